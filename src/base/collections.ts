@@ -1,0 +1,25 @@
+/** Code-unit order: unlike `localeCompare`, the same on every machine. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+export function sortBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  return Array.from(items, (item) => ({ item, key: key(item) }))
+    .sort((a, b) => compareText(a.key, b.key))
+    .map(({ item }) => item);
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
+
+export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  if (!map.has(key)) map.set(key, create());
+  return map.get(key) as Value;
+}
+
+export function groupBy<T, Key>(items: Iterable<T>, key: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) getOrCreate(groups, key(item), () => []).push(item);
+  return groups;
+}

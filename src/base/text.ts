@@ -1,0 +1,17 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+
+/** UTF-8, or UTF-16 where a byte order mark says so. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, 'utf-8');
+}
+
+export function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** One line that a terminal or a CI log shows as it is: no escape, line break, bidi override or workflow command. */
+export function printable(text: string): string {
+  return text
+    .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escapeCharacter)
+    .replace(/#(?=#(vso)?\[)|(?<=^\s{0,200}):(?=:)/g, escapeCharacter);
+}

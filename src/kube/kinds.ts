@@ -1,0 +1,57 @@
+import type { Kinds } from './types.js';
+
+export interface BuiltInKind {
+  readonly apiVersion: string;
+  readonly resource: string;
+  readonly namespaced: boolean;
+}
+
+const namespaced = (apiVersion: string, resource: string) => ({ apiVersion, resource, namespaced: true });
+const clusterWide = (apiVersion: string, resource: string) => ({ apiVersion, resource, namespaced: false });
+
+/** The kinds that go by their name alone. Every other kind is written `Kind.group`. */
+export const BUILT_IN_KINDS: ReadonlyMap<string, BuiltInKind> = new Map(
+  Object.entries({
+    StatefulSet: namespaced('apps/v1', 'statefulsets'),
+    Deployment: namespaced('apps/v1', 'deployments'),
+    DaemonSet: namespaced('apps/v1', 'daemonsets'),
+    ReplicaSet: namespaced('apps/v1', 'replicasets'),
+    Job: namespaced('batch/v1', 'jobs'),
+    CronJob: namespaced('batch/v1', 'cronjobs'),
+    Pod: namespaced('v1', 'pods'),
+    PersistentVolume: clusterWide('v1', 'persistentvolumes'),
+    PersistentVolumeClaim: namespaced('v1', 'persistentvolumeclaims'),
+    ConfigMap: namespaced('v1', 'configmaps'),
+    Secret: namespaced('v1', 'secrets'),
+    Service: namespaced('v1', 'services'),
+    ServiceAccount: namespaced('v1', 'serviceaccounts'),
+    Namespace: clusterWide('v1', 'namespaces'),
+    Node: clusterWide('v1', 'nodes'),
+    StorageClass: clusterWide('storage.k8s.io/v1', 'storageclasses'),
+    PodDisruptionBudget: namespaced('policy/v1', 'poddisruptionbudgets'),
+  } satisfies Record<keyof Kinds, BuiltInKind>),
+);
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** `StatefulSet` for a built-in kind, `TidbCluster.pingcap.com` for any other. */
+export function kindOf({ apiVersion, kind }: { readonly apiVersion: string; readonly kind: string }): string {
+  const builtIn = BUILT_IN_KINDS.get(kind)?.apiVersion;
+  if (builtIn === apiVersion) return kind;
+  const group = groupOf(apiVersion);
+  return group === '' || (builtIn !== undefined && groupOf(builtIn) === group) ? kind : `${kind}.${group}`;
+}
+
+/** A kind as a user wrote it, in the form that `kindOf` gives: `StatefulSet.apps` is `StatefulSet`. */
+export function normalizeKind(name: string): string {
+  const dot = name.indexOf('.');
+  return dot < 0 ? name : kindOf({ kind: name.slice(0, dot), apiVersion: `${name.slice(dot + 1)}/` });
+}
+
+/** Whether a kind that a user wrote, perhaps without its group, can mean this one. */
+export function namesKind(written: string, kind: string): boolean {
+  const name = normalizeKind(written);
+  return name === kind || (!name.includes('.') && !BUILT_IN_KINDS.has(name) && kind.startsWith(`${name}.`));
+}

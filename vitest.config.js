@@ -1,0 +1,29 @@
+import { defineConfig } from 'vitest/config';
+
+const MINUTE = 60_000;
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/cluster/**', 'test/install/**'],
+          testTimeout: 2 * MINUTE,
+        },
+      },
+      {
+        test: {
+          name: 'cluster',
+          include: ['test/cluster/**/*.test.ts'],
+          // Each file starts a control plane of its own.
+          fileParallelism: false,
+          testTimeout: 5 * MINUTE,
+          hookTimeout: 5 * MINUTE,
+        },
+      },
+      { test: { name: 'install', include: ['test/install/**/*.test.ts'], testTimeout: 10 * MINUTE } },
+    ],
+  },
+});
