@@ -1,3 +1,6 @@
+import { unique } from '../base/collections.js';
+import type { Problem } from '../base/problems.js';
+import { BUILT_IN_KINDS, namesKind, normalizeKind } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/types.js';
 
 /** What is known of one cluster, whatever it was read from. */
@@ -19,4 +22,25 @@ export interface Listing {
 export interface Need extends Listing {
   /** The run can do without it, so a list that is forbidden is a warning. */
   readonly optional?: boolean;
+}
+
+export interface ReadOptions {
+  /** @default everything that is there */
+  readonly needs?: readonly Need[];
+  onProgress?(message: string): void;
+  onWarning?(warning: Problem): void;
+}
+
+export function need(written: string, namespaces?: readonly string[], optional?: boolean): Need {
+  const kind = normalizeKind(written);
+  return { kind, namespaces: BUILT_IN_KINDS.get(kind)?.namespaced === false ? undefined : namespaces, optional };
+}
+
+/** Where a kind is needed, if anywhere. */
+export function scopeOf(needs: readonly Need[], kind: string): Need | undefined {
+  const relevant = needs.filter((candidate) => namesKind(candidate.kind, kind));
+  if (relevant.length === 0) return undefined;
+  const optional = relevant.every((candidate) => candidate.optional);
+  if (relevant.some(({ namespaces }) => !namespaces)) return { kind, optional };
+  return { kind, optional, namespaces: unique(relevant.flatMap(({ namespaces }) => namespaces ?? [])).sort() };
 }

@@ -1,0 +1,15 @@
+import { isAbsolute, relative, sep } from 'node:path';
+
+/** The way from one place to another, with `/` on every system, since it ends up in files that are committed. */
+export function portableRelative(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, '/') || '.';
+}
+
+/** Whether a path is a folder or lies in it. Links are not followed. */
+export function isInside(path: string, folder: string): boolean {
+  const way = portableRelative(folder, path);
+  return !isAbsolute(way) && !`${way}/`.startsWith('../');
+}
+
+/** While a folder has this file, its other files may be half old and half new. */
+export const JOURNAL = '.trueup-journal';

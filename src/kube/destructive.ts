@@ -1,0 +1,12 @@
+import type { FieldPath } from './field-path.js';
+
+export const RECLAIM_POLICY: FieldPath = ['spec', 'persistentVolumeReclaimPolicy'];
+
+/** Whether a field decides if data outlives its claim, or a claim its StatefulSet. */
+export function guardsData([top, field]: FieldPath): boolean {
+  return top === 'spec' && (field === RECLAIM_POLICY[1] || field === 'persistentVolumeClaimRetentionPolicy');
+}
+
+export function isDestructive(path: FieldPath, value: unknown): boolean {
+  return guardsData(path) && (value === 'Delete' || value === 'Recycle');
+}

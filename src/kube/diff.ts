@@ -1,0 +1,87 @@
+import { equal, isObject, type JsonObject, own } from '../base/json.js';
+import { type FieldPath, type ItemKey, keyValueOf, withField } from './field-path.js';
+import type { AnyObject } from './identity.js';
+import { kindOf } from './kinds.js';
+import { sameQuantity } from './quantity.js';
+import { childSchema, type FieldSchema, schemaOfKind } from './schema.js';
+
+export interface Difference {
+  readonly path: FieldPath;
+  /** Undefined if the field is new. */
+  readonly from: unknown;
+  /** Undefined if the field is removed. */
+  readonly to: unknown;
+}
+
+/** The fields that differ, cut as finely as server-side apply can own them. */
+export function diffObjects(before: AnyObject, after: unknown): Difference[] {
+  if (equal(before, after)) return [];
+  return diff(before, after, schemaOfKind(kindOf(before)), [], false);
+}
+
+/** Every field that an object names. */
+export function fieldsOf(object: AnyObject): Difference[] {
+  return diff(undefined, object, schemaOfKind(kindOf(object)), [], false);
+}
+
+export function applyDifferences<T>(object: T, differences: readonly Pick<Difference, 'path' | 'to'>[]): T {
+  return differences.reduce((result, { path, to }) => withField(result, path, to), object);
+}
+
+export function isEmpty(value: unknown): boolean {
+  return value == null || (isPlain(value) ? Object.keys(value).length === 0 : equal(value, []));
+}
+
+function isPlain(value: unknown): value is JsonObject {
+  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+function diff(
+  from: unknown,
+  to: unknown,
+  schema: FieldSchema | undefined,
+  path: FieldPath,
+  inNewItem: boolean,
+): Difference[] {
+  if (equal(from, to)) return [];
+  const whole = [{ path, from: from ?? undefined, to: to ?? undefined }];
+  // `labels ??= {}` changes nothing, but a new volume's `emptyDir: {}` is what makes it one.
+  if (isEmpty(from) && isEmpty(to)) return inNewItem && isObject(to) && schema?.properties ? whole : [];
+  if (schema?.format === 'quantity' && sameQuantity(from, to)) return [];
+
+  if (isPlain(to) && (from == null || isObject(from)) && !schema?.atomic) {
+    const keys = [...new Set([...Object.keys(from ?? {}), ...Object.keys(to)])];
+    return keys.flatMap((key) =>
+      diff(own(from, key), own(to, key), childSchema(schema, key), [...path, key], inNewItem),
+    );
+  }
+  if (Array.isArray(to) && (from == null || Array.isArray(from)) && schema?.mergeKeys) {
+    return diffByKey(from ?? [], to, schema, path) ?? whole;
+  }
+  // The API server stores an empty list as none, and a manifest can ask for an empty one.
+  if (to == null && Array.isArray(from) && !schema?.mergeKeys) return [{ path, from, to: [] }];
+  return whole;
+}
+
+/** Undefined where merging by key cannot give the new list: it only appends, and needs every key once. */
+function diffByKey(from: unknown[], to: unknown[], schema: FieldSchema, path: FieldPath): Difference[] | undefined {
+  const [before, after] = [from, to].map((items) => indexItems(items, schema.mergeKeys ?? []));
+  if (!before || !after) return undefined;
+  const kept = [...before.keys()].filter((id) => after.has(id));
+  if (!equal([...after.keys()].slice(0, kept.length), kept)) return undefined;
+
+  return [...new Map([...before, ...after])].flatMap(([id, { key }]) =>
+    diff(before.get(id)?.item, after.get(id)?.item, childSchema(schema, key), [...path, key], !before.has(id)),
+  );
+}
+
+function indexItems(items: unknown[], mergeKeys: readonly string[]) {
+  const index = new Map<string, { key: ItemKey; item: unknown }>();
+  for (const item of items) {
+    const values = mergeKeys.map((name) => keyValueOf(item, name));
+    const id = JSON.stringify(values);
+    if (index.has(id) || values.includes(undefined)) return undefined;
+    index.set(id, { key: Object.fromEntries(mergeKeys.map((name, i) => [name, values[i]])) as ItemKey, item });
+  }
+  return index;
+}

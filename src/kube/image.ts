@@ -1,0 +1,30 @@
+export interface ImageReference {
+  /** With its registry and port, if it has them. */
+  readonly repository: string;
+  readonly tag?: string;
+  readonly digest?: string;
+}
+
+const HOST = /^([a-zA-Z0-9]+([.-]+[a-zA-Z0-9]+)*|\[[0-9a-fA-F:]+\])(:\d+)?$/;
+const PATH_PART = /^[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*$/;
+const TAG = /^\w[\w.-]{0,127}$/;
+const DIGEST = /^[a-z0-9]+([+._-][a-z0-9]+)*:[0-9a-fA-F]{32,}$/;
+
+/** Undefined if the text is no image reference. */
+export function parseImage(image: string): ImageReference | undefined {
+  const [named = '', digest, extra] = image.split('@');
+  // A colon before the last slash belongs to the registry's port.
+  const colon = named.indexOf(':', named.lastIndexOf('/') + 1);
+  const [repository, tag] = colon < 0 ? [named] : [named.slice(0, colon), named.slice(colon + 1)];
+  const parts = repository.split('/');
+  const isValid =
+    extra === undefined &&
+    parts.every((part, i) => PATH_PART.test(part) || (i === 0 && parts.length > 1 && HOST.test(part))) &&
+    (tag === undefined || TAG.test(tag)) &&
+    (digest === undefined || DIGEST.test(digest));
+  return isValid ? { repository, ...(tag && { tag }), ...(digest && { digest }) } : undefined;
+}
+
+export function formatImage({ repository, tag, digest }: ImageReference): string {
+  return `${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
+}

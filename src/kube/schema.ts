@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs';
+import { createValidator, type JsonSchema, type Violation } from '../base/json-schema.js';
+import type { FieldPath } from './field-path.js';
+import { BUILT_IN_KINDS } from './kinds.js';
+import { parseQuantity } from './quantity.js';
+
+/** Kubernetes' own description of a field, with what server-side apply needs to merge it. */
+export interface FieldSchema extends JsonSchema {
+  readonly properties?: Readonly<Record<string, FieldSchema>>;
+  readonly additionalProperties?: false | FieldSchema;
+  readonly items?: FieldSchema;
+  /** A list without merge keys is replaced whole. */
+  readonly mergeKeys?: readonly string[];
+  /** A map that is replaced whole. */
+  readonly atomic?: boolean;
+}
+
+const { definitions } = JSON.parse(readFileSync(new URL('../../schemas/kubernetes.json', import.meta.url), 'utf8')) as {
+  definitions: Record<string, FieldSchema>;
+};
+
+const validateField = createValidator({ quantity: (text) => parseQuantity(text) !== undefined }, { definitions });
+const resolved = new WeakMap<FieldSchema, FieldSchema>();
+
+// Of a custom resource only the metadata is known; its lists count as atomic, which is their default.
+const CUSTOM_RESOURCE: FieldSchema = { properties: { metadata: { $ref: '#/definitions/ObjectMeta' } } };
+
+function resolve(schema: FieldSchema | undefined): FieldSchema | undefined {
+  if (!schema?.$ref) return schema;
+  if (!resolved.has(schema)) {
+    const { $ref, ...overrides } = schema;
+    resolved.set(schema, { ...definitions[$ref.slice($ref.lastIndexOf('/') + 1)], ...overrides });
+  }
+  return resolved.get(schema);
+}
+
+export function schemaOfKind(kind: string): FieldSchema {
+  return (BUILT_IN_KINDS.has(kind) && definitions[kind]) || CUSTOM_RESOURCE;
+}
+
+export function childSchema(schema: FieldSchema | undefined, step: FieldPath[number]): FieldSchema | undefined {
+  if (typeof step !== 'string') return resolve(schema?.items);
+  const properties = schema?.properties;
+  return resolve(
+    properties && Object.hasOwn(properties, step) ? properties[step] : schema?.additionalProperties || undefined,
+  );
+}
+
+export function schemaAt(kind: string, path: FieldPath): FieldSchema | undefined {
+  return path.reduce<FieldSchema | undefined>(childSchema, schemaOfKind(kind));
+}
+
+export function violationsOf(schema: FieldSchema, value: unknown): Violation[] {
+  return validateField(schema, value);
+}

@@ -1,0 +1,49 @@
+import type { DeepReadonly } from '../base/json.js';
+import { type FieldPath, getField, overlaps } from './field-path.js';
+import type { AnyObject } from './identity.js';
+import { kindOf } from './kinds.js';
+import type { Container, PodSpec, PodTemplate, StatefulSet, Workload } from './types.js';
+
+/** The workloads that replace their pods when their template changes. */
+export const ROLLING_KINDS = ['StatefulSet', 'Deployment', 'DaemonSet'] as const;
+export const WORKLOAD_KINDS = [...ROLLING_KINDS, 'CronJob'] as const;
+
+export function isWorkload(object: AnyObject): object is DeepReadonly<Workload> {
+  return (WORKLOAD_KINDS as readonly string[]).includes(kindOf(object));
+}
+
+export function templatePathOf(object: AnyObject): FieldPath {
+  return kindOf(object) === 'CronJob' ? ['spec', 'jobTemplate', 'spec', 'template'] : ['spec', 'template'];
+}
+
+export function isInTemplate(object: AnyObject, path: FieldPath): boolean {
+  return overlaps(templatePathOf(object), path);
+}
+
+/** The pod template of a workload, or of a custom resource that keeps one in the same place. A pod is its own. */
+export function podTemplateOf(object: AnyObject): PodTemplate | undefined {
+  const template = (kindOf(object) === 'Pod' ? object : getField(object, templatePathOf(object))) as PodTemplate;
+  return Array.isArray(template?.spec?.containers) ? template : undefined;
+}
+
+export function containersOf(pod: PodSpec | undefined): Container[] {
+  return [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])];
+}
+
+export function ordinalsOf({ spec }: DeepReadonly<StatefulSet>): number[] {
+  return Array.from({ length: spec.replicas ?? 1 }, (_, i) => (spec.ordinals?.start ?? 0) + i);
+}
+
+/** The claims that a StatefulSet's replicas and claim templates imply. */
+export function claimNamesOf(statefulSet: DeepReadonly<StatefulSet>): string[] {
+  return (statefulSet.spec.volumeClaimTemplates ?? []).flatMap((template) =>
+    ordinalsOf(statefulSet).map((ordinal) => `${template.metadata?.name}-${statefulSet.metadata.name}-${ordinal}`),
+  );
+}
+
+/** Splits a name such as `orders-2` or `data-orders-2`. */
+export function splitOrdinal(name: string): { prefix: string; ordinal: number } | undefined {
+  const dash = name.lastIndexOf('-');
+  const digits = name.slice(dash + 1);
+  return dash > 0 && /^\d+$/.test(digits) ? { prefix: name.slice(0, dash), ordinal: Number(digits) } : undefined;
+}

@@ -1,0 +1,41 @@
+import { type ScalarTag, stringify, type Tags } from 'yaml';
+import { stringifyString, stringTag } from 'yaml/util';
+import { escapeCharacter } from '../base/text.js';
+
+// Kubernetes, Kustomize and YAML's two versions disagree on which bare words are numbers or booleans. None of them
+// takes a word that starts with a letter for one, apart from these.
+const RESERVED_WORD = /^(y|n|yes|no|on|off|true|false|null|e[+-]?\d+)$/i;
+const ORDINARY_LINE = /^[A-Za-z/][ -~]*$/;
+const ORDINARY_LINES = /^[!-~][ -~]*\n[ -~\n]*$/;
+const QUOTED_JSON = /^[[{][ -&(-~]*$/;
+
+export function doubleQuoted(text: string): string {
+  return JSON.stringify(text).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escapeCharacter);
+}
+
+export function isOrdinaryText(text: string): boolean {
+  return ORDINARY_LINE.test(text) && !RESERVED_WORD.test(text);
+}
+
+const portableString: ScalarTag = {
+  ...stringTag,
+  stringify(item, context, onComment, onChompKeep) {
+    const text = String(item.value);
+    const isBlock = ORDINARY_LINES.test(text) && !/\s\n| $/.test(text) && !context.implicitKey;
+    if (isBlock || isOrdinaryText(text)) return stringifyString(item, context, onComment, onChompKeep);
+    return QUOTED_JSON.test(text) && text.includes('"') ? `'${text}'` : doubleQuoted(text);
+  },
+};
+
+const customTags = (tags: Tags) => tags.map((tag) => (tag === stringTag ? portableString : tag));
+
+export interface YamlLayout {
+  readonly indent?: number;
+  readonly indentSeq?: boolean;
+  readonly collectionStyle?: 'block' | 'flow';
+}
+
+/** YAML in which every reader finds the same strings. */
+export function writeKubernetesYaml(value: unknown, layout: YamlLayout = {}): string {
+  return stringify(value, { customTags, lineWidth: 0, aliasDuplicateObjects: false, ...layout });
+}

@@ -1,0 +1,64 @@
+import { InputError } from '../base/problems.js';
+import { annotationOf, MEMORY } from '../kube/annotations.js';
+import { fieldsOf } from '../kube/diff.js';
+import { formatPath } from '../kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import { type Memory, ROUTES, type WrittenField } from './memory.js';
+
+const CARRIED = '-';
+
+/** One line for each field: its policies, then its path. The values are those of the object that bears them. */
+export function toAnnotations({ object, route, revision, fields }: Memory): Record<string, string> {
+  const edits = fields
+    .filter(({ added, removed }) => added ?? removed)
+    .map(({ path, added, removed }) => [formatPath(path), { added, removed }]);
+  return {
+    [MEMORY.object]: idOf(object),
+    [MEMORY.route]: route,
+    [MEMORY.revision]: revision,
+    [MEMORY.fields]: fields
+      .map(({ path, policies }) => `${policies.join(',') || CARRIED} ${formatPath(path)}\n`)
+      .join(''),
+    ...(edits.length > 0 && { [MEMORY.tolerations]: JSON.stringify(Object.fromEntries(edits)) }),
+  };
+}
+
+/** Controllers copy annotations to their children, so only those that name their bearer count. */
+export function isAnnotated(object: AnyObject): boolean {
+  const named = annotationOf(object, MEMORY.object);
+  return named !== undefined && named === idOf(object);
+}
+
+export function fromAnnotations(object: AnyObject): Memory | undefined {
+  if (!isAnnotated(object)) return undefined;
+  const route = ROUTES.find((known) => known === annotationOf(object, MEMORY.route));
+  const revision = annotationOf(object, MEMORY.revision) ?? '';
+  const lines = annotationOf(object, MEMORY.fields)?.split('\n');
+  if (!route || !lines || !/^\d+-[0-9a-f]+$/.test(revision)) throw damaged(object);
+
+  const authors = new Map(lines.map((line) => [line.slice(line.indexOf(' ') + 1), line.slice(0, line.indexOf(' '))]));
+  const edits = tolerationEditsOf(object);
+  const fields = fieldsOf(object).flatMap(({ path, to }): WrittenField[] => {
+    const policies = authors.get(formatPath(path));
+    if (policies === undefined) return [];
+    return [
+      { path, value: to, policies: policies === CARRIED ? [] : policies.split(','), ...edits.get(formatPath(path)) },
+    ];
+  });
+  return { object: refOf(object), uid: object.metadata.uid, route, revision, fields };
+}
+
+function tolerationEditsOf(object: AnyObject): Map<string, Pick<WrittenField, 'added' | 'removed'>> {
+  try {
+    return new Map(Object.entries(JSON.parse(annotationOf(object, MEMORY.tolerations) ?? '{}')));
+  } catch {
+    throw damaged(object);
+  }
+}
+
+function damaged(object: AnyObject): InputError {
+  return new InputError({
+    where: idOf(object),
+    message: 'its trueup/ annotations are damaged or come from a newer trueup; sync its manifest again, or upgrade',
+  });
+}

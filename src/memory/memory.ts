@@ -1,0 +1,54 @@
+import type { FieldPath } from '../kube/field-path.js';
+import type { ObjectRef } from '../kube/identity.js';
+import type { Toleration } from '../kube/types.js';
+
+export const ROUTES = ['overlay', 'adopt', 'create', 'patch', 'source'] as const;
+export type Route = (typeof ROUTES)[number];
+
+export interface WrittenField {
+  readonly path: FieldPath;
+  readonly value: unknown;
+  /** Empty for a field that is only carried along, as in an adoption. */
+  readonly policies: readonly string[];
+  /** For tolerations in a patch: the entries that are ours. */
+  readonly added?: readonly Toleration[];
+  /** For tolerations: the entries that a policy took out. */
+  readonly removed?: readonly Toleration[];
+}
+
+/** What trueup has written to one object. */
+export interface Memory {
+  readonly object: ObjectRef;
+  readonly uid?: string;
+  readonly createdAt?: string;
+  readonly route: Route;
+  /** A counter, which orders revisions, and a digest, which tells two with the same count apart. */
+  readonly revision: string;
+  /** Where its file is, or last was, in the cluster's output. */
+  readonly file?: string;
+  readonly fields: readonly WrittenField[];
+}
+
+/** A memory from the output folder, or from the output at another commit. */
+export interface Recorded extends Memory {
+  /** Its file, if that is still there. */
+  text(): string | undefined;
+}
+
+/** What earlier runs left for one cluster, by the id of the object. */
+export interface History {
+  readonly current: ReadonlyMap<string, Recorded>;
+  /** With `--base`. */
+  readonly base?: ReadonlyMap<string, Recorded>;
+}
+
+export const NO_HISTORY: History = { current: new Map() };
+
+/** On these routes the controller applies our manifest, and owns the fields that it names. */
+export function isApplied(route: Route): boolean {
+  return route !== 'patch' && route !== 'source';
+}
+
+export function countOf({ revision }: Memory): number {
+  return Number.parseInt(revision, 10);
+}

@@ -1,0 +1,93 @@
+import { isDestructive } from '../kube/destructive.js';
+import { type FieldPath, formatPath, getField, withField } from '../kube/field-path.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { schemaAt } from '../kube/schema.js';
+import { isStoredAs } from '../kube/stored-as.js';
+import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
+import { fromAnnotations, isAnnotated } from './annotations.js';
+import { countOf, type History, isApplied, type Memory, type Recorded, type WrittenField } from './memory.js';
+
+export interface Recollection {
+  /** The last revision, with every field of every revision. */
+  readonly memory: Memory;
+  /** Whether the state shows that revision. */
+  readonly isConfirmed: boolean;
+}
+
+/** The records under this id, the latest first. */
+export function recordsOf(history: History, id: string): Recorded[] {
+  const records = [history.current.get(id), history.base?.get(id)].filter((record) => record !== undefined);
+  return records.sort((a, b) => countOf(b) - countOf(a));
+}
+
+/** A new uid is a new object, unless a restore has brought the annotations back with it. */
+export function isAbout(memory: Memory, live: AnyObject): boolean {
+  if (isAnnotated(live)) return true;
+  return memory.route !== 'create' && (memory.uid === undefined || memory.uid === live.metadata.uid);
+}
+
+/** Whether the state still shows an object that had been replaced by the time of the record. */
+export function predates(live: AnyObject, { uid, createdAt = '' }: Memory): boolean {
+  return uid !== live.metadata.uid && (live.metadata.creationTimestamp ?? createdAt) < createdAt;
+}
+
+/** Joins what the records and the object's annotations say, since any of them may be behind. */
+export function recall(records: readonly Memory[], live: AnyObject | undefined): Recollection | undefined {
+  const annotated = live && fromAnnotations(live);
+  const all = [...records, ...(annotated ? [annotated] : [])].sort((a, b) => countOf(b) - countOf(a));
+  const [latest] = all;
+  if (!latest) return undefined;
+  const related = all.filter(({ route }) => route === latest.route || (isApplied(route) && isApplied(latest.route)));
+  const fields = new Map(
+    related.reverse().flatMap((memory) => memory.fields.map((field) => [formatPath(field.path), field])),
+  );
+  return {
+    memory: { ...latest, file: records[0]?.file, fields: [...fields.values()] },
+    isConfirmed: annotated?.revision === latest.revision,
+  };
+}
+
+export function recallFrom(history: History, live: AnyObject): Recollection | undefined {
+  return recall(
+    recordsOf(history, idOf(live)).filter((record) => isAbout(record, live)),
+    live,
+  );
+}
+
+/**
+ * The object as it will be once everything written has been synced. Policies start from this, so a stale snapshot
+ * rolls nothing back.
+ */
+export function expectedObject(live: AnyObject, { memory, isConfirmed }: Recollection): AnyObject {
+  const created = new Set(memory.fields.filter(isKeyOfCreatedItem).map(({ path }) => formatPath(path.slice(0, -1))));
+  const hasItems = (path: FieldPath) =>
+    path.every((step, i) => {
+      const item = path.slice(0, i + 1);
+      return typeof step === 'string' || getField(live, item) !== undefined || created.has(formatPath(item));
+    });
+
+  return memory.fields.reduce((object, field) => {
+    const current = getField(live, field.path);
+    if (isConfirmed) {
+      const isSame = isStoredAs(field.value, current, schemaAt(kindOf(live), field.path));
+      return isSame && hasItems(field.path) && current !== field.value
+        ? withField(object, field.path, field.value)
+        : object;
+    }
+    // A policy has to ask afresh for a value that deletes data, and a carried field follows the state.
+    if (field.policies.length === 0 || isDestructive(field.path, field.value) || !hasItems(field.path)) return object;
+    return withField(object, field.path, isTolerationsPath(field.path) ? rebased(field, current) : field.value);
+  }, live);
+}
+
+function isKeyOfCreatedItem({ path, policies }: WrittenField): boolean {
+  const [item, key] = path.slice(-2);
+  return policies.length > 0 && typeof item === 'object' && typeof key === 'string' && key in item;
+}
+
+/** The list is atomic, so what others have added since has to be written too. */
+function rebased({ value, removed = [] }: WrittenField, current: unknown): unknown {
+  const written = asTolerations(value);
+  return [...written, ...withoutTolerations(asTolerations(current), [...written, ...removed])];
+}

@@ -1,0 +1,63 @@
+import { sortBy } from '../base/collections.js';
+import { canonical, digest, isObject } from '../base/json.js';
+import { type Difference, isEmpty } from '../kube/diff.js';
+import { type FieldPath, formatPath, getField } from '../kube/field-path.js';
+import { type AnyObject, refOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { schemaAt } from '../kube/schema.js';
+import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
+import { countOf, type Memory, type Route, type WrittenField } from './memory.js';
+
+export interface Writing {
+  readonly route: Route;
+  /** The whole corrected object, which gives every field its value. */
+  readonly final: AnyObject;
+  readonly changes: readonly (Difference & { readonly policies: readonly string[] })[];
+  /** Fields to name although no policy asked for them. */
+  readonly carried?: readonly FieldPath[];
+  readonly earlier?: Memory;
+  /** The revision before, if that was on another route and so leaves no fields. */
+  readonly after?: Memory;
+}
+
+/** Server-side apply removes a field that a manifest stops naming, so fields are only ever added. */
+export function remember({ route, final, changes, carried = [], earlier, after = earlier }: Writing): Memory {
+  const known = new Map<string, Omit<WrittenField, 'value'>>();
+  for (const path of carried) known.set(formatPath(path), { path, policies: [] });
+  for (const field of earlier?.fields ?? []) known.set(formatPath(field.path), field);
+  for (const change of changes) {
+    const { path, policies } = change;
+    const edits = isTolerationsPath(path) && tolerationEdits(change, known.get(formatPath(path)), route);
+    known.set(formatPath(path), { path, policies, ...edits });
+  }
+
+  const fields = sortBy(known, ([name]) => name)
+    .map(([, { path, policies, added, removed }]) => ({
+      path,
+      value: canonical(getField(final, path)),
+      policies,
+      added,
+      removed,
+    }))
+    .filter(({ path, value }) => value !== undefined && !isFilledByOthers(final, path, value));
+  const content = digest([route, fields.map(({ path, value }) => [path, value])], 8);
+  const revision = after?.revision.endsWith(`-${content}`)
+    ? after.revision
+    : `${after ? countOf(after) + 1 : 1}-${content}`;
+  // What we create has no uid yet, and is known by its annotations alone.
+  const { uid, creationTimestamp } =
+    route === 'create' ? { uid: undefined, creationTimestamp: undefined } : final.metadata;
+  return { object: refOf(final), uid, createdAt: creationTimestamp, route, revision, file: earlier?.file, fields };
+}
+
+/** Naming `resources: {}` once must not lead to owning what is later put into it. */
+function isFilledByOthers(object: AnyObject, path: FieldPath, value: unknown): boolean {
+  return isObject(value) && !isEmpty(value) && !schemaAt(kindOf(object), path)?.atomic;
+}
+
+function tolerationEdits({ from, to }: Difference, earlier: Omit<WrittenField, 'value'> | undefined, route: Route) {
+  const [before, now] = [asTolerations(from), asTolerations(to)];
+  const added = route === 'patch' ? withoutTolerations(now, withoutTolerations(before, earlier?.added ?? [])) : [];
+  const removed = withoutTolerations([...withoutTolerations(earlier?.removed ?? [], before), ...before], now);
+  return canonical({ added: added.length > 0 ? added : undefined, removed: removed.length > 0 ? removed : undefined });
+}

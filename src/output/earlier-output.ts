@@ -1,0 +1,51 @@
+import { isObject } from '../base/json.js';
+import { InputError } from '../base/problems.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { readKubernetesYaml } from '../kube/read-yaml.js';
+import { fromAnnotations } from '../memory/annotations.js';
+import { countOf, type Memory, type Recorded } from '../memory/memory.js';
+import { SIGNATURE } from './api-objects.js';
+import { parseRecord, RECORD_FILE } from './record.js';
+
+/** Texts by their path in a folder. */
+export type Files = ReadonlyMap<string, string>;
+
+export function isOwnFile(path: string, text: string): boolean {
+  return path === RECORD_FILE || text.startsWith(SIGNATURE);
+}
+
+/** The object in one of our manifests. */
+export function readManifest(text: string, where: string): AnyObject {
+  try {
+    const [manifest] = readKubernetesYaml(text);
+    if (isObject(manifest) && isObject(manifest.metadata)) return manifest as unknown as AnyObject;
+  } catch {
+    // Told below.
+  }
+  throw new InputError({ where, message: 'is damaged; restore it from Git, or delete it and run trueup synth' });
+}
+
+/** What a cluster's output says was written. Where the record is lost or behind, the manifests rebuild it. */
+export function recordsIn(files: Files, folder: string): Map<string, Recorded> {
+  const text = files.get(RECORD_FILE);
+  const recorded = text === undefined ? [] : parseRecord(text, `${folder}/${RECORD_FILE}`);
+  const memories = new Map<string, Memory>(recorded.map((memory) => [idOf(memory.object), memory]));
+  const revisions = new Map(recorded.map(({ file, revision }) => [file, revision]));
+
+  for (const [file, content] of files) {
+    const revision = revisions.get(file);
+    if (!file.startsWith('apply/') || !isOwnFile(file, content) || (revision && content.includes(revision))) continue;
+    const memory = fromAnnotations(readManifest(content, `${folder}/${file}`));
+    const known = memory && memories.get(idOf(memory.object));
+    if (memory && (!known || countOf(memory) > countOf(known))) {
+      memories.set(idOf(memory.object), {
+        ...memory,
+        uid: known?.uid ?? memory.uid,
+        createdAt: known?.createdAt,
+        file,
+      });
+    }
+  }
+  const ownText = (file = '') => [files.get(file)].find((content) => content && isOwnFile(file, content));
+  return new Map([...memories].map(([id, memory]) => [id, { ...memory, text: () => ownText(memory.file) }]));
+}

@@ -1,0 +1,50 @@
+import { sortBy } from '../base/collections.js';
+import { canonical, isObject } from '../base/json.js';
+import { InputError } from '../base/problems.js';
+import { idOf } from '../kube/identity.js';
+import { type Memory, ROUTES } from '../memory/memory.js';
+
+export const RECORD_FILE = 'record.json';
+
+const FORMAT = 'trueup/record';
+const VERSION = 1;
+const OUTPUT_FILE = /^(apply\/[\w.-]+|patches)\/[\w.-]+\/[\w.-]+\.yaml$/;
+
+/** One object a line, so that a diff shows which changed and two branches merge. */
+export function formatRecord(memories: readonly Memory[]): string {
+  const lines = sortBy(memories, ({ object }) => idOf(object)).map(
+    ({ object, uid, createdAt, route, revision, file, fields }) => {
+      // A key of several parts keeps their order, so paths are not sorted.
+      const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
+      return JSON.stringify({ object, uid, createdAt, route, revision, file, fields: written });
+    },
+  );
+  return `{"format": "${FORMAT}", "version": ${VERSION}, "objects": [\n${lines.join(',\n')}\n]}\n`;
+}
+
+export function parseRecord(text: string, where: string): Memory[] {
+  const refuse = (message: string) => new InputError({ where, message });
+  const damaged =
+    "is damaged, or is not trueup's. Restore it from Git; after a merge conflict, take either side and run trueup synth --base with the other";
+  let record: { format?: string; version?: number; objects?: Memory[] };
+  try {
+    record = JSON.parse(text) ?? {};
+  } catch {
+    throw refuse(damaged);
+  }
+  if (record.format === FORMAT && record.version !== VERSION) throw refuse('was written by a newer trueup; upgrade');
+  if (record.format !== FORMAT || !Array.isArray(record.objects) || !record.objects.every(isMemory))
+    throw refuse(damaged);
+  return record.objects;
+}
+
+function isMemory(memory: Memory): boolean {
+  const { object, route, revision, file, fields } = isObject(memory) ? memory : ({} as Partial<Memory>);
+  return (
+    [object?.apiVersion, object?.kind, object?.name, revision].every((part) => typeof part === 'string') &&
+    ROUTES.some((known) => known === route) &&
+    (file === undefined || (OUTPUT_FILE.test(file) && !file.split('/').includes('..'))) &&
+    Array.isArray(fields) &&
+    fields.every((field) => Array.isArray(field?.path) && Array.isArray(field.policies))
+  );
+}

@@ -1,0 +1,193 @@
+import { getOrCreate, sortBy } from '../base/collections.js';
+import { listOf } from '../base/words.js';
+import { Cluster } from '../cluster/cluster.js';
+import type { Store } from '../cluster/store.js';
+import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
+import { formatPath } from '../kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { fromAnnotations } from '../memory/annotations.js';
+import { matchesCluster } from '../policy/match.js';
+import { needsOf, subjectNeedsOf } from '../policy/needs.js';
+import type { Policy } from '../policy/policy.js';
+import { scopeOf } from '../state/state.js';
+import { creationVisit, placeholderFor } from './creation.js';
+import { mergeProposals, type Proposal } from './merge.js';
+import { type Finding, type Gap, isHold } from './plan.js';
+import { PolicyFailures } from './policy-failures.js';
+import { compileSelection, coverageOf } from './selection.js';
+import { CorrectionVisit, type Outcome, refusePromise, reporterFor, type Versions, type Visit } from './visit.js';
+
+export interface Background {
+  /** The version of an object that policies start from. */
+  readonly expected: Versions;
+  /** The policies that have written to an object before. */
+  authorsOf(live: AnyObject): readonly string[];
+  /** Tells that a placeholder stands for an object that is yet to be created. */
+  markNew(placeholder: AnyObject): void;
+}
+
+const NO_DIFFERENCES: readonly Difference[] = [];
+
+/** Runs policies on one cluster, and collects what they propose and report. It decides nothing. */
+export class Evaluation {
+  /** Every object that a policy is about, compliant ones too. */
+  readonly proposals = new Map<AnyObject, Proposal[]>();
+  readonly findings: Finding[] = [];
+  readonly notEvaluated: Gap[] = [];
+  readonly partlyEvaluated: Gap[] = [];
+  /** Policies that could not see everything that they are about. */
+  readonly blind: string[] = [];
+  /** Policies that ran, and how many objects each took up. */
+  readonly selected = new Map<string, number>();
+  readonly failures = new PolicyFailures();
+  private readonly created = new Map<string, AnyObject>();
+
+  constructor(
+    private readonly store: Store,
+    policies: readonly Policy[],
+    private readonly background: Background,
+  ) {
+    const runnable = sortBy(policies, ({ name }) => name).filter((policy) => this.admit(policy));
+    for (const policy of runnable) {
+      if (policy.create) this.failures.attempt(policy, undefined, () => this.create(policy));
+      if (policy.correct) this.correct(policy);
+    }
+    this.failures.throwIfAny();
+    for (const policy of runnable) if (policy.check) this.check(policy);
+    this.failures.throwIfAny();
+  }
+
+  /** What a policy does when it selects an object, without any effect on the evaluation. */
+  tryOn(policy: Policy, subject: AnyObject): Outcome {
+    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store).run(this.background.expected);
+  }
+
+  private admit(policy: Policy): boolean {
+    if (!matchesCluster(policy.match ?? {}, this.store.name)) return false;
+    const { canRun, missing, unseen } = coverageOf(policy, this.store);
+    if (missing) this.notEvaluated.push({ policy: policy.name, message: missing });
+    if (unseen) this.partlyEvaluated.push({ policy: policy.name, message: unseen });
+    if (canRun) this.selected.set(policy.name, 0);
+    if (missing) this.blind.push(policy.name);
+    return canRun;
+  }
+
+  private clusterFor(policy: Policy, onRead?: (object: AnyObject) => void): Cluster {
+    const [needs, scopes] = [needsOf(policy), new Map()];
+    return new Cluster(this.store, {
+      onRead,
+      scopeOf: (kind) => getOrCreate(scopes, kind, () => scopeOf(needs, kind)),
+    });
+  }
+
+  private subjectsOf(policy: Policy): AnyObject[] {
+    const whyNot = compileSelection(policy, this.store);
+    const subjects = this.failures.attempt(policy, undefined, () =>
+      subjectNeedsOf(policy).flatMap(({ kind }) => {
+        const kinds = this.store.resolve(kind);
+        if (kinds.length > 1) throw new Error(`${kind} is ambiguous; write ${listOf(kinds, 'or')}`);
+        return this.store.filter(kinds[0] ?? kind, (object) => whyNot(object) === undefined);
+      }),
+    );
+    return subjects ?? [];
+  }
+
+  private countOne({ name }: Policy): void {
+    this.selected.set(name, (this.selected.get(name) ?? 0) + 1);
+  }
+
+  private correct(policy: Policy): void {
+    // A policy may look at an object and edit it only if it is wrong. What it wrote there before has to stay.
+    const revisited = new Set<AnyObject>();
+    const cluster = this.clusterFor(policy, (object) => {
+      if (this.background.authorsOf(object).includes(policy.name)) revisited.add(object);
+    });
+    for (const subject of this.subjectsOf(policy)) {
+      this.failures.attempt(policy, subject, () =>
+        this.propose(new CorrectionVisit(policy, subject, cluster, this.store)),
+      );
+    }
+    for (const object of revisited) {
+      const proposals = getOrCreate(this.proposals, object, () => []);
+      if (proposals.at(-1)?.policy === policy) continue;
+      proposals.push({ policy, subject: object, notes: [], differencesFrom: () => NO_DIFFERENCES });
+    }
+  }
+
+  private create(policy: Policy): void {
+    const reporter = reporterFor(policy, this.findings);
+    for (const wanted of refusePromise(policy.create?.(this.clusterFor(policy), reporter)) ?? []) {
+      const placeholder = placeholderFor(wanted);
+      const [kind, { namespace }] = [kindOf(wanted), wanted.metadata];
+      if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
+      if (!this.store.knows(kind, namespace)) {
+        this.notEvaluated.push({
+          policy: policy.name,
+          message: `the state does not say whether ${idOf(wanted)} exists`,
+        });
+        continue;
+      }
+      const live = this.store.find(refOf(wanted));
+      if (live && fromAnnotations(live)?.route !== 'create') {
+        this.countOne(policy);
+        reporter.report('It exists, and trueup did not create it, so it is left alone.', live);
+        continue;
+      }
+      const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
+      if (!live) this.background.markNew(subject);
+      this.propose(creationVisit(policy, wanted, subject));
+    }
+  }
+
+  private propose(visit: Visit): void {
+    const { expected } = this.background;
+    const { edits, findings, skipped } = visit.run(expected);
+    for (const finding of findings) this.findings.push(finding);
+    if (skipped === undefined) this.countOne(visit.policy);
+
+    const results = new Map<AnyObject, AnyObject>();
+    for (const [live, { base, draft, notes, hold }] of edits) {
+      const differences = diffObjects(base, draft);
+      if (live.metadata.deletionTimestamp || (skipped !== undefined && differences.length === 0)) continue;
+      if (differences.length > 0) results.set(live, applyDifferences(base, differences));
+      const differencesFrom = (version: AnyObject) =>
+        version === base ? differences : this.rerun(visit, live, version);
+      getOrCreate(this.proposals, live, () => []).push({
+        policy: visit.policy,
+        subject: visit.subject,
+        notes,
+        hold,
+        differencesFrom,
+      });
+    }
+    if (results.size > 0) checkSettles(visit.run((live) => results.get(live) ?? expected(live)));
+  }
+
+  private rerun(visit: Visit, live: AnyObject, version: AnyObject): readonly Difference[] {
+    const versions: Versions = (object) => (object === live ? version : this.background.expected(object));
+    const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
+    return edit ? diffObjects(edit.base, edit.draft) : NO_DIFFERENCES;
+  }
+
+  private check(policy: Policy): void {
+    const cluster = this.clusterFor(policy);
+    const corrected = <T extends AnyObject>(version: T): T => {
+      const live = this.store.find(refOf(version));
+      const changes = mergeProposals((live && this.proposals.get(live)) ?? [], version);
+      return isHold(changes) ? version : applyDifferences(version, changes);
+    };
+    for (const subject of this.subjectsOf(policy)) {
+      this.countOne(policy);
+      const context = { ...reporterFor(policy, this.findings, subject), corrected };
+      this.failures.attempt(policy, subject, () => refusePromise(policy.check?.(subject, cluster, context)));
+    }
+  }
+}
+
+function checkSettles({ edits }: Outcome): void {
+  for (const { base, draft } of edits.values()) {
+    const [again] = diffObjects(base, draft);
+    if (again) throw new Error(`it never settles: run on its own result, it changes ${formatPath(again.path)} again`);
+  }
+}

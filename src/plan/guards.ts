@@ -1,0 +1,111 @@
+import { equal } from '../base/json.js';
+import { DIGESTS, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { isDestructive } from '../kube/destructive.js';
+import { formatPath, getField } from '../kube/field-path.js';
+import { type AnyObject, isKind } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { hasRedaction, redact } from '../kube/redact.js';
+import { schemaAt } from '../kube/schema.js';
+import type { Route } from '../memory/memory.js';
+import type { Change } from './merge.js';
+import type { Hold, HoldReason } from './plan.js';
+import { immutabilityFault, validityFault } from './server-rules.js';
+
+export interface Update {
+  readonly before: AnyObject;
+  readonly after: AnyObject;
+  readonly changes: readonly Change[];
+  readonly route: Route;
+  readonly isNew?: boolean;
+  /** The policies that say `allowDelete: true`. */
+  readonly mayDelete: readonly string[];
+}
+
+type Guard = (change: Change, update: Update) => string | undefined;
+
+const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), DIGESTS, LAST_APPLIED];
+// With these a manifest could make a controller delete or replace the object, or change who owns it.
+const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
+
+const reserved: Guard = ({ path }) => {
+  const [top, section, key = ''] = path.map(String);
+  const isFreeMetadata =
+    (section === 'labels' || section === 'annotations') && !OWN_KEYS.includes(key) && !CONTROLLER_KEYS.test(key);
+  const isReserved = top === 'metadata' ? !isFreeMetadata : ['apiVersion', 'kind', 'status'].includes(top ?? '');
+  return isReserved
+    ? `${formatPath(path)} belongs to Kubernetes or the GitOps controller. Leave it out of the policy.`
+    : undefined;
+};
+
+const replicas: Guard = ({ path }, { route }) =>
+  formatPath(path) === 'spec.replicas' && route !== 'source' && route !== 'create'
+    ? 'A manifest that set the replica count would undo any later scaling. Scale it by hand, or in its source.'
+    : undefined;
+
+const removal: Guard = ({ path, to }, { before, route }) => {
+  if (route === 'source') return undefined;
+  const name = formatPath(path);
+  if (to === undefined) return `A manifest beside the object's own cannot remove ${name}. Remove it where it was set.`;
+  const isWholeList = schemaAt(kindOf(before), path)?.mergeKeys;
+  return (
+    isWholeList && `Entries of ${name} can only be changed or appended, each with a key of its own, not reordered.`
+  );
+};
+
+const deletion: Guard = ({ path, to, policies }, { before, mayDelete, isNew }) => {
+  if (!isDestructive(path, to)) return undefined;
+  if (policies.length === 0 || !policies.every((policy) => mayDelete.includes(policy))) {
+    return `Setting ${formatPath(path)} to ${to} lets Kubernetes delete data. If you mean that, add allowDelete: true to the policy.`;
+  }
+  const isUnbound = isKind(before, 'PersistentVolume') && (isNew || before.status?.phase !== 'Bound');
+  return isUnbound
+    ? `The volume is not Bound, so ${to} could destroy it at once. If that is wanted, delete it by hand.`
+    : undefined;
+};
+
+const immutability: Guard = (change, { before, isNew }) => {
+  const fault = isNew ? undefined : immutabilityFault(before, change);
+  return fault && `${fault} Change the policy, or recreate the object by hand.`;
+};
+
+const GUARDS: readonly [HoldReason, Guard][] = [
+  ['reserved', reserved],
+  ['cannot-remove', removal],
+  ['invalid', (change, { before, after }) => validityFault(before, after, change)],
+  ['immutable', immutability],
+  ['replicas', replicas],
+  ['delete-not-allowed', deletion],
+];
+
+/** The promises that concern a change itself, whichever policy asked for it and whichever route it takes. */
+export function checkUpdate(update: Update): Hold | undefined {
+  const leak = checkSecrecy(update.after, update.changes);
+  if (leak) return leak;
+  for (const [reason, guard] of GUARDS) {
+    for (const change of update.changes) {
+      const message = guard(change, update);
+      if (message) return { reason, message, policies: change.policies };
+    }
+  }
+  return undefined;
+}
+
+/** Refuses both a credential and the mark that stands for one. */
+export function checkSecrecy(
+  object: AnyObject,
+  fields: readonly Pick<Change, 'path' | 'policies'>[],
+): Hold | undefined {
+  if (isKind(object, 'Secret'))
+    return { reason: 'credential', message: 'trueup never writes a Secret. Use a secrets operator.' };
+  const safe = redact(object);
+  const leak = fields.find(
+    ({ path }) => hasRedaction(getField(safe, path)) || !equal(getField(safe, path), getField(object, path)),
+  );
+  return (
+    leak && {
+      reason: 'credential',
+      policies: leak.policies,
+      message: `${formatPath(leak.path)} holds something like a credential, which would end up in Git. Move it to a Secret first.`,
+    }
+  );
+}

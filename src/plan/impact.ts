@@ -1,0 +1,79 @@
+import { getOrCreate } from '../base/collections.js';
+import type { Store } from '../cluster/store.js';
+import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
+import type { Difference } from '../kube/diff.js';
+import { formatPath, getField } from '../kube/field-path.js';
+import { type AnyObject, isKind } from '../kube/identity.js';
+import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
+import { parseQuantity } from '../kube/quantity.js';
+import { isTolerationsPath, tolerates } from '../kube/tolerations.js';
+import type { Node, Taint } from '../kube/types.js';
+import { podTemplateOf } from '../kube/workloads.js';
+import type { PlannedChange } from './plan.js';
+import { isMidRollout, readyOf, replicasOf, restartsOf } from './rollout.js';
+
+export type Impact = Pick<PlannedChange, 'restarts' | 'risks' | 'volume' | 'admitsNodes'>;
+
+/** Tells what changes will do to a cluster. */
+export class ImpactAssessor {
+  private readonly taintedNodes: { name: string; taints: readonly Taint[] }[];
+  private readonly admissions = new Map<string, string[]>();
+
+  constructor(private readonly store: Store) {
+    this.taintedNodes = (store.list('Node') as Node[])
+      .map(({ metadata, spec }) => ({ name: metadata.name, taints: (spec?.taints ?? []).filter(keepsPodsOff) }))
+      .filter(({ taints }) => taints.length > 0);
+  }
+
+  assess(before: AnyObject, after: AnyObject, differences: readonly Difference[]): Impact {
+    const restarts = restartsOf(before, after);
+    const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
+    return {
+      restarts,
+      risks: [...(restarts > 0 ? restartRisks(before) : []), ...otherRisks(before, differences)],
+      volume: volumeImpact(before, after),
+      admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
+    };
+  }
+
+  private newlyAdmitted(before: AnyObject, after: AnyObject): string[] {
+    const [had = [], has = []] = [before, after].map((object) => podTemplateOf(object)?.spec.tolerations);
+    const admits = (tolerations: typeof had, taints: readonly Taint[]) =>
+      taints.every((taint) => tolerations.some((toleration) => tolerates(toleration, taint)));
+    return getOrCreate(this.admissions, JSON.stringify([had, has]), () =>
+      this.taintedNodes.filter(({ taints }) => admits(has, taints) && !admits(had, taints)).map(({ name }) => name),
+    );
+  }
+}
+
+function keepsPodsOff({ effect }: Taint): boolean {
+  return effect !== 'PreferNoSchedule';
+}
+
+function restartRisks(workload: AnyObject): string[] {
+  const [replicas, ready] = [replicasOf(workload), readyOf(workload)];
+  return [
+    replicas === 1 && 'It has one replica, so it is down while that restarts.',
+    ready < replicas && `It is unhealthy: ${ready} of ${replicas} pods are ready.`,
+    isMidRollout(workload) && 'It is already in the middle of a rollout.',
+  ].filter((risk) => risk !== false);
+}
+
+function otherRisks(object: AnyObject, differences: readonly Difference[]): string[] {
+  const risks = differences
+    .filter(({ path, to }) => isDestructive(path, to))
+    .map(({ path, to }) => `With ${formatPath(path.slice(1))} ${to}, Kubernetes may delete its data.`);
+  const isOperators = !BUILT_IN_KINDS.has(kindOf(object)) && !podTemplateOf(object);
+  const changesSpec = differences.some(({ path }) => path[0] === 'spec');
+  return isOperators && changesSpec
+    ? [...risks, 'Its operator decides whether pods restart; they are not counted.']
+    : risks;
+}
+
+function volumeImpact(before: AnyObject, after: AnyObject): Impact['volume'] {
+  if (!isKind(after, 'PersistentVolume')) return undefined;
+  const [was, is] = [before, after].map((volume) => isDestructive(RECLAIM_POLICY, getField(volume, RECLAIM_POLICY)));
+  return was === is
+    ? undefined
+    : { becomes: is ? 'unprotected' : 'protected', bytes: parseQuantity(after.spec.capacity?.storage) ?? 0 };
+}

@@ -1,0 +1,110 @@
+import type { Problem } from '../base/problems.js';
+import type { ObjectRef } from '../kube/identity.js';
+import type { Route } from '../memory/memory.js';
+
+/** What a run would do, as plain data: this is what `trueup plan --format json` prints. */
+export interface Plan {
+  readonly clusters: readonly ClusterPlan[];
+  /** About policies and settings, not about an object. */
+  readonly warnings: readonly Problem[];
+  /** Where each policy was written. */
+  readonly policies: readonly { readonly name: string; readonly file?: string; readonly line?: number }[];
+  /** The clusters that could not be planned. */
+  readonly failed: readonly string[];
+}
+
+export interface ClusterPlan {
+  readonly name: string;
+  /** Only what differs from the state. */
+  readonly changes: readonly PlannedChange[];
+  readonly held: readonly Held[];
+  readonly waiting: readonly Undelivered[];
+  readonly excepted: readonly Undelivered[];
+  readonly findings: readonly Finding[];
+  readonly notEvaluated: readonly Gap[];
+  /** Policies that ran, but on only some of the kinds that they cover by default. */
+  readonly partlyEvaluated: readonly Gap[];
+  /** Files that leave although their object is still there, where that has an effect. */
+  readonly withdrawn: readonly Finding[];
+  /** What a person has to do once for the output to take effect. */
+  readonly steps: readonly string[];
+  readonly wave?: Wave;
+}
+
+export interface FieldChange {
+  readonly path: string;
+  readonly from?: unknown;
+  readonly to?: unknown;
+  /** Several are joined by commas. */
+  readonly policy: string;
+}
+
+export interface PlannedChange {
+  readonly object: ObjectRef;
+  readonly route: Route;
+  /** `pending` is in the earlier output but not in effect; `undone` was in effect, and someone has changed it. */
+  readonly status: 'new' | 'pending' | 'undone';
+  readonly restarts: number;
+  readonly fields: readonly FieldChange[];
+  readonly risks: readonly string[];
+  readonly notes: readonly string[];
+  readonly volume?: { readonly becomes: 'protected' | 'unprotected'; readonly bytes: number };
+  /** The tainted nodes that its pods may newly run on. */
+  readonly admitsNodes?: readonly string[];
+}
+
+export type HoldReason =
+  | 'operator-owned'
+  | 'other-app'
+  | 'helm-release'
+  | 'kubectl-applied'
+  | 'required-field'
+  | 'shared-source'
+  | 'unmapped-value'
+  | 'conflict'
+  | 'immutable'
+  | 'invalid'
+  | 'reserved'
+  | 'replicas'
+  | 'cannot-remove'
+  | 'credential'
+  | 'delete-not-allowed'
+  | 'cannot-pin'
+  | 'depends-on-held'
+  | 'policy';
+
+export interface Finding {
+  readonly object: ObjectRef;
+  readonly policy: string;
+  readonly message: string;
+}
+
+export interface Undelivered extends Finding {
+  readonly fields: readonly FieldChange[];
+}
+
+export interface Held extends Undelivered {
+  readonly reason: HoldReason;
+}
+
+export interface Gap {
+  readonly policy: string;
+  readonly message: string;
+}
+
+export interface Wave {
+  readonly maxWorkloads: number;
+  readonly inFlight: readonly { readonly object: ObjectRef; readonly isStuck: boolean; readonly message: string }[];
+}
+
+/** Why a correction cannot be delivered, and what to do about it. */
+export interface Hold {
+  readonly reason: HoldReason;
+  readonly message: string;
+  /** The policies whose changes are the cause. Without it, the whole object is held. */
+  readonly policies?: readonly string[];
+}
+
+export function isHold(result: unknown): result is Hold {
+  return typeof result === 'object' && result !== null && 'reason' in result;
+}

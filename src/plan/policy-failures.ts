@@ -1,0 +1,35 @@
+import { getOrCreate } from '../base/collections.js';
+import { InputError, messageOf, type Problem, throwProblems } from '../base/problems.js';
+import { count } from '../base/words.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { callSiteOf } from '../policy/call-site.js';
+import { locationOf, type Policy } from '../policy/policy.js';
+
+/** Gathers what policies throw, and tells each fault once however many objects it hits. */
+export class PolicyFailures {
+  private readonly failures = new Map<string, { where: string; policy: string; cause: string; objects: string[] }>();
+
+  attempt<T>(policy: Policy, subject: AnyObject | undefined, step: () => T): T | undefined {
+    try {
+      return step();
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      const site = callSiteOf(error);
+      const isOwnFile = site && policy.source && site.file.endsWith(policy.source.file);
+      const where = isOwnFile ? `${policy.source.file}:${site.line}` : locationOf(policy);
+      const failure = { where, policy: policy.name, cause: messageOf(error) };
+      const { objects } = getOrCreate(this.failures, JSON.stringify(failure), () => ({ ...failure, objects: [] }));
+      if (subject) objects.push(idOf(subject));
+      return undefined;
+    }
+  }
+
+  throwIfAny(): void {
+    throwProblems(
+      [...this.failures.values()].map(({ where, policy, cause, objects: [first, ...others] }): Problem => {
+        const more = others.length > 0 ? ` and ${count(others.length, 'other')}` : '';
+        return { where, message: `policy ${policy} failed${first ? ` on ${first}${more}` : ''}: ${cause}` };
+      }),
+    );
+  }
+}

@@ -1,0 +1,68 @@
+import { listOf, plural } from '../base/words.js';
+import type { Store } from '../cluster/store.js';
+import { type AnyObject, controllerOf, isKind } from '../kube/identity.js';
+import { BUILT_IN_KINDS, kindOf, namesKind } from '../kube/kinds.js';
+import { compileMatch } from '../policy/match.js';
+import { lookupNeedsOf, subjectNeedsOf } from '../policy/needs.js';
+import type { Policy } from '../policy/policy.js';
+import type { Need } from '../state/state.js';
+
+export function allowsOwner({ allowOwners = [] }: Policy, owner: { apiVersion: string; kind: string }): boolean {
+  return allowOwners.some((allowed) => namesKind(allowed, kindOf(owner)));
+}
+
+/** Gives the reason that a policy does not select an object of one of its kinds, or undefined if it does. */
+export function compileSelection(policy: Policy, store: Store): (object: AnyObject) => string | undefined {
+  const mismatchOf = compileMatch({ ...policy.match, kinds: undefined }, store);
+  return (object) => {
+    const mismatch = mismatchOf(object);
+    if (mismatch) return mismatch === 'exclude' ? 'match.exclude leaves it out' : `it does not fit match.${mismatch}`;
+    if (object.metadata.deletionTimestamp) return 'it is being deleted';
+    if (!isKind(object, 'Pod')) return undefined;
+    if (object.status?.phase === 'Succeeded' || object.status?.phase === 'Failed') return 'the pod has finished';
+    const controller = controllerOf(object);
+    if (!controller || policy.runningPods || allowsOwner(policy, controller)) return undefined;
+    return 'a controller owns the pod, and the policy does not say runningPods: true';
+  };
+}
+
+export interface Coverage {
+  readonly canRun: boolean;
+  /** What the policy asked for and the state lacks. */
+  readonly missing?: string;
+  /** Kinds that it covers only by default and the state lacks. */
+  readonly unseen?: string;
+}
+
+/** Unknown is not compliant: tells how much of what a policy needs the state has. */
+export function coverageOf(policy: Policy, store: Store): Coverage {
+  const isKnown = ({ kind }: Need) => store.resolve(kind).some((resolved) => store.knows(resolved));
+  const subjects = subjectNeedsOf(policy);
+  const required = lookupNeedsOf(policy).filter(({ optional }) => !optional);
+  const absent = subjects.filter((need) => !isKnown(need));
+  const blocking = [...(absent.length === subjects.length ? absent : []), ...required.filter((need) => !isKnown(need))];
+  if (blocking.length > 0) return { canRun: false, missing: `the state has no ${kindsOf(blocking)}` };
+
+  // Half a list would look like missing objects to a policy that looks them up.
+  const partialLookup = required.map((need) => partialListing(need, store)).find(Boolean);
+  if (partialLookup) return { canRun: false, missing: partialLookup };
+  const partial = subjects
+    .filter(isKnown)
+    .map((need) => partialListing(need, store))
+    .find(Boolean);
+  const lacking = absent.length > 0 ? `the state has no ${kindsOf(absent)}` : undefined;
+  return policy.match?.kinds
+    ? { canRun: true, missing: lacking ?? partial }
+    : { canRun: true, missing: partial, unseen: lacking };
+}
+
+function partialListing(need: Need, store: Store): string | undefined {
+  const listed = store.listedNamespaces(store.resolve(need.kind)[0] ?? need.kind);
+  if (!listed || need.namespaces?.every((namespace) => listed.includes(namespace))) return undefined;
+  return `the state has the ${kindsOf([need])} of only ${listOf(listed)}`;
+}
+
+function kindsOf(needs: readonly Need[]): string {
+  const names = needs.map(({ kind }) => (BUILT_IN_KINDS.has(kind) ? plural(kind) : `${kind} objects`));
+  return listOf([...new Set(names)], 'or');
+}

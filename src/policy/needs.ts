@@ -1,0 +1,24 @@
+import { unique } from '../base/collections.js';
+import { normalizeKind } from '../kube/kinds.js';
+import { type Need, need } from '../state/state.js';
+import { fixedNamespacesOf, usesNamespaceLabels } from './match.js';
+import type { Policy } from './policy.js';
+
+/** The kinds whose objects a policy selects. */
+export function subjectNeedsOf({ match = {}, defaultKinds = [] }: Policy): Need[] {
+  return unique((match.kinds ?? defaultKinds).map(normalizeKind)).map((kind) => need(kind, fixedNamespacesOf(match)));
+}
+
+/** The kinds that a policy looks up. */
+export function lookupNeedsOf({ match = {}, reads = [] }: Policy): Need[] {
+  const declared = reads.map((read) =>
+    typeof read === 'string'
+      ? need(read)
+      : need(read.kind, read.sameNamespaces ? fixedNamespacesOf(match) : undefined, read.optional),
+  );
+  return usesNamespaceLabels(match) ? [...declared, need('Namespace')] : declared;
+}
+
+export function needsOf(policy: Policy): Need[] {
+  return [...subjectNeedsOf(policy), ...lookupNeedsOf(policy)];
+}

@@ -1,0 +1,56 @@
+import { InputError } from '../base/problems.js';
+import { suggest } from '../base/words.js';
+import type { Store } from '../cluster/store.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { builtInKindLike } from '../policy/match.js';
+import { need } from '../state/state.js';
+import { type Explanation, explain } from '../synthesis/explanation.js';
+import type { RunOptions } from './options.js';
+import { openInputs, planProject } from './plan-project.js';
+import type { PlanResult } from './synth.js';
+
+/** Explains `KIND/NAMESPACE/NAME`, or `KIND/NAME`, in every cluster that has it. */
+export async function explainObject(
+  id: string,
+  options: RunOptions = {},
+): Promise<PlanResult & { explanations: Explanation[] }> {
+  const [written = '', ...rest] = id.split('/');
+  const [name, namespace] = rest.toReversed();
+  if (!written || !name || rest.length > 2) {
+    throw new InputError({
+      where: id,
+      message: 'must be KIND/NAMESPACE/NAME, or KIND/NAME for a volume or another cluster-wide object',
+    });
+  }
+  const kind = builtInKindLike(written) ?? written;
+  const explanations = new Map<string, Explanation>();
+  let hint = `; the state has no ${kind} objects`;
+
+  const { plan, problems } = await planProject(await openInputs(options), {
+    needs: [need(kind, namespace ? [namespace] : undefined)],
+    observe(planner, result) {
+      const { store } = planner.input;
+      const created = [...planner.decisions.values()].find(
+        ({ live }) => idOf(live) === [kind, ...rest].join('/'),
+      )?.live;
+      const live = find(store, kind, name, namespace) ?? created;
+      if (live) explanations.set(store.name, explain(live, planner, result.plan));
+      else
+        hint =
+          suggest(
+            id,
+            store.resolve(kind).flatMap((resolved) => store.list(resolved).map(idOf)),
+          ) || hint;
+    },
+  });
+  if (explanations.size === 0)
+    throw new InputError([...problems, { where: id, message: `is not in the state${hint}` }]);
+  return { plan, problems, explanations: [...explanations.values()] };
+}
+
+function find(store: Store, kind: string, name: string, namespace: string | undefined): AnyObject | undefined {
+  return store
+    .resolve(kind)
+    .map((resolved) => store.get(resolved, name, namespace) ?? store.get(resolved, name))
+    .find(Boolean);
+}

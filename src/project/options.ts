@@ -1,0 +1,34 @@
+import type { Problem } from '../base/problems.js';
+import type { Policy } from '../policy/policy.js';
+
+/** What a run works on. Each key is the flag of the same name. */
+export interface RunOptions {
+  /** The project. Relative paths start here. @default the current directory */
+  readonly directory?: string;
+  /** Files and folders, or policies themselves. @default the folder `policies` */
+  readonly policies?: readonly (string | Policy)[];
+  /** Exports of one cluster; `-` is standard input. @default every cluster under `snapshots` */
+  readonly state?: readonly string[];
+  readonly live?: boolean;
+  readonly context?: readonly string[];
+  readonly kubeconfig?: string;
+  /** In seconds, for one call of kubectl. @default 30 */
+  readonly requestTimeout?: number;
+  /** Picks one cluster, or names the one that `state` or `live` gives. */
+  readonly cluster?: string;
+  /** @default the folder `manifests` */
+  readonly out?: string;
+  /** A Git ref whose record is read too. */
+  readonly base?: string;
+  /** Decides which exceptions have expired. @default now */
+  readonly now?: Date;
+  /** For `TRUEUP_HASH_KEY`, and for the programs that trueup runs. @default process.env */
+  readonly env?: NodeJS.ProcessEnv;
+  readonly stdin?: AsyncIterable<Uint8Array>;
+  onProgress?(message: string): void;
+  onWarning?(warning: Problem): void;
+}
+
+export function hashKeyOf({ env = process.env }: RunOptions): string | undefined {
+  return env.TRUEUP_HASH_KEY || undefined;
+}

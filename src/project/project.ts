@@ -1,0 +1,120 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import { isInside, portableRelative } from '../base/paths.js';
+import { collecting, InputError, type Problem, throwProblems } from '../base/problems.js';
+import { decodeText } from '../base/text.js';
+import type { History } from '../memory/memory.js';
+import { isOwnFile, recordsIn } from '../output/earlier-output.js';
+import { OwnedFolder } from '../output/owned-folder.js';
+import { RECORD_FILE } from '../output/record.js';
+import { Transaction } from '../output/transaction.js';
+import { problemsOf } from '../policy/check-policies.js';
+import type { Policy } from '../policy/policy.js';
+import type { OutputPlace } from '../routes/router.js';
+import { parseSettings } from '../settings/parse-settings.js';
+import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../settings/settings.js';
+import { filesAtCommit, repositoryTopOf } from './git.js';
+import { loadPolicies } from './load-policies.js';
+import type { RunOptions } from './options.js';
+import { WorkingTree } from './working-tree.js';
+
+const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
+
+/** What earlier runs left for one cluster. */
+export interface EarlierOutput {
+  readonly folder: OwnedFolder;
+  readonly history: History;
+  /** The paths of our files, here or at the base. */
+  readonly paths: readonly string[];
+}
+
+/** A folder with settings, policies, snapshots and output. */
+export class Project {
+  readonly top: string;
+  readonly out: string;
+  readonly snapshots: string;
+  readonly tree: WorkingTree;
+  private readonly folders: typeof DEFAULT_FOLDERS;
+
+  private constructor(
+    readonly root: string,
+    readonly settings: Settings,
+    readonly options: RunOptions,
+  ) {
+    this.folders = { ...DEFAULT_FOLDERS, ...settings.folders };
+    this.top = repositoryTopOf(root);
+    this.out = resolve(root, options.out ?? this.folders.manifests);
+    this.snapshots = resolve(root, this.folders.snapshots);
+    this.tree = new WorkingTree(root, this.top, options.env);
+  }
+
+  /** With bad settings it opens all the same, so that the problems of the other input can be found too. */
+  static async open(options: RunOptions, problems: Problem[]): Promise<Project> {
+    const root = realpathSync(options.directory ?? '.');
+    const [file, second] = SETTINGS_FILES.filter((name) => existsSync(join(root, name)));
+    if (second) problems.push({ where: second, message: `would be ignored beside ${file}; keep one` });
+    const settings =
+      file && (await collecting(problems, () => parseSettings(file, decodeText(readFileSync(join(root, file))))));
+    const project = new Project(root, settings || {}, options);
+    if (statSync(project.out, { throwIfNoEntry: false })?.isFile()) {
+      problems.push({ where: project.nameOf(project.out), message: 'is a file, but the output needs a folder' });
+    }
+    return project;
+  }
+
+  /** For messages. */
+  nameOf(path: string): string {
+    return isInside(path, this.root) ? portableRelative(this.root, path) : path;
+  }
+
+  async loadPolicies(): Promise<Policy[]> {
+    // Git keeps no empty folder, so after the last policy is removed there is none.
+    const given =
+      this.options.policies ?? [this.folders.policies].filter((folder) => existsSync(resolve(this.root, folder)));
+    const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
+    const policies = [...(await loadPolicies(paths, this.root)), ...given.filter((entry) => typeof entry !== 'string')];
+    throwProblems(problemsOf(policies));
+    return policies;
+  }
+
+  get transaction(): Transaction {
+    return new Transaction(this.out, this.top);
+  }
+
+  /** The clusters that have an output. */
+  writtenClusters(): string[] {
+    const names = statSync(this.out, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(this.out) : [];
+    return names.filter((name) => existsSync(join(this.out, name, RECORD_FILE))).sort();
+  }
+
+  placeOf(cluster: string): OutputPlace {
+    // Output that is written elsewhere for a look is meant for the usual place.
+    const home = isInside(this.out, this.top) ? this.out : resolve(this.root, this.folders.manifests);
+    const fromRepository = settingsFor(this.settings, cluster).gitops.path ?? portableRelative(this.top, home);
+    return {
+      fromProject: posix.join(portableRelative(this.root, home), cluster),
+      fromRepository: posix.join('.', fromRepository, cluster),
+    };
+  }
+
+  earlierOutputOf(cluster: string, baseCommit?: string): EarlierOutput {
+    if (this.transaction.isUnfinished) {
+      throw new InputError({
+        where: this.nameOf(this.out),
+        message: 'is being written, or a run was cut short; trueup synth restores it',
+      });
+    }
+    const path = join(this.out, cluster);
+    const folder = new OwnedFolder(path, this.nameOf(path));
+    const inGit = posix.join(portableRelative(this.top, this.root), this.placeOf(cluster).fromProject);
+    const base = baseCommit === undefined ? undefined : filesAtCommit(this.top, baseCommit, inGit);
+    return {
+      folder,
+      history: {
+        current: recordsIn(folder.files, folder.name),
+        base: base && recordsIn(base, `${this.options.base}:${inGit}`),
+      },
+      paths: [...(base ?? []), ...folder.files].filter(([file, text]) => isOwnFile(file, text)).map(([file]) => file),
+    };
+  }
+}

@@ -1,0 +1,85 @@
+import { resolve } from 'node:path';
+import { collecting, type Problem } from '../base/problems.js';
+import { clusterFiles } from '../output/cluster-files.js';
+import { isOwnFile } from '../output/earlier-output.js';
+import type { FileChange } from '../output/transaction.js';
+import type { Plan } from '../plan/plan.js';
+import { applyEdits } from '../routes/source/apply-edits.js';
+import { settingsFor } from '../settings/settings.js';
+import type { ClusterResult } from '../synthesis/cluster-result.js';
+import type { RunOptions } from './options.js';
+import { openInputs, type PlannedProject, planProject } from './plan-project.js';
+
+export interface PlanResult {
+  readonly plan: Plan;
+  /** Why the clusters in `plan.failed` failed. */
+  readonly problems: readonly Problem[];
+}
+
+export interface SynthResult extends PlanResult {
+  /** The files that differ from what was there, output and edited sources alike. */
+  readonly files: readonly { readonly path: string; readonly change: 'added' | 'changed' | 'removed' }[];
+}
+
+/**
+ * What `trueup plan` prints.
+ * @throws InputError
+ */
+export async function plan(options: RunOptions = {}): Promise<PlanResult> {
+  const { plan, problems } = await planProject(await openInputs(options));
+  return { plan, problems };
+}
+
+/**
+ * What `trueup synth` does. With `check`, it only tells which files it would change.
+ * @throws InputError
+ */
+export async function synth(options: RunOptions & { readonly check?: boolean } = {}): Promise<SynthResult> {
+  const inputs = await openInputs(options);
+  const { project } = inputs;
+  if (!options.check) await project.transaction.recover();
+  const planned = await planProject(inputs);
+
+  options.onProgress?.('Writing');
+  const problems = [...planned.problems];
+  const outputs = new Map<ClusterResult, FileChange[]>();
+  for (const result of planned.results) {
+    const changes = await collecting(problems, () => outputChanges(result, planned));
+    if (changes) outputs.set(result, changes);
+  }
+  const changes = [...sourceChanges([...outputs.keys()], planned), ...[...outputs.values()].flat()];
+  if (!options.check) await project.transaction.commit(changes);
+
+  const unwritten = planned.results.filter((result) => !outputs.has(result)).map((result) => result.plan.name);
+  return {
+    plan: { ...planned.plan, failed: [...planned.failed, ...unwritten] },
+    problems,
+    files: changes
+      .filter(({ before, after }) => before !== after)
+      .map(({ path, before, after }) => ({
+        path: project.nameOf(path),
+        change: before === undefined ? 'added' : after === undefined ? 'removed' : 'changed',
+      })),
+  };
+}
+
+function outputChanges({ plan: { name }, entries }: ClusterResult, { project, earlier }: PlannedProject): FileChange[] {
+  const { folder, paths = [] } = earlier.get(name) ?? {};
+  const { gitops } = settingsFor(project.settings, name);
+  const files = clusterFiles(entries, {
+    cluster: name,
+    gitops,
+    path: project.placeOf(name).fromRepository,
+    earlier: paths,
+  });
+  return folder?.changesTo(files, isOwnFile) ?? [];
+}
+
+function sourceChanges(results: readonly ClusterResult[], { project }: PlannedProject): FileChange[] {
+  const edited = applyEdits(
+    results.flatMap(({ edits }) => edits),
+    results.flatMap(({ references }) => references),
+    project.tree,
+  );
+  return [...edited].map(([path, texts]) => ({ path: resolve(project.root, path), ...texts }));
+}

@@ -1,0 +1,32 @@
+import { isObject } from '../base/json.js';
+import type { Problem } from '../base/problems.js';
+import { TypedYaml } from '../base/typed-yaml.js';
+import { listOf, suggest } from '../base/words.js';
+import { labelOf } from '../policy/check-policies.js';
+import type { Policy } from '../policy/policy.js';
+import { CATALOG } from '../presets/catalog.js';
+
+const RULE_NAMES = CATALOG.map(({ ruleName }) => ruleName);
+
+/** A list of policies, one policy, or several documents of either. What is wrong is added to the problems. */
+export function parsePolicies(file: string, text: string, problems: Problem[]): Policy[] {
+  return TypedYaml.parse(file, text)
+    .flatMap((document) => document.entries())
+    .flatMap((entry) => {
+      const { name, rule: ruleName } = isObject(entry.value) ? entry.value : ({} as Record<string, unknown>);
+      const rule = CATALOG.find((candidate) => candidate.ruleName === ruleName);
+      if (!rule) {
+        problems.push(entry.problem({ location: ['rule'], message: ruleFault(ruleName) }, labelOf(name)));
+        return [];
+      }
+      entry.conformTo(rule.schema);
+      const policy = rule(entry.value as never);
+      for (const violation of policy.violations) problems.push(entry.problem(violation, labelOf(name)));
+      return [{ ...policy, violations: [], source: { file, line: entry.line() } }];
+    });
+}
+
+function ruleFault(name: unknown): string {
+  if (typeof name === 'string') return `"${name}" is not known${suggest(name, RULE_NAMES)}`;
+  return `is missing: a policy is a map with a name and a rule, which is ${listOf(RULE_NAMES, 'or')}`;
+}

@@ -1,0 +1,78 @@
+import type { DeepReadonly } from '../base/json.js';
+import { InputError } from '../base/problems.js';
+import { Cluster } from '../cluster/cluster.js';
+import { Store } from '../cluster/store.js';
+import { parseSelector, type Selector, satisfies } from '../kube/selector.js';
+import type { StatefulSet } from '../kube/types.js';
+import { claimNamesOf } from '../kube/workloads.js';
+import { type Need, need, type State } from '../state/state.js';
+
+export interface ClaimSelection {
+  /** @default all */
+  readonly namespaces?: readonly string[];
+  /** Selects claims by their own labels, or by those of the StatefulSet that they belong to. */
+  readonly labels?: Selector;
+}
+
+export interface Claim {
+  readonly namespace: string;
+  readonly name: string;
+  readonly phase: string;
+  readonly uid?: string;
+  readonly volume?: string;
+}
+
+export interface SelectedClaims {
+  /** By `namespace/name`, in that order. */
+  readonly claims: ReadonlyMap<string, Claim>;
+  /** The keys of the claims that the selected StatefulSets should have. Undefined if the state has no StatefulSets. */
+  readonly implied?: readonly string[];
+}
+
+export function claimNeeds({ namespaces }: ClaimSelection): Need[] {
+  return [need('PersistentVolumeClaim', namespaces), need('StatefulSet', namespaces, true)];
+}
+
+export function selectClaims(
+  state: State,
+  { namespaces, labels = {} }: ClaimSelection,
+  alsoKeys: Iterable<string> = [],
+): SelectedClaims {
+  const store = new Store('', state);
+  const unknown = (namespaces ?? [undefined]).find((namespace) => !store.knows('PersistentVolumeClaim', namespace));
+  if (unknown || !store.knows('PersistentVolumeClaim')) {
+    throw new InputError({
+      where: 'the state',
+      message: `has no PersistentVolumeClaims${unknown ? ` of ${unknown}` : ''}, which may only mean that they were not exported`,
+    });
+  }
+  const cluster = new Cluster(store);
+  const requirements = parseSelector(labels);
+  const inScope = (namespaces ?? [undefined]).map((namespace) => ({ namespace }));
+
+  const implied = [...new Set(inScope.flatMap((query) => cluster.list('StatefulSet', query)))].flatMap(
+    (statefulSet) => {
+      const { metadata, spec } = statefulSet;
+      // The controller gives each claim the labels of its template and of the selector.
+      const volumeClaimTemplates = spec.volumeClaimTemplates?.filter(
+        (template) =>
+          satisfies(metadata.labels, requirements) ||
+          satisfies({ ...template.metadata?.labels, ...spec.selector?.matchLabels }, requirements),
+      );
+      const selected: DeepReadonly<StatefulSet> = { ...statefulSet, spec: { ...spec, volumeClaimTemplates } };
+      return claimNamesOf(selected).map((name) => `${metadata.namespace}/${name}`);
+    },
+  );
+  const named = new Set([...implied, ...alsoKeys]);
+  const claims = cluster
+    .list('PersistentVolumeClaim')
+    .filter(({ metadata: { namespace = '' } }) => namespaces?.includes(namespace) ?? true)
+    .filter(
+      ({ metadata }) => satisfies(metadata.labels, requirements) || named.has(`${metadata.namespace}/${metadata.name}`),
+    )
+    .map(({ metadata: { namespace = '', name, uid }, spec, status }): [string, Claim] => [
+      `${namespace}/${name}`,
+      { namespace, name, phase: status?.phase ?? 'Pending', uid, volume: spec.volumeName },
+    ]);
+  return { claims: new Map(claims), implied: store.knows('StatefulSet') ? implied.sort() : undefined };
+}

@@ -1,0 +1,177 @@
+import { groupBy, unique } from '../base/collections.js';
+import { count, listOf } from '../base/words.js';
+import type { ObjectRef } from '../kube/identity.js';
+import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
+import { code, codeBlock, folded, message, prose } from './markdown-text.js';
+import { diffLinesOf, effectOf, groupAlike, nameIn, remarksOn, totalsOf } from './wording.js';
+
+/** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
+const BUDGET = 60_000;
+const MAX_NAMED_INLINE = 5;
+const MAX_NAMED_FOLDED = 30;
+
+interface Block {
+  readonly text: string;
+  /** How many objects, or other things, it tells of. */
+  readonly items: number;
+}
+
+interface Section {
+  readonly title: string;
+  readonly blocks: readonly Block[];
+  readonly isList?: boolean;
+}
+
+type Located<T> = T & { readonly cluster?: string };
+type Entry = Located<Finding & { readonly fields?: readonly FieldChange[] }>;
+
+/** A pull request's body: totals and risks first, and within GitHub's limit however large the fleet. */
+export function planAsMarkdown(plan: Plan): string {
+  const sections = sectionsOf(plan).filter(({ blocks }) => blocks.length > 0);
+  const sizeOf = ({ blocks }: Section) => blocks.reduce((size, { text }) => size + Buffer.byteLength(text) + 2, 0);
+  const rendered = new Map<Section, string>();
+  let left = BUDGET;
+  // The smallest go first, and what they leave of an equal share goes to the larger ones.
+  for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    const text = render(section, left / (sections.length - rendered.size));
+    rendered.set(section, text);
+    left -= Buffer.byteLength(text);
+  }
+  const names = plan.clusters.map(({ name }) => name);
+  const title = names.length > 3 ? count(names.length, 'cluster') : listOf(names.map(code));
+  return `${[`## trueup plan for ${title}`, `**${totalsOf(plan.clusters).join(' · ')}**`, ...sections.map((section) => rendered.get(section))].join('\n\n')}\n`;
+}
+
+function render({ title, blocks, isList }: Section, budget: number): string {
+  const shown: string[] = [];
+  let [size, omitted] = [0, 0];
+  for (const { text, items } of blocks) {
+    const length = Buffer.byteLength(text) + 2;
+    if (size + length > budget) omitted += items;
+    else {
+      shown.push(text);
+      size += length;
+    }
+  }
+  const note = omitted > 0 ? `\n\n_Left out for length: ${omitted} more. \`trueup plan\` lists them all._` : '';
+  return `### ${title}\n\n${shown.join(isList ? '\n' : '\n\n')}${note}`;
+}
+
+function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
+  const all = <T>(pick: (cluster: ClusterPlan) => readonly T[]): Located<T>[] =>
+    clusters.flatMap((cluster) =>
+      pick(cluster).map((entry) => ({ ...entry, cluster: clusters.length > 1 ? cluster.name : undefined })),
+    );
+  const bullets = (title: string, texts: readonly string[]) => ({
+    title,
+    isList: true,
+    blocks: texts.map((text) => ({ text: `- ${text}`, items: 1 })),
+  });
+  const entries = (title: string, list: readonly Entry[]) => ({
+    title,
+    blocks: groupAlike(list, (entry) => [entry.message, entry.policy]).map(entryBlock),
+  });
+  const gaps = (list: 'notEvaluated' | 'partlyEvaluated', remedy: string) =>
+    all((cluster) => cluster[list]).map(
+      (gap) => `${code(gap.policy)}${gap.cluster ? ` in ${code(gap.cluster)}` : ''}: ${prose(gap.message)}.${remedy}`,
+    );
+  const changes = all((cluster) => cluster.changes);
+  const inFlight = all((cluster) => cluster.wave?.inFlight ?? []);
+
+  return [
+    bullets(
+      'Clusters that failed',
+      failed.map((name) => `${code(name)} could not be planned, and its output is as it was. The job's log says why.`),
+    ),
+    { title: 'Risks', isList: true, blocks: riskBlocks(changes) },
+    entries(
+      'Withdrawn',
+      all((cluster) => cluster.withdrawn),
+    ),
+    {
+      title: 'To do',
+      blocks: unique(clusters.flatMap(({ steps }) => steps)).map((step) => ({ text: message(step), items: 1 })),
+    },
+    bullets('Not evaluated', gaps('notEvaluated', ' Export them too, or use `trueup snapshot`.')),
+    {
+      title: 'Changes',
+      blocks: groupAlike(changes, (change) => [change.object.kind, change.route, remarksOn(change)])
+        .sort(byWeight)
+        .map(changeBlock),
+    },
+    entries(
+      'Held',
+      all((cluster) => cluster.held),
+    ),
+    entries(
+      'Waiting',
+      all((cluster) => cluster.waiting),
+    ),
+    bullets(
+      'In the wave',
+      inFlight.map((entry) => `${namesOf([entry])}: ${entry.isStuck ? '**stuck**, ' : ''}${prose(entry.message)}`),
+    ),
+    entries(
+      'Excepted',
+      all((cluster) => cluster.excepted),
+    ),
+    entries(
+      'Findings',
+      all((cluster) => cluster.findings),
+    ),
+    bullets('Partly evaluated', gaps('partlyEvaluated', '')),
+    bullets(
+      'Warnings',
+      warnings.map((warning) => `${code(warning.where)}: ${prose(warning.message)}`),
+    ),
+  ];
+}
+
+const restartsIn = (group: readonly PlannedChange[]) => group.reduce((total, { restarts }) => total + restarts, 0);
+const byWeight = (a: PlannedChange[], b: PlannedChange[]) => restartsIn(b) - restartsIn(a);
+
+function namesOf(group: readonly Located<{ object: ObjectRef }>[]): string {
+  const names = group.slice(0, MAX_NAMED_INLINE).map(({ cluster, object }) => code(nameIn(cluster, object)));
+  return listOf(group.length > names.length ? [...names, `${group.length - names.length} more`] : names);
+}
+
+function riskBlocks(changes: readonly Located<PlannedChange>[]): Block[] {
+  const risks = changes.flatMap((change) => change.risks.map((risk) => ({ risk, change })));
+  return [...groupBy(risks, ({ risk }) => risk)]
+    .sort(([a], [b]) => Number(b.includes('delete')) - Number(a.includes('delete')))
+    .map(([risk, group]) => ({
+      text: `- ⚠️ ${namesOf(group.map(({ change }) => change))}: ${prose(risk)}`,
+      items: group.length,
+    }));
+}
+
+function diffOf(fields: readonly FieldChange[]): string {
+  return codeBlock(
+    'diff',
+    fields.flatMap((field) => [`  ${field.path}`, ...diffLinesOf(field).map(({ sign, text }) => `${sign}   ${text}`)]),
+  );
+}
+
+function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]]): Block {
+  const [first] = group;
+  const policies = unique(first.fields.flatMap(({ policy }) => policy.split(', '))).slice(0, MAX_NAMED_FOLDED);
+  const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
+  const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : 'restarts nothing';
+  const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${effectOf(change)}`);
+  const objects =
+    group.length === 1
+      ? []
+      : [[...named, ...(group.length > named.length ? [`- and ${group.length - named.length} more`] : [])].join('\n')];
+  const parts = [
+    `${subject}: ${effect} (${first.route}; ${policies.map(code).join(', ')})`,
+    ...remarksOn(first).slice(0, MAX_NAMED_INLINE).map(message),
+    folded(objects.length > 0 ? 'Diff and objects' : 'Diff', [diffOf(first.fields), ...objects].join('\n\n')),
+  ];
+  return { text: parts.join('\n\n'), items: group.length };
+}
+
+function entryBlock(group: [Entry, ...Entry[]]): Block {
+  const [{ policy, fields = [], message: text }] = group;
+  const diff = fields.length > 0 ? [folded('What the policy wants', diffOf(fields))] : [];
+  return { text: [`${namesOf(group)} (${code(policy)}): ${message(text)}`, ...diff].join('\n\n'), items: group.length };
+}

@@ -1,0 +1,118 @@
+import { groupBy } from '../base/collections.js';
+import { equal } from '../base/json.js';
+import { count, listOf } from '../base/words.js';
+import { idOf, type ObjectRef } from '../kube/identity.js';
+import { formatBytes } from '../kube/quantity.js';
+import { formatToleration } from '../kube/tolerations.js';
+import type { ClusterPlan, FieldChange, PlannedChange } from '../plan/plan.js';
+
+export interface DiffLine {
+  readonly sign: '-' | '+';
+  readonly text: string;
+}
+
+const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
+
+/** A field's before and after. Of a list, only the entries that differ. */
+export function diffLinesOf({ path, from, to }: FieldChange): DiffLine[] {
+  const show = (value: unknown) => (typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
+  const isTolerations =
+    path.endsWith('.tolerations') && [from ?? [], to ?? []].every((list) => Array.isArray(list) && list.every(Boolean));
+  if (!isTolerations) {
+    const lines: DiffLine[] = [
+      { sign: '-', text: show(from) },
+      { sign: '+', text: show(to) },
+    ];
+    return lines.filter(({ text }) => text !== undefined);
+  }
+  const [before, after] = [(from ?? []) as object[], (to ?? []) as object[]];
+  const only = (sign: DiffLine['sign'], these: object[], others: object[]) =>
+    these
+      .filter((entry) => !others.some((other) => equal(entry, other)))
+      .map((entry) => ({ sign, text: formatToleration(entry) }));
+  return [...only('-', before, after), ...only('+', after, before)];
+}
+
+export function describeField(field: FieldChange): string {
+  return `${field.path}: ${diffLinesOf(field)
+    .map(({ sign, text }) => `${sign} ${text}`)
+    .join(' ')}`;
+}
+
+/** The headline numbers, without those that are zero. */
+export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
+  const changes = clusters.flatMap((cluster) => cluster.changes);
+  const restarts = sum(changes.map((change) => change.restarts));
+  const volumes = (becomes: string) => {
+    const bytes = changes.flatMap(({ volume }) => (volume?.becomes === becomes ? [volume.bytes] : []));
+    return bytes.length > 0 && `${count(bytes.length, 'volume')} ${becomes} (${formatBytes(sum(bytes))})`;
+  };
+  const others = (
+    list: 'held' | 'waiting' | 'excepted' | 'notEvaluated' | 'findings',
+    label: (amount: number) => string,
+  ) => {
+    const amount = sum(clusters.map((cluster) => cluster[list].length));
+    return amount > 0 && label(amount);
+  };
+  const adopted = changes.filter(({ route }) => route === 'adopt').length;
+  return [
+    changes.length > 0 ? count(changes.length, 'change') : 'no changes',
+    changes.length > 0 && (restarts > 0 ? count(restarts, 'pod restart') : 'no restarts'),
+    volumes('protected'),
+    volumes('unprotected'),
+    adopted > 0 && `${adopted} adopted`,
+    others('held', (amount) => `${amount} held`),
+    others('waiting', (amount) => `${amount} waiting`),
+    others('excepted', (amount) => `${amount} excepted`),
+    others('findings', (amount) => count(amount, 'finding')),
+    others('notEvaluated', (amount) => `${count(amount, 'policy')} not evaluated`),
+  ].filter((total) => total !== false);
+}
+
+const STATUS_NOTES = {
+  new: [],
+  pending: [
+    'Already in the output, but the state does not show it. If it is merged and the state is fresh, look at its sync.',
+  ],
+  undone: ['This was applied, and someone has undone it. Find out who before it is synced again.'],
+};
+const MAX_NODES = 5;
+
+/** What else a reviewer should know of a change. */
+export function remarksOn({ status, route, notes, admitsNodes = [] }: PlannedChange): string[] {
+  const nodes =
+    admitsNodes.length > MAX_NODES
+      ? [...admitsNodes.slice(0, MAX_NODES), `${admitsNodes.length - MAX_NODES} more`]
+      : admitsNodes;
+  return [
+    ...notes,
+    ...(nodes.length > 0 ? [`Newly admits ${count(admitsNodes.length, 'tainted node')}: ${listOf(nodes)}.`] : []),
+    ...(route === 'adopt'
+      ? ['Adopted: Git now owns every field that its manifest names. Stop using kubectl apply on it.']
+      : []),
+    ...STATUS_NOTES[status],
+  ];
+}
+
+export function effectOf({ route, restarts, volume }: PlannedChange): string {
+  const effects = [
+    route,
+    restarts > 0 && `restarts ${count(restarts, 'pod')}`,
+    volume && `${formatBytes(volume.bytes)} ${volume.becomes}`,
+  ];
+  return effects.filter(Boolean).join(', ');
+}
+
+/** Groups entries that differ only in the object that they are about. */
+export function groupAlike<T extends { readonly fields?: readonly FieldChange[] }>(
+  entries: readonly T[],
+  rest: (entry: T) => unknown,
+): [T, ...T[]][] {
+  const looks = (entry: T) =>
+    JSON.stringify([rest(entry), entry.fields?.map((field) => [field.path, field.policy, diffLinesOf(field)])]);
+  return [...groupBy(entries, looks).values()] as [T, ...T[]][];
+}
+
+export function nameIn(cluster: string | undefined, object: ObjectRef): string {
+  return cluster ? `${cluster}: ${idOf(object)}` : idOf(object);
+}

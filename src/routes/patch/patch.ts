@@ -1,0 +1,95 @@
+import { canonical, digest, equal } from '../../base/json.js';
+import { applyDifferences } from '../../kube/diff.js';
+import { formatPath, getField, withField } from '../../kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../../kube/identity.js';
+import { asTolerations, isTolerationsPath, sameToleration, withoutTolerations } from '../../kube/tolerations.js';
+import { isApplied, type Memory } from '../../memory/memory.js';
+import { remember } from '../../memory/remember.js';
+import { checkSecrecy, checkUpdate } from '../../plan/guards.js';
+import type { Change } from '../../plan/merge.js';
+import { type Hold, isHold } from '../../plan/plan.js';
+import type { App } from '../apps.js';
+import { type Correction, type Delivery, visibleChanges } from '../delivery.js';
+import { kustomizeTransformers } from './kustomize.js';
+import { targetOf } from './merge-patch.js';
+import { postRendererTransformers } from './post-renderer.js';
+
+export interface PatchPlace {
+  /** The owner's folder under `patches/`. */
+  readonly folder: string;
+  readonly app?: App;
+  /** Whether an object of the same kind and name is in the namespace `default`. */
+  readonly hasDefaultNamesake: boolean;
+}
+
+/** Corrects the object while its owner builds it. */
+export function deliverByPatch(
+  correction: Correction,
+  { folder, app, hasDefaultNamesake }: PatchPlace,
+): Delivery | Hold {
+  const { live, expected, changes: fresh, mayDelete } = correction;
+  const last = correction.recollection?.memory;
+  const earlier = last && (last.route === 'patch' ? withoutDuplicates(last, live) : takenOver(last, correction));
+  const final = applyDifferences(expected, fresh);
+  const changes = visibleChanges(correction, final);
+  const memory = remember({ route: 'patch', final, changes: fresh, earlier, after: last });
+  const hold =
+    checkUpdate({ before: live, after: final, changes, route: 'patch', mayDelete }) ??
+    checkSecrecy(final, memory.fields) ??
+    fresh.map((change) => checkTolerations(change, earlier)).find(Boolean);
+  if (hold) return hold;
+
+  const target = targetOf(refOf(live), !hasDefaultNamesake);
+  const steps =
+    app?.kind === 'HelmRelease'
+      ? postRendererTransformers(app, target, final, memory)
+      : kustomizeTransformers(target, live, final, memory);
+  const prefix = `trueup-${digest(idOf(live), 8)}`;
+  const transformers = steps.map((step, i) => ({
+    apiVersion: 'builtin',
+    metadata: { name: `${prefix}-${i + 1}` },
+    ...step,
+  }));
+  return {
+    route: 'patch',
+    final,
+    committed: expected,
+    changes,
+    fresh,
+    memory,
+    document: { type: 'patch', folder, transformers },
+  };
+}
+
+/** What an overlay wrote is lost with the new owner's first sync, unless the patch has it by then. */
+function takenOver(memory: Memory, { live, changesTo }: Correction): Memory | undefined {
+  if (!isApplied(memory.route)) return undefined;
+  const fields = memory.fields
+    .filter(({ policies }) => policies.length > 0)
+    .map((field) => {
+      if (!isTolerationsPath(field.path)) return field;
+      const wanted = changesTo(withField(live, field.path, undefined));
+      const added = isHold(wanted) ? [] : asTolerations(wanted.find(({ path }) => equal(path, field.path))?.to);
+      return { ...field, added: canonical(added), removed: undefined };
+    });
+  return { ...memory, fields };
+}
+
+/** A toleration that the object has twice has come to its source as well, and is no longer ours to add. */
+function withoutDuplicates(memory: Memory, live: AnyObject): Memory {
+  const fields = memory.fields.map((field) => {
+    const present = asTolerations(getField(live, field.path));
+    const added = field.added?.filter((ours) => present.filter((other) => sameToleration(ours, other)).length < 2);
+    return { ...field, added: added?.length ? added : undefined };
+  });
+  return { ...memory, fields };
+}
+
+function checkTolerations({ path, from, to, policies }: Change, earlier: Memory | undefined): Hold | undefined {
+  if (!isTolerationsPath(path)) return undefined;
+  const ours = earlier?.fields.find((field) => equal(field.path, path))?.added ?? [];
+  const ofSource = withoutTolerations(asTolerations(from), ours);
+  if (ofSource.every((toleration) => asTolerations(to).some((other) => equal(toleration, other)))) return undefined;
+  const message = `A patch can only add to ${formatPath(path)}; to change or remove an entry it would have to hide the source's list. Change that entry in the source.`;
+  return { reason: 'cannot-remove', policies, message };
+}

@@ -1,0 +1,63 @@
+import { digest } from '../../base/json.js';
+import { type FieldPath, withField } from '../../kube/field-path.js';
+import type { AnyObject } from '../../kube/identity.js';
+import { asTolerations, isTolerationsPath, withoutTolerations } from '../../kube/tolerations.js';
+import type { Toleration } from '../../kube/types.js';
+import { writeKubernetesYaml } from '../../kube/write-yaml.js';
+import { toAnnotations } from '../../memory/annotations.js';
+import type { Memory } from '../../memory/memory.js';
+import type { App } from '../apps.js';
+import { partialObject } from '../manifest.js';
+import { patching, Steps, type Transformer } from './kustomize.js';
+import { jsonPatch, mergePatch, type Patch, pointerTo, type Target, targetOf } from './merge-patch.js';
+
+const MARK = 'trueup/post-renderer';
+/** Kustomize takes a field's schema from a comment above it. With this one it merges the list instead of replacing it. */
+const MERGE_BY_KEY = JSON.stringify({
+  type: 'array',
+  items: { type: 'object' },
+  'x-kubernetes-patch-strategy': 'merge',
+  'x-kubernetes-patch-merge-key': 'key',
+  'x-kubernetes-list-map-keys': ['key', 'effect'],
+});
+
+/** Transformers that append a post-renderer to a HelmRelease, after those that it has. */
+export function postRendererTransformers(
+  release: App,
+  target: Target,
+  final: AnyObject,
+  memory: Memory,
+): Transformer[] {
+  const tolerations = memory.fields.filter(({ path }) => isTolerationsPath(path));
+  const merged = memory.fields.filter((field) => !tolerations.includes(field)).map(({ path }) => path);
+  const patches = [
+    mergePatch(target, final, merged, toAnnotations(memory)),
+    ...tolerations.flatMap(({ path, value, added = [] }) => {
+      if (added.length === 0) return [];
+      const chartHasSome = withoutTolerations(asTolerations(value), added).length > 0;
+      return chartHasSome ? appendAll(target, path, added) : mergeAll(target, final, path, added);
+    }),
+  ];
+
+  const { kind, name, namespace } = release;
+  const apiVersion = 'helm.toolkit.fluxcd.io/v2';
+  const releaseTarget = targetOf({ apiVersion, kind, name, namespace }, true);
+  const mark = digest([namespace, name], 8);
+  return [
+    patching(mergePatch(releaseTarget, { apiVersion, kind, metadata: { name } }, [], { [MARK]: `r${mark}` })),
+    ...new Steps(releaseTarget, name, `${MARK}=r${mark}`).append(['spec', 'postRenderers'], { kustomize: { patches } }),
+  ];
+}
+
+function appendAll(target: Target, list: FieldPath, added: readonly Toleration[]): Patch {
+  return jsonPatch(
+    target,
+    added.map((value) => ({ op: 'add', path: `${pointerTo(list)}/-`, value })),
+  );
+}
+
+/** A post-renderer has no replacements, so this is the only way to a list that may or may not be there. */
+function mergeAll(target: Target, final: AnyObject, list: FieldPath, added: readonly Toleration[]): Patch {
+  const text = writeKubernetesYaml(partialObject(withField(final, list, added), [list], {}));
+  return { target, patch: text.replace(/^( *)tolerations:$/m, `$1# ${MERGE_BY_KEY}\n$&`) };
+}

@@ -1,0 +1,40 @@
+import { applyDifferences } from '../../kube/diff.js';
+import { overlaps } from '../../kube/field-path.js';
+import { remember } from '../../memory/remember.js';
+import type { Change } from '../../plan/merge.js';
+import { isHold } from '../../plan/plan.js';
+import type { Correction, Delivery, SourceEdit } from '../delivery.js';
+
+/**
+ * The delivery of changes to the object as Git has it. What the state lacks and Git already has is on its way, and
+ * is shown as pending.
+ */
+export function sourceDelivery(
+  correction: Correction,
+  fresh: readonly Change[],
+  edit?: SourceEdit,
+  notes: string[] = [],
+): Delivery | undefined {
+  const { live, recollection } = correction;
+  const wanted = correction.changesTo(live);
+  const pending = (isHold(wanted) ? [] : wanted).filter(
+    ({ path }) => !fresh.some((change) => overlaps(change.path, path)),
+  );
+  const committed = applyDifferences(live, pending);
+  const final = applyDifferences(committed, fresh);
+  const last = recollection?.memory;
+  const earlier = last?.route === 'source' ? last : undefined;
+  const memory =
+    fresh.length > 0 ? remember({ route: 'source', final, changes: fresh, earlier, after: last }) : earlier;
+  if (fresh.length + pending.length === 0 && !memory) return undefined;
+  return {
+    route: 'source',
+    final,
+    committed,
+    changes: [...pending, ...fresh],
+    fresh,
+    memory,
+    notes,
+    edit: fresh.length > 0 ? edit : undefined,
+  };
+}

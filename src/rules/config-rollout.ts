@@ -1,0 +1,101 @@
+import {
+  type Cluster,
+  type ConfigReference,
+  configReferencesOf,
+  defineRule,
+  digest,
+  digestsOf,
+  type PolicyOptions,
+  podTemplateOf,
+  ROLLING_KINDS,
+  type Workload,
+} from '../api.js';
+
+export interface ConfigRolloutOptions extends PolicyOptions {
+  /** Also roll when a Secret changes. Needs `TRUEUP_HASH_KEY` where the cluster is read. @default false */
+  readonly secrets?: boolean;
+}
+
+/** On the workload's own metadata, where it restarts nothing: `id:digest` for each thing that it uses. */
+const BASELINE = 'trueup/config-baseline';
+/** On the pod template. */
+const DIGEST = 'trueup/config-digest';
+const DIGEST_LENGTH = 16;
+const ABSENT = 'absent';
+
+export const configRollout = defineRule<ConfigRolloutOptions, Workload>({
+  name: 'configRollout',
+  description: 'Rolls each selected workload when the ConfigMaps or Secrets that it uses change.',
+  kinds: ROLLING_KINDS,
+  options: { secrets: { type: 'boolean', default: false, description: 'Also roll when a Secret changes.' } },
+  behaviour: ({ secrets }) => ({
+    reads: (secrets ? ['ConfigMap', 'Secret'] : ['ConfigMap']).map((kind) => ({ kind, sameNamespaces: true })),
+    correct(workload, cluster, context) {
+      const template = podTemplateOf(workload);
+      const roller = otherRollerOf(workload);
+      if (roller) return context.skip(`${roller} already rolls it`);
+      const references = configReferencesOf(workload).filter(({ kind }) => secrets || kind === 'ConfigMap');
+      if (!template || references.length === 0) return context.skip('it uses no configuration');
+
+      const uses = references.flatMap((reference) => usesOf(reference, workload.metadata.namespace, cluster));
+      const missing = uses.find((use) => use.isMissing && !use.optional);
+      if (missing)
+        return context.report(`It needs ${missing.subject}, which is not in the state, so it is left alone.`);
+
+      const recorded = workload.metadata.annotations?.[BASELINE]?.split(',') ?? [];
+      const before = new Map(recorded.map((entry) => entry.split(':') as [string, string]));
+      const baseline = [...new Set(uses.map(({ id, content }) => `${id}:${content}`))].sort().join(',');
+      workload.metadata.annotations = { ...workload.metadata.annotations, [BASELINE]: baseline };
+
+      const changed = uses.filter(({ id, content }) => hasChanged(before.get(id), content));
+      if (changed.length === 0) return;
+      template.metadata = {
+        ...template.metadata,
+        annotations: { ...template.metadata?.annotations, [DIGEST]: digest(baseline, DIGEST_LENGTH) },
+      };
+      for (const subject of new Set(changed.map((use) => use.subject))) {
+        const containers = new Set(changed.filter((use) => use.subject === subject).map((use) => use.container));
+        context.note(`${subject} changed; it is used by ${[...containers].join(', ')}.`);
+      }
+    },
+  }),
+});
+
+/** One use for a whole ConfigMap or Secret, or one for each key where keys are named. */
+function usesOf({ kind, name, keys, ...use }: ConfigReference, namespace: string | undefined, cluster: Cluster) {
+  const config = cluster.get(kind, name, namespace);
+  const digests = config && digestsOf(config);
+  if (config && !digests) {
+    throw new Error(`${kind} ${name} was read without a hash key; set TRUEUP_HASH_KEY where the cluster is read`);
+  }
+  return (keys ?? [undefined]).map((key) => {
+    const content =
+      key === undefined ? digests?.keys : Object.entries(digests?.keys ?? {}).find(([name]) => name === key);
+    return {
+      ...use,
+      subject: key === undefined ? `${kind} ${name}` : `${kind} ${name} (key ${key})`,
+      id: digest([kind, name, key], 8),
+      content: content === undefined ? ABSENT : `${digests?.hashKeyId ?? ''}${digest(content, DIGEST_LENGTH)}`,
+      isMissing: content === undefined,
+    };
+  });
+}
+
+function hasChanged(before: string | undefined, now: string): boolean {
+  // What is newly used came with a template change, which has rolled the pods already.
+  if (before === undefined || before === now) return false;
+  // A Secret's digest starts with the id of its hash key, and digests under two keys cannot be compared.
+  return before === ABSENT || now === ABSENT || before.slice(0, -DIGEST_LENGTH) === now.slice(0, -DIGEST_LENGTH);
+}
+
+function otherRollerOf(workload: Workload): string | undefined {
+  const onTemplate = podTemplateOf(workload)?.metadata?.annotations ?? {};
+  const annotations = Object.entries({ ...onTemplate, ...workload.metadata.annotations });
+  const isReloader = ([key, value]: [string, string]) =>
+    /(^|\.)reloader\.stakater\.com\/(auto|reload|search)$/.test(key) && value !== 'false';
+  if (annotations.some(isReloader)) return 'Stakater Reloader';
+  const checksum = Object.keys(onTemplate)
+    .sort()
+    .find((key) => key.startsWith('checksum/'));
+  return checksum && `its chart's ${checksum} annotation`;
+}

@@ -1,0 +1,32 @@
+import { App, Chart } from 'cdk8s';
+import {
+  type Cluster,
+  definePolicy,
+  type KubeObject,
+  type Match,
+  type Policy,
+  type PolicyOptions,
+  type Read,
+  type Reporter,
+} from '../api.js';
+
+export interface EnsureOptions extends Omit<PolicyOptions, 'match' | 'allowOwners'> {
+  readonly match?: Pick<Match, 'clusters'>;
+  /** The kinds that it builds, since it has to see whether they exist, and the kinds that it looks up. */
+  readonly reads: readonly (string | Read)[];
+  /** Adds the objects that should exist to the chart, as cdk8s or cdk8s-plus constructs. */
+  build(chart: Chart, cluster: Cluster, context: Reporter): void;
+}
+
+/** Creates objects that are missing, and keeps those that it created as they are built. */
+export function ensure({ build, ...options }: EnsureOptions): Policy {
+  return definePolicy({
+    ...options,
+    create(cluster, context) {
+      const chart = new Chart(new App(), options.name, { disableResourceNameHashes: true });
+      const result: unknown = build(chart, cluster, context);
+      // The engine refuses a promise; dropping it here would make an async build look like an empty one.
+      return result instanceof Promise ? (result as never) : (chart.toJson() as KubeObject[]);
+    },
+  });
+}

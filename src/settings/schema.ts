@@ -1,0 +1,76 @@
+import { type JsonSchema, list, map, text } from '../base/json-schema.js';
+import { matchSchema } from '../policy/match.js';
+
+const valuesKey = text('A key of the values file, with dots between its levels.');
+
+const overridable = {
+  gitops: map({
+    controller: { enum: ['argocd', 'flux'], default: 'argocd', description: 'What applies the output.' },
+    repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
+    revision: text('Argo CD: the branch to follow. The default is HEAD.'),
+    sourceRef: text('Flux: the GitRepository. The default is flux-system.'),
+    namespace: text('Where the Applications or Kustomizations live. The default is argocd or flux-system.'),
+    project: text('Argo CD: the AppProject. The default is default.'),
+    destination: {
+      ...map({ server: text("The cluster's address."), name: text("The cluster's name in Argo CD.") }),
+      minProperties: 1,
+      maxProperties: 1,
+      description: 'Argo CD: the cluster to apply to. The default is its own.',
+    },
+    path: text('The output folder from the top of the repository, if trueup cannot see that for itself.'),
+  }),
+  takeOver: list('Objects made by kubectl apply or the Helm CLI that Git may own from now on.', matchSchema),
+  rollout: map({
+    maxWorkloads: { type: 'integer', minimum: 1, description: 'How many workloads may be restarting at once.' },
+  }),
+};
+
+const source = map(
+  {
+    owner: text('The Application, Kustomization or HelmRelease: name, or namespace/name.'),
+    match: matchSchema,
+    path: text('Its folder or file, from trueup.yaml.'),
+    clusters: list('The clusters that are deployed from this path. Needed once there is more than one.'),
+    values: {
+      type: 'object',
+      description: 'From a corrected field, or the end of its path, to its key in a Helm values file.',
+      additionalProperties: {
+        ...map({ registry: valuesKey, repository: valuesKey, tag: valuesKey, digest: valuesKey }),
+        type: ['string', 'object'],
+      },
+    },
+    chart: text('The chart, if it is in this repository but not beside the values file.'),
+  },
+  ['path'],
+);
+
+const exception = map(
+  {
+    policy: text('The name of a policy.'),
+    match: matchSchema,
+    reason: { ...text('Why the policy does not apply.'), pattern: '\\S', patternDescription: 'a few words' },
+    until: {
+      type: 'string',
+      pattern: '^\\d{4}-\\d{2}-\\d{2}$',
+      patternDescription: 'a date written as YYYY-MM-DD',
+      description: 'The last day, in UTC, on which it holds.',
+    },
+  },
+  ['policy', 'reason'],
+);
+
+export const settingsSchema: JsonSchema = map({
+  ...overridable,
+  folders: map({
+    policies: text('The default is policies.'),
+    snapshots: text('The default is snapshots.'),
+    manifests: text('The default is manifests.'),
+  }),
+  sources: list('Where the manifests of other apps live in this repository.', source),
+  exceptions: list('Objects that a policy leaves alone.', exception),
+  clusters: {
+    type: 'object',
+    description: 'Settings for one cluster, by its name.',
+    additionalProperties: map(overridable),
+  },
+});

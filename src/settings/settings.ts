@@ -1,0 +1,92 @@
+import type { Match } from '../policy/match.js';
+
+export interface GitOps {
+  readonly controller: 'argocd' | 'flux';
+  /** Argo CD. Without it there is no `sync/`. */
+  readonly repoURL?: string;
+  readonly revision: string;
+  /** Flux: the GitRepository. */
+  readonly sourceRef: string;
+  /** Where the Applications or Kustomizations live. */
+  readonly namespace: string;
+  readonly project: string;
+  readonly destination: { readonly server?: string; readonly name?: string };
+  /** The output folder as the controller finds it, from the top of the repository. */
+  readonly path?: string;
+}
+
+export type ImageKeys = Partial<Record<'registry' | 'repository' | 'tag' | 'digest', string>>;
+
+export interface Source {
+  /** The Application, Kustomization or HelmRelease: `name` or `namespace/name`. */
+  readonly owner?: string;
+  readonly match?: Match;
+  /** From `trueup.yaml`. */
+  readonly path: string;
+  readonly clusters?: readonly string[];
+  /** From a field, or the end of its path, to its key in a Helm values file. */
+  readonly values?: Readonly<Record<string, string | ImageKeys>>;
+  readonly chart?: string;
+  /** `file:line` */
+  readonly where?: string;
+}
+
+export interface Exception {
+  readonly policy: string;
+  readonly match?: Match;
+  readonly reason: string;
+  /** The last day, in UTC, on which it holds. */
+  readonly until?: string;
+  /** `file:line` */
+  readonly where?: string;
+}
+
+interface Overridable {
+  readonly gitops?: Partial<GitOps>;
+  readonly takeOver?: readonly Match[];
+  readonly rollout?: { readonly maxWorkloads?: number };
+}
+
+/** What `trueup.yaml` says. */
+export interface Settings extends Overridable {
+  readonly folders?: Partial<typeof DEFAULT_FOLDERS>;
+  readonly sources?: readonly Source[];
+  readonly exceptions?: readonly Exception[];
+  readonly clusters?: Readonly<Record<string, Overridable>>;
+}
+
+export interface ClusterSettings {
+  readonly gitops: GitOps;
+  readonly takeOver: readonly Match[];
+  readonly maxWorkloads?: number;
+  /** Those of all clusters, since a file may be shared. */
+  readonly sources: readonly Source[];
+  readonly exceptions: readonly Exception[];
+}
+
+export const DEFAULT_FOLDERS = { policies: 'policies', snapshots: 'snapshots', manifests: 'manifests' };
+export const IN_CLUSTER = 'https://kubernetes.default.svc';
+
+export function settingsFor(settings: Settings, cluster: string): ClusterSettings {
+  const overrides = Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
+  const gitops = { ...settings.gitops, ...overrides?.gitops };
+  return {
+    gitops: {
+      controller: 'argocd',
+      revision: 'HEAD',
+      sourceRef: 'flux-system',
+      namespace: gitops.controller === 'flux' ? 'flux-system' : 'argocd',
+      project: 'default',
+      destination: { server: IN_CLUSTER },
+      ...gitops,
+    },
+    takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
+    maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
+    sources: settings.sources ?? [],
+    exceptions: settings.exceptions ?? [],
+  };
+}
+
+export function matchesOf({ takeOver, sources, exceptions }: ClusterSettings): Match[] {
+  return [...takeOver, ...[...sources, ...exceptions].flatMap(({ match }) => match ?? [])];
+}

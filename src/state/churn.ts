@@ -1,0 +1,62 @@
+import { isObject, type JsonObject } from '../base/json.js';
+import { kindOf } from '../kube/kinds.js';
+import type { CustomResource, KubeObject } from '../kube/types.js';
+
+const TICKING_TIMES = ['lastHeartbeatTime', 'lastProbeTime', 'lastUpdateTime'];
+const TICKING_ANNOTATIONS = [
+  'control-plane.alpha.kubernetes.io/leader',
+  'reconcile.fluxcd.io/requestedAt',
+  'argocd.argoproj.io/refresh',
+];
+
+/** Of these only what tells an owner is kept; the rest of their status changes with every reconciliation. */
+const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefined> = {
+  'Application.argoproj.io': ({ sourceType, sourceTypes, resources }) => ({
+    sourceType,
+    sourceTypes,
+    resources: Array.isArray(resources)
+      ? resources.map(({ group, version, kind, namespace, name, requiresPruning }) => ({
+          group,
+          version,
+          kind,
+          namespace,
+          name,
+          requiresPruning,
+        }))
+      : undefined,
+  }),
+  'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory }) => ({ inventory }),
+  'HelmRelease.helm.toolkit.fluxcd.io': () => undefined,
+};
+
+/**
+ * Takes out, in place, what changes while the object does not. Every source passes through here, so policies see the
+ * same in a snapshot as in the cluster.
+ */
+export function removeChurn(object: KubeObject): void {
+  const kind = kindOf(object);
+  const resource = object as CustomResource;
+  // A manifest that lets a volume be deleted is pinned to its resourceVersion.
+  clear(
+    object.metadata,
+    kind === 'PersistentVolume' ? ['managedFields', 'selfLink'] : ['managedFields', 'selfLink', 'resourceVersion'],
+  );
+  if (isObject(object.metadata.annotations)) {
+    for (const key of TICKING_ANNOTATIONS) delete object.metadata.annotations[key];
+  }
+  if (!isObject(resource.status)) return;
+  const steady = STEADY_STATUS[kind];
+  if (steady) {
+    clear(object, ['operation']);
+    resource.status = steady(resource.status);
+  }
+  if (kind === 'Node') clear(resource.status, ['images']);
+  const conditions = resource.status?.conditions;
+  if (Array.isArray(conditions)) for (const condition of conditions) clear(condition, TICKING_TIMES);
+}
+
+/** `delete` would turn the object into a hash table, at several times the memory. */
+function clear(target: unknown, keys: readonly string[]): void {
+  if (!isObject(target)) return;
+  for (const key of keys) if (target[key] !== undefined) target[key] = undefined;
+}

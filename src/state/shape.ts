@@ -1,0 +1,46 @@
+import { isObject, own } from '../base/json.js';
+import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
+import type { KubeObject } from '../kube/types.js';
+import { isWorkload, podTemplateOf } from '../kube/workloads.js';
+
+export function isKubeObject(value: unknown): value is KubeObject {
+  return (
+    isObject(value) &&
+    typeof value.apiVersion === 'string' &&
+    typeof value.kind === 'string' &&
+    isObject(value.metadata)
+  );
+}
+
+/** Why no API server can have sent this object. The stages after the reader count on these being ruled out. */
+export function shapeFault(object: KubeObject): string | undefined {
+  const { name, namespace, labels, annotations, ownerReferences } = object.metadata;
+  const kind = kindOf(object);
+  if (typeof name !== 'string' || name === '') return 'has no metadata.name';
+  if (namespace != null && typeof namespace !== 'string') return 'has a metadata.namespace that is not text; quote it';
+  if (BUILT_IN_KINDS.get(kind)?.namespaced && !namespace)
+    return 'has no metadata.namespace, so it is a manifest and not an export';
+  if (ownerReferences != null && !(Array.isArray(ownerReferences) && ownerReferences.every(isReference)))
+    return 'has broken ownerReferences';
+  const untyped = nonTextKey(labels) ?? nonTextKey(annotations);
+  if (untyped !== undefined) return `has a label or annotation, ${untyped}, whose value is not text; quote it`;
+  if ((kind === 'Pod' || isWorkload(object)) && !podTemplateOf(object))
+    return 'has no containers, so it is cut short or only a patch';
+  if (kind.startsWith('PersistentVolume') && !isObject(own(object, 'spec')))
+    return 'has no spec, so it is cut short or only a patch';
+  return undefined;
+}
+
+function isReference(reference: unknown): boolean {
+  return (
+    isObject(reference) &&
+    typeof reference.apiVersion === 'string' &&
+    typeof reference.kind === 'string' &&
+    typeof reference.name === 'string'
+  );
+}
+
+function nonTextKey(map: Record<string, unknown> | undefined): string | undefined {
+  for (const key in map) if (typeof map[key] !== 'string' && map[key] !== null) return key;
+  return undefined;
+}

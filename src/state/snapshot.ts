@@ -1,0 +1,64 @@
+import { groupBy, sortBy } from '../base/collections.js';
+import { canonical, type JsonObject } from '../base/json.js';
+import { safeName } from '../base/names.js';
+import { InputError } from '../base/problems.js';
+import { homeNamespaceOf, idOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { redact } from '../kube/redact.js';
+import { type Listing, type Need, type State, scopeOf } from './state.js';
+
+export const INDEX_FILE = 'snapshot.json';
+
+const FORMAT = 'trueup/snapshot';
+const VERSION = 1;
+
+export interface SnapshotIndex {
+  readonly listed: readonly Listing[];
+  /** So that a lost file is not taken for deleted objects, and so that only these are ever replaced. */
+  readonly files: readonly string[];
+}
+
+export function isSnapshotIndex(document: JsonObject): boolean {
+  return document.format === FORMAT;
+}
+
+export function parseIndex({ version, listed, files }: JsonObject, where: string): SnapshotIndex {
+  if (version !== VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
+  const isSound =
+    Array.isArray(files) && Array.isArray(listed) && listed.every((listing) => typeof listing?.kind === 'string');
+  if (!isSound) throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
+  return { listed, files };
+}
+
+/** Only what is needed, so that a snapshot of an export is the same as one of the cluster. */
+export function narrowState({ objects, listed }: State, needs: readonly Need[]): State {
+  const listings = listed.flatMap(({ kind, namespaces }) => {
+    const scope = scopeOf(needs, kind);
+    const both = scope?.namespaces?.filter((name) => namespaces?.includes(name) ?? true) ?? namespaces;
+    return scope ? [{ kind, namespaces: both }] : [];
+  });
+  const scopes = new Map(listings.map(({ kind }) => [kind, scopeOf(listings, kind)]));
+  const isNeeded = ({ metadata: { namespace } }: State['objects'][number], scope: Listing | undefined) =>
+    scope && (!namespace || !scope.namespaces || scope.namespaces.includes(namespace));
+  return { objects: objects.filter((object) => isNeeded(object, scopes.get(kindOf(object)))), listed: listings };
+}
+
+/** A state as files that are safe to commit: one for each namespace and kind, and the index last. */
+export function snapshotFiles({ objects, listed }: State, hashKey?: string): Map<string, string> {
+  const print = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
+  const groups = groupBy(objects, (object) => {
+    const namespace = homeNamespaceOf(object);
+    return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.json`;
+  });
+  const files = sortBy(groups, ([file]) => file).map(([file, group]): [string, string] => {
+    const items = sortBy(group, idOf).map((object) => canonical(redact(object, hashKey)));
+    return [file, print({ apiVersion: 'v1', kind: 'List', items })];
+  });
+  const index = {
+    format: FORMAT,
+    version: VERSION,
+    listed: sortBy(listed, ({ kind }) => kind),
+    files: files.map(([file]) => file),
+  };
+  return new Map([...files, [INDEX_FILE, print(index)]]);
+}

@@ -1,0 +1,57 @@
+import { equal } from '../base/json.js';
+import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { type Difference, diffObjects } from '../kube/diff.js';
+import { type FieldPath, formatPath, getField, overlaps } from '../kube/field-path.js';
+import type { AnyObject } from '../kube/identity.js';
+import { asTolerations, formatToleration, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
+import type { Memory } from '../memory/memory.js';
+import { GUARD_ANNOTATIONS } from '../routes/manifest.js';
+
+const BOOKKEEPING: FieldPath[] = [
+  ['status'],
+  ...['managedFields', 'resourceVersion', 'generation'].map((key) => ['metadata', key]),
+  ...[
+    ...Object.values(MEMORY),
+    ...Object.keys(GUARD_ANNOTATIONS),
+    ARGO_TRACKING_ID,
+    LAST_APPLIED,
+    'deprecated.daemonset.template.generation',
+  ].map((key) => ['metadata', 'annotations', key]),
+  ...['name', 'namespace'].map((key) => ['metadata', 'labels', `kustomize.toolkit.fluxcd.io/${key}`]),
+];
+
+/** What would change besides the corrected fields. It names fields and no values, which may be credentials. */
+export function unplannedChanges(
+  before: AnyObject,
+  after: AnyObject,
+  { fields }: Memory,
+  ignored: readonly FieldPath[] = [],
+): string[] {
+  const planned = fields.filter(({ policies }) => policies.length > 0);
+  const isCreated = (item: FieldPath) =>
+    planned.some(({ path }) => equal(path.slice(0, -1), item) && String(path.at(-1)) in Object(item.at(-1)));
+  const itemsOn = (path: FieldPath) =>
+    path.flatMap((step, i) => (typeof step === 'string' ? [] : [path.slice(0, i + 1)]));
+
+  const faults = diffObjects(withMetadataMaps(before), withMetadataMaps(after)).flatMap((difference) => {
+    const { path, to } = difference;
+    if ([...BOOKKEEPING, ...ignored].some((other) => overlaps(other, path))) return [];
+    const appearing = itemsOn(path).find((item) => getField(before, item) === undefined);
+    // The API server fills in the defaults of an entry that a policy adds.
+    if (appearing) return isCreated(appearing) ? [] : [`${formatPath(appearing)} no longer exists, and would be added`];
+    const field = planned.find((candidate) => equal(candidate.path, path));
+    if (field) return isTolerationsPath(path) ? lostTolerations(difference, field.removed ?? []) : [];
+    return [`${formatPath(path)} would ${to === undefined ? 'be removed' : 'change'}, which no policy asks for`];
+  });
+  return [...new Set(faults)];
+}
+
+/** So that losing the last label is told as that label, not as the whole map. */
+function withMetadataMaps(object: AnyObject): AnyObject {
+  return { ...object, metadata: { labels: {}, annotations: {}, ...object.metadata } };
+}
+
+function lostTolerations({ path, from, to }: Difference, removed: ReturnType<typeof asTolerations>): string[] {
+  const lost = withoutTolerations(asTolerations(from), [...asTolerations(to), ...removed]);
+  return lost.map((toleration) => `${formatPath(path)} would lose ${formatToleration(toleration)}`);
+}
