@@ -6,7 +6,8 @@ import { kindOf } from '../kube/kinds.js';
 import type { Leaf } from '../routes/delivery.js';
 import type { GitOps } from '../settings/settings.js';
 import type { Entry } from '../synthesis/cluster-result.js';
-import { renderDocuments, renderFile, SIGNATURE } from './api-objects.js';
+import { renderDocuments, renderFile } from './api-objects.js';
+import { SIGNATURE } from './earlier-output.js';
 import { formatRecord, RECORD_FILE } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
 import { appName, canSync, type SyncedFolder, syncApp } from './sync-apps.js';
@@ -21,7 +22,7 @@ export interface OutputOptions {
 }
 
 /** No namespace can have this name. */
-export const CLUSTER_WIDE = '_cluster';
+const CLUSTER_WIDE = '_cluster';
 
 /** Every file of one cluster's output, by its path in that folder. The record comes last. */
 export function clusterFiles(entries: readonly Entry[], options: OutputOptions): Map<string, string> {

@@ -4,8 +4,10 @@ import { type AnyObject, idOf } from '../kube/identity.js';
 import { readKubernetesYaml } from '../kube/read-yaml.js';
 import { fromAnnotations } from '../memory/annotations.js';
 import { countOf, type Memory, type Recorded } from '../memory/memory.js';
-import { SIGNATURE } from './api-objects.js';
 import { parseRecord, RECORD_FILE } from './record.js';
+
+/** How a file in the output is known to be ours, and so ours to overwrite or remove. */
+export const SIGNATURE = '# Written by trueup.';
 
 /** Texts by their path in a folder. */
 export type Files = ReadonlyMap<string, string>;

@@ -2,15 +2,15 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy, sortBy, unique } from '../base/collections.js';
 import { safeName } from '../base/names.js';
-import { InputError } from '../base/problems.js';
+import { InputError, type Problem, throwProblems } from '../base/problems.js';
 import { listOf, suggest } from '../base/words.js';
 import { EXPORT_COMMAND } from '../state/export/export-error.js';
 import { Kubectl } from '../state/live/kubectl.js';
 import { readLive } from '../state/live/read-live.js';
 import { EXPORT_NAME, readExports } from '../state/read-exports.js';
-import type { Need, State } from '../state/state.js';
+import { type Need, need, type State } from '../state/state.js';
 import type { RunOptions } from './options.js';
-import type { Project } from './project.js';
+import { Project } from './project.js';
 
 export interface ClusterSource {
   readonly name: string;
@@ -49,7 +49,8 @@ export async function liveSource(context: string | undefined, options: RunOption
 }
 
 /** The clusters that a run is about, in the order of their names. */
-export async function clusterSourcesOf(project: Project, options = project.options): Promise<ClusterSource[]> {
+export async function clusterSourcesOf(project: Project): Promise<ClusterSource[]> {
+  const { options } = project;
   const { state = [], context = [], cluster } = options;
   if (cluster !== undefined && !FOLDER_NAME.test(cluster) && !context.includes(cluster)) {
     throw new InputError({ where: '--cluster', message: 'must be a name of letters, digits, ".", "_", "@" and "-"' });
@@ -99,4 +100,23 @@ export function savedSources(project: Project): ClusterSource[] {
     const problem = { where: listOf(paths), message: `are each a state of cluster ${name}; keep the newest` };
     return { name, read: () => Promise.reject(new InputError(problem)) };
   });
+}
+
+/** For commands that need the clusters of a project, and nothing else of it. */
+export async function openClusters(options: RunOptions): Promise<ClusterSource[]> {
+  const problems: Problem[] = [];
+  const project = await Project.open(options, problems);
+  throwProblems(problems);
+  return clusterSourcesOf(project);
+}
+
+/**
+ * The state of one cluster, from exports, a snapshot or the live cluster, as the command line would read it.
+ * @throws InputError
+ */
+export async function readState(options: RunOptions & { readonly kinds: readonly string[] }): Promise<State> {
+  const [source, other] = await openClusters(options);
+  if (!source || other)
+    throw new InputError({ where: 'readState', message: 'reads one cluster; pick it with the option cluster' });
+  return source.read(options.kinds.map((kind) => need(kind)));
 }

@@ -6,8 +6,7 @@ import { builtInKindLike } from '../policy/match.js';
 import { need } from '../state/state.js';
 import { type Explanation, explain } from '../synthesis/explanation.js';
 import type { RunOptions } from './options.js';
-import { openInputs, planProject } from './plan-project.js';
-import type { PlanResult } from './synth.js';
+import { openInputs, type PlanResult, planProject } from './plan-project.js';
 
 /** Explains `KIND/NAMESPACE/NAME`, or `KIND/NAME`, in every cluster that has it. */
 export async function explainObject(

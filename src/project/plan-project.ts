@@ -33,10 +33,25 @@ export interface PlannedProject extends FleetResult {
   readonly earlier: ReadonlyMap<string, EarlierOutput>;
 }
 
+export interface PlanResult {
+  readonly plan: Plan;
+  /** Why the clusters in `plan.failed` failed. */
+  readonly problems: readonly Problem[];
+}
+
 export interface Inquiry {
   /** Read as well as what the policies need. */
   readonly needs?: readonly Need[];
   observe?(planner: ClusterPlanner, result: ClusterResult): void;
+}
+
+/**
+ * What `trueup plan` prints.
+ * @throws InputError
+ */
+export async function plan(options: RunOptions = {}): Promise<PlanResult> {
+  const { plan, problems } = await planProject(await openInputs(options));
+  return { plan, problems };
 }
 
 /** Opens everything but the states. If any of it is bad, the exports are checked too, so that one run tells all. */

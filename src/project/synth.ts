@@ -1,33 +1,17 @@
 import { resolve } from 'node:path';
-import { collecting, type Problem } from '../base/problems.js';
+import { collecting } from '../base/problems.js';
 import { clusterFiles } from '../output/cluster-files.js';
 import { isOwnFile } from '../output/earlier-output.js';
 import type { FileChange } from '../output/transaction.js';
-import type { Plan } from '../plan/plan.js';
 import { applyEdits } from '../routes/source/apply-edits.js';
 import { settingsFor } from '../settings/settings.js';
 import type { ClusterResult } from '../synthesis/cluster-result.js';
 import type { RunOptions } from './options.js';
-import { openInputs, type PlannedProject, planProject } from './plan-project.js';
-
-export interface PlanResult {
-  readonly plan: Plan;
-  /** Why the clusters in `plan.failed` failed. */
-  readonly problems: readonly Problem[];
-}
+import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
 
 export interface SynthResult extends PlanResult {
   /** The files that differ from what was there, output and edited sources alike. */
   readonly files: readonly { readonly path: string; readonly change: 'added' | 'changed' | 'removed' }[];
-}
-
-/**
- * What `trueup plan` prints.
- * @throws InputError
- */
-export async function plan(options: RunOptions = {}): Promise<PlanResult> {
-  const { plan, problems } = await planProject(await openInputs(options));
-  return { plan, problems };
 }
 
 /**

@@ -48,7 +48,7 @@ export function snapshotFiles({ objects, listed }: State, hashKey?: string): Map
   const print = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
   const groups = groupBy(objects, (object) => {
     const namespace = homeNamespaceOf(object);
-    return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.json`;
+    return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.${INDEX_FILE}`;
   });
   const files = sortBy(groups, ([file]) => file).map(([file, group]): [string, string] => {
     const items = sortBy(group, idOf).map((object) => canonical(redact(object, hashKey)));

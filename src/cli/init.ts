@@ -1,0 +1,30 @@
+import { type Command, Option } from 'commander';
+import type { InitOptions } from '../project/init.js';
+import { withExamples } from './flags.js';
+import type { Terminal } from './terminal.js';
+
+export function addInit(program: Command, terminal: Terminal): void {
+  const command = program
+    .command('init')
+    .description('write a working project, with a CI job; it overwrites nothing')
+    .addOption(new Option('--ci <system>', 'the CI system').choices(['github', 'gitlab']).default('github'))
+    .addOption(
+      new Option('--controller <name>', 'what applies the output').choices(['argocd', 'flux']).default('argocd'),
+    )
+    .action(async (flags: Omit<InitOptions, 'directory'>) => {
+      const { written, kept } = (await import('../project/init.js')).init({
+        ...flags,
+        directory: terminal.io.directory,
+      });
+      terminal.printLines([
+        ...written.map((file) => `wrote ${file}`),
+        ...kept.map((file) => `kept  ${file}, which was there`),
+        '',
+        'Next:',
+        '  Correct the sample cluster:  npx --no trueup synth',
+        '  Test the policy:             npm install --save-dev vitest@4 && npx vitest run',
+        '  Read your own cluster:       npx --no trueup snapshot, and delete snapshots/sample and manifests/sample',
+      ]);
+    });
+  withExamples(command, ['trueup init', 'trueup init --ci gitlab --controller flux']);
+}

@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import { groupBy } from '../base/collections.js';
+import { count, listOf } from '../base/words.js';
+import type { RunOptions } from '../project/options.js';
+import type { SynthResult } from '../project/synth.js';
+import { withBaseFlag, withExamples, withProjectFlags } from './flags.js';
+import type { Terminal } from './terminal.js';
+
+const MAX_LISTED = 50;
+
+export function addSynth(program: Command, terminal: Terminal): void {
+  const command = withBaseFlag(withProjectFlags(program.command('synth')))
+    .description('write the corrections to manifests/')
+    .option('--check', 'write nothing, and exit 1 if the output is stale')
+    .action(async (flags: RunOptions & { check?: boolean }) => {
+      const [{ synth }, { planAsText }] = await Promise.all([
+        import('../project/synth.js'),
+        import('../report/text.js'),
+      ]);
+      const { plan, files, problems } = await synth(terminal.options(flags));
+      terminal.warn(plan.warnings);
+      if (!flags.check) terminal.print(`${planAsText(plan, terminal.style)}\n`);
+      terminal.printLines(
+        files.length === 0
+          ? ['The output is up to date.']
+          : flags.check
+            ? staleLines(files, flags)
+            : [summaryOf(files)],
+      );
+      if (flags.check && files.length > 0) terminal.failCheck();
+      terminal.fail(problems);
+    });
+  withExamples(command, [
+    'trueup synth                               every cluster under snapshots/',
+    'trueup synth --live --cluster prod         the current context, as manifests/prod/',
+    'trueup synth --check --base origin/main    in CI, on a pull request',
+  ]);
+}
+
+function summaryOf(files: SynthResult['files']): string {
+  const amounts = [...groupBy(files, ({ change }) => change)].map(
+    ([change, group]) => `${count(group.length, 'file')} ${change}`,
+  );
+  return `Written: ${listOf(amounts)}.`;
+}
+
+function staleLines(files: SynthResult['files'], { base }: RunOptions): string[] {
+  return [
+    `The output is stale. Run trueup synth${base ? ` --base ${base}` : ''} and commit the result:`,
+    ...files.slice(0, MAX_LISTED).map(({ path, change }) => `  ${change.padEnd(7)} ${path}`),
+    ...(files.length > MAX_LISTED ? [`  and ${files.length - MAX_LISTED} more`] : []),
+  ];
+}

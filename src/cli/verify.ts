@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { count } from '../base/words.js';
+import type { RunOptions } from '../project/options.js';
+import type { Verification } from '../project/verify-output.js';
+import { toJson } from '../report/style.js';
+import { formatOption, withExamples, withLiveFlags, withOutFlag } from './flags.js';
+import type { Terminal } from './terminal.js';
+
+export function addVerify(program: Command, terminal: Terminal): void {
+  const command = withOutFlag(withLiveFlags(program.command('verify')))
+    .description('prove the output with a server-side dry run against the live cluster')
+    .addOption(formatOption('text', 'json'))
+    .action(async ({ format, ...flags }: RunOptions & { format: string }) => {
+      const { verifications, problems } = await (await import('../project/verify-output.js')).verifyOutput(
+        terminal.options(flags),
+      );
+      if (format === 'json') terminal.print(toJson({ clusters: verifications }));
+      else terminal.printLines(verifications.flatMap(linesOf));
+      if (verifications.some(({ failures }) => failures.length > 0)) terminal.failCheck();
+      terminal.fail(problems);
+    });
+  withExamples(command, ['trueup verify', 'trueup verify --context prod-admin --cluster prod']);
+}
+
+function linesOf({ cluster, manifests, patches, unbuilt, failures }: Verification): string[] {
+  const verdict = failures.length > 0 ? count(failures.length, 'failure') : 'only the planned fields would change';
+  return [
+    `${cluster}: ${count(manifests, 'manifest')} and ${count(patches, 'patched object')}; ${verdict}.`,
+    ...failures.map(({ subject, message }) => `  ${subject}: ${message}`),
+    ...unbuilt.map(
+      (folder) => `  Not built, since no entry under sources leads to a kustomization that lists it: ${folder}`,
+    ),
+  ];
+}

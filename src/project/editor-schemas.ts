@@ -1,0 +1,41 @@
+import type { JsonSchema } from '../base/json-schema.js';
+import { matchSchema } from '../policy/match.js';
+import { CATALOG } from '../presets/catalog.js';
+import { settingsSchema } from '../settings/schema.js';
+
+/** What is shipped under `schemas/`, by name. */
+export function editorSchemas(): Record<'policies' | 'settings', JsonSchema> {
+  const policy = {
+    type: 'object',
+    required: ['name', 'rule'],
+    properties: {
+      rule: { oneOf: CATALOG.map(({ ruleName, schema }) => ({ const: ruleName, description: schema.description })) },
+    },
+    allOf: CATALOG.map(({ ruleName, schema }) => ({
+      if: { required: ['rule'], properties: { rule: { const: ruleName } } },
+      // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+      then: schema,
+    })),
+  };
+  const reference = { $ref: '#/definitions/policy' };
+  return {
+    policies: standalone('trueup policies', {
+      anyOf: [{ type: 'array', items: reference }, reference],
+      definitions: { policy },
+    }),
+    settings: standalone('trueup settings', settingsSchema),
+  };
+}
+
+/** `match` is long and comes up everywhere, so it is written once. */
+function standalone(title: string, schema: JsonSchema): JsonSchema {
+  const copy = JSON.parse(
+    JSON.stringify(schema, (_, value) => (value === matchSchema ? { $ref: '#/definitions/match' } : value)),
+  );
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title,
+    ...copy,
+    definitions: { ...copy.definitions, match: matchSchema },
+  };
+}
