@@ -7,7 +7,7 @@ const KEY_PURPOSE = /^(api|access|secret|private|licen[cs]e|encryption|master|si
 // `passwordFile` and `existingSecret` say where a credential is, not what it is.
 const DESCRIBES_IF_LAST =
   /^(files?|path|dir|names?|ref|namespace|url|uri|endpoint|enabled?|ttl|length|policy|type|method|mode|plugin|encryption|algorithm|timeout|lifetime|seconds|provider|class|header|audience|user|username)$/;
-const DESCRIBES_IF_FIRST = /^(existing|image|pull|tls|num|automount)$/;
+const DESCRIBES_IF_FIRST = /^(existing|image|pull|tls|num|max|min|automount)$/;
 
 const KNOWN_FORMS = new RegExp(
   [
@@ -32,6 +32,8 @@ const MENTIONS_CREDENTIAL = /pass|pw|secret|token|cred|key|auth|cookie|salt/i;
 // `name=value` and `name: value` anywhere; `name value` for a flag or at the start of a line, as in redis.conf.
 const ASSIGNMENT =
   /(?<![\w.-])(?=([\w.-]{2,100})\\?["']?[ \t]{0,20}[=:][ \t]{0,20}\\?["']?([^\s"',;\\]{0,40}))|(?:^[ \t]{0,20}|(?<!\S)--?)(?=([A-Za-z][\w.-]{1,100})[ \t]{1,20}["']?([^\s"'=:-][^\s"']{0,40}))/gm;
+// A variable in an embedded manifest or in Helm values.
+const NAMED_VALUE = /name["']?: ?["']?([\w.-]{2,100})["']?,?\s{0,200}["']?value["']?: ?["']?([^\s"']{0,40})/g;
 const NOT_A_LITERAL =
   /^(|true|false|yes|no|on|off|none|null|[01{[]|\$(\(\w+\)?|\{[\w:?-]+\}|[A-Z_]+)|\{\{.*|\/[\w.-]+\/[\w./-]*)$/i;
 const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+][A-Za-z0-9+/]{23,4096}={0,2}$/;
@@ -66,17 +68,20 @@ export function containsCredential(text: string): boolean {
   if (text.length < 5) return false;
   if (KNOWN_FORMS.test(text) || RANDOM_LOOKING.test(text)) return true;
   if (!MENTIONS_CREDENTIAL.test(text)) return false;
-  for (const [, name, value, spacedName, spacedValue] of text.matchAll(ASSIGNMENT)) {
-    if (isCredentialName(name ?? spacedName ?? '') && isLiteral(value ?? spacedValue ?? '')) return true;
-  }
-  return false;
+  return [...text.matchAll(ASSIGNMENT), ...text.matchAll(NAMED_VALUE)].some(
+    ([, name, value, spacedName, spacedValue]) =>
+      isCredentialName(name ?? spacedName ?? '') && isLiteral(value ?? spacedValue ?? ''),
+  );
 }
 
 /** Whether one word of a command line is a credential, as the one after `--password` is. */
 export function isCredentialArgument(words: readonly unknown[], index: number): boolean {
   const [previous, word] = [words[index - 1], words[index]];
   if (typeof word !== 'string' || !isLiteral(word)) return false;
-  if (/^-p[^\s$-]{3}/.test(word) && !/^-p(\d+|ort|ath|rofile)\b/.test(word)) return true;
-  if (typeof previous !== 'string' || !/^--?[\w.-]+$/.test(previous) || word.startsWith('-')) return false;
-  return isCredentialName(previous) || containsCredential(words.slice(Math.max(0, index - 12), index + 1).join(' '));
+  // The MySQL clients take `-pSECRET`, which only the command tells from a flag such as `-port=80` or `-persist`.
+  const isAttached = /^-p[^\s$-]{3}/.test(word);
+  if (isAttached && !/^-p(\d+|[a-z.-]+(=.*)?)$/.test(word)) return true;
+  const followsFlag = typeof previous === 'string' && /^--?[\w.-]+$/.test(previous) && !word.startsWith('-');
+  if (followsFlag && isCredentialName(previous)) return true;
+  return (followsFlag || isAttached) && containsCredential(words.slice(Math.max(0, index - 12), index + 1).join(' '));
 }

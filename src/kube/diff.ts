@@ -81,7 +81,8 @@ function indexItems(items: unknown[], mergeKeys: readonly string[]) {
     const values = mergeKeys.map((name) => keyValueOf(item, name));
     const id = JSON.stringify(values);
     if (index.has(id) || values.includes(undefined)) return undefined;
-    index.set(id, { key: Object.fromEntries(mergeKeys.map((name, i) => [name, values[i]])) as ItemKey, item });
+    const key = Object.fromEntries(mergeKeys.map((name, i) => [name, values[i]])) as ItemKey;
+    index.set(id, { key, item: { ...(item as JsonObject), ...key } });
   }
   return index;
 }

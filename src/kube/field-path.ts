@@ -35,6 +35,11 @@ export function overlaps(a: FieldPath, b: FieldPath): boolean {
   });
 }
 
+/** The paths of the list entries that a path leads through. */
+export function itemsOn(path: FieldPath): FieldPath[] {
+  return path.flatMap((step, i) => (typeof step === 'string' ? [] : [path.slice(0, i + 1)]));
+}
+
 function childOf(value: unknown, step: string | ItemKey): unknown {
   if (typeof step === 'string') return own(value, step) ?? undefined;
   return Array.isArray(value) ? value.find((item) => hasKey(item, step)) : undefined;

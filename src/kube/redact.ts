@@ -7,11 +7,8 @@ import { type AnyObject, isKind } from './identity.js';
 import type { ConfigMap, Secret } from './types.js';
 
 // These identify things, and everything else is matched by them.
-const PUBLIC_KEYS = new Set(
-  ['name', 'namespace', 'uid', 'kind', 'apiVersion', 'labels', 'matchLabels', 'nodeSelector', 'ownerReferences'].concat(
-    ['image', 'imageID', 'containerID', 'tolerations', 'taints', 'volumeHandle', 'mountPath', 'managedFields'],
-  ),
-);
+const PUBLIC_TEXTS = new Set(['name', 'namespace', 'uid', 'kind', 'apiVersion', 'image', 'volumeHandle', 'mountPath']);
+const PUBLIC_SECTIONS = new Set(['labels', 'matchLabels', 'nodeSelector', 'ownerReferences', 'tolerations', 'taints']);
 // In these maps the keys are the user's, so a key called `name` or `image` is nothing special.
 const FREE_FORM_KEYS = new Set(['data', 'annotations']);
 const OWN_ANNOTATIONS = new Set<string>([DIGESTS, ...Object.values(MEMORY)]);
@@ -81,7 +78,7 @@ function scrubList(items: unknown[], key: string): unknown[] {
 function scrubMap(map: JsonObject, isFreeForm: boolean): JsonObject {
   let result = map;
   for (const key in map) {
-    if (!isFreeForm && PUBLIC_KEYS.has(key)) continue;
+    if (!isFreeForm && (typeof map[key] === 'string' ? PUBLIC_TEXTS : PUBLIC_SECTIONS).has(key)) continue;
     // Environment variables, headers and Helm parameters are all `{ name, value }`.
     const scrubbed = scrub(map[key], key === 'value' && typeof map.name === 'string' ? map.name : key);
     if (scrubbed !== map[key]) result = { ...result, [key]: scrubbed };

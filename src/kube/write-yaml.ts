@@ -13,7 +13,7 @@ export function doubleQuoted(text: string): string {
   return JSON.stringify(text).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escapeCharacter);
 }
 
-export function isOrdinaryText(text: string): boolean {
+function isOrdinaryText(text: string): boolean {
   return ORDINARY_LINE.test(text) && !RESERVED_WORD.test(text);
 }
 
@@ -22,7 +22,9 @@ const portableString: ScalarTag = {
   stringify(item, context, onComment, onChompKeep) {
     const text = String(item.value);
     const isBlock = ORDINARY_LINES.test(text) && !/\s\n| $/.test(text) && !context.implicitKey;
-    if (isBlock || isOrdinaryText(text)) return stringifyString(item, context, onComment, onChompKeep);
+    // Between brackets, Go's reader gives `?` and `:` a meaning that others do not.
+    const isBare = context.inFlow ? isOrdinaryText(text) && /^[\w./-]+$/.test(text) : isBlock || isOrdinaryText(text);
+    if (isBare) return stringifyString(item, context, onComment, onChompKeep);
     return QUOTED_JSON.test(text) && text.includes('"') ? `'${text}'` : doubleQuoted(text);
   },
 };

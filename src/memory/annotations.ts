@@ -33,10 +33,10 @@ export function fromAnnotations(object: AnyObject): Memory | undefined {
   if (!isAnnotated(object)) return undefined;
   const route = ROUTES.find((known) => known === annotationOf(object, MEMORY.route));
   const revision = annotationOf(object, MEMORY.revision) ?? '';
-  const lines = annotationOf(object, MEMORY.fields)?.split('\n');
-  if (!route || !lines || !/^\d+-[0-9a-f]+$/.test(revision)) throw damaged(object);
+  const authors = authorsByPath(object);
+  if (!route || annotationOf(object, MEMORY.fields) === undefined || !/^\d+-[0-9a-f]+$/.test(revision))
+    throw damaged(object);
 
-  const authors = new Map(lines.map((line) => [line.slice(line.indexOf(' ') + 1), line.slice(0, line.indexOf(' '))]));
   const edits = tolerationEditsOf(object);
   const fields = fieldsOf(object).flatMap(({ path, to }): WrittenField[] => {
     const policies = authors.get(formatPath(path));
@@ -46,6 +46,12 @@ export function fromAnnotations(object: AnyObject): Memory | undefined {
     ];
   });
   return { object: refOf(object), uid: object.metadata.uid, route, revision, fields };
+}
+
+/** Every field that the object's annotation names, whether the object has it or not. */
+export function authorsByPath(object: AnyObject): Map<string, string> {
+  const lines = annotationOf(object, MEMORY.fields)?.split('\n').filter(Boolean) ?? [];
+  return new Map(lines.map((line) => [line.slice(line.indexOf(' ') + 1), line.slice(0, line.indexOf(' '))]));
 }
 
 function tolerationEditsOf(object: AnyObject): Map<string, Pick<WrittenField, 'added' | 'removed'>> {

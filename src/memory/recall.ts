@@ -1,11 +1,11 @@
 import { isDestructive } from '../kube/destructive.js';
-import { type FieldPath, formatPath, getField, withField } from '../kube/field-path.js';
-import { type AnyObject, idOf } from '../kube/identity.js';
+import { type FieldPath, formatPath, getField, itemsOn, withField } from '../kube/field-path.js';
+import type { AnyObject } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { schemaAt } from '../kube/schema.js';
 import { isStoredAs } from '../kube/stored-as.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
-import { fromAnnotations, isAnnotated } from './annotations.js';
+import { authorsByPath, fromAnnotations, isAnnotated } from './annotations.js';
 import { countOf, type History, isApplied, type Memory, type Recorded, type WrittenField } from './memory.js';
 
 export interface Recollection {
@@ -48,40 +48,35 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
   };
 }
 
-export function recallFrom(history: History, live: AnyObject): Recollection | undefined {
-  return recall(
-    recordsOf(history, idOf(live)).filter((record) => isAbout(record, live)),
-    live,
-  );
+/** The object in the spelling that we wrote, where the API server has only respelt, defaulted or left out a value. */
+export function respelt(live: AnyObject, { fields }: Memory): AnyObject {
+  const synced = authorsByPath(live);
+  return fields.reduce((object, { path, value }) => {
+    const current = getField(live, path);
+    const isThere =
+      current !== undefined || (synced.has(formatPath(path)) && itemsOn(path).every((item) => getField(live, item)));
+    return isThere && current !== value && isStoredAs(value, current, schemaAt(kindOf(live), path))
+      ? withField(object, path, value)
+      : object;
+  }, live);
 }
 
 /**
  * The object as it will be once everything written has been synced. Policies start from this, so a stale snapshot
  * rolls nothing back.
  */
-export function expectedObject(live: AnyObject, { memory, isConfirmed }: Recollection): AnyObject {
-  const created = new Set(memory.fields.filter(isKeyOfCreatedItem).map(({ path }) => formatPath(path.slice(0, -1))));
-  const hasItems = (path: FieldPath) =>
-    path.every((step, i) => {
-      const item = path.slice(0, i + 1);
-      return typeof step === 'string' || getField(live, item) !== undefined || created.has(formatPath(item));
-    });
-
-  return memory.fields.reduce((object, field) => {
-    const current = getField(live, field.path);
-    if (isConfirmed) {
-      const isSame = isStoredAs(field.value, current, schemaAt(kindOf(live), field.path));
-      return isSame && hasItems(field.path) && current !== field.value
-        ? withField(object, field.path, field.value)
-        : object;
-    }
-    // A policy has to ask afresh for a value that deletes data, and a carried field follows the state.
-    if (field.policies.length === 0 || isDestructive(field.path, field.value) || !hasItems(field.path)) return object;
-    return withField(object, field.path, isTolerationsPath(field.path) ? rebased(field, current) : field.value);
+export function onceSynced(live: AnyObject, { fields }: Memory): AnyObject {
+  const created = new Set(fields.filter(isKeyOfCreatedItem).map(({ path }) => formatPath(path.slice(0, -1))));
+  const exists = (item: FieldPath) => getField(live, item) !== undefined || created.has(formatPath(item));
+  return fields.reduce((object, field) => {
+    const { path, value, policies } = field;
+    // A carried field follows the state, and a policy has to ask afresh for a value that deletes data.
+    if (policies.length === 0 || isDestructive(path, value) || !itemsOn(path).every(exists)) return object;
+    return withField(object, path, isTolerationsPath(path) ? rebased(field, getField(live, path)) : value);
   }, live);
 }
 
-function isKeyOfCreatedItem({ path, policies }: WrittenField): boolean {
+export function isKeyOfCreatedItem({ path, policies }: WrittenField): boolean {
   const [item, key] = path.slice(-2);
   return policies.length > 0 && typeof item === 'object' && typeof key === 'string' && key in item;
 }

@@ -1,13 +1,15 @@
 import { canonical, clone } from '../base/json.js';
+import { listOf } from '../base/words.js';
 import { applyDifferences, fieldsOf } from '../kube/diff.js';
-import { getField } from '../kube/field-path.js';
-import { type AnyObject, idOf, isKind } from '../kube/identity.js';
+import { formatPath, getField, overlaps } from '../kube/field-path.js';
+import { type AnyObject, idOf, isKind, refOf } from '../kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
 import { isDnsName } from '../kube/labels.js';
 import { schemaAt } from '../kube/schema.js';
 import { isStoredAs } from '../kube/stored-as.js';
 import { asTolerations, isTolerationsPath, mergeTolerations } from '../kube/tolerations.js';
 import type { KubeObject } from '../kube/types.js';
+import { fromAnnotations } from '../memory/annotations.js';
 import type { Policy } from '../policy/policy.js';
 import type { Visit } from './visit.js';
 
@@ -27,6 +29,13 @@ export function placeholderFor(wanted: AnyObject): AnyObject {
 /** Treats a built object as a policy that sets each of its fields, so that it merges with others and meets the guards. */
 export function creationVisit(policy: Policy, wanted: AnyObject, subject: AnyObject): Visit {
   const fields = fieldsOf(withClaimDefaults(canonical(wanted)));
+  const dropped = (fromAnnotations(subject)?.fields ?? [])
+    .filter(
+      ({ path, policies }) => policies.includes(policy.name) && !fields.some((field) => overlaps(field.path, path)),
+    )
+    .map(({ path }) => formatPath(path));
+  const message = `The policy no longer builds ${listOf(dropped)}, but trueup lets no field go. If that should go, remove it by hand.`;
+  const findings = dropped.length > 0 ? [{ object: refOf(subject), policy: policy.name, message }] : [];
   return {
     policy,
     subject,
@@ -38,7 +47,7 @@ export function creationVisit(policy: Policy, wanted: AnyObject, subject: AnyObj
         return current !== undefined && isStoredAs(to, current, schemaAt(kindOf(base), path)) ? [] : [{ path, to }];
       });
       const draft = clone(applyDifferences(base, differences)) as KubeObject;
-      return { edits: new Map([[subject, { base, draft, notes: [] }]]), findings: [] };
+      return { edits: new Map([[subject, { base, draft, notes: [] }]]), findings };
     },
   };
 }

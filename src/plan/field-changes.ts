@@ -16,5 +16,5 @@ export function toFieldChanges(before: AnyObject, changes: readonly Change[], is
 }
 
 function printableValue(value: unknown): unknown {
-  return ['bigint', 'function', 'symbol'].includes(typeof value) ? `<${typeof value}>` : canonical(value);
+  return typeof value === 'bigint' ? String(value) : canonical(value);
 }

@@ -23,6 +23,10 @@ export interface Update {
 
 type Guard = (change: Change, update: Update) => string | undefined;
 
+type Fields = readonly Pick<Change, 'path' | 'policies'>[];
+
+// A controller sends these unescaped in JSON, which the API server reads as YAML: it refuses them, or makes a space.
+const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
 const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), DIGESTS, LAST_APPLIED];
 // With these a manifest could make a controller delete or replace the object, or change who owns it.
 const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
@@ -79,8 +83,8 @@ const GUARDS: readonly [HoldReason, Guard][] = [
 
 /** The promises that concern a change itself, whichever policy asked for it and whichever route it takes. */
 export function checkUpdate(update: Update): Hold | undefined {
-  const leak = checkSecrecy(update.after, update.changes);
-  if (leak) return leak;
+  const unwritable = checkWritable(update.after, update.changes);
+  if (unwritable) return unwritable;
   for (const [reason, guard] of GUARDS) {
     for (const change of update.changes) {
       const message = guard(change, update);
@@ -90,11 +94,24 @@ export function checkUpdate(update: Update): Hold | undefined {
   return undefined;
 }
 
+/** The promises that concern every field that is written, whether it changes or not. */
+export function checkWritable(object: AnyObject, fields: Fields): Hold | undefined {
+  const mangled = fields.find(({ path }) => !survivesDelivery([path, getField(object, path) ?? '']));
+  if (!mangled) return checkSecrecy(object, fields);
+  const message = `${formatPath(mangled.path)} would not arrive as it is: it has a control character, or is not exactly JSON.`;
+  return { reason: 'invalid', policies: mangled.policies, message };
+}
+
+function survivesDelivery(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value === 'string') return !MANGLED_CHARACTER.test(value);
+  if (Array.isArray(value)) return value.every(survivesDelivery);
+  if (Object.prototype.toString.call(value) !== '[object Object]') return typeof value === 'boolean';
+  return Object.entries(value as object).every(([key, item]) => survivesDelivery([key, item ?? '']));
+}
+
 /** Refuses both a credential and the mark that stands for one. */
-export function checkSecrecy(
-  object: AnyObject,
-  fields: readonly Pick<Change, 'path' | 'policies'>[],
-): Hold | undefined {
+function checkSecrecy(object: AnyObject, fields: Fields): Hold | undefined {
   if (isKind(object, 'Secret'))
     return { reason: 'credential', message: 'trueup never writes a Secret. Use a secrets operator.' };
   const safe = redact(object);

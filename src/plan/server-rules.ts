@@ -1,4 +1,4 @@
-import { equal, isObject } from '../base/json.js';
+import { equal } from '../base/json.js';
 import { formatViolation } from '../base/json-schema.js';
 import { suggest } from '../base/words.js';
 import { guardsData } from '../kube/destructive.js';
@@ -74,24 +74,12 @@ export function immutabilityFault(before: AnyObject, { path, from, to }: Differe
 export function validityFault(before: AnyObject, after: AnyObject, difference: Difference): string | undefined {
   const { path, to } = difference;
   if (to === undefined) return schemaFault(before, after, path.slice(0, -1)) ?? templateFault(after, path);
-  if (!isJson(to)) return `${formatPath(path)} is set to something that JSON cannot hold exactly.`;
   const firstNew = path.findIndex((_, i) => getField(before, path.slice(0, i + 1)) === undefined);
   return (
     unknownFieldFault(before, path) ??
     schemaFault(before, after, firstNew < 0 ? path : path.slice(0, firstNew + 1)) ??
     valueFault(difference) ??
     templateFault(after, path)
-  );
-}
-
-function isJson(value: unknown): boolean {
-  if (typeof value === 'number') return Number.isFinite(value) && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  if (typeof value === 'string') return !/\p{Surrogate}/u.test(value);
-  if (Array.isArray(value)) return value.every((item) => item != null && isJson(item));
-  if (!isObject(value)) return typeof value === 'boolean';
-  return (
-    Object.prototype.toString.call(value) === '[object Object]' &&
-    Object.values(value).every((item) => item == null || isJson(item))
   );
 }
 

@@ -11,6 +11,7 @@ import { containersOf, isInTemplate, isWorkload, podTemplateOf } from '../kube/w
 export function templateFault(object: AnyObject, path: FieldPath): string | undefined {
   if (!isWorkload(object)) return undefined;
   if (path[1] === 'updateStrategy' || path[1] === 'strategy') return strategyFault(object, path.slice(0, 2));
+  if (path[1] === 'volumeClaimTemplates') return claimTemplateFault(object as StatefulSet);
   const template = podTemplateOf(object);
   if (!template || !isInTemplate(object, path)) return undefined;
 
@@ -26,6 +27,13 @@ export function templateFault(object: AnyObject, path: FieldPath): string | unde
   const claims = (object as StatefulSet).spec.volumeClaimTemplates?.map(({ metadata }) => metadata?.name) ?? [];
   const fault = container?.name === undefined ? undefined : containerFault(container, template.spec, claims);
   return fault && `Container ${container?.name} ${fault}.`;
+}
+
+function claimTemplateFault({ spec }: StatefulSet): string | undefined {
+  const isComplete = spec.volumeClaimTemplates?.every(
+    (claim) => claim.spec?.accessModes && claim.spec.resources?.requests?.storage,
+  );
+  return isComplete === false ? 'A claim template needs accessModes and a storage request.' : undefined;
 }
 
 function strategyFault(object: AnyObject, strategy: FieldPath): string | undefined {

@@ -7,7 +7,7 @@ import { kindOf } from '../kube/kinds.js';
 import { isWorkload } from '../kube/workloads.js';
 import { isApplied, type Memory, type Route } from '../memory/memory.js';
 import { remember } from '../memory/remember.js';
-import { checkSecrecy, checkUpdate } from '../plan/guards.js';
+import { checkUpdate, checkWritable } from '../plan/guards.js';
 import { type Hold, isHold } from '../plan/plan.js';
 import type { GitOps } from '../settings/settings.js';
 import { kubectlFieldsOf, requiredByFlux } from './carried-fields.js';
@@ -35,7 +35,7 @@ export function deliverByManifest(correction: Correction, owner: Owner, options:
   const memory = remember({ route, final, changes: fresh, carried, earlier, after: last });
   const hold =
     checkUpdate({ before: live, after: final, changes, route, isNew, mayDelete }) ??
-    checkSecrecy(final, memory.fields) ??
+    checkWritable(final, memory.fields) ??
     checkCarriedDeletion(memory, mayDelete);
   if (hold) return hold;
 

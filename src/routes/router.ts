@@ -123,7 +123,8 @@ export class Router {
   private patch(correction: Correction, owner: GitOwner): Delivery | Hold {
     const { live } = correction;
     const { app, source } = owner;
-    const folder = safeName(app?.name ?? source?.path ?? '');
+    // An entry that goes by `match` keeps its folder when an app comes to deploy its objects.
+    const folder = safeName(source && !source.owner ? source.path : (app?.name ?? ''));
     const hasDefaultNamesake = this.sources.namesakesOf(live).some(({ metadata }) => metadata.namespace === 'default');
     const delivery = deliverByPatch(correction, { folder, app, hasDefaultNamesake });
     if (isHold(delivery)) return delivery;

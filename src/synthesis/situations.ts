@@ -2,7 +2,7 @@ import { getOrCreate } from '../base/collections.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { isAnnotated } from '../memory/annotations.js';
 import { type History, isApplied, type Recorded } from '../memory/memory.js';
-import { expectedObject, isAbout, type Recollection, recall, recordsOf } from '../memory/recall.js';
+import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } from '../memory/recall.js';
 import type { Background } from '../plan/evaluation.js';
 import { policiesOf } from '../plan/merge.js';
 import type { Router } from '../routes/router.js';
@@ -61,8 +61,9 @@ export class Situations implements Background {
     const route = recollection?.memory.route;
     // What was written on another route than today's will never be synced.
     const stillApplies = this.router.ownerOf(live).type === 'git' ? route === 'patch' : route && isApplied(route);
-    const expected = recollection && stillApplies ? expectedObject(live, recollection) : live;
-    const baseline = recollection?.isConfirmed ? expected : live;
+    const written = stillApplies ? recollection : undefined;
+    const baseline = written ? respelt(live, written.memory) : live;
+    const expected = written && !written.isConfirmed ? onceSynced(baseline, written.memory) : baseline;
     return { isNew, recollection, record, hasFile: record?.text() !== undefined, baseline, expected };
   }
 }

@@ -1,10 +1,11 @@
 import { equal } from '../base/json.js';
 import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type Difference, diffObjects } from '../kube/diff.js';
-import { type FieldPath, formatPath, getField, overlaps } from '../kube/field-path.js';
+import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { asTolerations, formatToleration, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
 import type { Memory } from '../memory/memory.js';
+import { isKeyOfCreatedItem } from '../memory/recall.js';
 import { GUARD_ANNOTATIONS } from '../routes/manifest.js';
 
 const BOOKKEEPING: FieldPath[] = [
@@ -29,9 +30,7 @@ export function unplannedChanges(
 ): string[] {
   const planned = fields.filter(({ policies }) => policies.length > 0);
   const isCreated = (item: FieldPath) =>
-    planned.some(({ path }) => equal(path.slice(0, -1), item) && String(path.at(-1)) in Object(item.at(-1)));
-  const itemsOn = (path: FieldPath) =>
-    path.flatMap((step, i) => (typeof step === 'string' ? [] : [path.slice(0, i + 1)]));
+    planned.some((field) => isKeyOfCreatedItem(field) && equal(field.path.slice(0, -1), item));
 
   const faults = diffObjects(withMetadataMaps(before), withMetadataMaps(after)).flatMap((difference) => {
     const { path, to } = difference;

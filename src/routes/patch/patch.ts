@@ -5,7 +5,7 @@ import { type AnyObject, idOf, refOf } from '../../kube/identity.js';
 import { asTolerations, isTolerationsPath, sameToleration, withoutTolerations } from '../../kube/tolerations.js';
 import { isApplied, type Memory } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
-import { checkSecrecy, checkUpdate } from '../../plan/guards.js';
+import { checkUpdate, checkWritable } from '../../plan/guards.js';
 import type { Change } from '../../plan/merge.js';
 import { type Hold, isHold } from '../../plan/plan.js';
 import type { App } from '../apps.js';
@@ -35,7 +35,7 @@ export function deliverByPatch(
   const memory = remember({ route: 'patch', final, changes: fresh, earlier, after: last });
   const hold =
     checkUpdate({ before: live, after: final, changes, route: 'patch', mayDelete }) ??
-    checkSecrecy(final, memory.fields) ??
+    checkWritable(final, memory.fields) ??
     fresh.map((change) => checkTolerations(change, earlier)).find(Boolean);
   if (hold) return hold;
 

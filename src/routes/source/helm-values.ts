@@ -61,7 +61,7 @@ export function deliverByValues(correction: Correction, place: HelmSource, owner
   ]);
   const changes = correction.changesTo(inGit);
   if (isHold(changes)) return changes;
-  if (changes.length === 0) return sourceDelivery(correction, []);
+  if (changes.length === 0) return sourceDelivery(correction, inGit, []);
   const hold = checkUpdate({
     before: inGit,
     after: applyDifferences(inGit, changes),
@@ -84,9 +84,13 @@ export function deliverByValues(correction: Correction, place: HelmSource, owner
   if (isHold(proof)) return proof;
   const sharedWith = { clusters: sources.otherClustersOf(file.path), objects: proof ?? [] };
   const note = `Edits ${file.path}; ${proof ? 'the chart renders the correction' : 'not checked, since helm or the chart is not at hand'}.`;
-  return sourceDelivery(correction, changes, { file: file.path, document: file.main, changes: values, sharedWith }, [
-    note,
-  ]);
+  return sourceDelivery(
+    correction,
+    inGit,
+    changes,
+    { file: file.path, document: file.main, changes: values, sharedWith },
+    [note],
+  );
 }
 
 /** The live object with each mapped field as the values have it, since Git may be ahead. */

@@ -11,6 +11,7 @@ import type { Source } from '../../settings/settings.js';
 import type { App } from '../apps.js';
 import type { Correction, Delivery } from '../delivery.js';
 import { sourceDelivery } from './source-delivery.js';
+import { refuseVariables } from './source-file.js';
 import { type Definition, type Sources, textsAt } from './sources.js';
 import { NotEditable } from './yaml-editor.js';
 
@@ -49,10 +50,11 @@ export function deliverBySource(correction: Correction, place: PlainSource): Del
   const inGit = redact(
     withField({ ...object, status: getField(live, ['status']) }, ['metadata', 'namespace'], live.metadata.namespace),
   );
+  refuseVariables(inGit, correction.changes);
   const wanted = correction.changesTo(inGit);
   if (isHold(wanted)) return wanted;
   const changes = wanted.filter((change) => !isDefault(change, correction));
-  if (changes.length === 0) return sourceDelivery(correction, []);
+  if (changes.length === 0) return sourceDelivery(correction, inGit, []);
 
   const hold = checkUpdate({
     before: inGit,
@@ -79,7 +81,7 @@ export function deliverBySource(correction: Correction, place: PlainSource): Del
     clusters: sources.otherClustersOf(file.path),
     objects: sources.namesakesOf(live).filter(isDefinedHere).map(idOf),
   };
-  return sourceDelivery(correction, changes, { file: file.path, document, item, changes, sharedWith }, [
+  return sourceDelivery(correction, inGit, changes, { file: file.path, document, item, changes, sharedWith }, [
     `Edits ${file.path}.`,
   ]);
 }

@@ -1,5 +1,6 @@
 import { applyDifferences } from '../../kube/diff.js';
-import { overlaps } from '../../kube/field-path.js';
+import { getField, overlaps } from '../../kube/field-path.js';
+import type { AnyObject } from '../../kube/identity.js';
 import { remember } from '../../memory/remember.js';
 import type { Change } from '../../plan/merge.js';
 import { isHold } from '../../plan/plan.js';
@@ -11,6 +12,7 @@ import type { Correction, Delivery, SourceEdit } from '../delivery.js';
  */
 export function sourceDelivery(
   correction: Correction,
+  inGit: AnyObject,
   fresh: readonly Change[],
   edit?: SourceEdit,
   notes: string[] = [],
@@ -18,7 +20,7 @@ export function sourceDelivery(
   const { live, recollection } = correction;
   const wanted = correction.changesTo(live);
   const pending = (isHold(wanted) ? [] : wanted).filter(
-    ({ path }) => !fresh.some((change) => overlaps(change.path, path)),
+    ({ path }) => getField(inGit, path) !== undefined && !fresh.some((change) => overlaps(change.path, path)),
   );
   const committed = applyDifferences(live, pending);
   const final = applyDifferences(committed, fresh);

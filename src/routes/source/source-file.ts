@@ -33,16 +33,14 @@ export class SourceFile {
     const text = this.texts[document] ?? '';
     // SOPS signs the values that it leaves readable too.
     if (this.values.some((value) => isObject(own(value, 'sops')))) throw new NotEditable('it is encrypted with SOPS');
-    if (this.texts.some((other, i) => /\{[{%]/.test(other) && this.values[i] === undefined))
-      throw new NotEditable('it is a template');
+    const isTemplate = (other: string, i: number) =>
+      (i === document || this.values[i] === undefined) && /^[^#\n]*\{[{%]/m.test(other);
+    if (this.texts.some(isTemplate)) throw new NotEditable('it is a template');
 
     const value = this.values[document] ?? {};
     const items = own(value, 'items') as unknown[];
     const target = item === undefined ? value : items[item];
-    // Whatever fills these in would be cut out of the loop.
-    if (differences.some(({ path }) => /\$[{A-Z_]|\{[{%]/.test(JSON.stringify(getField(target, path) ?? '')))) {
-      throw new NotEditable('the value is filled in by a template or a variable');
-    }
+    refuseVariables(target, differences);
     const wanted = applyDifferences(target, differences);
     return editYaml(text, item === undefined ? wanted : { ...(value as object), items: items.with(item, wanted) });
   }
@@ -51,6 +49,13 @@ export class SourceFile {
     const text = this.edited(document, differences, item);
     this.texts[document] = text;
     this.values[document] = readDocument(text);
+  }
+}
+
+/** Whatever fills a variable in, such as Flux or envsubst, would be cut out by an edit. */
+export function refuseVariables(value: unknown, fields: readonly Pick<Difference, 'path'>[]): void {
+  if (fields.some(({ path }) => /\$[{A-Z_]/.test(JSON.stringify(getField(value, path) ?? '')))) {
+    throw new NotEditable('the value is filled in from a variable');
   }
 }
 

@@ -1,0 +1,109 @@
+import { beforeAll, expect, it } from 'vitest';
+import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
+import { agent, reasonsOf, retain, tolerate } from '../support/policies.ts';
+import { eventually, podManifest, provision, statefulSetManifest, useLab } from './lab/index.ts';
+
+// Flux's controllers do not run here. Its command line builds and dry-runs with the same code.
+const lab = useLab({ argo: false });
+const { cluster } = lab;
+
+beforeAll(async () => {
+  const definitions = readKubernetesYaml(
+    cluster.run('flux', ['install', '--export', '--components=source-controller,kustomize-controller']),
+  );
+  cluster.create(definitions.filter((object) => object?.kind === 'CustomResourceDefinition'));
+  await cluster.namespace('flux-system');
+  await eventually(() => cluster.list('kustomizations'));
+});
+
+/** The paths that `flux diff` says each leaf folder would change, without bookkeeping. */
+function fluxDiff(project) {
+  const apps = ['root.yaml', 'sync'].map((path) => `--filename=${project.path(`manifests/prod/${path}`)}`);
+  cluster.kubectl(['apply', '--validate=strict', ...apps]);
+  const entries = Object.entries(project.files('manifests/prod/sync')).map(([file, text]) => {
+    const [{ metadata, spec }] = readKubernetesYaml(text);
+    const args = [
+      'diff',
+      'kustomization',
+      metadata.name,
+      `--path=${project.path(spec.path)}`,
+      `--kustomization-file=${project.path(`manifests/prod/sync/${file}`)}`,
+      '--progress-bar=false',
+    ];
+    try {
+      return [file, cluster.run('flux', args)];
+    } catch ({ status, stdout, stderr }) {
+      expect(status, stdout + stderr).toBe(1);
+      expect(stdout).not.toMatch(/✗| (created|deleted)$/m);
+      const paths = stdout
+        .match(/^(spec|metadata)\S*$/gm)
+        .filter((path) => !/^metadata(\..*generation|\.annotations|\.labels)?$/.test(path));
+      return [file, { paths, removes: /removed/.test(stdout) }];
+    }
+  });
+  return Object.fromEntries(entries);
+}
+
+it('has its output accepted, and shows only the corrections', async () => {
+  const project = await lab.project('shop');
+  cluster.create(statefulSetManifest('created', 'shop'), podManifest('bare', 'shop'));
+  cluster.apply(statefulSetManifest('applied', 'shop', { replicas: 2 }));
+  await provision(cluster, 'shop', 3);
+  await project
+    .settings({ gitops: { controller: 'flux' } })
+    .policies(retain(), agent(), tolerate())
+    .export()
+    .synth();
+
+  const workload = ['spec.template.spec', 'spec.template.spec.containers.agent.image'];
+  expect(fluxDiff(project)).toEqual({
+    'shop_pods.yaml': { paths: ['spec.tolerations'], removes: false },
+    'shop_volumes.yaml': { paths: Array(3).fill('spec.persistentVolumeReclaimPolicy'), removes: false },
+    'shop_workloads.yaml': { paths: [...workload, ...workload], removes: false },
+  });
+  await project.succeed('verify');
+
+  cluster.kubectl([
+    'apply',
+    '--server-side',
+    '--force-conflicts',
+    '--field-manager=kustomize-controller',
+    '--recursive',
+    '--filename',
+    project.path('manifests/prod/apply'),
+  ]);
+  await project.export().succeed('synth', '--check');
+  expect((await project.plan()).changes).toEqual([]);
+});
+
+it('holds a CronJob, whose schedule it would have to repeat, until it is taken over', async () => {
+  const project = await lab.project('jobs');
+  const { template, selector } = statefulSetManifest('backup', 'jobs').spec;
+  const podSpec = { containers: [template.spec.containers[1]], restartPolicy: 'Never' };
+  cluster.create(
+    {
+      apiVersion: 'batch/v1',
+      kind: 'CronJob',
+      metadata: { name: 'backup', namespace: 'jobs' },
+      spec: { schedule: '0 3 29 2 *', jobTemplate: { spec: { template: { spec: podSpec } } } },
+    },
+    ...['Deployment', 'DaemonSet'].map((kind) => ({
+      apiVersion: 'apps/v1',
+      kind,
+      metadata: { name: 'web', namespace: 'jobs' },
+      spec: { selector, template: { ...template, spec: { containers: podSpec.containers } } },
+    })),
+  );
+  project
+    .settings({ gitops: { controller: 'flux' } })
+    .policies(agent('2.0', { match: { kinds: ['CronJob', 'Deployment', 'DaemonSet'] } }));
+  expect(reasonsOf(await project.plan('--live'))).toEqual({ backup: 'required-field' });
+
+  await project.settings({ gitops: { controller: 'flux' }, takeOver: [{ kinds: ['CronJob'] }] }).synth('--live');
+  expect(fluxDiff(project)['jobs_workloads.yaml'].paths.sort()).toEqual([
+    'spec.jobTemplate.spec.template.spec.containers.agent.image',
+    'spec.template.spec.containers.agent.image',
+    'spec.template.spec.containers.agent.image',
+  ]);
+  await project.succeed('verify');
+});

@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import { expect } from 'vitest';
+import { eventually, freePorts } from './processes.ts';
+
+const APPLICATIONS = 'applications.argoproj.io';
+
+/** Argo CD's controller and repo server, with Redis, syncing from `file://` repositories. */
+export class ArgoCd {
+  constructor(cluster) {
+    this.cluster = cluster;
+  }
+
+  async start() {
+    const { cluster } = this;
+    const { processes, folder } = cluster;
+    await cluster.defineKinds(['Application.argoproj.io/v1alpha1', 'AppProject.argoproj.io/v1alpha1']);
+    await cluster.namespace('argocd');
+    const metadata = (name) => ({ name, namespace: 'argocd', labels: { 'app.kubernetes.io/part-of': 'argocd' } });
+    const anything = {
+      sourceRepos: ['*'],
+      destinations: [{ server: '*', namespace: '*' }],
+      clusterResourceWhitelist: [{ group: '*', kind: '*' }],
+    };
+    cluster.create(
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: metadata('argocd-cm') },
+      {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: metadata('argocd-secret'),
+        stringData: { 'server.secretkey': randomUUID() },
+      },
+      { apiVersion: 'argoproj.io/v1alpha1', kind: 'AppProject', metadata: metadata('default'), spec: anything },
+    );
+
+    const [redisPort, repoPort, repoMetrics, controllerMetrics] = await freePorts(4);
+    const redis = `127.0.0.1:${redisPort}`;
+    const env = (binary) => ({
+      ARGOCD_BINARY_NAME: binary,
+      // Makes the in-cluster destination mean the kubeconfig.
+      ARGOCD_FAKE_IN_CLUSTER: 'true',
+      KUBECONFIG: cluster.kubeconfig,
+      ARGOCD_GPG_ENABLED: 'false',
+      ...Object.fromEntries(
+        ['HOME', 'TMPDIR', 'ARGOCD_SSH_DATA_PATH', 'ARGOCD_TLS_DATA_PATH', 'ARGOCD_PLUGINSOCKFILEPATH'].map((name) => [
+          name,
+          folder,
+        ]),
+      ),
+    });
+    await processes.start('redis', 'redis-server', [
+      '--bind',
+      '127.0.0.1',
+      '--port',
+      `${redisPort}`,
+      '--save',
+      '',
+      '--dir',
+      folder,
+    ]);
+    const repoFlags = {
+      address: '127.0.0.1',
+      port: repoPort,
+      'metrics-address': '127.0.0.1',
+      'metrics-port': repoMetrics,
+      redis,
+      'disable-tls': true,
+    };
+    await processes.start('repo', 'argocd', repoFlags, env('argocd-repo-server'));
+    await processes.ready('repo', () => expect(processes.log('repo')).toContain('starting grpc server'));
+    const controllerFlags = {
+      'repo-server': `127.0.0.1:${repoPort}`,
+      'repo-server-plaintext': true,
+      'metrics-port': controllerMetrics,
+      redis,
+    };
+    await processes.start('argocd', 'argocd', controllerFlags, env('argocd-application-controller'));
+    await processes.ready('argocd', () => expect(processes.log('argocd')).toContain('subscribed to settings updates'));
+    return this;
+  }
+
+  /** The Applications that read a project's repository. */
+  apps(project) {
+    return this.cluster.list(APPLICATIONS, 'argocd').filter(({ spec }) => spec.source.repoURL === project.repoURL);
+  }
+
+  /** Someone else's app, which deploys a folder of the project's repository. */
+  deploy(
+    project,
+    name,
+    namespace,
+    { path = `apps/${name}`, source = {}, syncPolicy = { automated: { selfHeal: true } } } = {},
+  ) {
+    const spec = {
+      project: 'default',
+      source: { repoURL: project.repoURL, targetRevision: 'main', path, ...source },
+      destination: { server: 'https://kubernetes.default.svc', namespace },
+      syncPolicy,
+    };
+    this.cluster.create({
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'Application',
+      metadata: { name, namespace: 'argocd' },
+      spec,
+    });
+  }
+
+  /** Waits until exactly the expected apps exist, and each is Synced with the last commit, or has failed as expected. */
+  async settle(project, { failing = [], unsynced = [] } = {}) {
+    const revision = project.git('rev-parse', 'HEAD');
+    const wanted = project.hasRoot ? project.syncedApps() : [];
+    const refreshed = new Set();
+    return eventually(() => {
+      const apps = this.apps(project);
+      const stale = apps.map(({ metadata }) => metadata.name).filter((name) => !refreshed.has(name));
+      if (stale.length > 0)
+        this.cluster.kubectl(['annotate', '--overwrite', APPLICATIONS, ...stale, 'argocd.argoproj.io/refresh=normal']);
+      for (const name of stale) refreshed.add(name);
+
+      const names = apps.map(({ metadata }) => metadata.name);
+      expect(names.filter((name) => name.startsWith('trueup.')).sort()).toEqual(wanted);
+      for (const { metadata, status, operation } of apps) {
+        const state = { name: metadata.name, revision: status?.sync?.revision, conditions: status?.conditions ?? [] };
+        const detail = `${metadata.name}: ${status?.operationState?.message}`;
+        if (failing.includes(metadata.name)) {
+          expect(status?.operationState?.syncResult?.revision, detail).toBe(revision);
+          expect(status.operationState.message, detail).toMatch(/failed|unsuccessfully/i);
+        } else if (unsynced.includes(metadata.name)) {
+          expect(state.revision, detail).toBe(revision);
+        } else {
+          expect({ ...state, sync: status?.sync?.status, operation }, detail).toEqual({
+            name: metadata.name,
+            revision,
+            conditions: [],
+            sync: 'Synced',
+          });
+        }
+      }
+      return apps;
+    });
+  }
+
+  /** Leaves what the apps deployed. */
+  forget(project) {
+    const names = this.apps(project)
+      .map(({ metadata }) => metadata.name)
+      .sort();
+    if (names.length > 0) this.cluster.kubectl(['delete', APPLICATIONS, '--ignore-not-found', ...names]);
+  }
+}

@@ -1,0 +1,135 @@
+import { expect, it } from 'vitest';
+import { stringify } from 'yaml';
+import {
+  AGENT_IMAGE,
+  agent,
+  DEDICATED,
+  MAINTENANCE,
+  podSpecOf,
+  SPOT,
+  TEMPLATE_TOLERATIONS,
+  tolerate,
+} from '../support/policies.ts';
+import { changedFields, chartFiles, eventually, statefulSetManifest, useLab } from './lab/index.ts';
+
+const lab = useLab();
+const { cluster, argo } = lab;
+
+const CORRECTED = { [AGENT_IMAGE]: 'registry.example.com/agent:2.0', [TEMPLATE_TOLERATIONS]: [MAINTENANCE] };
+const HELM_VALUES = {
+  tolerations: 'primary.tolerations',
+  'containers[agent].image': { repository: 'agent.repository', tag: 'agent.tag' },
+};
+
+it('corrects a plain-directory app, a Kustomize app and a Helm app at their sources', async () => {
+  const project = await lab.project('git');
+  const kustomization = {
+    resources: ['db.yaml'],
+    namePrefix: 'built-',
+    namespace: 'git',
+    images: [{ name: 'registry.example.com/agent', newTag: '1.1' }],
+  };
+  project.write({
+    'apps/plain/db.yaml': `# The orders database.\n${stringify(statefulSetManifest('plain'), { aliasDuplicateObjects: false })}`,
+    'apps/built/db.yaml': statefulSetManifest('db'),
+    'apps/built/kustomization.yaml': kustomization,
+    ...chartFiles('apps/charted'),
+  });
+  project.commit();
+  for (const name of ['plain', 'built', 'charted']) argo.deploy(project, name, 'git');
+  await project.merge();
+  const before = cluster.list('statefulsets', 'git');
+
+  const sources = [
+    { owner: 'plain', path: 'apps/plain' },
+    { owner: 'built', path: 'apps/built' },
+    { owner: 'charted', path: 'apps/charted', values: HELM_VALUES },
+  ];
+  await project.settings({ sources }).policies(agent(), tolerate()).succeed('snapshot');
+  expect((await project.plan()).changes).toMatchObject([
+    { route: 'patch' },
+    { route: 'source', notes: [expect.stringContaining('the chart renders the correction')] },
+    { route: 'source' },
+  ]);
+  await project.synth();
+  expect((await project.succeed('verify')).stdout).toBe(
+    'prod: 0 manifests and 1 patched object; only the planned fields would change.\n',
+  );
+  await project.merge();
+  expect(cluster.list('statefulsets', 'git').map((after, i) => changedFields(before[i], after))).toEqual([
+    CORRECTED,
+    CORRECTED,
+    CORRECTED,
+  ]);
+
+  await project.succeed('snapshot');
+  await project.succeed('synth', '--check');
+  expect(await project.plan()).toMatchObject({ changes: [], held: [], steps: [] });
+  const output = project.files();
+  await project.write({ 'manifests/prod/patches': null, 'manifests/prod/record.json': null }).synth();
+  expect(project.files('manifests/prod/patches')).toEqual(
+    Object.fromEntries(
+      Object.entries(output)
+        .filter(([file]) => file.includes('patches/'))
+        .map(([file, text]) => [file.slice('prod/patches/'.length), text]),
+    ),
+  );
+
+  await project
+    .write({
+      'apps/built/db.yaml': statefulSetManifest('db', undefined, { podSpec: { tolerations: [SPOT, MAINTENANCE] } }),
+    })
+    .merge();
+  expect(podSpecOf(cluster.get('statefulset', 'built-db', 'git')).tolerations).toEqual([SPOT, MAINTENANCE]);
+
+  await project.policies().deliver();
+  expect(podSpecOf(cluster.get('statefulset', 'built-db', 'git')).containers[1].image).toBe(
+    'registry.example.com/agent:1.1',
+  );
+});
+
+it('hands an overlaid object to another app without a restart', async () => {
+  const project = await lab.project('moving');
+  const manifest = statefulSetManifest('db', 'moving', { podSpec: { tolerations: [DEDICATED] } });
+  cluster.create(manifest);
+  await project.policies(agent(), tolerate()).deliver('--live');
+  const before = cluster.get('statefulset', 'db', 'moving');
+
+  project.write({
+    'apps/moved/db.yaml': manifest,
+    'apps/moved/kustomization.yaml': { resources: ['db.yaml'], commonAnnotations: {}, images: [] },
+  });
+  project.settings({ sources: [{ match: { namespaces: ['moving'], names: ['db'] }, path: 'apps/moved' }] });
+  expect((await project.plan('--live')).withdrawn).toMatchObject([{ object: { name: 'db' } }]);
+  await project.deliver('--live');
+  expect(project.manifests()).toEqual({});
+
+  argo.deploy(project, 'moved', 'moving');
+  await project.merge();
+  const after = cluster.get('statefulset', 'db', 'moving');
+  expect(after.metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(/^moved:/);
+  expect(after.spec.template).toEqual(before.spec.template);
+  await project.succeed('synth', '--check', '--live');
+});
+
+it('withdraws an overlay whose object another app has taken unannounced', async () => {
+  const project = await lab.project('taken');
+  cluster.create(statefulSetManifest('db', 'taken'));
+  await project.policies(agent()).deliver('--live');
+
+  project.write({ 'apps/taker/db.yaml': statefulSetManifest('db', 'taken') });
+  project.settings({ sources: [{ owner: 'taker', path: 'apps/taker' }] }).commit();
+  argo.deploy(project, 'taker', 'taken');
+  await eventually(() =>
+    expect(cluster.get('statefulset', 'db', 'taken').metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(
+      /^taker:/,
+    ),
+  );
+  expect((await project.trueup('verify')).stdout).toContain('it is now deployed by Argo CD Application taker');
+
+  await project.deliver('--live');
+  expect(project.manifests()).toEqual({});
+  expect(podSpecOf(cluster.get('statefulset', 'db', 'taken')).containers[1].image).toBe(
+    'registry.example.com/agent:2.0',
+  );
+});

@@ -1,0 +1,89 @@
+import { ApiObject } from 'cdk8s';
+import * as plus from 'cdk8s-plus-27';
+import { expect, it } from 'vitest';
+import { ensure, tolerations } from '../../src/index.js';
+import { configMap, testPolicy, tryPolicies } from '../../src/testing/index.js';
+import { MAINTENANCE } from '../support/policies.ts';
+
+const metadata = { name: 'cache', namespace: 'default' };
+const building = (reads, build) => ensure({ name: 'cache', reads, build });
+const settings = (data) =>
+  building(['ConfigMap'], (chart) => new plus.ConfigMap(chart, 'settings', { metadata, data }));
+const cache = (props = {}) =>
+  building(
+    ['StatefulSet', 'Service'],
+    (chart) =>
+      new plus.StatefulSet(chart, 'cache', {
+        metadata,
+        containers: [{ image: 'valkey:8', portNumber: 6379 }],
+        ...props,
+      }),
+  );
+
+testPolicy(settings({ size: '1' }), [
+  {
+    name: 'creates a missing object',
+    state: [],
+    corrections: { 'ConfigMap/default/cache': { 'data.size': '1', immutable: false } },
+  },
+  {
+    name: 'never takes over one that it did not make',
+    state: [configMap('cache', { size: '9' })],
+    findings: { 'ConfigMap/default/cache': 'It exists, and trueup did not create it, so it is left alone.' },
+  },
+  {
+    name: 'creates nothing where the state cannot say whether it exists',
+    state: [],
+    unlisted: ['ConfigMap'],
+    notEvaluated: true,
+  },
+]);
+
+const created = tryPolicies(cache(), []).synced;
+
+testPolicy(cache({ replicas: 3 }), [
+  {
+    name: 'owns the replicas of what it made',
+    state: created,
+    corrections: { 'StatefulSet/default/cache': { 'spec.replicas': 3 } },
+  },
+]);
+
+testPolicy(cache({ podManagementPolicy: plus.PodManagementPolicy.PARALLEL }), [
+  { name: 'holds a change to an immutable field', state: created, held: { 'StatefulSet/default/cache': 'immutable' } },
+]);
+
+testPolicy(
+  [cache(), tolerations({ name: 'tolerate', add: [MAINTENANCE] })],
+  [
+    {
+      name: 'shares its object with another policy',
+      state: created,
+      corrections: { 'StatefulSet/default/cache': { 'spec.template.spec.tolerations': [MAINTENANCE] } },
+    },
+  ],
+);
+
+testPolicy(
+  building(['Secret'], (chart) => new plus.Secret(chart, 'login', { metadata, stringData: { note: 'x' } })),
+  [{ name: 'never writes a Secret', state: [], held: { 'Secret/default/cache': 'credential' } }],
+);
+
+testPolicy(settings({}), [
+  {
+    name: 'says so when it stops building a field, which then stays',
+    state: tryPolicies(settings({ size: '1' }), []).synced,
+    findings: { 'ConfigMap/default/cache': /no longer builds data.size/ },
+  },
+]);
+
+it.each([
+  [
+    /add 'Service' to its reads/,
+    building(['StatefulSet'], (chart) => new ApiObject(chart, 'x', { apiVersion: 'v1', kind: 'Service', metadata })),
+  ],
+  [/needs a metadata.namespace/, building(['ConfigMap'], (chart) => new plus.ConfigMap(chart, 'x'))],
+  [/is async/, building(['ConfigMap'], async () => {})],
+])('fails with %s', (message, policy) => {
+  expect(() => tryPolicies(policy, [])).toThrow(message);
+});

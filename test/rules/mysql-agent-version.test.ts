@@ -1,0 +1,38 @@
+import { mysqlAgentVersion } from '../../src/index.js';
+import { testPolicy } from '../../src/testing/index.js';
+import { kubeblocks, mysqlStatefulSet } from '../support/operators.ts';
+
+const MYSQL = 'StatefulSet/default/mysql';
+const corrected = (image) => ({
+  [MYSQL]: {
+    'metadata.labels["v1alpha1.mysql.oracle.com/version"]': '0.3.0',
+    'spec.template.spec.containers[mysql-agent].image': image,
+  },
+});
+
+testPolicy(mysqlAgentVersion({ name: 'agent', version: '0.3.0' }), [
+  {
+    name: 'sets the image and the label',
+    state: [mysqlStatefulSet()],
+    corrections: corrected('iad.ocir.io/oracle/mysql-agent:0.3.0'),
+  },
+  {
+    name: 'reports a missing container instead of claiming the version',
+    state: [mysqlStatefulSet({ containers: { mysql: 'mysql:8.0' } })],
+    findings: { [MYSQL]: 'It has no container "mysql-agent", only mysql.' },
+  },
+  {
+    name: "leaves another group's Cluster alone",
+    state: [mysqlStatefulSet({ owner: kubeblocks().cluster })],
+    selectsNothing: true,
+  },
+  {
+    name: 'copes with no labels',
+    state: [{ ...mysqlStatefulSet(), metadata: { name: 'mysql', namespace: 'default' } }],
+    selectsNothing: true,
+  },
+]);
+
+testPolicy(mysqlAgentVersion({ name: 'mirror', version: '0.3.0', repository: 'mirror:5000/agent' }), [
+  { name: 'takes another repository', state: [mysqlStatefulSet()], corrections: corrected('mirror:5000/agent:0.3.0') },
+]);

@@ -1,0 +1,28 @@
+import fc from 'fast-check';
+
+/** Fixed, so that CI is repeatable. TRUEUP_SEED and TRUEUP_RUNS search further. */
+export const runs = (amount) => ({
+  seed: Number(process.env.TRUEUP_SEED ?? 1),
+  numRuns: Number(process.env.TRUEUP_RUNS ?? amount),
+});
+
+const LOOKS_LIKE_YAML = [
+  ...'0 1 7 9 0x 0X 0o 0b 0B e E _ + - . : , # & * ! | > % @ ` ? [ ] { } ~ = << \' " \\ / a F'.split(' '),
+  ...'y N yes No ON off true NULL .inf .NaN 2024-01-01 12:30 --- ...'.split(' '),
+  ...[' ', '\t', '\n', '\r', '\u0000', '\u001b', '\u007f', '\u0085', '\u00a0', '\u2028', '\ufeff', 'é', '😀'],
+];
+
+/** Short strings made of what YAML gives a meaning to. */
+export const awkwardText = fc.string({ unit: fc.constantFrom(...LOOKS_LIKE_YAML), maxLength: 5 });
+
+/** Bare scalars that one reader or another takes for a number, a boolean or null. */
+export const bareScalar = fc.oneof(
+  fc
+    .string({
+      unit: fc.constantFrom(...'0 0 1 7 9 0x 0X 0o 0O 0b 0B e E _ + - . F :3'.split(' ')),
+      minLength: 1,
+      maxLength: 5,
+    })
+    .filter((text) => !/^[-:]$|^(---|\.\.\.)/.test(text)),
+  fc.constantFrom(...'y Y n N yes Yes YES yEs no on On OFF true True tRUE null Null NULL ~ 2024-01-01'.split(' ')),
+);

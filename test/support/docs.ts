@@ -1,0 +1,19 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from './project.ts';
+
+/** The fenced blocks of a page, each with the heading that it stands under. */
+export function blocksOf(page) {
+  let heading = '';
+  const parts = [...readFileSync(join(ROOT, page), 'utf8').matchAll(/^#+ (.+)$|^(`{3,})(\w*)\n([\s\S]*?)^\2$/gm)];
+  return parts.flatMap(([, title, , language, text]) => {
+    heading = title?.replaceAll('`', '') ?? heading;
+    return title ? [] : [{ heading, language, text }];
+  });
+}
+
+export function exampleUnder(page, heading) {
+  const block = blocksOf(page).find((candidate) => candidate.heading === heading);
+  if (!block) throw new Error(`${page} has no example under "${heading}"`);
+  return block.text;
+}

@@ -1,0 +1,37 @@
+import { expect, it } from 'vitest';
+import { definePolicy, reclaimPolicy } from '../src/index.js';
+import { database, expectPolicy } from '../src/testing/index.js';
+
+const retain = reclaimPolicy({ name: 'retain', policy: 'Retain' });
+
+it('fails a case with a diff of the corrections', () => {
+  const corrections = { 'PersistentVolume/pv-default-data-db-0': { 'spec.persistentVolumeReclaimPolicy': 'Retain' } };
+  expect(() => expectPolicy(retain, { state: database('db', { replicas: 1 }) })).toThrow(
+    expect.objectContaining({
+      actual: expect.objectContaining({ corrections }),
+      expected: expect.objectContaining({ corrections: {} }),
+    }),
+  );
+});
+
+it('fails a case whose policy selected nothing, unless it says so', () => {
+  expect(() => expectPolicy(retain, { state: [] })).toThrow(/selected nothing/);
+  expectPolicy(retain, { state: [], selectsNothing: true });
+  expect(() => expectPolicy(retain, { state: database('db'), selectsNothing: true })).toThrow(/was to select nothing/);
+});
+
+it('fails a policy that changes more once its correction is in the state', () => {
+  const creeping = definePolicy({
+    name: 'creeping',
+    match: { kinds: ['StatefulSet'] },
+    correct(draft, cluster) {
+      draft.spec.minReadySeconds = (cluster.get('StatefulSet', 'db', 'default').spec.minReadySeconds ?? 0) + 1;
+    },
+  });
+  expect(() =>
+    expectPolicy(creeping, {
+      state: database('db'),
+      corrections: { 'StatefulSet/default/db': { 'spec.minReadySeconds': 1 } },
+    }),
+  ).toThrow(/does not settle/);
+});
