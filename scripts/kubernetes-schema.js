@@ -18,7 +18,7 @@ function trim(schema, all) {
     ([key]) => key !== 'status' || !schema.properties.kind,
   );
   return {
-    $ref: ref && `#/definitions/${shortName(ref)}`,
+    $ref: ref && `shared#/definitions/${shortName(ref)}`,
     type: schema.oneOf?.map(({ type }) => type) ?? schema.type,
     format: schema.format === 'int32' ? 'int32' : undefined,
     enum: schema.enum,

@@ -15,29 +15,38 @@ export function own(value: unknown, key: string): unknown {
 
 /** Several times as fast as `structuredClone` on parsed JSON, and it runs once for every draft. */
 export function clone<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(clone) as T;
-  if (!isObject(value)) return value;
-  const copy: JsonObject = { ...value };
-  for (const key in copy) {
-    if (typeof copy[key] === 'object') copy[key] = clone(copy[key]);
-  }
+  // Only a spread can make an own key of that name, and it is slow on frozen objects.
+  const copy: JsonObject = Object.hasOwn(value, '__proto__') ? { ...(value as JsonObject) } : {};
+  for (const key in value) copy[key] = clone(value[key]);
   return copy as T;
 }
 
 export function deepFreeze<T>(value: T): T {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
-  for (const key in value) deepFreeze(value[key]);
+  for (const key in value) if (typeof value[key] === 'object') deepFreeze(value[key]);
   return Object.freeze(value);
 }
 
 /** Equality as the API server sees it: key order does not count, and a null is an absent key. */
 export function equal(a: unknown, b: unknown): boolean {
-  if (a === b || (a == null && b == null)) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
-  if (!isObject(a) || !isObject(b)) return false;
-  for (const key in a) if (!equal(a[key], own(b, key))) return false;
-  for (const key in b) if (b[key] != null && !Object.hasOwn(a, key)) return false;
-  return true;
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a == null && b == null;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  }
+  const left = a as JsonObject;
+  const right = b as JsonObject;
+  let surplus = 0;
+  for (const key in left) {
+    const value = left[key];
+    if (value == null) continue;
+    if (value !== right[key] && !equal(value, right[key])) return false;
+    surplus++;
+  }
+  for (const key in right) if (right[key] != null) surplus--;
+  return surplus === 0;
 }
 
 /** A copy with its keys in order and without nulls, so that equal values print alike. */

@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
-import { formatViolation, type JsonSchema, type Location, type Violation, validate } from './json-schema.js';
+import { formatViolation, type Location, type Violation } from './json-schema.js';
 import { InputError, messageOf, type Problem, throwProblems } from './problems.js';
 
 /** A value from a YAML file that a person typed, which knows the line of each of its parts. */
@@ -46,10 +46,10 @@ export class TypedYaml {
   }
 
   /** Reads each scalar as the schema asks, where that is beyond doubt: `tag: 2.10` is the text "2.10". */
-  conformTo(schema: JsonSchema): Violation[] {
-    const violations = validate(schema, this.value);
+  conformTo(check: (value: unknown) => Violation[]): Violation[] {
+    const violations = check(this.value);
     const repaired = violations.filter((violation) => this.reread(violation));
-    return repaired.length > 0 ? this.conformTo(schema) : violations;
+    return repaired.length > 0 ? this.conformTo(check) : violations;
   }
 
   private reread({ location, types = [] }: Violation): boolean {

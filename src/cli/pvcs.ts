@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { collecting, InputError, type Problem } from '../base/problems.js';
-import { selectorFault } from '../policy/match.js';
+import { selectorFault } from '../policy/match-schema.js';
 import type { RunOptions } from '../project/options.js';
 import { type ClaimChange, diffClaims, formatClaimChange } from '../pvcs/diff.js';
 import { claimNeeds } from '../pvcs/select-claims.js';

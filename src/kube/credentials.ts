@@ -38,11 +38,14 @@ const NOT_A_LITERAL =
   /^(|true|false|yes|no|on|off|none|null|[01{[]|\$(\(\w+\)?|\{[\w:?-]+\}|[A-Z_]+)|\{\{.*|\/[\w.-]+\/[\w./-]*)$/i;
 const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+][A-Za-z0-9+/]{23,4096}={0,2}$/;
 
+/** Most strings in a cluster: short words, times, paths and domain names. */
+const PLAINLY_HARMLESS = /^([\w./-]{0,19}|[\dTZ:-]+|\/[a-z/-]+|[a-z.]+\/[a-z-]+)$/;
+
 const verdicts = new Map<string, boolean>();
 
 /** Whether a variable, flag or key of this name holds a credential. */
 export function isCredentialName(name: string): boolean {
-  return MENTIONS_CREDENTIAL.test(name) && getOrCreate(verdicts, name, () => judgeName(name));
+  return verdicts.get(name) ?? getOrCreate(verdicts, name, () => judgeName(name));
 }
 
 function judgeName(name: string): boolean {
@@ -65,7 +68,7 @@ export function isLiteral(value: string): boolean {
 
 /** Whether a text, which may be a whole script or configuration file, has a credential in it. */
 export function containsCredential(text: string): boolean {
-  if (text.length < 5) return false;
+  if (PLAINLY_HARMLESS.test(text)) return false;
   if (KNOWN_FORMS.test(text) || RANDOM_LOOKING.test(text)) return true;
   if (!MENTIONS_CREDENTIAL.test(text)) return false;
   return [...text.matchAll(ASSIGNMENT), ...text.matchAll(NAMED_VALUE)].some(
@@ -76,8 +79,9 @@ export function containsCredential(text: string): boolean {
 
 /** Whether one word of a command line is a credential, as the one after `--password` is. */
 export function isCredentialArgument(words: readonly unknown[], index: number): boolean {
-  const [previous, word] = [words[index - 1], words[index]];
+  const word = words[index];
   if (typeof word !== 'string' || !isLiteral(word)) return false;
+  const previous = words[index - 1];
   // The MySQL clients take `-pSECRET`, which only the command tells from a flag such as `-port=80` or `-persist`.
   const isAttached = /^-p[^\s$-]{3}/.test(word);
   if (isAttached && !/^-p(\d+|[a-z.-]+(=.*)?)$/.test(word)) return true;

@@ -15,12 +15,12 @@ export function hasKey(item: unknown, key: ItemKey): boolean {
 
 /** `spec.template.spec.containers[agent].image`, `metadata.labels["example.com/tier"]`. No two paths print alike. */
 export function formatPath(path: FieldPath): string {
-  return path
-    .map((step, i) => {
-      if (typeof step !== 'string') return `[${Object.values(step).map(formatKey).join(',')}]`;
-      return /^[\w-]+$/.test(step) ? `${i === 0 ? '' : '.'}${step}` : `[${JSON.stringify(step)}]`;
-    })
-    .join('');
+  let text = '';
+  for (const step of path) {
+    if (typeof step !== 'string') text += `[${Object.values(step).map(formatKey).join(',')}]`;
+    else text += /^[\w-]+$/.test(step) ? `${text && '.'}${step}` : `[${JSON.stringify(step)}]`;
+  }
+  return text;
 }
 
 function formatKey(value: string | number): string {

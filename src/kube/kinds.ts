@@ -55,3 +55,23 @@ export function namesKind(written: string, kind: string): boolean {
   const name = normalizeKind(written);
   return name === kind || (!name.includes('.') && !BUILT_IN_KINDS.has(name) && kind.startsWith(`${name}.`));
 }
+
+const SHORT_NAMES = new Map(
+  Object.entries({
+    sts: 'statefulsets',
+    deploy: 'deployments',
+    ds: 'daemonsets',
+    cj: 'cronjobs',
+    po: 'pods',
+    pv: 'persistentvolumes',
+    pvc: 'persistentvolumeclaims',
+    cm: 'configmaps',
+    svc: 'services',
+  }),
+);
+
+/** The built-in kind that kubectl would take this word for. */
+export function builtInKindLike(word: string): string | undefined {
+  const name = SHORT_NAMES.get(word.toLowerCase()) ?? word.toLowerCase();
+  return [...BUILT_IN_KINDS].find(([kind, { resource }]) => name === resource || name === kind.toLowerCase())?.[0];
+}

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { createValidator, type JsonSchema, type Violation } from '../base/json-schema.js';
+import type { JsonSchema } from '../base/json-schema.js';
+import { Validator } from '../base/validator.js';
 import type { FieldPath } from './field-path.js';
 import { BUILT_IN_KINDS } from './kinds.js';
 import { parseQuantity } from './quantity.js';
@@ -19,11 +20,13 @@ const { definitions } = JSON.parse(readFileSync(new URL('../../schemas/kubernete
   definitions: Record<string, FieldSchema>;
 };
 
-const validateField = createValidator({ quantity: (text) => parseQuantity(text) !== undefined }, { definitions });
+export const fieldValidator = new Validator('fields', definitions, {
+  quantity: (text) => parseQuantity(text) !== undefined,
+});
 const resolved = new WeakMap<FieldSchema, FieldSchema>();
 
 // Of a custom resource only the metadata is known; its lists count as atomic, which is their default.
-const CUSTOM_RESOURCE: FieldSchema = { properties: { metadata: { $ref: '#/definitions/ObjectMeta' } } };
+const CUSTOM_RESOURCE: FieldSchema = { properties: { metadata: { $ref: 'shared#/definitions/ObjectMeta' } } };
 
 function resolve(schema: FieldSchema | undefined): FieldSchema | undefined {
   if (!schema?.$ref) return schema;
@@ -50,6 +53,11 @@ export function schemaAt(kind: string, path: FieldPath): FieldSchema | undefined
   return path.reduce<FieldSchema | undefined>(childSchema, schemaOfKind(kind));
 }
 
-export function violationsOf(schema: FieldSchema, value: unknown): Violation[] {
-  return validateField(schema, value);
+/** The schemas of the fields that policies set most: scalars, maps and lists of them, and tolerations. */
+export function simpleFieldSchemas(): FieldSchema[] {
+  const all = Object.values(definitions).flatMap((definition) => Object.values(definition.properties ?? {}));
+  const fields = all.map((field) => resolve(field) ?? field);
+  return fields.filter(
+    (field) => !field.properties && !/definitions\/(?!Toleration|Quantity)/.test(JSON.stringify(field)),
+  );
 }

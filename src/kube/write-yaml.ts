@@ -5,6 +5,7 @@ import { escapeCharacter } from '../base/text.js';
 // Kubernetes, Kustomize and YAML's two versions disagree on which bare words are numbers or booleans. None of them
 // takes a word that starts with a letter for one, apart from these.
 const RESERVED_WORD = /^(y|n|yes|no|on|off|true|false|null|e[+-]?\d+)$/i;
+const SIMPLE_WORD = /^[A-Za-z/][\w./-]*$/;
 const ORDINARY_LINE = /^[A-Za-z/][ -~]*$/;
 const ORDINARY_LINES = /^[!-~][ -~]*\n[ -~\n]*$/;
 const QUOTED_JSON = /^[[{][ -&(-~]*$/;
@@ -21,9 +22,10 @@ const portableString: ScalarTag = {
   ...stringTag,
   stringify(item, context, onComment, onChompKeep) {
     const text = String(item.value);
+    if (SIMPLE_WORD.test(text) && !RESERVED_WORD.test(text)) return text;
     const isBlock = ORDINARY_LINES.test(text) && !/\s\n| $/.test(text) && !context.implicitKey;
     // Between brackets, Go's reader gives `?` and `:` a meaning that others do not.
-    const isBare = context.inFlow ? isOrdinaryText(text) && /^[\w./-]+$/.test(text) : isBlock || isOrdinaryText(text);
+    const isBare = !context.inFlow && (isBlock || isOrdinaryText(text));
     if (isBare) return stringifyString(item, context, onComment, onChompKeep);
     return QUOTED_JSON.test(text) && text.includes('"') ? `'${text}'` : doubleQuoted(text);
   },

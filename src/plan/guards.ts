@@ -27,6 +27,7 @@ type Fields = readonly Pick<Change, 'path' | 'policies'>[];
 
 // A controller sends these unescaped in JSON, which the API server reads as YAML: it refuses them, or makes a space.
 const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
+const redacted = new WeakMap<AnyObject, AnyObject>();
 const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), DIGESTS, LAST_APPLIED];
 // With these a manifest could make a controller delete or replace the object, or change who owns it.
 const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
@@ -114,7 +115,8 @@ function survivesDelivery(value: unknown): boolean {
 function checkSecrecy(object: AnyObject, fields: Fields): Hold | undefined {
   if (isKind(object, 'Secret'))
     return { reason: 'credential', message: 'trueup never writes a Secret. Use a secrets operator.' };
-  const safe = redact(object);
+  const safe = redacted.get(object) ?? redact(object);
+  redacted.set(object, safe);
   const leak = fields.find(
     ({ path }) => hasRedaction(getField(safe, path)) || !equal(getField(safe, path), getField(object, path)),
   );

@@ -8,7 +8,7 @@ import { type AnyObject, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { isLabelKey, labelFault } from '../kube/labels.js';
 import { parseQuantity } from '../kube/quantity.js';
-import { childSchema, type FieldSchema, schemaAt, violationsOf } from '../kube/schema.js';
+import { childSchema, type FieldSchema, fieldValidator, schemaAt } from '../kube/schema.js';
 import { asTolerations, isTolerationsPath, tolerationFault, withoutTolerations } from '../kube/tolerations.js';
 import { templateFault } from './template-rules.js';
 
@@ -105,7 +105,7 @@ function schemaFault(before: AnyObject, after: AnyObject, path: FieldPath): stri
 function faultsOf(schema: FieldSchema, value: unknown) {
   // The schema leaves out status, which a claim template nevertheless has; and a null is an absent field.
   const stored = JSON.stringify(value, (key, inner) => (key === 'status' ? undefined : (inner ?? undefined)));
-  return stored === undefined ? [] : violationsOf(schema, JSON.parse(stored));
+  return stored === undefined ? [] : fieldValidator.check(schema, JSON.parse(stored));
 }
 
 function valueFault({ path, from, to }: Difference): string | undefined {

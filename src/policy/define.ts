@@ -1,10 +1,10 @@
 import { isObject } from '../base/json.js';
-import { flag, type JsonSchema, list, map, text, type Violation, validate } from '../base/json-schema.js';
+import { flag, type JsonSchema, list, map, text, type Violation } from '../base/json-schema.js';
 import { listOf } from '../base/words.js';
 import { normalizeKind } from '../kube/kinds.js';
 import type { Kinds, KubeObject, ObjectOf } from '../kube/types.js';
 import { callSiteOf } from './call-site.js';
-import { checkMatch, kindFault, matchSchema } from './match.js';
+import { checkMatch, kindFault, matchSchema, validator } from './match-schema.js';
 import type { Policy, PolicyBehaviour, PolicyOptions } from './policy.js';
 
 const commonOptions = {
@@ -23,7 +23,7 @@ const HOOKS = ['correct', 'check', 'create'] as const;
 const readSchema = map({ kind: text('A kind.'), optional: flag('May be absent.'), sameNamespaces: flag('As match.') }, [
   'kind',
 ]);
-const definitionSchema = map(
+export const definitionSchema = map(
   {
     ...commonOptions,
     ...Object.fromEntries(HOOKS.map((hook) => [hook, {}])),
@@ -41,7 +41,7 @@ export function definePolicy<const Kind extends keyof Kinds | (string & {})>(
 /** A policy for a custom resource whose type you give: `definePolicy<Cluster>({ … })`. */
 export function definePolicy<Subject extends KubeObject>(definition: PolicyOptions & PolicyBehaviour<Subject>): Policy;
 export function definePolicy(definition: PolicyOptions & PolicyBehaviour): Policy {
-  const violations = validate(definitionSchema, definition);
+  const violations = validator.check(definitionSchema, definition);
   return finish(definition, violations.length > 0 ? violations : checkDefinition(definition));
 }
 
@@ -112,7 +112,7 @@ export function defineRule<Options extends PolicyOptions, Subject extends KubeOb
   };
 
   function violationsOf(options: Options): Violation[] {
-    const violations = validate(schema, options);
+    const violations = validator.check(schema, options);
     if (!isObject(options)) return violations;
     // A part that has the wrong shape cannot be looked into; the others still can.
     const isSound = (key: string) => !violations.some(({ location }) => location[0] === key);

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../base/json-schema.js';
-import { matchSchema } from '../policy/match.js';
+import { matchDefinition } from '../policy/match-schema.js';
 import { CATALOG } from '../presets/catalog.js';
 import { settingsSchema } from '../settings/schema.js';
 
@@ -27,15 +27,8 @@ export function editorSchemas(): Record<'policies' | 'settings', JsonSchema> {
   };
 }
 
-/** `match` is long and comes up everywhere, so it is written once. */
 function standalone(title: string, schema: JsonSchema): JsonSchema {
-  const copy = JSON.parse(
-    JSON.stringify(schema, (_, value) => (value === matchSchema ? { $ref: '#/definitions/match' } : value)),
-  );
-  return {
-    $schema: 'http://json-schema.org/draft-07/schema#',
-    title,
-    ...copy,
-    definitions: { ...copy.definitions, match: matchSchema },
-  };
+  const definitions = { ...(schema.definitions as object), match: matchDefinition };
+  const whole = { $schema: 'http://json-schema.org/draft-07/schema#', title, ...schema, definitions };
+  return JSON.parse(JSON.stringify(whole).replaceAll('"shared#/', '"#/'));
 }

@@ -2,7 +2,7 @@ import { InputError } from '../base/problems.js';
 import { suggest } from '../base/words.js';
 import type { Store } from '../cluster/store.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
-import { builtInKindLike } from '../policy/match.js';
+import { builtInKindLike } from '../kube/kinds.js';
 import { need } from '../state/state.js';
 import { type Explanation, explain } from '../synthesis/explanation.js';
 import type { RunOptions } from './options.js';

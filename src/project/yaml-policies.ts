@@ -3,6 +3,7 @@ import type { Problem } from '../base/problems.js';
 import { TypedYaml } from '../base/typed-yaml.js';
 import { listOf, suggest } from '../base/words.js';
 import { labelOf } from '../policy/check-policies.js';
+import { validator } from '../policy/match-schema.js';
 import type { Policy } from '../policy/policy.js';
 import { CATALOG } from '../presets/catalog.js';
 
@@ -19,7 +20,7 @@ export function parsePolicies(file: string, text: string, problems: Problem[]): 
         problems.push(entry.problem({ location: ['rule'], message: ruleFault(ruleName) }, labelOf(name)));
         return [];
       }
-      entry.conformTo(rule.schema);
+      entry.conformTo((value) => validator.check(rule.schema, value));
       const policy = rule(entry.value as never);
       for (const violation of policy.violations) problems.push(entry.problem(violation, labelOf(name)));
       return [{ ...policy, violations: [], source: { file, line: entry.line() } }];

@@ -65,9 +65,10 @@ function carriedFields(
   owner: Owner,
   options: ApplyOptions,
 ): FieldPath[] | Hold {
-  const consent = `or let Git own it from now on, in trueup.yaml:\n${settingsHint('takeOver', { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] })}`;
+  const consent = () =>
+    `or let Git own it from now on, in trueup.yaml:\n${settingsHint('takeOver', { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] })}`;
   if (owner.type === 'helm' && !options.isTakenOver) {
-    const message = `It belongs to Helm release ${owner.release}, whose next upgrade would conflict with a manifest of ours. Set this in the release's values, ${consent}`;
+    const message = `It belongs to Helm release ${owner.release}, whose next upgrade would conflict with a manifest of ours. Set this in the release's values, ${consent()}`;
     return { reason: 'helm-release', message };
   }
   if (options.controller === 'flux') {
@@ -78,7 +79,7 @@ function carriedFields(
           [...(earlier?.fields ?? []), ...changes].map(({ path }) => path),
         );
     if (required.length === 0 || options.isTakenOver) return required;
-    const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent}`;
+    const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
     return { reason: 'required-field', message };
   }
   const applied = owner.type === 'operator' ? undefined : lastAppliedOf(live);
@@ -90,7 +91,7 @@ function carriedFields(
     };
   }
   if (options.isTakenOver) return kubectlFieldsOf(applied);
-  const message = `It was made by kubectl apply. Argo CD would have to adopt all its fields, and would then undo any later apply. Change the file that you apply, ${consent}`;
+  const message = `It was made by kubectl apply. Argo CD would have to adopt all its fields, and would then undo any later apply. Change the file that you apply, ${consent()}`;
   return { reason: 'kubectl-applied', message };
 }
 

@@ -2,7 +2,7 @@ import { isObject } from '../base/json.js';
 import type { Location, Violation } from '../base/json-schema.js';
 import { InputError, throwProblems } from '../base/problems.js';
 import { TypedYaml } from '../base/typed-yaml.js';
-import { checkMatch } from '../policy/match.js';
+import { checkMatch, validator } from '../policy/match-schema.js';
 import { settingsSchema } from './schema.js';
 import type { Settings } from './settings.js';
 
@@ -18,7 +18,7 @@ export function parseSettings(file: string, text: string): Settings {
     );
   }
 
-  const violations = document.conformTo(settingsSchema);
+  const violations = document.conformTo((value) => validator.check(settingsSchema, value));
   const sound = Object.entries(isObject(document.value) ? document.value : {}).filter(
     ([key]) => !violations.some(({ location }) => location[0] === key),
   );

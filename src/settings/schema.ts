@@ -1,5 +1,5 @@
 import { type JsonSchema, list, map, text } from '../base/json-schema.js';
-import { matchSchema } from '../policy/match.js';
+import { matchSchema } from '../policy/match-schema.js';
 
 const valuesKey = text('A key of the values file, with dots between its levels.');
 

@@ -19,6 +19,8 @@ export class JsonStream {
   private pendingLine = 0;
   /** The depth inside the list that is being taken apart, or 0. */
   private listDepth = 0;
+  /** How an entry of that list ends, such as a line with `},`. Empty if that is not known. */
+  private entryEnd = '';
   private depth = 0;
   private inString = false;
   private isEscaped = false;
@@ -34,7 +36,7 @@ export class JsonStream {
 
   /** Gives the value, and the text after it, once it is complete. */
   push(text: string): { value: unknown; rest: string } | undefined {
-    let start = 0;
+    let start = this.takeWholeEntries(text);
     while (start < text.length) {
       const { stop, lastComma } = this.scan(text, start);
       const piece = text.slice(start, stop + 1);
@@ -42,7 +44,7 @@ export class JsonStream {
         this.take(piece, lastComma - start);
       } else if (this.listDepth > this.depth) {
         this.parseEntries(this.pending + piece.slice(0, -1), true);
-        [this.pending, this.listDepth, this.outline] = ['', 0, this.outline + piece.slice(-1)];
+        [this.pending, this.entryEnd, this.listDepth, this.outline] = ['', '', 0, this.outline + piece.slice(-1)];
       } else {
         this.outline += piece;
         if (this.depth > 0) this.openList();
@@ -51,6 +53,30 @@ export class JsonStream {
       if (this.depth === 0) return { value: this.finish(), rest: text.slice(start) };
     }
     return undefined;
+  }
+
+  /**
+   * Scanning takes longer than parsing, and in indented JSON it can be saved: every entry ends in the same line. If the
+   * text up to the last such line parses, it was whole entries. Gives the length that it has dealt with.
+   */
+  private takeWholeEntries(text: string): number {
+    const end = this.entryEnd ? text.lastIndexOf(this.entryEnd) + this.entryEnd.length : -1;
+    if (end < this.entryEnd.length) return 0;
+    try {
+      this.keep(JSON.parse(`[${this.pending}${text.slice(0, end - 1)}]`));
+    } catch {
+      this.entryEnd = '';
+      return 0;
+    }
+    this.line += countLines(text, end);
+    [this.pending, this.pendingLine, this.depth, this.inString, this.isEscaped] = [
+      '',
+      this.line,
+      this.listDepth,
+      false,
+      false,
+    ];
+    return end;
   }
 
   /** Runs until an outermost list opens or closes, the value ends, or the text does. */
@@ -98,6 +124,7 @@ export class JsonStream {
     else if (lastComma < 0) this.pending += piece;
     else {
       this.parseEntries(this.pending + piece.slice(0, lastComma), false);
+      this.entryEnd = /\n[ \t]*\},$/.exec(piece.slice(Math.max(0, lastComma - 40), lastComma + 1))?.[0] ?? '';
       this.pending = piece.slice(lastComma + 1);
       this.pendingLine = this.line - countLines(this.pending);
     }
@@ -114,7 +141,11 @@ export class JsonStream {
     const entries = parseJson(`[${text}]`, this.pendingLine) as unknown[];
     if (entries.length === 0 && (list.length > 0 || !isLast))
       throw new ExportError('is not valid JSON here', this.pendingLine);
-    for (const entry of entries) list.push(this.shrink(entry));
+    this.keep(entries);
+  }
+
+  private keep(entries: readonly unknown[]): void {
+    for (const entry of entries) this.lists.at(-1)?.push(this.shrink(entry));
   }
 
   private finish(): unknown {

@@ -1,0 +1,134 @@
+// npm run bench [-- PART...]: see docs/performance.md.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createJiti } from 'jiti';
+import { contestantsFor, POLICIES } from './contestants.js';
+import { fleet, OBJECTS_PER_DATABASE, writeFleet } from './fleet.js';
+import { compare } from './measure.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'trueup-bench-'));
+const FILES = { json: 'fleet.json', yaml: 'list.yaml', documents: 'fleet.yaml' };
+const FROM_JSON = ['--state=fleet.json'];
+const targets = [];
+
+function generate(databases, forms, shape) {
+  for (const form of forms) writeFleet(join(folder, FILES[form]), form, fleet(databases, shape));
+  const objects = (databases * OBJECTS_PER_DATABASE).toLocaleString('en');
+  return {
+    ...contestantsFor(folder, databases, shape),
+    run: (rounds, contestants, what = '') => compare(`${objects}${what}`, folder, rounds, contestants),
+  };
+}
+
+function target(name, ratio, limit, isFloor = false) {
+  const isMet = isFloor ? ratio >= limit : ratio <= limit;
+  targets.push(
+    `| ${name} | ${isFloor ? 'at least' : 'at most'} ${limit} | ${ratio.toFixed(2)} | ${isMet ? 'met' : '**missed**'} |`,
+  );
+}
+
+const PARTS = {
+  peers() {
+    const small = generate(100, ['json', 'documents']);
+    small.run(3, {
+      trueup: small.trueup(FROM_JSON),
+      kyverno: small.kyverno,
+      kustomize: small.kustomize,
+      opa: small.opa,
+      'JSON.parse': small.parseJson,
+    });
+
+    const { run, trueup, kyverno, opa, parseJson, parseYaml } = generate(1000, ['json', 'documents', 'yaml']);
+    const json = run(5, { trueup: trueup(FROM_JSON), kyverno, opa, 'JSON.parse': parseJson });
+    target("11,000: Kyverno's time over trueup's", json.kyverno.seconds / json.trueup.seconds, 15, true);
+    const yaml = run(3, { trueup: trueup(['--state=list.yaml']), 'js-yaml': parseYaml }, ' as YAML');
+    target("11,000 as YAML: time over js-yaml's", yaml.trueup.seconds / yaml['js-yaml'].seconds, 2);
+  },
+
+  size() {
+    const { run, trueup, opa, parseJson } = generate(10_000, ['json']);
+    const large = run(3, { trueup: trueup(FROM_JSON), opa, 'JSON.parse': parseJson });
+    target("110,000: time over JSON.parse's", large.trueup.seconds / large['JSON.parse'].seconds, 2.5);
+    target("110,000: memory over JSON.parse's", large.trueup.megabytes / large['JSON.parse'].megabytes, 1.3);
+    target("110,000: time over OPA's", large.trueup.seconds / large.opa.seconds, 1);
+
+    const limit = generate(50_000, ['json']);
+    const largest = limit.run(1, { trueup: limit.trueup(FROM_JSON) });
+    target('550,000: memory in GB', (largest.trueup.megabytes * 2 ** 20) / 1e9, 2);
+    target('550,000: time over that for 110,000', largest.trueup.seconds / large.trueup.seconds, 6);
+  },
+
+  growth() {
+    const hundred = Array.from({ length: 100 }, (_, i) => ({ ...POLICIES[i % 3], name: `policy-${i}` }));
+    const cases = {
+      'all broken': [{ brokenEvery: 1 }],
+      'one namespace': [{ perNamespace: Number.POSITIVE_INFINITY }],
+      '100 policies': [{}, { policies: hundred }],
+      'second run': [{}, { isSecondRun: true }],
+    };
+    for (const [name, [shape, options]] of Object.entries(cases)) {
+      const [small, large] = [1000, 10_000].map((databases) => {
+        const { run, trueup } = generate(databases, ['json'], shape);
+        const first = options?.isSecondRun && { 'trueup, first': trueup(FROM_JSON) };
+        return run(1, { ...first, trueup: trueup(FROM_JSON, options) }, `, ${name}`).trueup.seconds;
+      });
+      target(`${name}: time for 110,000 over that for 11,000`, large / small, 11);
+    }
+  },
+
+  async live() {
+    const { ControlPlane } = await createJiti(import.meta.url).import('../test/cluster/lab/control-plane.ts');
+    const cluster = new ControlPlane();
+    try {
+      await cluster.start({ controllers: false });
+      // The server gives each claim a uid of its own.
+      const objects = JSON.parse(
+        JSON.stringify([...fleet(1000)], (key, value) =>
+          key === 'uid' || key === 'resourceVersion' || key === 'ownerReferences' ? undefined : value,
+        ),
+      );
+      const namespaces = new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []));
+      const owner = ({ metadata }) => ({
+        apiVersion: 'apps/v1',
+        kind: 'StatefulSet',
+        name: metadata.labels.app,
+        uid: metadata.labels.app,
+        controller: true,
+      });
+      for (const pod of objects.filter(({ kind }) => kind === 'Pod')) pod.metadata.ownerReferences = [owner(pod)];
+      cluster.create(
+        [...namespaces].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })),
+        objects,
+      );
+
+      const { run, trueup } = generate(1000, []);
+      const kubeconfig = `--kubeconfig=${cluster.kubeconfig}`;
+      const kubectl = {
+        command: [
+          'kubectl',
+          kubeconfig,
+          'get',
+          'statefulsets,deployments,daemonsets,pods,pvc,pv,nodes',
+          '-A',
+          '-o',
+          'json',
+        ],
+      };
+      const live = run(3, { trueup: trueup([kubeconfig]), 'kubectl get': kubectl }, ', live');
+      target("11,000, live: time over kubectl's", live.trueup.seconds / live['kubectl get'].seconds, 1);
+    } finally {
+      await cluster.stop();
+    }
+  },
+};
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n\n| Objects | Program | Time | Peak memory |\n|---|---|---|---|`,
+);
+try {
+  for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[part]();
+} finally {
+  rmSync(folder, { recursive: true });
+}
+console.log(`\n| Measure | Target | Result | |\n|---|---|---|---|\n${targets.join('\n')}`);
