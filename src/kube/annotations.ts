@@ -13,6 +13,9 @@ export const MEMORY = {
   tolerations: 'trueup/tolerations',
 } as const;
 
+/** On a patched object: lets the later steps of its patch select it, and no namesake. */
+export const PATCH_MARK = 'trueup/patch';
+
 /** On a redacted ConfigMap or Secret, in a snapshot only. */
 export const DIGESTS = 'trueup/digests';
 

@@ -5,7 +5,7 @@ import { escapeCharacter } from '../base/text.js';
 // Kubernetes, Kustomize and YAML's two versions disagree on which bare words are numbers or booleans. None of them
 // takes a word that starts with a letter for one, apart from these.
 const RESERVED_WORD = /^(y|n|yes|no|on|off|true|false|null|e[+-]?\d+)$/i;
-const SIMPLE_WORD = /^[A-Za-z/][\w./-]*$/;
+const SIMPLE_WORD = /^([A-Za-z/]|\.\.?\/)[\w./-]*$/;
 const ORDINARY_LINE = /^[A-Za-z/][ -~]*$/;
 const ORDINARY_LINES = /^[!-~][ -~]*\n[ -~\n]*$/;
 const QUOTED_JSON = /^[[{][ -&(-~]*$/;

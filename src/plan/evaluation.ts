@@ -2,7 +2,7 @@ import { getOrCreate, sortBy } from '../base/collections.js';
 import { listOf } from '../base/words.js';
 import { Cluster } from '../cluster/cluster.js';
 import type { Store } from '../cluster/store.js';
-import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
+import { applyDifferences, diffObjects } from '../kube/diff.js';
 import { formatPath } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
@@ -12,9 +12,10 @@ import { needsOf, subjectNeedsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import { scopeOf } from '../state/state.js';
 import { creationVisit, placeholderFor } from './creation.js';
-import { mergeProposals, type Proposal } from './merge.js';
+import { mergeProposals } from './merge.js';
 import { type Finding, type Gap, isHold } from './plan.js';
 import { PolicyFailures } from './policy-failures.js';
+import { type Proposal, type Rerun, VisitProposal } from './proposal.js';
 import { compileSelection, coverageOf } from './selection.js';
 import { CorrectionVisit, type Outcome, refusePromise, reporterFor, type Versions, type Visit } from './visit.js';
 
@@ -26,8 +27,6 @@ export interface Background {
   /** Tells that a placeholder stands for an object that is yet to be created. */
   markNew(placeholder: AnyObject): void;
 }
-
-const NO_DIFFERENCES: readonly Difference[] = [];
 
 /** Runs policies on one cluster, and collects what they propose and report. It decides nothing. */
 export class Evaluation {
@@ -74,7 +73,9 @@ export class Evaluation {
   }
 
   private clusterFor(policy: Policy, onRead?: (object: AnyObject) => void): Cluster {
-    const [needs, scopes] = [needsOf(policy), new Map()];
+    // What is only partly read would give a look-up half an answer.
+    const needs = needsOf(policy).filter(({ onlyUncontrolled }) => !onlyUncontrolled);
+    const scopes = new Map();
     return new Cluster(this.store, {
       onRead,
       scopeOf: (kind) => getOrCreate(scopes, kind, () => scopeOf(needs, kind)),
@@ -111,7 +112,7 @@ export class Evaluation {
     for (const object of revisited) {
       const proposals = getOrCreate(this.proposals, object, () => []);
       if (proposals.at(-1)?.policy === policy) continue;
-      proposals.push({ policy, subject: object, notes: [], differencesFrom: () => NO_DIFFERENCES });
+      proposals.push({ policy, subject: object, notes: [], differencesFrom: () => [] });
     }
   }
 
@@ -151,24 +152,17 @@ export class Evaluation {
       const differences = diffObjects(base, draft);
       if (live.metadata.deletionTimestamp || (skipped !== undefined && differences.length === 0)) continue;
       if (differences.length > 0) results.set(live, applyDifferences(base, differences));
-      const differencesFrom = (version: AnyObject) =>
-        version === base ? differences : this.rerun(visit, live, version);
-      getOrCreate(this.proposals, live, () => []).push({
-        policy: visit.policy,
-        subject: visit.subject,
-        notes,
-        hold,
-        differencesFrom,
-      });
+      const proposal = new VisitProposal(visit, live, { base, differences, notes, hold }, this.rerun);
+      getOrCreate(this.proposals, live, () => []).push(proposal);
     }
     if (results.size > 0) checkSettles(visit.run((live) => results.get(live) ?? expected(live)));
   }
 
-  private rerun(visit: Visit, live: AnyObject, version: AnyObject): readonly Difference[] {
+  private readonly rerun: Rerun = (visit, live, version) => {
     const versions: Versions = (object) => (object === live ? version : this.background.expected(object));
     const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
-    return edit ? diffObjects(edit.base, edit.draft) : NO_DIFFERENCES;
-  }
+    return edit ? diffObjects(edit.base, edit.draft) : [];
+  };
 
   private check(policy: Policy): void {
     const cluster = this.clusterFor(policy);

@@ -4,7 +4,7 @@ import type { Store } from '../cluster/store.js';
 import type { AnyObject } from '../kube/identity.js';
 import { compileMatch, matchesCluster } from '../policy/match.js';
 import type { Exception } from '../settings/settings.js';
-import type { Proposal } from './merge.js';
+import type { Proposal } from './proposal.js';
 
 function hasExpired({ until }: Exception, today: string): boolean {
   return until !== undefined && until < today;

@@ -1,5 +1,5 @@
 import { equal } from '../base/json.js';
-import { DIGESTS, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { DIGESTS, LAST_APPLIED, MEMORY, PATCH_MARK } from '../kube/annotations.js';
 import { isDestructive } from '../kube/destructive.js';
 import { formatPath, getField } from '../kube/field-path.js';
 import { type AnyObject, isKind } from '../kube/identity.js';
@@ -28,7 +28,7 @@ type Fields = readonly Pick<Change, 'path' | 'policies'>[];
 // A controller sends these unescaped in JSON, which the API server reads as YAML: it refuses them, or makes a space.
 const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
 const redacted = new WeakMap<AnyObject, AnyObject>();
-const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), DIGESTS, LAST_APPLIED];
+const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), DIGESTS, PATCH_MARK, LAST_APPLIED];
 // With these a manifest could make a controller delete or replace the object, or change who owns it.
 const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
 

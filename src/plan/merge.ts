@@ -5,22 +5,11 @@ import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js'
 import { type FieldPath, formatPath, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { isTolerationsPath } from '../kube/tolerations.js';
-import type { Policy } from '../policy/policy.js';
 import type { Hold } from './plan.js';
+import type { Proposal } from './proposal.js';
 
 export interface Change extends Difference {
   readonly policies: readonly string[];
-}
-
-/** What one visit of a policy wants of one object. */
-export interface Proposal {
-  readonly policy: Policy;
-  /** The object that the policy selected, which may be another. */
-  readonly subject: AnyObject;
-  readonly notes: readonly string[];
-  /** Set if the policy itself holds its change. */
-  readonly hold?: string;
-  differencesFrom(version: AnyObject): readonly Difference[];
 }
 
 // Policies may build on each other's results, but a longer chain than this is a fight.

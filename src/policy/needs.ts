@@ -5,8 +5,11 @@ import { fixedNamespacesOf, usesNamespaceLabels } from './match.js';
 import type { Policy } from './policy.js';
 
 /** The kinds whose objects a policy selects. */
-export function subjectNeedsOf({ match = {}, defaultKinds = [] }: Policy): Need[] {
-  return unique((match.kinds ?? defaultKinds).map(normalizeKind)).map((kind) => need(kind, fixedNamespacesOf(match)));
+export function subjectNeedsOf({ match = {}, defaultKinds = [], runningPods, allowOwners = [] }: Policy): Need[] {
+  return unique((match.kinds ?? defaultKinds).map(normalizeKind)).map((kind) => ({
+    ...need(kind, fixedNamespacesOf(match)),
+    onlyUncontrolled: kind === 'Pod' && !runningPods && allowOwners.length === 0,
+  }));
 }
 
 /** The kinds that a policy looks up. */

@@ -41,7 +41,8 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
     ...needsOfCluster(name, policies, settingsFor(project.settings, name), history),
     ...(policies.length === 0 ? WITHOUT_POLICIES : []),
   ];
-  const state = narrowState(await read(needs), needs);
+  // A kind that a snapshot lists is there whole.
+  const state = narrowState(await read(needs.map((one) => ({ ...one, onlyUncontrolled: false }))), needs);
   if (!hashKeyOf(options) && state.objects.some(({ kind }) => kind === 'Secret')) {
     options.onWarning?.({
       where: `cluster ${name}`,

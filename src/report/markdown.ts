@@ -3,7 +3,7 @@ import { count, listOf } from '../base/words.js';
 import type { ObjectRef } from '../kube/identity.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
 import { code, codeBlock, folded, message, prose } from './markdown-text.js';
-import { diffLinesOf, effectOf, groupAlike, nameIn, remarksOn, totalsOf } from './wording.js';
+import { diffLinesOf, effectOf, groupAlike, nameIn, pendingNote, remarksOn, totalsOf } from './wording.js';
 
 /** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
 const BUDGET = 60_000;
@@ -39,7 +39,13 @@ export function planAsMarkdown(plan: Plan): string {
   }
   const names = plan.clusters.map(({ name }) => name);
   const title = names.length > 3 ? count(names.length, 'cluster') : listOf(names.map(code));
-  return `${[`## trueup plan for ${title}`, `**${totalsOf(plan.clusters).join(' · ')}**`, ...sections.map((section) => rendered.get(section))].join('\n\n')}\n`;
+  const pending = pendingNote(plan.clusters.flatMap(({ changes }) => changes));
+  const head = [
+    `## trueup plan for ${title}`,
+    `**${totalsOf(plan.clusters).join(' · ')}**`,
+    ...(pending ? [pending] : []),
+  ];
+  return `${[...head, ...sections.map((section) => rendered.get(section))].join('\n\n')}\n`;
 }
 
 function render({ title, blocks, isList }: Section, budget: number): string {
@@ -95,7 +101,7 @@ function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
     bullets('Not evaluated', gaps('notEvaluated', ' Export them too, or use `trueup snapshot`.')),
     {
       title: 'Changes',
-      blocks: groupAlike(changes, (change) => [change.object.kind, change.route, remarksOn(change)])
+      blocks: groupAlike(changes, (change) => [change.object.kind, change.route, change.status, remarksOn(change)])
         .sort(byWeight)
         .map(changeBlock),
     },
@@ -163,7 +169,7 @@ function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]
       ? []
       : [[...named, ...(group.length > named.length ? [`- and ${group.length - named.length} more`] : [])].join('\n')];
   const parts = [
-    `${subject}: ${effect} (${first.route}; ${policies.map(code).join(', ')})`,
+    `${subject}: ${effect} (${first.route}${first.status === 'new' ? '' : `, ${first.status}`}; ${policies.map(code).join(', ')})`,
     ...remarksOn(first).slice(0, MAX_NAMED_INLINE).map(message),
     folded(objects.length > 0 ? 'Diff and objects' : 'Diff', [diffOf(first.fields), ...objects].join('\n\n')),
   ];

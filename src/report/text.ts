@@ -3,7 +3,7 @@ import { writeKubernetesYaml } from '../kube/write-yaml.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
 import type { Explanation } from '../synthesis/explanation.js';
 import { indented, type Style } from './style.js';
-import { diffLinesOf, effectOf, groupAlike, remarksOn, totalsOf } from './wording.js';
+import { diffLinesOf, effectOf, groupAlike, pendingNote, remarksOn, totalsOf } from './wording.js';
 
 type Entry = Finding & { readonly fields?: readonly FieldChange[]; readonly reason?: string };
 
@@ -32,7 +32,10 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
     section(title, texts.length > 0 ? [texts.flatMap((text) => indented(text, '  ', paint))] : []);
 
   return [
-    [`${style.bold(`${name}:`)} ${totalsOf([cluster]).join(', ')}`],
+    [
+      `${style.bold(`${name}:`)} ${totalsOf([cluster]).join(', ')}`,
+      ...[pendingNote(changes) ?? []].flat().map(style.dim),
+    ],
     ...groupAlike(changes, (change) => [change.route, change.risks, remarksOn(change)]).map((group) =>
       changeLines(group, style),
     ),

@@ -69,13 +69,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   ].filter((total) => total !== false);
 }
 
-const STATUS_NOTES = {
-  new: [],
-  pending: [
-    'Already in the output, but the state does not show it. If it is merged and the state is fresh, look at its sync.',
-  ],
-  undone: ['This was applied, and someone has undone it. Find out who before it is synced again.'],
-};
+const UNDONE = 'This was applied, and someone has undone it. Find out who before it is synced again.';
 const MAX_NODES = 5;
 
 /** What else a reviewer should know of a change. */
@@ -90,15 +84,22 @@ export function remarksOn({ status, route, notes, admitsNodes = [] }: PlannedCha
     ...(route === 'adopt'
       ? ['Adopted: Git now owns every field that its manifest names. Stop using kubectl apply on it.']
       : []),
-    ...STATUS_NOTES[status],
+    ...(status === 'undone' ? [UNDONE] : []),
   ];
 }
 
-export function effectOf({ route, restarts, volume }: PlannedChange): string {
+export function pendingNote(changes: readonly PlannedChange[]): string | undefined {
+  const pending = changes.filter(({ status }) => status === 'pending').length;
+  if (pending === 0) return undefined;
+  return `${pending} pending: already in the output, but not in the state. If that is merged and the state is fresh, look at the sync.`;
+}
+
+export function effectOf({ route, restarts, volume, status }: PlannedChange): string {
   const effects = [
     route,
     restarts > 0 && `restarts ${count(restarts, 'pod')}`,
     volume && `${formatBytes(volume.bytes)} ${volume.becomes}`,
+    status !== 'new' && status,
   ];
   return effects.filter(Boolean).join(', ');
 }

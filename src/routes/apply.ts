@@ -1,7 +1,7 @@
 import { listOf } from '../base/words.js';
 import { isDestructive } from '../kube/destructive.js';
 import { applyDifferences } from '../kube/diff.js';
-import { type FieldPath, formatPath, withField } from '../kube/field-path.js';
+import { type FieldPath, formatPath, getField, withField } from '../kube/field-path.js';
 import { type AnyObject, homeNamespaceOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { isWorkload } from '../kube/workloads.js';
@@ -32,7 +32,15 @@ export function deliverByManifest(correction: Correction, owner: Owner, options:
   const route = routeOf(isNew, earlier, carried);
   const final = applyDifferences(expected, fresh);
   const changes = visibleChanges(correction, final);
-  const memory = remember({ route, final, changes: fresh, carried, earlier, after: last });
+  const named = [...carried, ...inheritedFields(correction)];
+  const memory = remember({
+    route,
+    final,
+    changes: fresh,
+    carried: named,
+    earlier,
+    after: last ?? correction.predecessor,
+  });
   const hold =
     checkUpdate({ before: live, after: final, changes, route, isNew, mayDelete }) ??
     checkWritable(final, memory.fields) ??
@@ -93,6 +101,16 @@ function carriedFields(
   if (options.isTakenOver) return kubectlFieldsOf(applied);
   const message = `It was made by kubectl apply. Argo CD would have to adopt all its fields, and would then undo any later apply. Change the file that you apply, ${consent()}`;
   return { reason: 'kubectl-applied', message };
+}
+
+/**
+ * The overlay of a deleted object can be synced to its successor before this manifest is, and the controller then owns
+ * those fields. Naming them, at the successor's own values, keeps them from being removed.
+ */
+function inheritedFields({ predecessor, live }: Correction): FieldPath[] {
+  return (predecessor?.fields ?? [])
+    .map(({ path }) => path)
+    .filter((path) => !isDestructive(path, getField(live, path)));
 }
 
 /** A manifest that only repeats a Delete can still be synced over a later Retain. */

@@ -14,6 +14,8 @@ export interface Correction {
   /** The object once all earlier output has been synced. */
   readonly expected: AnyObject;
   readonly recollection?: Recollection;
+  /** The overlay of an object that this one has replaced. */
+  readonly predecessor?: Memory;
   /** From `expected` to what is wanted. */
   readonly changes: readonly Change[];
   /** What the same policies want of another version, such as the one in Git. */

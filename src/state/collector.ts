@@ -22,7 +22,8 @@ export class Collector {
   seen = 0;
   private readonly objects = new Map<string, { object: KubeObject; where: string }>();
   private readonly kinds = new Set<string>();
-  private readonly isNeeded = new Map<string, boolean>();
+  private readonly needsByKind = new Map<string, readonly Need[]>();
+  private readonly wantsControlled = new Map<string, boolean>();
 
   /** Without needs, every kind is kept. */
   constructor(private readonly needs?: readonly Need[]) {}
@@ -30,7 +31,7 @@ export class Collector {
   /** Frees what an entry of a list does not need to keep, as soon as it is parsed. */
   readonly shrink = (entry: unknown): unknown => {
     if (!isKubeObject(entry) || own(entry, 'items') !== undefined) return entry;
-    if (!this.wants(kindOf(entry))) return DROPPED;
+    if (!this.wants(entry)) return DROPPED;
     removeChurn(entry);
     return entry;
   };
@@ -63,12 +64,28 @@ export class Collector {
     const all = listed ?? [...indexed, ...implied];
     return {
       objects: Array.from(this.objects.values(), ({ object }) => object),
-      listed: all.filter(({ kind }) => this.wants(kind)),
+      listed: all.filter(({ kind }) => this.needsOf(kind).length > 0),
     };
   }
 
-  private wants(kind: string): boolean {
-    return getOrCreate(this.isNeeded, kind, () => this.needs?.some((need) => namesKind(need.kind, kind)) ?? true);
+  private needsOf(kind: string): readonly Need[] {
+    return getOrCreate(
+      this.needsByKind,
+      kind,
+      () => this.needs?.filter((need) => namesKind(need.kind, kind)) ?? [{ kind }],
+    );
+  }
+
+  private wants(object: KubeObject): boolean {
+    const kind = kindOf(object);
+    const { namespace = '', ownerReferences } = object.metadata;
+    this.kinds.add(kind);
+    const needs = this.needsOf(kind);
+    if (needs.length === 0 || !Array.isArray(ownerReferences) || !ownerReferences.some((owner) => owner?.controller))
+      return needs.length > 0;
+    return getOrCreate(this.wantsControlled, `${kind} ${namespace}`, () =>
+      needs.some((need) => !need.onlyUncontrolled && (need.namespaces?.includes(namespace) ?? true)),
+    );
   }
 
   private addList(list: JsonObject, items: unknown, where: string): void {
@@ -87,8 +104,7 @@ export class Collector {
   private addObject(object: KubeObject, where: string): void {
     const kind = kindOf(object);
     this.seen++;
-    this.kinds.add(kind);
-    if (!this.wants(kind)) return;
+    if (!this.wants(object)) return;
     const fault = shapeFault(object);
     if (fault)
       return void this.problems.push({

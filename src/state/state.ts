@@ -22,6 +22,8 @@ export interface Listing {
 export interface Need extends Listing {
   /** The run can do without it, so a list that is forbidden is a warning. */
   readonly optional?: boolean;
+  /** Only objects without a controller are needed. Most of a large cluster is the pods of controllers. */
+  readonly onlyUncontrolled?: boolean;
 }
 
 export interface ReadOptions {

@@ -1,8 +1,9 @@
 import { unique } from '../base/collections.js';
 import type { AnyObject } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import { mergeProposals, type Proposal } from '../plan/merge.js';
+import { mergeProposals } from '../plan/merge.js';
 import { type Hold, isHold } from '../plan/plan.js';
+import type { Proposal } from '../plan/proposal.js';
 import { allowsOwner } from '../plan/selection.js';
 import { describeOwner, type Owner } from '../routes/owner.js';
 import type { Router } from '../routes/router.js';
@@ -86,12 +87,15 @@ export class Decider {
   }
 
   private deliver(situation: Situation, owner: Owner, accepted: readonly Proposal[], mayDelete: string[]) {
-    const { baseline, expected, recollection, isNew } = situation;
+    const { baseline, expected, recollection, predecessor, isNew } = situation;
     const changesTo = (version: AnyObject) => mergeProposals(accepted, version);
     const changes = changesTo(expected);
     if (isHold(changes)) return changes;
     if (changes.length === 0 && !recollection && owner.type !== 'git') return undefined;
-    return this.router.deliver({ live: baseline, isNew, expected, recollection, changes, changesTo, mayDelete }, owner);
+    return this.router.deliver(
+      { live: baseline, isNew, expected, recollection, predecessor, changes, changesTo, mayDelete },
+      owner,
+    );
   }
 }
 

@@ -1,8 +1,9 @@
 import { groupBy, unique } from '../base/collections.js';
 import { type AnyObject, refOf } from '../kube/identity.js';
 import { toFieldChanges } from '../plan/field-changes.js';
-import { changesOf, type Proposal } from '../plan/merge.js';
+import { changesOf } from '../plan/merge.js';
 import type { Held, Hold, Undelivered } from '../plan/plan.js';
+import type { Proposal } from '../plan/proposal.js';
 import type { Delivery } from '../routes/delivery.js';
 import type { Situation } from './situations.js';
 

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../base/collections.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { isAnnotated } from '../memory/annotations.js';
-import { type History, isApplied, type Recorded } from '../memory/memory.js';
+import { type History, isApplied, type Memory, type Recorded } from '../memory/memory.js';
 import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } from '../memory/recall.js';
 import type { Background } from '../plan/evaluation.js';
 import { policiesOf } from '../plan/merge.js';
@@ -13,6 +13,8 @@ export interface Situation {
   readonly recollection?: Recollection;
   /** The latest record of this very object. */
   readonly record?: Recorded;
+  /** The record of an object that this one has replaced, if its overlay is still in the output. */
+  readonly predecessor?: Memory;
   /** Whether the output has a file for it. */
   readonly hasFile: boolean;
   /** The object in the state, in our spelling where the API server has only respelt what we wrote. */
@@ -46,13 +48,13 @@ export class Situations implements Background {
     const hasHistory = this.history.current.size > 0 || this.history.base !== undefined;
     const records = hasHistory ? recordsOf(this.history, idOf(live)) : [];
     if (records.length === 0 && !isAnnotated(live)) return { isNew, hasFile: false, baseline: live, expected: live };
-    return getOrCreate(this.known, live, () =>
-      this.recollect(
-        live,
-        isNew,
-        records.filter((record) => (isNew ? record.route === 'create' : isAbout(record, live))),
-      ),
-    );
+    return getOrCreate(this.known, live, () => {
+      const own = records.filter((record) => (isNew ? record.route === 'create' : isAbout(record, live)));
+      const predecessor = records.find(
+        (record) => !own.includes(record) && record.route === 'overlay' && record.text(),
+      );
+      return { ...this.recollect(live, isNew, own), predecessor };
+    });
   }
 
   private recollect(live: AnyObject, isNew: boolean, records: readonly Recorded[]): Situation {

@@ -1,5 +1,5 @@
 import { equal } from '../base/json.js';
-import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY, PATCH_MARK } from '../kube/annotations.js';
 import { type Difference, diffObjects } from '../kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
@@ -14,6 +14,7 @@ const BOOKKEEPING: FieldPath[] = [
   ...[
     ...Object.values(MEMORY),
     ...Object.keys(GUARD_ANNOTATIONS),
+    PATCH_MARK,
     ARGO_TRACKING_ID,
     LAST_APPLIED,
     'deprecated.daemonset.template.generation',

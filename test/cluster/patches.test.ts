@@ -138,6 +138,25 @@ describe('a Kustomize patch', () => {
     ]);
   });
 
+  it('tells namesakes in several namespaces apart', async () => {
+    const namespaces = ['a', 'b', 'default', 'unselected'];
+    const project = newProject({
+      'trueup.yaml': { sources: [{ owner: 'shop', path: 'apps/shop' }] },
+      'apps/shop/kustomization.yaml': { resources: namespaces.map((name) => `${name}.yaml`), images: [] },
+      ...Object.fromEntries(namespaces.map((name) => [`apps/shop/${name}.yaml`, statefulSetManifest('db', name)])),
+    });
+    project.state(
+      namespaces.map((namespace) => statefulSet('db', { namespace, labels: fluxLabels('kustomize', 'shop') })),
+    );
+    await project.policies(tolerate(MAINTENANCE, { match: { namespaces: ['a', 'b'] } })).synth();
+    expect(fluxBuild(project).map((built) => podSpecOf(built).tolerations)).toEqual([
+      [MAINTENANCE],
+      [MAINTENANCE],
+      undefined,
+      undefined,
+    ]);
+  });
+
   it('leaves a valid folder when its last patch goes', async () => {
     const project = await patched([agent()]);
     await project.policies().synth();

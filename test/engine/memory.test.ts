@@ -76,10 +76,19 @@ it.each([
 });
 
 describe('a new uid', () => {
-  it('is a new object', async () => {
+  it('is a new object, which gets none of the old values', async () => {
+    const project = await written(db, agent(), tolerate());
+    await project
+      .state(withUid(statefulSet('db', { containers: CONTAINERS }), 'new'))
+      .policies(agent())
+      .synth();
+    expect(podSpecOf(project.manifest('db')).tolerations).toBeUndefined();
+  });
+
+  it('keeps its own values where the old overlay may still reach it', async () => {
     const project = await written(db, agent(), tolerate());
     await project.state(withUid(db, 'new')).policies(agent()).synth();
-    expect(podSpecOf(project.manifest('db')).tolerations).toBeUndefined();
+    expect(podSpecOf(project.manifest('db')).tolerations).toEqual([DEDICATED]);
   });
 
   it('is the same object if a restore brought its annotations, and an adoption is pinned to it', async () => {

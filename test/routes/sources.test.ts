@@ -200,7 +200,7 @@ describe('a patch', () => {
     expect(project.files('apps/shop')).toEqual({
       'db.yaml': SOURCE,
       'kustomization.yaml':
-        'resources: [db.yaml] # all\nimages:\n- name: postgres\ntransformers:\n- "../../manifests/prod/patches/shop"\n',
+        'resources: [db.yaml] # all\nimages:\n- name: postgres\ntransformers:\n- ../../manifests/prod/patches/shop\n',
     });
   });
 

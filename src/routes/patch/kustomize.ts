@@ -1,5 +1,5 @@
-import { equal } from '../../base/json.js';
-import { MEMORY } from '../../kube/annotations.js';
+import { digest, equal } from '../../base/json.js';
+import { PATCH_MARK } from '../../kube/annotations.js';
 import { type FieldPath, getField } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { readKubernetesYaml } from '../../kube/read-yaml.js';
@@ -24,16 +24,16 @@ const PLACEHOLDER = '@trueup';
 export const patching = (patch: Patch): Transformer => ({ kind: 'PatchTransformer', ...patch });
 const replacing = (replacements: Replacement[]): Transformer => ({ kind: 'ReplacementTransformer', replacements });
 
-/** Builds the steps for one object, which a first patch has marked with an annotation. */
+/** Builds the steps for one object. */
 export class Steps {
+  /** The first step has to set this annotation. A replacement cannot select a namespace that may be left out. */
+  readonly mark: Record<string, string>;
   private readonly select: object;
 
-  constructor(
-    private readonly target: Target,
-    name: string,
-    mark: string,
-  ) {
-    this.select = { kind: target.kind, name, annotationSelector: mark };
+  constructor(private readonly target: Target) {
+    const value = `p${digest(target, 10)}`;
+    this.mark = { [PATCH_MARK]: value };
+    this.select = { kind: target.kind, annotationSelector: `${PATCH_MARK}=${value}` };
   }
 
   set(fieldPath: string, sourceValue: string, options?: object): Replacement {
@@ -78,7 +78,7 @@ export function kustomizeTransformers(
   final: AnyObject,
   memory: Memory,
 ): Transformer[] {
-  const steps = new Steps(target, final.metadata.name, `${MEMORY.revision}=${memory.revision}`);
+  const steps = new Steps(target);
   const tolerations = memory.fields.filter(({ path }) => isTolerationsPath(path));
   const images = memory.fields.filter(
     (field) => isImageOfSource(field, memory) && getField(live, field.path) !== undefined,
@@ -91,7 +91,7 @@ export function kustomizeTransformers(
         target,
         final,
         merged.map(({ path }) => path),
-        toAnnotations(memory),
+        { ...toAnnotations(memory), ...steps.mark },
       ),
     ),
     // Unlike a merge patch, a replacement fails if the source drops the container, instead of bringing it back.

@@ -1,4 +1,3 @@
-import { digest } from '../../base/json.js';
 import { type FieldPath, withField } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../../kube/tolerations.js';
@@ -11,7 +10,6 @@ import { partialObject } from '../manifest.js';
 import { patching, Steps, type Transformer } from './kustomize.js';
 import { jsonPatch, mergePatch, type Patch, pointerTo, type Target, targetOf } from './merge-patch.js';
 
-const MARK = 'trueup/post-renderer';
 /** Kustomize takes a field's schema from a comment above it. With this one it merges the list instead of replacing it. */
 const MERGE_BY_KEY = JSON.stringify({
   type: 'array',
@@ -42,10 +40,10 @@ export function postRendererTransformers(
   const { kind, name, namespace } = release;
   const apiVersion = 'helm.toolkit.fluxcd.io/v2';
   const releaseTarget = targetOf({ apiVersion, kind, name, namespace }, true);
-  const mark = digest([namespace, name], 8);
+  const steps = new Steps(releaseTarget);
   return [
-    patching(mergePatch(releaseTarget, { apiVersion, kind, metadata: { name } }, [], { [MARK]: `r${mark}` })),
-    ...new Steps(releaseTarget, name, `${MARK}=r${mark}`).append(['spec', 'postRenderers'], { kustomize: { patches } }),
+    patching(mergePatch(releaseTarget, { apiVersion, kind, metadata: { name } }, [], steps.mark)),
+    ...steps.append(['spec', 'postRenderers'], { kustomize: { patches } }),
   ];
 }
 

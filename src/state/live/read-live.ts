@@ -22,7 +22,7 @@ export async function readLive(
   options: ReadOptions & { readonly needs: readonly Need[] },
 ): Promise<State> {
   const { needs, onProgress, onWarning } = options;
-  const collector = new Collector();
+  const collector = new Collector(needs);
   const abort = new AbortController();
   const discovery = new Discovery(kubectl, abort.signal);
   const where = `context ${kubectl.context}`;

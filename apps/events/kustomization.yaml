@@ -1,0 +1,6 @@
+namespace: analytics
+namePrefix: eu-
+resources:
+  - statefulset.yaml
+transformers:
+  - ../../manifests/prod/patches/events

@@ -1,0 +1,199 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { Ajv } from 'ajv';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { readKubernetesYaml } from '../src/kube/read-yaml.js';
+import { CATALOG } from '../src/presets/catalog.js';
+import { editorSchemas } from '../src/project/editor-schemas.js';
+import { configMap, database, resource } from '../src/testing/index.js';
+import { blocksOf, exampleUnder } from './support/docs.ts';
+import { arango, kubeblocks, mounting, mysqlStatefulSet, tidbClaim, tidbCluster } from './support/operators.ts';
+import { CONTAINERS } from './support/policies.ts';
+import { BIN, newProject, ROOT } from './support/project.ts';
+
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+const runNode = (project, ...args) =>
+  execFileSync(process.execPath, args, { cwd: project.directory, env: project.env, encoding: 'utf8', stdio: 'pipe' });
+
+/** A copy of the example, with this package installed. */
+function example() {
+  const project = newProject({ 'package.json': { type: 'module' }, 'node_modules/.keep': '' });
+  for (const path of ['trueup.yaml', 'policies', 'snapshots', 'manifests', 'apps'])
+    cpSync(join(ROOT, path), project.path(path), { recursive: true });
+  symlinkSync(ROOT, project.path('node_modules/trueup'));
+  for (const name of ['cdk8s', 'cdk8s-plus-27', 'vitest'])
+    symlinkSync(join(ROOT, 'node_modules', name), project.path(`node_modules/${name}`));
+  return project;
+}
+
+describe('the example', () => {
+  it('has a current output, with every route and something held', async () => {
+    const project = example();
+    expect(runNode(project, BIN, 'synth', '--check')).toBe('The output is up to date.\n');
+    const { changes, held } = await project.plan();
+    expect(new Set(changes.map(({ object, route }) => `${object.kind} ${route}`))).toEqual(
+      new Set([
+        'PersistentVolume overlay',
+        'Pod overlay',
+        ...['overlay', 'adopt', 'source', 'patch'].map((route) => `StatefulSet ${route}`),
+      ]),
+    );
+    expect(held).toHaveLength(1);
+  });
+
+  it("has the README's plan", async () => {
+    const { stdout } = await example().write({ manifests: null }).succeed('plan');
+    for (const part of blocksOf('README.md')
+      .find(({ language }) => language === 'text')
+      .text.split('\n\n'))
+      expect(stdout).toContain(part);
+  });
+
+  it('gives the same manifests through cdk8s synth', () => {
+    const project = example();
+    for (const path of ['cdk8s.yaml', 'scripts']) cpSync(join(ROOT, path), project.path(path), { recursive: true });
+    runNode(project, join(ROOT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade');
+    expect(new Set(readKubernetesYaml(project.read('cdk8s.out/prod.k8s.yaml')))).toEqual(
+      new Set(Object.values(project.manifests())),
+    );
+  });
+});
+
+describe('the schemas for editors', () => {
+  it.each(Object.entries(editorSchemas()))('%s is current', (name, schema) => {
+    expect(JSON.parse(read(`schemas/${name}.json`))).toEqual(schema);
+  });
+
+  it.each([
+    ['policies', 'policies/databases.yaml', 'container:'],
+    ['settings', 'trueup.yaml', 'namespaces:'],
+  ])('%s takes %s, and no typo in it', (name, file, key) => {
+    const validate = new Ajv({ strict: false }).compile(JSON.parse(read(`schemas/${name}.json`)));
+    expect([read(file), read(file).replace(key, `x${key}`)].map((text) => validate(parse(text)))).toEqual([
+      true,
+      false,
+    ]);
+  });
+});
+
+describe('the docs', () => {
+  const blocks = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
+  const blocksWith = (language, pattern) =>
+    blocks.filter((block) => block.language === language && pattern.test(block.text));
+  const state = [
+    database('orders', {
+      namespace: 'shop',
+      labels: { tier: 'database' },
+      containers: CONTAINERS,
+      podSpec: mounting('settings'),
+    }),
+    configMap('settings', {}, { namespace: 'shop' }),
+    resource('v1', 'Namespace', 'shop', {}, { namespace: '', labels: { cache: 'wanted' } }),
+    resource('v1', 'Service', 'orders', { spec: {} }),
+    [
+      tidbCluster('basic'),
+      tidbClaim('data', 'basic'),
+      { ...tidbClaim('new', 'basic')[0], status: { phase: 'Pending' } },
+    ],
+    [mysqlStatefulSet(), Object.values(kubeblocks()), Object.values(arango())],
+  ];
+
+  it.each(CATALOG.map(({ ruleName }) => ruleName))('have an example of %s', (name) => {
+    expect(exampleUnder('docs/rules.md', name)).toContain(`rule: ${name}\n`);
+  });
+
+  it.each([...blocksWith('yaml', /^- name: /m), ...blocksWith('ts', /export default/)])(
+    '$page: the policy under "$heading" has an effect',
+    async ({ language, text }) => {
+      const plan = await example()
+        .write({
+          'trueup.yaml': null,
+          snapshots: null,
+          manifests: null,
+          policies: null,
+          [`policies/example.${language}`]: text,
+        })
+        .state(state)
+        .plan();
+      expect(plan).toMatchObject({ held: [], notEvaluated: [] });
+      expect(plan.changes.length + plan.findings.length).toBeGreaterThan(0);
+    },
+  );
+
+  it.each(blocksWith('yaml', /^(sources|gitops|rollout|exceptions):/m))(
+    '$page: the settings under "$heading" are taken',
+    async ({ text }) => {
+      await example().write({ 'trueup.yaml': text }).succeed('plan');
+    },
+  );
+
+  it.each(blocksWith('ts', /^(?![\s\S]*export default)/))('$page: the program under "$heading" runs', ({ text }) => {
+    const project = example().write({ policies: null, 'example.test.js': text });
+    const isTest = text.includes('trueup/testing');
+    const output = runNode(project, ...(isTest ? ['node_modules/vitest/vitest.mjs', 'run'] : []), 'example.test.js');
+    expect(output + Object.keys(project.files('dist'))).toMatch(/2 passed|isMet: true|prod.k8s.yaml/);
+  });
+
+  const commands = blocksWith('sh', /trueup /).flatMap(({ text }) =>
+    [...text.matchAll(/^(?:npx --no )?trueup (.*?) *(?:#.*)?$/gm)].map(([, line]) => line),
+  );
+  it.each(commands)('trueup %s runs, or lacks only a cluster', async (line) => {
+    const project = example().write({ 'export.json': state.flat(9) });
+    project.env.PATH = project.directory;
+    const { code, stderr } = await project.trueup(...line.split(' '));
+    expect(
+      code < 2 ||
+        stderr
+          .trimEnd()
+          .split('\n')
+          .every((error) => error.includes('kubectl is not installed')),
+      stderr,
+    ).toBe(true);
+  });
+
+  it.each(PAGES)('%s links only to what exists', (page) => {
+    const anchorsOf = (path) =>
+      [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    const broken = [...read(page).matchAll(/\]\(([\w./-]*)(?:#([\w-]+))?\)/g)].filter(([, file, anchor]) => {
+      const path = file ? join(dirname(page), file) : page;
+      return !existsSync(join(ROOT, path)) || (anchor && !anchorsOf(path).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+});
+
+it('imports point one way, in the order that the architecture page gives', () => {
+  const layers = [
+    ...read('docs/architecture.md')
+      .split('## ')[0]
+      .matchAll(/^\| `([\w.]+)` \|/gm),
+  ]
+    .map(([, name]) => name.replace('.ts', ''))
+    .concat('index', 'bin');
+  const layerOf = (path) => path.split(/[/.]/)[0];
+  const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
+  const wrong = files.flatMap((file) =>
+    [...read(`src/${file}`).matchAll(/(?:from |import\()'(\.[^']+)'/g)]
+      .map(([, target]) => layerOf(relative('.', join(dirname(file), target))))
+      .filter((layer) => {
+        const isOutsideApi =
+          ['rules', 'presets'].includes(layerOf(file)) && !['api', 'rules', 'presets'].includes(layer);
+        return isOutsideApi || !layers.includes(layer) || layers.indexOf(layer) > layers.indexOf(layerOf(file));
+      })
+      .map((layer) => `${file} imports ${layer}`),
+  );
+  expect(wrong).toEqual([]);
+});

@@ -1,0 +1,231 @@
+import { deepStrictEqual } from 'node:assert';
+import { Store } from '../../src/cluster/store.js';
+import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
+import { clusterFiles } from '../../src/output/cluster-files.js';
+import { recordsIn } from '../../src/output/earlier-output.js';
+import { NO_REPOSITORY } from '../../src/routes/source/repository.js';
+import { settingsFor } from '../../src/settings/settings.js';
+import { ClusterPlanner } from '../../src/synthesis/cluster-planner.js';
+import { resultOf } from '../../src/synthesis/cluster-result.js';
+import { databaseManifest, otherManifests, POLICIES } from './histories.ts';
+import { checkOutput, checkSync, tolerationKeysOf } from './promises.ts';
+
+const KINDS = ['StatefulSet', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'];
+
+function manifestsIn(files, folder = /^apply\//) {
+  return [...files].filter(([file]) => folder.test(file)).map(([, text]) => readKubernetesYaml(text)[0]);
+}
+
+/** Plays one history against a cluster, model or real, and checks the promises as it goes. */
+export class Simulation {
+  /** The commits of the main branch. */
+  commits = [];
+  snapshots = [];
+  /** The names of objects that someone other than trueup has upgraded or replaced. */
+  touched = new Set();
+
+  constructor(cluster, namespace, history) {
+    Object.assign(this, { cluster, namespace, history, others: otherManifests(namespace, history.reclaimPolicy) });
+  }
+
+  /** Gives what could be seen in the cluster after each step. */
+  run() {
+    for (const name of ['a', 'b', 'bare', 'claim', 'volume']) this.make(name);
+    this.snapshot();
+    this.commits.push({ policies: [], snapshot: this.snapshots[0], files: new Map() });
+    const trace = this.history.steps.map((step) => {
+      this[step.type](step);
+      return this.observe();
+    });
+    this.checkSettles();
+    return [...trace, this.observe()];
+  }
+
+  observe() {
+    const summaries = this.cluster.objects().map((object) => {
+      const { metadata, spec } = object;
+      const images = spec.template?.spec.containers.map(({ image }) => image);
+      const facts = [
+        spec.replicas,
+        images,
+        tolerationKeysOf(object),
+        spec.persistentVolumeReclaimPolicy,
+        metadata.annotations?.['trueup/route'],
+      ];
+      return `${metadata.name} ${JSON.stringify(facts)} ${Object.keys({ ...metadata.labels, ...spec.template?.metadata.labels }).sort()}`;
+    });
+    return summaries.sort();
+  }
+
+  live(name) {
+    const wanted = this.others[name]?.metadata.name ?? name;
+    return this.cluster.objects().find(({ metadata }) => metadata.name === wanted);
+  }
+
+  make(name, image) {
+    const origin = this.history.origins[name];
+    const manifest = origin ? databaseManifest(name, this.namespace, origin, image) : this.others[name];
+    if (origin?.by === 'kubectl') this.cluster.clientSideApply(manifest);
+    else if (origin?.by === 'helm') this.cluster.serverSideApply(manifest, 'helm');
+    else this.cluster.create(manifest);
+    if (name === 'volume') this.cluster.setPhase(this.live(name), 'Bound');
+  }
+
+  change(name, edit) {
+    const object = this.live(name);
+    if (!object) return;
+    edit(object.spec.template?.spec ?? object.spec, object.spec);
+    this.cluster.update(object);
+  }
+
+  synthesize({ policies, snapshot, files: earlier }, base = earlier) {
+    const { takesOver } = this.history;
+    const settings = settingsFor({ takeOver: takesOver ? [{}] : [] }, 'prod');
+    const planner = new ClusterPlanner({
+      store: new Store('prod', structuredClone(snapshot)),
+      policies: policies.map((key) => POLICIES[key]),
+      settings,
+      history: { current: recordsIn(earlier, 'output'), base: base === earlier ? undefined : recordsIn(base, 'base') },
+      repository: NO_REPOSITORY,
+      output: { fromProject: 'manifests/prod', fromRepository: 'manifests/prod' },
+      today: '2026-01-05',
+    });
+    const { plan, entries } = resultOf(planner);
+    const files = clusterFiles(entries, {
+      cluster: 'prod',
+      gitops: settings.gitops,
+      path: 'manifests/prod',
+      earlier: [...earlier.keys()],
+    });
+    checkOutput({
+      files,
+      manifests: manifestsIn(files),
+      plan,
+      earlier,
+      snapshot,
+      takesOver,
+      isRevert: base !== earlier,
+    });
+    return { files, plan };
+  }
+
+  /** As CI does it: with the record of the main branch as its base. */
+  propose(branch) {
+    const main = this.commits.at(-1);
+    const { files, plan } = this.synthesize(branch, main.files);
+    this.commits.push({
+      ...branch,
+      files,
+      hasEverRemoved: main.hasEverRemoved || branch.policies.includes('undedicate'),
+      hasEverAllowedDelete: main.hasEverAllowedDelete || branch.policies.includes('allowedDelete'),
+    });
+    return plan;
+  }
+
+  /** Promises 4 and 11. */
+  checkSettles() {
+    this.merge({ snapshot: 'fresh', syncs: true });
+    const main = this.commits.at(-1);
+    const reordered = {
+      ...main,
+      policies: main.policies.toReversed(),
+      snapshot: { ...main.snapshot, objects: main.snapshot.objects.toReversed() },
+    };
+    deepStrictEqual(this.synthesize(reordered).files, main.files, 'the same input gives the same bytes');
+
+    const { files, plan } = this.synthesize({ ...main, snapshot: this.snapshot() });
+    deepStrictEqual(plan.changes, [], 'nothing is left to change');
+    deepStrictEqual(files, new Map([...main.files].filter(([file]) => !file.includes('/one-off/'))), 'it settles');
+  }
+
+  // The steps of a history.
+
+  snapshot() {
+    this.snapshots.push({ objects: this.cluster.objects(), listed: KINDS.map((kind) => ({ kind })) });
+    return this.snapshots.at(-1);
+  }
+
+  merge({ policies, snapshot, syncs }) {
+    const main = this.commits.at(-1);
+    const isKept = ({ kind }) => kind !== 'PersistentVolume';
+    const choices = {
+      fresh: () => this.snapshot(),
+      same: () => this.snapshots.at(-1),
+      old: () => this.snapshots.at(-2) ?? this.snapshots[0],
+      withoutVolumes: () => ({
+        objects: this.snapshot().objects.filter(isKept),
+        listed: this.snapshots[0].listed.filter(isKept),
+      }),
+    };
+    this.propose({ ...main, policies: policies ?? main.policies, snapshot: choices[snapshot]() });
+    if (syncs) this.sync();
+  }
+
+  revert() {
+    if (this.commits.length > 1) this.propose(this.commits.at(-2));
+  }
+
+  /** With nothing left in Git, only a fresh snapshot can tell what was written. */
+  loseOutput() {
+    this.snapshots = [];
+    this.commits = [{ ...this.commits.at(-1), snapshot: this.snapshot(), files: new Map() }];
+  }
+
+  sync(_, folder) {
+    const commit = this.commits.at(-1);
+    for (const manifest of manifestsIn(commit.files, folder)) {
+      const { name } = manifest.metadata;
+      const before = this.live(name);
+      // Our Applications tell Argo CD to take the replica count from the live object.
+      if (before?.spec.replicas !== undefined) manifest.spec.replicas = before.spec.replicas;
+      const isAccepted = this.cluster.serverSideApply(manifest, 'argocd-controller');
+      checkSync({ manifest, before, after: this.live(name), isAccepted, commit, wasTouched: this.touched.has(name) });
+    }
+  }
+
+  selfHeal(step) {
+    this.sync(step, /\/(volumes|pods)\//);
+  }
+
+  scale({ name, replicas }) {
+    this.change(name, (_, spec) => Object.assign(spec, { replicas }));
+  }
+
+  upgrade({ name, image }) {
+    this.touched.add(name);
+    if (this.history.origins[name].by === 'script')
+      this.change(name, ({ containers }) => Object.assign(containers[0], { image }));
+    else this.make(name, image);
+  }
+
+  tolerateByHand({ name }) {
+    this.change(name, (pod) => {
+      if (!pod.tolerations?.some(({ key }) => key === 'by-hand'))
+        pod.tolerations = [...(pod.tolerations ?? []), { key: 'by-hand', operator: 'Exists' }];
+    });
+  }
+
+  reclaimByHand({ policy }) {
+    this.change('volume', (spec) => Object.assign(spec, { persistentVolumeReclaimPolicy: policy }));
+  }
+
+  release() {
+    if (this.live('claim')) this.cluster.delete(this.live('claim'));
+    if (this.live('volume')) this.cluster.setPhase(this.live('volume'), 'Released');
+  }
+
+  replace({ name, how }) {
+    const object = this.live(name);
+    this.touched.add(name);
+    if (object) this.cluster.delete(object);
+    if (how === 'recreate') this.make(name);
+    if (how !== 'restore' || !object) return;
+    const { namespace, labels, annotations } = object.metadata;
+    this.cluster.create({
+      ...object,
+      status: undefined,
+      metadata: { name: object.metadata.name, namespace, labels, annotations },
+    });
+    if (name === 'volume') this.cluster.setPhase(this.live(name), object.status.phase);
+  }
+}
