@@ -58,7 +58,7 @@ jobs:
         run: |
           number=$(gh pr list --head "$BRANCH" --state open --json number,isCrossRepository \
             --jq 'map(select(.isCrossRepository | not))[0].number // empty')
-          git add --all -- . ':!node_modules'
+          git add --all && git reset --quiet -- node_modules
           if git diff --cached --quiet -- . ':!snapshots'; then
             if [ -n "$number" ]; then gh pr close "$number" --comment 'The cluster no longer needs these corrections.'; fi
             exit 0

@@ -36,7 +36,7 @@ trueup:propose:
       branch=trueup/corrections
       number=$(api GET "?state=opened&source_branch=$branch" |
         node -p 'JSON.parse(fs.readFileSync(0)).find((one) => one.source_project_id === one.target_project_id)?.iid ?? ""')
-      git add --all -- . ':!node_modules'
+      git add --all && git reset --quiet -- node_modules
       if git diff --cached --quiet -- . ':!snapshots'; then
         if [ -n "$number" ]; then api PUT "/$number" --data state_event=close > /dev/null; fi
         exit 0

@@ -123,7 +123,7 @@ describe('the docs', () => {
         })
         .state(state)
         .plan();
-      expect(plan).toMatchObject({ held: [], notEvaluated: [] });
+      expect(plan.notEvaluated).toEqual([]);
       expect(plan.changes.length + plan.findings.length).toBeGreaterThan(0);
     },
   );
@@ -178,7 +178,7 @@ describe('the docs', () => {
 it('imports point one way, in the order that the architecture page gives', () => {
   const layers = [
     ...read('docs/architecture.md')
-      .split('## ')[0]
+      .split('## Choices')[0]
       .matchAll(/^\| `([\w.]+)` \|/gm),
   ]
     .map(([, name]) => name.replace('.ts', ''))

@@ -13,12 +13,20 @@ export class TypedYaml {
   ) {}
 
   /** Every document in the text that is not empty. */
-  static parse(file: string, source: string): TypedYaml[] {
+  static parse(file: string, text: string): TypedYaml[] {
+    // YAML allows a lone CR as a line end, but the parser would take it for part of a comment.
+    const source = text.replace(/\r\n?/g, '\n');
     const lines = new LineCounter();
     const documents = parseAllDocuments(source, { lineCounter: lines, merge: true, prettyErrors: false });
     const syntaxErrors = documents.flatMap(({ errors }) => errors.slice(0, 1));
     throwProblems(
-      syntaxErrors.map(({ pos, message }) => ({ where: `${file}:${lines.linePos(pos[0]).line}`, message })),
+      syntaxErrors.map(({ pos, message }) => {
+        const { line } = lines.linePos(pos[0]);
+        return {
+          where: `${file}:${line}`,
+          message: invisibleFault(source.split('\n').slice(line - 1, line + 1)) ?? message,
+        };
+      }),
     );
     try {
       return documents
@@ -85,4 +93,11 @@ function meaningOf(source: string, types: readonly string[]): unknown {
   if (types.includes('boolean') && /^(false|no|off)$/i.test(source)) return false;
   if (types.includes('integer') && /^(0|[1-9]\d*)$/.test(source)) return Number(source);
   return types.includes('array') ? [source] : undefined;
+}
+
+/** The parser's own message would not name these, and the eye does not see them. */
+function invisibleFault(lines: readonly string[]): string | undefined {
+  if (lines.some((line) => line.includes('\u00a0')))
+    return 'has a no-break space, as text from a web page may; type a plain one';
+  return lines.some((line) => /^ *\t/.test(line)) ? 'is indented with a tab; YAML needs spaces' : undefined;
 }

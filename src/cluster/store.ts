@@ -4,6 +4,7 @@ import { type AnyObject, controllerOf, homeNamespaceOf, type ObjectRef } from '.
 import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../kube/kinds.js';
 import { redact } from '../kube/redact.js';
 import { type Requirement, satisfies } from '../kube/selector.js';
+import { workloadRefOf } from '../kube/workloads.js';
 import type { Listing, State } from '../state/state.js';
 
 interface Entry {
@@ -58,6 +59,11 @@ export class Store {
 
   find(ref: ObjectRef): AnyObject | undefined {
     return this.get(kindOf(ref), ref.name, ref.namespace);
+  }
+
+  workloadOf(pod: AnyObject): AnyObject | undefined {
+    const workload = workloadRefOf(pod);
+    return workload && this.find(workload);
   }
 
   /** The test sees objects before redaction, so that only those it accepts have to be redacted. */

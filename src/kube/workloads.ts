@@ -1,6 +1,6 @@
 import type { DeepReadonly } from '../base/json.js';
 import { type FieldPath, getField, overlaps } from './field-path.js';
-import type { AnyObject } from './identity.js';
+import { type AnyObject, controllerOf, type ObjectRef } from './identity.js';
 import { kindOf } from './kinds.js';
 import type { Container, PodSpec, PodTemplate, StatefulSet, Workload } from './types.js';
 
@@ -46,4 +46,14 @@ export function splitOrdinal(name: string): { prefix: string; ordinal: number } 
   const dash = name.lastIndexOf('-');
   const digits = name.slice(dash + 1);
   return dash > 0 && /^\d+$/.test(digits) ? { prefix: name.slice(0, dash), ordinal: Number(digits) } : undefined;
+}
+
+/** The workload behind a pod. A Deployment's ReplicaSet need not be in the state: its name tells. */
+export function workloadRefOf(pod: AnyObject): ObjectRef | undefined {
+  const owner = kindOf(pod) === 'Pod' ? controllerOf(pod) : undefined;
+  if (!owner) return undefined;
+  const suffix = `-${pod.metadata.labels?.['pod-template-hash']}`;
+  const isDeployment = kindOf(owner) === 'ReplicaSet' && owner.name.endsWith(suffix);
+  const [kind, name] = isDeployment ? ['Deployment', owner.name.slice(0, -suffix.length)] : [owner.kind, owner.name];
+  return { apiVersion: owner.apiVersion, kind, namespace: pod.metadata.namespace, name };
 }

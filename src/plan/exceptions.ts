@@ -10,14 +10,16 @@ function hasExpired({ until }: Exception, today: string): boolean {
   return until !== undefined && until < today;
 }
 
-/** Finds the exception for a proposal. One that names a claim also covers that claim's volume. */
+/** Finds the exception for a proposal. One that names a claim covers its volume, and one that names a workload its pods. */
 export function compileExceptions(exceptions: readonly Exception[], store: Store, today: string) {
   const active = exceptions
     .filter((exception) => !hasExpired(exception, today))
     .map((exception) => ({ exception, mismatchOf: compileMatch(exception.match ?? {}, store) }));
   return ({ policy, subject }: Proposal, target: AnyObject): Exception | undefined =>
     active.find(
-      ({ exception, mismatchOf }) => exception.policy === policy.name && !(mismatchOf(target) && mismatchOf(subject)),
+      ({ exception, mismatchOf }) =>
+        exception.policy === policy.name &&
+        [target, subject, store.workloadOf(target)].some((object) => object && !mismatchOf(object)),
     )?.exception;
 }
 

@@ -44,6 +44,8 @@ export interface PlannedChange {
   readonly route: Route;
   /** `pending` is in the earlier output but not in effect; `undone` was in effect, and someone has changed it. */
   readonly status: 'new' | 'pending' | 'undone';
+  /** The file of another app that this run edits for it. */
+  readonly file?: string;
   readonly restarts: number;
   readonly fields: readonly FieldChange[];
   readonly risks: readonly string[];

@@ -2,10 +2,10 @@ import { type DeepReadonly, equal } from '../base/json.js';
 import { Cluster } from '../cluster/cluster.js';
 import type { Store } from '../cluster/store.js';
 import { getField } from '../kube/field-path.js';
-import { type AnyObject, controllerOf, idOf, isKind } from '../kube/identity.js';
+import { type AnyObject, idOf, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import type { Pod } from '../kube/types.js';
-import { containersOf, podTemplateOf, splitOrdinal } from '../kube/workloads.js';
+import { containersOf, podTemplateOf, splitOrdinal, workloadRefOf } from '../kube/workloads.js';
 
 const STUCK_CONTAINER = /BackOff$|^Err|Error$|^InvalidImageName$/;
 
@@ -102,14 +102,9 @@ function hasCondition(object: AnyObject, type: string, status: string): boolean 
   return getField(object, ['status', 'conditions', { type }, 'status']) === status;
 }
 
-/** The id of the workload behind a pod. A Deployment's ReplicaSet need not be in the state: its name tells. */
 export function workloadIdOf(pod: AnyObject): string | undefined {
-  const owner = controllerOf(pod);
-  if (!owner) return undefined;
-  const suffix = `-${pod.metadata.labels?.['pod-template-hash']}`;
-  const isDeployment = kindOf(owner) === 'ReplicaSet' && owner.name.endsWith(suffix);
-  const [kind, name] = isDeployment ? ['Deployment', owner.name.slice(0, -suffix.length)] : [kindOf(owner), owner.name];
-  return `${kind}/${pod.metadata.namespace}/${name}`;
+  const workload = workloadRefOf(pod);
+  return workload && idOf(workload);
 }
 
 /** Whether a new template of its workload replaces this pod: under a partition, only the upper ordinals. */

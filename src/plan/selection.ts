@@ -13,9 +13,14 @@ export function allowsOwner({ allowOwners = [] }: Policy, owner: { apiVersion: s
 
 /** Gives the reason that a policy does not select an object of one of its kinds, or undefined if it does. */
 export function compileSelection(policy: Policy, store: Store): (object: AnyObject) => string | undefined {
-  const mismatchOf = compileMatch({ ...policy.match, kinds: undefined }, store);
+  const mismatchOf = compileMatch(policy.match ?? {}, store);
+  const exclusionOf = compileMatch({ exclude: policy.match?.exclude }, store);
   return (object) => {
-    const mismatch = mismatchOf(object);
+    // A running pod goes with its workload, whose name and labels may be other than its own.
+    const workload = policy.runningPods ? store.workloadOf(object) : undefined;
+    const mismatch = workload
+      ? (exclusionOf(object) ?? exclusionOf(workload) ?? (mismatchOf(workload) && mismatchOf(object)))
+      : mismatchOf(object);
     if (mismatch) return mismatch === 'exclude' ? 'match.exclude leaves it out' : `it does not fit match.${mismatch}`;
     if (object.metadata.deletionTimestamp) return 'it is being deleted';
     if (!isKind(object, 'Pod')) return undefined;

@@ -55,6 +55,12 @@ function checkDefinition(definition: PolicyOptions & PolicyBehaviour): Violation
   if ((correct || check) && !match?.kinds && !defaultKinds) {
     violations.push({ location: ['match', 'kinds'], message: 'is missing' });
   }
+  if (definition.runningPods && !(match?.kinds ?? defaultKinds)?.includes('Pod')) {
+    violations.push({
+      location: ['runningPods'],
+      message: 'needs Pod among the kinds, since the draft may then be one',
+    });
+  }
   return [
     ...violations,
     ...checkKinds(

@@ -46,3 +46,7 @@ export function message(text: string): string {
 export function folded(summary: string, body: string): string {
   return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }
+
+export function listItem(paragraphs: readonly string[]): string {
+  return `- ${paragraphs.join('\n\n').replace(/\n(?=.)/g, '\n  ')}`;
+}

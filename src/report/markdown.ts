@@ -2,7 +2,7 @@ import { groupBy, unique } from '../base/collections.js';
 import { count, listOf } from '../base/words.js';
 import type { ObjectRef } from '../kube/identity.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
-import { code, codeBlock, folded, message, prose } from './markdown-text.js';
+import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
 import { diffLinesOf, effectOf, groupAlike, nameIn, pendingNote, remarksOn, totalsOf } from './wording.js';
 
 /** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
@@ -163,21 +163,23 @@ function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]
   const policies = unique(first.fields.flatMap(({ policy }) => policy.split(', '))).slice(0, MAX_NAMED_FOLDED);
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
   const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : 'restarts nothing';
-  const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${effectOf(change)}`);
+  const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);
   const objects =
     group.length === 1
       ? []
       : [[...named, ...(group.length > named.length ? [`- and ${group.length - named.length} more`] : [])].join('\n')];
+  const file = group.length === 1 && first.file ? [`Edits ${code(first.file)}.`] : [];
+  const remarks = [...file, ...remarksOn(first).slice(0, MAX_NAMED_INLINE).map(prose)];
   const parts = [
     `${subject}: ${effect} (${first.route}${first.status === 'new' ? '' : `, ${first.status}`}; ${policies.map(code).join(', ')})`,
-    ...remarksOn(first).slice(0, MAX_NAMED_INLINE).map(message),
+    ...(remarks.length > 0 ? [remarks.join(' ')] : []),
     folded(objects.length > 0 ? 'Diff and objects' : 'Diff', [diffOf(first.fields), ...objects].join('\n\n')),
   ];
-  return { text: parts.join('\n\n'), items: group.length };
+  return { text: listItem(parts), items: group.length };
 }
 
 function entryBlock(group: [Entry, ...Entry[]]): Block {
   const [{ policy, fields = [], message: text }] = group;
   const diff = fields.length > 0 ? [folded('What the policy wants', diffOf(fields))] : [];
-  return { text: [`${namesOf(group)} (${code(policy)}): ${message(text)}`, ...diff].join('\n\n'), items: group.length };
+  return { text: listItem([`${namesOf(group)} (${code(policy)}): ${message(text)}`, ...diff]), items: group.length };
 }

@@ -48,7 +48,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     return bytes.length > 0 && `${count(bytes.length, 'volume')} ${becomes} (${formatBytes(sum(bytes))})`;
   };
   const others = (
-    list: 'held' | 'waiting' | 'excepted' | 'notEvaluated' | 'findings',
+    list: 'held' | 'waiting' | 'excepted' | 'notEvaluated' | 'findings' | 'withdrawn',
     label: (amount: number) => string,
   ) => {
     const amount = sum(clusters.map((cluster) => cluster[list].length));
@@ -61,6 +61,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     volumes('protected'),
     volumes('unprotected'),
     adopted > 0 && `${adopted} adopted`,
+    others('withdrawn', (amount) => `${amount} withdrawn`),
     others('held', (amount) => `${amount} held`),
     others('waiting', (amount) => `${amount} waiting`),
     others('excepted', (amount) => `${amount} excepted`),
@@ -94,11 +95,12 @@ export function pendingNote(changes: readonly PlannedChange[]): string | undefin
   return `${pending} pending: already in the output, but not in the state. If that is merged and the state is fresh, look at the sync.`;
 }
 
-export function effectOf({ route, restarts, volume, status }: PlannedChange): string {
+export function effectOf({ route, restarts, volume, status, file }: PlannedChange): string {
   const effects = [
     route,
     restarts > 0 && `restarts ${count(restarts, 'pod')}`,
     volume && `${formatBytes(volume.bytes)} ${volume.becomes}`,
+    file && `edits ${file}`,
     status !== 'new' && status,
   ];
   return effects.filter(Boolean).join(', ');

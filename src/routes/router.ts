@@ -154,7 +154,7 @@ export class Router {
     }
     try {
       kustomization.file.edited(kustomization.file.main, [{ path: ['transformers'], to: [...lines, line] }]);
-      return { ...delivery, reference: { file, line }, notes: [`Lists the patch in ${file}.`] };
+      return { ...delivery, reference: { file, line } };
     } catch (error) {
       if (!(error instanceof NotEditable)) throw error;
       return { ...delivery, step: this.referenceStep(folder, owner) };

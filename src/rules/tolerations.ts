@@ -42,9 +42,10 @@ export const tolerations = defineRule<TolerationsOptions, Workload | Pod>({
       add.length + remove.length === 0 && 'give add or remove',
       remove.length > 0 && !templates && 'remove works on templates only, so it needs templates: true',
       withoutTolerations(add, remove).length < add.length && 'a toleration is in both add and remove',
-      (runningPods || !templates) &&
+      !templates &&
+        !runningPods &&
         match?.kinds?.includes('Pod') === false &&
-        'to correct pods, add Pod to match.kinds',
+        'templates: false needs runningPods: true',
     ];
     const contradictions = faults.filter((fault) => fault !== false && fault !== undefined);
     return [...contradictions.map((message) => ({ location: [], message })), ...checkTolerations('add', add)];

@@ -6,7 +6,7 @@ import { kindOf, namesKind } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/types.js';
 import { removeChurn } from './churn.js';
 import { EXPORT_COMMAND } from './export/export-error.js';
-import { isKubeObject, shapeFault } from './shape.js';
+import { isKubeObject, isMisspeltKind, shapeFault } from './shape.js';
 import { isSnapshotIndex, parseIndex, type SnapshotIndex } from './snapshot.js';
 import type { Listing, Need, State } from './state.js';
 
@@ -69,10 +69,8 @@ export class Collector {
   }
 
   private needsOf(kind: string): readonly Need[] {
-    return getOrCreate(
-      this.needsByKind,
-      kind,
-      () => this.needs?.filter((need) => namesKind(need.kind, kind)) ?? [{ kind }],
+    return getOrCreate(this.needsByKind, kind, () =>
+      this.needs && !isMisspeltKind(kind) ? this.needs.filter((need) => namesKind(need.kind, kind)) : [{ kind }],
     );
   }
 

@@ -1,5 +1,5 @@
 import { isObject, own } from '../base/json.js';
-import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
+import { BUILT_IN_KINDS, builtInKindLike, kindOf } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/types.js';
 import { isWorkload, podTemplateOf } from '../kube/workloads.js';
 
@@ -12,10 +12,18 @@ export function isKubeObject(value: unknown): value is KubeObject {
   );
 }
 
+/** As in a state that was typed by hand. Passed over as a kind that nothing needs, its object would count as deleted. */
+export function isMisspeltKind(kind: string): boolean {
+  const [, name = kind, group = ''] = /^([^.]*)\.(.*)$/.exec(kind) ?? [];
+  const meant = ['', 'apps', 'batch'].includes(group) ? builtInKindLike(name) : undefined;
+  return !/^[\w-]+$/.test(name) || group.startsWith('.') || (meant !== undefined && meant !== name);
+}
+
 /** Why no API server can have sent this object. The stages after the reader count on these being ruled out. */
 export function shapeFault(object: KubeObject): string | undefined {
   const { name, namespace, labels, annotations, ownerReferences } = object.metadata;
   const kind = kindOf(object);
+  if (!BUILT_IN_KINDS.has(kind) && isMisspeltKind(kind)) return 'has a kind that is not spelt as Kubernetes spells it';
   if (typeof name !== 'string' || name === '') return 'has no metadata.name';
   if (namespace != null && typeof namespace !== 'string') return 'has a metadata.namespace that is not text; quote it';
   if (BUILT_IN_KINDS.get(kind)?.namespaced && !namespace)

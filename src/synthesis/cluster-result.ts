@@ -89,6 +89,7 @@ function changeOf(
     object: refOf(live),
     route,
     status: statusOf(delivery, situation, planner),
+    file: (delivery.edit ?? delivery.reference)?.file,
     fields: toFieldChanges(situation.baseline, changes, true),
     notes: [...notes, ...(delivery.notes ?? [])],
     ...assessor.assess(situation.baseline, final, changes),

@@ -60,7 +60,8 @@ it.each([
   [{ 'policies/throws.js': "\nthrow new Error('no');" }, /^policies\/throws.js:2: cannot be loaded: no$/],
   [{ 'policies/helper.ts': 'export const a = 1;' }, /must export a policy.*helper module with _/],
   [{ 'policies/own.ts': "export default { name: 'own', correct() {} };" }, /match.kinds is missing/],
-  [{ 'policies/policies.yaml': '- name: a\n\trule: b\n' }, /^policies\/policies.yaml:\d: /],
+  [{ 'policies/policies.yaml': '- name: a\n\trule: b\n' }, /^policies\/policies.yaml:\d: is indented with a tab/],
+  [{ 'policies/policies.yaml': '- name:\u00a0a\n  rule: b\n' }, /has a no-break space/],
   [{ 'policies/policies.yaml': '- name: a\n  match: { names: [*] }\n' }, /^policies\/policies.yaml/],
   [{ 'policies/twin.yaml': [retain()] }, /the name is taken by the policy at policies\/policies.yaml:1/],
   [yamlPolicy(retain({ policy: 'retain' })), /policy must be Retain, Delete or Recycle/],
@@ -119,6 +120,7 @@ describe('a policy file as people type it', () => {
   };
   it.each([
     ['bare numbers and booleans', CLEAN.replaceAll('"', '')],
+    ['a comment, and CR for a line end', `# mine\n${CLEAN}`.replaceAll('\n', '\r')],
     ['yes for true', CLEAN.replace('allowDelete: true', 'allowDelete: yes')],
     ['one name for a list', CLEAN.replace('[default]', 'default')],
     ['one policy alone, among empty documents', `---\n${CLEAN.replace(/^../gm, '')}---\n# more later\n`],

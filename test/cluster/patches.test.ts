@@ -149,12 +149,11 @@ describe('a Kustomize patch', () => {
       namespaces.map((namespace) => statefulSet('db', { namespace, labels: fluxLabels('kustomize', 'shop') })),
     );
     await project.policies(tolerate(MAINTENANCE, { match: { namespaces: ['a', 'b'] } })).synth();
-    expect(fluxBuild(project).map((built) => podSpecOf(built).tolerations)).toEqual([
-      [MAINTENANCE],
-      [MAINTENANCE],
-      undefined,
-      undefined,
-    ]);
+    expect(
+      fluxBuild(project)
+        .filter(Boolean)
+        .map((built) => podSpecOf(built).tolerations),
+    ).toEqual([[MAINTENANCE], [MAINTENANCE], undefined, undefined]);
   });
 
   it('leaves a valid folder when its last patch goes', async () => {

@@ -77,3 +77,20 @@ testPolicy(tolerations({ name: 'in-place', add: [MAINTENANCE], runningPods: true
     held: { 'Pod/default/managed': 'operator-owned' },
   },
 ]);
+
+const two = [database('db', { replicas: 1 }), database('other', { replicas: 1 }), pod('bare')];
+const inPlace = (name, match) => tolerations({ name, match, add: [MAINTENANCE], runningPods: true, templates: false });
+
+testPolicy(inPlace('by-workload', { kinds: ['StatefulSet'], names: ['db'] }), [
+  { name: 'reaches the pods of the workloads that it selects', state: two, corrections: onPod('db-0') },
+]);
+
+testPolicy(inPlace('excluding', { exclude: { names: ['other'] } }), [
+  { name: "leaves out an excluded workload's pods", state: two, corrections: { ...onPod('db-0'), ...onPod('bare') } },
+  {
+    name: "leaves out an excepted workload's pods",
+    state: two,
+    settings: { exceptions: [{ policy: 'excluding', match: { names: ['db'] }, reason: 'frozen' }] },
+    corrections: onPod('bare'),
+  },
+]);

@@ -151,6 +151,7 @@ describe('a bad export', () => {
     ['colour: blue\n', /export:1: is not a Kubernetes object/],
     [json(listOf(objects, { name: 'x' })), /item 6 has no apiVersion, kind or metadata/],
     [json({ ...objects[0], spec: {} }), /StatefulSet\/default\/db has no containers/],
+    [asJson.replace('"StatefulSet"', '"Statefulset"'), /has a kind that is not spelt as Kubernetes spells it/],
     [yaml(pod('a', { labels: { on: true } })), /on, whose value is not text/],
     [`{"items":${'['.repeat(5000)}`, /nested more than 200 levels/],
     [`a: ${'['.repeat(5000)}`, /cannot be read as YAML/],

@@ -9,14 +9,13 @@ import { readKubernetesYaml } from '../../kube/read-yaml.js';
 import { redact } from '../../kube/redact.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../../kube/tolerations.js';
 import { isWorkload, podTemplateOf } from '../../kube/workloads.js';
-import { checkUpdate } from '../../plan/guards.js';
 import { type Change, policiesOf } from '../../plan/merge.js';
 import { type Hold, isHold } from '../../plan/plan.js';
 import type { Source } from '../../settings/settings.js';
 import type { App } from '../apps.js';
 import type { Correction, Delivery } from '../delivery.js';
 import { settingsHint } from '../settings-hint.js';
-import { sourceDelivery } from './source-delivery.js';
+import { changesInGit, sourceDelivery } from './source-delivery.js';
 import type { SourceFile } from './source-file.js';
 import type { Sources } from './sources.js';
 import { mappingOf, readMapped, suggestMapping, writeMapped } from './values-mapping.js';
@@ -48,7 +47,7 @@ export function unmappedHold(changes: readonly Change[], owner: string, entry: P
  * @throws NotEditable where another route has to be tried
  */
 export function deliverByValues(correction: Correction, place: HelmSource, owner: string): Delivery | Hold | undefined {
-  const { live, mayDelete } = correction;
+  const { live } = correction;
   const { sources, entry } = place;
   const file = sources.open(entry.path) ?? sources.open(posix.join(entry.path, 'values.yaml'));
   if (!file || file.values[file.main] === undefined)
@@ -59,17 +58,9 @@ export function deliverByValues(correction: Correction, place: HelmSource, owner
     file,
     chart === undefined ? undefined : sources.open(posix.join(chart, 'values.yaml')),
   ]);
-  const changes = correction.changesTo(inGit);
+  const changes = changesInGit(correction, inGit);
   if (isHold(changes)) return changes;
   if (changes.length === 0) return sourceDelivery(correction, inGit, []);
-  const hold = checkUpdate({
-    before: inGit,
-    after: applyDifferences(inGit, changes),
-    changes,
-    route: 'source',
-    mayDelete,
-  });
-  if (hold) return hold;
 
   const mapped = changes.map((change) => {
     const mapping = mappingOf(entry, change.path);
@@ -83,7 +74,9 @@ export function deliverByValues(correction: Correction, place: HelmSource, owner
   const proof = chart === undefined ? undefined : prove(live, changes, place, chart, [file.text, edited]);
   if (isHold(proof)) return proof;
   const sharedWith = { clusters: sources.otherClustersOf(file.path), objects: proof ?? [] };
-  const note = `Edits ${file.path}; ${proof ? 'the chart renders the correction' : 'not checked, since helm or the chart is not at hand'}.`;
+  const note = proof
+    ? 'With the new values, the chart renders the correction.'
+    : 'Not rendered, since helm or the chart is not at hand.';
   return sourceDelivery(
     correction,
     inGit,

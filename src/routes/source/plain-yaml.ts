@@ -1,16 +1,14 @@
 import { isObject } from '../../base/json.js';
-import { applyDifferences } from '../../kube/diff.js';
 import { getField, overlaps, withField } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
 import { redact } from '../../kube/redact.js';
 import { isWorkload, podTemplateOf } from '../../kube/workloads.js';
-import { checkUpdate } from '../../plan/guards.js';
 import type { Change } from '../../plan/merge.js';
 import { type Hold, isHold } from '../../plan/plan.js';
 import type { Source } from '../../settings/settings.js';
 import type { App } from '../apps.js';
 import type { Correction, Delivery } from '../delivery.js';
-import { sourceDelivery } from './source-delivery.js';
+import { changesInGit, sourceDelivery } from './source-delivery.js';
 import { refuseVariables } from './source-file.js';
 import { type Definition, type Sources, textsAt } from './sources.js';
 import { NotEditable } from './yaml-editor.js';
@@ -44,26 +42,17 @@ export interface PlainSource {
  * @throws NotEditable where another route has to be tried
  */
 export function deliverBySource(correction: Correction, place: PlainSource): Delivery | Hold | undefined {
-  const { live, mayDelete } = correction;
+  const { live } = correction;
   const { sources } = place;
   const { file, document, item, object } = definitionOf(live, place);
   const inGit = redact(
     withField({ ...object, status: getField(live, ['status']) }, ['metadata', 'namespace'], live.metadata.namespace),
   );
   refuseVariables(inGit, correction.changes);
-  const wanted = correction.changesTo(inGit);
-  if (isHold(wanted)) return wanted;
-  const changes = wanted.filter((change) => !isDefault(change, correction));
+  const changes = changesInGit(correction, inGit, (change) => !isDefault(change, correction));
+  if (isHold(changes)) return changes;
   if (changes.length === 0) return sourceDelivery(correction, inGit, []);
 
-  const hold = checkUpdate({
-    before: inGit,
-    after: applyDifferences(inGit, changes),
-    changes,
-    route: 'source',
-    mayDelete,
-  });
-  if (hold) return hold;
   const dependant = sources.entryBuiltOn(file.path, place.entry);
   if (dependant) throw new NotEditable(`${dependant.path} is built on it too`);
   file.edited(document, changes, item);
@@ -81,9 +70,7 @@ export function deliverBySource(correction: Correction, place: PlainSource): Del
     clusters: sources.otherClustersOf(file.path),
     objects: sources.namesakesOf(live).filter(isDefinedHere).map(idOf),
   };
-  return sourceDelivery(correction, inGit, changes, { file: file.path, document, item, changes, sharedWith }, [
-    `Edits ${file.path}.`,
-  ]);
+  return sourceDelivery(correction, inGit, changes, { file: file.path, document, item, changes, sharedWith });
 }
 
 function definitionOf(live: AnyObject, { sources, entry, app, isOwnTransformer }: PlainSource): Definition {

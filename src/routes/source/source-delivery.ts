@@ -2,9 +2,25 @@ import { applyDifferences } from '../../kube/diff.js';
 import { getField, overlaps } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { remember } from '../../memory/remember.js';
+import { checkUpdate } from '../../plan/guards.js';
 import type { Change } from '../../plan/merge.js';
-import { isHold } from '../../plan/plan.js';
+import { type Hold, isHold } from '../../plan/plan.js';
 import type { Correction, Delivery, SourceEdit } from '../delivery.js';
+
+/** What the policies want of the object as Git has it, if the guards allow that. */
+export function changesInGit(
+  { changesTo, mayDelete }: Correction,
+  inGit: AnyObject,
+  isNeeded = (_: Change) => true,
+): Change[] | Hold {
+  const wanted = changesTo(inGit);
+  if (isHold(wanted)) return wanted;
+  const changes = wanted.filter(isNeeded);
+  return (
+    checkUpdate({ before: inGit, after: applyDifferences(inGit, changes), changes, route: 'source', mayDelete }) ??
+    changes
+  );
+}
 
 /**
  * The delivery of changes to the object as Git has it. What the state lacks and Git already has is on its way, and
