@@ -12,6 +12,7 @@ export type {
   PlannedChange,
   Undelivered,
   Wave,
+  Withdrawal,
 } from './plan/plan.js';
 export { type ArangoTolerationsOptions, arangoTolerations } from './presets/arango-tolerations.js';
 export { kubeblocksConfigRollout } from './presets/kubeblocks-config-rollout.js';

@@ -1,5 +1,6 @@
 # Repository secrets:
-#   TRUEUP_KUBECONFIG         A kubeconfig with read-only rights. Its context gives the cluster its name.
+#   TRUEUP_KUBECONFIG         A kubeconfig with read-only rights. Its context names the cluster, so call
+#                             that what the folder under snapshots/ is called.
 #   TRUEUP_VERIFY_KUBECONFIG  Optional. A kubeconfig that may dry-run patches, for `trueup verify`.
 #   TRUEUP_HASH_KEY           Optional. For policies that watch Secrets.
 #   TRUEUP_TOKEN              Optional. GitHub runs no checks on a pull request that its built-in token opens,

@@ -1,6 +1,10 @@
 # Add a pipeline schedule, and these CI/CD variables:
-#   TRUEUP_KUBECONFIG         File, protected. A kubeconfig with read-only rights. Its context gives the cluster its name.
-#   TRUEUP_TOKEN              Masked. A project token with the role Developer and the scopes api and write_repository.
+#   TRUEUP_KUBECONFIG         File, protected. A kubeconfig with read-only rights. Its context names the cluster,
+#                             so call that what the folder under snapshots/ is called.
+#   TRUEUP_TOKEN              Masked, protected. A project token with the role Developer and the scopes api and
+#                             write_repository.
+#   TRUEUP_COMMENT_TOKEN      Optional, masked. A project token with the role Reporter and the scope api, to post plans.
+#                             Every branch can read it, as it can the next one.
 #   TRUEUP_VERIFY_KUBECONFIG  Optional, file. A kubeconfig that may dry-run patches, for `trueup verify`.
 #   TRUEUP_HASH_KEY           Optional, masked, protected. For policies that watch Secrets.
 .trueup:
@@ -60,7 +64,7 @@ trueup:check:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
   script:
-    - npx --no trueup plan --format markdown --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" > "$plan"
-    - if [ -n "${TRUEUP_TOKEN:-}" ]; then api POST "/$CI_MERGE_REQUEST_IID/notes" --data-urlencode "body@$plan" > /dev/null; fi
+    - npx --no trueup plan --format markdown --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" | tee "$plan"
+    - if [ -n "${TRUEUP_COMMENT_TOKEN:-}" ]; then TRUEUP_TOKEN=$TRUEUP_COMMENT_TOKEN api POST "/$CI_MERGE_REQUEST_IID/notes" --data-urlencode "body@$plan" > /dev/null; fi
     - npx --no trueup synth --check --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
     - if [ -n "${TRUEUP_VERIFY_KUBECONFIG:-}" ]; then npx --no trueup verify --kubeconfig "$TRUEUP_VERIFY_KUBECONFIG"; fi

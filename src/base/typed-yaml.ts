@@ -18,13 +18,16 @@ export class TypedYaml {
     const source = text.replace(/\r\n?/g, '\n');
     const lines = new LineCounter();
     const documents = parseAllDocuments(source, { lineCounter: lines, merge: true, prettyErrors: false });
-    const syntaxErrors = documents.flatMap(({ errors }) => errors.slice(0, 1));
+    const syntaxErrors = documents.flatMap(({ errors, warnings }) =>
+      [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')].slice(0, 1),
+    );
     throwProblems(
-      syntaxErrors.map(({ pos, message }) => {
+      syntaxErrors.map(({ pos, message, code }) => {
+        const hint = code === 'TAG_RESOLVE_FAILED' ? '; quote text that starts with !' : '';
         const { line } = lines.linePos(pos[0]);
         return {
           where: `${file}:${line}`,
-          message: invisibleFault(source.split('\n').slice(line - 1, line + 1)) ?? message,
+          message: invisibleFault(source.split('\n').slice(line - 1, line + 1)) ?? message + hint,
         };
       }),
     );
@@ -83,7 +86,13 @@ export class TypedYaml {
 
   private child(node: unknown, step: string | number): { key: unknown; value: unknown } | undefined {
     if (isSeq(node)) return { key: node.items[Number(step)], value: node.items[Number(step)] };
-    return isMap(node) ? node.items.find(({ key }) => String(key) === String(step)) : undefined;
+    if (!isMap(node)) return undefined;
+    const merged = node.items.flatMap(({ key, value }) =>
+      isScalar(key) && key.source === '<<' ? (isSeq(value) ? value.items : [value]) : [],
+    );
+    const inherited = () =>
+      merged.map((base) => this.child(isAlias(base) ? base.resolve(this.document) : base, step)).find(Boolean);
+    return node.items.find(({ key }) => String(key) === String(step)) ?? inherited();
   }
 }
 

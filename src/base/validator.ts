@@ -75,7 +75,12 @@ function toViolation({ keyword, instancePath, params, parentSchema, data, messag
   );
   switch (keyword) {
     case 'additionalProperties': {
-      const hint = suggest(params.additionalProperty, Object.keys(parentSchema?.properties ?? {}));
+      // Between braces, YAML makes a key of whatever follows a comma.
+      const isRestOfValue = (data as Record<string, unknown>)[params.additionalProperty] === null;
+      const known = Object.keys(parentSchema?.properties ?? {});
+      const hint = isRestOfValue
+        ? '; if it is the rest of a value with a comma, quote that value'
+        : suggest(params.additionalProperty, known);
       return { location: [...location, params.additionalProperty], message: `is not a known key${hint}` };
     }
     case 'required':

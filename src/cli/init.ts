@@ -12,7 +12,7 @@ export function addInit(program: Command, terminal: Terminal): void {
       new Option('--controller <name>', 'what applies the output').choices(['argocd', 'flux']).default('argocd'),
     )
     .action(async (flags: Omit<InitOptions, 'directory'>) => {
-      const { written, kept } = (await import('../project/init.js')).init({
+      const { written, kept, steps } = (await import('../project/init.js')).init({
         ...flags,
         directory: terminal.io.directory,
       });
@@ -21,6 +21,7 @@ export function addInit(program: Command, terminal: Terminal): void {
         ...kept.map((file) => `kept  ${file}, which was there`),
         '',
         'Next:',
+        ...steps.map((step) => `  ${step}`),
         '  Correct the sample cluster:  npx --no trueup synth',
         '  Test the policy:             npm install --save-dev vitest@4 && npx vitest run',
         '  Read your own cluster:       npx --no trueup snapshot, and delete snapshots/sample and manifests/sample',

@@ -22,11 +22,12 @@ export function addSynth(program: Command, terminal: Terminal): void {
       if (!flags.check) terminal.print(`${planAsText(plan, terminal.style)}\n`);
       terminal.printLines(
         files.length === 0
-          ? ['The output is up to date.']
+          ? [`The output${plan.failed.length > 0 ? ' of the other clusters' : ''} is up to date.`]
           : flags.check
             ? staleLines(files, flags)
             : [summaryOf(files)],
       );
+      terminal.printLines(plan.failed.map((name) => `Cluster ${name} has failed, and its output is as it was.`));
       if (flags.check && files.length > 0) terminal.failCheck();
       terminal.fail(problems);
     });

@@ -16,6 +16,10 @@ export function refOf({ apiVersion, kind, metadata: { namespace, name } }: AnyOb
   return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
 }
 
+export function nameOf({ metadata }: AnyObject): string {
+  return metadata.name;
+}
+
 /** `Kind/namespace/name`: unique in a cluster, and the way that every message names an object. */
 export function idOf(object: AnyObject | ObjectRef): string {
   const { namespace, name } = 'metadata' in object ? object.metadata : object;

@@ -1,6 +1,7 @@
 import { type DeepReadonly, isObject, type JsonObject } from '../base/json.js';
 import { DIGESTS, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
-import { containsCredential, isCredentialArgument, isCredentialName, isLiteral } from './credentials.js';
+import { isCredentialName, isReferenceName } from './credential-names.js';
+import { containsCredential, isCredentialArgument, isLiteral } from './credentials.js';
 import { isRedacted, takeDigests } from './digests.js';
 import { withField } from './field-path.js';
 import { type AnyObject, isKind } from './identity.js';
@@ -45,8 +46,8 @@ function scrubConfig<T extends DeepReadonly<ConfigMap | Secret>>(config: T): T {
     values && Object.fromEntries(Object.keys(values).map((key) => [key, REDACTED]));
   if (config.kind === 'ConfigMap') return withField(scrub(config, '') as T, ['binaryData'], blank(config.binaryData));
   // Tools keep whole copies of a Secret in its annotations.
-  const { apiVersion, kind, type, immutable, metadata } = config;
-  const { annotations: _, managedFields: __, ...identity } = metadata;
+  const { apiVersion, kind, type, immutable, metadata = { name: '' } } = config;
+  const { annotations: _, managedFields: __, ...identity } = metadata as Secret['metadata'];
   return {
     apiVersion,
     kind,
@@ -61,7 +62,11 @@ function scrub(value: unknown, key: string): unknown {
   if (typeof value === 'string') return scrubText(value, key);
   if (typeof value === 'number') return value > 999 && /pass(word|wd)?$/i.test(key) ? REDACTED : value;
   if (Array.isArray(value)) return scrubList(value, key);
-  return isObject(value) ? scrubMap(value, FREE_FORM_KEYS.has(key)) : value;
+  if (!isObject(value)) return value;
+  // Helm values and templates embed whole Secrets.
+  return value.kind === 'Secret' && (value.data || value.stringData)
+    ? scrubConfig(value as never)
+    : scrubMap(value, key);
 }
 
 function scrubText(text: string, key: string): string {
@@ -75,15 +80,23 @@ function scrubList(items: unknown[], key: string): unknown[] {
   return scrubbed.every((item, i) => item === items[i]) ? items : scrubbed;
 }
 
-function scrubMap(map: JsonObject, isFreeForm: boolean): JsonObject {
+function scrubMap(map: JsonObject, parent: string): JsonObject {
+  const isFreeForm = FREE_FORM_KEYS.has(parent);
   let result = map;
   for (const key in map) {
-    if (!isFreeForm && (typeof map[key] === 'string' ? PUBLIC_TEXTS : PUBLIC_SECTIONS).has(key)) continue;
-    // Environment variables, headers and Helm parameters are all `{ name, value }`.
-    const scrubbed = scrub(map[key], key === 'value' && typeof map.name === 'string' ? map.name : key);
-    if (scrubbed !== map[key]) result = { ...result, [key]: scrubbed };
+    const value = map[key];
+    if (!isFreeForm && (typeof value === 'string' ? PUBLIC_TEXTS : PUBLIC_SECTIONS).has(key)) continue;
+    const scrubbed = scrub(value, nameOfValue(map, key, parent));
+    if (scrubbed !== value) result = { ...result, [key]: scrubbed };
   }
   return result;
+}
+
+/** The name that says what a value is, which need not be its own key. */
+function nameOfValue(map: JsonObject, key: string, parent: string): string {
+  // Environment variables, headers and Helm parameters are all `{ name, value }`.
+  if (key === 'value') return [map.name, map.key, parent].find((name) => typeof name === 'string') as string;
+  return parent.endsWith('s') && isCredentialName(parent) && !isReferenceName(key) ? parent : key;
 }
 
 /** Its shape has to survive: it tells which fields kubectl owns. */

@@ -2,6 +2,9 @@ import type { FieldPath } from '../kube/field-path.js';
 import type { ObjectRef } from '../kube/identity.js';
 import type { Toleration } from '../kube/types.js';
 
+/** How a file is known to be ours, and so ours to overwrite or remove. */
+export const SIGNATURE = '# Written by trueup.';
+
 export const ROUTES = ['overlay', 'adopt', 'create', 'patch', 'source'] as const;
 export type Route = (typeof ROUTES)[number];
 

@@ -3,12 +3,12 @@ import { groupBy, sortBy } from '../base/collections.js';
 import { safeName } from '../base/names.js';
 import { idOf, type ObjectRef } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import type { Leaf } from '../routes/delivery.js';
+import { type Memory, SIGNATURE } from '../memory/memory.js';
+import type { Document, Leaf } from '../routes/delivery.js';
 import type { GitOps } from '../settings/settings.js';
 import type { Entry } from '../synthesis/cluster-result.js';
 import { renderDocuments, renderFile } from './api-objects.js';
-import { SIGNATURE } from './earlier-output.js';
-import { formatRecord, RECORD_FILE } from './record.js';
+import { formatRecord, memoryAsComment, RECORD_FILE } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
 import { appName, canSync, type SyncedFolder, syncApp } from './sync-apps.js';
 
@@ -29,9 +29,7 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
   const placed = place(sortBy(entries, ({ memory }) => idOf(memory.object)));
   const files = new Map<string, string>();
   for (const { memory, document, text } of placed) {
-    const content = document
-      ? renderFile(document.type === 'patch' ? document.transformers : [document.manifest])
-      : text;
+    const content = document ? renderDocument(document, memory) : text;
     if (content !== undefined && memory.file) files.set(memory.file, content);
   }
   const paths = [...files.keys()];
@@ -41,6 +39,12 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
     ...(canSync(options.gitops) ? syncFiles(paths, options) : []),
     [RECORD_FILE, formatRecord(placed.map(({ memory }) => memory))],
   ]);
+}
+
+function renderDocument(document: Document, memory: Memory): string {
+  return document.type === 'patch'
+    ? renderFile(document.transformers) + memoryAsComment(memory)
+    : renderFile([document.manifest]);
 }
 
 function fileNameOf(object: ObjectRef, withNamespace: boolean): string {

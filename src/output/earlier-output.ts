@@ -3,11 +3,8 @@ import { InputError } from '../base/problems.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { readKubernetesYaml } from '../kube/read-yaml.js';
 import { fromAnnotations } from '../memory/annotations.js';
-import { countOf, type Memory, type Recorded } from '../memory/memory.js';
-import { parseRecord, RECORD_FILE } from './record.js';
-
-/** How a file in the output is known to be ours, and so ours to overwrite or remove. */
-export const SIGNATURE = '# Written by trueup.';
+import { countOf, type Memory, type Recorded, SIGNATURE } from '../memory/memory.js';
+import { memoryInComment, parseRecord, RECORD_FILE } from './record.js';
 
 /** Texts by their path in a folder. */
 export type Files = ReadonlyMap<string, string>;
@@ -36,8 +33,12 @@ export function recordsIn(files: Files, folder: string): Map<string, Recorded> {
 
   for (const [file, content] of files) {
     const revision = revisions.get(file);
-    if (!file.startsWith('apply/') || !isOwnFile(file, content) || (revision && content.includes(revision))) continue;
-    const memory = fromAnnotations(readManifest(content, `${folder}/${file}`));
+    if (!/^(apply|patches)\//.test(file) || !isOwnFile(file, content) || (revision && content.includes(revision)))
+      continue;
+    const where = `${folder}/${file}`;
+    const memory = file.startsWith('apply/')
+      ? fromAnnotations(readManifest(content, where))
+      : memoryInComment(content, where);
     const known = memory && memories.get(idOf(memory.object));
     if (memory && (!known || countOf(memory) > countOf(known))) {
       memories.set(idOf(memory.object), {

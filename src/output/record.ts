@@ -1,6 +1,7 @@
 import { sortBy } from '../base/collections.js';
 import { canonical, isObject } from '../base/json.js';
 import { InputError } from '../base/problems.js';
+import { printable } from '../base/text.js';
 import { idOf } from '../kube/identity.js';
 import { type Memory, ROUTES } from '../memory/memory.js';
 
@@ -8,18 +9,32 @@ export const RECORD_FILE = 'record.json';
 
 const FORMAT = 'trueup/record';
 const VERSION = 1;
+const COMMENT = '# record: ';
 const OUTPUT_FILE = /^(apply\/[\w.-]+|patches)\/[\w.-]+\/[\w.-]+\.yaml$/;
 
 /** One object a line, so that a diff shows which changed and two branches merge. */
 export function formatRecord(memories: readonly Memory[]): string {
-  const lines = sortBy(memories, ({ object }) => idOf(object)).map(
-    ({ object, uid, createdAt, route, revision, file, fields }) => {
-      // A key of several parts keeps their order, so paths are not sorted.
-      const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
-      return JSON.stringify({ object, uid, createdAt, route, revision, file, fields: written });
-    },
-  );
-  return `{"format": "${FORMAT}", "version": ${VERSION}, "objects": [\n${lines.join(',\n')}\n]}\n`;
+  return wrap(sortBy(memories, ({ object }) => idOf(object)).map(formatEntry));
+}
+
+function formatEntry({ object, uid, createdAt, route, revision, file, fields }: Memory): string {
+  // A key of several parts keeps their order, so paths are not sorted.
+  const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
+  return JSON.stringify({ object, uid, createdAt, route, revision, file, fields: written });
+}
+
+function wrap(entries: readonly string[]): string {
+  return `{"format": "${FORMAT}", "version": ${VERSION}, "objects": [\n${entries.join(',\n')}\n]}\n`;
+}
+
+/** A manifest can be read back from its annotations. A patch cannot, so it ends in its line of the record. */
+export function memoryAsComment(memory: Memory): string {
+  return `${COMMENT}${printable(formatEntry(memory))}\n`;
+}
+
+export function memoryInComment(text: string, where: string): Memory | undefined {
+  const line = text.split('\n').findLast((candidate) => candidate.startsWith(COMMENT));
+  return line === undefined ? undefined : parseRecord(wrap([line.slice(COMMENT.length)]), where)[0];
 }
 
 export function parseRecord(text: string, where: string): Memory[] {

@@ -48,10 +48,7 @@ export class Evaluation {
     private readonly background: Background,
   ) {
     const runnable = sortBy(policies, ({ name }) => name).filter((policy) => this.admit(policy));
-    for (const policy of runnable) {
-      if (policy.create) this.failures.attempt(policy, undefined, () => this.create(policy));
-      if (policy.correct) this.correct(policy);
-    }
+    for (const policy of runnable) this.run(policy);
     this.failures.throwIfAny();
     for (const policy of runnable) if (policy.check) this.check(policy);
     this.failures.throwIfAny();
@@ -98,13 +95,14 @@ export class Evaluation {
     this.selected.set(name, (this.selected.get(name) ?? 0) + 1);
   }
 
-  private correct(policy: Policy): void {
-    // A policy may look at an object and edit it only if it is wrong. What it wrote there before has to stay.
+  /** A policy may look at an object, and act only while that is wrong or missing. What it wrote before has to stay. */
+  private run(policy: Policy): void {
     const revisited = new Set<AnyObject>();
     const cluster = this.clusterFor(policy, (object) => {
       if (this.background.authorsOf(object).includes(policy.name)) revisited.add(object);
     });
-    for (const subject of this.subjectsOf(policy)) {
+    if (policy.create) this.failures.attempt(policy, undefined, () => this.create(policy, cluster));
+    for (const subject of policy.correct ? this.subjectsOf(policy) : []) {
       this.failures.attempt(policy, subject, () =>
         this.propose(new CorrectionVisit(policy, subject, cluster, this.store)),
       );
@@ -116,9 +114,9 @@ export class Evaluation {
     }
   }
 
-  private create(policy: Policy): void {
+  private create(policy: Policy, cluster: Cluster): void {
     const reporter = reporterFor(policy, this.findings);
-    for (const wanted of refusePromise(policy.create?.(this.clusterFor(policy), reporter)) ?? []) {
+    for (const wanted of refusePromise(policy.create?.(cluster, reporter)) ?? []) {
       const placeholder = placeholderFor(wanted);
       const [kind, { namespace }] = [kindOf(wanted), wanted.metadata];
       if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
@@ -150,7 +148,11 @@ export class Evaluation {
     const results = new Map<AnyObject, AnyObject>();
     for (const [live, { base, draft, notes, hold }] of edits) {
       const differences = diffObjects(base, draft);
-      if (live.metadata.deletionTimestamp || (skipped !== undefined && differences.length === 0)) continue;
+      const isPassedOver =
+        skipped !== undefined &&
+        differences.length === 0 &&
+        !this.background.authorsOf(live).includes(visit.policy.name);
+      if (live.metadata.deletionTimestamp || isPassedOver) continue;
       if (differences.length > 0) results.set(live, applyDifferences(base, differences));
       const proposal = new VisitProposal(visit, live, { base, differences, notes, hold }, this.rerun);
       getOrCreate(this.proposals, live, () => []).push(proposal);

@@ -24,8 +24,8 @@ export interface ClusterPlan {
   readonly notEvaluated: readonly Gap[];
   /** Policies that ran, but on only some of the kinds that they cover by default. */
   readonly partlyEvaluated: readonly Gap[];
-  /** Files that leave although their object is still there, where that has an effect. */
-  readonly withdrawn: readonly Finding[];
+  /** Files that leave although their object is still there. */
+  readonly withdrawn: readonly Withdrawal[];
   /** What a person has to do once for the output to take effect. */
   readonly steps: readonly string[];
   readonly wave?: Wave;
@@ -83,6 +83,11 @@ export interface Finding {
 
 export interface Undelivered extends Finding {
   readonly fields: readonly FieldChange[];
+}
+
+export interface Withdrawal extends Finding {
+  /** At most: the source may have the same values by now. */
+  readonly restarts: number;
 }
 
 export interface Held extends Undelivered {

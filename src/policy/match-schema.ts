@@ -1,6 +1,7 @@
+import { distance } from 'fastest-levenshtein';
 import { type JsonSchema, list, map, text, type Violation } from '../base/json-schema.js';
 import { Validator } from '../base/validator.js';
-import { builtInKindLike } from '../kube/kinds.js';
+import { BUILT_IN_KINDS, builtInKindLike } from '../kube/kinds.js';
 import { parseSelector, type Selector, SelectorError } from '../kube/selector.js';
 import { exclusionsOf, type Match } from './match.js';
 
@@ -54,7 +55,9 @@ export const matchSchema: JsonSchema = { $ref: 'shared#/definitions/match' };
 export const validator = new Validator('policies', { match: matchDefinition });
 
 export function kindFault(kind: string): string | undefined {
-  const meant = builtInKindLike(kind);
+  // A custom kind that is this close to a built-in one can be written with its group.
+  const near = [...BUILT_IN_KINDS.keys()].find((known) => known.length > 6 && distance(kind, known) === 1);
+  const meant = builtInKindLike(kind) ?? near;
   if (meant && meant !== kind) return `is not a kind; did you mean "${meant}"?`;
   return /^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$/.test(kind) ? undefined : 'must be a Kind or a Kind.group';
 }

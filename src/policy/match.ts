@@ -41,6 +41,10 @@ export function fixedNamespacesOf({ namespaces }: Match): readonly string[] | un
   return namespaces?.every((name) => /^[a-z0-9-]+$/.test(name)) ? namespaces : undefined;
 }
 
+export function labelKeysOf(match: Match): string[] {
+  return [match, ...exclusionsOf(match)].flatMap(({ labels = {} }) => parseSelector(labels).map(({ key }) => key));
+}
+
 export function usesNamespaceLabels(match: Match): boolean {
   return [match, ...exclusionsOf(match)].some(({ namespaceLabels }) => namespaceLabels !== undefined);
 }

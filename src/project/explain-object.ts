@@ -21,7 +21,7 @@ export async function explainObject(
       message: 'must be KIND/NAMESPACE/NAME, or KIND/NAME for a volume or another cluster-wide object',
     });
   }
-  const kind = builtInKindLike(written) ?? written;
+  const kind = builtInKindLike(written.replace(/\.(apps|batch|policy|storage\.k8s\.io)$/, '')) ?? written;
   const explanations = new Map<string, Explanation>();
   let hint = `; the state has no ${kind} objects`;
 

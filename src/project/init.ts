@@ -6,7 +6,7 @@ import { writeKubernetesYaml } from '../kube/write-yaml.js';
 import { removeChurn } from '../state/churn.js';
 import { snapshotFiles } from '../state/snapshot.js';
 import { database } from '../testing/builders.js';
-import { originOf } from './git.js';
+import { originOf, repositoryTopOf } from './git.js';
 
 export interface InitOptions {
   readonly directory: string;
@@ -21,7 +21,11 @@ function template(name: string): string {
 }
 
 /** Writes what a project lacks. Where there are policies or snapshots already, it adds no samples to them. */
-export function init({ directory, ci, controller }: InitOptions): { written: string[]; kept: string[] } {
+export function init({ directory, ci, controller }: InitOptions): {
+  written: string[];
+  kept: string[];
+  steps: string[];
+} {
   const hasFiles = (folder: string) =>
     existsSync(join(directory, folder)) && readdirSync(join(directory, folder)).some((name) => !name.startsWith('.'));
   const occupied = ['policies', 'snapshots'].filter(hasFiles);
@@ -31,6 +35,10 @@ export function init({ directory, ci, controller }: InitOptions): { written: str
     ),
     ...[...sampleSnapshot()].map(([file, text]) => [`snapshots/sample/${file}`, text] as const),
   ];
+  const pipeline = join(directory, CI_FILES.gitlab);
+  const isIncluded =
+    ci === 'gitlab' && existsSync(pipeline) && !readFileSync(pipeline, 'utf8').includes('trueup:propose');
+  const ciFile = isIncluded ? 'trueup.gitlab-ci.yml' : CI_FILES[ci];
   const files = new Map([
     [
       'trueup.yaml',
@@ -40,7 +48,7 @@ export function init({ directory, ci, controller }: InitOptions): { written: str
     // npm would rename a packed file that is called .gitignore.
     ['.gitignore', template('gitignore')],
     ['snapshots/.gitignore', template('snapshots.gitignore')],
-    [CI_FILES[ci], template(`${ci}.yaml`)],
+    [ciFile, template(`${ci}.yaml`)],
     ...samples.filter(([file]) => !occupied.some((folder) => file.startsWith(`${folder}/`))),
   ]);
 
@@ -50,7 +58,12 @@ export function init({ directory, ci, controller }: InitOptions): { written: str
     mkdirSync(dirname(join(directory, file)), { recursive: true });
     writeFileSync(join(directory, file), text, { flag: 'wx' });
   }
-  return { written: written.map(([file]) => file), kept: [...kept, ...occupied.map((folder) => `${folder}/`)] };
+  const steps = [
+    isIncluded && `Add to ${CI_FILES.gitlab}: include: ${ciFile}`,
+    repositoryTopOf(directory) !== directory &&
+      `Move ${ciFile} to the top of the repository, and have its jobs run in this folder.`,
+  ].filter((step) => step !== false);
+  return { written: written.map(([file]) => file), kept: [...kept, ...occupied.map((folder) => `${folder}/`)], steps };
 }
 
 function gitopsLines(controller: InitOptions['controller'], origin: string | undefined): string {

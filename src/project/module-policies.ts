@@ -23,7 +23,9 @@ export async function importPolicies(path: string, root: string): Promise<Policy
     const line = /:(\d+):\d+$/.exec(place)?.[1] ?? (site?.file === path ? site.line : undefined);
     throw new InputError({ where: line ? `${file}:${line}` : file, message: `cannot be loaded: ${message.trim()}` });
   });
-  const exported = [file.endsWith('.cjs') ? (module.default ?? module) : module.default].flat(Number.POSITIVE_INFINITY);
+  const exported = [module.default ?? (Array.isArray(module) || 'name' in module ? module : undefined)].flat(
+    Number.POSITIVE_INFINITY,
+  );
   if (!exported.every(isObject)) {
     throw new InputError({
       where: file,

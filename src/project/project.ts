@@ -10,7 +10,7 @@ import { RECORD_FILE } from '../output/record.js';
 import { Transaction } from '../output/transaction.js';
 import { problemsOf } from '../policy/check-policies.js';
 import type { Policy } from '../policy/policy.js';
-import type { OutputPlace } from '../routes/router.js';
+import type { OutputPlace } from '../routes/delivery.js';
 import { parseSettings } from '../settings/parse-settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../settings/settings.js';
 import { filesAtCommit, repositoryTopOf } from './git.js';
@@ -68,9 +68,9 @@ export class Project {
   }
 
   async loadPolicies(): Promise<Policy[]> {
-    // Git keeps no empty folder, so after the last policy is removed there is none.
-    const given =
-      this.options.policies ?? [this.folders.policies].filter((folder) => existsSync(resolve(this.root, folder)));
+    // Git keeps no empty folder, so after the last policy is removed there is none. One that is named has to exist.
+    const isOptional = !this.settings.folders?.policies && !existsSync(resolve(this.root, this.folders.policies));
+    const given = this.options.policies ?? (isOptional ? [] : [this.folders.policies]);
     const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
     const policies = [...(await loadPolicies(paths, this.root)), ...given.filter((entry) => typeof entry !== 'string')];
     throwProblems(problemsOf(policies));

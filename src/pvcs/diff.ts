@@ -1,6 +1,6 @@
 import { sortBy } from '../base/collections.js';
 import type { State } from '../state/state.js';
-import { type Claim, type ClaimSelection, selectClaims } from './select-claims.js';
+import { type Claim, type ClaimSelection, narrowed, selectClaims, warnOfNothing } from './select-claims.js';
 
 export interface DiffOptions extends ClaimSelection {
   /** Hides claims that were added in, or have moved to, one of these phases. */
@@ -17,9 +17,12 @@ export interface ClaimChange {
 }
 
 export function diffClaims(before: State, after: State, options: DiffOptions = {}): ClaimChange[] {
+  const selection = narrowed(options, [before, after]);
   // A claim that is selected in one state is followed into the other, so that losing a label is no deletion.
-  const old = selectClaims(before, options, selectClaims(after, options).claims.keys()).claims;
-  const changes = compareClaims([...old.values()], [...selectClaims(after, options, old.keys()).claims.values()]);
+  const old = selectClaims(before, selection, selectClaims(after, selection).claims.keys()).claims;
+  const current = selectClaims(after, selection, old.keys()).claims;
+  if (old.size + current.size === 0) warnOfNothing(options);
+  const changes = compareClaims([...old.values()], [...current.values()]);
   return changes.filter(
     ({ change, to }) => !(['added', 'phase'].includes(change) && options.ignorePhases?.includes(to?.phase ?? '')),
   );

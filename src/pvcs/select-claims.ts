@@ -1,22 +1,25 @@
 import type { DeepReadonly } from '../base/json.js';
-import { InputError } from '../base/problems.js';
+import { InputError, type Problem } from '../base/problems.js';
 import { Cluster } from '../cluster/cluster.js';
 import { Store } from '../cluster/store.js';
 import { parseSelector, type Selector, satisfies } from '../kube/selector.js';
 import type { StatefulSet } from '../kube/types.js';
 import { claimNamesOf } from '../kube/workloads.js';
-import { type Need, need, type State } from '../state/state.js';
+import { type Need, need, type State, scopeOf } from '../state/state.js';
 
 export interface ClaimSelection {
   /** @default all */
   readonly namespaces?: readonly string[];
   /** Selects claims by their own labels, or by those of the StatefulSet that they belong to. */
   readonly labels?: Selector;
+  /** Told when nothing is selected, or the state covers only some namespaces. */
+  onWarning?(warning: Problem): void;
 }
 
 export interface Claim {
   readonly namespace: string;
   readonly name: string;
+  /** As in its status, or `Terminating` once it has been deleted and only its pod keeps it. */
   readonly phase: string;
   readonly uid?: string;
   readonly volume?: string;
@@ -25,7 +28,7 @@ export interface Claim {
 export interface SelectedClaims {
   /** By `namespace/name`, in that order. */
   readonly claims: ReadonlyMap<string, Claim>;
-  /** The keys of the claims that the selected StatefulSets should have. Undefined if the state has no StatefulSets. */
+  /** The keys of the claims that the selected StatefulSets should have. Undefined if none of those has claims. */
   readonly implied?: readonly string[];
 }
 
@@ -50,6 +53,7 @@ export function selectClaims(
   const requirements = parseSelector(labels);
   const inScope = (namespaces ?? [undefined]).map((namespace) => ({ namespace }));
 
+  let hasTemplates = false;
   const implied = [...new Set(inScope.flatMap((query) => cluster.list('StatefulSet', query)))].flatMap(
     (statefulSet) => {
       const { metadata, spec } = statefulSet;
@@ -59,6 +63,7 @@ export function selectClaims(
           satisfies(metadata.labels, requirements) ||
           satisfies({ ...template.metadata?.labels, ...spec.selector?.matchLabels }, requirements),
       );
+      hasTemplates ||= Boolean(volumeClaimTemplates?.length);
       const selected: DeepReadonly<StatefulSet> = { ...statefulSet, spec: { ...spec, volumeClaimTemplates } };
       return claimNamesOf(selected).map((name) => `${metadata.namespace}/${name}`);
     },
@@ -70,9 +75,33 @@ export function selectClaims(
     .filter(
       ({ metadata }) => satisfies(metadata.labels, requirements) || named.has(`${metadata.namespace}/${metadata.name}`),
     )
-    .map(({ metadata: { namespace = '', name, uid }, spec, status }): [string, Claim] => [
+    .map(({ metadata: { namespace = '', name, uid, deletionTimestamp }, spec, status }): [string, Claim] => [
       `${namespace}/${name}`,
-      { namespace, name, phase: status?.phase ?? 'Pending', uid, volume: spec.volumeName },
+      {
+        namespace,
+        name,
+        phase: deletionTimestamp ? 'Terminating' : (status?.phase ?? 'Pending'),
+        uid,
+        volume: spec.volumeName,
+      },
     ]);
-  return { claims: new Map(claims), implied: store.knows('StatefulSet') ? implied.sort() : undefined };
+  return { claims: new Map(claims), implied: hasTemplates ? implied.sort() : undefined };
+}
+
+/** The selection, narrowed to the namespaces that every state has listed: elsewhere a missing claim means nothing. */
+export function narrowed<Selection extends ClaimSelection>(selection: Selection, states: readonly State[]): Selection {
+  const lists = states
+    .map((state) => scopeOf(state.listed, 'PersistentVolumeClaim')?.namespaces)
+    .filter((list) => list !== undefined);
+  if (selection.namespaces || lists.length === 0) return selection;
+  const namespaces = lists.reduce((common, list) => common.filter((name) => list.includes(name)));
+  selection.onWarning?.({
+    where: 'the state',
+    message: `covers only some namespaces, so only these count: ${namespaces.join(', ') || 'none'}`,
+  });
+  return { ...selection, namespaces };
+}
+
+export function warnOfNothing({ onWarning }: ClaimSelection): void {
+  onWarning?.({ where: 'the selection', message: 'has no claims; check its namespaces and labels' });
 }

@@ -1,8 +1,8 @@
 import type { State } from '../state/state.js';
-import { type Claim, type ClaimSelection, selectClaims } from './select-claims.js';
+import { type Claim, type ClaimSelection, narrowed, selectClaims, warnOfNothing } from './select-claims.js';
 
 export interface StatusOptions extends ClaimSelection {
-  /** @default what the selected StatefulSets imply or, if the state has none, the claims that are there */
+  /** @default what the selected StatefulSets imply or, if there are none, the claims that are there */
   readonly expected?: number;
 }
 
@@ -20,7 +20,8 @@ export interface ClaimStatus {
 }
 
 export function claimStatus(state: State, options: StatusOptions = {}): ClaimStatus {
-  const { claims, implied } = selectClaims(state, options);
+  const { claims, implied } = selectClaims(state, narrowed(options, [state]));
+  if (claims.size === 0 && !implied && options.expected === undefined) warnOfNothing(options);
   const inPhase = (phase: string) => [...claims.values()].filter((claim) => claim.phase === phase).length;
   const named = options.expected === undefined ? implied : undefined;
   const expected = options.expected ?? named?.length ?? claims.size;
@@ -32,7 +33,7 @@ export function claimStatus(state: State, options: StatusOptions = {}): ClaimSta
     bound: inPhase('Bound'),
     pending: inPhase('Pending'),
     lost: inPhase('Lost'),
-    isMet: expected === 0 ? claims.size === 0 : areBound,
+    isMet: expected === 0 ? claims.size === 0 : areBound && !(named && inPhase('Pending') > 0),
     missing: named?.filter((key) => !claims.has(key)) ?? [],
     claims: [...claims.values()],
   };

@@ -25,7 +25,7 @@ export async function waitForClaims(read: () => Promise<State>, options: WaitOpt
   let last: ClaimStatus | undefined;
   for (;;) {
     try {
-      const found = claimStatus(await read(), options);
+      const found = claimStatus(await read(), last ? { ...options, onWarning: undefined } : options);
       // With nothing selected yet, the StatefulSet may be still to come, or the selector may be wrong.
       const status = found.expected === 0 && options.expected === undefined ? { ...found, isMet: false } : found;
       const changes = last ? compareClaims(last.claims, status.claims) : [];

@@ -42,7 +42,7 @@ export function describeField(field: FieldChange): string {
 /** The headline numbers, without those that are zero. */
 export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   const changes = clusters.flatMap((cluster) => cluster.changes);
-  const restarts = sum(changes.map((change) => change.restarts));
+  const restarts = sum([...changes, ...clusters.flatMap(({ withdrawn }) => withdrawn)].map((entry) => entry.restarts));
   const volumes = (becomes: string) => {
     const bytes = changes.flatMap(({ volume }) => (volume?.becomes === becomes ? [volume.bytes] : []));
     return bytes.length > 0 && `${count(bytes.length, 'volume')} ${becomes} (${formatBytes(sum(bytes))})`;
@@ -57,7 +57,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   const adopted = changes.filter(({ route }) => route === 'adopt').length;
   return [
     changes.length > 0 ? count(changes.length, 'change') : 'no changes',
-    changes.length > 0 && (restarts > 0 ? count(restarts, 'pod restart') : 'no restarts'),
+    restarts > 0 ? count(restarts, 'pod restart') : changes.length > 0 && 'no restarts',
     volumes('protected'),
     volumes('unprotected'),
     adopted > 0 && `${adopted} adopted`,

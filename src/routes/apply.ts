@@ -44,6 +44,7 @@ export function deliverByManifest(correction: Correction, owner: Owner, options:
   const hold =
     checkUpdate({ before: live, after: final, changes, route, isNew, mayDelete }) ??
     checkWritable(final, memory.fields) ??
+    checkRecreation(correction, final) ??
     checkCarriedDeletion(memory, mayDelete);
   if (hold) return hold;
 
@@ -54,7 +55,7 @@ export function deliverByManifest(correction: Correction, owner: Owner, options:
   if (isOneOff && changes.length === 0) return { ...delivery, memory: earlier };
   if (memory.fields.length === 0) return delivery;
 
-  const manifest = pin(manifestOf(final, memory), live, route, isOneOff);
+  const manifest = pin(manifestOf(final, memory), correction, route, isOneOff);
   if (isHold(manifest)) return manifest;
   const leaf = isOneOff ? 'one-off' : leafOf(live, route);
   return { ...delivery, memory, document: { type: 'manifest', namespace: homeNamespaceOf(final), leaf, manifest } };
@@ -113,6 +114,17 @@ function inheritedFields({ predecessor, live }: Correction): FieldPath[] {
     .filter((path) => !isDestructive(path, getField(live, path)));
 }
 
+/** What an earlier run asked to create may exist by now, although the state does not show it. */
+function checkRecreation(
+  { isNew, recollection, expected, changes, mayDelete }: Correction,
+  after: AnyObject,
+): Hold | undefined {
+  const hold = isNew && recollection && checkUpdate({ before: expected, after, changes, route: 'create', mayDelete });
+  return hold
+    ? { ...hold, message: `${hold.message} If it was never created, run trueup synth once without the policy.` }
+    : undefined;
+}
+
 /** A manifest that only repeats a Delete can still be synced over a later Retain. */
 function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]): Hold | undefined {
   const field = fields.find(({ path, value }) => isDestructive(path, value));
@@ -122,8 +134,8 @@ function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]):
 }
 
 /** A uid keeps a deleted object from coming back; a resourceVersion refuses a volume that has changed at all. */
-function pin(manifest: AnyObject, live: AnyObject, route: Route, isOneOff: boolean): AnyObject | Hold {
-  const needsUid = route !== 'create' && (route === 'adopt' || couldCreate(manifest));
+function pin(manifest: AnyObject, { live, isBuilt }: Correction, route: Route, isOneOff: boolean): AnyObject | Hold {
+  const needsUid = route === 'create' ? !isBuilt : route === 'adopt' || couldCreate(manifest);
   let pinned = manifest;
   for (const key of [...(isOneOff ? (['resourceVersion'] as const) : []), ...(needsUid ? (['uid'] as const) : [])]) {
     const value = live.metadata[key];

@@ -1,8 +1,8 @@
 import type { Store } from '../cluster/store.js';
 import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
-import { type AnyObject, idOf } from '../kube/identity.js';
-import { groupOf } from '../kube/kinds.js';
-import type { CustomResource } from '../kube/types.js';
+import { type AnyObject, idOf, nameOf, type ObjectRef } from '../kube/identity.js';
+import { groupOf, kindOf } from '../kube/kinds.js';
+import type { CustomResource, KubeObject } from '../kube/types.js';
 import { isAnnotated } from '../memory/annotations.js';
 import { type GitOps, IN_CLUSTER } from '../settings/settings.js';
 
@@ -25,6 +25,8 @@ export interface App {
   /** It changes what its files say, so an edit of those may not take effect. */
   readonly hasOverrides?: boolean;
   readonly releaseName?: string;
+  /** What it says that it deploys. */
+  readonly resources?: readonly Partial<ObjectRef>[];
   /** For a HelmRelease: the Kustomization that deploys it. */
   readonly parent?: App;
 }
@@ -56,17 +58,34 @@ export class AppFinder {
     private readonly controller: GitOps['controller'],
     /** The cluster's output folder, from the top of the repository. */
     private readonly outputPath: string,
+    /** The names of apps that the settings call someone else's. */
+    private readonly foreign: readonly string[] = [],
   ) {}
 
   appOf(object: AnyObject): App | undefined {
     return this.helmReleaseOf(object) ?? this.kustomizationOf(object) ?? this.applicationOf(object);
   }
 
+  /** Whether another namespace has an object of this kind and name, as far as the state or the app's own list tells. */
+  hasNamesake(object: ObjectRef, app: App | undefined): boolean {
+    const inState = this.store
+      .where(kindOf(object), 'name', nameOf, object.name)
+      .map(({ metadata }) => metadata.namespace);
+    const listed = [app, app?.parent]
+      .flatMap((owner) => owner?.resources ?? [])
+      .filter(({ kind, name }) => kind === object.kind && name === object.name);
+    return [...inState, ...listed.map(({ namespace }) => namespace)].some(
+      (namespace) => namespace && namespace !== object.namespace,
+    );
+  }
+
   /**
    * All apps of a controller share one field manager, so another's server-side apply removes our annotations, and a
    * client-side one leaves its tracking id in kubectl's. While neither has happened, the last sync was ours.
    */
-  private wasLastSyncedByUs(object: AnyObject, controller: GitOps['controller']): boolean {
+  private wasLastSyncedByUs(object: AnyObject, controller: GitOps['controller'], app: string): boolean {
+    // A manifest that was exported into Git has our annotations too.
+    if (this.foreign.includes(app)) return false;
     const isOurs =
       controller === this.controller && isAnnotated(object) && annotationOf(object, MEMORY.route) !== 'patch';
     return isOurs && !annotationOf(object, LAST_APPLIED)?.includes(ARGO_TRACKING_ID);
@@ -88,7 +107,7 @@ export class AppFinder {
 
   private kustomizationOf(object: AnyObject): App | undefined {
     const { name, namespace } = fluxLabelsOf(object, 'kustomize');
-    if (!name || this.wasLastSyncedByUs(object, 'flux')) return undefined;
+    if (!name || this.wasLastSyncedByUs(object, 'flux', name)) return undefined;
     const found = this.store.get(KUSTOMIZATION, name, namespace) as Kustomization | undefined;
     // Labels get copied, from a claim template for one; the inventory lists what Flux itself has applied.
     const inventory = (candidate: AnyObject) =>
@@ -104,13 +123,21 @@ export class AppFinder {
       tool: 'Kustomize',
       path,
       hasOverrides: overrides(found?.spec),
+      get resources() {
+        return (
+          found &&
+          inventory(found)
+            ?.map((id) => id.split('_'))
+            .map(([namespace, name, , kind]) => ({ namespace, name, kind }))
+        );
+      },
     };
     return this.isOwn(app) ? undefined : app;
   }
 
   private applicationOf(object: AnyObject): App | undefined {
     const tracked = this.trackingAppOf(object);
-    const isTrackedByUs = tracked && (this.isOwn(tracked) || this.wasLastSyncedByUs(object, 'argocd'));
+    const isTrackedByUs = tracked && (this.isOwn(tracked) || this.wasLastSyncedByUs(object, 'argocd', tracked.name));
     if (tracked && !isTrackedByUs) return tracked;
 
     // Helm sets the instance label too, so only an Application's own list can tell that it tracks by label.
@@ -139,7 +166,7 @@ export class AppFinder {
     }
     const [appName = instance, appNamespace] = instance.split('_').reverse();
     const found = this.store
-      .where(APPLICATION, 'name', ({ metadata }) => metadata.name, appName)
+      .where(APPLICATION, 'name', nameOf, appName)
       .find(({ metadata }) => !appNamespace || metadata.namespace === appNamespace);
     return found
       ? fromApplication(found as Application)
@@ -188,5 +215,31 @@ function fromApplication({ metadata: { name, namespace }, spec, status }: Applic
     path,
     hasOverrides: overrides(kustomize),
     releaseName: helm?.releaseName,
+    resources: status?.resources,
   };
+}
+
+/** An app with only what tells the owners of objects. Its Helm values and variables may hold anything. */
+export function ownershipFactsOf(app: KubeObject): KubeObject {
+  const { apiVersion, kind, metadata, spec = {}, status } = app as Application & Kustomization;
+  const marks = (options: Record<string, unknown> = {}) =>
+    Object.fromEntries(OVERRIDES.filter((key) => options[key] !== undefined).map((key) => [key, true]));
+  const facts = ({ path, chart, helm, kustomize, plugin }: ArgoSource) => ({
+    path,
+    chart,
+    helm: helm && { releaseName: helm.releaseName },
+    kustomize: kustomize && marks(kustomize),
+    plugin: plugin && {},
+  });
+  const { source, sources, destination, path, releaseName } = spec;
+  const { name, namespace, uid, labels } = metadata;
+  const kept = {
+    source: source && facts(source),
+    sources: sources?.map(facts),
+    destination,
+    path,
+    releaseName,
+    ...marks(spec),
+  };
+  return { apiVersion, kind, metadata: { name, namespace, uid, labels }, spec: kept, status } as KubeObject;
 }

@@ -5,6 +5,12 @@ import type { Recollection } from '../memory/recall.js';
 import { authorsOf, type Change } from '../plan/merge.js';
 import type { Hold } from '../plan/plan.js';
 
+/** Where a cluster's output is. */
+export interface OutputPlace {
+  readonly fromProject: string;
+  readonly fromRepository: string;
+}
+
 /** What the policies want of one object. */
 export interface Correction {
   /** The object in the state, in the spelling that we wrote where the API server has only respelt it. */
@@ -14,6 +20,8 @@ export interface Correction {
   /** The object once all earlier output has been synced. */
   readonly expected: AnyObject;
   readonly recollection?: Recollection;
+  /** An `ensure` policy builds it, or may. */
+  readonly isBuilt: boolean;
   /** The overlay of an object that this one has replaced. */
   readonly predecessor?: Memory;
   /** From `expected` to what is wanted. */
@@ -39,8 +47,10 @@ export interface SourceEdit {
   /** Which entry, if the document is a List. */
   readonly item?: number;
   readonly changes: readonly Change[];
-  /** The other clusters, and the ids of other objects here, that the same lines deploy. */
-  readonly sharedWith: { readonly clusters: readonly string[]; readonly objects: readonly string[] };
+  /** The owner of the `sources` entry that led to the file. */
+  readonly owner?: string;
+  /** The other clusters, and the other owners and objects here, that the same lines deploy. */
+  readonly sharedWith: Readonly<Record<'clusters' | 'owners' | 'objects', readonly string[]>>;
 }
 
 /** A line that a kustomization file needs under `transformers:`. */

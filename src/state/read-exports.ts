@@ -5,7 +5,17 @@ import { JOURNAL } from '../base/paths.js';
 import { InputError, messageOf, type Problem, throwProblems } from '../base/problems.js';
 import { formatBytes } from '../kube/quantity.js';
 import { Collector } from './collector.js';
-import { type Bytes, checkSize, decode, gunzip, isGzip, isTar, limited, peek } from './export/bytes.js';
+import {
+  type Bytes,
+  checkSize,
+  decode,
+  gunzip,
+  isGzip,
+  isTar,
+  limited,
+  peek,
+  refuseOtherPacking,
+} from './export/bytes.js';
 import { documentsIn } from './export/documents.js';
 import { EXPORT_COMMAND, ExportError } from './export/export-error.js';
 import type { ReadOptions, State } from './state.js';
@@ -99,6 +109,7 @@ class ExportReader {
 
   private async readBytes(packed: Bytes, name: string, isNamed: boolean, isInArchive = false): Promise<void> {
     const outer = await peek(packed);
+    refuseOtherPacking(outer.head);
     const unpacked = isGzip(outer.head) ? gunzip(outer.all) : outer.all;
     const { head, all } = await peek(
       limited(unpacked, (size) => this.options.onProgress?.(`Reading ${name}: ${formatBytes(size)}`)),

@@ -3,7 +3,7 @@ import { canonical, type JsonObject } from '../base/json.js';
 import { safeName } from '../base/names.js';
 import { InputError } from '../base/problems.js';
 import { homeNamespaceOf, idOf } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
+import { kindOf, namesKind } from '../kube/kinds.js';
 import { redact } from '../kube/redact.js';
 import { type Listing, type Need, type State, scopeOf } from './state.js';
 
@@ -37,10 +37,15 @@ export function narrowState({ objects, listed }: State, needs: readonly Need[]):
     const both = scope?.namespaces?.filter((name) => namespaces?.includes(name) ?? true) ?? namespaces;
     return scope ? [{ kind, namespaces: both }] : [];
   });
-  const scopes = new Map(listings.map(({ kind }) => [kind, scopeOf(listings, kind)]));
-  const isNeeded = ({ metadata: { namespace } }: State['objects'][number], scope: Listing | undefined) =>
-    scope && (!namespace || !scope.namespaces || scope.namespaces.includes(namespace));
-  return { objects: objects.filter((object) => isNeeded(object, scopes.get(kindOf(object)))), listed: listings };
+  const kept = [...groupBy(objects, kindOf)].flatMap(([kind, group]) => {
+    const scope = scopeOf(listings, kind);
+    const relevant = needs.filter((need) => namesKind(need.kind, kind));
+    const excerpt = relevant.every((need) => need.excerpt) ? relevant[0]?.excerpt : undefined;
+    return group
+      .filter(({ metadata: { namespace } }) => scope && (!namespace || (scope.namespaces?.includes(namespace) ?? true)))
+      .map((object) => excerpt?.(object) ?? object);
+  });
+  return { objects: kept, listed: listings };
 }
 
 /** A state as files that are safe to commit: one for each namespace and kind, and the index last. */

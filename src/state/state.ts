@@ -24,6 +24,8 @@ export interface Need extends Listing {
   readonly optional?: boolean;
   /** Only objects without a controller are needed. Most of a large cluster is the pods of controllers. */
   readonly onlyUncontrolled?: boolean;
+  /** Gives the part of an object that is needed, which is then all that a snapshot keeps. */
+  readonly excerpt?: (object: KubeObject) => KubeObject;
 }
 
 export interface ReadOptions {

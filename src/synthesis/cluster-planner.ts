@@ -2,7 +2,7 @@ import { sortBy } from '../base/collections.js';
 import { InputError } from '../base/problems.js';
 import type { Store } from '../cluster/store.js';
 import { guardsData } from '../kube/destructive.js';
-import { type AnyObject, idOf, isKind } from '../kube/identity.js';
+import { type AnyObject, idOf, isKind, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
 import { predates, recordsOf } from '../memory/recall.js';
@@ -12,9 +12,11 @@ import { policiesOf } from '../plan/merge.js';
 import type { Hold, Wave } from '../plan/plan.js';
 import type { Proposal } from '../plan/proposal.js';
 import { isOutdated, isReplacedByRollout, restartsOf, workloadIdOf } from '../plan/rollout.js';
-import { usesNamespaceLabels } from '../policy/match.js';
+import { compileMatch, labelKeysOf, usesNamespaceLabels } from '../policy/match.js';
 import type { Policy } from '../policy/policy.js';
-import { type OutputPlace, Router } from '../routes/router.js';
+import { APPLICATION } from '../routes/apps.js';
+import type { OutputPlace } from '../routes/delivery.js';
+import { Router } from '../routes/router.js';
 import type { Repository } from '../routes/source/repository.js';
 import { type ClusterSettings, matchesOf } from '../settings/settings.js';
 import { Decider } from './decider.js';
@@ -98,14 +100,15 @@ export class ClusterPlanner {
     if (!live) {
       const isUnknown = !store.knows(kindOf(record.object), record.object.namespace);
       if (isUnknown || (record.route === 'create' && this.isUnjudged(record))) this.untouched.push(record);
-    } else if (predates(live, record)) {
+    } else if (predates(live, record) || this.hasUnknownOwner(live, record)) {
       targets.delete(live);
       this.untouched.push(record);
     } else if (!targets.has(live)) {
       const situation = this.situations.of(live);
       // Without its patch a volume would go back to the Delete in its source.
       const protectsData = record.route === 'patch' && record.fields.some(({ path }) => guardsData(path));
-      if (situation.hasFile && (protectsData || this.isUnjudged(record))) targets.set(live, []);
+      if (situation.hasFile && (protectsData || this.isUnjudged(record) || this.isDeselectedByUs(live, record)))
+        targets.set(live, []);
       else this.keep(new Verdicts(live, situation).decision());
     }
   }
@@ -114,18 +117,35 @@ export class ClusterPlanner {
     return policiesOf(fields).some((policy) => this.evaluation.blind.includes(policy));
   }
 
+  /** Where Argo CD tracks by label, only its Applications tell that it deploys an object. */
+  private hasUnknownOwner(live: AnyObject, record: Recorded): boolean {
+    const isPatched = record.route === 'patch' && record.text() !== undefined;
+    return isPatched && !this.input.store.knows(APPLICATION) && this.router.ownerOf(live).type !== 'git';
+  }
+
+  /** A policy may select by the very label that it sets, and still wants its correction. */
+  private isDeselectedByUs(live: AnyObject, { fields }: Memory): boolean {
+    return this.input.policies.some(({ name, match = {} }) => {
+      const keys = fields
+        .filter(({ path, policies }) => policies.includes(name) && path[1] === 'labels')
+        .map(({ path }) => path[2]);
+      const mismatch =
+        labelKeysOf(match).some((key) => keys.includes(key)) && compileMatch(match, this.input.store)(live);
+      return mismatch === 'labels' || mismatch === 'exclude';
+    });
+  }
+
   private holdFor({ policy, subject }: Proposal, target: AnyObject): Hold | undefined {
     const veto = this.input.vetoes?.get(idOf(target))?.find(({ policies }) => policies?.includes(policy.name));
     if (veto || subject === target) return veto;
-    const isBlocked = this.decisions
-      .get(idOf(subject))
-      ?.held.some((held) => held.policy.split(', ').includes(policy.name));
-    return isBlocked
-      ? {
-          reason: 'depends-on-held',
-          message: `It goes together with the change to ${idOf(subject)}, which is held. Deliver that first.`,
-        }
-      : undefined;
+    const { held = [], waiting = [], delivery } = this.decisions.get(idOf(subject)) ?? {};
+    const isUnlisted = delivery?.step && policiesOf(delivery.changes).includes(policy.name);
+    if (!isUnlisted && ![...held, ...waiting].some((entry) => entry.policy.split(', ').includes(policy.name)))
+      return undefined;
+    return {
+      reason: 'depends-on-held',
+      message: `It goes together with the change to ${idOf(subject)}, which cannot take effect yet. Deliver that first.`,
+    };
   }
 
   private limitRestarts(targets: ReadonlyMap<AnyObject, readonly Proposal[]>): void {
@@ -137,7 +157,21 @@ export class ClusterPlanner {
     );
     const { wave, waits } = planWave(ordered, settings.maxWorkloads, store);
     this.wave = wave;
-    for (const [{ live }, wait] of waits) {
+    for (const [decision, wait] of waits) {
+      const { live, situation } = decision;
+      if (!decision.delivery) {
+        const entry = {
+          object: refOf(live),
+          policy: policiesOf(situation.record?.fields ?? []).join(', '),
+          fields: [],
+        };
+        this.keep({
+          ...decision,
+          keepsPatch: true,
+          waiting: [{ ...entry, message: `Its patch is to leave. ${wait.message}` }],
+        });
+        continue;
+      }
       const rest = this.decider.decide(live, targets.get(live) ?? [], wait);
       // A file that returns brings its old fields, which may restart pods by themselves.
       this.keep(rest && restartsAnew(rest) ? { ...rest, delivery: undefined } : rest);

@@ -1,17 +1,19 @@
 import { sortBy, unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
+import { getField } from '../kube/field-path.js';
 import { idOf, refOf } from '../kube/identity.js';
 import type { Memory } from '../memory/memory.js';
 import { toFieldChanges } from '../plan/field-changes.js';
 import { ImpactAssessor } from '../plan/impact.js';
 import { policiesOf } from '../plan/merge.js';
-import type { ClusterPlan, Finding, PlannedChange } from '../plan/plan.js';
+import type { ClusterPlan, PlannedChange, Withdrawal } from '../plan/plan.js';
 import type { Delivery, Document, Reference } from '../routes/delivery.js';
 import { describeOwner } from '../routes/owner.js';
 import type { EditRequest } from '../routes/source/agreement.js';
 import type { Exception } from '../settings/settings.js';
 import type { ClusterPlanner } from './cluster-planner.js';
 import type { Decision } from './decision.js';
+import { restartsOfRollback } from './waves.js';
 
 /** One object in a cluster's output: always in the record, and in a file if it has a document or a text to keep. */
 export interface Entry {
@@ -98,11 +100,16 @@ function changeOf(
 
 function statusOf(
   { route, changes, fresh, memory }: Delivery,
-  { recollection, record }: Decision['situation'],
+  { recollection, record, baseline }: Decision['situation'],
   { input }: ClusterPlanner,
 ) {
   const written = recollection?.isConfirmed ? (record?.fields ?? []) : [];
-  if (changes.some(({ path, to }) => written.some((field) => equal(field.path, path) && equal(field.value, to))))
+  if (
+    changes.some(
+      ({ path, to }) =>
+        !equal(getField(baseline, path), to) && written.some((field) => equal([field.path, field.value], [path, to])),
+    )
+  )
     return 'undone';
   // A pull request's own output is not yet committed, so with --base only that commit counts.
   const committed = memory && (input.history.base ?? input.history.current).get(idOf(memory.object));
@@ -110,22 +117,25 @@ function statusOf(
   return committed?.revision === memory?.revision && committed?.text() !== undefined ? 'pending' : 'new';
 }
 
-function withdrawalOf(decision: Decision, { router }: ClusterPlanner): Finding | undefined {
-  const { live, delivery, situation, withdrawal } = decision;
+function withdrawalOf(decision: Decision, { router }: ClusterPlanner): Withdrawal | undefined {
+  const { live, delivery, situation, withdrawal, keepsPatch } = decision;
   const { record, hasFile } = situation;
-  const isReplaced =
-    delivery && (delivery.document?.type === 'patch') === (record?.route === 'patch') && delivery.route !== 'source';
-  if (!record || !hasFile || isReplaced || decision.keepsPatch) return undefined;
   const owner = router.ownerOf(live);
-  const tell = (message: string) => ({ object: refOf(live), policy: policiesOf(record.fields).join(', '), message });
-  if (record.route === 'patch') {
-    return delivery
-      ? undefined
-      : tell(
-          'Its patch leaves, so it goes back to what its source says, which may restart its pods. To keep the values, put them in the source first.',
-        );
-  }
-  if (owner.type === 'git')
-    return tell(`Its manifest leaves, since it is now deployed by ${describeOwner(owner)}. The object stays.`);
-  return withdrawal && tell(`Its manifest leaves; the object stays. ${withdrawal.message}`);
+  const isPatch = record?.route === 'patch';
+  if (!record || !hasFile || keepsPatch || (delivery && (isPatch || owner.type !== 'git'))) return undefined;
+
+  const stays = 'Its manifest leaves; the object stays as it is.';
+  const cause =
+    owner.type === 'git'
+      ? `It is now deployed by ${describeOwner(owner)}.`
+      : (withdrawal?.message ?? 'No policy corrects it any more.');
+  const message = isPatch
+    ? 'Its patch leaves, so it goes back to what its source says. To keep the values, put them in the source first.'
+    : `${stays} ${cause}`;
+  return {
+    object: refOf(live),
+    policy: policiesOf(record.fields).join(', '),
+    message,
+    restarts: restartsOfRollback(decision),
+  };
 }

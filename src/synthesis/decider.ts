@@ -42,14 +42,12 @@ export class Decider {
     const owner = this.router.ownerOf(live);
     const verdicts = new Verdicts(live, situation);
     let accepted = proposals.filter((proposal) => this.admit(proposal, owner, verdicts, wait));
-    const mayDelete = proposals.filter(({ policy }) => policy.allowDelete).map(({ policy }) => policy.name);
-
     // Only a policy's consent lets a manifest stay on an operator's object.
     const isContested =
       owner.type === 'operator' && proposals.length > 0 && proposals.every((proposal) => operatorHold(proposal, owner));
 
     while (accepted.length > 0 || (situation.hasFile && !isContested)) {
-      const result = this.deliver(situation, owner, accepted, mayDelete);
+      const result = this.deliver(situation, owner, accepted, proposals);
       if (!isHold(result)) return verdicts.decision(result, unique(accepted.flatMap(({ notes }) => notes)));
       if (accepted.length === 0)
         return {
@@ -86,14 +84,16 @@ export class Decider {
     return false;
   }
 
-  private deliver(situation: Situation, owner: Owner, accepted: readonly Proposal[], mayDelete: string[]) {
+  private deliver(situation: Situation, owner: Owner, accepted: readonly Proposal[], all: readonly Proposal[]) {
     const { baseline, expected, recollection, predecessor, isNew } = situation;
     const changesTo = (version: AnyObject) => mergeProposals(accepted, version);
     const changes = changesTo(expected);
     if (isHold(changes)) return changes;
     if (changes.length === 0 && !recollection && owner.type !== 'git') return undefined;
+    const mayDelete = all.filter(({ policy }) => policy.allowDelete).map(({ policy }) => policy.name);
+    const isBuilt = all.length === 0 || all.some(({ policy }) => policy.create);
     return this.router.deliver(
-      { live: baseline, isNew, expected, recollection, predecessor, changes, changesTo, mayDelete },
+      { live: baseline, isNew, isBuilt, expected, recollection, predecessor, changes, changesTo, mayDelete },
       owner,
     );
   }

@@ -3,7 +3,7 @@ import type { History } from '../memory/memory.js';
 import { matchesCluster, usesNamespaceLabels } from '../policy/match.js';
 import { needsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
-import { APPLICATION, HELM_RELEASE, KUSTOMIZATION } from '../routes/apps.js';
+import { APPLICATION, HELM_RELEASE, KUSTOMIZATION, ownershipFactsOf } from '../routes/apps.js';
 import { type ClusterSettings, matchesOf } from '../settings/settings.js';
 import { type Need, need, scopeOf } from '../state/state.js';
 
@@ -32,6 +32,9 @@ export function needsOfCluster(
     ...ofRecord.values(),
     ...ofWaves,
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
-    ...[APPLICATION, KUSTOMIZATION, HELM_RELEASE].map((kind) => need(kind, undefined, true)),
+    ...[APPLICATION, KUSTOMIZATION, HELM_RELEASE].map((kind) => ({
+      ...need(kind, undefined, true),
+      excerpt: ownershipFactsOf,
+    })),
   ];
 }

@@ -3,6 +3,7 @@ import type { Store } from '../cluster/store.js';
 import { applyDifferences } from '../kube/diff.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { podTemplateOf } from '../kube/workloads.js';
+import { fromAnnotations } from '../memory/annotations.js';
 import type { Memory } from '../memory/memory.js';
 import { policiesOf } from '../plan/merge.js';
 import type { Wave } from '../plan/plan.js';
@@ -21,8 +22,18 @@ function committedOf({ delivery, situation }: Decision): AnyObject {
   return delivery && (situation.hasFile || delivery.route === 'source') ? delivery.committed : situation.baseline;
 }
 
+/** The pods that restart because a patch that is in effect is no longer written. */
+export function restartsOfRollback({ live, delivery, situation, keepsPatch }: Decision): number {
+  const inEffect = fromAnnotations(live);
+  const isLeaving = !delivery && !keepsPatch && situation.record?.route === 'patch' && inEffect?.route === 'patch';
+  return isLeaving && hasRolled(live, inEffect) ? rollingPodsOf(live) : 0;
+}
+
 export function restartsAnew(decision: Decision): boolean {
-  return decision.delivery !== undefined && restartsOf(committedOf(decision), decision.delivery.final) > 0;
+  const { delivery, situation } = decision;
+  return delivery
+    ? restartsOf(committedOf(decision), delivery.final) > 0
+    : situation.hasFile && restartsOfRollback(decision) > 0;
 }
 
 /** Lets restarting changes through, in the order given, while there is room. Gives the wait of each of the others. */
@@ -30,7 +41,9 @@ export function planWave(decisions: readonly Decision[], maxWorkloads: number, s
   const inFlight = new Map<Decision, Wave['inFlight'][number]>();
   for (const decision of decisions) {
     const { live, situation } = decision;
-    const isPending = restartsOf(situation.baseline, committedOf(decision)) > 0;
+    const isPending =
+      restartsOf(situation.baseline, committedOf(decision)) > 0 ||
+      (!situation.hasFile && restartsOfRollback(decision) > 0);
     const progress = isPending
       ? { isStuck: false, message: 'its change is in the output, but the state does not show it yet' }
       : hasRolled(live, situation.recollection?.memory) && progressOf(live, store);

@@ -60,13 +60,12 @@ function mirror({ top, file, unpatched }: PatchedSource, scratch: string): strin
 
 function faultsOf(patch: Memory, before: readonly AnyObject[], after: readonly AnyObject[]): string[] {
   const id = idOf(patch.object);
-  const patched = after.find((object) => annotationOf(object, MEMORY.object) === id);
-  if (!patched) {
-    const isInRelease = after.some((object) =>
-      JSON.stringify(getField(object, ['spec', 'postRenderers']) ?? '').includes(id),
-    );
-    return isInRelease ? [] : ['its patch hits nothing'];
-  }
+  const [patched, other] = after.filter((object) => annotationOf(object, MEMORY.object) === id);
+  const releases = after.filter((object) =>
+    JSON.stringify(getField(object, ['spec', 'postRenderers']) ?? '').includes(`${id}\\n`),
+  );
+  if (other || releases.length > 1) return ['its patch hits a namesake as well'];
+  if (!patched) return releases.length > 0 ? [] : ['its patch hits nothing'];
   const original = before.find((object) => equal(refOf(object), refOf(patched))) ?? patched;
   const missed = patch.fields.filter(({ path, value, added = [] }) =>
     isTolerationsPath(path)

@@ -85,6 +85,13 @@ it.each([
   ],
   [{ 'manifests/prod/record.json': '<<<<<<< HEAD' }, /record.json: is damaged/],
   [{ 'manifests/prod/record.json': '{"format": "trueup/record", "version": 2}' }, /newer trueup/],
+  [{ 'trueup.yaml': 'folders: { policies: polices }' }, /^polices: does not exist/],
+  [
+    { 'policies/policies.yaml': '- { name: a, rule: storageRisks, match: { labels: a=b,c=d } }' },
+    /rest of a value with a comma, quote/,
+  ],
+  [{ 'policies/policies.yaml': '- name: a\n  match:\n    labels: !tier a=b\n' }, /:3: .*quote text that starts with !/],
+  [yamlPolicy(agent('2', { match: { exclude: { kinds: ['StatefullSet'] } } })), /did you mean "StatefulSet"/],
   [{ snapshots: null }, /has no cluster/],
 ])('refuses %j', async (files, message) => {
   expect((await errorsFor(files))[0]).toMatch(message);
@@ -100,6 +107,12 @@ it.each([
   [['--state', 'snapshots/prod.json', '--live'], /give one source/],
 ])('refuses the flags %j', async (flags, message) => {
   expect((await errorsFor({}, ...flags))[0]).toMatch(message);
+});
+
+it('takes a CommonJS module', async () => {
+  const policy =
+    "module.exports = [{ name: 'own', match: { kinds: ['StatefulSet'] }, correct({ spec }) { spec.minReadySeconds = 5; } }];";
+  expect((await newProject({ 'policies/own.js': policy }).state(state).plan()).changes).toHaveLength(2);
 });
 
 it('warns of a policy that selects nothing', async () => {
@@ -121,6 +134,7 @@ describe('a policy file as people type it', () => {
   it.each([
     ['bare numbers and booleans', CLEAN.replaceAll('"', '')],
     ['a comment, and CR for a line end', `# mine\n${CLEAN}`.replaceAll('\n', '\r')],
+    ['a bare number that is merged in', CLEAN.replace('tag: "2.10"', '<<: { tag: 2.10 }')],
     ['yes for true', CLEAN.replace('allowDelete: true', 'allowDelete: yes')],
     ['one name for a list', CLEAN.replace('[default]', 'default')],
     ['one policy alone, among empty documents', `---\n${CLEAN.replace(/^../gm, '')}---\n# more later\n`],

@@ -40,7 +40,7 @@ describe('explain', () => {
     (await project().succeed('explain', id)).stdout.match(/^ {2}[\w-]+: [a-z ]+: .*/gm).map((line) => line.trim());
 
   it("gives each policy's verdict, the owner, the route and the whole corrected object", async () => {
-    expect(await verdicts('sts/default/db')).toEqual([
+    expect(await verdicts('statefulset.apps/default/db')).toEqual([
       'agent: corrects: spec.template.spec.containers[agent].image',
       'retain: not selected: the policy selects PersistentVolumeClaim objects',
       'tolerate-maintenance: corrects: spec.template.spec.tolerations',
@@ -131,6 +131,35 @@ describe('pvcs', () => {
     ).toMatchObject({ code: 1, stdout: lines.slice(1).join('\n') });
   });
 
+  it('takes a Terminating claim for deleted', async () => {
+    const terminating = edited(claim('data'), ({ metadata }) =>
+      Object.assign(metadata, { deletionTimestamp: '2026-02-01T00:00:00Z' }),
+    );
+    const project = newProject({ 'old.json': claim('data'), 'new.json': terminating });
+    for (const command of [
+      ['diff', 'old.json', 'new.json'],
+      ['status', '--state', 'new.json'],
+    ]) {
+      expect(await project.trueup('pvcs', ...command, '--fail-on', 'deleted')).toMatchObject({
+        code: 1,
+        stdout: expect.stringContaining('Terminating'),
+      });
+    }
+  });
+
+  it('diff compares only the namespaces that both states list, and says so', async () => {
+    const project = newProject({ 'raw.json': listOf(state) }).policies(retain({ match: { namespaces: ['default'] } }));
+    await project.succeed('snapshot', '--state', 'raw.json');
+    const { stderr } = await project.succeed('pvcs', 'diff', 'raw.json', 'snapshots/default', '--fail-on', 'deleted');
+    expect(stderr).toBe('warning: the state: covers only some namespaces, so only these count: default\n');
+  });
+
+  it('expects the claims that are there if no StatefulSet is selected, and warns if there are none', async () => {
+    const project = newProject().state(state, claim('alone', 'Bound', { labels: { app: 'pg' } }));
+    expect((await project.succeed('pvcs', 'status', '-l', 'app=pg')).stdout).toContain('1 out of 1 created');
+    expect((await project.succeed('pvcs', 'status', '-l', 'app=gp')).stderr).toContain('has no claims');
+  });
+
   it('wait survives a passing error, but not a missing right', async () => {
     const stateWith = (phase) => ({ objects: [claim('data', phase)], listed: [{ kind: 'PersistentVolumeClaim' }] });
     const failing = (said) => () => Promise.reject(new KubectlError('context prod', said, 'list'));
@@ -174,6 +203,12 @@ describe('init', () => {
     const project = newProject({ 'trueup.yaml': '# mine', 'policies/mine.yaml': '[]' });
     await project.succeed('init', '--ci', 'gitlab');
     expect([project.read('trueup.yaml'), Object.keys(project.files('policies'))]).toEqual(['# mine', ['mine.yaml']]);
+  });
+
+  it('puts its GitLab jobs beside a pipeline that is there', async () => {
+    const project = newProject({ '.gitlab-ci.yml': 'mine: {}' });
+    expect((await project.succeed('init', '--ci', 'gitlab')).stdout).toContain('include: trueup.gitlab-ci.yml');
+    expect(project.read('trueup.gitlab-ci.yml')).toContain('trueup:propose');
   });
 
   it('has Git ignore raw exports, but no snapshot', async () => {

@@ -50,6 +50,7 @@ const SYSTEMS = {
       TRUEUP_KUBECONFIG: cluster.kubeconfig,
       TRUEUP_VERIFY_KUBECONFIG: cluster.kubeconfig,
       TRUEUP_TOKEN: 'token',
+      TRUEUP_COMMENT_TOKEN: 'token',
       CI_PROJECT_URL: facts.remote.replace(/\.git$/, ''),
       CI_SERVER_HOST: 'git.example.com',
       CI_COMMIT_BRANCH: 'main',
@@ -130,16 +131,14 @@ it.each(Object.keys(SYSTEMS))('the %s jobs open, check, update and close one pul
   expect(forge.read('body')).toContain('agent:3.0');
   expect(onBranch('grep', '--count', 'agent:3.0', BRANCH, '--', 'manifests/prod/apply')).toMatch(/:1$/);
 
-  onBranch('branch', '--force', 'stale', 'main');
-  expect(() => runJob('check', 'stale', base)).toThrow();
+  const stale = newProject();
+  stale.git('clone', `--branch=${BRANCH}`, remote, '.');
+  stale.policies(agent('4.0', { match })).commit();
+  stale.git('push', 'origin', 'HEAD:stale');
+  expect(() => runJob('check', 'stale', base)).toThrow(/trueup synth/);
 
   await project.policies(agent('1.0', { match })).synth('--kubeconfig', cluster.kubeconfig);
   push(agent('1.0', { match }));
   runJob('propose', 'main');
-  expect(
-    forge
-      .read('calls')
-      .split('\n')
-      .filter((call) => call !== 'comment'),
-  ).toEqual(['create', 'edit', 'edit', 'close', '']);
+  expect(forge.read('calls').trim().split('\n')).toEqual(['create', 'comment', 'edit', 'edit', 'comment', 'close']);
 });

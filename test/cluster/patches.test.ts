@@ -13,6 +13,7 @@ import {
   tolerate,
 } from '../support/policies.ts';
 import { newProject } from '../support/project.ts';
+import { trackedBy } from '../support/sync.ts';
 import { chartFiles, statefulSetManifest } from './lab/index.ts';
 
 function run(project, program, ...args) {
@@ -129,21 +130,46 @@ describe('a Kustomize patch', () => {
     const policy = `export default { name: 'url', match: { kinds: ['StatefulSet'] }, correct({ spec }) {
       const { env } = spec.template.spec.containers[1];
       if (env.length === 1) env.push({ name: 'RETRY', value: '0644' }); } };`;
-    const built = buildWith(await patched([], { podSpec: { containers } }, { 'policies/url.ts': policy }), {
-      containers,
-    });
+    const project = await patched([], { podSpec: { containers } }, { 'policies/url.ts': policy });
+    expect(podSpecOf(buildWith(project, {})).containers.map(({ env }) => env)).toEqual([
+      undefined,
+      [{ name: 'RETRY', value: '0644' }],
+    ]);
+    const built = buildWith(project, { containers });
     expect(podSpecOf(built).containers).toEqual([
       containers[0],
       { ...containers[1], env: [...env, { name: 'RETRY', value: '0644' }] },
     ]);
   });
 
+  it.each([[[0]], [[1]], [[0, 2]], [[1, 3]], [[1, 2]], [[2, 3]], [[0, 1, 2, 3]]])(
+    'keeps the order of init containers when it merges into %j',
+    async (chosen) => {
+      const initContainers = [...'abcd'].map((name) => ({ name, image: 'init:1' }));
+      const policy = `export default { name: 'tty', match: { kinds: ['StatefulSet'] }, correct({ spec }) {
+      for (const i of [${chosen}]) spec.template.spec.initContainers[i].tty = true; } };`;
+      const built = buildWith(await patched([], { podSpec: { initContainers } }, { 'policies/tty.ts': policy }), {
+        initContainers,
+      });
+      expect(podSpecOf(built).initContainers).toEqual(
+        initContainers.map((one, i) => ({ ...one, tty: chosen.includes(i) || undefined })),
+      );
+    },
+  );
+
   it('tells namesakes in several namespaces apart', async () => {
     const namespaces = ['a', 'b', 'default', 'unselected'];
     const project = newProject({
       'trueup.yaml': { sources: [{ owner: 'shop', path: 'apps/shop' }] },
-      'apps/shop/kustomization.yaml': { resources: namespaces.map((name) => `${name}.yaml`), images: [] },
-      ...Object.fromEntries(namespaces.map((name) => [`apps/shop/${name}.yaml`, statefulSetManifest('db', name)])),
+      'apps/shop/kustomization.yaml': { resources: namespaces },
+      'apps/base/db.yaml': statefulSetManifest('db'),
+      'apps/base/kustomization.yaml': { resources: ['db.yaml'] },
+      ...Object.fromEntries(
+        namespaces.map((namespace) => [
+          `apps/shop/${namespace}/kustomization.yaml`,
+          { resources: ['../../base'], namespace },
+        ]),
+      ),
     });
     project.state(
       namespaces.map((namespace) => statefulSet('db', { namespace, labels: fluxLabels('kustomize', 'shop') })),
@@ -229,4 +255,20 @@ describe('a post-renderer on a HelmRelease', () => {
     ]);
     expect(pod.tolerations).toEqual(expected);
   });
+});
+
+it('holds a values edit with which the chart would change more than the correction', async () => {
+  const values = { 'containers[agent].image': { tag: 'agent.tag' } };
+  const project = newProject({
+    ...chartFiles('chart'),
+    'trueup.yaml': { sources: [{ owner: 'db', path: 'chart', values }] },
+  });
+  project.state(statefulSet('db', { containers: CONTAINERS, annotations: trackedBy('db', 'db') })).policies(agent());
+  expect((await project.plan()).held).toEqual([]);
+
+  const file = 'chart/templates/statefulset.yaml';
+  project.write({ [file]: project.read(file).replace('{{ .Values.image }}', 'postgres:{{ .Values.agent.tag }}') });
+  expect((await project.plan()).held).toMatchObject([
+    { message: expect.stringContaining('would also change spec.template.spec.containers[db].image') },
+  ]);
 });

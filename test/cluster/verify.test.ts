@@ -148,7 +148,7 @@ it('fails for a patch that hits nothing, is not listed, or brings a container ba
   await project.succeed('verify');
 
   const renamed = statefulSetManifest('db');
-  renamed.spec.template.spec.containers[0].name = 'postgres';
+  renamed.spec.template.spec.containers[1].name = 'exporter';
   await expectFailure(project.write({ 'apps/base/db.yaml': renamed }), /eu-db: spec.template.spec.containers/);
   await expectFailure(
     project.write({ 'apps/base/db.yaml': statefulSetManifest('store') }),

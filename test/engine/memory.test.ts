@@ -176,6 +176,15 @@ it('keeps the file of a policy that edits an object only while it is wrong', asy
   await project.state(synced(project, state)).succeed('synth', '--check');
 });
 
+it('keeps the file of a policy that skips what complies', async () => {
+  const policy = `export default { name: 'own', match: { kinds: ['StatefulSet'] }, correct({ spec }, _cluster, context) {
+    if (spec.minReadySeconds) return context.skip('it has one');
+    spec.minReadySeconds = 5; } };`;
+  const project = newProject({ 'policies/own.ts': policy }).state(db);
+  await project.synth();
+  await project.state(synced(project, db)).succeed('synth', '--check');
+});
+
 it('tells a change that is committed but not in effect from one that was undone', async () => {
   const project = newProject().state(db).policies(agent());
   const status = async (...flags) => (await project.plan(...flags)).changes.map((change) => change.status);

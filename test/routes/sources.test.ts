@@ -3,9 +3,18 @@ import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { boundClaim, statefulSet } from '../../src/testing/index.js';
 import { tidbCluster } from '../support/operators.ts';
-import { agent, CONTAINERS, DEDICATED, MAINTENANCE, reasonsOf, retain, tolerate } from '../support/policies.ts';
+import {
+  agent,
+  CONTAINERS,
+  DEDICATED,
+  MAINTENANCE,
+  podSpecOf,
+  reasonsOf,
+  retain,
+  tolerate,
+} from '../support/policies.ts';
 import { listOf, newProject } from '../support/project.ts';
-import { appliedByKubectl, trackedBy } from '../support/sync.ts';
+import { appliedByKubectl, edited, synced, trackedBy } from '../support/sync.ts';
 
 const SOURCE = `# The shop's database.
 apiVersion: v1
@@ -110,6 +119,21 @@ describe('plain YAML', () => {
     expect(Object.keys(project.manifests())).toEqual(['default/volumes/persistentvolume_pv-default-data.yaml']);
   });
 
+  it('gets what an overlay wrote, even if the file was exported with our annotations', async () => {
+    const untracked = tracked({ annotations: {} });
+    const stamp =
+      "export default { name: 'stamp', match: { kinds: ['StatefulSet'] }, correct({ spec }) { spec.template.metadata.annotations = { stamp: 'one' }; } };";
+    const project = shop({ 'policies/stamp.ts': stamp }).state(untracked);
+    await project.synth();
+    const [live] = synced(project, untracked);
+    Object.assign(live.metadata.annotations, trackedBy('shop', 'db'));
+    await project.write({ 'policies/stamp.ts': null }).state(live).synth();
+    expect(project.read(FILE)).toBe(
+      bumped.replace('{labels: {app: db}}', '{labels: {app: db}, annotations: { stamp: one }}'),
+    );
+    expect(project.manifests()).toEqual({});
+  });
+
   it('waits for its wave', async () => {
     const project = shop({ 'trueup.yaml': { sources: [SHOP], rollout: { maxWorkloads: 1 } } });
     await project.state(tracked(), statefulSet('a', { containers: CONTAINERS })).synth();
@@ -154,6 +178,25 @@ describe('a shared file', () => {
         shop()
           .state(tracked(), tracked({ namespace: 'other' }))
           .policies(agent('2.0', { match: { namespaces: ['other'] } })),
+      [],
+    ],
+    ...[{}, { 'apps/shop/kustomization.yaml': { resources: ['db.yaml'], images: [] } }].map((files) => [
+      `another owner deploys it, with ${Object.keys(files).length} kustomizations`,
+      () => shop({ 'trueup.yaml': { sources: [SHOP, { ...SHOP, owner: 'twin' }] }, ...files }),
+      [],
+    ]),
+    [
+      'another owner has the same values file',
+      () => {
+        const sources = ['shop', 'twin'].map((owner) => ({
+          owner,
+          path: 'apps/values.yaml',
+          values: { image: 'image' },
+        }));
+        return shop({ 'trueup.yaml': { sources }, 'apps/values.yaml': 'replicas: 1\n' }).state(
+          tracked({ containers: { agent: 'agent:1.0' } }),
+        );
+      },
       [],
     ],
     [
@@ -231,6 +274,88 @@ describe('a patch', () => {
     await project.policies().succeed('synth', '--check');
   });
 
+  /** The object once its patch has been built and synced. */
+  function patchedBy(project, object, change) {
+    const [text] = Object.entries(project.files('manifests/prod/patches')).flatMap(([file, content]) =>
+      file.includes('statefulset') ? [content] : [],
+    );
+    const { annotations } = readKubernetesYaml(readKubernetesYaml(text)[0].patch)[0].metadata;
+    return edited(object, (copy) => {
+      Object.assign(copy.metadata.annotations, annotations);
+      podSpecOf(copy).containers[1].image = 'registry.example.com/agent:2.0';
+      change?.(copy);
+    });
+  }
+  const EXCEPTED = { sources: [SHOP], exceptions: [{ policy: 'agent', reason: 'pinned' }] };
+
+  it.each([
+    [
+      'its source has a variable',
+      (project) =>
+        project.write({
+          [KUSTOMIZATION]: 'resources: [db.yaml]\ntransformers: [../../manifests/prod/patches/shop]\n',
+          [FILE]: SOURCE.replace('registry.example.com', '$REGISTRY'),
+        }),
+    ],
+    [
+      'it is excepted and its source could be edited',
+      (project) =>
+        project.write({
+          'trueup.yaml': EXCEPTED,
+          [KUSTOMIZATION]: 'resources: [db.yaml]\ntransformers: [../../manifests/prod/patches/shop]\n',
+        }),
+    ],
+    [
+      'it is excepted and the record is lost',
+      (project) => project.write({ 'trueup.yaml': EXCEPTED, 'manifests/prod/record.json': null }),
+    ],
+    [
+      'the state no longer tells its owner',
+      (project, live) =>
+        project.state(edited(live, ({ metadata }) => delete metadata.annotations['argocd.argoproj.io/tracking-id'])),
+    ],
+  ])('stays once it has worked, although %s', async (_, change) => {
+    const project = kustomized();
+    await project.synth();
+    const [output, live] = [project.files(), patchedBy(project, tracked())];
+    await change(project.state(live), live).synth();
+    expect(project.files()).toEqual(output);
+  });
+
+  it('stays although its own label takes the object out of the match', async () => {
+    const project = kustomized().policies(agent('2.0', { match: { labels: 'agent!=2.0' }, labels: { agent: '2.0' } }));
+    await project.synth();
+    await project
+      .state(patchedBy(project, tracked(), ({ metadata }) => Object.assign(metadata.labels, { agent: '2.0' })))
+      .succeed('synth', '--check');
+  });
+
+  it('gives way to an edit once the source can have all its fields', async () => {
+    const project = kustomized();
+    await project.synth();
+    await project
+      .write({ [KUSTOMIZATION]: 'resources: [db.yaml]\n' })
+      .state(patchedBy(project, tracked()))
+      .synth();
+    expect([project.read(FILE), Object.keys(project.files('manifests/prod/patches'))]).toEqual([
+      bumped,
+      ['shop/kustomization.yaml'],
+    ]);
+    await project.succeed('synth', '--check');
+  });
+
+  it('leaves within a wave, and counts its restarts', async () => {
+    const project = kustomized();
+    await project.synth();
+    project
+      .state(patchedBy(project, tracked()), statefulSet('a', { containers: CONTAINERS }))
+      .policies(agent('2.0', { match: { names: ['a'] } }));
+    expect((await project.succeed('plan')).stdout).toContain('1 change, 6 pod restarts, 1 withdrawn');
+    await project.write({ 'trueup.yaml': { sources: [SHOP], rollout: { maxWorkloads: 1 } } }).synth();
+    expect(await project.plan()).toMatchObject({ withdrawn: [], waiting: [{ object: { name: 'db' } }] });
+    expect(Object.keys(project.files('manifests/prod/patches'))).toHaveLength(2);
+  });
+
   it('stops adding a toleration that the object has twice', async () => {
     const project = kustomized().policies(tolerate());
     await project.synth();
@@ -267,6 +392,14 @@ describe('Helm values', () => {
       tolerations: [DEDICATED, MAINTENANCE],
     });
     await project.succeed('synth', '--check');
+  });
+
+  it('get no toleration that the object has from elsewhere', async () => {
+    const project = charted({ tolerations: 'tolerations' })
+      .write({ 'values.yaml': 'tolerations: []\n' })
+      .policies(tolerate(DEDICATED));
+    await project.synth();
+    expect(project.read('values.yaml')).toBe('tolerations: []\n');
   });
 
   it('hold what is not mapped, with the change and how to map it', async () => {

@@ -1,9 +1,10 @@
 import { ApiObject } from 'cdk8s';
 import * as plus from 'cdk8s-plus-27';
-import { expect, it } from 'vitest';
-import { ensure, tolerations } from '../../src/index.js';
+import { describe, expect, it } from 'vitest';
+import { ensure, synth, tolerations } from '../../src/index.js';
 import { configMap, testPolicy, tryPolicies } from '../../src/testing/index.js';
 import { MAINTENANCE } from '../support/policies.ts';
+import { newProject } from '../support/project.ts';
 
 const metadata = { name: 'cache', namespace: 'default' };
 const building = (reads, build) => ensure({ name: 'cache', reads, build });
@@ -76,6 +77,45 @@ testPolicy(settings({}), [
     findings: { 'ConfigMap/default/cache': /no longer builds data.size/ },
   },
 ]);
+
+describe('over several runs', () => {
+  async function afterCreation() {
+    const lists = [
+      '{"apiVersion": "apps/v1", "kind": "StatefulSetList", "items": []}',
+      '{"apiVersion": "v1", "kind": "ServiceList", "items": []}',
+    ];
+    const project = newProject({ 'snapshots/prod.json': lists.join('') + JSON.stringify(configMap('any', {})) });
+    const run = (...policies) => synth({ directory: project.directory, policies });
+    await run(cache());
+    const live = Object.values(project.manifests()).map((manifest) => ({
+      ...manifest,
+      metadata: { ...manifest.metadata, uid: 'live' },
+    }));
+    return { project, run, live };
+  }
+
+  it('holds an immutable change while the state does not show the object yet', async () => {
+    const { run } = await afterCreation();
+    const { plan, files } = await run(cache({ podManagementPolicy: plus.PodManagementPolicy.PARALLEL }));
+    expect([plan.clusters[0].held.map(({ reason }) => reason), files]).toEqual([['immutable'], []]);
+  });
+
+  it('pins a manifest that only another policy keeps', async () => {
+    const { project, run, live } = await afterCreation();
+    project.state(live);
+    await run(tolerations({ name: 'tolerate', add: [MAINTENANCE] }));
+    expect(project.manifest('cache').metadata.uid).toBe('live');
+  });
+
+  it('keeps the files of a policy that builds only what is missing', async () => {
+    const { project, run, live } = await afterCreation();
+    project.state(live);
+    const looking = building(['StatefulSet', 'Service'], (_, cluster) =>
+      ['StatefulSet', 'Service'].map((kind) => cluster.list(kind)),
+    );
+    expect((await run(looking)).files).toEqual([]);
+  });
+});
 
 it.each([
   [

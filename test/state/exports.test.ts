@@ -64,6 +64,7 @@ it.each([
   ['JSON and YAML, appended', () => objects.map((object, i) => (i % 2 ? kubectlYaml : json)(listOf(object))).join('')],
   ['each object twice', () => json(listOf(objects, objects))],
   ['warnings above JSON', () => `${WARNING}\n${json(listOf(objects))}${WARNING}`],
+  ['a coloured warning', () => `\u001b[33;1mWarning:\u001b[0m old\n${json(listOf(objects))}`],
   ['a byte order mark', () => `\ufeff${json(listOf(objects))}`],
   ["PowerShell's JSON", () => utf16(json(listOf(objects)))],
   ["PowerShell's YAML, big-endian", () => utf16(WARNING + kubectlYaml(listOf(objects))).swap16()],
@@ -142,6 +143,7 @@ describe('a bad export', () => {
     ['NAMESPACE   NAME   READY   AGE\nshop        db     3/3     9d\n', /export:1: is kubectl's table output.*-o json/],
     ['Name:               db\nNamespace:          shop\n', /export:1: is the output of kubectl describe/],
     [`${asJson}Error from server (Forbidden): persistentvolumes is forbidden\n`, /holds an error message from kubectl/],
+    ['PK\u0003\u0004', /is packed with zip/],
     ['No resources found\n', /found no resources/],
     [
       json({ kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure' }),

@@ -57,6 +57,14 @@ describe('a snapshot', () => {
     expect(project.files('snapshots')).toEqual(first);
   });
 
+  it("keeps of another app only what tells its objects' owner", async () => {
+    const project = newProject().policies(agent());
+    const spec = { releaseName: 'shop', values: { colour: 'hunter2' } };
+    await snapshot(project, db, resource('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'shop', { spec }));
+    const saved = JSON.parse(project.read('snapshots/prod/default/helmrelease.helm.toolkit.fluxcd.io.snapshot.json'));
+    expect(saved.items[0].spec).toEqual({ releaseName: 'shop' });
+  });
+
   it('tells none from not exported, by kind and by namespace', async () => {
     const project = newProject().policies(agent('2.0', { match: { namespaces: ['shop'] } }));
     await snapshot(project, db);

@@ -7,7 +7,8 @@ import { asTolerations, isTolerationsPath, withoutTolerations } from '../../kube
 import type { Toleration } from '../../kube/types.js';
 import { toAnnotations } from '../../memory/annotations.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
-import { escapePattern, jsonPatch, mergePatch, type Patch, pointerTo, type Target } from './merge-patch.js';
+import { pointerTo } from './list-order.js';
+import { escapePattern, jsonPatch, mergePatches, type Patch, type Target } from './merge-patch.js';
 
 interface Replacement {
   readonly sourceValue: string;
@@ -86,14 +87,12 @@ export function kustomizeTransformers(
   const merged = memory.fields.filter((field) => !tolerations.includes(field) && !images.includes(field));
 
   return [
-    patching(
-      mergePatch(
-        target,
-        final,
-        merged.map(({ path }) => path),
-        { ...toAnnotations(memory), ...steps.mark },
-      ),
-    ),
+    ...mergePatches(
+      target,
+      final,
+      merged.map(({ path }) => path),
+      { ...toAnnotations(memory), ...steps.mark },
+    ).map(patching),
     // Unlike a merge patch, a replacement fails if the source drops the container, instead of bringing it back.
     ...(images.length > 0 ? [replacing(images.map(({ path, value }) => steps.set(dotted(path), String(value))))] : []),
     ...tolerations.flatMap(({ path, value, added = [] }) =>

@@ -1,8 +1,9 @@
-import { type FieldPath, getField, hasKey, keyValueOf } from '../../kube/field-path.js';
-import type { AnyObject } from '../../kube/identity.js';
+import type { FieldPath } from '../../kube/field-path.js';
+import type { AnyObject, ObjectRef } from '../../kube/identity.js';
 import { groupOf } from '../../kube/kinds.js';
 import { writeKubernetesYaml } from '../../kube/write-yaml.js';
 import { partialObject } from '../manifest.js';
+import { movesAfterMerge } from './list-order.js';
 
 export interface Target {
   readonly group?: string;
@@ -21,13 +22,10 @@ export function escapePattern(text: string): string {
 }
 
 /**
- * Kustomize takes each of these as a pattern, and counts a manifest without a namespace, which the controller places
- * later, as one in `default`.
+ * Kustomize takes each of these as a pattern. It counts a manifest that has, or once had, no namespace as one in
+ * `default`, so allowing for that is safe only where the object has no namesake.
  */
-export function targetOf(
-  object: { apiVersion: string; kind: string; name: string; namespace?: string },
-  mayLackNamespace: boolean,
-): Target {
+export function targetOf(object: ObjectRef, mayLackNamespace: boolean): Target {
   const { apiVersion, kind, name, namespace } = object;
   return {
     group: escapePattern(groupOf(apiVersion)) || undefined,
@@ -37,39 +35,18 @@ export function targetOf(
   };
 }
 
-export function pointerTo(path: FieldPath): string {
-  return path.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
-}
-
 export function jsonPatch(target: Target, operations: readonly object[]): Patch {
   return { target, patch: writeKubernetesYaml(operations) };
 }
 
-/** A strategic merge patch, which finds containers and other entries by their keys. */
-export function mergePatch(
+/** A strategic merge patch, which finds containers and other entries by their keys, and what restores their order. */
+export function mergePatches(
   target: Target,
   final: AnyObject,
   paths: readonly FieldPath[],
   annotations: Record<string, string>,
-): Patch {
-  const named = [...paths, ...paths.flatMap((path) => predecessorsOf(final, path))];
-  return { target, patch: writeKubernetesYaml(partialObject(final, named, annotations)) };
-}
-
-/** Kustomize moves the entries that a patch names to the front, which would reorder init containers and variables. */
-function predecessorsOf(object: AnyObject, path: FieldPath): FieldPath[] {
-  return path.flatMap((step, i) => {
-    if (typeof step === 'string') return [];
-    const [list, keys] = [path.slice(0, i), Object.keys(step)];
-    const items = getField(object, list) as unknown[];
-    return items
-      .slice(
-        0,
-        items.findIndex((item) => hasKey(item, step)),
-      )
-      .map((item) => {
-        const key = Object.fromEntries(keys.map((name) => [name, keyValueOf(item, name) as string]));
-        return [...list, key, keys[0] ?? ''];
-      });
-  });
+): Patch[] {
+  const moves = movesAfterMerge(final, paths);
+  const merge = { target, patch: writeKubernetesYaml(partialObject(final, paths, annotations)) };
+  return moves.length > 0 ? [merge, jsonPatch(target, moves)] : [merge];
 }

@@ -1,7 +1,7 @@
 import { canonical, digest, equal } from '../../base/json.js';
 import { applyDifferences } from '../../kube/diff.js';
-import { formatPath, getField, withField } from '../../kube/field-path.js';
-import { type AnyObject, idOf, refOf } from '../../kube/identity.js';
+import { formatPath, getField, itemsOn, withField } from '../../kube/field-path.js';
+import { type AnyObject, idOf, type ObjectRef, refOf } from '../../kube/identity.js';
 import { asTolerations, isTolerationsPath, sameToleration, withoutTolerations } from '../../kube/tolerations.js';
 import { isApplied, type Memory } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
@@ -11,22 +11,19 @@ import { type Hold, isHold } from '../../plan/plan.js';
 import type { App } from '../apps.js';
 import { type Correction, type Delivery, visibleChanges } from '../delivery.js';
 import { kustomizeTransformers } from './kustomize.js';
+import { MERGED_LISTS } from './list-order.js';
 import { targetOf } from './merge-patch.js';
-import { postRendererTransformers } from './post-renderer.js';
+import { postRendererTransformers, RELEASE_TYPE } from './post-renderer.js';
 
 export interface PatchPlace {
   /** The owner's folder under `patches/`. */
   readonly folder: string;
   readonly app?: App;
-  /** Whether an object of the same kind and name is in the namespace `default`. */
-  readonly hasDefaultNamesake: boolean;
+  hasNamesake(object: ObjectRef): boolean;
 }
 
 /** Corrects the object while its owner builds it. */
-export function deliverByPatch(
-  correction: Correction,
-  { folder, app, hasDefaultNamesake }: PatchPlace,
-): Delivery | Hold {
+export function deliverByPatch(correction: Correction, { folder, app, hasNamesake }: PatchPlace): Delivery | Hold {
   const { live, expected, changes: fresh, mayDelete } = correction;
   const last = correction.recollection?.memory;
   const earlier = last && (last.route === 'patch' ? withoutDuplicates(last, live) : takenOver(last, correction));
@@ -36,14 +33,21 @@ export function deliverByPatch(
   const hold =
     checkUpdate({ before: live, after: final, changes, route: 'patch', mayDelete }) ??
     checkWritable(final, memory.fields) ??
-    fresh.map((change) => checkTolerations(change, earlier)).find(Boolean);
+    fresh.map((change) => checkLists(change) ?? checkTolerations(change, earlier)).find(Boolean);
   if (hold) return hold;
 
-  const target = targetOf(refOf(live), !hasDefaultNamesake);
-  const steps =
-    app?.kind === 'HelmRelease'
-      ? postRendererTransformers(app, target, final, memory)
-      : kustomizeTransformers(target, live, final, memory);
+  const release = app?.kind === 'HelmRelease' && { ...RELEASE_TYPE, name: app.name, namespace: app.namespace };
+  const built = release || refOf(live);
+  const isAlone = !hasNamesake(built);
+  if (!isAlone && built.namespace === 'default') {
+    return {
+      reason: 'other-app',
+      message: `Kustomize cannot tell ${idOf(built)} from its namesakes in other namespaces. Change it in its source by hand.`,
+    };
+  }
+  const steps = release
+    ? postRendererTransformers(targetOf(release, isAlone), targetOf(refOf(live), true), final, memory)
+    : kustomizeTransformers(targetOf(built, isAlone), live, final, memory);
   const prefix = `trueup-${digest(idOf(live), 8)}`;
   const transformers = steps.map((step, i) => ({
     apiVersion: 'builtin',
@@ -83,6 +87,19 @@ function withoutDuplicates(memory: Memory, live: AnyObject): Memory {
     return { ...field, added: added?.length ? added : undefined };
   });
   return { ...memory, fields };
+}
+
+function checkLists({ path, policies }: Change): Hold | undefined {
+  const list = itemsOn(path)
+    .find((item) => !MERGED_LISTS.includes(String(item.at(-2))))
+    ?.slice(0, -1);
+  return (
+    list && {
+      reason: 'other-app',
+      policies,
+      message: `A patch would replace all of ${formatPath(list)}. Change it in its source by hand.`,
+    }
+  );
 }
 
 function checkTolerations({ path, from, to, policies }: Change, earlier: Memory | undefined): Hold | undefined {

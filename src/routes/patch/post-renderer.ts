@@ -5,10 +5,12 @@ import type { Toleration } from '../../kube/types.js';
 import { writeKubernetesYaml } from '../../kube/write-yaml.js';
 import { toAnnotations } from '../../memory/annotations.js';
 import type { Memory } from '../../memory/memory.js';
-import type { App } from '../apps.js';
 import { partialObject } from '../manifest.js';
 import { patching, Steps, type Transformer } from './kustomize.js';
-import { jsonPatch, mergePatch, type Patch, pointerTo, type Target, targetOf } from './merge-patch.js';
+import { pointerTo } from './list-order.js';
+import { jsonPatch, mergePatches, type Patch, type Target } from './merge-patch.js';
+
+export const RELEASE_TYPE = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
 
 /** Kustomize takes a field's schema from a comment above it. With this one it merges the list instead of replacing it. */
 const MERGE_BY_KEY = JSON.stringify({
@@ -21,7 +23,7 @@ const MERGE_BY_KEY = JSON.stringify({
 
 /** Transformers that append a post-renderer to a HelmRelease, after those that it has. */
 export function postRendererTransformers(
-  release: App,
+  release: Target,
   target: Target,
   final: AnyObject,
   memory: Memory,
@@ -29,7 +31,7 @@ export function postRendererTransformers(
   const tolerations = memory.fields.filter(({ path }) => isTolerationsPath(path));
   const merged = memory.fields.filter((field) => !tolerations.includes(field)).map(({ path }) => path);
   const patches = [
-    mergePatch(target, final, merged, toAnnotations(memory)),
+    ...mergePatches(target, final, merged, toAnnotations(memory)),
     ...tolerations.flatMap(({ path, value, added = [] }) => {
       if (added.length === 0) return [];
       const chartHasSome = withoutTolerations(asTolerations(value), added).length > 0;
@@ -37,12 +39,9 @@ export function postRendererTransformers(
     }),
   ];
 
-  const { kind, name, namespace } = release;
-  const apiVersion = 'helm.toolkit.fluxcd.io/v2';
-  const releaseTarget = targetOf({ apiVersion, kind, name, namespace }, true);
-  const steps = new Steps(releaseTarget);
+  const steps = new Steps(release);
   return [
-    patching(mergePatch(releaseTarget, { apiVersion, kind, metadata: { name } }, [], steps.mark)),
+    ...mergePatches(release, { ...RELEASE_TYPE, metadata: { name: 'any' } }, [], steps.mark).map(patching),
     ...steps.append(['spec', 'postRenderers'], { kustomize: { patches } }),
   ];
 }

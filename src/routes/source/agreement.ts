@@ -33,6 +33,7 @@ export function vetoDisputedEdits(requests: readonly EditRequest[], vetoes: Veto
         ...sharedWith.clusters
           .filter((name) => !allies.some((ally) => ally.cluster === name))
           .map((name) => `cluster ${name}`),
+        ...sharedWith.owners.filter((name) => !allies.some((ally) => ally.cluster === cluster && ally.owner === name)),
         ...sharedWith.objects.filter((id) => !allies.some((ally) => ally.cluster === cluster && ally.object === id)),
         ...group
           .filter((other) => other.request.cluster === cluster && !allies.includes(other.request))

@@ -1,14 +1,15 @@
 import { isObject } from '../../base/json.js';
-import { getField, overlaps, withField } from '../../kube/field-path.js';
+import { getField, itemsOn, overlaps, withField } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
 import { redact } from '../../kube/redact.js';
+import { isTolerationsPath } from '../../kube/tolerations.js';
 import { isWorkload, podTemplateOf } from '../../kube/workloads.js';
 import type { Change } from '../../plan/merge.js';
 import { type Hold, isHold } from '../../plan/plan.js';
 import type { Source } from '../../settings/settings.js';
 import type { App } from '../apps.js';
 import type { Correction, Delivery } from '../delivery.js';
-import { changesInGit, sourceDelivery } from './source-delivery.js';
+import { changesInGit, type SourceCorrection, sourceDelivery } from './source-delivery.js';
 import { refuseVariables } from './source-file.js';
 import { type Definition, type Sources, textsAt } from './sources.js';
 import { NotEditable } from './yaml-editor.js';
@@ -41,15 +42,18 @@ export interface PlainSource {
  * Corrects the object's own YAML.
  * @throws NotEditable where another route has to be tried
  */
-export function deliverBySource(correction: Correction, place: PlainSource): Delivery | Hold | undefined {
+export function deliverBySource(correction: SourceCorrection, place: PlainSource): Delivery | Hold | undefined {
   const { live } = correction;
   const { sources } = place;
   const { file, document, item, object } = definitionOf(live, place);
   const inGit = redact(
     withField({ ...object, status: getField(live, ['status']) }, ['metadata', 'namespace'], live.metadata.namespace),
   );
-  refuseVariables(inGit, correction.changes);
-  const changes = changesInGit(correction, inGit, (change) => !isDefault(change, correction));
+  refuseVariables(inGit, [...correction.changes, ...correction.patched]);
+  const clusters = sources.otherClustersOf(file.path);
+  // Another cluster may lack what is a default here, and needs this one's consent.
+  const isNeeded = (change: Change) => clusters.length > 0 || !isDefault(change, correction);
+  const changes = changesInGit(correction, inGit, isNeeded, inheritedBy(inGit, correction));
   if (isHold(changes)) return changes;
   if (changes.length === 0) return sourceDelivery(correction, inGit, []);
 
@@ -67,10 +71,18 @@ export function deliverBySource(correction: Correction, place: PlainSource): Del
     );
   };
   const sharedWith = {
-    clusters: sources.otherClustersOf(file.path),
+    clusters,
+    owners: sources.otherOwnersOf(place.entry),
     objects: sources.namesakesOf(live).filter(isDefinedHere).map(idOf),
   };
-  return sourceDelivery(correction, inGit, changes, { file: file.path, document, item, changes, sharedWith });
+  return sourceDelivery(correction, inGit, changes, {
+    file: file.path,
+    document,
+    item,
+    changes,
+    owner: place.entry.owner,
+    sharedWith,
+  });
 }
 
 function definitionOf(live: AnyObject, { sources, entry, app, isOwnTransformer }: PlainSource): Definition {
@@ -92,6 +104,17 @@ function definitionOf(live: AnyObject, { sources, entry, app, isOwnTransformer }
   if (lacksSpec || (isWorkload(live) && !podTemplateOf(definition.object)))
     throw new NotEditable('it defines only a part of the object');
   return definition;
+}
+
+/** What an overlay or a patch wrote and the file lacks would be lost with it, and losing it may restart the pods. */
+function inheritedBy(inGit: AnyObject, { recollection, expected }: Correction): Change[] {
+  const fields = recollection?.memory.route === 'source' ? [] : (recollection?.memory.fields ?? []);
+  return fields
+    .filter(
+      ({ path, policies }) => policies.length > 0 && getField(inGit, path) === undefined && !isTolerationsPath(path),
+    )
+    .filter(({ path }) => itemsOn(path).every((item) => getField(inGit, item)))
+    .map(({ path, policies }) => ({ path, from: undefined, to: getField(expected, path), policies }));
 }
 
 /** A file need not spell out what the API server fills in, unless it was we who filled it in. */

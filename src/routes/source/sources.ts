@@ -3,12 +3,12 @@ import { getOrCreate, groupBy, unique } from '../../base/collections.js';
 import { isObject, type JsonObject, own } from '../../base/json.js';
 import { isInside } from '../../base/paths.js';
 import type { Store } from '../../cluster/store.js';
-import { type AnyObject, idOf } from '../../kube/identity.js';
+import { type AnyObject, idOf, nameOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
-import { isAnnotated } from '../../memory/annotations.js';
+import { SIGNATURE } from '../../memory/memory.js';
 import { compileMatch, type Matcher } from '../../policy/match.js';
 import type { Source } from '../../settings/settings.js';
-import type { App } from '../apps.js';
+import { type App, HELM_RELEASE } from '../apps.js';
 import type { Repository } from './repository.js';
 import { SourceFile } from './source-file.js';
 
@@ -104,6 +104,20 @@ export class Sources {
     return unique(covering.flatMap(({ clusters }) => clusters ?? [])).filter((name) => name !== this.store.name);
   }
 
+  /** The other owners in this cluster that are deployed from the very same path. */
+  otherOwnersOf(self: Source): string[] {
+    const pathOf = ({ path }: Source) => this.repository.resolve(path)?.path;
+    // A HelmRelease's entry without values only says where the release is defined.
+    const isRelease = (owner: string) =>
+      this.store.where(HELM_RELEASE, 'name', nameOf, posix.basename(owner)).length > 0;
+    const others = [...this.matchers.keys()].filter(
+      (entry) => entry.owner !== self.owner && pathOf(entry) === pathOf(self),
+    );
+    return unique(
+      others.flatMap(({ owner, values }) => (owner && self.owner && (values || !isRelease(owner)) ? [owner] : [])),
+    );
+  }
+
   /** An entry whose kustomization builds on this file from elsewhere, and so would change with it. */
   entryBuiltOn(file: string, self: Source): Source | undefined {
     const basesOf = (entry: Source) => getOrCreate(this.bases, entry, () => this.reachedFrom(this.folderOf(entry)));
@@ -114,7 +128,7 @@ export class Sources {
 
   /** The objects of the same kind and name in other namespaces. */
   namesakesOf(object: AnyObject): AnyObject[] {
-    const all = this.store.where(kindOf(object), 'name', ({ metadata }) => metadata.name, object.metadata.name);
+    const all = this.store.where(kindOf(object), 'name', nameOf, object.metadata.name);
     return all.filter((other) => idOf(other) !== idOf(object));
   }
 
@@ -147,7 +161,7 @@ export class Sources {
       : kustomization
         ? listed().filter((path) => isInside(path, folder))
         : this.yamlUnder(folder);
-    return unique(paths.flatMap((path) => this.open(path) ?? []));
+    return unique(paths.flatMap((path) => this.open(path) ?? [])).filter(({ text }) => !text.startsWith(SIGNATURE));
   }
 
   /** A folder with a chart or a kustomization is built, not applied as it stands. */
@@ -170,5 +184,5 @@ function definitionsIn(file: SourceFile): Definition[] {
       if (Array.isArray(items)) return items.map((object, item) => ({ file, document, item, object }));
       return [{ file, document, object: value as AnyObject }];
     })
-    .filter(({ object }) => typeof object?.apiVersion === 'string' && object.metadata?.name && !isAnnotated(object));
+    .filter(({ object }) => typeof object?.apiVersion === 'string' && object.metadata?.name);
 }

@@ -27,6 +27,13 @@ export async function peek(bytes: Bytes): Promise<{ head: Buffer; all: Bytes }> 
 export const isGzip = (head: Buffer) => head[0] === 0x1f && head[1] === 0x8b;
 export const isTar = (head: Buffer) => head.toString('latin1', 257, 262) === 'ustar';
 
+const OTHER_PACKINGS = { '504b0304': 'zip', '425a68': 'bzip2', fd377a58: 'xz', '28b52ffd': 'zstd' };
+
+export function refuseOtherPacking(head: Buffer): void {
+  const packing = Object.entries(OTHER_PACKINGS).find(([magic]) => head.toString('hex', 0, 4).startsWith(magic));
+  if (packing) throw new ExportError(`is packed with ${packing[1]}; unpack it, or use gzip`);
+}
+
 export async function* gunzip(bytes: Bytes): Bytes {
   const inflater = pipeline(bytes, createGunzip({ chunkSize: 2 ** 20 }), () => {});
   let size = 0;

@@ -5,7 +5,7 @@ import { inMib, LIMITS } from './limits.js';
 import type { Document } from './yaml-documents.js';
 
 const JSON_START = /^(\{\s*["}]|\[\s*[{\]])/;
-const FILLER = new RegExp(`^(?:[\\s\\ufeff]+|${WARNING_LINE.source.slice(1)}\\n)`);
+const FILLER = new RegExp(`^(?:[\\s\\ufeff]+|${WARNING_LINE.source.slice(1)}\\n)`, 'u');
 /** Enough to tell JSON from YAML, and to hold a warning line. */
 const LOOKAHEAD = 4096;
 

@@ -1,7 +1,7 @@
 import { countLines, EXPORT_COMMAND, ExportError } from './export-error.js';
 
 /** A line that kubectl writes to standard error, and that `2>&1` has put among the data. */
-export const WARNING_LINE = /^\ufeff?(Warning: |[IWE]\d{4} \d\d:\d\d:\d\d\.\d+ ).*/gm;
+export const WARNING_LINE = /^\ufeff?((\p{Cc}\[[\d;]+m)?Warning:[ \p{Cc}]|[IWE]\d{4} \d\d:\d\d:\d\d\.\d+ ).*/gmu;
 
 const NOT_AN_EXPORT: [RegExp, string][] = [
   [

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../base/collections.js';
 import { mapConcurrently } from '../../base/concurrently.js';
 import { BUILT_IN_KINDS, type BuiltInKind } from '../../kube/kinds.js';
-import type { Kubectl } from './kubectl.js';
+import type { Kubectl, KubectlError } from './kubectl.js';
 
 export interface Resource extends BuiltInKind {
   /** Without its group. */
@@ -37,13 +37,17 @@ export class Discovery {
     this.groups ??= this.get<{ groups?: Group[] }>('/apis').then(({ groups = [] }) => [core, ...groups]);
     const groups = (await this.groups).filter(({ name }) => groupParts.length === 0 || name === groupParts.join('.'));
 
+    const failures: KubectlError[] = [];
     const found = await mapConcurrently(groups, 4, async ({ preferredVersion, versions }) => {
       for (const { groupVersion } of [preferredVersion, ...versions]) {
-        const resource = (await this.resourcesOf(groupVersion)).find((candidate) => candidate.kind === kind);
+        const resources = await this.resourcesOf(groupVersion).catch((error) => void failures.push(error));
+        const resource = resources?.find((candidate) => candidate.kind === kind);
         if (resource) return [resource];
       }
       return [];
     });
+    // Some group, such as that of a metrics server, is often down. That matters only if the kind may be in it.
+    if (found.flat().length === 0 && failures[0]) throw failures[0];
     return found.flat();
   }
 
@@ -58,6 +62,6 @@ export class Discovery {
   }
 
   private get<T>(url: string): Promise<T> {
-    return this.kubectl.json<T>(['get', '--raw', url], 'ask which kinds the server has', { signal: this.signal });
+    return this.kubectl.json<T>(['get', '--raw', url], `ask for the kinds under ${url}`, { signal: this.signal });
   }
 }

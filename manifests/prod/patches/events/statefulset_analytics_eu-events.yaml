@@ -35,3 +35,4 @@ replacements:
         select:
           annotationSelector: trueup/patch=pcf613527e7
           kind: StatefulSet
+# record: {"object":{"apiVersion":"apps/v1","kind":"StatefulSet","namespace":"analytics","name":"eu-events"},"uid":"537e997a-2d30-47ab-a6f6-8f77fe003612","createdAt":"2026-12-31T12:18:41Z","route":"patch","revision":"1-b5ee031d","file":"patches/events/statefulset_analytics_eu-events.yaml","fields":[{"path":["spec","template","spec","containers",{"name":"agent"},"image"],"policies":["agent-version"],"value":"registry.example.com/agent:2.0"}]}
