@@ -140,16 +140,20 @@ it('fails for a patch that hits nothing, is not listed, or brings a container ba
     'apps/base/kustomization.yaml': { resources: ['db.yaml'] },
     'apps/shop/kustomization.yaml': kustomization,
     'policies/terminal.ts': `export default { name: 'terminal', match: { kinds: ['StatefulSet'], names: ['eu-db'] },
-      correct({ spec }) { spec.template.spec.containers[1].tty = true; } };`,
+      correct({ spec }) { spec.template.spec.containers[0].tty = true; } };`,
   });
   project.settings({ sources: [{ owner: 'shop', path: 'apps/shop' }] });
   await expectFailure(project, /patches\/shop: apps\/shop\/kustomization.yaml does not list it/);
   await project.synth('--live');
   await project.succeed('verify');
 
-  const renamed = statefulSetManifest('db');
-  renamed.spec.template.spec.containers[1].name = 'exporter';
-  await expectFailure(project.write({ 'apps/base/db.yaml': renamed }), /eu-db: spec.template.spec.containers/);
+  const withRenamedContainer = (index) => {
+    const source = statefulSetManifest('db');
+    source.spec.template.spec.containers[index].name = 'renamed';
+    return project.write({ 'apps/base/db.yaml': source });
+  };
+  await expectFailure(withRenamedContainer(0), /eu-db: spec.template.spec.containers/);
+  await expectFailure(withRenamedContainer(1), /Kustomize cannot build it.*agent/);
   await expectFailure(
     project.write({ 'apps/base/db.yaml': statefulSetManifest('store') }),
     /eu-db: its patch hits nothing/,
