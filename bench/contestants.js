@@ -19,7 +19,7 @@ function brokenAmong(objects) {
     const pod = spec?.template?.spec;
     const isBroken =
       kind === 'StatefulSet'
-        ? !pod.tolerations || pod.containers[1].image !== `${AGENT}:2.0`
+        ? !pod.tolerations || pod.containers.find(({ name }) => name === 'agent').image !== `${AGENT}:2.0`
         : spec?.persistentVolumeReclaimPolicy === 'Delete';
     if (isBroken) names.push(metadata.name);
   }
