@@ -48,7 +48,7 @@ export function readKubernetesYaml(text: string): unknown[] {
 }
 
 export function hasAnchors(text: string): boolean {
-  return /(^|[:?,[{-]|!\w+)\s{0,200}&[^\s&]/m.test(text);
+  return /&(?<=(^|[:?,[{-]|!\w+)\s{0,200}&)[^\s&]/m.test(text);
 }
 
 /** A few aliases of aliases can stand for billions of values, or for themselves. */

@@ -85,7 +85,8 @@ it('passes over the other files of a dump folder', async () => {
 });
 
 it('reads a long YAML list in batches, and knows the line of a fault in it', async () => {
-  const maps = Array.from({ length: 3000 }, (_, i) => configMap(`map-${i}`, { text: '- a\n- b\n' }));
+  const data = { text: '- a\n- b\n', filler: 'x'.repeat(3000) };
+  const maps = Array.from({ length: 3000 }, (_, i) => configMap(`map-${i}`, data));
   const text = kubectlYaml(listOf(maps));
   const read = (content) => readExports(['-'], { stdin: Readable.from([Buffer.from(content)]) });
   expect((await read(text)).objects.map(({ metadata, data }) => [metadata.name, data])).toEqual(

@@ -9,8 +9,11 @@ export interface Document {
   readonly line: number;
 }
 
-/** js-yaml needs about sixteen times a text's size, so a long list is read in batches of this much. */
-const BATCH_LENGTH = 2 ** 18;
+/**
+ * js-yaml needs about sixteen times a text's size, so a long list is read in batches of this much. Smaller ones would
+ * cost time: on Node 20 it runs at half its speed after its first few calls.
+ */
+const BATCH_LENGTH = 2 ** 22;
 
 export function* yamlDocuments(
   source: string,
