@@ -1,5 +1,6 @@
 // Part of the build: compiles the schemas that nearly every run needs.
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fieldValidator, simpleFieldSchemas } from '../dist/kube/schema.js';
 import { definitionSchema } from '../dist/policy/define.js';
 import { validator } from '../dist/policy/match-schema.js';
@@ -7,5 +8,11 @@ import { CATALOG } from '../dist/presets/catalog.js';
 import { settingsSchema } from '../dist/settings/schema.js';
 
 const ofPolicies = [settingsSchema, definitionSchema, ...CATALOG.map(({ schema }) => schema)];
-writeFileSync(validator.precompiledFile, validator.precompile(ofPolicies));
-writeFileSync(fieldValidator.precompiledFile, fieldValidator.precompile(simpleFieldSchemas()));
+const precompiled = [
+  ...ofPolicies.map((schema) => validator.precompile(schema)),
+  ...simpleFieldSchemas().map((schema) => fieldValidator.precompile(schema)),
+];
+for (const { file, text } of precompiled) {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+}

@@ -19,38 +19,38 @@ const TYPE_NAMES: Record<string, string> = {
 
 /** Checks values against schemas, which may refer to its definitions as `shared#/definitions/NAME`. */
 export class Validator {
-  /** Loading ajv and compiling would take a tenth of a run, so the build does it for the schemas that it knows. */
-  readonly precompiledFile: string;
   private readonly formats: Record<string, Format>;
   private readonly compiled = new WeakMap<JsonSchema, ValidateFunction>();
-  private precompiled?: Record<string, ValidateFunction>;
   private ajv?: Ajv;
 
   constructor(
-    name: string,
+    private readonly name: string,
     private readonly definitions: Record<string, JsonSchema>,
     formats: Record<string, Format> = {},
   ) {
-    this.precompiledFile = fileURLToPath(new URL(`${name}.precompiled.cjs`, import.meta.url));
     this.formats = { int32: { type: 'number', validate: (value) => Math.abs(value) <= INT32_MAX }, ...formats };
   }
 
   check(schema: JsonSchema, value: unknown): Violation[] {
-    this.precompiled ??= existsSync(this.precompiledFile) ? require(this.precompiledFile)(this.formats) : {};
-    const validate = this.compiled.get(schema) ?? this.precompiled?.[keyOf(schema)] ?? this.compiler().compile(schema);
+    const validate = this.compiled.get(schema) ?? this.compile(schema);
     this.compiled.set(schema, validate);
     return validate(value) ? [] : (validate.errors ?? []).map(toViolation);
   }
 
-  /** The text of the precompiled file. */
-  precompile(schemas: readonly JsonSchema[]): string {
-    const byKey = new Map(schemas.map((schema) => [keyOf(schema), schema]));
-    for (const [key, schema] of byKey) this.compiler().addSchema(schema, key);
-    const code = require('ajv/dist/standalone')(
-      this.compiler(),
-      Object.fromEntries([...byKey.keys()].map((key) => [key, key])),
-    );
-    return `module.exports = (formats, exports = {}) => {\n${code}\nreturn exports;\n};\n`.replace('"use strict";', '');
+  /** Loading ajv and compiling would take a tenth of a run, so the build does it for the schemas that it knows. */
+  precompile(schema: JsonSchema): { file: string; text: string } {
+    const code = require('ajv/dist/standalone')(this.compiler(), this.compiler().compile(schema));
+    const text = `module.exports = (formats, module = {}) => {\n${code}\nreturn module.exports;\n};\n`;
+    return { file: this.precompiledFile(schema), text: text.replace('"use strict";', '') };
+  }
+
+  private compile(schema: JsonSchema): ValidateFunction {
+    const file = this.precompiledFile(schema);
+    return existsSync(file) ? require(file)(this.formats) : this.compiler().compile(schema);
+  }
+
+  private precompiledFile(schema: JsonSchema): string {
+    return fileURLToPath(new URL(`precompiled/${this.name}-${digest(schema, 16)}.cjs`, import.meta.url));
   }
 
   private compiler(): Ajv {
@@ -62,10 +62,6 @@ export class Validator {
     );
     return this.ajv;
   }
-}
-
-function keyOf(schema: JsonSchema): string {
-  return `schema${digest(schema, 16)}`;
 }
 
 function toViolation({ keyword, instancePath, params, parentSchema, data, message }: ErrorObject): Violation {

@@ -41,5 +41,5 @@ export interface YamlLayout {
 
 /** YAML in which every reader finds the same strings. */
 export function writeKubernetesYaml(value: unknown, layout: YamlLayout = {}): string {
-  return stringify(value, { customTags, lineWidth: 0, aliasDuplicateObjects: false, ...layout });
+  return stringify(value, { customTags, lineWidth: 0, aliasDuplicateObjects: false, directives: false, ...layout });
 }

@@ -6,8 +6,7 @@ import { parseSelector, type Selector, SelectorError } from '../kube/selector.js
 import { exclusionsOf, type Match } from './match.js';
 
 const someOf = (description: string): JsonSchema => ({ ...list(description), minItems: 1 });
-const selectorSchema = (description: string): JsonSchema => ({
-  description,
+const selectorDefinition: JsonSchema = {
   type: ['string', 'object'],
   minLength: 1,
   properties: {
@@ -25,7 +24,8 @@ const selectorSchema = (description: string): JsonSchema => ({
     ),
   },
   additionalProperties: { type: 'string' },
-});
+};
+const selectorSchema = (description: string): JsonSchema => ({ description, $ref: 'shared#/definitions/selector' });
 const criteria = {
   kinds: someOf('StatefulSet, or Kind.group for a custom resource.'),
   namespaces: someOf("Names or globs. A volume's namespace is its claim's."),
@@ -36,7 +36,7 @@ const criteria = {
 };
 const exclusionSchema = { ...map(criteria), minProperties: 1 };
 
-export const matchDefinition: JsonSchema = {
+const matchDefinition: JsonSchema = {
   ...map({
     ...criteria,
     exclude: {
@@ -51,8 +51,10 @@ export const matchDefinition: JsonSchema = {
 
 export const matchSchema: JsonSchema = { $ref: 'shared#/definitions/match' };
 
+export const sharedDefinitions = { match: matchDefinition, selector: selectorDefinition };
+
 /** Checks policies and settings, which both have matches. */
-export const validator = new Validator('policies', { match: matchDefinition });
+export const validator = new Validator('policies', sharedDefinitions);
 
 export function kindFault(kind: string): string | undefined {
   // A custom kind that is this close to a built-in one can be written with its group.

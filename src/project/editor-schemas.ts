@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../base/json-schema.js';
-import { matchDefinition } from '../policy/match-schema.js';
+import { sharedDefinitions } from '../policy/match-schema.js';
 import { CATALOG } from '../presets/catalog.js';
 import { settingsSchema } from '../settings/schema.js';
 
@@ -28,7 +28,7 @@ export function editorSchemas(): Record<'policies' | 'settings', JsonSchema> {
 }
 
 function standalone(title: string, schema: JsonSchema): JsonSchema {
-  const definitions = { ...(schema.definitions as object), match: matchDefinition };
+  const definitions = { ...(schema.definitions as object), ...sharedDefinitions };
   const whole = { $schema: 'http://json-schema.org/draft-07/schema#', title, ...schema, definitions };
   return JSON.parse(JSON.stringify(whole).replaceAll('"shared#/', '"#/'));
 }
