@@ -1,10 +1,5 @@
-import type { Store } from '../cluster/store.js';
-import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
-import { type AnyObject, idOf, nameOf, type ObjectRef } from '../kube/identity.js';
-import { groupOf, kindOf } from '../kube/kinds.js';
+import type { AnyObject, ObjectRef } from '../kube/identity.js';
 import type { CustomResource, KubeObject } from '../kube/types.js';
-import { isAnnotated } from '../memory/annotations.js';
-import { type GitOps, IN_CLUSTER } from '../settings/settings.js';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
@@ -22,6 +17,8 @@ export interface App {
   readonly tool?: 'Directory' | 'Kustomize' | 'Helm' | 'Plugin';
   /** Its folder, from the top of its repository. */
   readonly path?: string;
+  /** The folders of all its sources, if the state has the app. */
+  readonly folders?: readonly string[];
   /** It changes what its files say, so an edit of those may not take effect. */
   readonly hasOverrides?: boolean;
   readonly releaseName?: string;
@@ -38,167 +35,23 @@ interface ArgoSource {
   kustomize?: Record<string, unknown>;
   plugin?: unknown;
 }
-type Application = CustomResource<
+export type Application = CustomResource<
   { source?: ArgoSource; sources?: ArgoSource[]; destination?: { server?: string; name?: string } },
   { sourceType?: App['tool']; sourceTypes?: App['tool'][]; resources?: Record<string, string | undefined>[] }
 >;
-type Kustomization = CustomResource<Record<string, unknown>, { inventory?: { entries?: { id: string }[] } }>;
+export type Kustomization = CustomResource<Record<string, unknown>, { inventory?: { entries?: { id: string }[] } }>;
 
-const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 const OVERRIDES = ['images', 'patches', 'components', 'namePrefix', 'nameSuffix', 'replicas'];
 
 export function describeApp({ kind, name }: App): string {
   return `${kind === 'Application' ? 'Argo CD' : 'Flux'} ${kind} ${name}`;
 }
 
-/** Finds the app that deploys an object, leaving out those that deploy trueup's output. */
-export class AppFinder {
-  constructor(
-    private readonly store: Store,
-    private readonly controller: GitOps['controller'],
-    /** The cluster's output folder, from the top of the repository. */
-    private readonly outputPath: string,
-    /** The names of apps that the settings call someone else's. */
-    private readonly foreign: readonly string[] = [],
-  ) {}
-
-  appOf(object: AnyObject): App | undefined {
-    return this.helmReleaseOf(object) ?? this.kustomizationOf(object) ?? this.applicationOf(object);
-  }
-
-  /** Whether another namespace has an object of this kind and name, as far as the state or the app's own list tells. */
-  hasNamesake(object: ObjectRef, app: App | undefined): boolean {
-    const inState = this.store
-      .where(kindOf(object), 'name', nameOf, object.name)
-      .map(({ metadata }) => metadata.namespace);
-    const listed = [app, app?.parent]
-      .flatMap((owner) => owner?.resources ?? [])
-      .filter(({ kind, name }) => kind === object.kind && name === object.name);
-    return [...inState, ...listed.map(({ namespace }) => namespace)].some(
-      (namespace) => namespace && namespace !== object.namespace,
-    );
-  }
-
-  /**
-   * All apps of a controller share one field manager, so another's server-side apply removes our annotations, and a
-   * client-side one leaves its tracking id in kubectl's. While neither has happened, the last sync was ours.
-   */
-  private wasLastSyncedByUs(object: AnyObject, controller: GitOps['controller'], app: string): boolean {
-    // A manifest that was exported into Git has our annotations too.
-    if (this.foreign.includes(app)) return false;
-    const isOurs =
-      controller === this.controller && isAnnotated(object) && annotationOf(object, MEMORY.route) !== 'patch';
-    return isOurs && !annotationOf(object, LAST_APPLIED)?.includes(ARGO_TRACKING_ID);
-  }
-
-  private isOwn({ name, path }: App): boolean {
-    return name.startsWith(OWN_APP_PREFIX) || `${path?.replace(/^\.?\//, '')}/`.startsWith(`${this.outputPath}/apply/`);
-  }
-
-  private helmReleaseOf(object: AnyObject): App | undefined {
-    const { name, namespace } = fluxLabelsOf(object, 'helm');
-    if (!name) return undefined;
-    const release = this.store.get(HELM_RELEASE, name, namespace) as
-      | CustomResource<{ releaseName?: string }>
-      | undefined;
-    const parent = release && this.kustomizationOf(release);
-    return { kind: 'HelmRelease', name, namespace, tool: 'Helm', releaseName: release?.spec?.releaseName, parent };
-  }
-
-  private kustomizationOf(object: AnyObject): App | undefined {
-    const { name, namespace } = fluxLabelsOf(object, 'kustomize');
-    if (!name || this.wasLastSyncedByUs(object, 'flux', name)) return undefined;
-    const found = this.store.get(KUSTOMIZATION, name, namespace) as Kustomization | undefined;
-    // Labels get copied, from a claim template for one; the inventory lists what Flux itself has applied.
-    const inventory = (candidate: AnyObject) =>
-      (candidate as Kustomization).status?.inventory?.entries?.map(({ id }) => id);
-    const entry = [object.metadata.namespace, object.metadata.name, groupOf(object.apiVersion), object.kind].join('_');
-    const isListed = () => this.store.where(KUSTOMIZATION, 'inventory', inventory, entry).length > 0;
-    if (found?.status?.inventory?.entries && !isListed()) return undefined;
-    const path = found?.spec?.path as string | undefined;
-    const app: App = {
-      kind: 'Kustomization',
-      name,
-      namespace,
-      tool: 'Kustomize',
-      path,
-      hasOverrides: overrides(found?.spec),
-      get resources() {
-        return (
-          found &&
-          inventory(found)
-            ?.map((id) => id.split('_'))
-            .map(([namespace, name, , kind]) => ({ namespace, name, kind }))
-        );
-      },
-    };
-    return this.isOwn(app) ? undefined : app;
-  }
-
-  private applicationOf(object: AnyObject): App | undefined {
-    const tracked = this.trackingAppOf(object);
-    const isTrackedByUs = tracked && (this.isOwn(tracked) || this.wasLastSyncedByUs(object, 'argocd', tracked.name));
-    if (tracked && !isTrackedByUs) return tracked;
-
-    // Helm sets the instance label too, so only an Application's own list can tell that it tracks by label.
-    const listing = this.store.where(APPLICATION, 'resources', resourceIdsOf, idOf(object)) as Application[];
-    return listing
-      .filter(
-        (application) =>
-          deploysHere(application) || application.metadata.name === object.metadata.labels?.[INSTANCE_LABEL],
-      )
-      .map(fromApplication)
-      .find((app) => !this.isOwn(app) && app.name !== tracked?.name);
-  }
-
-  private trackingAppOf(object: AnyObject): App | undefined {
-    const [, instance, type, namespace, name] =
-      /^([^:]+):([^:]*):([^/]*)\/(.+)$/.exec(annotationOf(object, ARGO_TRACKING_ID) ?? '') ?? [];
-    // For a cluster-scoped object Argo CD writes the app's destination as the namespace.
-    const isSameNamespace = !object.metadata.namespace || namespace === object.metadata.namespace;
-    if (
-      !instance ||
-      type !== `${groupOf(object.apiVersion)}/${object.kind}` ||
-      name !== object.metadata.name ||
-      !isSameNamespace
-    ) {
-      return undefined;
-    }
-    const [appName = instance, appNamespace] = instance.split('_').reverse();
-    const found = this.store
-      .where(APPLICATION, 'name', nameOf, appName)
-      .find(({ metadata }) => !appNamespace || metadata.namespace === appNamespace);
-    return found
-      ? fromApplication(found as Application)
-      : { kind: 'Application', name: appName, namespace: appNamespace };
-  }
-}
-
-function fluxLabelsOf({ metadata: { labels } }: AnyObject, controller: 'helm' | 'kustomize') {
-  return {
-    name: labels?.[`${controller}.toolkit.fluxcd.io/name`],
-    namespace: labels?.[`${controller}.toolkit.fluxcd.io/namespace`],
-  };
-}
-
 function overrides(options: Record<string, unknown> | undefined): boolean {
   return OVERRIDES.some((key) => options?.[key] !== undefined);
 }
 
-function resourceIdsOf(application: AnyObject): string[] {
-  return ((application as Application).status?.resources ?? [])
-    .filter(({ requiresPruning }) => !requiresPruning)
-    .map(({ group, version, kind = '', namespace, name = '' }) =>
-      idOf({ apiVersion: group ? `${group}/${version}` : 'v1', kind, namespace, name }),
-    );
-}
-
-function deploysHere({ spec }: Application): boolean {
-  const { server, name } = spec?.destination ?? {};
-  return name ? name === 'in-cluster' : (server ?? IN_CLUSTER).startsWith(IN_CLUSTER);
-}
-
-function fromApplication({ metadata: { name, namespace }, spec, status }: Application): App {
+export function fromApplication({ metadata: { name, namespace }, spec, status }: Application): App {
   const sources = spec?.sources ?? [spec?.source ?? {}];
   const index = Math.max(
     0,
@@ -213,10 +66,33 @@ function fromApplication({ metadata: { name, namespace }, spec, status }: Applic
     namespace,
     tool,
     path,
+    folders: sources.flatMap((source) => (source.chart ? [] : (source.path ?? '.'))),
     hasOverrides: overrides(kustomize),
     releaseName: helm?.releaseName,
     resources: status?.resources,
   };
+}
+
+/** Labels name a Kustomization even where the state does not have it. */
+export function fromKustomization(name: string, namespace: string | undefined, found: Kustomization | undefined): App {
+  const path = found?.spec?.path as string | undefined;
+  return {
+    kind: 'Kustomization',
+    name,
+    namespace,
+    tool: 'Kustomize',
+    path,
+    folders: found && [path ?? '.'],
+    hasOverrides: overrides(found?.spec),
+    get resources() {
+      const ids = found && inventoryOf(found);
+      return ids?.map((id) => id.split('_')).map(([namespace, name, , kind]) => ({ namespace, name, kind }));
+    },
+  };
+}
+
+export function inventoryOf(kustomization: AnyObject): string[] | undefined {
+  return (kustomization as Kustomization).status?.inventory?.entries?.map(({ id }) => id);
 }
 
 /** An app with only what tells the owners of objects. Its Helm values and variables may hold anything. */

@@ -5,7 +5,8 @@ import { kindOf } from '../kube/kinds.js';
 import type { OwnerReference } from '../kube/types.js';
 import { WORKLOAD_KINDS } from '../kube/workloads.js';
 import type { Source } from '../settings/settings.js';
-import { type App, type AppFinder, describeApp } from './apps.js';
+import type { AppFinder } from './app-finder.js';
+import { type App, describeApp } from './apps.js';
 import type { Sources } from './source/sources.js';
 
 export interface GitOwner {

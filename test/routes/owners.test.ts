@@ -3,7 +3,7 @@ import { containerImage, definePolicy, reclaimPolicy } from '../../src/index.js'
 import { boundClaim, pod, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
 import { agent, CONTAINERS, podSpecOf, retain, tolerate } from '../support/policies.ts';
 import { newProject } from '../support/project.ts';
-import { appliedByKubectl, edited, trackedBy } from '../support/sync.ts';
+import { appliedByKubectl, edited, synced, trackedBy } from '../support/sync.ts';
 
 const db = (options = {}) => statefulSet('db', { containers: CONTAINERS, ...options });
 const operator = resource('example.com/v1', 'Database', 'db', {});
@@ -101,6 +101,31 @@ it.each([
     settings,
   });
   expect([...plan.changes.map(({ route }) => route), ...plan.held.map(({ reason }) => reason)]).toEqual([expected]);
+});
+
+describe('an object that has our annotations, as a manifest exported into Git does', () => {
+  const argo = (spec) => [{ annotations: trackedBy('shop', 'db') }, application({ sourceType: 'Kustomize' }, spec)];
+  const fluxAt = (path) => [
+    { labels: flux('kustomize') },
+    edited(kustomization('default_db_apps_StatefulSet'), ({ spec }) => Object.assign(spec, { path })),
+    'flux',
+  ];
+
+  it.each([
+    ['an Application of another folder', 'patch', ...argo({})],
+    ['an Application of a folder with a like name', 'patch', ...argo({ source: { path: 'manifests-old' } })],
+    ['a Kustomization of another folder', 'patch', ...fluxAt('./apps/shop')],
+    ['an Application above the output', 'overlay', ...argo({ source: { path: 'manifests/' } })],
+    ['an Application with the output as one source', 'overlay', ...argo({ sources: [{ path: 'a' }, { path: '.' }] })],
+    ['a Kustomization of the whole repository', 'overlay', ...fluxAt('./')],
+  ])('under %s takes the route %s', async (_, route, marks, app, controller = 'argocd') => {
+    const project = newProject({ 'trueup.yaml': { gitops: { controller, repoURL: 'https://git.example.com/a.git' } } });
+    await project.state(db()).policies(agent()).synth();
+    const [live] = synced(project, db());
+    for (const [section, entries] of Object.entries(marks)) Object.assign(live.metadata[section], entries);
+    const { changes } = await project.state(live, app).policies(agent(), tolerate()).plan();
+    expect(changes.map((change) => change.route)).toEqual([route]);
+  });
 });
 
 it('shows a held object with its fields, and lines of trueup.yaml that deliver it', async () => {

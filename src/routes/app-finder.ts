@@ -1,0 +1,152 @@
+import { posix } from 'node:path';
+import type { Store } from '../cluster/store.js';
+import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { type AnyObject, idOf, nameOf, type ObjectRef } from '../kube/identity.js';
+import { groupOf, kindOf } from '../kube/kinds.js';
+import type { CustomResource } from '../kube/types.js';
+import { isAnnotated } from '../memory/annotations.js';
+import { type GitOps, IN_CLUSTER } from '../settings/settings.js';
+import {
+  APPLICATION,
+  type App,
+  type Application,
+  fromApplication,
+  fromKustomization,
+  HELM_RELEASE,
+  inventoryOf,
+  KUSTOMIZATION,
+  type Kustomization,
+  OWN_APP_PREFIX,
+} from './apps.js';
+
+const INSTANCE_LABEL = 'app.kubernetes.io/instance';
+
+/** Finds the app that deploys an object, leaving out those that deploy trueup's output. */
+export class AppFinder {
+  constructor(
+    private readonly store: Store,
+    private readonly controller: GitOps['controller'],
+    /** The cluster's output folder, from the top of the repository. */
+    private readonly outputPath: string,
+    /** The names of apps that the settings call someone else's. */
+    private readonly foreign: readonly string[] = [],
+  ) {}
+
+  appOf(object: AnyObject): App | undefined {
+    return this.helmReleaseOf(object) ?? this.kustomizationOf(object) ?? this.applicationOf(object);
+  }
+
+  /** Whether another namespace has an object of this kind and name, as far as the state or the app's own list tells. */
+  hasNamesake(object: ObjectRef, app: App | undefined): boolean {
+    const inState = this.store
+      .where(kindOf(object), 'name', nameOf, object.name)
+      .map(({ metadata }) => metadata.namespace);
+    const listed = [app, app?.parent]
+      .flatMap((owner) => owner?.resources ?? [])
+      .filter(({ kind, name }) => kind === object.kind && name === object.name);
+    return [...inState, ...listed.map(({ namespace }) => namespace)].some(
+      (namespace) => namespace && namespace !== object.namespace,
+    );
+  }
+
+  /**
+   * All apps of a controller share one field manager, so another's server-side apply removes our annotations, and a
+   * client-side one leaves its tracking id in kubectl's. While neither has happened, the last sync was ours.
+   */
+  private wasLastSyncedByUs(object: AnyObject, controller: GitOps['controller'], app: App): boolean {
+    // A manifest that was exported into Git has our annotations too.
+    if (this.foreign.includes(app.name) || app.folders?.every((folder) => !this.overlapsOutput(folder))) return false;
+    const isOurs =
+      controller === this.controller && isAnnotated(object) && annotationOf(object, MEMORY.route) !== 'patch';
+    return isOurs && !annotationOf(object, LAST_APPLIED)?.includes(ARGO_TRACKING_ID);
+  }
+
+  private overlapsOutput(folder: string): boolean {
+    const [theirs, ours] = [posix.join('/', folder, '/'), posix.join('/', this.outputPath, '/')];
+    return ours.startsWith(theirs) || theirs.startsWith(ours);
+  }
+
+  private isOwn({ name, path }: App): boolean {
+    return name.startsWith(OWN_APP_PREFIX) || `${path?.replace(/^\.?\//, '')}/`.startsWith(`${this.outputPath}/apply/`);
+  }
+
+  private helmReleaseOf(object: AnyObject): App | undefined {
+    const { name, namespace } = fluxLabelsOf(object, 'helm');
+    if (!name) return undefined;
+    const release = this.store.get(HELM_RELEASE, name, namespace) as
+      | CustomResource<{ releaseName?: string }>
+      | undefined;
+    const parent = release && this.kustomizationOf(release);
+    return { kind: 'HelmRelease', name, namespace, tool: 'Helm', releaseName: release?.spec?.releaseName, parent };
+  }
+
+  private kustomizationOf(object: AnyObject): App | undefined {
+    const { name, namespace } = fluxLabelsOf(object, 'kustomize');
+    if (!name) return undefined;
+    const found = this.store.get(KUSTOMIZATION, name, namespace) as Kustomization | undefined;
+    // Labels get copied, from a claim template for one; the inventory lists what Flux itself has applied.
+    const entry = [object.metadata.namespace, object.metadata.name, groupOf(object.apiVersion), object.kind].join('_');
+    const isListed = () => this.store.where(KUSTOMIZATION, 'inventory', inventoryOf, entry).length > 0;
+    if (found && inventoryOf(found) && !isListed()) return undefined;
+    const app = fromKustomization(name, namespace, found);
+    return this.isOwn(app) || this.wasLastSyncedByUs(object, 'flux', app) ? undefined : app;
+  }
+
+  private applicationOf(object: AnyObject): App | undefined {
+    const tracked = this.trackingAppOf(object);
+    const isTrackedByUs = tracked && (this.isOwn(tracked) || this.wasLastSyncedByUs(object, 'argocd', tracked));
+    if (tracked && !isTrackedByUs) return tracked;
+
+    // Helm sets the instance label too, so only an Application's own list can tell that it tracks by label.
+    const listing = this.store.where(APPLICATION, 'resources', resourceIdsOf, idOf(object)) as Application[];
+    return listing
+      .filter(
+        (application) =>
+          deploysHere(application) || application.metadata.name === object.metadata.labels?.[INSTANCE_LABEL],
+      )
+      .map(fromApplication)
+      .find((app) => !this.isOwn(app) && app.name !== tracked?.name);
+  }
+
+  private trackingAppOf(object: AnyObject): App | undefined {
+    const [, instance, type, namespace, name] =
+      /^([^:]+):([^:]*):([^/]*)\/(.+)$/.exec(annotationOf(object, ARGO_TRACKING_ID) ?? '') ?? [];
+    // For a cluster-scoped object Argo CD writes the app's destination as the namespace.
+    const isSameNamespace = !object.metadata.namespace || namespace === object.metadata.namespace;
+    if (
+      !instance ||
+      type !== `${groupOf(object.apiVersion)}/${object.kind}` ||
+      name !== object.metadata.name ||
+      !isSameNamespace
+    ) {
+      return undefined;
+    }
+    const [appName = instance, appNamespace] = instance.split('_').reverse();
+    const found = this.store
+      .where(APPLICATION, 'name', nameOf, appName)
+      .find(({ metadata }) => !appNamespace || metadata.namespace === appNamespace);
+    return found
+      ? fromApplication(found as Application)
+      : { kind: 'Application', name: appName, namespace: appNamespace };
+  }
+}
+
+function fluxLabelsOf({ metadata: { labels } }: AnyObject, controller: 'helm' | 'kustomize') {
+  return {
+    name: labels?.[`${controller}.toolkit.fluxcd.io/name`],
+    namespace: labels?.[`${controller}.toolkit.fluxcd.io/namespace`],
+  };
+}
+
+function resourceIdsOf(application: AnyObject): string[] {
+  return ((application as Application).status?.resources ?? [])
+    .filter(({ requiresPruning }) => !requiresPruning)
+    .map(({ group, version, kind = '', namespace, name = '' }) =>
+      idOf({ apiVersion: group ? `${group}/${version}` : 'v1', kind, namespace, name }),
+    );
+}
+
+function deploysHere({ spec }: Application): boolean {
+  const { server, name } = spec?.destination ?? {};
+  return name ? name === 'in-cluster' : (server ?? IN_CLUSTER).startsWith(IN_CLUSTER);
+}
