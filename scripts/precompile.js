@@ -8,9 +8,10 @@ import { CATALOG } from '../dist/presets/catalog.js';
 import { settingsSchema } from '../dist/settings/schema.js';
 
 const ofPolicies = [settingsSchema, definitionSchema, ...CATALOG.map(({ schema }) => schema)];
+const ofFields = new Map(simpleFieldSchemas().map((schema) => [JSON.stringify(schema), schema]));
 const precompiled = [
   ...ofPolicies.map((schema) => validator.precompile(schema)),
-  ...simpleFieldSchemas().map((schema) => fieldValidator.precompile(schema)),
+  ...[...ofFields.values()].map((schema) => fieldValidator.precompile(schema)),
 ];
 for (const { file, text } of precompiled) {
   mkdirSync(dirname(file), { recursive: true });

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { isInside } from '../base/paths.js';
 import type { Store } from '../cluster/store.js';
 import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type AnyObject, idOf, nameOf, type ObjectRef } from '../kube/identity.js';
@@ -62,8 +63,8 @@ export class AppFinder {
   }
 
   private overlapsOutput(folder: string): boolean {
-    const [theirs, ours] = [posix.join('/', folder, '/'), posix.join('/', this.outputPath, '/')];
-    return ours.startsWith(theirs) || theirs.startsWith(ours);
+    const [theirs, ours] = [posix.join('/', folder), posix.join('/', this.outputPath)];
+    return isInside(ours, theirs) || isInside(theirs, ours);
   }
 
   private isOwn({ name, path }: App): boolean {
