@@ -13,7 +13,11 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
-export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+export function getOrCreate<Key, Value>(
+  map: Pick<Map<Key, Value>, 'has' | 'get'> & { set(key: Key, value: Value): unknown },
+  key: Key,
+  create: () => Value,
+): Value {
   if (!map.has(key)) map.set(key, create());
   return map.get(key) as Value;
 }

@@ -13,6 +13,11 @@ export function own(value: unknown, key: string): unknown {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
+/** Some keys of a map. Undefined if it is no map. */
+export function pick(value: unknown, keys: readonly string[]): JsonObject | undefined {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) : undefined;
+}
+
 /** Several times as fast as `structuredClone` on parsed JSON, and it runs once for every draft. */
 export function clone<T>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;

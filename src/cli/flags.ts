@@ -56,7 +56,9 @@ export function withStateFlags(command: Command): Command {
 }
 
 export function withOutFlag(command: Command): Command {
-  return command.option('--out <folder>', 'where the output is (default: manifests)', nonEmpty);
+  return command
+    .option('--out <folder>', 'where the output is (default: manifests)', nonEmpty)
+    .option('--build-timeout <time>', 'how long one call of helm or kustomize may take (default: 120s)', seconds);
 }
 
 export function withProjectFlags(command: Command): Command {

@@ -22,13 +22,15 @@ export function addVerify(program: Command, terminal: Terminal): void {
   withExamples(command, ['trueup verify', 'trueup verify --context prod-admin --cluster prod']);
 }
 
-function linesOf({ cluster, manifests, patches, unbuilt, failures }: Verification): string[] {
-  const verdict = failures.length > 0 ? count(failures.length, 'failure') : 'only the planned fields would change';
+function linesOf({ cluster, manifests, patches, edits, skipped, failures }: Verification): string[] {
+  const faults = [
+    failures.length > 0 && count(failures.length, 'failure'),
+    skipped.length > 0 && `${skipped.length} not proved`,
+  ].filter(Boolean);
+  const verdict = faults.join(', ') || 'only the planned fields would change';
   return [
-    `${cluster}: ${count(manifests, 'manifest')} and ${count(patches, 'patched object')}; ${verdict}.`,
+    `${cluster}: ${count(manifests, 'manifest')}, ${count(edits, 'edited object')} and ${count(patches, 'patched object')}; ${verdict}.`,
     ...failures.map(({ subject, message }) => `  ${subject}: ${message}`),
-    ...unbuilt.map(
-      (folder) => `  Not built, since no entry under sources leads to a kustomization that lists it: ${folder}`,
-    ),
+    ...skipped.map(({ subject, message }) => `  Not proved: ${subject}: ${message}`),
   ];
 }

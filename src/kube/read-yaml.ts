@@ -41,8 +41,8 @@ const schema = FAILSAFE_SCHEMA.withTags(
 );
 
 /** Every document of a YAML text, with its scalars as kubectl reads them. */
-export function readKubernetesYaml(text: string): unknown[] {
-  const documents = loadAll(text, { schema, maxDepth: MAX_DEPTH, maxAliases: MAX_ALIASES });
+export function readKubernetesYaml(text: string, { mayRepeatKeys = false } = {}): unknown[] {
+  const documents = loadAll(text, { schema, maxDepth: MAX_DEPTH, maxAliases: MAX_ALIASES, json: mayRepeatKeys });
   if (hasAnchors(text)) checkExpansion(documents, text.length + MAX_ALIASED_VALUES);
   return documents;
 }

@@ -1,4 +1,4 @@
-import { type ScalarTag, stringify, type Tags } from 'yaml';
+import { Document, type ScalarTag, stringify, type Tags } from 'yaml';
 import { stringifyString, stringTag } from 'yaml/util';
 import { escapeCharacter } from '../base/text.js';
 
@@ -39,7 +39,20 @@ export interface YamlLayout {
   readonly collectionStyle?: 'block' | 'flow';
 }
 
+const oneLiners = new WeakSet<object>();
+
+/** Has a map written on one line, wherever it ends up. */
+export function onOneLine<T extends object>(value: T): T {
+  oneLiners.add(value);
+  return value;
+}
+
+function styled(_: unknown, value: unknown): unknown {
+  return oneLiners.has(value as object) ? new Document().createNode(value, { flow: true }) : value;
+}
+
 /** YAML in which every reader finds the same strings. */
 export function writeKubernetesYaml(value: unknown, layout: YamlLayout = {}): string {
-  return stringify(value, { customTags, lineWidth: 0, aliasDuplicateObjects: false, directives: false, ...layout });
+  const options = { customTags, lineWidth: 0, aliasDuplicateObjects: false, directives: false, ...layout };
+  return stringify(value, styled, options);
 }

@@ -9,9 +9,7 @@ const CARRIED = '-';
 
 /** One line for each field: its policies, then its path. The values are those of the object that bears them. */
 export function toAnnotations({ object, route, revision, fields }: Memory): Record<string, string> {
-  const edits = fields
-    .filter(({ added, removed }) => added ?? removed)
-    .map(({ path, added, removed }) => [formatPath(path), { added, removed }]);
+  const edits = fields.filter(({ removed }) => removed).map(({ path, removed }) => [formatPath(path), { removed }]);
   return {
     [MEMORY.object]: idOf(object),
     [MEMORY.route]: route,
@@ -54,7 +52,7 @@ export function authorsByPath(object: AnyObject): Map<string, string> {
   return new Map(lines.map((line) => [line.slice(line.indexOf(' ') + 1), line.slice(0, line.indexOf(' '))]));
 }
 
-function tolerationEditsOf(object: AnyObject): Map<string, Pick<WrittenField, 'added' | 'removed'>> {
+function tolerationEditsOf(object: AnyObject): Map<string, Pick<WrittenField, 'removed'>> {
   try {
     return new Map(Object.entries(JSON.parse(annotationOf(object, MEMORY.tolerations) ?? '{}')));
   } catch {

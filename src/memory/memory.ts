@@ -13,8 +13,8 @@ export interface WrittenField {
   readonly value: unknown;
   /** Empty for a field that is only carried along, as in an adoption. */
   readonly policies: readonly string[];
-  /** For tolerations in a patch: the entries that are ours. */
-  readonly added?: readonly Toleration[];
+  /** For a field that a patch of ours sets: what the source has without it. */
+  readonly underPatch?: { readonly value?: unknown };
   /** For tolerations: the entries that a policy took out. */
   readonly removed?: readonly Toleration[];
 }
@@ -29,6 +29,8 @@ export interface Memory {
   readonly revision: string;
   /** Where its file is, or last was, in the cluster's output. */
   readonly file?: string;
+  /** The file that has its patch, from the project. */
+  readonly patchedIn?: string;
   readonly fields: readonly WrittenField[];
 }
 

@@ -27,16 +27,15 @@ export function remember({ route, final, changes, carried = [], earlier, after =
   for (const field of earlier?.fields ?? []) known.set(formatPath(field.path), field);
   for (const change of changes) {
     const { path, policies } = change;
-    const edits = isTolerationsPath(path) && tolerationEdits(change, known.get(formatPath(path)), route);
-    known.set(formatPath(path), { path, policies, ...edits });
+    const removed = isTolerationsPath(path) ? removedBy(change, known.get(formatPath(path))) : undefined;
+    known.set(formatPath(path), { path, policies, removed });
   }
 
   const fields = sortBy(known, ([name]) => name)
-    .map(([, { path, policies, added, removed }]) => ({
+    .map(([, { path, policies, removed }]) => ({
       path,
       value: canonical(getField(final, path)),
       policies,
-      added,
       removed,
     }))
     .filter(({ path, value }) => value !== undefined && !isFilledByOthers(final, path, value));
@@ -55,9 +54,8 @@ function isFilledByOthers(object: AnyObject, path: FieldPath, value: unknown): b
   return isObject(value) && !isEmpty(value) && !schemaAt(kindOf(object), path)?.atomic;
 }
 
-function tolerationEdits({ from, to }: Difference, earlier: Omit<WrittenField, 'value'> | undefined, route: Route) {
+function removedBy({ from, to }: Difference, earlier: Omit<WrittenField, 'value'> | undefined) {
   const [before, now] = [asTolerations(from), asTolerations(to)];
-  const added = route === 'patch' ? withoutTolerations(now, withoutTolerations(before, earlier?.added ?? [])) : [];
   const removed = withoutTolerations([...withoutTolerations(earlier?.removed ?? [], before), ...before], now);
-  return canonical({ added: added.length > 0 ? added : undefined, removed: removed.length > 0 ? removed : undefined });
+  return removed.length > 0 ? canonical(removed) : undefined;
 }

@@ -25,9 +25,5 @@ export function renderFile(manifests: readonly AnyObject[]): string {
   const chart = new Chart(new App(), 'file');
   const objects = manifests.map((manifest, i) => addApiObject(chart, String(i), canonical(manifest)));
   // cdk8s's own writer leaves strings such as 0o644 bare, which kubectl reads as numbers.
-  return renderDocuments(objects.map((object) => object.toJson()));
-}
-
-export function renderDocuments(documents: readonly unknown[]): string {
-  return HEADER + documents.map((document) => writeKubernetesYaml(document)).join('---\n');
+  return HEADER + objects.map((object) => writeKubernetesYaml(object.toJson())).join('---\n');
 }

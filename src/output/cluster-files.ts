@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
-import { groupBy, sortBy } from '../base/collections.js';
+import { sortBy } from '../base/collections.js';
 import { safeName } from '../base/names.js';
 import { idOf, type ObjectRef } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import { type Memory, SIGNATURE } from '../memory/memory.js';
-import type { Document, Leaf } from '../routes/delivery.js';
+import { SIGNATURE } from '../memory/memory.js';
+import type { Entry } from '../pipeline/result.js';
+import type { Leaf } from '../routes/delivery.js';
 import type { GitOps } from '../settings/settings.js';
-import type { Entry } from '../synthesis/cluster-result.js';
-import { renderDocuments, renderFile } from './api-objects.js';
-import { formatRecord, memoryAsComment, RECORD_FILE } from './record.js';
+import { renderFile } from './api-objects.js';
+import { formatRecord, RECORD_FILE } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
 import { appName, canSync, type SyncedFolder, syncApp } from './sync-apps.js';
 
@@ -28,71 +28,37 @@ const CLUSTER_WIDE = '_cluster';
 export function clusterFiles(entries: readonly Entry[], options: OutputOptions): Map<string, string> {
   const placed = place(sortBy(entries, ({ memory }) => idOf(memory.object)));
   const files = new Map<string, string>();
-  for (const { memory, document, text } of placed) {
-    const content = document ? renderDocument(document, memory) : text;
+  for (const { memory, manifest, text } of placed) {
+    const content = manifest ? renderFile([manifest.object]) : text;
     if (content !== undefined && memory.file) files.set(memory.file, content);
   }
-  const paths = [...files.keys()];
   return new Map([
     ...files,
-    ...patchIndexes(paths, options.earlier),
-    ...(canSync(options.gitops) ? syncFiles(paths, options) : []),
+    ...(canSync(options.gitops) ? syncFiles([...files.keys()], options) : []),
     [RECORD_FILE, formatRecord(placed.map(({ memory }) => memory))],
   ]);
 }
 
-function renderDocument(document: Document, memory: Memory): string {
-  return document.type === 'patch'
-    ? renderFile(document.transformers) + memoryAsComment(memory)
-    : renderFile([document.manifest]);
-}
-
-function fileNameOf(object: ObjectRef, withNamespace: boolean): string {
-  const parts = [kindOf(object).toLowerCase(), withNamespace && object.namespace, object.name];
-  return `${parts.flatMap((part, i) => (part ? [safeName(part, i === 2 ? 100 : 63)] : [])).join('_')}.yaml`;
+function fileNameOf(object: ObjectRef): string {
+  return `${safeName(kindOf(object).toLowerCase())}_${safeName(object.name, 100)}.yaml`;
 }
 
 function place(entries: readonly Entry[]): Entry[] {
   const items = entries.flatMap((entry) => {
-    const { memory, document, text } = entry;
+    const { memory, manifest, text } = entry;
     const earlier = memory.file && posix.dirname(memory.file);
-    if (document?.type === 'manifest') {
-      return [
-        {
-          entry,
-          earlier,
-          home: `apply/${document.namespace ? safeName(document.namespace) : CLUSTER_WIDE}/${document.leaf}`,
-        },
-      ];
+    if (manifest) {
+      const home = `apply/${manifest.namespace ? safeName(manifest.namespace) : CLUSTER_WIDE}/${manifest.leaf}`;
+      return [{ entry, earlier, home }];
     }
-    return text !== undefined && earlier?.startsWith('apply/')
-      ? [{ entry, earlier, home: earlier.replace(/-\d+$/, '') }]
-      : [];
+    return text !== undefined && earlier ? [{ entry, earlier, home: earlier.replace(/-\d+$/, '') }] : [];
   });
   const folders = new Map([...shelve(items)].map(([{ entry }, folder]) => [entry, folder]));
 
   return entries.map((entry) => {
-    const { memory, document } = entry;
-    const folder = document?.type === 'patch' ? `patches/${document.folder}` : folders.get(entry);
-    const file = folder ? `${folder}/${fileNameOf(memory.object, document?.type === 'patch')}` : memory.file;
-    return { ...entry, memory: { ...memory, file } };
-  });
-}
-
-/** A folder stays once its last patch has gone, since its owner still lists it. */
-function patchIndexes(paths: readonly string[], earlier: readonly string[]): [string, string][] {
-  const inPatches = (all: readonly string[]) =>
-    groupBy(
-      all.filter((path) => path.startsWith('patches/')),
-      posix.dirname,
-    );
-  const current = inPatches(paths);
-  return [...new Set([...current.keys(), ...inPatches(earlier).keys()])].map((folder) => {
-    const resources = (current.get(folder) ?? []).map((path) => posix.basename(path)).sort();
-    return [
-      `${folder}/kustomization.yaml`,
-      renderDocuments([{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources }]),
-    ];
+    const { memory } = entry;
+    const folder = folders.get(entry);
+    return { ...entry, memory: { ...memory, file: folder ? `${folder}/${fileNameOf(memory.object)}` : memory.file } };
   });
 }
 

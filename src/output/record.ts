@@ -1,7 +1,6 @@
 import { sortBy } from '../base/collections.js';
 import { canonical, isObject } from '../base/json.js';
 import { InputError } from '../base/problems.js';
-import { printable } from '../base/text.js';
 import { idOf } from '../kube/identity.js';
 import { type Memory, ROUTES } from '../memory/memory.js';
 
@@ -17,21 +16,17 @@ export function formatRecord(memories: readonly Memory[]): string {
   return wrap(sortBy(memories, ({ object }) => idOf(object)).map(formatEntry));
 }
 
-function formatEntry({ object, uid, createdAt, route, revision, file, fields }: Memory): string {
+function formatEntry({ object, uid, createdAt, route, revision, file, patchedIn, fields }: Memory): string {
   // A key of several parts keeps their order, so paths are not sorted.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
-  return JSON.stringify({ object, uid, createdAt, route, revision, file, fields: written });
+  return JSON.stringify({ object, uid, createdAt, route, revision, file, patchedIn, fields: written });
 }
 
 function wrap(entries: readonly string[]): string {
   return `{"format": "${FORMAT}", "version": ${VERSION}, "objects": [\n${entries.join(',\n')}\n]}\n`;
 }
 
-/** A manifest can be read back from its annotations. A patch cannot, so it ends in its line of the record. */
-export function memoryAsComment(memory: Memory): string {
-  return `${COMMENT}${printable(formatEntry(memory))}\n`;
-}
-
+/** A file under `patches/`, which format 1 has, ends in its line of the record. */
 export function memoryInComment(text: string, where: string): Memory | undefined {
   const line = text.split('\n').findLast((candidate) => candidate.startsWith(COMMENT));
   return line === undefined ? undefined : parseRecord(wrap([line.slice(COMMENT.length)]), where)[0];

@@ -1,6 +1,6 @@
 import { safeName } from '../base/names.js';
 import type { AnyObject } from '../kube/identity.js';
-import { OWN_APP_PREFIX } from '../routes/apps.js';
+import { OWN_APP_PREFIX } from '../owners/apps.js';
 import type { Leaf } from '../routes/delivery.js';
 import { type GitOps, IN_CLUSTER } from '../settings/settings.js';
 

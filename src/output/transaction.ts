@@ -40,8 +40,8 @@ export class Transaction {
   constructor(
     /** Where the journal and the lock are kept. */
     private readonly folder: string,
-    /** Files outside the folder must be in here. */
-    private readonly repository: string,
+    /** Files outside the folder must be in one of these. */
+    private readonly checkouts: readonly string[],
   ) {
     this.journal = join(folder, JOURNAL);
   }
@@ -110,9 +110,8 @@ export class Transaction {
     let existing = dirname(path);
     while (!existsSync(existing)) existing = dirname(existing);
     const isHome = (home: string) => isInside(realpathSync(existing), realpathSync(home));
-    return (
-      !portableRelative(this.repository, path).split('/').includes('.git') &&
-      (isHome(this.folder) || isHome(this.repository))
+    return [this.folder, ...this.checkouts].some(
+      (home) => isHome(home) && !portableRelative(home, path).split('/').includes('.git'),
     );
   }
 

@@ -1,4 +1,5 @@
 import { getOrCreate } from '../base/collections.js';
+import { isMidRollout, readyOf, replicasOf, restartsOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
 import type { Difference } from '../kube/diff.js';
@@ -10,7 +11,6 @@ import { isTolerationsPath, tolerates } from '../kube/tolerations.js';
 import type { Node, Taint } from '../kube/types.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import type { PlannedChange } from './plan.js';
-import { isMidRollout, readyOf, replicasOf, restartsOf } from './rollout.js';
 
 export type Impact = Pick<PlannedChange, 'restarts' | 'risks' | 'volume' | 'admitsNodes'>;
 
@@ -25,13 +25,14 @@ export class ImpactAssessor {
       .filter(({ taints }) => taints.length > 0);
   }
 
-  assess(before: AnyObject, after: AnyObject, differences: readonly Difference[]): Impact {
-    const restarts = restartsOf(before, after);
+  /** A change that `isInert` is one that its controller will not apply. */
+  assess(before: AnyObject, after: AnyObject, differences: readonly Difference[], isInert = false): Impact {
+    const restarts = isInert ? 0 : restartsOf(before, after);
     const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
     return {
       restarts,
       risks: [...(restarts > 0 ? restartRisks(before) : []), ...otherRisks(before, differences)],
-      volume: volumeImpact(before, after),
+      volume: isInert ? undefined : volumeImpact(before, after),
       admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
     };
   }

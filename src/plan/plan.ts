@@ -26,17 +26,25 @@ export interface ClusterPlan {
   readonly partlyEvaluated: readonly Gap[];
   /** Files that leave although their object is still there. */
   readonly withdrawn: readonly Withdrawal[];
-  /** What a person has to do once for the output to take effect. */
+  /** What a person has to do about the repository. */
   readonly steps: readonly string[];
   readonly wave?: Wave;
 }
 
-export interface FieldChange {
+export interface Authors {
+  readonly policies: readonly string[];
+  /** The same, joined by commas. */
+  readonly policy: string;
+}
+
+export function byPolicies(policies: readonly string[]): Authors {
+  return { policy: policies.join(', '), policies };
+}
+
+export interface FieldChange extends Authors {
   readonly path: string;
   readonly from?: unknown;
   readonly to?: unknown;
-  /** Several are joined by commas. */
-  readonly policy: string;
 }
 
 export interface PlannedChange {
@@ -63,6 +71,10 @@ export type HoldReason =
   | 'required-field'
   | 'shared-source'
   | 'unmapped-value'
+  | 'not-rendered'
+  | 'other-repository'
+  | 'drifted'
+  | 'automated'
   | 'conflict'
   | 'immutable'
   | 'invalid'
@@ -75,9 +87,8 @@ export type HoldReason =
   | 'depends-on-held'
   | 'policy';
 
-export interface Finding {
+export interface Finding extends Authors {
   readonly object: ObjectRef;
-  readonly policy: string;
   readonly message: string;
 }
 
@@ -86,7 +97,6 @@ export interface Undelivered extends Finding {
 }
 
 export interface Withdrawal extends Finding {
-  /** At most: the source may have the same values by now. */
   readonly restarts: number;
 }
 
@@ -94,8 +104,7 @@ export interface Held extends Undelivered {
   readonly reason: HoldReason;
 }
 
-export interface Gap {
-  readonly policy: string;
+export interface Gap extends Authors {
   readonly message: string;
 }
 

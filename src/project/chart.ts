@@ -8,8 +8,8 @@ import { type AnyObject, idOf } from '../kube/identity.js';
 import { doubleQuoted } from '../kube/write-yaml.js';
 import { addApiObject } from '../output/api-objects.js';
 import { readManifest } from '../output/earlier-output.js';
+import type { Entry } from '../pipeline/result.js';
 import type { ClusterPlan } from '../plan/plan.js';
-import type { Entry } from '../synthesis/cluster-result.js';
 import type { RunOptions } from './options.js';
 import { openInputs, planProject } from './plan-project.js';
 
@@ -50,8 +50,8 @@ export class TrueupChart extends Chart {
 }
 
 /** A change that lets a volume be deleted has to be synced apart from all others, so it is no part of the chart. */
-function manifestsOf({ document, text, memory: { file = '' } }: Entry): AnyObject[] {
-  if (document) return document.type === 'manifest' && document.leaf !== 'one-off' ? [document.manifest] : [];
+function manifestsOf({ manifest, text, memory: { file = '' } }: Entry): AnyObject[] {
+  if (manifest) return manifest.leaf === 'one-off' ? [] : [manifest.object];
   return text !== undefined && /^apply\/[^/]+\/(?!one-off)/.test(file) ? [readManifest(text, file)] : [];
 }
 

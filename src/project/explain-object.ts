@@ -3,8 +3,8 @@ import { suggest } from '../base/words.js';
 import type { Store } from '../cluster/store.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { builtInKindLike } from '../kube/kinds.js';
+import { type Explanation, explain } from '../pipeline/explanation.js';
 import { need } from '../state/state.js';
-import { type Explanation, explain } from '../synthesis/explanation.js';
 import type { RunOptions } from './options.js';
 import { openInputs, type PlanResult, planProject } from './plan-project.js';
 
@@ -27,13 +27,12 @@ export async function explainObject(
 
   const { plan, problems } = await planProject(await openInputs(options), {
     needs: [need(kind, namespace ? [namespace] : undefined)],
-    observe(planner, result) {
-      const { store } = planner.input;
-      const created = [...planner.decisions.values()].find(
-        ({ live }) => idOf(live) === [kind, ...rest].join('/'),
-      )?.live;
+    observe(survey, decisions, result) {
+      const { store } = survey;
+      const created = survey.targets.find(({ live }) => idOf(live) === [kind, ...rest].join('/'))?.live;
       const live = find(store, kind, name, namespace) ?? created;
-      if (live) explanations.set(store.name, explain(live, planner, result.plan));
+      const decision = decisions.find(({ target }) => target.live === live);
+      if (live) explanations.set(store.name, explain(live, survey, decision, result.plan));
       else
         hint =
           suggest(

@@ -3,10 +3,10 @@ import { dirname, join } from 'node:path';
 import { unique } from '../base/collections.js';
 import { kindOf } from '../kube/kinds.js';
 import { writeKubernetesYaml } from '../kube/write-yaml.js';
+import { originOf, repositoryTopOf } from '../repository/git.js';
 import { removeChurn } from '../state/churn.js';
 import { snapshotFiles } from '../state/snapshot.js';
 import { database } from '../testing/builders.js';
-import { originOf, repositoryTopOf } from './git.js';
 
 export interface InitOptions {
   readonly directory: string;

@@ -14,6 +14,8 @@ export interface RunOptions {
   readonly kubeconfig?: string;
   /** In seconds, for one call of kubectl. @default 30 */
   readonly requestTimeout?: number;
+  /** In seconds, for one call of helm or kustomize. @default 120 */
+  readonly buildTimeout?: number;
   /** Picks one cluster, or names the one that `state` or `live` gives. */
   readonly cluster?: string;
   /** @default the folder `manifests` */

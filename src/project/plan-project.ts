@@ -2,21 +2,24 @@ import { resolve } from 'node:path';
 import { unique } from '../base/collections.js';
 import { portableRelative } from '../base/paths.js';
 import { collecting, InputError, type Problem } from '../base/problems.js';
-import { listOf, suggest } from '../base/words.js';
 import { Store } from '../cluster/store.js';
-import { canSync } from '../output/sync-apps.js';
+import { entryDefines } from '../origins/entry.js';
+import type { Defines } from '../owners/owner.js';
+import { type FleetResult, type Observer, planFleet } from '../pipeline/fleet.js';
+import { needsOfCluster } from '../pipeline/needs.js';
+import { reviewRun } from '../pipeline/review.js';
 import type { Plan } from '../plan/plan.js';
 import type { Policy } from '../policy/policy.js';
+import { Renderer } from '../render/renderer.js';
+import { withTools } from '../render/tools.js';
+import { findCommit } from '../repository/git.js';
 import { settingsFor } from '../settings/settings.js';
 import type { Need } from '../state/state.js';
-import type { ClusterPlanner } from '../synthesis/cluster-planner.js';
-import type { ClusterResult } from '../synthesis/cluster-result.js';
-import { type FleetResult, planFleet, reviewRun } from '../synthesis/fleet.js';
-import { needsOfCluster } from '../synthesis/needs.js';
 import { type ClusterSource, clusterSourcesOf, savedSources } from './cluster-sources.js';
-import { resolveCommit } from './git.js';
 import { hashKeyOf, type RunOptions } from './options.js';
+import { otherSites } from './other-sites.js';
 import { type EarlierOutput, Project } from './project.js';
+import { checkOutputIsShipped, reviewProject } from './review-project.js';
 
 export interface Inputs {
   readonly project: Project;
@@ -42,7 +45,7 @@ export interface PlanResult {
 export interface Inquiry {
   /** Read as well as what the policies need. */
   readonly needs?: readonly Need[];
-  observe?(planner: ClusterPlanner, result: ClusterResult): void;
+  readonly observe?: Observer;
 }
 
 /**
@@ -61,20 +64,17 @@ export async function openInputs(options: RunOptions): Promise<Inputs> {
   const policies = (await collecting(problems, () => project.loadPolicies())) ?? [];
   const sources = (await collecting(problems, () => clusterSourcesOf(project))) ?? [];
   const { base } = options;
-  const baseCommit =
-    base === undefined ? undefined : await collecting(problems, () => resolveCommit(project.top, base));
+  const baseCommit = base === undefined ? undefined : findCommit(project.top, base);
+  if (base !== undefined && !baseCommit)
+    problems.push({
+      where: `--base ${base}`,
+      message: 'is not a commit that Git knows here; in CI, fetch that branch first',
+    });
   const clusters = unique([
     ...[...sources, ...savedSources(project)].map(({ name }) => name),
     ...project.writtenClusters(),
   ]).sort();
 
-  const unlisted = clusters.length > 1 ? (project.settings.sources ?? []).filter((source) => !source.clusters) : [];
-  for (const { path, where = 'sources' } of unlisted) {
-    problems.push({
-      where,
-      message: `the source ${path} must list its clusters, since there are several (${listOf(clusters)}) and they may share its files`,
-    });
-  }
   if (problems.length === 0) return { project, policies, sources, clusters, baseCommit };
   for (const source of sources.filter(({ connect }) => !connect)) await collecting(problems, () => source.read([]));
   throw new InputError(problems);
@@ -92,22 +92,20 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
     async load() {
       const output = project.earlierOutputOf(name, baseCommit);
       earlier.set(name, output);
-      const [{ history }, clusterSettings] = [output, settingsFor(settings, name)];
-      const state = await read([...needsOfCluster(name, policies, clusterSettings, history), ...needs]);
+      const { history } = output;
+      const state = await read([...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs]);
       options.onProgress?.(`Planning ${name}`);
-      const store = new Store(name, state, hashKeyOf(options));
-      return {
-        store,
-        policies,
-        settings: clusterSettings,
-        history,
-        repository: project.tree,
-        output: project.placeOf(name),
-        today,
-      };
+      const site = project.siteOf(name, state);
+      checkOutputIsShipped(site, project);
+      const defines: Defines = (entry, object) => entryDefines(entry, object, project.repository);
+      return { store: new Store(name, state, hashKeyOf(options)), site, policies, history, today, defines };
     },
   }));
-  const fleet = await planFleet(members, observe);
+  const fleet = await withTools(project.repository, options, (tools) => {
+    const renderer = new Renderer(tools, options.onProgress);
+    const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
+    return planFleet({ members, sitesBesides, renderer, listings: project.listings }, observe);
+  });
   if (fleet.results.length === 0) throw new InputError(fleet.problems);
 
   const plan: Plan = {
@@ -115,7 +113,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
     failed: fleet.failed,
     warnings: [
       ...reviewRun(fleet.results, policies, settings.exceptions ?? [], today, clusters),
-      ...reviewProject(inputs, fleet),
+      ...reviewProject(project, policies, clusters, fleet.results),
     ],
     policies: policies.map(({ name, source }) => ({
       name,
@@ -124,38 +122,4 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
     })),
   };
   return { ...fleet, project, plan, earlier };
-}
-
-function reviewProject({ project, policies, clusters }: Inputs, { results }: FleetResult): Problem[] {
-  const { settings } = project;
-  const where = 'trueup.yaml';
-  const isUnsynced = ({ plan, entries }: ClusterResult) =>
-    !canSync(settingsFor(settings, plan.name).gitops) && entries.some(({ document }) => document?.type === 'manifest');
-  const named = [
-    ...Object.keys(settings.clusters ?? {}),
-    ...(settings.sources ?? []).flatMap((source) => source.clusters ?? []),
-  ];
-  return [
-    ...(policies.length === 0
-      ? [{ where: 'policies', message: 'there are no policies; trueup init writes some to start from' }]
-      : []),
-    ...(results.some(isUnsynced)
-      ? [
-          {
-            where,
-            message:
-              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output',
-          },
-        ]
-      : []),
-    ...unique(named)
-      .filter((name) => !clusters.includes(name))
-      .map((name) => ({ where, message: `no cluster is called "${name}" yet${suggest(name, clusters)}` })),
-    ...(settings.sources ?? [])
-      .filter(({ path }) => !project.tree.resolve(path))
-      .map((source) => ({
-        where: source.where ?? where,
-        message: `the source ${source.path} is missing, or leads out of the repository`,
-      })),
-  ];
 }

@@ -8,15 +8,17 @@ import { isOwnFile, recordsIn } from '../output/earlier-output.js';
 import { OwnedFolder } from '../output/owned-folder.js';
 import { RECORD_FILE } from '../output/record.js';
 import { Transaction } from '../output/transaction.js';
+import { type Site, siteOf } from '../owners/site.js';
+import { impliedEntry, type Listing, listingsIn } from '../pipeline/git/own-patches.js';
 import { problemsOf } from '../policy/check-policies.js';
 import type { Policy } from '../policy/policy.js';
-import type { OutputPlace } from '../routes/delivery.js';
+import { filesAtCommit, repositoryTopOf } from '../repository/git.js';
+import { Repository } from '../repository/repository.js';
 import { parseSettings } from '../settings/parse-settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../settings/settings.js';
-import { filesAtCommit, repositoryTopOf } from './git.js';
+import type { State } from '../state/state.js';
 import { loadPolicies } from './load-policies.js';
 import type { RunOptions } from './options.js';
-import { WorkingTree } from './working-tree.js';
 
 const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
 
@@ -33,8 +35,11 @@ export class Project {
   readonly top: string;
   readonly out: string;
   readonly snapshots: string;
-  readonly tree: WorkingTree;
+  /** Where the output is meant to be. It may be written elsewhere for a look. */
+  readonly home: string;
+  readonly repository: Repository;
   private readonly folders: typeof DEFAULT_FOLDERS;
+  private foundListings?: Listing[];
 
   private constructor(
     readonly root: string,
@@ -45,7 +50,8 @@ export class Project {
     this.top = repositoryTopOf(root);
     this.out = resolve(root, options.out ?? this.folders.manifests);
     this.snapshots = resolve(root, this.folders.snapshots);
-    this.tree = new WorkingTree(root, this.top, options.env);
+    this.home = isInside(this.out, this.top) ? this.out : resolve(root, this.folders.manifests);
+    this.repository = new Repository(root, settings, [this.out, this.home, this.snapshots]);
   }
 
   /** With bad settings it opens all the same, so that the problems of the other input can be found too. */
@@ -78,7 +84,8 @@ export class Project {
   }
 
   get transaction(): Transaction {
-    return new Transaction(this.out, this.top);
+    const others = (this.settings.repositories ?? []).map(({ path }) => resolve(this.root, path));
+    return new Transaction(this.out, [this.top, ...others.filter((path) => existsSync(path))]);
   }
 
   /** The clusters that have an output. */
@@ -87,14 +94,33 @@ export class Project {
     return names.filter((name) => existsSync(join(this.out, name, RECORD_FILE))).sort();
   }
 
-  placeOf(cluster: string): OutputPlace {
-    // Output that is written elsewhere for a look is meant for the usual place.
-    const home = isInside(this.out, this.top) ? this.out : resolve(this.root, this.folders.manifests);
-    const fromRepository = settingsFor(this.settings, cluster).gitops.path ?? portableRelative(this.top, home);
-    return {
-      fromProject: posix.join(portableRelative(this.root, home), cluster),
-      fromRepository: posix.join('.', fromRepository, cluster),
-    };
+  /** A cluster's output folder as its controller finds it, from the top of the repository. */
+  outputPathOf(cluster: string): string {
+    return posix.join(
+      '.',
+      settingsFor(this.settings, cluster).gitops.path ?? portableRelative(this.top, this.home),
+      cluster,
+    );
+  }
+
+  /** Where kustomizations list generated transformers of ours. */
+  get listings(): Listing[] {
+    const hasAny = this.writtenClusters().some((cluster) => existsSync(join(this.out, cluster, 'patches')));
+    this.foundListings ??= hasAny ? listingsIn(this.repository, this.repository.tree, this.home) : [];
+    return this.foundListings;
+  }
+
+  siteOf(cluster: string, state: State): Site {
+    const settings = settingsFor(this.settings, cluster);
+    const implied = this.listings
+      .filter((listing) => listing.cluster === cluster)
+      .map((listing) => impliedEntry(listing, this.repository));
+    return siteOf(
+      cluster,
+      state,
+      { ...settings, sources: [...settings.sources, ...implied] },
+      this.outputPathOf(cluster),
+    );
   }
 
   earlierOutputOf(cluster: string, baseCommit?: string): EarlierOutput {
@@ -106,8 +132,10 @@ export class Project {
     }
     const path = join(this.out, cluster);
     const folder = new OwnedFolder(path, this.nameOf(path));
-    const inGit = posix.join(portableRelative(this.top, this.root), this.placeOf(cluster).fromProject);
-    const base = baseCommit === undefined ? undefined : filesAtCommit(this.top, baseCommit, inGit);
+    const inGit = posix.join(portableRelative(this.top, this.home), cluster);
+    const atBase = baseCommit === undefined ? undefined : filesAtCommit(this.top, baseCommit, inGit);
+    const base =
+      atBase && new Map([...atBase].map(([file, content]) => [file, String(content).replaceAll('\r\n', '\n')]));
     return {
       folder,
       history: {

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { collecting, InputError, type Problem } from '../base/problems.js';
 import { OwnedFolder } from '../output/owned-folder.js';
 import { Transaction } from '../output/transaction.js';
+import { needsOfCluster } from '../pipeline/needs.js';
 import { settingsFor } from '../settings/settings.js';
 import { EXPORT_NAME } from '../state/read-exports.js';
 import { INDEX_FILE, isSnapshotIndex, narrowState, parseIndex, snapshotFiles } from '../state/snapshot.js';
 import { need } from '../state/state.js';
-import { needsOfCluster } from '../synthesis/needs.js';
 import type { ClusterSource } from './cluster-sources.js';
 import { hashKeyOf, type RunOptions } from './options.js';
 import { type Inputs, openInputs } from './plan-project.js';
@@ -51,7 +51,7 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   }
 
   const path = join(project.snapshots, name);
-  const transaction = new Transaction(path, path);
+  const transaction = new Transaction(path, []);
   await transaction.recover();
   const folder = new OwnedFolder(path, project.nameOf(path));
   const own = ownFilesOf(folder);

@@ -1,11 +1,10 @@
-import { resolve } from 'node:path';
-import { collecting } from '../base/problems.js';
+import { posix } from 'node:path';
+import { collecting, InputError } from '../base/problems.js';
 import { clusterFiles } from '../output/cluster-files.js';
 import { isOwnFile } from '../output/earlier-output.js';
 import type { FileChange } from '../output/transaction.js';
-import { applyEdits } from '../routes/source/apply-edits.js';
+import type { ClusterResult } from '../pipeline/result.js';
 import { settingsFor } from '../settings/settings.js';
-import type { ClusterResult } from '../synthesis/cluster-result.js';
 import type { RunOptions } from './options.js';
 import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
 
@@ -31,7 +30,10 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
     const changes = await collecting(problems, () => outputChanges(result, planned));
     if (changes) outputs.set(result, changes);
   }
-  const changes = [...sourceChanges([...outputs.keys()], planned), ...[...outputs.values()].flat()];
+  // The edits are proved together, and go with the record of every cluster that they are for.
+  const edits = sourceChanges(planned);
+  if (edits.length > 0 && outputs.size < planned.results.length) throw new InputError(problems);
+  const changes = [...edits, ...[...outputs.values()].flat()];
   if (!options.check) await project.transaction.commit(changes);
 
   const unwritten = planned.results.filter((result) => !outputs.has(result)).map((result) => result.plan.name);
@@ -47,23 +49,19 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
   };
 }
 
-function outputChanges({ plan: { name }, entries }: ClusterResult, { project, earlier }: PlannedProject): FileChange[] {
+function outputChanges(
+  { plan: { name }, entries, keptFolders }: ClusterResult,
+  { project, earlier }: PlannedProject,
+): FileChange[] {
   const { folder, paths = [] } = earlier.get(name) ?? {};
   const { gitops } = settingsFor(project.settings, name);
-  const files = clusterFiles(entries, {
-    cluster: name,
-    gitops,
-    path: project.placeOf(name).fromRepository,
-    earlier: paths,
-  });
-  return folder?.changesTo(files, isOwnFile) ?? [];
+  const files = clusterFiles(entries, { cluster: name, gitops, path: project.outputPathOf(name), earlier: paths });
+  const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));
+  return folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
 }
 
-function sourceChanges(results: readonly ClusterResult[], { project }: PlannedProject): FileChange[] {
-  const edited = applyEdits(
-    results.flatMap(({ edits }) => edits),
-    results.flatMap(({ references }) => references),
-    project.tree,
-  );
-  return [...edited].map(([path, texts]) => ({ path: resolve(project.root, path), ...texts }));
+function sourceChanges({ project: { repository }, tree }: PlannedProject): FileChange[] {
+  return tree
+    .differingFrom(repository.tree)
+    .map((path) => ({ path, before: String(repository.tree.read(path)), after: String(tree.read(path)) }));
 }

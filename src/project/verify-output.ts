@@ -1,27 +1,40 @@
-import { join, posix, resolve } from 'node:path';
-import { groupBy } from '../base/collections.js';
+import { join } from 'node:path';
+import { unique } from '../base/collections.js';
 import { mapConcurrently } from '../base/concurrently.js';
 import { collecting, InputError, type Problem, throwProblems } from '../base/problems.js';
 import { listOf } from '../base/words.js';
 import { Store } from '../cluster/store.js';
-import { idOf } from '../kube/identity.js';
-import { writeKubernetesYaml } from '../kube/write-yaml.js';
-import type { Memory } from '../memory/memory.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { isApplied, type Memory } from '../memory/memory.js';
+import { type Claim, listApps } from '../origins/app.js';
+import { entryDefines } from '../origins/entry.js';
 import { readManifest } from '../output/earlier-output.js';
-import { Sources, textsAt } from '../routes/source/sources.js';
-import { settingsFor } from '../settings/settings.js';
-import { type Kubectl, KubectlError } from '../state/live/kubectl.js';
+import { compileOwners } from '../owners/owner.js';
+import type { Site } from '../owners/site.js';
+import { SITE_NEEDS } from '../pipeline/needs.js';
+import { usesNamespaceLabels } from '../policy/match.js';
+import { Renderer } from '../render/renderer.js';
+import { withTools } from '../render/tools.js';
+import { matchesOf, settingsFor } from '../settings/settings.js';
+import type { Kubectl } from '../state/live/kubectl.js';
+import { readLive } from '../state/live/read-live.js';
+import { need } from '../state/state.js';
+import { isOutstanding, type Verdict, verifyEdited } from '../verify/built-objects.js';
 import { DryRun, type Failure, fetchLive, inBatches } from '../verify/dry-run.js';
-import { verifyPatches } from '../verify/patched-source.js';
 import { clusterSourcesOf } from './cluster-sources.js';
 import type { RunOptions } from './options.js';
+import { otherSites } from './other-sites.js';
 import { Project } from './project.js';
 
 export interface Verification {
   readonly cluster: string;
   readonly manifests: number;
   readonly patches: number;
-  /** The patch folders whose owner is not in this repository, or not under `sources`. */
+  /** The objects whose source is edited, and which do not show that yet. */
+  readonly edits: number;
+  /** The objects that could not be built here, each with the reason. */
+  readonly skipped: readonly Failure[];
+  /** The ids of those. */
   readonly unbuilt: readonly string[];
   readonly failures: readonly Failure[];
 }
@@ -55,67 +68,68 @@ export async function verifyOutput(
 
 async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl): Promise<Verification> {
   const { folder, history } = project.earlierOutputOf(cluster);
-  const { gitops } = settingsFor(project.settings, cluster);
+  const settings = settingsFor(project.settings, cluster);
   const manifests = [...folder.files]
     .filter(([file]) => /^apply\/.*\.ya?ml$/.test(file))
     .map(([file, text]) => readManifest(text, `${folder.name}/${file}`));
-  const patches = [...history.current.values()].filter(
-    (record) => record.route === 'patch' && record.text() !== undefined,
+  const inApps = [...history.current.values()].filter(({ route }) => !isApplied(route));
+  const needs = [...SITE_NEEDS, ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : [])];
+  const state =
+    inApps.length > 0 ? await readLive(kubectl, { ...project.options, needs }) : { objects: [], listed: [] };
+  const site = project.siteOf(cluster, state);
+  const dryRun = new DryRun(kubectl, settings.gitops.controller, site.finder);
+
+  const objects = inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata }));
+  const live = new Map(
+    (await mapConcurrently(inBatches(objects), 4, (batch) => fetchLive(kubectl, batch))).flatMap((batch) => [...batch]),
   );
-
-  const failures = await new DryRun(kubectl, gitops.controller, project.placeOf(cluster).fromRepository).verify(
-    manifests,
-  );
-  const unbuilt: string[] = [];
-  failures.push(...(await goneAmong(patches, kubectl)));
-  for (const [patchFolder, memories] of groupBy(patches, ({ file = '' }) => posix.dirname(file))) {
-    const found = await verifyFolder(project, cluster, patchFolder, memories, kubectl);
-    if (found) failures.push(...found);
-    else unbuilt.push(`${folder.name}/${patchFolder}`);
-  }
-  return { cluster, manifests: manifests.length, patches: patches.length, unbuilt, failures };
-}
-
-async function goneAmong(patches: readonly Memory[], kubectl: Kubectl): Promise<Failure[]> {
-  const objects = patches.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata }));
-  const found = await mapConcurrently(inBatches(objects), 4, (batch) => fetchLive(kubectl, batch));
-  const gone = objects.map(idOf).filter((id) => !found.some((batch) => batch.has(id)));
-  return gone.map((subject) => ({ subject, message: 'the object is gone' }));
-}
-
-/** Undefined if no kustomization at hand lists the folder, or should. */
-async function verifyFolder(
-  project: Project,
-  cluster: string,
-  patchFolder: string,
-  patches: readonly Memory[],
-  kubectl: Kubectl,
-) {
-  const entries = (project.settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true);
-  const sources = new Sources(entries, project.tree, new Store(cluster, { objects: [], listed: [] }));
-  const path = `${project.placeOf(cluster).fromProject}/${patchFolder}`;
-  const candidates = entries.flatMap((entry) => {
-    const kustomization = sources.kustomizationIn(sources.folderOf(entry));
-    const lines = textsAt(kustomization?.value, 'transformers');
-    const others = lines.filter((line) => posix.join(sources.folderOf(entry) ?? '', line, '.') !== path);
-    return kustomization
-      ? [{ ...kustomization, others, isListed: others.length < lines.length, owner: entry.owner }]
-      : [];
+  // An edit that has arrived is the owner's from then on. A patch stays ours, and has to go on building.
+  const isPatch = ({ file, patchedIn }: Memory) => Boolean(patchedIn ?? (file && folder.files.has(file)));
+  const due = inApps.flatMap((memory) => {
+    const object = live.get(idOf(memory.object));
+    return object && (isPatch(memory) || isOutstanding(memory, object)) ? [{ memory, live: object }] : [];
   });
-  const listing = candidates.find(({ isListed }) => isListed);
-  if (!listing) {
-    const owner = candidates.find((candidate) => posix.basename(candidate.owner ?? '') === posix.basename(path));
-    return owner && [{ subject: path, message: `${owner.file.path} does not list it, so its patches hit nothing` }];
-  }
-  try {
-    const unpatched = writeKubernetesYaml({ ...listing.value, transformers: listing.others });
-    return await verifyPatches(
-      kubectl,
-      { top: project.top, file: resolve(project.root, listing.file.path), unpatched },
-      patches,
-    );
-  } catch (error) {
-    if (!(error instanceof KubectlError)) throw error;
-    return [{ subject: listing.file.path, message: `Kustomize cannot build it: ${error.said}` }];
-  }
+  const gone = inApps.filter((memory) => isPatch(memory) && !live.has(idOf(memory.object)));
+  const { failures, skipped } = await verifyInApps(due, new Store(cluster, state), site, project, dryRun);
+  return {
+    cluster,
+    manifests: manifests.length,
+    patches: inApps.filter(isPatch).length,
+    edits: due.filter(({ memory }) => !isPatch(memory)).length,
+    skipped,
+    unbuilt: unique(skipped.map(({ subject }) => subject)),
+    failures: [
+      ...(await dryRun.verify(manifests)),
+      ...gone.map(({ object }) => ({ subject: idOf(object), message: 'the object is gone' })),
+      ...failures,
+    ],
+  };
+}
+
+async function verifyInApps(
+  due: readonly { memory: Memory; live: AnyObject }[],
+  store: Store,
+  site: Site,
+  project: Project,
+  dryRun: DryRun,
+): Promise<Verdict> {
+  if (due.length === 0) return { failures: [], skipped: [] };
+  const { repository, options } = project;
+  const ownerOf = compileOwners(store, site, (entry, object) => entryDefines(entry, object, repository));
+  const claims = due.flatMap((one) =>
+    [ownerOf(one.live)].flatMap((owner) => (owner.type === 'git' ? [{ ...one, site, owner }] : [])),
+  );
+  const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies Claim[]);
+  const edited = claims.flatMap((claim) => [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim, app })));
+  const { failures, skipped } = await withTools(repository, options, (tools) =>
+    verifyEdited(edited, new Renderer(tools, options.onProgress), dryRun.applyAll),
+  );
+  const unowned = due.filter(({ live }) => !claims.some((claim) => claim.live === live));
+  return {
+    failures,
+    skipped: [
+      ...skipped,
+      ...unowned.map(({ live }) => ({ subject: idOf(live), message: 'no app deploys it any more' })),
+    ],
+  };
 }

@@ -160,7 +160,7 @@ function diffOf(fields: readonly FieldChange[]): string {
 
 function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]]): Block {
   const [first] = group;
-  const policies = unique(first.fields.flatMap(({ policy }) => policy.split(', '))).slice(0, MAX_NAMED_FOLDED);
+  const policies = unique(first.fields.flatMap(({ policies }) => policies)).slice(0, MAX_NAMED_FOLDED);
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
   const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : 'restarts nothing';
   const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);

@@ -1,4 +1,5 @@
 import { idOf } from '../kube/identity.js';
+import { policiesOf } from '../plan/change.js';
 import type { ClusterPlan, Finding } from '../plan/plan.js';
 import { describeField, effectOf } from './wording.js';
 
@@ -12,16 +13,16 @@ export interface Result {
 }
 
 export function resultsOf({ changes, held, findings, waiting, excepted, notEvaluated }: ClusterPlan): Result[] {
-  const each = (outcome: Result['outcome'], entries: readonly Finding[]) =>
-    entries.flatMap(({ object, policy, message }) =>
-      policy.split(', ').map((name) => ({ policy: name, outcome, subject: idOf(object), message })),
+  const each = (outcome: Result['outcome'], entries: readonly Omit<Finding, 'policy'>[]) =>
+    entries.flatMap(({ object, policies, message }) =>
+      policies.map((name) => ({ policy: name, outcome, subject: idOf(object), message })),
     );
   const corrections = changes.flatMap((change) =>
-    [...new Set(change.fields.flatMap(({ policy }) => policy.split(', ')))].map((policy) => {
-      const fields = change.fields.filter((field) => field.policy.split(', ').includes(policy));
+    policiesOf(change.fields).map((policy) => {
+      const fields = change.fields.filter((field) => field.policies.includes(policy));
       return {
         object: change.object,
-        policy,
+        policies: [policy],
         message: [`${fields.map(describeField).join('; ')} (${effectOf(change)}).`, ...change.risks].join(' '),
       };
     }),

@@ -1,7 +1,7 @@
 import { idOf } from '../kube/identity.js';
 import { writeKubernetesYaml } from '../kube/write-yaml.js';
+import type { Explanation } from '../pipeline/explanation.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
-import type { Explanation } from '../synthesis/explanation.js';
 import { indented, type Style } from './style.js';
 import { diffLinesOf, effectOf, groupAlike, pendingNote, remarksOn, totalsOf } from './wording.js';
 

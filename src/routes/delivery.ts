@@ -1,88 +1,48 @@
-import { diffObjects } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { Memory, Route } from '../memory/memory.js';
-import type { Recollection } from '../memory/recall.js';
-import { authorsOf, type Change } from '../plan/merge.js';
+import type { Change } from '../plan/change.js';
 import type { Hold } from '../plan/plan.js';
-
-/** Where a cluster's output is. */
-export interface OutputPlace {
-  readonly fromProject: string;
-  readonly fromRepository: string;
-}
-
-/** What the policies want of one object. */
-export interface Correction {
-  /** The object in the state, in the spelling that we wrote where the API server has only respelt it. */
-  readonly live: AnyObject;
-  /** It does not exist, and `live` is a placeholder. */
-  readonly isNew: boolean;
-  /** The object once all earlier output has been synced. */
-  readonly expected: AnyObject;
-  readonly recollection?: Recollection;
-  /** An `ensure` policy builds it, or may. */
-  readonly isBuilt: boolean;
-  /** The overlay of an object that this one has replaced. */
-  readonly predecessor?: Memory;
-  /** From `expected` to what is wanted. */
-  readonly changes: readonly Change[];
-  /** What the same policies want of another version, such as the one in Git. */
-  changesTo(version: AnyObject): readonly Change[] | Hold;
-  /** The policies that say `allowDelete: true`. */
-  readonly mayDelete: readonly string[];
-}
 
 export type Leaf = 'volumes' | 'workloads' | 'pods' | 'objects' | 'created' | 'one-off';
 
 /** A file in the cluster's output. */
-export type Document =
-  | { readonly type: 'manifest'; readonly namespace?: string; readonly leaf: Leaf; readonly manifest: AnyObject }
-  | { readonly type: 'patch'; readonly folder: string; readonly transformers: readonly AnyObject[] };
-
-/** A change to a file that is not ours. */
-export interface SourceEdit {
-  readonly file: string;
-  /** Which of the file's documents. */
-  readonly document: number;
-  /** Which entry, if the document is a List. */
-  readonly item?: number;
-  readonly changes: readonly Change[];
-  /** The owner of the `sources` entry that led to the file. */
-  readonly owner?: string;
-  /** The other clusters, and the other owners and objects here, that the same lines deploy. */
-  readonly sharedWith: Readonly<Record<'clusters' | 'owners' | 'objects', readonly string[]>>;
+export interface Manifest {
+  readonly namespace?: string;
+  readonly leaf: Leaf;
+  readonly object: AnyObject;
 }
 
-/** A line that a kustomization file needs under `transformers:`. */
-export interface Reference {
-  readonly file: string;
-  readonly line: string;
-}
-
+/** A correction on its way to an object. */
 export interface Delivery {
   readonly route: Route;
   /** The object once this has been synced. */
   readonly final: AnyObject;
-  /** The object once the earlier output has been synced. */
+  /** The object once all that is in Git already has been synced. */
   readonly committed: AnyObject;
   /** From the state to `final`. */
   readonly changes: readonly Change[];
-  /** The part that the earlier output does not have yet. */
+  /** The part that Git does not have yet. */
   readonly fresh: readonly Change[];
   readonly memory?: Memory;
-  readonly document?: Document;
-  readonly edit?: SourceEdit;
-  readonly reference?: Reference;
+  readonly manifest?: Manifest;
+  /** The file of an app that is edited for it, from the project. */
+  readonly file?: string;
+  /** Stands for the lines that are edited. Other objects may change with them. */
+  readonly lines?: string;
   readonly notes?: readonly string[];
-  /** What a person has to do for it to take effect. */
-  readonly step?: string;
+  readonly risks?: readonly string[];
+  /** Its controller will not apply it as things stand, so it restarts nothing. */
+  readonly isInert?: boolean;
 }
 
-/** What differs from the state: new changes, and earlier ones that it does not show yet. */
-export function visibleChanges({ live, changes, recollection }: Correction, final: AnyObject): Change[] {
-  const fields = recollection?.memory.fields ?? [];
-  return diffObjects(live, final).map((difference) => {
-    const authors = authorsOf(difference.path, changes);
-    return { ...difference, policies: authors.length > 0 ? authors : authorsOf(difference.path, fields) };
-  });
+/** A hold that may be about changes which only Git needs. */
+export interface Refusal extends Hold {
+  readonly changes?: readonly Change[];
+}
+
+/** What a route makes of a target. Undefined if there is nothing to write. */
+export type Attempt = Delivery | Refusal | undefined;
+
+export function deliveryOf(attempt: Attempt): Delivery | undefined {
+  return attempt && 'route' in attempt ? attempt : undefined;
 }

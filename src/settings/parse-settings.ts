@@ -31,6 +31,8 @@ export function parseSettings(file: string, text: string): Settings {
     ...settings,
     exceptions: located('exceptions', settings.exceptions),
     sources: located('sources', settings.sources),
+    repositories: located('repositories', settings.repositories),
+    charts: located('charts', settings.charts),
   };
 }
 

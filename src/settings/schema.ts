@@ -7,7 +7,7 @@ const overridable = {
   gitops: map({
     controller: { enum: ['argocd', 'flux'], default: 'argocd', description: 'What applies the output.' },
     repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
-    revision: text('Argo CD: the branch to follow. The default is HEAD.'),
+    revision: text('The branch that pull requests are merged into. The default is HEAD.'),
     sourceRef: text('Flux: the GitRepository. The default is flux-system.'),
     namespace: text('Where the Applications or Kustomizations live. The default is argocd or flux-system.'),
     project: text('Argo CD: the AppProject. The default is default.'),
@@ -30,7 +30,7 @@ const source = map(
     owner: text('The Application, Kustomization or HelmRelease: name, or namespace/name.'),
     match: matchSchema,
     path: text('Its folder or file, from trueup.yaml.'),
-    clusters: list('The clusters that are deployed from this path. Needed once there is more than one.'),
+    clusters: list('The clusters that are deployed from this path. The default is all.'),
     values: {
       type: 'object',
       description: 'From a corrected field, or the end of its path, to its key in a Helm values file.',
@@ -43,6 +43,20 @@ const source = map(
   },
   ['path'],
 );
+
+const repository = map(
+  {
+    url: text('Its address, in any usual spelling.'),
+    path: text('Its checkout, from trueup.yaml.'),
+    revision: text('The branch that edits are merged into. The default is its default branch.'),
+  },
+  ['url', 'path'],
+);
+
+const chart = map({ name: text("The chart's name."), path: text('Its folder or archive, from trueup.yaml.') }, [
+  'name',
+  'path',
+]);
 
 const exception = map(
   {
@@ -66,7 +80,9 @@ export const settingsSchema: JsonSchema = map({
     snapshots: text('The default is snapshots.'),
     manifests: text('The default is manifests.'),
   }),
-  sources: list('Where the manifests of other apps live in this repository.', source),
+  repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
+  charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
+  sources: list('Where an app comes from, if the state does not tell.', source),
   exceptions: list('Objects that a policy leaves alone.', exception),
   clusters: {
     type: 'object',

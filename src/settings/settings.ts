@@ -17,7 +17,7 @@ export interface GitOps {
 
 export type ImageKeys = Partial<Record<'registry' | 'repository' | 'tag' | 'digest', string>>;
 
-export interface Source {
+export interface SourceEntry {
   /** The Application, Kustomization or HelmRelease: `name` or `namespace/name`. */
   readonly owner?: string;
   readonly match?: Match;
@@ -27,6 +27,28 @@ export interface Source {
   /** From a field, or the end of its path, to its key in a Helm values file. */
   readonly values?: Readonly<Record<string, string | ImageKeys>>;
   readonly chart?: string;
+  /** No one wrote it: it stands for a kustomization that lists a folder of generated transformers. */
+  readonly isImplied?: boolean;
+  /** `file:line` */
+  readonly where?: string;
+}
+
+/** A checkout of another repository. */
+export interface OtherRepository {
+  readonly url: string;
+  /** From `trueup.yaml`. */
+  readonly path: string;
+  /** The branch that edits are merged into. @default its default branch */
+  readonly revision?: string;
+  /** `file:line` */
+  readonly where?: string;
+}
+
+/** A local copy of a remote chart. */
+export interface ChartCopy {
+  readonly name: string;
+  /** From `trueup.yaml`. */
+  readonly path: string;
   /** `file:line` */
   readonly where?: string;
 }
@@ -50,7 +72,9 @@ interface Overridable {
 /** What `trueup.yaml` says. */
 export interface Settings extends Overridable {
   readonly folders?: Partial<typeof DEFAULT_FOLDERS>;
-  readonly sources?: readonly Source[];
+  readonly sources?: readonly SourceEntry[];
+  readonly repositories?: readonly OtherRepository[];
+  readonly charts?: readonly ChartCopy[];
   readonly exceptions?: readonly Exception[];
   readonly clusters?: Readonly<Record<string, Overridable>>;
 }
@@ -59,8 +83,7 @@ export interface ClusterSettings {
   readonly gitops: GitOps;
   readonly takeOver: readonly Match[];
   readonly maxWorkloads?: number;
-  /** Those of all clusters, since a file may be shared. */
-  readonly sources: readonly Source[];
+  readonly sources: readonly SourceEntry[];
   readonly exceptions: readonly Exception[];
 }
 
@@ -82,7 +105,7 @@ export function settingsFor(settings: Settings, cluster: string): ClusterSetting
     },
     takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
     maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
-    sources: settings.sources ?? [],
+    sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
     exceptions: settings.exceptions ?? [],
   };
 }

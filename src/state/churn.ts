@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../base/json.js';
+import { isObject, type JsonObject, pick } from '../base/json.js';
 import { kindOf } from '../kube/kinds.js';
 import type { CustomResource, KubeObject } from '../kube/types.js';
 
@@ -9,9 +9,11 @@ const TICKING_ANNOTATIONS = [
   'argocd.argoproj.io/refresh',
 ];
 
-/** Of these only what tells an owner is kept; the rest of their status changes with every reconciliation. */
+/** Of these only what tells an owner and its last sync is kept; the rest of their status changes with every reconciliation. */
 const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefined> = {
-  'Application.argoproj.io': ({ sourceType, sourceTypes, resources }) => ({
+  'Application.argoproj.io': ({ sourceType, sourceTypes, resources, history, sync }) => ({
+    history: latest(history, -1, ['deployedAt', 'revision', 'revisions']),
+    sync: pick(sync, ['status', 'revision', 'revisions']),
     sourceType,
     sourceTypes,
     resources: Array.isArray(resources)
@@ -25,9 +27,26 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
         }))
       : undefined,
   }),
-  'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory }) => ({ inventory }),
-  'HelmRelease.helm.toolkit.fluxcd.io': () => undefined,
+  'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory, history, lastAppliedRevision }) => ({
+    inventory,
+    history: latest(history, 0, ['firstReconciled', 'lastReconciledStatus']),
+    lastAppliedRevision,
+  }),
+  'HelmRelease.helm.toolkit.fluxcd.io': ({ history }) =>
+    history ? { history: latest(history, 0, ['chartVersion', 'lastDeployed', 'status']) } : undefined,
+  'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
 };
+
+function latest(history: unknown, index: number, keys: readonly string[]): unknown[] | undefined {
+  return Array.isArray(history) && history.length > 0 ? [pick(history.at(index), keys)] : undefined;
+}
+
+/** An app names the newest commit. Kept in a snapshot, that would make each snapshot call for the next. */
+export function withoutNewestCommit(object: KubeObject): KubeObject {
+  const { status } = object as CustomResource;
+  if (!status || !STEADY_STATUS[kindOf(object)]) return object;
+  return { ...object, status: { ...status, sync: undefined, lastAppliedRevision: undefined } } as KubeObject;
+}
 
 /**
  * Takes out, in place, what changes while the object does not. Every source passes through here, so policies see the

@@ -5,6 +5,7 @@ import { InputError } from '../base/problems.js';
 import { homeNamespaceOf, idOf } from '../kube/identity.js';
 import { kindOf, namesKind } from '../kube/kinds.js';
 import { redact } from '../kube/redact.js';
+import { withoutNewestCommit } from './churn.js';
 import { type Listing, type Need, type State, scopeOf } from './state.js';
 
 export const INDEX_FILE = 'snapshot.json';
@@ -56,7 +57,7 @@ export function snapshotFiles({ objects, listed }: State, hashKey?: string): Map
     return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.${INDEX_FILE}`;
   });
   const files = sortBy(groups, ([file]) => file).map(([file, group]): [string, string] => {
-    const items = sortBy(group, idOf).map((object) => canonical(redact(object, hashKey)));
+    const items = sortBy(group, idOf).map((object) => canonical(redact(withoutNewestCommit(object), hashKey)));
     return [file, print({ apiVersion: 'v1', kind: 'List', items })];
   });
   const index = {

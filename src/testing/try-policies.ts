@@ -9,14 +9,15 @@ import { kindOf, namesKind } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/types.js';
 import { toAnnotations } from '../memory/annotations.js';
 import { NO_HISTORY } from '../memory/memory.js';
+import { siteOf } from '../owners/site.js';
+import { decisionsOf, resultOf } from '../pipeline/result.js';
+import { settleWithoutRepository } from '../pipeline/settle.js';
+import { survey } from '../pipeline/survey.js';
 import type { ClusterPlan } from '../plan/plan.js';
 import { problemsOf } from '../policy/check-policies.js';
 import { needsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
-import { NO_REPOSITORY } from '../routes/source/repository.js';
 import { type Settings, settingsFor } from '../settings/settings.js';
-import { ClusterPlanner } from '../synthesis/cluster-planner.js';
-import { resultOf } from '../synthesis/cluster-result.js';
 
 /** Lists may be nested, so that `[database('a'), database('b')]` works. */
 export type Objects = readonly (AnyObject | Objects)[];
@@ -55,22 +56,29 @@ export function tryPolicies(given: Policy | readonly Policy[], state: Objects, o
     .filter((kind) => !unlisted.includes(kind))
     .map((kind) => ({ kind }));
 
-  const planner = new ClusterPlanner({
-    store: new Store(cluster, { objects: clone(objects), listed }, hashKey),
+  const whole = { objects: clone(objects), listed };
+  const surveyed = survey({
+    store: new Store(cluster, whole, hashKey),
+    site: siteOf(cluster, whole, settingsFor(settings, cluster), `manifests/${cluster}`),
     policies,
-    settings: settingsFor(settings, cluster),
     history: NO_HISTORY,
-    repository: NO_REPOSITORY,
-    output: { fromProject: `manifests/${cluster}`, fromRepository: `manifests/${cluster}` },
     today: new Date().toISOString().slice(0, 10),
   });
-  const { plan, selected } = resultOf(planner);
+  const settled = settleWithoutRepository(surveyed);
+  const decisions = decisionsOf(surveyed, settled);
+  const { plan, selected } = resultOf(surveyed, settled, decisions);
 
   const synced = new Map(objects.map((object) => [idOf(object), object]));
-  for (const [id, { live, delivery }] of planner.decisions) {
+  for (const {
+    target: { live },
+    delivery,
+  } of decisions) {
+    const id = idOf(live);
     if (!delivery?.memory) continue;
     const corrected = applyDifferences(synced.get(id) ?? live, delivery.changes);
-    const annotations = { ...corrected.metadata.annotations, ...toAnnotations(delivery.memory) };
+    const annotations = delivery.manifest
+      ? { ...corrected.metadata.annotations, ...toAnnotations(delivery.memory) }
+      : corrected.metadata.annotations;
     synced.set(id, clone(withField(corrected, ['metadata', 'annotations'], annotations)) as KubeObject);
   }
   return {

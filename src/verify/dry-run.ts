@@ -1,12 +1,11 @@
 import { mapConcurrently } from '../base/concurrently.js';
-import { Store } from '../cluster/store.js';
 import { formatPath, getField } from '../kube/field-path.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { fromAnnotations } from '../memory/annotations.js';
-import { AppFinder } from '../routes/app-finder.js';
-import { describeApp } from '../routes/apps.js';
-import { kubectlFieldsOf } from '../routes/carried-fields.js';
-import { lastAppliedOf } from '../routes/owner.js';
+import type { AppFinder } from '../owners/app-finder.js';
+import { describeApp } from '../owners/apps.js';
+import { lastAppliedOf } from '../owners/owner.js';
+import { kubectlFieldsOf } from '../routes/manifest/carried-fields.js';
 import type { GitOps } from '../settings/settings.js';
 import { type Kubectl, KubectlError } from '../state/live/kubectl.js';
 import { unplannedChanges } from './unplanned.js';
@@ -16,6 +15,9 @@ export interface Failure {
   readonly subject: string;
   readonly message: string;
 }
+
+/** Gives each object as it would be, or the reason that it is refused. */
+export type Applier = (objects: readonly AnyObject[]) => Promise<Map<string, AnyObject | string>>;
 
 const FIELD_MANAGERS = { argocd: 'argocd-controller', flux: 'kustomize-controller' };
 const BATCH_SIZE = 50;
@@ -53,15 +55,16 @@ export async function fetchLive(kubectl: Kubectl, objects: readonly AnyObject[])
 
 /** Asks the API server what the controller's sync of these manifests would do. It changes nothing. */
 export class DryRun {
-  private readonly apps: AppFinder;
-
   constructor(
     private readonly kubectl: Kubectl,
     private readonly controller: GitOps['controller'],
-    outputPath: string,
-  ) {
-    this.apps = new AppFinder(new Store('', { objects: [], listed: [] }), controller, outputPath);
-  }
+    private readonly apps: AppFinder,
+  ) {}
+
+  readonly applyAll: Applier = async (objects) =>
+    new Map(
+      (await mapConcurrently(inBatches(objects), 4, (batch) => this.apply(batch))).flatMap((results) => [...results]),
+    );
 
   async verify(manifests: readonly AnyObject[]): Promise<Failure[]> {
     return (await mapConcurrently(inBatches(manifests), 4, (batch) => this.verifyBatch(batch))).flat();
@@ -100,8 +103,7 @@ export class DryRun {
     return dropped && `Argo CD would drop ${formatPath(dropped)}, which kubectl apply has set`;
   }
 
-  /** Each object as it would be, or the reason that it is refused. */
-  private async apply(manifests: readonly AnyObject[]): Promise<Map<string, AnyObject | string>> {
+  private async apply(manifests: readonly AnyObject[]): ReturnType<Applier> {
     const [first, second] = manifests;
     if (!first) return new Map();
     const flags = [

@@ -6,7 +6,7 @@ import type { AnyObject } from '../kube/identity.js';
 import { asTolerations, formatToleration, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
 import type { Memory } from '../memory/memory.js';
 import { isKeyOfCreatedItem } from '../memory/recall.js';
-import { GUARD_ANNOTATIONS } from '../routes/manifest.js';
+import { GUARD_ANNOTATIONS } from '../routes/manifest/manifest.js';
 
 const BOOKKEEPING: FieldPath[] = [
   ['status'],

@@ -3,10 +3,11 @@ import { Store } from '../../src/cluster/store.js';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { clusterFiles } from '../../src/output/cluster-files.js';
 import { recordsIn } from '../../src/output/earlier-output.js';
-import { NO_REPOSITORY } from '../../src/routes/source/repository.js';
+import { siteOf } from '../../src/owners/site.js';
+import { decisionsOf, resultOf } from '../../src/pipeline/result.js';
+import { settleWithoutRepository } from '../../src/pipeline/settle.js';
+import { survey } from '../../src/pipeline/survey.js';
 import { settingsFor } from '../../src/settings/settings.js';
-import { ClusterPlanner } from '../../src/synthesis/cluster-planner.js';
-import { resultOf } from '../../src/synthesis/cluster-result.js';
 import { databaseManifest, otherManifests, POLICIES } from './histories.ts';
 import { checkOutput, checkSync, tolerationKeysOf } from './promises.ts';
 
@@ -81,16 +82,16 @@ export class Simulation {
   synthesize({ policies, snapshot, files: earlier }, base = earlier) {
     const { takesOver } = this.history;
     const settings = settingsFor({ takeOver: takesOver ? [{}] : [] }, 'prod');
-    const planner = new ClusterPlanner({
-      store: new Store('prod', structuredClone(snapshot)),
+    const state = structuredClone(snapshot);
+    const surveyed = survey({
+      store: new Store('prod', state),
+      site: siteOf('prod', state, settings, 'manifests/prod'),
       policies: policies.map((key) => POLICIES[key]),
-      settings,
       history: { current: recordsIn(earlier, 'output'), base: base === earlier ? undefined : recordsIn(base, 'base') },
-      repository: NO_REPOSITORY,
-      output: { fromProject: 'manifests/prod', fromRepository: 'manifests/prod' },
       today: '2026-01-05',
     });
-    const { plan, entries } = resultOf(planner);
+    const settled = settleWithoutRepository(surveyed);
+    const { plan, entries } = resultOf(surveyed, settled, decisionsOf(surveyed, settled));
     const files = clusterFiles(entries, {
       cluster: 'prod',
       gitops: settings.gitops,

@@ -1,0 +1,66 @@
+import { canonical, clone } from '../base/json.js';
+import { listOf } from '../base/words.js';
+import { applyDifferences, fieldsOf } from '../kube/diff.js';
+import { formatPath, getField, overlaps } from '../kube/field-path.js';
+import { type AnyObject, idOf, isKind, refOf } from '../kube/identity.js';
+import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
+import { isDnsName } from '../kube/labels.js';
+import { schemaAt } from '../kube/schema.js';
+import { isStoredAs } from '../kube/stored-as.js';
+import { asTolerations, isTolerationsPath, mergeTolerations } from '../kube/tolerations.js';
+import type { KubeObject } from '../kube/types.js';
+import { fromAnnotations } from '../memory/annotations.js';
+import { byPolicies } from '../plan/plan.js';
+import type { Policy } from '../policy/policy.js';
+import type { Visit } from './visit.js';
+
+/** What stands for an object that does not exist yet. */
+export function placeholderFor(wanted: AnyObject): AnyObject {
+  const { apiVersion, kind, metadata } = wanted;
+  if (!apiVersion || !kind || !metadata?.name) throw new Error('it builds an object without apiVersion, kind or name');
+  const { name, namespace } = metadata;
+  const builtIn = BUILT_IN_KINDS.get(kindOf(wanted));
+  if (builtIn && builtIn.namespaced !== Boolean(namespace)) {
+    throw new Error(`it builds ${idOf(wanted)}, which ${namespace ? 'takes no' : 'needs a'} metadata.namespace`);
+  }
+  if (builtIn && !isDnsName(name)) throw new Error(`it builds ${idOf(wanted)}, whose name is not a valid one`);
+  return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
+}
+
+/** Treats a built object as a policy that sets each of its fields, so that it merges with others and meets the guards. */
+export function creationVisit(policy: Policy, wanted: AnyObject, subject: AnyObject): Visit {
+  const fields = fieldsOf(withClaimDefaults(canonical(wanted)));
+  const dropped = (fromAnnotations(subject)?.fields ?? [])
+    .filter(
+      ({ path, policies }) => policies.includes(policy.name) && !fields.some((field) => overlaps(field.path, path)),
+    )
+    .map(({ path }) => formatPath(path));
+  const message = `The policy no longer builds ${listOf(dropped)}, but trueup lets no field go. If that should go, remove it by hand.`;
+  const findings = dropped.length > 0 ? [{ object: refOf(subject), ...byPolicies([policy.name]), message }] : [];
+  return {
+    policy,
+    subject,
+    run(versions) {
+      const base = versions(subject);
+      const differences = fields.flatMap(({ path, to }) => {
+        const current = getField(base, path);
+        if (isTolerationsPath(path)) return [{ path, to: mergeTolerations(asTolerations(current), asTolerations(to)) }];
+        return current !== undefined && isStoredAs(to, current, schemaAt(kindOf(base), path)) ? [] : [{ path, to }];
+      });
+      const draft = clone(applyDifferences(base, differences)) as KubeObject;
+      return { edits: new Map([[subject, { base, draft, notes: [] }]]), findings };
+    },
+  };
+}
+
+/** Argo CD compares claim templates whole, and stays OutOfSync unless they are written as they are stored. */
+function withClaimDefaults(object: AnyObject): AnyObject {
+  if (!isKind(object, 'StatefulSet') || !object.spec?.volumeClaimTemplates) return object;
+  const to = object.spec.volumeClaimTemplates.map((claim) => ({
+    ...claim,
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    spec: { volumeMode: 'Filesystem', ...claim.spec },
+  }));
+  return applyDifferences(object, [{ path: ['spec', 'volumeClaimTemplates'], to }]);
+}

@@ -1,0 +1,194 @@
+import { getOrCreate, sortBy } from '../base/collections.js';
+import { listOf } from '../base/words.js';
+import { Cluster } from '../cluster/cluster.js';
+import type { Store } from '../cluster/store.js';
+import { applyDifferences, diffObjects } from '../kube/diff.js';
+import { formatPath } from '../kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { fromAnnotations } from '../memory/annotations.js';
+import { byPolicies, type Finding, type Gap, isHold } from '../plan/plan.js';
+import { matchesCluster } from '../policy/match.js';
+import { needsOf, subjectNeedsOf } from '../policy/needs.js';
+import type { Policy } from '../policy/policy.js';
+import { scopeOf } from '../state/state.js';
+import { creationVisit, placeholderFor } from './creation.js';
+import { type Intent, type Rerun, VisitIntent } from './intent.js';
+import { mergeIntents } from './merge.js';
+import { PolicyFailures } from './policy-failures.js';
+import { compileSelection, coverageOf } from './selection.js';
+import { CorrectionVisit, refusePromise, reporterFor, type Versions, type Visit, type VisitResult } from './visit.js';
+
+export interface Background {
+  /** The version of an object that policies start from. */
+  readonly expected: Versions;
+  /** The policies that have written to an object before. */
+  authorsOf(live: AnyObject): readonly string[];
+}
+
+export type Evaluation = Omit<Evaluator, 'runAll'>;
+
+/** Runs policies on one cluster, and collects what they want and report. It decides nothing. */
+export function evaluate(store: Store, policies: readonly Policy[], background: Background): Evaluation {
+  return new Evaluator(store, background).runAll(policies);
+}
+
+class Evaluator {
+  /** Every object that a policy is about, compliant ones too. */
+  readonly intents = new Map<AnyObject, Intent[]>();
+  readonly findings: Finding[] = [];
+  readonly notEvaluated: Gap[] = [];
+  readonly partlyEvaluated: Gap[] = [];
+  /** Policies that could not see everything that they are about. */
+  readonly blind: string[] = [];
+  /** Policies that ran, and how many objects each took up. */
+  readonly selected = new Map<string, number>();
+  readonly failures = new PolicyFailures();
+  private readonly created = new Map<string, AnyObject>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly background: Background,
+  ) {}
+
+  runAll(policies: readonly Policy[]): this {
+    const runnable = sortBy(policies, ({ name }) => name).filter((policy) => this.admit(policy));
+    for (const policy of runnable) this.run(policy);
+    this.failures.throwIfAny();
+    for (const policy of runnable) if (policy.check) this.check(policy);
+    this.failures.throwIfAny();
+    return this;
+  }
+
+  /** What a policy does when it selects an object, without any effect on the evaluation. */
+  tryOn(policy: Policy, subject: AnyObject): VisitResult {
+    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store).run(this.background.expected);
+  }
+
+  private admit(policy: Policy): boolean {
+    if (!matchesCluster(policy.match ?? {}, this.store.name)) return false;
+    const { canRun, missing, unseen } = coverageOf(policy, this.store);
+    if (missing) this.notEvaluated.push({ ...byPolicies([policy.name]), message: missing });
+    if (unseen) this.partlyEvaluated.push({ ...byPolicies([policy.name]), message: unseen });
+    if (canRun) this.selected.set(policy.name, 0);
+    if (missing) this.blind.push(policy.name);
+    return canRun;
+  }
+
+  private clusterFor(policy: Policy, onRead?: (object: AnyObject) => void): Cluster {
+    // What is only partly read would give a look-up half an answer.
+    const needs = needsOf(policy).filter(({ onlyUncontrolled }) => !onlyUncontrolled);
+    const scopes = new Map();
+    return new Cluster(this.store, {
+      onRead,
+      scopeOf: (kind) => getOrCreate(scopes, kind, () => scopeOf(needs, kind)),
+    });
+  }
+
+  private subjectsOf(policy: Policy): AnyObject[] {
+    const whyNot = compileSelection(policy, this.store);
+    const subjects = this.failures.attempt(policy, undefined, () =>
+      subjectNeedsOf(policy).flatMap(({ kind }) => {
+        const kinds = this.store.resolve(kind);
+        if (kinds.length > 1) throw new Error(`${kind} is ambiguous; write ${listOf(kinds, 'or')}`);
+        return this.store.filter(kinds[0] ?? kind, (object) => whyNot(object) === undefined);
+      }),
+    );
+    return subjects ?? [];
+  }
+
+  private countOne({ name }: Policy): void {
+    this.selected.set(name, (this.selected.get(name) ?? 0) + 1);
+  }
+
+  /** A policy may look at an object, and act only while that is wrong or missing. What it wrote before has to stay. */
+  private run(policy: Policy): void {
+    const revisited = new Set<AnyObject>();
+    const cluster = this.clusterFor(policy, (object) => {
+      if (this.background.authorsOf(object).includes(policy.name)) revisited.add(object);
+    });
+    if (policy.create) this.failures.attempt(policy, undefined, () => this.create(policy, cluster));
+    for (const subject of policy.correct ? this.subjectsOf(policy) : []) {
+      this.failures.attempt(policy, subject, () =>
+        this.collect(new CorrectionVisit(policy, subject, cluster, this.store)),
+      );
+    }
+    for (const object of revisited) {
+      const intents = getOrCreate(this.intents, object, () => []);
+      if (intents.at(-1)?.policy === policy) continue;
+      intents.push({ policy, subject: object, notes: [], differencesFrom: () => [] });
+    }
+  }
+
+  private create(policy: Policy, cluster: Cluster): void {
+    const reporter = reporterFor(policy, this.findings);
+    for (const wanted of refusePromise(policy.create?.(cluster, reporter)) ?? []) {
+      const placeholder = placeholderFor(wanted);
+      const [kind, { namespace }] = [kindOf(wanted), wanted.metadata];
+      if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
+      if (!this.store.knows(kind, namespace)) {
+        this.notEvaluated.push({
+          ...byPolicies([policy.name]),
+          message: `the state does not say whether ${idOf(wanted)} exists`,
+        });
+        continue;
+      }
+      const live = this.store.find(refOf(wanted));
+      if (live && fromAnnotations(live)?.route !== 'create') {
+        this.countOne(policy);
+        reporter.report('It exists, and trueup did not create it, so it is left alone.', live);
+        continue;
+      }
+      const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
+      this.collect(creationVisit(policy, wanted, subject));
+    }
+  }
+
+  private collect(visit: Visit): void {
+    const { expected } = this.background;
+    const { edits, findings, skipped } = visit.run(expected);
+    for (const finding of findings) this.findings.push(finding);
+    if (skipped === undefined) this.countOne(visit.policy);
+
+    const results = new Map<AnyObject, AnyObject>();
+    for (const [live, { base, draft, notes, hold }] of edits) {
+      const differences = diffObjects(base, draft);
+      const isPassedOver =
+        skipped !== undefined &&
+        differences.length === 0 &&
+        !this.background.authorsOf(live).includes(visit.policy.name);
+      if (live.metadata.deletionTimestamp || isPassedOver) continue;
+      if (differences.length > 0) results.set(live, applyDifferences(base, differences));
+      const intent = new VisitIntent(visit, live, { base, differences, notes, hold }, this.rerun);
+      getOrCreate(this.intents, live, () => []).push(intent);
+    }
+    if (results.size > 0) checkSettles(visit.run((live) => results.get(live) ?? expected(live)));
+  }
+
+  private readonly rerun: Rerun = (visit, live, version) => {
+    const versions: Versions = (object) => (object === live ? version : this.background.expected(object));
+    const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
+    return edit ? diffObjects(edit.base, edit.draft) : [];
+  };
+
+  private check(policy: Policy): void {
+    const cluster = this.clusterFor(policy);
+    const corrected = <T extends AnyObject>(version: T): T => {
+      const live = this.store.find(refOf(version));
+      const changes = mergeIntents((live && this.intents.get(live)) ?? [], version);
+      return isHold(changes) ? version : applyDifferences(version, changes);
+    };
+    for (const subject of this.subjectsOf(policy)) {
+      this.countOne(policy);
+      const context = { ...reporterFor(policy, this.findings, subject), corrected };
+      this.failures.attempt(policy, subject, () => refusePromise(policy.check?.(subject, cluster, context)));
+    }
+  }
+}
+
+function checkSettles({ edits }: VisitResult): void {
+  for (const { base, draft } of edits.values()) {
+    const [again] = diffObjects(base, draft);
+    if (again) throw new Error(`it never settles: run on its own result, it changes ${formatPath(again.path)} again`);
+  }
+}

@@ -1,0 +1,93 @@
+import { getOrCreate } from '../base/collections.js';
+import { clone, isObject } from '../base/json.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Store } from '../cluster/store.js';
+import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import type { KubeObject } from '../kube/types.js';
+import { byPolicies, type Finding } from '../plan/plan.js';
+import type { CorrectionContext, Policy, Reporter } from '../policy/policy.js';
+
+/** Which version of an object a draft starts from. */
+export type Versions = (live: AnyObject) => AnyObject;
+
+export interface Draft {
+  readonly base: AnyObject;
+  readonly draft: KubeObject;
+  readonly notes: string[];
+  hold?: string;
+}
+
+export interface VisitResult {
+  /** By the object in the state. */
+  readonly edits: ReadonlyMap<AnyObject, Draft>;
+  readonly findings: readonly Finding[];
+  readonly skipped?: string;
+}
+
+/** One policy and one object that it selects. It can be run again, on other versions of what it edits. */
+export interface Visit {
+  readonly policy: Policy;
+  readonly subject: AnyObject;
+  run(versions: Versions): VisitResult;
+}
+
+export function reporterFor(policy: Policy, findings: Finding[], subject?: AnyObject): Reporter {
+  return {
+    report(message, about = subject) {
+      if (!about) throw new Error('report needs the object that the message is about');
+      findings.push({ object: refOf(about), ...byPolicies([policy.name]), message: String(message) });
+    },
+  };
+}
+
+export function refusePromise<T>(result: T): T {
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => {});
+  throw new Error('it is async; a policy has to finish at once, from the state alone');
+}
+
+export class CorrectionVisit implements Visit {
+  constructor(
+    readonly policy: Policy,
+    readonly subject: AnyObject,
+    private readonly cluster: Cluster,
+    private readonly store: Store,
+  ) {}
+
+  run(versions: Versions): VisitResult {
+    const edits = new Map<AnyObject, Draft>();
+    const findings: Finding[] = [];
+    let skipped: string | undefined;
+
+    const open = (live: AnyObject) =>
+      getOrCreate(edits, live, () => {
+        const base = versions(live);
+        return { base, draft: clone(base) as KubeObject, notes: [] };
+      });
+    const own = open(this.subject);
+    const editOf = (object: AnyObject = own.draft) => (object === own.draft ? own : open(this.find(object)));
+    const context: CorrectionContext = {
+      report: reporterFor(this.policy, findings, this.subject).report,
+      edit: (object) => editOf(object as AnyObject).draft as never,
+      note: (message, object) => void editOf(object).notes.push(String(message)),
+      hold(message, object) {
+        editOf(object).hold = String(message);
+      },
+      skip(reason) {
+        skipped = String(reason);
+      },
+    };
+
+    const result: unknown = refusePromise(this.policy.correct?.(own.draft, this.cluster, context));
+    if (result !== own.draft && isObject(result) && result.kind === own.draft.kind) {
+      throw new Error('it returns a new object, which would be ignored; edit the draft in place');
+    }
+    return { edits, findings, skipped };
+  }
+
+  private find(object: AnyObject): AnyObject {
+    const live = this.store.find(refOf(object));
+    if (!live) throw new Error(`it edits ${idOf(object)}, which is not in the state; use ensure to create objects`);
+    return live;
+  }
+}

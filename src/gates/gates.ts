@@ -1,0 +1,39 @@
+import type { Store } from '../cluster/store.js';
+import type { Target } from '../routes/correction.js';
+import { type Group, groupHolds, groupWaits } from './groups.js';
+import { routeHolds } from './holds.js';
+import { replacedPods } from './replaced-pods.js';
+import type { Attempts, Stopped, Stops } from './stops.js';
+import { planWave } from './waves.js';
+
+/** What the gates see of one cluster. */
+export interface Gated {
+  readonly store: Store;
+  readonly targets: readonly Target[];
+  readonly groups: readonly Group[];
+  readonly maxWorkloads?: number;
+}
+
+/**
+ * The stops for another try, or undefined if all that is delivered may pass. Each answer has a stop on something
+ * that had none, and only a new hold takes any away, so a loop over this ends.
+ */
+export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops: Stops): Stops | undefined {
+  const unstopped = (found: Stopped[]) => found.filter(([subject]) => !stops.on(subject));
+  const holds = unstopped(
+    clusters.flatMap(({ targets, groups }) => [...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
+  );
+  if (holds.length > 0) return stops.withFirm(holds);
+
+  const gates: ((cluster: Gated) => Stopped[])[] = [
+    ({ targets, maxWorkloads, store }) =>
+      maxWorkloads === undefined ? [] : unstopped(planWave(targets, attempts, stops, maxWorkloads, store).waits),
+    ({ groups }) => groupWaits(groups, attempts, stops),
+    ({ targets }) => replacedPods(targets, attempts, stops),
+  ];
+  for (const gate of gates) {
+    const found = clusters.flatMap(gate);
+    if (found.length > 0) return stops.withPassing(found);
+  }
+  return undefined;
+}

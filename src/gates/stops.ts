@@ -1,0 +1,44 @@
+import type { Intent } from '../evaluate/intent.js';
+import type { Target } from '../routes/correction.js';
+import type { Attempt, Refusal } from '../routes/delivery.js';
+import type { Exception } from '../settings/settings.js';
+
+/** Why an intent is not delivered by this run. */
+export type Stop =
+  | { readonly type: 'held'; readonly hold: Refusal; readonly isBlamed?: boolean }
+  | { readonly type: 'excepted'; readonly exception: Exception }
+  | { readonly type: 'waiting'; readonly message: string }
+  /** It is for a pod that a rollout replaces anyway. */
+  | { readonly type: 'replaced' };
+
+/** A stop on a whole target stops all its intents, and also what it would get without any. */
+export type Stopped = readonly [Intent | Target, Stop];
+
+export type Attempts = ReadonlyMap<Target, Attempt>;
+
+/** A value: more stops give another. */
+export class Stops {
+  constructor(
+    /** Holds and exceptions, which stand for the whole run. */
+    private readonly firm: ReadonlyMap<Intent | Target, Stop>,
+    /** Those that follow from what else is delivered. */
+    private readonly passing: ReadonlyMap<Intent | Target, Stop> = new Map(),
+  ) {}
+
+  on(subject: Intent | Target): Stop | undefined {
+    return this.passing.get(subject) ?? this.firm.get(subject);
+  }
+
+  activeOf(target: Target): readonly Intent[] {
+    return this.on(target) ? [] : target.intents.filter((intent) => !this.on(intent));
+  }
+
+  /** A new hold may leave room in a wave, so the passing stops are worked out again. */
+  withFirm(more: readonly Stopped[]): Stops {
+    return new Stops(new Map([...more, ...this.firm]));
+  }
+
+  withPassing(more: readonly Stopped[]): Stops {
+    return new Stops(this.firm, new Map([...more, ...this.passing]));
+  }
+}

@@ -1,0 +1,39 @@
+import { isObject, own } from '../base/json.js';
+import type { AnyObject } from '../kube/identity.js';
+import { argoSourcesOf } from '../owners/apps.js';
+import { LEFT_OUT } from '../owners/facts.js';
+import { listAt, mapAt, mapTexts, textAt, textsIn, updateAt, valueAt, walk } from '../yaml/location.js';
+
+const PARAMETER = /\{\{-?\s*\.?([\w.-]+)\s*-?\}\}/g;
+export const UNREAD = 'trueup-unread';
+
+/** An Application of the state, with the inline values and patches that the template of its ApplicationSet gives it. */
+export function withTemplate(application: AnyObject, set: AnyObject): { value: AnyObject; unread: string[] } {
+  const template = mapAt(set, 'spec', 'template');
+  const elements = [...walk(valueAt(set, ['spec', 'generators']))].flatMap(([, generator]) =>
+    listAt(generator, 'list', 'elements'),
+  );
+  const name = textAt(template, 'metadata', 'name') ?? '';
+  const [element, second] = elements.filter((candidate) => fill(name, candidate) === application.metadata.name);
+
+  let value = application;
+  for (const { source, at } of argoSourcesOf(application)) {
+    const marks = [...walk(source)].filter(([location, mark]) => mark === LEFT_OUT && location.length === 2);
+    for (const [location] of marks) {
+      const written = valueAt(template, [...at, ...location]);
+      const filled = mapTexts(written, (text) => fill(text, second ? undefined : element));
+      value = updateAt(value, [...at, ...location], (mark) => filled ?? mark) as AnyObject;
+    }
+  }
+  const isUnsure =
+    textAt(set, 'spec', 'templatePatch') || textsIn(own(value, 'spec')).some((text) => text.includes(UNREAD));
+  return { value, unread: isUnsure ? [`the parameters of ApplicationSet ${set.metadata.name}`] : [] };
+}
+
+/** Only a list generator has its parameters in Git. */
+function fill(text: string, element: unknown): string {
+  return text.replace(PARAMETER, (_, key: string) => {
+    const value = own(element, key) ?? valueAt(element, key.split('.'));
+    return value === undefined || isObject(value) ? UNREAD : String(value);
+  });
+}

@@ -1,0 +1,71 @@
+import { posix } from 'node:path';
+import { isObject, type JsonObject } from '../base/json.js';
+import type { Artifact } from '../repository/artifact.js';
+import { listAt, mapAt, textAt } from '../yaml/location.js';
+import { nameOfApp } from './app.js';
+import { artifactOf, type SourceRef } from './flux-sources.js';
+import { kustomizationIn, kustomizePart, mapIn, overriding } from './kustomization.js';
+import { type Declaration, notRendered, type Origin, type Part, partOrMissing, within } from './origin.js';
+import type { Surroundings } from './surroundings.js';
+
+const OVERRIDES = ['targetNamespace', 'namePrefix', 'nameSuffix', 'images', 'patches', 'components'];
+
+export function fluxKustomizationOrigin(declaration: Declaration, around: Surroundings): Origin {
+  const spec = mapAt(declaration.value, 'spec');
+  const option = (key: string) => around.readable(spec[key], `${key} of ${nameOfApp(around.app)}`);
+  const postBuild = option('postBuild');
+  return {
+    parts: [partOrMissing(() => partOf(declaration, option, around))],
+    commonMetadata: mapAt(option('commonMetadata')),
+    variables: isObject(postBuild) ? variablesOf(postBuild, around) : undefined,
+    unread: around.unread,
+  };
+}
+
+function partOf({ value, place }: Declaration, option: (key: string) => unknown, around: Surroundings): Part {
+  const { app, tree } = around;
+  const artifact = artifactOf(mapAt(value, 'spec', 'sourceRef') as SourceRef, app.ref?.namespace, around);
+  const folder = posix.join('.', textAt(value, 'spec', 'path') ?? '', '.');
+  if (!artifact.isFolder(folder))
+    throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which its source does not have.`);
+  const overrides = [{ value: mapAt(value, 'spec'), place: within(place, 'spec') }];
+  const own = kustomizationIn(artifact, folder);
+  const resources = own ? [] : resourcesUnder(artifact, folder);
+  const isPlain = !own && OVERRIDES.every((key) => !option(key)) && resources.every((path) => artifact.fileAt(path));
+  if (isPlain) return { tool: 'directory', files: resources.flatMap((path) => artifact.fileAt(path) ?? []), overrides };
+
+  const written = own
+    ? mapIn(tree, artifact.fileAt(own))
+    : { resources: resources.map((path) => posix.relative(folder, path)) };
+  const components = listAt<string>(option('components')).filter(
+    (path) => !option('ignoreMissingComponents') || artifact.isFolder(posix.join(folder, path)),
+  );
+  const kustomization = {
+    ...written,
+    namespace: option('targetNamespace') ?? written.namespace,
+    namePrefix: option('namePrefix') ?? written.namePrefix,
+    nameSuffix: option('nameSuffix') ?? written.nameSuffix,
+    images: overriding(listAt(written, 'images'), listAt(option('images'))),
+    patches: [...listAt(written, 'patches'), ...listAt(option('patches'))],
+    components: [...listAt(written, 'components'), ...components],
+  };
+  return kustomizePart(artifact, tree, folder, kustomization, overrides);
+}
+
+/** What Flux lists in the kustomization that it makes for a folder without one. */
+function resourcesUnder(artifact: Artifact, folder: string): string[] {
+  const built: string[] = [];
+  const files = artifact.filesUnder(folder, (inner) => {
+    if (kustomizationIn(artifact, inner)) built.push(inner);
+    return built.at(-1) !== inner;
+  });
+  return [...files.filter((path) => /\.ya?ml$/.test(path)), ...built].sort();
+}
+
+function variablesOf(postBuild: JsonObject, around: Surroundings): Origin['variables'] {
+  const maps = listAt<SourceRef>(postBuild, 'substituteFrom').map(({ kind, name = '' }) =>
+    kind === 'ConfigMap' ? around.configMap(name, around.app.ref?.namespace) : undefined,
+  );
+  const values = Object.assign({}, ...maps.map((map) => mapAt(map?.value, 'data')), mapAt(postBuild, 'substitute'));
+  return { values, isComplete: !maps.includes(undefined) };
+}

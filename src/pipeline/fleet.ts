@@ -1,0 +1,98 @@
+import { collecting, type Problem } from '../base/problems.js';
+import type { Site } from '../owners/site.js';
+import type { Renderer } from '../render/renderer.js';
+import type { Tree } from '../repository/tree.js';
+import { attemptInGit } from './git/attempt.js';
+import type { Listing } from './git/own-patches.js';
+import { remarksOn } from './git/remarks.js';
+import { openWorkshop } from './git/workshop.js';
+import { type ClusterResult, type Decision, decisionsOf, type Remarks, resultOf } from './result.js';
+import { type Settled, settle, settleWithoutRepository } from './settle.js';
+import { type ClusterInput, type Survey, survey } from './survey.js';
+
+export interface Fleet {
+  readonly members: readonly { readonly name: string; load(): Promise<ClusterInput> }[];
+  /** The apps of a project's other clusters, which may read the same files. */
+  sitesBesides(loaded: readonly string[]): Promise<Site[]>;
+  readonly renderer: Renderer;
+  readonly listings: readonly Listing[];
+}
+
+export interface FleetResult {
+  readonly results: readonly ClusterResult[];
+  /** The repository with this run's edits. */
+  readonly tree: Tree;
+  readonly failed: readonly string[];
+  readonly problems: readonly Problem[];
+}
+
+export type Observer = (survey: Survey, decisions: readonly Decision[], result: ClusterResult) => void;
+
+/** Plans clusters that share a repository. One that fails spoils no other. */
+export async function planFleet(
+  { members, sitesBesides, renderer, listings }: Fleet,
+  observe?: Observer,
+): Promise<FleetResult> {
+  const problems: Problem[] = [];
+  const results = new Map<string, ClusterResult>();
+  const inCluster = async <T>(name: string, step: () => T | Promise<T>) => {
+    const found: Problem[] = [];
+    const value = await collecting(found, step);
+    for (const { where, message } of found)
+      problems.push({ where: members.length > 1 ? `${name}: ${where}` : where, message });
+    return value;
+  };
+  const finish = (surveyed: Survey, settled: Settled, remarks?: Remarks) => {
+    const decisions = decisionsOf(surveyed, settled);
+    const result = resultOf(surveyed, settled, decisions, remarks);
+    observe?.(surveyed, decisions, result);
+    return result;
+  };
+
+  // A cluster without objects from Git is finished at once, so that its state need not stay in memory.
+  const sites: Site[] = [];
+  let open: Survey[] = [];
+  for (const { name, load } of members) {
+    await inCluster(name, async () => {
+      const input = await load();
+      sites.push(input.site);
+      const surveyed = survey(input);
+      if (hasPartInGit(surveyed, listings)) open.push(surveyed);
+      else results.set(name, finish(surveyed, settleWithoutRepository(surveyed)));
+    });
+  }
+
+  let { tree } = renderer.tools.repository;
+  if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
+  // The edits must not rest on the consent of a cluster that fails, so the others are planned again without it.
+  while (open.length > 0) {
+    const workshop = openWorkshop(open, sites, listings, renderer);
+    const settled = await settle(open, (stops) => attemptInGit(workshop, stops));
+    const finished = new Map<Survey, ClusterResult>();
+    for (const surveyed of open)
+      await inCluster(surveyed.site.name, () =>
+        finished.set(surveyed, finish(surveyed, settled, remarksOn(surveyed, settled.inGit, workshop))),
+      );
+    if (finished.size === open.length) {
+      tree = settled.inGit.tree;
+      for (const [{ site }, result] of finished) results.set(site.name, result);
+    }
+    open = finished.size === open.length ? [] : [...finished.keys()];
+  }
+  const names = members.map(({ name }) => name);
+  return {
+    results: names.flatMap((name) => results.get(name) ?? []),
+    tree,
+    failed: names.filter((name) => !results.has(name)),
+    problems,
+  };
+}
+
+function hasPartInGit({ site, targets, gone, untouched }: Survey, listings: readonly Listing[]): boolean {
+  const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
+  return (
+    targets.some(({ owner }) => owner.type === 'git') ||
+    records.some(({ file, patchedIn }) => patchedIn ?? file?.startsWith('patches/')) ||
+    listings.some(({ cluster }) => cluster === site.name)
+  );
+}

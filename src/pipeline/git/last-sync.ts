@@ -1,0 +1,68 @@
+import { getOrCreate } from '../../base/collections.js';
+import { isInside, portableRelative } from '../../base/paths.js';
+import { annotationOf } from '../../kube/annotations.js';
+import type { AnyObject } from '../../kube/identity.js';
+import { type App, lineageOf, nameOfApp } from '../../origins/app.js';
+import type { Readers } from '../../origins/readers.js';
+import { filesChangedSince, lastChangeOf } from '../../repository/git.js';
+import type { Repository } from '../../repository/repository.js';
+import { textAt, textsIn, valueAt } from '../../yaml/location.js';
+
+/** Tells whether an app has been synced from the files as they are. Where the state does not say, it has not. */
+export function compileSyncCheck(repository: Repository, readers: Readers): (app: App) => boolean {
+  const changed = new Map<string, Set<string> | undefined>();
+  const verdicts = new Map<App, boolean>();
+
+  const isSynced = (app: App, top: string): boolean => {
+    const lineage = lineageOf(app);
+    const files = lineage
+      .flatMap(readers.filesOf)
+      .filter((file) => isInside(file, top))
+      .map((file) => portableRelative(top, file));
+    const isUnchangedSince = (ref: string) => {
+      const since = getOrCreate(changed, `${top} ${ref}`, () => filesChangedSince(top, ref));
+      return since !== undefined && !files.some((file) => since.has(file));
+    };
+    if (files.length === 0 || lineage.every(({ ref }) => syncedCommitsOf(ref?.facts).some(isUnchangedSince)))
+      return true;
+    const syncedAt = lastSyncOf(app.ref?.facts);
+    return syncedAt !== undefined && isUnchangedSince('HEAD') && (lastChangeOf(top, files) ?? syncedAt) < syncedAt;
+  };
+  return (app) => getOrCreate(verdicts, app, () => repository.checkouts.every(({ top }) => isSynced(app, top)));
+}
+
+function syncedCommitsOf(facts: AnyObject | undefined): string[] {
+  const status = valueAt(facts, ['status']);
+  const sync = textAt(status, 'sync', 'status') === 'Synced' ? valueAt(status, ['sync']) : undefined;
+  return textsIn([sync, valueAt(status, ['history']), valueAt(status, ['lastAppliedRevision'])]).flatMap(
+    (text) => /[0-9a-f]{40}$/.exec(text)?.[0] ?? [],
+  );
+}
+
+function lastSyncOf(facts: AnyObject | undefined): number | undefined {
+  const last = valueAt(facts, ['status', 'history', 0]);
+  const result = textAt(last, 'status') ?? textAt(last, 'lastReconciledStatus') ?? 'deployed';
+  const time = ['deployedAt', 'firstReconciled', 'lastDeployed'].map((key) => textAt(last, key)).find(Boolean);
+  return time && ['deployed', 'ReconciliationSucceeded'].includes(result) ? Date.parse(time) : undefined;
+}
+
+/** Why the controller will not apply an edit to this object as things stand. */
+export function inertiaOf(app: App, live: AnyObject, built: AnyObject): string | undefined {
+  const says = (key: string, value: string) =>
+    [live, built].some((object) => annotationOf(object, key)?.toLowerCase() === value.toLowerCase());
+  const suspended = lineageOf(app).find(({ ref }) => valueAt(ref?.facts, ['spec', 'suspend']) === true);
+  if (suspended) return `${nameOfApp(suspended)} is suspended, so nothing happens until it is resumed.`;
+  const [key, value] =
+    [
+      ['ssa', 'IfNotPresent'],
+      ['ssa', 'Ignore'],
+      ['reconcile', 'disabled'],
+    ].find(([name, text = '']) => says(`kustomize.toolkit.fluxcd.io/${name}`, text)) ?? [];
+  if (key && app.ref?.kind === 'Kustomization')
+    return `It has ${key}: ${value}, so Flux does not apply the change to the object that is there.`;
+  const hook = annotationOf(built, 'helm.sh/hook');
+  const isRerun = app.ref?.kind === 'Application' || hook?.includes('upgrade');
+  return hook && !isRerun
+    ? `It is a Helm hook (${hook}), which an upgrade does not touch: it changes when the release is installed anew.`
+    : undefined;
+}

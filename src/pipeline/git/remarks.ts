@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import { unique } from '../../base/collections.js';
+import { equal } from '../../base/json.js';
+import { listOf } from '../../base/words.js';
+import { formatPath, getField } from '../../kube/field-path.js';
+import { refOf } from '../../kube/identity.js';
+import { isTolerationsPath } from '../../kube/tolerations.js';
+import { fromAnnotations } from '../../memory/annotations.js';
+import { lineageOf } from '../../origins/app.js';
+import { policiesOf, touches } from '../../plan/change.js';
+import { byPolicies, type Finding } from '../../plan/plan.js';
+import type { Remarks } from '../result.js';
+import type { Survey } from '../survey.js';
+import type { InGit, Workshop } from './attempt.js';
+import { hasPatch } from './own-patches.js';
+import type { Wanted } from './wishes.js';
+
+/** What a cluster's plan says about our patches, and which of its generated transformers stay. */
+export function remarksOn(
+  survey: Survey,
+  { frozen, tree, wanted }: InGit,
+  { renderer, readers, listings, subjects }: Workshop,
+): Remarks {
+  const { repository } = renderer.tools;
+  const own = listings.filter(({ cluster }) => cluster === survey.store.name);
+  const targets = new Set(survey.targets);
+  const apps = unique(subjects.filter(({ target }) => targets.has(target)).flatMap(({ app }) => lineageOf(app)));
+  const stillListed = own.filter(({ file, line }) => tree.read(file)?.includes(line));
+  // A kustomization in another repository may list it.
+  const listedElsewhere = survey.targets
+    .filter(({ live, standing }) => standing.record?.text() && fromAnnotations(live)?.route === 'patch')
+    .map(({ standing }) => posix.dirname(standing.record?.file ?? ''))
+    .filter((folder) => folder.startsWith('patches/') && !own.some((listing) => listing.folder === folder));
+  const keptFolders = unique([...stillListed.map(({ folder }) => folder), ...listedElsewhere]);
+
+  const steps = [
+    ...stillListed.map(
+      ({ file, folder }) =>
+        `${folder} stays in the output, and ${repository.nameOf(file)} goes on listing it, since its move to ordinary edits cannot be proved. ${frozen.get(file) ?? 'No app of this run builds that.'}`,
+    ),
+    ...unique(listedElsewhere).map(
+      (folder) =>
+        `${folder} stays in the output, since it is in effect and no kustomization here lists it. Add the checkout that does to repositories in trueup.yaml.`,
+    ),
+    ...[...frozen]
+      .filter(
+        ([file]) =>
+          !own.some((listing) => listing.file === file) && apps.some((app) => readers.filesOf(app).includes(file)),
+      )
+      .map(
+        ([file, reason]) =>
+          `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
+      ),
+  ];
+  return {
+    findings: wanted.filter(({ target }) => targets.has(target)).flatMap(overriddenIn),
+    steps,
+    keptFolders,
+    isPatched: ({ file = '', patchedIn }) =>
+      keptFolders.includes(posix.dirname(file)) || (patchedIn !== undefined && hasPatch(patchedIn, repository, tree)),
+  };
+}
+
+/** The owner has changed a field in the source, and our patch goes on setting it. */
+function overriddenIn({ target, start, changes, fresh }: Wanted): Finding[] {
+  const fields = (target.standing.record?.fields ?? []).filter(
+    ({ path, underPatch }) =>
+      underPatch &&
+      !isTolerationsPath(path) &&
+      !equal(underPatch.value, getField(start.source, path)) &&
+      touches(changes, path) &&
+      !touches(fresh, path),
+  );
+  const message = `Its source has changed ${listOf(fields.map(({ path }) => formatPath(path)))}, which has no effect, since our patch overrides that. To let it through, change the policy.`;
+  return fields.length > 0 ? [{ object: refOf(target.live), ...byPolicies(policiesOf(fields)), message }] : [];
+}

@@ -1,0 +1,127 @@
+import { canonical, equal } from '../../base/json.js';
+import type { Intent } from '../../evaluate/intent.js';
+import { mergeIntents } from '../../evaluate/merge.js';
+import type { Abilities } from '../../guards/guards.js';
+import { isDestructive } from '../../kube/destructive.js';
+import { applyDifferences, type Difference, fieldsOf } from '../../kube/diff.js';
+import { type FieldPath, getField, itemsOn } from '../../kube/field-path.js';
+import type { AnyObject } from '../../kube/identity.js';
+import { redact } from '../../kube/redact.js';
+import { asTolerations, isTolerationsPath, mergeTolerations, withoutTolerations } from '../../kube/tolerations.js';
+import { isApplied, type WrittenField } from '../../memory/memory.js';
+import { isKeyOfCreatedItem } from '../../memory/recall.js';
+import { touches } from '../../plan/change.js';
+import { isHold } from '../../plan/plan.js';
+import type { Start, Target } from '../../routes/correction.js';
+
+export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
+
+export interface GitStart extends Start {
+  /** The object as its source builds it, in the form that policies see. */
+  readonly source: AnyObject;
+  /** What our patch makes of that. */
+  readonly patched: readonly Difference[];
+}
+
+export interface Circumstances {
+  readonly active: readonly Intent[];
+  /** The policies that could not see the object. */
+  readonly blind: readonly string[];
+  /** Nothing new may happen to it. */
+  readonly isStopped: boolean;
+}
+
+/**
+ * Policies run on what Git builds, since that may be ahead of the cluster. `bare` is the object without our patch,
+ * and `patched` what that changes, unless it has broken the build.
+ */
+export function startInGit(
+  target: Target,
+  bare: AnyObject,
+  patched: readonly Difference[] | undefined,
+  circumstances: Circumstances,
+): GitStart {
+  const { live, standing } = target;
+  const memory = standing.recollection?.memory;
+  const fields = memory?.fields ?? [];
+  const safe = redact(canonical(bare));
+  const ofPatch =
+    patched ??
+    recorded(
+      fields.filter(({ underPatch }) => underPatch),
+      safe,
+    );
+  const source = completed(safe, live, [...ofPatch, ...fields.filter(({ policies }) => policies.length > 0)]);
+  const present = applyDifferences(source, ofPatch);
+
+  const kept = circumstances.isStopped ? ofPatch : keptOf(ofPatch, source, target, circumstances);
+  // What a manifest of ours has set is lost with the app's first sync, unless its source has it by then.
+  const inherits = memory && isApplied(memory.route) && circumstances.active.length > 0;
+  const inherited = inherits
+    ? recorded(
+        fields.filter(
+          ({ path, policies }) => policies.length > 0 && !isTolerationsPath(path) && getField(safe, path) === undefined,
+        ),
+        safe,
+      )
+    : [];
+  return {
+    source,
+    patched: ofPatch,
+    present,
+    version: applyDifferences(source, [...kept, ...inherited]),
+    earlier: fields,
+    abilities: IN_SOURCE,
+  };
+}
+
+/** Fields of the record, apart from those in a container or another entry that the source has dropped. */
+function recorded(fields: readonly WrittenField[], object: AnyObject): Difference[] {
+  const created = fields.filter(isKeyOfCreatedItem).map(({ path }) => path.slice(0, -1));
+  const exists = (item: FieldPath) =>
+    getField(object, item) !== undefined || created.some((other) => equal(other, item));
+  return fields
+    .filter(({ path }) => itemsOn(path).every(exists))
+    .map(({ path, value }) => ({ path, from: getField(object, path), to: value }));
+}
+
+/** With what the API server and webhooks fill in, so that a policy which reads a default finds it. */
+function completed(built: AnyObject, live: AnyObject, ours: readonly { path: FieldPath }[]): AnyObject {
+  const filled = fieldsOf({ ...live, status: undefined } as AnyObject).filter(({ path, to }) => {
+    if (typeof to === 'object' || path.includes('metadata') || getField(built, path) !== undefined) return false;
+    return !touches(ours, itemsOn(path).find((item) => getField(built, item) === undefined) ?? path);
+  });
+  const { labels, annotations } = built.metadata;
+  const metadata = { ...live.metadata, labels, annotations };
+  return { ...applyDifferences(built, filled), metadata, status: getField(live, ['status']) } as AnyObject;
+}
+
+/** Taking a field out of a patch would restart a database, so it stays until the source changes that very field. */
+function keptOf(
+  patched: readonly Difference[],
+  source: AnyObject,
+  { intents, standing }: Target,
+  { active, blind }: Circumstances,
+): Difference[] {
+  const fields = standing.recollection?.memory.fields ?? [];
+  const absent = [...blind, ...intents.filter((intent) => !active.includes(intent)).map(({ policy }) => policy.name)];
+  const afresh = patched.length > 0 ? mergeIntents(active, source) : [];
+
+  return patched.flatMap((difference): Difference[] => {
+    const { path, from, to } = difference;
+    const field = fields.find((candidate) => touches([candidate], path));
+    if (isTolerationsPath(path) && Array.isArray(to)) {
+      const own = withoutTolerations(asTolerations(from), withoutTolerations(field?.removed ?? [], to));
+      const ours = to.filter((entry) => !own.some((other) => equal(entry, other)));
+      const isAsBefore = withoutTolerations(own, to).length === 0;
+      return [{ path, from, to: isAsBefore ? to : mergeTolerations(own, ours) }];
+    }
+    // A patch that adds a whole map hides the keys that the source has put there since.
+    if (to === undefined && !field) return [];
+    if (isDestructive(path, from) || field?.policies.some((policy) => absent.includes(policy))) return [difference];
+    const hasSourceChanged = field?.underPatch
+      ? !equal(field.underPatch.value, getField(source, field.path))
+      : !isHold(afresh) && touches(afresh, path);
+    return hasSourceChanged ? [] : [difference];
+  });
+}

@@ -1,0 +1,99 @@
+import { listOf } from '../../base/words.js';
+import type { Stops } from '../../gates/stops.js';
+import { annotationOf } from '../../kube/annotations.js';
+import { type Difference, diffObjects } from '../../kube/diff.js';
+import { formatPath, getField, itemsOn } from '../../kube/field-path.js';
+import { parseImage } from '../../kube/image.js';
+import { type App, nameOfApp } from '../../origins/app.js';
+import { IMAGE_UPDATER_LIST } from '../../owners/facts.js';
+import { attributed, type Change, policiesOf, touches } from '../../plan/change.js';
+import { isHold } from '../../plan/plan.js';
+import type { Wish } from '../../prove/wish.js';
+import type { Built } from '../../render/renderer.js';
+import { correct, type Target } from '../../routes/correction.js';
+import type { Refusal } from '../../routes/delivery.js';
+import { wishFor } from './requests.js';
+import { type GitStart, startInGit } from './start.js';
+
+/** A target in an app. */
+export interface Subject {
+  readonly target: Target;
+  readonly app: App;
+  /** The policies that could not see all of its cluster. */
+  readonly blind: readonly string[];
+}
+
+/** What Git is to say of a target. */
+export interface Wanted extends Subject {
+  readonly built: Built;
+  readonly start: GitStart;
+  /** From the source without our patch. */
+  readonly changes: readonly Change[];
+  /** From the files as they are. */
+  readonly fresh: readonly Change[];
+  readonly wish: Wish;
+}
+
+export function wantedOf(
+  subject: Subject,
+  built: Built,
+  patched: readonly Difference[] | undefined,
+  stops: Stops,
+): Wanted | Refusal {
+  const { target, app, blind } = subject;
+  const active = stops.activeOf(target);
+  const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
+  const correction = correct(target, active, start);
+  if (isHold(correction)) return correction;
+
+  // No edit reaches what only the live object has.
+  const isInGit = ({ path, to }: Difference) =>
+    (to !== undefined || getField(built.object, path) !== undefined || touches(start.patched, path)) &&
+    itemsOn(path).every(
+      (item) => getField(built.object, item) !== undefined || getField(start.source, item) === undefined,
+    );
+  const changes = attributed(diffObjects(start.source, correction.final), correction.asked, start.earlier).filter(
+    isInGit,
+  );
+  const fresh = correction.changes.filter(isInGit);
+  const refusal = disagreement(subject, built, start, fresh) ?? automation(app, fresh);
+  if (refusal) return refusal;
+  const entry = target.owner.type === 'git' ? target.owner.entry : undefined;
+  const wish = wishFor(app, built.object, changes, {
+    patched: start.patched,
+    fresh,
+    policies: active.map(({ policy }) => policy),
+    entry,
+  });
+  return { ...subject, built, start, changes, fresh, wish };
+}
+
+/** An input that cannot be read is harmless as long as the build without it has what the live object has. */
+function disagreement(
+  { target, app }: Subject,
+  { unread }: Built,
+  { present }: GitStart,
+  fresh: readonly Change[],
+): Refusal | undefined {
+  const differences = unread.length > 0 ? diffObjects(target.live, present) : [];
+  const changes = fresh.filter(({ path }) => touches(differences, path));
+  if (changes.length === 0) return undefined;
+  const message = `${nameOfApp(app)} was built without ${listOf(unread)}, which trueup cannot read, and that build does not have the live ${listOf(changes.map(({ path }) => formatPath(path)))}. Sync the app or, if that input sets the field, change it there.`;
+  return { reason: 'not-rendered', message, changes, policies: policiesOf(changes) };
+}
+
+function automation(app: App, fresh: readonly Change[]): Refusal | undefined {
+  const list = (app.ref?.facts && annotationOf(app.ref.facts, IMAGE_UPDATER_LIST)) ?? '';
+  const watched = list.split(',').map((entry) =>
+    entry
+      .trim()
+      .replace(/^[^=:]*=/, '')
+      .replace(/:[^/]*$/, ''),
+  );
+  const isWatched = (image: unknown) =>
+    watched.some((name) => name && `/${parseImage(String(image))?.repository}`.endsWith(`/${name}`));
+  const changes = fresh.filter(({ path, from }) => path.at(-1) === 'image' && isWatched(from));
+  if (changes.length === 0) return undefined;
+  const message = `Argo CD Image Updater watches this image in ${nameOfApp(app)}, and would set it back. Change the updater's own constraint.`;
+  return { reason: 'automated', message, changes, policies: policiesOf(changes) };
+}

@@ -1,0 +1,54 @@
+import { unique } from '../../base/collections.js';
+import { nameOf } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import { type Claim, lineageOf, listApps } from '../../origins/app.js';
+import { findReaders } from '../../origins/readers.js';
+import type { Site } from '../../owners/site.js';
+import type { Renderer } from '../../render/renderer.js';
+import type { Survey } from '../survey.js';
+import type { Workshop } from './attempt.js';
+import { compileSyncCheck } from './last-sync.js';
+import { type Listing, patchedFilesIn } from './own-patches.js';
+
+/** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
+export function openWorkshop(
+  surveys: readonly Survey[],
+  sites: readonly Site[],
+  listings: readonly Listing[],
+  renderer: Renderer,
+): Workshop {
+  const { repository } = renderer.tools;
+  const claims = surveys.flatMap(({ targets, site, evaluation }) =>
+    targets.flatMap((target) =>
+      target.owner.type === 'git'
+        ? [{ site, owner: target.owner, live: target.live, target, blind: evaluation.blind }]
+        : [],
+    ),
+  );
+  const { all, claimed } = listApps(sites, [...claims, ...surveys.flatMap(namesakesIn)]);
+  const readers = findReaders(all, repository);
+  const subjects = claims.flatMap((claim) =>
+    [claimed.get(claim) ?? []].flat().map((app) => ({ target: claim.target, app, blind: claim.blind })),
+  );
+
+  const inRun = all.filter((app) => surveys.some(({ site }) => site === app.site));
+  const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));
+  const listedInRun = listings.filter(({ cluster }) => surveys.some(({ site }) => site.name === cluster));
+  const patchedFiles = patchedFilesIn(repository, listedInRun).filter((file) => read.has(file));
+  return {
+    renderer,
+    readers,
+    subjects,
+    patchedFiles,
+    listings: listedInRun,
+    isSynced: compileSyncCheck(repository, readers),
+  };
+}
+
+/** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */
+function namesakesIn({ targets, store, site, ownerOf }: Survey): Claim[] {
+  return targets
+    .filter(({ owner }) => owner.type === 'git' && owner.entry)
+    .flatMap(({ live }) => store.where(kindOf(live), 'name', nameOf, live.metadata.name))
+    .flatMap((live) => [ownerOf(live)].flatMap((owner) => (owner.type === 'git' ? [{ site, owner, live }] : [])));
+}

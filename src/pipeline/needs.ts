@@ -1,0 +1,43 @@
+import { kindOf } from '../kube/kinds.js';
+import type { History } from '../memory/memory.js';
+import { factsOf, ORIGIN_KINDS } from '../owners/facts.js';
+import { matchesCluster, usesNamespaceLabels } from '../policy/match.js';
+import { needsOf } from '../policy/needs.js';
+import type { Policy } from '../policy/policy.js';
+import { type ClusterSettings, matchesOf } from '../settings/settings.js';
+import { type Need, need, scopeOf } from '../state/state.js';
+
+/** What tells the apps of a cluster, and where they come from. */
+export const SITE_NEEDS: readonly Need[] = ORIGIN_KINDS.map((kind) => ({
+  ...need(kind, undefined, true),
+  excerpt: factsOf,
+}));
+
+/** Everything that planning one cluster reads. */
+export function needsOfCluster(
+  cluster: string,
+  policies: readonly Policy[],
+  settings: ClusterSettings,
+  history: History,
+): Need[] {
+  const ofPolicies = policies.filter(({ match = {} }) => matchesCluster(match, cluster)).flatMap(needsOf);
+  const recorded = [...history.current.values(), ...(history.base?.values() ?? [])].map(({ object }) => object);
+  // Only by looking can a run tell that what it wrote to is gone.
+  const ofRecord = new Map(
+    recorded.map((ref) => [
+      `${kindOf(ref)} ${ref.namespace}`,
+      need(kindOf(ref), ref.namespace ? [ref.namespace] : undefined, true),
+    ]),
+  );
+  const ofWaves = ['StatefulSet', 'Deployment', 'DaemonSet'].flatMap((kind) => {
+    const scope = settings.maxWorkloads === undefined ? undefined : scopeOf(ofPolicies, kind);
+    return scope ? [need('PersistentVolumeClaim', scope.namespaces), need('Pod', scope.namespaces)] : [];
+  });
+  return [
+    ...ofPolicies,
+    ...ofRecord.values(),
+    ...ofWaves,
+    ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
+    ...SITE_NEEDS,
+  ];
+}

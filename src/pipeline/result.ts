@@ -1,0 +1,231 @@
+import { groupBy, sortBy, unique } from '../base/collections.js';
+import { equal } from '../base/json.js';
+import type { Stop } from '../gates/stops.js';
+import { planWave } from '../gates/waves.js';
+import { getField } from '../kube/field-path.js';
+import { idOf, refOf } from '../kube/identity.js';
+import { isApplied, type Memory, type Recorded } from '../memory/memory.js';
+import { describeOwner } from '../owners/owner.js';
+import { policiesOf } from '../plan/change.js';
+import { toFieldChanges } from '../plan/field-changes.js';
+import { ImpactAssessor } from '../plan/impact.js';
+import {
+  byPolicies,
+  type ClusterPlan,
+  type Finding,
+  type Held,
+  type PlannedChange,
+  type Undelivered,
+  type Withdrawal,
+} from '../plan/plan.js';
+import type { Target } from '../routes/correction.js';
+import { type Delivery, deliveryOf, type Manifest } from '../routes/delivery.js';
+import type { Exception } from '../settings/settings.js';
+import { type Outcome, outcomeOf } from './outcomes.js';
+import type { Settled } from './settle.js';
+import type { Survey } from './survey.js';
+
+/** What becomes of one object. */
+export interface Decision {
+  readonly target: Target;
+  readonly delivery?: Delivery;
+  readonly outcomes: readonly Outcome[];
+  /** On the object as a whole. */
+  readonly stop?: Stop;
+}
+
+/** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */
+export interface Entry {
+  readonly memory: Memory;
+  readonly manifest?: Manifest;
+  readonly text?: string;
+}
+
+/** All that is left of a cluster once it is planned. It holds no reference to the state. */
+export interface ClusterResult {
+  readonly plan: ClusterPlan;
+  readonly entries: readonly Entry[];
+  /** The folders of generated transformers that stay in its output. */
+  readonly keptFolders: readonly string[];
+  /** For each policy that ran, how many objects it took up. */
+  readonly selected: ReadonlyMap<string, number>;
+  readonly usedExceptions: ReadonlySet<Exception>;
+}
+
+/** What the repository has to say about one cluster. */
+export interface Remarks {
+  readonly findings: readonly Finding[];
+  readonly steps: readonly string[];
+  readonly keptFolders: readonly string[];
+  /** Whether a patch may still be there for an object that is gone from the state. */
+  isPatched(record: Recorded): boolean;
+}
+
+export const NO_REMARKS: Remarks = { findings: [], steps: [], keptFolders: [], isPatched: () => false };
+
+export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
+  return sortBy(targets, ({ live }) => idOf(live)).map((target) => {
+    const delivery = deliveryOf(attempts.get(target));
+    return {
+      target,
+      delivery,
+      stop: stops.on(target),
+      outcomes: target.intents.map((intent) => outcomeOf(intent, target, stops, delivery)),
+    };
+  });
+}
+
+export function resultOf(
+  survey: Survey,
+  settled: Settled,
+  decisions: readonly Decision[],
+  remarks = NO_REMARKS,
+): ClusterResult {
+  const { evaluation, store, targets, maxWorkloads, untouched, gone } = survey;
+  evaluation.failures.throwIfAny();
+  const assessor = new ImpactAssessor(store);
+  const findings = new Map(
+    [...evaluation.findings, ...remarks.findings].map((finding) => [
+      `${idOf(finding.object)} ${finding.policy} ${finding.message}`,
+      finding,
+    ]),
+  );
+  const plan: ClusterPlan = {
+    name: store.name,
+    changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor) ?? []),
+    held: decisions.flatMap(heldOf),
+    waiting: decisions.flatMap(waitingOf),
+    excepted: decisions.flatMap(exceptedOf),
+    findings: sortBy(findings, ([key]) => key).map(([, finding]) => finding),
+    notEvaluated: evaluation.notEvaluated,
+    partlyEvaluated: evaluation.partlyEvaluated,
+    withdrawn: decisions.flatMap((decision) => withdrawalOf(decision) ?? []),
+    steps: remarks.steps,
+    wave:
+      maxWorkloads === undefined
+        ? undefined
+        : planWave(targets, settled.attempts, settled.stops, maxWorkloads, store).wave,
+  };
+  const kept = [...untouched, ...gone.filter(remarks.isPatched)];
+  return {
+    plan,
+    entries: [
+      ...decisions.flatMap((decision) => entryOf(decision) ?? []),
+      ...kept.map((memory) => ({ memory, text: isApplied(memory.route) ? memory.text() : undefined })),
+    ],
+    keptFolders: remarks.keptFolders,
+    selected: evaluation.selected,
+    usedExceptions: new Set(decisions.flatMap((decision) => exceptionsUsedBy(decision, settled))),
+  };
+}
+
+function undelivered(
+  { live, standing: { baseline } }: Target,
+  outcomes: readonly Outcome[],
+  message: string,
+): Undelivered {
+  const changes = outcomes.flatMap((outcome) => ('missing' in outcome ? outcome.missing : []));
+  const policies = unique(outcomes.map(({ intent }) => intent.policy.name)).sort();
+  return { object: refOf(live), ...byPolicies(policies), message, fields: toFieldChanges(baseline, changes) };
+}
+
+function heldOf({ target, outcomes }: Decision): Held[] {
+  const held = outcomes.filter((outcome) => outcome.type === 'held');
+  return [...groupBy(held, ({ hold }) => `${hold.reason} ${hold.message}`).values()].flatMap((group) =>
+    group.slice(0, 1).map(({ hold }) => ({ ...undelivered(target, group, hold.message), reason: hold.reason })),
+  );
+}
+
+function waitingOf({ target, outcomes, stop }: Decision): Undelivered[] {
+  const entries = outcomes.flatMap((outcome) =>
+    outcome.type === 'waiting' ? [undelivered(target, [outcome], outcome.message)] : [],
+  );
+  if (entries.length > 0 || stop?.type !== 'waiting') return entries;
+  const policies = policiesOf(target.standing.recollection?.memory.fields ?? []);
+  return [
+    {
+      ...undelivered(target, [], `What was written for it earlier has to change. ${stop.message}`),
+      ...byPolicies(policies),
+    },
+  ];
+}
+
+function exceptedOf({ target, outcomes }: Decision): Undelivered[] {
+  return outcomes.flatMap((outcome) => {
+    if (outcome.type !== 'excepted') return [];
+    const { until, reason } = outcome.exception;
+    return undelivered(
+      target,
+      [outcome],
+      `Excepted ${until ? `until ${until}` : 'for good'}: ${reason}. Remove the exception to correct it.`,
+    );
+  });
+}
+
+/** Under an entry of `sources`, an exception may keep a file from being corrected although the live object complies. */
+function exceptionsUsedBy({ target, outcomes }: Decision, { stops }: Settled): Exception[] {
+  const hasEntry = target.owner.type === 'git' && target.owner.entry !== undefined;
+  return outcomes.flatMap(({ intent, type }) => {
+    const stop = stops.on(intent);
+    return stop?.type === 'excepted' && (type !== 'complies' || hasEntry) ? [stop.exception] : [];
+  });
+}
+
+function entryOf({ delivery, target: { standing } }: Decision): Entry | undefined {
+  if (delivery?.memory) return { memory: delivery.memory, manifest: delivery.manifest };
+  if (!standing.record || !standing.recollection) return undefined;
+  const { uid, createdAt } = standing.record;
+  return { memory: { ...standing.recollection.memory, uid, createdAt } };
+}
+
+function changeOf(
+  { target, delivery, outcomes }: Decision,
+  survey: Survey,
+  assessor: ImpactAssessor,
+): PlannedChange | undefined {
+  if (!delivery || delivery.changes.length === 0) return undefined;
+  const { route, file, changes, final, notes = [], risks = [], isInert } = delivery;
+  const { baseline } = target.standing;
+  const impact = assessor.assess(baseline, final, changes, isInert);
+  const ofPolicies = outcomes.flatMap((outcome) => ('missing' in outcome ? [] : outcome.intent.notes));
+  return {
+    object: refOf(target.live),
+    route,
+    status: statusOf(delivery, target, survey),
+    file,
+    fields: toFieldChanges(baseline, changes, true),
+    notes: [...unique(ofPolicies), ...notes],
+    ...impact,
+    risks: [...impact.risks, ...risks],
+  };
+}
+
+function statusOf(
+  { changes, fresh, memory, manifest }: Delivery,
+  { standing }: Target,
+  { history }: Survey,
+): PlannedChange['status'] {
+  const { recollection, record, baseline } = standing;
+  const written = manifest && recollection?.isConfirmed ? (record?.fields ?? []) : [];
+  const isUndone = changes.some(
+    ({ path, to }) =>
+      !equal(getField(baseline, path), to) && written.some((field) => equal([field.path, field.value], [path, to])),
+  );
+  if (isUndone) return 'undone';
+  // A pull request's own output is not yet committed, so with --base only that commit counts.
+  const committed = memory && (history.base ?? history.current).get(idOf(memory.object));
+  const isWritten = manifest ? committed?.text() !== undefined : fresh.length === 0;
+  return isWritten && committed?.revision === memory?.revision ? 'pending' : 'new';
+}
+
+function withdrawalOf({ target: { live, owner, standing }, delivery, stop }: Decision): Withdrawal | undefined {
+  if (!standing.record || !standing.hasManifest || (delivery && owner.type !== 'git')) return undefined;
+  const cause =
+    owner.type === 'git'
+      ? `It is now deployed by ${describeOwner(owner)}.`
+      : stop?.type === 'held'
+        ? stop.hold.message
+        : 'No policy corrects it any more.';
+  const message = `Its manifest leaves; the object stays as it is. ${cause}`;
+  return { object: refOf(live), ...byPolicies(policiesOf(standing.record.fields)), message, restarts: 0 };
+}

@@ -1,0 +1,32 @@
+import type { Problem } from '../base/problems.js';
+import { reviewExceptions } from '../gates/exceptions.js';
+import { matchesCluster } from '../policy/match.js';
+import { locationOf, type Policy } from '../policy/policy.js';
+import type { Exception } from '../settings/settings.js';
+import type { ClusterResult } from './result.js';
+
+/** What is amiss with the policies and exceptions, judged over all clusters of the run. */
+export function reviewRun(
+  results: readonly ClusterResult[],
+  policies: readonly Policy[],
+  exceptions: readonly Exception[],
+  today: string,
+  clusters: readonly string[],
+): Problem[] {
+  const ranIn = (policy: string) => results.filter(({ selected }) => selected.has(policy));
+  const idle = policies.filter(({ name, match = {} }) => {
+    if (!clusters.some((cluster) => matchesCluster(match, cluster))) return true;
+    return ranIn(name).length > 0 && ranIn(name).every(({ selected }) => selected.get(name) === 0);
+  });
+  return [
+    ...idle.map((policy) => ({
+      where: locationOf(policy),
+      message: `policy ${policy.name} selects nothing; check its match`,
+    })),
+    ...reviewExceptions(exceptions, today, {
+      used: new Set(results.flatMap(({ usedExceptions }) => [...usedExceptions])),
+      policies: policies.map(({ name }) => name),
+      clustersOf: (policy) => ranIn(policy).map(({ plan }) => plan.name),
+    }),
+  ];
+}

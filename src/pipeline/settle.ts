@@ -1,0 +1,109 @@
+import { compileExceptions } from '../gates/exceptions.js';
+import { nextStops } from '../gates/gates.js';
+import { firstStops, isContested } from '../gates/holds.js';
+import { type Attempts, Stops } from '../gates/stops.js';
+import { remember } from '../memory/remember.js';
+import { isHold } from '../plan/plan.js';
+import { compileMatch } from '../policy/match.js';
+import { correct, type Target } from '../routes/correction.js';
+import type { Attempt } from '../routes/delivery.js';
+import { deliverByManifest, startOfManifest } from '../routes/manifest/deliver.js';
+import { IN_SOURCE } from './git/start.js';
+import type { Survey } from './survey.js';
+
+/** What is delivered and what is stopped, once no gate has more to say. */
+export interface Settled {
+  readonly attempts: Attempts;
+  readonly stops: Stops;
+}
+
+/** Asks the routes and the gates in turn, until all that is delivered may pass. */
+export async function settle<InGit extends { readonly attempts: Attempts }>(
+  surveys: readonly Survey[],
+  attemptInGit: (stops: Stops) => Promise<InGit>,
+): Promise<Settled & { inGit: InGit }> {
+  const attemptManifests = compileManifests(surveys);
+  const inApps = surveys.flatMap(({ targets }) => targets.filter(({ owner }) => owner.type === 'git'));
+  let last: { stamp: string; inGit: InGit } | undefined;
+  for (let stops = firstStopsOf(surveys); ; ) {
+    const stamp = inApps.map((target) => stampOf(target, stops)).join(' ');
+    last = last?.stamp === stamp ? last : { stamp, inGit: await attemptInGit(stops) };
+    const attempts = new Map([...attemptManifests(stops), ...last.inGit.attempts]);
+    const next = nextStops(surveys, attempts, stops);
+    if (!next) return { attempts, stops, inGit: last.inGit };
+    stops = next;
+  }
+}
+
+/** Without a repository, an app's source is taken to say what the state says, and to take any edit. */
+export function settleWithoutRepository(survey: Survey): Settled {
+  const attemptManifests = compileManifests([survey]);
+  const inApps = survey.targets.filter(({ owner }) => owner.type === 'git');
+  for (let stops = firstStopsOf([survey]); ; ) {
+    const attempts = new Map([
+      ...attemptManifests(stops),
+      ...inApps.map((target) => [target, assumeEdited(target, stops)] as const),
+    ]);
+    const next = nextStops([survey], attempts, stops);
+    if (!next) return { attempts, stops };
+    stops = next;
+  }
+}
+
+function firstStopsOf(surveys: readonly Survey[]): Stops {
+  const stopped = surveys.flatMap(({ targets, site, store, today }) => {
+    const exceptionFor = compileExceptions(site.settings.exceptions, store, today);
+    return targets.flatMap((target) => firstStops(target, exceptionFor));
+  });
+  return new Stops(new Map(stopped));
+}
+
+/** The same as long as a target's stops are. */
+function stampOf(target: Target, stops: Stops): string {
+  return [target, ...target.intents].map((subject) => Number(Boolean(stops.on(subject)))).join('');
+}
+
+function compileManifests(surveys: readonly Survey[]): (stops: Stops) => [Target, Attempt][] {
+  const known = new Map<Target, { stamp: string; attempt: Attempt }>();
+  const attempters = surveys.flatMap(({ targets, site: { settings }, store }) => {
+    const takeOver = settings.takeOver.map((match) => compileMatch(match, store));
+    return targets.filter(({ owner }) => owner.type !== 'git').map((target) => ({ target, settings, takeOver }));
+  });
+  return (stops) =>
+    attempters.map(({ target, settings, takeOver }) => {
+      const stamp = stampOf(target, stops);
+      if (known.get(target)?.stamp !== stamp) {
+        const isTakenOver = takeOver.some((mismatchOf) => !mismatchOf(target.standing.baseline));
+        known.set(target, {
+          stamp,
+          attempt: attemptManifest(target, stops, { controller: settings.gitops.controller, isTakenOver }),
+        });
+      }
+      return [target, known.get(target)?.attempt];
+    });
+}
+
+function attemptManifest(target: Target, stops: Stops, options: Parameters<typeof deliverByManifest>[1]): Attempt {
+  const intents = stops.activeOf(target);
+  const isKeptUp = target.standing.hasManifest && !target.isLapsed && !isContested(target) && !stops.on(target);
+  if (intents.length === 0 && !isKeptUp) return undefined;
+  const correction = correct(target, intents, startOfManifest(target));
+  if (isHold(correction)) return correction;
+  return correction.asked.length > 0 || target.standing.recollection
+    ? deliverByManifest(correction, options)
+    : undefined;
+}
+
+function assumeEdited(target: Target, stops: Stops): Attempt {
+  const { live, standing } = target;
+  const correction = correct(target, stops.activeOf(target), {
+    present: live,
+    version: live,
+    earlier: [],
+    abilities: IN_SOURCE,
+  });
+  if (isHold(correction) || correction.changes.length === 0) return isHold(correction) ? correction : undefined;
+  const { final, changes } = correction;
+  const memory = remember({ route: 'source', final, changes, after: standing.recollection?.memory });
+  return { route: 'source', final, committed: live, changes, fresh: changes, memory };
+}

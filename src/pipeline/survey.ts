@@ -1,0 +1,106 @@
+import { InputError } from '../base/problems.js';
+import type { Store } from '../cluster/store.js';
+import { type Evaluation, evaluate } from '../evaluate/evaluate.js';
+import type { Gated } from '../gates/gates.js';
+import { groupsOf } from '../gates/groups.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import type { History, Memory, Recorded } from '../memory/memory.js';
+import { predates, recordsOf } from '../memory/recall.js';
+import { compileStandings } from '../memory/standing.js';
+import { compileOwners, type Defines, type Owner } from '../owners/owner.js';
+import type { Site } from '../owners/site.js';
+import { policiesOf } from '../plan/change.js';
+import { compileMatch, labelKeysOf, usesNamespaceLabels } from '../policy/match.js';
+import type { Policy } from '../policy/policy.js';
+import type { Target } from '../routes/correction.js';
+import { matchesOf } from '../settings/settings.js';
+
+export interface ClusterInput {
+  readonly store: Store;
+  readonly site: Site;
+  readonly policies: readonly Policy[];
+  readonly history: History;
+  /** `YYYY-MM-DD`, in UTC. */
+  readonly today: string;
+  readonly defines?: Defines;
+}
+
+/** What the policies want in one cluster, and whose each object is. Nothing is decided yet. */
+export interface Survey extends ClusterInput, Gated {
+  readonly evaluation: Evaluation;
+  readonly ownerOf: (live: AnyObject) => Owner;
+  /** Records of objects that the state cannot speak for. They stay as they are, and so do their files. */
+  readonly untouched: readonly Recorded[];
+  /** Records of objects that are gone. */
+  readonly gone: readonly Recorded[];
+}
+
+export function survey(input: ClusterInput): Survey {
+  const { store, site, policies, history, defines = () => false } = input;
+  if (matchesOf(site.settings).some(usesNamespaceLabels) && !store.knows('Namespace')) {
+    throw new InputError({
+      where: `cluster ${store.name}`,
+      message: 'the settings use namespaceLabels, but the state has no Namespaces; export them too',
+    });
+  }
+  const ownerOf = compileOwners(store, site, defines);
+  const standingOf = compileStandings(store, history, (live) => ownerOf(live).type === 'git');
+  const evaluation = evaluate(store, policies, {
+    expected: (live) => standingOf(live).expected,
+    authorsOf: (live) => policiesOf(standingOf(live).recollection?.memory.fields ?? []),
+  });
+
+  const targets = new Map<AnyObject, Target>();
+  for (const [live, intents] of evaluation.intents) {
+    const [standing, owner] = [standingOf(live), ownerOf(live)];
+    // An object that complies may still have a patch of ours, or an entry under `sources`.
+    const isQuiet =
+      !standing.recollection &&
+      owner.type !== 'git' &&
+      intents.every((intent) => intent.differencesFrom(live).length === 0);
+    if (!isQuiet) targets.set(live, { live, standing, owner, intents });
+  }
+
+  const [untouched, gone]: [Recorded[], Recorded[]] = [[], []];
+  const isUnjudged = ({ fields }: Memory) => policiesOf(fields).some((policy) => evaluation.blind.includes(policy));
+  for (const id of new Set([...history.current.keys(), ...(history.base?.keys() ?? [])])) {
+    const [record] = recordsOf(history, id) as [Recorded];
+    const live = store.find(record.object);
+    if (!live) {
+      const isUnknown = !store.knows(kindOf(record.object), record.object.namespace);
+      (isUnknown || (record.route === 'create' && isUnjudged(record)) ? untouched : gone).push(record);
+    } else if (predates(live, record)) {
+      targets.delete(live);
+      untouched.push(record);
+    } else if (!evaluation.intents.has(live)) {
+      const standing = standingOf(live);
+      const isKeptUp = standing.hasManifest && (isUnjudged(record) || isDeselectedByUs(live, record, input));
+      targets.set(live, { live, standing, owner: ownerOf(live), intents: [], isLapsed: !isKeptUp });
+    }
+  }
+  const all = [...targets.values()];
+  const ids = new Set(all.filter(({ standing }) => standing.isNew).map(({ live }) => idOf(live)));
+  const isAbsent = ({ object }: Recorded) => !ids.has(idOf(object));
+  return {
+    ...input,
+    evaluation,
+    ownerOf,
+    targets: all,
+    groups: groupsOf(all),
+    maxWorkloads: site.settings.maxWorkloads,
+    untouched: untouched.filter(isAbsent),
+    gone,
+  };
+}
+
+/** A policy may select by the very label that it sets, and still wants its correction. */
+function isDeselectedByUs(live: AnyObject, { fields }: Memory, { policies, store }: ClusterInput): boolean {
+  return policies.some(({ name, match = {} }) => {
+    const keys = fields
+      .filter(({ path, policies }) => policies.includes(name) && path[1] === 'labels')
+      .map(({ path }) => path[2]);
+    const mismatch = labelKeysOf(match).some((key) => keys.includes(key)) && compileMatch(match, store)(live);
+    return mismatch === 'labels' || mismatch === 'exclude';
+  });
+}

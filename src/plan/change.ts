@@ -1,0 +1,30 @@
+import { unique } from '../base/collections.js';
+import type { Difference } from '../kube/diff.js';
+import { type FieldPath, overlaps } from '../kube/field-path.js';
+
+/** A difference, and the policies that ask for it. */
+export interface Change extends Difference {
+  readonly policies: readonly string[];
+}
+
+type Authored = Pick<Change, 'path' | 'policies'>;
+
+export function policiesOf(changes: readonly Pick<Change, 'policies'>[]): string[] {
+  return unique(changes.flatMap(({ policies }) => policies)).sort();
+}
+
+export function authorsOf(path: FieldPath, changes: readonly Authored[]): string[] {
+  return policiesOf(changes.filter((change) => overlaps(change.path, path)));
+}
+
+/** Each difference gets its policies from the first of the lists that knows any. */
+export function attributed(differences: readonly Difference[], ...lists: (readonly Authored[])[]): Change[] {
+  return differences.map((difference) => ({
+    ...difference,
+    policies: lists.map((list) => authorsOf(difference.path, list)).find(({ length }) => length > 0) ?? [],
+  }));
+}
+
+export function touches(changes: readonly Pick<Change, 'path'>[], path: FieldPath): boolean {
+  return changes.some((change) => overlaps(change.path, path));
+}

@@ -1,0 +1,133 @@
+import { getOrCreate } from '../base/collections.js';
+import type { App } from '../origins/app.js';
+import { type Hold, isHold } from '../plan/plan.js';
+import type { Edit, Tree } from '../repository/tree.js';
+import { patchRoute } from '../routes/patch/patch.js';
+import type { Offer, Route } from '../routes/route.js';
+import { sourceRoute } from '../routes/source/source.js';
+import { NotEditable } from '../yaml/editor.js';
+import { Automated } from '../yaml/rewrite.js';
+import { type Fault, noWayTo, type Prover, prove } from './proof.js';
+import type { Request } from './wish.js';
+
+export interface Grant {
+  readonly route: Route;
+  /** Undefined if the edit for another request gives this one too. */
+  readonly edit?: Edit;
+}
+
+export interface Found {
+  readonly tree: Tree;
+  readonly grants: ReadonlyMap<Request, Grant>;
+  readonly refusals: ReadonlyMap<Request, Hold>;
+}
+
+type Obstacle = Pick<Fault, 'hold'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
+
+/** Patches come last, and so are worked out on top of all other edits, as the next run will find them. */
+const ROUTES = [sourceRoute, patchRoute];
+/** What tells a person most comes first. A patch must not get around the first two. */
+const TELLING: Obstacle['type'][] = [
+  'automated',
+  'refused',
+  'shared',
+  'not-editable',
+  'side-effect',
+  'unbuilt',
+  'miss',
+];
+
+/** Finds for each request the first edit that is proved. */
+export async function findEdits(
+  requests: readonly Request[],
+  start: Tree,
+  prover: Prover,
+  isVacated: (file: string) => boolean,
+): Promise<Found> {
+  const { renderer } = prover;
+  const grants = new Map<Request, Grant>();
+  const granted = new Map<App, Request[]>();
+  const obstacles = new Map<Request, Obstacle[]>(requests.map((request) => [request, []]));
+  const hasMet = (request: Request, type: Obstacle['type']) =>
+    obstacles.get(request)?.some((obstacle) => obstacle.type === type);
+  let tree = start;
+
+  async function* editsFor(request: Request, route: Route): AsyncGenerator<Exclude<Offer, Hold>> {
+    for await (const offer of route.offers(request, { renderer, tree, start })) {
+      if (isHold(offer)) obstacles.get(request)?.push({ type: 'not-editable', hold: offer });
+      else yield offer;
+    }
+  }
+
+  async function attempt(offers: ReadonlyMap<Request, { edit?: Edit }>, route: Route): Promise<Obstacle[]> {
+    const edits = [...offers.values()].flatMap(({ edit }) => edit ?? []);
+    let trial: Tree;
+    try {
+      trial = tree.with(edits);
+    } catch (error) {
+      if (!(error instanceof NotEditable)) throw error;
+      return [obstacleOf(error, renderer.tools.repository.nameOf(edits[0]?.file ?? ''))];
+    }
+    const faults = await prove(
+      { from: tree, to: trial, requests: [...offers.keys()], granted: (app) => granted.get(app) ?? [], isVacated },
+      prover,
+    );
+    if (faults.length > 0) return faults;
+    tree = trial;
+    for (const [request, { edit }] of offers) {
+      grants.set(request, { route, edit });
+      getOrCreate(granted, request.place.app, () => []).push(request);
+    }
+    return [];
+  }
+
+  // The first offer is nearly always right, so all are tried at once, and halved only if that fails.
+  async function solve(batch: readonly Request[], route: Route): Promise<void> {
+    const [only, second] = batch;
+    if (only && !second) {
+      for await (const offer of editsFor(only, route)) {
+        obstacles.get(only)?.push(...(await attempt(new Map([[only, offer]]), route)));
+        if (grants.has(only) || hasMet(only, 'automated')) return;
+      }
+      return;
+    }
+    const firsts = await Promise.all(
+      batch.map(async (request) => [request, (await editsFor(request, route).next()).value] as const),
+    );
+    const offers = new Map(firsts.filter(([, offer]) => offer));
+    if (offers.size === 0 || (await attempt(offers, route)).length === 0) return;
+    const open = [...offers.keys()];
+    for (const half of [open.slice(0, open.length >> 1), open.slice(open.length >> 1)]) await solve(half, route);
+  }
+
+  for (const route of ROUTES) {
+    const isOpen = (request: Request) =>
+      !grants.has(request) && !hasMet(request, 'automated') && !hasMet(request, 'refused');
+    await solve(
+      requests.filter((request) => isOpen(request) && (route.isRenewed || !request.wasPatched)),
+      route,
+    );
+  }
+  const refusals = new Map<Request, Hold>();
+  for (const request of requests.filter((one) => !grants.has(one))) {
+    const [telling] = (obstacles.get(request) ?? []).sort((a, b) => TELLING.indexOf(a.type) - TELLING.indexOf(b.type));
+    const built = (await renderer.build(request.place.app, start)).objects.get(request.place.id);
+    refusals.set(request, telling?.hold ?? noWayTo(request, built?.part.tool === 'helm'));
+  }
+  return { tree, grants, refusals };
+}
+
+function obstacleOf(error: NotEditable, file: string): Obstacle {
+  return error instanceof Automated
+    ? {
+        type: 'automated',
+        hold: { reason: 'automated', message: `In ${file}, ${error.message}. Change the automation's own policy.` },
+      }
+    : {
+        type: 'not-editable',
+        hold: {
+          reason: 'other-app',
+          message: `trueup cannot edit ${file}: ${error.message}. Change it there by hand.`,
+        },
+      };
+}

@@ -1,0 +1,59 @@
+import { unique } from '../base/collections.js';
+import { MEMORY, PATCH_MARK } from '../kube/annotations.js';
+import { type Difference, diffObjects } from '../kube/diff.js';
+import type { FieldPath } from '../kube/field-path.js';
+import type { AnyObject } from '../kube/identity.js';
+import { touches } from '../plan/change.js';
+import type { Build, Built } from '../render/renderer.js';
+
+/** How one object differs between two builds. */
+export interface Shift {
+  readonly id: string;
+  readonly before?: Built;
+  readonly after?: Built;
+  /** Empty if the object comes or goes. */
+  readonly differences: readonly Difference[];
+}
+
+const OWN_ANNOTATIONS: readonly string[] = [...Object.values(MEMORY), PATCH_MARK];
+const CHECKSUM = /checksum|hash|sha256/i;
+const VERSION_LABEL = /^(app\.kubernetes\.io\/version|helm\.sh\/chart|version|chart)$/;
+
+/** Generated transformers leave our annotations on what they patch, which are no part of what it is. */
+function withoutOwnAnnotations(object: AnyObject): AnyObject {
+  const annotations = Object.entries(object.metadata.annotations ?? {}).filter(
+    ([key]) => !OWN_ANNOTATIONS.includes(key),
+  );
+  return { ...object, metadata: { ...object.metadata, annotations: Object.fromEntries(annotations) } };
+}
+
+export function differencesBetween(before: AnyObject, after: AnyObject): Difference[] {
+  return diffObjects(withoutOwnAnnotations(before), withoutOwnAnnotations(after));
+}
+
+export function shiftsBetween(from: Build, to: Build): Shift[] {
+  return unique([...from.objects.keys(), ...to.objects.keys()]).flatMap((id) => {
+    const [before, after] = [from.objects.get(id), to.objects.get(id)];
+    const differences = before && after ? differencesBetween(before.object, after.object) : [];
+    return differences.length > 0 || !before || !after ? [{ id, before, after, differences }] : [];
+  });
+}
+
+/** What is left of some shifts once those that show between two builds of the same files are taken out. */
+export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]): Shift[] {
+  const kindOf = ({ before, after }: Shift) => (before ?? after)?.object.kind;
+  return shifts.flatMap((shift) => {
+    if (shift.differences.length === 0)
+      return noise.some((other) => other.differences.length === 0 && kindOf(other) === kindOf(shift)) ? [] : [shift];
+    const random = noise.find(({ id }) => id === shift.id)?.differences ?? [];
+    const differences = shift.differences.filter(({ path }) => !touches(random, path));
+    return differences.length > 0 ? [{ ...shift, differences }] : [];
+  });
+}
+
+/** A chart's checksums and version labels follow from its other values. */
+export function isDerived(path: FieldPath): boolean {
+  const [top, section, key] = path.slice(-3).map(String);
+  const pattern = section === 'annotations' ? CHECKSUM : section === 'labels' ? VERSION_LABEL : undefined;
+  return top === 'metadata' && Boolean(pattern?.test(key ?? ''));
+}

@@ -1,0 +1,64 @@
+import { equal } from '../base/json.js';
+import type { Difference } from '../kube/diff.js';
+import type { FieldPath } from '../kube/field-path.js';
+import type { AnyObject } from '../kube/identity.js';
+import { asTolerations, isTolerationsPath } from '../kube/tolerations.js';
+import type { App } from '../origins/app.js';
+import type { ObjectPlace } from '../origins/origin.js';
+import { touches } from '../plan/change.js';
+import type { Write } from '../routes/route.js';
+import { differencesBetween } from './shifts.js';
+
+/** What one object is to be built as. */
+export interface Wish {
+  readonly app: App;
+  /** Of the object as the app builds it. */
+  readonly id: string;
+  readonly wanted: AnyObject;
+  readonly requests: readonly Request[];
+}
+
+/** One field of a wish. */
+export interface Request extends Write<ObjectPlace> {
+  readonly path: FieldPath;
+  readonly policies: readonly string[];
+  /** The files give it that value already, through a patch of ours. */
+  readonly isKept: boolean;
+  /** A patch of ours has the field, and so goes on having it. */
+  readonly wasPatched: boolean;
+}
+
+export function keyOf(app: App, id: string): string {
+  return `${app.destination} ${id}`;
+}
+
+const lacking = (these: unknown, those: unknown) =>
+  asTolerations(these).filter((entry) => !asTolerations(those).some((other) => equal(entry, other)));
+
+/** A chart may put its own tolerations after those of its values. */
+function isReordering({ path, from, to }: Difference): boolean {
+  return (
+    isTolerationsPath(path) &&
+    asTolerations(from).length === asTolerations(to).length &&
+    lacking(to, from).length + lacking(from, to).length === 0
+  );
+}
+
+export function hasArrived({ path, isKept }: Request, object: AnyObject, { wanted }: Wish): boolean {
+  // Even another order of tolerations restarts the pods.
+  return !touches(
+    differencesBetween(object, wanted).filter((difference) => isKept || !isReordering(difference)),
+    path,
+  );
+}
+
+/** The differences that take an object elsewhere than the wish. Some of the wanted tolerations are a step towards it. */
+export function straying(differences: readonly Difference[], after: AnyObject, { wanted }: Wish): Difference[] {
+  const remaining = differencesBetween(after, wanted);
+  return differences.filter(({ path, from, to }) => {
+    const goal = remaining.find((other) => touches([other], path));
+    if (!goal || !isTolerationsPath(path)) return goal !== undefined;
+    const lost = lacking(from, to);
+    return lacking(lacking(to, from), goal.to).length > 0 || lacking(lost, goal.to).length < lost.length;
+  });
+}

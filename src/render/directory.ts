@@ -1,0 +1,21 @@
+import { definitionsIn } from '../origins/definitions.js';
+import type { DirectoryPart } from '../origins/origin.js';
+import type { Tree } from '../repository/tree.js';
+import type { Rendered } from './kustomize.js';
+import { withoutSecrets } from './objects.js';
+import { BuildFailure } from './programs.js';
+import type { Tools } from './tools.js';
+
+export function renderDirectory({ files }: DirectoryPart, tree: Tree, { repository }: Tools): Rendered[] {
+  return files.flatMap((file) => {
+    const content = tree.read(file) ?? Buffer.alloc(0);
+    if (content.includes('+argocd:skip-file-rendering')) return [];
+    // A folder may hold other YAML too, and only a broken manifest fails the app.
+    if (
+      tree.documents(file).includes(undefined) &&
+      ['apiVersion', 'kind', 'metadata'].every((key) => content.includes(key))
+    )
+      throw new BuildFailure(`${repository.nameOf(file)} is a template, or no valid YAML`, true);
+    return definitionsIn(file, tree).map(({ value }) => ({ object: withoutSecrets(value), file }));
+  });
+}

@@ -1,0 +1,89 @@
+import { posix } from 'node:path';
+import { getOrCreate } from '../base/collections.js';
+import { isObject, type JsonObject } from '../base/json.js';
+import { annotationOf } from '../kube/annotations.js';
+import type { AnyObject } from '../kube/identity.js';
+import { writeKubernetesYaml } from '../kube/write-yaml.js';
+import type { HelmPart } from '../origins/origin.js';
+import type { Tree } from '../repository/tree.js';
+import { listAt, mapAt, mergeMaps, textsIn } from '../yaml/location.js';
+import { digestOfFiles } from './cache.js';
+import { type Chart, documentOf } from './charts.js';
+import { runKustomize } from './kustomize.js';
+import { parseObjects } from './objects.js';
+import { BuildFailure } from './programs.js';
+import type { Tools } from './tools.js';
+
+const MIN_MASKED_LENGTH = 6;
+
+export function isHook(object: AnyObject): boolean {
+  return annotationOf(object, 'helm.sh/hook') !== undefined;
+}
+
+export async function chartOf(part: HelmPart, tree: Tree, { programs, charts }: Tools): Promise<Chart> {
+  if (!(await programs.versionOf('helm'))) throw new BuildFailure('helm is not on the PATH. Install it');
+  const chart = await charts.load(part.chart, tree);
+  return part.replacesDefaults ? new Map([...chart, ['values.yaml', Buffer.alloc(0)]]) : chart;
+}
+
+/** What is given to the chart, parameters aside. */
+export function givenValuesOf({ packedValues, layers }: HelmPart, chart: Chart): JsonObject {
+  const packed = (packedValues?.paths ?? []).map((path) => {
+    if (!chart.has(posix.normalize(path)) && !packedValues?.mayBeMissing)
+      throw new BuildFailure(`its chart has no ${path}`, true);
+    return documentOf(chart, posix.normalize(path));
+  });
+  const maps = [...packed, ...layers.filter(({ form }) => form !== 'parameters').map(({ values }) => values)];
+  return mapAt(maps.filter(isObject).reduce<unknown>(mergeMaps, {}));
+}
+
+/** `take` tells renders of the same input apart, since a chart may make random values. */
+export async function renderHelm(part: HelmPart, tree: Tree, tools: Tools, take = 1): Promise<AnyObject[]> {
+  const { programs, cache, chartFolders } = tools;
+  const chart = await chartOf(part, tree, tools);
+  const digest = digestOfFiles(chart);
+  const values = givenValuesOf(part, chart);
+  const flags = [
+    `--namespace=${part.namespace}`,
+    '--skip-tests',
+    '--values=-',
+    ...part.flags,
+    // A comma would start the next parameter, except in a list.
+    ...part.parameters.map(
+      ({ name, value, forceString }) =>
+        `--set${forceString ? '-string' : ''}=${name}=${/^\{.*\}$/.test(value) ? value : value.replace(/(?<!\\),/g, '\\,')}`,
+    ),
+  ];
+  const inputs = ['helm', await programs.versionOf('helm'), digest, part.release, flags, values, take];
+  let objects = await cache.get(inputs, async () => {
+    const folder = getOrCreate(chartFolders, digest, () => programs.folderWith(chart));
+    const args = ['template', ...flags, '--', part.release, folder];
+    const output = await programs
+      .run('helm', args, { input: writeKubernetesYaml(values) })
+      .catch((error: BuildFailure) => {
+        const given = [...textsIn(values), ...part.parameters.map(({ value }) => value)];
+        throw new BuildFailure(masked(error.message.replaceAll(folder, 'chart'), given), error.isBroken);
+      });
+    return parseObjects(output);
+  });
+  for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, tools);
+  return objects;
+}
+
+/** A chart may quote a value in its complaint, and any value may be a password. */
+function masked(message: string, values: readonly string[]): string {
+  const mayBeSecret = values.filter((value) => value.length >= MIN_MASKED_LENGTH).sort((a, b) => b.length - a.length);
+  const forms = mayBeSecret.flatMap((value) => [value, Buffer.from(value).toString('base64')]);
+  return forms.reduce((text, value) => text.replaceAll(value, '<a value>'), message);
+}
+
+/** Hooks do not pass through a post-renderer. */
+async function postRender(objects: readonly AnyObject[], renderer: unknown, tools: Tools): Promise<AnyObject[]> {
+  const [patches, images] = ['patches', 'images'].map((key) => listAt(renderer, 'kustomize', key));
+  const resources = objects.filter((object) => !isHook(object)).map((object) => JSON.stringify(object));
+  const files = new Map([
+    ['kustomization.yaml', Buffer.from(JSON.stringify({ resources: ['chart.yaml'], patches, images }))],
+    ['chart.yaml', Buffer.from(resources.join('\n---\n'))],
+  ]);
+  return [...(await runKustomize(files, '.', tools)), ...objects.filter(isHook)];
+}

@@ -1,0 +1,35 @@
+import { own } from '../base/json.js';
+import type { AnyObject } from '../kube/identity.js';
+import { UNREAD } from '../origins/application-set.js';
+import type { Origin } from '../origins/origin.js';
+import { readDocument } from '../yaml/documents.js';
+import { mapTexts } from '../yaml/location.js';
+
+const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
+const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[=-]([^}]*)|([^}]*))\}/g;
+
+/** Flux's substitution after the build. `unread` are the variables that stand in it with a made-up value. */
+export function substituted(
+  object: AnyObject,
+  { values, isComplete }: NonNullable<Origin['variables']>,
+): { object: AnyObject; unread: string[] } {
+  const unread: string[] = [];
+  const { labels, annotations } = object.metadata;
+  if ([labels, annotations].some((map) => own(map, SWITCH) === 'disabled')) return { object, unread };
+
+  const replace = (_: string, name?: string, fallback?: string, operation?: string) => {
+    if (name === undefined) return '$';
+    const value = own(values, name);
+    if (!operation && (value !== undefined || isComplete)) return String(value || (fallback ?? value ?? ''));
+    unread.push(`the variable ${name}`);
+    return fallback ?? `${UNREAD}-${name.toLowerCase().replaceAll('_', '-')}`;
+  };
+  const result = mapTexts(object, (text) => {
+    const filled = text.replace(VARIABLE, replace);
+    // Flux substitutes in the YAML text, so what a variable gives may be a number, a list or nothing.
+    const isWholeValue = filled !== text && /^\$\{[^}]*\}$/.test(text);
+    const typed = isWholeValue ? readDocument(filled) : undefined;
+    return typed === undefined ? filled : typed;
+  });
+  return { object: result as AnyObject, unread };
+}

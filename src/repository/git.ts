@@ -1,0 +1,75 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+
+/** The top of the repository around a folder, or the folder itself if it is in none. */
+export function repositoryTopOf(folder: string): string {
+  for (let top = folder; ; top = dirname(top)) {
+    if (existsSync(join(top, '.git'))) return top;
+    if (dirname(top) === top) return folder;
+  }
+}
+
+function git(cwd: string, args: readonly string[], input?: string): Buffer {
+  return execFileSync('git', args, { cwd, input, stdio: 'pipe', maxBuffer: 2 ** 31 });
+}
+
+/** The lines that Git prints: none if it fails, as it does outside a repository. */
+export function askGit(top: string, ...args: string[]): string[] {
+  try {
+    return git(top, args).toString().split('\n').filter(Boolean);
+  } catch {
+    return [];
+  }
+}
+
+export function findCommit(top: string, ref: string): string | undefined {
+  return askGit(top, 'rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`)[0];
+}
+
+/** The files of a folder at a commit, by their path in that folder. */
+export function filesAtCommit(top: string, commit: string, folder: string): Map<string, Buffer> {
+  const listing = git(top, ['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', `${folder}/`]).toString();
+  const blobs = [...listing.matchAll(/\d+ blob (\w+)\t([^\0]+)\0/g)];
+  const contents = git(top, ['cat-file', '--batch'], blobs.map(([, hash]) => `${hash}\n`).join(''));
+  let offset = 0;
+  return new Map(
+    blobs.map(([, , path = '']) => {
+      const start = contents.indexOf('\n', offset) + 1;
+      const end = start + Number(contents.toString('utf8', offset, start).split(' ')[2]);
+      offset = end + 1;
+      return [posix.relative(folder, path), contents.subarray(start, end)];
+    }),
+  );
+}
+
+/** The files, from the top, that differ between a commit and the working tree. Undefined if Git lacks the commit. */
+export function filesChangedSince(top: string, ref: string): Set<string> | undefined {
+  const commit = findCommit(top, ref);
+  if (!commit) return undefined;
+  const lists = [
+    git(top, ['diff', '--name-only', '--no-renames', '-z', commit, '--']),
+    git(top, ['ls-files', '--others', '--exclude-standard', '-z']),
+  ];
+  return new Set(lists.join('').split('\0'));
+}
+
+/** When the checked-out branch last changed one of these files, in milliseconds. */
+export function lastChangeOf(top: string, files: readonly string[]): number | undefined {
+  const [seconds] = askGit(top, '--literal-pathspecs', 'log', '-1', '--first-parent', '--format=%ct', '--', ...files);
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
+}
+
+/** The address of `origin` without any login in it. */
+export function originOf(folder: string): string | undefined {
+  try {
+    const address = git(folder, ['config', '--get', 'remote.origin.url']).toString().trim();
+    if (/^git@[\w.-]+:[\w./~-]+$/.test(address)) return address;
+    const { protocol, host, pathname, username } = new URL(address);
+    return host
+      ? `${protocol}//${protocol === 'ssh:' && username === 'git' ? 'git@' : ''}${host}${pathname}`
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}

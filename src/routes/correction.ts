@@ -1,0 +1,59 @@
+import type { Intent } from '../evaluate/intent.js';
+import { mergeIntents } from '../evaluate/merge.js';
+import { type Abilities, checkUpdate } from '../guards/guards.js';
+import { applyDifferences, diffObjects } from '../kube/diff.js';
+import type { AnyObject } from '../kube/identity.js';
+import type { Standing } from '../memory/standing.js';
+import type { Owner } from '../owners/owner.js';
+import { attributed, type Change } from '../plan/change.js';
+import { type Hold, isHold } from '../plan/plan.js';
+
+/** An object that a policy is about, or that was written to before. */
+export interface Target {
+  readonly live: AnyObject;
+  readonly standing: Standing;
+  readonly owner: Owner;
+  readonly intents: readonly Intent[];
+  /** No policy has a use for its manifest any more. */
+  readonly isLapsed?: boolean;
+}
+
+/** The versions of an object that a route goes by. */
+export interface Start {
+  /** What this run's changes are measured from. */
+  readonly present: AnyObject;
+  /** What the policies run on. */
+  readonly version: AnyObject;
+  /** The fields of earlier runs, for their policies. */
+  readonly earlier: readonly Pick<Change, 'path' | 'policies'>[];
+  readonly abilities: Abilities;
+}
+
+/** What some policies together want of an object. It has passed the guards. */
+export interface Correction {
+  readonly target: Target;
+  readonly final: AnyObject;
+  /** From the version that the policies ran on. */
+  readonly asked: readonly Change[];
+  /** From the present. */
+  readonly changes: readonly Change[];
+  /** The policies that say `allowDelete: true`. */
+  readonly mayDelete: readonly string[];
+}
+
+/** Every route gets its changes from here, so the guards run once for all. */
+export function correct(
+  target: Target,
+  intents: readonly Intent[],
+  { present, version, earlier, abilities }: Start,
+): Correction | Hold {
+  const asked = mergeIntents(intents, version);
+  if (isHold(asked)) return asked;
+  const final = applyDifferences(version, asked);
+  const changes = attributed(diffObjects(present, final), asked, earlier);
+  const mayDelete = target.intents.filter(({ policy }) => policy.allowDelete).map(({ policy }) => policy.name);
+  const hold =
+    changes.length > 0 &&
+    checkUpdate({ before: present, after: final, changes, abilities, isNew: target.standing.isNew, mayDelete });
+  return hold || { target, final, asked, changes, mayDelete };
+}

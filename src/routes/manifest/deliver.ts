@@ -1,0 +1,159 @@
+import { listOf } from '../../base/words.js';
+import { checkUpdate, checkWritable } from '../../guards/guards.js';
+import { isDestructive } from '../../kube/destructive.js';
+import { type FieldPath, formatPath, getField, withField } from '../../kube/field-path.js';
+import { type AnyObject, homeNamespaceOf } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import { isWorkload } from '../../kube/workloads.js';
+import { isApplied, type Memory, type Route } from '../../memory/memory.js';
+import { remember } from '../../memory/remember.js';
+import type { Standing } from '../../memory/standing.js';
+import { lastAppliedOf } from '../../owners/owner.js';
+import { type Hold, isHold } from '../../plan/plan.js';
+import { settingsHint } from '../../settings/hint.js';
+import type { GitOps } from '../../settings/settings.js';
+import type { Correction, Start, Target } from '../correction.js';
+import type { Delivery, Leaf } from '../delivery.js';
+import { kubectlFieldsOf, requiredByFlux } from './carried-fields.js';
+import { couldCreate, manifestOf } from './manifest.js';
+
+export interface ManifestOptions {
+  readonly controller: GitOps['controller'];
+  readonly isTakenOver: boolean;
+}
+
+/** Policies go on from what the earlier manifests will make of the object. */
+export function startOfManifest({ standing: { isNew, baseline, expected, recollection } }: Target): Start {
+  const isOurs = isNew || recollection?.memory.route === 'create';
+  return {
+    present: baseline,
+    version: expected,
+    earlier: recollection?.memory.fields ?? [],
+    abilities: { removes: false, scales: isOurs, pins: true },
+  };
+}
+
+/** The routes on which the controller applies a manifest of ours: `overlay`, `adopt` and `create`. */
+export function deliverByManifest(correction: Correction, options: ManifestOptions): Delivery | Hold {
+  const { target, final, changes, asked, mayDelete } = correction;
+  const { isNew, baseline: live, expected, recollection, predecessor, hasManifest } = target.standing;
+  const last = recollection?.memory;
+  const earlier = last && isApplied(last.route) ? last : undefined;
+  const carried = carriedFields(correction, earlier, options);
+  if (isHold(carried)) return carried;
+
+  const route = routeOf(isNew, earlier, carried);
+  const named = [...carried, ...inheritedFields(target.standing)];
+  const memory = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
+  const hold =
+    checkWritable(final, memory.fields) ?? checkRecreation(correction) ?? checkCarriedDeletion(memory, mayDelete);
+  if (hold) return hold;
+
+  // A manifest that has left the output is not in Git.
+  const delivery = { route, final, committed: hasManifest ? expected : live, changes, fresh: asked };
+  const isOneOff =
+    kindOf(live) === 'PersistentVolume' && memory.fields.some(({ path, value }) => isDestructive(path, value));
+  // Left in Git, such a manifest could one day be synced over someone's Retain.
+  if (isOneOff && changes.length === 0) return { ...delivery, memory: earlier };
+  if (memory.fields.length === 0) return delivery;
+
+  const object = pin(manifestOf(final, memory), target, route, isOneOff);
+  if (isHold(object)) return object;
+  const leaf = isOneOff ? 'one-off' : leafOf(live, route);
+  return { ...delivery, memory, manifest: { namespace: homeNamespaceOf(final), leaf, object } };
+}
+
+function routeOf(isNew: boolean, earlier: Memory | undefined, carried: readonly FieldPath[]): Route {
+  if (isNew || earlier?.route === 'create') return 'create';
+  // An adoption removes kubectl's annotation, so from then on only memory knows of it.
+  return carried.length > 0 || earlier?.route === 'adopt' ? 'adopt' : 'overlay';
+}
+
+/** The fields that the manifest has to name at their present values, which takes the user's consent. */
+function carriedFields(
+  { target: { owner, standing }, asked: changes }: Correction,
+  earlier: Memory | undefined,
+  options: ManifestOptions,
+): FieldPath[] | Hold {
+  const { baseline: live, isNew } = standing;
+  const consent = () =>
+    `or let Git own it from now on, in trueup.yaml:\n${settingsHint('takeOver', { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] })}`;
+  if (owner.type === 'helm' && !options.isTakenOver) {
+    const message = `It belongs to Helm release ${owner.release}, whose next upgrade would conflict with a manifest of ours. Set this in the release's values, ${consent()}`;
+    return { reason: 'helm-release', message };
+  }
+  if (options.controller === 'flux') {
+    const required = isNew
+      ? []
+      : requiredByFlux(
+          live,
+          [...(earlier?.fields ?? []), ...changes].map(({ path }) => path),
+        );
+    if (required.length === 0 || options.isTakenOver) return required;
+    const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
+    return { reason: 'required-field', message };
+  }
+  const applied = owner.type === 'operator' ? undefined : lastAppliedOf(live);
+  if (!applied) return [];
+  if (applied === 'unreadable') {
+    return {
+      reason: 'kubectl-applied',
+      message: "kubectl's last-applied annotation cannot be read, so its fields are unknown. Run kubectl apply again.",
+    };
+  }
+  if (options.isTakenOver) return kubectlFieldsOf(applied);
+  const message = `It was made by kubectl apply. Argo CD would have to adopt all its fields, and would then undo any later apply. Change the file that you apply, ${consent()}`;
+  return { reason: 'kubectl-applied', message };
+}
+
+/**
+ * The overlay of a deleted object can be synced to its successor before this manifest is, and the controller then owns
+ * those fields. Naming them, at the successor's own values, keeps them from being removed.
+ */
+function inheritedFields({ predecessor, baseline: live }: Standing): FieldPath[] {
+  return (predecessor?.fields ?? [])
+    .map(({ path }) => path)
+    .filter((path) => !isDestructive(path, getField(live, path)));
+}
+
+/** What an earlier run asked to create may exist by now, although the state does not show it. */
+function checkRecreation({ target, final, asked, mayDelete }: Correction): Hold | undefined {
+  const { isNew, recollection, expected } = target.standing;
+  const { abilities } = startOfManifest(target);
+  const hold =
+    isNew && recollection && checkUpdate({ before: expected, after: final, changes: asked, abilities, mayDelete });
+  return hold
+    ? { ...hold, message: `${hold.message} If it was never created, run trueup synth once without the policy.` }
+    : undefined;
+}
+
+/** A manifest that only repeats a Delete can still be synced over a later Retain. */
+function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]): Hold | undefined {
+  const field = fields.find(({ path, value }) => isDestructive(path, value));
+  if (!field || mayDelete.length > 0) return undefined;
+  const message = `Its manifest would have to repeat ${formatPath(field.path)}: ${field.value}. Set that to Retain, or add allowDelete: true to the policy.`;
+  return { reason: 'delete-not-allowed', message };
+}
+
+/** A uid keeps a deleted object from coming back; a resourceVersion refuses a volume that has changed at all. */
+function pin(manifest: AnyObject, { live, intents }: Target, route: Route, isOneOff: boolean): AnyObject | Hold {
+  const isBuilt = intents.length === 0 || intents.some(({ policy }) => policy.create);
+  const needsUid = route === 'create' ? !isBuilt : route === 'adopt' || couldCreate(manifest);
+  let pinned = manifest;
+  for (const key of [...(isOneOff ? (['resourceVersion'] as const) : []), ...(needsUid ? (['uid'] as const) : [])]) {
+    const value = live.metadata[key];
+    if (!value)
+      return {
+        reason: 'cannot-pin',
+        message: `Its manifest is only safe with metadata.${key}, which the state lacks. Export it again, unedited.`,
+      };
+    pinned = withField(pinned, ['metadata', key], value);
+  }
+  return pinned;
+}
+
+function leafOf(object: AnyObject, route: Route): Leaf {
+  if (route === 'create') return 'created';
+  if (isWorkload(object)) return 'workloads';
+  return kindOf(object) === 'PersistentVolume' ? 'volumes' : kindOf(object) === 'Pod' ? 'pods' : 'objects';
+}

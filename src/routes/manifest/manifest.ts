@@ -1,0 +1,60 @@
+import { canonical, type JsonObject } from '../../base/json.js';
+import { applyDifferences } from '../../kube/diff.js';
+import { type FieldPath, getField, pickFields } from '../../kube/field-path.js';
+import type { AnyObject } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import type { Labels } from '../../kube/labels.js';
+import { parseSelector, satisfies } from '../../kube/selector.js';
+import type { LabelSelector } from '../../kube/types.js';
+import { isWorkload } from '../../kube/workloads.js';
+import { toAnnotations } from '../../memory/annotations.js';
+import type { Memory } from '../../memory/memory.js';
+
+/** Those of both controllers, so that a wrong `controller` setting cannot cost a volume. */
+export const GUARD_ANNOTATIONS = {
+  'argocd.argoproj.io/sync-options': 'ServerSideApply=true,Validate=false,Prune=false,Delete=false',
+  'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  // Otherwise Flux takes over kubectl's fields, and then drops them.
+  'kustomize.toolkit.fluxcd.io/ssa': 'Merge',
+  'kustomize.toolkit.fluxcd.io/substitute': 'disabled',
+};
+
+const IDENTITY: FieldPath[] = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+/** Immutable, so safe to repeat. Flux would otherwise send them as empty. */
+export const WORKLOAD_IDENTITY: FieldPath[] = [
+  ['spec', 'selector'],
+  ['spec', 'serviceName'],
+];
+
+export function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
+  const entries = Object.entries(annotations).map(([key, to]) => ({ path: ['metadata', 'annotations', key], to }));
+  return canonical(applyDifferences(pickFields(final, [...IDENTITY, ...paths]) as AnyObject, entries));
+}
+
+export function manifestOf(final: AnyObject, memory: Memory): AnyObject {
+  const paths = [...memory.fields.map(({ path }) => path), ...(isWorkload(final) ? WORKLOAD_IDENTITY : [])];
+  return partialObject(final, paths, { ...GUARD_ANNOTATIONS, ...toAnnotations(memory) });
+}
+
+/** Whether the API server might accept this manifest as a new object. Unless it surely would not, it might. */
+export function couldCreate(manifest: AnyObject): boolean {
+  const field = (...path: string[]) => getField(manifest, path);
+  switch (kindOf(manifest)) {
+    case 'StatefulSet':
+    case 'Deployment':
+    case 'DaemonSet': {
+      const selector = parseSelector((field('spec', 'selector') ?? {}) as LabelSelector);
+      return satisfies(field('spec', 'template', 'metadata', 'labels') as Labels | undefined, selector);
+    }
+    case 'CronJob':
+      return field('spec', 'schedule') !== undefined;
+    case 'Pod':
+      return field('spec', 'containers') !== undefined;
+    case 'PersistentVolume':
+    case 'PersistentVolumeClaim':
+      return field('spec', 'accessModes') !== undefined;
+    default:
+      return true;
+  }
+}

@@ -1,0 +1,27 @@
+import type { AnyObject } from '../../kube/identity.js';
+import { definitionsIn } from '../../origins/definitions.js';
+import { type ObjectPlace, within } from '../../origins/origin.js';
+import type { Built } from '../../render/renderer.js';
+import type { Tree } from '../../repository/tree.js';
+import { locate } from '../../yaml/location.js';
+import { hasVariable } from '../../yaml/rewrite.js';
+import type { Write } from '../route.js';
+
+/** Kustomize may add a prefix and a suffix to a name, and Flux may fill in a variable. */
+export function mayBeNamed({ metadata }: AnyObject, written: string): boolean {
+  return metadata.name.includes(written) || hasVariable(written);
+}
+
+/** The field in the file that defines the object. */
+export function definitionWrites({ place, update }: Write<ObjectPlace>, { object, file }: Built, tree: Tree): Write[] {
+  const { name, namespace } = object.metadata;
+  const distance = ({ metadata }: AnyObject) =>
+    Number(metadata.name !== name) * 2 + Number(metadata.namespace !== namespace);
+  const possible = (file ? definitionsIn(file, tree) : []).filter(
+    ({ value }) => value.kind === object.kind && mayBeNamed(object, value.metadata.name),
+  );
+  return possible
+    .sort((a, b) => distance(a.value) - distance(b.value))
+    .filter(({ value }) => locate(value, place.at))
+    .map((definition) => ({ place: within(definition.place, ...place.at), update }));
+}

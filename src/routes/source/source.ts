@@ -1,0 +1,32 @@
+import type { FilePlace } from '../../origins/origin.js';
+import { isHold } from '../../plan/plan.js';
+import { valueWrites } from '../helm/value-writes.js';
+import type { Offer, Route, Workbench, Write } from '../route.js';
+import { isForObject } from '../route.js';
+import { definitionWrites } from './definitions.js';
+import { holdersOf, ownerPatchWrites, setterWrites } from './kustomize.js';
+
+/** Changes the line that sets a field: in its file, in a patch or an entry of a kustomization, or in Helm values. */
+export const sourceRoute: Route = { name: 'source', isRenewed: false, offers };
+
+async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
+  if (!isForObject(write)) return yield offerOf(write as Write<FilePlace>, bench);
+  const built = (await bench.renderer.build(write.place.app, bench.tree)).objects.get(write.place.id);
+  if (!built) return;
+  const holders = holdersOf(built.part, bench.tree);
+  const follow = (next: Write) => offers({ isPatch: write.isPatch, isIndirect: true, ...next }, bench);
+
+  for (const next of setterWrites(write, built, holders, bench.tree)) yield* follow(next);
+  for (const next of definitionWrites(write, built, bench.tree)) yield* follow(next);
+  if (write.isIndirect) for (const next of ownerPatchWrites(write, built, holders, bench.tree)) yield* follow(next);
+  if (built.part.tool !== 'helm' || write.isPatch) return;
+  for await (const next of valueWrites(write, built.object, built.part, bench))
+    yield* isHold(next) ? [next] : follow(next);
+}
+
+function offerOf({ place, update }: Write<FilePlace>, { renderer }: Workbench): Offer {
+  const { repository } = renderer.tools;
+  if (repository.isEditable(place.file)) return { edit: { ...place, update } };
+  const message = `${repository.nameOf(place.file)} belongs to another repository. Add its checkout to repositories in trueup.yaml.`;
+  return { reason: 'other-repository', message };
+}

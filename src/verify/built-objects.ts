@@ -1,0 +1,87 @@
+import { listOf } from '../base/words.js';
+import { getField, withField } from '../kube/field-path.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
+import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
+import type { Memory } from '../memory/memory.js';
+import type { App } from '../origins/app.js';
+import { touches } from '../plan/change.js';
+import { noiseOf } from '../prove/proof.js';
+import { differencesBetween, isDerived } from '../prove/shifts.js';
+import { builtFor, type Renderer } from '../render/renderer.js';
+import type { Applier, Failure } from './dry-run.js';
+import { unplannedChanges } from './unplanned.js';
+
+/** An object that was corrected in its app's source. */
+export interface Edited {
+  readonly memory: Memory;
+  readonly live: AnyObject;
+  readonly app: App;
+}
+
+export interface Verdict {
+  readonly failures: Failure[];
+  /** What could not be proved, each with the reason. */
+  readonly skipped: Failure[];
+}
+
+/** What Helm and the controllers add to an object that they apply. */
+const OWNER_MARKS = [
+  ...['meta.helm.sh/release-name', 'meta.helm.sh/release-namespace'].map((key) => ['metadata', 'annotations', key]),
+  ...[
+    'helm.toolkit.fluxcd.io/name',
+    'helm.toolkit.fluxcd.io/namespace',
+    'app.kubernetes.io/managed-by',
+    'app.kubernetes.io/instance',
+  ].map((key) => ['metadata', 'labels', key]),
+];
+
+/** Whether the live object lacks a value that was written for it. */
+export function isOutstanding({ fields }: Memory, live: AnyObject): boolean {
+  return fields.some(({ path, value }) => {
+    const current = getField(live, path);
+    if (isTolerationsPath(path)) return withoutTolerations(asTolerations(value), asTolerations(current)).length > 0;
+    return touches(differencesBetween(live, withField(live, path, value)), path);
+  });
+}
+
+/** Builds each object as its app does, and asks the API server what applying that would change. */
+export async function verifyEdited(edited: readonly Edited[], renderer: Renderer, apply: Applier): Promise<Verdict> {
+  const { tree } = renderer.tools.repository;
+  const verdict: Verdict = { failures: [], skipped: [] };
+  const builds = await Promise.all(edited.map(async (one) => ({ ...one, build: await renderer.build(one.app, tree) })));
+  const due = builds.flatMap(({ build, ...one }) => {
+    const [built, subject, [failure]] = [builtFor(one.live, build), idOf(one.live), build.failures];
+    if (!built)
+      verdict[failure?.isBroken === false ? 'skipped' : 'failures'].push({
+        subject,
+        message: failure?.hold.message ?? 'its app no longer builds it',
+      });
+    if (!built || !isOutstanding(one.memory, one.live)) return [];
+    if (built.unread.length === 0) return [{ ...one, built }];
+    verdict.skipped.push({ subject, message: `it cannot be built without ${listOf(built.unread)}` });
+    return [];
+  });
+
+  const results = await apply(
+    due.map(({ built, live }) => withField(built.object, ['metadata', 'namespace'], live.metadata.namespace)),
+  );
+  for (const { memory, live, app, built } of due) {
+    const [subject, after] = [idOf(live), results.get(idOf(live))];
+    if (typeof after !== 'object') {
+      verdict.failures.push({ subject, message: `the API server refuses it: ${after}` });
+      continue;
+    }
+    const noise =
+      built.part.tool === 'directory'
+        ? []
+        : (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
+    const derived =
+      built.part.tool === 'helm' ? differencesBetween(live, after).filter(({ path }) => isDerived(path)) : [];
+    const ignored = [
+      ...OWNER_MARKS,
+      ...[...derived, ...noise.flatMap(({ differences }) => differences)].map(({ path }) => path),
+    ];
+    verdict.failures.push(...unplannedChanges(live, after, memory, ignored).map((message) => ({ subject, message })));
+  }
+  return verdict;
+}

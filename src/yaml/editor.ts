@@ -1,0 +1,240 @@
+import {
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  type Node,
+  type Pair,
+  parseDocument,
+  visit,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
+import { equal } from '../base/json.js';
+import { isEmpty } from '../kube/diff.js';
+import { doubleQuoted, writeKubernetesYaml } from '../kube/write-yaml.js';
+import { readDocument } from './documents.js';
+import { type Step, stepsBetween } from './steps.js';
+
+export class NotEditable extends Error {}
+
+type Collection = YAMLMap | YAMLSeq;
+
+interface Splice {
+  readonly start: number;
+  readonly end: number;
+  readonly replacement: string;
+}
+
+/**
+ * Gives one YAML document a new value by splicing its text, so that all else stays byte for byte.
+ * @throws NotEditable
+ */
+export function editYaml(text: string, wanted: unknown): string {
+  const steps = stepsBetween(readDocument(text) ?? {}, wanted);
+  const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
+  if (!equal(readDocument(edited), wanted)) throw new NotEditable('its layout is one that trueup cannot edit safely');
+  return edited;
+}
+
+/** One parse serves many steps, but a removal moves what follows it. */
+function inRounds(steps: readonly Step[]): Step[][] {
+  const rounds: Step[][] = [];
+  for (const [i, step] of steps.entries()) {
+    if (step.value === undefined || steps[i - 1]?.value === undefined) rounds.push([]);
+    rounds.at(-1)?.push(step);
+  }
+  return rounds;
+}
+
+const startOf = (node: unknown) => (node as Node).range?.[0] ?? 0;
+
+class Editor {
+  private readonly root: unknown;
+  private readonly newline: string;
+  private readonly aliased = new Set<string>();
+  private readonly layout = { indent: 2, indentSeq: true };
+
+  constructor(private readonly text: string) {
+    const document = parseDocument(text, { keepSourceTokens: true });
+    this.root = document.contents;
+    this.newline = text.includes('\r\n') ? '\r\n' : '\n';
+    visit(document, {
+      Alias: (_, { source }) => void this.aliased.add(source),
+      Pair: (_, { key, value }) => {
+        if (!isCollection(value) || value.flow) return;
+        const indent = this.columnOf(this.entryStart(value, 0)) - this.columnOf(startOf(key));
+        if (isSeq(value)) this.layout.indentSeq = indent > 0;
+        else this.layout.indent = indent;
+      },
+    });
+  }
+
+  takeAll(steps: readonly Step[]): string {
+    // Where a map and the map in its last entry both grow, the inner one's lines come first.
+    const splices = steps
+      .toSorted((a, b) => b.location.length - a.location.length)
+      .map((step) => this.take(step))
+      .sort((a, b) => a.start - b.start);
+    const pieces = splices.map(
+      ({ start, replacement }, i) => this.text.slice(splices[i - 1]?.end ?? 0, start) + replacement,
+    );
+    return pieces.join('') + this.text.slice(splices.at(-1)?.end);
+  }
+
+  private take({ location, value, exists }: Step): Splice {
+    if (location.length === 0 && !(isCollection(this.root) && this.root.items.length > 0))
+      return this.fillEmptyDocument(value);
+    let [parent, node, index]: [unknown, unknown, number] = [undefined, this.root, -1];
+    for (const step of location) {
+      this.refuseShared(node);
+      if (!isCollection(node)) throw new NotEditable('the value is inherited through a YAML anchor');
+      parent = node;
+      index = isMap(node) ? node.items.findLastIndex(({ key }) => String(key) === step) : Number(step);
+      const entry: unknown = node.items[index];
+      node = isPair(entry) ? entry.value : entry;
+    }
+    if (!isCollection(parent)) throw new NotEditable('its layout is one that trueup cannot edit safely');
+    this.refuseShared(node);
+    if (parent.items[index] === undefined) {
+      if (exists) throw new NotEditable('the value is inherited through a YAML anchor');
+      return this.append(parent, isMap(parent) ? { [String(location.at(-1))]: value } : [value]);
+    }
+    return value === undefined ? this.remove(parent, index) : this.replace(parent, index, node, value);
+  }
+
+  private refuseShared(node: unknown): void {
+    if (isAlias(node) || (isNode(node) && this.aliased.has(node.anchor ?? ''))) {
+      throw new NotEditable('the value is shared with others through a YAML anchor');
+    }
+  }
+
+  private fillEmptyDocument(value: unknown): Splice {
+    const { text, root, newline } = this;
+    const start = isCollection(root) ? startOf(root) : text.length;
+    const rest = isCollection(root) ? text.slice(this.endOf(root)).trimStart() : '';
+    const separator = /(^\ufeff?|\n)$/.test(text.slice(0, start) + rest) ? '' : newline;
+    return this.splice(start, text.length, `${rest}${separator}${this.block(value, 0)}${newline}`);
+  }
+
+  private append(parent: Collection, entry: unknown): Splice {
+    const last = this.endOf(parent.items.at(-1));
+    if (parent.flow) return this.splice(last, last, `, ${this.flow(entry).slice(1, -1).trim()}`);
+    const lineEnd = this.lineEndFrom(last);
+    return this.splice(lineEnd, lineEnd, this.newline + this.block(entry, this.columnOf(this.entryStart(parent, 0))));
+  }
+
+  private remove(parent: Collection, index: number): Splice {
+    const [start, end] = [this.entryStart(parent, index), this.endOf(parent.items[index])];
+    const lineStart = start - this.columnOf(start);
+    if (!parent.flow && this.text.slice(lineStart, start).trim() === '') {
+      const previousLineEnd = Math.max(0, lineStart - this.newline.length);
+      return this.splice(previousLineEnd, this.lineEndFrom(end) + (lineStart === 0 ? this.newline.length : 0), '');
+    }
+    const isLast = index === parent.items.length - 1;
+    return isLast
+      ? this.splice(this.endOf(parent.items[index - 1]), end, '')
+      : this.splice(start, this.entryStart(parent, index + 1), '');
+  }
+
+  private replace(parent: Collection, index: number, node: unknown, value: unknown): Splice {
+    const [start, end] = [startOf(node), this.endOf(node)];
+    const lines = this.literalBlock(node, value);
+    if (lines !== undefined) return this.splice(this.lineEndFrom(start), end, lines);
+    const isInline = typeof value !== 'object' || isEmpty(value);
+    const wasFlow = isCollection(node) && node.flow && node.items.length > 0;
+    const wasBlock = isCollection(node) && !node.flow;
+    if (parent.flow || wasFlow || isSeq(parent) || (isInline && !wasBlock && end > start)) {
+      return this.splice(start, end, isInline ? this.scalar(value, node, parent) : this.flow(value));
+    }
+    // From here on the value follows a key in a block map, and a comment on the key's line stays there.
+    const { key } = parent.items[index] as Pair;
+    const colon = this.text.indexOf(':', this.endOf(key)) + 1;
+    const keyLineEnd = this.lineEndFrom(colon);
+    const comment = this.text.slice(end > start && end <= keyLineEnd ? end : colon, keyLineEnd);
+    const written = isInline
+      ? ` ${this.scalar(value, node, parent)}${comment}`
+      : comment + this.newline + this.block(value, this.columnOf(startOf(key)) + this.indentFor(value));
+    return this.splice(colon, Math.max(keyLineEnd, end > start ? this.lineEndFrom(end) : 0), written);
+  }
+
+  /** The lines under a `|` that stays, so that an edit of embedded YAML shows as the lines that it changes. */
+  private literalBlock(node: unknown, value: unknown): string | undefined {
+    if (!isScalar(node) || node.type !== 'BLOCK_LITERAL' || typeof value !== 'string') return undefined;
+    const old = String(node.value);
+    const indent = /\n( +)\S/.exec(this.text.slice(startOf(node), this.endOf(node)))?.[1];
+    const endingOf = (text: string) => text.slice(text.trimEnd().length);
+    if (!indent || /^\s/.test(old) || /^\s|[^\n\t\P{Cc}]/u.test(value) || endingOf(old) !== endingOf(value))
+      return undefined;
+    const lines = value.trimEnd().split('\n');
+    return lines.map((line) => this.newline + (line && indent + line)).join('');
+  }
+
+  private indentFor(value: unknown): number {
+    return Array.isArray(value) && !this.layout.indentSeq ? 0 : this.layout.indent;
+  }
+
+  /** In the quoting that was there, as long as that keeps it the same string. */
+  private scalar(value: unknown, old: unknown, parent: Collection): string {
+    if (typeof value !== 'string') return JSON.stringify(value);
+    const style = isScalar(old) ? old.type : 'PLAIN';
+    const isPrintable = /^[ -~]*$/.test(value);
+    if (style === 'QUOTE_SINGLE' && isPrintable) return `'${value.replaceAll("'", "''")}'`;
+    // Versions and quantities such as 1.2.3 and 10Gi start with a digit, and still are a number to no reader.
+    const isWord = /^(\d+\.\d+\.\d[\w.-]*|\d+([KMGTP]i|m))$/.test(value) || this.flow([value]) === `[ ${value} ]`;
+    const canBePlain = isWord || (!parent.flow && writeKubernetesYaml(value) === `${value}\n`);
+    return style !== 'QUOTE_DOUBLE' && !this.isJson() && canBePlain ? value : doubleQuoted(value);
+  }
+
+  /** kubectl reads a document that starts with a brace as JSON. */
+  private isJson(): boolean {
+    return isCollection(this.root) && Boolean(this.root.flow);
+  }
+
+  private flow(value: unknown): string {
+    return this.isJson() ? JSON.stringify(value) : writeKubernetesYaml(value, { collectionStyle: 'flow' }).trim();
+  }
+
+  private block(value: unknown, column: number): string {
+    // A list entry's own fields stand two columns in, however deep the file indents.
+    const layout = Array.isArray(value) ? { ...this.layout, indent: 2 } : this.layout;
+    const lines = writeKubernetesYaml(value, layout).trimEnd().split('\n');
+    return lines.map((line) => line && ' '.repeat(column) + line).join(this.newline);
+  }
+
+  /** Where an entry starts: at its key, or its dash. */
+  private entryStart(parent: Collection, index: number): number {
+    const entry: unknown = parent.items[index];
+    if (isPair(entry)) return startOf(entry.key);
+    const token = parent.srcToken?.type === 'block-seq' ? parent.srcToken.items[index] : undefined;
+    return token?.start.find(({ type }) => type === 'seq-item-ind')?.offset ?? startOf(entry);
+  }
+
+  /** Where its last character is, not counting the comments and line ends that the parser adds to it. */
+  private endOf(node: unknown): number {
+    if (isPair(node)) {
+      const hasValue = isNode(node.value) && this.endOf(node.value) > startOf(node.value);
+      return hasValue ? this.endOf(node.value) : this.text.indexOf(':', this.endOf(node.key)) + 1;
+    }
+    if (isCollection(node) && !node.flow) return this.endOf(node.items.at(-1));
+    const [start = 0, end = 0] = (node as Node | undefined)?.range ?? [];
+    return start + this.text.slice(start, end).trimEnd().length;
+  }
+
+  private columnOf(offset: number): number {
+    const lineStart = offset === 0 ? 0 : this.text.lastIndexOf('\n', offset - 1) + 1;
+    return offset - lineStart - Number(lineStart === 0 && this.text.startsWith('\ufeff'));
+  }
+
+  private lineEndFrom(offset: number): number {
+    const end = this.text.indexOf('\n', offset);
+    return end < 0 ? this.text.length : end - Number(end > offset && this.text[end - 1] === '\r');
+  }
+
+  private splice(start: number, end: number, replacement: string): Splice {
+    return { start, end, replacement };
+  }
+}

@@ -1,0 +1,94 @@
+import { isObject, type JsonObject, own } from '../base/json.js';
+import type { Location } from '../base/json-schema.js';
+import { hasKey, type ItemKey } from '../kube/field-path.js';
+
+/** A way into a value, on which a list's entry goes by its index or by its key. */
+export type Path = readonly (string | number | ItemKey)[];
+
+/** Gives a new value for an old one. Undefined stands for no value. */
+export type Update = (value: unknown) => unknown;
+
+export function valueAt(value: unknown, location: Location): unknown {
+  return location.reduce(
+    (parent, step) => (typeof step === 'string' ? own(parent, step) : listAt(parent)[step]) ?? undefined,
+    value,
+  );
+}
+
+/** The entries of the list at a location: none if there is no list. */
+export function listAt<T = unknown>(value: unknown, ...location: Location): T[] {
+  const list = valueAt(value, location);
+  return Array.isArray(list) ? list : [];
+}
+
+export function mapAt(value: unknown, ...location: Location): JsonObject {
+  const map = valueAt(value, location);
+  return isObject(map) ? map : {};
+}
+
+export function textAt(value: unknown, ...location: Location): string | undefined {
+  const text = valueAt(value, location);
+  return typeof text === 'string' || typeof text === 'number' ? String(text) || undefined : undefined;
+}
+
+/** A copy with one value updated. What is missing on the way is made. */
+export function updateAt(value: unknown, [step, ...rest]: Location, update: Update): unknown {
+  if (step === undefined) return update(value ?? undefined);
+  const old = valueAt(value, [step]);
+  const child = updateAt(old, rest, update);
+  if (child === old) return value;
+  if (typeof step === 'number') return listAt(value).toSpliced(step, 1, ...(child === undefined ? [] : [child]));
+  const { [step]: _, ...others } = mapAt(value);
+  return child === undefined ? others : { ...mapAt(value), [step]: child };
+}
+
+/** Undefined if the path leads through a list entry that is not there. One that it ends in would be appended. */
+export function locate(value: unknown, path: Path): Location | undefined {
+  const location: (string | number)[] = [];
+  for (const [i, step] of path.entries()) {
+    const entries = listAt(value, ...location);
+    const index = typeof step === 'object' ? entries.findIndex((entry) => hasKey(entry, step)) : step;
+    const isMissing = typeof index === 'number' && entries[index] === undefined;
+    if (isMissing && i < path.length - 1) return undefined;
+    location.push(isMissing ? entries.length : index);
+  }
+  return location;
+}
+
+export function valueAlong(value: unknown, path: Path): unknown {
+  const location = locate(value, path);
+  return location && valueAt(value, location);
+}
+
+/** The update of a whole value for that of one of its parts. It changes nothing where the path leads nowhere. */
+export function along(path: Path, update: Update): Update {
+  return (value) => {
+    const location = locate(value, path);
+    return location ? updateAt(value, location, update) : value;
+  };
+}
+
+/** Every value in a tree with its location, parents first. */
+export function* walk(value: unknown, location: Location = []): Generator<[Location, unknown]> {
+  yield [location, value];
+  const children = Array.isArray(value) ? value.entries() : Object.entries(mapAt(value));
+  for (const [step, child] of children) yield* walk(child, [...location, step]);
+}
+
+export function textsIn(value: unknown): string[] {
+  return [...walk(value)].flatMap(([, leaf]) => (typeof leaf === 'string' ? leaf : []));
+}
+
+export function mapTexts(value: unknown, map: (text: string) => unknown): unknown {
+  if (typeof value === 'string') return map(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, map)]));
+}
+
+/** As Helm merges values: maps key by key, and anything else whole. */
+export function mergeMaps(lower: unknown, upper: unknown): unknown {
+  if (!isObject(lower) || !isObject(upper)) return upper;
+  const merged = Object.entries(upper).map(([key, value]) => [key, mergeMaps(own(lower, key), value)]);
+  return { ...lower, ...Object.fromEntries(merged) };
+}

@@ -1,0 +1,49 @@
+import { equal } from '../base/json.js';
+import { readDocument } from './documents.js';
+import { editYaml, NotEditable } from './editor.js';
+import { textsIn, type Update } from './location.js';
+
+/** An image automation would set the line back. */
+export class Automated extends NotEditable {}
+
+const VARIABLE = /\$\{[^}]*\}|\$[A-Z_]\w*|\{\{.*?\}\}/g;
+const AUTOMATED_LINE = /^.*#.*"\$imagepolicy".*$/gm;
+
+export function hasVariable(value: unknown): boolean {
+  return variablesIn(value).length > 0;
+}
+
+function variablesIn(value: unknown): string[] {
+  return textsIn(value).flatMap((text) => text.match(VARIABLE) ?? []);
+}
+
+function losesAny(before: readonly string[], after: readonly string[]): boolean {
+  const counts = new Map<string, number>();
+  for (const text of before) counts.set(text, (counts.get(text) ?? 0) + 1);
+  for (const text of after) counts.set(text, (counts.get(text) ?? 0) - 1);
+  return [...counts.values()].some((missing) => missing > 0);
+}
+
+/**
+ * Edits a document of someone else's, unless another program fills in what would change.
+ * @throws NotEditable
+ */
+export function rewrite(text: string, wanted: unknown): string {
+  const old = readDocument(text);
+  if (old === undefined) throw new NotEditable('it is a template, or no valid YAML');
+  if (equal(old, wanted)) return text;
+  if (losesAny(variablesIn(old), variablesIn(wanted))) throw new NotEditable('the value is filled in from a variable');
+  const edited = editYaml(text, wanted);
+  if (losesAny(text.match(AUTOMATED_LINE) ?? [], edited.match(AUTOMATED_LINE) ?? []))
+    throw new Automated("the line has an $imagepolicy marker, so Flux's image automation would set it back");
+  return edited;
+}
+
+/** The update of a string that holds YAML, such as an inline patch. */
+export function insideText(update: Update): Update {
+  return (text = '') => {
+    const old = String(text);
+    const edited = rewrite(old.endsWith('\n') || !old ? old : `${old}\n`, update(readDocument(old) ?? undefined));
+    return old.endsWith('\n') || !old ? edited : edited.slice(0, -1);
+  };
+}

@@ -1,0 +1,43 @@
+import { equal, isObject, own } from '../base/json.js';
+import type { Location } from '../base/json-schema.js';
+
+/** Sets the value at a place in a document, or removes it if the value is undefined. */
+export interface Step {
+  readonly location: Location;
+  readonly value: unknown;
+  /** The place exists, at least by inheritance. */
+  readonly exists: boolean;
+}
+
+/** The fewest and smallest steps from one value to another, so that as few lines as possible change. */
+export function stepsBetween(from: unknown, to: unknown, location: Location = []): Step[] {
+  if (equal(from, to)) return [];
+  if (isObject(from) && isObject(to) && shareKeys(from, to)) {
+    const keys = Object.keys({ ...to, ...from });
+    return keys.flatMap((key) => stepsBetween(own(from, key), own(to, key), [...location, key]));
+  }
+  if (Array.isArray(from) && Array.isArray(to) && from.length > 0 && to.length > 0)
+    return listSteps(from, to, location);
+  return [{ location, value: to ?? undefined, exists: from !== undefined }];
+}
+
+function shareKeys(from: object, to: object): boolean {
+  return Object.keys(from).some((key) => own(to, key) !== undefined);
+}
+
+function listSteps(from: unknown[], to: unknown[], location: Location): Step[] {
+  const isKept = (item: unknown) => to.some((other) => equal(item, other));
+  const kept = from.filter(isKept);
+  // An entry that is gone from a list of the same length or more was changed in place, unless the others moved up.
+  const hasRemovals =
+    kept.length > 0 &&
+    kept.length < from.length &&
+    equal(kept, to.slice(0, kept.length)) &&
+    (to.length !== from.length || !equal(kept, from.slice(0, kept.length)));
+  const dropped = from.flatMap((item, i) => ((hasRemovals ? !isKept(item) : i >= to.length) ? [i] : []));
+  const remaining = from.filter((_, i) => !dropped.includes(i));
+  return [
+    ...dropped.reverse().map((i) => ({ location: [...location, i], value: undefined, exists: true })),
+    ...to.flatMap((item, i) => stepsBetween(remaining[i], item, [...location, i])),
+  ];
+}
