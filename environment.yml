@@ -9,4 +9,5 @@ dependencies:
   - flux=2.8.8
   - kustomize=5.8.1
   - kubernetes-helm
+  - openssl
   - actionlint
