@@ -4,10 +4,26 @@ import { eventually, freePorts } from './processes.ts';
 
 const APPLICATIONS = 'applications.argoproj.io';
 
+const sourcesOf = ({ source, sources }) => sources ?? [source];
+
 /** Argo CD's controller and repo server, with Redis, syncing from `file://` repositories. */
 export class ArgoCd {
-  constructor(cluster) {
+  constructor(cluster, env = {}) {
     this.cluster = cluster;
+    this.env = env;
+  }
+
+  envOf(binary) {
+    const folders = ['HOME', 'TMPDIR', 'ARGOCD_SSH_DATA_PATH', 'ARGOCD_TLS_DATA_PATH', 'ARGOCD_PLUGINSOCKFILEPATH'];
+    return {
+      ARGOCD_BINARY_NAME: binary,
+      // Makes the in-cluster destination mean the kubeconfig.
+      ARGOCD_FAKE_IN_CLUSTER: 'true',
+      KUBECONFIG: this.cluster.kubeconfig,
+      ARGOCD_GPG_ENABLED: 'false',
+      ...Object.fromEntries(folders.map((name) => [name, this.cluster.folder])),
+      ...this.env,
+    };
   }
 
   async start() {
@@ -34,19 +50,7 @@ export class ArgoCd {
 
     const [redisPort, repoPort, repoMetrics, controllerMetrics] = await freePorts(4);
     const redis = `127.0.0.1:${redisPort}`;
-    const env = (binary) => ({
-      ARGOCD_BINARY_NAME: binary,
-      // Makes the in-cluster destination mean the kubeconfig.
-      ARGOCD_FAKE_IN_CLUSTER: 'true',
-      KUBECONFIG: cluster.kubeconfig,
-      ARGOCD_GPG_ENABLED: 'false',
-      ...Object.fromEntries(
-        ['HOME', 'TMPDIR', 'ARGOCD_SSH_DATA_PATH', 'ARGOCD_TLS_DATA_PATH', 'ARGOCD_PLUGINSOCKFILEPATH'].map((name) => [
-          name,
-          folder,
-        ]),
-      ),
-    });
+    this.repoServer = `127.0.0.1:${repoPort}`;
     await processes.start('redis', 'redis-server', [
       '--bind',
       '127.0.0.1',
@@ -65,22 +69,49 @@ export class ArgoCd {
       redis,
       'disable-tls': true,
     };
-    await processes.start('repo', 'argocd', repoFlags, env('argocd-repo-server'));
+    await processes.start('repo', 'argocd', repoFlags, this.envOf('argocd-repo-server'));
     await processes.ready('repo', () => expect(processes.log('repo')).toContain('starting grpc server'));
     const controllerFlags = {
-      'repo-server': `127.0.0.1:${repoPort}`,
+      'repo-server': this.repoServer,
       'repo-server-plaintext': true,
       'metrics-port': controllerMetrics,
       redis,
     };
-    await processes.start('argocd', 'argocd', controllerFlags, env('argocd-application-controller'));
+    await processes.start('argocd', 'argocd', controllerFlags, this.envOf('argocd-application-controller'));
     await processes.ready('argocd', () => expect(processes.log('argocd')).toContain('subscribed to settings updates'));
     return this;
   }
 
+  async startApplicationSets() {
+    const { processes } = this.cluster;
+    await this.cluster.defineKinds(['ApplicationSet.argoproj.io/v1alpha1'], 'Namespaced', { status: {} });
+    const [metrics, probe, webhook] = await freePorts(3);
+    const flags = {
+      'argocd-repo-server': this.repoServer,
+      'repo-server-plaintext': true,
+      'metrics-addr': `127.0.0.1:${metrics}`,
+      'probe-addr': `127.0.0.1:${probe}`,
+      'webhook-addr': `127.0.0.1:${webhook}`,
+    };
+    await processes.start('sets', 'argocd', flags, this.envOf('argocd-applicationset-controller'));
+    await processes.ready('sets', () => expect(processes.log('sets')).toContain('Starting workers'));
+  }
+
+  /** Argo CD cannot tell by itself that an address with a port is a registry. */
+  addOciRegistry(url) {
+    this.cluster.create({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'registry', namespace: 'argocd', labels: { 'argocd.argoproj.io/secret-type': 'repository' } },
+      stringData: { name: 'registry', type: 'helm', enableOCI: 'true', url },
+    });
+  }
+
   /** The Applications that read a project's repository. */
   apps(project) {
-    return this.cluster.list(APPLICATIONS, 'argocd').filter(({ spec }) => spec.source.repoURL === project.repoURL);
+    return this.cluster
+      .list(APPLICATIONS, 'argocd')
+      .filter(({ spec }) => sourcesOf(spec).some(({ repoURL }) => repoURL === project.repoURL));
   }
 
   /** Someone else's app, which deploys a folder of the project's repository. */
@@ -119,7 +150,8 @@ export class ArgoCd {
       const names = apps.map(({ metadata }) => metadata.name);
       expect(names.filter((name) => name.startsWith('trueup.')).sort()).toEqual(wanted);
       for (const { metadata, status, operation } of apps) {
-        const state = { name: metadata.name, revision: status?.sync?.revision, conditions: status?.conditions ?? [] };
+        const seen = status?.sync?.revisions?.find((candidate) => candidate === revision) ?? status?.sync?.revision;
+        const state = { name: metadata.name, revision: seen, conditions: status?.conditions ?? [] };
         const detail = `${metadata.name}: ${status?.operationState?.message}`;
         if (failing.includes(metadata.name)) {
           expect(status?.operationState?.syncResult?.revision, detail).toBe(revision);
@@ -136,6 +168,22 @@ export class ArgoCd {
         }
       }
       return apps;
+    });
+  }
+
+  /** Settles apps that other apps and ApplicationSets declare: each has to be Synced with its latest declaration. */
+  async settleEstate(project, names) {
+    await eventually(() => {
+      const apps = this.cluster.list(APPLICATIONS, 'argocd');
+      expect(apps.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(names));
+    });
+    await this.settle(project);
+    await eventually(() => {
+      for (const { metadata, spec, status, operation } of this.cluster.list(APPLICATIONS, 'argocd')) {
+        const detail = `${metadata.name}: ${JSON.stringify(status?.conditions ?? status?.operationState?.message)}`;
+        expect({ sync: status?.sync?.status, operation }, detail).toEqual({ sync: 'Synced' });
+        expect(sourcesOf(status.sync.comparedTo), detail).toEqual(sourcesOf(spec));
+      }
     });
   }
 

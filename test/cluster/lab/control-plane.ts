@@ -141,7 +141,7 @@ export class ControlPlane {
   }
 
   /** Installs custom kinds, each written `Kind.group/version`, that take any content. */
-  defineKinds(kinds, scope = 'Namespaced') {
+  defineKinds(kinds, scope = 'Namespaced', subresources = {}) {
     const definitions = kinds.map((written) => {
       const [, kind, group, version] = /^(\w+)\.(.+)\/(.+)$/.exec(written);
       const plural = `${kind.toLowerCase()}s`;
@@ -150,7 +150,7 @@ export class ControlPlane {
         group,
         scope,
         names: { kind, plural },
-        versions: [{ name: version, served: true, storage: true, schema }],
+        versions: [{ name: version, served: true, storage: true, schema, subresources }],
       };
       return {
         apiVersion: 'apiextensions.k8s.io/v1',

@@ -6,6 +6,7 @@ import { TestProject } from '../../support/project.ts';
 import { ArgoCd } from './argocd.ts';
 import { ControlPlane } from './control-plane.ts';
 
+export { inFolder, serveCharts } from './chart-servers.ts';
 export { eventually } from './processes.ts';
 export * from './workloads.ts';
 
@@ -65,11 +66,11 @@ class GitOpsProject extends TestProject {
 }
 
 /** Starts a cluster for the tests of one file. */
-export function useLab({ argo = true, controllers = true } = {}) {
+export function useLab({ argo = true, argoEnv = {}, controllers = true } = {}) {
   const cluster = new ControlPlane();
   const lab = {
     cluster,
-    argo: argo ? new ArgoCd(cluster) : undefined,
+    argo: argo ? new ArgoCd(cluster, argoEnv) : undefined,
     async project(...namespaces) {
       const project = new GitOpsProject(lab, namespaces);
       onTestFinished(() => {
