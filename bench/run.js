@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createJiti } from 'jiti';
 import { contestantsFor, POLICIES } from './contestants.js';
 import { fleet, OBJECTS_PER_DATABASE, writeFleet } from './fleet.js';
+import { helmContestants } from './helm-apps.js';
 import { compare } from './measure.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'trueup-bench-'));
@@ -75,6 +76,17 @@ const PARTS = {
       });
       target(`${name}: time for 110,000 over that for 11,000`, large / small, 11);
     }
+  },
+
+  helm() {
+    const repository = join(folder, 'helm');
+    const { helm, cold, warm, complying } = helmContestants(repository, 100);
+    // The warm run follows the cold one, whose cache it uses.
+    const runs = { 'trueup, empty cache': cold, 'trueup, warm cache': warm, 'trueup, all comply': complying };
+    const results = compare('100 Helm apps', repository, 3, { 'helm template': helm, ...runs });
+    const ratioOf = (name) => results[`trueup, ${name}`].seconds / results['helm template'].seconds;
+    for (const [name, limit] of Object.entries({ 'empty cache': 6, 'warm cache': 0.5, 'all comply': 0.5 }))
+      target(`100 Helm apps, ${name}: time over that of rendering each once`, ratioOf(name), limit);
   },
 
   async live() {
