@@ -4,8 +4,5 @@ gitops:
   repoURL: https://git.example.com/platform.git
   revision: main
   path: manifests
-sources:
-  - { owner: catalog, path: apps/catalog }
-  - { owner: events, path: apps/events }
 takeOver:
   - { namespaces: [billing] }

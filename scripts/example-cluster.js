@@ -11,14 +11,23 @@ const load = (path) => jiti.import(`../test/${path}.ts`);
 const { ControlPlane } = await load('cluster/lab/control-plane');
 const { ArgoCd } = await load('cluster/lab/argocd');
 const { chartFiles, podManifest, provision, runPods, statefulSetManifest } = await load('cluster/lab/workloads');
+const { inFolder } = await load('cluster/lab/chart-servers');
+const { databaseChart } = await load('cluster/lab/estate');
 const { TestProject } = await load('support/project');
 
 const cluster = new ControlPlane();
 const project = new TestProject({
   ...chartFiles('chart'),
   'apps/catalog/statefulset.yaml': statefulSetManifest('catalog', undefined, { replicas: 2 }),
-  'apps/events/statefulset.yaml': statefulSetManifest('events', undefined, { replicas: 2 }),
-  'apps/events/kustomization.yaml': { namespace: 'analytics', namePrefix: 'eu-', resources: ['statefulset.yaml'] },
+  'apps/events/base/statefulset.yaml': statefulSetManifest('events', undefined, { replicas: 2 }),
+  'apps/events/base/kustomization.yaml': { resources: ['statefulset.yaml'] },
+  ...Object.fromEntries(
+    ['eu', 'us'].map((region) => [
+      `apps/events/${region}/kustomization.yaml`,
+      { namePrefix: `${region}-`, resources: ['../base'] },
+    ]),
+  ),
+  ...inFolder('apps/reports', databaseChart('reports')),
 });
 project.repoURL = `file://${project.directory}`;
 for (const path of ['trueup.yaml', 'policies']) cpSync(path, project.path(path), { recursive: true });
@@ -33,7 +42,8 @@ try {
   cluster.run('helm', ['install', 'metrics', project.path('chart'), '--namespace=analytics']);
   project.commit();
   argo.deploy(project, 'catalog', 'shop');
-  argo.deploy(project, 'events', 'analytics');
+  argo.deploy(project, 'events', 'analytics', { path: 'apps/events/eu' });
+  argo.deploy(project, 'reports', 'analytics');
   await argo.settle(project);
   for (const [namespace, amount] of Object.entries(claims)) {
     await provision(cluster, namespace, amount);

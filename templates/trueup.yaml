@@ -6,9 +6,9 @@ gitops:
 rollout:
   maxWorkloads: 3
 
-# Where the manifests of other apps live in this repository, so that they are corrected there.
-# sources:
-#   - { owner: shop, path: apps/shop }
+# Checkouts of other repositories whose apps are to be corrected too.
+# repositories:
+#   - { url: https://git.example.com/warehouse.git, path: ../warehouse }
 
 # exceptions:
 #   - { policy: time-to-flush, match: { names: [legacy] }, reason: shuts down at once, until: 2030-01-31 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
@@ -9,9 +9,11 @@ import { CATALOG } from '../src/presets/catalog.js';
 import { editorSchemas } from '../src/project/editor-schemas.js';
 import { configMap, database, resource } from '../src/testing/index.js';
 import { blocksOf, exampleUnder } from './support/docs.ts';
+import { example } from './support/example.ts';
 import { arango, kubeblocks, mounting, mysqlStatefulSet, tidbClaim, tidbCluster } from './support/operators.ts';
-import { CONTAINERS } from './support/policies.ts';
-import { BIN, newProject, ROOT } from './support/project.ts';
+import { CONTAINERS, reasonsOf } from './support/policies.ts';
+import { withoutPrograms } from './support/programs.ts';
+import { BIN, ROOT } from './support/project.ts';
 
 const PAGES = [
   'README.md',
@@ -23,38 +25,23 @@ const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const runNode = (project, ...args) =>
   execFileSync(process.execPath, args, { cwd: project.directory, env: project.env, encoding: 'utf8', stdio: 'pipe' });
 
-/** A copy of the example, with this package installed. */
-function example() {
-  const project = newProject({ 'package.json': { type: 'module' }, 'node_modules/.keep': '' });
-  for (const path of ['trueup.yaml', 'policies', 'snapshots', 'manifests', 'apps'])
-    cpSync(join(ROOT, path), project.path(path), { recursive: true });
-  symlinkSync(ROOT, project.path('node_modules/trueup'));
-  for (const name of ['cdk8s', 'cdk8s-plus-27', 'vitest'])
-    symlinkSync(join(ROOT, 'node_modules', name), project.path(`node_modules/${name}`));
-  return project;
-}
-
 describe('the example', () => {
-  it('has a current output, with every route and something held', async () => {
-    const project = example();
+  it('says without helm and kustomize what it cannot prove, and leaves all as it is', async () => {
+    const project = withoutPrograms(example());
     expect(runNode(project, BIN, 'synth', '--check')).toBe('The output is up to date.\n');
     const { changes, held } = await project.plan();
     expect(new Set(changes.map(({ object, route }) => `${object.kind} ${route}`))).toEqual(
       new Set([
         'PersistentVolume overlay',
         'Pod overlay',
-        ...['overlay', 'adopt', 'source', 'patch'].map((route) => `StatefulSet ${route}`),
+        ...['overlay', 'adopt', 'source'].map((route) => `StatefulSet ${route}`),
       ]),
     );
-    expect(held).toHaveLength(1);
-  });
-
-  it("has the README's plan", async () => {
-    const { stdout } = await example().write({ manifests: null }).succeed('plan');
-    for (const part of blocksOf('README.md')
-      .find(({ language }) => language === 'text')
-      .text.split('\n\n'))
-      expect(stdout).toContain(part);
+    expect(reasonsOf({ held })).toEqual({
+      'eu-events': 'not-rendered',
+      metrics: 'helm-release',
+      reports: 'not-rendered',
+    });
   });
 
   it('gives the same manifests through cdk8s synth', () => {
@@ -128,7 +115,7 @@ describe('the docs', () => {
     },
   );
 
-  it.each(blocksWith('yaml', /^(sources|gitops|rollout|exceptions):/m))(
+  it.each(blocksWith('yaml', /^(sources|repositories|gitops|rollout|exceptions):/m))(
     '$page: the settings under "$heading" are taken',
     async ({ text }) => {
       await example().write({ 'trueup.yaml': text }).succeed('plan');

@@ -4,7 +4,7 @@ import { argoSourcesOf } from '../owners/apps.js';
 import { LEFT_OUT } from '../owners/facts.js';
 import { listAt, mapAt, mapTexts, textAt, textsIn, updateAt, valueAt, walk } from '../yaml/location.js';
 
-const PARAMETER = /\{\{-?\s*\.?([\w.-]+)\s*-?\}\}/g;
+const PARAMETER = /\{\{-?\s*\.?([^{}]*?)\s*-?\}\}/g;
 export const UNREAD = 'trueup-unread';
 
 /** An Application of the state, with the inline values and patches that the template of its ApplicationSet gives it. */

@@ -71,7 +71,7 @@ function partOf(
     );
   }
   const isFound = !value.kustomize && !value.directory;
-  if (value.helm || (isFound && artifact.fileAt(posix.join(folder, 'Chart.yaml'))))
+  if (value.helm || (isFound && type === 'Helm') || (isFound && artifact.fileAt(posix.join(folder, 'Chart.yaml'))))
     return asHelm({ value, versions, index });
   if (!kustomization || value.directory)
     return {

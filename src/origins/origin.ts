@@ -92,7 +92,7 @@ export interface HelmPart {
   readonly files: readonly string[];
   readonly chart: ChartAddress;
   /** The chart's `values.yaml`, if that can be edited. */
-  readonly defaults?: Place;
+  readonly defaults?: FilePlace;
   /** Flux's `valuesFiles` take the place of the chart's `values.yaml`. */
   readonly replacesDefaults?: boolean;
   /** Values files inside a chart that is not in a checkout. They come before all layers. */

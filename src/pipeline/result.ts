@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { groupBy, sortBy, unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
 import type { Stop } from '../gates/stops.js';
@@ -99,7 +100,7 @@ export function resultOf(
     findings: sortBy(findings, ([key]) => key).map(([, finding]) => finding),
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
-    withdrawn: decisions.flatMap((decision) => withdrawalOf(decision) ?? []),
+    withdrawn: decisions.flatMap((decision) => withdrawalOf(decision, remarks) ?? []),
     steps: remarks.steps,
     wave:
       maxWorkloads === undefined
@@ -215,17 +216,29 @@ function statusOf(
   // A pull request's own output is not yet committed, so with --base only that commit counts.
   const committed = memory && (history.base ?? history.current).get(idOf(memory.object));
   const isWritten = manifest ? committed?.text() !== undefined : fresh.length === 0;
-  return isWritten && committed?.revision === memory?.revision ? 'pending' : 'new';
+  const isRecorded = committed?.revision === memory?.revision || (!manifest && !history.base);
+  return isWritten && isRecorded ? 'pending' : 'new';
 }
 
-function withdrawalOf({ target: { live, owner, standing }, delivery, stop }: Decision): Withdrawal | undefined {
-  if (!standing.record || !standing.hasManifest || (delivery && owner.type !== 'git')) return undefined;
-  const cause =
-    owner.type === 'git'
-      ? `It is now deployed by ${describeOwner(owner)}.`
-      : stop?.type === 'held'
-        ? stop.hold.message
-        : 'No policy corrects it any more.';
-  const message = `Its manifest leaves; the object stays as it is. ${cause}`;
-  return { object: refOf(live), ...byPolicies(policiesOf(standing.record.fields)), message, restarts: 0 };
+function withdrawalOf(
+  { target: { live, owner, standing }, delivery, stop }: Decision,
+  { keptFolders }: Remarks,
+): Withdrawal | undefined {
+  const { record, hasManifest } = standing;
+  if (record?.text() === undefined) return undefined;
+  const withdrawal = (message: string) => ({
+    object: refOf(live),
+    ...byPolicies(policiesOf(record.fields)),
+    message,
+    restarts: 0,
+  });
+  if (!hasManifest) {
+    const stays = keptFolders.includes(posix.dirname(record.file ?? ''));
+    return stays ? undefined : withdrawal('Its generated transformers leave. What they set is now in ordinary edits.');
+  }
+  const leaves = 'Its manifest leaves; the object stays as it is.';
+  if (owner.type === 'git') return withdrawal(`${leaves} It is now deployed by ${describeOwner(owner)}.`);
+  return delivery
+    ? undefined
+    : withdrawal(`${leaves} ${stop?.type === 'held' ? stop.hold.message : 'No policy corrects it any more.'}`);
 }

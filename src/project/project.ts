@@ -105,7 +105,9 @@ export class Project {
 
   /** Where kustomizations list generated transformers of ours. */
   get listings(): Listing[] {
-    const hasAny = this.writtenClusters().some((cluster) => existsSync(join(this.out, cluster, 'patches')));
+    const hasAny = this.repository.disk
+      .list(this.home)
+      .some((cluster) => existsSync(join(this.home, cluster, 'patches')));
     this.foundListings ??= hasAny ? listingsIn(this.repository, this.repository.tree, this.home) : [];
     return this.foundListings;
   }

@@ -18,8 +18,16 @@ export interface Grant {
 
 export interface Found {
   readonly tree: Tree;
+  /** The same without our patches. */
+  readonly unpatched: Tree;
   readonly grants: ReadonlyMap<Request, Grant>;
   readonly refusals: ReadonlyMap<Request, Hold>;
+}
+
+export interface Leeway {
+  isVacated(file: string): boolean;
+  /** A field stays in the patch that has it, or every run could move it. */
+  staysInPatch(request: Request): boolean;
 }
 
 type Obstacle = Pick<Fault, 'hold'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
@@ -42,18 +50,18 @@ export async function findEdits(
   requests: readonly Request[],
   start: Tree,
   prover: Prover,
-  isVacated: (file: string) => boolean,
+  { isVacated, staysInPatch }: Leeway,
 ): Promise<Found> {
-  const { renderer } = prover;
+  const { renderer, readers } = prover;
   const grants = new Map<Request, Grant>();
   const granted = new Map<App, Request[]>();
   const obstacles = new Map<Request, Obstacle[]>(requests.map((request) => [request, []]));
   const hasMet = (request: Request, type: Obstacle['type']) =>
     obstacles.get(request)?.some((obstacle) => obstacle.type === type);
-  let tree = start;
+  let [tree, unpatched] = [start, start];
 
   async function* editsFor(request: Request, route: Route): AsyncGenerator<Exclude<Offer, Hold>> {
-    for await (const offer of route.offers(request, { renderer, tree, start })) {
+    for await (const offer of route.offers(request, { renderer, readers, tree, start })) {
       if (isHold(offer)) obstacles.get(request)?.push({ type: 'not-editable', hold: offer });
       else yield offer;
     }
@@ -104,9 +112,10 @@ export async function findEdits(
     const isOpen = (request: Request) =>
       !grants.has(request) && !hasMet(request, 'automated') && !hasMet(request, 'refused');
     await solve(
-      requests.filter((request) => isOpen(request) && (route.isRenewed || !request.wasPatched)),
+      requests.filter((request) => isOpen(request) && (route.isRenewed || !staysInPatch(request))),
       route,
     );
+    if (!route.isRenewed) unpatched = tree;
   }
   const refusals = new Map<Request, Hold>();
   for (const request of requests.filter((one) => !grants.has(one))) {
@@ -114,7 +123,7 @@ export async function findEdits(
     const built = (await renderer.build(request.place.app, start)).objects.get(request.place.id);
     refusals.set(request, telling?.hold ?? noWayTo(request, built?.part.tool === 'helm'));
   }
-  return { tree, grants, refusals };
+  return { tree, unpatched, grants, refusals };
 }
 
 function obstacleOf(error: NotEditable, file: string): Obstacle {

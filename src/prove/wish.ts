@@ -24,7 +24,7 @@ export interface Request extends Write<ObjectPlace> {
   readonly policies: readonly string[];
   /** The files give it that value already, through a patch of ours. */
   readonly isKept: boolean;
-  /** A patch of ours has the field, and so goes on having it. */
+  /** A patch of ours has the field. */
   readonly wasPatched: boolean;
 }
 

@@ -22,6 +22,8 @@ interface EditedFile {
   readonly content: Buffer;
 }
 
+const GENERATED = /^(---\s+|#.*\s+){0,5}#.*\bDO NOT EDIT\b/;
+
 const parsed = new WeakMap<Buffer, unknown[]>();
 
 /** See `readDocument` for what stands for an empty or a broken one. */
@@ -64,6 +66,7 @@ export class Tree {
       if (!isUtf8(original)) throw new NotEditable('it is not UTF-8');
       // SOPS signs the values that it leaves readable too.
       if (isEncrypted(documentsIn(original))) throw new NotEditable('it is encrypted with SOPS');
+      if (GENERATED.test(String(original))) throw new NotEditable('it says that it is generated');
       const values = [...(this.edited.get(file)?.values ?? documentsIn(original))];
       for (const { document, at, update } of group) values[document] = along(at, update)(values[document]);
       // Starting from the text on disk leaves no trace of a patch that is taken out and put back.

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import type { Route as RouteName } from '../memory/memory.js';
 import type { ObjectPlace, Place } from '../origins/origin.js';
+import type { Readers } from '../origins/readers.js';
 import type { Hold } from '../plan/plan.js';
 import type { Renderer } from '../render/renderer.js';
 import type { Edit, Tree } from '../repository/tree.js';
@@ -25,6 +26,7 @@ export interface Write<P extends Place = Place> {
 
 export interface Workbench {
   readonly renderer: Renderer;
+  readonly readers: Readers;
   /** The files with the edits that have been proved so far. */
   readonly tree: Tree;
   /** The files before all edits. */

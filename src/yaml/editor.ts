@@ -185,7 +185,8 @@ class Editor {
     if (style === 'QUOTE_SINGLE' && isPrintable) return `'${value.replaceAll("'", "''")}'`;
     // Versions and quantities such as 1.2.3 and 10Gi start with a digit, and still are a number to no reader.
     const isWord = /^(\d+\.\d+\.\d[\w.-]*|\d+([KMGTP]i|m))$/.test(value) || this.flow([value]) === `[ ${value} ]`;
-    const canBePlain = isWord || (!parent.flow && writeKubernetesYaml(value) === `${value}\n`);
+    const isTag = /^\d[\d.]*(-[a-z][\w.-]*)?(@sha256:\w+)?$/.test(value) && /[a-z]/.test(value);
+    const canBePlain = isWord || (!parent.flow && (isTag || writeKubernetesYaml(value) === `${value}\n`));
     return style !== 'QUOTE_DOUBLE' && !this.isJson() && canBePlain ? value : doubleQuoted(value);
   }
 

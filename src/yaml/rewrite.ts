@@ -7,6 +7,7 @@ import { textsIn, type Update } from './location.js';
 export class Automated extends NotEditable {}
 
 const VARIABLE = /\$\{[^}]*\}|\$[A-Z_]\w*|\{\{.*?\}\}/g;
+const TEMPLATE = /\{\{[^{}]*\}\}/g;
 const AUTOMATED_LINE = /^.*#.*"\$imagepolicy".*$/gm;
 
 export function hasVariable(value: unknown): boolean {
@@ -42,8 +43,14 @@ export function rewrite(text: string, wanted: unknown): string {
 /** The update of a string that holds YAML, such as an inline patch. */
 export function insideText(update: Update): Update {
   return (text = '') => {
-    const old = String(text);
-    const edited = rewrite(old.endsWith('\n') || !old ? old : `${old}\n`, update(readDocument(old) ?? undefined));
-    return old.endsWith('\n') || !old ? edited : edited.slice(0, -1);
+    // In an ApplicationSet such a text is YAML only once its parameters are filled in.
+    const parameters = String(text).match(TEMPLATE) ?? [];
+    let count = 0;
+    const old = String(text).replace(TEMPLATE, () => `$TRUEUP_${count++}_`);
+    const ending = old === '' || old.endsWith('\n') ? '' : '\n';
+    const edited = rewrite(old + ending, update(readDocument(old) ?? undefined));
+    return edited
+      .slice(0, edited.length - ending.length)
+      .replace(/\$TRUEUP_(\d+)_/g, (mask, i) => parameters[i] ?? mask);
   };
 }

@@ -6,7 +6,6 @@ import {
   DEDICATED,
   MAINTENANCE,
   podSpecOf,
-  SPOT,
   TEMPLATE_TOLERATIONS,
   tolerate,
 } from '../support/policies.ts';
@@ -21,7 +20,7 @@ const HELM_VALUES = {
   'containers[agent].image': { repository: 'agent.repository', tag: 'agent.tag' },
 };
 
-it('corrects a plain-directory app, a Kustomize app and a Helm app at their sources', async () => {
+it('corrects a plain-directory app, a Kustomize app and a Helm app under entries of sources', async () => {
   const project = await lab.project('git');
   const kustomization = {
     resources: ['db.yaml'],
@@ -46,14 +45,14 @@ it('corrects a plain-directory app, a Kustomize app and a Helm app at their sour
     { owner: 'charted', path: 'apps/charted', values: HELM_VALUES },
   ];
   await project.settings({ sources }).policies(agent(), tolerate()).succeed('snapshot');
-  expect((await project.plan()).changes).toMatchObject([
-    { route: 'patch' },
-    { route: 'source', notes: [expect.stringContaining('the chart renders the correction')] },
-    { route: 'source' },
+  expect((await project.plan()).changes.map(({ file }) => file)).toEqual([
+    'apps/built/kustomization.yaml',
+    'apps/charted/values.yaml',
+    'apps/plain/db.yaml',
   ]);
   await project.synth();
   expect((await project.succeed('verify')).stdout).toBe(
-    'prod: 0 manifests and 1 patched object; only the planned fields would change.\n',
+    'prod: 0 manifests, 3 edited objects and 0 patched objects; only the planned fields would change.\n',
   );
   await project.merge();
   expect(cluster.list('statefulsets', 'git').map((after, i) => changedFields(before[i], after))).toEqual([
@@ -65,27 +64,6 @@ it('corrects a plain-directory app, a Kustomize app and a Helm app at their sour
   await project.succeed('snapshot');
   await project.succeed('synth', '--check');
   expect(await project.plan()).toMatchObject({ changes: [], held: [], steps: [] });
-  const output = project.files();
-  await project.write({ 'manifests/prod/patches': null, 'manifests/prod/record.json': null }).synth();
-  expect(project.files('manifests/prod/patches')).toEqual(
-    Object.fromEntries(
-      Object.entries(output)
-        .filter(([file]) => file.includes('patches/'))
-        .map(([file, text]) => [file.slice('prod/patches/'.length), text]),
-    ),
-  );
-
-  await project
-    .write({
-      'apps/built/db.yaml': statefulSetManifest('db', undefined, { podSpec: { tolerations: [SPOT, MAINTENANCE] } }),
-    })
-    .merge();
-  expect(podSpecOf(cluster.get('statefulset', 'built-db', 'git')).tolerations).toEqual([SPOT, MAINTENANCE]);
-
-  await project.policies().deliver();
-  expect(podSpecOf(cluster.get('statefulset', 'built-db', 'git')).containers[1].image).toBe(
-    'registry.example.com/agent:1.1',
-  );
 });
 
 it('hands an overlaid object to another app without a restart', async () => {

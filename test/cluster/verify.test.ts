@@ -1,7 +1,9 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { exampleUnder } from '../support/docs.ts';
-import { agent, DEDICATED, tolerate } from '../support/policies.ts';
+import { application } from '../support/gitops.ts';
+import { agent, DEDICATED, podSpecOf, tolerate } from '../support/policies.ts';
+import { edited, trackedBy } from '../support/sync.ts';
 import { eventually, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab({ argo: false, controllers: false });
@@ -128,34 +130,58 @@ it('fails for an adoption that would downgrade the database', async () => {
   await expectFailure(project, /db: spec.template.spec.containers\[db\].image would change, which no policy asks for/);
 });
 
-it('fails for a patch that hits nothing, is not listed, or brings a container back', async () => {
-  const manifest = statefulSetManifest('eu-db', 'patched');
-  manifest.metadata.annotations = { 'argocd.argoproj.io/tracking-id': 'shop:apps/StatefulSet:patched/eu-db' };
-  const project = await synthesized('patched', manifest);
-  expect((await project.succeed('verify')).stdout).toContain('Not built');
-
+describe('an object that an app deploys', () => {
   const kustomization = { resources: ['../base'], namePrefix: 'eu-' };
-  project.write({
-    'apps/base/db.yaml': statefulSetManifest('db'),
-    'apps/base/kustomization.yaml': { resources: ['db.yaml'] },
-    'apps/shop/kustomization.yaml': kustomization,
-    'policies/terminal.ts': `export default { name: 'terminal', match: { kinds: ['StatefulSet'], names: ['eu-db'] },
-      correct({ spec }) { spec.template.spec.containers[0].tty = true; } };`,
-  });
-  project.settings({ sources: [{ owner: 'shop', path: 'apps/shop' }] });
-  await expectFailure(project, /patches\/shop: apps\/shop\/kustomization.yaml does not list it/);
-  await project.synth('--live');
-  await project.succeed('verify');
+  async function deployed(namespace, files = {}) {
+    const manifest = statefulSetManifest('db', namespace);
+    Object.assign(manifest.metadata, { name: 'eu-db', annotations: trackedBy('shop', 'eu-db', namespace) });
+    const project = await lab.project();
+    project.namespaces = [namespace];
+    cluster.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, manifest);
+    project.write({
+      'argocd/shop.yaml': application('shop', { repoURL: project.repoURL, path: 'apps/shop' }, { namespace }),
+      'apps/base/db.yaml': statefulSetManifest('db'),
+      'apps/base/kustomization.yaml': { resources: ['db.yaml'] },
+      'apps/shop/kustomization.yaml': kustomization,
+      ...files,
+    });
+    await project.policies(agent(), tolerate()).synth('--live');
+    return project;
+  }
+  const editBase = (project, change) =>
+    project.write({ 'apps/base/db.yaml': edited(readKubernetesYaml(project.read('apps/base/db.yaml'))[0], change) });
 
-  const withRenamedContainer = (index) => {
-    const source = statefulSetManifest('db');
-    source.spec.template.spec.containers[index].name = 'renamed';
-    return project.write({ 'apps/base/db.yaml': source });
-  };
-  await expectFailure(withRenamedContainer(0), /eu-db: spec.template.spec.containers/);
-  await expectFailure(withRenamedContainer(1), /Kustomize cannot build it.*agent/);
-  await expectFailure(
-    project.write({ 'apps/base/db.yaml': statefulSetManifest('store') }),
-    /eu-db: its patch hits nothing/,
-  );
+  it('has its source edit proved by a dry run of what that builds', async () => {
+    const project = await deployed('edited');
+    expect((await project.succeed('verify')).stdout).toBe(
+      'prod: 0 manifests, 1 edited object and 0 patched objects; only the planned fields would change.\n',
+    );
+    await expectFailure(
+      editBase(project, (db) => Object.assign(podSpecOf(db).containers[0], { image: 'postgres:17' })),
+      /eu-db: spec.template.spec.containers\[db\].image would change, which no policy asks for/,
+    );
+    await expectFailure(
+      editBase(project, ({ spec }) => Object.assign(spec, { serviceName: 'other' })),
+      /eu-db: the API server refuses it/,
+    );
+  });
+
+  it('fails if its patch breaks the build, or hits nothing', async () => {
+    const project = await deployed('patched', { 'apps/other/kustomization.yaml': kustomization });
+    expect((await project.succeed('verify')).stdout).toContain('1 patched object; only the planned');
+    await expectFailure(
+      editBase(project, (db) => Object.assign(podSpecOf(db).containers[1], { name: 'renamed' })),
+      /eu-db: .*kustomize says: .*test/,
+    );
+    await expectFailure(
+      editBase(project, ({ metadata }) => Object.assign(metadata, { name: 'store' })),
+      /eu-db: its app no longer builds it/,
+    );
+  });
+
+  it('is not said to change only as planned if it cannot be built', async () => {
+    const project = await deployed('unbuilt');
+    const { stdout } = await project.write({ argocd: null }).succeed('verify');
+    expect(stdout).toMatch(/; 1 not proved\.\n {2}Not proved: StatefulSet\/unbuilt\/eu-db: /);
+  });
 });

@@ -30,7 +30,14 @@ describe('several policies on one object', () => {
   ])('conflict if %s', (_, policies) => {
     expect(tryPolicies(policies, [db]).plan).toMatchObject({
       changes: [],
-      held: [{ reason: 'conflict', policy: 'a, b', message: expect.stringContaining('Policies a and b') }],
+      held: [
+        {
+          reason: 'conflict',
+          policy: 'a, b',
+          policies: ['a', 'b'],
+          message: expect.stringContaining('Policies a and b'),
+        },
+      ],
     });
   });
 
@@ -39,7 +46,9 @@ describe('several policies on one object', () => {
       [tolerations({ name: 'b', add: [MAINTENANCE] }), tolerations({ name: 'a', add: [SPOT] })],
       [db],
     );
-    expect(plan.changes[0].fields).toEqual([{ path: TEMPLATE_TOLERATIONS, to: [SPOT, MAINTENANCE], policy: 'a, b' }]);
+    expect(plan.changes[0].fields).toEqual([
+      { path: TEMPLATE_TOLERATIONS, to: [SPOT, MAINTENANCE], policy: 'a, b', policies: ['a', 'b'] },
+    ]);
   });
 
   it('build on each other within one run', () => {

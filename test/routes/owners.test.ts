@@ -48,7 +48,7 @@ it.each([
   ['adopt', 'kubectl applied, under takeOver', [appliedByKubectl(db())], takeOver],
   ['overlay', 'kubectl applied, under Flux', [appliedByKubectl(db())], { gitops: { controller: 'flux' } }],
   [
-    'patch',
+    'source',
     'an unknown Application tracks',
     [appliedByKubectl(db({ annotations: trackedBy('shop', 'db') }))],
     takeOver,
@@ -65,17 +65,17 @@ it.each([
   ],
   ['overlay', 'one of our own apps tracks', [db({ annotations: trackedBy('trueup.test.default.workloads', 'db') })]],
   [
-    'other-app',
+    'source',
     'a directory app tracks',
     [db({ annotations: trackedBy('argocd_shop', 'db') }), application({ sourceType: 'Directory' })],
   ],
   [
-    'unmapped-value',
+    'source',
     'a Helm app tracks',
     [db({ annotations: trackedBy('shop', 'db') }), application({}, { source: { chart: 'postgres' } })],
   ],
   [
-    'patch',
+    'source',
     'an Application lists and tracks by label',
     [db({ labels: instance }), application({ sourceType: 'Kustomize', resources: listing })],
   ],
@@ -86,7 +86,7 @@ it.each([
     [db(), application({ resources: listing }, { destination: { name: 'far' } })],
   ],
   [
-    'patch',
+    'source',
     'a Kustomization deploys',
     [db({ labels: flux('kustomize') }), kustomization('default_db_apps_StatefulSet')],
   ],
@@ -95,7 +95,7 @@ it.each([
     'has the labels of a Kustomization that does not list it',
     [db({ labels: flux('kustomize') }), kustomization('default_other_apps_StatefulSet')],
   ],
-  ['patch', 'a HelmRelease deploys', [db({ labels: flux('helm'), annotations: helm })]],
+  ['source', 'a HelmRelease deploys', [db({ labels: flux('helm'), annotations: helm })]],
 ])('%s: an object that %s', (expected, _, state, settings = {}, allowOwners = []) => {
   const { plan } = tryPolicies(containerImage({ name: 'agent', container: 'agent', tag: '2.0', allowOwners }), state, {
     settings,
@@ -112,19 +112,19 @@ describe('an object that has our annotations, as a manifest exported into Git do
   ];
 
   it.each([
-    ['an Application of another folder', 'patch', ...argo({})],
-    ['an Application of a folder with a like name', 'patch', ...argo({ source: { path: 'manifests-old' } })],
-    ['a Kustomization of another folder', 'patch', ...fluxAt('./apps/shop')],
+    ['an Application of another folder', 'not-rendered', ...argo({})],
+    ['an Application of a folder with a like name', 'not-rendered', ...argo({ source: { path: 'manifests-old' } })],
+    ['a Kustomization of another folder', 'not-rendered', ...fluxAt('./apps/shop')],
     ['an Application above the output', 'overlay', ...argo({ source: { path: 'manifests/' } })],
     ['an Application with the output as one source', 'overlay', ...argo({ sources: [{ path: 'a' }, { path: '.' }] })],
     ['a Kustomization of the whole repository', 'overlay', ...fluxAt('./')],
-  ])('under %s takes the route %s', async (_, route, marks, app, controller = 'argocd') => {
+  ])('under %s gives %s', async (_, route, marks, app, controller = 'argocd') => {
     const project = newProject({ 'trueup.yaml': { gitops: { controller, repoURL: 'https://git.example.com/a.git' } } });
     await project.state(db()).policies(agent()).synth();
     const [live] = synced(project, db());
     for (const [section, entries] of Object.entries(marks)) Object.assign(live.metadata[section], entries);
-    const { changes } = await project.state(live, app).policies(agent(), tolerate()).plan();
-    expect(changes.map((change) => change.route)).toEqual([route]);
+    const { changes, held } = await project.state(live, app).policies(agent(), tolerate()).plan();
+    expect([...changes.map((change) => change.route), ...held.map(({ reason }) => reason)]).toEqual([route]);
   });
 });
 

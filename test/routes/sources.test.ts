@@ -14,7 +14,7 @@ import {
   tolerate,
 } from '../support/policies.ts';
 import { listOf, newProject } from '../support/project.ts';
-import { appliedByKubectl, edited, synced, trackedBy } from '../support/sync.ts';
+import { appliedByKubectl, synced, trackedBy } from '../support/sync.ts';
 
 const SOURCE = `# The shop's database.
 apiVersion: v1
@@ -76,21 +76,22 @@ describe('plain YAML', () => {
     [
       'a shared anchor',
       SOURCE.replace("image: 'reg", "image: &agent 'reg").concat('      - {name: twin, image: *agent}\n'),
+      'other-app',
       /YAML anchor/,
     ],
-    ['SOPS', `${SOURCE}sops: {mac: 'ENC[x]'}\n`, /SOPS/],
-    ['a template', SOURCE.replace('postgres:16', '{{ .Values.image }}:{{ .Values.tag }}'), /no plain YAML|template/],
-    ['a quoted template', SOURCE.replace('postgres:16', '"{{ .Values.image }}"'), /template/],
-    ['a variable', SOURCE.replace('agent:1.0', `agent:\${AGENT_TAG}`), /variable/],
-    ['UTF-16', Buffer.from(`\ufeff${SOURCE}`, 'utf16le'), /no plain YAML/],
-  ])('with %s is never edited', async (_, text, message) => {
-    const project = shop({ [FILE]: text });
+    ['SOPS', `${SOURCE}sops: {mac: 'ENC[x]'}\n`, 'other-app', /SOPS/],
+    ['a header that forbids it', `---\n# Made by a script. DO NOT EDIT.\n${SOURCE}`, 'other-app', /generated/],
+    ['a template', SOURCE.replace('postgres:16', '{{ .Values.image }}:{{ .Values.tag }}'), 'not-rendered', /template/],
+    ['a variable', SOURCE.replace('agent:1.0', `agent:\${AGENT_TAG}`), 'other-app', /variable/],
+    ['UTF-16', Buffer.from(`\ufeff${SOURCE}`, 'utf16le'), 'other-app', /not UTF-8/],
+  ])('with %s is never edited', async (_, text, reason, message) => {
+    const project = shop({ [FILE]: text }).policies(
+      agent(undefined, { tag: undefined, image: 'registry.example.com/agent:2.0' }),
+    );
     const before = project.files('apps');
     await project.synth();
     expect(project.files('apps')).toEqual(before);
-    expect((await project.plan()).held).toMatchObject([
-      { reason: 'other-app', message: expect.stringMatching(message) },
-    ]);
+    expect((await project.plan()).held).toMatchObject([{ reason, message: expect.stringMatching(message) }]);
   });
 
   it.each(['a path', 'a link'])('is not edited through %s that leaves the repository', async (way) => {
@@ -102,7 +103,7 @@ describe('plain YAML', () => {
     symlinkSync(outside.path('db.yaml'), project.path(FILE));
     await project.synth();
     expect(outside.read('db.yaml')).toBe(SOURCE);
-    expect(reasonsOf(await project.plan())).toEqual({ db: 'other-app' });
+    expect(reasonsOf(await project.plan())).toEqual({ db: 'not-rendered' });
   });
 
   it("takes an operator's resource and a pipeline's object, but not the volumes beside them", async () => {
@@ -153,7 +154,7 @@ describe('a shared file', () => {
 
   it("takes the common policy, and holds staging's", async () => {
     const project = fleet().policies(agent(), tolerate(MAINTENANCE, { match: { clusters: ['staging'] } }));
-    expect((await project.synth()).stdout).toMatch(/shared-source[\s\S]*also deploys cluster prod/);
+    expect((await project.synth()).stdout).toMatch(/shared-source[\s\S]*deploys in cluster prod/);
     expect(project.read(FILE)).toBe(bumped);
   });
 
@@ -168,11 +169,6 @@ describe('a shared file', () => {
     ],
     ['only one cluster is in the run', fleet, ['--cluster', 'staging']],
     [
-      'it would get a patch for one cluster',
-      () => fleet({ 'apps/shop/kustomization.yaml': { resources: ['db.yaml'], images: [] } }),
-      [],
-    ],
-    [
       'it also deploys an unselected namespace',
       () =>
         shop()
@@ -180,38 +176,10 @@ describe('a shared file', () => {
           .policies(agent('2.0', { match: { namespaces: ['other'] } })),
       [],
     ],
-    ...[{}, { 'apps/shop/kustomization.yaml': { resources: ['db.yaml'], images: [] } }].map((files) => [
-      `another owner deploys it, with ${Object.keys(files).length} kustomizations`,
-      () => shop({ 'trueup.yaml': { sources: [SHOP, { ...SHOP, owner: 'twin' }] }, ...files }),
-      [],
-    ]),
+    ['another owner deploys it', () => shop({ 'trueup.yaml': { sources: [SHOP, { ...SHOP, owner: 'twin' }] } }), []],
     [
-      'another owner has the same values file',
-      () => {
-        const sources = ['shop', 'twin'].map((owner) => ({
-          owner,
-          path: 'apps/values.yaml',
-          values: { image: 'image' },
-        }));
-        return shop({ 'trueup.yaml': { sources }, 'apps/values.yaml': 'replicas: 1\n' }).state(
-          tracked({ containers: { agent: 'agent:1.0' } }),
-        );
-      },
-      [],
-    ],
-    [
-      "another cluster's overlay builds on it",
-      () => {
-        const sources = [
-          { ...SHOP, clusters: ['prod'] },
-          { owner: 'shop', path: 'apps/eu', clusters: ['eu'] },
-        ];
-        return shop({
-          'trueup.yaml': { sources },
-          'apps/shop/kustomization.yaml': { resources: ['db.yaml'] },
-          'apps/eu/kustomization.yaml': { resources: ['../shop'] },
-        });
-      },
+      'a cluster without a state deploys it',
+      () => shop({ 'trueup.yaml': { sources: [{ ...SHOP, clusters: ['prod', 'eu'] }] } }),
       [],
     ],
   ])('is left alone if %s', async (_, make, flags) => {
@@ -222,195 +190,16 @@ describe('a shared file', () => {
     expect(reasonsOf(await project.plan(...flags))).toEqual({ db: 'shared-source' });
   });
 
-  it('has to list its clusters', async () => {
-    expect(
-      await shop({ 'snapshots/staging.json': listOf(tracked()) }).trueup('synth', '--cluster', 'prod'),
-    ).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('trueup.yaml:2: the source apps/shop must list its clusters'),
-    });
+  it('is taken to deploy every cluster if its entry lists none', async () => {
+    const plan = await shop({ 'snapshots/staging.json': listOf(tracked()) }).plan('--cluster', 'prod');
+    expect(reasonsOf(plan)).toEqual({ db: 'shared-source' });
   });
-});
 
-describe('a patch', () => {
-  const KUSTOMIZATION = 'apps/shop/kustomization.yaml';
-  const kustomized = () => shop({ [KUSTOMIZATION]: 'resources: [db.yaml] # all\nimages:\n- name: postgres\n' });
-
-  it('is listed in the kustomization once', async () => {
-    const project = kustomized();
+  it('gets the toleration that both clusters want, although one wants a second', async () => {
+    const project = fleet().policies(tolerate(), tolerate(DEDICATED, { match: { clusters: ['staging'] } }));
     await project.synth();
-    await project.succeed('synth', '--check');
-    expect(project.files('apps/shop')).toEqual({
-      'db.yaml': SOURCE,
-      'kustomization.yaml':
-        'resources: [db.yaml] # all\nimages:\n- name: postgres\ntransformers:\n- ../../manifests/prod/patches/shop\n',
-    });
-  });
-
-  it('has its line printed where there is no entry under sources', async () => {
-    const plan = await shop({ 'trueup.yaml': null }).plan();
-    expect(plan.steps).toEqual([
-      expect.stringMatching(/Application shop .*\ntransformers:\n {2}- .*manifests\/prod\/patches\/shop$/),
-    ]);
-  });
-
-  it('says that its object goes back when it leaves', async () => {
-    const project = kustomized();
-    await project.synth();
-    expect((await project.policies().plan()).withdrawn).toMatchObject([
-      { message: expect.stringContaining('goes back to what its source says') },
-    ]);
-    await project.synth();
-    expect(Object.values(project.files('manifests/prod/patches')).flatMap(readKubernetesYaml)).toMatchObject([
-      { resources: [] },
-    ]);
-  });
-
-  it('that retains a volume never leaves', async () => {
-    const [claim, volume] = boundClaim('data');
-    volume.metadata.annotations = trackedBy('shop', volume.metadata.name, '', '/PersistentVolume');
-    const project = kustomized().state(claim, volume).policies(retain());
-    await project.synth();
-    await project.policies().succeed('synth', '--check');
-  });
-
-  /** The object once its patch has been built and synced. */
-  function patchedBy(project, object, change) {
-    const [text] = Object.entries(project.files('manifests/prod/patches')).flatMap(([file, content]) =>
-      file.includes('statefulset') ? [content] : [],
-    );
-    const { annotations } = readKubernetesYaml(readKubernetesYaml(text)[0].patch)[0].metadata;
-    return edited(object, (copy) => {
-      Object.assign(copy.metadata.annotations, annotations);
-      podSpecOf(copy).containers[1].image = 'registry.example.com/agent:2.0';
-      change?.(copy);
-    });
-  }
-  const EXCEPTED = { sources: [SHOP], exceptions: [{ policy: 'agent', reason: 'pinned' }] };
-
-  it.each([
-    [
-      'its source has a variable',
-      (project) =>
-        project.write({
-          [KUSTOMIZATION]: 'resources: [db.yaml]\ntransformers: [../../manifests/prod/patches/shop]\n',
-          [FILE]: SOURCE.replace('registry.example.com', '$REGISTRY'),
-        }),
-    ],
-    [
-      'it is excepted and its source could be edited',
-      (project) =>
-        project.write({
-          'trueup.yaml': EXCEPTED,
-          [KUSTOMIZATION]: 'resources: [db.yaml]\ntransformers: [../../manifests/prod/patches/shop]\n',
-        }),
-    ],
-    [
-      'it is excepted and the record is lost',
-      (project) => project.write({ 'trueup.yaml': EXCEPTED, 'manifests/prod/record.json': null }),
-    ],
-    [
-      'the state no longer tells its owner',
-      (project, live) =>
-        project.state(edited(live, ({ metadata }) => delete metadata.annotations['argocd.argoproj.io/tracking-id'])),
-    ],
-  ])('stays once it has worked, although %s', async (_, change) => {
-    const project = kustomized();
-    await project.synth();
-    const [output, live] = [project.files(), patchedBy(project, tracked())];
-    await change(project.state(live), live).synth();
-    expect(project.files()).toEqual(output);
-  });
-
-  it('stays although its own label takes the object out of the match', async () => {
-    const project = kustomized().policies(agent('2.0', { match: { labels: 'agent!=2.0' }, labels: { agent: '2.0' } }));
-    await project.synth();
-    await project
-      .state(patchedBy(project, tracked(), ({ metadata }) => Object.assign(metadata.labels, { agent: '2.0' })))
-      .succeed('synth', '--check');
-  });
-
-  it('gives way to an edit once the source can have all its fields', async () => {
-    const project = kustomized();
-    await project.synth();
-    await project
-      .write({ [KUSTOMIZATION]: 'resources: [db.yaml]\n' })
-      .state(patchedBy(project, tracked()))
-      .synth();
-    expect([project.read(FILE), Object.keys(project.files('manifests/prod/patches'))]).toEqual([
-      bumped,
-      ['shop/kustomization.yaml'],
-    ]);
-    await project.succeed('synth', '--check');
-  });
-
-  it('leaves within a wave, and counts its restarts', async () => {
-    const project = kustomized();
-    await project.synth();
-    project
-      .state(patchedBy(project, tracked()), statefulSet('a', { containers: CONTAINERS }))
-      .policies(agent('2.0', { match: { names: ['a'] } }));
-    expect((await project.succeed('plan')).stdout).toContain('1 change, 6 pod restarts, 1 withdrawn');
-    await project.write({ 'trueup.yaml': { sources: [SHOP], rollout: { maxWorkloads: 1 } } }).synth();
-    expect(await project.plan()).toMatchObject({ withdrawn: [], waiting: [{ object: { name: 'db' } }] });
-    expect(Object.keys(project.files('manifests/prod/patches'))).toHaveLength(2);
-  });
-
-  it('stops adding a toleration that the object has twice', async () => {
-    const project = kustomized().policies(tolerate());
-    await project.synth();
-    await project.state(tracked({ tolerations: [MAINTENANCE, MAINTENANCE] })).synth();
-    expect(project.read('manifests/prod/patches/shop/statefulset_default_db.yaml')).not.toContain(
-      'ReplacementTransformer',
-    );
-  });
-
-  it("does not take away one of the source's tolerations", async () => {
-    const project = kustomized()
-      .state(tracked({ tolerations: [DEDICATED] }))
-      .policies({ name: 'remove', rule: 'tolerations', remove: [DEDICATED] });
-    expect(reasonsOf(await project.plan())).toEqual({ db: 'cannot-remove' });
-  });
-});
-
-describe('Helm values', () => {
-  const VALUES = 'agent:\n  registry: mirror.example.com # ahead of the cluster\n  tag: "1.0"\n';
-  const image = { registry: 'agent.registry', repository: 'agent.repository', tag: 'agent.tag' };
-  const charted = (values) =>
-    shop({ 'values.yaml': VALUES }, { owner: 'shop', path: 'values.yaml', values }).state(
-      tracked({ labels: { 'helm.sh/chart': 'db-1.0.0' }, tolerations: [DEDICATED] }),
-    );
-
-  it('get the mapped keys, and only those that change', async () => {
-    const project = charted({ 'containers[agent].image': image, tolerations: 'primary.tolerations' }).policies(
-      agent(),
-      tolerate(),
-    );
-    await project.synth();
-    expect(project.read('values.yaml')).toContain(VALUES.replace('1.0', '2.0'));
-    expect(readKubernetesYaml(project.read('values.yaml'))[0].primary).toEqual({
-      tolerations: [DEDICATED, MAINTENANCE],
-    });
-    await project.succeed('synth', '--check');
-  });
-
-  it('get no toleration that the object has from elsewhere', async () => {
-    const project = charted({ tolerations: 'tolerations' })
-      .write({ 'values.yaml': 'tolerations: []\n' })
-      .policies(tolerate(DEDICATED));
-    await project.synth();
-    expect(project.read('values.yaml')).toBe('tolerations: []\n');
-  });
-
-  it('hold what is not mapped, with the change and how to map it', async () => {
-    const plan = await charted({ 'containers[agent].image': image }).policies(agent(), tolerate()).plan();
-    expect(plan.changes[0].fields).toMatchObject([{ to: 'mirror.example.com/agent:2.0' }]);
-    expect(plan.held).toMatchObject([
-      {
-        reason: 'unmapped-value',
-        fields: [{ to: [DEDICATED, MAINTENANCE] }],
-        message: expect.stringContaining('values: { tolerations: KEY }'),
-      },
-    ]);
+    expect(podSpecOf(readKubernetesYaml(project.read(FILE))[1]).tolerations).toEqual([MAINTENANCE]);
+    const { clusters } = JSON.parse((await project.succeed('plan', '--format=json')).stdout);
+    expect(clusters[1].held).toMatchObject([{ reason: 'shared-source', policies: ['tolerate-dedicated'] }]);
   });
 });

@@ -57,12 +57,12 @@ describe('a snapshot', () => {
     expect(project.files('snapshots')).toEqual(first);
   });
 
-  it("keeps of another app only what tells its objects' owner", async () => {
+  it('keeps of another app its locations, and of inline values only that it has some', async () => {
     const project = newProject().policies(agent());
     const spec = { releaseName: 'shop', values: { colour: 'hunter2' } };
     await snapshot(project, db, resource('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'shop', { spec }));
     const saved = JSON.parse(project.read('snapshots/prod/default/helmrelease.helm.toolkit.fluxcd.io.snapshot.json'));
-    expect(saved.items[0].spec).toEqual({ releaseName: 'shop' });
+    expect(saved.items[0].spec).toEqual({ releaseName: 'shop', values: true });
   });
 
   it('tells none from not exported, by kind and by namespace', async () => {
@@ -70,8 +70,12 @@ describe('a snapshot', () => {
     await snapshot(project, db);
     expect((await project.plan()).notEvaluated).toEqual([]);
     expect((await project.policies(agent(), retain()).plan()).notEvaluated).toEqual([
-      { policy: 'agent', message: 'the state has the StatefulSets of only shop' },
-      { policy: 'retain', message: 'the state has no PersistentVolumeClaims or PersistentVolumes' },
+      { policy: 'agent', policies: ['agent'], message: 'the state has the StatefulSets of only shop' },
+      {
+        policy: 'retain',
+        policies: ['retain'],
+        message: 'the state has no PersistentVolumeClaims or PersistentVolumes',
+      },
     ]);
   });
 

@@ -1,78 +1,54 @@
 import { unique } from '../../base/collections.js';
 import type { Attempts, Stops } from '../../gates/stops.js';
-import { applyDifferences, type Difference } from '../../kube/diff.js';
-import { idOf } from '../../kube/identity.js';
-import { kindOf } from '../../kube/kinds.js';
-import { isApplied } from '../../memory/memory.js';
-import { type App, lineageOf, nameOfApp } from '../../origins/app.js';
-import type { Readers } from '../../origins/readers.js';
-import { APP_KINDS, APPLICATION_SET } from '../../owners/apps.js';
-import { touches } from '../../plan/change.js';
-import { type Hold, isHold } from '../../plan/plan.js';
+import { type App, lineageOf } from '../../origins/app.js';
+import { isHold } from '../../plan/plan.js';
 import { affectedBy } from '../../prove/affected.js';
-import { noiseOf, type Prover, prove } from '../../prove/proof.js';
-import { type Found, findEdits } from '../../prove/search.js';
-import { differencesBetween, isDerived, shiftsBetween, withoutNoise } from '../../prove/shifts.js';
-import { keyOf, type Wish } from '../../prove/wish.js';
-import { builtFor, type Renderer } from '../../render/renderer.js';
+import { prove } from '../../prove/proof.js';
+import { findEdits } from '../../prove/search.js';
+import { keyOf } from '../../prove/wish.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Target } from '../../routes/correction.js';
-import type { Attempt, Refusal } from '../../routes/delivery.js';
+import type { Attempt } from '../../routes/delivery.js';
 import { NotEditable } from '../../yaml/editor.js';
 import { deliverInGit } from './delivery.js';
-import { type Listing, vacating } from './own-patches.js';
-import { wishFor } from './requests.js';
-import { type Subject, type Wanted, wantedOf } from './wishes.js';
-
-/** What the apps of one run are corrected with. */
-export interface Workshop {
-  readonly renderer: Renderer;
-  readonly readers: Readers;
-  readonly subjects: readonly Subject[];
-  readonly patchedFiles: readonly string[];
-  readonly listings: readonly Listing[];
-  isSynced(app: App): boolean;
-}
+import { vacating } from './own-patches.js';
+import { patchedIn, wishesToKeep } from './patched.js';
+import { isDue, refusalOf, type Wanted, wantedOf } from './wishes.js';
+import type { Workshop } from './workshop.js';
 
 export interface InGit {
+  /** If any is a hold, there are no edits, and the gates have to ask again. */
   readonly attempts: Attempts;
   /** The files with every edit. */
   readonly tree: Tree;
+  readonly wanted: readonly Wanted[];
   /** The files whose patches stay as they are, each with the reason. */
   readonly frozen: ReadonlyMap<string, string>;
-  readonly wanted: readonly Wanted[];
 }
 
-/** What our patches do to the objects of each app, by their ids. Undefined for an app that they break. */
-type Patched = Map<App, Map<string, readonly Difference[]> | undefined>;
-
-/** Something that cannot be worked out afresh: a file, or whatever patches an app. */
+/** What keeps patches from being worked out afresh: those in one file, or all that one app reads. */
 interface Snag {
   readonly app?: App;
   readonly file?: string;
   readonly message: string;
 }
 
-const DECLARING_KINDS: readonly string[] = [...Object.values(APP_KINDS), APPLICATION_SET];
-
 /**
  * Takes our patches out, and finds the edits that give every object what is wanted of it and what it has to keep.
- * A file in which that fails keeps its patches as they are, and the rest is tried again without it.
+ * A file for which that fails keeps its patches as they are, and the rest is tried again.
  */
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
-  const { patchedFiles, readers } = workshop;
   const frozen = new Map<string, string>();
   for (;;) {
-    const vacated = patchedFiles.filter((file) => !frozen.has(file));
-    const { snags = [], ...result } = await attemptWithout(vacated, workshop, stops);
-    const size = frozen.size;
-    for (const { app, file, message } of snags) {
-      const read = file ? [file] : lineageOf(app).flatMap(readers.filesOf);
-      for (const one of vacated.filter((candidate) => read.includes(candidate) && !frozen.has(candidate)))
-        frozen.set(one, message);
+    const vacated = workshop.patchedFiles.filter((file) => !frozen.has(file));
+    const result = await attemptWithout(vacated, workshop, stops);
+    if (!Array.isArray(result)) return { ...result, frozen };
+    // Only a vacated file gives a snag, and each snag freezes one at least.
+    for (const { app, file, message } of result) {
+      const read = file ? [file] : lineageOf(app).flatMap(workshop.readers.filesOf);
+      const causes = vacated.filter((one) => read.includes(one));
+      for (const one of causes.length > 0 ? causes : vacated) frozen.set(one, frozen.get(one) ?? message);
     }
-    if (snags.length > 0 && frozen.size === size) for (const file of vacated) frozen.set(file, snags[0]?.message ?? '');
-    if (frozen.size === size) return { ...result, frozen };
   }
 }
 
@@ -80,27 +56,20 @@ async function attemptWithout(
   vacated: readonly string[],
   workshop: Workshop,
   stops: Stops,
-): Promise<Omit<InGit, 'frozen'> & { snags?: Snag[] }> {
-  const { renderer, readers, subjects, listings } = workshop;
+): Promise<Omit<InGit, 'frozen'> | Snag[]> {
+  const { renderer, readers, subjects } = workshop;
   const disk = renderer.tools.repository.tree;
-  const unchanged = { attempts: new Map<Target, Attempt>(), tree: disk, wanted: [] };
-  let bare = disk;
-  for (const file of vacated) {
-    try {
-      bare = bare.with(vacating(file, listings, disk));
-    } catch (error) {
-      if (!(error instanceof NotEditable)) throw error;
-      return { ...unchanged, snags: [{ file, message: `It cannot be edited: ${error.message}.` }] };
-    }
-  }
+  const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, wanted: [] });
+  const bare = withoutPatches(vacated, disk, workshop);
+  if (Array.isArray(bare)) return bare;
+
   const patchedApps = await affectedBy(disk, bare, readers, renderer);
-  const unbuilt = await Promise.all(
-    patchedApps.map(async (app) =>
-      (await renderer.build(app, bare)).failures.slice(0, 1).map(({ hold }) => ({ app, message: hold.message })),
-    ),
+  const builds = await Promise.all(patchedApps.map(async (app) => ({ app, build: await renderer.build(app, bare) })));
+  const unbuilt = builds.flatMap(({ app, build }) =>
+    build.failures.map(({ hold }) => ({ app, message: hold.message })),
   );
-  if (unbuilt.flat().length > 0) return { ...unchanged, snags: unbuilt.flat() };
-  const patched: Patched = new Map(
+  if (unbuilt.length > 0) return unbuilt;
+  const patched = new Map(
     await Promise.all(patchedApps.map(async (app) => [app, await patchedIn(app, bare, renderer)] as const)),
   );
 
@@ -108,159 +77,58 @@ async function attemptWithout(
   const results = await Promise.all(
     subjects
       .filter(({ app }) => due.has(app))
-      .map(async (subject) => ({ subject, result: await wantedIn(subject, bare, patched, renderer, stops) })),
+      .map(async (subject) => {
+        const ofApp = patched.has(subject.app) ? patched.get(subject.app) : new Map();
+        return [subject.target, wantedOf(subject, await renderer.build(subject.app, bare), ofApp, stops)] as const;
+      }),
   );
-  const attempts = new Map<Target, Attempt>(
-    results.flatMap(({ subject, result }) => (isHold(result) ? [[subject.target, result]] : [])),
-  );
-  // With new holds, the gates ask again.
-  if (attempts.size > 0) return { ...unchanged, attempts };
+  const holds = results.flatMap(([target, result]): [Target, Attempt][] => (isHold(result) ? [[target, result]] : []));
+  if (holds.length > 0) return held(holds);
 
-  const wanted = results.flatMap(({ result }) => (result && !isHold(result) ? [result] : []));
-  const all = [...(await keptWishes(patched, bare, renderer)), ...wanted.map(({ wish }) => wish)];
-  const wishes = new Map(all.map((wish) => [keyOf(wish.app, wish.id), wish]));
+  const wanted = results.flatMap(([, result]) => (result && !isHold(result) ? [result] : []));
+  const own = wanted.map(({ wish }) => wish);
+  const kept = [...patched].flatMap(([app, ofApp]) => wishesToKeep(app, ofApp));
+  const wishes = new Map([...kept, ...own].map((wish) => [keyOf(wish.app, wish.id), wish]));
   const prover = { renderer, readers, wishes };
-  const requests = unique([...wishes.values(), ...wanted.map(({ wish }) => wish)]).flatMap((wish) => wish.requests);
-  const found = await findEdits(requests, bare, prover, (file) => vacated.includes(file));
+  const requests = unique([...wishes.values(), ...own]).flatMap((wish) => wish.requests);
+  const found = await findEdits(requests, bare, prover, {
+    isVacated: (file) => vacated.includes(file),
+    staysInPatch: ({ wasPatched, place }) => wasPatched && !listsTransformers(place.app, workshop),
+  });
 
-  const lost = [...found.refusals]
-    .filter(([{ isKept }]) => isKept)
-    .map(([{ place }, { message }]) => ({ app: place.app, message }));
-  if (lost.length > 0) return { ...unchanged, snags: lost };
-  for (const one of wanted) {
-    const refusal = await refusalOf(one, found, renderer, stops);
-    if (refusal) attempts.set(one.target, refusal);
-  }
-  if (attempts.size > 0) return { ...unchanged, attempts };
+  const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
+  if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));
+  if (found.refusals.size > 0)
+    return held(
+      await Promise.all(wanted.map(async (one) => [one.target, await refusalOf(one, found, renderer, stops)])),
+    );
 
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: found.tree, requests }, prover);
-  const [fault] = faults;
-  if (fault && vacated.length > 0)
-    return { ...unchanged, snags: faults.map(({ app, file, hold }) => ({ app, file, message: hold.message })) };
-  if (fault)
-    return {
-      ...unchanged,
-      attempts: new Map(wanted.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, fault.hold])),
-    };
-  return { attempts: await deliveriesOf(wanted, found, workshop, prover, stops), tree: found.tree, wanted };
-}
-
-/** Only an app that has something to correct, or an entry under `sources`, is built. So is one with a patch of ours. */
-function isDue({ target }: Subject, stops: Stops): boolean {
-  const { live, owner, standing } = target;
-  const active = stops.activeOf(target);
-  const hasEntry = owner.type === 'git' && owner.entry !== undefined;
-  const wasOurs = standing.recollection !== undefined && isApplied(standing.recollection.memory.route);
-  return active.some((intent) => hasEntry || wasOurs || intent.differencesFrom(live).length > 0);
-}
-
-async function patchedIn(app: App, bare: Tree, renderer: Renderer) {
-  const [without, asItIs] = await Promise.all([
-    renderer.build(app, bare),
-    renderer.build(app, renderer.tools.repository.tree),
-  ]);
-  if (asItIs.failures.length > 0) return undefined;
-  const shifts = withoutNoise(shiftsBetween(without, asItIs), await noiseOf(app, bare, renderer));
-  return new Map(
-    shifts.map(({ id, before, after, differences }) => {
-      // What a patch does to a declaration shows in the app that it declares, and what follows from that follows again.
-      const isDeclaration = after && DECLARING_KINDS.includes(kindOf(after.object));
-      const isOfChart =
-        before?.part.tool === 'helm' &&
-        after?.part.tool === 'helm' &&
-        JSON.stringify(before.part.layers.map(({ values }) => values)) !==
-          JSON.stringify(after.part.layers.map(({ values }) => values));
-      return [
-        id,
-        differences.filter(({ path }) => !(isDeclaration && path[0] === 'spec') && !(isOfChart && isDerived(path))),
-      ];
-    }),
+  if (faults[0] && vacated.length > 0)
+    return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
+  if (faults[0])
+    return held(wanted.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
+  const deliveries = wanted.map(
+    async (one) => [one.target, await deliverInGit(one, stops.activeOf(one.target), found, workshop)] as const,
   );
+  return { attempts: new Map(await Promise.all(deliveries)), tree: found.tree, wanted };
 }
 
-async function wantedIn(
-  subject: Subject,
-  bare: Tree,
-  patched: Patched,
-  renderer: Renderer,
-  stops: Stops,
-): Promise<Wanted | Refusal | undefined> {
-  const { target, app } = subject;
-  const build = await renderer.build(app, bare);
-  const built = builtFor(target.live, build);
-  if (built) {
-    const ofApp = patched.has(app) ? patched.get(app) : new Map();
-    return wantedOf(subject, built, ofApp && (ofApp.get(idOf(built.object)) ?? []), stops);
-  }
-  const isLacking = stops.activeOf(target).some((intent) => intent.differencesFrom(target.live).length > 0);
-  const unbuilt: Hold = {
-    reason: 'not-rendered',
-    message: `It is deployed by ${nameOfApp(app)}, but is not among what that builds here. It may have left Git, or come from Jsonnet or from an input that trueup cannot read.`,
-  };
-  return isLacking ? (build.failures[0]?.hold ?? unbuilt) : undefined;
+/** What generated transformers set goes wherever a new correction would. */
+function listsTransformers(app: App, { listings, readers }: Workshop): boolean {
+  return listings.some(({ file }) => lineageOf(app).some((one) => readers.filesOf(one).includes(file)));
 }
 
-/** An object keeps what our patch gives it, even if the state does not have it. */
-async function keptWishes(patched: Patched, bare: Tree, renderer: Renderer): Promise<Wish[]> {
-  const wishes: Wish[] = [];
-  for (const [app, byId] of patched) {
-    const { objects } = await renderer.build(app, bare);
-    for (const [id, differences] of byId ?? []) {
-      const built = objects.get(id);
-      const changes = differences.map((difference) => ({ ...difference, policies: [] }));
-      if (built && changes.length > 0)
-        wishes.push(wishFor(app, built.object, changes, { patched: differences, fresh: [] }));
+function withoutPatches(files: readonly string[], disk: Tree, { listings }: Workshop): Tree | Snag[] {
+  let tree = disk;
+  for (const file of files) {
+    try {
+      tree = tree.with(vacating(file, listings, disk));
+    } catch (error) {
+      if (!(error instanceof NotEditable)) throw error;
+      return [{ file, message: `It cannot be edited: ${error.message}.` }];
     }
   }
-  return wishes;
-}
-
-/** Of the policies that share a field, those are held whose part of it has not arrived. */
-async function refusalOf(
-  { target, app, wish, start, fresh }: Wanted,
-  { refusals, tree }: Found,
-  renderer: Renderer,
-  stops: Stops,
-): Promise<Refusal | undefined> {
-  const request = wish.requests.find((one) => refusals.has(one));
-  const hold = request && refusals.get(request);
-  if (!request || !hold) return undefined;
-  const reached = (await renderer.build(app, tree)).objects.get(wish.id)?.object;
-  const version = applyDifferences(
-    start.source,
-    reached ? differencesBetween(start.source, reached).filter((one) => touches([one], request.path)) : [],
-  );
-  const lacking = stops
-    .activeOf(target)
-    .filter(
-      (intent) =>
-        request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(version), request.path),
-    );
-  const policies = lacking.length > 0 ? lacking.map(({ policy }) => policy.name) : request.policies;
-  return { ...hold, policies, changes: fresh.filter(({ path }) => touches([request], path)) };
-}
-
-async function deliveriesOf(
-  wanted: readonly Wanted[],
-  { grants, tree }: Found,
-  { isSynced }: Workshop,
-  { renderer }: Prover,
-  stops: Stops,
-): Promise<Attempts> {
-  const { repository } = renderer.tools;
-  const deliveries = wanted.map(async (one): Promise<[Target, Attempt]> => {
-    const { app, target, fresh } = one;
-    const isResynced = fresh.length > 0 && app.ref?.kind === 'Application';
-    // The proof has found any Secret that differs to be random.
-    const shifts = isResynced
-      ? shiftsBetween(await renderer.build(app, repository.tree), await renderer.build(app, tree))
-      : [];
-    const randomSecrets = shifts.filter(({ after }) => after?.object.kind === 'Secret').map(({ id }) => id);
-    return [
-      target,
-      deliverInGit(one, stops.activeOf(target), { repository, grants, randomSecrets, isSynced: () => isSynced(app) }),
-    ];
-  });
-  return new Map(await Promise.all(deliveries));
+  return tree;
 }

@@ -1,159 +1,91 @@
-import { canonical, equal } from '../../base/json.js';
+import { equal } from '../../base/json.js';
 import { listOf } from '../../base/words.js';
 import type { Intent } from '../../evaluate/intent.js';
-import { changesOf } from '../../evaluate/merge.js';
-import { applyDifferences, diffObjects } from '../../kube/diff.js';
-import { formatPath, getField, itemsOn } from '../../kube/field-path.js';
-import type { AnyObject } from '../../kube/identity.js';
-import { isTolerationsPath } from '../../kube/tolerations.js';
-import { isApplied, type Memory, type Route } from '../../memory/memory.js';
-import { remember } from '../../memory/remember.js';
-import { lastAppliedOf } from '../../owners/owner.js';
-import { type Change, policiesOf, touches } from '../../plan/change.js';
+import { applyDifferences } from '../../kube/diff.js';
+import { formatPath, getField } from '../../kube/field-path.js';
+import { touches } from '../../plan/change.js';
 import type { Found } from '../../prove/search.js';
-import type { Repository } from '../../repository/repository.js';
+import { shiftsBetween } from '../../prove/shifts.js';
+import type { Renderer } from '../../render/renderer.js';
+import type { Tree } from '../../repository/tree.js';
 import type { Delivery } from '../../routes/delivery.js';
-import { inertiaOf } from './last-sync.js';
+import { inertiaOf } from './inertia.js';
+import { memoryOf, type Patch } from './memory.js';
+import { pendingOf } from './pending.js';
 import type { Wanted } from './wishes.js';
+import type { Workshop } from './workshop.js';
 
-export interface Evidence {
-  readonly repository: Repository;
-  readonly grants: Found['grants'];
-  /** Whether the app has been synced from the files as they are. */
-  isSynced(): boolean;
-  /** The Secrets that its chart makes up anew with each render. */
-  readonly randomSecrets: readonly string[];
-}
-
-/** The delivery of a wish that has been proved. What Git has already and the state lacks is pending. */
-export function deliverInGit(wanted: Wanted, active: readonly Intent[], evidence: Evidence): Delivery | undefined {
+/** The delivery of a wish that has been proved. What Git has already is pending, as long as a sync is on its way. */
+export async function deliverInGit(
+  wanted: Wanted,
+  active: readonly Intent[],
+  found: Found,
+  { renderer, isSynced }: Workshop,
+): Promise<Delivery | undefined> {
   const { target, app, built, start, changes, fresh, wish } = wanted;
   const { live } = target;
-  const inGit = applyDifferences(start.source, changes);
-  const inertia = inertiaOf(app, live, built.object);
-  const pending = pendingOf(wanted, active, inGit).filter(({ path }) => !touches(fresh, path));
-  const onItsWay =
-    inertia || (pending.length > 0 && !evidence.isSynced())
-      ? pending.filter((change) => !wasApplied(live, change))
-      : [];
-  const committed = applyDifferences(live, onItsWay);
-  const final = applyDifferences(committed, fresh);
-
   const edits = wish.requests.flatMap((request) => {
-    const { route, edit } = evidence.grants.get(request) ?? {};
-    return route && edit ? [{ request, route, edit, file: evidence.repository.nameOf(edit.file) }] : [];
+    const { route, edit } = found.grants.get(request) ?? {};
+    return route && edit ? [{ ...request, route, edit, file: renderer.tools.repository.nameOf(edit.file) }] : [];
   });
   const inPatch = edits.filter(({ route }) => route.isRenewed);
-  const memory = memoryOf(
-    wanted,
-    inGit,
-    inPatch.map(({ request }) => request),
-    inPatch[0]?.route.name,
-    inPatch[0]?.file,
-  );
-  if (onItsWay.length === 0 && !memory) return undefined;
+  const builtFrom = async (tree: Tree) =>
+    (await renderer.build(app, tree)).objects.get(wish.id)?.object ?? built.object;
+  const patch: Patch | undefined = inPatch[0] && {
+    route: inPatch[0].route.name,
+    file: inPatch[0].file,
+    fields: inPatch,
+    under: await builtFrom(found.unpatched),
+    over: await builtFrom(found.tree),
+  };
+  const memory = memoryOf(wanted, patch);
 
-  const written = edits.filter(({ request }) => !request.isKept);
+  const inertia = inertiaOf(app, live, built.object);
+  const inGit = pendingOf(wanted, active);
+  const pending = inGit.length > 0 && !inertia && isSynced(app) ? [] : inGit;
+  if (pending.length === 0 && !memory) return undefined;
+
+  const written = edits.filter(({ isKept }) => !isKept);
   const [main] = [...written.filter(({ route }) => route.isRenewed), ...written];
-  const givesWay = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
-  const { randomSecrets } = evidence;
+  const shared = written.find(({ route }) => !route.isRenewed)?.edit;
+  const yielded = fresh
+    .filter(({ path }) => touches(start.patched, path) && !touches(changes, path))
+    .map(({ path }) => formatPath(path));
+  const earlier = yielded.length > 0 ? target.standing.record : undefined;
+  const committed = applyDifferences(live, pending);
+  // Where the live object has the value already, the change is told as Git sees it.
+  const told = fresh.map((change) =>
+    equal(getField(live, change.path), change.to) ? change : { ...change, from: getField(live, change.path) },
+  );
   return {
-    route: main?.route.name ?? (givesWay.length > 0 ? 'patch' : memory?.route) ?? 'source',
-    final,
+    route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
+    final: applyDifferences(committed, fresh),
     committed,
-    // Where the live object has the value already, the change is told as Git sees it.
-    changes: [
-      ...onItsWay,
-      ...fresh.map((change) =>
-        equal(getField(live, change.path), change.to) ? change : { ...change, from: getField(live, change.path) },
-      ),
-    ],
+    changes: [...pending, ...told],
     fresh,
     memory,
-    file: main?.file ?? (givesWay.length > 0 ? target.standing.record?.patchedIn : undefined),
-    lines: written
-      .filter(({ route }) => !route.isRenewed)
-      .map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at]))[0],
+    file: main?.file ?? earlier?.patchedIn,
+    lines: shared && JSON.stringify([shared.file, shared.document, shared.at]),
     notes: [
-      ...(inertia ? [inertia] : []),
-      ...(givesWay.length > 0
-        ? [
-            `Its source has changed ${listOf(givesWay.map(({ path }) => formatPath(path)))}, and our patch gives way to that.`,
-          ]
-        : []),
-    ],
-    risks:
-      randomSecrets.length > 0 && fresh.length > 0
-        ? [
-            `Its chart makes up the values of ${listOf(randomSecrets)} anew with each render. Argo CD cannot look up the old ones, so this sync changes them, passwords included.`,
-          ]
-        : [],
-    isInert: Boolean(inertia),
+      inertia ?? [],
+      yielded.length > 0 ? `Its source has changed ${listOf(yielded)}, and our patch gives way to that.` : [],
+    ].flat(),
+    risks: await passwordRisks(wanted, found, renderer),
+    isInert: inertia !== undefined,
   };
 }
 
-/** What the policies want of the live object, at the values that Git has for it. */
-function pendingOf(
-  { target: { live }, built, start, wish }: Wanted,
-  active: readonly Intent[],
-  inGit: AnyObject,
-): Change[] {
-  const asked = active.flatMap((intent) => changesOf(intent, live));
-  const isSetByGit = ({ path, to }: Change) =>
-    getField(wish.wanted, path) !== undefined ||
-    // Git may have dropped the field, or the live object may have it from elsewhere.
-    ((to === undefined || isTolerationsPath(path)) &&
-      getField(start.source, path) === undefined &&
-      itemsOn(path.slice(0, -1)).every((item) => getField(built.object, item)));
-  return diffObjects(
-    live,
-    applyDifferences(
-      live,
-      asked.filter(isSetByGit).map(({ path }) => ({ path, to: getField(inGit, path) })),
-    ),
-  ).map((difference) => ({
-    ...difference,
-    policies: policiesOf(asked.filter((change) => touches([change], difference.path))),
-  }));
-}
-
-/** The controller has sent that very value, so something else has changed it since. */
-function wasApplied(live: AnyObject, { path, to }: Change): boolean {
-  const applied = lastAppliedOf(live);
-  return typeof applied === 'object' && equal(getField(applied, path), to);
-}
-
-/** The record notes what the source says under a patch, so that a later run sees when its owner changes that. */
-function memoryOf(
-  { target, start, changes, fresh }: Wanted,
-  inGit: AnyObject,
-  inPatch: readonly Pick<Change, 'path'>[],
-  patchRoute: Route | undefined,
-  patchedIn: string | undefined,
-): Memory | undefined {
-  const last = target.standing.recollection?.memory;
-  const earlier = last && !isApplied(last.route) ? last : undefined;
-  if (fresh.length === 0 && start.patched.length === 0 && last === earlier)
-    return earlier && { ...earlier, uid: target.live.metadata.uid, createdAt: target.live.metadata.creationTimestamp };
-  const standing = (earlier?.fields ?? []).filter(
-    ({ path, value }) => equal(getField(inGit, path), value) || touches(changes, path),
+/** Helm keeps a random password by looking up the old Secret, which `helm template`, and so Argo CD, cannot do. */
+async function passwordRisks({ app, fresh }: Wanted, { tree }: Found, renderer: Renderer): Promise<string[]> {
+  if (fresh.length === 0 || app.ref?.kind !== 'Application') return [];
+  const shifts = shiftsBetween(
+    await renderer.build(app, renderer.tools.repository.tree),
+    await renderer.build(app, tree),
   );
-  const memory = remember({
-    route: patchRoute ?? 'source',
-    final: inGit,
-    changes,
-    earlier: earlier && { ...earlier, fields: standing, file: undefined },
-    after: last,
-  });
-  const fields = memory.fields.map((field) =>
-    touches(inPatch, field.path)
-      ? {
-          ...field,
-          underPatch: {
-            value: isTolerationsPath(field.path) ? undefined : canonical(getField(start.source, field.path)),
-          },
-        }
-      : field,
+  // A Secret that differs for any other reason fails the proof.
+  const secrets = shifts.filter(({ before, after }) => before && after?.object.kind === 'Secret').map(({ id }) => id);
+  return secrets.map(
+    (id) =>
+      `Its chart makes up ${id} anew with each render, so under Argo CD this sync changes that password. Give the chart an existing Secret first.`,
   );
-  return { ...memory, patchedIn, fields };
 }

@@ -1,8 +1,7 @@
 import { getOrCreate } from '../../base/collections.js';
 import { isInside, portableRelative } from '../../base/paths.js';
-import { annotationOf } from '../../kube/annotations.js';
 import type { AnyObject } from '../../kube/identity.js';
-import { type App, lineageOf, nameOfApp } from '../../origins/app.js';
+import { type App, lineageOf } from '../../origins/app.js';
 import type { Readers } from '../../origins/readers.js';
 import { filesChangedSince, lastChangeOf } from '../../repository/git.js';
 import type { Repository } from '../../repository/repository.js';
@@ -44,25 +43,4 @@ function lastSyncOf(facts: AnyObject | undefined): number | undefined {
   const result = textAt(last, 'status') ?? textAt(last, 'lastReconciledStatus') ?? 'deployed';
   const time = ['deployedAt', 'firstReconciled', 'lastDeployed'].map((key) => textAt(last, key)).find(Boolean);
   return time && ['deployed', 'ReconciliationSucceeded'].includes(result) ? Date.parse(time) : undefined;
-}
-
-/** Why the controller will not apply an edit to this object as things stand. */
-export function inertiaOf(app: App, live: AnyObject, built: AnyObject): string | undefined {
-  const says = (key: string, value: string) =>
-    [live, built].some((object) => annotationOf(object, key)?.toLowerCase() === value.toLowerCase());
-  const suspended = lineageOf(app).find(({ ref }) => valueAt(ref?.facts, ['spec', 'suspend']) === true);
-  if (suspended) return `${nameOfApp(suspended)} is suspended, so nothing happens until it is resumed.`;
-  const [key, value] =
-    [
-      ['ssa', 'IfNotPresent'],
-      ['ssa', 'Ignore'],
-      ['reconcile', 'disabled'],
-    ].find(([name, text = '']) => says(`kustomize.toolkit.fluxcd.io/${name}`, text)) ?? [];
-  if (key && app.ref?.kind === 'Kustomization')
-    return `It has ${key}: ${value}, so Flux does not apply the change to the object that is there.`;
-  const hook = annotationOf(built, 'helm.sh/hook');
-  const isRerun = app.ref?.kind === 'Application' || hook?.includes('upgrade');
-  return hook && !isRerun
-    ? `It is a Helm hook (${hook}), which an upgrade does not touch: it changes when the release is installed anew.`
-    : undefined;
 }

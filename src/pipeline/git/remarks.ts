@@ -11,9 +11,10 @@ import { policiesOf, touches } from '../../plan/change.js';
 import { byPolicies, type Finding } from '../../plan/plan.js';
 import type { Remarks } from '../result.js';
 import type { Survey } from '../survey.js';
-import type { InGit, Workshop } from './attempt.js';
+import type { InGit } from './attempt.js';
 import { hasPatch } from './own-patches.js';
 import type { Wanted } from './wishes.js';
+import type { Workshop } from './workshop.js';
 
 /** What a cluster's plan says about our patches, and which of its generated transformers stay. */
 export function remarksOn(
@@ -67,7 +68,7 @@ function overriddenIn({ target, start, changes, fresh }: Wanted): Finding[] {
     ({ path, underPatch }) =>
       underPatch &&
       !isTolerationsPath(path) &&
-      !equal(underPatch.value, getField(start.source, path)) &&
+      !equal(underPatch.value, getField(start.bare, path)) &&
       touches(changes, path) &&
       !touches(fresh, path),
   );

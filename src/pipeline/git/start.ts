@@ -17,7 +17,9 @@ import type { Start, Target } from '../../routes/correction.js';
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
 
 export interface GitStart extends Start {
-  /** The object as its source builds it, in the form that policies see. */
+  /** The object as its source builds it, redacted. */
+  readonly bare: AnyObject;
+  /** The same with the live object's defaults. */
   readonly source: AnyObject;
   /** What our patch makes of that. */
   readonly patched: readonly Difference[];
@@ -32,40 +34,41 @@ export interface Circumstances {
 }
 
 /**
- * Policies run on what Git builds, since that may be ahead of the cluster. `bare` is the object without our patch,
+ * Policies run on what Git builds, since that may be ahead of the cluster. `built` is the object without our patch,
  * and `patched` what that changes, unless it has broken the build.
  */
 export function startInGit(
   target: Target,
-  bare: AnyObject,
+  built: AnyObject,
   patched: readonly Difference[] | undefined,
   circumstances: Circumstances,
 ): GitStart {
   const { live, standing } = target;
   const memory = standing.recollection?.memory;
   const fields = memory?.fields ?? [];
-  const safe = redact(canonical(bare));
+  const bare = redact(canonical(built));
   const ofPatch =
     patched ??
     recorded(
       fields.filter(({ underPatch }) => underPatch),
-      safe,
+      bare,
     );
-  const source = completed(safe, live, [...ofPatch, ...fields.filter(({ policies }) => policies.length > 0)]);
+  const source = completed(bare, live, [...ofPatch, ...fields.filter(({ policies }) => policies.length > 0)]);
   const present = applyDifferences(source, ofPatch);
 
-  const kept = circumstances.isStopped ? ofPatch : keptOf(ofPatch, source, target, circumstances);
+  const kept = circumstances.isStopped ? ofPatch : keptOf(ofPatch, { bare, source }, target, circumstances);
   // What a manifest of ours has set is lost with the app's first sync, unless its source has it by then.
   const inherits = memory && isApplied(memory.route) && circumstances.active.length > 0;
   const inherited = inherits
     ? recorded(
         fields.filter(
-          ({ path, policies }) => policies.length > 0 && !isTolerationsPath(path) && getField(safe, path) === undefined,
+          ({ path, policies }) => policies.length > 0 && !isTolerationsPath(path) && getField(bare, path) === undefined,
         ),
-        safe,
+        bare,
       )
     : [];
   return {
+    bare,
     source,
     patched: ofPatch,
     present,
@@ -82,7 +85,11 @@ function recorded(fields: readonly WrittenField[], object: AnyObject): Differenc
     getField(object, item) !== undefined || created.some((other) => equal(other, item));
   return fields
     .filter(({ path }) => itemsOn(path).every(exists))
-    .map(({ path, value }) => ({ path, from: getField(object, path), to: value }));
+    .map(({ path, value, underPatch }) => {
+      const from = getField(object, path);
+      const ours = withoutTolerations(asTolerations(value), asTolerations(underPatch?.value));
+      return { path, from, to: isTolerationsPath(path) ? mergeTolerations(asTolerations(from), ours) : value };
+    });
 }
 
 /** With what the API server and webhooks fill in, so that a policy which reads a default finds it. */
@@ -99,7 +106,7 @@ function completed(built: AnyObject, live: AnyObject, ours: readonly { path: Fie
 /** Taking a field out of a patch would restart a database, so it stays until the source changes that very field. */
 function keptOf(
   patched: readonly Difference[],
-  source: AnyObject,
+  { bare, source }: Pick<GitStart, 'bare' | 'source'>,
   { intents, standing }: Target,
   { active, blind }: Circumstances,
 ): Difference[] {
@@ -118,9 +125,12 @@ function keptOf(
     }
     // A patch that adds a whole map hides the keys that the source has put there since.
     if (to === undefined && !field) return [];
-    if (isDestructive(path, from) || field?.policies.some((policy) => absent.includes(policy))) return [difference];
+    const isBy = (policies: readonly string[]) => field?.policies.some((policy) => policies.includes(policy));
+    // A policy that raises a number does nothing about a missing one, since it does not know the default.
+    const isStillWanted = isBy(absent) || (from === undefined && isBy(active.map(({ policy }) => policy.name)));
+    if (isDestructive(path, from) || isStillWanted) return [difference];
     const hasSourceChanged = field?.underPatch
-      ? !equal(field.underPatch.value, getField(source, field.path))
+      ? !equal(field.underPatch.value, getField(bare, field.path))
       : !isHold(afresh) && touches(afresh, path);
     return hasSourceChanged ? [] : [difference];
   });

@@ -1,17 +1,21 @@
 import { listOf } from '../../base/words.js';
 import type { Stops } from '../../gates/stops.js';
 import { annotationOf } from '../../kube/annotations.js';
-import { type Difference, diffObjects } from '../../kube/diff.js';
-import { formatPath, getField, itemsOn } from '../../kube/field-path.js';
+import { applyDifferences, type Difference, diffObjects } from '../../kube/diff.js';
+import { formatPath, getField, itemsOn, withField } from '../../kube/field-path.js';
+import { type AnyObject, idOf } from '../../kube/identity.js';
 import { parseImage } from '../../kube/image.js';
+import { isApplied } from '../../memory/memory.js';
 import { type App, nameOfApp } from '../../origins/app.js';
 import { IMAGE_UPDATER_LIST } from '../../owners/facts.js';
 import { attributed, type Change, policiesOf, touches } from '../../plan/change.js';
 import { isHold } from '../../plan/plan.js';
+import type { Found } from '../../prove/search.js';
 import type { Wish } from '../../prove/wish.js';
-import type { Built } from '../../render/renderer.js';
+import { type Build, type Built, builtFor, type Renderer } from '../../render/renderer.js';
 import { correct, type Target } from '../../routes/correction.js';
 import type { Refusal } from '../../routes/delivery.js';
+import type { Patched } from './patched.js';
 import { wishFor } from './requests.js';
 import { type GitStart, startInGit } from './start.js';
 
@@ -27,20 +31,42 @@ export interface Subject {
 export interface Wanted extends Subject {
   readonly built: Built;
   readonly start: GitStart;
+  /** What the policies have changed in this run. */
+  readonly asked: readonly Change[];
   /** From the source without our patch. */
   readonly changes: readonly Change[];
   /** From the files as they are. */
   readonly fresh: readonly Change[];
+  readonly final: AnyObject;
   readonly wish: Wish;
 }
 
+/** Only an app that has something to correct, or an entry under `sources`, is built. So is one with a patch of ours. */
+export function isDue({ target }: Subject, stops: Stops): boolean {
+  const { owner, standing } = target;
+  const hasEntry = owner.type === 'git' && owner.entry !== undefined;
+  const hadManifest = standing.recollection !== undefined && isApplied(standing.recollection.memory.route);
+  return ((hasEntry || hadManifest) && stops.activeOf(target).length > 0) || isLacking(target, stops);
+}
+
+function isLacking(target: Target, stops: Stops): boolean {
+  return stops.activeOf(target).some((intent) => intent.differencesFrom(target.live).length > 0);
+}
+
+/** `build` is without our patches, and `ofApp` what those do, unless they break it. */
 export function wantedOf(
   subject: Subject,
-  built: Built,
-  patched: readonly Difference[] | undefined,
+  build: Build,
+  ofApp: Patched | undefined,
   stops: Stops,
-): Wanted | Refusal {
+): Wanted | Refusal | undefined {
   const { target, app, blind } = subject;
+  const built = builtFor(target.live, build);
+  if (!built) {
+    const message = `It is deployed by ${nameOfApp(app)}, but is not among what that builds here. It may have left Git, or come from Jsonnet or from an input that trueup cannot read.`;
+    return isLacking(target, stops) ? (build.failures[0]?.hold ?? { reason: 'not-rendered', message }) : undefined;
+  }
+  const patched = ofApp && (ofApp.get(idOf(built.object))?.differences ?? []);
   const active = stops.activeOf(target);
   const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
   const correction = correct(target, active, start);
@@ -65,7 +91,30 @@ export function wantedOf(
     policies: active.map(({ policy }) => policy),
     entry,
   });
-  return { ...subject, built, start, changes, fresh, wish };
+  const final = applyDifferences(start.source, changes);
+  return { ...subject, built, start, asked: correction.asked, changes, fresh, final, wish };
+}
+
+/** Of the policies that share a field for which no edit was found, those are held whose part has not arrived. */
+export async function refusalOf(
+  { target, app, wish, start, fresh }: Wanted,
+  { refusals, tree }: Found,
+  renderer: Renderer,
+  stops: Stops,
+): Promise<Refusal | undefined> {
+  const request = wish.requests.find((one) => refusals.has(one));
+  const hold = request && refusals.get(request);
+  if (!request || !hold) return undefined;
+  const reached = (await renderer.build(app, tree)).objects.get(wish.id)?.object;
+  const version = withField(start.source, request.path, getField(reached, request.path));
+  const lacking = stops
+    .activeOf(target)
+    .filter(
+      (intent) =>
+        request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(version), request.path),
+    );
+  const policies = lacking.length > 0 ? lacking.map(({ policy }) => policy.name) : request.policies;
+  return { ...hold, policies, changes: fresh.filter(({ path }) => touches([request], path)) };
 }
 
 /** An input that cannot be read is harmless as long as the build without it has what the live object has. */

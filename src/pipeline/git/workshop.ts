@@ -1,14 +1,25 @@
 import { unique } from '../../base/collections.js';
 import { nameOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
-import { type Claim, lineageOf, listApps } from '../../origins/app.js';
-import { findReaders } from '../../origins/readers.js';
+import { type App, type Claim, lineageOf, listApps } from '../../origins/app.js';
+import { findReaders, type Readers } from '../../origins/readers.js';
 import type { Site } from '../../owners/site.js';
 import type { Renderer } from '../../render/renderer.js';
 import type { Survey } from '../survey.js';
-import type { Workshop } from './attempt.js';
 import { compileSyncCheck } from './last-sync.js';
 import { type Listing, patchedFilesIn } from './own-patches.js';
+import type { Subject } from './wishes.js';
+
+/** What the apps of one run are corrected with. */
+export interface Workshop {
+  readonly renderer: Renderer;
+  readonly readers: Readers;
+  readonly subjects: readonly Subject[];
+  readonly patchedFiles: readonly string[];
+  readonly listings: readonly Listing[];
+  /** Whether an app has been synced from the files as they are. */
+  isSynced(app: App): boolean;
+}
 
 /** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
 export function openWorkshop(

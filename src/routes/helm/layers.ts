@@ -7,22 +7,31 @@ import { insideText } from '../../yaml/rewrite.js';
 import type { Write } from '../route.js';
 import type { ValueChange } from './field-values.js';
 
+/** Whose a chart's `values.yaml` is, for some values. */
+export interface Defaults {
+  /** An umbrella chart's file has set them, and that is its owner's choice, not a default. */
+  readonly areChosen: boolean;
+  /** Other apps install the chart too. */
+  readonly areShared: boolean;
+}
+
 /** Where new values can go: in the layer that wins for them, or else in one of the app's own. */
-export function layerWrites(change: ValueChange, { layers, defaults }: HelmPart, isUmbrellaValue: boolean): Write[] {
+export function layerWrites(change: ValueChange, part: HelmPart, { areChosen, areShared }: Defaults): Write[] {
+  const { layers, defaults, parameters } = part;
   const winner = layers.findLastIndex(({ values }) => change.some(({ key }) => valueAt(values, key) !== undefined));
   const above = layers
     .slice(winner + 1)
     .filter(({ form }) => form !== 'parameters')
     .reverse();
+  const [present, absent] = [above.filter(({ values }) => values), above.filter(({ values }) => !values)];
   const inChart: Layer[] = winner < 0 ? [{ form: 'map', values: {}, place: defaults }] : [];
-  const ordered = [
-    ...layers.filter((_, i) => i === winner),
-    ...(isUmbrellaValue ? inChart : []),
-    ...above.filter(({ values }) => values),
-    ...(isUmbrellaValue ? [] : inChart),
-    ...above.filter(({ values }) => !values),
-  ];
-  return ordered.flatMap((layer) => writeIn(layer, change) ?? []);
+  const isOwnChart = !areShared && parameters.length === 0;
+  const others = areChosen
+    ? [inChart, present, absent]
+    : isOwnChart
+      ? [present, inChart, absent]
+      : [present, absent, inChart];
+  return [...layers.filter((_, i) => i === winner), ...others.flat()].flatMap((layer) => writeIn(layer, change) ?? []);
 }
 
 function writeIn({ form, place, values }: Layer, change: ValueChange): Write | undefined {

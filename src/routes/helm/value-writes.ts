@@ -32,6 +32,7 @@ export async function* valueWrites(
   const before = (await bench.renderer.build(app, bench.start)).objects.get(write.place.id)?.part;
   const chart = await chartOf(part, bench.tree, bench.renderer.tools);
   const values = valuesOf(part, chart);
+  const areShared = bench.readers.appsOf(part.defaults?.file ?? '').length > 1;
   const companions = Object.entries(write.companions ?? {}).map(([key, value]) => ({
     key: splitKey(key),
     update: () => value,
@@ -39,7 +40,7 @@ export async function* valueWrites(
 
   for await (const change of changesFor(write, object, before?.tool === 'helm' ? before : part, values, bench)) {
     for (const all of companions.length > 0 ? [change, [...change, ...companions]] : [change]) {
-      const writes = layerWrites(all, part, isUmbrellaValue(change, chart));
+      const writes = layerWrites(all, part, { areChosen: isUmbrellaValue(change, chart), areShared });
       yield* writes;
       if (writes.length > 0) continue;
       const { declaration } = await bench.renderer.originOf(app, bench.tree);
@@ -73,7 +74,6 @@ function mappingOf({ mappings, place: { at } }: Write): string | ImageKeys | und
   return mapTexts(found, (key) => key.replace(INLINE_VALUES, '')) as string | ImageKeys | undefined;
 }
 
-/** An umbrella chart's `values.yaml` is not a list of defaults, but what its owner has chosen. */
 function isUmbrellaValue(change: ValueChange, chart: Chart): boolean {
   const subcharts = dependenciesOf(chart).map(({ name, alias }) => alias ?? name);
   return change.some(

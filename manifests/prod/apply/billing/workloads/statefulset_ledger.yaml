@@ -40,7 +40,7 @@ metadata:
     tier: database
   name: ledger
   namespace: billing
-  uid: "0f5f9414-a7ca-41f4-ad8a-810b6b2658f0"
+  uid: "823db5d9-1795-4d8a-9084-406d4c9b9897"
 spec:
   podManagementPolicy: Parallel
   replicas: 1

@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-fd17c45a-5be9-49e0-b466-af3e8edaf309
+    trueup/object: PersistentVolume/pvc-14d5f3c8-875e-4a30-b046-f04986c59d8c
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-fd17c45a-5be9-49e0-b466-af3e8edaf309
+  name: pvc-14d5f3c8-875e-4a30-b046-f04986c59d8c
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-80d132c0-da97-4023-acd3-487c30b2bcac
+    trueup/object: PersistentVolume/pvc-c21f2501-063b-4d04-be5d-04b603d42a3b
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-80d132c0-da97-4023-acd3-487c30b2bcac
+  name: pvc-c21f2501-063b-4d04-be5d-04b603d42a3b
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-220cd3b9-f0c9-4c89-8b57-5a1a6a8ee709
+    trueup/object: PersistentVolume/pvc-dc73a13c-8388-4473-8574-2e720c521c8f
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-220cd3b9-f0c9-4c89-8b57-5a1a6a8ee709
+  name: pvc-dc73a13c-8388-4473-8574-2e720c521c8f
 spec:
   persistentVolumeReclaimPolicy: Retain

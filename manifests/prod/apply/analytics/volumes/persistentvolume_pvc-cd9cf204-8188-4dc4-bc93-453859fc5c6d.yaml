@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-14221cc5-4445-484f-91ee-24669669fcd0
+    trueup/object: PersistentVolume/pvc-cd9cf204-8188-4dc4-bc93-453859fc5c6d
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-14221cc5-4445-484f-91ee-24669669fcd0
+  name: pvc-cd9cf204-8188-4dc4-bc93-453859fc5c6d
 spec:
   persistentVolumeReclaimPolicy: Retain

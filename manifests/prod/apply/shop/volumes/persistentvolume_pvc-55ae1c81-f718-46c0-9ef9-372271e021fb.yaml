@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-760ee84c-b658-48bf-8e76-7060e374a4c5
+    trueup/object: PersistentVolume/pvc-55ae1c81-f718-46c0-9ef9-372271e021fb
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-760ee84c-b658-48bf-8e76-7060e374a4c5
+  name: pvc-55ae1c81-f718-46c0-9ef9-372271e021fb
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-ceed812f-5eda-4c72-8789-5f96bfbc9fbc
+    trueup/object: PersistentVolume/pvc-490bf545-ca99-41bb-812a-bea41dfaf75b
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-ceed812f-5eda-4c72-8789-5f96bfbc9fbc
+  name: pvc-490bf545-ca99-41bb-812a-bea41dfaf75b
 spec:
   persistentVolumeReclaimPolicy: Retain

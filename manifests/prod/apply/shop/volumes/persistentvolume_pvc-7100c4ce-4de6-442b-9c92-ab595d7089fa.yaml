@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-5a3f8b48-502b-4e38-89ff-3adcb95c165c
+    trueup/object: PersistentVolume/pvc-7100c4ce-4de6-442b-9c92-ab595d7089fa
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-5a3f8b48-502b-4e38-89ff-3adcb95c165c
+  name: pvc-7100c4ce-4de6-442b-9c92-ab595d7089fa
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-7837c23e-d21b-4130-9469-b2c4ed901076
+    trueup/object: PersistentVolume/pvc-b28b082a-b0e1-4830-90a9-d27d52548fad
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-7837c23e-d21b-4130-9469-b2c4ed901076
+  name: pvc-b28b082a-b0e1-4830-90a9-d27d52548fad
 spec:
   persistentVolumeReclaimPolicy: Retain

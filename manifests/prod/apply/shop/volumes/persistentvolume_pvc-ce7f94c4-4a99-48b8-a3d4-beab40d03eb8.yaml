@@ -11,9 +11,9 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-f30a1527-84a5-4434-9986-db08c653719a
+    trueup/object: PersistentVolume/pvc-ce7f94c4-4a99-48b8-a3d4-beab40d03eb8
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-f30a1527-84a5-4434-9986-db08c653719a
+  name: pvc-ce7f94c4-4a99-48b8-a3d4-beab40d03eb8
 spec:
   persistentVolumeReclaimPolicy: Retain

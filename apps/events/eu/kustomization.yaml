@@ -1,0 +1,9 @@
+namePrefix: eu-
+resources:
+  - ../base
+patches:
+  - target: { kind: StatefulSet, name: events }
+    patch: |
+      # trueup keeps this patch up to date.
+      - { op: test, path: /spec/template/spec/containers/1/name, value: agent }
+      - { op: replace, path: /spec/template/spec/containers/1/image, value: "registry.example.com/agent:2.0" }

@@ -1,6 +1,0 @@
-namespace: analytics
-namePrefix: eu-
-resources:
-  - statefulset.yaml
-transformers:
-  - ../../manifests/prod/patches/events

@@ -1,0 +1,3 @@
+namePrefix: us-
+resources:
+  - ../base

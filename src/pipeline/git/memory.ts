@@ -1,0 +1,63 @@
+import { canonical, equal } from '../../base/json.js';
+import { applyDifferences } from '../../kube/diff.js';
+import { type FieldPath, getField } from '../../kube/field-path.js';
+import type { AnyObject } from '../../kube/identity.js';
+import { redact } from '../../kube/redact.js';
+import { isTolerationsPath } from '../../kube/tolerations.js';
+import { isApplied, type Memory, type Route, type WrittenField } from '../../memory/memory.js';
+import { remember } from '../../memory/remember.js';
+import { touches } from '../../plan/change.js';
+import type { Wanted } from './wishes.js';
+
+/** Our patch for one object. */
+export interface Patch {
+  readonly route: Route;
+  /** From the project. */
+  readonly file: string;
+  readonly fields: readonly { readonly path: FieldPath }[];
+  /** The object as it is built without the patch. */
+  readonly under: AnyObject;
+  /** And with it. */
+  readonly over: AnyObject;
+}
+
+/** The record notes what the source says under a patch, so that a later run sees when its owner changes that. */
+export function memoryOf(
+  { target, start, asked, changes, fresh, final: wanted }: Wanted,
+  patch: Patch | undefined,
+): Memory | undefined {
+  const { recollection, record } = target.standing;
+  const last = recollection?.memory;
+  const earlier = last && !isApplied(last.route) ? last : undefined;
+  if (fresh.length === 0 && start.patched.length === 0 && last === earlier)
+    return earlier && record && { ...earlier, uid: record.uid, createdAt: record.createdAt };
+
+  // The next run finds the source's own tolerations before those of the patch.
+  const lists = (patch?.fields ?? []).filter(({ path }) => isTolerationsPath(path));
+  const final = applyDifferences(
+    wanted,
+    lists.map(({ path }) => ({ path, to: getField(patch?.over, path) })),
+  );
+  const standing = (earlier?.fields ?? []).filter(
+    ({ path, value }) => equal(getField(final, path), value) || touches(changes, path),
+  );
+  const memory = remember({
+    route: patch?.route ?? 'source',
+    final,
+    changes,
+    earlier: earlier && { ...earlier, fields: standing, file: undefined },
+    after: last,
+  });
+  if (!patch) return memory;
+  const under = redact(patch.under);
+  const underPatchOf = ({ path }: WrittenField) => {
+    // A change of the source that no policy has answered yet is still to be seen by the next run.
+    const isAnswered = touches(asked, path) || isTolerationsPath(path);
+    const noted = isAnswered ? undefined : standing.find((field) => equal(field.path, path))?.underPatch;
+    return noted ?? { value: canonical(getField(under, path)) };
+  };
+  const fields = memory.fields.map((field) =>
+    touches(patch.fields, field.path) ? { ...field, underPatch: underPatchOf(field) } : field,
+  );
+  return { ...memory, patchedIn: patch.file, fields };
+}

@@ -1,0 +1,36 @@
+import { equal } from '../../base/json.js';
+import type { Intent } from '../../evaluate/intent.js';
+import { changesOf } from '../../evaluate/merge.js';
+import { applyDifferences, diffObjects } from '../../kube/diff.js';
+import { getField, itemsOn } from '../../kube/field-path.js';
+import { isTolerationsPath } from '../../kube/tolerations.js';
+import { lastAppliedOf } from '../../owners/owner.js';
+import { attributed, type Change, touches } from '../../plan/change.js';
+import type { Wanted } from './wishes.js';
+
+/** What the policies want of the live object and Git builds already, at Git's values. */
+export function pendingOf(
+  { target: { live }, built, start, final, fresh, wish }: Wanted,
+  active: readonly Intent[],
+): Change[] {
+  const isSetByGit = ({ path, to }: Change) => {
+    if (getField(wish.wanted, path) !== undefined) return true;
+    // A sync takes away what Git has dropped, but not what the live object has from elsewhere.
+    const isInBuiltEntry = itemsOn(path.slice(0, -1)).every((item) => getField(built.object, item));
+    return (
+      (to === undefined || isTolerationsPath(path)) && getField(start.source, path) === undefined && isInBuiltEntry
+    );
+  };
+  const asked = active
+    .flatMap((intent) => changesOf(intent, live))
+    .filter((change) => !touches(fresh, change.path) && isSetByGit(change));
+  const synced = applyDifferences(
+    live,
+    asked.map(({ path }) => ({ path, to: getField(final, path) })),
+  );
+
+  // If the controller has sent that very value, something else has changed it since.
+  const applied = lastAppliedOf(live);
+  const wasSent = ({ path, to }: Change) => typeof applied === 'object' && equal(getField(applied, path), to);
+  return attributed(diffObjects(live, synced), asked).filter((change) => !wasSent(change));
+}
