@@ -49,7 +49,10 @@ describe('the example', () => {
     for (const path of ['cdk8s.yaml', 'scripts']) cpSync(join(ROOT, path), project.path(path), { recursive: true });
     runNode(project, join(ROOT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade');
     expect(new Set(readKubernetesYaml(project.read('cdk8s.out/prod.k8s.yaml')))).toEqual(
-      new Set(Object.values(project.manifests())),
+      new Set([
+        ...Object.values(project.manifests()),
+        ...readKubernetesYaml(project.read('manifests/prod/guard/policy.yaml')),
+      ]),
     );
   });
 });

@@ -7,8 +7,8 @@ import { lookupNeedsOf, subjectNeedsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import type { Need } from '../state/state.js';
 
-export function allowsOwner({ allowOwners = [] }: Policy, owner: { apiVersion: string; kind: string }): boolean {
-  return allowOwners.some((allowed) => namesKind(allowed, kindOf(owner)));
+export function allowsOwner({ allowOwners = [] }: Policy, kind: string): boolean {
+  return allowOwners.some((allowed) => namesKind(allowed, kind));
 }
 
 /** Gives the reason that a policy does not select an object of one of its kinds, or undefined if it does. */
@@ -26,7 +26,7 @@ export function compileSelection(policy: Policy, store: Store): (object: AnyObje
     if (!isKind(object, 'Pod')) return undefined;
     if (object.status?.phase === 'Succeeded' || object.status?.phase === 'Failed') return 'the pod has finished';
     const controller = controllerOf(object);
-    if (!controller || policy.runningPods || allowsOwner(policy, controller)) return undefined;
+    if (!controller || policy.runningPods || allowsOwner(policy, kindOf(controller))) return undefined;
     return 'a controller owns the pod, and the policy does not say runningPods: true';
   };
 }

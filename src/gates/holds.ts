@@ -1,8 +1,8 @@
 import type { Intent } from '../evaluate/intent.js';
 import { allowsOwner } from '../evaluate/selection.js';
 import type { AnyObject } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
-import { describeOwner, type Owner } from '../owners/owner.js';
+import { isOperator, managersOf, manages } from '../kube/managers.js';
+import { describeOwner, type OperatorOwner } from '../owners/owner.js';
 import { type Hold, isHold } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 import type { Exception } from '../settings/settings.js';
@@ -17,21 +17,31 @@ export function firstStops(
     const exception = exceptionFor(intent, target.live);
     if (exception) return [[intent, { type: 'excepted', exception }]];
     const hold =
-      operatorHold(intent, target.owner) ??
+      operatorHold(intent, target) ??
       (intent.hold === undefined ? undefined : { reason: 'policy', message: intent.hold });
     return hold ? [[intent, { type: 'held', hold }]] : [];
   });
 }
 
 /** The operator would revert our manifest, so it is withdrawn unless a policy lists the operator in allowOwners. */
-export function isContested({ owner, intents }: Target): boolean {
-  return intents.length > 0 && intents.every((intent) => operatorHold(intent, owner));
+export function isContested(target: Target): boolean {
+  return target.intents.length > 0 && target.intents.every((intent) => operatorHold(intent, target));
 }
 
-function operatorHold({ policy }: Intent, owner: Owner): Hold | undefined {
-  if (owner.type !== 'operator' || allowsOwner(policy, owner.reference)) return undefined;
-  const message = `It is controlled by ${describeOwner(owner)}, whose operator may undo the change. Set it there or, if the operator leaves this field alone, add to the policy:\nallowOwners: [${kindOf(owner.reference)}]`;
+function operatorHold(intent: Intent, target: Target): Hold | undefined {
+  const owner = target.owner.type === 'operator' ? target.owner : fieldOperatorOf(intent, target);
+  if (!owner || allowsOwner(intent.policy, owner.kind)) return undefined;
+  const message = `It is controlled by ${describeOwner(owner)}, whose operator may undo the change. Set it there or, if the operator leaves this field alone, add to the policy:\nallowOwners: [${owner.kind}]`;
   return { reason: 'operator-owned', message };
+}
+
+/** An operator that only `managedFields` show counts for its own fields. A volume's are those of its provisioner. */
+function fieldOperatorOf(intent: Intent, { live, owner, standing }: Target): OperatorOwner | undefined {
+  const operators = owner.type === 'git' || live.kind === 'PersistentVolume' ? [] : managersOf(live).filter(isOperator);
+  const found = operators.find((operator) =>
+    intent.differencesFrom(standing.baseline).some(({ path }) => manages(operator, path)),
+  );
+  return found?.manager ? { type: 'operator', kind: found.manager } : undefined;
 }
 
 /** A hold stops the policies that are its cause, and the others go on without them. */

@@ -1,5 +1,5 @@
 import { equal } from '../base/json.js';
-import { DIGESTS, LAST_APPLIED, MEMORY, PATCH_MARK } from '../kube/annotations.js';
+import { DIGESTS, INSTANCE_LABEL, LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../kube/annotations.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
 import { formatPath, getField, overlaps } from '../kube/field-path.js';
 import { type AnyObject, isKind } from '../kube/identity.js';
@@ -8,26 +8,9 @@ import { hasRedaction, redact } from '../kube/redact.js';
 import { schemaAt } from '../kube/schema.js';
 import type { Change } from '../plan/change.js';
 import type { Hold, HoldReason } from '../plan/plan.js';
+import { downgrade } from './downgrade.js';
 import { immutabilityFault, validityFault } from './server-rules.js';
-
-/** What the way of delivery can do safely. */
-export interface Abilities {
-  /** It changes the object's own definition, and so can take fields away and reorder lists. */
-  readonly removes: boolean;
-  readonly scales: boolean;
-  /** It can be tied to one version of the object. */
-  readonly pins: boolean;
-}
-
-export interface Update {
-  readonly before: AnyObject;
-  readonly after: AnyObject;
-  readonly changes: readonly Change[];
-  readonly abilities: Abilities;
-  readonly isNew?: boolean;
-  /** The policies that say `allowDelete: true`. */
-  readonly mayDelete: readonly string[];
-}
+import type { Update } from './update.js';
 
 type Guard = (change: Change, update: Update) => string | undefined;
 
@@ -36,7 +19,15 @@ type Fields = readonly Pick<Change, 'path' | 'policies'>[];
 // A controller sends these unescaped in JSON, which the API server reads as YAML: it refuses them, or makes a space.
 const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
 const redacted = new WeakMap<AnyObject, AnyObject>();
-const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), DIGESTS, PATCH_MARK, LAST_APPLIED];
+// Argo CD may read the instance label as the name of the object's app.
+const OWN_KEYS: readonly string[] = [
+  ...Object.values(MEMORY),
+  UNGUARDED,
+  INSTANCE_LABEL,
+  DIGESTS,
+  PATCH_MARK,
+  LAST_APPLIED,
+];
 // With these a manifest could make a controller delete or replace the object, or change who owns it.
 const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
 
@@ -94,6 +85,7 @@ const GUARDS: readonly [HoldReason, Guard][] = [
   ['replicas', replicas],
   ['delete-not-allowed', deletion],
   ['cannot-pin', pinning],
+  ['downgrade', downgrade],
 ];
 
 /** The promises that concern a change itself, whichever policy asked for it and whichever route it takes. */

@@ -1,7 +1,9 @@
+import type { FieldPath } from './field-path.js';
 import type { AnyObject } from './identity.js';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const ARGO_TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+export const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 export const HELM_RELEASE_NAME = 'meta.helm.sh/release-name';
 
 /** What trueup wrote to an object. */
@@ -11,9 +13,13 @@ export const MEMORY = {
   revision: 'trueup/revision',
   fields: 'trueup/fields',
   tolerations: 'trueup/tolerations',
+  reviewed: 'trueup/reviewed',
 } as const;
 
-/** On a patched object: lets the later steps of its patch select it, and no namesake. */
+/** On a manifest that was written with `gitops.guard: false`, so that a guard which is still installed leaves it alone. */
+export const UNGUARDED = 'trueup/unguarded';
+
+/** On an object that generated transformers have patched. */
 export const PATCH_MARK = 'trueup/patch';
 
 /** On a redacted ConfigMap or Secret, in a snapshot only. */
@@ -24,4 +30,15 @@ export const REDACTED = '<redacted by trueup>';
 
 export function annotationOf(object: AnyObject, key: string): string | undefined {
   return object.metadata.annotations?.[key];
+}
+
+/** Whether a label or an annotation is one that a sync of ours sets along with the correction. */
+export function isBookkeeping([top, section, key]: FieldPath, value: unknown): boolean {
+  if (top !== 'metadata' || (section !== 'labels' && section !== 'annotations')) return false;
+  const isOfOwnApp = section === 'labels' && String(value).startsWith('trueup.');
+  return (
+    isOfOwnApp ||
+    key === LAST_APPLIED ||
+    /^(trueup|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io)\//.test(String(key))
+  );
 }

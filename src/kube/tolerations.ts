@@ -4,6 +4,8 @@ import type { Taint, Toleration } from './types.js';
 
 type Tolerations = readonly Readonly<Toleration>[];
 
+const FOREVER = Number.POSITIVE_INFINITY;
+
 export function isTolerationsPath(path: FieldPath): boolean {
   return path.at(-1) === 'tolerations';
 }
@@ -30,29 +32,50 @@ export function tolerates(toleration: Toleration, taint: Partial<Taint>): boolea
   return (
     (!toleration.effect || toleration.effect === taint.effect) &&
     (!toleration.key || toleration.key === taint.key) &&
-    (toleration.operator === 'Exists' || (toleration.value ?? '') === (taint.value ?? ''))
+    acceptsValue(toleration, taint.value ?? '')
   );
+}
+
+function acceptsValue({ operator, value = '' }: Toleration, other: string): boolean {
+  if (operator === 'Gt' || operator === 'Lt')
+    return /^-?\d+$/.test(other) && (operator === 'Gt' ? Number(other) > Number(value) : Number(other) < Number(value));
+  return operator === 'Exists' || (value ?? '') === other;
+}
+
+/** Of the tolerations that match a NoExecute taint only the first counts, so a short one hides a longer one after it. */
+function hides(earlier: Toleration, later: Toleration): boolean {
+  const isShorter = (earlier.tolerationSeconds ?? FOREVER) < (later.tolerationSeconds ?? FOREVER);
+  const asTaint = ({ key, value }: Toleration) => ({ key, value, effect: 'NoExecute' });
+  const isEvicting = [earlier, later].every(({ effect }) => !effect || effect === 'NoExecute');
+  return isShorter && isEvicting && (tolerates(earlier, asTaint(later)) || tolerates(later, asTaint(earlier)));
+}
+
+/** Whether two lists with the same entries may evict a pod at different times. */
+export function isOrderTelling(a: Tolerations, b: Tolerations): boolean {
+  const hidden = (list: Tolerations) =>
+    list.filter((later, i) => list.slice(0, i).some((earlier) => hides(earlier, later)));
+  return withoutTolerations(hidden(a), hidden(b)).length + withoutTolerations(hidden(b), hidden(a)).length > 0;
 }
 
 /** Whether the first tolerates every taint that the second does, for at least as long. */
 export function covers(broad: Toleration, narrow: Toleration): boolean {
-  const forever = Number.POSITIVE_INFINITY;
   return (
     tolerates(broad, narrow) &&
-    (broad.operator === 'Exists' || narrow.operator !== 'Exists') &&
-    (broad.tolerationSeconds ?? forever) >= (narrow.tolerationSeconds ?? forever)
+    (broad.operator === 'Exists' || (narrow.operator || 'Equal') === 'Equal') &&
+    (broad.tolerationSeconds ?? FOREVER) >= (narrow.tolerationSeconds ?? FOREVER)
   );
 }
 
-/** Appends what is neither there nor covered, and gives what is there the wanted seconds in place. */
+/** Appends what is neither there nor covered, and gives what is there the wanted seconds. It goes before any that would hide it. */
 export function mergeTolerations(existing: Tolerations | undefined, wanted: Tolerations): Toleration[] {
   let merged = [...(existing ?? [])];
   for (const toleration of wanted) {
-    if (merged.some((other) => sameToleration(other, toleration))) {
-      merged = merged.map((other) => (sameToleration(other, toleration) ? withSeconds(other, toleration) : other));
-    } else if (!merged.some((other) => covers(other, toleration))) {
-      merged.push({ ...toleration });
-    }
+    merged = merged.map((other) => (sameToleration(other, toleration) ? withSeconds(other, toleration) : other));
+    const hiding = merged.findIndex((other) => hides(other, toleration));
+    const before = hiding < 0 ? merged : merged.slice(0, hiding);
+    if (before.some((other) => sameToleration(other, toleration) || covers(other, toleration))) continue;
+    const own = merged.find((other) => sameToleration(other, toleration)) ?? { ...toleration };
+    merged = [...before, own, ...withoutTolerations(merged.slice(before.length), [own])];
   }
   return merged;
 }

@@ -8,7 +8,7 @@ import { type Memory, ROUTES, type WrittenField } from './memory.js';
 const CARRIED = '-';
 
 /** One line for each field: its policies, then its path. The values are those of the object that bears them. */
-export function toAnnotations({ object, route, revision, fields }: Memory): Record<string, string> {
+export function toAnnotations({ object, route, revision, fields, reviewed }: Memory): Record<string, string> {
   const edits = fields.filter(({ removed }) => removed).map(({ path, removed }) => [formatPath(path), { removed }]);
   return {
     [MEMORY.object]: idOf(object),
@@ -17,6 +17,7 @@ export function toAnnotations({ object, route, revision, fields }: Memory): Reco
     [MEMORY.fields]: fields
       .map(({ path, policies }) => `${policies.join(',') || CARRIED} ${formatPath(path)}\n`)
       .join(''),
+    ...(reviewed && { [MEMORY.reviewed]: reviewed }),
     ...(edits.length > 0 && { [MEMORY.tolerations]: JSON.stringify(Object.fromEntries(edits)) }),
   };
 }
@@ -43,7 +44,14 @@ export function fromAnnotations(object: AnyObject): Memory | undefined {
       { path, value: to, policies: policies === CARRIED ? [] : policies.split(','), ...edits.get(formatPath(path)) },
     ];
   });
-  return { object: refOf(object), uid: object.metadata.uid, route, revision, fields };
+  return {
+    object: refOf(object),
+    uid: object.metadata.uid,
+    route,
+    revision,
+    fields,
+    reviewed: annotationOf(object, MEMORY.reviewed),
+  };
 }
 
 /** Every field that the object's annotation names, whether the object has it or not. */

@@ -13,6 +13,8 @@ export interface WrittenField {
   readonly value: unknown;
   /** Empty for a field that is only carried along, as in an adoption. */
   readonly policies: readonly string[];
+  /** For a field that an app's source sets: what the live object had when that was reviewed. */
+  readonly was?: { readonly value?: unknown };
   /** For a field that a patch of ours sets: what the source has without it. */
   readonly underPatch?: { readonly value?: unknown };
   /** For tolerations: the entries that a policy took out. */
@@ -29,6 +31,8 @@ export interface Memory {
   readonly revision: string;
   /** Where its file is, or last was, in the cluster's output. */
   readonly file?: string;
+  /** What the object was when its manifest was reviewed: see `reviewed.ts`. */
+  readonly reviewed?: string;
   /** The file that has its patch, from the project. */
   readonly patchedIn?: string;
   readonly fields: readonly WrittenField[];

@@ -1,3 +1,4 @@
+import { sortBy } from '../base/collections.js';
 import { isDestructive } from '../kube/destructive.js';
 import { type FieldPath, formatPath, getField, itemsOn, withField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
@@ -7,6 +8,8 @@ import { isStoredAs } from '../kube/stored-as.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
 import { authorsByPath, fromAnnotations, isAnnotated } from './annotations.js';
 import { countOf, type History, isApplied, type Memory, type Recorded, type WrittenField } from './memory.js';
+import { digestOf } from './remember.js';
+import { isLeftAlone, parseReviewed, revisionCountOf } from './reviewed.js';
 
 export interface Recollection {
   /** The last revision, with every field of every revision. */
@@ -35,7 +38,7 @@ export function predates(live: AnyObject, { uid, createdAt = '' }: Memory): bool
 /** Joins what the records and the object's annotations say, since any of them may be behind. */
 export function recall(records: readonly Memory[], live: AnyObject | undefined): Recollection | undefined {
   const annotated = live && fromAnnotations(live);
-  const all = [...records, ...(annotated ? [annotated] : [])].sort((a, b) => countOf(b) - countOf(a));
+  const all = [...records, ...(annotated ? [withoutDoubtfulImages(annotated)] : [])].sort((a, b) => countOf(b) - countOf(a));
   const [latest] = all;
   if (!latest) return undefined;
   const related = all.filter(({ route }) => route === latest.route || (isApplied(route) && isApplied(latest.route)));
@@ -43,9 +46,16 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
     related.reverse().flatMap((memory) => memory.fields.map((field) => [formatPath(field.path), field])),
   );
   return {
-    memory: { ...latest, file: records[0]?.file, fields: [...fields.values()] },
+    memory: { ...latest, file: records[0]?.file, fields: sortBy(fields.values(), ({ path }) => formatPath(path)) },
     isConfirmed: annotated?.revision === latest.revision,
   };
+}
+
+/** Annotations give the values that the object has now. A hand upgrade must not pass for ours, which a policy may take back. */
+function withoutDoubtfulImages(memory: Memory): Memory {
+  const { route, revision, fields } = memory;
+  if (!isApplied(route) || revision.endsWith(digestOf(route, fields))) return memory;
+  return { ...memory, fields: fields.map((field) => (field.path.at(-1) === 'image' ? { ...field, policies: [] } : field)) };
 }
 
 /** The object in the spelling that we wrote, where the API server has only respelt, defaulted or left out a value. */
@@ -65,13 +75,16 @@ export function respelt(live: AnyObject, { fields }: Memory): AnyObject {
  * The object as it will be once everything written has been synced. Policies start from this, so a stale snapshot
  * rolls nothing back.
  */
-export function onceSynced(live: AnyObject, { fields }: Memory): AnyObject {
+export function onceSynced(live: AnyObject, { fields, reviewed }: Memory): AnyObject {
+  const expectations = parseReviewed(reviewed).get(revisionCountOf(live)) ?? [];
   const created = new Set(fields.filter(isKeyOfCreatedItem).map(({ path }) => formatPath(path.slice(0, -1))));
   const exists = (item: FieldPath) => getField(live, item) !== undefined || created.has(formatPath(item));
   return fields.reduce((object, field) => {
     const { path, value, policies } = field;
     // A carried field follows the state, and a policy has to ask afresh for a value that deletes data.
     if (policies.length === 0 || isDestructive(path, value) || !itemsOn(path).every(exists)) return object;
+    // An earlier revision has set it, so whatever the state has is someone's later change.
+    if (expectations.length > 0 && isLeftAlone(live, path, expectations)) return object;
     return withField(object, path, isTolerationsPath(path) ? rebased(field, getField(live, path)) : value);
   }, live);
 }

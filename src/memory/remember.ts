@@ -1,5 +1,5 @@
 import { sortBy } from '../base/collections.js';
-import { canonical, digest, isObject } from '../base/json.js';
+import { canonical, digest, equal, isObject } from '../base/json.js';
 import { type Difference, isEmpty } from '../kube/diff.js';
 import { type FieldPath, formatPath, getField } from '../kube/field-path.js';
 import { type AnyObject, refOf } from '../kube/identity.js';
@@ -24,7 +24,11 @@ export interface Writing {
 export function remember({ route, final, changes, carried = [], earlier, after = earlier }: Writing): Memory {
   const known = new Map<string, Omit<WrittenField, 'value'>>();
   for (const path of carried) known.set(formatPath(path), { path, policies: [] });
-  for (const field of earlier?.fields ?? []) known.set(formatPath(field.path), field);
+  for (const field of earlier?.fields ?? []) {
+    // A value that someone has changed since is theirs, and is only carried along.
+    const isTheirs = !isTolerationsPath(field.path) && !equal(getField(final, field.path), field.value);
+    known.set(formatPath(field.path), isTheirs ? { ...field, policies: [] } : field);
+  }
   for (const change of changes) {
     const { path, policies } = change;
     const removed = isTolerationsPath(path) ? removedBy(change, known.get(formatPath(path))) : undefined;
@@ -39,7 +43,7 @@ export function remember({ route, final, changes, carried = [], earlier, after =
       removed,
     }))
     .filter(({ path, value }) => value !== undefined && !isFilledByOthers(final, path, value));
-  const content = digest([route, fields.map(({ path, value }) => [path, value])], 8);
+  const content = digestOf(route, fields);
   const revision = after?.revision.endsWith(`-${content}`)
     ? after.revision
     : `${after ? countOf(after) + 1 : 1}-${content}`;
@@ -47,6 +51,11 @@ export function remember({ route, final, changes, carried = [], earlier, after =
   const { uid, creationTimestamp } =
     route === 'create' ? { uid: undefined, creationTimestamp: undefined } : final.metadata;
   return { object: refOf(final), uid, createdAt: creationTimestamp, route, revision, file: earlier?.file, fields };
+}
+
+/** The second part of a revision. */
+export function digestOf(route: Route, fields: readonly WrittenField[]): string {
+  return digest([route, sortBy(fields, ({ path }) => formatPath(path)).map(({ path, value }) => [path, canonical(value)])], 8);
 }
 
 /** Naming `resources: {}` once must not lead to owning what is later put into it. */

@@ -3,7 +3,7 @@ import { annotationOf, HELM_RELEASE_NAME } from '../kube/annotations.js';
 import { type AnyObject, controllerOf, nameOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { deploysHere } from '../owners/app-finder.js';
-import { APP_KINDS, APPLICATION, APPLICATION_SET, type AppRef, describeApp, isNamed } from '../owners/apps.js';
+import { APP_KINDS, APPLICATION_SET, type AppRef, describeApp, isNamed } from '../owners/apps.js';
 import type { GitOwner } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { SourceEntry } from '../settings/settings.js';
@@ -111,20 +111,29 @@ function refsIn({ facts: store, finder }: Site): AppRef[] {
     .filter((ref) => !finder.isOwn(ref));
 }
 
-function destinationOf(site: Site, ref: AppRef | undefined): string {
-  const isRemote = ref?.kind === 'Application' && ref.facts && !deploysHere(ref.facts);
-  return isRemote ? `${site.name} ${JSON.stringify(valueAt(ref.facts, ['spec', 'destination']))}` : site.name;
+/** The other cluster that an app deploys to. */
+function remoteOf(facts: AnyObject | undefined): unknown {
+  const destination = valueAt(facts, ['spec', 'destination']);
+  if (facts?.kind === 'Application') return deploysHere(destination) ? undefined : destination;
+  return valueAt(facts, ['spec', 'kubeConfig']);
 }
 
-/** One Argo CD may serve many clusters, and only the state of its own has the Applications. */
+function destinationOf(site: Site, ref: AppRef | undefined): string {
+  const remote = remoteOf(ref?.facts);
+  return remote ? `${site.name} ${JSON.stringify(remote)}` : site.name;
+}
+
+/** One controller may serve many clusters, and only the state of its own has the apps. */
 function inHub(ref: AppRef | undefined, site: Site, sites: readonly Site[]): [Site, AppRef] | undefined {
-  if (ref?.kind !== 'Application' || ref.facts) return undefined;
+  if (!ref || ref.facts) return undefined;
   const [found, second] = sites
     .filter((other) => other !== site)
     .flatMap((hub) =>
       hub.facts
-        .where(APPLICATION, 'name', nameOf, ref.name)
-        .filter((facts) => !deploysHere(facts))
+        .where(APP_KINDS[ref.kind], 'name', nameOf, ref.name)
+        .filter(
+          (facts) => remoteOf(facts) && (ref.kind === 'Application' || facts.metadata.namespace === ref.namespace),
+        )
         .map((facts): [Site, AppRef] => [hub, { ...ref, namespace: facts.metadata.namespace, facts }]),
     );
   return second ? undefined : found;

@@ -3,18 +3,15 @@ import type { AnyObject } from '../kube/identity.js';
 import { argoSourcesOf } from '../owners/apps.js';
 import { LEFT_OUT } from '../owners/facts.js';
 import { listAt, mapAt, mapTexts, textAt, textsIn, updateAt, valueAt, walk } from '../yaml/location.js';
+import { UNREAD } from './origin.js';
 
 const PARAMETER = /\{\{-?\s*\.?([^{}]*?)\s*-?\}\}/g;
-export const UNREAD = 'trueup-unread';
 
 /** An Application of the state, with the inline values and patches that the template of its ApplicationSet gives it. */
 export function withTemplate(application: AnyObject, set: AnyObject): { value: AnyObject; unread: string[] } {
   const template = mapAt(set, 'spec', 'template');
-  const elements = [...walk(valueAt(set, ['spec', 'generators']))].flatMap(([, generator]) =>
-    listAt(generator, 'list', 'elements'),
-  );
   const name = textAt(template, 'metadata', 'name') ?? '';
-  const [element, second] = elements.filter((candidate) => fill(name, candidate) === application.metadata.name);
+  const [element, second] = elementsOf(set).filter((candidate) => fill(name, candidate) === application.metadata.name);
 
   let value = application;
   for (const { source, at } of argoSourcesOf(application)) {
@@ -28,6 +25,20 @@ export function withTemplate(application: AnyObject, set: AnyObject): { value: A
   const isUnsure =
     textAt(set, 'spec', 'templatePatch') || textsIn(own(value, 'spec')).some((text) => text.includes(UNREAD));
   return { value, unread: isUnsure ? [`the parameters of ApplicationSet ${set.metadata.name}`] : [] };
+}
+
+/** The Applications that a set makes, as far as Git tells. */
+export function applicationsOf(set: AnyObject): AnyObject[] {
+  const template = { ...mapAt(set, 'spec', 'template'), apiVersion: set.apiVersion, kind: 'Application' };
+  return [undefined, ...elementsOf(set)].map(
+    (element) => mapTexts(template, (text) => fill(text, element)) as AnyObject,
+  );
+}
+
+function elementsOf(set: AnyObject): unknown[] {
+  return [...walk(valueAt(set, ['spec', 'generators']))].flatMap(([, generator]) =>
+    listAt(generator, 'list', 'elements'),
+  );
 }
 
 /** Only a list generator has its parameters in Git. */

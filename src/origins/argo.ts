@@ -70,8 +70,9 @@ function partOf(
       `${nameOfApp(app)} is built by a plugin, and trueup runs none. Make the change in its source by hand.`,
     );
   }
-  const isFound = !value.kustomize && !value.directory;
-  if (value.helm || (isFound && type === 'Helm') || (isFound && artifact.fileAt(posix.join(folder, 'Chart.yaml'))))
+  // Argo CD takes a folder that has both a chart and a kustomization for Kustomize.
+  const mayBeChart = !value.kustomize && !value.directory && !kustomization;
+  if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(posix.join(folder, 'Chart.yaml')))))
     return asHelm({ value, versions, index });
   if (!kustomization || value.directory)
     return {

@@ -3,7 +3,7 @@ import { equal } from '../base/json.js';
 import type { AnyObject } from '../kube/identity.js';
 import { APP_KINDS, APPLICATION_SET, type AppRef, argoSourcesOf } from '../owners/apps.js';
 import type { Hold } from '../plan/plan.js';
-import { mapAt, textAt } from '../yaml/location.js';
+import { listAt, mapAt, textAt } from '../yaml/location.js';
 import { nameOfApp, setNameOf } from './app.js';
 import { withTemplate } from './application-set.js';
 import { type Declaration, within } from './origin.js';
@@ -25,6 +25,16 @@ export function locationsOf(app: AnyObject): string[] {
   );
 }
 
+/** Environments often share a name and a chart, and differ only in their values files or their destination. */
+export function isSameApp(one: AnyObject, other: AnyObject): boolean {
+  const signatureOf = (app: AnyObject) => [
+    locationsOf(app),
+    app.kind === 'Application' ? argoSourcesOf(app).map(({ source }) => listAt(source, 'helm', 'valueFiles')) : [],
+    mapAt(app, 'spec', 'destination'),
+  ];
+  return equal(signatureOf(one), signatureOf(other));
+}
+
 /** An app as Git has it, since that may be ahead of the state and has the inline values. Failing that, as the state has it. */
 export function declarationOf(ref: AppRef, around: Surroundings): Declaration | undefined {
   const { app, parentBuild } = around;
@@ -38,11 +48,12 @@ export function declarationOf(ref: AppRef, around: Surroundings): Declaration | 
   const failure = parentBuild?.failures[0]?.hold;
   // A parent may patch what a file says, so the file alone counts only without a parent in this repository.
   const maySearch = !failure || !app.parent?.ref?.facts || failure.reason === 'other-repository';
+  const search = (fits: (value: AnyObject) => boolean) =>
+    maySearch ? around.inRepository(kind, name, ref.namespace, ({ value }) => fits(value)) : undefined;
   const found: Declaration | undefined =
     around.inParent(kind, name, ref.namespace) ??
-    (maySearch
-      ? around.inRepository(kind, name, ref.namespace, ({ value }) => !known || equal(locationsOf(value), known))
-      : undefined);
+    search((value) => !known || equal(locationsOf(value), known)) ??
+    search((value) => Boolean(known && ref.facts && isSameApp(ref.facts, value)));
 
   if (!found) return ref.facts && { value: ref.facts, obstacle: failure ?? undeclared(nameOfApp(app)) };
   if (!setName || !ref.facts) return found;

@@ -45,11 +45,23 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
     namespace: option('targetNamespace') ?? written.namespace,
     namePrefix: option('namePrefix') ?? written.namePrefix,
     nameSuffix: option('nameSuffix') ?? written.nameSuffix,
-    images: overriding(listAt(written, 'images'), listAt(option('images'))),
+    images: overriding(
+      listAt(written, 'images'),
+      listAt(option('images')).map((image) => overImage(image, written)),
+    ),
     patches: [...listAt(written, 'patches'), ...listAt(option('patches'))],
     components: [...listAt(written, 'components'), ...components],
   };
   return kustomizePart(artifact, tree, folder, kustomization, overrides);
+}
+
+/** Flux keeps the name or the version of a kustomization's entry, if its own has none. */
+function overImage(image: unknown, kustomization: JsonObject): JsonObject {
+  const { newTag, digest, ...named } = mapAt(
+    listAt(kustomization, 'images').find((other) => textAt(other, 'name') === textAt(image, 'name')),
+  );
+  const hasVersion = textAt(image, 'newTag') ?? textAt(image, 'digest');
+  return { ...named, ...(!hasVersion && { newTag, digest }), ...mapAt(image) };
 }
 
 /** What Flux lists in the kustomization that it makes for a folder without one. */

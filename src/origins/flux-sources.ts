@@ -72,9 +72,9 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
   // Our own output is synced from that source, so it is this repository.
   const isOwn =
     gitops.controller === 'flux' &&
-    ref.kind === 'GitRepository' &&
-    ref.name === gitops.sourceRef &&
-    (!url || repository.own.urls.length === 0);
+    ref.kind === gitops.sourceRef.kind &&
+    ref.name === gitops.sourceRef.name &&
+    (!url || ref.kind !== 'GitRepository' || repository.own.urls.length === 0);
   const checkout = isOwn ? repository.own : checkoutOf(url, around);
   if (ref.kind === 'GitRepository') requireBranch(checkout, revisionOf(source), around);
   const included = listAt(source, 'spec', 'include').flatMap((include) => {

@@ -133,7 +133,7 @@ function chartOfTemplate(
   }
   const [folder, revision] = [posix.join('.', name, '.'), revisionOf(source)];
   const checkout = findCheckout(url, around);
-  const isOwnSource = ref.name === app.site.settings.gitops.sourceRef;
+  const isOwnSource = ref.name === app.site.settings.gitops.sourceRef.name;
   if (checkout ? !follows(checkout, revision) : !isOwnSource) {
     const packedValues = { paths: paths.map((path) => posix.relative(folder, path)), mayBeMissing };
     return { ...distantChart(url, revision ?? 'HEAD', folder, around), replacesDefaults, packedValues };

@@ -5,6 +5,9 @@ import type { Artifact } from '../repository/artifact.js';
 import type { Path } from '../yaml/location.js';
 import type { App } from './app.js';
 
+/** Stands in a build for a variable or a parameter whose value cannot be read. */
+export const UNREAD = 'trueup-unread';
+
 export interface FilePlace {
   readonly file: string;
   readonly document: number;

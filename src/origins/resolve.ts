@@ -43,7 +43,13 @@ export function originOf(app: App, repository: Repository, tree: Tree, parentBui
   );
 }
 
-export function declaredOrigin(declaration: Declaration, around: Surroundings): Origin {
+/** The files that an app would read if it were declared like this. */
+export function filesNamedIn(value: AnyObject, app: App, repository: Repository): string[] {
+  const { parts } = declaredOrigin({ value }, new Surroundings(app, repository, repository.tree));
+  return parts.flatMap(({ files }) => files);
+}
+
+function declaredOrigin(declaration: Declaration, around: Surroundings): Origin {
   const { value, obstacle } = declaration;
   const origin = ORIGINS[value.kind as keyof typeof ORIGINS](declaration, around);
   // A release has nothing to edit but its declaration.

@@ -1,40 +1,44 @@
 import { posix } from 'node:path';
-import { sortBy } from '../base/collections.js';
+import { sortBy, unique } from '../base/collections.js';
 import { safeName } from '../base/names.js';
 import { idOf, type ObjectRef } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { SIGNATURE } from '../memory/memory.js';
 import type { Entry } from '../pipeline/result.js';
-import type { Leaf } from '../routes/delivery.js';
-import type { GitOps } from '../settings/settings.js';
 import { renderFile } from './api-objects.js';
+import { argoLayout } from './argo-apps.js';
+import { fluxLayout } from './flux-apps.js';
+import { guardObjects } from './guard.js';
 import { formatRecord, RECORD_FILE } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
-import { appName, canSync, type SyncedFolder, syncApp } from './sync-apps.js';
+import { appName, CLUSTER_WIDE, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
 
-export interface OutputOptions {
-  readonly cluster: string;
-  readonly gitops: GitOps;
-  /** The cluster's output folder, from the top of the repository. */
-  readonly path: string;
+export interface OutputOptions extends Omit<SyncOptions, 'hasGuard'> {
   /** The files that earlier runs wrote. */
   readonly earlier: readonly string[];
+  /** The apps that someone has made to apply the output. */
+  readonly ownApps?: readonly string[];
 }
-
-/** No namespace can have this name. */
-const CLUSTER_WIDE = '_cluster';
 
 /** Every file of one cluster's output, by its path in that folder. The record comes last. */
 export function clusterFiles(entries: readonly Entry[], options: OutputOptions): Map<string, string> {
-  const placed = place(sortBy(entries, ({ memory }) => idOf(memory.object)));
+  const { gitops, ownApps = [] } = options;
+  const placed = place(
+    sortBy(entries, ({ memory }) => idOf(memory.object)),
+    gitops.controller === 'flux',
+  );
   const files = new Map<string, string>();
   for (const { memory, manifest, text } of placed) {
     const content = manifest ? renderFile([manifest.object]) : text;
     if (content !== undefined && memory.file) files.set(memory.file, content);
   }
+  const folders = unique([...files.keys()].map(posix.dirname)).sort();
+  const hasGuard = gitops.guard && folders.some((folder) => needsGuard(leafOf(posix.basename(folder))));
+  if (hasGuard)
+    files.set(`${GUARD_FOLDER}/policy.yaml`, renderFile(guardObjects(canSync(gitops) ? ownApps : undefined)));
   return new Map([
     ...files,
-    ...(canSync(options.gitops) ? syncFiles([...files.keys()], options) : []),
+    ...(canSync(gitops) ? syncFiles(folders, { ...options, hasGuard }) : []),
     [RECORD_FILE, formatRecord(placed.map(({ memory }) => memory))],
   ]);
 }
@@ -43,17 +47,28 @@ function fileNameOf(object: ObjectRef): string {
   return `${safeName(kindOf(object).toLowerCase())}_${safeName(object.name, 100)}.yaml`;
 }
 
-function place(entries: readonly Entry[]): Entry[] {
+/** Gives each file its folder, `apply/<namespace>/<leaf>`. A leaf fills up over all that one app takes. */
+function place(entries: readonly Entry[], hasAppPerNamespace: boolean): Entry[] {
   const items = entries.flatMap((entry) => {
     const { memory, manifest, text } = entry;
-    const earlier = memory.file && posix.dirname(memory.file);
-    if (manifest) {
-      const home = `apply/${manifest.namespace ? safeName(manifest.namespace) : CLUSTER_WIDE}/${manifest.leaf}`;
-      return [{ entry, earlier, home }];
-    }
-    return text !== undefined && earlier ? [{ entry, earlier, home: earlier.replace(/-\d+$/, '') }] : [];
+    const [top, oldScope, oldShelf] = memory.file?.split('/') ?? [];
+    const scope = manifest ? (manifest.namespace ? safeName(manifest.namespace) : CLUSTER_WIDE) : oldScope;
+    const leaf = manifest ? manifest.leaf : text !== undefined && oldShelf && leafOf(oldShelf);
+    const within = (namespace?: string) => (hasAppPerNamespace ? `${namespace}/` : '');
+    return leaf
+      ? [
+          {
+            entry,
+            scope,
+            home: within(scope) + leaf,
+            earlier: top === 'apply' ? within(oldScope) + oldShelf : undefined,
+          },
+        ]
+      : [];
   });
-  const folders = new Map([...shelve(items)].map(([{ entry }, folder]) => [entry, folder]));
+  const folders = new Map(
+    [...shelve(items)].map(([{ entry, scope }, shelf]) => [entry, `apply/${scope}/${posix.basename(shelf)}`]),
+  );
 
   return entries.map((entry) => {
     const { memory } = entry;
@@ -62,39 +77,30 @@ function place(entries: readonly Entry[]): Entry[] {
   });
 }
 
-function syncFiles(paths: readonly string[], { cluster, gitops, path, earlier }: OutputOptions): [string, string][] {
-  const render = (folder: SyncedFolder) => renderFile([syncApp(folder, gitops)]);
+function syncFiles(folders: readonly string[], options: OutputOptions & SyncOptions): [string, string][] {
+  const { cluster, gitops, path, earlier } = options;
+  const { apps, objects, appOfApps } = (gitops.controller === 'flux' ? fluxLayout : argoLayout)(folders, options);
   const wasIn = new Map(
     earlier.filter((file) => file.startsWith('sync')).map((file) => [posix.basename(file), posix.dirname(file)]),
   );
-  const leaves = [
-    ...new Set(paths.filter((file) => file.startsWith('apply/')).map((file) => posix.dirname(file))),
-  ].sort();
-
-  const apps = leaves.map((folder) => {
-    const [, scope = '', leaf = ''] = folder.split('/');
-    const namespace = scope === CLUSTER_WIDE ? undefined : scope;
-    const synced = {
-      name: appName(cluster, namespace, leaf),
-      path: `${path}/${folder}`,
-      holds: leaf.replace(/-\d+$/, '') as Leaf,
-      namespace,
-    };
-    const file = `${scope}_${leaf}.yaml`;
-    return { synced, file, home: 'sync', earlier: wasIn.get(file) };
-  });
   // Room is left in sync/ for the apps that keep sync-2/ and its followers applied.
-  const shelved = shelve(apps, MAX_OBJECTS - 100);
-  const overflow = [...new Set(shelved.values())].filter((folder) => folder !== 'sync');
+  const shelved = shelve(
+    apps.map((one) => ({ ...one, home: 'sync', earlier: wasIn.get(one.file) })),
+    MAX_OBJECTS - 100,
+  );
+  const overflow = unique(shelved.values()).filter((folder) => folder !== 'sync');
 
-  const files: [string, string][] = [
-    ...[...shelved].map(([{ synced, file }, folder]): [string, string] => [`${folder}/${file}`, render(synced)]),
-    ...overflow.map((folder): [string, string] => [
-      `sync/${folder}.yaml`,
-      render({ name: appName(cluster, folder), path: `${path}/${folder}`, holds: 'apps' }),
-    ]),
+  const files = [
+    ...objects,
+    ...[...shelved].map(([{ app, file }, folder]) => [`${folder}/${file}`, app] as const),
+    ...overflow.map(
+      (folder) => [`sync/${folder}.yaml`, appOfApps(appName(cluster, folder), `${path}/${folder}`)] as const,
+    ),
+    ['root.yaml', appOfApps(appName(cluster), `${path}/sync`)] as const,
+  ].map(([file, object]): [string, string] => [file, renderFile([object])]);
+  const keep: [string, string] = [
+    'sync/.keep',
+    `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`,
   ];
-  if (files.length === 0)
-    files.push(['sync/.keep', `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`]);
-  return [...files, ['root.yaml', render({ name: appName(cluster), path: `${path}/sync`, holds: 'apps' })]];
+  return apps.length > 0 ? files : [keep, ...files];
 }

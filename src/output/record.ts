@@ -16,10 +16,10 @@ export function formatRecord(memories: readonly Memory[]): string {
   return wrap(sortBy(memories, ({ object }) => idOf(object)).map(formatEntry));
 }
 
-function formatEntry({ object, uid, createdAt, route, revision, file, patchedIn, fields }: Memory): string {
+function formatEntry({ object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed }: Memory): string {
   // A key of several parts keeps their order, so paths are not sorted.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
-  return JSON.stringify({ object, uid, createdAt, route, revision, file, patchedIn, fields: written });
+  return JSON.stringify({ object, uid, createdAt, route, revision, file, patchedIn, fields: written, reviewed });
 }
 
 function wrap(entries: readonly string[]): string {

@@ -1,15 +1,13 @@
 import { posix } from 'node:path';
 import { isInside } from '../base/paths.js';
 import type { Store } from '../cluster/store.js';
-import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { ARGO_TRACKING_ID, annotationOf, INSTANCE_LABEL, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type AnyObject, idOf, nameOf } from '../kube/identity.js';
 import { groupOf } from '../kube/kinds.js';
 import { isAnnotated } from '../memory/annotations.js';
 import { type GitOps, IN_CLUSTER } from '../settings/settings.js';
 import { listAt, textAt, valueAt } from '../yaml/location.js';
 import { APPLICATION, type AppRef, foldersOf, HELM_RELEASE, KUSTOMIZATION, OWN_APP_PREFIX } from './apps.js';
-
-const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 
 /** Finds the app that deploys an object, leaving out those that deploy trueup's output. */
 export class AppFinder {
@@ -44,6 +42,22 @@ export class AppFinder {
     return isInside(ours, theirs) || isInside(theirs, ours);
   }
 
+  /** The apps with other names than ours whose folder is, holds or lies in the output. */
+  appsOverOutput(): string[] {
+    const apps = [
+      ...this.store.list(APPLICATION).map(fromApplication),
+      ...this.store.list(KUSTOMIZATION).map((facts) => ({ ...fromApplication(facts), kind: 'Kustomization' as const })),
+    ];
+    return apps
+      .filter(
+        (app) =>
+          !app.name.startsWith(OWN_APP_PREFIX) &&
+          !this.foreign.includes(app.name) &&
+          foldersOf(app)?.some((folder) => this.overlapsOutput(folder)),
+      )
+      .map(({ name }) => name);
+  }
+
   isOwn(app: AppRef): boolean {
     const folder = posix.join('/', foldersOf(app)?.[0] ?? '');
     return app.name.startsWith(OWN_APP_PREFIX) || isInside(folder, posix.join('/', this.outputPath, 'apply'));
@@ -61,7 +75,12 @@ export class AppFinder {
     if (!name) return undefined;
     const found = this.store.get(KUSTOMIZATION, name, namespace);
     // Labels get copied, from a claim template for one; the inventory lists what Flux itself has applied.
-    const entry = [object.metadata.namespace, object.metadata.name, groupOf(object.apiVersion), object.kind].join('_');
+    const entry = [
+      object.metadata.namespace,
+      object.metadata.name.replaceAll(':', '__'),
+      groupOf(object.apiVersion),
+      object.kind,
+    ].join('_');
     const isListed = () => this.store.where(KUSTOMIZATION, 'inventory', inventoryOf, entry).length > 0;
     if (found && inventoryOf(found) && !isListed()) return undefined;
     const app: AppRef = { kind: 'Kustomization', name, namespace, facts: found };
@@ -78,7 +97,8 @@ export class AppFinder {
     return listing
       .filter(
         (application) =>
-          deploysHere(application) || application.metadata.name === object.metadata.labels?.[INSTANCE_LABEL],
+          deploysHere(valueAt(application, ['spec', 'destination'])) ||
+          application.metadata.name === object.metadata.labels?.[INSTANCE_LABEL],
       )
       .map(fromApplication)
       .find((app) => !this.isOwn(app) && app.name !== tracked?.name);
@@ -129,7 +149,8 @@ function resourceIdsOf(application: AnyObject): string[] {
     );
 }
 
-export function deploysHere(application: AnyObject): boolean {
-  const [server, name] = ['server', 'name'].map((key) => textAt(application, 'spec', 'destination', key));
+/** Whether a destination is the cluster in which Argo CD itself runs. */
+export function deploysHere(destination: unknown): boolean {
+  const [server, name] = ['server', 'name'].map((key) => textAt(destination, key));
   return name ? name === 'in-cluster' : (server ?? IN_CLUSTER).startsWith(IN_CLUSTER);
 }

@@ -61,14 +61,14 @@ const SPECS: Record<string, Filter> = {
   [APPLICATION]: only('destination', { source: argoSource, sources: argoSource }),
   [APPLICATION_SET]: only('goTemplate'),
   [KUSTOMIZATION]: only(
-    'sourceRef path targetNamespace namePrefix nameSuffix images components ignoreMissingComponents suspend',
+    'sourceRef path targetNamespace namePrefix nameSuffix images components ignoreMissingComponents suspend kubeConfig',
     {
       patches: leaveOut,
       postBuild: leaveOut,
       commonMetadata: leaveOut,
     },
   ),
-  [HELM_RELEASE]: only('chart chartRef releaseName targetNamespace valuesFrom suspend', {
+  [HELM_RELEASE]: only('chart chartRef releaseName targetNamespace valuesFrom suspend kubeConfig', {
     install: schemaCheck,
     upgrade: schemaCheck,
     values: leaveOut,

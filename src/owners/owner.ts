@@ -1,9 +1,9 @@
 import { isObject } from '../base/json.js';
 import type { Store } from '../cluster/store.js';
 import { annotationOf, HELM_RELEASE_NAME, LAST_APPLIED } from '../kube/annotations.js';
-import { type AnyObject, controllerOf } from '../kube/identity.js';
+import { type AnyObject, controllerOf, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import type { OwnerReference } from '../kube/types.js';
+import { FIELD_MANAGERS, isController, KUBECTL_APPLY, managersOf } from '../kube/managers.js';
 import { WORKLOAD_KINDS } from '../kube/workloads.js';
 import { compileMatch, type Matcher } from '../policy/match.js';
 import type { SourceEntry } from '../settings/settings.js';
@@ -16,9 +16,18 @@ export interface GitOwner {
   readonly entry?: SourceEntry;
 }
 
+export interface OperatorOwner {
+  readonly type: 'operator';
+  /** What a policy lists in `allowOwners`: the kind of the operator's resource or, if none is known, its own name. */
+  readonly kind: string;
+  readonly name?: string;
+}
+
 export type Owner =
-  | { readonly type: 'operator'; readonly reference: Readonly<OwnerReference> }
+  | OperatorOwner
   | GitOwner
+  /** Some app of a GitOps controller, of which only its field manager tells. */
+  | { readonly type: 'controller'; readonly manager: string }
   | { readonly type: 'helm'; readonly release: string }
   | { readonly type: 'kubectl' }
   | { readonly type: 'none' };
@@ -29,7 +38,7 @@ const PASSIVE_CONTROLLERS: readonly string[] = [...WORKLOAD_KINDS, 'ReplicaSet',
 /** Whether the files under an entry of `sources` have an object's definition. */
 export type Defines = (entry: SourceEntry, object: AnyObject) => boolean;
 
-/** Tells the owners of a cluster's objects by annotations, labels and references, since kubectl hides `managedFields`. */
+/** Tells the owners of a cluster's objects by references, annotations and labels, and by `managedFields` if the state has them. */
 export function compileOwners(
   store: Store,
   { finder, settings }: Site,
@@ -57,17 +66,41 @@ export function compileOwners(
     const reference = controllerOf(object);
     const isPodOrClaim = object.kind === 'Pod' || object.kind === 'PersistentVolumeClaim';
     if (reference && !(isPodOrClaim && PASSIVE_CONTROLLERS.includes(kindOf(reference))))
-      return { type: 'operator', reference };
+      return { type: 'operator', kind: kindOf(reference), name: reference.name };
     if (reference && object.kind === 'Pod') return { type: 'none' };
 
     const app = finder.appOf(object);
     const release = annotationOf(object, HELM_RELEASE_NAME);
-    const isApplied = lastAppliedOf(object) !== undefined;
-    const entry = entryFor(object, app, Boolean(app ?? release) || isApplied);
+    const isApplied =
+      lastAppliedOf(object) !== undefined || managersOf(object).some(({ manager }) => manager === KUBECTL_APPLY);
+    const manager = controllerManagerOf(object);
+    const entry = entryFor(object, app, Boolean(app ?? release ?? manager) || isApplied);
     if (app || entry) return { type: 'git', app, entry };
     if (release) return { type: 'helm', release };
-    return { type: isApplied ? 'kubectl' : 'none' };
+    if (manager) return { type: 'controller', manager };
+    return isApplied ? { type: 'kubectl' } : (unreferencedOperatorOf(object) ?? { type: 'none' });
   };
+}
+
+function controllerManagerOf(object: AnyObject): string | undefined {
+  // Before a sync that is refused, Argo CD takes over kubectl's fields. Those are still kubectl's.
+  const isKubectls = lastAppliedOf(object) !== undefined;
+  const found = managersOf(object).find(
+    (entry) => isController(entry) && (entry.operation === 'Update' || !isKubectls),
+  );
+  // Argo CD leaves no tracking id on a namespace that it manages, but it does leave this.
+  const isManaged =
+    isKind(object, 'Namespace') && annotationOf(object, 'argocd.argoproj.io/sync-options') === 'ServerSideApply=true';
+  return found?.manager ?? (isManaged ? FIELD_MANAGERS.argocd : undefined);
+}
+
+/** Some operators leave no controlling reference, so that a database outlives its resource. None sets a volume back. */
+function unreferencedOperatorOf(object: AnyObject): OperatorOwner | undefined {
+  if (object.kind.startsWith('PersistentVolume')) return undefined;
+  const reference = object.metadata.ownerReferences?.find((owner) => kindOf(owner).includes('.'));
+  if (reference) return { type: 'operator', kind: kindOf(reference), name: reference.name };
+  const label = object.metadata.labels?.['app.kubernetes.io/managed-by'];
+  return label && /operator/i.test(label) ? { type: 'operator', kind: label } : undefined;
 }
 
 /** What `kubectl apply` last sent for this very object, or 'unreadable'. Operators copy the annotation to children. */
@@ -89,7 +122,9 @@ export function lastAppliedOf(object: AnyObject): AnyObject | 'unreadable' | und
 export function describeOwner(owner: Owner): string {
   switch (owner.type) {
     case 'operator':
-      return `${kindOf(owner.reference)} ${owner.reference.name}`;
+      return owner.name ? `${owner.kind} ${owner.name}` : owner.kind;
+    case 'controller':
+      return `an app of ${owner.manager}`;
     case 'git':
       return owner.app ? describeApp(owner.app) : `the source ${owner.entry?.path}`;
     case 'helm':

@@ -1,6 +1,7 @@
 import { kindOf } from '../kube/kinds.js';
 import type { History } from '../memory/memory.js';
 import { factsOf, ORIGIN_KINDS } from '../owners/facts.js';
+import { trackingNeed } from '../owners/tracking.js';
 import { matchesCluster, usesNamespaceLabels } from '../policy/match.js';
 import { needsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
@@ -33,11 +34,16 @@ export function needsOfCluster(
     const scope = settings.maxWorkloads === undefined ? undefined : scopeOf(ofPolicies, kind);
     return scope ? [need('PersistentVolumeClaim', scope.namespaces), need('Pod', scope.namespaces)] : [];
   });
+  const { controller, tracking } = settings.gitops;
+  const correctsRunningPods =
+    ofPolicies.some(({ kind, onlyUncontrolled }) => kind === 'Pod' && !onlyUncontrolled) &&
+    policies.some(({ runningPods, allowOwners }) => runningPods || allowOwners?.length);
   return [
     ...ofPolicies,
     ...ofRecord.values(),
     ...ofWaves,
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
     ...SITE_NEEDS,
+    ...(correctsRunningPods && controller === 'argocd' && !tracking ? [trackingNeed(settings.gitops)] : []),
   ];
 }

@@ -3,11 +3,13 @@ import { groupBy, sortBy, unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
 import type { Stop } from '../gates/stops.js';
 import { planWave } from '../gates/waves.js';
-import { getField } from '../kube/field-path.js';
+import { annotationOf, MEMORY } from '../kube/annotations.js';
 import { idOf, refOf } from '../kube/identity.js';
 import { isApplied, type Memory, type Recorded } from '../memory/memory.js';
+import { isAbout } from '../memory/recall.js';
+import { guardFailureIn } from '../owners/apps.js';
 import { describeOwner } from '../owners/owner.js';
-import { policiesOf } from '../plan/change.js';
+import { type Change, policiesOf } from '../plan/change.js';
 import { toFieldChanges } from '../plan/field-changes.js';
 import { ImpactAssessor } from '../plan/impact.js';
 import {
@@ -21,7 +23,8 @@ import {
 } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 import { type Delivery, deliveryOf, type Manifest } from '../routes/delivery.js';
-import type { Exception } from '../settings/settings.js';
+import { isRefused } from '../routes/manifest/revision.js';
+import { type Exception, GUARD_REMEDY } from '../settings/settings.js';
 import { type Outcome, outcomeOf } from './outcomes.js';
 import type { Settled } from './settle.js';
 import type { Survey } from './survey.js';
@@ -101,7 +104,7 @@ export function resultOf(
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
     withdrawn: decisions.flatMap((decision) => withdrawalOf(decision, remarks) ?? []),
-    steps: remarks.steps,
+    steps: [...guardSteps(survey), ...remarks.steps],
     wave:
       maxWorkloads === undefined
         ? undefined
@@ -118,6 +121,12 @@ export function resultOf(
     selected: evaluation.selected,
     usedExceptions: new Set(decisions.flatMap((decision) => exceptionsUsedBy(decision, settled))),
   };
+}
+
+function guardSteps({ site: { facts, settings } }: Survey): string[] {
+  const failure = guardFailureIn(facts);
+  if (!failure || !settings.gitops.guard) return [];
+  return [`The guard cannot be installed, so only volumes are synced: ${failure}. ${GUARD_REMEDY}`];
 }
 
 function undelivered(
@@ -203,21 +212,22 @@ function changeOf(
 
 function statusOf(
   { changes, fresh, memory, manifest }: Delivery,
-  { standing }: Target,
+  { live, standing }: Target,
   { history }: Survey,
 ): PlannedChange['status'] {
-  const { recollection, record, baseline } = standing;
-  const written = manifest && recollection?.isConfirmed ? (record?.fields ?? []) : [];
-  const isUndone = changes.some(
-    ({ path, to }) =>
-      !equal(getField(baseline, path), to) && written.some((field) => equal([field.path, field.value], [path, to])),
-  );
-  if (isUndone) return 'undone';
   // A pull request's own output is not yet committed, so with --base only that commit counts.
   const committed = memory && (history.base ?? history.current).get(idOf(memory.object));
-  const isWritten = manifest ? committed?.text() !== undefined : fresh.length === 0;
-  const isRecorded = committed?.revision === memory?.revision || (!manifest && !history.base);
-  return isWritten && isRecorded ? 'pending' : 'new';
+  if (!manifest)
+    return fresh.length === 0 && (!history.base || committed?.revision === memory?.revision) ? 'pending' : 'new';
+  if (!committed || standing.isNew || !isAbout(committed, live))
+    return committed?.revision === memory?.revision && committed?.text() ? 'pending' : 'new';
+
+  const isWritten = ({ path, to }: Change) =>
+    committed.fields.some((field) => equal([field.path, field.value], [path, to]));
+  if (annotationOf(live, MEMORY.revision) === committed.revision) return changes.some(isWritten) ? 'undone' : 'new';
+  if (committed.text() === undefined) return 'new';
+  if (committed.revision === memory?.revision) return 'pending';
+  return committed.reviewed && isRefused(committed, live, standing.baseline) ? 'refused' : 'new';
 }
 
 function withdrawalOf(

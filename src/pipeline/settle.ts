@@ -3,6 +3,7 @@ import { nextStops } from '../gates/gates.js';
 import { firstStops, isContested } from '../gates/holds.js';
 import { type Attempts, Stops } from '../gates/stops.js';
 import { remember } from '../memory/remember.js';
+import { trackingIn } from '../owners/tracking.js';
 import { isHold } from '../plan/plan.js';
 import { compileMatch } from '../policy/match.js';
 import { correct, type Target } from '../routes/correction.js';
@@ -66,17 +67,20 @@ function stampOf(target: Target, stops: Stops): string {
 function compileManifests(surveys: readonly Survey[]): (stops: Stops) => [Target, Attempt][] {
   const known = new Map<Target, { stamp: string; attempt: Attempt }>();
   const attempters = surveys.flatMap(({ targets, site: { settings }, store }) => {
+    const tracking = settings.gitops.tracking ?? trackingIn(store, settings.gitops);
     const takeOver = settings.takeOver.map((match) => compileMatch(match, store));
-    return targets.filter(({ owner }) => owner.type !== 'git').map((target) => ({ target, settings, takeOver }));
+    return targets
+      .filter(({ owner }) => owner.type !== 'git')
+      .map((target) => ({ target, settings, takeOver, tracking }));
   });
   return (stops) =>
-    attempters.map(({ target, settings, takeOver }) => {
+    attempters.map(({ target, settings, takeOver, tracking }) => {
       const stamp = stampOf(target, stops);
       if (known.get(target)?.stamp !== stamp) {
         const isTakenOver = takeOver.some((mismatchOf) => !mismatchOf(target.standing.baseline));
         known.set(target, {
           stamp,
-          attempt: attemptManifest(target, stops, { controller: settings.gitops.controller, isTakenOver }),
+          attempt: attemptManifest(target, stops, { ...settings.gitops, tracking, isTakenOver }),
         });
       }
       return [target, known.get(target)?.attempt];

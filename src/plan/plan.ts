@@ -50,8 +50,11 @@ export interface FieldChange extends Authors {
 export interface PlannedChange {
   readonly object: ObjectRef;
   readonly route: Route;
-  /** `pending` is in the earlier output but not in effect; `undone` was in effect, and someone has changed it. */
-  readonly status: 'new' | 'pending' | 'undone';
+  /**
+   * `pending` is in the earlier output but not in effect. `refused` is there too, but for an object that has changed
+   * since. `undone` was in effect, and someone has changed it. The last two are written anew.
+   */
+  readonly status: 'new' | 'pending' | 'refused' | 'undone';
   /** The file of another app that this run edits for it. */
   readonly file?: string;
   readonly restarts: number;
@@ -75,6 +78,8 @@ export type HoldReason =
   | 'other-repository'
   | 'drifted'
   | 'automated'
+  | 'force-replace'
+  | 'downgrade'
   | 'conflict'
   | 'immutable'
   | 'invalid'

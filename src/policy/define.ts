@@ -17,6 +17,7 @@ const commonOptions = {
   match: matchSchema,
   allowOwners: list('The Kind.group of operators whose objects may be corrected.'),
   allowDelete: flag('Lets a reclaim policy, or a claim retention policy, become one that deletes data.'),
+  allowDowngrade: flag('Lets an image go back from a newer version that someone else has set.'),
   helmValues: {
     type: 'object',
     description: 'Helm values to set as well where a chart refuses the change without them.',
@@ -137,11 +138,21 @@ export function defineRule<Options extends PolicyOptions, Subject extends KubeOb
     const options = isObject(given) ? (rule.normalize?.(given) ?? given) : given;
     const violations = violationsOf(options);
     if (violations.length > 0) return finish({ name: options?.name }, violations);
-    const { name, description, match, allowDelete, helmValues } = options;
+    const { name, description, match, allowDelete, allowDowngrade, helmValues } = options;
     const behaviour = rule.behaviour(options) as PolicyBehaviour & PolicyOptions;
     const allowOwners = [...(options.allowOwners ?? []), ...(behaviour.allowOwners ?? [])];
     return finish(
-      { defaultKinds: rule.kinds, ...behaviour, name, description, match, allowDelete, helmValues, allowOwners },
+      {
+        defaultKinds: rule.kinds,
+        ...behaviour,
+        name,
+        description,
+        match,
+        allowDelete,
+        allowDowngrade,
+        helmValues,
+        allowOwners,
+      },
       [],
     );
   }

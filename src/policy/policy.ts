@@ -16,6 +16,8 @@ export interface PolicyOptions<Kind extends string = string> {
   readonly allowOwners?: readonly string[];
   /** Lets a reclaim policy, or a claim retention policy, become one that deletes data. @default false */
   readonly allowDelete?: boolean;
+  /** Lets an image go back from a newer version that someone else has set. @default false */
+  readonly allowDowngrade?: boolean;
   /** Helm values to set as well where a chart refuses the change without them. A key has dots between its levels. */
   readonly helmValues?: Readonly<Record<string, unknown>>;
 }

@@ -8,8 +8,10 @@ import { type AnyObject, idOf } from '../kube/identity.js';
 import { doubleQuoted } from '../kube/write-yaml.js';
 import { addApiObject } from '../output/api-objects.js';
 import { readManifest } from '../output/earlier-output.js';
+import { guardObjects } from '../output/guard.js';
 import type { Entry } from '../pipeline/result.js';
 import type { ClusterPlan } from '../plan/plan.js';
+import { settingsFor } from '../settings/settings.js';
 import type { RunOptions } from './options.js';
 import { openInputs, planProject } from './plan-project.js';
 
@@ -25,12 +27,13 @@ export class TrueupChart extends Chart {
         message: `a chart is for one cluster; pick ${listOf(names, 'or')}`,
       });
     const { results, plan } = await planProject(inputs);
-    return new TrueupChart(
-      scope,
-      id,
-      plan.clusters[0] as ClusterPlan,
-      results.flatMap(({ entries }) => entries.flatMap(manifestsOf)),
-    );
+    const manifests = results.flatMap(({ entries }) => entries.flatMap(manifestsOf));
+    const { guard } = settingsFor(inputs.project.settings, names[0] ?? '').gitops;
+    const hasGuard = guard && manifests.some(({ kind }) => kind !== 'PersistentVolume');
+    return new TrueupChart(scope, id, plan.clusters[0] as ClusterPlan, [
+      ...(hasGuard ? guardObjects(undefined) : []),
+      ...manifests,
+    ]);
   }
 
   private constructor(

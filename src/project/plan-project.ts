@@ -4,7 +4,9 @@ import { portableRelative } from '../base/paths.js';
 import { collecting, InputError, type Problem } from '../base/problems.js';
 import { Store } from '../cluster/store.js';
 import { entryDefines } from '../origins/entry.js';
+import { APPLICATION } from '../owners/apps.js';
 import type { Defines } from '../owners/owner.js';
+import type { Site } from '../owners/site.js';
 import { type FleetResult, type Observer, planFleet } from '../pipeline/fleet.js';
 import { needsOfCluster } from '../pipeline/needs.js';
 import { reviewRun } from '../pipeline/review.js';
@@ -16,6 +18,7 @@ import { findCommit } from '../repository/git.js';
 import { settingsFor } from '../settings/settings.js';
 import type { Need } from '../state/state.js';
 import { type ClusterSource, clusterSourcesOf, savedSources } from './cluster-sources.js';
+import { checkDestinations, mayBeSpokes } from './destinations.js';
 import { hashKeyOf, type RunOptions } from './options.js';
 import { otherSites } from './other-sites.js';
 import { type EarlierOutput, Project } from './project.js';
@@ -34,6 +37,9 @@ export interface PlannedProject extends FleetResult {
   readonly project: Project;
   readonly plan: Plan;
   readonly earlier: ReadonlyMap<string, EarlierOutput>;
+  readonly sites: ReadonlyMap<string, Site>;
+  /** The clusters that the Argo CD of another serves, although the settings do not say so. */
+  readonly spokes: readonly string[];
 }
 
 export interface PlanResult {
@@ -75,6 +81,7 @@ export async function openInputs(options: RunOptions): Promise<Inputs> {
     ...project.writtenClusters(),
   ]).sort();
 
+  await collecting(problems, () => checkDestinations(project.settings, clusters));
   if (problems.length === 0) return { project, policies, sources, clusters, baseCommit };
   for (const source of sources.filter(({ connect }) => !connect)) await collecting(problems, () => source.read([]));
   throw new InputError(problems);
@@ -86,6 +93,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
   const { options, settings } = project;
   const today = (options.now ?? new Date()).toISOString().slice(0, 10);
   const earlier = new Map<string, EarlierOutput>();
+  const sites = new Map<string, Site>();
 
   const members = sources.map(({ name, read }) => ({
     name,
@@ -97,6 +105,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       options.onProgress?.(`Planning ${name}`);
       const site = project.siteOf(name, state);
       checkOutputIsShipped(site, project);
+      sites.set(name, site);
       const defines: Defines = (entry, object) => entryDefines(entry, object, project.repository);
       return { store: new Store(name, state, hashKeyOf(options)), site, policies, history, today, defines };
     },
@@ -108,12 +117,19 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
   });
   if (fleet.results.length === 0) throw new InputError(fleet.problems);
 
+  const unsure = clusters.length > 1 ? mayBeSpokes(settings, [...sites.values()]) : [];
+  const known = unsure.length > 0 ? [...sites.values(), ...(await otherSites(project, [...sites.keys()]))] : [];
+  const spokes = known.some(({ facts }) => facts.knows(APPLICATION)) ? unsure : [];
   const plan: Plan = {
     clusters: fleet.results.map((result) => result.plan),
     failed: fleet.failed,
     warnings: [
       ...reviewRun(fleet.results, policies, settings.exceptions ?? [], today, clusters),
       ...reviewProject(project, policies, clusters, fleet.results),
+      ...spokes.map((name) => ({
+        where: 'trueup.yaml',
+        message: `the state of ${name} shows no Argo CD, so its apps deploy to the cluster that another's Argo CD calls "${name}"; if that is wrong, set clusters.${name}.gitops.destination`,
+      })),
     ],
     policies: policies.map(({ name, source }) => ({
       name,
@@ -121,5 +137,5 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       line: source?.line,
     })),
   };
-  return { ...fleet, project, plan, earlier };
+  return { ...fleet, project, plan, earlier, sites, spokes };
 }

@@ -1,6 +1,6 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { unique } from '../base/collections.js';
-import { isInside } from '../base/paths.js';
+import { isInside, portableRelative } from '../base/paths.js';
 import { InputError, type Problem } from '../base/problems.js';
 import { suggest } from '../base/words.js';
 import { exclusionsOf } from '../origins/flux-sources.js';
@@ -9,6 +9,7 @@ import { fluxSourceKind } from '../owners/apps.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterResult } from '../pipeline/result.js';
 import type { Policy } from '../policy/policy.js';
+import { firstIgnored } from '../repository/git.js';
 import { settingsFor } from '../settings/settings.js';
 import type { Project } from './project.js';
 
@@ -36,7 +37,7 @@ export function reviewProject(
           {
             where: SETTINGS,
             message:
-              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output',
+              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output; an app of your own has to apply guard/ first',
           },
         ]
       : []),
@@ -61,11 +62,28 @@ export function reviewProject(
  */
 export function checkOutputIsShipped({ name, settings: { gitops }, facts }: Site, project: Project): void {
   if (gitops.controller !== 'flux') return;
-  const source = facts.get(fluxSourceKind('GitRepository'), gitops.sourceRef, gitops.namespace);
+  const { kind, name: sourceName, namespace = gitops.namespace } = gitops.sourceRef;
+  const source = facts.get(fluxSourceKind(kind), sourceName, namespace);
   const path = project.outputPathOf(name);
   if (!exclusionsOf(source, project.top, project.repository)(`${path}/root.yaml`)) return;
   throw new InputError({
     where: path,
-    message: `is left out of the artifact of GitRepository ${gitops.sourceRef}, by .sourceignore or its own ignore or sparseCheckout, so Flux would never apply it; include it there`,
+    message: `is left out of the artifact of ${kind} ${sourceName}, by .sourceignore or its own ignore or sparseCheckout, so Flux would never apply it; include it there`,
+  });
+}
+
+/**
+ * A rule such as `volumes/` would keep a manifest out of Git, although the plan calls its volume protected.
+ * @throws InputError
+ */
+export function checkIsCommitted(project: Project, cluster: string, files: readonly string[]): void {
+  // Output that is written elsewhere is for a look.
+  if (project.options.out !== undefined || !isInside(project.out, project.top)) return;
+  const paths = files.map((file) => portableRelative(project.top, join(project.out, cluster, file)));
+  const ignored = firstIgnored(project.top, paths);
+  if (!ignored) return;
+  throw new InputError({
+    where: ignored.rule,
+    message: `makes Git ignore ${ignored.path}, which would then never be applied; add the line !/${portableRelative(project.top, project.out)}/** after it`,
   });
 }

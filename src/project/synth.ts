@@ -8,6 +8,8 @@ import { settingsFor } from '../settings/settings.js';
 import type { RunOptions } from './options.js';
 import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
 
+import { checkIsCommitted } from './review-project.js';
+
 export interface SynthResult extends PlanResult {
   /** The files that differ from what was there, output and edited sources alike. */
   readonly files: readonly { readonly path: string; readonly change: 'added' | 'changed' | 'removed' }[];
@@ -51,11 +53,20 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
 
 function outputChanges(
   { plan: { name }, entries, keptFolders }: ClusterResult,
-  { project, earlier }: PlannedProject,
+  { project, earlier, sites, spokes }: PlannedProject,
 ): FileChange[] {
   const { folder, paths = [] } = earlier.get(name) ?? {};
-  const { gitops } = settingsFor(project.settings, name);
-  const files = clusterFiles(entries, { cluster: name, gitops, path: project.outputPathOf(name), earlier: paths });
+  const stated = settingsFor(project.settings, name).gitops;
+  const gitops = spokes.includes(name) ? { ...stated, destination: { name } } : stated;
+  const ownApps = sites.get(name)?.finder.appsOverOutput();
+  const files = clusterFiles(entries, {
+    cluster: name,
+    gitops,
+    path: project.outputPathOf(name),
+    earlier: paths,
+    ownApps,
+  });
+  checkIsCommitted(project, name, [...files.keys()]);
   const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));
   return folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
 }

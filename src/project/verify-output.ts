@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { unique } from '../base/collections.js';
-import { mapConcurrently } from '../base/concurrently.js';
 import { collecting, InputError, type Problem, throwProblems } from '../base/problems.js';
 import { listOf } from '../base/words.js';
 import { Store } from '../cluster/store.js';
@@ -9,7 +8,8 @@ import { isApplied, type Memory } from '../memory/memory.js';
 import { type Claim, listApps } from '../origins/app.js';
 import { entryDefines } from '../origins/entry.js';
 import { readManifest } from '../output/earlier-output.js';
-import { compileOwners } from '../owners/owner.js';
+import { GUARD_FOLDER } from '../output/sync-apps.js';
+import { compileOwners, type Owner } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import { SITE_NEEDS } from '../pipeline/needs.js';
 import { usesNamespaceLabels } from '../policy/match.js';
@@ -20,7 +20,9 @@ import type { Kubectl } from '../state/live/kubectl.js';
 import { readLive } from '../state/live/read-live.js';
 import { need } from '../state/state.js';
 import { isOutstanding, type Verdict, verifyEdited } from '../verify/built-objects.js';
-import { DryRun, type Failure, fetchLive, inBatches } from '../verify/dry-run.js';
+import { DryRun, type Failure } from '../verify/dry-run.js';
+import { verifyGuard } from '../verify/guard.js';
+import { verifyManifests } from '../verify/manifests.js';
 import { clusterSourcesOf } from './cluster-sources.js';
 import type { RunOptions } from './options.js';
 import { otherSites } from './other-sites.js';
@@ -74,14 +76,15 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
     .map(([file, text]) => readManifest(text, `${folder.name}/${file}`));
   const inApps = [...history.current.values()].filter(({ route }) => !isApplied(route));
   const needs = [...SITE_NEEDS, ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : [])];
-  const state =
-    inApps.length > 0 ? await readLive(kubectl, { ...project.options, needs }) : { objects: [], listed: [] };
+  const state = await readLive(kubectl, { ...project.options, needs });
   const site = project.siteOf(cluster, state);
-  const dryRun = new DryRun(kubectl, settings.gitops.controller, site.finder);
+  const ownerOf = compileOwners(new Store(cluster, state), site, (entry, object) =>
+    entryDefines(entry, object, project.repository),
+  );
+  const dryRun = new DryRun(kubectl, settings.gitops.controller);
 
-  const objects = inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata }));
-  const live = new Map(
-    (await mapConcurrently(inBatches(objects), 4, (batch) => fetchLive(kubectl, batch))).flatMap((batch) => [...batch]),
+  const live = await dryRun.read(
+    inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata })),
   );
   // An edit that has arrived is the owner's from then on. A patch stays ours, and has to go on building.
   const isPatch = ({ file, patchedIn }: Memory) => Boolean(patchedIn ?? (file && folder.files.has(file)));
@@ -90,7 +93,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
     return object && (isPatch(memory) || isOutstanding(memory, object)) ? [{ memory, live: object }] : [];
   });
   const gone = inApps.filter((memory) => isPatch(memory) && !live.has(idOf(memory.object)));
-  const { failures, skipped } = await verifyInApps(due, new Store(cluster, state), site, project, dryRun);
+  const { failures, skipped } = await verifyInApps(due, ownerOf, site, project, dryRun);
   return {
     cluster,
     manifests: manifests.length,
@@ -99,7 +102,8 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
     skipped,
     unbuilt: unique(skipped.map(({ subject }) => subject)),
     failures: [
-      ...(await dryRun.verify(manifests)),
+      ...(folder.files.has(`${GUARD_FOLDER}/policy.yaml`) ? await verifyGuard(kubectl, site) : []),
+      ...(await verifyManifests(manifests, dryRun, { gitops: settings.gitops, ownerOf })),
       ...gone.map(({ object }) => ({ subject: idOf(object), message: 'the object is gone' })),
       ...failures,
     ],
@@ -108,21 +112,20 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
 
 async function verifyInApps(
   due: readonly { memory: Memory; live: AnyObject }[],
-  store: Store,
+  ownerOf: (live: AnyObject) => Owner,
   site: Site,
   project: Project,
   dryRun: DryRun,
 ): Promise<Verdict> {
   if (due.length === 0) return { failures: [], skipped: [] };
   const { repository, options } = project;
-  const ownerOf = compileOwners(store, site, (entry, object) => entryDefines(entry, object, repository));
   const claims = due.flatMap((one) =>
     [ownerOf(one.live)].flatMap((owner) => (owner.type === 'git' ? [{ ...one, site, owner }] : [])),
   );
   const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies Claim[]);
   const edited = claims.flatMap((claim) => [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim, app })));
   const { failures, skipped } = await withTools(repository, options, (tools) =>
-    verifyEdited(edited, new Renderer(tools, options.onProgress), dryRun.applyAll),
+    verifyEdited(edited, new Renderer(tools, options.onProgress), dryRun),
   );
   const unowned = due.filter(({ live }) => !claims.some((claim) => claim.live === live));
   return {

@@ -8,8 +8,9 @@ import type { Readers } from '../origins/readers.js';
 import type { Hold } from '../plan/plan.js';
 import type { Build, Renderer } from '../render/renderer.js';
 import type { Tree } from '../repository/tree.js';
+import { listAt, textAt } from '../yaml/location.js';
 import { affectedBy } from './affected.js';
-import { isDerived, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
+import { isDerived, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
 import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
 
 export interface Prover {
@@ -36,6 +37,7 @@ export interface Fault {
   /** Where it shows. */
   readonly app?: App;
   readonly file?: string;
+  readonly shift?: Shift;
 }
 
 /**
@@ -70,23 +72,44 @@ export async function prove(claim: Claim, prover: Prover): Promise<Fault[]> {
   );
   if (misses.length > 0) return misses;
 
-  // A change to a declaration, or to a ConfigMap of values, is judged by what the app that it describes builds.
-  const declarations = new Set(
-    builds.flatMap(({ before, after }) => [...before.origin.seen, ...after.origin.seen]).map(idOf),
-  );
-  const isDeclaration = (id: string) => declarations.has(id) || declarations.has(id.replace(/\/.*\//, '/'));
+  const isDeclaration = compileDeclarations(builds, readers);
   const strays = await Promise.all(
     builds.map(async ({ app, before, after }) => {
       // An app that our own patch has broken has nothing to compare with.
       const shifts = before.failures.length > after.failures.length ? [] : shiftsBetween(before, after);
       const unwished = shifts
         .filter(({ id }) => !isDeclaration(id))
-        .flatMap((shift) => unwishedIn(shift, app, prover) ?? []);
+        .flatMap((shift) => unwishedIn(shift, app, prover) ?? [])
+        .filter((shift) => !isFollowingHook(shift, shifts, (id) => prover.wishes.has(keyOf(app, id))));
       const real = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
-      return real.map((shift) => strayFault(shift, app, requests, inFiles(app)));
+      return real.map((shift) => {
+        const file = shift.after?.file;
+        const files = file && edited.includes(file) ? renderer.tools.repository.nameOf(file) : inFiles(app);
+        return { ...strayFault(shift, app, requests, files), shift };
+      });
     }),
   );
   return [...strays.flat(), ...strangerFaults(claim, prover)];
+}
+
+/** A change to a declaration, or to a ConfigMap of values, is judged by what the apps that it describes build. */
+function compileDeclarations(
+  builds: readonly { app: App; before: Build; after: Build }[],
+  readers: Readers,
+): (id: string) => boolean {
+  const seen = new Set(builds.flatMap(({ before, after }) => [...before.origin.seen, ...after.origin.seen]).map(idOf));
+  // A release may take values from a ConfigMap that another app deploys, and is then built without them.
+  const judged = new Set(builds.map(({ app }) => app));
+  const unjudged = new Set(
+    readers.apps
+      .filter((app) => !judged.has(app) && builds.some((other) => other.app.site === app.site))
+      .flatMap(({ ref }) =>
+        listAt(ref?.facts, 'spec', 'valuesFrom').map(
+          (from) => `${textAt(from, 'kind')}/${ref?.namespace}/${textAt(from, 'name')}`,
+        ),
+      ),
+  );
+  return (id) => !unjudged.has(id) && (seen.has(id) || seen.has(id.replace(/\/.*\//, '/')));
 }
 
 /** What a chart makes up anew with each render, such as passwords. */

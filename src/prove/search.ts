@@ -1,9 +1,13 @@
-import { getOrCreate } from '../base/collections.js';
+import { getOrCreate, groupBy } from '../base/collections.js';
+import { equal } from '../base/json.js';
 import type { App } from '../origins/app.js';
+import { UNREAD } from '../origins/origin.js';
+import { touches } from '../plan/change.js';
 import { type Hold, isHold } from '../plan/plan.js';
 import type { Edit, Tree } from '../repository/tree.js';
 import { patchRoute } from '../routes/patch/patch.js';
 import type { Offer, Route } from '../routes/route.js';
+import { definitionsOf } from '../routes/source/definitions.js';
 import { sourceRoute } from '../routes/source/source.js';
 import { NotEditable } from '../yaml/editor.js';
 import { Automated } from '../yaml/rewrite.js';
@@ -30,7 +34,7 @@ export interface Leeway {
   staysInPatch(request: Request): boolean;
 }
 
-type Obstacle = Pick<Fault, 'hold'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
+type Obstacle = Omit<Fault, 'type'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
 
 /** Patches come last, and so are worked out on top of all other edits, as the next run will find them. */
 const ROUTES = [sourceRoute, patchRoute];
@@ -60,10 +64,14 @@ export async function findEdits(
     obstacles.get(request)?.some((obstacle) => obstacle.type === type);
   let [tree, unpatched] = [start, start];
 
+  /** How many of a request's offers on the present route have failed. */
+  const spent = new Map<Request, number>();
+
   async function* editsFor(request: Request, route: Route): AsyncGenerator<Exclude<Offer, Hold>> {
+    let count = 0;
     for await (const offer of route.offers(request, { renderer, readers, tree, start })) {
       if (isHold(offer)) obstacles.get(request)?.push({ type: 'not-editable', hold: offer });
-      else yield offer;
+      else if (count++ >= (spent.get(request) ?? 0)) yield offer;
     }
   }
 
@@ -72,6 +80,12 @@ export async function findEdits(
     let trial: Tree;
     try {
       trial = tree.with(edits);
+      if (
+        trial
+          .differingFrom(tree)
+          .some((file) => trial.read(file)?.includes(UNREAD) && !tree.read(file)?.includes(UNREAD))
+      )
+        throw new NotEditable('it would have to repeat a value that trueup cannot read');
     } catch (error) {
       if (!(error instanceof NotEditable)) throw error;
       return [obstacleOf(error, renderer.tools.repository.nameOf(edits[0]?.file ?? ''))];
@@ -103,12 +117,21 @@ export async function findEdits(
       batch.map(async (request) => [request, (await editsFor(request, route).next()).value] as const),
     );
     const offers = new Map(firsts.filter(([, offer]) => offer));
-    if (offers.size === 0 || (await attempt(offers, route)).length === 0) return;
+    const faults = offers.size > 0 ? await attempt(offers, route) : [];
+    if (faults.length === 0) return;
     const open = [...offers.keys()];
+    // In a shared base every first offer fails, and halving would build the base once for each.
+    const blamed = blame(offers, faults, tree);
+    for (const [request, fault] of blamed) {
+      obstacles.get(request)?.push(fault);
+      spent.set(request, (spent.get(request) ?? 0) + 1);
+    }
+    if (blamed.size > 0) return solve(open, route);
     for (const half of [open.slice(0, open.length >> 1), open.slice(open.length >> 1)]) await solve(half, route);
   }
 
   for (const route of ROUTES) {
+    spent.clear();
     const isOpen = (request: Request) =>
       !grants.has(request) && !hasMet(request, 'automated') && !hasMet(request, 'refused');
     await solve(
@@ -124,6 +147,30 @@ export async function findEdits(
     refusals.set(request, telling?.hold ?? noWayTo(request, built?.part.tool === 'helm'));
   }
   return { tree, unpatched, grants, refusals };
+}
+
+/** The offers that edit the definition of an object which then changes although it should not. */
+function blame(
+  offers: ReadonlyMap<Request, { edit?: Edit }>,
+  faults: readonly Obstacle[],
+  tree: Tree,
+): Map<Request, Obstacle> {
+  const shared = faults.flatMap((fault) => {
+    const [definition] = fault.type === 'shared' && fault.shift?.after ? definitionsOf(fault.shift.after, tree) : [];
+    return definition ? [{ fault, ...definition.place }] : [];
+  });
+  const byDocument = groupBy(shared, ({ file, document }) => `${document} ${file}`);
+  return new Map(
+    [...offers].flatMap(([request, { edit }]) => {
+      const found = byDocument
+        .get(`${edit?.document} ${edit?.file}`)
+        ?.find(
+          ({ fault, at }) =>
+            equal(edit?.at, [...at, ...request.path]) && touches(fault.shift?.differences ?? [], request.path),
+        );
+      return found ? [[request, found.fault]] : [];
+    }),
+  );
 }
 
 function obstacleOf(error: NotEditable, file: string): Obstacle {

@@ -1,8 +1,9 @@
 import { unique } from '../base/collections.js';
-import { MEMORY, PATCH_MARK } from '../kube/annotations.js';
+import { equal } from '../base/json.js';
+import { annotationOf, MEMORY, PATCH_MARK } from '../kube/annotations.js';
 import { type Difference, diffObjects } from '../kube/diff.js';
 import type { FieldPath } from '../kube/field-path.js';
-import type { AnyObject } from '../kube/identity.js';
+import { type AnyObject, isKind } from '../kube/identity.js';
 import { touches } from '../plan/change.js';
 import type { Build, Built } from '../render/renderer.js';
 
@@ -49,6 +50,25 @@ export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]):
     const differences = shift.differences.filter(({ path }) => !touches(random, path));
     return differences.length > 0 ? [{ ...shift, differences }] : [];
   });
+}
+
+/** A Job that runs with every sync, such as a migration. No policy can select it, since it is not there in between. */
+export function isHookRun(object: AnyObject): boolean {
+  const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) => annotationOf(object, key) !== undefined);
+  return isHook && (isKind(object, 'Job') || isKind(object, 'Pod'));
+}
+
+/** Whether a hook only gets what a workload of its app is meant to get. */
+export function isFollowingHook(
+  { before, after, differences }: Shift,
+  all: readonly Shift[],
+  isWished: (id: string) => boolean,
+): boolean {
+  if (!before || !after || !isHookRun(after.object)) return false;
+  const wished = all.filter(({ id }) => isWished(id)).flatMap((shift) => shift.differences);
+  return differences.every(({ path, to }) =>
+    wished.some((other) => equal([other.path.at(-1), other.to], [path.at(-1), to])),
+  );
 }
 
 /** A chart's checksums and version labels follow from its other values. */

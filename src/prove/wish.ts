@@ -2,7 +2,7 @@ import { equal } from '../base/json.js';
 import type { Difference } from '../kube/diff.js';
 import type { FieldPath } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
-import { asTolerations, isTolerationsPath } from '../kube/tolerations.js';
+import { asTolerations, isOrderTelling, isTolerationsPath } from '../kube/tolerations.js';
 import type { App } from '../origins/app.js';
 import type { ObjectPlace } from '../origins/origin.js';
 import { touches } from '../plan/change.js';
@@ -39,6 +39,7 @@ const lacking = (these: unknown, those: unknown) =>
 function isReordering({ path, from, to }: Difference): boolean {
   return (
     isTolerationsPath(path) &&
+    !isOrderTelling(asTolerations(from), asTolerations(to)) &&
     asTolerations(from).length === asTolerations(to).length &&
     lacking(to, from).length + lacking(from, to).length === 0
   );

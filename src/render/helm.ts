@@ -10,11 +10,10 @@ import { listAt, mapAt, mergeMaps, textsIn } from '../yaml/location.js';
 import { digestOfFiles } from './cache.js';
 import { type Chart, documentOf } from './charts.js';
 import { runKustomize } from './kustomize.js';
+import { masked } from './masking.js';
 import { parseObjects } from './objects.js';
 import { BuildFailure } from './programs.js';
 import type { Tools } from './tools.js';
-
-const MIN_MASKED_LENGTH = 6;
 
 export function isHook(object: AnyObject): boolean {
   return annotationOf(object, 'helm.sh/hook') !== undefined;
@@ -61,20 +60,16 @@ export async function renderHelm(part: HelmPart, tree: Tree, tools: Tools, take 
     const output = await programs
       .run('helm', args, { input: writeKubernetesYaml(values) })
       .catch((error: BuildFailure) => {
-        const given = [...textsIn(values), ...part.parameters.map(({ value }) => value)];
+        const given = [
+          ...textsIn([values, part.defaults && documentOf(chart, 'values.yaml')]),
+          ...part.parameters.map(({ value }) => value),
+        ];
         throw new BuildFailure(masked(error.message.replaceAll(folder, 'chart'), given), error.isBroken);
       });
     return parseObjects(output);
   });
   for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, tools);
   return objects;
-}
-
-/** A chart may quote a value in its complaint, and any value may be a password. */
-function masked(message: string, values: readonly string[]): string {
-  const mayBeSecret = values.filter((value) => value.length >= MIN_MASKED_LENGTH).sort((a, b) => b.length - a.length);
-  const forms = mayBeSecret.flatMap((value) => [value, Buffer.from(value).toString('base64')]);
-  return forms.reduce((text, value) => text.replaceAll(value, '<a value>'), message);
 }
 
 /** Hooks do not pass through a post-renderer. */

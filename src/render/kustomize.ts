@@ -10,6 +10,7 @@ import type { Tree } from '../repository/tree.js';
 import { readDocument } from '../yaml/documents.js';
 import { listAt, textAt, textsIn, updateAt } from '../yaml/location.js';
 import { digestOfFiles } from './cache.js';
+import { masked, secretsIn } from './masking.js';
 import { parseObjects } from './objects.js';
 import { BuildFailure } from './programs.js';
 import type { Tools } from './tools.js';
@@ -96,7 +97,7 @@ export async function runKustomize(
     } catch (error) {
       if (!(error instanceof BuildFailure)) throw error;
       throw new BuildFailure(
-        error.message.replaceAll(`${top}/`, '').replace(/^# Warning.*\n/gm, ''),
+        masked(error.message.replaceAll(`${top}/`, '').replace(/^# Warning.*\n/gm, ''), secretsIn(files.values())),
         error.isBroken && !hasRemotes,
       );
     } finally {

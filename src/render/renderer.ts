@@ -18,6 +18,8 @@ import { substituted } from './variables.js';
 /** An object as its controller would apply it. */
 export interface Built extends Rendered {
   readonly part: Part;
+  /** Before Flux has filled in its variables. What is copied into a file comes from this. */
+  readonly unfilled: AnyObject;
   /** The inputs that it was built without. */
   readonly unread: readonly string[];
 }
@@ -123,6 +125,7 @@ function finished({ object, file }: Rendered, part: Part, origin: Origin): Built
   const metadata = mergeMaps(filled.object.metadata, { ...origin.commonMetadata, namespace });
   return {
     object: { ...filled.object, metadata } as AnyObject,
+    unfilled: object,
     file,
     part,
     unread: unique([...origin.unread, ...filled.unread]),

@@ -1,7 +1,6 @@
 import { own } from '../base/json.js';
 import type { AnyObject } from '../kube/identity.js';
-import { UNREAD } from '../origins/application-set.js';
-import type { Origin } from '../origins/origin.js';
+import { type Origin, UNREAD } from '../origins/origin.js';
 import { readDocument } from '../yaml/documents.js';
 import { mapTexts } from '../yaml/location.js';
 

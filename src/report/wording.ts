@@ -70,7 +70,14 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   ].filter((total) => total !== false);
 }
 
-const UNDONE = 'This was applied, and someone has undone it. Find out who before it is synced again.';
+const ABOUT_STATUS = {
+  new: [],
+  pending: [],
+  refused: [
+    'The object has changed since this was reviewed, so its last manifest is refused. This one is for the object as it is now.',
+  ],
+  undone: ['This was applied, and someone has undone it. Merging this applies it again, so find out why first.'],
+};
 const MAX_NODES = 5;
 
 /** What else a reviewer should know of a change. */
@@ -85,7 +92,7 @@ export function remarksOn({ status, route, notes, admitsNodes = [] }: PlannedCha
     ...(route === 'adopt'
       ? ['Adopted: Git now owns every field that its manifest names. Stop using kubectl apply on it.']
       : []),
-    ...(status === 'undone' ? [UNDONE] : []),
+    ...ABOUT_STATUS[status],
   ];
 }
 

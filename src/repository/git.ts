@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 
@@ -58,6 +58,20 @@ export function filesChangedSince(top: string, ref: string): Set<string> | undef
 export function lastChangeOf(top: string, files: readonly string[]): number | undefined {
   const [seconds] = askGit(top, '--literal-pathspecs', 'log', '-1', '--first-parent', '--format=%ct', '--', ...files);
   return seconds === undefined ? undefined : Number(seconds) * 1000;
+}
+
+/** The first of some paths that `git add` would pass over, and the file and line that say so. */
+export function firstIgnored(top: string, paths: readonly string[]): { path: string; rule: string } | undefined {
+  const { stdout } = spawnSync('git', ['check-ignore', '--stdin', '--verbose', '-z'], {
+    cwd: top,
+    input: paths.join('\0'),
+    maxBuffer: 2 ** 31,
+  });
+  const [, file, line, , path] =
+    [...String(stdout ?? '').matchAll(/([^\0]*)\0(\d+)\0([^\0]*)\0([^\0]*)\0/g)].find(
+      ([, , , pattern]) => !pattern?.startsWith('!'),
+    ) ?? [];
+  return path === undefined ? undefined : { path, rule: `${file}:${line}` };
 }
 
 /** The address of `origin` without any login in it. */

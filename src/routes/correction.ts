@@ -1,8 +1,10 @@
 import type { Intent } from '../evaluate/intent.js';
 import { mergeIntents } from '../evaluate/merge.js';
-import { type Abilities, checkUpdate } from '../guards/guards.js';
+import { checkUpdate } from '../guards/guards.js';
+import type { Abilities, Update } from '../guards/update.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
+import type { WrittenField } from '../memory/memory.js';
 import type { Standing } from '../memory/standing.js';
 import type { Owner } from '../owners/owner.js';
 import { attributed, type Change } from '../plan/change.js';
@@ -19,13 +21,13 @@ export interface Target {
 }
 
 /** The versions of an object that a route goes by. */
-export interface Start {
+export interface Start extends Pick<Update, 'isUnderway'> {
   /** What this run's changes are measured from. */
   readonly present: AnyObject;
   /** What the policies run on. */
   readonly version: AnyObject;
-  /** The fields of earlier runs, for their policies. */
-  readonly earlier: readonly Pick<Change, 'path' | 'policies'>[];
+  /** What earlier runs have written. */
+  readonly earlier: readonly WrittenField[];
   readonly abilities: Abilities;
 }
 
@@ -45,15 +47,27 @@ export interface Correction {
 export function correct(
   target: Target,
   intents: readonly Intent[],
-  { present, version, earlier, abilities }: Start,
+  { present, version, earlier, abilities, isUnderway }: Start,
 ): Correction | Hold {
   const asked = mergeIntents(intents, version);
   if (isHold(asked)) return asked;
   const final = applyDifferences(version, asked);
   const changes = attributed(diffObjects(present, final), asked, earlier);
-  const mayDelete = target.intents.filter(({ policy }) => policy.allowDelete).map(({ policy }) => policy.name);
+  const saying = (option: 'allowDelete' | 'allowDowngrade') =>
+    target.intents.filter(({ policy }) => policy[option]).map(({ policy }) => policy.name);
+  const [mayDelete, mayDowngrade] = [saying('allowDelete'), saying('allowDowngrade')];
   const hold =
     changes.length > 0 &&
-    checkUpdate({ before: present, after: final, changes, abilities, isNew: target.standing.isNew, mayDelete });
+    checkUpdate({
+      before: present,
+      after: final,
+      changes,
+      abilities,
+      isNew: target.standing.isNew,
+      mayDelete,
+      mayDowngrade,
+      written: earlier,
+      isUnderway,
+    });
   return hold || { target, final, asked, changes, mayDelete };
 }

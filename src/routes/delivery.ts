@@ -3,7 +3,7 @@ import type { Memory, Route } from '../memory/memory.js';
 import type { Change } from '../plan/change.js';
 import type { Hold } from '../plan/plan.js';
 
-export type Leaf = 'volumes' | 'workloads' | 'pods' | 'objects' | 'created' | 'one-off';
+export type Leaf = 'volumes' | 'workloads' | 'adopted' | 'pods' | 'objects' | 'created' | 'one-off';
 
 /** A file in the cluster's output. */
 export interface Manifest {

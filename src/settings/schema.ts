@@ -1,4 +1,4 @@
-import { type JsonSchema, list, map, text } from '../base/json-schema.js';
+import { flag, type JsonSchema, list, map, text } from '../base/json-schema.js';
 import { matchSchema } from '../policy/match-schema.js';
 
 const valuesKey = text('A key of the values file, with dots between its levels.');
@@ -8,7 +8,33 @@ const overridable = {
     controller: { enum: ['argocd', 'flux'], default: 'argocd', description: 'What applies the output.' },
     repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
     revision: text('The branch that pull requests are merged into. The default is HEAD.'),
-    sourceRef: text('Flux: the GitRepository. The default is flux-system.'),
+    guard: flag(
+      'Whether the output has the admission policy that lets a manifest apply only once. The default is true.',
+    ),
+    tracking: {
+      enum: ['annotation', 'annotation+label', 'label'],
+      description: 'Argo CD: how it marks what it applies, if the state does not tell.',
+    },
+    sourceRef: {
+      ...map({
+        kind: { enum: ['GitRepository', 'OCIRepository', 'Bucket', 'ExternalArtifact'] },
+        name: text('Its name.'),
+        namespace: text('Its namespace.'),
+      }),
+      type: ['string', 'object'],
+      description:
+        'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
+    },
+    serviceAccountName: text('Flux: the account that applies the output.'),
+    kubeConfig: {
+      ...map({
+        secretRef: map({ name: text('The Secret.'), key: text('Its key.') }, ['name']),
+        configMapRef: map({ name: text('The ConfigMap.') }, ['name']),
+      }),
+      minProperties: 1,
+      maxProperties: 1,
+      description: 'Flux: the cluster to apply to. The default is its own.',
+    },
     namespace: text('Where the Applications or Kustomizations live. The default is argocd or flux-system.'),
     project: text('Argo CD: the AppProject. The default is default.'),
     destination: {

@@ -5,8 +5,16 @@ export interface GitOps {
   /** Argo CD. Without it there is no `sync/`. */
   readonly repoURL?: string;
   readonly revision: string;
-  /** Flux: the GitRepository. */
-  readonly sourceRef: string;
+  /** Whether the output has the admission policy that lets a manifest apply only once. */
+  readonly guard: boolean;
+  /** Argo CD: how it marks what it applies, if the state does not tell. */
+  readonly tracking?: 'annotation' | 'annotation+label' | 'label';
+  /** Flux: the source that has this repository. */
+  readonly sourceRef: { readonly kind: string; readonly name: string; readonly namespace?: string };
+  /** Flux: the account that applies the output. */
+  readonly serviceAccountName?: string;
+  /** Flux: the cluster to apply to, if that is not its own. */
+  readonly kubeConfig?: Readonly<Record<string, unknown>>;
   /** Where the Applications or Kustomizations live. */
   readonly namespace: string;
   readonly project: string;
@@ -64,7 +72,7 @@ export interface Exception {
 }
 
 interface Overridable {
-  readonly gitops?: Partial<GitOps>;
+  readonly gitops?: Partial<Omit<GitOps, 'sourceRef'>> & { readonly sourceRef?: string | Partial<GitOps['sourceRef']> };
   readonly takeOver?: readonly Match[];
   readonly rollout?: { readonly maxWorkloads?: number };
 }
@@ -90,18 +98,27 @@ export interface ClusterSettings {
 export const DEFAULT_FOLDERS = { policies: 'policies', snapshots: 'snapshots', manifests: 'manifests' };
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
+export const GUARD_REMEDY =
+  'It needs Kubernetes 1.30, and a controller that may create admission policies. To do without it, set gitops.guard: false.';
+
 export function settingsFor(settings: Settings, cluster: string): ClusterSettings {
   const overrides = Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
   const gitops = { ...settings.gitops, ...overrides?.gitops };
+  const { sourceRef } = gitops;
   return {
     gitops: {
       controller: 'argocd',
       revision: 'HEAD',
-      sourceRef: 'flux-system',
+      guard: true,
       namespace: gitops.controller === 'flux' ? 'flux-system' : 'argocd',
       project: 'default',
       destination: { server: IN_CLUSTER },
       ...gitops,
+      sourceRef: {
+        kind: 'GitRepository',
+        name: 'flux-system',
+        ...(typeof sourceRef === 'string' ? { name: sourceRef } : sourceRef),
+      },
     },
     takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
     maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,

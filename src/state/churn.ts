@@ -1,6 +1,8 @@
-import { isObject, type JsonObject, pick } from '../base/json.js';
+import { isObject, type JsonObject, own, pick } from '../base/json.js';
 import { kindOf } from '../kube/kinds.js';
+import { otherManagersOf } from '../kube/managers.js';
 import type { CustomResource, KubeObject } from '../kube/types.js';
+import { listAt } from '../yaml/location.js';
 
 const TICKING_TIMES = ['lastHeartbeatTime', 'lastProbeTime', 'lastUpdateTime'];
 const TICKING_ANNOTATIONS = [
@@ -37,6 +39,21 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
   'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
 };
 
+/** Why the app that installs our guard fails, in the words of Argo CD or Flux. */
+function failureIn({ failure, operationState, conditions }: JsonObject): string | undefined {
+  const { phase, message = '' } = (operationState ?? {}) as { phase?: string; message?: string };
+  const condition = [conditions ?? []]
+    .flat()
+    .find(
+      (one) =>
+        /Error$/.test(String(own(one, 'type'))) || (own(one, 'type') === 'Ready' && own(one, 'status') === 'False'),
+    );
+  const hasFailed = phase === 'Failed' || phase === 'Error' || message.includes('Retrying');
+  const refused = listAt(operationState, 'syncResult', 'resources').find((one) => own(one, 'status') === 'SyncFailed');
+  const said = failure ?? (hasFailed ? (own(refused, 'message') ?? message) : own(condition, 'message'));
+  return typeof said === 'string' ? said.replace(/\.? (Retrying attempt|\(retried) .*/s, '') : undefined;
+}
+
 function latest(history: unknown, index: number, keys: readonly string[]): unknown[] | undefined {
   return Array.isArray(history) && history.length > 0 ? [pick(history.at(index), keys)] : undefined;
 }
@@ -55,11 +72,12 @@ export function withoutNewestCommit(object: KubeObject): KubeObject {
 export function removeChurn(object: KubeObject): void {
   const kind = kindOf(object);
   const resource = object as CustomResource;
-  // A manifest that lets a volume be deleted is pinned to its resourceVersion.
+  // These two have no generation, and their resourceVersion changes only with them.
   clear(
     object.metadata,
-    kind === 'PersistentVolume' ? ['managedFields', 'selfLink'] : ['managedFields', 'selfLink', 'resourceVersion'],
+    kind === 'PersistentVolume' || kind === 'ConfigMap' ? ['selfLink'] : ['selfLink', 'resourceVersion'],
   );
+  if (object.metadata.managedFields) object.metadata.managedFields = otherManagersOf(object) as never;
   if (isObject(object.metadata.annotations)) {
     for (const key of TICKING_ANNOTATIONS) delete object.metadata.annotations[key];
   }
@@ -67,7 +85,8 @@ export function removeChurn(object: KubeObject): void {
   const steady = STEADY_STATUS[kind];
   if (steady) {
     clear(object, ['operation']);
-    resource.status = steady(resource.status);
+    const failure = /^trueup\..*\.guard$/.test(object.metadata.name) ? failureIn(resource.status) : undefined;
+    resource.status = failure ? { ...steady(resource.status), failure } : steady(resource.status);
   }
   if (kind === 'Node') clear(resource.status, ['images']);
   const conditions = resource.status?.conditions;

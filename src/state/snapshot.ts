@@ -5,6 +5,7 @@ import { InputError } from '../base/problems.js';
 import { homeNamespaceOf, idOf } from '../kube/identity.js';
 import { kindOf, namesKind } from '../kube/kinds.js';
 import { redact } from '../kube/redact.js';
+import type { KubeObject } from '../kube/types.js';
 import { withoutNewestCommit } from './churn.js';
 import { type Listing, type Need, type State, scopeOf } from './state.js';
 
@@ -40,11 +41,14 @@ export function narrowState({ objects, listed }: State, needs: readonly Need[]):
   });
   const kept = [...groupBy(objects, kindOf)].flatMap(([kind, group]) => {
     const scope = scopeOf(listings, kind);
-    const relevant = needs.filter((need) => namesKind(need.kind, kind));
-    const excerpt = relevant.every((need) => need.excerpt) ? relevant[0]?.excerpt : undefined;
+    const ofKind = needs.filter((need) => namesKind(need.kind, kind));
+    const excerptOf = ({ metadata: { namespace } }: KubeObject) => {
+      const relevant = ofKind.filter(({ namespaces }) => !namespace || (namespaces?.includes(namespace) ?? true));
+      return relevant.every((need) => need.excerpt) ? relevant[0]?.excerpt : undefined;
+    };
     return group
       .filter(({ metadata: { namespace } }) => scope && (!namespace || (scope.namespaces?.includes(namespace) ?? true)))
-      .map((object) => excerpt?.(object) ?? object);
+      .map((object) => excerptOf(object)?.(object) ?? object);
   });
   return { objects: kept, listed: listings };
 }

@@ -1,6 +1,8 @@
+import { equal } from '../base/json.js';
 import { listOf } from '../base/words.js';
-import { getField, withField } from '../kube/field-path.js';
+import { formatPath, getField, withField } from '../kube/field-path.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
+import { redact } from '../kube/redact.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
 import type { Memory } from '../memory/memory.js';
 import type { App } from '../origins/app.js';
@@ -8,7 +10,7 @@ import { touches } from '../plan/change.js';
 import { noiseOf } from '../prove/proof.js';
 import { differencesBetween, isDerived } from '../prove/shifts.js';
 import { builtFor, type Renderer } from '../render/renderer.js';
-import type { Applier, Failure } from './dry-run.js';
+import type { DryRun, Failure } from './dry-run.js';
 import { unplannedChanges } from './unplanned.js';
 
 /** An object that was corrected in its app's source. */
@@ -36,7 +38,7 @@ const OWNER_MARKS = [
 ];
 
 /** Whether the live object lacks a value that was written for it. */
-export function isOutstanding({ fields }: Memory, live: AnyObject): boolean {
+export function isOutstanding({ fields }: Pick<Memory, 'fields'>, live: AnyObject): boolean {
   return fields.some(({ path, value }) => {
     const current = getField(live, path);
     if (isTolerationsPath(path)) return withoutTolerations(asTolerations(value), asTolerations(current)).length > 0;
@@ -44,8 +46,21 @@ export function isOutstanding({ fields }: Memory, live: AnyObject): boolean {
   });
 }
 
+/** The fields that are neither what was reviewed nor what was written. */
+function overtaken({ fields }: Memory, live: AnyObject): string[] {
+  const safe = redact(live);
+  return fields
+    .filter(
+      ({ path, value, was }) =>
+        was &&
+        ![was.value, value].some((known) => equal(known, getField(safe, path))) &&
+        isOutstanding({ fields: [{ path, value, policies: [] }] }, live),
+    )
+    .map(({ path }) => `${formatPath(path)} has changed since the correction was reviewed`);
+}
+
 /** Builds each object as its app does, and asks the API server what applying that would change. */
-export async function verifyEdited(edited: readonly Edited[], renderer: Renderer, apply: Applier): Promise<Verdict> {
+export async function verifyEdited(edited: readonly Edited[], renderer: Renderer, dryRun: DryRun): Promise<Verdict> {
   const { tree } = renderer.tools.repository;
   const verdict: Verdict = { failures: [], skipped: [] };
   const builds = await Promise.all(edited.map(async (one) => ({ ...one, build: await renderer.build(one.app, tree) })));
@@ -62,7 +77,7 @@ export async function verifyEdited(edited: readonly Edited[], renderer: Renderer
     return [];
   });
 
-  const results = await apply(
+  const results = await dryRun.apply(
     due.map(({ built, live }) => withField(built.object, ['metadata', 'namespace'], live.metadata.namespace)),
   );
   for (const { memory, live, app, built } of due) {
@@ -81,7 +96,12 @@ export async function verifyEdited(edited: readonly Edited[], renderer: Renderer
       ...OWNER_MARKS,
       ...[...derived, ...noise.flatMap(({ differences }) => differences)].map(({ path }) => path),
     ];
-    verdict.failures.push(...unplannedChanges(live, after, memory, ignored).map((message) => ({ subject, message })));
+    verdict.failures.push(
+      ...[...overtaken(memory, live), ...unplannedChanges(live, after, memory, ignored)].map((message) => ({
+        subject,
+        message,
+      })),
+    );
   }
   return verdict;
 }

@@ -1,20 +1,21 @@
 import { equal } from '../base/json.js';
-import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY, PATCH_MARK } from '../kube/annotations.js';
+import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../kube/annotations.js';
 import { type Difference, diffObjects } from '../kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { asTolerations, formatToleration, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
 import type { Memory } from '../memory/memory.js';
 import { isKeyOfCreatedItem } from '../memory/recall.js';
-import { GUARD_ANNOTATIONS } from '../routes/manifest/manifest.js';
+import { SYNC_ANNOTATIONS } from '../routes/manifest/manifest.js';
 
 const BOOKKEEPING: FieldPath[] = [
   ['status'],
   ...['managedFields', 'resourceVersion', 'generation'].map((key) => ['metadata', key]),
   ...[
     ...Object.values(MEMORY),
-    ...Object.keys(GUARD_ANNOTATIONS),
+    ...Object.keys(SYNC_ANNOTATIONS),
     PATCH_MARK,
+    UNGUARDED,
     ARGO_TRACKING_ID,
     LAST_APPLIED,
     'deprecated.daemonset.template.generation',

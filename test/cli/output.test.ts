@@ -113,13 +113,13 @@ it('does not write through a link, nor where a planted journal says', async () =
 });
 
 describe('sync/', () => {
-  it('for Argo CD heals volumes and pods but no workloads, and only the root prunes', async () => {
+  it('for Argo CD heals only volumes, and only the root prunes', async () => {
     const project = small().policies(retain(), agent(), tolerate(undefined, { runningPods: true, templates: false }));
     await project
       .state(database('db', { containers: CONTAINERS, spec: { updateStrategy: { type: 'OnDelete' } } }))
       .synth();
-    const apps = ['root.yaml', ...['pods', 'volumes', 'workloads'].map((leaf) => `sync/default_${leaf}.yaml`)].map(
-      (file) => yamlOf(project, file),
+    const apps = ['root.yaml', ...['pods', 'volumes', 'workloads'].map((leaf) => `sync/${leaf}.yaml`)].map((file) =>
+      yamlOf(project, file),
     );
     expect(
       apps.map(({ metadata, spec }) => [
@@ -130,7 +130,7 @@ describe('sync/', () => {
       ]),
     ).toEqual([
       [undefined, true, true, true],
-      [undefined, false, true, true],
+      [undefined, false, false, true],
       [undefined, false, true, true],
       [undefined, false, false, true],
     ]);
@@ -156,18 +156,21 @@ describe('sync/', () => {
     expect(Object.keys(project.files()).filter((file) => /sync|root/.test(file))).toEqual([]);
   });
 
-  it('gives no app over 1,000 objects, and moves no object between apps', async () => {
+  it('for Flux gives no app over 1,000 objects, and moves no object between apps', async () => {
     const state = [
       many(1001, (i) => boundClaim(`data-${i}`)),
       many(1001, (i) => boundClaim('data', { namespace: `team-${i}` })),
     ];
-    const project = small().state(state).policies(retain());
+    const project = small()
+      .write({ 'trueup.yaml': { gitops: { controller: 'flux' } } })
+      .state(state)
+      .policies(retain());
     await project.synth();
     const sizeOf = (folder) => readdirSync(project.path(`manifests/prod/${folder}`)).length;
     expect(['apply/default/volumes', 'apply/default/volumes-2', 'sync', 'sync-2'].map(sizeOf)).toEqual([
       1000, 1, 901, 103,
     ]);
-    expect(yamlOf(project, 'sync/sync-2.yaml').spec.source.path).toBe('manifests/prod/sync-2');
+    expect(yamlOf(project, 'sync/sync-2.yaml').spec.path).toBe('./manifests/prod/sync-2');
 
     expect((await project.state(state, boundClaim('a-first')).synth()).stdout).toContain(
       '1 file added and 1 file changed',
@@ -240,6 +243,8 @@ describe('all or nothing', () => {
     const start = (...flags) => promisify(execFile)(process.execPath, [BIN, 'synth', ...flags], options);
     const results = await Promise.allSettled([start(), start('--policies', 'other.yaml')]);
     expect(results.map(({ status }) => status)).toContain('fulfilled');
-    expect(new Set(JSON.stringify([project.files(), project.files('apps')]).match(/agent:\d/g)).size).toBe(1);
+    expect(
+      new Set(JSON.stringify([project.manifests(), project.files('apps')]).match(/(?<!=\S{21})agent:\d/g)).size,
+    ).toBe(1);
   });
 });

@@ -31,14 +31,9 @@ const [BASE, PROD] = ['base/db.yaml', 'prod/kustomization.yaml'];
 const APPS = ['prod', 'sandbox'].map((name) => application(name, { path: name }, { namespace: name }));
 const IN_PROD = { match: { namespaces: ['prod'] } };
 const OVERLAY = 'resources:\n  - ../base\n';
-const PATCH_HEAD = [
-  '+patches:',
-  '+  - target: { kind: StatefulSet, name: db }',
-  '+    patch: |',
-  '+      # trueup keeps this patch up to date.',
-];
+const PATCH_HEAD = ['+patches:', '+  - target: { kind: StatefulSet, name: db }', '+    patch: |'];
 const TOLERATION_OPERATION =
-  '+      - { op: add, path: /spec/template/spec/tolerations, value: [ { key: maintenance, operator: Exists, effect: NoSchedule } ] }';
+  '+      - { op: add, path: /spec/template/spec/tolerations, value: [ { key: maintenance, operator: Exists, effect: NoSchedule } ] } # trueup keeps this patch up to date.';
 
 const sync = (project, apps = APPS) =>
   project.state(

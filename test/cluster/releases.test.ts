@@ -144,8 +144,7 @@ describe('a HelmRelease', () => {
         '+        patches:',
         '+          - target: { kind: StatefulSet, name: db }',
         '+            patch: |',
-        '+              # trueup keeps this patch up to date.',
-        '+              - { op: add, path: /spec/template/spec/terminationGracePeriodSeconds, value: 120 }',
+        '+              - { op: add, path: /spec/template/spec/terminationGracePeriodSeconds, value: 120 } # trueup keeps this patch up to date.',
       ],
     });
     expect(podIn(project).terminationGracePeriodSeconds).toBe(120);

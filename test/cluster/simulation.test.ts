@@ -1,10 +1,11 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
+import { guardObjects } from '../../src/output/guard.js';
 import { histories } from '../simulation/histories.ts';
 import { ModelCluster } from '../simulation/model-cluster.ts';
 import { Simulation } from '../simulation/simulation.ts';
 import { runs } from '../support/arbitraries.ts';
-import { useLab } from './lab/index.ts';
+import { installGuard, useLab } from './lab/index.ts';
 
 const { cluster } = useLab({ argo: false, controllers: false });
 
@@ -51,11 +52,13 @@ class RealCluster {
       );
       return true;
     } catch (error) {
-      expect(error.stderr).toMatch(/is invalid|cannot be fulfilled|uid mismatch/i);
+      expect(error.stderr).toMatch(/is invalid|denied request|cannot be fulfilled|uid mismatch/i);
       return false;
     }
   }
 }
+
+beforeAll(() => installGuard(cluster, guardObjects(undefined)));
 
 it.each(fc.sample(histories, runs(25)).map((history, i) => [i, history]))(
   'history %i goes on the real API server as it does in the model',

@@ -167,6 +167,7 @@ describe('a manifest', () => {
         metadata: {
           name: 'db',
           namespace: 'default',
+          uid: db().metadata.uid,
           annotations: {
             'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
             'argocd.argoproj.io/sync-options': 'ServerSideApply=true,Validate=false,Prune=false,Delete=false',
@@ -175,6 +176,9 @@ describe('a manifest', () => {
             'kustomize.toolkit.fluxcd.io/substitute': 'disabled',
             'trueup/fields': 'agent spec.template.spec.containers[agent].image\n',
             'trueup/object': 'StatefulSet/default/db',
+            'trueup/reviewed': expect.stringContaining(
+              '0 /spec/template/spec/containers/1/image =registry.example.com/agent:1.0\n',
+            ),
             'trueup/revision': expect.stringMatching(/^1-[0-9a-f]{8}$/),
             'trueup/route': 'overlay',
           },
@@ -188,7 +192,7 @@ describe('a manifest', () => {
     });
   });
 
-  it('is pinned to its uid only if it could create its object', async () => {
+  it('is pinned to its uid, unless it retains a volume', async () => {
     const project = newProject({
       'policies/own.ts': `export default [
         { name: 'image', match: { kinds: ['Pod'], names: ['imaged'] }, correct({ spec }) { spec.containers[0].image = 'postgres:17'; } },
@@ -200,9 +204,9 @@ describe('a manifest', () => {
       .synth();
     expect(
       Object.entries(project.manifests())
-        .filter(([, { metadata }]) => metadata.uid)
-        .map(([file]) => file),
-    ).toEqual(['default/objects/database.example.com_db.yaml', 'default/pods/pod_imaged.yaml']);
+        .filter(([, { metadata }]) => !metadata.uid)
+        .map(([, { kind }]) => kind),
+    ).toEqual(['PersistentVolume']);
   });
 
   it('is not written if it needs a pin that the state lacks', () => {

@@ -45,9 +45,9 @@ testPolicy(
     },
     { name: 'gives seconds to one that had none', state: having(flaky()), corrections: template(flaky(120)) },
     {
-      name: 'is not covered by a broader one that ends sooner',
+      name: 'goes before a broader one that ends sooner, since the first match counts',
       state: having({ ...flaky(30), key: undefined }),
-      corrections: template({ ...flaky(30), key: undefined }, flaky(120)),
+      corrections: template(flaky(120), { ...flaky(30), key: undefined }),
     },
   ],
 );

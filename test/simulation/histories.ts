@@ -45,7 +45,12 @@ const steps = fc.oneof(
     snapshot: fc.constantFrom('fresh', 'fresh', 'same', 'old', 'withoutVolumes'),
     syncs: fc.boolean(),
   }),
-  step(3, 'sync'),
+  step(3, 'commitSomethingElse'),
+  step(1, 'renameApps'),
+  step(2, 'pushRevert'),
+  step(2, 'setAgentByHand', { name: database, image: fc.constantFrom(FIRST_AGENT, 'agent:2.5', 'agent:9.0') }),
+  step(1, 'untolerateByHand', { name: database }),
+  step(1, 'applyLater', { name: database }),
   step(1, 'selfHeal'),
   step(2, 'snapshot'),
   step(2, 'revert'),
@@ -71,6 +76,8 @@ export const histories = fc.record({
   origins: fc.record({ a: origin, b: origin }),
   reclaimPolicy: fc.constantFrom('Delete', 'Retain'),
   takesOver: fc.boolean(),
+  // As Flux does, and an Application of the user's own. Then only the guard protects.
+  appliesAll: fc.boolean(),
   steps: fc.array(steps, { minLength: 1, maxLength: 14, size: 'max' }),
 });
 

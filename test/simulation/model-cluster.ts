@@ -1,4 +1,7 @@
+import { admits } from './model-guard.ts';
+
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+const GENERATION = '["metadata","generation"]';
 const ATOMIC_MAPS = ['selector', 'claimRef'];
 const KEYED_LISTS = ['containers', 'env'];
 const IDENTITY = /^\["(apiVersion|kind)"\]|^\["metadata","(name|namespace|uid|resourceVersion)"\]/;
@@ -40,7 +43,13 @@ export class ModelCluster {
     const fields = new Map(
       flatten({
         ...object,
-        metadata: { ...object.metadata, uid: `uid-${this.clock}`, resourceVersion: `${this.clock}`, creationTimestamp },
+        metadata: {
+          ...object.metadata,
+          uid: `uid-${this.clock}`,
+          resourceVersion: `${this.clock}`,
+          creationTimestamp,
+          generation: object.kind === 'StatefulSet' ? 1 : undefined,
+        },
       }),
     );
     this.stored.set(object.metadata.name, {
@@ -55,13 +64,23 @@ export class ModelCluster {
 
   /** An ordinary update: its manager takes the fields that it changes. */
   update(object, manager = 'person') {
-    const { fields, owners } = this.stored.get(object.metadata.name);
-    const changed = flatten(object).filter(([name, value]) => !same(fields.get(name), value));
-    for (const [name, value] of changed) {
-      fields.set(name, value);
-      owners.set(name, new Set([manager]));
+    const { fields, owners } = structuredClone(this.stored.get(object.metadata.name));
+    for (const [name, value] of flatten(object).filter(([name, value]) => !same(fields.get(name), value))) {
+      const isRemoved = Array.isArray(value) && value.length === 0;
+      if (isRemoved) fields.delete(name);
+      else fields.set(name, value);
+      owners.set(name, new Set(isRemoved ? [] : [manager]));
     }
+    this.store(object.metadata.name, { fields, owners });
+  }
+
+  store(name, { fields, owners }) {
+    const old = this.stored.get(name).fields;
+    const changed = [...old.keys(), ...fields.keys()].filter((field) => !same(old.get(field), fields.get(field)));
     if (changed.length > 0) fields.set('["metadata","resourceVersion"]', `${++this.clock}`);
+    if (old.has(GENERATION) && changed.some((field) => field.startsWith('["spec"')))
+      fields.set(GENERATION, old.get(GENERATION) + 1);
+    this.stored.set(name, { fields, owners });
   }
 
   setPhase(object, phase) {
@@ -71,30 +90,42 @@ export class ModelCluster {
   clientSideApply(object) {
     const annotated = {
       ...object,
-      metadata: { ...object.metadata, annotations: { [LAST_APPLIED]: JSON.stringify(object) } },
+      metadata: {
+        ...object.metadata,
+        annotations: { ...object.metadata.annotations, [LAST_APPLIED]: JSON.stringify(object) },
+      },
     };
     if (this.stored.has(object.metadata.name)) this.update(annotated, 'kubectl');
     else this.create(annotated, 'kubectl');
   }
 
-  /** Forced, and taking over kubectl's fields first, as Argo CD does. False if it is refused. */
+  /** Forced. As with Argo CD, it then takes over kubectl's fields and applies again. False if it is refused. */
   serverSideApply(manifest, manager) {
-    const { uid, resourceVersion, name } = manifest.metadata;
-    const stored = this.stored.get(name);
-    if (!stored) {
+    const { uid, name } = manifest.metadata;
+    if (!this.stored.has(name)) {
       const canCreate = !uid && isValid(manifest);
       if (canCreate) this.create(manifest, manager);
       return canCreate;
     }
-    const live = unflatten(stored.fields);
+    if (!this.apply(manifest, manager)) return false;
+    const { fields, owners } = this.stored.get(name);
+    if (!fields.has(JSON.stringify(['metadata', 'annotations', LAST_APPLIED]))) return true;
+    for (const managers of owners.values()) if (managers.delete('kubectl')) managers.add(manager);
+    this.apply(manifest, manager);
+    return true;
+  }
+
+  apply(manifest, manager) {
+    const { uid, resourceVersion, name } = manifest.metadata;
+    const { fields, owners } = structuredClone(this.stored.get(name));
+    const live = unflatten(fields);
     if ((uid && uid !== live.metadata.uid) || (resourceVersion && resourceVersion !== live.metadata.resourceVersion))
       return false;
 
-    const { fields, owners } = structuredClone(stored);
     const applied = new Map(flatten(manifest).filter(([field]) => !IDENTITY.test(field)));
     for (const [field, managers] of owners) {
-      const wasOurs = [managers.delete('kubectl'), managers.delete(manager)].includes(true);
-      if (wasOurs && managers.size === 0 && !applied.has(field) && !IDENTITY.test(field)) fields.delete(field);
+      if (managers.delete(manager) && managers.size === 0 && !applied.has(field) && !IDENTITY.test(field))
+        fields.delete(field);
     }
     for (const [field, value] of applied) {
       owners.set(field, new Set([...(same(fields.get(field), value) ? (owners.get(field) ?? []) : []), manager]));
@@ -102,8 +133,8 @@ export class ModelCluster {
     }
     const result = unflatten(fields);
     if (!isValid(result) || losesPodToleration(live, result)) return false;
-    if (!same(live, result)) fields.set('["metadata","resourceVersion"]', `${++this.clock}`);
-    this.stored.set(name, { fields, owners });
+    if (manager === 'argocd-controller' && !admits(live, result)) return false;
+    this.store(name, { fields, owners });
     return true;
   }
 }

@@ -1,5 +1,6 @@
 import { deepStrictEqual, ok } from 'node:assert';
-import { FIRST_AGENT, PASSWORD } from './histories.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { PASSWORD } from './histories.ts';
 import { flatten } from './model-cluster.ts';
 
 const BOOKKEEPING =
@@ -10,41 +11,42 @@ const podSpecOf = (object) => object?.spec?.template?.spec ?? object?.spec;
 export const tolerationKeysOf = (object) =>
   (podSpecOf(object)?.tolerations ?? []).map(({ key }) => key).filter((key) => !key.startsWith('node.'));
 const agentOf = (object) => podSpecOf(object)?.containers?.find(({ name }) => name === 'agent')?.image;
-const routeOf = (manifest) => manifest.metadata.annotations['trueup/route'];
+export const revisionOf = (object) => object?.metadata.annotations?.['trueup/revision'];
+const contentOf = (object) => new Map(flatten(object).filter(([field]) => !BOOKKEEPING.test(field)));
 
-/** Promises 1, 2, 3, 5 and 7, for one manifest that has just been applied or refused. */
-export function checkSync({ manifest, before, after, isAccepted, commit, wasTouched }) {
-  const seen = commit.snapshot.objects.find(({ metadata }) => metadata.name === manifest.metadata.name);
+/**
+ * Promises 1, 2, 3, 5 and 7, for one manifest that has just been applied or refused. `reviewed` is the object in the
+ * snapshot that its revision was made from, and `synced` the manifests that have reached the object before.
+ */
+export function checkSync({ manifest, before, after, isAccepted, commit, reviewed, synced }) {
   ok(Boolean(before) === Boolean(after), 'a sync neither deletes an object nor brings one back');
   if (!isAccepted) {
-    const isUnchanged = before && before.metadata.resourceVersion === seen?.metadata.resourceVersion;
+    const isUnchanged = before && before.metadata.resourceVersion === reviewed?.metadata.resourceVersion;
     return ok(!isUnchanged, 'the server accepts a manifest for the very object that it was made for');
   }
 
-  const [old, now] = [before, after].map(
-    (object) => new Map(flatten(object).filter(([field]) => !BOOKKEEPING.test(field))),
+  const [old, now, seen] = [before, after, reviewed].map(contentOf);
+  const isRetain = (field) => field.endsWith('"persistentVolumeReclaimPolicy"]') && now.get(field) === 'Retain';
+  const changed = [...new Set([...old.keys(), ...now.keys()])].filter(
+    (field) => !isDeepStrictEqual(old.get(field), now.get(field)) && !isRetain(field),
   );
-  // The overlay of a deleted object may reach its successor after the snapshot, and is taken back again.
-  const isSuccessor = wasTouched && !seen?.metadata.annotations?.['trueup/route'];
-  const isStray = (field) => isSuccessor && CORRECTABLE.test(field) && !new Map(flatten(seen)).has(field);
-  for (const [field, value] of old) {
-    ok(now.has(field) || field.endsWith('"tolerations"]') || isStray(field), `${field} is not let go`);
-    const mayChange =
-      CORRECTABLE.test(field) || (routeOf(manifest) === 'adopt' && wasTouched && field.endsWith('"db","image"]'));
-    if (!mayChange) deepStrictEqual(now.get(field), value, `${field} stays as it is`);
+  for (const field of changed) {
+    ok(CORRECTABLE.test(field), `${field} stays as it is`);
+    ok(now.has(field) || field.endsWith('"tolerations"]'), `${field} is not let go`);
+    ok(!synced.some((earlier) => revisionOf(earlier) === revisionOf(manifest)), `${field} is corrected once`);
+    const known = [seen, ...synced.map(contentOf)].map((version) => version.get(field) ?? []);
+    ok(
+      known.some((value) => isDeepStrictEqual(value, old.get(field) ?? [])),
+      `${field} was as reviewed, or as trueup had set it`,
+    );
   }
-  // A list is one field, so only an entry that nobody had seen can be lost with it.
   const lost = tolerationKeysOf(before).filter((key) => !tolerationKeysOf(after).includes(key));
-  const isExcused = (key) =>
-    (key === 'dedicated' && commit.hasEverRemoved) ||
-    (isSuccessor && !tolerationKeysOf(seen).includes(key)) ||
-    (key === 'by-hand' && (seen?.metadata.uid !== before.metadata.uid || !tolerationKeysOf(seen).includes(key)));
   deepStrictEqual(
-    lost.filter((key) => !isExcused(key)),
+    lost.filter((key) => key !== 'dedicated' || !commit.hasEverRemoved),
     [],
     'no toleration is lost',
   );
-  ok(wasTouched || agentOf(after) !== FIRST_AGENT || agentOf(before) === FIRST_AGENT, 'the agent is not rolled back');
+  ok(agentOf(before) !== 'agent:9.0' || agentOf(after) === 'agent:9.0', 'a hand upgrade is not downgraded');
 
   if (before.spec.persistentVolumeReclaimPolicy === 'Retain' && after.spec.persistentVolumeReclaimPolicy !== 'Retain') {
     ok(

@@ -9,12 +9,13 @@ import { settleWithoutRepository } from '../../src/pipeline/settle.js';
 import { survey } from '../../src/pipeline/survey.js';
 import { settingsFor } from '../../src/settings/settings.js';
 import { databaseManifest, otherManifests, POLICIES } from './histories.ts';
-import { checkOutput, checkSync, tolerationKeysOf } from './promises.ts';
+import { checkOutput, checkSync, revisionOf, tolerationKeysOf } from './promises.ts';
 
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const KINDS = ['StatefulSet', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'];
 
-function manifestsIn(files, folder = /^apply\//) {
-  return [...files].filter(([file]) => folder.test(file)).map(([, text]) => readKubernetesYaml(text)[0]);
+function manifestsIn(files) {
+  return [...files].filter(([file]) => file.startsWith('apply/')).map(([, text]) => readKubernetesYaml(text)[0]);
 }
 
 /** Plays one history against a cluster, model or real, and checks the promises as it goes. */
@@ -22,8 +23,11 @@ export class Simulation {
   /** The commits of the main branch. */
   commits = [];
   snapshots = [];
-  /** The names of objects that someone other than trueup has upgraded or replaced. */
-  touched = new Set();
+  /** By the text of a manifest, the snapshot that it was first made from. */
+  reviews = new Map();
+  /** By the name of an object, the manifests that have been applied to it. */
+  synced = new Map();
+  app = 'trueup.prod.all';
 
   constructor(cluster, namespace, history) {
     Object.assign(this, { cluster, namespace, history, others: otherManifests(namespace, history.reclaimPolicy) });
@@ -114,6 +118,8 @@ export class Simulation {
   propose(branch) {
     const main = this.commits.at(-1);
     const { files, plan } = this.synthesize(branch, main.files);
+    for (const text of files.values())
+      if (![...main.files.values()].includes(text)) this.reviews.set(text, branch.snapshot);
     this.commits.push({
       ...branch,
       files,
@@ -166,26 +172,71 @@ export class Simulation {
     if (this.commits.length > 1) this.propose(this.commits.at(-2));
   }
 
+  /** Straight to the main branch, with no run of trueup. */
+  pushRevert() {
+    const { hasEverRemoved, hasEverAllowedDelete } = this.commits.at(-1);
+    if (this.commits.length > 1) this.commits.push({ ...this.commits.at(-2), hasEverRemoved, hasEverAllowedDelete });
+    this.sync();
+  }
+
+  commitSomethingElse() {
+    this.sync();
+  }
+
+  renameApps() {
+    this.app = this.app === 'corrections' ? 'trueup.prod.all' : 'corrections';
+    this.sync();
+  }
+
   /** With nothing left in Git, only a fresh snapshot can tell what was written. */
   loseOutput() {
     this.snapshots = [];
     this.commits = [{ ...this.commits.at(-1), snapshot: this.snapshot(), files: new Map() }];
   }
 
-  sync(_, folder) {
+  sync(folder = /^apply\//) {
     const commit = this.commits.at(-1);
-    for (const manifest of manifestsIn(commit.files, folder)) {
-      const { name } = manifest.metadata;
+    for (const [file, text] of [...commit.files].filter(([path]) => folder.test(path))) {
+      const [manifest] = readKubernetesYaml(text);
+      const { name, namespace = '', annotations } = manifest.metadata;
+      annotations[TRACKING_ID] =
+        `${this.app}:${manifest.kind === 'StatefulSet' ? 'apps' : ''}/${manifest.kind}:${namespace}/${name}`;
       const before = this.live(name);
+      const isOutOfSync =
+        revisionOf(before) !== revisionOf(manifest) ||
+        before.metadata.annotations[TRACKING_ID] !== annotations[TRACKING_ID];
+      if (!isOutOfSync && !this.history.appliesAll && /\/(workloads|pods)\//.test(file)) continue;
       // Our Applications tell Argo CD to take the replica count from the live object.
-      if (before?.spec.replicas !== undefined) manifest.spec.replicas = before.spec.replicas;
+      if (file.includes('/adopted/') && before) manifest.spec.replicas = before.spec.replicas;
       const isAccepted = this.cluster.serverSideApply(manifest, 'argocd-controller');
-      checkSync({ manifest, before, after: this.live(name), isAccepted, commit, wasTouched: this.touched.has(name) });
+      const reviewed = this.reviews.get(text).objects.find(({ metadata }) => metadata.name === name);
+      const synced = this.synced.get(name) ?? [];
+      checkSync({ manifest, before, after: this.live(name), isAccepted, commit, reviewed, synced });
+      if (isAccepted) this.synced.set(name, [...synced, manifest]);
     }
   }
 
-  selfHeal(step) {
-    this.sync(step, /\/(volumes|pods)\//);
+  selfHeal() {
+    this.sync(/\/volumes\//);
+  }
+
+  setAgentByHand({ name, image }) {
+    this.change(name, ({ containers }) => Object.assign(containers[1], { image }));
+  }
+
+  untolerateByHand({ name }) {
+    this.change(name, (pod) => {
+      pod.tolerations &&= pod.tolerations.filter(({ key }) => key !== 'maintenance');
+    });
+  }
+
+  applyLater({ name }) {
+    const origin = this.history.origins[name];
+    if (origin.by !== 'script' || !this.live(name)) return;
+    const manifest = databaseManifest(name, this.namespace, origin, 'postgres:17');
+    const [db] = manifest.spec.template.spec.containers;
+    db.env = [...(db.env ?? []), { name: 'MODE', value: 'fast' }];
+    this.cluster.clientSideApply(manifest);
   }
 
   scale({ name, replicas }) {
@@ -193,7 +244,6 @@ export class Simulation {
   }
 
   upgrade({ name, image }) {
-    this.touched.add(name);
     if (this.history.origins[name].by === 'script')
       this.change(name, ({ containers }) => Object.assign(containers[0], { image }));
     else this.make(name, image);
@@ -217,7 +267,7 @@ export class Simulation {
 
   replace({ name, how }) {
     const object = this.live(name);
-    this.touched.add(name);
+    if (how !== 'restore') this.synced.delete(object?.metadata.name);
     if (object) this.cluster.delete(object);
     if (how === 'recreate') this.make(name);
     if (how !== 'restore' || !object) return;

@@ -5,8 +5,7 @@ import { applyDifferences } from '../../kube/diff.js';
 import { formatPath, getField } from '../../kube/field-path.js';
 import { touches } from '../../plan/change.js';
 import type { Found } from '../../prove/search.js';
-import { shiftsBetween } from '../../prove/shifts.js';
-import type { Renderer } from '../../render/renderer.js';
+import { isHookRun, type Shift, shiftsBetween } from '../../prove/shifts.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Delivery } from '../../routes/delivery.js';
 import { inertiaOf } from './inertia.js';
@@ -53,6 +52,13 @@ export async function deliverInGit(
     .map(({ path }) => formatPath(path));
   const earlier = yielded.length > 0 ? target.standing.record : undefined;
   const committed = applyDifferences(live, pending);
+  const shifts =
+    fresh.length > 0
+      ? shiftsBetween(await renderer.build(app, renderer.tools.repository.tree), await renderer.build(app, found.tree))
+      : [];
+  const hooks = shifts
+    .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
+    .map(({ id }) => id);
   // Where the live object has the value already, the change is told as Git sees it.
   const told = fresh.map((change) =>
     equal(getField(live, change.path), change.to) ? change : { ...change, from: getField(live, change.path) },
@@ -68,20 +74,16 @@ export async function deliverInGit(
     lines: shared && JSON.stringify([shared.file, shared.document, shared.at]),
     notes: [
       inertia ?? [],
+      hooks.length > 0 ? `The same value reaches ${listOf(hooks)}, which its app runs as a hook.` : [],
       yielded.length > 0 ? `Its source has changed ${listOf(yielded)}, and our patch gives way to that.` : [],
     ].flat(),
-    risks: await passwordRisks(wanted, found, renderer),
+    risks: app.ref?.kind === 'Application' ? passwordRisks(shifts) : [],
     isInert: inertia !== undefined,
   };
 }
 
 /** Helm keeps a random password by looking up the old Secret, which `helm template`, and so Argo CD, cannot do. */
-async function passwordRisks({ app, fresh }: Wanted, { tree }: Found, renderer: Renderer): Promise<string[]> {
-  if (fresh.length === 0 || app.ref?.kind !== 'Application') return [];
-  const shifts = shiftsBetween(
-    await renderer.build(app, renderer.tools.repository.tree),
-    await renderer.build(app, tree),
-  );
+function passwordRisks(shifts: readonly Shift[]): string[] {
   // A Secret that differs for any other reason fails the proof.
   const secrets = shifts.filter(({ before, after }) => before && after?.object.kind === 'Secret').map(({ id }) => id);
   return secrets.map(

@@ -41,13 +41,18 @@ export function memoryOf(
   const standing = (earlier?.fields ?? []).filter(
     ({ path, value }) => equal(getField(final, path), value) || touches(changes, path),
   );
-  const memory = remember({
+  const remembered = remember({
     route: patch?.route ?? 'source',
     final,
     changes,
     earlier: earlier && { ...earlier, fields: standing, file: undefined },
     after: last,
   });
+  const wasOf = ({ path }: WrittenField) =>
+    touches(fresh, path)
+      ? { value: canonical(getField(target.live, path)) }
+      : standing.find((field) => equal(field.path, path))?.was;
+  const memory = { ...remembered, fields: remembered.fields.map((field) => ({ ...field, was: wasOf(field) })) };
   if (!patch) return memory;
   const under = redact(patch.under);
   const underPatchOf = ({ path }: WrittenField) => {

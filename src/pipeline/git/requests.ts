@@ -3,7 +3,14 @@ import { equal, isObject } from '../../base/json.js';
 import { applyDifferences } from '../../kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
-import { asTolerations, isTolerationsPath, sameToleration, withoutTolerations } from '../../kube/tolerations.js';
+import {
+  asTolerations,
+  isOrderTelling,
+  isTolerationsPath,
+  sameToleration,
+  withoutTolerations,
+} from '../../kube/tolerations.js';
+import type { Toleration } from '../../kube/types.js';
 import type { App } from '../../origins/app.js';
 import { authorsOf, type Change, touches } from '../../plan/change.js';
 import type { Policy } from '../../policy/policy.js';
@@ -69,7 +76,10 @@ function updateFor(path: FieldPath, from: unknown, to: unknown): Update {
     const kept = withoutTolerations(asTolerations(list), removed).map(
       (entry) => changed.find((other) => sameToleration(entry, other)) ?? entry,
     );
-    return [...kept, ...withoutTolerations(changed, kept)];
+    const appended = [...kept, ...withoutTolerations(changed, kept)];
+    const rank = (entry: Toleration) => to.findIndex((other) => sameToleration(entry, other));
+    const ordered = appended.toSorted((a, b) => rank(a) - rank(b));
+    return isOrderTelling(appended, ordered) ? ordered : appended;
   };
 }
 

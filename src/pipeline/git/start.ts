@@ -1,7 +1,7 @@
 import { canonical, equal } from '../../base/json.js';
 import type { Intent } from '../../evaluate/intent.js';
 import { mergeIntents } from '../../evaluate/merge.js';
-import type { Abilities } from '../../guards/guards.js';
+import type { Abilities } from '../../guards/update.js';
 import { isDestructive } from '../../kube/destructive.js';
 import { applyDifferences, type Difference, fieldsOf } from '../../kube/diff.js';
 import { type FieldPath, getField, itemsOn } from '../../kube/field-path.js';

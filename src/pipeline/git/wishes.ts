@@ -1,20 +1,17 @@
-import { listOf } from '../../base/words.js';
 import type { Stops } from '../../gates/stops.js';
-import { annotationOf } from '../../kube/annotations.js';
 import { applyDifferences, type Difference, diffObjects } from '../../kube/diff.js';
-import { formatPath, getField, itemsOn, withField } from '../../kube/field-path.js';
+import { getField, itemsOn, withField } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
-import { parseImage } from '../../kube/image.js';
 import { isApplied } from '../../memory/memory.js';
 import { type App, nameOfApp } from '../../origins/app.js';
-import { IMAGE_UPDATER_LIST } from '../../owners/facts.js';
-import { attributed, type Change, policiesOf, touches } from '../../plan/change.js';
+import { attributed, type Change, touches } from '../../plan/change.js';
 import { isHold } from '../../plan/plan.js';
 import type { Found } from '../../prove/search.js';
 import type { Wish } from '../../prove/wish.js';
 import { type Build, type Built, builtFor, type Renderer } from '../../render/renderer.js';
 import { correct, type Target } from '../../routes/correction.js';
 import type { Refusal } from '../../routes/delivery.js';
+import { refusalBeforeEditing } from './obstacles.js';
 import type { Patched } from './patched.js';
 import { wishFor } from './requests.js';
 import { type GitStart, startInGit } from './start.js';
@@ -25,6 +22,8 @@ export interface Subject {
   readonly app: App;
   /** The policies that could not see all of its cluster. */
   readonly blind: readonly string[];
+  /** The workloads in the state that its app deploys. */
+  siblings(): readonly AnyObject[];
 }
 
 /** What Git is to say of a target. */
@@ -82,7 +81,7 @@ export function wantedOf(
     isInGit,
   );
   const fresh = correction.changes.filter(isInGit);
-  const refusal = disagreement(subject, built, start, fresh) ?? automation(app, fresh);
+  const refusal = refusalBeforeEditing({ ...subject, build, built, start, fresh });
   if (refusal) return refusal;
   const entry = target.owner.type === 'git' ? target.owner.entry : undefined;
   const wish = wishFor(app, built.object, changes, {
@@ -115,34 +114,4 @@ export async function refusalOf(
     );
   const policies = lacking.length > 0 ? lacking.map(({ policy }) => policy.name) : request.policies;
   return { ...hold, policies, changes: fresh.filter(({ path }) => touches([request], path)) };
-}
-
-/** An input that cannot be read is harmless as long as the build without it has what the live object has. */
-function disagreement(
-  { target, app }: Subject,
-  { unread }: Built,
-  { present }: GitStart,
-  fresh: readonly Change[],
-): Refusal | undefined {
-  const differences = unread.length > 0 ? diffObjects(target.live, present) : [];
-  const changes = fresh.filter(({ path }) => touches(differences, path));
-  if (changes.length === 0) return undefined;
-  const message = `${nameOfApp(app)} was built without ${listOf(unread)}, which trueup cannot read, and that build does not have the live ${listOf(changes.map(({ path }) => formatPath(path)))}. Sync the app or, if that input sets the field, change it there.`;
-  return { reason: 'not-rendered', message, changes, policies: policiesOf(changes) };
-}
-
-function automation(app: App, fresh: readonly Change[]): Refusal | undefined {
-  const list = (app.ref?.facts && annotationOf(app.ref.facts, IMAGE_UPDATER_LIST)) ?? '';
-  const watched = list.split(',').map((entry) =>
-    entry
-      .trim()
-      .replace(/^[^=:]*=/, '')
-      .replace(/:[^/]*$/, ''),
-  );
-  const isWatched = (image: unknown) =>
-    watched.some((name) => name && `/${parseImage(String(image))?.repository}`.endsWith(`/${name}`));
-  const changes = fresh.filter(({ path, from }) => path.at(-1) === 'image' && isWatched(from));
-  if (changes.length === 0) return undefined;
-  const message = `Argo CD Image Updater watches this image in ${nameOfApp(app)}, and would set it back. Change the updater's own constraint.`;
-  return { reason: 'automated', message, changes, policies: policiesOf(changes) };
 }

@@ -1,8 +1,10 @@
-import { unique } from '../../base/collections.js';
-import { nameOf } from '../../kube/identity.js';
+import { groupBy, unique } from '../../base/collections.js';
+import { type AnyObject, nameOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
+import { WORKLOAD_KINDS } from '../../kube/workloads.js';
 import { type App, type Claim, lineageOf, listApps } from '../../origins/app.js';
 import { findReaders, type Readers } from '../../origins/readers.js';
+import type { Owner } from '../../owners/owner.js';
 import type { Site } from '../../owners/site.js';
 import type { Renderer } from '../../render/renderer.js';
 import type { Survey } from '../survey.js';
@@ -29,17 +31,19 @@ export function openWorkshop(
   renderer: Renderer,
 ): Workshop {
   const { repository } = renderer.tools;
-  const claims = surveys.flatMap(({ targets, site, evaluation }) =>
-    targets.flatMap((target) =>
-      target.owner.type === 'git'
-        ? [{ site, owner: target.owner, live: target.live, target, blind: evaluation.blind }]
-        : [],
-    ),
-  );
+  const claims = surveys.flatMap((survey) => {
+    const { targets, site, evaluation } = survey;
+    const siblingsOf = compileSiblings(survey);
+    return targets.flatMap((target) => {
+      const { owner, live } = target;
+      const subject = { target, blind: evaluation.blind, siblings: () => siblingsOf(owner) };
+      return owner.type === 'git' ? [{ site, owner, live, subject }] : [];
+    });
+  });
   const { all, claimed } = listApps(sites, [...claims, ...surveys.flatMap(namesakesIn)]);
   const readers = findReaders(all, repository);
   const subjects = claims.flatMap((claim) =>
-    [claimed.get(claim) ?? []].flat().map((app) => ({ target: claim.target, app, blind: claim.blind })),
+    [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim.subject, app })),
   );
 
   const inRun = all.filter((app) => surveys.some(({ site }) => site === app.site));
@@ -53,6 +57,21 @@ export function openWorkshop(
     patchedFiles,
     listings: listedInRun,
     isSynced: compileSyncCheck(repository, readers),
+  };
+}
+
+function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => AnyObject[] {
+  const keyOf = (owner: Owner) =>
+    owner.type === 'git'
+      ? JSON.stringify([owner.app?.kind, owner.app?.namespace, owner.app?.name, owner.entry?.path])
+      : '';
+  let byApp: Map<string, AnyObject[]> | undefined;
+  return (owner) => {
+    byApp ??= groupBy(
+      WORKLOAD_KINDS.flatMap((kind) => store.list(kind)),
+      (live) => keyOf(ownerOf(live)),
+    );
+    return byApp.get(keyOf(owner)) ?? [];
   };
 }
 

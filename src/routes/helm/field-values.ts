@@ -32,6 +32,17 @@ export async function* fieldValues(
   const sample = write.update(valueAlong(object, at));
   const example = isEmpty(sample) ? valueAlong(object, at) : sample;
 
+  // An app-of-apps chart may write a map of its values as a text.
+  const { updateInside } = write;
+  if (updateInside) {
+    const maps = values.keys
+      .filter((key) => isNamedLike(key, String(at.at(-1))) && isObject(valueAt(values.effective, key)))
+      .slice(0, MAX_SUSPECTS)
+      .map((key) => ({ key, markedWith: (marker: number) => ({ marker: String(marker) }) }));
+    for (const { key } of (await probe(maps, object, at, part, app, bench)).arrived)
+      yield [{ key, update: updateInside }];
+  }
+
   for (const depth of anchorsIn(at)) {
     const [name, rest] = [String(at[depth]), at.slice(depth + 1)];
     const shape = rest.length === 0 ? example : typeof rest[0] === 'string' ? {} : [];
@@ -77,6 +88,7 @@ function isNamedLike(key: Key, name: string): boolean {
     last.includes(stem) ||
     isShortened ||
     key.slice(-2).join('').toLowerCase() === field ||
+    (field === 'valuesobject' && last === 'values') ||
     (field === 'containers' && last.includes('sidecar'))
   );
 }

@@ -4,7 +4,7 @@ import { type FieldPath, formatPath, getField, overlaps } from '../../kube/field
 import type { AnyObject } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
 import { schemaAt } from '../../kube/schema.js';
-import { GUARD_ANNOTATIONS, WORKLOAD_IDENTITY } from './manifest.js';
+import { SYNC_ANNOTATIONS, WORKLOAD_IDENTITY } from './manifest.js';
 
 const APPLIED_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
 
@@ -24,7 +24,7 @@ function pullPolicyBeside(image: FieldPath): FieldPath {
 function isContent([top, section, key]: FieldPath): boolean {
   if (top !== 'metadata') return top !== 'apiVersion' && top !== 'kind' && top !== 'status';
   return (
-    APPLIED_METADATA.includes(String(section)) && key !== LAST_APPLIED && !Object.hasOwn(GUARD_ANNOTATIONS, String(key))
+    APPLIED_METADATA.includes(String(section)) && key !== LAST_APPLIED && !Object.hasOwn(SYNC_ANNOTATIONS, String(key))
   );
 }
 

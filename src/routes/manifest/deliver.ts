@@ -7,6 +7,7 @@ import { kindOf } from '../../kube/kinds.js';
 import { isWorkload } from '../../kube/workloads.js';
 import { isApplied, type Memory, type Route } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
+import { isAsReviewed } from '../../memory/reviewed.js';
 import type { Standing } from '../../memory/standing.js';
 import { lastAppliedOf } from '../../owners/owner.js';
 import { type Hold, isHold } from '../../plan/plan.js';
@@ -15,10 +16,11 @@ import type { GitOps } from '../../settings/settings.js';
 import type { Correction, Start, Target } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
 import { kubectlFieldsOf, requiredByFlux } from './carried-fields.js';
+import { hazardIn } from './hazards.js';
 import { couldCreate, manifestOf } from './manifest.js';
+import { revised } from './revision.js';
 
-export interface ManifestOptions {
-  readonly controller: GitOps['controller'];
+export interface ManifestOptions extends Pick<GitOps, 'controller' | 'guard' | 'tracking'> {
   readonly isTakenOver: boolean;
 }
 
@@ -30,6 +32,7 @@ export function startOfManifest({ standing: { isNew, baseline, expected, recolle
     version: expected,
     earlier: recollection?.memory.fields ?? [],
     abilities: { removes: false, scales: isOurs, pins: true },
+    isUnderway: (path) => isAsReviewed(baseline, path, recollection?.memory.reviewed),
   };
 }
 
@@ -39,12 +42,13 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const { isNew, baseline: live, expected, recollection, predecessor, hasManifest } = target.standing;
   const last = recollection?.memory;
   const earlier = last && isApplied(last.route) ? last : undefined;
-  const carried = carriedFields(correction, earlier, options);
+  const carried = (isNew ? undefined : hazardIn(live, options)) ?? carriedFields(correction, earlier, options);
   if (isHold(carried)) return carried;
 
   const route = routeOf(isNew, earlier, carried);
   const named = [...carried, ...inheritedFields(target.standing)];
-  const memory = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
+  const content = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
+  const memory = revised(content, earlier, correction, options.controller === 'argocd');
   const hold =
     checkWritable(final, memory.fields) ?? checkRecreation(correction) ?? checkCarriedDeletion(memory, mayDelete);
   if (hold) return hold;
@@ -57,9 +61,9 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   if (isOneOff && changes.length === 0) return { ...delivery, memory: earlier };
   if (memory.fields.length === 0) return delivery;
 
-  const object = pin(manifestOf(final, memory), target, route, isOneOff);
+  const object = pin(manifestOf(final, memory, options.guard), target, route, isOneOff);
   if (isHold(object)) return object;
-  const leaf = isOneOff ? 'one-off' : leafOf(live, route);
+  const leaf = isOneOff ? 'one-off' : leafOf(object, route, options);
   return { ...delivery, memory, manifest: { namespace: homeNamespaceOf(final), leaf, object } };
 }
 
@@ -82,6 +86,10 @@ function carriedFields(
     const message = `It belongs to Helm release ${owner.release}, whose next upgrade would conflict with a manifest of ours. Set this in the release's values, ${consent()}`;
     return { reason: 'helm-release', message };
   }
+  if (owner.type === 'controller') {
+    const message = `Another app of ${owner.manager} has applied fields of it. All apps share that field manager, so a manifest of ours would strip them. Change it in that app, or say where its files are:\n${settingsHint('sources', { match: { names: [live.metadata.name] }, path: 'PATH' })}`;
+    return { reason: 'other-app', message };
+  }
   if (options.controller === 'flux') {
     const required = isNew
       ? []
@@ -93,12 +101,16 @@ function carriedFields(
     const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
     return { reason: 'required-field', message };
   }
-  const applied = owner.type === 'operator' ? undefined : lastAppliedOf(live);
+  const applied =
+    owner.type === 'operator'
+      ? undefined
+      : (lastAppliedOf(live) ?? (owner.type === 'kubectl' ? 'unreadable' : undefined));
   if (!applied) return [];
   if (applied === 'unreadable') {
     return {
       reason: 'kubectl-applied',
-      message: "kubectl's last-applied annotation cannot be read, so its fields are unknown. Run kubectl apply again.",
+      message:
+        'kubectl apply has set fields of it, and its last-applied annotation is gone or cannot be read, so Argo CD would drop them. Run kubectl apply again.',
     };
   }
   if (options.isTakenOver) return kubectlFieldsOf(applied);
@@ -135,10 +147,14 @@ function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]):
   return { reason: 'delete-not-allowed', message };
 }
 
-/** A uid keeps a deleted object from coming back; a resourceVersion refuses a volume that has changed at all. */
+/**
+ * A uid keeps a deleted object from coming back, and a namesake in another cluster from being changed. A volume has
+ * none, so that it is retained once it is restored. A resourceVersion refuses a volume that has changed at all.
+ */
 function pin(manifest: AnyObject, { live, intents }: Target, route: Route, isOneOff: boolean): AnyObject | Hold {
   const isBuilt = intents.length === 0 || intents.some(({ policy }) => policy.create);
-  const needsUid = route === 'create' ? !isBuilt : route === 'adopt' || couldCreate(manifest);
+  const mayHaveUid = live.metadata.uid !== undefined && (isOneOff || kindOf(live) !== 'PersistentVolume');
+  const needsUid = route === 'create' ? !isBuilt : route === 'adopt' || mayHaveUid || couldCreate(manifest);
   let pinned = manifest;
   for (const key of [...(isOneOff ? (['resourceVersion'] as const) : []), ...(needsUid ? (['uid'] as const) : [])]) {
     const value = live.metadata[key];
@@ -152,8 +168,9 @@ function pin(manifest: AnyObject, { live, intents }: Target, route: Route, isOne
   return pinned;
 }
 
-function leafOf(object: AnyObject, route: Route): Leaf {
+function leafOf(object: AnyObject, route: Route, { controller }: ManifestOptions): Leaf {
   if (route === 'create') return 'created';
+  if (controller === 'argocd' && getField(object, ['spec', 'replicas']) !== undefined) return 'adopted';
   if (isWorkload(object)) return 'workloads';
   return kindOf(object) === 'PersistentVolume' ? 'volumes' : kindOf(object) === 'Pod' ? 'pods' : 'objects';
 }

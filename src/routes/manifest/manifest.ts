@@ -1,4 +1,5 @@
 import { canonical, type JsonObject } from '../../base/json.js';
+import { UNGUARDED } from '../../kube/annotations.js';
 import { applyDifferences } from '../../kube/diff.js';
 import { type FieldPath, getField, pickFields } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
@@ -11,7 +12,7 @@ import { toAnnotations } from '../../memory/annotations.js';
 import type { Memory } from '../../memory/memory.js';
 
 /** Those of both controllers, so that a wrong `controller` setting cannot cost a volume. */
-export const GUARD_ANNOTATIONS = {
+export const SYNC_ANNOTATIONS = {
   'argocd.argoproj.io/sync-options': 'ServerSideApply=true,Validate=false,Prune=false,Delete=false',
   'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
@@ -27,14 +28,18 @@ export const WORKLOAD_IDENTITY: FieldPath[] = [
   ['spec', 'serviceName'],
 ];
 
-export function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
+function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
   const entries = Object.entries(annotations).map(([key, to]) => ({ path: ['metadata', 'annotations', key], to }));
   return canonical(applyDifferences(pickFields(final, [...IDENTITY, ...paths]) as AnyObject, entries));
 }
 
-export function manifestOf(final: AnyObject, memory: Memory): AnyObject {
+export function manifestOf(final: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
   const paths = [...memory.fields.map(({ path }) => path), ...(isWorkload(final) ? WORKLOAD_IDENTITY : [])];
-  return partialObject(final, paths, { ...GUARD_ANNOTATIONS, ...toAnnotations(memory) });
+  return partialObject(final, paths, {
+    ...SYNC_ANNOTATIONS,
+    ...toAnnotations(memory),
+    ...(!isGuarded && { [UNGUARDED]: 'true' }),
+  });
 }
 
 /** Whether the API server might accept this manifest as a new object. Unless it surely would not, it might. */

@@ -29,8 +29,3 @@ export function operationsBetween(before: unknown, after: unknown): string[] {
   });
   return operations.map((operation) => `- ${writeKubernetesYaml(operation, { collectionStyle: 'flow' }).trim()}\n`);
 }
-
-/** Two clusters that share a patch ask for the same lines. */
-export function withLines(text: string, lines: readonly string[], indent = ''): string {
-  return lines.reduce((result, line) => (result.includes(line) ? result : result + indent + line), text);
-}

@@ -1,6 +1,6 @@
 import { isHold } from '../../plan/plan.js';
 import { isHook } from '../../render/helm.js';
-import { along } from '../../yaml/location.js';
+import { along, locate } from '../../yaml/location.js';
 import { valueWrites } from '../helm/value-writes.js';
 import { isForObject, type Offer, type Route, type Workbench, type Write } from '../route.js';
 import { sourceRoute } from '../source/source.js';
@@ -13,11 +13,13 @@ export const patchRoute: Route = { name: 'patch', isRenewed: true, offers };
 async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   if (!isForObject(write)) return;
   const { app, id, at } = write.place;
-  const { object, part } = (await bench.renderer.build(app, bench.tree)).objects.get(id) ?? {};
+  const { object, unfilled, part } = (await bench.renderer.build(app, bench.tree)).objects.get(id) ?? {};
   if (!object || !part || part.tool === 'none') return;
-  const lines = operationsBetween(object, along(at, write.update)(object));
+  const linesFor = (version: unknown) => operationsBetween(version, along(at, write.update)(version));
   // An edit for another object has given it the value too.
-  if (lines.length === 0) return yield {};
+  if (linesFor(object).length === 0) return yield {};
+  // A patch runs before Flux fills in variables, and a variable may stand for a whole list.
+  const lines = linesFor(locate(unfilled, at) ? unfilled : object);
 
   if (part.tool === 'helm' && !write.isPatch) {
     // Where environments share the declaration of a release, this one's values are a patch of that.

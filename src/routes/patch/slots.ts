@@ -4,12 +4,11 @@ import type { AnyObject } from '../../kube/identity.js';
 import { onOneLine, writeKubernetesYaml } from '../../kube/write-yaml.js';
 import { kustomizationIn } from '../../origins/kustomization.js';
 import { type DirectoryPart, type HelmPart, type KustomizePart, type Place, within } from '../../origins/origin.js';
-import { isOwnPatch, isOwnTransformer, VACANT } from '../../repository/own-patches.js';
+import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT, withLines } from '../../repository/own-patches.js';
 import type { Tree } from '../../repository/tree.js';
 import { mainIndexOf } from '../../yaml/documents.js';
 import { along, listAt, mapAt, textAt, type Update } from '../../yaml/location.js';
 import type { Write } from '../route.js';
-import { withLines } from './operations.js';
 
 /** A target also matches the name that an object had before a prefix. Kustomize notes that name here. */
 const NOT_RENAMED = '!internal.config.kubernetes.io/previousNames';
@@ -37,13 +36,13 @@ function amongPatches(target: JsonObject, lines: readonly string[]): Update {
 
 function amongTransformers(target: JsonObject, lines: readonly string[]): Update {
   const metadata = onOneLine({ name: safeName(`${target.kind}-${target.name}`.toLowerCase()) });
-  const empty = `${writeKubernetesYaml({ apiVersion: 'builtin', kind: 'PatchTransformer', metadata, target })}patch: |\n  ${VACANT}`;
+  const head = writeKubernetesYaml({ apiVersion: 'builtin', kind: 'PatchTransformer', metadata, target }) + PATCH_KEY;
   return (value) => {
     const transformers = listAt(value);
-    const index = transformers.findIndex((entry) => isOwnTransformer(entry) && entry.startsWith(empty));
-    return along([index < 0 ? transformers.length : index], (text) => withLines(String(text ?? empty), lines, '  '))(
-      transformers,
-    );
+    const index = transformers.findIndex((entry) => isOwnTransformer(entry) && entry.startsWith(head));
+    return along([index < 0 ? transformers.length : index], (text) =>
+      withLines(String(text ?? head + VACANT), lines, '  '),
+    )(transformers);
   };
 }
 

@@ -1,5 +1,5 @@
 import type { AnyObject } from '../../kube/identity.js';
-import { definitionsIn } from '../../origins/definitions.js';
+import { type Definition, definitionsIn } from '../../origins/definitions.js';
 import { type ObjectPlace, within } from '../../origins/origin.js';
 import type { Built } from '../../render/renderer.js';
 import type { Tree } from '../../repository/tree.js';
@@ -13,15 +13,21 @@ export function mayBeNamed({ metadata }: AnyObject, written: string): boolean {
 }
 
 /** The field in the file that defines the object. */
-export function definitionWrites({ place, update }: Write<ObjectPlace>, { object, file }: Built, tree: Tree): Write[] {
+export function definitionWrites({ place, update }: Write<ObjectPlace>, built: Built, tree: Tree): Write[] {
+  return definitionsOf(built, tree)
+    .filter(({ value }) => locate(value, place.at))
+    .map((definition) => ({ place: within(definition.place, ...place.at), update }));
+}
+
+/** Those that an object may have been built from, the likeliest first. */
+export function definitionsOf({ object, file }: Built, tree: Tree): Definition[] {
   const { name, namespace } = object.metadata;
   const distance = ({ metadata }: AnyObject) =>
     Number(metadata.name !== name) * 2 + Number(metadata.namespace !== namespace);
   const possible = (file ? definitionsIn(file, tree) : []).filter(
     ({ value }) => value.kind === object.kind && mayBeNamed(object, value.metadata.name),
   );
-  return possible
-    .sort((a, b) => distance(a.value) - distance(b.value))
-    .filter(({ value }) => locate(value, place.at))
-    .map((definition) => ({ place: within(definition.place, ...place.at), update }));
+  return possible.sort(
+    (a, b) => distance(a.value) - distance(b.value) || b.value.metadata.name.length - a.value.metadata.name.length,
+  );
 }

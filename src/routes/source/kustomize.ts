@@ -80,12 +80,12 @@ export function setterWrites(
 /** An environment's patch of a release is where its own values belong. */
 export function ownerPatchWrites(
   write: Write<ObjectPlace>,
-  { object }: Built,
+  { object, unfilled }: Built,
   holders: readonly Holder[],
   tree: Tree,
 ): Write[] {
   // A patch replaces a list whole.
-  const update: Update = (value) => write.update(value ?? valueAlong(object, write.place.at));
+  const update: Update = (value) => write.update(value ?? valueAlong(unfilled, write.place.at));
   return holders
     .flatMap((holder) => patchesFor(object, holder, write, tree))
     .flatMap(({ content, writeAt }) =>

@@ -151,7 +151,11 @@ export class ArgoCd {
       expect(names.filter((name) => name.startsWith('trueup.')).sort()).toEqual(wanted);
       for (const { metadata, status, operation } of apps) {
         const seen = status?.sync?.revisions?.find((candidate) => candidate === revision) ?? status?.sync?.revision;
-        const state = { name: metadata.name, revision: seen, conditions: status?.conditions ?? [] };
+        const state = {
+          name: metadata.name,
+          revision: seen,
+          conditions: status?.conditions ?? [],
+        };
         const detail = `${metadata.name}: ${status?.operationState?.message}`;
         if (failing.includes(metadata.name)) {
           expect(status?.operationState?.syncResult?.revision, detail).toBe(revision);

@@ -7,6 +7,7 @@ import { ArgoCd } from './argocd.ts';
 import { ControlPlane } from './control-plane.ts';
 
 export { inFolder, serveCharts } from './chart-servers.ts';
+export { installGuard } from './guard.ts';
 export { eventually } from './processes.ts';
 export * from './workloads.ts';
 

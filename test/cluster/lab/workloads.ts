@@ -107,3 +107,37 @@ export function runPods(cluster, namespace) {
     }
   });
 }
+
+/** A StatefulSet, a Deployment, a DaemonSet and a CronJob, all called db. */
+export function workloadManifests(namespace) {
+  const statefulSet = statefulSetManifest('db', namespace);
+  const { metadata } = statefulSet;
+  const containers = statefulSet.spec.template.spec.containers.map(({ name, image }) => ({ name, image }));
+  const rolling = (kind) => {
+    const labels = { kind };
+    return {
+      apiVersion: 'apps/v1',
+      kind,
+      metadata,
+      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } },
+    };
+  };
+  const jobTemplate = { spec: { template: { spec: { containers, restartPolicy: 'Never' } } } };
+  return [
+    statefulSet,
+    rolling('Deployment'),
+    rolling('DaemonSet'),
+    { apiVersion: 'batch/v1', kind: 'CronJob', metadata, spec: { schedule: '0 3 29 2 *', jobTemplate } },
+  ];
+}
+
+export function volumeManifest(name, namespace) {
+  const spec = {
+    accessModes: ['ReadWriteOnce'],
+    capacity: { storage: '1Gi' },
+    csi: { driver: 'disk.example.com', volumeHandle: name },
+    claimRef: { name, namespace },
+    persistentVolumeReclaimPolicy: 'Delete',
+  };
+  return { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name }, spec };
+}

@@ -1,0 +1,98 @@
+import { groupBy } from '../base/collections.js';
+import { isObject, type JsonObject } from '../base/json.js';
+import { annotationOf, isBookkeeping, MEMORY } from './annotations.js';
+import { type FieldPath, formatPath, getField, overlaps } from './field-path.js';
+import type { AnyObject } from './identity.js';
+
+/** An entry of `metadata.managedFields`. */
+export interface Manager {
+  readonly manager?: string;
+  readonly operation?: string;
+  readonly subresource?: string;
+  readonly fieldsV1?: unknown;
+}
+
+/** All apps of a GitOps controller apply under one name. */
+export const FIELD_MANAGERS = { argocd: 'argocd-controller', flux: 'kustomize-controller' } as const;
+export const KUBECTL_APPLY = 'kubectl-client-side-apply';
+
+const OPERATOR_NAME = /operator|controller|(^|-)manager$/i;
+/** These make or change an object once, or have a route of their own. */
+const NO_OPERATOR = /^(kube|helm|argocd|kustomize-controller$|before-first-apply$)|provisioner/;
+const MAX_LISTED_FIELDS = 20;
+const EVERY_FIELD = '*';
+
+export function isController({ manager }: Manager): boolean {
+  return manager === FIELD_MANAGERS.argocd || manager === FIELD_MANAGERS.flux;
+}
+
+export function isOperator({ manager = '' }: Manager): boolean {
+  return OPERATOR_NAME.test(manager) && !NO_OPERATOR.test(manager);
+}
+
+export function managersOf({ metadata }: AnyObject): readonly Manager[] {
+  return Array.isArray(metadata.managedFields) ? metadata.managedFields : [];
+}
+
+export function manages({ fieldsV1 }: Manager, path: FieldPath): boolean {
+  return leavesOf(fieldsV1).some((leaf) => overlaps(toPath(leaf), path));
+}
+
+/**
+ * What `managedFields` say about other owners, which is all that is kept of them: kubectl's client-side apply, the
+ * fields of operators, and those of a GitOps controller that no manifest of ours names.
+ */
+export function otherManagersOf(object: AnyObject): Manager[] | undefined {
+  const others = managersOf(object).flatMap((entry): Manager[] => {
+    const { manager, operation, subresource, fieldsV1 } = isObject(entry) ? (entry as Manager) : {};
+    if (manager === KUBECTL_APPLY) return [{ manager, operation }];
+    if (subresource || !(isController({ manager }) || isOperator({ manager }))) return [];
+    const leaves = leavesOf(fieldsV1).filter(isController(entry) ? notOursIn(object) : ([top]) => top !== 'f:status');
+    return leaves.length > 0 ? [{ manager, operation, fieldsV1: treeOf(leaves) }] : [];
+  });
+  return others.length > 0 ? others : undefined;
+}
+
+function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
+  const lines = annotationOf(object, MEMORY.fields)?.split('\n').filter(Boolean) ?? [];
+  // These two are immutable, and stay ours when a replacement takes our annotations away.
+  const named = [...lines.map((line) => line.slice(line.indexOf(' ') + 1)), 'spec.selector', 'spec.serviceName'];
+  return (leaf) => {
+    const path = toPath(leaf);
+    if (leaf.at(-1) === EVERY_FIELD) return true;
+    const [name, value] = [formatPath(path), getField(object, path)];
+    // Flux passes a manifest through a Go type, and so owns the empty structs of that.
+    if (value === undefined || isObject(value) || path[0] === 'status' || isBookkeeping(path, value)) return false;
+    const isKey = typeof path.at(-2) === 'object' && String(path.at(-1)) in (path.at(-2) as object);
+    return !isKey && !named.some((ours) => name === ours || name.startsWith(`${ours}.`) || name.startsWith(`${ours}[`));
+  };
+}
+
+function leavesOf(fields: unknown): string[][] {
+  return Object.entries(isObject(fields) ? fields : {})
+    .filter(([key]) => key !== '.')
+    .flatMap(([key, inner]) => {
+      const below = leavesOf(inner);
+      return below.length > 0 ? below.map((leaf) => [key, ...leaf]) : [[key]];
+    });
+}
+
+/** Whoever has many fields under `spec` is taken to have it all. */
+function treeOf(leaves: readonly string[][]): JsonObject {
+  const isMany = leaves.filter(([top]) => top !== 'f:metadata').length > MAX_LISTED_FIELDS;
+  const nest = (paths: readonly string[][]): JsonObject => {
+    const groups = groupBy(
+      paths.filter(({ length }) => length > 0),
+      ([key]) => key,
+    );
+    return Object.fromEntries([...groups].map(([key, group]) => [key, nest(group.map((path) => path.slice(1)))]));
+  };
+  return nest(leaves.map((leaf) => (isMany && leaf[0] !== 'f:metadata' ? [...leaf.slice(0, 1), EVERY_FIELD] : leaf)));
+}
+
+/** `f:` starts a field's name, and `k:` the key of a list's entry. An entry of a set stands for the set. */
+function toPath(leaf: readonly string[]): FieldPath {
+  return leaf.flatMap((key) =>
+    key.startsWith('f:') ? key.slice(2) : key.startsWith('k:') ? JSON.parse(key.slice(2)) : [],
+  );
+}

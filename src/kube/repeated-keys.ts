@@ -1,0 +1,30 @@
+import { isObject } from '../base/json.js';
+import { type FieldPath, type ItemKey, keyValueOf } from './field-path.js';
+import { childSchema, type FieldSchema } from './schema.js';
+
+/** The first list entry whose key an earlier one has too, such as an environment variable that is set twice. */
+export function repeatedKeyIn(
+  value: unknown,
+  schema: FieldSchema | undefined,
+  path: FieldPath = [],
+): FieldPath | undefined {
+  if (!schema || typeof value !== 'object' || value === null) return undefined;
+  const { mergeKeys } = schema;
+  const keyOf = (item: unknown) =>
+    Object.fromEntries((mergeKeys ?? []).map((name) => [name, keyValueOf(item, name)])) as ItemKey;
+  const children: [FieldPath[number], unknown][] = isObject(value)
+    ? Object.entries(value)
+    : mergeKeys
+      ? (value as unknown[]).map((item) => [keyOf(item), item])
+      : [];
+  const seen = new Set<string>();
+  for (const [step, child] of children) {
+    if (typeof step === 'object' && seen.size === seen.add(JSON.stringify(step)).size) return [...path, step];
+    const inner =
+      step !== 'status' &&
+      typeof child === 'object' &&
+      repeatedKeyIn(child, childSchema(schema, step), [...path, step]);
+    if (inner) return inner;
+  }
+  return undefined;
+}

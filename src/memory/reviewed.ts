@@ -1,0 +1,183 @@
+import { equal, isObject, own } from '../base/json.js';
+import { annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
+import { type FieldPath, hasKey } from '../kube/field-path.js';
+import { type AnyObject, isKind } from '../kube/identity.js';
+import { hasRedaction } from '../kube/redact.js';
+import { isAnnotated } from './annotations.js';
+
+// What an object was when its correction was reviewed, in a form that an admission policy can check. Each line has
+// the object's revision at that time, a JSON pointer, and one of these:
+//   =text  this value       #3    a list, map or text of this size     -   nothing
+//   ~      whatever it is, the manifest leaves it so                   @7,3  generation 7, or scaled from 3 replicas
+
+type Location = readonly (string | number)[];
+
+export interface Expectation {
+  readonly location: Location;
+  readonly sign: string;
+}
+
+/** CEL has no recursion, so the guard follows a pointer this far. */
+export const MAX_DEPTH = 14;
+/** The guard has a budget, and annotations a size limit. An object's generation still tells any other change. */
+const MAX_LINES = 500;
+const MAX_TEXT_LENGTH = 200;
+const GENERATION = ['metadata', 'generation'];
+
+/** The count of the last revision that was applied to an object. */
+export function revisionCountOf(object: AnyObject): number {
+  return isAnnotated(object) ? Number.parseInt(annotationOf(object, MEMORY.revision) ?? '', 10) || 0 : 0;
+}
+
+function valueAt(object: unknown, location: Location): unknown {
+  return location.reduce(
+    (value, step) => (Array.isArray(value) ? value[Number(step)] : own(value, String(step))) ?? undefined,
+    object,
+  );
+}
+
+function sizeOf(value: unknown): number | undefined {
+  if (typeof value === 'string' || Array.isArray(value)) return [...value].length;
+  return isObject(value) ? Object.values(value).filter((inner) => inner != null).length : undefined;
+}
+
+/** `named` are the fields that a manifest names, and `changed` those among them that it is meant to change. */
+export function expectationsOf(
+  object: AnyObject,
+  named: readonly FieldPath[],
+  changed: (path: FieldPath) => boolean,
+): Expectation[] {
+  const ordered = [...named.filter(changed), ...named.filter((path) => !changed(path))];
+  return ordered.flatMap((path) => {
+    const [location, keys]: [(string | number)[], Expectation[]] = [[], []];
+    for (const step of path) {
+      const list = valueAt(object, location);
+      const index =
+        typeof step === 'string' ? step : Array.isArray(list) ? list.findIndex((item) => hasKey(item, step)) : -1;
+      // The entry is new, and no one else may have added one meanwhile.
+      if (index === -1) return [...keys, { location, sign: list === undefined ? '-' : `#${sizeOf(list)}` }];
+      location.push(index);
+      if (typeof step !== 'string')
+        keys.push(
+          ...Object.keys(step)
+            .slice(0, 1)
+            .flatMap((key) => describe(object, [...location, key])),
+        );
+    }
+    return [...keys, ...(changed(path) ? describe(object, location) : [{ location, sign: '~' }])];
+  });
+}
+
+/** What shows a change to any other field, scaling aside. */
+export function versionOf(object: AnyObject): Expectation[] {
+  // A volume is meant to get its Retain even if it has been restored.
+  if (isKind(object, 'PersistentVolume')) return describe(object, ['spec', 'csi', 'volumeHandle']);
+  const { generation, resourceVersion } = object.metadata;
+  if (isKind(object, 'ConfigMap') && resourceVersion) return describe(object, ['metadata', 'resourceVersion']);
+  if (generation === undefined || isKind(object, 'Pod')) return [];
+  const isObserved = valueAt(object, ['status', 'observedGeneration']) === generation;
+  const ofTemplate = [
+    ['status', 'updateRevision'],
+    ['metadata', 'annotations', 'deployment.kubernetes.io/revision'],
+  ];
+  return [
+    { location: GENERATION, sign: `@${generation},${valueAt(object, ['spec', 'replicas']) ?? ''}` },
+    ...ofTemplate
+      .filter((location) => isObserved && valueAt(object, location))
+      .flatMap((location) => describe(object, location)),
+  ];
+}
+
+/** Argo CD drops the fields of a `kubectl apply` that its manifest does not name. */
+export function lastApplyOf(object: AnyObject): Expectation[] {
+  const text = annotationOf(object, LAST_APPLIED);
+  return hasRedaction(text)
+    ? []
+    : [{ location: ['metadata', 'annotations', LAST_APPLIED], sign: text === undefined ? '-' : `#${sizeOf(text)}` }];
+}
+
+function describe(object: AnyObject, location: Location): Expectation[] {
+  const value = valueAt(object, location);
+  if (value === undefined) return [{ location, sign: '-' }];
+  if (typeof value === 'object') {
+    const keys = Object.keys(value as object)
+      .sort()
+      .filter((key) => valueAt(value, [key]) !== undefined);
+    return [{ location, sign: `#${sizeOf(value)}` }, ...keys.flatMap((key) => describe(object, [...location, key]))];
+  }
+  const text = String(value);
+  if (hasRedaction(text)) return [];
+  const isPlain = text.length <= MAX_TEXT_LENGTH && /^[ -~]*$/.test(text);
+  return [{ location, sign: isPlain ? `=${text}` : `#${sizeOf(text)}` }];
+}
+
+/** The annotation, from what is expected of the object at each revision that it may have by the time of the sync. */
+export function formatReviewed(versions: ReadonlyMap<number, readonly Expectation[]>): string {
+  const pointerOf = (location: Location) =>
+    location
+      .map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1').replaceAll(' ', '~2')}`)
+      .join('');
+  const lines = [...versions].flatMap(([count, expectations]) => {
+    const usable = expectations.filter(
+      ({ location }) => location.length <= MAX_DEPTH && /^[ -~]*$/.test(location.join('')),
+    );
+    return [...new Set(usable.map(({ location, sign }) => `${count} ${pointerOf(location)} ${sign}\n`))].slice(
+      0,
+      MAX_LINES,
+    );
+  });
+  return lines.join('');
+}
+
+export function parseReviewed(text = ''): Map<number, Expectation[]> {
+  const versions = new Map<number, Expectation[]>();
+  for (const [, count, pointer = '', sign = ''] of text.matchAll(/^(\d+) \/(\S*) (.+)$/gm)) {
+    const location = pointer
+      .split('/')
+      .map((step) => step.replaceAll('~1', '/').replaceAll('~2', ' ').replaceAll('~0', '~'));
+    versions.set(Number(count), [...(versions.get(Number(count)) ?? []), { location, sign }]);
+  }
+  return versions;
+}
+
+/** As the guard judges it. `next` is the object with the manifest applied. */
+export function isMet({ location, sign }: Expectation, live: AnyObject, next: AnyObject): boolean {
+  const [value, text] = [valueAt(live, location), sign.slice(1)];
+  if (sign === '~') return equal(value, valueAt(next, location));
+  if (sign === '-' || value === undefined) return sign === '-' && value === undefined;
+  if (sign.startsWith('#')) return String(sizeOf(value)) === text;
+  if (sign.startsWith('=')) return typeof value !== 'object' && String(value) === text;
+  const [generation, replicas] = text.split(',');
+  return String(value) === generation || (replicas !== '' && String(valueAt(live, ['spec', 'replicas'])) !== replicas);
+}
+
+/** What keeps the guard from letting a manifest change an object. Undefined if nothing is known of its revision. */
+export function unmetBy(live: AnyObject, next: AnyObject, reviewed: string | undefined): Expectation[] | undefined {
+  return parseReviewed(reviewed)
+    .get(revisionCountOf(live))
+    ?.filter((expectation) => !isMet(expectation, live, next));
+}
+
+/** Whether a state was taken before the one that was reviewed. */
+export function isBefore(live: AnyObject, reviewed: string | undefined): boolean {
+  const versions = parseReviewed(reviewed);
+  const seen = versions.get(revisionCountOf(live))?.find(({ sign }) => sign.startsWith('@'));
+  if (seen) return (live.metadata.generation ?? 0) < Number.parseInt(seen.sign.slice(1), 10);
+  return versions.size > 0 && revisionCountOf(live) < Math.min(...versions.keys());
+}
+
+/** Whether a manifest that is yet to be applied was meant to change a field from the value that this object has. */
+export function isAsReviewed(live: AnyObject, path: FieldPath, reviewed: string | undefined): boolean {
+  const expectations = parseReviewed(reviewed).get(revisionCountOf(live)) ?? [];
+  return expectationsOf(live, [path], () => true).every((own) => isAmong(own, expectations));
+}
+
+function isAmong({ location, sign }: Expectation, expectations: readonly Expectation[]): boolean {
+  return expectations.some((other) => other.sign === sign && String(other.location) === String(location));
+}
+
+/** Whether a manifest was meant to leave a field as this object has it. */
+export function isLeftAlone(live: AnyObject, path: FieldPath, expectations: readonly Expectation[]): boolean {
+  const own = expectationsOf(live, [path], () => false).at(-1);
+  return own?.sign === '~' && isAmong(own, expectations);
+}

@@ -1,0 +1,29 @@
+import { pick } from '../base/json.js';
+import type { Store } from '../cluster/store.js';
+import { INSTANCE_LABEL } from '../kube/annotations.js';
+import type { ConfigMap, KubeObject } from '../kube/types.js';
+import type { GitOps } from '../settings/settings.js';
+import { type Need, need } from '../state/state.js';
+import { textAt } from '../yaml/location.js';
+
+const SETTINGS = 'argocd-cm';
+const [METHOD, LABEL] = ['application.resourceTrackingMethod', 'application.instanceLabelKey'];
+
+/** Of Argo CD's own ConfigMaps, only how it marks what it applies. */
+export function trackingNeed({ namespace }: GitOps): Need {
+  const excerpt = ({ apiVersion, kind, metadata: { name }, data }: ConfigMap) => ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+    data: name === SETTINGS ? pick(data, [METHOD, LABEL]) : undefined,
+  });
+  return { ...need('ConfigMap', [namespace], true), excerpt: excerpt as (object: KubeObject) => KubeObject };
+}
+
+/** Undefined if the state does not tell. A label of Argo CD's own choosing does no more harm than an annotation. */
+export function trackingIn(store: Store, { namespace }: GitOps): GitOps['tracking'] {
+  const settings = store.get('ConfigMap', SETTINGS, namespace);
+  if (!settings) return undefined;
+  const [method = 'annotation', label = INSTANCE_LABEL] = [METHOD, LABEL].map((key) => textAt(settings, 'data', key));
+  return label === INSTANCE_LABEL ? (method as GitOps['tracking']) : 'annotation';
+}

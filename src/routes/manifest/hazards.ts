@@ -1,0 +1,61 @@
+import { annotationOf, INSTANCE_LABEL } from '../../kube/annotations.js';
+import { formatPath } from '../../kube/field-path.js';
+import { type AnyObject, controllerOf, isKind } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import { repeatedKeyIn } from '../../kube/repeated-keys.js';
+import { schemaOfKind } from '../../kube/schema.js';
+import { OWN_APP_PREFIX } from '../../owners/apps.js';
+import type { Hold } from '../../plan/plan.js';
+import type { GitOps } from '../../settings/settings.js';
+
+const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
+
+/** What about an object makes any manifest of ours harmful, whatever it says. */
+export function hazardIn(live: AnyObject, gitops: Pick<GitOps, 'controller' | 'tracking'>): Hold | undefined {
+  return (
+    replacement(live) ??
+    (gitops.controller === 'argocd' ? (relabelling(live, gitops.tracking) ?? repetition(live)) : repetition(live))
+  );
+}
+
+/** Argo CD reads its sync options from the live object too, as Flux does `force`. */
+export function syncOptionsOf(object: AnyObject): string[] {
+  return (annotationOf(object, 'argocd.argoproj.io/sync-options') ?? '').split(',').map((option) => option.trim());
+}
+
+function replacement(live: AnyObject): Hold | undefined {
+  const option = syncOptionsOf(live).find((one) => one === 'Force=true' || one === 'Replace=true');
+  const isForced = [live.metadata.labels?.[FLUX_FORCE], annotationOf(live, FLUX_FORCE)].some(
+    (value) => value?.toLowerCase() === 'enabled',
+  );
+  if (!option && !isForced) return undefined;
+  const mark = option ? `${option} in argocd.argoproj.io/sync-options` : `${FLUX_FORCE}: enabled`;
+  return {
+    reason: 'force-replace',
+    message: `It has ${mark}, so its controller could delete it and fail to make it again from a partial manifest. Remove that from the object.`,
+  };
+}
+
+/** Tracking by label overwrites a label that selectors often use. A pod would leave its StatefulSet. */
+function relabelling(live: AnyObject, tracking: GitOps['tracking']): Hold | undefined {
+  const value = live.metadata.labels?.[INSTANCE_LABEL];
+  if (value === undefined || value.startsWith(OWN_APP_PREFIX) || tracking === 'annotation') return undefined;
+  if (tracking)
+    return {
+      reason: 'reserved',
+      message: `Argo CD tracks by ${tracking}, and would overwrite its label ${INSTANCE_LABEL}. Switch Argo CD to annotation tracking, or change it by hand.`,
+    };
+  const message = `If Argo CD tracks by label it would overwrite ${INSTANCE_LABEL}, and the pod would leave its workload. The state does not tell; if it tracks by annotation, say so in trueup.yaml:\ngitops: { tracking: annotation }`;
+  return isKind(live, 'Pod') && controllerOf(live) ? { reason: 'reserved', message } : undefined;
+}
+
+/** Argo CD cannot compare such an object, and then syncs nothing else in its app either. */
+function repetition(live: AnyObject): Hold | undefined {
+  const path = repeatedKeyIn(live, schemaOfKind(kindOf(live)));
+  return (
+    path && {
+      reason: 'invalid',
+      message: `It has ${formatPath(path)} twice, which server-side apply cannot merge. Remove one of them.`,
+    }
+  );
+}

@@ -1,0 +1,69 @@
+import { applyDifferences, diffObjects } from '../../kube/diff.js';
+import type { AnyObject } from '../../kube/identity.js';
+import { countOf, type Memory } from '../../memory/memory.js';
+import {
+  type Expectation,
+  expectationsOf,
+  formatReviewed,
+  isBefore,
+  lastApplyOf,
+  revisionCountOf,
+  unmetBy,
+  versionOf,
+} from '../../memory/reviewed.js';
+import { type Change, touches } from '../../plan/change.js';
+import type { Correction } from '../correction.js';
+
+/** Whether the guard would refuse the manifest of a memory, for the object as the state has it. */
+export function isRefused(memory: Memory, live: AnyObject, baseline: AnyObject): boolean {
+  const differences = diffObjects(
+    baseline,
+    applyDifferences(
+      baseline,
+      memory.fields.map(({ path, value }) => ({ path, to: value })),
+    ),
+  );
+  // A restored object counts its generations anew.
+  if (differences.length === 0 || (memory.uid === live.metadata.uid && isBefore(live, memory.reviewed))) return false;
+  return (
+    countOf(memory) <= revisionCountOf(live) ||
+    unmetBy(live, applyDifferences(live, differences), memory.reviewed)?.length !== 0
+  );
+}
+
+/**
+ * A revision is applied once, to the object that was reviewed. So the same values take a new one if someone has undone
+ * them, or if the object has changed since.
+ */
+export function revised(
+  memory: Memory,
+  earlier: Memory | undefined,
+  correction: Correction,
+  dropsKubectlFields: boolean,
+): Memory {
+  const { live, standing } = correction.target;
+  const { baseline, expected, isNew } = standing;
+  const isSame = earlier?.revision === memory.revision;
+  const kept = { ...memory, reviewed: earlier?.reviewed };
+  if (isSame && (isNew || !isRefused({ ...kept, uid: earlier.uid }, live, baseline))) return kept;
+
+  const named = memory.fields.map(({ path }) => path);
+  const expecting = (object: AnyObject, changes: readonly Change[]) =>
+    expectationsOf(object, named, (path) => touches(changes, path));
+  const ofKubectl = (object: AnyObject) => (dropsKubectlFields ? lastApplyOf(object) : []);
+  const versions = new Map<number, Expectation[]>();
+  if (!isNew)
+    versions.set(revisionCountOf(live), [
+      ...versionOf(live),
+      ...ofKubectl(live),
+      ...expecting(live, correction.changes),
+    ]);
+  // The state may be older than the last sync. That has taken kubectl's annotation away.
+  if (earlier && countOf(earlier) > revisionCountOf(live))
+    versions.set(countOf(earlier), [
+      ...ofKubectl({ ...live, metadata: { name: live.metadata.name } }),
+      ...expecting(expected, correction.asked),
+    ]);
+  const revision = isSame ? memory.revision.replace(/^\d+/, String(countOf(memory) + 1)) : memory.revision;
+  return { ...memory, revision, reviewed: formatReviewed(versions) || undefined };
+}
