@@ -5,6 +5,7 @@ import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { readKubernetesYaml } from '../src/kube/read-yaml.js';
+import { guardObjects } from '../src/output/guard.js';
 import { CATALOG } from '../src/presets/catalog.js';
 import { editorSchemas } from '../src/project/editor-schemas.js';
 import { configMap, database, resource } from '../src/testing/index.js';
@@ -49,10 +50,7 @@ describe('the example', () => {
     for (const path of ['cdk8s.yaml', 'scripts']) cpSync(join(ROOT, path), project.path(path), { recursive: true });
     runNode(project, join(ROOT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade');
     expect(new Set(readKubernetesYaml(project.read('cdk8s.out/prod.k8s.yaml')))).toEqual(
-      new Set([
-        ...Object.values(project.manifests()),
-        ...readKubernetesYaml(project.read('manifests/prod/guard/policy.yaml')),
-      ]),
+      new Set([...Object.values(project.manifests()), ...guardObjects(undefined)]),
     );
   });
 });

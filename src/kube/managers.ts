@@ -57,6 +57,8 @@ function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
   const lines = annotationOf(object, MEMORY.fields)?.split('\n').filter(Boolean) ?? [];
   // These two are immutable, and stay ours when a replacement takes our annotations away.
   const named = [...lines.map((line) => line.slice(line.indexOf(' ') + 1)), 'spec.selector', 'spec.serviceName'];
+  // An Application that respects ignored differences applies the live count with our manifest.
+  if (lines.length > 0) named.push('spec.replicas');
   return (leaf) => {
     const path = toPath(leaf);
     if (leaf.at(-1) === EVERY_FIELD) return true;

@@ -38,7 +38,9 @@ export function predates(live: AnyObject, { uid, createdAt = '' }: Memory): bool
 /** Joins what the records and the object's annotations say, since any of them may be behind. */
 export function recall(records: readonly Memory[], live: AnyObject | undefined): Recollection | undefined {
   const annotated = live && fromAnnotations(live);
-  const all = [...records, ...(annotated ? [withoutDoubtfulImages(annotated)] : [])].sort((a, b) => countOf(b) - countOf(a));
+  const all = [...records, ...(annotated ? [withoutDoubtfulImages(annotated)] : [])].sort(
+    (a, b) => countOf(b) - countOf(a),
+  );
   const [latest] = all;
   if (!latest) return undefined;
   const related = all.filter(({ route }) => route === latest.route || (isApplied(route) && isApplied(latest.route)));
@@ -55,7 +57,10 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
 function withoutDoubtfulImages(memory: Memory): Memory {
   const { route, revision, fields } = memory;
   if (!isApplied(route) || revision.endsWith(digestOf(route, fields))) return memory;
-  return { ...memory, fields: fields.map((field) => (field.path.at(-1) === 'image' ? { ...field, policies: [] } : field)) };
+  return {
+    ...memory,
+    fields: fields.map((field) => (field.path.at(-1) === 'image' ? { ...field, policies: [] } : field)),
+  };
 }
 
 /** The object in the spelling that we wrote, where the API server has only respelt, defaulted or left out a value. */

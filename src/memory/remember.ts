@@ -55,7 +55,10 @@ export function remember({ route, final, changes, carried = [], earlier, after =
 
 /** The second part of a revision. */
 export function digestOf(route: Route, fields: readonly WrittenField[]): string {
-  return digest([route, sortBy(fields, ({ path }) => formatPath(path)).map(({ path, value }) => [path, canonical(value)])], 8);
+  return digest(
+    [route, sortBy(fields, ({ path }) => formatPath(path)).map(({ path, value }) => [path, canonical(value)])],
+    8,
+  );
 }
 
 /** Naming `resources: {}` once must not lead to owning what is later put into it. */

@@ -6,7 +6,8 @@ import type { GitOps } from '../settings/settings.js';
 
 /** No namespace can have this name. */
 export const CLUSTER_WIDE = '_cluster';
-export const GUARD_FOLDER = 'guard';
+/** Under `apply/`, so that an app of the user's own that takes all of that has the guard too. */
+export const GUARD_FOLDER = `apply/${CLUSTER_WIDE}/guard`;
 
 export interface SyncOptions {
   readonly cluster: string;

@@ -37,7 +37,7 @@ export function reviewProject(
           {
             where: SETTINGS,
             message:
-              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output; an app of your own has to apply guard/ first',
+              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output',
           },
         ]
       : []),

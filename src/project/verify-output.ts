@@ -72,7 +72,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   const { folder, history } = project.earlierOutputOf(cluster);
   const settings = settingsFor(project.settings, cluster);
   const manifests = [...folder.files]
-    .filter(([file]) => /^apply\/.*\.ya?ml$/.test(file))
+    .filter(([file]) => /^apply\/.*\.ya?ml$/.test(file) && !file.startsWith(`${GUARD_FOLDER}/`))
     .map(([file, text]) => readManifest(text, `${folder.name}/${file}`));
   const inApps = [...history.current.values()].filter(({ route }) => !isApplied(route));
   const needs = [...SITE_NEEDS, ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : [])];

@@ -194,7 +194,7 @@ function strayFault({ id, differences, after }: Shift, app: App, requests: reado
       },
     };
   }
-  const cluster = requests.some(({ place }) => place.app.site === app.site) ? '' : ` in cluster ${app.site.name}`;
+  const cluster = requests.every(({ place }) => place.app.site === app.site) ? '' : ` in cluster ${app.site.name}`;
   const message = `The edit of ${files} would also change ${id}, which ${nameOfApp(app)} deploys${cluster}, and this run does not ask for that. Apply the policy to both in one run, or give each a file or a value of its own.`;
   return { type: 'shared', app, hold: { reason: 'shared-source', message } };
 }

@@ -2,7 +2,6 @@ import { isObject, type JsonObject, own, pick } from '../base/json.js';
 import { kindOf } from '../kube/kinds.js';
 import { otherManagersOf } from '../kube/managers.js';
 import type { CustomResource, KubeObject } from '../kube/types.js';
-import { listAt } from '../yaml/location.js';
 
 const TICKING_TIMES = ['lastHeartbeatTime', 'lastProbeTime', 'lastUpdateTime'];
 const TICKING_ANNOTATIONS = [
@@ -49,7 +48,9 @@ function failureIn({ failure, operationState, conditions }: JsonObject): string 
         /Error$/.test(String(own(one, 'type'))) || (own(one, 'type') === 'Ready' && own(one, 'status') === 'False'),
     );
   const hasFailed = phase === 'Failed' || phase === 'Error' || message.includes('Retrying');
-  const refused = listAt(operationState, 'syncResult', 'resources').find((one) => own(one, 'status') === 'SyncFailed');
+  const refused = [own(own(operationState, 'syncResult'), 'resources')]
+    .flat()
+    .find((one) => own(one, 'status') === 'SyncFailed');
   const said = failure ?? (hasFailed ? (own(refused, 'message') ?? message) : own(condition, 'message'));
   return typeof said === 'string' ? said.replace(/\.? (Retrying attempt|\(retried) .*/s, '') : undefined;
 }

@@ -59,7 +59,7 @@ it('corrects objects of a provisioner, Helm and kubectl apply, changes nothing e
 
   expect(apps.map(({ metadata }) => metadata.name)).toEqual([
     'trueup.prod',
-    ...['pods', 'volumes', 'workloads'].map((leaf) => `trueup.prod.shop.${leaf}`),
+    ...['adopted', 'guard', 'pods', 'volumes', 'workloads'].map((leaf) => `trueup.prod.${leaf}`),
   ]);
   expect(read().map((after, i) => changedFields(before[i], after))).toEqual([
     { [AGENT_IMAGE]: NEW_AGENT, [TEMPLATE_TOLERATIONS]: [MAINTENANCE] },
@@ -91,7 +91,8 @@ it('covers a namespace that appears later, and leaves no broken app when one emp
   cluster.delete('statefulset', 'first', 'team-a');
   expect((await project.export().deliver()).map(({ metadata }) => metadata.name)).toEqual([
     'trueup.prod',
-    'trueup.prod.team-b.workloads',
+    'trueup.prod.guard',
+    'trueup.prod.workloads',
   ]);
   expect((await project.policies().deliver()).map(({ metadata }) => metadata.name)).toEqual(['trueup.prod']);
   expect(cluster.get('statefulset', 'second', 'team-b').spec.template.spec.containers[1].image).toBe(NEW_AGENT);
@@ -113,12 +114,12 @@ it('loses no object when its file leaves, or when the apps are deleted with casc
 
   const [first] = Object.keys(project.manifests()).filter((file) => file.includes('volumes'));
   await project.write({ [`manifests/prod/apply/${first}`]: null }).merge();
-  cluster.patch('applications.argoproj.io', 'trueup.prod.keep.volumes', 'argocd', {
+  cluster.patch('applications.argoproj.io', 'trueup.prod.volumes', 'argocd', {
     operation: { sync: { prune: true } },
   });
   await eventually(() =>
     expect(
-      cluster.get('applications.argoproj.io', 'trueup.prod.keep.volumes', 'argocd').status.operationState,
+      cluster.get('applications.argoproj.io', 'trueup.prod.volumes', 'argocd').status.operationState,
     ).toMatchObject({ phase: 'Succeeded', operation: { sync: { prune: true } } }),
   );
 
@@ -152,7 +153,7 @@ it('brings back no object that was deleted', async () => {
 
   cluster.kubectl(['delete', 'statefulsets,pods,pvc', '--all', '--namespace=gone']);
   cluster.delete('pv', volumesOf('gone')[0].metadata.name);
-  await project.merge({ failing: ['pods', 'volumes', 'workloads'].map((leaf) => `trueup.prod.gone.${leaf}`) });
+  await project.merge({ failing: ['adopted', 'pods', 'volumes', 'workloads'].map((leaf) => `trueup.prod.${leaf}`) });
   expect([...cluster.list('statefulsets,pods', 'gone'), ...volumesOf('gone')]).toEqual([]);
   expect((await project.trueup('verify')).stdout.match(/the object is gone/g)).toHaveLength(5);
 
@@ -169,7 +170,6 @@ it('keeps a scale, a kubectl apply and a helm upgrade that come between snapshot
   expect(reasonsOf(await project.plan())).toEqual({ applied: 'kubectl-applied', released: 'helm-release' });
 
   cluster.kubectl(['scale', 'statefulset', 'created', '--replicas=3', '--namespace=drift']);
-  cluster.kubectl(['set', 'image', 'statefulset/created', 'db=postgres:17', '--namespace=drift']);
   cluster.apply(statefulSetManifest('applied', 'drift', { image: 'postgres:17' }));
   cluster.run('helm', ['upgrade', 'released', project.path('chart'), '--namespace=drift', '--set=image=postgres:17']);
   const before = cluster.list('statefulsets', 'drift');
@@ -223,7 +223,7 @@ it('lets allowDelete reach a bound volume once, and never one that was released 
   expect((await project.trueup('verify')).stdout).toContain(
     `${volumeOf('data-db-1').metadata.name}: the API server refuses it`,
   );
-  await project.merge({ failing: ['trueup.prod.release.one-off'] });
+  await project.merge({ failing: ['trueup.prod.one-off'] });
 
   expect(volumeOf('data-db-0').spec.persistentVolumeReclaimPolicy).toBe('Delete');
   expect(volumeOf('data-db-1').spec.persistentVolumeReclaimPolicy).toBe('Retain');

@@ -1,7 +1,8 @@
 import { beforeAll, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
-import { agent, reasonsOf, retain, tolerate } from '../support/policies.ts';
-import { eventually, podManifest, provision, statefulSetManifest, useLab } from './lab/index.ts';
+import { agent, agentImageOf, reasonsOf, retain, tolerate } from '../support/policies.ts';
+import { listOf } from '../support/project.ts';
+import { eventually, installGuard, podManifest, provision, statefulSetManifest, useLab } from './lab/index.ts';
 
 // Flux's controllers do not run here. Its command line builds and dry-runs with the same code.
 const lab = useLab({ argo: false });
@@ -20,7 +21,8 @@ beforeAll(async () => {
 function fluxDiff(project) {
   const apps = ['root.yaml', 'sync'].map((path) => `--filename=${project.path(`manifests/prod/${path}`)}`);
   cluster.kubectl(['apply', '--validate=strict', ...apps]);
-  const entries = Object.entries(project.files('manifests/prod/sync')).map(([file, text]) => {
+  const leaves = Object.entries(project.files('manifests/prod/sync')).filter(([file]) => file !== 'guard.yaml');
+  const entries = leaves.map(([file, text]) => {
     const [{ metadata, spec }] = readKubernetesYaml(text);
     const args = [
       'diff',
@@ -44,6 +46,29 @@ function fluxDiff(project) {
   return Object.fromEntries(entries);
 }
 
+/** Stands in for the controller, which labels what it applies. */
+function sync(project, namespace) {
+  const labels = {
+    'kustomize.toolkit.fluxcd.io/name': `trueup.prod.${namespace}.workloads`,
+    'kustomize.toolkit.fluxcd.io/namespace': 'flux-system',
+  };
+  const labelled = Object.values(project.manifests()).map((object) => ({
+    ...object,
+    metadata: { ...object.metadata, labels },
+  }));
+  cluster.kubectl(
+    [
+      'apply',
+      '--server-side',
+      '--force-conflicts',
+      '--validate=false',
+      '--field-manager=kustomize-controller',
+      '--filename=-',
+    ],
+    listOf(labelled),
+  );
+}
+
 it('has its output accepted, and shows only the corrections', async () => {
   const project = await lab.project('shop');
   cluster.create(statefulSetManifest('created', 'shop'), podManifest('bare', 'shop'));
@@ -63,15 +88,7 @@ it('has its output accepted, and shows only the corrections', async () => {
   });
   await project.succeed('verify');
 
-  cluster.kubectl([
-    'apply',
-    '--server-side',
-    '--force-conflicts',
-    '--field-manager=kustomize-controller',
-    '--recursive',
-    '--filename',
-    project.path('manifests/prod/apply'),
-  ]);
+  sync(project, 'shop');
   await project.export().succeed('synth', '--check');
   expect((await project.plan()).changes).toEqual([]);
 });
@@ -106,4 +123,50 @@ it('holds a CronJob, whose schedule it would have to repeat, until it is taken o
     'spec.template.spec.containers.agent.image',
   ]);
   await project.succeed('verify');
+});
+
+it('applies every manifest again and again, and the guard keeps a hand change from being undone', async () => {
+  const project = await lab.project('again');
+  cluster.create(statefulSetManifest('db', 'again'));
+  await project
+    .settings({ gitops: { controller: 'flux' } })
+    .policies(agent())
+    .synth('--live');
+  await installGuard(cluster, readKubernetesYaml(project.read('manifests/prod/apply/_cluster/guard/policy.yaml')));
+  expect(fluxDiff(project)['again_workloads.yaml'].paths).toEqual(['spec.template.spec.containers.agent.image']);
+  for (const _ of ['first', 'again']) sync(project, 'again');
+
+  cluster.kubectl(['set', 'image', 'statefulset/db', 'agent=registry.example.com/agent:9.0', '--namespace=again']);
+  expect(() => fluxDiff(project)).toThrow(/Forbidden.*is not applied twice/s);
+  expect(() => sync(project, 'again')).toThrow('is not applied twice');
+
+  await project.policies(agent(), tolerate()).synth('--live');
+  sync(project, 'again');
+  expect(agentImageOf(cluster.get('statefulset', 'db', 'again'))).toBe('registry.example.com/agent:9.0');
+});
+
+it('takes a locked-down account, another kind of source and a remote cluster from the settings', async () => {
+  const project = await lab.project('locked');
+  cluster.create(statefulSetManifest('db', 'locked'));
+  const given = {
+    serviceAccountName: 'trueup',
+    sourceRef: { kind: 'OCIRepository', name: 'platform', namespace: 'sources' },
+    kubeConfig: { secretRef: { name: 'prod' } },
+  };
+  await project
+    .settings({ gitops: { controller: 'flux', ...given } })
+    .policies(agent())
+    .synth('--live');
+  cluster.kubectl([
+    'apply',
+    '--validate=strict',
+    ...['root.yaml', 'sync'].map((path) => `--filename=${project.path(`manifests/prod/${path}`)}`),
+  ]);
+  const specOf = (name) => cluster.get('kustomization', name, 'flux-system').spec;
+  expect(specOf('trueup.prod.locked.workloads')).toMatchObject({
+    ...given,
+    dependsOn: [{ name: 'trueup.prod.guard' }],
+  });
+  expect(specOf('trueup.prod.guard')).toMatchObject(given);
+  expect(specOf('trueup.prod')).not.toHaveProperty('kubeConfig');
 });

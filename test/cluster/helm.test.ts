@@ -437,3 +437,75 @@ it('edits the right source of an Application for a key that the settings give wi
     [APP]: tagLines(14),
   });
 });
+
+it('lets a hook follow its workload, and says so', async () => {
+  const job = `apiVersion: batch/v1
+kind: Job
+metadata: { name: migrate, annotations: { helm.sh/hook: pre-upgrade } }
+spec:
+  template:
+    spec:
+      containers: [{ name: migrate, image: postgres:16 }]
+      tolerations: {{ toJson .Values.primary.tolerations }}
+`;
+  const project = charted({ 'chart/templates/job.yaml': job }, { flags: ['--no-hooks'] }).policies(tolerate());
+  expect((await project.plan()).changes).toMatchObject([{ notes: [expect.stringContaining('Job/shop/migrate')] }]);
+  expect(await editsBy(project)).toEqual({ [VALUES]: PRIMARY_LINES });
+});
+
+it.each([
+  ['a map', 'valuesObject: {{ toJson .Values.db.values }}'],
+  ['a text', 'values: {{ toYaml .Values.db.values | quote }}'],
+])('edits the values of an app-of-apps chart that hands them on as %s', async (_, line) => {
+  const root = application('root', { path: 'root' }, { namespace: 'argocd' });
+  const child = stringify(application('db', { path: 'chart', helm: { VALUES: 0 } })).replace('VALUES: 0', line);
+  const project = gitOpsProject({
+    ...inFolder('chart', CHART),
+    ...inFolder('root', {
+      'Chart.yaml': CHART['Chart.yaml'],
+      'templates/db.yaml': child,
+      'values.yaml': { db: { values: { database: 'orders' } } },
+    }),
+  });
+  const [app] = appliedBy(root, helmTemplate(project, 'root', 'root'));
+  project.state(root, app, appliedBy(app, helmTemplate(project, 'db', 'chart', [], { database: 'orders' })));
+  expect(await editsBy(project.policies(tolerate()))).toEqual({
+    'root/values.yaml': ['+    primary:', ...tolerationLines(6)],
+  });
+});
+
+describe('a file that a declaration of no known cluster reads', () => {
+  const withFiles = (name, ...files) =>
+    application(name, { path: 'chart', helm: { valueFiles: files.map((file) => `../env/${file}.yaml`) } });
+  const set = (app) => ({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'ApplicationSet',
+    metadata: { name: 'staging' },
+    spec: {
+      generators: [{ list: { elements: [{ env: 'staging' }] } }],
+      template: { metadata: app.metadata, spec: app.spec },
+    },
+  });
+
+  it.each([
+    ['an Application of the same name', withFiles('db', 'values', 'staging')],
+    ['an ApplicationSet', set(withFiles('db-{{env}}', 'values', '{{env}}'))],
+  ])('is left alone for %s', async (_, stranger) => {
+    const files = {
+      [VALUES]: AGENT_VALUES,
+      'env/prod.yaml': 'database: a\n',
+      'env/staging.yaml': 'database: b\n',
+      'staging/db.yaml': stranger,
+    };
+    const project = charted(files, { helm: withFiles('db', 'values', 'prod').spec.source.helm });
+    expect(Object.keys(await editsBy(project.policies(agent())))).toEqual(['env/prod.yaml']);
+  });
+});
+
+it("masks a value of the chart's own file in helm's complaint", async () => {
+  const project = charted().write({
+    [DEFAULTS]: `${CHART['values.yaml']}admin: hunter2-hunter2\n`,
+    'chart/templates/check.yaml': '{{ fail (printf "%s is too weak" .Values.admin) }}',
+  });
+  expect((await project.policies(agent()).plan()).held[0].message).toContain('<a value> is too weak');
+});

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import {
   application,
@@ -361,4 +362,41 @@ describe('a patch that has been synced', () => {
     );
     expect(inProd(project).spec.persistentVolumeReclaimPolicy).toBe('Retain');
   });
+});
+
+it.each([
+  ['a generator', { secretGenerator: [{ name: 'db', literals: ['ADMIN=hunter2-hunter2', 'broken'] }] }],
+  ['a patch', { patches: [{ patch: 'apiVersion: v1\nkind: Secret\nstringData:\n  admin: hunter2-hunter2\n' }] }],
+])("masks a secret of %s in kustomize's complaint", async (_, more) => {
+  const project = overlays().write({ [PROD]: { resources: ['../base'], ...more } });
+  const [{ message }] = (await project.policies(agent('2.0', IN_PROD)).plan()).held;
+  expect(message).toContain('<a value>');
+  expect(message).not.toContain('hunter2');
+});
+
+it('builds a folder that has a chart too with Kustomize, as Argo CD does', async () => {
+  const project = overlays(inFolder('prod', databaseChart())).policies(tolerate(MAINTENANCE, IN_PROD));
+  expect(Object.keys(await editsBy(project))).toEqual([PROD]);
+});
+
+it('keeps one comment in a patch that kustomize edit rewrites', async () => {
+  const project = overlays().policies(tolerate(MAINTENANCE, IN_PROD));
+  await editsBy(project);
+  for (const tag of ['16.1', '16.2'])
+    execFileSync('kustomize', ['edit', 'set', 'image', `postgres:${tag}`], {
+      cwd: project.path('prod'),
+      env: project.env,
+    });
+  expect(project.read(PROD).match(/# trueup/g)).toHaveLength(1);
+  expect(await editsBy(project)).toEqual({});
+});
+
+it('builds a shared base as often for 16 databases as for 4', async () => {
+  const buildsFor = async (amount) => {
+    const databases = Array.from({ length: amount }, (_, i) => databaseYaml(`db-${i}`)).join('---\n');
+    const project = overlays({ [BASE]: databases }).policies(tolerate(MAINTENANCE, IN_PROD));
+    expect(Object.keys(await editsBy(project))).toEqual([PROD]);
+    return Object.keys(project.files('.cache')).length;
+  };
+  expect(await buildsFor(16)).toBe(await buildsFor(4));
 });

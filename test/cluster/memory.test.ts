@@ -65,7 +65,7 @@ it('fails a git revert that would lose a field, and repairs it', async () => {
   }
 });
 
-it('knows its own work under an Application that the user has named', async () => {
+it('knows its own work under an Application that the user has named, and guards it there', async () => {
   const project = await lab.project('named');
   cluster.create(statefulSetManifest('db', 'named'));
   await project.write({ 'trueup.yaml': null }).policies(agent()).export().synth();
@@ -79,6 +79,22 @@ it('knows its own work under an Application that the user has named', async () =
   await project.export().succeed('synth', '--check');
   await project.succeed('synth', '--check', '--live');
   expect((await project.policies(agent('3.0')).plan()).changes).toMatchObject([{ route: 'overlay' }]);
+
+  cluster.kubectl(['set', 'image', 'statefulset/db', 'agent=registry.example.com/agent:9.0', '--namespace=named']);
+  await project.merge({ failing: ['corrections'] });
+  expect(agentImageOf(cluster.get('statefulset', 'db', 'named'))).toBe('registry.example.com/agent:9.0');
+});
+
+it('keeps a hand change when its app is given another name', async () => {
+  const project = await lab.project('renamed');
+  cluster.create(statefulSetManifest('db', 'renamed'));
+  await project.policies(agent()).deliver('--live');
+  cluster.kubectl(['set', 'image', 'statefulset/db', 'agent=registry.example.com/agent:9.0', '--namespace=renamed']);
+
+  const file = 'manifests/prod/sync/workloads.yaml';
+  const renamed = project.read(file).replace('name: trueup.prod.workloads', 'name: trueup.prod.renamed');
+  await project.write({ [file]: renamed }).merge({ failing: ['trueup.prod.renamed'] });
+  expect(agentImageOf(cluster.get('statefulset', 'db', 'renamed'))).toBe('registry.example.com/agent:9.0');
 });
 
 it('reports a correction that someone has undone', async () => {

@@ -192,9 +192,9 @@ describe('between the snapshot and the merge', () => {
     expect((await project.plan('--live')).changes.map(({ status }) => status)).toEqual(Array(4).fill('refused'));
     await project.deliver('--live');
     expect(changes().map(([, tolerations]) => tolerations)).toEqual([
-      [SPOT, MAINTENANCE],
+      [MAINTENANCE, SPOT],
       [MAINTENANCE],
-      ...Array(3).fill([SPOT, MAINTENANCE]),
+      ...Array(3).fill([MAINTENANCE, SPOT]),
     ]);
   });
 

@@ -250,10 +250,78 @@ describe('a HelmRelease that two environments share', () => {
     expect(await editsBy(project.state(stateOf(project)).policies().write({ 'policies/grace.ts': null }))).toEqual({});
   });
 
+  it('keeps a variable in a list that its own patch has to repeat', async () => {
+    const pool = { key: 'pool', operator: 'Equal', value: `\${POOL}`, effect: 'NoSchedule' };
+    const project = environments(true, {
+      [RELEASE]: releaseFile({ values: { primary: { tolerations: [pool] } } }),
+      'clusters/prod/apps.yaml': kustomization('apps', {
+        path: 'apps/prod',
+        postBuild: { substitute: { POOL: 'fast' } },
+      }),
+    });
+    await editsBy(project.policies(tolerate(MAINTENANCE, IN_PROD)));
+    expect(build(project, 'cat', ['apps/prod/values.yaml'])[0].spec.values.primary.tolerations).toEqual([
+      pool,
+      MAINTENANCE,
+    ]);
+  });
+
   it('is not edited in the base for a cluster that has no snapshot', async () => {
     const project = environments(true).write({ 'snapshots/staging.json': null }).policies(agent());
     expect(Object.keys(await editsBy(project))).toEqual(['apps/prod/values.yaml']);
   });
+});
+
+describe('an input that cannot be read', () => {
+  const template = CHART['templates/statefulset.yaml'];
+  const TEMPLATE = 'vendor/database/templates/statefulset.yaml';
+  /** The state is that of the release with the Secret's values. */
+  function withSecret(files, values) {
+    const spec = { valuesFrom: [{ kind: 'Secret', name: 'values' }] };
+    const project = underFlux({ ...files, [RELEASE]: releaseFile({ ...spec, values }) });
+    return project.write({ [RELEASE]: releaseFile(spec) });
+  }
+
+  it('keeps a list that it may set from being replaced', async () => {
+    const files = {
+      [TEMPLATE]: `${template}          env: {{ toJson .Values.agentEnv }}\n`,
+      ...scripted(
+        'zone',
+        "pod.containers[1].env = [...pod.containers[1].env ?? [], { name: 'TZ', value: 'UTC' }].filter((one, i, all) => all.findIndex(({ name }) => name === one.name) === i);",
+      ),
+    };
+    const project = withSecret(files, { agentEnv: [{ name: 'TARGET', value: 'backups' }] });
+    expect(await editsBy(project)).toEqual({});
+    expect(reasonsOf(await project.plan())).toEqual({ db: 'not-rendered' });
+  });
+
+  it('holds a value that may reach a workload which only it switches on', async () => {
+    const replica = `{{ if .Values.replica }}\n${template.replace('name: {{ .Release.Name }}', 'name: replica')}{{ end }}`;
+    const project = withSecret({ 'vendor/database/templates/replica.yaml': replica }, { replica: true });
+    expect(await editsBy(project.policies(tolerate(MAINTENANCE, { match: { names: ['db'] } })))).toEqual({});
+    expect((await project.plan()).held).toMatchObject([
+      { message: expect.stringContaining('lacks StatefulSet/shop/replica') },
+    ]);
+  });
+});
+
+it("does not edit a ConfigMap that another Kustomization's release takes values from", async () => {
+  const valuesFrom = [{ kind: 'ConfigMap', name: 'values' }];
+  const values = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'values', namespace: 'shop' },
+    data: { 'values.yaml': stringify(AGENT_VALUES) },
+  };
+  const other = edited(release({ valuesFrom }), ({ metadata }) => Object.assign(metadata, { name: 'other' }));
+  const app = kustomization('other', { path: 'apps/other' });
+  const project = underFlux({
+    [RELEASE]: releaseFile({ valuesFrom }),
+    'apps/base/values.yaml': values,
+    'apps/other/release.yaml': other,
+  });
+  project.state(stateOf(project), app, appliedBy(app, [other])).policies(agent());
+  expect(Object.keys(await editsBy(project))).toEqual([RELEASE]);
 });
 
 describe('a Kustomization', () => {
@@ -267,6 +335,18 @@ describe('a Kustomization', () => {
     expect(await editsBy(project.policies(agent()))).toEqual({
       'clusters/prod/apps.yaml': ['-      newTag: "1.0"', '+      newTag: "2.0"'],
     });
+  });
+
+  it('shares no edit with one that applies the same folder to another cluster', async () => {
+    const project = underFlux({ [DB]: databaseYaml() }, { spec: { targetNamespace: 'shop' } });
+    const remote = kustomization('edge', {
+      path: 'apps/base',
+      targetNamespace: 'shop',
+      kubeConfig: { secretRef: { name: 'edge' } },
+    });
+    expect(Object.keys(await editsBy(project.state(stateOf(project), remote).policies(agent())))).toEqual([
+      'clusters/prod/apps.yaml',
+    ]);
   });
 
   it('is built with its variables, and keeps them', async () => {

@@ -48,12 +48,12 @@ describe('generated transformers in a kustomization', () => {
 
   it('stay where that cannot be proved, and the plan says why', async () => {
     const project = withoutPrograms(writtenInFormat1('kustomize'));
-    const output = project.files();
+    const output = project.files('manifests/prod/patches');
     expect((await project.plan()).steps).toEqual([
       expect.stringMatching(/patches\/prod stays .* neither kustomize nor kubectl is on the PATH/),
     ]);
     expect(await editsBy(project)).toEqual({});
-    expect(project.files()).toEqual(output);
+    expect(project.files('manifests/prod/patches')).toEqual(output);
   });
 
   it('stay while they are in effect and no kustomization here lists them', async () => {

@@ -12,10 +12,11 @@ import { databaseManifest, otherManifests, POLICIES } from './histories.ts';
 import { checkOutput, checkSync, revisionOf, tolerationKeysOf } from './promises.ts';
 
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+const CORRECTIONS = /^apply\/(?!_cluster\/guard)/;
 const KINDS = ['StatefulSet', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'];
 
 function manifestsIn(files) {
-  return [...files].filter(([file]) => file.startsWith('apply/')).map(([, text]) => readKubernetesYaml(text)[0]);
+  return [...files].filter(([file]) => CORRECTIONS.test(file)).map(([, text]) => readKubernetesYaml(text)[0]);
 }
 
 /** Plays one history against a cluster, model or real, and checks the promises as it goes. */
@@ -194,7 +195,7 @@ export class Simulation {
     this.commits = [{ ...this.commits.at(-1), snapshot: this.snapshot(), files: new Map() }];
   }
 
-  sync(folder = /^apply\//) {
+  sync(folder = CORRECTIONS) {
     const commit = this.commits.at(-1);
     for (const [file, text] of [...commit.files].filter(([path]) => folder.test(path))) {
       const [manifest] = readKubernetesYaml(text);

@@ -77,9 +77,11 @@ export class TestProject {
     return Object.fromEntries(paths.map((path) => [relative(this.path(folder), path), readFileSync(path, 'utf8')]));
   }
 
-  /** The manifests under `apply/`, by their path there. */
+  /** The corrections under `apply/`, by their path there. */
   manifests(cluster = 'prod') {
-    const files = Object.entries(this.files(`manifests/${cluster}/apply`));
+    const files = Object.entries(this.files(`manifests/${cluster}/apply`)).filter(
+      ([file]) => !file.includes('/guard/'),
+    );
     return Object.fromEntries(files.map(([file, text]) => [file, readKubernetesYaml(text)[0]]));
   }
 

@@ -27,7 +27,8 @@ export function definitionsOf({ object, file }: Built, tree: Tree): Definition[]
   const possible = (file ? definitionsIn(file, tree) : []).filter(
     ({ value }) => value.kind === object.kind && mayBeNamed(object, value.metadata.name),
   );
-  return possible.sort(
-    (a, b) => distance(a.value) - distance(b.value) || b.value.metadata.name.length - a.value.metadata.name.length,
-  );
+  // `db-1` is in the name of `db-10` too.
+  const isPartOfAnother = ({ value: { metadata } }: Definition) =>
+    possible.some(({ value }) => value.metadata.name !== metadata.name && value.metadata.name.includes(metadata.name));
+  return possible.filter((one) => !isPartOfAnother(one)).sort((a, b) => distance(a.value) - distance(b.value));
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { unique } from '../../base/collections.js';
 import { mapConcurrently } from '../../base/concurrently.js';
 import { throwProblems } from '../../base/problems.js';
@@ -24,6 +25,7 @@ export async function readLive(
   const { needs, onProgress, onWarning } = options;
   const collector = new Collector(needs);
   const abort = new AbortController();
+  setMaxListeners(0, abort.signal);
   const discovery = new Discovery(kubectl, abort.signal);
   const where = `context ${kubectl.context}`;
 

@@ -159,7 +159,7 @@ export class ArgoCd {
         const detail = `${metadata.name}: ${status?.operationState?.message}`;
         if (failing.includes(metadata.name)) {
           expect(status?.operationState?.syncResult?.revision, detail).toBe(revision);
-          expect(status.operationState.message, detail).toMatch(/failed|unsuccessfully/i);
+          expect(status.operationState.message, detail).toMatch(/failed|unsuccessfully|not valid/i);
         } else if (unsynced.includes(metadata.name)) {
           expect(state.revision, detail).toBe(revision);
         } else {

@@ -1,0 +1,18 @@
+# Written by trueup. To undo a change, change the policy and run trueup synth.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gates.trueup.internal
+spec:
+  group: trueup.internal
+  names:
+    kind: Gate
+    plural: gates
+  scope: Cluster
+  versions:
+    - name: v1
+      schema:
+        openAPIV3Schema:
+          type: object
+      served: true
+      storage: true
