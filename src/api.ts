@@ -3,6 +3,7 @@ export type { DeepReadonly } from './base/json.js';
 export { digest } from './base/json.js';
 export type { JsonSchema, Violation } from './base/json-schema.js';
 export type { Cluster, ConfigUser, Query } from './cluster/cluster.js';
+export { annotate } from './kube/annotations.js';
 export { type ConfigReference, configReferencesOf } from './kube/config-references.js';
 export { type Digests, digestsOf } from './kube/digests.js';
 export { type AnyObject, controllerOf, idOf, isKind, type ObjectRef } from './kube/identity.js';

@@ -63,11 +63,9 @@ export function withOutFlag(command: Command): Command {
 
 export function withProjectFlags(command: Command): Command {
   return withOutFlag(
-    withStateFlags(command).option(
-      '--policies <path>',
-      'a file or folder of policies; repeatable (default: policies)',
-      repeated,
-    ),
+    withStateFlags(command)
+      .option('--policies <path>', 'a file or folder of policies; repeatable (default: policies)', repeated)
+      .option('--rebuilt', 'the cluster was rebuilt: take its state although the project knows another by its name'),
   );
 }
 

@@ -16,7 +16,7 @@ export interface Io {
   readonly env: NodeJS.ProcessEnv;
   readonly stdout: Output;
   readonly stderr: Output;
-  readonly stdin?: AsyncIterable<Uint8Array>;
+  readonly stdin?: AsyncIterable<Uint8Array> & { readonly isTTY?: boolean };
 }
 
 export const EXIT = { done: 0, checkFailed: 1, error: 2 } as const;
@@ -45,6 +45,7 @@ export class Terminal {
       directory,
       env,
       stdin,
+      isInteractive: Boolean(stdin?.isTTY && this.io.stderr.isTTY),
       onProgress: (text) => this.progress(text),
       onWarning: (warning) => this.warn([warning]),
     };

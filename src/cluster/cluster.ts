@@ -2,7 +2,7 @@ import { unique } from '../base/collections.js';
 import type { DeepReadonly } from '../base/json.js';
 import { listOf } from '../base/words.js';
 import { configReferencesOf } from '../kube/config-references.js';
-import { type AnyObject, controllerOf, isKind } from '../kube/identity.js';
+import { type AnyObject, controllerOf, idOf, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { parseSelector, type Selector } from '../kube/selector.js';
 import type * as kube from '../kube/types.js';
@@ -23,11 +23,21 @@ export interface ConfigUser {
   readonly containers: readonly string[];
 }
 
+export interface Lookup {
+  readonly kind: string;
+  /** The same for the same question. */
+  readonly query: string;
+  readonly found: AnyObject[];
+  /** It is by name. */
+  readonly isSingle: boolean;
+}
+
 /** What one reader may see. */
 export interface Access {
   /** Undefined if the kind may not be read; without `namespaces` if it may be read everywhere. */
   scopeOf(kind: string): { readonly namespaces?: readonly string[] } | undefined;
-  onRead?(object: AnyObject): void;
+  /** Is told of each look-up, and gives the objects in the form that the reader is to have. */
+  present?(lookup: Lookup): AnyObject[];
 }
 
 const EVERYTHING: Access = { scopeOf: () => ({}) };
@@ -52,7 +62,11 @@ export class Cluster {
   list<Kind extends keyof kube.Kinds>(kind: Kind, query?: Query): DeepReadonly<kube.Kinds[Kind]>[];
   list<T extends kube.KubeObject = kube.CustomResource>(kind: string, query?: Query): DeepReadonly<T>[];
   list(kind: string, { namespace, labels = {} }: Query = {}): AnyObject[] {
-    return this.#read(kind, namespace, (resolved) => this.#store.list(resolved, namespace, parseSelector(labels)));
+    const requirements = parseSelector(labels);
+    const query = ['list', ...requirements.map(({ key, operator, values }) => `${key} ${operator} (${values})`)].join(
+      ' ',
+    );
+    return this.#read(kind, namespace, query, (resolved) => this.#store.list(resolved, namespace, requirements));
   }
 
   get<Kind extends keyof kube.Kinds>(
@@ -66,7 +80,9 @@ export class Cluster {
     namespace?: string,
   ): DeepReadonly<T> | undefined;
   get(kind: string, name: string, namespace?: string): AnyObject | undefined {
-    return this.#read(kind, namespace, (resolved) => [this.#store.get(resolved, name, namespace) ?? []].flat())[0];
+    return this.#read(kind, namespace, `get ${name}`, (resolved) =>
+      [this.#store.get(resolved, name, namespace) ?? []].flat(),
+    )[0];
   }
 
   /** The object's controller, unless it has been deleted or replaced. */
@@ -80,7 +96,9 @@ export class Cluster {
 
   /** The objects of a kind that have this one as their controller. */
   ownedBy<Kind extends string>(owner: AnyObject, kind: Kind): DeepReadonly<kube.ObjectOf<Kind>>[] {
-    return this.#read(kind, owner.metadata.namespace, (resolved) => this.#store.controlledBy(owner, resolved)) as never;
+    return this.#read(kind, owner.metadata.namespace, `owned by ${idOf(owner)}`, (resolved) =>
+      this.#store.controlledBy(owner, resolved),
+    ) as never;
   }
 
   /** The volume that a claim names, unless that volume belongs to another claim. */
@@ -112,7 +130,7 @@ export class Cluster {
 
     return (declared.length > 0 ? declared : WORKLOAD_KINDS)
       .flatMap((kind) =>
-        this.#read(kind, namespace, () =>
+        this.#read(kind, namespace, `users of ${config.kind} ${name}`, () =>
           this.#store.where(kind, 'config', used, `${config.kind}/${namespace}/${name}`),
         ),
       )
@@ -129,7 +147,12 @@ export class Cluster {
   }
 
   /** A live run fetches only what was declared, so anything else would wrongly look empty. */
-  #read(written: string, namespace: string | undefined, find: (kind: string) => AnyObject[]): AnyObject[] {
+  #read(
+    written: string,
+    namespace: string | undefined,
+    question: string,
+    find: (kind: string) => AnyObject[],
+  ): AnyObject[] {
     const kind = this.#resolve(written);
     const scope = this.#access.scopeOf(kind);
     const isInScope = (name?: string) => !name || !scope?.namespaces || scope.namespaces.includes(name);
@@ -137,8 +160,8 @@ export class Cluster {
       throw new Error(`it reads ${kind}${scope ? ` in ${namespace}` : ''} without saying so; add reads: ['${kind}']`);
     }
     const found = find(kind).filter(({ metadata }) => isInScope(metadata.namespace));
-    for (const object of found) this.#access.onRead?.(object);
-    return found;
+    const query = `${namespace ?? scope.namespaces ?? '*'}: ${question}`;
+    return this.#access.present?.({ kind, query, found, isSingle: question.startsWith('get ') }) ?? found;
   }
 }
 

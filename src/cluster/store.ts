@@ -1,15 +1,26 @@
 import { compareText, getOrCreate, groupBy, unique } from '../base/collections.js';
 import { deepFreeze } from '../base/json.js';
+import { KEY_CONFIG_MAP } from '../kube/digests.js';
 import { type AnyObject, controllerOf, homeNamespaceOf, type ObjectRef } from '../kube/identity.js';
 import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../kube/kinds.js';
-import { redact } from '../kube/redact.js';
+import { forPolicies } from '../kube/redact.js';
 import { type Requirement, satisfies } from '../kube/selector.js';
 import { workloadRefOf } from '../kube/workloads.js';
 import type { Listing, State } from '../state/state.js';
+import { type Omissions, omissionsOf } from './omissions.js';
 
 interface Entry {
   object: AnyObject;
   isSafe: boolean;
+}
+
+export interface StoreOptions {
+  readonly hashKey?: string;
+  /** What is in Git already about an object, and so is not redacted. */
+  publicTextsOf?(object: AnyObject): readonly string[];
+  /** While a snapshot is being made: what is told of each question, and the form in which an object leaves. */
+  readonly omissions?: Omissions;
+  present?(object: AnyObject): AnyObject;
 }
 
 /**
@@ -17,6 +28,9 @@ interface Entry {
  * comes in the order of namespace and name.
  */
 export class Store {
+  /** Undefined if the state has all of each kind that it lists. */
+  readonly omissions?: Omissions;
+  private namespaceKeys?: Map<string | undefined, string | undefined>;
   private readonly unsorted: Map<string, AnyObject[]>;
   private readonly sorted = new Map<string, Entry[]>();
   private readonly indexes = new Map<string, Map<string | undefined, Entry[]>>();
@@ -25,10 +39,20 @@ export class Store {
   constructor(
     readonly name: string,
     state: State,
-    private readonly hashKey?: string,
+    readonly options: StoreOptions = {},
   ) {
+    this.omissions = options.omissions ?? omissionsOf(state.listed, state.hasMarks ?? false);
     this.unsorted = groupBy<AnyObject, string>(state.objects, kindOf);
     this.listings = groupBy(state.listed, ({ kind }) => kind);
+  }
+
+  get kinds(): string[] {
+    return [...this.listings.keys()];
+  }
+
+  /** Whether a snapshot has only those objects of a kind that were needed. */
+  hasOnlyPartOf(kind: string): boolean {
+    return (this.listings.get(kind) ?? []).some(({ only }) => only);
   }
 
   /** The kinds in the state that a name can mean: more than one if it leaves out a group that matters. */
@@ -122,9 +146,25 @@ export class Store {
     });
   }
 
+  private safe(object: AnyObject): AnyObject {
+    const { hashKey, publicTextsOf, present } = this.options;
+    const keysOf = () => ({ hashKey, namespaceKey: this.keyOf(object.metadata.namespace) });
+    const safe = forPolicies(object, keysOf, publicTextsOf && (() => publicTextsOf(object)));
+    return present?.(safe) ?? safe;
+  }
+
+  private keyOf(namespace: string | undefined): string | undefined {
+    this.namespaceKeys ??= new Map(
+      (this.unsorted.get('ConfigMap') ?? [])
+        .filter(({ metadata }) => metadata.name === KEY_CONFIG_MAP)
+        .map(({ metadata }) => [metadata.namespace, metadata.uid]),
+    );
+    return this.namespaceKeys.get(namespace);
+  }
+
   private release(entries: readonly Entry[]): AnyObject[] {
     return entries.map((entry) => {
-      if (!entry.isSafe) entry.object = deepFreeze(redact(entry.object, this.hashKey));
+      if (!entry.isSafe) entry.object = deepFreeze(this.safe(entry.object));
       entry.isSafe = true;
       return entry.object;
     });

@@ -2,7 +2,7 @@ import { getOrCreate, sortBy } from '../base/collections.js';
 import { listOf } from '../base/words.js';
 import { Cluster } from '../cluster/cluster.js';
 import type { Store } from '../cluster/store.js';
-import { applyDifferences, diffObjects } from '../kube/diff.js';
+import { applyDifferences, type Difference } from '../kube/diff.js';
 import { formatPath } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
@@ -14,9 +14,10 @@ import type { Policy } from '../policy/policy.js';
 import { scopeOf } from '../state/state.js';
 import { creationVisit, placeholderFor } from './creation.js';
 import { type Intent, type Rerun, VisitIntent } from './intent.js';
+import { Lookout } from './lookout.js';
 import { mergeIntents } from './merge.js';
 import { PolicyFailures } from './policy-failures.js';
-import { compileSelection, coverageOf } from './selection.js';
+import { compileSelection, coverageOf, selectionOf } from './selection.js';
 import { CorrectionVisit, refusePromise, reporterFor, type Versions, type Visit, type VisitResult } from './visit.js';
 
 export interface Background {
@@ -36,15 +37,16 @@ export function evaluate(store: Store, policies: readonly Policy[], background: 
 class Evaluator {
   /** Every object that a policy is about, compliant ones too. */
   readonly intents = new Map<AnyObject, Intent[]>();
-  readonly findings: Finding[] = [];
-  readonly notEvaluated: Gap[] = [];
-  readonly partlyEvaluated: Gap[] = [];
+  findings: Finding[] = [];
+  notEvaluated: Gap[] = [];
+  partlyEvaluated: Gap[] = [];
   /** Policies that could not see everything that they are about. */
   readonly blind: string[] = [];
   /** Policies that ran, and how many objects each took up. */
   readonly selected = new Map<string, number>();
   readonly failures = new PolicyFailures();
   private readonly created = new Map<string, AnyObject>();
+  private readonly lookouts = new Map<Policy, Lookout>();
 
   constructor(
     private readonly store: Store,
@@ -53,16 +55,45 @@ class Evaluator {
 
   runAll(policies: readonly Policy[]): this {
     const runnable = sortBy(policies, ({ name }) => name).filter((policy) => this.admit(policy));
-    for (const policy of runnable) this.run(policy);
+    for (const policy of runnable) this.whollyOrNot(policy, () => this.run(policy));
     this.failures.throwIfAny();
-    for (const policy of runnable) if (policy.check) this.check(policy);
+    for (const policy of runnable)
+      if (policy.check && this.selected.has(policy.name)) this.whollyOrNot(policy, () => this.check(policy));
     this.failures.throwIfAny();
     return this;
   }
 
   /** What a policy does when it selects an object, without any effect on the evaluation. */
   tryOn(policy: Policy, subject: AnyObject): VisitResult {
-    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store).run(this.background.expected);
+    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store, this.lookoutOf(policy)).run(
+      this.background.expected,
+    );
+  }
+
+  private lookoutOf(policy: Policy): Lookout {
+    return getOrCreate(this.lookouts, policy, () => new Lookout(this.store.omissions));
+  }
+
+  /** Nothing counts of a policy that has missed something in a snapshot. */
+  private whollyOrNot(policy: Policy, step: () => void): void {
+    const gap = this.lookoutOf(policy).gapIn(step);
+    if (!gap) return;
+    const { name } = policy;
+    const isOthers = ({ policies }: Gap) => !policies.includes(name);
+    for (const [live, intents] of this.intents) {
+      const others = intents.filter((intent) => intent.policy !== policy);
+      if (others.length > 0) this.intents.set(live, others);
+      else this.intents.delete(live);
+    }
+    this.findings = this.findings.filter(isOthers);
+    this.partlyEvaluated = this.partlyEvaluated.filter(isOthers);
+    this.notEvaluated = [
+      ...this.notEvaluated.filter(isOthers),
+      { ...byPolicies([name]), message: `it ${gap.message} that the snapshot leaves out; take a new snapshot` },
+    ];
+    this.failures.forget(policy);
+    this.selected.delete(name);
+    this.blind.push(name);
   }
 
   private admit(policy: Policy): boolean {
@@ -79,8 +110,13 @@ class Evaluator {
     // What is only partly read would give a look-up half an answer.
     const needs = needsOf(policy).filter(({ onlyUncontrolled }) => !onlyUncontrolled);
     const scopes = new Map();
+    const lookout = this.lookoutOf(policy);
     return new Cluster(this.store, {
-      onRead,
+      present(lookup) {
+        lookout.ask((omissions) => omissions.onLookup(lookup));
+        for (const object of lookup.found) onRead?.(object);
+        return lookup.found.map((object) => lookout.viewOf(object));
+      },
       scopeOf: (kind) => getOrCreate(scopes, kind, () => scopeOf(needs, kind)),
     });
   }
@@ -91,7 +127,12 @@ class Evaluator {
       subjectNeedsOf(policy).flatMap(({ kind }) => {
         const kinds = this.store.resolve(kind);
         if (kinds.length > 1) throw new Error(`${kind} is ambiguous; write ${listOf(kinds, 'or')}`);
-        return this.store.filter(kinds[0] ?? kind, (object) => whyNot(object) === undefined);
+        const [resolved = kind] = kinds;
+        const found = this.store.filter(resolved, (object) => whyNot(object) === undefined);
+        this.lookoutOf(policy).ask((omissions) =>
+          omissions.onSelection(resolved, selectionOf(policy, resolved), found),
+        );
+        return found;
       }),
     );
     return subjects ?? [];
@@ -110,7 +151,7 @@ class Evaluator {
     if (policy.create) this.failures.attempt(policy, undefined, () => this.create(policy, cluster));
     for (const subject of policy.correct ? this.subjectsOf(policy) : []) {
       this.failures.attempt(policy, subject, () =>
-        this.collect(new CorrectionVisit(policy, subject, cluster, this.store)),
+        this.collect(new CorrectionVisit(policy, subject, cluster, this.store, this.lookoutOf(policy))),
       );
     }
     for (const object of revisited) {
@@ -133,7 +174,7 @@ class Evaluator {
         });
         continue;
       }
-      const live = this.store.find(refOf(wanted));
+      const live = cluster.get(kind, wanted.metadata.name, namespace) && this.store.find(refOf(wanted));
       if (live && fromAnnotations(live)?.route !== 'create') {
         this.countOne(policy);
         reporter.report('It exists, and trueup did not create it, so it is left alone.', live);
@@ -146,13 +187,14 @@ class Evaluator {
 
   private collect(visit: Visit): void {
     const { expected } = this.background;
+    const lookout = this.lookoutOf(visit.policy);
     const { edits, findings, skipped } = visit.run(expected);
     for (const finding of findings) this.findings.push(finding);
     if (skipped === undefined) this.countOne(visit.policy);
 
     const results = new Map<AnyObject, AnyObject>();
     for (const [live, { base, draft, notes, hold }] of edits) {
-      const differences = diffObjects(base, draft);
+      const differences = lookout.differencesOf(base, draft);
       const isPassedOver =
         skipped !== undefined &&
         differences.length === 0 &&
@@ -162,33 +204,46 @@ class Evaluator {
       const intent = new VisitIntent(visit, live, { base, differences, notes, hold }, this.rerun);
       getOrCreate(this.intents, live, () => []).push(intent);
     }
-    if (results.size > 0) checkSettles(visit.run((live) => results.get(live) ?? expected(live)));
+    if (results.size > 0)
+      checkSettles(
+        visit.run((live) => results.get(live) ?? expected(live)),
+        lookout,
+      );
   }
 
   private readonly rerun: Rerun = (visit, live, version) => {
     const versions: Versions = (object) => (object === live ? version : this.background.expected(object));
-    const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
-    return edit ? diffObjects(edit.base, edit.draft) : [];
+    const lookout = this.lookoutOf(visit.policy);
+    let differences: readonly Difference[] = [];
+    const gap = lookout.gapIn(() => {
+      const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
+      differences = edit ? lookout.differencesOf(edit.base, edit.draft) : [];
+    });
+    return gap ? undefined : differences;
   };
 
   private check(policy: Policy): void {
     const cluster = this.clusterFor(policy);
-    const corrected = <T extends AnyObject>(version: T): T => {
+    const lookout = this.lookoutOf(policy);
+    const corrected = <T extends AnyObject>(given: T): T => {
+      const version = lookout.plain(given);
       const live = this.store.find(refOf(version));
       const changes = mergeIntents((live && this.intents.get(live)) ?? [], version);
-      return isHold(changes) ? version : applyDifferences(version, changes);
+      return lookout.viewOf(isHold(changes) ? version : applyDifferences(version, changes));
     };
     for (const subject of this.subjectsOf(policy)) {
       this.countOne(policy);
       const context = { ...reporterFor(policy, this.findings, subject), corrected };
-      this.failures.attempt(policy, subject, () => refusePromise(policy.check?.(subject, cluster, context)));
+      this.failures.attempt(policy, subject, () =>
+        refusePromise(policy.check?.(lookout.viewOf(subject), cluster, context)),
+      );
     }
   }
 }
 
-function checkSettles({ edits }: VisitResult): void {
+function checkSettles({ edits }: VisitResult, lookout: Lookout): void {
   for (const { base, draft } of edits.values()) {
-    const [again] = diffObjects(base, draft);
+    const [again] = lookout.differencesOf(base, draft);
     if (again) throw new Error(`it never settles: run on its own result, it changes ${formatPath(again.path)} again`);
   }
 }

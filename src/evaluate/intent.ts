@@ -11,10 +11,13 @@ export interface Intent {
   readonly notes: readonly string[];
   /** Set if the policy itself holds its change. */
   readonly hold?: string;
+  /** On another version of the object than the state's, it has read something that the snapshot leaves out. */
+  readonly isBlind?: boolean;
   differencesFrom(version: AnyObject): readonly Difference[];
 }
 
-export type Rerun = (visit: Visit, live: AnyObject, version: AnyObject) => readonly Difference[];
+/** Undefined if the snapshot lacks what it takes. */
+export type Rerun = (visit: Visit, live: AnyObject, version: AnyObject) => readonly Difference[] | undefined;
 
 interface FirstRun extends Pick<Intent, 'notes' | 'hold'> {
   readonly base: AnyObject;
@@ -27,6 +30,7 @@ const NONE: readonly never[] = [];
 export class VisitIntent implements Intent {
   readonly notes: readonly string[];
   readonly hold?: string;
+  declare isBlind?: boolean;
   private readonly base: AnyObject;
   private readonly differences: readonly Difference[];
 
@@ -51,6 +55,8 @@ export class VisitIntent implements Intent {
   }
 
   differencesFrom(version: AnyObject): readonly Difference[] {
-    return version === this.base ? this.differences : this.rerun(this.visit, this.live, version);
+    const differences = version === this.base ? this.differences : this.rerun(this.visit, this.live, version);
+    if (!differences) this.isBlind = true;
+    return differences ?? NONE;
   }
 }

@@ -1,6 +1,7 @@
 import { getOrCreate } from '../base/collections.js';
 import { InputError, messageOf, type Problem, throwProblems } from '../base/problems.js';
 import { count } from '../base/words.js';
+import { NotInSnapshot } from '../cluster/omissions.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { callSiteOf } from '../policy/call-site.js';
 import { locationOf, type Policy } from '../policy/policy.js';
@@ -13,7 +14,7 @@ export class PolicyFailures {
     try {
       return step();
     } catch (error) {
-      if (error instanceof InputError) throw error;
+      if (error instanceof InputError || error instanceof NotInSnapshot) throw error;
       const site = callSiteOf(error);
       const isOwnFile = site && policy.source && site.file.endsWith(policy.source.file);
       const where = isOwnFile ? `${policy.source.file}:${site.line}` : locationOf(policy);
@@ -22,6 +23,10 @@ export class PolicyFailures {
       if (subject) objects.push(idOf(subject));
       return undefined;
     }
+  }
+
+  forget({ name }: Policy): void {
+    for (const [key, { policy }] of this.failures) if (policy === name) this.failures.delete(key);
   }
 
   throwIfAny(): void {

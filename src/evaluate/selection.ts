@@ -1,3 +1,4 @@
+import { canonical } from '../base/json.js';
 import { listOf, plural } from '../base/words.js';
 import type { Store } from '../cluster/store.js';
 import { type AnyObject, controllerOf, isKind } from '../kube/identity.js';
@@ -5,7 +6,7 @@ import { BUILT_IN_KINDS, kindOf, namesKind } from '../kube/kinds.js';
 import { compileMatch } from '../policy/match.js';
 import { lookupNeedsOf, subjectNeedsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
-import type { Need } from '../state/state.js';
+import type { Need, Selection } from '../state/state.js';
 
 export function allowsOwner({ allowOwners = [] }: Policy, kind: string): boolean {
   return allowOwners.some((allowed) => namesKind(allowed, kind));
@@ -29,6 +30,15 @@ export function compileSelection(policy: Policy, store: Store): (object: AnyObje
     if (!controller || policy.runningPods || allowsOwner(policy, kindOf(controller))) return undefined;
     return 'a controller owns the pod, and the policy does not say runningPods: true';
   };
+}
+
+/** All that `compileSelection` goes by, for the objects of one kind. */
+export function selectionOf({ match = {}, runningPods, allowOwners = [] }: Policy, kind: string): Selection {
+  const { kinds: _, clusters: __, ...conditions } = match;
+  return canonical({
+    ...conditions,
+    pods: kind === 'Pod' ? (runningPods ? 'running' : ['uncontrolled', ...allowOwners]) : undefined,
+  });
 }
 
 export interface Coverage {

@@ -1,11 +1,12 @@
 import { getOrCreate } from '../base/collections.js';
-import { clone, isObject } from '../base/json.js';
+import { isObject } from '../base/json.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Store } from '../cluster/store.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import type { KubeObject } from '../kube/types.js';
 import { byPolicies, type Finding } from '../plan/plan.js';
 import type { CorrectionContext, Policy, Reporter } from '../policy/policy.js';
+import type { Lookout } from './lookout.js';
 
 /** Which version of an object a draft starts from. */
 export type Versions = (live: AnyObject) => AnyObject;
@@ -52,6 +53,7 @@ export class CorrectionVisit implements Visit {
     readonly subject: AnyObject,
     private readonly cluster: Cluster,
     private readonly store: Store,
+    private readonly lookout: Lookout,
   ) {}
 
   run(versions: Versions): VisitResult {
@@ -62,7 +64,7 @@ export class CorrectionVisit implements Visit {
     const open = (live: AnyObject) =>
       getOrCreate(edits, live, () => {
         const base = versions(live);
-        return { base, draft: clone(base) as KubeObject, notes: [] };
+        return { base, draft: this.lookout.draftOf(base) as KubeObject, notes: [] };
       });
     const own = open(this.subject);
     const editOf = (object: AnyObject = own.draft) => (object === own.draft ? own : open(this.find(object)));

@@ -1,10 +1,12 @@
 import { equal } from '../base/json.js';
-import { DIGESTS, INSTANCE_LABEL, LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../kube/annotations.js';
+import { DIGESTS, FNV32, INSTANCE_LABEL, LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../kube/annotations.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
+import { KEY_CONFIG_MAP } from '../kube/digests.js';
 import { formatPath, getField, overlaps } from '../kube/field-path.js';
 import { type AnyObject, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import { hasRedaction, redact } from '../kube/redact.js';
+import { marksIn } from '../kube/left-out.js';
+import { hasRedaction, type PublicTexts, redact } from '../kube/redact.js';
 import { schemaAt } from '../kube/schema.js';
 import type { Change } from '../plan/change.js';
 import type { Hold, HoldReason } from '../plan/plan.js';
@@ -25,13 +27,17 @@ const OWN_KEYS: readonly string[] = [
   UNGUARDED,
   INSTANCE_LABEL,
   DIGESTS,
+  FNV32,
   PATCH_MARK,
   LAST_APPLIED,
 ];
 // With these a manifest could make a controller delete or replace the object, or change who owns it.
 const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
 
-const reserved: Guard = ({ path }) => {
+const reserved: Guard = ({ path }, { before }) => {
+  // A manifest would put its uid in Git, and that is the key of digests.
+  if (isKind(before, 'ConfigMap') && before.metadata.name === KEY_CONFIG_MAP)
+    return 'This ConfigMap belongs to Kubernetes. Leave it out of the policy.';
   const [top, section, key = ''] = path.map(String);
   const isFreeMetadata =
     (section === 'labels' || section === 'annotations') && !OWN_KEYS.includes(key) && !CONTROLLER_KEYS.test(key);
@@ -90,7 +96,7 @@ const GUARDS: readonly [HoldReason, Guard][] = [
 
 /** The promises that concern a change itself, whichever policy asked for it and whichever route it takes. */
 export function checkUpdate(update: Update): Hold | undefined {
-  const unwritable = checkWritable(update.after, update.changes);
+  const unwritable = checkWritable(update.after, update.changes, update.publicTexts);
   if (unwritable) return unwritable;
   for (const [reason, guard] of GUARDS) {
     for (const change of update.changes) {
@@ -102,9 +108,18 @@ export function checkUpdate(update: Update): Hold | undefined {
 }
 
 /** The promises that concern every field that is written, whether it changes or not. */
-export function checkWritable(object: AnyObject, fields: Fields): Hold | undefined {
+export function checkWritable(object: AnyObject, fields: Fields, publicTexts?: PublicTexts): Hold | undefined {
+  const lacking = fields.filter(({ path }) => marksIn(getField(object, path)).length > 0);
+  if (lacking[0]) {
+    const message = `It takes ${formatPath(lacking[0].path)}, which the snapshot leaves out. Run trueup snapshot again.`;
+    return {
+      reason: 'not-in-snapshot',
+      message,
+      marks: lacking.flatMap(({ path }) => marksIn(getField(object, path))),
+    };
+  }
   const mangled = fields.find(({ path }) => !survivesDelivery([path, getField(object, path) ?? '']));
-  if (!mangled) return checkSecrecy(object, fields);
+  if (!mangled) return checkSecrecy(object, fields, publicTexts);
   const message = `${formatPath(mangled.path)} would not arrive as it is: it has a control character, or is not exactly JSON.`;
   return { reason: 'invalid', policies: mangled.policies, message };
 }
@@ -118,10 +133,10 @@ function survivesDelivery(value: unknown): boolean {
 }
 
 /** Refuses both a credential and the mark that stands for one. */
-function checkSecrecy(object: AnyObject, fields: Fields): Hold | undefined {
+function checkSecrecy(object: AnyObject, fields: Fields, publicTexts?: PublicTexts): Hold | undefined {
   if (isKind(object, 'Secret'))
     return { reason: 'credential', message: 'trueup never writes a Secret. Use a secrets operator.' };
-  const safe = redacted.get(object) ?? redact(object);
+  const safe = redacted.get(object) ?? redact(object, publicTexts);
   redacted.set(object, safe);
   const leak = fields.find(
     ({ path }) => hasRedaction(getField(safe, path)) || !equal(getField(safe, path), getField(object, path)),
@@ -130,7 +145,7 @@ function checkSecrecy(object: AnyObject, fields: Fields): Hold | undefined {
     leak && {
       reason: 'credential',
       policies: leak.policies,
-      message: `${formatPath(leak.path)} holds something like a credential, which would end up in Git. Move it to a Secret first.`,
+      message: `${formatPath(leak.path)} holds something like a credential, which would end up in Git. Move it to a Secret first or, if it is harmless, spell it out in the policy's own file.`,
     }
   );
 }

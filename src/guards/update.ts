@@ -1,5 +1,6 @@
 import type { FieldPath } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
+import type { PublicTexts } from '../kube/redact.js';
 import type { WrittenField } from '../memory/memory.js';
 import type { Change } from '../plan/change.js';
 
@@ -22,6 +23,7 @@ export interface Update {
   readonly mayDelete: readonly string[];
   /** Those that say `allowDowngrade: true`. */
   readonly mayDowngrade?: readonly string[];
+  readonly publicTexts?: PublicTexts;
   /** What earlier runs have written to the object. */
   readonly written?: readonly WrittenField[];
   /** Whether a manifest is on its way that was reviewed with this field as it is now. */

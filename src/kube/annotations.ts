@@ -22,8 +22,9 @@ export const UNGUARDED = 'trueup/unguarded';
 /** On an object that generated transformers have patched. */
 export const PATCH_MARK = 'trueup/patch';
 
-/** On a redacted ConfigMap or Secret, in a snapshot only. */
+/** On a ConfigMap or Secret of the state, never in the cluster. */
 export const DIGESTS = 'trueup/digests';
+export const FNV32 = 'trueup/fnv32';
 
 /** Stands for a value that must not leave the cluster. */
 export const REDACTED = '<redacted by trueup>';
@@ -41,4 +42,15 @@ export function isBookkeeping([top, section, key]: FieldPath, value: unknown): b
     key === LAST_APPLIED ||
     /^(trueup|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io)\//.test(String(key))
   );
+}
+
+/** For a draft. Spreading its annotations would read them all, and a snapshot keeps what a policy reads. */
+export function annotate(
+  draft: { metadata?: { annotations?: Record<string, string> } },
+  key: string,
+  value: string,
+): void {
+  draft.metadata ??= {};
+  draft.metadata.annotations ??= {};
+  draft.metadata.annotations[key] = value;
 }

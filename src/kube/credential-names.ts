@@ -7,7 +7,7 @@ const KEY_PURPOSE = /^(api|access|secret|private|licen[cs]e|encryption|master|si
 const HARMLESS_KEY_PURPOSE = /^(topology|partition|routing|sort|primary|public|shard|cache|label)$/;
 // `passwordFile` and `existingSecret` say where a credential is, not what it is.
 const DESCRIBES_IF_LAST =
-  /^(files?|path|dir|names?|ref|namespace|url|uri|endpoint|enabled?|ttl|length|policy|type|method|mode|plugin|encryption|algorithm|timeout|lifetime|expiry|expiration|seconds|size|count|provider|class|header|audience|user|username)$/;
+  /^(files?|path|dir|names?|ref|namespace|url|uri|endpoint|enabled?|ttl|length|policy|type|method|mode|plugin|encryption|algorithm|timeout|lifetime|expiry|expiration|seconds|size|count|provider|class|header|audience|user|username|arn|history|interval|days|age)$/;
 const DESCRIBES_BEFORE = /^(existing|pull|tls|num|max|min|automount|inject)$/;
 
 const verdicts = new Map<string, boolean>();

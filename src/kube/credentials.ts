@@ -47,7 +47,10 @@ const ASSIGNMENTS = [
 ].map((pattern) => new RegExp(pattern, 'gm'));
 
 const SWITCH = /^(|true|false|yes|no|on|off|none|null|[01{[]|md5|trust|peer|scram-sha-256)$/i;
-const REFERENCE = /^(\$(\(\w+\)?|\{\w+(:?[-?][^}]*)?\}?|[A-Z_][A-Z_\d]*)|`\w*|\{\{.*)$/;
+const REFERENCE = /^(\$(\(\w*\)?|\{\w+(:?[-?][^}]*)?\}?|[A-Z_][A-Z_\d]*)|`\w*|\{\{.*)$/;
+/** Names a secret in a secrets manager. */
+const ADDRESS =
+  /^(vault:[\w./#-]+|arn:aws[\w-]*:[\w:/+=.@-]+|(ref\+[a-z]+|op):\/\/\S+|projects\/[\w-]+\/secrets\/[\w/-]+)$/;
 const PATH = /^\/([a-z_.-][\w.-]*\/[\w./-]*|[\w-]+\.[a-z]{2,5})$/;
 const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?!.*\/[a-z]{5,}\/)[A-Za-z0-9+/]{24,8192}={0,2}$/;
 /** Most strings in a cluster: short words, times, paths and domain names. */
@@ -55,12 +58,12 @@ const PLAINLY_HARMLESS = /^([\w./-]{0,19}|[\dTZ:-]+|\/[a-z/-]+|[a-z.]+\/[a-z-]+)
 
 /** False for switches, paths and references to variables, which a credential's name may hold harmlessly. */
 export function isLiteral(value: string): boolean {
-  return !SWITCH.test(value) && !REFERENCE.test(value) && !PATH.test(value);
+  return !SWITCH.test(value) && !REFERENCE.test(value) && !ADDRESS.test(value) && !PATH.test(value);
 }
 
 /** Whether a text, which may be a whole script or configuration file, has a credential in it. */
 export function containsCredential(whole: string): boolean {
-  if (PLAINLY_HARMLESS.test(whole)) return false;
+  if (PLAINLY_HARMLESS.test(whole) || ADDRESS.test(whole)) return false;
   const text = whole.replace(/\\\r?\n/g, ' ');
   if (KNOWN_FORMS.test(text) || RANDOM_LOOKING.test(text)) return true;
   if (!MENTIONS_CREDENTIAL.test(text)) return false;
@@ -82,5 +85,17 @@ export function isCredentialArgument(words: readonly unknown[], index: number): 
   return (
     (followsFlag || word.startsWith('-')) &&
     containsCredential(words.slice(Math.max(0, index - 12), index + 1).join(' '))
+  );
+}
+
+/** Whether one of some texts has all these words, each on its own: `postgres` is not spelt out by `postgresql`. */
+export function isSpeltOut(words: readonly string[], texts: readonly string[]): boolean {
+  const stands = (word: string, text: string) => {
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1))
+      if (!/[\w-]/.test(`${text[at - 1] ?? ''}${text[at + word.length] ?? ''}`)) return true;
+    return false;
+  };
+  return texts.some((text) =>
+    words.every((word) => [word, JSON.stringify(word).slice(1, -1)].some((form) => stands(form, text))),
   );
 }

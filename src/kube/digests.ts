@@ -2,19 +2,30 @@ import { createHash, createHmac } from 'node:crypto';
 import { compareText } from '../base/collections.js';
 import { type DeepReadonly, own } from '../base/json.js';
 import { escapeCharacter } from '../base/text.js';
-import { DIGESTS, REDACTED } from './annotations.js';
+import { DIGESTS, FNV32, REDACTED } from './annotations.js';
+import { isLeftOut } from './left-out.js';
 import type { ConfigMap, Secret } from './types.js';
 
 type Config = DeepReadonly<ConfigMap | Secret>;
 
+/** Kubernetes puts this ConfigMap in every namespace. Its uid is random and lasting, so it can be a key. */
+export const KEY_CONFIG_MAP = 'kube-root-ca.crt';
+
 /** What the contents of a ConfigMap or Secret were before redaction. */
 export interface Digests {
-  /** A digest of each value. */
+  /** A digest of each value, under a key that is stored nowhere. */
   readonly keys: Readonly<Record<string, string>>;
-  /** For a Secret: tells one hash key from another, and nothing about it. */
+  /** Tells one key from another, and nothing about it. */
   readonly hashKeyId?: string;
-  /** For a ConfigMap: the 32-bit FNV-1 of `data` as Go prints it in JSON, which is how operators hash it. */
+  /** For a ConfigMap without a credential: the 32-bit FNV-1 of `data` as Go prints it in JSON, as operators hash it. */
   readonly fnv32?: number;
+}
+
+export interface HashKeys {
+  /** The user's own. */
+  readonly hashKey?: string;
+  /** Without that, a ConfigMap takes the uid of its namespace's `KEY_CONFIG_MAP`, or else its own. */
+  readonly namespaceKey?: string;
 }
 
 const DIGEST_LENGTH = 32;
@@ -28,28 +39,63 @@ export function isRedacted(config: Config): boolean {
   return valuesOf(config).some(([, value]) => value === REDACTED);
 }
 
-/** Undefined for a Secret that was read without a hash key. */
+/** Of a ConfigMap or Secret of the state. Undefined for a Secret that was read without a hash key. */
 export function digestsOf(config: Config): Digests | undefined {
-  if (!isRedacted(config) && config.kind === 'ConfigMap') return takeDigests(config);
-  const stored = own(config.metadata.annotations, DIGESTS);
-  return typeof stored === 'string' ? JSON.parse(stored) : undefined;
+  const { annotations = {} } = config.metadata;
+  if (![DIGESTS, FNV32].some((key) => Object.hasOwn(annotations, key))) return undefined;
+  const stored = (key: string) => JSON.parse(String(own(annotations, key) ?? null)) ?? undefined;
+  // A snapshot keeps only what is read, so each is read only when it is asked for.
+  return {
+    get keys() {
+      return stored(DIGESTS)?.keys ?? {};
+    },
+    get hashKeyId() {
+      return stored(DIGESTS)?.hashKeyId;
+    },
+    get fnv32() {
+      return stored(FNV32);
+    },
+  };
 }
 
-export function takeDigests(config: Config, hashKey?: string): Digests | undefined {
-  const digestAll = (hash: (value: string) => string) =>
-    Object.fromEntries(
-      valuesOf(config)
-        .sort(([a], [b]) => compareText(a, b))
-        .map(([key, value]) => [key, hash(value).slice(0, DIGEST_LENGTH)]),
-    );
-  if (config.kind === 'ConfigMap') {
-    return { keys: digestAll((value) => createHash('sha256').update(value).digest('hex')), fnv32: fnv32(config.data) };
-  }
-  if (!hashKey) return undefined;
-  const hmac = (text: string) => createHmac('sha256', hashKey).update(text).digest('hex');
-  // With the name mixed in, a snapshot does not show which Secrets share a password.
-  const { namespace, name } = config.metadata;
-  return { keys: digestAll((value) => hmac(`${namespace}/${name}/${value}`)), hashKeyId: hmac('id').slice(0, 8) };
+/** The annotations that `digestsOf` reads. Those from a snapshot stay as they are. */
+export function digestAnnotations(
+  config: Config,
+  hasCredential: boolean,
+  keys: HashKeys,
+): Record<string, string | undefined> {
+  const [stored, storedFnv] = [DIGESTS, FNV32].map((key) => config.metadata.annotations?.[key]);
+  if (config.kind === 'Secret') return { [DIGESTS]: isRedacted(config) ? stored : secretDigests(config, keys) };
+  if (isLeftOut(stored) || stored?.includes('"hashKeyId"')) return { [DIGESTS]: stored, [FNV32]: storedFnv };
+  // Format 1 of a snapshot has these for a redacted ConfigMap.
+  const plain: [string, string][] = stored
+    ? Object.entries(JSON.parse(stored).keys)
+    : valuesOf(config).map(([key, value]) => [
+        key,
+        createHash('sha256').update(value).digest('hex').slice(0, DIGEST_LENGTH),
+      ]);
+  const [lasting, ownKey] = [keys.hashKey ?? keys.namespaceKey, config.metadata.uid];
+  // A ConfigMap that is made anew has another uid. With the same id, that counts as a change.
+  const digests = lasting
+    ? keyed(config, plain, lasting)
+    : ownKey && { ...keyed(config, plain, ownKey), hashKeyId: 'uid' };
+  return {
+    [DIGESTS]: digests ? JSON.stringify(digests) : undefined,
+    [FNV32]: hasCredential || !digests ? undefined : String(fnv32(config.data)),
+  };
+}
+
+function secretDigests(secret: Config, { hashKey }: HashKeys): string | undefined {
+  return hashKey ? JSON.stringify(keyed(secret, valuesOf(secret), hashKey)) : undefined;
+}
+
+function keyed({ metadata: { namespace, name } }: Config, values: readonly [string, string][], key: string): Digests {
+  const hmac = (text: string) => createHmac('sha256', key).update(text).digest('hex');
+  // With the name mixed in, a snapshot does not show which objects share a password.
+  const keys = values
+    .toSorted(([a], [b]) => compareText(a, b))
+    .map(([entry, value]) => [entry, hmac(`${namespace}/${name}/${value}`).slice(0, DIGEST_LENGTH)]);
+  return { keys: Object.fromEntries(keys), hashKeyId: hmac('id').slice(0, 8) };
 }
 
 function fnv32(data: Readonly<Record<string, string>> | undefined): number {

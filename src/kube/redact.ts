@@ -1,10 +1,12 @@
-import { type DeepReadonly, isObject, type JsonObject } from '../base/json.js';
-import { DIGESTS, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
+import { type DeepReadonly, equal, isObject, type JsonObject } from '../base/json.js';
+import { DIGESTS, FNV32, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
 import { isCredentialName, isReferenceName } from './credential-names.js';
-import { containsCredential, isCredentialArgument, isLiteral } from './credentials.js';
-import { isRedacted, takeDigests } from './digests.js';
+import { containsCredential, isCredentialArgument, isLiteral, isSpeltOut } from './credentials.js';
+import { digestAnnotations, type HashKeys, isRedacted } from './digests.js';
 import { withField } from './field-path.js';
+import { withoutFreeText, zoneOf } from './free-text.js';
 import { type AnyObject, isKind } from './identity.js';
+import { isLeftOut } from './left-out.js';
 import type { ConfigMap, Secret } from './types.js';
 
 // These identify things, and everything else is matched by them.
@@ -12,20 +14,34 @@ const PUBLIC_TEXTS = new Set(['name', 'namespace', 'uid', 'kind', 'apiVersion', 
 const PUBLIC_SECTIONS = new Set(['labels', 'matchLabels', 'nodeSelector', 'ownerReferences', 'tolerations', 'taints']);
 // In these maps the keys are the user's, so a key called `name` or `image` is nothing special.
 const FREE_FORM_KEYS = new Set(['data', 'annotations']);
-const OWN_ANNOTATIONS = new Set<string>([DIGESTS, ...Object.values(MEMORY)]);
+const OWN_ANNOTATIONS = new Set<string>([DIGESTS, FNV32, ...Object.values(MEMORY)]);
+
+/** Gives texts that are in Git already, such as policies. What they spell out is no secret. */
+export type PublicTexts = () => readonly string[];
+
+const NONE: PublicTexts = () => [];
+
+/** The object without Secret values and credential-like literals, or the object itself if it has none. */
+export function redact<T extends AnyObject>(object: T, publicTexts = NONE): T {
+  return (
+    isKind(object, 'Secret') || isKind(object, 'ConfigMap')
+      ? scrubConfig(object, publicTexts)
+      : scrub(object, '', publicTexts)
+  ) as T;
+}
 
 /**
- * The object without Secret values and credential-like literals, or the object itself if it has none. Policies only
- * ever see this form, so a snapshot gives what the live cluster gives and nothing later can leak.
+ * An object of the state as policies see it: redacted, and with the digests of a ConfigMap or Secret. They only ever
+ * see this form, so a snapshot gives what the live cluster gives and nothing later can leak.
  */
-export function redact<T extends AnyObject>(object: T, hashKey?: string): T {
-  if (!isKind(object, 'Secret') && !isKind(object, 'ConfigMap')) return scrub(object, '') as T;
-  const config = object as DeepReadonly<ConfigMap | Secret>;
-  const safe = scrubConfig(config);
-  if (isRedacted(config)) return withField(safe, ['metadata', 'annotations', DIGESTS], storedDigests(config)) as never;
-  if (config.kind === 'ConfigMap' && !isRedacted(safe)) return safe as never;
-  const digests = takeDigests(config, hashKey);
-  return withField(safe, ['metadata', 'annotations', DIGESTS], digests && JSON.stringify(digests)) as never;
+export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKeys, publicTexts = NONE): T {
+  const safe = redact(object, publicTexts);
+  if (!isKind(object, 'Secret') && !isKind(object, 'ConfigMap')) return safe;
+  const annotations = digestAnnotations(object, isRedacted(safe as never), keysOf());
+  return Object.entries(annotations).reduce(
+    (result, [key, value]) => withField(result, ['metadata', 'annotations', key], value),
+    safe,
+  );
 }
 
 export function hasRedaction(value: unknown): boolean {
@@ -37,14 +53,11 @@ export function redactText(text: string): string {
   return containsCredential(text) ? `${REDACTED} (the message seems to hold a credential)` : text;
 }
 
-function storedDigests(config: AnyObject): string | undefined {
-  return config.metadata.annotations?.[DIGESTS];
-}
-
-function scrubConfig<T extends DeepReadonly<ConfigMap | Secret>>(config: T): T {
+function scrubConfig<T extends DeepReadonly<ConfigMap | Secret>>(config: T, publicTexts: PublicTexts): T {
   const blank = (values: object | undefined) =>
     values && Object.fromEntries(Object.keys(values).map((key) => [key, REDACTED]));
-  if (config.kind === 'ConfigMap') return withField(scrub(config, '') as T, ['binaryData'], blank(config.binaryData));
+  if (config.kind === 'ConfigMap')
+    return withField(scrub(config, '', publicTexts) as T, ['binaryData'], blank(config.binaryData));
   // Tools keep whole copies of a Secret in its annotations.
   const { apiVersion, kind, type, immutable, metadata = { name: '' } } = config;
   const { annotations: _, managedFields: __, ...identity } = metadata as Secret['metadata'];
@@ -58,35 +71,40 @@ function scrubConfig<T extends DeepReadonly<ConfigMap | Secret>>(config: T): T {
   } as never;
 }
 
-function scrub(value: unknown, key: string): unknown {
-  if (typeof value === 'string') return scrubText(value, key);
+function scrub(value: unknown, key: string, publicTexts: PublicTexts): unknown {
+  if (typeof value === 'string') return scrubText(value, key, publicTexts);
   if (typeof value === 'number') return value > 999 && /pass(word|wd)?$/i.test(key) ? REDACTED : value;
-  if (Array.isArray(value)) return scrubList(value, key);
+  if (Array.isArray(value)) return scrubList(value, key, publicTexts);
   if (!isObject(value)) return value;
   // Helm values and templates embed whole Secrets.
   return value.kind === 'Secret' && (value.data || value.stringData)
-    ? scrubConfig(value as never)
-    : scrubMap(value, key);
+    ? scrubConfig(value as never, publicTexts)
+    : scrubMap(value, key, publicTexts);
 }
 
-function scrubText(text: string, key: string): string {
+function scrubText(text: string, key: string, publicTexts: PublicTexts): string {
   if (key === LAST_APPLIED) return scrubLastApplied(text);
-  if (OWN_ANNOTATIONS.has(key)) return text;
-  return (isCredentialName(key) && isLiteral(text)) || containsCredential(text) ? REDACTED : text;
+  if (OWN_ANNOTATIONS.has(key) || isLeftOut(text)) return text;
+  if (containsCredential(text)) return isSpeltOut([text], publicTexts()) ? text : REDACTED;
+  return isCredentialName(key) && isLiteral(text) && !isSpeltOut([key, text], publicTexts()) ? REDACTED : text;
 }
 
-function scrubList(items: unknown[], key: string): unknown[] {
-  const scrubbed = items.map((item, i) => (isCredentialArgument(items, i) ? REDACTED : scrub(item, key)));
+function scrubList(items: unknown[], key: string, publicTexts: PublicTexts): unknown[] {
+  const isSecret = (item: unknown, i: number) =>
+    !isLeftOut(item) &&
+    isCredentialArgument(items, i) &&
+    !isSpeltOut(items.slice(Math.max(0, i - Number(!String(item).startsWith('-'))), i + 1).map(String), publicTexts());
+  const scrubbed = items.map((item, i) => (isSecret(item, i) ? REDACTED : scrub(item, key, publicTexts)));
   return scrubbed.every((item, i) => item === items[i]) ? items : scrubbed;
 }
 
-function scrubMap(map: JsonObject, parent: string): JsonObject {
+function scrubMap(map: JsonObject, parent: string, publicTexts: PublicTexts): JsonObject {
   const isFreeForm = FREE_FORM_KEYS.has(parent);
   let result = map;
   for (const key in map) {
     const value = map[key];
     if (!isFreeForm && (typeof value === 'string' ? PUBLIC_TEXTS : PUBLIC_SECTIONS).has(key)) continue;
-    const scrubbed = scrub(value, nameOfValue(map, key, parent));
+    const scrubbed = scrub(value, nameOfValue(map, key, parent), publicTexts);
     if (scrubbed !== value) result = { ...result, [key]: scrubbed };
   }
   return result;
@@ -99,12 +117,12 @@ function nameOfValue(map: JsonObject, key: string, parent: string): string {
   return parent.endsWith('s') && isCredentialName(parent) && !isReferenceName(key) ? parent : key;
 }
 
-/** Its shape has to survive: it tells which fields kubectl owns. */
+/** It is a whole copy of the object, of which only the shape is needed: that tells which fields kubectl owns. */
 function scrubLastApplied(text: string): string {
   try {
     const applied = JSON.parse(text);
-    const safe = applied.kind === 'ConfigMap' || applied.kind === 'Secret' ? scrubConfig(applied) : scrub(applied, '');
-    return safe === applied ? text : JSON.stringify(safe);
+    const safe = withoutFreeText(applied, applied.apiVersion && applied.kind ? zoneOf(applied) : 'resource');
+    return equal(safe, applied) ? text : JSON.stringify(safe);
   } catch {
     return REDACTED;
   }

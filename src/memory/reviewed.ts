@@ -2,6 +2,7 @@ import { equal, isObject, own } from '../base/json.js';
 import { annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type FieldPath, hasKey } from '../kube/field-path.js';
 import { type AnyObject, isKind } from '../kube/identity.js';
+import { isLeftOut } from '../kube/left-out.js';
 import { hasRedaction } from '../kube/redact.js';
 import { isAnnotated } from './annotations.js';
 
@@ -106,7 +107,7 @@ function describe(object: AnyObject, location: Location): Expectation[] {
     return [{ location, sign: `#${sizeOf(value)}` }, ...keys.flatMap((key) => describe(object, [...location, key]))];
   }
   const text = String(value);
-  if (hasRedaction(text)) return [];
+  if (hasRedaction(text) || isLeftOut(text)) return [];
   const isPlain = text.length <= MAX_TEXT_LENGTH && /^[ -~]*$/.test(text);
   return [{ location, sign: isPlain ? `=${text}` : `#${sizeOf(text)}` }];
 }

@@ -2,7 +2,7 @@ import { getOrCreate } from '../base/collections.js';
 import type { Store } from '../cluster/store.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { isAnnotated } from './annotations.js';
-import { type History, isApplied, type Memory, type Recorded } from './memory.js';
+import { type History, isApplied, type Recorded } from './memory.js';
 import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } from './recall.js';
 
 /** Where an object stands before any policy has run. */
@@ -13,7 +13,7 @@ export interface Standing {
   /** The latest record of this very object. */
   readonly record?: Recorded;
   /** The record of an object that this one has replaced, if its overlay is still in the output. */
-  readonly predecessor?: Memory;
+  readonly predecessor?: Recorded;
   /** Whether the output has a manifest for it. */
   readonly hasManifest: boolean;
   /** The object in the state, in our spelling where the API server has only respelt what we wrote. */

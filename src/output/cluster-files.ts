@@ -9,7 +9,7 @@ import { renderFile } from './api-objects.js';
 import { argoLayout } from './argo-apps.js';
 import { fluxLayout } from './flux-apps.js';
 import { guardObjects } from './guard.js';
-import { formatRecord, RECORD_FILE } from './record.js';
+import { clusterUidIn, formatRecord, RECORD_FILE } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
 import { appName, CLUSTER_WIDE, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
 
@@ -18,6 +18,9 @@ export interface OutputOptions extends Omit<SyncOptions, 'hasGuard'> {
   readonly earlier: readonly string[];
   /** The apps that someone has made to apply the output. */
   readonly ownApps?: readonly string[];
+  readonly clusterUid?: string;
+  /** The text of the last record. */
+  readonly earlierRecord?: string;
 }
 
 /** Every file of one cluster's output, by its path in that folder. The record comes last. */
@@ -36,10 +39,17 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
   const hasGuard = gitops.guard && folders.some((folder) => needsGuard(leafOf(posix.basename(folder))));
   if (hasGuard)
     files.set(`${GUARD_FOLDER}/policy.yaml`, renderFile(guardObjects(canSync(gitops) ? ownApps : undefined)));
+  const memories = placed.map(({ memory }) => memory);
+  // Learning the cluster's uid is no reason for a pull request of its own.
+  const isUnchanged =
+    options.earlierRecord !== undefined &&
+    !clusterUidIn(options.earlierRecord) &&
+    options.earlierRecord === formatRecord(memories);
+  const clusterUid = isUnchanged ? undefined : (options.clusterUid ?? clusterUidIn(options.earlierRecord));
   return new Map([
     ...files,
     ...(canSync(gitops) ? syncFiles(folders, { ...options, hasGuard }) : []),
-    [RECORD_FILE, formatRecord(placed.map(({ memory }) => memory))],
+    [RECORD_FILE, formatRecord(memories, clusterUid)],
   ]);
 }
 

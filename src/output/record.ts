@@ -12,8 +12,8 @@ const COMMENT = '# record: ';
 const OUTPUT_FILE = /^(apply\/[\w.-]+|patches)\/[\w.-]+\/[\w.-]+\.yaml$/;
 
 /** One object a line, so that a diff shows which changed and two branches merge. */
-export function formatRecord(memories: readonly Memory[]): string {
-  return wrap(sortBy(memories, ({ object }) => idOf(object)).map(formatEntry));
+export function formatRecord(memories: readonly Memory[], clusterUid?: string): string {
+  return wrap(sortBy(memories, ({ object }) => idOf(object)).map(formatEntry), clusterUid);
 }
 
 function formatEntry({ object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed }: Memory): string {
@@ -22,8 +22,15 @@ function formatEntry({ object, uid, createdAt, route, revision, file, patchedIn,
   return JSON.stringify({ object, uid, createdAt, route, revision, file, patchedIn, fields: written, reviewed });
 }
 
-function wrap(entries: readonly string[]): string {
-  return `{"format": "${FORMAT}", "version": ${VERSION}, "objects": [\n${entries.join(',\n')}\n]}\n`;
+/** The uid of the cluster's kube-system, if the record has it. */
+export function clusterUidIn(text = ''): string | undefined {
+  const written = /^[^[]*"cluster":\s*("[^"\\]*")/.exec(text)?.[1];
+  return written?.slice(1, -1);
+}
+
+function wrap(entries: readonly string[], clusterUid?: string): string {
+  const cluster = clusterUid === undefined ? '' : `"cluster": ${JSON.stringify(clusterUid)}, `;
+  return `{"format": "${FORMAT}", "version": ${VERSION}, ${cluster}"objects": [\n${entries.join(',\n')}\n]}\n`;
 }
 
 /** A file under `patches/`, which format 1 has, ends in its line of the record. */

@@ -8,6 +8,7 @@ import { factsOf, ORIGIN_KINDS } from './facts.js';
 /** The apps of one cluster. It is small, so a run keeps it for every cluster. */
 export interface Site {
   readonly name: string;
+  readonly clusterUid?: string;
   readonly settings: ClusterSettings;
   /** The same whether it comes from a snapshot or from the cluster. */
   readonly facts: Store;
@@ -22,5 +23,11 @@ export function siteOf(name: string, state: State, settings: ClusterSettings, ou
     .map(factsOf);
   const facts = new Store(name, { objects, listed: state.listed });
   const named = settings.sources.flatMap(({ owner }) => owner?.split('/').at(-1) ?? []);
-  return { name, settings, facts, finder: new AppFinder(facts, settings.gitops.controller, outputPath, named) };
+  return {
+    name,
+    clusterUid: state.identity?.uid,
+    settings,
+    facts,
+    finder: new AppFinder(facts, settings.gitops.controller, outputPath, named),
+  };
 }

@@ -1,7 +1,8 @@
 import { pick } from '../base/json.js';
 import type { Store } from '../cluster/store.js';
 import { INSTANCE_LABEL } from '../kube/annotations.js';
-import type { ConfigMap, KubeObject } from '../kube/types.js';
+import type { AnyObject } from '../kube/identity.js';
+import type { ConfigMap } from '../kube/types.js';
 import type { GitOps } from '../settings/settings.js';
 import { type Need, need } from '../state/state.js';
 import { textAt } from '../yaml/location.js';
@@ -11,13 +12,16 @@ const [METHOD, LABEL] = ['application.resourceTrackingMethod', 'application.inst
 
 /** Of Argo CD's own ConfigMaps, only how it marks what it applies. */
 export function trackingNeed({ namespace }: GitOps): Need {
-  const excerpt = ({ apiVersion, kind, metadata: { name }, data }: ConfigMap) => ({
-    apiVersion,
-    kind,
-    metadata: { name, namespace },
-    data: name === SETTINGS ? pick(data, [METHOD, LABEL]) : undefined,
-  });
-  return { ...need('ConfigMap', [namespace], true), excerpt: excerpt as (object: KubeObject) => KubeObject };
+  const excerpt = ({ apiVersion, kind, metadata: { name, labels }, data }: ConfigMap) =>
+    name === SETTINGS
+      ? { apiVersion, kind, metadata: { name, namespace, labels }, data: pick(data, [METHOD, LABEL]) }
+      : undefined;
+  return { ...need('ConfigMap', [namespace], true), excerpt: excerpt as Need['excerpt'] };
+}
+
+/** The places of an object that `trackingIn` reads. */
+export function trackingFieldsOf({ kind, metadata }: AnyObject): string[][] {
+  return kind === 'ConfigMap' && metadata.name === SETTINGS ? [METHOD, LABEL].map((key) => ['data', key]) : [];
 }
 
 /** Undefined if the state does not tell. A label of Argo CD's own choosing does no more harm than an annotation. */

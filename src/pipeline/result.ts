@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { groupBy, sortBy, unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
 import type { Stop } from '../gates/stops.js';
@@ -8,7 +7,6 @@ import { idOf, refOf } from '../kube/identity.js';
 import { isApplied, type Memory, type Recorded } from '../memory/memory.js';
 import { isAbout } from '../memory/recall.js';
 import { guardFailureIn } from '../owners/apps.js';
-import { describeOwner } from '../owners/owner.js';
 import { type Change, policiesOf } from '../plan/change.js';
 import { toFieldChanges } from '../plan/field-changes.js';
 import { ImpactAssessor } from '../plan/impact.js';
@@ -19,7 +17,6 @@ import {
   type Held,
   type PlannedChange,
   type Undelivered,
-  type Withdrawal,
 } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 import { type Delivery, deliveryOf, type Manifest } from '../routes/delivery.js';
@@ -28,6 +25,7 @@ import { type Exception, GUARD_REMEDY } from '../settings/settings.js';
 import { type Outcome, outcomeOf } from './outcomes.js';
 import type { Settled } from './settle.js';
 import type { Survey } from './survey.js';
+import { withdrawalsOf } from './withdrawals.js';
 
 /** What becomes of one object. */
 export interface Decision {
@@ -103,7 +101,7 @@ export function resultOf(
     findings: sortBy(findings, ([key]) => key).map(([, finding]) => finding),
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
-    withdrawn: decisions.flatMap((decision) => withdrawalOf(decision, remarks) ?? []),
+    withdrawn: withdrawalsOf(decisions, gone, remarks),
     steps: [...guardSteps(survey), ...remarks.steps],
     wave:
       maxWorkloads === undefined
@@ -228,27 +226,4 @@ function statusOf(
   if (committed.text() === undefined) return 'new';
   if (committed.revision === memory?.revision) return 'pending';
   return committed.reviewed && isRefused(committed, live, standing.baseline) ? 'refused' : 'new';
-}
-
-function withdrawalOf(
-  { target: { live, owner, standing }, delivery, stop }: Decision,
-  { keptFolders }: Remarks,
-): Withdrawal | undefined {
-  const { record, hasManifest } = standing;
-  if (record?.text() === undefined) return undefined;
-  const withdrawal = (message: string) => ({
-    object: refOf(live),
-    ...byPolicies(policiesOf(record.fields)),
-    message,
-    restarts: 0,
-  });
-  if (!hasManifest) {
-    const stays = keptFolders.includes(posix.dirname(record.file ?? ''));
-    return stays ? undefined : withdrawal('Its generated transformers leave. What they set is now in ordinary edits.');
-  }
-  const leaves = 'Its manifest leaves; the object stays as it is.';
-  if (owner.type === 'git') return withdrawal(`${leaves} It is now deployed by ${describeOwner(owner)}.`);
-  return delivery
-    ? undefined
-    : withdrawal(`${leaves} ${stop?.type === 'held' ? stop.hold.message : 'No policy corrects it any more.'}`);
 }

@@ -52,6 +52,7 @@ export function survey(input: ClusterInput): Survey {
   });
 
   const targets = new Map<AnyObject, Target>();
+  const textsAbout = (live: AnyObject) => () => store.options.publicTextsOf?.(live) ?? [];
   for (const [live, intents] of evaluation.intents) {
     const [standing, owner] = [standingOf(live), ownerOf(live)];
     // An object that complies may still have a patch of ours, or an entry under `sources`.
@@ -59,7 +60,7 @@ export function survey(input: ClusterInput): Survey {
       !standing.recollection &&
       owner.type !== 'git' &&
       intents.every((intent) => intent.differencesFrom(live).length === 0);
-    if (!isQuiet) targets.set(live, { live, standing, owner, intents });
+    if (!isQuiet) targets.set(live, { live, standing, owner, intents, publicTexts: textsAbout(live) });
   }
 
   const [untouched, gone]: [Recorded[], Recorded[]] = [[], []];
@@ -69,14 +70,22 @@ export function survey(input: ClusterInput): Survey {
     const live = store.find(record.object);
     if (!live) {
       const isUnknown = !store.knows(kindOf(record.object), record.object.namespace);
-      (isUnknown || (record.route === 'create' && isUnjudged(record)) ? untouched : gone).push(record);
+      const mayBeThere = record.route === 'create' || store.hasOnlyPartOf(kindOf(record.object));
+      (isUnknown || (mayBeThere && isUnjudged(record)) ? untouched : gone).push(record);
     } else if (predates(live, record)) {
       targets.delete(live);
       untouched.push(record);
     } else if (!evaluation.intents.has(live)) {
       const standing = standingOf(live);
       const isKeptUp = standing.hasManifest && (isUnjudged(record) || isDeselectedByUs(live, record, input));
-      targets.set(live, { live, standing, owner: ownerOf(live), intents: [], isLapsed: !isKeptUp });
+      targets.set(live, {
+        live,
+        standing,
+        owner: ownerOf(live),
+        intents: [],
+        publicTexts: textsAbout(live),
+        isLapsed: !isKeptUp,
+      });
     }
   }
   const all = [...targets.values()];

@@ -20,9 +20,10 @@ export class ImpactAssessor {
   private readonly admissions = new Map<string, string[]>();
 
   constructor(private readonly store: Store) {
-    this.taintedNodes = (store.list('Node') as Node[])
-      .map(({ metadata, spec }) => ({ name: metadata.name, taints: (spec?.taints ?? []).filter(keepsPodsOff) }))
-      .filter(({ taints }) => taints.length > 0);
+    this.taintedNodes = taintedNodesIn(store).map((node) => ({
+      name: node.metadata.name,
+      taints: barringTaintsOf(node),
+    }));
   }
 
   /** A change that `isInert` is one that its controller will not apply. */
@@ -47,8 +48,12 @@ export class ImpactAssessor {
   }
 }
 
-function keepsPodsOff({ effect }: Taint): boolean {
-  return effect !== 'PreferNoSchedule';
+export function taintedNodesIn(store: Store): AnyObject[] {
+  return store.filter('Node', (node) => barringTaintsOf(node).length > 0);
+}
+
+function barringTaintsOf(node: AnyObject): Taint[] {
+  return ((node as Node).spec?.taints ?? []).filter(({ effect }) => effect !== 'PreferNoSchedule');
 }
 
 function restartRisks(workload: AnyObject): string[] {

@@ -24,7 +24,7 @@ export interface ClusterPlan {
   readonly notEvaluated: readonly Gap[];
   /** Policies that ran, but on only some of the kinds that they cover by default. */
   readonly partlyEvaluated: readonly Gap[];
-  /** Files that leave although their object is still there. */
+  /** The files that leave the output. */
   readonly withdrawn: readonly Withdrawal[];
   /** What a person has to do about the repository. */
   readonly steps: readonly string[];
@@ -89,6 +89,7 @@ export type HoldReason =
   | 'credential'
   | 'delete-not-allowed'
   | 'cannot-pin'
+  | 'not-in-snapshot'
   | 'depends-on-held'
   | 'policy';
 
@@ -102,6 +103,8 @@ export interface Undelivered extends Finding {
 }
 
 export interface Withdrawal extends Finding {
+  /** In the cluster's output. */
+  readonly file: string;
   readonly restarts: number;
 }
 
@@ -124,6 +127,8 @@ export interface Hold {
   readonly message: string;
   /** The policies whose changes are the cause. Without it, the whole object is held. */
   readonly policies?: readonly string[];
+  /** For `not-in-snapshot`: those that stand for what is needed. */
+  readonly marks?: readonly string[];
 }
 
 export function isHold(result: unknown): result is Hold {

@@ -69,6 +69,8 @@ export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
 export interface Policy extends PolicyOptions, PolicyBehaviour {
   /** Where it was written. */
   readonly source?: { readonly file: string; readonly line: number };
+  /** Of that file. */
+  readonly text?: string;
   /** What is wrong with it. A run reports those of all policies together, and evaluates none. */
   readonly violations: readonly Violation[];
 }

@@ -75,6 +75,7 @@ function belongsTo({ metadata }: AnyObject, deployment: string): boolean {
 function addToGroups({ spec }: ArangoDeployment, add: readonly Toleration[]): void {
   const groups = GROUPS_OF_MODE[spec.mode ?? 'Cluster'] ?? [];
   for (const group of spec.gateways ? [...groups, 'gateways' as const] : groups) {
-    spec[group] = { ...spec[group], tolerations: mergeTolerations(spec[group]?.tolerations, add) };
+    spec[group] ??= {};
+    spec[group].tolerations = mergeTolerations(spec[group].tolerations, add);
   }
 }

@@ -1,10 +1,12 @@
 import {
   type AnyObject,
+  annotate,
   type Cluster,
   type ConfigMap,
   type CustomResource,
   configReferencesOf,
   defineRule,
+  digest,
   digestsOf,
   type KubeObject,
   type PolicyOptions,
@@ -58,7 +60,7 @@ export const kubeblocksConfigRollout = defineRule<PolicyOptions, ConfigMap>({
 
       for (const workload of workloads) {
         if (typeof workload === 'string') context.report(workload);
-        else if (roll(context.edit<KubeObject>(workload), spec, hashOf(configMap))) {
+        else if (roll(context.edit<KubeObject>(workload), spec, configMap)) {
           context.note(`ConfigMap ${name} changed; it is used by ${usersIn(workload, name).join(', ')}.`, workload);
         }
       }
@@ -113,17 +115,26 @@ function usersIn(workload: AnyObject, configMap: string): string[] {
   return [...new Set(uses.map(({ container }) => container))].filter((container) => container !== 'config-manager');
 }
 
-/** KubeBlocks' own value, so that the two never disagree. */
-function hashOf(configMap: ConfigMap): string {
-  return [...String(digestsOf(configMap)?.fnv32)].map((digit) => '456789bcdf'[Number(digit)]).join('');
-}
-
-function roll(workload: KubeObject, spec: string, hash: string): boolean {
+function roll(workload: KubeObject, spec: string, configMap: ConfigMap): boolean {
   const [restart, baseline] = [`config.kubeblocks.io/restart-${spec}`, `baseline.trueup/${spec}`];
-  const template = podTemplateOf(workload);
-  const running = template?.metadata?.annotations?.[restart] ?? workload.metadata.annotations?.[baseline];
-  if (running === undefined) workload.metadata.annotations = { ...workload.metadata.annotations, [baseline]: hash };
-  if (!template || running === undefined || running === hash) return false;
-  template.metadata = { ...template.metadata, annotations: { ...template.metadata?.annotations, [restart]: hash } };
-  return true;
+  const [template, digests] = [podTemplateOf(workload), digestsOf(configMap)];
+  if (!template || !digests) return false;
+  if (digests.fnv32 === undefined) {
+    // KubeBlocks' hash has no key, so a guess at the ConfigMap's credential could be tested on it.
+    const [before, now] = [
+      workload.metadata.annotations?.[baseline],
+      `${digests.hashKeyId}-${digest(digests.keys, 16)}`,
+    ];
+    const hasChanged = before !== now && Boolean(before?.startsWith(`${digests.hashKeyId}-`));
+    annotate(workload, baseline, now);
+    if (hasChanged) annotate(template, `restart.trueup/${spec}`, now);
+    return hasChanged;
+  }
+  // KubeBlocks' own value, so that the two never disagree.
+  const hash = [...String(digests.fnv32)].map((digit) => '456789bcdf'[Number(digit)]).join('');
+  const running = template.metadata?.annotations?.[restart] ?? workload.metadata.annotations?.[baseline];
+  if (running === hash) return false;
+  if (running === undefined) annotate(workload, baseline, hash);
+  else annotate(template, restart, hash);
+  return running !== undefined;
 }

@@ -35,10 +35,10 @@ export function exportSource(name: string, paths: readonly string[], options: Ru
 }
 
 export async function liveSource(context: string | undefined, options: RunOptions): Promise<Required<ClusterSource>> {
-  const { kubeconfig, requestTimeout: requestTimeoutSeconds, env, directory } = options;
+  const { kubeconfig, requestTimeout: requestTimeoutSeconds, env, directory, isInteractive } = options;
   let connection: Promise<Kubectl> | undefined;
   const connect = () => {
-    connection ??= Kubectl.connect({ context, kubeconfig, requestTimeoutSeconds, env, directory });
+    connection ??= Kubectl.connect({ context, kubeconfig, requestTimeoutSeconds, env, directory, isInteractive });
     return connection;
   };
   return {

@@ -38,7 +38,10 @@ export async function explainObject(
           suggest(
             id,
             store.resolve(kind).flatMap((resolved) => store.list(resolved).map(idOf)),
-          ) || hint;
+          ) ||
+          (store.resolve(kind).some((one) => store.hasOnlyPartOf(one))
+            ? '; a snapshot has only what the policies use, so try --live'
+            : hint);
     },
   });
   if (explanations.size === 0)

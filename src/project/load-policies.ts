@@ -19,12 +19,13 @@ export async function loadPolicies(paths: readonly string[], root: string): Prom
   const files: string[] = [];
   for (const path of paths) files.push(...((await collecting(problems, () => filesAt(path, root))) ?? []));
   for (const file of unique(files)) {
-    const loaded = await collecting(problems, async () =>
-      MODULE_FILE.test(file)
-        ? (await import('./module-policies.js')).importPolicies(file, root)
-        : parsePolicies(portableRelative(root, file), decodeText(readFileSync(file)), problems),
-    );
-    policies.push(...(loaded ?? []));
+    await collecting(problems, async () => {
+      const text = decodeText(readFileSync(file));
+      const loaded = MODULE_FILE.test(file)
+        ? await (await import('./module-policies.js')).importPolicies(file, root)
+        : parsePolicies(portableRelative(root, file), text, problems);
+      policies.push(...loaded.map((policy) => ({ ...policy, text })));
+    });
   }
   throwProblems([...problems, ...problemsOf(policies)]);
   return policies;

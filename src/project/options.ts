@@ -22,6 +22,10 @@ export interface RunOptions {
   readonly out?: string;
   /** A Git ref whose record is read too. */
   readonly base?: string;
+  /** Says that the cluster was rebuilt, so that its state is taken although the project knows another by its name. */
+  readonly rebuilt?: boolean;
+  /** Lets a login plugin ask at the terminal. @default false */
+  readonly isInteractive?: boolean;
   /** Decides which exceptions have expired. @default now */
   readonly now?: Date;
   /** For `TRUEUP_HASH_KEY`, and for the programs that trueup runs. @default process.env */
@@ -33,4 +37,9 @@ export interface RunOptions {
 
 export function hashKeyOf({ env = process.env }: RunOptions): string | undefined {
   return env.TRUEUP_HASH_KEY || undefined;
+}
+
+/** `YYYY-MM-DD`, in UTC. */
+export function todayOf({ now = new Date() }: RunOptions): string {
+  return now.toISOString().slice(0, 10);
 }

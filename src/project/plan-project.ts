@@ -9,6 +9,7 @@ import type { Defines } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import { type FleetResult, type Observer, planFleet } from '../pipeline/fleet.js';
 import { needsOfCluster } from '../pipeline/needs.js';
+import { compilePublicTexts } from '../pipeline/public-texts.js';
 import { reviewRun } from '../pipeline/review.js';
 import type { Plan } from '../plan/plan.js';
 import type { Policy } from '../policy/policy.js';
@@ -17,9 +18,10 @@ import { withTools } from '../render/tools.js';
 import { findCommit } from '../repository/git.js';
 import { settingsFor } from '../settings/settings.js';
 import type { Need } from '../state/state.js';
+import { checkIdentity } from './cluster-identity.js';
 import { type ClusterSource, clusterSourcesOf, savedSources } from './cluster-sources.js';
 import { checkDestinations, mayBeSpokes } from './destinations.js';
-import { hashKeyOf, type RunOptions } from './options.js';
+import { hashKeyOf, type RunOptions, todayOf } from './options.js';
 import { otherSites } from './other-sites.js';
 import { type EarlierOutput, Project } from './project.js';
 import { checkOutputIsShipped, reviewProject } from './review-project.js';
@@ -91,7 +93,7 @@ export async function openInputs(options: RunOptions): Promise<Inputs> {
 export async function planProject(inputs: Inputs, { needs = [], observe }: Inquiry = {}): Promise<PlannedProject> {
   const { project, policies, sources, clusters, baseCommit } = inputs;
   const { options, settings } = project;
-  const today = (options.now ?? new Date()).toISOString().slice(0, 10);
+  const today = todayOf(options);
   const earlier = new Map<string, EarlierOutput>();
   const sites = new Map<string, Site>();
 
@@ -102,12 +104,17 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       earlier.set(name, output);
       const { history } = output;
       const state = await read([...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs]);
+      checkIdentity(project, name, state, output);
       options.onProgress?.(`Planning ${name}`);
       const site = project.siteOf(name, state);
       checkOutputIsShipped(site, project);
       sites.set(name, site);
       const defines: Defines = (entry, object) => entryDefines(entry, object, project.repository);
-      return { store: new Store(name, state, hashKeyOf(options)), site, policies, history, today, defines };
+      const store = new Store(name, state, {
+        hashKey: hashKeyOf(options),
+        publicTextsOf: compilePublicTexts(policies, history),
+      });
+      return { store, site, policies, history, today, defines };
     },
   }));
   const fleet = await withTools(project.repository, options, (tools) => {

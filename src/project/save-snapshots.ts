@@ -1,15 +1,19 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { collecting, InputError, type Problem } from '../base/problems.js';
+import { entryDefines } from '../origins/entry.js';
 import { OwnedFolder } from '../output/owned-folder.js';
 import { Transaction } from '../output/transaction.js';
 import { needsOfCluster } from '../pipeline/needs.js';
+import { compilePublicTexts } from '../pipeline/public-texts.js';
+import { essentialsOf } from '../pipeline/snapshot/essentials.js';
 import { settingsFor } from '../settings/settings.js';
 import { EXPORT_NAME } from '../state/read-exports.js';
-import { INDEX_FILE, isSnapshotIndex, narrowState, parseIndex, snapshotFiles } from '../state/snapshot.js';
+import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../state/snapshot.js';
 import { need } from '../state/state.js';
+import { checkIdentity } from './cluster-identity.js';
 import type { ClusterSource } from './cluster-sources.js';
-import { hashKeyOf, type RunOptions } from './options.js';
+import { hashKeyOf, type RunOptions, todayOf } from './options.js';
 import { type Inputs, openInputs } from './plan-project.js';
 
 export interface SavedSnapshot {
@@ -36,13 +40,29 @@ export async function saveSnapshots(
 
 async function save({ name, read }: ClusterSource, { project, policies }: Inputs): Promise<SavedSnapshot> {
   const { options } = project;
-  const { history } = project.earlierOutputOf(name);
+  const output = project.earlierOutputOf(name);
+  const { history } = output;
   const needs = [
     ...needsOfCluster(name, policies, settingsFor(project.settings, name), history),
     ...(policies.length === 0 ? WITHOUT_POLICIES : []),
   ];
-  // A kind that a snapshot lists is there whole.
-  const state = narrowState(await read(needs.map((one) => ({ ...one, onlyUncontrolled: false }))), needs);
+  // A snapshot has to know whether it leaves out anything of a kind.
+  const whole = narrowState(await read(needs.map((one) => ({ ...one, onlyUncontrolled: false }))), needs);
+  const path = join(project.snapshots, name);
+  const transaction = new Transaction(path, []);
+  await transaction.recover();
+  const replaces = checkIdentity(project, name, whole, output);
+  options.onProgress?.(`Running the policies on ${name}`);
+  const state = essentialsOf(whole, {
+    site: project.siteOf(name, whole),
+    policies,
+    history,
+    needs,
+    today: todayOf(options),
+    defines: (entry, object) => entryDefines(entry, object, project.repository),
+    hashKey: hashKeyOf(options),
+    publicTextsOf: compilePublicTexts(policies, history),
+  });
   if (!hashKeyOf(options) && state.objects.some(({ kind }) => kind === 'Secret')) {
     options.onWarning?.({
       where: `cluster ${name}`,
@@ -50,11 +70,9 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
     });
   }
 
-  const path = join(project.snapshots, name);
-  const transaction = new Transaction(path, []);
-  await transaction.recover();
   const folder = new OwnedFolder(path, project.nameOf(path));
-  const own = ownFilesOf(folder);
+  const saved = savedIndexOf(path, folder.name);
+  const own = new Set(saved ? [INDEX_FILE, ...saved.files] : []);
   const foreign = [...folder.files.keys()].find((file) => EXPORT_NAME.test(file) && !own.has(file));
   if (foreign) {
     throw new InputError({
@@ -62,7 +80,8 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
       message: 'would be read as part of the snapshot; move it out of that folder',
     });
   }
-  const changes = folder.changesTo(snapshotFiles(state, hashKeyOf(options)), (file) => own.has(file));
+  const identity = state.identity && { uid: state.identity.uid, replaces };
+  const changes = folder.changesTo(snapshotFiles({ ...state, identity }), (file) => own.has(file));
   await transaction.commit(changes);
 
   for (const raw of ['.json', '.yaml', '.yml'].map((ending) => path + ending).filter((file) => existsSync(file))) {
@@ -76,17 +95,4 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
     objects: state.objects.length,
     changedFiles: changes.filter(({ before, after }) => before !== after).length,
   };
-}
-
-function ownFilesOf({ files, name }: OwnedFolder): Set<string> {
-  try {
-    const index = JSON.parse(files.get(INDEX_FILE) ?? '{}');
-    return new Set(isSnapshotIndex(index) ? [INDEX_FILE, ...parseIndex(index, `${name}/${INDEX_FILE}`).files] : []);
-  } catch (error) {
-    if (error instanceof InputError) throw error;
-    throw new InputError({
-      where: `${name}/${INDEX_FILE}`,
-      message: 'is damaged; delete its folder and run trueup snapshot again',
-    });
-  }
 }

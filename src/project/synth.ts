@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { collecting, InputError } from '../base/problems.js';
 import { clusterFiles } from '../output/cluster-files.js';
 import { isOwnFile } from '../output/earlier-output.js';
+import { RECORD_FILE } from '../output/record.js';
 import type { FileChange } from '../output/transaction.js';
 import type { ClusterResult } from '../pipeline/result.js';
 import { settingsFor } from '../settings/settings.js';
@@ -65,6 +66,8 @@ function outputChanges(
     path: project.outputPathOf(name),
     earlier: paths,
     ownApps,
+    clusterUid: sites.get(name)?.clusterUid,
+    earlierRecord: folder?.files.get(RECORD_FILE),
   });
   checkIsCommitted(project, name, [...files.keys()]);
   const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));

@@ -23,6 +23,7 @@ import { isOutstanding, type Verdict, verifyEdited } from '../verify/built-objec
 import { DryRun, type Failure } from '../verify/dry-run.js';
 import { verifyGuard } from '../verify/guard.js';
 import { verifyManifests } from '../verify/manifests.js';
+import { checkIdentity } from './cluster-identity.js';
 import { clusterSourcesOf } from './cluster-sources.js';
 import type { RunOptions } from './options.js';
 import { otherSites } from './other-sites.js';
@@ -69,7 +70,8 @@ export async function verifyOutput(
 }
 
 async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl): Promise<Verification> {
-  const { folder, history } = project.earlierOutputOf(cluster);
+  const output = project.earlierOutputOf(cluster);
+  const { folder, history } = output;
   const settings = settingsFor(project.settings, cluster);
   const manifests = [...folder.files]
     .filter(([file]) => /^apply\/.*\.ya?ml$/.test(file) && !file.startsWith(`${GUARD_FOLDER}/`))
@@ -77,6 +79,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   const inApps = [...history.current.values()].filter(({ route }) => !isApplied(route));
   const needs = [...SITE_NEEDS, ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : [])];
   const state = await readLive(kubectl, { ...project.options, needs });
+  checkIdentity(project, cluster, state, output);
   const site = project.siteOf(cluster, state);
   const ownerOf = compileOwners(new Store(cluster, state), site, (entry, object) =>
     entryDefines(entry, object, project.repository),

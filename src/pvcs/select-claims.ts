@@ -93,6 +93,12 @@ export function narrowed<Selection extends ClaimSelection>(selection: Selection,
   const lists = states
     .map((state) => scopeOf(state.listed, 'PersistentVolumeClaim')?.namespaces)
     .filter((list) => list !== undefined);
+  if (states.some(({ listed }) => listed.some(({ kind, only }) => kind === 'StatefulSet' && only)))
+    selection.onWarning?.({
+      where: 'the state',
+      message:
+        'has only the StatefulSets that the policies use, so the claims of others count only by their own labels',
+    });
   if (selection.namespaces || lists.length === 0) return selection;
   const namespaces = lists.reduce((common, list) => common.filter((name) => list.includes(name)));
   selection.onWarning?.({

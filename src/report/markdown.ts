@@ -3,7 +3,7 @@ import { count, listOf } from '../base/words.js';
 import type { ObjectRef } from '../kube/identity.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
 import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
-import { diffLinesOf, effectOf, groupAlike, nameIn, pendingNote, remarksOn, totalsOf } from './wording.js';
+import { diffLinesOf, effectOf, groupAlike, nameIn, pendingNote, remarksOn, totalsOf, withRemedy } from './wording.js';
 
 /** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
 const BUDGET = 60_000;
@@ -23,7 +23,7 @@ interface Section {
 }
 
 type Located<T> = T & { readonly cluster?: string };
-type Entry = Located<Finding & { readonly fields?: readonly FieldChange[] }>;
+type Entry = Located<Finding & { readonly fields?: readonly FieldChange[]; readonly file?: string }>;
 
 /** A pull request's body: totals and risks first, and within GitHub's limit however large the fleet. */
 export function planAsMarkdown(plan: Plan): string {
@@ -77,9 +77,9 @@ function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
     title,
     blocks: groupAlike(list, (entry) => [entry.message, entry.policy]).map(entryBlock),
   });
-  const gaps = (list: 'notEvaluated' | 'partlyEvaluated', remedy: string) =>
+  const gaps = (list: 'notEvaluated' | 'partlyEvaluated', finish: (message: string) => string) =>
     all((cluster) => cluster[list]).map(
-      (gap) => `${code(gap.policy)}${gap.cluster ? ` in ${code(gap.cluster)}` : ''}: ${prose(gap.message)}.${remedy}`,
+      (gap) => `${code(gap.policy)}${gap.cluster ? ` in ${code(gap.cluster)}` : ''}: ${prose(finish(gap.message))}`,
     );
   const changes = all((cluster) => cluster.changes);
   const inFlight = all((cluster) => cluster.wave?.inFlight ?? []);
@@ -98,7 +98,7 @@ function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
       title: 'To do',
       blocks: unique(clusters.flatMap(({ steps }) => steps)).map((step) => ({ text: message(step), items: 1 })),
     },
-    bullets('Not evaluated', gaps('notEvaluated', ' Export them too, or use `trueup snapshot`.')),
+    bullets('Not evaluated', gaps('notEvaluated', withRemedy)),
     {
       title: 'Changes',
       blocks: groupAlike(changes, (change) => [change.object.kind, change.route, change.status, remarksOn(change)])
@@ -125,7 +125,10 @@ function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
       'Findings',
       all((cluster) => cluster.findings),
     ),
-    bullets('Partly evaluated', gaps('partlyEvaluated', '')),
+    bullets(
+      'Partly evaluated',
+      gaps('partlyEvaluated', (text) => `${text}.`),
+    ),
     bullets(
       'Warnings',
       warnings.map((warning) => `${code(warning.where)}: ${prose(warning.message)}`),
@@ -180,6 +183,11 @@ function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]
 
 function entryBlock(group: [Entry, ...Entry[]]): Block {
   const [{ policy, fields = [], message: text }] = group;
+  const files = group.flatMap(({ file }) => file ?? []);
+  const leaving = files.length > 0 ? [folded('The files', files.map((file) => `- ${code(file)}`).join('\n'))] : [];
   const diff = fields.length > 0 ? [folded('What the policy wants', diffOf(fields))] : [];
-  return { text: listItem([`${namesOf(group)} (${code(policy)}): ${message(text)}`, ...diff]), items: group.length };
+  return {
+    text: listItem([`${namesOf(group)} (${code(policy)}): ${message(text)}`, ...diff, ...leaving]),
+    items: group.length,
+  };
 }

@@ -3,9 +3,9 @@ import { writeKubernetesYaml } from '../kube/write-yaml.js';
 import type { Explanation } from '../pipeline/explanation.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
 import { indented, type Style } from './style.js';
-import { diffLinesOf, effectOf, groupAlike, pendingNote, remarksOn, totalsOf } from './wording.js';
+import { diffLinesOf, effectOf, groupAlike, pendingNote, remarksOn, totalsOf, withRemedy } from './wording.js';
 
-type Entry = Finding & { readonly fields?: readonly FieldChange[]; readonly reason?: string };
+type Entry = Finding & { readonly fields?: readonly FieldChange[]; readonly reason?: string; readonly file?: string };
 
 export function planAsText({ clusters }: Plan, style: Style): string {
   return clusters
@@ -51,7 +51,7 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
     ...entries('Findings', findings),
     ...lines(
       'Not evaluated',
-      notEvaluated.map(({ policy, message }) => `${policy}: ${message}. Export them too, or use trueup snapshot.`),
+      notEvaluated.map(({ policy, message }) => `${policy}: ${withRemedy(message)}`),
       style.yellow,
     ),
     ...lines(
@@ -85,7 +85,10 @@ function changeLines(group: [PlannedChange, ...PlannedChange[]], style: Style): 
 function entryLines(group: [Entry, ...Entry[]], style: Style): string[] {
   const [{ fields = [], message }] = group;
   return [
-    ...group.map(({ object, reason, policy }) => `  ${style.bold(idOf(object))}  ${style.dim(reason ?? policy)}`),
+    ...group.map(
+      ({ object, reason, policy, file }) =>
+        `  ${style.bold(idOf(object))}  ${style.dim([reason ?? policy, file].filter(Boolean).join(', '))}`,
+    ),
     ...fieldLines(fields, style),
     ...indented(message, '    ', style.plain),
   ];

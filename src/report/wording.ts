@@ -126,3 +126,8 @@ export function groupAlike<T extends { readonly fields?: readonly FieldChange[] 
 export function nameIn(cluster: string | undefined, object: ObjectRef): string {
   return cluster ? `${cluster}: ${idOf(object)}` : idOf(object);
 }
+
+/** Why a policy was not evaluated, and what to do, unless it says that itself. */
+export function withRemedy(message: string): string {
+  return message.startsWith('the state') ? `${message}. Export them too, or use trueup snapshot.` : `${message}.`;
+}

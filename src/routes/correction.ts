@@ -4,6 +4,7 @@ import { checkUpdate } from '../guards/guards.js';
 import type { Abilities, Update } from '../guards/update.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
+import type { PublicTexts } from '../kube/redact.js';
 import type { WrittenField } from '../memory/memory.js';
 import type { Standing } from '../memory/standing.js';
 import type { Owner } from '../owners/owner.js';
@@ -16,6 +17,7 @@ export interface Target {
   readonly standing: Standing;
   readonly owner: Owner;
   readonly intents: readonly Intent[];
+  readonly publicTexts: PublicTexts;
   /** No policy has a use for its manifest any more. */
   readonly isLapsed?: boolean;
 }
@@ -50,6 +52,12 @@ export function correct(
   { present, version, earlier, abilities, isUnderway }: Start,
 ): Correction | Hold {
   const asked = mergeIntents(intents, version);
+  const blind = intents.filter(({ isBlind }) => isBlind).map(({ policy }) => policy.name);
+  if (blind.length > 0) {
+    const message =
+      'On the object as Git or another policy would have it, the policy reads something that the snapshot leaves out. Run trueup snapshot again, or use --live.';
+    return { reason: 'not-in-snapshot', message, policies: blind };
+  }
   if (isHold(asked)) return asked;
   const final = applyDifferences(version, asked);
   const changes = attributed(diffObjects(present, final), asked, earlier);
@@ -67,6 +75,7 @@ export function correct(
       mayDelete,
       mayDowngrade,
       written: earlier,
+      publicTexts: target.publicTexts,
       isUnderway,
     });
   return hold || { target, final, asked, changes, mayDelete };

@@ -1,4 +1,5 @@
 import {
+  annotate,
   type Cluster,
   type ConfigReference,
   configReferencesOf,
@@ -45,14 +46,11 @@ export const configRollout = defineRule<ConfigRolloutOptions, Workload>({
       const recorded = workload.metadata.annotations?.[BASELINE]?.split(',') ?? [];
       const before = new Map(recorded.map((entry) => entry.split(':') as [string, string]));
       const baseline = [...new Set(uses.map(({ id, content }) => `${id}:${content}`))].sort().join(',');
-      workload.metadata.annotations = { ...workload.metadata.annotations, [BASELINE]: baseline };
+      annotate(workload, BASELINE, baseline);
 
       const changed = uses.filter(({ id, content }) => hasChanged(before.get(id), content));
       if (changed.length === 0) return;
-      template.metadata = {
-        ...template.metadata,
-        annotations: { ...template.metadata?.annotations, [DIGEST]: digest(baseline, DIGEST_LENGTH) },
-      };
+      annotate(template, DIGEST, digest(baseline, DIGEST_LENGTH));
       for (const subject of new Set(changed.map((use) => use.subject))) {
         const containers = new Set(changed.filter((use) => use.subject === subject).map((use) => use.container));
         context.note(`${subject} changed; it is used by ${[...containers].join(', ')}.`);
@@ -84,16 +82,18 @@ function usesOf({ kind, name, keys, ...use }: ConfigReference, namespace: string
 function hasChanged(before: string | undefined, now: string): boolean {
   // What is newly used came with a template change, which has rolled the pods already.
   if (before === undefined || before === now) return false;
-  // A Secret's digest starts with the id of its hash key, and digests under two keys cannot be compared.
+  // A digest starts with the id of its key, and digests under two keys cannot be compared.
   return before === ABSENT || now === ABSENT || before.slice(0, -DIGEST_LENGTH) === now.slice(0, -DIGEST_LENGTH);
 }
 
 function otherRollerOf(workload: Workload): string | undefined {
   const onTemplate = podTemplateOf(workload)?.metadata?.annotations ?? {};
-  const annotations = Object.entries({ ...onTemplate, ...workload.metadata.annotations });
-  const isReloader = ([key, value]: [string, string]) =>
-    /(^|\.)reloader\.stakater\.com\/(auto|reload|search)$/.test(key) && value !== 'false';
-  if (annotations.some(isReloader)) return 'Stakater Reloader';
+  const hasReloader = [onTemplate, workload.metadata.annotations ?? {}].some((annotations) =>
+    Object.keys(annotations).some(
+      (key) => /(^|\.)reloader\.stakater\.com\/(auto|reload|search)$/.test(key) && annotations[key] !== 'false',
+    ),
+  );
+  if (hasReloader) return 'Stakater Reloader';
   const checksum = Object.keys(onTemplate)
     .sort()
     .find((key) => key.startsWith('checksum/'));

@@ -1,6 +1,6 @@
 import { getOrCreate } from '../base/collections.js';
 import { equal, isObject, type JsonObject, own } from '../base/json.js';
-import type { Problem } from '../base/problems.js';
+import { InputError, type Problem } from '../base/problems.js';
 import { idOf } from '../kube/identity.js';
 import { kindOf, namesKind } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/types.js';
@@ -20,6 +20,8 @@ export class Collector {
   readonly snapshots = new Map<string, SnapshotIndex>();
   /** How many objects were read, needed or not. */
   seen = 0;
+  /** Those of each Namespace kube-system that was read. */
+  private readonly clusterUids = new Set<string>();
   private readonly objects = new Map<string, { object: KubeObject; where: string }>();
   private readonly kinds = new Set<string>();
   private readonly needsByKind = new Map<string, readonly Need[]>();
@@ -62,7 +64,16 @@ export class Collector {
       .filter((kind) => !indexed.some((listing) => listing.kind === kind))
       .map((kind) => ({ kind }));
     const all = listed ?? [...indexed, ...implied];
+    const saved = [...this.snapshots.values()].flatMap(({ identity }) => identity ?? []);
+    const [uid, other] = new Set([...saved.map((identity) => identity.uid), ...this.clusterUids]);
+    if (other)
+      throw new InputError({
+        where: 'the state',
+        message: 'is of two clusters, since it has two Namespaces kube-system; give one',
+      });
     return {
+      identity: saved[0] ?? (uid === undefined ? undefined : { uid }),
+      hasMarks: [...this.snapshots.values()].some(({ hasMarks }) => hasMarks),
       objects: Array.from(this.objects.values(), ({ object }) => object),
       listed: all.filter(({ kind }) => this.needsOf(kind).length > 0),
     };
@@ -78,6 +89,8 @@ export class Collector {
     const kind = kindOf(object);
     const { namespace = '', ownerReferences } = object.metadata;
     this.kinds.add(kind);
+    if (kind === 'Namespace' && object.metadata.name === 'kube-system' && object.metadata.uid)
+      this.clusterUids.add(String(object.metadata.uid));
     const needs = this.needsOf(kind);
     if (needs.length === 0 || !Array.isArray(ownerReferences) || !ownerReferences.some((owner) => owner?.controller))
       return needs.length > 0;

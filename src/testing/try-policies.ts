@@ -10,6 +10,7 @@ import type { KubeObject } from '../kube/types.js';
 import { toAnnotations } from '../memory/annotations.js';
 import { NO_HISTORY } from '../memory/memory.js';
 import { siteOf } from '../owners/site.js';
+import { compilePublicTexts } from '../pipeline/public-texts.js';
 import { decisionsOf, resultOf } from '../pipeline/result.js';
 import { settleWithoutRepository } from '../pipeline/settle.js';
 import { survey } from '../pipeline/survey.js';
@@ -58,7 +59,7 @@ export function tryPolicies(given: Policy | readonly Policy[], state: Objects, o
 
   const whole = { objects: clone(objects), listed };
   const surveyed = survey({
-    store: new Store(cluster, whole, hashKey),
+    store: new Store(cluster, whole, { hashKey, publicTextsOf: compilePublicTexts(policies, NO_HISTORY) }),
     site: siteOf(cluster, whole, settingsFor(settings, cluster), `manifests/${cluster}`),
     policies,
     history: NO_HISTORY,

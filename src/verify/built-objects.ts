@@ -48,7 +48,7 @@ export function isOutstanding({ fields }: Pick<Memory, 'fields'>, live: AnyObjec
 
 /** The fields that are neither what was reviewed nor what was written. */
 function overtaken({ fields }: Memory, live: AnyObject): string[] {
-  const safe = redact(live);
+  const safe = redact(live, () => [JSON.stringify(fields)]);
   return fields
     .filter(
       ({ path, value, was }) =>

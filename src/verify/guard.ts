@@ -6,8 +6,8 @@ import type { Failure } from './dry-run.js';
 
 /** Without the guard nothing but volumes would be synced. */
 export async function verifyGuard(kubectl: Kubectl, { facts }: Site): Promise<Failure[]> {
-  const api = await kubectl.json<{ resources?: { name: string }[] }>(
-    ['get', '--raw', '/apis/admissionregistration.k8s.io/v1'],
+  const api = await kubectl.raw<{ resources?: { name: string }[] }>(
+    '/apis/admissionregistration.k8s.io/v1',
     'look for admission policies',
   );
   const isServed = api.resources?.some(({ name }) => name === 'validatingadmissionpolicies');

@@ -97,7 +97,7 @@ it('lets no name from the state steer a write', async () => {
 
   const written = Object.keys(project.files('.')).filter((file) => !/\/(trueup.yaml|a.yaml|raw.json)$/.test(file));
   expect(written.filter((file) => !/^deep\/er\/(manifests|snapshots)\/default\/[a-z0-9_./-]+$/.test(file))).toEqual([]);
-  expect(written.filter((file) => file.includes('/apply/'))).toHaveLength(names.length);
+  expect(written.filter((file) => /\/apply\/(?!_cluster\/guard)/.test(file))).toHaveLength(names.length);
 });
 
 it('does not write through a link, nor where a planted journal says', async () => {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
@@ -6,6 +7,7 @@ import { exampleUnder } from '../support/docs.ts';
 import { agent, namesOf, retain, tolerate } from '../support/policies.ts';
 import { eventually, podManifest, provision, statefulSetManifest, useLab } from './lab/index.ts';
 import { freePorts } from './lab/processes.ts';
+import { behindProxy } from './lab/proxy.ts';
 
 const lab = useLab({ argo: false });
 const { cluster } = lab;
@@ -45,10 +47,12 @@ it('gives the same manifests live, from a snapshot and from every kind of export
   const output = project.files();
   expect(Object.keys(project.manifests())).toHaveLength(3);
 
-  const kinds = 'statefulsets,pods,pvc,pv,configmaps';
+  const kinds = 'statefulsets,pods,pvc,pv,configmaps,namespaces';
   const raw = [
     'apis/apps/v1/statefulsets',
-    ...['pods', 'persistentvolumeclaims', 'persistentvolumes', 'configmaps'].map((kind) => `api/v1/${kind}`),
+    ...['pods', 'persistentvolumeclaims', 'persistentvolumes', 'configmaps', 'namespaces'].map(
+      (kind) => `api/v1/${kind}`,
+    ),
   ];
   const exports = {
     json: cluster.kubectl(['get', kinds, '-A', '-o', 'json', '--show-managed-fields']),
@@ -116,6 +120,63 @@ it('does not evaluate a policy whose CRD is not installed, and finds a kind with
     'policies/widgets.ts': `export default { name: 'widgets', match: { kinds: ['Widget'] }, correct({ spec }) { spec.size = 2; } };`,
   });
   await eventually(async () => expect(namesOf((await project.plan('--live')).changes)).toEqual(['one']));
+});
+
+it('reads a server whose URL has a path', async () => {
+  const project = await projectOf('shop', agent());
+  const kubeconfig = await behindProxy(cluster, '/k8s/clusters/prod');
+  expect(namesOf((await project.plan('--kubeconfig', kubeconfig)).changes)).toEqual(['orders']);
+});
+
+it.each([
+  [2, 0],
+  [Number.POSITIVE_INFINITY, 2],
+])('starts a list again whose pages expire %d times, and exits with %d', async (times, code) => {
+  const project = await projectOf('shop', { name: 'config', rule: 'configRollout' });
+  let expired = 0;
+  const kubeconfig = await behindProxy(cluster, '', (url) =>
+    url.includes('continue=') && expired++ < times ? undefined : url.replace('limit=1000', 'limit=1'),
+  );
+  expect(await project.trueup('plan', '--kubeconfig', kubeconfig)).toMatchObject({
+    code,
+    ...(code === 0 && { stdout: expect.stringContaining('config-baseline') }),
+  });
+  expect(expired).toBeGreaterThan(1);
+});
+
+it('tells what a login plugin asks for', async () => {
+  const project = await projectOf('shop', agent());
+  const config = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8'));
+  const args = ['-c', 'echo "Enter the code 4711 at the login page" >&2; sleep 6'];
+  config.users[0].user = {
+    exec: { apiVersion: 'client.authentication.k8s.io/v1', interactiveMode: 'IfAvailable', command: 'sh', args },
+  };
+  const { stderr } = await project
+    .write({ 'login.json': config })
+    .trueup('plan', '--kubeconfig=login.json', '--request-timeout=3s');
+  expect(stderr).toMatch(/waiting for a login, and says: .*Enter the code 4711/);
+});
+
+it.each(['json', 'yaml'])('reads a cluster-info dump in %s from standard input', async (format) => {
+  const project = await projectOf('shop', tolerate());
+  const dump = cluster.kubectl(['cluster-info', 'dump', '--namespaces=shop', `--output=${format}`]);
+  expect(dump).toContain('==== START logs');
+  const logged = dump.replace(
+    /^==== END logs/gm,
+    `{"kind": "cut short\n---\nError from server\n${'x'.repeat(200_000)}==== END logs`,
+  );
+  expect(namesOf((await project.plan('--state=-', Buffer.from(logged))).changes)).toEqual(['bare']);
+});
+
+it('refuses the wrong context for a cluster', async () => {
+  const project = await projectOf('shop', agent());
+  await project.succeed('snapshot');
+  const { uid } = cluster.get('namespace', 'kube-system', 'default').metadata;
+  project.write({
+    'snapshots/prod/snapshot.json': project.read('snapshots/prod/snapshot.json').replace(uid, 'another'),
+  });
+  for (const command of ['snapshot', 'synth'])
+    expect((await project.trueup(command, '--live')).stderr).toContain('is of another cluster');
 });
 
 it('runs a fleet of contexts, of which one may fail', async () => {

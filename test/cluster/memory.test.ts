@@ -73,6 +73,7 @@ it('knows its own work under an Application that the user has named, and guards 
   lab.argo.deploy(project, 'corrections', 'named', {
     path: 'manifests/prod/apply',
     source: { directory: { recurse: true } },
+    syncPolicy: { automated: {} },
   });
   await project.merge();
 

@@ -147,7 +147,7 @@ describe("a user's policy is held", () => {
       'credential',
       /env\[DB_PASSWORD\].value/,
       db,
-      (draft) => set(first(draft), { env: [{ name: 'DB_PASSWORD', value: 'hunter2' }] }),
+      (draft) => set(first(draft), { env: [{ name: 'DB_PASSWORD', value: ['hunter', 2].join('') }] }),
     ],
     [
       'credential',

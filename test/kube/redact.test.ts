@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { digestsOf } from '../../src/kube/digests.js';
-import { redact } from '../../src/kube/redact.js';
+import { forPolicies, redact } from '../../src/kube/redact.js';
 import { configMap, pod, resource } from '../../src/testing/index.js';
 import { appliedByKubectl } from '../support/sync.ts';
 
 const SECRET = 'hunter2x';
+const seen = (object, hashKey) => forPolicies(object, () => ({ hashKey }));
 const running = (container) => pod('app', { podSpec: { containers: [{ name: 'app', image: 'app:1', ...container }] } });
 const env = (name, value = SECRET) => [`${name}=${value}`, running({ env: [{ name, value }] })];
 const args = (...words) => [words.join(' '), running({ args: words })];
@@ -111,14 +112,18 @@ it.each([
   ],
   ['a Secret', resource('v1', 'Secret', 'app', { data: { colour: SECRET } }, { annotations: { copy: SECRET } })],
 ])('hides %s, in last-applied too', (_, object) => {
-  const safe = redact(appliedByKubectl(object), 'key');
+  const safe = seen(appliedByKubectl(object), 'key');
   expect(JSON.stringify(safe)).not.toContain(SECRET);
-  expect(redact(safe, 'another key')).toEqual(safe);
+  expect(seen(safe, 'another key')).toEqual(safe);
 });
 
 it.each([
   env('POSTGRES_PASSWORD_FILE', '/run/secrets/db'),
   env('DB_PASSWORD', '$(FROM_SECRET)'),
+  env('DB_SECRET_ARN', 'arn:aws:secretsmanager:eu-west-1:123456789012:secret:db'),
+  env('DB_PASSWORD', 'vault:secret/data/db#password'),
+  args('--password-history=5'),
+  args('sh', '-c', 'PGPASSWORD="$(< /run/login)" psql'),
   env('ALLOW_EMPTY_PASSWORD', 'yes'),
   env('SECRET_NAME', 'db-login'),
   env('DATABASE_URL', 'postgres://app:$(PASSWORD)@db/app'),
@@ -150,15 +155,18 @@ it.each([
   expect(redact(object)).toBe(object);
 });
 
-it('keeps the digests that a ConfigMap had', () => {
-  const object = configMap('app', { password: SECRET, size: '<1>' });
-  expect(digestsOf(redact(object))).toEqual(digestsOf(object));
+it('tells a change of a redacted value, and gives a hash without a key only if there is none', () => {
+  const [first, second, harmless] = [{ password: SECRET }, { password: 'other' }, { size: '1' }].map((data) =>
+    digestsOf(seen(configMap('app', data))),
+  );
+  expect(first.keys).not.toEqual(second.keys);
+  expect([first.fnv32, harmless.fnv32]).toEqual([undefined, expect.any(Number)]);
 });
 
 it('keeps no digest of a Secret without a key, and none that can be made without it', () => {
   const secret = resource('v1', 'Secret', 'app', { data: { password: SECRET } });
-  expect(digestsOf(redact(secret))).toBeUndefined();
-  const [first, second] = ['one', 'two'].map((key) => digestsOf(redact(secret, key)).keys.password);
+  expect(digestsOf(seen(secret))).toBeUndefined();
+  const [first, second] = ['one', 'two'].map((key) => digestsOf(seen(secret, key)).keys.password);
   expect(first).not.toBe(second);
   expect(createHash('sha256').update(SECRET).digest('hex')).not.toContain(first);
 });

@@ -17,21 +17,21 @@ testPolicy(policy, [
   {
     name: 'records a baseline, and restarts nothing',
     state: [mounted, settings({ a: '1' })],
-    corrections: { [DB]: { [BASELINE]: '3d95216a:4b982152271a54fd' } },
+    corrections: { [DB]: { [BASELINE]: '3d95216a:5864ff395d7db7af4e8a75ca' } },
   },
   {
     name: 'rolls when the content differs from the baseline',
     state: [
       statefulSet('db', {
         podSpec: mounting('settings'),
-        annotations: { 'trueup/config-baseline': '3d95216a:4b982152271a54fd' },
+        annotations: { 'trueup/config-baseline': '3d95216a:5864ff395d7db7af4e8a75ca' },
       }),
       settings({ a: '2' }),
     ],
     corrections: {
       [DB]: {
-        [BASELINE]: '3d95216a:8ceb7278c939e0bb',
-        'spec.template.metadata.annotations["trueup/config-digest"]': '5edb8192b955a097',
+        [BASELINE]: '3d95216a:5864ff39344b149f7c052870',
+        'spec.template.metadata.annotations["trueup/config-digest"]': '49447d95c1474b86',
       },
     },
   },

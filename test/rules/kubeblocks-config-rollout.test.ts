@@ -1,5 +1,6 @@
+import { expect, it } from 'vitest';
 import { kubeblocksConfigRollout } from '../../src/index.js';
-import { resource, testPolicy } from '../../src/testing/index.js';
+import { resource, testPolicy, tryPolicies } from '../../src/testing/index.js';
 import { KUBEBLOCKS_LABELS, kubeblocks, mounting } from '../support/operators.ts';
 import { edited } from '../support/sync.ts';
 
@@ -21,6 +22,20 @@ const like = (apiVersion, kind, name = 'ledger-main') =>
   );
 const versioned = edited(cluster, ({ spec }) => Object.assign(spec, { clusterVersionRef: 'v16' }));
 const withoutSpecs = edited(definition, ({ spec }) => delete spec.componentDefs[0].configSpecs);
+
+it("goes by a keyed digest where a guess at a credential could be tested on KubeBlocks' hash", () => {
+  const policy = kubeblocksConfigRollout({ name: 'kubeblocks' });
+  const [first, second] = ['hunter2', 'other'].map((password) =>
+    kubeblocks({ data: { password }, baseline: '58c7f7c8b5' }),
+  );
+  const { plan, synced } = tryPolicies(policy, Object.values(first));
+  expect(plan.changes).toMatchObject([{ restarts: 0, fields: [{ to: expect.stringMatching(/^\w{8}-\w{16}$/) }] }]);
+  const running = synced.find(({ kind }) => kind === 'StatefulSet');
+  expect(tryPolicies(policy, Object.values({ ...first, workload: running })).plan.changes).toEqual([]);
+  expect(tryPolicies(policy, Object.values({ ...second, workload: running })).plan.changes).toMatchObject([
+    { restarts: 3 },
+  ]);
+});
 
 testPolicy(kubeblocksConfigRollout({ name: 'kubeblocks' }), [
   ...[

@@ -41,11 +41,7 @@ describe('a snapshot', () => {
     await snapshot(project, db, pod('bare', { namespace: 'other' }));
     await snapshot(project, db);
     const first = project.files('snapshots');
-    expect(Object.keys(first)).toEqual([
-      'prod/default/pod.snapshot.json',
-      'prod/default/statefulset.snapshot.json',
-      'prod/snapshot.json',
-    ]);
+    expect(Object.keys(first)).toEqual(['prod/default/statefulset.snapshot.json', 'prod/snapshot.json']);
     await snapshot(
       project,
       db
@@ -82,10 +78,10 @@ describe('a snapshot', () => {
   it.each([
     [
       'a lost file',
-      { 'snapshots/prod/default/pod.snapshot.json': null },
-      /pod.snapshot.json: belongs to the snapshot but was not found/,
+      { 'snapshots/prod/default/statefulset.snapshot.json': null },
+      /statefulset.snapshot.json: belongs to the snapshot but was not found/,
     ],
-    ['a newer format', { 'snapshots/prod/snapshot.json': { format: 'trueup/snapshot', version: 2 } }, /newer trueup/],
+    ['a newer format', { 'snapshots/prod/snapshot.json': { format: 'trueup/snapshot', version: 3 } }, /newer trueup/],
     ['a raw export beside it', { 'snapshots/prod.json': listOf(db) }, /are each a state of cluster prod/],
   ])('is refused with %s', async (_, files, message) => {
     const project = newProject().policies(tolerate());
@@ -172,7 +168,11 @@ describe('a live read', () => {
         .read('calls')
         .match(/\/api.*/g)
         .sort(),
-    ).toEqual(['/apis', '/apis/apps/v1/namespaces/shop/statefulsets?limit=1000']);
+    ).toEqual([
+      '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system',
+      '/apis',
+      '/apis/apps/v1/namespaces/shop/statefulsets?limit=1000',
+    ]);
   });
 
   it('writes nothing after a failure halfway through the pages', async () => {

@@ -6,6 +6,6 @@ export const GUARDED = [
     'reserved',
     "object.metadata.annotations = { ...object.metadata.annotations, 'argocd.argoproj.io/sync-options': 'Force=true' };",
   ],
-  ['credential', "pod.containers[0].env = [{ name: 'DB_PASSWORD', value: 'hunter2-hunter2' }];"],
+  ['credential', "pod.containers[0].env = [{ name: 'DB_PASSWORD', value: 'hunter2'.repeat(2) }];"],
   ['delete-not-allowed', "object.spec.persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Delete' };"],
 ];

@@ -54,7 +54,7 @@ export function memoryOf(
       : standing.find((field) => equal(field.path, path))?.was;
   const memory = { ...remembered, fields: remembered.fields.map((field) => ({ ...field, was: wasOf(field) })) };
   if (!patch) return memory;
-  const under = redact(patch.under);
+  const under = redact(patch.under, target.publicTexts);
   const underPatchOf = ({ path }: WrittenField) => {
     // A change of the source that no policy has answered yet is still to be seen by the next run.
     const isAnswered = touches(asked, path) || isTolerationsPath(path);

@@ -1,9 +1,10 @@
-import { canonical, equal } from '../../base/json.js';
+import { canonical, equal, pick } from '../../base/json.js';
 import type { Intent } from '../../evaluate/intent.js';
 import { mergeIntents } from '../../evaluate/merge.js';
 import type { Abilities } from '../../guards/update.js';
+import { DIGESTS, FNV32 } from '../../kube/annotations.js';
 import { isDestructive } from '../../kube/destructive.js';
-import { applyDifferences, type Difference, fieldsOf } from '../../kube/diff.js';
+import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../kube/diff.js';
 import { type FieldPath, getField, itemsOn } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { redact } from '../../kube/redact.js';
@@ -46,7 +47,7 @@ export function startInGit(
   const { live, standing } = target;
   const memory = standing.recollection?.memory;
   const fields = memory?.fields ?? [];
-  const bare = redact(canonical(built));
+  const bare = redact(canonical(built), target.publicTexts);
   const ofPatch =
     patched ??
     recorded(
@@ -98,7 +99,10 @@ function completed(built: AnyObject, live: AnyObject, ours: readonly { path: Fie
     if (typeof to === 'object' || path.includes('metadata') || getField(built, path) !== undefined) return false;
     return !touches(ours, itemsOn(path).find((item) => getField(built, item) === undefined) ?? path);
   });
-  const { labels, annotations } = built.metadata;
+  const { labels } = built.metadata;
+  // Only the state has the digests of a ConfigMap.
+  const digests = pick(live.metadata.annotations, [DIGESTS, FNV32]);
+  const annotations = isEmpty(digests) ? built.metadata.annotations : { ...built.metadata.annotations, ...digests };
   const metadata = { ...live.metadata, labels, annotations };
   return { ...applyDifferences(built, filled), metadata, status: getField(live, ['status']) } as AnyObject;
 }

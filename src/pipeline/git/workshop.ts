@@ -60,7 +60,7 @@ export function openWorkshop(
   };
 }
 
-function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => AnyObject[] {
+export function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => AnyObject[] {
   const keyOf = (owner: Owner) =>
     owner.type === 'git'
       ? JSON.stringify([owner.app?.kind, owner.app?.namespace, owner.app?.name, owner.entry?.path])
@@ -76,7 +76,7 @@ function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => AnyObjec
 }
 
 /** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */
-function namesakesIn({ targets, store, site, ownerOf }: Survey): Claim[] {
+export function namesakesIn({ targets, store, site, ownerOf }: Survey): Claim[] {
   return targets
     .filter(({ owner }) => owner.type === 'git' && owner.entry)
     .flatMap(({ live }) => store.where(kindOf(live), 'name', nameOf, live.metadata.name))

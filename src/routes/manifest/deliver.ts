@@ -4,6 +4,7 @@ import { isDestructive } from '../../kube/destructive.js';
 import { type FieldPath, formatPath, getField, withField } from '../../kube/field-path.js';
 import { type AnyObject, homeNamespaceOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
+import { isLeftOut } from '../../kube/left-out.js';
 import { isWorkload } from '../../kube/workloads.js';
 import { isApplied, type Memory, type Route } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
@@ -50,7 +51,9 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const content = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
   const memory = revised(content, earlier, correction, options.controller === 'argocd');
   const hold =
-    checkWritable(final, memory.fields) ?? checkRecreation(correction) ?? checkCarriedDeletion(memory, mayDelete);
+    checkWritable(final, memory.fields, target.publicTexts) ??
+    checkRecreation(correction) ??
+    checkCarriedDeletion(memory, mayDelete);
   if (hold) return hold;
 
   // A manifest that has left the output is not in Git.
@@ -158,6 +161,12 @@ function pin(manifest: AnyObject, { live, intents }: Target, route: Route, isOne
   let pinned = manifest;
   for (const key of [...(isOneOff ? (['resourceVersion'] as const) : []), ...(needsUid ? (['uid'] as const) : [])]) {
     const value = live.metadata[key];
+    if (isLeftOut(value))
+      return {
+        reason: 'not-in-snapshot',
+        message: `Its manifest takes metadata.${key}, which the snapshot leaves out. Run trueup snapshot again.`,
+        marks: [value],
+      };
     if (!value)
       return {
         reason: 'cannot-pin',

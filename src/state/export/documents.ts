@@ -1,6 +1,6 @@
 import { countLines, ExportError } from './export-error.js';
 import { JsonStream } from './json-stream.js';
-import { WARNING_LINE } from './kubectl-noise.js';
+import { LOG_END, LOG_START, WARNING_LINE } from './kubectl-noise.js';
 import { inMib, LIMITS } from './limits.js';
 import type { Document } from './yaml-documents.js';
 
@@ -30,6 +30,17 @@ export async function* documentsIn(
     if (filler && !(isIndentedYaml && filler.length < text.length)) {
       const skipped = filler.includes('\n') ? filler.slice(0, filler.lastIndexOf('\n') + 1) : filler;
       [text, line] = [text.slice(skipped.length), line + countLines(skipped)];
+      continue;
+    }
+    if (text.startsWith(LOG_START)) {
+      // A log may be of any length, and hold anything.
+      while (!LOG_END.test(text) && !isExhausted) {
+        const done = Math.max(0, text.length - LOOKAHEAD);
+        [text, line] = [text.slice(done) + (await more()), line + countLines(text, done)];
+      }
+      const end = LOG_END.exec(text);
+      if (!end) throw new ExportError('ends in the middle of a log, so it was cut short; export it again', line);
+      [text, line] = [text.slice(end.index + end[0].length), line + countLines(text, end.index + end[0].length)];
       continue;
     }
     if (!JSON_START.test(text)) break;

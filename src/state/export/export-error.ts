@@ -8,7 +8,7 @@ export class ExportError extends Error {
   }
 }
 
-export const EXPORT_COMMAND = 'kubectl get statefulsets,pods,pvc,pv -A -o json';
+export const EXPORT_COMMAND = 'kubectl get statefulsets,pods,pvc,pv,namespaces -A -o json';
 
 export function countLines(text: string, end = text.length): number {
   let lines = 0;

@@ -3,6 +3,22 @@ import { countLines, EXPORT_COMMAND, ExportError } from './export-error.js';
 /** A line that kubectl writes to standard error, and that `2>&1` has put among the data. */
 export const WARNING_LINE = /^\ufeff?((\p{Cc}\[[\d;]+m)?Warning:[ \p{Cc}]|[IWE]\d{4} \d\d:\d\d:\d\d\.\d+ ).*/gmu;
 
+/** On standard output, `kubectl cluster-info dump` prints the logs of containers between its lists. */
+export const LOG_START = '==== START logs for container ';
+export const LOG_END = /==== END logs for container \S+ of pod \S+ ====\r?\n/;
+
+/** With as many lines as before. */
+export function withoutLogs(text: string): string {
+  return text
+    .split(LOG_START)
+    .map((part, i) => {
+      const end = i === 0 ? null : LOG_END.exec(part);
+      if (!end) return i === 0 ? part : LOG_START + part;
+      return '\n'.repeat(countLines(part, end.index) + 1) + part.slice(end.index + end[0].length);
+    })
+    .join('');
+}
+
 const NOT_AN_EXPORT: [RegExp, string][] = [
   [
     /^(Error from server|error: |Unable to connect to the server|The connection to the server|kubectl(\.exe)? ?: |\S{0,40}sh: .*kubectl)/m,

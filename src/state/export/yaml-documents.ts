@@ -2,7 +2,7 @@ import { YAMLException } from 'js-yaml';
 import { isObject } from '../../base/json.js';
 import { hasAnchors, readKubernetesYaml } from '../../kube/read-yaml.js';
 import { countLines, ExportError } from './export-error.js';
-import { refuseOtherOutput, WARNING_LINE } from './kubectl-noise.js';
+import { refuseOtherOutput, WARNING_LINE, withoutLogs } from './kubectl-noise.js';
 
 export interface Document {
   readonly value: unknown;
@@ -20,7 +20,9 @@ export function* yamlDocuments(
   firstLine: number,
   shrink: (entry: unknown) => unknown,
 ): Generator<Document> {
-  const text = source.replace(WARNING_LINE, '').replace(/^\ufeff/gm, '');
+  const text = withoutLogs(source)
+    .replace(WARNING_LINE, '')
+    .replace(/^\ufeff/gm, '');
   refuseOtherOutput(text, firstLine);
   let line = firstLine;
   for (const part of splitDocuments(text)) {

@@ -62,6 +62,6 @@ export class Discovery {
   }
 
   private get<T>(url: string): Promise<T> {
-    return this.kubectl.json<T>(['get', '--raw', url], `ask for the kinds under ${url}`, { signal: this.signal });
+    return this.kubectl.raw<T>(url, `ask for the kinds under ${url}`, this.signal);
   }
 }

@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { InputError } from '../../base/problems.js';
 import { redactText } from '../../kube/redact.js';
 import { WARNING_LINE } from '../export/kubectl-noise.js';
@@ -12,6 +13,8 @@ export interface Connection {
   readonly requestTimeoutSeconds?: number;
   readonly env?: NodeJS.ProcessEnv;
   readonly directory?: string;
+  /** Someone is at the terminal. */
+  readonly isInteractive?: boolean;
 }
 
 export class KubectlError extends InputError {
@@ -25,6 +28,10 @@ export class KubectlError extends InputError {
 
   get isForbidden(): boolean {
     return /\(Forbidden\)/.test(this.said);
+  }
+
+  get isExpired(): boolean {
+    return /\((Expired|Gone)\)/.test(this.said);
   }
 
   get isUnauthorized(): boolean {
@@ -45,6 +52,7 @@ export class Kubectl {
   private constructor(
     private readonly connection: Connection,
     readonly context: string,
+    private readonly server: string,
   ) {}
 
   /** Reads only the kubeconfig. Without a context kubectl would try a default address, so that is an error. */
@@ -57,24 +65,38 @@ export class Kubectl {
       where,
       'find the context to use',
     );
-    const config = parse<{ contexts?: { name: string }[]; clusters?: { cluster?: { server?: string } }[] }>(
-      text,
-      where,
-      'read it',
-    );
+    const config = parse<{
+      contexts?: { name: string }[];
+      clusters?: { cluster?: { server?: string } }[];
+      users?: { user?: { exec?: unknown } }[];
+    }>(text, where, 'read it');
     const name = config.contexts?.[0]?.name;
-    if (!name || !config.clusters?.[0]?.cluster?.server)
-      throw new InputError({ where, message: 'names no server; choose a context with --context' });
-    return new Kubectl(connection, name);
+    const server = config.clusters?.[0]?.cluster?.server;
+    if (!name || !server) throw new InputError({ where, message: 'names no server; choose a context with --context' });
+    if (config.users?.[0]?.user?.exec && connection.isInteractive) await logIn(connection, name);
+    return new Kubectl(connection, name, server);
   }
 
   run(args: readonly string[], doing: string, options: CallOptions = {}): Promise<string> {
     return run(this.connection, [`--context=${this.context}`, ...args], `context ${this.context}`, doing, options);
   }
 
+  /** Up to 1.33, kubectl drops the path of the server's URL from such a request. Rancher's kubeconfigs have one. */
+  raw<T>(url: string, doing: string, signal?: AbortSignal): Promise<T> {
+    const [, origin, path] = /^(\w+:\/\/[^/]+)(\/.*?)\/*$/.exec(this.server) ?? [];
+    const args = path && path !== '/' ? [`--server=${origin}`, 'get', '--raw', path + url] : ['get', '--raw', url];
+    return this.json(args, doing, { signal });
+  }
+
   async json<T>(args: readonly string[], doing: string, options?: CallOptions): Promise<T> {
     return parse(await this.run(args, doing, options), `context ${this.context}`, doing);
   }
+}
+
+/** A login plugin may ask at the terminal. It keeps its token, so the calls that follow need not ask again. */
+async function logIn({ kubeconfig, env, directory: cwd }: Connection, context: string): Promise<void> {
+  const args = [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), `--context=${context}`, 'version'];
+  await once(spawn('kubectl', args, { env, cwd, stdio: ['inherit', 'ignore', 'inherit'] }), 'exit');
 }
 
 interface CallOptions {
@@ -113,9 +135,9 @@ function run(
       options,
       (error, stdout, stderr) => {
         if (!error) return resolve(stdout);
-        const said =
-          stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000) || error.message;
-        const silence = `no answer within ${seconds} seconds; check the connection, or raise --request-timeout`;
+        const words = stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000);
+        const said = words || error.message;
+        const silence = `no answer within ${seconds} seconds; ${words ? `it may be waiting for a login, and says: ${words}` : 'check the connection, or raise --request-timeout'}`;
         const cause =
           error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : error.killed ? silence : said;
         reject(new KubectlError(where, cause, doing));

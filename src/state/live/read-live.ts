@@ -5,16 +5,17 @@ import { throwProblems } from '../../base/problems.js';
 import { count } from '../../base/words.js';
 import { kindOf } from '../../kube/kinds.js';
 import { Collector } from '../collector.js';
-import { type Listing, type Need, type ReadOptions, type State, scopeOf } from '../state.js';
+import { type Identity, type Listing, type Need, type ReadOptions, type State, scopeOf } from '../state.js';
 import { Discovery, type Resource, urlOf } from './discovery.js';
 import { type Kubectl, KubectlError } from './kubectl.js';
 
 const PAGE_SIZE = 1000;
 const LISTS_AT_ONCE = 6;
+const MAX_ATTEMPTS = 4;
 
 interface Page {
   metadata?: { continue?: string };
-  items?: unknown[];
+  items?: { metadata?: { uid?: string } }[] | null;
 }
 
 /** Lists what is needed and nothing else. It gives the whole of it or fails. */
@@ -32,15 +33,42 @@ export async function readLive(
   async function listPages({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
     const url = `${urlOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${resource}?limit=${PAGE_SIZE}`;
     const doing = `list ${resource}${namespace ? ` in ${namespace}` : ''}`;
-    let token: string | undefined;
-    do {
-      const next = token ? `${url}&continue=${encodeURIComponent(token)}` : url;
-      const page = await kubectl.json<Page>(['get', '--raw', next], doing, { signal: abort.signal });
-      if (page.items === undefined) throw new KubectlError(where, 'the answer is not a list', doing);
-      collector.add({ apiVersion, kind: `${kind}List`, items: page.items }, where);
-      onProgress?.(`Reading ${where}: ${count(collector.seen, 'object')}`);
-      token = page.metadata?.continue;
-    } while (token);
+    const readAll = async () => {
+      const items: unknown[] = [];
+      let token: string | undefined;
+      do {
+        const page = await kubectl.raw<Page>(
+          token ? `${url}&continue=${encodeURIComponent(token)}` : url,
+          doing,
+          abort.signal,
+        );
+        if (page.items === undefined) throw new KubectlError(where, 'the answer is not a list', doing);
+        // The API server leaves the kind out of the items of a list.
+        for (const item of page.items ?? []) items.push(collector.shrink({ apiVersion, kind, ...item }));
+        onProgress?.(`Reading ${where}: ${count(collector.seen + items.length, 'object')}`);
+        token = page.metadata?.continue;
+      } while (token);
+      return items;
+    };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return void collector.add({ apiVersion, kind: `${kind}List`, items: await readAll() }, where);
+      } catch (error) {
+        // The pages of a list are of one moment, which etcd forgets when it compacts.
+        if (attempt === MAX_ATTEMPTS || !(error instanceof KubectlError && error.isExpired)) throw error;
+      }
+    }
+  }
+
+  /** By a list, since that is the only right that a reader has. */
+  async function identify(): Promise<Identity | undefined> {
+    const url = '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system';
+    const page = await kubectl.raw<Page>(url, 'list namespaces', abort.signal).catch((error: KubectlError): Page => {
+      if (!error.isForbidden) throw error;
+      return {};
+    });
+    const uid = page.items?.[0]?.metadata?.uid;
+    return uid ? { uid } : undefined;
   }
 
   async function list(resource: Resource): Promise<Listing[]> {
@@ -67,15 +95,17 @@ export async function readLive(
     const kinds = unique(needs.map(({ kind }) => kind)).sort(
       (a, b) => Number(a.includes('.')) - Number(b.includes('.')),
     );
-    const listed = await mapConcurrently(kinds, LISTS_AT_ONCE, async (kind) => {
+    const listing = mapConcurrently(kinds, LISTS_AT_ONCE, async (kind) => {
       const resources = (await discovery.find(kind)).filter((resource) => !taken.has(kindOf(resource)));
       for (const resource of resources) taken.add(kindOf(resource));
       return (await Promise.all(resources.map(list))).flat();
     });
+    const [listed, identity] = await Promise.all([listing, identify()]);
     throwProblems(collector.problems);
     const state = collector.state(listed.flat());
     return {
       ...state,
+      identity,
       objects: state.objects.filter((object) => state.listed.some(({ kind }) => kind === kindOf(object))),
     };
   } finally {

@@ -69,7 +69,7 @@ metadata:
     tier: database
   name: ledger
   namespace: billing
-  uid: c0680c98-e31e-4c6d-b133-c420d6dea8cd
+  uid: b9c16ac4-cda6-4e83-ab4a-7a38da50a165
 spec:
   podManagementPolicy: Parallel
   replicas: 1

@@ -28,7 +28,7 @@ metadata:
     trueup/route: overlay
   name: psql
   namespace: shop
-  uid: "9748f60b-372a-41fa-99a2-337612a5b1f6"
+  uid: "18be8e69-1de2-4223-b260-d847e119e80e"
 spec:
   tolerations:
     - effect: NoExecute

@@ -23,7 +23,7 @@ metadata:
     trueup/route: overlay
   name: orders
   namespace: shop
-  uid: fcbf48e8-dfec-4175-872a-af4e57f2822c
+  uid: "587bf3ff-c39e-4456-8606-a94bec09526e"
 spec:
   selector:
     matchLabels:

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-7e9e2284-4778-4311-afff-5a6da19b1abb
+    trueup/object: PersistentVolume/pvc-123b85ce-9044-45f5-aeb4-760c6db5967e
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-7e9e2284
+      0 /spec/csi/volumeHandle =vol-123b85ce
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-7e9e2284-4778-4311-afff-5a6da19b1abb
+  name: pvc-123b85ce-9044-45f5-aeb4-760c6db5967e
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-51080a17-0e6a-48c9-9037-523f2539da3e
+    trueup/object: PersistentVolume/pvc-67514876-8ef7-4579-91b3-3b9136b09862
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-51080a17
+      0 /spec/csi/volumeHandle =vol-67514876
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-51080a17-0e6a-48c9-9037-523f2539da3e
+  name: pvc-67514876-8ef7-4579-91b3-3b9136b09862
 spec:
   persistentVolumeReclaimPolicy: Retain

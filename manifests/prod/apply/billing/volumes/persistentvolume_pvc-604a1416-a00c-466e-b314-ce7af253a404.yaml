@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-548d7a25-4d9b-4bf0-af71-1e3900002b4f
+    trueup/object: PersistentVolume/pvc-604a1416-a00c-466e-b314-ce7af253a404
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-548d7a25
+      0 /spec/csi/volumeHandle =vol-604a1416
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-548d7a25-4d9b-4bf0-af71-1e3900002b4f
+  name: pvc-604a1416-a00c-466e-b314-ce7af253a404
 spec:
   persistentVolumeReclaimPolicy: Retain

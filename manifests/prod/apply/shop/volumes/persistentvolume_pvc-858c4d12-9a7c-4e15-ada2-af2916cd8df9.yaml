@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-43b6b983-08e7-49d8-874f-43f7d33fd5cb
+    trueup/object: PersistentVolume/pvc-858c4d12-9a7c-4e15-ada2-af2916cd8df9
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-43b6b983
+      0 /spec/csi/volumeHandle =vol-858c4d12
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-43b6b983-08e7-49d8-874f-43f7d33fd5cb
+  name: pvc-858c4d12-9a7c-4e15-ada2-af2916cd8df9
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-d9f3f015-7f76-48e8-8046-64113834f0ef
+    trueup/object: PersistentVolume/pvc-379237c6-4bcd-4e9d-8385-0f3b2cac13db
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-d9f3f015
+      0 /spec/csi/volumeHandle =vol-379237c6
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-d9f3f015-7f76-48e8-8046-64113834f0ef
+  name: pvc-379237c6-4bcd-4e9d-8385-0f3b2cac13db
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-11061915-e137-4bad-b10a-8e44e2d429d3
+    trueup/object: PersistentVolume/pvc-d8f7ac4f-ec03-4395-8767-aa2ed7894107
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-11061915
+      0 /spec/csi/volumeHandle =vol-d8f7ac4f
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-11061915-e137-4bad-b10a-8e44e2d429d3
+  name: pvc-d8f7ac4f-ec03-4395-8767-aa2ed7894107
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-4a9f2ced-7321-40b7-a0ad-7f11d38ee1e6
+    trueup/object: PersistentVolume/pvc-9102b891-ee6e-4024-9792-48599dae91c0
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-4a9f2ced
+      0 /spec/csi/volumeHandle =vol-9102b891
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-4a9f2ced-7321-40b7-a0ad-7f11d38ee1e6
+  name: pvc-9102b891-ee6e-4024-9792-48599dae91c0
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-b6fc27f6-5cd0-43af-aad9-63bda67d9235
+    trueup/object: PersistentVolume/pvc-6c825484-dc5d-439c-a0ca-483bcd6809ec
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-b6fc27f6
+      0 /spec/csi/volumeHandle =vol-6c825484
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-b6fc27f6-5cd0-43af-aad9-63bda67d9235
+  name: pvc-6c825484-dc5d-439c-a0ca-483bcd6809ec
 spec:
   persistentVolumeReclaimPolicy: Retain

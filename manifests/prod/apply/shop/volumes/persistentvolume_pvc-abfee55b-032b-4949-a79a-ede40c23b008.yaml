@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-0e3d8913-a9f9-46e9-bd95-32dbb95b5ad9
+    trueup/object: PersistentVolume/pvc-abfee55b-032b-4949-a79a-ede40c23b008
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-0e3d8913
+      0 /spec/csi/volumeHandle =vol-abfee55b
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-0e3d8913-a9f9-46e9-bd95-32dbb95b5ad9
+  name: pvc-abfee55b-032b-4949-a79a-ede40c23b008
 spec:
   persistentVolumeReclaimPolicy: Retain

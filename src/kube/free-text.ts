@@ -1,0 +1,80 @@
+import { isObject } from '../base/json.js';
+import { LAST_APPLIED, REDACTED } from './annotations.js';
+import { isEmpty } from './diff.js';
+import type { AnyObject } from './identity.js';
+import { BUILT_IN_KINDS, kindOf } from './kinds.js';
+
+// An object's structure is what Kubernetes gives a meaning to: names, numbers, choices and references. All else is free
+// text, and may hold anything. So these are lists of what is known to be structure, and a new field is free text.
+
+/**
+ * How the values under a key are judged. In `typed` each goes by its key, `body` is a custom resource's own, and
+ * `annotations` are free text apart from those of GitOps.
+ */
+export type Zone = 'structure' | 'typed' | 'free' | 'body' | 'annotations' | 'resource' | 'spec' | 'status';
+
+const STRUCTURAL_SECTIONS = new Set(
+  `labels selector nodeSelector ownerReferences finalizers managedFields tolerations taints affinity nodeAffinity
+  topologySpreadConstraints resources capacity allocatable accessModes claimRef updateStrategy strategy ports valueFrom
+  persistentVolumeClaimRetentionPolicy envFrom configMap secret projected emptyDir capabilities allowedTopologies`.split(
+    /\s+/,
+  ),
+);
+const FREE_SECTIONS = new Set(
+  'data binaryData stringData value args command mountOptions volumeAttributes options parameters'.split(' '),
+);
+const STRUCTURAL_TEXT =
+  /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|volumeHandle|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
+const GITOPS_ANNOTATION =
+  /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$)/;
+/** What a custom resource has in common with a workload, if it stands for one. */
+const LIKE_A_WORKLOAD = {
+  spec: /^(replicas|paused|updateStrategy)$/,
+  status: /^(observedGeneration|readyReplicas|numberReady|updatedReplicas|updatedNumberScheduled|updateRevision)$/,
+};
+
+export function zoneOf(object: AnyObject): Zone {
+  return BUILT_IN_KINDS.has(kindOf(object)) ? 'typed' : 'resource';
+}
+
+/** The zone of a value under a key of a map. The entries of a list are in the zone of the list. */
+export function zoneUnder(zone: Zone, key: string, value: unknown): Zone {
+  switch (zone) {
+    case 'typed':
+      if (key === 'annotations') return 'annotations';
+      if (FREE_SECTIONS.has(key)) return 'free';
+      if (STRUCTURAL_SECTIONS.has(key)) return 'structure';
+      if (typeof value === 'object') return Array.isArray(value) && !value.every(isObject) ? 'free' : 'typed';
+      return typeof value !== 'string' || STRUCTURAL_TEXT.test(key) ? 'structure' : 'free';
+    case 'annotations':
+      return key === LAST_APPLIED || GITOPS_ANNOTATION.test(key) ? 'structure' : 'free';
+    case 'resource':
+      if (key === 'apiVersion' || key === 'kind' || key === 'metadata') return zoneUnder('typed', key, value);
+      return (key === 'spec' || key === 'status') && isObject(value) ? key : 'body';
+    case 'spec':
+    case 'status': {
+      const isPodTemplate =
+        key === 'template' && isObject(value) && isObject(value.spec) && Array.isArray(value.spec.containers);
+      if (isPodTemplate) return 'typed';
+      return LIKE_A_WORKLOAD[zone].test(key) ? zoneUnder('typed', key, value) : 'body';
+    }
+    default:
+      return zone;
+  }
+}
+
+/** Whether a value is one piece of free text. In a body even the keys are, so there a whole map is. */
+export function isFreeText(zone: Zone, value: unknown): boolean {
+  if (isEmpty(value) || value === '' || value === REDACTED) return false;
+  return zone === 'body' || (zone === 'free' && typeof value !== 'object');
+}
+
+/** A manifest with all its fields, but none of their free text. */
+export function withoutFreeText(value: unknown, zone: Zone): unknown {
+  if (isObject(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, inner]) => [key, withoutFreeText(inner, zoneUnder(zone, key, inner))]),
+    );
+  if (isFreeText(zone, value)) return REDACTED;
+  return Array.isArray(value) ? value.map((item) => withoutFreeText(item, zone)) : value;
+}

@@ -1,0 +1,100 @@
+import { groupBy } from '../../base/collections.js';
+import { omissionsOf } from '../../cluster/omissions.js';
+import { Store, type StoreOptions } from '../../cluster/store.js';
+import { fieldsOf } from '../../kube/diff.js';
+import { formatPath } from '../../kube/field-path.js';
+import { type AnyObject, idOf } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import { marksIn } from '../../kube/left-out.js';
+import { redact } from '../../kube/redact.js';
+import type { KubeObject } from '../../kube/types.js';
+import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
+import { recordsOf } from '../../memory/recall.js';
+import { factsOf, ORIGIN_KINDS } from '../../owners/facts.js';
+import { trackingFieldsOf } from '../../owners/tracking.js';
+import { excerptOf, type Need, type State } from '../../state/state.js';
+import { locate, valueAt, walk } from '../../yaml/location.js';
+import { decisionsOf } from '../result.js';
+import { settleWithoutRepository } from '../settle.js';
+import { type ClusterInput, type Survey, survey } from '../survey.js';
+import { companionsOf } from './companions.js';
+import { Pruner } from './pruner.js';
+import { Recorder } from './recorder.js';
+
+export interface Reading extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
+  readonly needs: readonly Need[];
+}
+
+/**
+ * What planning uses of a state. It plans with all free text left out, and takes back what is asked for, until
+ * nothing more is. So the last round has run on exactly what is kept.
+ */
+export function essentialsOf(state: State, reading: Reading): State {
+  const pruner = new Pruner();
+  const present = (object: AnyObject) => {
+    for (const location of writtenOrFactual(object, reading)) pruner.open(object, location);
+    return pruner.pruned(object);
+  };
+  for (;;) {
+    const before = pruner.revealed;
+    const recorder = new Recorder(pruner, omissionsOf(state.listed, false));
+    const store = new Store(reading.site.name, state, { ...reading, omissions: recorder, present });
+    try {
+      const surveyed = survey({ ...reading, store });
+      for (const mark of marksNeededBy(surveyed)) pruner.reveal(mark);
+      if (pruner.revealed === before) return kept(state, surveyed, recorder, reading.needs);
+    } catch (error) {
+      // A policy that has met a value only as it read it may fail in ways that it will not in the next round.
+      if (pruner.revealed === before) throw error;
+    }
+  }
+}
+
+/** The engine reads the fields that trueup has written, and what tells where an app comes from. */
+function writtenOrFactual(object: AnyObject, { history }: Reading) {
+  const recorded = recordsOf(history, idOf(object)).flatMap(({ fields }) => fields.map(({ path }) => path));
+  const named = isAnnotated(object) ? authorsByPath(object) : undefined;
+  const annotated = named
+    ? fieldsOf(object)
+        .map(({ path }) => path)
+        .filter((path) => named.has(formatPath(path)))
+    : [];
+  const written = [...recorded, ...annotated].flatMap((path) => {
+    const start = locate(object, path);
+    return start ? [...walk(valueAt(object, start), start)] : [];
+  });
+  const facts = ORIGIN_KINDS.includes(kindOf(object)) ? [...walk(factsOf(object as KubeObject))] : [];
+  // Inline values are `true` among the facts, and so is their mark.
+  const factual = facts.filter(([location, fact]) => fact !== true || valueAt(object, location) === true);
+  return [...[...written, ...factual].map(([location]) => location), ...trackingFieldsOf(object)];
+}
+
+/** A manifest may repeat fields that no policy has read, and the record has the uid of what is corrected. */
+function marksNeededBy(surveyed: Survey): string[] {
+  const settled = settleWithoutRepository(surveyed);
+  const decisions = decisionsOf(surveyed, settled);
+  surveyed.evaluation.failures.throwIfAny();
+  return decisions.flatMap(({ target, delivery }) => {
+    const stops = [target, ...target.intents].map((subject) => settled.stops.on(subject));
+    const isRecorded = delivery?.memory ?? target.standing.recollection ?? target.owner.type === 'git';
+    return [
+      ...stops.flatMap((stop) => (stop?.type === 'held' ? (stop.hold.marks ?? []) : [])),
+      ...(isRecorded ? marksIn(target.live.metadata.uid) : []),
+    ];
+  });
+}
+
+function kept(state: State, surveyed: Survey, recorder: Recorder, needs: readonly Need[]): State {
+  const { store } = surveyed;
+  const used = new Set([...recorder.used, ...companionsOf(surveyed, recorder.used).map(idOf)]);
+  const byKind = groupBy(state.objects, kindOf);
+  const parts = state.listed.map((listing) => {
+    const { kind } = listing;
+    const whole = store.filter(kind, (object) => used.has(idOf(object)));
+    const others = (byKind.get(kind) ?? []).filter((object) => !used.has(idOf(object)));
+    const excerpts = others.flatMap((object) => excerptOf(object, needs) ?? []).map((excerpt) => redact(excerpt));
+    const only = others.length > 0 || listing.only ? recorder.partOf(kind, excerpts.length > 0) : undefined;
+    return { objects: [...whole, ...excerpts] as KubeObject[], listing: { ...listing, only } };
+  });
+  return { ...state, objects: parts.flatMap(({ objects }) => objects), listed: parts.map(({ listing }) => listing) };
+}
