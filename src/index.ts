@@ -29,8 +29,13 @@ export { type ClaimStatus, claimStatus, formatClaimStatus, type StatusOptions } 
 export { type WaitOptions, waitForClaims } from './pvcs/wait.js';
 export { type ConfigRolloutOptions, configRollout } from './rules/config-rollout.js';
 export { type ContainerImageOptions, containerImage } from './rules/container-image.js';
+export { type DisruptionBudgetOptions, disruptionBudget } from './rules/disruption-budget.js';
 export { type EnsureOptions, ensure } from './rules/ensure.js';
+export { type FieldsOptions, fields } from './rules/fields.js';
+export { type ImageRegistryOptions, imageRegistry } from './rules/image-registry.js';
+export { type NodePoolOptions, nodePool } from './rules/node-pool.js';
 export { type ReclaimPolicyOptions, reclaimPolicy } from './rules/reclaim-policy.js';
 export { storageRisks } from './rules/storage-risks.js';
 export { type TolerationsOptions, tolerations } from './rules/tolerations.js';
+export { type VolumeSizeOptions, volumeSize } from './rules/volume-size.js';
 export type { State } from './state/state.js';

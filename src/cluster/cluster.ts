@@ -1,12 +1,14 @@
 import { unique } from '../base/collections.js';
 import type { DeepReadonly } from '../base/json.js';
 import { listOf } from '../base/words.js';
+import { annotationOf, CLAIMS } from '../kube/annotations.js';
 import { configReferencesOf } from '../kube/config-references.js';
 import { type AnyObject, controllerOf, idOf, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
+import { formatPlace } from '../kube/path-pattern.js';
 import { parseSelector, type Selector } from '../kube/selector.js';
 import type * as kube from '../kube/types.js';
-import { claimNamesOf, WORKLOAD_KINDS } from '../kube/workloads.js';
+import { claimNamesOf, mountedClaimsOf, WORKLOAD_KINDS } from '../kube/workloads.js';
 import type { Store } from './store.js';
 
 type Claim = DeepReadonly<kube.PersistentVolumeClaim>;
@@ -21,6 +23,12 @@ export interface Query {
 export interface ConfigUser {
   readonly workload: DeepReadonly<kube.Workload>;
   readonly containers: readonly string[];
+}
+
+export interface SizeField {
+  readonly operator: string;
+  readonly resource: DeepReadonly<kube.CustomResource>;
+  readonly path: string;
 }
 
 export interface Lookup {
@@ -115,10 +123,27 @@ export class Cluster {
 
   /** The claims of a StatefulSet's present replicas, or those that a pod mounts, as far as they exist. */
   claimsOf(user: DeepReadonly<kube.StatefulSet | kube.Pod>): Claim[] {
-    const names = isKind(user, 'StatefulSet')
-      ? claimNamesOf(user)
-      : (user.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
+    const ofStandIn = annotationOf(user, CLAIMS)?.split(',').filter(Boolean);
+    const names = ofStandIn ?? (isKind(user, 'StatefulSet') ? claimNamesOf(user) : mountedClaimsOf(user));
     return names.flatMap((name) => this.get('PersistentVolumeClaim', name, user.metadata.namespace) ?? []);
+  }
+
+  /** Where a claim's size is set, if that is in the resource of a described operator. */
+  sizeFieldOf(claim: Claim): SizeField | undefined {
+    const { operated, volume } = this.#store.operated.volumeOf(claim) ?? {};
+    const [place] = volume?.size ?? [];
+    const found = operated && place ? [operated.resource] : [];
+    const query = `${claim.metadata.namespace}: size of ${claim.metadata.name}`;
+    // Only if the snapshot has all resources of a kind does finding none mean anything.
+    const kinds = operated
+      ? [operated.operator.kind]
+      : this.#store.operated.operators.map(({ kind }) => kind).filter((kind) => this.#store.knows(kind));
+    const [resource] = kinds.flatMap((kind) => this.#access.present?.({ kind, query, found, isSingle: true }) ?? found);
+    return (
+      resource &&
+      operated &&
+      place && { operator: operated.operator.name, resource: resource as kube.CustomResource, path: formatPlace(place) }
+    );
   }
 
   /** Each workload that uses a ConfigMap or Secret, among the kinds of workload that the policy matches or reads. */

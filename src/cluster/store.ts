@@ -6,8 +6,11 @@ import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../kube/kinds.
 import { forPolicies } from '../kube/redact.js';
 import { type Requirement, satisfies } from '../kube/selector.js';
 import { workloadRefOf } from '../kube/workloads.js';
+import { withKnownOperators } from '../operators/catalog.js';
+import type { Operator } from '../operators/operator.js';
 import type { Listing, State } from '../state/state.js';
 import { type Omissions, omissionsOf } from './omissions.js';
+import { OperatedObjects } from './operated.js';
 
 interface Entry {
   object: AnyObject;
@@ -16,6 +19,8 @@ interface Entry {
 
 export interface StoreOptions {
   readonly hashKey?: string;
+  /** Those that the project describes itself. */
+  readonly operators?: readonly Operator[];
   /** What is in Git already about an object, and so is not redacted. */
   publicTextsOf?(object: AnyObject): readonly string[];
   /** While a snapshot is being made: what is told of each question, and the form in which an object leaves. */
@@ -30,6 +35,7 @@ export interface StoreOptions {
 export class Store {
   /** Undefined if the state has all of each kind that it lists. */
   readonly omissions?: Omissions;
+  readonly operated: OperatedObjects;
   private namespaceKeys?: Map<string | undefined, string | undefined>;
   private readonly unsorted: Map<string, AnyObject[]>;
   private readonly sorted = new Map<string, Entry[]>();
@@ -41,6 +47,7 @@ export class Store {
     state: State,
     readonly options: StoreOptions = {},
   ) {
+    this.operated = new OperatedObjects(this, withKnownOperators(options.operators));
     this.omissions = options.omissions ?? omissionsOf(state.listed, state.hasMarks ?? false);
     this.unsorted = groupBy<AnyObject, string>(state.objects, kindOf);
     this.listings = groupBy(state.listed, ({ kind }) => kind);

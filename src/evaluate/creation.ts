@@ -12,7 +12,7 @@ import type { KubeObject } from '../kube/types.js';
 import { fromAnnotations } from '../memory/annotations.js';
 import { byPolicies } from '../plan/plan.js';
 import type { Policy } from '../policy/policy.js';
-import type { Visit } from './visit.js';
+import type { Creation, Visit } from './visit.js';
 
 /** What stands for an object that does not exist yet. */
 export function placeholderFor(wanted: AnyObject): AnyObject {
@@ -28,7 +28,12 @@ export function placeholderFor(wanted: AnyObject): AnyObject {
 }
 
 /** Treats a built object as a policy that sets each of its fields, so that it merges with others and meets the guards. */
-export function creationVisit(policy: Policy, wanted: AnyObject, subject: AnyObject): Visit {
+export function creationVisit(
+  policy: Policy,
+  { object: wanted, hold }: Creation,
+  subject: AnyObject,
+  cause?: Visit,
+): Visit {
   const fields = fieldsOf(withClaimDefaults(canonical(wanted)));
   const dropped = (fromAnnotations(subject)?.fields ?? [])
     .filter(
@@ -40,6 +45,8 @@ export function creationVisit(policy: Policy, wanted: AnyObject, subject: AnyObj
   return {
     policy,
     subject,
+    isCreation: true,
+    standsFor: cause && [cause.subject, ...(cause.standsFor ?? [])],
     run(versions) {
       const base = versions(subject);
       const differences = fields.flatMap(({ path, to }) => {
@@ -48,7 +55,7 @@ export function creationVisit(policy: Policy, wanted: AnyObject, subject: AnyObj
         return current !== undefined && isStoredAs(to, current, schemaAt(kindOf(base), path)) ? [] : [{ path, to }];
       });
       const draft = clone(applyDifferences(base, differences)) as KubeObject;
-      return { edits: new Map([[subject, { base, draft, notes: [] }]]), findings };
+      return { edits: new Map([[subject, { base, draft, notes: [], hold }]]), findings };
     },
   };
 }

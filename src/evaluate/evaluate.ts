@@ -6,19 +6,30 @@ import { applyDifferences, type Difference } from '../kube/diff.js';
 import { formatPath } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
+import { isWorkload } from '../kube/workloads.js';
 import { fromAnnotations } from '../memory/annotations.js';
 import { byPolicies, type Finding, type Gap, isHold } from '../plan/plan.js';
 import { matchesCluster } from '../policy/match.js';
-import { needsOf, subjectNeedsOf } from '../policy/needs.js';
+import { needsOf, operatorsReachedBy, subjectNeedsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import { scopeOf } from '../state/state.js';
 import { creationVisit, placeholderFor } from './creation.js';
 import { type Intent, type Rerun, VisitIntent } from './intent.js';
 import { Lookout } from './lookout.js';
 import { mergeIntents } from './merge.js';
+import { selectOperated, unseenOperatorsOf } from './operator-selection.js';
+import { OperatorVisit } from './operator-visit.js';
 import { PolicyFailures } from './policy-failures.js';
 import { compileSelection, coverageOf, selectionOf } from './selection.js';
-import { CorrectionVisit, refusePromise, reporterFor, type Versions, type Visit, type VisitResult } from './visit.js';
+import {
+  CorrectionVisit,
+  type Creation,
+  refusePromise,
+  reporterFor,
+  type Versions,
+  type Visit,
+  type VisitResult,
+} from './visit.js';
 
 export interface Background {
   /** The version of an object that policies start from. */
@@ -99,10 +110,12 @@ class Evaluator {
   private admit(policy: Policy): boolean {
     if (!matchesCluster(policy.match ?? {}, this.store.name)) return false;
     const { canRun, missing, unseen } = coverageOf(policy, this.store);
+    const unseenOperators = canRun ? unseenOperatorsOf(policy, this.store) : undefined;
+    if (unseenOperators) this.notEvaluated.push({ ...byPolicies([policy.name]), message: unseenOperators });
     if (missing) this.notEvaluated.push({ ...byPolicies([policy.name]), message: missing });
     if (unseen) this.partlyEvaluated.push({ ...byPolicies([policy.name]), message: unseen });
     if (canRun) this.selected.set(policy.name, 0);
-    if (missing) this.blind.push(policy.name);
+    if (missing ?? unseenOperators) this.blind.push(policy.name);
     return canRun;
   }
 
@@ -148,12 +161,25 @@ class Evaluator {
     const cluster = this.clusterFor(policy, (object) => {
       if (this.background.authorsOf(object).includes(policy.name)) revisited.add(object);
     });
-    if (policy.create) this.failures.attempt(policy, undefined, () => this.create(policy, cluster));
-    for (const subject of policy.correct ? this.subjectsOf(policy) : []) {
-      this.failures.attempt(policy, subject, () =>
-        this.collect(new CorrectionVisit(policy, subject, cluster, this.store, this.lookoutOf(policy))),
-      );
-    }
+    const [{ store, failures }, lookout] = [this, this.lookoutOf(policy)];
+    const reporter = reporterFor(policy, this.findings);
+    failures.attempt(policy, undefined, () => {
+      for (const object of refusePromise(policy.create?.(cluster, reporter)) ?? [])
+        this.create(policy, { object }, cluster);
+    });
+    // What an operator makes is corrected in its resource.
+    const reached = operatorsReachedBy(policy).map(({ kind }) => kind);
+    const isDirect = (subject: AnyObject) =>
+      !isWorkload(subject) || !reached.includes(store.operated.parentOf(subject)?.operator.kind ?? '');
+    const visits = [
+      ...(policy.correct ? this.subjectsOf(policy) : [])
+        .filter(isDirect)
+        .map((subject) => new CorrectionVisit(policy, subject, cluster, store, lookout)),
+      ...selectOperated(policy, store, lookout).map(
+        ({ operated, parts }) => new OperatorVisit(policy, operated, parts, cluster, store, lookout),
+      ),
+    ];
+    for (const visit of visits) failures.attempt(policy, visit.subject, () => this.collect(visit, cluster));
     for (const object of revisited) {
       const intents = getOrCreate(this.intents, object, () => []);
       if (intents.at(-1)?.policy === policy) continue;
@@ -161,39 +187,37 @@ class Evaluator {
     }
   }
 
-  private create(policy: Policy, cluster: Cluster): void {
-    const reporter = reporterFor(policy, this.findings);
-    for (const wanted of refusePromise(policy.create?.(cluster, reporter)) ?? []) {
-      const placeholder = placeholderFor(wanted);
-      const [kind, { namespace }] = [kindOf(wanted), wanted.metadata];
-      if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
-      if (!this.store.knows(kind, namespace)) {
-        this.notEvaluated.push({
-          ...byPolicies([policy.name]),
-          message: `the state does not say whether ${idOf(wanted)} exists`,
-        });
-        continue;
-      }
-      const live = cluster.get(kind, wanted.metadata.name, namespace) && this.store.find(refOf(wanted));
-      if (live && fromAnnotations(live)?.route !== 'create') {
-        this.countOne(policy);
-        reporter.report('It exists, and trueup did not create it, so it is left alone.', live);
-        continue;
-      }
-      const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
-      this.collect(creationVisit(policy, wanted, subject));
+  private create(policy: Policy, creation: Creation, cluster: Cluster, cause?: Visit): void {
+    const wanted = creation.object;
+    const placeholder = placeholderFor(wanted);
+    const [kind, { name, namespace }] = [kindOf(wanted), wanted.metadata];
+    if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
+    if (!this.store.knows(kind, namespace)) {
+      this.notEvaluated.push({
+        ...byPolicies([policy.name]),
+        message: `the state does not say whether ${idOf(wanted)} exists`,
+      });
+      return;
     }
+    const live = cluster.get(kind, name, namespace) && this.store.find(refOf(wanted));
+    if (live && fromAnnotations(live)?.route !== 'create') {
+      this.countOne(policy);
+      reporterFor(policy, this.findings).report('It exists, and trueup did not create it, so it is left alone.', live);
+      return;
+    }
+    const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
+    this.collect(creationVisit(policy, creation, subject, cause), cluster);
   }
 
-  private collect(visit: Visit): void {
+  private collect(visit: Visit, cluster: Cluster): void {
     const { expected } = this.background;
     const lookout = this.lookoutOf(visit.policy);
-    const { edits, findings, skipped } = visit.run(expected);
+    const { edits, findings, creations = [], skipped } = visit.run(expected);
     for (const finding of findings) this.findings.push(finding);
     if (skipped === undefined) this.countOne(visit.policy);
 
     const results = new Map<AnyObject, AnyObject>();
-    for (const [live, { base, draft, notes, hold }] of edits) {
+    for (const [live, { base, draft, notes, hold, unplaced }] of edits) {
       const differences = lookout.differencesOf(base, draft);
       const isPassedOver =
         skipped !== undefined &&
@@ -201,9 +225,10 @@ class Evaluator {
         !this.background.authorsOf(live).includes(visit.policy.name);
       if (live.metadata.deletionTimestamp || isPassedOver) continue;
       if (differences.length > 0) results.set(live, applyDifferences(base, differences));
-      const intent = new VisitIntent(visit, live, { base, differences, notes, hold }, this.rerun);
+      const intent = new VisitIntent(visit, live, { base, differences, notes, hold, unplaced }, this.rerun);
       getOrCreate(this.intents, live, () => []).push(intent);
     }
+    for (const creation of creations) this.create(visit.policy, creation, cluster, visit);
     if (results.size > 0)
       checkSettles(
         visit.run((live) => results.get(live) ?? expected(live)),

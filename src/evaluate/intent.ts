@@ -11,6 +11,12 @@ export interface Intent {
   readonly notes: readonly string[];
   /** Set if the policy itself holds its change. */
   readonly hold?: string;
+  /** An exception for one of these covers it too. */
+  readonly standsFor?: readonly AnyObject[];
+  /** It builds the whole object. */
+  readonly isCreation?: boolean;
+  /** What it wants of an operator's pods, if their resource has no field for that. It is then held. */
+  readonly unplaced?: readonly Difference[];
   /** On another version of the object than the state's, it has read something that the snapshot leaves out. */
   readonly isBlind?: boolean;
   differencesFrom(version: AnyObject): readonly Difference[];
@@ -19,7 +25,7 @@ export interface Intent {
 /** Undefined if the snapshot lacks what it takes. */
 export type Rerun = (visit: Visit, live: AnyObject, version: AnyObject) => readonly Difference[] | undefined;
 
-interface FirstRun extends Pick<Intent, 'notes' | 'hold'> {
+interface FirstRun extends Pick<Intent, 'notes' | 'hold' | 'unplaced'> {
   readonly base: AnyObject;
   readonly differences: readonly Difference[];
 }
@@ -30,6 +36,7 @@ const NONE: readonly never[] = [];
 export class VisitIntent implements Intent {
   readonly notes: readonly string[];
   readonly hold?: string;
+  declare readonly unplaced?: readonly Difference[];
   declare isBlind?: boolean;
   private readonly base: AnyObject;
   private readonly differences: readonly Difference[];
@@ -37,13 +44,14 @@ export class VisitIntent implements Intent {
   constructor(
     private readonly visit: Visit,
     private readonly live: AnyObject,
-    { base, differences, notes, hold }: FirstRun,
+    { base, differences, notes, hold, unplaced }: FirstRun,
     private readonly rerun: Rerun,
   ) {
     this.base = base;
     this.differences = differences.length > 0 ? differences : NONE;
     this.notes = notes.length > 0 ? notes : NONE;
     this.hold = hold;
+    if (unplaced) this.unplaced = unplaced;
   }
 
   get policy(): Policy {
@@ -52,6 +60,14 @@ export class VisitIntent implements Intent {
 
   get subject(): AnyObject {
     return this.visit.subject;
+  }
+
+  get isCreation(): boolean | undefined {
+    return this.visit.isCreation;
+  }
+
+  get standsFor(): readonly AnyObject[] | undefined {
+    return this.visit.standsFor;
   }
 
   differencesFrom(version: AnyObject): readonly Difference[] {

@@ -32,8 +32,13 @@ export class Lookout {
   /** A field that is written counts as read, since the plan has to say what it was. */
   differencesOf(base: AnyObject, draft: AnyObject): Difference[] {
     const differences = diffObjects(base, this.plain(draft));
-    if (this.omissions) for (const mark of marksIn(differences)) this.reveal(mark);
+    this.needs(differences);
     return differences;
+  }
+
+  /** The engine reads these values on the policy's behalf. */
+  needs(values: unknown): void {
+    if (this.omissions) for (const mark of marksIn(values)) this.reveal(mark);
   }
 
   ask<T>(question: (omissions: Omissions) => T): T | undefined {

@@ -3,7 +3,6 @@ import { listOf } from '../base/words.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import { type FieldPath, formatPath, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
-import { isTolerationsPath } from '../kube/tolerations.js';
 import { attributed, authorsOf, type Change } from '../plan/change.js';
 import type { Hold } from '../plan/plan.js';
 import type { Intent } from './intent.js';
@@ -39,8 +38,10 @@ export function mergeIntents(intents: readonly Intent[], base: AnyObject): Chang
   return conflict(log.at(-1)?.path ?? [], log);
 }
 
+/** Two policies may each change a part of an image or of a list, and then only running them in turn tells. */
 function contradict(a: Change, b: Change): boolean {
-  return overlaps(a.path, b.path) && !isTolerationsPath(a.path) && !equal(a.to, b.to);
+  const hasParts = Array.isArray(a.to) || /image/i.test(String(a.path.at(-1)));
+  return overlaps(a.path, b.path) && !hasParts && !equal(a.to, b.to);
 }
 
 function conflict(path: FieldPath, changes: readonly Change[]): Hold {

@@ -4,7 +4,7 @@ import type { Store } from '../cluster/store.js';
 import { type AnyObject, controllerOf, isKind } from '../kube/identity.js';
 import { BUILT_IN_KINDS, kindOf, namesKind } from '../kube/kinds.js';
 import { compileMatch } from '../policy/match.js';
-import { lookupNeedsOf, subjectNeedsOf } from '../policy/needs.js';
+import { lookupNeedsOf, operatorsReachedBy, subjectNeedsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import type { Need, Selection } from '../state/state.js';
 
@@ -35,7 +35,10 @@ export function compileSelection(policy: Policy, store: Store): (object: AnyObje
 /** All that `compileSelection` goes by, for the objects of one kind. */
 export function selectionOf({ match = {}, runningPods, allowOwners = [] }: Policy, kind: string): Selection {
   const { kinds: _, clusters: __, ...conditions } = match;
+  // A resource may also be selected for its pods, which is another question.
+  const as = BUILT_IN_KINDS.has(kind) ? undefined : 'itself';
   return canonical({
+    as,
     ...conditions,
     pods: kind === 'Pod' ? (runningPods ? 'running' : ['uncontrolled', ...allowOwners]) : undefined,
   });
@@ -55,7 +58,11 @@ export function coverageOf(policy: Policy, store: Store): Coverage {
   const subjects = subjectNeedsOf(policy);
   const required = lookupNeedsOf(policy).filter(({ optional }) => !optional);
   const absent = subjects.filter((need) => !isKnown(need));
-  const blocking = [...(absent.length === subjects.length ? absent : []), ...required.filter((need) => !isKnown(need))];
+  const hasOperators = operatorsReachedBy(policy).some(({ kind }) => store.knows(kind));
+  const blocking = [
+    ...(absent.length === subjects.length && !hasOperators ? absent : []),
+    ...required.filter((need) => !isKnown(need)),
+  ];
   if (blocking.length > 0) return { canRun: false, missing: `the state has no ${kindsOf(blocking)}` };
 
   // Half a list would look like missing objects to a policy that looks them up.

@@ -2,6 +2,7 @@ import { getOrCreate } from '../base/collections.js';
 import { isObject } from '../base/json.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Store } from '../cluster/store.js';
+import type { Difference } from '../kube/diff.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import type { KubeObject } from '../kube/types.js';
 import { byPolicies, type Finding } from '../plan/plan.js';
@@ -16,12 +17,20 @@ export interface Draft {
   readonly draft: KubeObject;
   readonly notes: string[];
   hold?: string;
+  /** For an operator's resource: what the policy wants of its pods, if it has no field for some of that. */
+  readonly unplaced?: readonly Difference[];
+}
+
+export interface Creation {
+  readonly object: KubeObject;
+  readonly hold?: string;
 }
 
 export interface VisitResult {
   /** By the object in the state. */
   readonly edits: ReadonlyMap<AnyObject, Draft>;
   readonly findings: readonly Finding[];
+  readonly creations?: readonly Creation[];
   readonly skipped?: string;
 }
 
@@ -29,6 +38,10 @@ export interface VisitResult {
 export interface Visit {
   readonly policy: Policy;
   readonly subject: AnyObject;
+  /** Other objects that the policy is about here, such as the pods of an operator's resource. */
+  readonly standsFor?: readonly AnyObject[];
+  /** It builds the whole object. */
+  readonly isCreation?: boolean;
   run(versions: Versions): VisitResult;
 }
 
@@ -59,6 +72,7 @@ export class CorrectionVisit implements Visit {
   run(versions: Versions): VisitResult {
     const edits = new Map<AnyObject, Draft>();
     const findings: Finding[] = [];
+    const creations: Creation[] = [];
     let skipped: string | undefined;
 
     const open = (live: AnyObject) =>
@@ -71,6 +85,7 @@ export class CorrectionVisit implements Visit {
     const context: CorrectionContext = {
       report: reporterFor(this.policy, findings, this.subject).report,
       edit: (object) => editOf(object as AnyObject).draft as never,
+      create: (object, hold) => void creations.push({ object, hold }),
       note: (message, object) => void editOf(object).notes.push(String(message)),
       hold(message, object) {
         editOf(object).hold = String(message);
@@ -84,7 +99,7 @@ export class CorrectionVisit implements Visit {
     if (result !== own.draft && isObject(result) && result.kind === own.draft.kind) {
       throw new Error('it returns a new object, which would be ignored; edit the draft in place');
     }
-    return { edits, findings, skipped };
+    return { edits, findings, creations, skipped };
   }
 
   private find(object: AnyObject): AnyObject {

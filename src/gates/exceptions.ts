@@ -15,11 +15,11 @@ export function compileExceptions(exceptions: readonly Exception[], store: Store
   const active = exceptions
     .filter((exception) => !hasExpired(exception, today))
     .map((exception) => ({ exception, mismatchOf: compileMatch(exception.match ?? {}, store) }));
-  return ({ policy, subject }: Intent, target: AnyObject): Exception | undefined =>
+  return ({ policy, subject, standsFor = [] }: Intent, target: AnyObject): Exception | undefined =>
     active.find(
       ({ exception, mismatchOf }) =>
         exception.policy === policy.name &&
-        [target, subject, store.workloadOf(target)].some((object) => object && !mismatchOf(object)),
+        [target, subject, store.workloadOf(target), ...standsFor].some((object) => object && !mismatchOf(object)),
     )?.exception;
 }
 

@@ -1,8 +1,10 @@
 import type { Store } from '../cluster/store.js';
 import type { Target } from '../routes/correction.js';
+import type { NodePool } from '../settings/settings.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
 import { routeHolds } from './holds.js';
 import { replacedPods } from './replaced-pods.js';
+import { schedulingHolds } from './scheduling.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
 import { planWave } from './waves.js';
 
@@ -12,6 +14,7 @@ export interface Gated {
   readonly targets: readonly Target[];
   readonly groups: readonly Group[];
   readonly maxWorkloads?: number;
+  readonly nodePools: readonly NodePool[];
 }
 
 /**
@@ -24,6 +27,11 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
     clusters.flatMap(({ targets, groups }) => [...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
   );
   if (holds.length > 0) return stops.withFirm(holds);
+  // Only now is it known what is delivered together.
+  const unschedulable = clusters.flatMap(({ targets, store, nodePools }) =>
+    schedulingHolds(targets, attempts, stops, store, nodePools),
+  );
+  if (unschedulable.length > 0) return stops.withFirm(unschedulable);
 
   const gates: ((cluster: Gated) => Stopped[])[] = [
     ({ targets, maxWorkloads, store }) =>

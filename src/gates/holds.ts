@@ -18,7 +18,9 @@ export function firstStops(
     if (exception) return [[intent, { type: 'excepted', exception }]];
     const hold =
       operatorHold(intent, target) ??
-      (intent.hold === undefined ? undefined : { reason: 'policy', message: intent.hold });
+      (intent.hold === undefined
+        ? undefined
+        : { reason: intent.unplaced ? 'operator-owned' : 'policy', message: intent.hold });
     return hold ? [[intent, { type: 'held', hold }]] : [];
   });
 }

@@ -14,7 +14,7 @@ export function downgrade(
   if (path.at(-1) !== 'image' || !isOlder(String(to), String(from))) return undefined;
   const ours = written.find((field) => field.policies.length > 0 && equal(field.path, path))?.value;
   const isAgreed = ours === from || (isOlder(String(ours), String(from)) && isUnderway?.(path));
-  if (isAgreed || (policies.length > 0 && policies.every((policy) => mayDowngrade.includes(policy)))) return undefined;
+  if (isAgreed || policies.some((policy) => mayDowngrade.includes(policy))) return undefined;
   return `Someone else has moved ${formatPath(path)} to a newer version. Update the policy or, if you mean to go back, add allowDowngrade: true to it.`;
 }
 

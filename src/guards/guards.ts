@@ -1,6 +1,7 @@
 import { equal } from '../base/json.js';
 import { DIGESTS, FNV32, INSTANCE_LABEL, LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../kube/annotations.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
+import { type Difference, fieldsOf } from '../kube/diff.js';
 import { KEY_CONFIG_MAP } from '../kube/digests.js';
 import { formatPath, getField, overlaps } from '../kube/field-path.js';
 import { type AnyObject, isKind } from '../kube/identity.js';
@@ -52,8 +53,13 @@ const replicas: Guard = ({ path }, { abilities }) =>
     ? 'A manifest that set the replica count would undo any later scaling. Scale it by hand, or in its source.'
     : undefined;
 
-const removal: Guard = ({ path, to }, { before, abilities }) => {
+const removal: Guard = ({ path, to }, { before, abilities, written = [] }) => {
   if (abilities.removes) return undefined;
+  // Server-side apply removes a field that its only manager stops naming, and a change has made the controller that.
+  const isOurs = (field: Difference) =>
+    written.some(({ path: own, policies }) => policies.length > 0 && equal(own, field.path));
+  const inside = to === undefined ? fieldsOf(before).filter((field) => overlaps(field.path, path)) : [];
+  if (inside.length > 0 && inside.every(isOurs)) return undefined;
   const name = formatPath(path);
   if (to === undefined) return `A manifest beside the object's own cannot remove ${name}. Remove it where it was set.`;
   const isWholeList = schemaAt(kindOf(before), path)?.mergeKeys;

@@ -26,6 +26,9 @@ export const PATCH_MARK = 'trueup/patch';
 export const DIGESTS = 'trueup/digests';
 export const FNV32 = 'trueup/fnv32';
 
+/** On the stand-in for an operator's pods: the names of their claims. */
+export const CLAIMS = 'trueup/claims';
+
 /** Stands for a value that must not leave the cluster. */
 export const REDACTED = '<redacted by trueup>';
 

@@ -16,7 +16,7 @@ export type Zone = 'structure' | 'typed' | 'free' | 'body' | 'annotations' | 're
 const STRUCTURAL_SECTIONS = new Set(
   `labels selector nodeSelector ownerReferences finalizers managedFields tolerations taints affinity nodeAffinity
   topologySpreadConstraints resources capacity allocatable accessModes claimRef updateStrategy strategy ports valueFrom
-  persistentVolumeClaimRetentionPolicy envFrom configMap secret projected emptyDir capabilities allowedTopologies`.split(
+  persistentVolumeClaimRetentionPolicy envFrom configMap secret projected emptyDir overhead capabilities allowedTopologies`.split(
     /\s+/,
   ),
 );

@@ -1,3 +1,5 @@
+import picomatch from 'picomatch';
+
 export interface ImageReference {
   /** With its registry and port, if it has them. */
   readonly repository: string;
@@ -27,4 +29,20 @@ export function parseImage(image: string): ImageReference | undefined {
 
 export function formatImage({ repository, tag, digest }: ImageReference): string {
   return `${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
+}
+
+/** With its registry, as a container runtime reads it: `postgres` is `docker.io/library/postgres`. */
+export function fullRepositoryOf(repository: string): string {
+  const [first = '', ...rest] = repository.split('/');
+  const hasRegistry = rest.length > 0 && /[.:]|^localhost$/.test(first);
+  if (hasRegistry && !/^((index|registry-1)\.)?docker\.io$/.test(first)) return repository;
+  const path = hasRegistry ? rest : [first, ...rest];
+  return ['docker.io', ...(path.length === 1 ? ['library'] : []), ...path].join('/');
+}
+
+/** Whether a repository fits one of some globs, by its full name or by Docker Hub's short one. */
+export function fitsRepository(repository: string, globs: readonly string[]): boolean {
+  const full = fullRepositoryOf(repository);
+  const names = [repository, full, full.replace(/^docker\.io\/(library\/)?/, '')];
+  return names.some((name) => picomatch.isMatch(name, [...globs], { bash: true }));
 }

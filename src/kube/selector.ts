@@ -45,6 +45,10 @@ export function satisfies(labels: Labels | undefined, requirements: readonly Req
   });
 }
 
+export function isSelectedBy(selector: Selector, labels: Labels | undefined): boolean {
+  return satisfies(labels, parseSelector(selector));
+}
+
 function splitTerms(selector: string): string[] {
   return selector.trim() === '' ? [] : selector.split(/,(?![^()]*\))/).map((term) => term.trim());
 }

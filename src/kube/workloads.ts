@@ -41,6 +41,11 @@ export function claimNamesOf(statefulSet: DeepReadonly<StatefulSet>): string[] {
   );
 }
 
+/** The claims that a pod, or each pod of a workload, names among its volumes. */
+export function mountedClaimsOf(object: AnyObject): string[] {
+  return (podTemplateOf(object)?.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
+}
+
 /** Splits a name such as `orders-2` or `data-orders-2`. */
 export function splitOrdinal(name: string): { prefix: string; ordinal: number } | undefined {
   const dash = name.lastIndexOf('-');

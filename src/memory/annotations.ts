@@ -1,8 +1,11 @@
 import { InputError } from '../base/problems.js';
 import { annotationOf, MEMORY } from '../kube/annotations.js';
 import { fieldsOf } from '../kube/diff.js';
-import { formatPath } from '../kube/field-path.js';
+import { type FieldPath, formatPath } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
+import { parsePattern, placesOf, readPlace } from '../kube/path-pattern.js';
+import { schemaOfKind } from '../kube/schema.js';
 import { type Memory, ROUTES, type WrittenField } from './memory.js';
 
 const CARRIED = '-';
@@ -44,6 +47,13 @@ export function fromAnnotations(object: AnyObject): Memory | undefined {
       { path, value: to, policies: policies === CARRIED ? [] : policies.split(','), ...edits.get(formatPath(path)) },
     ];
   });
+  // In a manifest, a field that is named and is not there is one that it takes away.
+  const isManifest = !object.metadata.creationTimestamp && !object.metadata.managedFields;
+  for (const [name, policies] of isManifest ? authors : []) {
+    const [place] = placesOf(object, parsePattern(name) ?? [], schemaOfKind(kindOf(object)));
+    if (place && readPlace(object, place) === undefined)
+      fields.push({ path: place as FieldPath, value: undefined, policies: policies.split(',') });
+  }
   return {
     object: refOf(object),
     uid: object.metadata.uid,

@@ -10,6 +10,7 @@ export type Route = (typeof ROUTES)[number];
 
 export interface WrittenField {
   readonly path: FieldPath;
+  /** Undefined for a field that a manifest has set, and a later one has taken away again. */
   readonly value: unknown;
   /** Empty for a field that is only carried along, as in an adoption. */
   readonly policies: readonly string[];

@@ -69,7 +69,8 @@ export function respelt(live: AnyObject, { fields }: Memory): AnyObject {
   return fields.reduce((object, { path, value }) => {
     const current = getField(live, path);
     const isThere =
-      current !== undefined || (synced.has(formatPath(path)) && itemsOn(path).every((item) => getField(live, item)));
+      value !== undefined &&
+      (current !== undefined || (synced.has(formatPath(path)) && itemsOn(path).every((item) => getField(live, item))));
     return isThere && current !== value && isStoredAs(value, current, schemaAt(kindOf(live), path))
       ? withField(object, path, value)
       : object;
@@ -90,6 +91,7 @@ export function onceSynced(live: AnyObject, { fields, reviewed }: Memory): AnyOb
     if (policies.length === 0 || isDestructive(path, value) || !itemsOn(path).every(exists)) return object;
     // An earlier revision has set it, so whatever the state has is someone's later change.
     if (expectations.length > 0 && isLeftAlone(live, path, expectations)) return object;
+    if (value === undefined) return withField(object, path, undefined);
     return withField(object, path, isTolerationsPath(path) ? rebased(field, getField(live, path)) : value);
   }, live);
 }

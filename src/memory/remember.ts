@@ -1,12 +1,12 @@
 import { sortBy } from '../base/collections.js';
 import { canonical, digest, equal, isObject } from '../base/json.js';
 import { type Difference, isEmpty } from '../kube/diff.js';
-import { type FieldPath, formatPath, getField } from '../kube/field-path.js';
+import { type FieldPath, formatPath, getField, overlaps } from '../kube/field-path.js';
 import { type AnyObject, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { schemaAt } from '../kube/schema.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
-import { countOf, type Memory, type Route, type WrittenField } from './memory.js';
+import { countOf, isApplied, type Memory, type Route, type WrittenField } from './memory.js';
 
 export interface Writing {
   readonly route: Route;
@@ -20,14 +20,18 @@ export interface Writing {
   readonly after?: Memory;
 }
 
-/** Server-side apply removes a field that a manifest stops naming, so fields are only ever added. */
+/** Server-side apply removes a field that a manifest stops naming, so one leaves only if a policy removes it. */
 export function remember({ route, final, changes, carried = [], earlier, after = earlier }: Writing): Memory {
   const known = new Map<string, Omit<WrittenField, 'value'>>();
   for (const path of carried) known.set(formatPath(path), { path, policies: [] });
   for (const field of earlier?.fields ?? []) {
     // A value that someone has changed since is theirs, and is only carried along.
     const isTheirs = !isTolerationsPath(field.path) && !equal(getField(final, field.path), field.value);
-    known.set(formatPath(field.path), isTheirs ? { ...field, policies: [] } : field);
+    const removal = changes.find(({ path, to }) => to === undefined && overlaps(path, field.path));
+    if (removal) known.set(formatPath(field.path), { path: field.path, policies: removal.policies });
+    // Once it is gone, a field of that name is someone else's.
+    else if (field.value !== undefined || !isTheirs)
+      known.set(formatPath(field.path), isTheirs ? { ...field, policies: [] } : field);
   }
   for (const change of changes) {
     const { path, policies } = change;
@@ -42,7 +46,9 @@ export function remember({ route, final, changes, carried = [], earlier, after =
       policies,
       removed,
     }))
-    .filter(({ path, value }) => value !== undefined && !isFilledByOthers(final, path, value));
+    .filter(({ path, value, policies }) =>
+      value === undefined ? isApplied(route) && policies.length > 0 : !isFilledByOthers(final, path, value),
+    );
   const content = digestOf(route, fields);
   const revision = after?.revision.endsWith(`-${content}`)
     ? after.revision
@@ -56,7 +62,13 @@ export function remember({ route, final, changes, carried = [], earlier, after =
 /** The second part of a revision. */
 export function digestOf(route: Route, fields: readonly WrittenField[]): string {
   return digest(
-    [route, sortBy(fields, ({ path }) => formatPath(path)).map(({ path, value }) => [path, canonical(value)])],
+    [
+      route,
+      sortBy(
+        fields.filter(({ value }) => value !== undefined),
+        ({ path }) => formatPath(path),
+      ).map(({ path, value }) => [path, canonical(value)]),
+    ],
     8,
   );
 }

@@ -24,7 +24,7 @@ export function guardObjects(ownApps: OwnApps): AnyObject[] {
     failurePolicy: 'Fail',
     matchConstraints: { resourceRules: rules },
     matchConditions: named(MATCH_CONDITIONS),
-    variables: named({ ...METADATA, ...ownerVariables(ownApps), ...CHANGE_VARIABLES, ...REVIEW_VARIABLES }),
+    variables: named({ ...METADATA, ...ownerVariables(ownApps), ...REVIEW_VARIABLES, ...CHANGE_VARIABLES }),
     // Under `force`, Flux deletes an object if its change is Invalid, but not if that is Forbidden.
     validations: RULES.map(([expression, message]) => ({
       expression: `variables.isExempt || ${expression}`,
@@ -105,12 +105,16 @@ const OWN_ANNOTATION = `key.matches('^(trueup|argocd[.]argoproj[.]io|kustomize[.
 const ownLabel = (map: string) =>
   `key.startsWith('${FLUX_PREFIX}') || variables.${map}[key].startsWith('${OWN_APP_PREFIX}')`;
 
+const losesUnreviewed = (map: string, lost: string) =>
+  `variables.${lost}.exists(key, !variables.lines.exists(line, line.contains(' /metadata/${map}/' + key.replace('/', '~1') + ' ') && !line.endsWith(' ~')))`;
+
 const CHANGE_VARIABLES = {
   lostLabels: `${contentOf('oldLabels', ownLabel('oldLabels'))}.filter(key, !(key in variables.labels)
   || (key == '${INSTANCE_LABEL}' && variables.labels[key] != variables.oldLabels[key]))`,
   lostAnnotations: `${contentOf('oldAnnotations', OWN_ANNOTATION)}.filter(key, !(key in variables.annotations))`,
-  loses: 'size(variables.lostLabels) + size(variables.lostAnnotations) > 0',
-  changes: `object.exists(key, !(key in ['metadata', 'status']) && !(key in oldObject && oldObject[key] == object[key]))
+  loses: `${losesUnreviewed('labels', 'lostLabels')}\n  || ${losesUnreviewed('annotations', 'lostAnnotations')}`,
+  changes: `size(variables.lostLabels) + size(variables.lostAnnotations) > 0
+  || object.exists(key, !(key in ['metadata', 'status']) && !(key in oldObject && oldObject[key] == object[key]))
   || oldObject.exists(key, key != 'status' && !(key in object))
   || ${contentOf('labels', ownLabel('labels'))}.exists(key, !(key in variables.oldLabels && variables.oldLabels[key] == variables.labels[key]))
   || ${contentOf('annotations', OWN_ANNOTATION)}.exists(key, !(key in variables.oldAnnotations && variables.oldAnnotations[key] == variables.annotations[key]))`,

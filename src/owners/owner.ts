@@ -1,7 +1,7 @@
 import { isObject } from '../base/json.js';
 import type { Store } from '../cluster/store.js';
 import { annotationOf, HELM_RELEASE_NAME, LAST_APPLIED } from '../kube/annotations.js';
-import { type AnyObject, controllerOf, isKind } from '../kube/identity.js';
+import { type AnyObject, controllerOf, isKind, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { FIELD_MANAGERS, isController, KUBECTL_APPLY, managersOf } from '../kube/managers.js';
 import { WORKLOAD_KINDS } from '../kube/workloads.js';
@@ -63,7 +63,8 @@ export function compileOwners(
   }
 
   return (object) => {
-    const reference = controllerOf(object);
+    const parent = store.operated.parentOf(object)?.resource;
+    const reference = controllerOf(object) ?? (parent && refOf(parent));
     const isPodOrClaim = object.kind === 'Pod' || object.kind === 'PersistentVolumeClaim';
     if (reference && !(isPodOrClaim && PASSIVE_CONTROLLERS.includes(kindOf(reference))))
       return { type: 'operator', kind: kindOf(reference), name: reference.name };
@@ -78,7 +79,7 @@ export function compileOwners(
     if (app || entry) return { type: 'git', app, entry };
     if (release) return { type: 'helm', release };
     if (manager) return { type: 'controller', manager };
-    return isApplied ? { type: 'kubectl' } : (unreferencedOperatorOf(object) ?? { type: 'none' });
+    return isApplied ? { type: 'kubectl' } : (unreferencedOperatorOf(object, store) ?? { type: 'none' });
   };
 }
 
@@ -95,10 +96,12 @@ function controllerManagerOf(object: AnyObject): string | undefined {
 }
 
 /** Some operators leave no controlling reference, so that a database outlives its resource. None sets a volume back. */
-function unreferencedOperatorOf(object: AnyObject): OperatorOwner | undefined {
+function unreferencedOperatorOf(object: AnyObject, store: Store): OperatorOwner | undefined {
   if (object.kind.startsWith('PersistentVolume')) return undefined;
   const reference = object.metadata.ownerReferences?.find((owner) => kindOf(owner).includes('.'));
   if (reference) return { type: 'operator', kind: kindOf(reference), name: reference.name };
+  const described = store.operated.unseenOperatorOf(object);
+  if (described) return { type: 'operator', kind: described.kind };
   const label = object.metadata.labels?.['app.kubernetes.io/managed-by'];
   return label && /operator/i.test(label) ? { type: 'operator', kind: label } : undefined;
 }

@@ -3,7 +3,7 @@ import type { History } from '../memory/memory.js';
 import { factsOf, ORIGIN_KINDS } from '../owners/facts.js';
 import { trackingNeed } from '../owners/tracking.js';
 import { matchesCluster, usesNamespaceLabels } from '../policy/match.js';
-import { needsOf } from '../policy/needs.js';
+import { companionNeedsOf, needsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import { type ClusterSettings, matchesOf } from '../settings/settings.js';
 import { type Need, need, scopeOf } from '../state/state.js';
@@ -21,7 +21,8 @@ export function needsOfCluster(
   settings: ClusterSettings,
   history: History,
 ): Need[] {
-  const ofPolicies = policies.filter(({ match = {} }) => matchesCluster(match, cluster)).flatMap(needsOf);
+  const applying = policies.filter(({ match = {} }) => matchesCluster(match, cluster));
+  const ofPolicies = applying.flatMap(needsOf);
   const recorded = [...history.current.values(), ...(history.base?.values() ?? [])].map(({ object }) => object);
   // Only by looking can a run tell that what it wrote to is gone.
   const ofRecord = new Map(
@@ -40,6 +41,7 @@ export function needsOfCluster(
     policies.some(({ runningPods, allowOwners }) => runningPods || allowOwners?.length);
   return [
     ...ofPolicies,
+    ...applying.flatMap(companionNeedsOf),
     ...ofRecord.values(),
     ...ofWaves,
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),

@@ -21,6 +21,12 @@ const DRIFTED: Hold = {
 /** Promise 13: whatever an intent wants and the live object lacks is either in the delivery, or in its outcome. */
 export function outcomeOf(intent: Intent, target: Target, stops: Stops, delivery: Delivery | undefined): Outcome {
   const stop = stops.on(intent) ?? stops.on(target);
+  if (stop && intent.unplaced)
+    return {
+      intent,
+      ...stop,
+      missing: intent.unplaced.map((difference) => ({ ...difference, policies: [intent.policy.name] })),
+    };
   const wanted = changesOf(intent, target.standing.baseline);
   const isPlain = !stop && wanted.every(({ path }) => touches(delivery?.changes ?? [], path));
   // Another policy, or an earlier run, may give what this one wants, or take away the need for it.

@@ -1,8 +1,10 @@
 import { groupBy, sortBy, unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
+import { uncheckedRisk } from '../gates/scheduling.js';
 import type { Stop } from '../gates/stops.js';
 import { planWave } from '../gates/waves.js';
 import { annotationOf, MEMORY } from '../kube/annotations.js';
+import { formatPath } from '../kube/field-path.js';
 import { idOf, refOf } from '../kube/identity.js';
 import { isApplied, type Memory, type Recorded } from '../memory/memory.js';
 import { isAbout } from '../memory/recall.js';
@@ -132,7 +134,11 @@ function undelivered(
   outcomes: readonly Outcome[],
   message: string,
 ): Undelivered {
-  const changes = outcomes.flatMap((outcome) => ('missing' in outcome ? outcome.missing : []));
+  // A policy may come to one object by several others.
+  const missing = outcomes.flatMap((outcome) => ('missing' in outcome ? outcome.missing : []));
+  const changes = [
+    ...new Map(missing.map((change) => [`${change.policies} ${formatPath(change.path)}`, change])).values(),
+  ];
   const policies = unique(outcomes.map(({ intent }) => intent.policy.name)).sort();
   return { object: refOf(live), ...byPolicies(policies), message, fields: toFieldChanges(baseline, changes) };
 }
@@ -202,9 +208,9 @@ function changeOf(
     status: statusOf(delivery, target, survey),
     file,
     fields: toFieldChanges(baseline, changes, true),
-    notes: [...unique(ofPolicies), ...notes],
     ...impact,
-    risks: [...impact.risks, ...risks],
+    notes: [...unique(ofPolicies), ...notes, ...impact.notes],
+    risks: [...impact.risks, ...risks, ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat()],
   };
 }
 

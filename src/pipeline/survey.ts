@@ -52,15 +52,19 @@ export function survey(input: ClusterInput): Survey {
   });
 
   const targets = new Map<AnyObject, Target>();
-  const textsAbout = (live: AnyObject) => () => store.options.publicTextsOf?.(live) ?? [];
+  const about = (live: AnyObject) => ({
+    live,
+    publicTexts: () => store.options.publicTextsOf?.(live) ?? [],
+    operated: store.operated.of(live),
+  });
   for (const [live, intents] of evaluation.intents) {
     const [standing, owner] = [standingOf(live), ownerOf(live)];
     // An object that complies may still have a patch of ours, or an entry under `sources`.
     const isQuiet =
       !standing.recollection &&
       owner.type !== 'git' &&
-      intents.every((intent) => intent.differencesFrom(live).length === 0);
-    if (!isQuiet) targets.set(live, { live, standing, owner, intents, publicTexts: textsAbout(live) });
+      intents.every((intent) => !intent.unplaced && intent.differencesFrom(live).length === 0);
+    if (!isQuiet) targets.set(live, { ...about(live), standing, owner, intents });
   }
 
   const [untouched, gone]: [Recorded[], Recorded[]] = [[], []];
@@ -79,11 +83,10 @@ export function survey(input: ClusterInput): Survey {
       const standing = standingOf(live);
       const isKeptUp = standing.hasManifest && (isUnjudged(record) || isDeselectedByUs(live, record, input));
       targets.set(live, {
-        live,
+        ...about(live),
         standing,
         owner: ownerOf(live),
         intents: [],
-        publicTexts: textsAbout(live),
         isLapsed: !isKeptUp,
       });
     }
@@ -98,6 +101,7 @@ export function survey(input: ClusterInput): Survey {
     targets: all,
     groups: groupsOf(all),
     maxWorkloads: site.settings.maxWorkloads,
+    nodePools: site.settings.nodePools,
     untouched: untouched.filter(isAbsent),
     gone,
   };

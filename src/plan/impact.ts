@@ -1,4 +1,6 @@
-import { getOrCreate } from '../base/collections.js';
+import { getOrCreate, unique } from '../base/collections.js';
+import type { Operated } from '../cluster/operated.js';
+import { isPodField, isVolumeField, rollingParts } from '../cluster/operated-rollout.js';
 import { isMidRollout, readyOf, replicasOf, restartsOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
@@ -12,7 +14,7 @@ import type { Node, Taint } from '../kube/types.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import type { PlannedChange } from './plan.js';
 
-export type Impact = Pick<PlannedChange, 'restarts' | 'risks' | 'volume' | 'admitsNodes'>;
+export type Impact = Pick<PlannedChange, 'restarts' | 'risks' | 'notes' | 'volume' | 'admitsNodes'>;
 
 /** Tells what changes will do to a cluster. */
 export class ImpactAssessor {
@@ -28,11 +30,17 @@ export class ImpactAssessor {
 
   /** A change that `isInert` is one that its controller will not apply. */
   assess(before: AnyObject, after: AnyObject, differences: readonly Difference[], isInert = false): Impact {
+    const operated = this.store.operated.of(before);
+    if (operated) return operatedImpact(operated, before, after, differences, isInert);
     const restarts = isInert ? 0 : restartsOf(before, after);
     const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
     return {
       restarts,
-      risks: [...(restarts > 0 ? restartRisks(before) : []), ...otherRisks(before, differences)],
+      notes: [],
+      risks: [
+        ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before)) : []),
+        ...otherRisks(before, differences),
+      ],
       volume: isInert ? undefined : volumeImpact(before, after),
       admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
     };
@@ -56,12 +64,30 @@ function barringTaintsOf(node: AnyObject): Taint[] {
   return ((node as Node).spec?.taints ?? []).filter(({ effect }) => effect !== 'PreferNoSchedule');
 }
 
-function restartRisks(workload: AnyObject): string[] {
-  const [replicas, ready] = [replicasOf(workload), readyOf(workload)];
+function operatedImpact(
+  operated: Operated,
+  before: AnyObject,
+  after: AnyObject,
+  differences: readonly Difference[],
+  isInert: boolean,
+): Impact {
+  const rolling = isInert ? [] : rollingParts(operated, before, after);
+  const undescribed = differences.filter(({ path }) => !isPodField(operated, path) && !isVolumeField(operated, path));
+  const risks = rolling.flatMap(({ part: { children }, replicas, ready }) =>
+    restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout)),
+  );
+  return {
+    restarts: rolling.reduce((sum, { replicas }) => sum + replicas, 0),
+    notes: rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : [],
+    risks: unique([...risks, ...otherRisks(before, undescribed)]),
+  };
+}
+
+function restartRisks(replicas: number, ready: number, isRolling: boolean): string[] {
   return [
     replicas === 1 && 'It has one replica, so it is down while that restarts.',
     ready < replicas && `It is unhealthy: ${ready} of ${replicas} pods are ready.`,
-    isMidRollout(workload) && 'It is already in the middle of a rollout.',
+    isRolling && 'It is already in the middle of a rollout.',
   ].filter((risk) => risk !== false);
 }
 

@@ -80,6 +80,7 @@ export type HoldReason =
   | 'automated'
   | 'force-replace'
   | 'downgrade'
+  | 'unschedulable'
   | 'conflict'
   | 'immutable'
   | 'invalid'

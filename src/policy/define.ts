@@ -35,6 +35,7 @@ export const definitionSchema = map(
     defaultKinds: list('The kinds to select if match names none.'),
     reads: list('The kinds that it looks up.', { ...readSchema, type: ['string', 'object'] }),
     runningPods: flag('Also select the pods of controllers.'),
+    keepsPlacement: flag('It never changes where pods may run or what they request.'),
   },
   ['name'],
 );
@@ -94,8 +95,8 @@ export interface RuleDefinition<Options, Subject extends KubeObject> {
   /** What `rule:` says in YAML. */
   readonly name: string;
   readonly description: string;
-  /** The kinds that `match.kinds` may name. */
-  readonly kinds: readonly string[];
+  /** The kinds that `match.kinds` may name. @default any */
+  readonly kinds?: readonly string[];
   /** A JSON Schema for each option. */
   readonly options: Readonly<Record<string, JsonSchema>>;
   readonly required?: readonly string[];
@@ -129,9 +130,13 @@ export function defineRule<Options extends PolicyOptions, Subject extends KubeOb
     const isSound = (key: string) => !violations.some(({ location }) => location[0] === key);
     const common = checkOptions(Object.fromEntries(Object.entries(options).filter(([key]) => isSound(key))) as never);
     if (violations.length + common.length > 0) return [...violations, ...common];
-    const foreign = (options.match?.kinds ?? []).findIndex((kind) => !rule.kinds.includes(normalizeKind(kind)));
+    const foreign = (options.match?.kinds ?? []).findIndex(
+      (kind) => rule.kinds?.includes(normalizeKind(kind)) === false,
+    );
     if (foreign < 0) return [...(rule.validate?.(options) ?? [])];
-    return [{ location: ['match', 'kinds', foreign], message: `must be ${listOf(rule.kinds, 'or')} for ${rule.name}` }];
+    return [
+      { location: ['match', 'kinds', foreign], message: `must be ${listOf(rule.kinds ?? [], 'or')} for ${rule.name}` },
+    ];
   }
 
   function create(given: Options): Policy {

@@ -1,6 +1,11 @@
 import { unique } from '../base/collections.js';
-import { normalizeKind } from '../kube/kinds.js';
-import { ROLLING_KINDS } from '../kube/workloads.js';
+import type { AnyObject } from '../kube/identity.js';
+import { namesKind, normalizeKind } from '../kube/kinds.js';
+import { ROLLING_KINDS, WORKLOAD_KINDS } from '../kube/workloads.js';
+import { withKnownOperators } from '../operators/catalog.js';
+import { looksLikeChild } from '../operators/components.js';
+import type { Operator } from '../operators/operator.js';
+import { standInKindOf } from '../operators/stand-in.js';
 import { type Need, need } from '../state/state.js';
 import { fixedNamespacesOf, usesNamespaceLabels } from './match.js';
 import type { Policy } from './policy.js';
@@ -24,6 +29,47 @@ export function lookupNeedsOf({ match = {}, reads = [], runningPods }: Policy): 
   return [...declared, ...workloads, ...(usesNamespaceLabels(match) ? [need('Namespace')] : [])];
 }
 
+/** The operators whose resources a workload policy is taken to. With `allowOwners` it corrects their children instead. */
+export function operatorsReachedBy(policy: Policy): Operator[] {
+  const kinds = policy.correct ? subjectNeedsOf(policy).map(({ kind }) => kind) : [];
+  return withKnownOperators(policy.operators).filter(
+    ({ kind, components }) =>
+      components.some(({ children }) => kinds.includes(standInKindOf(children))) &&
+      ![...kinds, ...(policy.allowOwners ?? [])].some((written) => namesKind(written, kind)),
+  );
+}
+
+/** What the policy itself may look at. */
 export function needsOf(policy: Policy): Need[] {
   return [...subjectNeedsOf(policy), ...lookupNeedsOf(policy)];
+}
+
+/** What the engine reads to take a policy to operators, and to check where its pods would run. */
+export function companionNeedsOf(policy: Policy): Need[] {
+  const namespaces = fixedNamespacesOf(policy.match ?? {});
+  const kinds = policy.correct ? subjectNeedsOf(policy).map(({ kind }) => kind) : [];
+  const all = withKnownOperators(policy.operators);
+  const reached = operatorsReachedBy(policy);
+  // A claim may have its size in an operator's resource.
+  const operators =
+    kinds.includes('PersistentVolumeClaim') && policy.keepsPlacement
+      ? all
+      : all.filter((one) => reached.includes(one) || kinds.includes(one.kind));
+  const children = ['StatefulSet', 'Deployment', 'Pod'].flatMap((kind): Need[] => {
+    const makers = operators.filter(({ components }) => components.some(({ children }) => children.kind === kind));
+    const wants = (object: AnyObject) => makers.some((operator) => looksLikeChild(object, operator));
+    return makers.length > 0
+      ? [{ ...need(kind, namespaces, true), onlyOf: { kinds: makers.map((one) => one.kind), wants } }]
+      : [];
+  });
+  const mayMovePods =
+    !policy.keepsPlacement &&
+    (operators.length > 0 || kinds.some((kind) => (WORKLOAD_KINDS as readonly string[]).includes(kind)));
+  return [
+    ...operators.map(({ kind }) => need(kind, namespaces, true)),
+    ...children,
+    ...(mayMovePods
+      ? ['Node', 'PersistentVolumeClaim', 'PersistentVolume'].map((kind) => need(kind, namespaces, true))
+      : []),
+  ];
 }

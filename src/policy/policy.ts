@@ -3,6 +3,7 @@ import type { Violation } from '../base/json-schema.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { KubeObject } from '../kube/types.js';
+import { isOperator, type Operator } from '../operators/operator.js';
 import type { Match } from './match.js';
 
 /** What every policy takes, in YAML and in TypeScript. */
@@ -38,6 +39,8 @@ export interface Reporter {
 export interface CorrectionContext extends Reporter {
   /** A draft of another object. If the selected object's own change is held, so are these. */
   edit<T extends KubeObject>(object: DeepReadonly<T>): T;
+  /** An object that should exist, and is kept as it is given. Its kind goes under `reads`. With `hold` it is only shown. */
+  create(object: KubeObject, hold?: string): void;
   /** Shows this policy's change to an object, but does not deliver it. Say what to do instead. */
   hold(message: string, object?: AnyObject): void;
   /** Says why nothing is done, for `trueup explain`. */
@@ -58,6 +61,8 @@ export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
   readonly reads?: readonly (string | Read)[];
   /** Also select the pods of controllers. @default false */
   readonly runningPods?: boolean;
+  /** It never changes where pods may run or what they request, so nodes and volumes need not be read. @default false */
+  readonly keepsPlacement?: boolean;
   /** Edits a draft of each selected object. It must leave its own result alone. */
   correct?(draft: Subject, cluster: Cluster, context: CorrectionContext): void;
   /** Looks at each selected object, after all corrections, and only reports. */
@@ -69,6 +74,8 @@ export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
 export interface Policy extends PolicyOptions, PolicyBehaviour {
   /** Where it was written. */
   readonly source?: { readonly file: string; readonly line: number };
+  /** Those that the project describes itself. */
+  readonly operators?: readonly Operator[];
   /** Of that file. */
   readonly text?: string;
   /** What is wrong with it. A run reports those of all policies together, and evaluates none. */
@@ -77,4 +84,11 @@ export interface Policy extends PolicyOptions, PolicyBehaviour {
 
 export function locationOf({ source, name }: Policy): string {
   return source ? `${source.file}:${source.line}` : `policy ${name}`;
+}
+
+/** The policies among some definitions, each knowing the operators among them. */
+export function policiesAmong(definitions: readonly (Policy | Operator)[]): Policy[] {
+  const operators = definitions.filter(isOperator);
+  const policies = definitions.filter((one): one is Policy => !isOperator(one));
+  return operators.length > 0 ? policies.map((policy) => ({ ...policy, operators })) : policies;
 }

@@ -4,6 +4,7 @@ import { unique } from '../base/collections.js';
 import { portableRelative } from '../base/paths.js';
 import { collecting, InputError, type Problem, throwProblems } from '../base/problems.js';
 import { decodeText } from '../base/text.js';
+import { isOperator, type Operator } from '../operators/operator.js';
 import { problemsOf } from '../policy/check-policies.js';
 import type { Policy } from '../policy/policy.js';
 import { parsePolicies } from './yaml-policies.js';
@@ -13,9 +14,10 @@ const MODULE_FILE = /\.[cm]?[jt]s$/;
 const NOT_A_POLICY = /^[._]|^node_modules$|\.(test|spec|d)\.\w+$/;
 
 /** Reads files and folders of policies, and reports the problems of all of them at once. */
-export async function loadPolicies(paths: readonly string[], root: string): Promise<Policy[]> {
+export async function loadPolicies(paths: readonly string[], root: string): Promise<(Policy | Operator)[]> {
   const problems: Problem[] = [];
   const policies: Policy[] = [];
+  const operators: Operator[] = [];
   const files: string[] = [];
   for (const path of paths) files.push(...((await collecting(problems, () => filesAt(path, root))) ?? []));
   for (const file of unique(files)) {
@@ -24,11 +26,14 @@ export async function loadPolicies(paths: readonly string[], root: string): Prom
       const loaded = MODULE_FILE.test(file)
         ? await (await import('./module-policies.js')).importPolicies(file, root)
         : parsePolicies(portableRelative(root, file), text, problems);
-      policies.push(...loaded.map((policy) => ({ ...policy, text })));
+      for (const one of loaded) {
+        if (isOperator(one)) operators.push(one);
+        else policies.push({ ...one, text });
+      }
     });
   }
   throwProblems([...problems, ...problemsOf(policies)]);
-  return policies;
+  return [...policies, ...operators];
 }
 
 function filesAt(path: string, root: string): string[] {

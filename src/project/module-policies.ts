@@ -1,8 +1,10 @@
 import { createRequire } from 'node:module';
 import { createJiti } from 'jiti';
 import { isObject } from '../base/json.js';
+import { formatViolation } from '../base/json-schema.js';
 import { portableRelative } from '../base/paths.js';
-import { InputError, messageOf } from '../base/problems.js';
+import { InputError, messageOf, throwProblems } from '../base/problems.js';
+import { isOperator, type Operator, violationsOf } from '../operators/operator.js';
 import { callSiteOf } from '../policy/call-site.js';
 import { definePolicy } from '../policy/define.js';
 import type { Policy } from '../policy/policy.js';
@@ -14,8 +16,8 @@ const jiti = createJiti(import.meta.url, {
   interopDefault: false,
 });
 
-/** The policies that a TypeScript or JavaScript module exports by default. */
-export async function importPolicies(path: string, root: string): Promise<Policy[]> {
+/** The policies and operators that a TypeScript or JavaScript module exports by default. */
+export async function importPolicies(path: string, root: string): Promise<(Policy | Operator)[]> {
   const file = portableRelative(root, path);
   const module = await jiti.import<{ default?: unknown }>(path).catch((error) => {
     const [message = '', place = ''] = messageOf(error).split('\n');
@@ -33,6 +35,15 @@ export async function importPolicies(path: string, root: string): Promise<Policy
     });
   }
   return exported.map((value) => {
+    if (isOperator(value)) {
+      throwProblems(
+        violationsOf(value).map((violation) => ({
+          where: file,
+          message: `operator ${value.name}: ${formatViolation(violation)}`,
+        })),
+      );
+      return value;
+    }
     const policy = Array.isArray(value.violations)
       ? (value as unknown as Policy)
       : { ...definePolicy(value as never), source: undefined };

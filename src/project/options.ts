@@ -1,12 +1,13 @@
 import type { Problem } from '../base/problems.js';
+import type { Operator } from '../operators/operator.js';
 import type { Policy } from '../policy/policy.js';
 
 /** What a run works on. Each key is the flag of the same name. */
 export interface RunOptions {
   /** The project. Relative paths start here. @default the current directory */
   readonly directory?: string;
-  /** Files and folders, or policies themselves. @default the folder `policies` */
-  readonly policies?: readonly (string | Policy)[];
+  /** Files and folders, or policies and operators themselves. @default the folder `policies` */
+  readonly policies?: readonly (string | Policy | Operator)[];
   /** Exports of one cluster; `-` is standard input. @default every cluster under `snapshots` */
   readonly state?: readonly string[];
   readonly live?: boolean;

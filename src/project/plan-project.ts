@@ -112,6 +112,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       const defines: Defines = (entry, object) => entryDefines(entry, object, project.repository);
       const store = new Store(name, state, {
         hashKey: hashKeyOf(options),
+        operators: policies[0]?.operators,
         publicTextsOf: compilePublicTexts(policies, history),
       });
       return { store, site, policies, history, today, defines };

@@ -11,7 +11,7 @@ import { Transaction } from '../output/transaction.js';
 import { type Site, siteOf } from '../owners/site.js';
 import { impliedEntry, type Listing, listingsIn } from '../pipeline/git/own-patches.js';
 import { problemsOf } from '../policy/check-policies.js';
-import type { Policy } from '../policy/policy.js';
+import { type Policy, policiesAmong } from '../policy/policy.js';
 import { filesAtCommit, repositoryTopOf } from '../repository/git.js';
 import { Repository } from '../repository/repository.js';
 import { parseSettings } from '../settings/parse-settings.js';
@@ -78,7 +78,10 @@ export class Project {
     const isOptional = !this.settings.folders?.policies && !existsSync(resolve(this.root, this.folders.policies));
     const given = this.options.policies ?? (isOptional ? [] : [this.folders.policies]);
     const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
-    const policies = [...(await loadPolicies(paths, this.root)), ...given.filter((entry) => typeof entry !== 'string')];
+    const policies = policiesAmong([
+      ...(await loadPolicies(paths, this.root)),
+      ...given.filter((entry) => typeof entry !== 'string'),
+    ]);
     throwProblems(problemsOf(policies));
     return policies;
   }

@@ -47,7 +47,16 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
     ...(policies.length === 0 ? WITHOUT_POLICIES : []),
   ];
   // A snapshot has to know whether it leaves out anything of a kind.
-  const whole = narrowState(await read(needs.map((one) => ({ ...one, onlyUncontrolled: false }))), needs);
+  const whole = narrowState(
+    await read(
+      needs.map((one) => ({
+        ...one,
+        onlyUncontrolled: false,
+        onlyOf: one.onlyOf && { ...one.onlyOf, wants: () => true },
+      })),
+    ),
+    needs,
+  );
   const path = join(project.snapshots, name);
   const transaction = new Transaction(path, []);
   await transaction.recover();

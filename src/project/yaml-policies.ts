@@ -21,6 +21,8 @@ export function parsePolicies(file: string, text: string, problems: Problem[]): 
         return [];
       }
       entry.conformTo((value) => validator.check(rule.schema, value));
+      // A rule may know the type of a value that its schema leaves open.
+      entry.conformTo((value) => [...rule(value as never).violations]);
       const policy = rule(entry.value as never);
       for (const violation of policy.violations) problems.push(entry.problem(violation, labelOf(name)));
       return [{ ...policy, violations: [], source: { file, line: entry.line() } }];

@@ -1,6 +1,8 @@
+import type { Operated } from '../cluster/operated.js';
 import type { Intent } from '../evaluate/intent.js';
 import { mergeIntents } from '../evaluate/merge.js';
 import { checkUpdate } from '../guards/guards.js';
+import { checkPodsOf } from '../guards/operated.js';
 import type { Abilities, Update } from '../guards/update.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
@@ -18,6 +20,8 @@ export interface Target {
   readonly owner: Owner;
   readonly intents: readonly Intent[];
   readonly publicTexts: PublicTexts;
+  /** If it is the resource of a described operator. */
+  readonly operated?: Operated;
   /** No policy has a use for its manifest any more. */
   readonly isLapsed?: boolean;
 }
@@ -64,19 +68,19 @@ export function correct(
   const saying = (option: 'allowDelete' | 'allowDowngrade') =>
     target.intents.filter(({ policy }) => policy[option]).map(({ policy }) => policy.name);
   const [mayDelete, mayDowngrade] = [saying('allowDelete'), saying('allowDowngrade')];
-  const hold =
-    changes.length > 0 &&
-    checkUpdate({
-      before: present,
-      after: final,
-      changes,
-      abilities,
-      isNew: target.standing.isNew,
-      mayDelete,
-      mayDowngrade,
-      written: earlier,
-      publicTexts: target.publicTexts,
-      isUnderway,
-    });
+  const { standing, publicTexts, operated } = target;
+  const update = {
+    before: present,
+    after: final,
+    changes,
+    abilities,
+    isNew: standing.isNew,
+    mayDelete,
+    mayDowngrade,
+    written: earlier,
+    publicTexts,
+    isUnderway,
+  };
+  const hold = changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update)));
   return hold || { target, final, asked, changes, mayDelete };
 }

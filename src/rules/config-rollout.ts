@@ -30,6 +30,7 @@ export const configRollout = defineRule<ConfigRolloutOptions, Workload>({
   kinds: ROLLING_KINDS,
   options: { secrets: { type: 'boolean', default: false, description: 'Also roll when a Secret changes.' } },
   behaviour: ({ secrets }) => ({
+    keepsPlacement: true,
     reads: (secrets ? ['ConfigMap', 'Secret'] : ['ConfigMap']).map((kind) => ({ kind, sameNamespaces: true })),
     correct(workload, cluster, context) {
       const template = podTemplateOf(workload);

@@ -2,6 +2,7 @@ import {
   type CorrectionContext,
   containersOf,
   defineRule,
+  fitsRepository,
   formatImage,
   type KubeObject,
   labelFault,
@@ -21,6 +22,8 @@ export interface ContainerImageOptions extends PolicyOptions {
   readonly image?: string;
   /** A tag for the repository that each workload already uses. An image that is pinned by digest is held. */
   readonly tag?: string;
+  /** Globs of the repositories that it may touch. Two charts may give different sidecars one name. */
+  readonly images?: readonly string[];
   /** Set on the workload's own metadata, together with the image. */
   readonly labels?: Readonly<Record<string, string>>;
 }
@@ -33,6 +36,12 @@ export const containerImage = defineRule<ContainerImageOptions, Workload>({
     container: { type: 'string', minLength: 1, description: 'A regular or init container, by name.' },
     image: { type: 'string', description: 'The whole image. Give this or tag.' },
     tag: { type: 'string', description: 'A tag for the repository that each workload already uses.' },
+    images: {
+      type: 'array',
+      minItems: 1,
+      items: { type: 'string', minLength: 1 },
+      description: 'Globs of the repositories that it may touch.',
+    },
     labels: {
       type: 'object',
       additionalProperties: { type: 'string' },
@@ -56,6 +65,7 @@ export const containerImage = defineRule<ContainerImageOptions, Workload>({
   },
   behaviour: (options) => ({
     defaultKinds: ROLLING_KINDS,
+    keepsPlacement: true,
     correct: (workload, _cluster, context) => setImage(workload, options, context),
   }),
 });
@@ -72,6 +82,10 @@ export function setImage(
       `It has no container "${options.container}", only ${containers.map(({ name }) => name).join(', ')}.`,
     );
   }
+  // Once it has the wanted image, it is the policy's whatever its repository was.
+  const repository = parseImage(container.image ?? '')?.repository ?? '';
+  if (options.images && container.image !== options.image && !fitsRepository(repository, options.images))
+    return context.skip(`the image of "${container.name}" does not fit images`);
   if (options.image) {
     container.image = options.image;
   } else {

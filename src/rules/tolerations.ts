@@ -54,6 +54,7 @@ export const tolerations = defineRule<TolerationsOptions, Workload | Pod>({
     defaultKinds: [...(templates ? ROLLING_KINDS : []), ...(add.length > 0 ? ['Pod'] : [])],
     reads: [{ kind: 'Node', optional: true }],
     runningPods,
+    keepsPlacement: remove.length === 0,
     correct(subject, _cluster, context) {
       const isPod = subject.kind === 'Pod';
       const spec = podTemplateOf(subject)?.spec;

@@ -3,7 +3,34 @@ import { matchSchema } from '../policy/match-schema.js';
 
 const valuesKey = text('A key of the values file, with dots between its levels.');
 
+const texts = (description: string, more = {}): JsonSchema => ({
+  type: 'object',
+  description,
+  additionalProperties: { type: 'string', ...more },
+});
+const taint = map(
+  {
+    key: text('Its key.'),
+    value: { type: 'string' },
+    effect: { enum: ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] },
+  },
+  ['key', 'effect'],
+);
+const nodePool = map(
+  {
+    name: text('For the plan.'),
+    labels: texts('Those of its nodes.'),
+    taints: list('Those of its nodes.', taint),
+    allocatable: texts('Of one node.', {
+      pattern: '^\\d+(\\.\\d+)?([KMGTPE]i|[mkMGTPE])?$',
+      patternDescription: 'a quantity such as 8 or 64Gi',
+    }),
+  },
+  ['name', 'labels'],
+);
+
 const overridable = {
+  nodePools: list('Pools that scale from zero, and so may have no node in the state.', nodePool),
   gitops: map({
     controller: { enum: ['argocd', 'flux'], default: 'argocd', description: 'What applies the output.' },
     repoURL: text('Argo CD: this repository. Without it there is no sync/.'),

@@ -1,3 +1,4 @@
+import type { Taint } from '../kube/types.js';
 import type { Match } from '../policy/match.js';
 
 export interface GitOps {
@@ -71,7 +72,17 @@ export interface Exception {
   readonly where?: string;
 }
 
+/** Nodes that an autoscaler makes when a pod needs one. */
+export interface NodePool {
+  readonly name: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints?: readonly Taint[];
+  /** Of one node. What it does not name is taken to be enough. */
+  readonly allocatable?: Readonly<Record<string, string>>;
+}
+
 interface Overridable {
+  readonly nodePools?: readonly NodePool[];
   readonly gitops?: Partial<Omit<GitOps, 'sourceRef'>> & { readonly sourceRef?: string | Partial<GitOps['sourceRef']> };
   readonly takeOver?: readonly Match[];
   readonly rollout?: { readonly maxWorkloads?: number };
@@ -91,6 +102,7 @@ export interface ClusterSettings {
   readonly gitops: GitOps;
   readonly takeOver: readonly Match[];
   readonly maxWorkloads?: number;
+  readonly nodePools: readonly NodePool[];
   readonly sources: readonly SourceEntry[];
   readonly exceptions: readonly Exception[];
 }
@@ -121,6 +133,7 @@ export function settingsFor(settings: Settings, cluster: string): ClusterSetting
       },
     },
     takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
+    nodePools: overrides?.nodePools ?? settings.nodePools ?? [],
     maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
     sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
     exceptions: settings.exceptions ?? [],

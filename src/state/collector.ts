@@ -25,7 +25,7 @@ export class Collector {
   private readonly objects = new Map<string, { object: KubeObject; where: string }>();
   private readonly kinds = new Set<string>();
   private readonly needsByKind = new Map<string, readonly Need[]>();
-  private readonly wantsControlled = new Map<string, boolean>();
+  private readonly needsOfControlled = new Map<string, { wantsAll: boolean; partial: NonNullable<Need['onlyOf']>[] }>();
 
   /** Without needs, every kind is kept. */
   constructor(private readonly needs?: readonly Need[]) {}
@@ -92,11 +92,16 @@ export class Collector {
     if (kind === 'Namespace' && object.metadata.name === 'kube-system' && object.metadata.uid)
       this.clusterUids.add(String(object.metadata.uid));
     const needs = this.needsOf(kind);
-    if (needs.length === 0 || !Array.isArray(ownerReferences) || !ownerReferences.some((owner) => owner?.controller))
-      return needs.length > 0;
-    return getOrCreate(this.wantsControlled, `${kind} ${namespace}`, () =>
-      needs.some((need) => !need.onlyUncontrolled && (need.namespaces?.includes(namespace) ?? true)),
-    );
+    const isControlled = Array.isArray(ownerReferences) && ownerReferences.some((owner) => owner?.controller);
+    if (needs.length === 0 || !isControlled) return needs.length > 0;
+    const { wantsAll, partial } = getOrCreate(this.needsOfControlled, `${kind} ${namespace}`, () => {
+      const relevant = needs.filter((need) => !need.onlyUncontrolled && (need.namespaces?.includes(namespace) ?? true));
+      return {
+        wantsAll: relevant.some(({ onlyOf }) => !onlyOf),
+        partial: relevant.flatMap(({ onlyOf }) => onlyOf ?? []),
+      };
+    });
+    return wantsAll || partial.some(({ wants }) => wants(object));
   }
 
   private addList(list: JsonObject, items: unknown, where: string): void {

@@ -47,6 +47,8 @@ export interface Need extends Omit<Listing, 'only'> {
   readonly optional?: boolean;
   /** Only objects without a controller are needed. Most of a large cluster is the pods of controllers. */
   readonly onlyUncontrolled?: boolean;
+  /** Only the children of some operators are needed, so a live read lists none unless one of those is installed. */
+  readonly onlyOf?: { readonly kinds: readonly string[]; wants(object: KubeObject): boolean };
   /** Gives the part of an object that the engine needs, which a snapshot keeps even if no policy uses the object. */
   readonly excerpt?: (object: KubeObject) => KubeObject | undefined;
 }

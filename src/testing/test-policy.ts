@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { groupBy } from '../base/collections.js';
 import { idOf } from '../kube/identity.js';
+import type { Operator } from '../operators/operator.js';
 import type { ClusterPlan, HoldReason } from '../plan/plan.js';
 import type { Policy } from '../policy/policy.js';
 import { type Objects, type TrialOptions, tryPolicies } from './try-policies.js';
@@ -20,7 +21,7 @@ export interface PolicyCase extends TrialOptions {
 }
 
 /** Declares a vitest test for each case. */
-export function testPolicy(policies: Policy | readonly Policy[], cases: readonly PolicyCase[]): void {
+export function testPolicy(policies: Policy | readonly (Policy | Operator)[], cases: readonly PolicyCase[]): void {
   describe(
     [policies]
       .flat()
@@ -33,7 +34,10 @@ export function testPolicy(policies: Policy | readonly Policy[], cases: readonly
 }
 
 /** Checks one case, inside a test of your own. */
-export function expectPolicy(policies: Policy | readonly Policy[], testCase: Omit<PolicyCase, 'name'>): void {
+export function expectPolicy(
+  policies: Policy | readonly (Policy | Operator)[],
+  testCase: Omit<PolicyCase, 'name'>,
+): void {
   const {
     state,
     corrections = {},

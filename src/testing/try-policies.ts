@@ -9,6 +9,7 @@ import { kindOf, namesKind } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/types.js';
 import { toAnnotations } from '../memory/annotations.js';
 import { NO_HISTORY } from '../memory/memory.js';
+import type { Operator } from '../operators/operator.js';
 import { siteOf } from '../owners/site.js';
 import { compilePublicTexts } from '../pipeline/public-texts.js';
 import { decisionsOf, resultOf } from '../pipeline/result.js';
@@ -17,7 +18,7 @@ import { survey } from '../pipeline/survey.js';
 import type { ClusterPlan } from '../plan/plan.js';
 import { problemsOf } from '../policy/check-policies.js';
 import { needsOf } from '../policy/needs.js';
-import type { Policy } from '../policy/policy.js';
+import { type Policy, policiesAmong } from '../policy/policy.js';
 import { type Settings, settingsFor } from '../settings/settings.js';
 
 /** Lists may be nested, so that `[database('a'), database('b')]` works. */
@@ -43,9 +44,13 @@ export interface Trial {
 }
 
 /** Runs policies on some objects, with every check of the engine, and without any file or cluster. */
-export function tryPolicies(given: Policy | readonly Policy[], state: Objects, options: TrialOptions = {}): Trial {
+export function tryPolicies(
+  given: Policy | readonly (Policy | Operator)[],
+  state: Objects,
+  options: TrialOptions = {},
+): Trial {
   const { settings = {}, cluster = 'test', unlisted = [], hashKey = 'trueup/testing' } = options;
-  const policies = [given].flat();
+  const policies = policiesAmong([given].flat());
   throwProblems(problemsOf(policies));
   const objects = clone((state as unknown[]).flat(Number.POSITIVE_INFINITY)) as KubeObject[];
   const present = unique(objects.map(kindOf));
@@ -59,7 +64,11 @@ export function tryPolicies(given: Policy | readonly Policy[], state: Objects, o
 
   const whole = { objects: clone(objects), listed };
   const surveyed = survey({
-    store: new Store(cluster, whole, { hashKey, publicTextsOf: compilePublicTexts(policies, NO_HISTORY) }),
+    store: new Store(cluster, whole, {
+      hashKey,
+      operators: policies[0]?.operators,
+      publicTextsOf: compilePublicTexts(policies, NO_HISTORY),
+    }),
     site: siteOf(cluster, whole, settingsFor(settings, cluster), `manifests/${cluster}`),
     policies,
     history: NO_HISTORY,

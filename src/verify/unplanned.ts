@@ -40,6 +40,8 @@ export function unplannedChanges(
     const appearing = itemsOn(path).find((item) => getField(before, item) === undefined);
     // The API server fills in the defaults of an entry that a policy adds.
     if (appearing) return isCreated(appearing) ? [] : [`${formatPath(appearing)} no longer exists, and would be added`];
+    // The API server drops a map that is left empty, and fills in the default of a field.
+    if (planned.some((one) => one.value === undefined && overlaps(one.path, path))) return [];
     const field = planned.find((candidate) => equal(candidate.path, path));
     if (field) return isTolerationsPath(path) ? lostTolerations(difference, field.removed ?? []) : [];
     return [`${formatPath(path)} would ${to === undefined ? 'be removed' : 'change'}, which no policy asks for`];

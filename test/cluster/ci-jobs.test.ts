@@ -119,7 +119,7 @@ it.each(Object.keys(SYSTEMS))('the %s jobs open, check, update and close one pul
   runJob('propose', 'main');
   expect(forge.read('body')).toContain('**1 change · 1 pod restart**');
   expect(onBranch('diff', '--name-only', 'main', BRANCH)).toMatch(
-    /^manifests\/prod\/apply\/.*statefulset_db.yaml\nmanifests\/prod\/record.json\n(snapshots\/prod\/.*\n?)+$/,
+    /^.*guard\/policy.yaml\nmanifests\/prod\/apply\/.*statefulset_db.yaml\nmanifests\/prod\/record.json\n(snapshots\/prod\/.*\n?)+$/,
   );
   expect(runJob('check', BRANCH, base)).toMatch(/The output is up to date.[\s\S]*only the planned fields would change/);
 

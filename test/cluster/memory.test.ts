@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { agent, agentImageOf, DEDICATED, MAINTENANCE, podSpecOf, SPOT, tolerate } from '../support/policies.ts';
-import { changedFields, statefulSetManifest, useLab } from './lab/index.ts';
+import { changedFields, eventually, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
 const { cluster } = lab;
@@ -73,7 +73,6 @@ it('knows its own work under an Application that the user has named, and guards 
   lab.argo.deploy(project, 'corrections', 'named', {
     path: 'manifests/prod/apply',
     source: { directory: { recurse: true } },
-    syncPolicy: { automated: {} },
   });
   await project.merge();
 
@@ -82,7 +81,9 @@ it('knows its own work under an Application that the user has named, and guards 
   expect((await project.policies(agent('3.0')).plan()).changes).toMatchObject([{ route: 'overlay' }]);
 
   cluster.kubectl(['set', 'image', 'statefulset/db', 'agent=registry.example.com/agent:9.0', '--namespace=named']);
-  await project.merge({ failing: ['corrections'] });
+  await eventually(() =>
+    expect(lab.argo.apps(project)[0].status.operationState.message).toContain('is not applied twice'),
+  );
   expect(agentImageOf(cluster.get('statefulset', 'db', 'named'))).toBe('registry.example.com/agent:9.0');
 });
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { containerImage, definePolicy, reclaimPolicy, tolerations } from '../../src/index.js';
+import { containerImage, definePolicy, fields, reclaimPolicy, tolerations } from '../../src/index.js';
 import { DEDICATED, MAINTENANCE, SPOT } from '../support/policies.ts';
 
 export const PASSWORD = 'hunter2x';
@@ -28,6 +28,7 @@ export const POLICIES = {
     allowDelete: true,
     match: { kinds: ['PersistentVolume'] },
   }),
+  unlabel: fields({ name: 'unlabel', remove: ['metadata.labels.agent', 'spec.template.metadata.labels.team'] }),
   volumeLabel: labelling('volume-label', 'PersistentVolume', ({ metadata }) => metadata.labels),
   templateLabel: labelling('template-label', 'StatefulSet', ({ spec }) => spec.template.metadata.labels),
 };
@@ -37,7 +38,7 @@ const policySet = fc.uniqueArray(fc.constantFrom(...Object.keys(POLICIES)), {
   selector: (key) => POLICIES[key].name,
 });
 const database = fc.constantFrom('a', 'b');
-const step = (weight, type, fields = {}) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) });
+const step = (weight, type, more = {}) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...more }) });
 
 const steps = fc.oneof(
   step(6, 'merge', {

@@ -12,11 +12,12 @@ const marksOf = ({ metadata: { labels, annotations } }) =>
 export function admits(old, next) {
   if (next.spec.persistentVolumeReclaimPolicy === 'Retain' && old.spec.persistentVolumeReclaimPolicy !== 'Retain')
     return true;
-  if (Object.keys(marksOf(old)).some((key) => !(key in marksOf(next)))) return false;
   if (isDeepStrictEqual([old.spec, marksOf(old)], [next.spec, marksOf(next)])) return true;
   const lines = (next.metadata.annotations['trueup/reviewed'] ?? '')
     .split('\n')
     .filter((line) => line.startsWith(`${revisionOf(old)} `));
+  const isReviewed = (key) => lines.some((line) => line.includes(`/${key.replace('/', '~1')} =`));
+  if (Object.keys(marksOf(old)).some((key) => !(key in marksOf(next)) && !isReviewed(key))) return false;
   return revisionOf(next) > revisionOf(old) && lines.length > 0 && lines.every((line) => holds(line, old, next));
 }
 

@@ -32,7 +32,8 @@ export function checkSync({ manifest, before, after, isAccepted, commit, reviewe
   );
   for (const field of changed) {
     ok(CORRECTABLE.test(field), `${field} stays as it is`);
-    ok(now.has(field) || field.endsWith('"tolerations"]'), `${field} is not let go`);
+    const mayGo = field.endsWith('"tolerations"]') || (commit.hasEverUnlabelled && field.includes('"labels"'));
+    ok(now.has(field) || mayGo, `${field} is not let go`);
     ok(!synced.some((earlier) => revisionOf(earlier) === revisionOf(manifest)), `${field} is corrected once`);
     const known = [seen, ...synced.map(contentOf)].map((version) => version.get(field) ?? []);
     ok(

@@ -125,6 +125,7 @@ export class Simulation {
       ...branch,
       files,
       hasEverRemoved: main.hasEverRemoved || branch.policies.includes('undedicate'),
+      hasEverUnlabelled: main.hasEverUnlabelled || branch.policies.includes('unlabel'),
       hasEverAllowedDelete: main.hasEverAllowedDelete || branch.policies.includes('allowedDelete'),
     });
     return plan;
@@ -175,8 +176,9 @@ export class Simulation {
 
   /** Straight to the main branch, with no run of trueup. */
   pushRevert() {
-    const { hasEverRemoved, hasEverAllowedDelete } = this.commits.at(-1);
-    if (this.commits.length > 1) this.commits.push({ ...this.commits.at(-2), hasEverRemoved, hasEverAllowedDelete });
+    const { hasEverRemoved, hasEverUnlabelled, hasEverAllowedDelete } = this.commits.at(-1);
+    if (this.commits.length > 1)
+      this.commits.push({ ...this.commits.at(-2), hasEverRemoved, hasEverUnlabelled, hasEverAllowedDelete });
     this.sync();
   }
 

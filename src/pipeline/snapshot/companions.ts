@@ -1,4 +1,7 @@
+import { movedPods, placementOf } from '../../cluster/placements.js';
 import { progressOf, workloadIdOf } from '../../cluster/rollout.js';
+import type { Store } from '../../cluster/store.js';
+import { applyDifferences } from '../../kube/diff.js';
 import { type AnyObject, homeNamespaceOf, idOf } from '../../kube/identity.js';
 import { isWorkload } from '../../kube/workloads.js';
 import { taintedNodesIn } from '../../plan/impact.js';
@@ -9,8 +12,14 @@ import type { Survey } from '../survey.js';
 export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyObject[] {
   const { store, targets, untouched, policies, maxWorkloads } = surveyed;
   const siblingsOf = compileSiblings(surveyed);
-  const unfinished = targets.filter(
-    ({ live }) => maxWorkloads !== undefined && isWorkload(live) && progressOf(live, store),
+  const unfinished = targets
+    .flatMap(({ live }) => [live, ...familyOf(live, store)])
+    .filter((live) => maxWorkloads !== undefined && isWorkload(live) && progressOf(live, store));
+  // The pods and volumes of each version that a policy wants, whether that is delivered or not.
+  const moved = targets.flatMap(({ live, intents, standing: { baseline } }) =>
+    intents
+      .flatMap((intent) => movedPods(baseline, applyDifferences(baseline, intent.differencesFrom(baseline)), store))
+      .map(([, pod]) => placementOf(pod, live.metadata.namespace, store)),
   );
   const direct = [
     // Without policies there is nothing to go by yet.
@@ -19,16 +28,24 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
     ...untouched.flatMap(({ object }) => store.find(object) ?? []),
     ...[...new Set(targets.filter(({ owner }) => owner.type === 'git').map(({ owner }) => siblingsOf(owner)))].flat(),
     ...namesakesIn(surveyed).map(({ live }) => live),
-    ...unfinished.flatMap(({ live }) => store.where('Pod', 'workload', workloadIdOf, idOf(live))),
-    ...taintedNodesIn(store),
+    ...unfinished.flatMap((live) => store.where('Pod', 'workload', workloadIdOf, idOf(live))),
+    ...(moved.length > 0 ? store.list('Node') : taintedNodesIn(store)),
+    ...moved.flatMap(({ volumes }) => volumes),
     // Waves wait for claims, and `trueup pvcs` compares them all.
     ...store.list('PersistentVolumeClaim'),
   ];
   // A pod is selected by its workload too, and anything by the labels of its namespace.
-  return direct.flatMap((object) => [
+  const withFamily = direct.flatMap((object) => [object, ...familyOf(object, store)]);
+  return [...new Set(withFamily)].flatMap((object) => [
     object,
     ...[store.workloadOf(object), store.get('Namespace', homeNamespaceOf(object) ?? '')].filter(
       (one) => one !== undefined,
     ),
   ]);
+}
+
+/** An operator's resource and its children are selected and judged together. */
+function familyOf(object: AnyObject, store: Store): AnyObject[] {
+  const operated = store.operated.of(object) ?? store.operated.parentOf(object);
+  return operated ? [operated.resource, ...operated.parts.flatMap(({ children }) => children)] : [];
 }

@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/collections.js';
+import type { Location } from '../../base/json-schema.js';
 import { omissionsOf } from '../../cluster/omissions.js';
 import { Store, type StoreOptions } from '../../cluster/store.js';
 import { fieldsOf } from '../../kube/diff.js';
@@ -10,10 +11,12 @@ import { redact } from '../../kube/redact.js';
 import type { KubeObject } from '../../kube/types.js';
 import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
 import { recordsOf } from '../../memory/recall.js';
+import { withKnownOperators } from '../../operators/catalog.js';
+import { placesUsedBy } from '../../operators/components.js';
 import { factsOf, ORIGIN_KINDS } from '../../owners/facts.js';
 import { trackingFieldsOf } from '../../owners/tracking.js';
 import { excerptOf, type Need, type State } from '../../state/state.js';
-import { locate, valueAt, walk } from '../../yaml/location.js';
+import { listAt, locate, type Path, valueAt, walk } from '../../yaml/location.js';
 import { decisionsOf } from '../result.js';
 import { settleWithoutRepository } from '../settle.js';
 import { type ClusterInput, type Survey, survey } from '../survey.js';
@@ -38,7 +41,12 @@ export function essentialsOf(state: State, reading: Reading): State {
   for (;;) {
     const before = pruner.revealed;
     const recorder = new Recorder(pruner, omissionsOf(state.listed, false));
-    const store = new Store(reading.site.name, state, { ...reading, omissions: recorder, present });
+    const store = new Store(reading.site.name, state, {
+      ...reading,
+      operators: reading.policies[0]?.operators,
+      omissions: recorder,
+      present,
+    });
     try {
       const surveyed = survey({ ...reading, store });
       for (const mark of marksNeededBy(surveyed)) pruner.reveal(mark);
@@ -50,8 +58,11 @@ export function essentialsOf(state: State, reading: Reading): State {
   }
 }
 
-/** The engine reads the fields that trueup has written, and what tells where an app comes from. */
-function writtenOrFactual(object: AnyObject, { history }: Reading) {
+/** The engine reads the fields that trueup has written, what tells where an app comes from, and what an operator makes pods of. */
+function writtenOrFactual(object: AnyObject, { history, policies }: Reading) {
+  const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
+  const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
+  const ways = [...sections, ...values].flatMap((place) => waysTo(object, place));
   const recorded = recordsOf(history, idOf(object)).flatMap(({ fields }) => fields.map(({ path }) => path));
   const named = isAnnotated(object) ? authorsByPath(object) : undefined;
   const annotated = named
@@ -59,14 +70,24 @@ function writtenOrFactual(object: AnyObject, { history }: Reading) {
         .map(({ path }) => path)
         .filter((path) => named.has(formatPath(path)))
     : [];
-  const written = [...recorded, ...annotated].flatMap((path) => {
+  const written = [...recorded, ...annotated, ...values].flatMap((path) => {
     const start = locate(object, path);
     return start ? [...walk(valueAt(object, start), start)] : [];
   });
   const facts = ORIGIN_KINDS.includes(kindOf(object)) ? [...walk(factsOf(object as KubeObject))] : [];
   // Inline values are `true` among the facts, and so is their mark.
   const factual = facts.filter(([location, fact]) => fact !== true || valueAt(object, location) === true);
-  return [...[...written, ...factual].map(([location]) => location), ...trackingFieldsOf(object)];
+  return [...[...written, ...factual].map(([location]) => location), ...ways, ...trackingFieldsOf(object)];
+}
+
+/** As far as a place is there, and the names by which its entries are found among their neighbours. */
+function waysTo(object: AnyObject, place: Path): Location[] {
+  return place.flatMap((step, i) => {
+    const [list, reached] = [i, i + 1].map((length) => locate(object, place.slice(0, length)));
+    const names =
+      list && typeof step === 'object' ? listAt(object, ...list).map((_, index) => [...list, index, 'name']) : [];
+    return [...names, ...(reached ? [reached] : [])];
+  });
 }
 
 /** A manifest may repeat fields that no policy has read, and the record has the uid of what is corrected. */

@@ -155,7 +155,7 @@ function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]):
  * none, so that it is retained once it is restored. A resourceVersion refuses a volume that has changed at all.
  */
 function pin(manifest: AnyObject, { live, intents }: Target, route: Route, isOneOff: boolean): AnyObject | Hold {
-  const isBuilt = intents.length === 0 || intents.some(({ policy }) => policy.create);
+  const isBuilt = intents.length === 0 || intents.some(({ policy, isCreation }) => isCreation || policy.create);
   const mayHaveUid = live.metadata.uid !== undefined && (isOneOff || kindOf(live) !== 'PersistentVolume');
   const needsUid = route === 'create' ? !isBuilt : route === 'adopt' || mayHaveUid || couldCreate(manifest);
   let pinned = manifest;

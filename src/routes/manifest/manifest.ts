@@ -34,7 +34,10 @@ function partialObject(final: AnyObject, paths: readonly FieldPath[], annotation
 }
 
 export function manifestOf(final: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
-  const paths = [...memory.fields.map(({ path }) => path), ...(isWorkload(final) ? WORKLOAD_IDENTITY : [])];
+  const paths = [
+    ...memory.fields.filter(({ value }) => value !== undefined).map(({ path }) => path),
+    ...(isWorkload(final) ? WORKLOAD_IDENTITY : []),
+  ];
   return partialObject(final, paths, {
     ...SYNC_ANNOTATIONS,
     ...toAnnotations(memory),

@@ -23,11 +23,12 @@ export async function readLive(
   kubectl: Kubectl,
   options: ReadOptions & { readonly needs: readonly Need[] },
 ): Promise<State> {
-  const { needs, onProgress, onWarning } = options;
-  const collector = new Collector(needs);
+  const { onProgress, onWarning } = options;
   const abort = new AbortController();
   setMaxListeners(0, abort.signal);
   const discovery = new Discovery(kubectl, abort.signal);
+  const needs = await withoutUninstalled(options.needs, discovery);
+  const collector = new Collector(needs);
   const where = `context ${kubectl.context}`;
 
   async function listPages({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
@@ -111,4 +112,12 @@ export async function readLive(
   } finally {
     abort.abort();
   }
+}
+
+/** The children of operators that a cluster does not have are no reason to list its pods. */
+async function withoutUninstalled(needs: readonly Need[], discovery: Discovery): Promise<Need[]> {
+  const kinds = unique(needs.flatMap(({ onlyOf }) => onlyOf?.kinds ?? []));
+  const found = await mapConcurrently(kinds, LISTS_AT_ONCE, (kind) => discovery.find(kind));
+  const installed = found.flat().map(kindOf);
+  return needs.filter(({ onlyOf }) => onlyOf?.kinds.some((kind) => installed.includes(kind)) ?? true);
 }

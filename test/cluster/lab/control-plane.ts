@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { eventually, freePorts, Processes } from './processes.ts';
 
-/** etcd, an API server and the controllers, on loopback. There is no scheduler and no kubelet. */
+/** etcd, an API server and the controllers, on loopback. There is no kubelet, and a scheduler only on request. */
 export class ControlPlane {
   folder = mkdtempSync(join(tmpdir(), 'trueup-lab-'));
   processes = new Processes(this.folder);
@@ -44,8 +44,10 @@ export class ControlPlane {
       'service-account-issuer': 'https://localhost',
       'service-account-key-file': file('signing.key'),
       'service-account-signing-key-file': file('signing.key'),
-      // Without the controllers nothing makes service accounts, or takes the protecting finalizers off again.
-      ...(!controllers && { 'disable-admission-plugins': 'ServiceAccount,StorageObjectInUseProtection' }),
+      // Without the controllers nothing makes service accounts, or takes finalizers and taints off again.
+      ...(!controllers && {
+        'disable-admission-plugins': 'ServiceAccount,StorageObjectInUseProtection,TaintNodesByCondition',
+      }),
     });
     await this.processes.ready('api', () => this.kubectl(['get', '--raw=/readyz']));
     if (!controllers) return this;
@@ -61,6 +63,11 @@ export class ControlPlane {
     });
     await this.processes.ready('controllers', () => this.get('serviceaccount', 'default', 'default'));
     return this;
+  }
+
+  startScheduler() {
+    const flags = { kubeconfig: this.kubeconfig, 'leader-elect': false, 'secure-port': 0, 'kube-api-qps': 500 };
+    return this.processes.start('scheduler', 'kube-scheduler', flags);
   }
 
   async stop() {

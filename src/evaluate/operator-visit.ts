@@ -1,0 +1,84 @@
+import { messageOf } from '../base/problems.js';
+import type { Cluster } from '../cluster/cluster.js';
+import { NotInSnapshot } from '../cluster/omissions.js';
+import type { Operated } from '../cluster/operated.js';
+import type { Store } from '../cluster/store.js';
+import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import type { KubeObject, StatefulSet } from '../kube/types.js';
+import { type Part, standInFor } from '../operators/stand-in.js';
+import { translate } from '../operators/translate.js';
+import { byPolicies } from '../plan/plan.js';
+import type { Policy } from '../policy/policy.js';
+import type { Lookout } from './lookout.js';
+import { CorrectionVisit, type Draft, type Versions, type Visit, type VisitResult } from './visit.js';
+
+/** A workload policy and an operator's resource. The policy edits a stand-in for each component that it selects. */
+export class OperatorVisit implements Visit {
+  readonly subject: AnyObject;
+  readonly standsFor: readonly AnyObject[];
+
+  constructor(
+    readonly policy: Policy,
+    private readonly operated: Operated,
+    private readonly selected: readonly Part[],
+    private readonly cluster: Cluster,
+    private readonly store: Store,
+    private readonly lookout: Lookout,
+  ) {
+    this.subject = operated.resource;
+    this.standsFor = selected.flatMap(({ children }) => children);
+  }
+
+  run(versions: Versions): VisitResult {
+    const { subject, operated, lookout } = this;
+    const base = versions(subject);
+    const runs = operated.parts.map((part) => {
+      const before = standInFor(base, part);
+      const result = this.selected.includes(part) ? this.runOn(before, versions) : undefined;
+      const own = result?.edits.get(before);
+      const differences = own ? lookout.differencesOf(before, own.draft) : [];
+      return { part, before, after: lookout.plain(own?.draft ?? before) as StatefulSet, own, differences, result };
+    });
+    const results = runs.flatMap(({ result }) => result ?? []);
+    const standIns: AnyObject[] = runs.map(({ before }) => before);
+    const edits = new Map(
+      results.flatMap((result) => [...result.edits].filter(([object]) => !standIns.includes(object))),
+    );
+
+    // The policy may have edited the resource itself too.
+    const direct = edits.get(subject);
+    const translated = translate(lookout.plain(direct?.draft ?? base), operated.operator, runs);
+    const drafts = [...runs.flatMap(({ own }) => own ?? []), ...(direct ? [direct] : [])];
+    const draft: Draft = { base, draft: base as KubeObject, notes: drafts.flatMap(({ notes }) => notes) };
+    edits.set(
+      subject,
+      typeof translated === 'string'
+        ? { ...draft, hold: translated, unplaced: runs.flatMap(({ differences }) => differences) }
+        : { ...draft, draft: translated as KubeObject, hold: drafts.find(({ hold }) => hold !== undefined)?.hold },
+    );
+    const ids = standIns.map(idOf);
+    return {
+      edits,
+      findings: results
+        .flatMap(({ findings }) => findings)
+        .map((one) => (ids.includes(idOf(one.object)) ? { ...one, object: refOf(subject) } : one)),
+      creations: results.flatMap(({ creations = [] }) => creations),
+      skipped: results.every(({ skipped }) => skipped !== undefined) ? results[0]?.skipped : undefined,
+    };
+  }
+
+  /** A stand-in may lack what a policy takes for granted in a real workload, and that should not fail the whole run. */
+  private runOn(standIn: AnyObject, versions: Versions): VisitResult {
+    const visit = new CorrectionVisit(this.policy, standIn, this.cluster, this.store, this.lookout);
+    try {
+      return visit.run((object) => (object === standIn ? standIn : versions(object)));
+    } catch (error) {
+      if (error instanceof NotInSnapshot) throw error;
+      const message = `The policy fails on the pods that ${this.operated.operator.name} makes of it: ${messageOf(error)}`;
+      return {
+        edits: new Map(),
+        findings: [{ object: refOf(this.subject), ...byPolicies([this.policy.name]), message }],
+      };
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import { isObject } from '../base/json.js';
+import type { Violation } from '../base/json-schema.js';
+import { suggest } from '../base/words.js';
+import type { AnyObject } from './identity.js';
+import { kindOf, normalizeKind } from './kinds.js';
+import {
+  formatPlace,
+  isEveryEntry,
+  mapKeyOf,
+  type Place,
+  parsePattern,
+  placesOf,
+  readPlace,
+  writePlace,
+} from './path-pattern.js';
+import { childSchema, type FieldSchema, fieldValidator, schemaOfKind } from './schema.js';
+
+/** One field of a draft. */
+export interface DraftField {
+  /** As the plan prints it. */
+  readonly path: string;
+  /** Asking this does not read the value, so a snapshot need not keep that. */
+  readonly exists: boolean;
+  /** The container or other list entry on the way that is not there, and that setting one field cannot make. */
+  readonly missingEntry?: string;
+  get(): unknown;
+  /** Undefined removes it. */
+  set(value: unknown): void;
+}
+
+/** The fields of a draft that a path means. It is written as the plan prints it, and `[*]` is every entry of a list. */
+export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
+  const pattern = parsePattern(path);
+  if (!pattern) throw new Error(`${path} is no path`);
+  return placesOf(draft, pattern, schemaOfKind(kindOf(draft))).map((place) => {
+    const [parent, last] = [readPlace(draft, place.slice(0, -1)), place.at(-1)];
+    const isNeeded = (step: Place[number], i: number) =>
+      typeof step === 'number' ||
+      (typeof step === 'object' && i < place.length - 1 && /containers$/i.test(String(place[i - 1])));
+    const missing = place.findIndex(
+      (step, i) => isNeeded(step, i) && readPlace(draft, place.slice(0, i + 1)) === undefined,
+    );
+    return {
+      path: formatPlace(place),
+      exists:
+        typeof last === 'string'
+          ? isObject(parent) && Object.hasOwn(parent, last)
+          : readPlace(draft, place) !== undefined,
+      missingEntry: missing < 0 ? undefined : formatPlace(place.slice(0, missing + 1)),
+      get: () => readPlace(draft, place),
+      set: (value) => writePlace(draft, place, value),
+    };
+  });
+}
+
+/** What Kubernetes says of a path in a kind. Of a custom resource it knows only the metadata. */
+export interface FieldDescription {
+  /** Why the kind has no such field. */
+  readonly fault?: string;
+  /** Undefined if anything may be there. */
+  readonly holds?: 'number' | 'quantity' | 'other';
+  violationsOf(value: unknown): Violation[];
+}
+
+export function describeField(kind: string, path: string): FieldDescription {
+  const pattern = parsePattern(path);
+  const refuse = (fault: string) => ({ fault, violationsOf: () => [] });
+  if (!pattern)
+    return refuse(
+      'is no path; write it as in spec.template.spec.containers[db].image or metadata.labels["example.com/tier"]',
+    );
+  let schema: FieldSchema | undefined = schemaOfKind(normalizeKind(kind));
+  let isEntry = false;
+  for (const step of pattern) {
+    const key = mapKeyOf(step, schema);
+    const fault = schema && stepFault(key, isEveryEntry(step), schema);
+    if (fault) return refuse(`is no field of a ${kind}: ${fault}`);
+    [schema, isEntry] = [childSchema(schema, key ?? {}), key === undefined];
+  }
+  const types = [schema?.type].flat();
+  const holds = schema?.format === 'quantity' ? 'quantity' : types.includes('integer') ? 'number' : schema && 'other';
+  // The path gives an entry its key.
+  const checked = schema && isEntry ? { ...schema, required: [] } : schema;
+  return { holds, violationsOf: (value) => (checked ? fieldValidator.check(checked, value) : []) };
+}
+
+function stepFault(key: string | undefined, isEvery: boolean, schema: FieldSchema): string | undefined {
+  if (key === undefined)
+    return schema.type === 'array' ? undefined : `${isEvery ? '[*]' : 'an entry'} needs a list before it`;
+  if (schema.type === 'array') return `a list needs [name] or [*] before ${key}`;
+  if (childSchema(schema, key) || (schema.properties && schema.additionalProperties !== false)) return undefined;
+  if (schema.properties) return `there is no ${key}${suggest(key, Object.keys(schema.properties))}`;
+  return schema.type === 'object'
+    ? undefined
+    : `there is nothing under a value, such as ${key}; a key with dots is written ["a.b"]`;
+}

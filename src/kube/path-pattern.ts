@@ -1,0 +1,106 @@
+import { own } from '../base/json.js';
+import { formatPath, hasKey, type ItemKey, keyValueOf } from './field-path.js';
+import { childSchema, type FieldSchema } from './schema.js';
+
+/** What stands between brackets: the key of a list's entry, its index, `*` for every entry, or a key of a map. */
+interface Bracket {
+  readonly values: readonly string[];
+  readonly isQuoted: boolean;
+}
+
+/** A path as the plan prints it, which may also have `[*]` and `[0]`. */
+export type Pattern = readonly (string | Bracket)[];
+
+/** One place that a pattern means. */
+export type Place = readonly (string | number | ItemKey)[];
+
+const VALUE = String.raw`"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|[^\s",[\]]+`;
+const STEP = new RegExp(String.raw`(?:^|(?<!^)\.)([\w-]+)|(?<!^)\[((?:${VALUE})(?:,(?:${VALUE}))*)\]`, 'guy');
+
+/** Undefined if the text is no path. */
+export function parsePattern(text: string): Pattern | undefined {
+  const steps = [...text.matchAll(STEP)];
+  if (text === '' || steps.map(([step]) => step).join('') !== text) return undefined;
+  return steps.map(([, key, inner = '']) => {
+    const values = [...inner.matchAll(new RegExp(VALUE, 'gu'))].map(([value]) =>
+      value.startsWith('"') ? JSON.parse(value) : value,
+    );
+    return key ?? { values, isQuoted: inner.startsWith('"') };
+  });
+}
+
+export function formatPlace(place: Place): string {
+  return formatPath(place.map((step) => (typeof step === 'number' ? { index: step } : step)));
+}
+
+export function isEveryEntry(step: Pattern[number]): boolean {
+  return typeof step !== 'string' && !step.isQuoted && step.values[0] === '*';
+}
+
+/** The key of a map that a step means, or undefined if it means entries of a list. */
+export function mapKeyOf(step: Pattern[number], schema: FieldSchema | undefined, value?: unknown): string | undefined {
+  if (typeof step === 'string') return step;
+  const isList = Array.isArray(value) || (schema ? schema.type === 'array' : value == null && !step.isQuoted);
+  return isList || isEveryEntry(step) ? undefined : step.values.join();
+}
+
+/** The places in a value that a pattern means, whether they are there or not. Only the way to them is read. */
+export function placesOf(value: unknown, [step, ...rest]: Pattern, schema?: FieldSchema): Place[] {
+  if (step === undefined) return [[]];
+  const steps = typeof step === 'string' ? [step] : stepsOf(step, value, schema);
+  return steps.flatMap((one) => {
+    const inner = rest.length > 0 ? childAt(value, one) : undefined;
+    return placesOf(inner, rest, childSchema(schema, typeof one === 'string' ? one : {})).map((place) => [
+      one,
+      ...place,
+    ]);
+  });
+}
+
+function stepsOf(bracket: Bracket, value: unknown, schema: FieldSchema | undefined): Place {
+  const key = mapKeyOf(bracket, schema, value);
+  if (key !== undefined) return [key];
+  const [{ values }, names] = [bracket, schema?.mergeKeys];
+  const keyOf = (pick: (name: string, i: number) => unknown) =>
+    Object.fromEntries((names ?? ['name']).map((name, i) => [name, pick(name, i)])) as ItemKey;
+  if (isEveryEntry(bracket))
+    return (Array.isArray(value) ? value : []).map((entry, i) =>
+      names ? keyOf((name) => keyValueOf(entry, name)) : i,
+    );
+  if (!names && /^\d+$/.test(values.join())) return [Number(values[0])];
+  const isNumber = (name: string) => childSchema(childSchema(schema, {}), name)?.type === 'integer';
+  return [keyOf((name, i) => (isNumber(name) ? Number(values[i]) : (values[i] ?? keyValueOf({}, name))))];
+}
+
+export function childAt(value: unknown, step: Place[number]): unknown {
+  if (typeof step === 'string') return own(value, step) ?? undefined;
+  if (!Array.isArray(value)) return undefined;
+  return typeof step === 'number' ? value[step] : value.find((entry) => hasKey(entry, step));
+}
+
+export function readPlace(value: unknown, place: Place): unknown {
+  return place.reduce(childAt, value);
+}
+
+/** In place, since a copy would read the fields beside it. What is missing on the way is made. Undefined removes. */
+export function writePlace(root: object, place: Place, value: unknown): void {
+  if (value === undefined && readPlace(root, place.slice(0, -1)) === undefined) return;
+  let parent = root;
+  for (const [i, step] of place.slice(0, -1).entries()) {
+    if (childAt(parent, step) === undefined) put(parent, step, typeof place[i + 1] === 'string' ? {} : []);
+    parent = childAt(parent, step) as object;
+  }
+  put(parent, place.at(-1) ?? '', value);
+}
+
+function put(parent: object, step: Place[number], value: unknown): void {
+  if (typeof step === 'string') {
+    if (value === undefined) Reflect.deleteProperty(parent, step);
+    else Object.defineProperty(parent, step, { value, writable: true, enumerable: true, configurable: true });
+    return;
+  }
+  const list = parent as unknown[];
+  const index = typeof step === 'number' ? step : list.findIndex((entry) => hasKey(entry, step));
+  const entries = value === undefined ? [] : [typeof step === 'number' ? value : { ...step, ...(value as object) }];
+  list.splice(index < 0 ? list.length : index, 1, ...entries);
+}

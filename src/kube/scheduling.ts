@@ -1,0 +1,135 @@
+import { sortBy, unique } from '../base/collections.js';
+import type { DeepReadonly } from '../base/json.js';
+import { parseQuantity } from './quantity.js';
+import { satisfies } from './selector.js';
+import { tolerates } from './tolerations.js';
+import type { Container, Node, PersistentVolume, PodSpec } from './types.js';
+
+type Pod = DeepReadonly<PodSpec>;
+type Volume = DeepReadonly<PersistentVolume>;
+type Terms = NonNullable<NonNullable<Volume['spec']['nodeAffinity']>['required']>['nodeSelectorTerms'];
+
+/** A pod, and the volumes that tie it to some nodes. */
+export interface Placement {
+  readonly spec: Pod;
+  readonly volumes: readonly Volume[];
+}
+
+export type Candidate = Pick<DeepReadonly<Node>, 'metadata' | 'spec' | 'status'> & {
+  /** It stands for nodes that an autoscaler would make, of which not every label or size may be known. */
+  readonly isPool?: boolean;
+};
+
+const ZONE_LABELS = ['zone', 'region'].flatMap((level) => [
+  [`topology.kubernetes.io/${level}`, `topology.kubernetes.io/${level}`],
+  [`failure-domain.beta.kubernetes.io/${level}`, `topology.kubernetes.io/${level}`],
+]);
+const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
+/** In the order in which a cause is told: the later it is, the closer the node has come. */
+const CHECKS: ((placement: Placement, node: Candidate) => string | undefined)[] = [
+  ({ spec }, { metadata }) =>
+    spec.nodeName && spec.nodeName !== metadata.name ? `is not node ${spec.nodeName}` : undefined,
+  ({ spec }, { metadata }) => {
+    const [key, value] =
+      Object.entries(spec.nodeSelector ?? {}).find(([name, wanted]) => metadata.labels?.[name] !== wanted) ?? [];
+    return key && `lacks the label ${key}=${value} of its nodeSelector`;
+  },
+  ({ spec }, node) => {
+    const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+    return required && !fitsTerms(required.nodeSelectorTerms, node)
+      ? 'does not fit its required node affinity'
+      : undefined;
+  },
+  ({ spec }, node) => {
+    const taints = [...(node.spec?.taints ?? []), ...(node.spec?.unschedulable ? [CORDON] : [])];
+    const taint = taints.find(
+      (one) => one.effect !== 'PreferNoSchedule' && !spec.tolerations?.some((toleration) => tolerates(toleration, one)),
+    );
+    return taint && `has the taint ${taint.key}:${taint.effect}, which it does not tolerate`;
+  },
+  ({ volumes }, node) => {
+    const volume = volumes.find((one) => !isWithinReach(one, node));
+    return volume && `is not in the zone of its volume ${volume.metadata.name}`;
+  },
+  ({ spec }, { status, isPool }) => {
+    const allocatable = (name: string) =>
+      parseQuantity(status?.allocatable?.[name]) ?? (isPool ? Number.POSITIVE_INFINITY : 0);
+    const [name] = requestsOf(spec).find(([resource, amount]) => amount > allocatable(resource) * (1 + 1e-12)) ?? [];
+    return name && `has less ${name} to allocate than it requests`;
+  },
+];
+
+/**
+ * Why kube-scheduler would find no node for a pod even in an empty cluster, told of the node that comes closest.
+ * Undefined if one fits.
+ */
+export function whyUnschedulable(placement: Placement, nodes: readonly Candidate[]): string | undefined {
+  let closest = { rank: -1, cause: 'there is none' };
+  for (const node of nodes) {
+    const rank = CHECKS.findIndex((check) => check(placement, node));
+    if (rank < 0) return undefined;
+    if (rank > closest.rank)
+      closest = { rank, cause: `the closest, ${node.metadata.name}, ${CHECKS[rank]?.(placement, node)}` };
+  }
+  return closest.cause;
+}
+
+/** A term without any condition fits no node. */
+function fitsTerms(terms: Terms, { metadata }: Candidate, isUnknown = (_key: string) => false): boolean {
+  const requirementsOf = (list: Terms[number]['matchFields'] = []) =>
+    list.filter(({ key }) => !isUnknown(key)).map(({ key, operator, values = [] }) => ({ key, operator, values }));
+  return terms.some(
+    ({ matchExpressions = [], matchFields = [] }) =>
+      matchExpressions.length + matchFields.length > 0 &&
+      satisfies(metadata.labels, requirementsOf(matchExpressions)) &&
+      satisfies({ 'metadata.name': metadata.name }, requirementsOf(matchFields)),
+  );
+}
+
+function isWithinReach({ metadata, spec }: Volume, node: Candidate): boolean {
+  const { labels = {} } = node.metadata;
+  const required = spec.nodeAffinity?.required?.nodeSelectorTerms;
+  // A pool that names no zone may make a node in any.
+  const isUnknown = (key: string) => Boolean(node.isPool) && /zone|region/.test(key) && labels[key] === undefined;
+  if (required && !fitsTerms(required, node, isUnknown)) return false;
+  // Older volumes have their zones in labels, which a node without any such label passes.
+  if (!ZONE_LABELS.some(([key = '']) => labels[key] !== undefined)) return true;
+  return ZONE_LABELS.every(([key = '', newer = '']) => {
+    const zones = metadata.labels?.[key]?.split('__');
+    return !zones || isUnknown(newer) || zones.includes(labels[key] ?? labels[newer] ?? '');
+  });
+}
+
+const requests = new WeakMap<Pod, [string, number][]>();
+
+/** Init containers run one by one, each beside the sidecars that have started before it. */
+export function requestsOf(pod: Pod): [string, number][] {
+  const known = requests.get(pod);
+  if (known) return known;
+  const { containers, initContainers = [], overhead } = pod;
+  const ofPod = (pod as { resources?: DeepReadonly<Container>['resources'] }).resources;
+  const all = [...containers, ...initContainers].map(({ resources }) => resources);
+  const names = unique(
+    [overhead, ofPod?.requests, ...all.flatMap((one) => [one?.requests, one?.limits])].flatMap((map) =>
+      Object.keys(map ?? {}),
+    ),
+  );
+  const amounts = sortBy(names, String).map((name): [string, number] => {
+    // A missing request is as high as the limit.
+    const amountOf = ({ resources }: DeepReadonly<Container>) =>
+      parseQuantity(resources?.requests?.[name] ?? resources?.limits?.[name]) ?? 0;
+    let [sidecars, peak] = [0, 0];
+    for (const container of initContainers) {
+      peak = Math.max(peak, sidecars + amountOf(container));
+      if (container.restartPolicy === 'Always') sidecars += amountOf(container);
+    }
+    const running = containers.reduce((sum, container) => sum + amountOf(container), sidecars);
+    return [
+      name,
+      (parseQuantity(ofPod?.requests?.[name]) ?? Math.max(peak, running)) + (parseQuantity(overhead?.[name]) ?? 0),
+    ];
+  });
+  requests.set(pod, amounts);
+  return amounts;
+}

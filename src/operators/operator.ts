@@ -1,0 +1,130 @@
+import { type JsonSchema, list, map, text, type Violation } from '../base/json-schema.js';
+import { Validator } from '../base/validator.js';
+import { parsePattern } from '../kube/path-pattern.js';
+
+/**
+ * A field of the resource. It starts at the component or, after a `/`, at the top. Of several the first is written,
+ * and the others are what the operator falls back on while that is unset.
+ */
+export type Field = string | readonly string[];
+
+/** Every part that is given is written. A change to a part that has no field, nor `whole`, is held. */
+export interface ImageFields {
+  readonly whole?: Field;
+  readonly repository?: Field;
+  readonly tag?: Field;
+}
+
+export interface ContainerFields {
+  readonly image?: Field | ImageFields;
+  readonly resources?: Field;
+}
+
+export interface VolumeFields {
+  /** A list of volumes, ending in `[*]`. The paths of this volume then start at its entry. */
+  readonly at?: string;
+  /** The names of its claims. */
+  readonly claims: string;
+  /** Without it the operator grows nothing, and the claims are grown themselves. */
+  readonly size?: Field;
+}
+
+/** The fields of a pod template that an operator may have a field for, by their keys in a component. */
+export const POD_FIELDS = {
+  podLabels: ['metadata', 'labels'],
+  podAnnotations: ['metadata', 'annotations'],
+  tolerations: ['spec', 'tolerations'],
+  nodeSelector: ['spec', 'nodeSelector'],
+  nodeAffinity: ['spec', 'affinity', 'nodeAffinity'],
+  affinity: ['spec', 'affinity'],
+  priorityClassName: ['spec', 'priorityClassName'],
+  topologySpreadConstraints: ['spec', 'topologySpreadConstraints'],
+  terminationGracePeriodSeconds: ['spec', 'terminationGracePeriodSeconds'],
+} as const;
+
+/**
+ * One set of like pods. In names and labels, `{name}` is the resource's name, `{entry}` the name of the component's
+ * entry in its list, `{a.path}` any other field, `{n}` a number and `*` anything.
+ */
+export interface ComponentDefinition extends Readonly<Partial<Record<keyof typeof POD_FIELDS, Field>>> {
+  /** Its section of the resource, from the top. `[*]` gives a component for each entry of a list. */
+  readonly at: string;
+  /** What the operator makes of it. They are told by labels, since not every operator leaves an owner reference. */
+  readonly children: {
+    readonly kind: 'StatefulSet' | 'Deployment' | 'Pod';
+    readonly labels: Readonly<Record<string, string>>;
+    readonly name?: string;
+  };
+  readonly replicas?: Field;
+  /** A section with the keys of a pod's spec. It stands for each of those that has no field of its own here. */
+  readonly podSpec?: Field;
+  /** By name. `{first}` is the pod's first container. */
+  readonly containers?: Readonly<Record<string, ContainerFields>>;
+  readonly volumes?: readonly VolumeFields[];
+}
+
+export interface OperatorDefinition {
+  /** For the plan. */
+  readonly name: string;
+  /** The `Kind.group` of its resource. */
+  readonly kind: string;
+  readonly components: readonly ComponentDefinition[];
+}
+
+export interface Operator extends OperatorDefinition {
+  readonly isOperator: true;
+}
+
+/** Describes where an operator's resource has what its pods are made from, so that workload policies reach them. */
+export function defineOperator(definition: OperatorDefinition): Operator {
+  return { ...definition, isOperator: true };
+}
+
+export function isOperator(value: object): value is Operator {
+  return 'isOperator' in value;
+}
+
+const PATH: JsonSchema = { type: 'string', format: 'path' };
+const FIELD: JsonSchema = { type: ['string', 'array'], format: 'path', items: PATH, minItems: 1 };
+const fields = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, FIELD]));
+const COMPONENT = map(
+  {
+    ...fields('replicas', 'podSpec', ...Object.keys(POD_FIELDS)),
+    at: PATH,
+    children: map(
+      {
+        kind: { enum: ['StatefulSet', 'Deployment', 'Pod'] },
+        labels: { type: 'object', minProperties: 1, additionalProperties: { type: 'string' } },
+        name: text('Their name.'),
+      },
+      ['kind', 'labels'],
+    ),
+    containers: {
+      type: 'object',
+      additionalProperties: map({
+        resources: FIELD,
+        image: { ...map(fields('whole', 'repository', 'tag')), ...FIELD, type: ['string', 'array', 'object'] },
+      }),
+    },
+    volumes: list('Its volumes.', map({ at: PATH, claims: text('The names of the claims.'), size: FIELD }, ['claims'])),
+  },
+  ['at', 'children'],
+);
+const SCHEMA = map(
+  {
+    isOperator: {},
+    name: text('For the plan.'),
+    kind: { type: 'string', pattern: '^[A-Za-z]\\w*\\.[a-z0-9.-]+$', patternDescription: 'a Kind.group' },
+    components: { ...list('Its sets of like pods.', COMPONENT), minItems: 1 },
+  },
+  ['name', 'kind', 'components'],
+);
+const validator = new Validator(
+  'operators',
+  {},
+  { path: (path) => parsePattern(path.replace(/^\//, '')) !== undefined },
+);
+
+export function violationsOf(operator: Operator): Violation[] {
+  return validator.check(SCHEMA, operator);
+}

@@ -1,0 +1,128 @@
+import { createRequire } from 'node:module';
+import type * as cdk8s from 'cdk8s';
+import {
+  type AnyObject,
+  type Cluster,
+  type DeepReadonly,
+  type Deployment,
+  defineRule,
+  isSelectedBy,
+  type Kinds,
+  type KubeObject,
+  type PolicyOptions,
+  type StatefulSet,
+} from '../api.js';
+
+export interface DisruptionBudgetOptions extends PolicyOptions {
+  /** A number of pods, or a share such as `25%`. Give this or `minAvailable`. */
+  readonly maxUnavailable?: number | string;
+  readonly minAvailable?: number | string;
+}
+
+type Workload = DeepReadonly<StatefulSet | Deployment>;
+type Budget = DeepReadonly<Kinds['PodDisruptionBudget']>;
+
+const KINDS = ['StatefulSet', 'Deployment'] as const;
+const AMOUNT = {
+  type: ['integer', 'string'],
+  minimum: 0,
+  pattern: '^(100|\\d?\\d)%$',
+  patternDescription: 'a number, or a share such as 25%',
+};
+
+export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet | Deployment>({
+  name: 'disruptionBudget',
+  description: 'Creates a PodDisruptionBudget for each selected workload whose pods have none.',
+  kinds: KINDS,
+  options: {
+    maxUnavailable: { ...AMOUNT, description: 'How many of its pods may be down. Give this or minAvailable.' },
+    minAvailable: { ...AMOUNT, description: 'How many of its pods have to stay up.' },
+  },
+  validate({ maxUnavailable, minAvailable }) {
+    if ((maxUnavailable === undefined) === (minAvailable === undefined))
+      return [{ location: [], message: 'give either maxUnavailable or minAvailable' }];
+    const blocks = Number.parseInt(String(maxUnavailable), 10) === 0 || minAvailable === '100%';
+    return blocks
+      ? [{ location: [minAvailable ? 'minAvailable' : 'maxUnavailable'], message: 'would block every drain' }]
+      : [];
+  },
+  behaviour: ({ maxUnavailable, minAvailable }) => ({
+    keepsPlacement: true,
+    reads: ['PodDisruptionBudget', ...KINDS].map((kind) => ({
+      kind,
+      sameNamespaces: true,
+      optional: kind !== 'PodDisruptionBudget',
+    })),
+    correct(workload, cluster, context) {
+      const { namespace } = workload.metadata;
+      const name = workload.kind === 'StatefulSet' ? workload.metadata.name : `${workload.metadata.name}-deployment`;
+      const covering = cluster.list('PodDisruptionBudget', { namespace }).filter((budget) => covers(budget, workload));
+      const own = covering.find(
+        ({ metadata }) => metadata.name === name && metadata.annotations?.['trueup/route'] === 'create',
+      );
+      const other = covering.find((budget) => budget !== own);
+      if (other && own)
+        context.report(
+          `Its pods have the budget ${other.metadata.name} too, and a pod with two cannot be evicted. Delete one.`,
+          own,
+        );
+      if (other) return context.skip(`its pods have the budget ${other.metadata.name}`);
+      if (!own && workload.spec.replicas === 0) return context.skip('it has no pods');
+
+      const spec = { selector: structuredClone(workload.spec.selector), maxUnavailable, minAvailable };
+      const fault =
+        blockingFault(workload, minAvailable) ?? sharingFault(workload, cluster) ?? switchingFault(own, spec);
+      if (fault && own) context.report(fault, own);
+      context.create(build({ name, namespace }, spec), fault);
+    },
+  }),
+});
+
+/** A budget without a selector has no pods, and one with an empty selector all of its namespace. */
+function covers({ spec }: Pick<Budget, 'spec'>, workload: Workload): boolean {
+  return spec?.selector !== undefined && isSelectedBy(spec.selector, workload.spec.template.metadata?.labels);
+}
+
+function blockingFault(
+  { spec: { replicas = 1 } }: Workload,
+  minAvailable: number | string | undefined,
+): string | undefined {
+  // Kubernetes rounds a share up.
+  const needed =
+    typeof minAvailable === 'string' ? Math.ceil((Number.parseInt(minAvailable, 10) * replicas) / 100) : minAvailable;
+  return needed !== undefined && replicas > 0 && needed >= replicas
+    ? `With ${needed} of ${replicas} pods needed, it would block every drain. Use maxUnavailable, or add replicas.`
+    : undefined;
+}
+
+function sharingFault(workload: Workload, cluster: Cluster): string | undefined {
+  const isOther = ({ kind, metadata }: AnyObject) => kind !== workload.kind || metadata.name !== workload.metadata.name;
+  const other = KINDS.flatMap((kind): Workload[] =>
+    cluster.list(kind, { namespace: workload.metadata.namespace }),
+  ).find((one) => isOther(one) && covers(workload, one));
+  return (
+    other &&
+    `Its selector fits the pods of ${other.kind} ${other.metadata.name} too, and a pod with two budgets cannot be evicted. Write a budget by hand.`
+  );
+}
+
+function switchingFault(own: Budget | undefined, spec: Budget['spec']): string | undefined {
+  const key = (['maxUnavailable', 'minAvailable'] as const).find(
+    (one) => own?.spec[one] !== undefined && spec[one] === undefined,
+  );
+  return (
+    key &&
+    `It has ${key}, and cannot have both. Merge one run without the policy, delete the budget, and add the policy again.`
+  );
+}
+
+function build(metadata: { name: string; namespace?: string }, spec: object): KubeObject {
+  // cdk8s is loaded only by a run that has a use for it.
+  const { ApiObject, App, Chart } = createRequire(import.meta.url)('cdk8s') as typeof cdk8s;
+  return new ApiObject(new Chart(new App(), 'budgets'), 'budget', {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata,
+    spec,
+  }).toJson();
+}

@@ -1,0 +1,120 @@
+import { expect, it } from 'vitest';
+import { node, POSTGRES_IMAGE, storageClass } from '../support/operated.ts';
+import { agent, DEDICATED, podSpecOf, reasonsOf } from '../support/policies.ts';
+import { changedFields, eventually, provision, statefulSetManifest, useLab } from './lab/index.ts';
+
+const lab = useLab();
+const { cluster, argo } = lab;
+
+const asNew = ({ metadata: { name, labels }, ...rest }) => ({ ...rest, metadata: { name, labels } });
+
+async function expectSettled(project) {
+  await project.succeed('snapshot');
+  await project.succeed('synth', '--check');
+  expect(await project.plan()).toMatchObject({ changes: [], held: [], notEvaluated: [] });
+  await project.succeed('verify');
+}
+
+it("moves a StatefulSet and an operator's database to a pool, once that has a node", async () => {
+  const project = await lab.project('move');
+  await cluster.defineKinds(['Cluster.postgresql.cnpg.io/v1']);
+  const addNode = (name, options) => cluster.create(asNew(node(name, options)));
+  const labels = { 'cnpg.io/cluster': 'orders', 'cnpg.io/podRole': 'instance' };
+  // No kubelet ever makes a node ready.
+  const anywhere = [
+    { key: 'node.kubernetes.io/not-ready', operator: 'Exists' },
+    { key: 'node.kubernetes.io/unreachable', operator: 'Exists' },
+  ];
+  const resource = {
+    apiVersion: 'postgresql.cnpg.io/v1',
+    kind: 'Cluster',
+    metadata: { name: 'orders' },
+    spec: { instances: 1, affinity: { tolerations: anywhere } },
+  };
+  addNode('old');
+  cluster.create(statefulSetManifest('db', 'move', { podSpec: { tolerations: anywhere } }));
+  project.write({ 'apps/orders/cluster.yaml': resource }).commit();
+  argo.deploy(project, 'orders', 'move');
+  await project.merge();
+  const ownerReferences = [
+    {
+      apiVersion: resource.apiVersion,
+      kind: 'Cluster',
+      name: 'orders',
+      uid: cluster.get('cluster', 'orders', 'move').metadata.uid,
+      controller: true,
+    },
+  ];
+  cluster.create({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'orders-1', namespace: 'move', labels, ownerReferences },
+    spec: { containers: [{ name: 'postgres', image: POSTGRES_IMAGE }] },
+  });
+
+  await project
+    .policies({ name: 'move', rule: 'nodePool', nodeSelector: { pool: 'db' }, tolerations: [DEDICATED] })
+    .succeed('snapshot');
+  expect(reasonsOf(await project.plan())).toEqual({ db: 'unschedulable', orders: 'unschedulable' });
+
+  addNode('new', { labels: { pool: 'db' }, taints: [{ key: 'dedicated', value: 'db', effect: 'NoSchedule' }] });
+  await project.succeed('snapshot');
+  await project.deliver();
+  const moved = { nodeSelector: { pool: 'db' }, tolerations: [...anywhere, DEDICATED] };
+  expect(podSpecOf(cluster.get('statefulset', 'db', 'move'))).toMatchObject(moved);
+  expect(cluster.get('cluster', 'orders', 'move').spec.affinity).toEqual(moved);
+  await expectSettled(project);
+});
+
+it('grows the claims of a StatefulSet, restarts nothing, and catches a claim that is made later', async () => {
+  const project = await lab.project('grow');
+  cluster.create(asNew(storageClass()), statefulSetManifest('db', 'grow'));
+  await provision(cluster, 'grow', 1);
+  const before = cluster.get('statefulset', 'db', 'grow');
+  const sizes = () => cluster.list('pvc', 'grow').map(({ spec }) => spec.resources.requests.storage);
+
+  await project.policies({ name: 'size', rule: 'volumeSize', atLeast: '20Gi' }).succeed('snapshot');
+  await project.deliver();
+  expect([sizes(), changedFields(before, cluster.get('statefulset', 'db', 'grow'))]).toEqual([['20Gi'], {}]);
+  await expectSettled(project);
+  expect((await project.plan()).findings).toMatchObject([{ message: expect.stringContaining('has not finished') }]);
+
+  cluster.patch('pvc', 'data-db-0', 'grow', { spec: { resources: { requests: { storage: '30Gi' } } } });
+  cluster.patch('statefulset', 'db', 'grow', { spec: { replicas: 2 } });
+  await provision(cluster, 'grow', 2);
+  await project.deliver('--live');
+  expect(sizes()).toEqual(['30Gi', '20Gi']);
+});
+
+it('creates a disruption budget that the controller takes up', async () => {
+  const project = await lab.project('budget');
+  cluster.create(statefulSetManifest('db', 'budget', { replicas: 3 }));
+  await project.policies({ name: 'budget', rule: 'disruptionBudget', maxUnavailable: 1 }).deliver('--live');
+  await eventually(() =>
+    expect(cluster.get('pdb', 'db', 'budget').status).toMatchObject({ expectedPods: 3, desiredHealthy: 2 }),
+  );
+  await expectSettled(project);
+});
+
+it('removes fields that it has added, and nothing else', async () => {
+  const project = await lab.project('remove');
+  cluster.create(statefulSetManifest('db', 'remove'));
+  const before = cluster.get('statefulset', 'db', 'remove');
+  const container = 'spec.template.spec.containers[db]';
+  const set = {
+    'metadata.labels["example.com/team"]': 'data',
+    [`${container}.env[TZ].value`]: 'UTC',
+    [`${container}.resources.limits.cpu`]: '1',
+    'spec.template.spec.priorityClassName': 'high',
+  };
+  await project.policies({ name: 'add', rule: 'fields', set }).deliver('--live');
+
+  const remove = Object.keys(set).map((path) => path.replace(/\.value$/, ''));
+  await project.policies(agent(), { name: 'take', rule: 'fields', remove }).synth('--live');
+  await project.succeed('verify');
+  await project.merge();
+  expect(changedFields(before, cluster.get('statefulset', 'db', 'remove'))).toEqual({
+    'spec.template.spec.containers[agent].image': 'registry.example.com/agent:2.0',
+  });
+  await expectSettled(project);
+});
