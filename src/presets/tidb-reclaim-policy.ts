@@ -1,17 +1,19 @@
-import { defineRule, type PersistentVolume, type PolicyOptions } from '../api.js';
+import { type Cluster, defineRule, kindOf, type PersistentVolume, type PolicyOptions } from '../api.js';
 import { boundVolumeOf, type ReclaimPolicy } from '../rules/reclaim-policy.js';
-import { instanceSelectorOf, isTidbClaim, TIDB_CLUSTER, type TidbCluster } from '../rules/tidb.js';
+import { enforces, INSTANCE, instancesOf, reclaims, TIDB_KINDS, type TidbResource, tidbKindOf } from '../rules/tidb.js';
 
 export interface TidbReclaimPolicyOptions extends PolicyOptions {
-  /** Also written to the TidbCluster. @default each TidbCluster's own `spec.pvReclaimPolicy` */
+  /** Also written to the operator's resource. @default each resource's own `spec.pvReclaimPolicy` */
   readonly policy?: ReclaimPolicy;
 }
 
-export const tidbReclaimPolicy = defineRule<TidbReclaimPolicyOptions, TidbCluster>({
+export const tidbReclaimPolicy = defineRule<TidbReclaimPolicyOptions, TidbResource>({
   name: 'tidbReclaimPolicy',
-  description: "Gives the volumes of each selected TidbCluster that cluster's reclaim policy.",
-  kinds: [TIDB_CLUSTER],
-  options: { policy: { enum: ['Retain', 'Delete', 'Recycle'], description: 'Also written to the TidbCluster.' } },
+  description: "Gives the volumes of each selected resource of TiDB Operator v1 that resource's reclaim policy.",
+  kinds: TIDB_KINDS,
+  options: {
+    policy: { enum: ['Retain', 'Delete', 'Recycle'], description: "Also written to the operator's resource." },
+  },
   behaviour: ({ policy, allowDelete }) => ({
     reads: ['PersistentVolume', { kind: 'PersistentVolumeClaim', sameNamespaces: true }],
     correct(tidb, cluster, context) {
@@ -23,11 +25,7 @@ export const tidbReclaimPolicy = defineRule<TidbReclaimPolicyOptions, TidbCluste
           );
         }
       }
-      const claims = cluster.list('PersistentVolumeClaim', {
-        namespace: tidb.metadata.namespace,
-        labels: instanceSelectorOf(tidb),
-      });
-      for (const claim of claims.filter((candidate) => isTidbClaim(candidate, tidb))) {
+      for (const claim of claimsOf(tidb, cluster)) {
         const volume = boundVolumeOf(claim, cluster, context);
         if (volume)
           context.edit<PersistentVolume>(volume).spec.persistentVolumeReclaimPolicy =
@@ -36,3 +34,16 @@ export const tidbReclaimPolicy = defineRule<TidbReclaimPolicyOptions, TidbCluste
     },
   }),
 });
+
+/** Those that the operator selects by the resource's name, and those that the resource labels otherwise. */
+function claimsOf(tidb: TidbResource, cluster: Cluster) {
+  const { name, namespace } = tidb.metadata;
+  return [...new Set([name, ...instancesOf(tidb)])].flatMap((instance) => {
+    // A namesake of the label has the last word on such claims.
+    const namesake = instance === name ? undefined : cluster.get<TidbResource>(kindOf(tidb), instance, namespace);
+    return cluster
+      .list('PersistentVolumeClaim', { namespace, labels: { [INSTANCE]: instance } })
+      .filter((claim) => tidbKindOf(claim) === kindOf(tidb) && !reclaims(tidb, claim))
+      .filter((claim) => !namesake || !enforces(namesake, claim));
+  });
+}

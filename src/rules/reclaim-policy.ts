@@ -8,7 +8,7 @@ import {
   type PolicyOptions,
   type Reporter,
 } from '../api.js';
-import { isTidbClaim, TIDB_CLUSTER, tidbClusterOf } from './tidb.js';
+import { TIDB_KINDS, tidbObjection } from './tidb.js';
 
 type Claim = DeepReadonly<PersistentVolumeClaim>;
 type Volume = DeepReadonly<PersistentVolume>;
@@ -31,14 +31,14 @@ export const reclaimPolicy = defineRule<ReclaimPolicyOptions, PersistentVolumeCl
     reads: [
       'PersistentVolume',
       { kind: 'PersistentVolumeClaim', sameNamespaces: true, optional: true },
-      { kind: TIDB_CLUSTER, sameNamespaces: true, optional: true },
+      ...TIDB_KINDS.map((kind) => ({ kind, sameNamespaces: true, optional: true })),
     ],
     correct(subject, cluster, context) {
       const isVolume = isKind(subject, 'PersistentVolume');
       const claim = isVolume ? cluster.claimOf(subject) : subject;
       const volume = isVolume ? subject : boundVolumeOf(subject, cluster, context);
       if (!volume) return;
-      const objection = claim && tidbObjection(claim, volume, policy, cluster);
+      const objection = claim && tidbObjection(claim, volume.spec.persistentVolumeReclaimPolicy, policy, cluster);
       if (objection) context.hold(objection, volume);
       context.edit<PersistentVolume>(volume).spec.persistentVolumeReclaimPolicy = policy;
     },
@@ -54,17 +54,4 @@ export function boundVolumeOf(claim: Claim, cluster: Cluster, context: Reporter)
   else if (!cluster.get('PersistentVolume', name)) context.report(`Its volume ${name} is not in the state.`, claim);
   else context.report(`Its volume ${name} belongs to another claim, and is left alone.`, claim);
   return undefined;
-}
-
-function tidbObjection(claim: Claim, volume: Volume, policy: string, cluster: Cluster): string | undefined {
-  if (!isTidbClaim(claim)) return undefined;
-  const tidb = tidbClusterOf(claim, cluster);
-  if (!tidb && cluster.knows(TIDB_CLUSTER)) return undefined;
-  // Where the TidbCluster was not exported, the volume itself shows what the operator wants.
-  const enforced = tidb ? (tidb.spec.pvReclaimPolicy ?? 'Retain') : volume.spec.persistentVolumeReclaimPolicy;
-  if (enforced === policy && isTidbClaim(claim, tidb)) return undefined;
-  const owner = tidb ? `TidbCluster ${tidb.metadata.name}` : 'its TidbCluster';
-  return isTidbClaim(claim, tidb)
-    ? `TiDB Operator would set it back. Set spec.pvReclaimPolicy of ${owner} to ${policy}; the tidbReclaimPolicy preset can.`
-    : `TiDB Operator is reclaiming it after a scale-in. Turn off spec.enablePVReclaim of ${owner} to keep such volumes.`;
 }

@@ -1,29 +1,74 @@
 import type { AnyObject, Cluster, CustomResource, DeepReadonly } from '../api.js';
 
-export const TIDB_CLUSTER = 'TidbCluster.pingcap.com';
-export type TidbCluster = CustomResource<{ pvReclaimPolicy?: string; enablePVReclaim?: boolean }>;
+/** Any resource of TiDB Operator v1 that has volumes. */
+export type TidbResource = CustomResource<{
+  pvReclaimPolicy?: string;
+  enablePVReclaim?: boolean;
+  persistent?: boolean;
+  shards?: number;
+}>;
+type Resource = DeepReadonly<TidbResource>;
 
-const INSTANCE = 'app.kubernetes.io/instance';
-const COMPONENTS = ['pd', 'tidb', 'tikv', 'tiflash', 'pump'];
+export const INSTANCE = 'app.kubernetes.io/instance';
 
-export function instanceSelectorOf({ metadata }: AnyObject): Record<string, string> {
-  return { [INSTANCE]: metadata.labels?.[INSTANCE] ?? metadata.name };
+/** The labels by which the operator selects the claims of each kind. Without `components`, any will do. */
+const CLAIMS: readonly { kind: string; name: string; components?: readonly string[] }[] = [
+  { kind: 'TidbCluster.pingcap.com', name: 'tidb-cluster', components: ['pd', 'tidb', 'tikv', 'tiflash', 'pump'] },
+  { kind: 'DMCluster.pingcap.com', name: 'dm-cluster' },
+  { kind: 'TidbMonitor.pingcap.com', name: 'tidb-cluster', components: ['monitor'] },
+  { kind: 'TidbNGMonitoring.pingcap.com', name: 'tidb-ng-monitoring' },
+  { kind: 'TidbDashboard.pingcap.com', name: 'tidb-dashboard' },
+];
+
+export const TIDB_KINDS = CLAIMS.map(({ kind }) => kind);
+
+/** The kind of resource that a claim with these labels belongs to. */
+export function tidbKindOf({ metadata: { labels = {} } }: AnyObject): string | undefined {
+  if (labels['app.kubernetes.io/managed-by'] !== 'tidb-operator') return undefined;
+  const [name, component = ''] = [labels['app.kubernetes.io/name'], labels['app.kubernetes.io/component']];
+  return CLAIMS.find((claims) => claims.name === name && (claims.components?.includes(component) ?? true))?.kind;
 }
 
-/** Whether TiDB Operator sets the reclaim policy of this claim's volume. */
-export function isTidbClaim({ metadata }: AnyObject, tidb?: DeepReadonly<TidbCluster>): boolean {
-  const { labels = {}, annotations = {} } = metadata;
+/** The values of the instance label on the claims that a resource makes. */
+export function instancesOf({ kind, metadata: { name, labels }, spec }: Resource): string[] {
+  if (kind === 'TidbCluster') return [labels?.[INSTANCE] ?? name];
+  const shards = kind === 'TidbMonitor' ? Math.max(spec.shards ?? 1, 1) : 1;
+  return Array.from({ length: shards }, (_, shard) => (shard === 0 ? name : `${name}-shard-${shard}`));
+}
+
+/** Whether the operator sets this claim's volume back. It goes by the resource's name, whatever label that hands down. */
+export function enforces({ kind, metadata, spec }: Resource, claim: AnyObject): boolean {
+  return metadata.name === claim.metadata.labels?.[INSTANCE] && (kind !== 'TidbMonitor' || spec.persistent === true);
+}
+
+/** Whether the operator is about to delete this claim, and sets its volume to Delete on purpose. */
+export function reclaims(resource: Resource, { metadata }: AnyObject): boolean {
   return (
-    labels['app.kubernetes.io/name'] === 'tidb-cluster' &&
-    labels['app.kubernetes.io/managed-by'] === 'tidb-operator' &&
-    COMPONENTS.includes(labels['app.kubernetes.io/component'] ?? '') &&
-    // The operator is about to delete these, and has set their volumes to Delete on purpose.
-    !(tidb?.spec.enablePVReclaim && annotations['tidb.pingcap.com/pvc-defer-deleting'])
+    instancesOf(resource).includes(metadata.labels?.[INSTANCE] ?? '') &&
+    Boolean(resource.spec.enablePVReclaim && metadata.annotations?.['tidb.pingcap.com/pvc-defer-deleting'])
   );
 }
 
-export function tidbClusterOf({ metadata }: AnyObject, cluster: Cluster): DeepReadonly<TidbCluster> | undefined {
-  return cluster
-    .list<TidbCluster>(TIDB_CLUSTER, { namespace: metadata.namespace })
-    .find((tidb) => instanceSelectorOf(tidb)[INSTANCE] === metadata.labels?.[INSTANCE]);
+/** Why TiDB Operator would not let the volume of a claim go from its present reclaim policy to the wanted one. */
+export function tidbObjection(claim: AnyObject, present: string | undefined, wanted: string, cluster: Cluster) {
+  const kind = tidbKindOf(claim);
+  if (!kind) return undefined;
+  const { namespace, labels = {} } = claim.metadata;
+  const setBack = (owner: string) =>
+    `TiDB Operator would set it back. Set spec.pvReclaimPolicy of ${owner} to ${wanted}; the tidbReclaimPolicy preset can.`;
+
+  if (!cluster.knows(kind)) {
+    // Version 2 adds this label to those of version 1. It has none of these kinds, and leaves volumes alone.
+    const isVersion2 = labels['pingcap.com/managed-by'] === 'tidb-operator';
+    // Where the resource was not exported, the volume itself shows what the operator wants.
+    return isVersion2 || present === wanted ? undefined : setBack(`its ${kind.split('.')[0]}`);
+  }
+  const resources = cluster.list<TidbResource>(kind, { namespace });
+  const reclaimer = resources.find((resource) => reclaims(resource, claim));
+  if (reclaimer) {
+    return `TiDB Operator is reclaiming it after a scale-in. Turn off spec.enablePVReclaim of ${reclaimer.kind} ${reclaimer.metadata.name} to keep such volumes.`;
+  }
+  const enforcer = resources.find((resource) => enforces(resource, claim));
+  if (!enforcer || (enforcer.spec.pvReclaimPolicy ?? 'Retain') === wanted) return undefined;
+  return setBack(`${enforcer.kind} ${enforcer.metadata.name}`);
 }

@@ -1,12 +1,14 @@
 import { PersistentVolumeReclaimPolicy } from 'cdk8s-plus-27';
 import { reclaimPolicy } from '../../src/index.js';
 import { boundClaim, database, testPolicy } from '../../src/testing/index.js';
-import { tidbClaim, tidbCluster } from '../support/operators.ts';
+import { TIDB_OTHERS, tidbClaim, tidbCluster, tidbResource } from '../support/operators.ts';
 import { edited } from '../support/sync.ts';
 
 const VOLUME = 'PersistentVolume/pv-default-data';
 const to = (policy) => ({ 'spec.persistentVolumeReclaimPolicy': policy });
 const [claim, volume] = boundClaim('data');
+const ofVersion2 = tidbClaim('data', 'basic', { labels: { 'pingcap.com/managed-by': 'tidb-operator' } });
+const ofRelease = { labels: { 'app.kubernetes.io/instance': 'release' } };
 
 testPolicy(reclaimPolicy({ name: 'retain', policy: PersistentVolumeReclaimPolicy.RETAIN }), [
   { name: 'corrects the volume behind a claim', state: [claim, volume], corrections: { [VOLUME]: to('Retain') } },
@@ -48,6 +50,65 @@ testPolicy(reclaimPolicy({ name: 'retain', policy: PersistentVolumeReclaimPolicy
     name: 'corrects a TiDB volume in the way that its operator would',
     state: [tidbCluster('basic'), tidbClaim('data', 'basic')],
     corrections: { [VOLUME]: to('Retain') },
+  },
+  {
+    name: 'retains a volume of TiDB Operator v2, which has no TidbCluster kind',
+    state: ofVersion2,
+    unlisted: ['TidbCluster.pingcap.com'],
+    corrections: { [VOLUME]: to('Retain') },
+  },
+  {
+    name: 'holds a volume of v2 that a TidbCluster of v1 still selects',
+    state: [tidbCluster('basic', { pvReclaimPolicy: 'Delete' }), ofVersion2],
+    held: { [VOLUME]: 'policy' },
+  },
+  ...TIDB_OTHERS.flatMap(({ kind, spec, ...labels }) => [
+    {
+      name: `holds a volume that a ${kind} would set back`,
+      state: [tidbResource(kind, 'basic', { ...spec, pvReclaimPolicy: 'Delete' }), tidbClaim('data', 'basic', labels)],
+      held: { [VOLUME]: 'policy' },
+    },
+    {
+      name: `holds a volume whose ${kind} was not exported`,
+      state: tidbClaim('data', 'basic', labels),
+      unlisted: [`${kind}.pingcap.com`],
+      held: { [VOLUME]: 'policy' },
+    },
+    {
+      name: `goes by the ${kind}, and not by the TidbCluster of its name`,
+      state: [
+        tidbResource(kind, 'basic', spec),
+        tidbCluster('basic', { pvReclaimPolicy: 'Delete' }),
+        tidbClaim('data', 'basic', labels),
+      ],
+      corrections: { [VOLUME]: to('Retain') },
+    },
+  ]),
+  {
+    name: 'retains what a TidbMonitor that is no longer persistent has left behind',
+    state: [
+      tidbResource('TidbMonitor', 'basic', { pvReclaimPolicy: 'Delete' }),
+      tidbClaim('data', 'basic', { component: 'monitor' }),
+    ],
+    corrections: { [VOLUME]: to('Retain') },
+  },
+  {
+    name: "holds by the TidbCluster's name, and not by its instance label",
+    state: [
+      tidbCluster('basic', { pvReclaimPolicy: 'Delete' }, ofRelease),
+      tidbClaim('data', 'basic'),
+      tidbClaim('labelled', 'release'),
+    ],
+    held: { [VOLUME]: 'policy' },
+    corrections: { 'PersistentVolume/pv-default-labelled': to('Retain') },
+  },
+  {
+    name: 'holds a volume that is being reclaimed, which does go by the instance label',
+    state: [
+      tidbCluster('basic', { enablePVReclaim: true }, ofRelease),
+      tidbClaim('data', 'release', { annotations: { 'tidb.pingcap.com/pvc-defer-deleting': '2026-02-01T00:00:00Z' } }),
+    ],
+    held: { [VOLUME]: 'policy' },
   },
 ]);
 

@@ -1,10 +1,11 @@
 import { tidbReclaimPolicy } from '../../src/index.js';
 import { testPolicy } from '../../src/testing/index.js';
-import { tidbClaim, tidbCluster } from '../support/operators.ts';
+import { TIDB_OTHERS, tidbClaim, tidbCluster, tidbResource } from '../support/operators.ts';
 
 const TIDB = 'TidbCluster.pingcap.com/default/basic';
 const VOLUME = 'PersistentVolume/pv-default-data';
 const retained = { [VOLUME]: { 'spec.persistentVolumeReclaimPolicy': 'Retain' } };
+const ofRelease = { labels: { 'app.kubernetes.io/instance': 'release' } };
 const deferred = tidbClaim('data', 'basic', {
   annotations: { 'tidb.pingcap.com/pvc-defer-deleting': '2026-02-01T00:00:00Z' },
 });
@@ -22,10 +23,24 @@ testPolicy(tidbReclaimPolicy({ name: 'follow' }), [
     corrections: retained,
   },
   {
-    name: "goes by the cluster's instance label",
+    name: "takes the claims with the cluster's name, and those with its instance label",
+    state: [tidbCluster('basic', {}, ofRelease), tidbClaim('data', 'release'), tidbClaim('named', 'basic')],
+    corrections: { ...retained, 'PersistentVolume/pv-default-named': retained[VOLUME] },
+  },
+  {
+    name: 'leaves a claim to the cluster that the operator selects it for',
     state: [
-      tidbCluster('basic', {}, { labels: { 'app.kubernetes.io/instance': 'release' } }),
+      tidbCluster('basic', {}, ofRelease),
+      tidbCluster('release', { pvReclaimPolicy: 'Delete' }),
       tidbClaim('data', 'release'),
+    ],
+  },
+  {
+    name: 'covers every shard of a TidbMonitor',
+    state: [
+      tidbResource('TidbMonitor', 'basic', { persistent: true, shards: 2 }),
+      tidbClaim('data', 'basic-shard-1', { component: 'monitor' }),
+      tidbClaim('other', 'basic-shard-2', { component: 'monitor' }),
     ],
     corrections: retained,
   },
@@ -56,6 +71,16 @@ testPolicy(tidbReclaimPolicy({ name: 'set', policy: 'Retain' }), [
     state: [tidbCluster('basic', { pvReclaimPolicy: 'Delete' }), tidbClaim('data', 'basic')],
     corrections: { ...retained, [TIDB]: { 'spec.pvReclaimPolicy': 'Retain' } },
   },
+  ...TIDB_OTHERS.map(({ kind, spec, ...labels }) => ({
+    name: `corrects a ${kind} and only its own volumes`,
+    state: [
+      tidbResource(kind, 'basic', { ...spec, pvReclaimPolicy: 'Delete' }),
+      tidbClaim('data', 'basic', labels),
+      tidbClaim('other', 'other', labels),
+      tidbClaim('tikv', 'basic'),
+    ],
+    corrections: { ...retained, [`${kind}.pingcap.com/default/basic`]: { 'spec.pvReclaimPolicy': 'Retain' } },
+  })),
   {
     name: 'starts no fight over the volumes while the TidbCluster is held',
     state: [
