@@ -25,7 +25,11 @@ export const mysqlAgentVersion = defineRule<MysqlAgentVersionOptions, StatefulSe
   description: "Sets the agent's version in the StatefulSets of Oracle's MySQL Operator.",
   kinds: ['StatefulSet'],
   options: {
-    version: { type: 'string', minLength: 1, description: "The agent's image tag." },
+    version: {
+      type: 'string',
+      minLength: 1,
+      description: "The agent's image tag, which has to be the operator's own version.",
+    },
     repository: { type: 'string', default: REPOSITORY, description: "The agent's image, without a tag." },
   },
   required: ['version'],
@@ -37,10 +41,19 @@ export const mysqlAgentVersion = defineRule<MysqlAgentVersionOptions, StatefulSe
   },
   behaviour: ({ version, repository = REPOSITORY }) => ({
     allowOwners: [OWNER],
-    correct(statefulSet, _cluster, context) {
+    reads: [{ kind: OWNER, sameNamespaces: true, optional: true }],
+    correct(statefulSet, cluster, context) {
       const owner = controllerOf(statefulSet);
       if (statefulSet.metadata.labels?.[CLUSTER_LABEL] === undefined || !owner || kindOf(owner) !== OWNER) {
         return context.skip('it does not belong to a MySQL Operator cluster');
+      }
+      // The operator puts its own version on the Cluster first, and then on the StatefulSet.
+      const enforced =
+        cluster.ownerOf(statefulSet)?.metadata.labels?.[VERSION_LABEL] ?? statefulSet.metadata.labels[VERSION_LABEL];
+      if (enforced && enforced !== version) {
+        context.hold(
+          `MySQL Operator ${enforced} would set the agent back to its own version, and restart the database again. Move the operator to ${version} instead.`,
+        );
       }
       const labels = { [VERSION_LABEL]: version };
       setImage(statefulSet, { container: 'mysql-agent', image: `${repository}:${version}`, labels }, context);

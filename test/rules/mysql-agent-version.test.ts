@@ -1,6 +1,6 @@
 import { mysqlAgentVersion } from '../../src/index.js';
 import { testPolicy } from '../../src/testing/index.js';
-import { kubeblocks, mysqlStatefulSet } from '../support/operators.ts';
+import { kubeblocks, mysqlCluster, mysqlStatefulSet } from '../support/operators.ts';
 
 const MYSQL = 'StatefulSet/default/mysql';
 const corrected = (image) => ({
@@ -9,12 +9,32 @@ const corrected = (image) => ({
     'spec.template.spec.containers[mysql-agent].image': image,
   },
 });
+const labelled = (version) =>
+  mysqlStatefulSet({
+    labels: { 'v1alpha1.mysql.oracle.com/cluster': 'mysql', 'v1alpha1.mysql.oracle.com/version': version },
+  });
 
 testPolicy(mysqlAgentVersion({ name: 'agent', version: '0.3.0' }), [
   {
     name: 'sets the image and the label',
     state: [mysqlStatefulSet()],
     corrections: corrected('iad.ocir.io/oracle/mysql-agent:0.3.0'),
+  },
+  {
+    name: "brings a StatefulSet that lags to the operator's own version",
+    state: [mysqlCluster('0.3.0'), labelled('0.2.0')],
+    corrections: corrected('iad.ocir.io/oracle/mysql-agent:0.3.0'),
+  },
+  ...['0.2.0', '0.4.0'].map((version) => ({
+    name: `holds what operator ${version} would roll back`,
+    state: [mysqlCluster(version), labelled('0.3.0')],
+    held: { [MYSQL]: 'policy' },
+  })),
+  {
+    name: "goes by the StatefulSet's label where the Cluster was not exported",
+    state: [labelled('0.2.0')],
+    unlisted: ['Cluster.mysql.oracle.com'],
+    held: { [MYSQL]: 'policy' },
   },
   {
     name: 'reports a missing container instead of claiming the version',
