@@ -1,35 +1,27 @@
 import {
-  type AnyObject,
   annotate,
-  type Cluster,
   type ConfigMap,
-  type CustomResource,
-  configReferencesOf,
   defineRule,
   digest,
   digestsOf,
   type KubeObject,
+  kindOf,
   type PolicyOptions,
   podTemplateOf,
 } from '../api.js';
-
-type Named = { name: string };
-type KbCluster = CustomResource<{
-  clusterDefinitionRef?: string;
-  clusterVersionRef?: string;
-  componentSpecs?: (Named & { componentDefRef?: string })[];
-}>;
-type Definition = CustomResource<{ componentDefs?: (Named & { workloadType?: string; configSpecs?: Named[] })[] }>;
-type Version = CustomResource<{ componentVersions?: { componentDefRef?: string; configSpecs?: Named[] }[] }>;
-
-const CLUSTER = 'Cluster.apps.kubeblocks.io';
-const DEFINITION = 'ClusterDefinition.apps.kubeblocks.io';
-const VERSION = 'ClusterVersion.apps.kubeblocks.io';
-const STATE_MACHINE = 'ReplicatedStateMachine.workloads.kubeblocks.io';
-const INSTANCE_SET = 'InstanceSet.workloads.kubeblocks.io';
-const INSTANCE = 'app.kubernetes.io/instance';
-const COMPONENT = 'apps.kubeblocks.io/component-name';
-const SHARED_LABELS = ['app.kubernetes.io/name', INSTANCE, COMPONENT];
+import { hashOf, isReconfigured } from './kubeblocks-reconfigure.js';
+import {
+  CLUSTER,
+  COMPONENT,
+  type Config,
+  INSTANCE,
+  INSTANCE_SET,
+  type KbCluster,
+  READS,
+  STATE_MACHINE,
+  usersIn,
+  workloadsOf,
+} from './kubeblocks-workloads.js';
 
 export const kubeblocksConfigRollout = defineRule<PolicyOptions, ConfigMap>({
   name: 'kubeblocksConfigRollout',
@@ -38,29 +30,22 @@ export const kubeblocksConfigRollout = defineRule<PolicyOptions, ConfigMap>({
   options: {},
   behaviour: () => ({
     allowOwners: [CLUSTER, 'Component.apps.kubeblocks.io', STATE_MACHINE],
-    reads: [
-      { kind: CLUSTER, sameNamespaces: true },
-      ...[DEFINITION, VERSION, STATE_MACHINE, INSTANCE_SET, 'StatefulSet', 'Deployment'].map((kind) => ({
-        kind,
-        sameNamespaces: true,
-        optional: true,
-      })),
-    ],
+    reads: READS,
     correct(configMap, cluster, context) {
-      const { name, labels = {}, annotations = {} } = configMap.metadata;
-      const spec = labels['config.kubeblocks.io/config-spec'];
-      if (!spec || !SHARED_LABELS.every((key) => labels[key]))
-        return context.skip('it is not a KubeBlocks configuration');
+      const { name, namespace, labels = {}, annotations = {} } = configMap.metadata;
+      const { 'config.kubeblocks.io/config-spec': spec, [INSTANCE]: instance, [COMPONENT]: component } = labels;
+      if (!spec || !instance || !component) return context.skip('it is not a KubeBlocks configuration');
       if (annotations['config.kubeblocks.io/disable-reconfigure'] === 'true') return context.skip('it opts out');
 
-      const component = componentOf(configMap, spec, cluster);
-      if (typeof component === 'string') return context.report(component);
-      const workloads = workloadsOf(configMap, spec, component.workloadType, cluster);
+      const owner = cluster.get<KbCluster>(CLUSTER, instance, namespace);
+      if (!owner) return context.report(`Its Cluster ${instance} is not in the state.`);
+      const config = { name, owner, component, spec };
+      const workloads = workloadsOf(config, cluster);
       if (workloads.length === 0) return context.report('No workload in the state uses it.');
 
       for (const workload of workloads) {
         if (typeof workload === 'string') context.report(workload);
-        else if (roll(context.edit<KubeObject>(workload), spec, configMap)) {
+        else if (roll(context.edit<KubeObject>(workload), configMap, config)) {
           context.note(`ConfigMap ${name} changed; it is used by ${usersIn(workload, name).join(', ')}.`, workload);
         }
       }
@@ -68,73 +53,28 @@ export const kubeblocksConfigRollout = defineRule<PolicyOptions, ConfigMap>({
   }),
 });
 
-/** The component's definition, or the link to it that is missing. */
-function componentOf({ metadata: { namespace, labels = {} } }: AnyObject, spec: string, cluster: Cluster) {
-  const owner = cluster.get<KbCluster>(CLUSTER, labels[INSTANCE] ?? '', namespace)?.spec;
-  if (!owner) return `Its Cluster ${labels[INSTANCE]} is not in the state.`;
-  const definition = cluster.get<Definition>(DEFINITION, owner.clusterDefinitionRef ?? '');
-  if (!definition) return `Its ClusterDefinition ${owner.clusterDefinitionRef} is not in the state.`;
-  const version = cluster.get<Version>(VERSION, owner.clusterVersionRef ?? '');
-  if (owner.clusterVersionRef && !version) return `Its ClusterVersion ${owner.clusterVersionRef} is not in the state.`;
-
-  const reference = owner.componentSpecs?.find(({ name }) => name === labels[COMPONENT])?.componentDefRef;
-  if (!reference) return `Cluster ${labels[INSTANCE]} has no component ${labels[COMPONENT]}.`;
-  const component = definition.spec.componentDefs?.find(({ name }) => name === reference);
-  if (!component) return `ClusterDefinition ${definition.metadata.name} has no component definition ${reference}.`;
-  const override = version?.spec.componentVersions?.find(({ componentDefRef }) => componentDefRef === reference);
-  const isKnown = [override, component].some((source) => source?.configSpecs?.some(({ name }) => name === spec));
-  return isKnown ? component : `Component definition ${reference} has no config spec ${spec}.`;
-}
-
-/** Each workload to roll, or the reason that one cannot be found. */
-function workloadsOf(
-  { metadata }: AnyObject,
-  spec: string,
-  type: string | undefined,
-  cluster: Cluster,
-): (AnyObject | string)[] {
-  const { name, namespace } = metadata;
-  const labels = Object.fromEntries(SHARED_LABELS.map((key) => [key, metadata.labels?.[key] ?? '']));
-  const matching = (kind: string) =>
-    cluster
-      .list(kind, { namespace, labels })
-      .filter((workload) => workload.metadata.annotations?.[`config.kubeblocks.io/tpl-${spec}`] === name)
-      .filter((workload) => usersIn(workload, name).length > 0);
-
-  const standIns = matching(STATE_MACHINE).map(
-    ({ metadata: machine }) =>
-      cluster.get('StatefulSet', machine.name, namespace) ?? `StatefulSet ${machine.name} is not in the state.`,
-  );
-  const found = [...matching(INSTANCE_SET), ...standIns];
-  return found.length > 0 ? found : matching(type === 'Stateless' ? 'Deployment' : 'StatefulSet');
-}
-
-function usersIn(workload: AnyObject, configMap: string): string[] {
-  const uses = configReferencesOf(workload).filter(({ kind, name }) => kind === 'ConfigMap' && name === configMap);
-  // That sidecar mounts every configuration in order to reload it, and never needs a restart.
-  return [...new Set(uses.map(({ container }) => container))].filter((container) => container !== 'config-manager');
-}
-
-function roll(workload: KubeObject, spec: string, configMap: ConfigMap): boolean {
+/** Tells whether the workload restarts. */
+function roll(workload: KubeObject, configMap: ConfigMap, { spec, owner }: Config): boolean {
   const [restart, baseline] = [`config.kubeblocks.io/restart-${spec}`, `baseline.trueup/${spec}`];
   const [template, digests] = [podTemplateOf(workload), digestsOf(configMap)];
   if (!template || !digests) return false;
-  if (digests.fnv32 === undefined) {
+  const hash = hashOf(configMap);
+  if (!hash) {
     // KubeBlocks' hash has no key, so a guess at the ConfigMap's credential could be tested on it.
-    const [before, now] = [
-      workload.metadata.annotations?.[baseline],
-      `${digests.hashKeyId}-${digest(digests.keys, 16)}`,
-    ];
-    const hasChanged = before !== now && Boolean(before?.startsWith(`${digests.hashKeyId}-`));
+    const before = workload.metadata.annotations?.[baseline];
+    const now = `${digests.hashKeyId}-${digest(digests.keys, 16)}`;
     annotate(workload, baseline, now);
-    if (hasChanged) annotate(template, `restart.trueup/${spec}`, now);
-    return hasChanged;
+    const hasChanged = before !== now && before?.startsWith(`${digests.hashKeyId}-`);
+    if (!hasChanged || isReconfigured(configMap, owner)) return false;
+    // An InstanceSet copies an annotation to its running pods, unless it starts like KubeBlocks' own.
+    const prefix = kindOf(workload) === INSTANCE_SET ? 'config.kubeblocks.io/restart.trueup-' : 'restart.trueup/';
+    annotate(template, `${prefix}${spec}`, now);
+    return true;
   }
-  // KubeBlocks' own value, so that the two never disagree.
-  const hash = [...String(digests.fnv32)].map((digit) => '456789bcdf'[Number(digit)]).join('');
   const running = template.metadata?.annotations?.[restart] ?? workload.metadata.annotations?.[baseline];
-  if (running === hash) return false;
   if (running === undefined) annotate(workload, baseline, hash);
-  else annotate(template, restart, hash);
-  return running !== undefined;
+  if (running === undefined || running === hash || isReconfigured(configMap, owner)) return false;
+  // KubeBlocks' own value, so that the two never disagree.
+  annotate(template, restart, hash);
+  return true;
 }

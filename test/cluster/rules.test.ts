@@ -1,10 +1,12 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
+import { resource } from '../../src/testing/index.js';
 import { exampleUnder } from '../support/docs.ts';
 import {
   arango,
   kubeblocks,
+  kubeblocksComponent,
   MYSQL_CLUSTER,
   mounting,
   mysqlStatefulSet,
@@ -24,6 +26,8 @@ beforeAll(async () => {
     'TidbCluster.pingcap.com/v1alpha1',
     'Cluster.mysql.oracle.com/v1alpha1',
     'Cluster.apps.kubeblocks.io/v1alpha1',
+    'Component.apps.kubeblocks.io/v1alpha1',
+    'InstanceSet.workloads.kubeblocks.io/v1alpha1',
     'ArangoDeployment.database.arangodb.com/v1',
     'ArangoMember.database.arangodb.com/v1',
   ]);
@@ -99,6 +103,23 @@ it('kubeblocksConfigRollout records a baseline, and then rolls with the hash of 
   expect(cluster.get('statefulset', 'ledger-main', 'kubeblocks').spec.template.metadata.annotations).toEqual({
     'config.kubeblocks.io/restart-tuning': '58c7f7c8b5',
   });
+});
+
+it('kubeblocksConfigRollout rolls an InstanceSet, but not for what KubeBlocks has reloaded', async () => {
+  const project = await lab.project('instances');
+  const { cluster: owner, config, workload } = kubeblocksComponent('0.9', { data: { abdc: 'old' } });
+  const component = resource(owner.apiVersion, 'Component', 'ledger-main', {});
+  createAll('instances', owner, component, config, workload);
+  const restarts = () => cluster.get('instanceset', 'ledger-main', 'instances').spec.template.metadata.annotations;
+  await deliverAndSettle(project.policies({ name: 'kubeblocks', rule: 'kubeblocksConfigRollout' }));
+
+  const labels = { 'config.kubeblocks.io/config-hash': '58c7f7c8b5' };
+  cluster.patch('configmap', 'ledger-tuning', 'instances', { metadata: { labels }, data: { abdc: 'bcde' } });
+  await project.succeed('synth', '--check', '--live');
+
+  cluster.patch('configmap', 'ledger-tuning', 'instances', { data: { abdc: 'ignored by the operator' } });
+  await deliverAndSettle(project);
+  expect(Object.keys(restarts())).toEqual(['config.kubeblocks.io/restart-tuning']);
 });
 
 it('arangoTolerations corrects a running pod and its ArangoDeployment', async () => {

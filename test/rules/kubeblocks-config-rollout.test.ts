@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { kubeblocksConfigRollout } from '../../src/index.js';
 import { resource, testPolicy, tryPolicies } from '../../src/testing/index.js';
-import { KUBEBLOCKS_LABELS, kubeblocks, mounting } from '../support/operators.ts';
+import { KUBEBLOCKS_LABELS, kubeblocks, kubeblocksComponent, mounting } from '../support/operators.ts';
 import { edited } from '../support/sync.ts';
 
 const WORKLOAD = 'StatefulSet/default/ledger-main';
@@ -123,3 +123,81 @@ testPolicy(kubeblocksConfigRollout({ name: 'kubeblocks' }), [
     findings: { [CONFIG]: finding },
   })),
 ]);
+
+const INSTANCE_SET = 'InstanceSet.workloads.kubeblocks.io/default/ledger-main';
+const HASH = 'config.kubeblocks.io/config-hash';
+const component = (release, options) => Object.values(kubeblocksComponent(release, { baseline: 'old', ...options }));
+const outcome = (result) => ({
+  'config.kubeblocks.io/configuration-revision': '4',
+  'config.kubeblocks.io/revision-reconcile-phase-4': JSON.stringify(result),
+});
+
+testPolicy(kubeblocksConfigRollout({ name: 'component-definitions' }), [
+  ...[
+    ['0.9', undefined],
+    [
+      '0.9',
+      { clusterDefinitionRef: 'pg', componentSpecs: [{ name: 'main', componentDefRef: 'a', componentDef: 'b' }] },
+    ],
+    ['0.9', { clusterDefinitionRef: 'pg', topology: 'replication' }],
+    ['0.9', { clusterDefinitionRef: 'pg', shardingSpecs: [{ name: 'shard' }] }],
+    ['1.0', undefined],
+    ['1.0', { clusterDef: 'pg', topology: 'replication' }],
+  ].map(([release, spec]) => ({
+    name: `follows ${release} with ${Object.keys(spec ?? { componentDef: true }).join(' and ')}`,
+    state: component(release, { spec }),
+    corrections: { [INSTANCE_SET]: rolled },
+  })),
+  ...['0.9', '1.0'].flatMap((release) => [
+    {
+      name: `${release}: first records a baseline`,
+      state: component(release, { baseline: undefined, labels: { [HASH]: '58c7f7c8b5' } }),
+      corrections: { [INSTANCE_SET]: { 'metadata.annotations["baseline.trueup/tuning"]': '58c7f7c8b5' } },
+    },
+    {
+      name: `${release}: does not restart for what KubeBlocks has reloaded`,
+      state: component(release, { labels: { [HASH]: '58c7f7c8b5' } }),
+    },
+  ]),
+  ...['Upgrading', 'FailedAndRetry'].map((phase) => ({
+    name: `does not restart during a reload that is ${phase}`,
+    state: component('0.9', { labels: { [HASH]: 'old' }, annotations: outcome({ phase }) }),
+  })),
+  {
+    name: 'restarts for a change after the last reload',
+    state: component('0.9', {
+      labels: { [HASH]: 'old' },
+      annotations: outcome({ phase: 'Finished', policy: 'autoReload' }),
+    }),
+    corrections: { [INSTANCE_SET]: rolled },
+  },
+  {
+    name: 'restarts for a ConfigMap that was made anew',
+    state: component('1.0', {
+      labels: { [HASH]: '58c7f7c8b5' },
+      annotations: outcome({ phase: 'Finished', message: 'phase: created' }),
+    }),
+    corrections: { [INSTANCE_SET]: rolled },
+  },
+]);
+
+const BASELINE = 'metadata.annotations["baseline.trueup/tuning"]';
+const KEYED_RESTART = 'spec.template.metadata.annotations["config.kubeblocks.io/restart.trueup-tuning"]';
+
+it.each([
+  ['0.9', { [HASH]: 'any' }, [BASELINE, KEYED_RESTART]],
+  ['0.9', { [HASH]: 'any', 'config.kubeblocks.io/config-constraints-name': 'pg' }, [BASELINE]],
+  ['1.0', { [HASH]: 'any' }, [BASELINE]],
+  ['1.0', {}, [BASELINE, KEYED_RESTART]],
+])(
+  'with a credential, restarts an InstanceSet only if KubeBlocks %s ignores a ConfigMap with %j',
+  (release, labels, paths) => {
+    const fieldsFor = (password, baseline) =>
+      tryPolicies(
+        kubeblocksConfigRollout({ name: 'kubeblocks' }),
+        component(release, { data: { password }, labels, baseline }),
+      ).plan.changes[0].fields;
+    const [{ to: baseline }] = fieldsFor('hunter2');
+    expect(fieldsFor('other', baseline).map(({ path }) => path)).toEqual(paths);
+  },
+);
