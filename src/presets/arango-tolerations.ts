@@ -14,25 +14,20 @@ import {
   tolerationsSchema,
   toTolerations,
 } from '../rules/toleration-options.js';
+import { type ArangoDeployment, groupsOf, stripsAnnotations } from './arango-deployment.js';
 
 export interface ArangoTolerationsOptions extends PolicyOptions {
   /** Added to the pods, and to their ArangoDeployment, which is what lasts. */
   readonly add?: readonly TolerationOption[];
 }
 
-type Group = { tolerations?: Toleration[] };
-type GroupName = 'single' | 'agents' | 'dbservers' | 'coordinators' | 'gateways';
-type ArangoDeployment = CustomResource<Partial<Record<GroupName, Group>> & { mode?: string }>;
-type ArangoMember = CustomResource<{ id?: string; template?: { podSpec?: { spec?: Group } } }>;
+type ArangoMember = CustomResource<{ id?: string; template?: { podSpec?: { spec?: { tolerations?: Toleration[] } } } }>;
 
 const DEPLOYMENT = 'ArangoDeployment.database.arangodb.com';
 const MEMBER = 'ArangoMember.database.arangodb.com';
 const DEPLOYMENT_LABEL = 'arango_deployment';
-const GROUPS_OF_MODE: Record<string, GroupName[]> = {
-  Single: ['single'],
-  ActiveFailover: ['single', 'agents'],
-  Cluster: ['agents', 'dbservers', 'coordinators'],
-};
+const STRIPPED =
+  "The operator would strip trueup's annotations from the pod. It updates running pods itself when the tolerations in their ArangoDeployment change. To correct the pod from Git, set annotationsMode: append there.";
 
 export const arangoTolerations = defineRule<ArangoTolerationsOptions, Pod | ArangoDeployment>({
   name: 'arangoTolerations',
@@ -46,6 +41,7 @@ export const arangoTolerations = defineRule<ArangoTolerationsOptions, Pod | Aran
     allowOwners: [DEPLOYMENT, MEMBER],
     reads: [
       { kind: MEMBER, sameNamespaces: true },
+      { kind: DEPLOYMENT, sameNamespaces: true, optional: true },
       { kind: 'Node', optional: true },
     ],
     correct(subject, cluster, context) {
@@ -60,6 +56,8 @@ export const arangoTolerations = defineRule<ArangoTolerationsOptions, Pod | Aran
       if (!member) return context.report(`Its ArangoMember, with id ${id}, is not in the state.`);
       const template = member.spec.template?.podSpec?.spec;
       if (!template) return context.report('It has no pod template yet, so its pod is left alone.', member);
+      const owner = cluster.get<ArangoDeployment>(DEPLOYMENT, deployment, namespace);
+      if (owner && stripsAnnotations(owner, labels.role)) context.hold(STRIPPED);
       const pod = (subject as Pod).spec;
       pod.tolerations = mergeTolerations(pod.tolerations, mergeTolerations(template.tolerations, add ?? []));
     },
@@ -72,9 +70,9 @@ function belongsTo({ metadata }: AnyObject, deployment: string): boolean {
   return named ? named === deployment : metadata.name.startsWith(`${deployment}-`);
 }
 
-function addToGroups({ spec }: ArangoDeployment, add: readonly Toleration[]): void {
-  const groups = GROUPS_OF_MODE[spec.mode ?? 'Cluster'] ?? [];
-  for (const group of spec.gateways ? [...groups, 'gateways' as const] : groups) {
+function addToGroups(deployment: ArangoDeployment, add: readonly Toleration[]): void {
+  const { spec } = deployment;
+  for (const group of groupsOf(deployment)) {
     spec[group] ??= {};
     spec[group].tolerations = mergeTolerations(spec[group].tolerations, add);
   }
