@@ -86,6 +86,8 @@ describe('the docs', () => {
     configMap('settings', {}, { namespace: 'shop' }),
     resource('v1', 'Namespace', 'shop', {}, { namespace: '', labels: { cache: 'wanted' } }),
     resource('v1', 'Service', 'orders', { spec: {} }),
+    resource('policy/v1', 'PodDisruptionBudget', 'other', { spec: { selector: { matchLabels: { app: 'other' } } } }),
+    resource('storage.k8s.io/v1', 'StorageClass', 'standard', { allowVolumeExpansion: true }, { namespace: '' }),
     [
       tidbCluster('basic'),
       tidbClaim('data', 'basic'),
@@ -95,7 +97,9 @@ describe('the docs', () => {
   ];
 
   it.each(CATALOG.map(({ ruleName }) => ruleName))('have an example of %s', (name) => {
-    expect(exampleUnder('docs/rules.md', name)).toContain(`rule: ${name}\n`);
+    expect(
+      exampleUnder(/^(tidb|mysql|kubeblocks|arango)/.test(name) ? 'docs/presets.md' : 'docs/rules.md', name),
+    ).toContain(`rule: ${name}\n`);
   });
 
   it.each([...blocksWith('yaml', /^- name: /m), ...blocksWith('ts', /export default/)])(

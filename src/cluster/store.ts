@@ -92,6 +92,21 @@ export class Store {
     return this.get(kindOf(ref), ref.name, ref.namespace);
   }
 
+  /**
+   * As `find`, but it tells an object that is gone from one that a snapshot leaves out.
+   * @throws NotInSnapshot
+   */
+  lookUp(ref: ObjectRef): AnyObject | undefined {
+    const object = this.find(ref);
+    this.omissions?.onLookup({
+      kind: kindOf(ref),
+      query: `${ref.namespace ?? '*'}: get ${ref.name}`,
+      found: object ? [object] : [],
+      isSingle: true,
+    });
+    return object;
+  }
+
   workloadOf(pod: AnyObject): AnyObject | undefined {
     const workload = workloadRefOf(pod);
     return workload && this.find(workload);

@@ -103,6 +103,7 @@ export class CorrectionVisit implements Visit {
   }
 
   private find(object: AnyObject): AnyObject {
+    this.lookout.ask(() => this.store.lookUp(refOf(object)));
     const live = this.store.find(refOf(object));
     if (!live) throw new Error(`it edits ${idOf(object)}, which is not in the state; use ensure to create objects`);
     return live;

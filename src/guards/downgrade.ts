@@ -12,8 +12,12 @@ export function downgrade(
   { written = [], mayDowngrade = [], isUnderway }: Update,
 ): string | undefined {
   if (path.at(-1) !== 'image' || !isOlder(String(to), String(from))) return undefined;
-  const ours = written.find((field) => field.policies.length > 0 && equal(field.path, path))?.value;
-  const isAgreed = ours === from || (isOlder(String(ours), String(from)) && isUnderway?.(path));
+  const isAgreed = written.some(
+    ({ value, ...field }) =>
+      field.policies.length > 0 &&
+      equal(field.path, path) &&
+      (value === from || (isOlder(String(value), String(from)) && isUnderway?.(path))),
+  );
   if (isAgreed || policies.some((policy) => mayDowngrade.includes(policy))) return undefined;
   return `Someone else has moved ${formatPath(path)} to a newer version. Update the policy or, if you mean to go back, add allowDowngrade: true to it.`;
 }

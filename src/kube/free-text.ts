@@ -11,7 +11,9 @@ import { BUILT_IN_KINDS, kindOf } from './kinds.js';
  * How the values under a key are judged. In `typed` each goes by its key, `body` is a custom resource's own, and
  * `annotations` are free text apart from those of GitOps.
  */
-export type Zone = 'structure' | 'typed' | 'free' | 'body' | 'annotations' | 'resource' | 'spec' | 'status';
+export type Zone = 'structure' | 'typed' | 'free' | 'body' | 'annotations' | 'resource' | 'spec' | 'status' | PodZone;
+/** In a custom resource's pod template, which may have fields of its own. */
+type PodZone = 'template' | 'podSpec' | 'container';
 
 const STRUCTURAL_SECTIONS = new Set(
   `labels selector nodeSelector ownerReferences finalizers managedFields tolerations taints affinity nodeAffinity
@@ -24,7 +26,7 @@ const FREE_SECTIONS = new Set(
   'data binaryData stringData value args command mountOptions volumeAttributes options parameters'.split(' '),
 );
 const STRUCTURAL_TEXT =
-  /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|volumeHandle|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
+  /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
 const GITOPS_ANNOTATION =
   /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$)/;
 /** What a custom resource has in common with a workload, if it stands for one. */
@@ -55,9 +57,19 @@ export function zoneUnder(zone: Zone, key: string, value: unknown): Zone {
     case 'status': {
       const isPodTemplate =
         key === 'template' && isObject(value) && isObject(value.spec) && Array.isArray(value.spec.containers);
-      if (isPodTemplate) return 'typed';
+      if (isPodTemplate) return 'template';
       return LIKE_A_WORKLOAD[zone].test(key) ? zoneUnder('typed', key, value) : 'body';
     }
+    case 'template':
+      return key === 'spec' ? 'podSpec' : key === 'metadata' ? 'typed' : 'body';
+    case 'podSpec':
+      return /^(containers|initContainers)$/.test(key)
+        ? 'container'
+        : /^(tolerations|nodeSelector|affinity)$/.test(key)
+          ? 'structure'
+          : 'body';
+    case 'container':
+      return /^(name|image|resources)$/.test(key) ? 'structure' : 'body';
     default:
       return zone;
   }
@@ -73,7 +85,10 @@ export function isFreeText(zone: Zone, value: unknown): boolean {
 export function withoutFreeText(value: unknown, zone: Zone): unknown {
   if (isObject(value))
     return Object.fromEntries(
-      Object.entries(value).map(([key, inner]) => [key, withoutFreeText(inner, zoneUnder(zone, key, inner))]),
+      Object.entries(value).map(([key, inner]) => [
+        key,
+        withoutFreeText(inner, key === LAST_APPLIED ? 'free' : zoneUnder(zone, key, inner)),
+      ]),
     );
   if (isFreeText(zone, value)) return REDACTED;
   return Array.isArray(value) ? value.map((item) => withoutFreeText(item, zone)) : value;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isObject } from '../base/json.js';
 
 const START = '<left out by trueup';
@@ -5,9 +6,9 @@ const START = '<left out by trueup';
 /** Stands in a snapshot for a value that nothing has read. */
 export const LEFT_OUT = `${START}>`;
 
-/** While a snapshot is being made, a mark has a number, by which its value is found. */
-export function numberedMark(index: number): string {
-  return `${START} ${index}>`;
+/** While a snapshot is being made, each mark is one of a kind, so that its value can be found. */
+export function uniqueMark(): string {
+  return `${START} ${randomUUID()}>`;
 }
 
 type Mark = `${typeof START}${string}`;

@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from '../base/json.js';
 import { annotationOf, isBookkeeping, MEMORY } from './annotations.js';
 import { type FieldPath, formatPath, getField, overlaps } from './field-path.js';
 import type { AnyObject } from './identity.js';
+import { BUILT_IN_KINDS, kindOf } from './kinds.js';
 
 /** An entry of `metadata.managedFields`. */
 export interface Manager {
@@ -48,7 +49,12 @@ export function otherManagersOf(object: AnyObject): Manager[] | undefined {
     if (manager === KUBECTL_APPLY) return [{ manager, operation }];
     if (subresource || !(isController({ manager }) || isOperator({ manager }))) return [];
     const leaves = leavesOf(fieldsV1).filter(isController(entry) ? notOursIn(object) : ([top]) => top !== 'f:status');
-    return leaves.length > 0 ? [{ manager, operation, fieldsV1: treeOf(leaves) }] : [];
+    if (leaves.length > 0)
+      return [{ manager, operation, fieldsV1: treeOf(leaves.map((leaf) => withoutValues(leaf, object))) }];
+    // Without our annotations, only this tells that a manifest of ours has been applied.
+    return isController(entry) && operation === 'Apply' && !annotationOf(object, MEMORY.revision)
+      ? [{ manager, operation }]
+      : [];
   });
   return others.length > 0 ? others : undefined;
 }
@@ -68,6 +74,14 @@ function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
     const isKey = typeof path.at(-2) === 'object' && String(path.at(-1)) in (path.at(-2) as object);
     return !isKey && !named.some((ours) => name === ours || name.startsWith(`${ours}.`) || name.startsWith(`${ours}[`));
   };
+}
+
+/** The entries of a set, and the keys of a custom resource's lists, are free text. The list stands for them. */
+function withoutValues(leaf: string[], object: AnyObject): string[] {
+  const index = leaf.findIndex(
+    (key) => !/^(f:|\*$)/.test(key) && !(key.startsWith('k:') && BUILT_IN_KINDS.has(kindOf(object))),
+  );
+  return index < 0 ? leaf : leaf.slice(0, index);
 }
 
 function leavesOf(fields: unknown): string[][] {

@@ -2,7 +2,8 @@ import { type DeepReadonly, equal, isObject, type JsonObject } from '../base/jso
 import { DIGESTS, FNV32, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
 import { isCredentialName, isReferenceName } from './credential-names.js';
 import { containsCredential, isCredentialArgument, isLiteral, isSpeltOut } from './credentials.js';
-import { digestAnnotations, type HashKeys, isRedacted } from './digests.js';
+import { applyDifferences } from './diff.js';
+import { digestAnnotations, type HashKeys, isRedacted, KEY_CONFIG_MAP } from './digests.js';
 import { withField } from './field-path.js';
 import { withoutFreeText, zoneOf } from './free-text.js';
 import { type AnyObject, isKind } from './identity.js';
@@ -37,11 +38,20 @@ export function redact<T extends AnyObject>(object: T, publicTexts = NONE): T {
 export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKeys, publicTexts = NONE): T {
   const safe = redact(object, publicTexts);
   if (!isKind(object, 'Secret') && !isKind(object, 'ConfigMap')) return safe;
-  const annotations = digestAnnotations(object, isRedacted(safe as never), keysOf());
-  return Object.entries(annotations).reduce(
-    (result, [key, value]) => withField(result, ['metadata', 'annotations', key], value),
-    safe,
-  );
+  const hasCredential = isRedacted(safe as never);
+  const { name, labels = {} } = object.metadata;
+  const hidden = [
+    // An operator may label it with a hash of its data, which has no key.
+    ...Object.keys(hasCredential ? labels : {})
+      .filter((key) => /hash|checksum/i.test(key))
+      .map((key) => ({ path: ['metadata', 'labels', key], to: REDACTED })),
+    ...(name === KEY_CONFIG_MAP ? [{ path: ['metadata', 'uid'], to: undefined }] : []),
+  ];
+  const digests = Object.entries(digestAnnotations(object, hasCredential, keysOf())).map(([key, to]) => ({
+    path: ['metadata', 'annotations', key],
+    to,
+  }));
+  return applyDifferences(safe, [...hidden, ...digests]);
 }
 
 export function hasRedaction(value: unknown): boolean {
@@ -103,7 +113,12 @@ function scrubMap(map: JsonObject, parent: string, publicTexts: PublicTexts): Js
   let result = map;
   for (const key in map) {
     const value = map[key];
-    if (!isFreeForm && (typeof value === 'string' ? PUBLIC_TEXTS : PUBLIC_SECTIONS).has(key)) continue;
+    // Some drivers put a login in a volume's handle.
+    const isPublic =
+      typeof value === 'string'
+        ? PUBLIC_TEXTS.has(key) && !(key === 'volumeHandle' && value.includes('@'))
+        : PUBLIC_SECTIONS.has(key);
+    if (!isFreeForm && isPublic) continue;
     const scrubbed = scrub(value, nameOfValue(map, key, parent), publicTexts);
     if (scrubbed !== value) result = { ...result, [key]: scrubbed };
   }

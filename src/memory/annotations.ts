@@ -4,11 +4,12 @@ import { fieldsOf } from '../kube/diff.js';
 import { type FieldPath, formatPath } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import { parsePattern, placesOf, readPlace } from '../kube/path-pattern.js';
+import { parsePattern, placesOf } from '../kube/path-pattern.js';
 import { schemaOfKind } from '../kube/schema.js';
 import { type Memory, ROUTES, type WrittenField } from './memory.js';
 
 const CARRIED = '-';
+const TAKEN_AWAY = '!';
 
 /** One line for each field: its policies, then its path. The values are those of the object that bears them. */
 export function toAnnotations({ object, route, revision, fields, reviewed }: Memory): Record<string, string> {
@@ -18,7 +19,10 @@ export function toAnnotations({ object, route, revision, fields, reviewed }: Mem
     [MEMORY.route]: route,
     [MEMORY.revision]: revision,
     [MEMORY.fields]: fields
-      .map(({ path, policies }) => `${policies.join(',') || CARRIED} ${formatPath(path)}\n`)
+      .map(
+        ({ path, value, policies }) =>
+          `${value === undefined ? TAKEN_AWAY : ''}${policies.join(',') || CARRIED} ${formatPath(path)}\n`,
+      )
       .join(''),
     ...(reviewed && { [MEMORY.reviewed]: reviewed }),
     ...(edits.length > 0 && { [MEMORY.tolerations]: JSON.stringify(Object.fromEntries(edits)) }),
@@ -42,17 +46,14 @@ export function fromAnnotations(object: AnyObject): Memory | undefined {
   const edits = tolerationEditsOf(object);
   const fields = fieldsOf(object).flatMap(({ path, to }): WrittenField[] => {
     const policies = authors.get(formatPath(path));
-    if (policies === undefined) return [];
+    if (policies === undefined || policies.startsWith(TAKEN_AWAY)) return [];
     return [
       { path, value: to, policies: policies === CARRIED ? [] : policies.split(','), ...edits.get(formatPath(path)) },
     ];
   });
-  // In a manifest, a field that is named and is not there is one that it takes away.
-  const isManifest = !object.metadata.creationTimestamp && !object.metadata.managedFields;
-  for (const [name, policies] of isManifest ? authors : []) {
+  for (const [name, policies] of [...authors].filter(([, text]) => text.startsWith(TAKEN_AWAY))) {
     const [place] = placesOf(object, parsePattern(name) ?? [], schemaOfKind(kindOf(object)));
-    if (place && readPlace(object, place) === undefined)
-      fields.push({ path: place as FieldPath, value: undefined, policies: policies.split(',') });
+    if (place) fields.push({ path: place as FieldPath, value: undefined, policies: policies.slice(1).split(',') });
   }
   return {
     object: refOf(object),

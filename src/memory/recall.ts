@@ -16,6 +16,8 @@ export interface Recollection {
   readonly memory: Memory;
   /** Whether the state shows that revision. */
   readonly isConfirmed: boolean;
+  /** The images of the revision that the state does show. */
+  readonly syncedImages: readonly WrittenField[];
 }
 
 /** The records under this id, the latest first. */
@@ -37,10 +39,9 @@ export function predates(live: AnyObject, { uid, createdAt = '' }: Memory): bool
 
 /** Joins what the records and the object's annotations say, since any of them may be behind. */
 export function recall(records: readonly Memory[], live: AnyObject | undefined): Recollection | undefined {
-  const annotated = live && fromAnnotations(live);
-  const all = [...records, ...(annotated ? [withoutDoubtfulImages(annotated)] : [])].sort(
-    (a, b) => countOf(b) - countOf(a),
-  );
+  const told = live && fromAnnotations(live);
+  const annotated = told && withoutDoubtfulImages(told);
+  const all = [...records, ...(annotated ? [annotated] : [])].sort((a, b) => countOf(b) - countOf(a));
   const [latest] = all;
   if (!latest) return undefined;
   const related = all.filter(({ route }) => route === latest.route || (isApplied(route) && isApplied(latest.route)));
@@ -50,6 +51,7 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
   return {
     memory: { ...latest, file: records[0]?.file, fields: sortBy(fields.values(), ({ path }) => formatPath(path)) },
     isConfirmed: annotated?.revision === latest.revision,
+    syncedImages: annotated?.fields.filter(({ path }) => path.at(-1) === 'image') ?? [],
   };
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections.js';
 import { equal, isObject, own } from '../base/json.js';
 import { annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type FieldPath, hasKey } from '../kube/field-path.js';
@@ -8,8 +9,9 @@ import { isAnnotated } from './annotations.js';
 
 // What an object was when its correction was reviewed, in a form that an admission policy can check. Each line has
 // the object's revision at that time, a JSON pointer, and one of these:
-//   =text  this value       #3    a list, map or text of this size     -   nothing
-//   ~      whatever it is, the manifest leaves it so                   @7,3  generation 7, or scaled from 3 replicas
+//   =text  this value, with \n for a line break     #3  a list, map or long text of this size    +  something    -  nothing
+//   ~      whatever it is, the manifest leaves it so     !a/b  the same, apart from these keys or entries
+//   @7,3   generation 7, or scaled from 3 replicas
 
 type Location = readonly (string | number)[];
 
@@ -22,7 +24,8 @@ export interface Expectation {
 export const MAX_DEPTH = 14;
 /** The guard has a budget, and annotations a size limit. An object's generation still tells any other change. */
 const MAX_LINES = 500;
-const MAX_TEXT_LENGTH = 200;
+const MAX_TEXT_LENGTH = 4000;
+const UNPRINTABLE = /[^\n\t -~\u00a0-\u2027\u202a-\ud7ff]/;
 const GENERATION = ['metadata', 'generation'];
 
 /** The count of the last revision that was applied to an object. */
@@ -71,11 +74,13 @@ export function expectationsOf(
 
 /** What shows a change to any other field, scaling aside. */
 export function versionOf(object: AnyObject): Expectation[] {
-  // A volume is meant to get its Retain even if it has been restored.
-  if (isKind(object, 'PersistentVolume')) return describe(object, ['spec', 'csi', 'volumeHandle']);
+  if (isKind(object, 'PersistentVolume')) return describe(object, ['spec', 'claimRef', 'uid']);
   const { generation, resourceVersion } = object.metadata;
-  if (isKind(object, 'ConfigMap') && resourceVersion) return describe(object, ['metadata', 'resourceVersion']);
-  if (generation === undefined || isKind(object, 'Pod')) return [];
+  if (isKind(object, 'Pod')) return [];
+  // Argo CD writes to an object when it takes over kubectl's fields.
+  const isTakenFromKubectl = annotationOf(object, LAST_APPLIED) !== undefined;
+  if (generation === undefined)
+    return resourceVersion && !isTakenFromKubectl ? describe(object, ['metadata', 'resourceVersion']) : [];
   const isObserved = valueAt(object, ['status', 'observedGeneration']) === generation;
   const ofTemplate = [
     ['status', 'updateRevision'],
@@ -92,9 +97,46 @@ export function versionOf(object: AnyObject): Expectation[] {
 /** Argo CD drops the fields of a `kubectl apply` that its manifest does not name. */
 export function lastApplyOf(object: AnyObject): Expectation[] {
   const text = annotationOf(object, LAST_APPLIED);
-  return hasRedaction(text)
-    ? []
-    : [{ location: ['metadata', 'annotations', LAST_APPLIED], sign: text === undefined ? '-' : `#${sizeOf(text)}` }];
+  const sign = text === undefined ? '-' : hasRedaction(text) ? '+' : `#${sizeOf(text)}`;
+  return [{ location: ['metadata', 'annotations', LAST_APPLIED], sign }];
+}
+
+/** That nothing changes but some fields. An adoption would otherwise drop whatever kubectl has applied since. */
+export function onlyChanging(object: AnyObject, paths: readonly FieldPath[]): Expectation[] {
+  const under = (value: unknown, location: Location, rests: readonly FieldPath[]): Expectation[] => {
+    if (typeof value !== 'object' || value === null || rests.some(({ length }) => length === 0)) return [];
+    const stepOf = ([step = '']: FieldPath) =>
+      typeof step === 'string' ? step : Array.isArray(value) ? value.findIndex((item) => hasKey(item, step)) : -1;
+    const groups = [...groupBy(rests, stepOf)].filter(([step]) => step !== -1);
+    return [
+      { location, sign: `!${groups.map(([step]) => escapeStep(step)).join('/')}` },
+      ...groups.flatMap(([step, group]) =>
+        under(
+          valueAt(value, [step]),
+          [...location, step],
+          group.map((path) => path.slice(1)),
+        ),
+      ),
+    ];
+  };
+  return Object.keys(object)
+    .filter((key) => key !== 'metadata' && key !== 'status')
+    .sort()
+    .flatMap((key) =>
+      under(
+        valueAt(object, [key]),
+        [key],
+        paths.filter(([top]) => top === key).map((path) => path.slice(1)),
+      ),
+    );
+}
+
+function escapeStep(step: string | number): string {
+  return String(step).replaceAll('~', '~0').replaceAll('/', '~1').replaceAll(' ', '~2');
+}
+
+function escapeText(value: unknown): string {
+  return String(value).replaceAll('\\', '\\\\').replaceAll('\n', '\\n');
 }
 
 function describe(object: AnyObject, location: Location): Expectation[] {
@@ -108,16 +150,13 @@ function describe(object: AnyObject, location: Location): Expectation[] {
   }
   const text = String(value);
   if (hasRedaction(text) || isLeftOut(text)) return [];
-  const isPlain = text.length <= MAX_TEXT_LENGTH && /^[ -~]*$/.test(text);
-  return [{ location, sign: isPlain ? `=${text}` : `#${sizeOf(text)}` }];
+  const isPlain = text.length <= MAX_TEXT_LENGTH && !UNPRINTABLE.test(text);
+  return [{ location, sign: isPlain ? `=${escapeText(text)}` : `#${sizeOf(text)}` }];
 }
 
 /** The annotation, from what is expected of the object at each revision that it may have by the time of the sync. */
 export function formatReviewed(versions: ReadonlyMap<number, readonly Expectation[]>): string {
-  const pointerOf = (location: Location) =>
-    location
-      .map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1').replaceAll(' ', '~2')}`)
-      .join('');
+  const pointerOf = (location: Location) => location.map((step) => `/${escapeStep(step)}`).join('');
   const lines = [...versions].flatMap(([count, expectations]) => {
     const usable = expectations.filter(
       ({ location }) => location.length <= MAX_DEPTH && /^[ -~]*$/.test(location.join('')),
@@ -145,9 +184,12 @@ export function parseReviewed(text = ''): Map<number, Expectation[]> {
 export function isMet({ location, sign }: Expectation, live: AnyObject, next: AnyObject): boolean {
   const [value, text] = [valueAt(live, location), sign.slice(1)];
   if (sign === '~') return equal(value, valueAt(next, location));
+  // Only the API server knows what a sync would drop.
+  if (sign.startsWith('!')) return true;
+  if (sign === '+') return value !== undefined;
   if (sign === '-' || value === undefined) return sign === '-' && value === undefined;
   if (sign.startsWith('#')) return String(sizeOf(value)) === text;
-  if (sign.startsWith('=')) return typeof value !== 'object' && String(value) === text;
+  if (sign.startsWith('=')) return typeof value !== 'object' && escapeText(value) === text;
   const [generation, replicas] = text.split(',');
   return String(value) === generation || (replicas !== '' && String(valueAt(live, ['spec', 'replicas'])) !== replicas);
 }

@@ -48,7 +48,7 @@ const REPAIR = 'Nothing is lost: run trueup snapshot and trueup synth.';
 const RULES = [
   ['!variables.isTaken', `another app deploys this object now. ${REPAIR}`],
   [
-    '!variables.changes || variables.revision > variables.oldRevision',
+    '!variables.changes || variables.revision > (variables.wasReplaced ? 1 : variables.oldRevision)',
     `this revision, or a later one, has been applied already, and is not applied twice. ${REPAIR}`,
   ],
   [
@@ -90,7 +90,8 @@ function ownerVariables(ownApps: OwnApps): Record<string, string> {
   const mayBeOwn = (app: string, managers: string) =>
     `(${ownApps ? `variables.${app} == '' && ` : ''}!${isClientSide(managers)})`;
   return {
-    app: appIn('annotations', 'labels'),
+    // Where Argo CD tracks by label, that names the app.
+    app: `request.options.fieldManager == '${FIELD_MANAGERS.argocd}' && !('${ARGO_TRACKING_ID}' in variables.annotations) ? ${entry('labels', INSTANCE_LABEL)}\n  : ${appIn('annotations', 'labels')}`,
     oldApp: appIn('oldAnnotations', 'oldLabels'),
     isOurs: `${isOwn('app')}\n  || ${mayBeOwn('app', 'managers')}`,
     wasOurs: `${isOwn('oldApp')}\n  || ${mayBeOwn('oldApp', 'oldManagers')}`,
@@ -130,6 +131,8 @@ const REVIEW_VARIABLES = {
   oldRevision: `${entry('oldAnnotations', MEMORY.object)} == variables.annotations['${MEMORY.object}']
   ? int(${entry('oldAnnotations', MEMORY.revision, '0')}.split('-')[0]) : 0`,
   lines: `${entry('annotations', MEMORY.reviewed)}.split('\\n').filter(line, line.startsWith(string(variables.oldRevision) + ' '))`,
+  wasReplaced: `variables.oldRevision == 0 && !('${LAST_APPLIED}' in variables.oldAnnotations)
+  && variables.oldManagers.exists(m, m.manager == request.options.fieldManager && m.operation == 'Apply')`,
   wasScaled: "variables.oldManagers.exists(m, has(m.subresource) && m.subresource == 'scale')",
   isAsReviewed: `size(variables.lines) > 0 && variables.lines.map(line, line.split(' ', 3)).all(words,
   [words[1].split('/').map(step, step.replace('~1', '/').replace('~2', ' ').replace('~0', '~'))].all(p,
@@ -138,7 +141,11 @@ ${Array.from({ length: MAX_DEPTH }, (_, i) => descend(i + 1)).join('\n')}
   ].all(both, [words[2].substring(1)].all(text,
     words[2] == '~' ? both[0] == both[1]
     : words[2] == '-' || both[0] == null ? words[2] == '-' && both[0] == null
+    : words[2] == '+' ? true
+    : words[2].startsWith('!') ? (type(both[0]) == map
+      ? both[0].all(key, key.replace('~', '~0').replace('/', '~1').replace(' ', '~2') in text.split('/') || (both[1] != null && key in both[1] && both[1][key] == both[0][key]))
+      : both[0].all(entry, (both[1] != null && entry in both[1]) || text.split('/').exists(i, i != '' && int(i) < size(both[0]) && both[0][int(i)] == entry)))
     : words[2].startsWith('#') ? string(type(both[0]) == map ? size(both[0].filter(key, both[0][key] != null)) : size(both[0])) == text
-    : words[2].startsWith('=') ? string(both[0]) == text
+    : words[2].startsWith('=') ? string(both[0]).replace('\\\\', '\\\\\\\\').replace('\\n', '\\\\n') == text
     : string(both[0]) == text.split(',')[0] || (!text.endsWith(',') && (variables.wasScaled || string(oldObject.spec.replicas) != text.split(',')[1]))))))`,
 };

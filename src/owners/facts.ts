@@ -21,7 +21,8 @@ type Filter = (value: unknown) => unknown;
 
 const keep: Filter = (value) => value;
 const leaveOut: Filter = (value) => (isEmpty(value) || value === '' ? undefined : LEFT_OUT);
-const withoutLogin: Filter = (url) => String(url).replace(/(?<=:\/\/)[^/]*@|\?.*/g, '');
+const withoutLogin: Filter = (url) => String(url).replace(/(?<=:\/\/)[^/]*@|^[^/@]*:[^/@]*@|\?.*/g, '');
+const withoutLogins: Filter = (urls) => [urls].flat().map(withoutLogin);
 
 /** Keeps the named keys of a map, or of each map in a list. */
 function only(kept: string, filters: Record<string, Filter> = {}): Filter {
@@ -38,18 +39,17 @@ const argoSource = only('targetRevision path chart ref', {
   repoURL: withoutLogin,
   directory: only('recurse include exclude'),
   plugin: only('name'),
-  helm: only(
-    'releaseName namespace kubeVersion apiVersions skipSchemaValidation ignoreMissingValueFiles fileParameters',
-    {
-      valueFiles: (files) => [files].flat().map(withoutLogin),
-      values: leaveOut,
-      valuesObject: leaveOut,
-      parameters: leaveOut,
-    },
-  ),
+  helm: only('releaseName namespace kubeVersion apiVersions skipSchemaValidation ignoreMissingValueFiles', {
+    valueFiles: withoutLogins,
+    fileParameters: only('name', { path: withoutLogin }),
+    values: leaveOut,
+    valuesObject: leaveOut,
+    parameters: leaveOut,
+  }),
   kustomize: only(
-    'namePrefix nameSuffix namespace images replicas components commonLabels labelWithoutSelector labelIncludeTemplates',
+    'namePrefix nameSuffix namespace images replicas commonLabels labelWithoutSelector labelIncludeTemplates',
     {
+      components: withoutLogins,
       patches: leaveOut,
       commonAnnotations: leaveOut,
     },
@@ -58,11 +58,16 @@ const argoSource = only('targetRevision path chart ref', {
 const schemaCheck = only('disableSchemaValidation');
 
 const SPECS: Record<string, Filter> = {
-  [APPLICATION]: only('destination', { source: argoSource, sources: argoSource }),
+  [APPLICATION]: only('', {
+    destination: only('name namespace', { server: withoutLogin }),
+    source: argoSource,
+    sources: argoSource,
+  }),
   [APPLICATION_SET]: only('goTemplate'),
   [KUSTOMIZATION]: only(
-    'sourceRef path targetNamespace namePrefix nameSuffix images components ignoreMissingComponents suspend kubeConfig',
+    'sourceRef path targetNamespace namePrefix nameSuffix images ignoreMissingComponents suspend kubeConfig',
     {
+      components: withoutLogins,
       patches: leaveOut,
       postBuild: leaveOut,
       commonMetadata: leaveOut,
@@ -97,7 +102,9 @@ export function factsOf(object: KubeObject): KubeObject {
       annotations: isEmpty(annotations) ? undefined : annotations,
     },
     spec: SPECS[kindOf(object)]?.(spec) ?? {},
-    status: ['Application', 'Kustomization', 'HelmRelease', 'OCIRepository'].includes(kind) ? status : undefined,
+    status: ['Application', 'Kustomization', 'HelmRelease', 'OCIRepository'].includes(kind)
+      ? status && { ...status, sync: undefined }
+      : undefined,
   };
   return canonical(facts) as unknown as KubeObject;
 }

@@ -87,7 +87,7 @@ function controllerManagerOf(object: AnyObject): string | undefined {
   // Before a sync that is refused, Argo CD takes over kubectl's fields. Those are still kubectl's.
   const isKubectls = lastAppliedOf(object) !== undefined;
   const found = managersOf(object).find(
-    (entry) => isController(entry) && (entry.operation === 'Update' || !isKubectls),
+    (entry) => isController(entry) && entry.fieldsV1 !== undefined && (entry.operation === 'Update' || !isKubectls),
   );
   // Argo CD leaves no tracking id on a namespace that it manages, but it does leave this.
   const isManaged =

@@ -88,6 +88,21 @@ export async function planFleet(
   };
 }
 
+/** One cluster by itself, whose edits are not written. */
+export async function settleAlone(
+  surveyed: Survey,
+  { sitesBesides, renderer, listings }: Omit<Fleet, 'members'>,
+): Promise<Settled> {
+  if (!hasPartInGit(surveyed, listings)) return settleWithoutRepository(surveyed);
+  const workshop = openWorkshop(
+    [surveyed],
+    [surveyed.site, ...(await sitesBesides([surveyed.site.name]))],
+    listings,
+    renderer,
+  );
+  return settle([surveyed], (stops) => attemptInGit(workshop, stops));
+}
+
 function hasPartInGit({ site, targets, gone, untouched }: Survey, listings: readonly Listing[]): boolean {
   const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
   return (

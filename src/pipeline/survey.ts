@@ -1,4 +1,5 @@
 import { InputError } from '../base/problems.js';
+import { NotInSnapshot } from '../cluster/omissions.js';
 import type { Store } from '../cluster/store.js';
 import { type Evaluation, evaluate } from '../evaluate/evaluate.js';
 import type { Gated } from '../gates/gates.js';
@@ -73,9 +74,9 @@ export function survey(input: ClusterInput): Survey {
     const [record] = recordsOf(history, id) as [Recorded];
     const live = store.find(record.object);
     if (!live) {
-      const isUnknown = !store.knows(kindOf(record.object), record.object.namespace);
-      const mayBeThere = record.route === 'create' || store.hasOnlyPartOf(kindOf(record.object));
-      (isUnknown || (mayBeThere && isUnjudged(record)) ? untouched : gone).push(record);
+      (isSurelyAbsent(record, store) && !(record.route === 'create' && isUnjudged(record)) ? gone : untouched).push(
+        record,
+      );
     } else if (predates(live, record)) {
       targets.delete(live);
       untouched.push(record);
@@ -116,4 +117,13 @@ function isDeselectedByUs(live: AnyObject, { fields }: Memory, { policies, store
     const mismatch = labelKeysOf(match).some((key) => keys.includes(key)) && compileMatch(match, store)(live);
     return mismatch === 'labels' || mismatch === 'exclude';
   });
+}
+
+function isSurelyAbsent({ object }: Memory, store: Store): boolean {
+  try {
+    return store.knows(kindOf(object), object.namespace) && !store.lookUp(object);
+  } catch (error) {
+    if (error instanceof NotInSnapshot) return false;
+    throw error;
+  }
 }

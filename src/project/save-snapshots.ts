@@ -4,9 +4,12 @@ import { collecting, InputError, type Problem } from '../base/problems.js';
 import { entryDefines } from '../origins/entry.js';
 import { OwnedFolder } from '../output/owned-folder.js';
 import { Transaction } from '../output/transaction.js';
+import { settleAlone } from '../pipeline/fleet.js';
 import { needsOfCluster } from '../pipeline/needs.js';
 import { compilePublicTexts } from '../pipeline/public-texts.js';
 import { essentialsOf } from '../pipeline/snapshot/essentials.js';
+import { Renderer } from '../render/renderer.js';
+import { withTools } from '../render/tools.js';
 import { settingsFor } from '../settings/settings.js';
 import { EXPORT_NAME } from '../state/read-exports.js';
 import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../state/snapshot.js';
@@ -14,6 +17,7 @@ import { need } from '../state/state.js';
 import { checkIdentity } from './cluster-identity.js';
 import type { ClusterSource } from './cluster-sources.js';
 import { hashKeyOf, type RunOptions, todayOf } from './options.js';
+import { otherSites } from './other-sites.js';
 import { type Inputs, openInputs } from './plan-project.js';
 
 export interface SavedSnapshot {
@@ -62,15 +66,20 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   await transaction.recover();
   const replaces = checkIdentity(project, name, whole, output);
   options.onProgress?.(`Running the policies on ${name}`);
-  const state = essentialsOf(whole, {
-    site: project.siteOf(name, whole),
-    policies,
-    history,
-    needs,
-    today: todayOf(options),
-    defines: (entry, object) => entryDefines(entry, object, project.repository),
-    hashKey: hashKeyOf(options),
-    publicTextsOf: compilePublicTexts(policies, history),
+  const state = await withTools(project.repository, options, (tools) => {
+    const renderer = new Renderer(tools, options.onProgress);
+    const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
+    return essentialsOf(whole, {
+      settle: (surveyed) => settleAlone(surveyed, { renderer, sitesBesides, listings: project.listings }),
+      site: project.siteOf(name, whole),
+      policies,
+      history,
+      needs,
+      today: todayOf(options),
+      defines: (entry, object) => entryDefines(entry, object, project.repository),
+      hashKey: hashKeyOf(options),
+      publicTextsOf: compilePublicTexts(policies, history),
+    });
   });
   if (!hashKeyOf(options) && state.objects.some(({ kind }) => kind === 'Secret')) {
     options.onWarning?.({

@@ -77,7 +77,7 @@ export function correct(
     isNew: standing.isNew,
     mayDelete,
     mayDowngrade,
-    written: earlier,
+    written: [...earlier, ...(standing.recollection?.syncedImages ?? [])],
     publicTexts,
     isUnderway,
   };

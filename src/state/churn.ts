@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, own, pick } from '../base/json.js';
-import { kindOf } from '../kube/kinds.js';
+import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
 import { otherManagersOf } from '../kube/managers.js';
 import type { CustomResource, KubeObject } from '../kube/types.js';
 
@@ -10,11 +10,11 @@ const TICKING_ANNOTATIONS = [
   'argocd.argoproj.io/refresh',
 ];
 
-/** Of these only what tells an owner and its last sync is kept; the rest of their status changes with every reconciliation. */
+/** Of these only what tells an owner and its last sync is kept; the rest changes with every reconciliation or commit, and each snapshot would call for the next. */
 const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefined> = {
   'Application.argoproj.io': ({ sourceType, sourceTypes, resources, history, sync }) => ({
     history: latest(history, -1, ['deployedAt', 'revision', 'revisions']),
-    sync: pick(sync, ['status', 'revision', 'revisions']),
+    sync: pick(sync, ['status']),
     sourceType,
     sourceTypes,
     resources: Array.isArray(resources)
@@ -28,10 +28,9 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
         }))
       : undefined,
   }),
-  'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory, history, lastAppliedRevision }) => ({
+  'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory, history }) => ({
     inventory,
     history: latest(history, 0, ['firstReconciled', 'lastReconciledStatus']),
-    lastAppliedRevision,
   }),
   'HelmRelease.helm.toolkit.fluxcd.io': ({ history }) =>
     history ? { history: latest(history, 0, ['chartVersion', 'lastDeployed', 'status']) } : undefined,
@@ -59,13 +58,6 @@ function latest(history: unknown, index: number, keys: readonly string[]): unkno
   return Array.isArray(history) && history.length > 0 ? [pick(history.at(index), keys)] : undefined;
 }
 
-/** An app names the newest commit. Kept in a snapshot, that would make each snapshot call for the next. */
-export function withoutNewestCommit(object: KubeObject): KubeObject {
-  const { status } = object as CustomResource;
-  if (!status || !STEADY_STATUS[kindOf(object)]) return object;
-  return { ...object, status: { ...status, sync: undefined, lastAppliedRevision: undefined } } as KubeObject;
-}
-
 /**
  * Takes out, in place, what changes while the object does not. Every source passes through here, so policies see the
  * same in a snapshot as in the cluster.
@@ -73,11 +65,10 @@ export function withoutNewestCommit(object: KubeObject): KubeObject {
 export function removeChurn(object: KubeObject): void {
   const kind = kindOf(object);
   const resource = object as CustomResource;
-  // These two have no generation, and their resourceVersion changes only with them.
-  clear(
-    object.metadata,
-    kind === 'PersistentVolume' || kind === 'ConfigMap' ? ['selfLink'] : ['selfLink', 'resourceVersion'],
-  );
+  // Without a generation only the resourceVersion tells a change. That of pods and nodes changes by itself.
+  const keepsVersion =
+    object.metadata.generation === undefined && !['Pod', 'Node', 'Secret'].includes(kind) && BUILT_IN_KINDS.has(kind);
+  clear(object.metadata, keepsVersion ? ['selfLink'] : ['selfLink', 'resourceVersion']);
   if (object.metadata.managedFields) object.metadata.managedFields = otherManagersOf(object) as never;
   if (isObject(object.metadata.annotations)) {
     for (const key of TICKING_ANNOTATIONS) delete object.metadata.annotations[key];

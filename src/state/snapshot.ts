@@ -8,7 +8,6 @@ import { decodeText } from '../base/text.js';
 import { homeNamespaceOf, idOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { isLeftOut, LEFT_OUT } from '../kube/left-out.js';
-import { withoutNewestCommit } from './churn.js';
 import { type Identity, type Listing, type Need, type State, scopeOf } from './state.js';
 
 export const INDEX_FILE = 'snapshot.json';
@@ -27,9 +26,9 @@ export function isSnapshotIndex(document: JsonObject): boolean {
 }
 
 export function parseIndex({ version, cluster, listed, files }: JsonObject, where: string): SnapshotIndex {
-  if (version !== 1 && version !== VERSION)
-    throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
+  if (Number(version) > VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
   const isSound =
+    (version === 1 || version === VERSION) &&
     Array.isArray(files) &&
     Array.isArray(listed) &&
     listed.every(isListing) &&
@@ -87,7 +86,7 @@ export function snapshotFiles({ objects, listed, identity }: State): Map<string,
     return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.${INDEX_FILE}`;
   });
   const files = sortBy(groups, ([file]) => file).map(([file, group]): [string, string] => {
-    const items = sortBy(group, idOf).map((object) => canonical(withoutNewestCommit(object)));
+    const items = sortBy(group, idOf).map((object) => canonical(object));
     return [file, `${print({ apiVersion: 'v1', kind: 'List', items })}\n`];
   });
   const index = {

@@ -30,6 +30,8 @@ it("moves a StatefulSet and an operator's database to a pool, once that has a no
     kind: 'Cluster',
     metadata: { name: 'orders' },
     spec: { instances: 1, affinity: { tolerations: anywhere } },
+    // Argo CD's health check needs one, and no operator is there to write it.
+    status: { phase: 'Cluster in healthy state' },
   };
   addNode('old');
   cluster.create(statefulSetManifest('db', 'move', { podSpec: { tolerations: anywhere } }));

@@ -104,7 +104,11 @@ it('reads every page of a long list', async () => {
 });
 
 it('does not evaluate a policy whose CRD is not installed, and finds a kind without its group once it is', async () => {
-  const project = await projectOf('shop', { name: 'tidb', rule: 'tidbReclaimPolicy' });
+  const project = await projectOf('shop', {
+    name: 'tidb',
+    rule: 'tidbReclaimPolicy',
+    match: { kinds: ['TidbCluster.pingcap.com'] },
+  });
   expect((await project.plan('--live')).notEvaluated).toEqual([
     { policy: 'tidb', policies: ['tidb'], message: 'the state has no TidbCluster.pingcap.com objects' },
   ]);

@@ -13,6 +13,7 @@ import {
   SPOT,
   tolerate,
 } from '../support/policies.ts';
+import { edited } from '../support/sync.ts';
 import {
   changedFields,
   eventually,
@@ -122,7 +123,7 @@ describe('after the sync', () => {
   ])('a correction that is %s comes back only with a new synthesis', async (how, undo, failing, status) => {
     const namespace = how.replace(' ', '-');
     const project = await lab.project(namespace);
-    cluster.create(statefulSetManifest('db', namespace));
+    cluster.create(statefulSetManifest('db', namespace, { replicas: 2 }));
     await project.policies(agent()).deliver('--live');
     undo(namespace);
     const changes = watch(namespace);
@@ -195,6 +196,64 @@ describe('between the snapshot and the merge', () => {
       [MAINTENANCE, SPOT],
       [MAINTENANCE],
       ...Array(3).fill([MAINTENANCE, SPOT]),
+    ]);
+  });
+
+  it('a kubectl apply that also scales is not stripped by an adoption, and an untouched ConfigMap is adopted', async () => {
+    const project = await lab.project('stripping');
+    const withEnv = (options) =>
+      edited(statefulSetManifest('db', 'stripping', options), (copy) =>
+        Object.assign(podSpecOf(copy).containers[0], { env: [{ name: 'MODE', value: 'fast' }] }),
+      );
+    const metadata = { name: 'db', namespace: 'stripping', annotations: { note: 'Some text.' } };
+    const service = (...ports) => ({
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata,
+      spec: { ports: ports.map((port) => ({ name: `port-${port}`, port })) },
+    });
+    for (const object of [
+      withEnv(),
+      service(1),
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { size: '1' } },
+    ])
+      cluster.apply(object);
+    const label = {
+      name: 'label',
+      rule: 'fields',
+      match: { kinds: ['Service', 'ConfigMap'], names: ['db'] },
+      set: { 'metadata.labels.team': 'data' },
+    };
+    await project
+      .settings({ takeOver: [{}] })
+      .policies(agent(), label)
+      .synth('--live');
+    cluster.apply(
+      withEnv({ replicas: 3, spec: { minReadySeconds: 30, updateStrategy: { rollingUpdate: { partition: 3 } } } }),
+    );
+    cluster.apply(service(1, 2));
+    const changes = watch('stripping', 'statefulsets,services,configmaps');
+
+    await project.merge({ failing: ['trueup.prod.adopted', 'trueup.prod.objects'] });
+    expect(changes()).toEqual([['metadata.labels.team', 'data']]);
+    await project.deliver('--live');
+    expect(changes().map(([path]) => path)).toEqual([AGENT_IMAGE, 'metadata.labels.team', 'metadata.labels.team']);
+  });
+
+  it('a change to a planned text of several lines is seen, although it is as long as before', async () => {
+    const project = await lab.project('lines');
+    const annotated = (keep) => ({ metadata: { annotations: { backups: `path: C:\\née\nkeep: ${keep}\n` } } });
+    cluster.create(['kept', 'changed'].map((name) => statefulSetManifest(name, 'lines')));
+    for (const name of ['kept', 'changed']) cluster.patch('statefulset', name, 'lines', annotated(10));
+    await project
+      .policies({ name: 'keep', rule: 'fields', set: { 'metadata.annotations.backups': 'keep: 14' } })
+      .synth('--live');
+    cluster.patch('statefulset', 'changed', 'lines', annotated(90));
+    expect((await project.trueup('verify')).stdout).toContain('1 failure');
+    await project.merge({ failing: [WORKLOADS] });
+    expect(cluster.list('statefulsets', 'lines').map(({ metadata }) => metadata.annotations.backups)).toEqual([
+      annotated(90).metadata.annotations.backups,
+      'keep: 14',
     ]);
   });
 

@@ -59,6 +59,11 @@ it("gets every string through cdk8s's own writer", async () => {
     directory: newProject().state(statefulSet('db')).directory,
     policies: [policy],
   });
-  const read = readByKubectl(app.synthYaml()).spec.template.spec.containers[0].args;
+  const read = readByKubectl(
+    app
+      .synthYaml()
+      .split(/^---\n/m)
+      .find((text) => /^kind: StatefulSet$/m.test(text)),
+  ).spec.template.spec.containers[0].args;
   expect(args.filter((text, i) => text !== read[i]).slice(0, 10)).toEqual([]);
 });

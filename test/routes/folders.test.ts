@@ -287,7 +287,7 @@ describe('what Git has and the live object lacks', () => {
     const project = shop();
     const before = project.commit();
     const after = project.write({ [FILE]: bumped }).commit();
-    const syncedAt = (revision) => project.state(withStatus({ sync: { status: 'Synced', revision } }), DB).plan();
+    const syncedAt = (revision) => project.state(withStatus({ history: [{ revision }] }), DB).plan();
     expect(await syncedAt(before)).toMatchObject({ changes: [{ status: 'pending' }], held: [] });
     expect(await syncedAt(after)).toMatchObject({
       changes: [],

@@ -129,7 +129,9 @@ export class ModelCluster {
     }
     for (const [field, value] of applied) {
       owners.set(field, new Set([...(same(fields.get(field), value) ? (owners.get(field) ?? []) : []), manager]));
-      fields.set(field, value);
+      // Built-in kinds store no empty list.
+      if (same(value, [])) fields.delete(field);
+      else fields.set(field, value);
     }
     const result = unflatten(fields);
     if (!isValid(result) || losesPodToleration(live, result)) return false;

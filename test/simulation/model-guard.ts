@@ -28,6 +28,13 @@ function holds(line, old, next) {
   );
   if (sign === '~') return isDeepStrictEqual(value, nextValue);
   if (sign === '-' || value === undefined) return sign === '-' && value === undefined;
+  if (sign === '+') return true;
+  if (sign === '!')
+    return Object.entries(value).every(
+      ([key, inner]) =>
+        text.split('/').includes(key) ||
+        (Array.isArray(value) ? nextValue : [nextValue?.[key]])?.some((other) => isDeepStrictEqual(inner, other)),
+    );
   if (sign === '#') return Object.keys(value).length === Number(text);
   if (sign === '=') return String(value) === text;
   const [generation, replicas] = text.split(',').map(Number);

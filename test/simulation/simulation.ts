@@ -134,6 +134,9 @@ export class Simulation {
   /** Promises 4 and 11. */
   checkSettles() {
     this.merge({ snapshot: 'fresh', syncs: true });
+    // Only a sync shows that a restored label has another manager, and cannot be taken away.
+    if (this.commits.at(-1).hasEverUnlabelled && this.history.steps.some(({ how }) => how === 'restore'))
+      this.merge({ snapshot: 'fresh', syncs: true });
     const main = this.commits.at(-1);
     const reordered = {
       ...main,

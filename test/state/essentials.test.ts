@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { fleet } from '../../bench/fleet.js';
 import { boundClaim, configMap, database, pod, resource, statefulSet } from '../../src/testing/index.js';
 import { runs } from '../support/arbitraries.ts';
 import { writtenInFormat1 } from '../support/format-1.ts';
-import { scripted } from '../support/gitops.ts';
+import { application, appliedBy, databaseYaml, gitOpsProject, scripted } from '../support/gitops.ts';
 import { mounting } from '../support/operators.ts';
 import { agent, CONTAINERS, podSpecOf, reasonsOf, retain, tolerate } from '../support/policies.ts';
 import { listOf, newProject, TestProject } from '../support/project.ts';
@@ -59,6 +60,17 @@ describe('free text', () => {
       'a ConfigMap that rolls a workload',
       [statefulSet('db', { podSpec: mounting('settings') }), configMap('settings', { name: WORD })],
     ],
+    ["a volume's handle", withVolume({ csi: { driver: 'disk', volumeHandle: `smb://app:${WORD}@nas` } })],
+    ['a copy of last-applied inside it', appliedByKubectl(withEnv({ COLOUR: WORD }))],
+    ["a custom resource's pod template", custom({ template: { spec: { containers: [], secret: { name: WORD } } } })],
+    [
+      "an operator's managed fields",
+      edited(custom({}), ({ metadata }) =>
+        Object.assign(metadata, {
+          managedFields: [{ manager: 'db-operator', fieldsV1: { 'f:spec': { 'f:flags': { [`v:"${WORD}"`]: {} } } } }],
+        }),
+      ),
+    ],
     ['a mount option', withVolume({ mountOptions: [WORD] })],
     ['a volume attribute', withVolume({ csi: { driver: 'disk', volumeAttributes: { name: WORD } } })],
     ['the body of a custom resource', custom({ size: 1, name: WORD, users: [{ name: WORD }], admins: { name: WORD } })],
@@ -91,6 +103,18 @@ describe('free text', () => {
     await snapshot(project, db);
     await project.synth();
     expect(podSpecOf(project.manifest('db')).containers[0].env).toEqual([{ name: 'COLOUR', value: 'teal' }]);
+  });
+
+  it("is left out of an Application's addresses", async () => {
+    const source = {
+      repoURL: `app:${WORD}@registry.example.com`,
+      kustomize: { components: [`https://${WORD}@example.com/a`] },
+      helm: { fileParameters: [{ name: 'a', path: `https://example.com/a?sig=${WORD}` }] },
+    };
+    const app = resource('argoproj.io/v1alpha1', 'Application', 'shop', {
+      spec: { source, destination: { server: `https://example.com?token=${WORD}` } },
+    });
+    expect(await snapshot(newProject().policies(agent()), withEnv({}), app)).not.toContain(WORD);
   });
 
   it('is left out of an Application that a policy reads, and its locations are not', async () => {
@@ -159,6 +183,48 @@ describe('a later policy', () => {
     const project = await afterSnapshot(files);
     expect(await project.plan()).toEqual({ ...(await project.plan(...FROM_EXPORT)), notEvaluated: [] });
   });
+});
+
+it('a snapshot has what a policy asks for only on what Git builds', async () => {
+  const app = application('shop', { path: 'apps' }, { namespace: 'default' });
+  const source = (name) => databaseYaml('db', `      volumes: [{ name: config, configMap: { name: ${name} } }]\n`);
+  const body =
+    "pod.terminationGracePeriodSeconds = Number(cluster.get('ConfigMap', pod.volumes[0].configMap.name, 'default').data.grace);";
+  const project = gitOpsProject({ 'apps/db.yaml': source('new'), ...scripted('grace', body, "reads: ['ConfigMap'],") });
+  await snapshot(
+    project,
+    app,
+    appliedBy(app, [parse(source('old'))]),
+    configMap('old', { grace: '90' }),
+    configMap('new', { grace: '120' }),
+  );
+  expect(await project.plan()).toMatchObject({ held: [], changes: [{ fields: [{ to: 120 }] }] });
+});
+
+it('a snapshot has an object that a policy edits without looking it up', async () => {
+  const project = newProject(
+    scripted(
+      'edit',
+      "context.edit({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings', namespace: 'default' } }).data.size = '1';",
+      "reads: ['ConfigMap'],",
+    ),
+  );
+  await snapshot(project, withEnv({}), configMap('settings', { size: '1' }), configMap('unused', {}));
+  expect(await project.plan()).toMatchObject({ changes: [], notEvaluated: [] });
+});
+
+it('an object that a snapshot leaves out does not count as gone, and one that is gone does', async () => {
+  const [a, b, unused] = ['a', 'b', 'unused'].map((name) => statefulSet(name, { containers: CONTAINERS }));
+  const project = newProject();
+  for (const names of [['a'], ['a', 'b']]) {
+    await snapshot(project.policies(agent('2.0', { match: { names } })), a, b, unused);
+    await project.synth();
+    project.commit();
+  }
+  project.git('revert', '--no-edit', 'HEAD');
+  expect((await project.trueup('synth', '--check', '--base=HEAD~1')).code).toBe(1);
+  await snapshot(project, b, unused);
+  expect((await project.plan()).withdrawn).toMatchObject([{ object: { name: 'a' } }]);
 });
 
 it('a snapshot has no object that nothing uses', async () => {
@@ -286,6 +352,13 @@ describe('the digests of a ConfigMap', () => {
     expect(await restartsOf(project)).toBe(0);
     await snapshot(project, running, settings('other', 'made-anew'), more);
     expect(await restartsOf(project)).toBe(3);
+  });
+
+  it('do not have their key beside them, even if a policy copies all metadata', async () => {
+    const copying =
+      "export default { name: 'copy', match: { kinds: ['ConfigMap'] }, check({ metadata }) { structuredClone(metadata); } };";
+    const project = newProject({ 'policies/copy.ts': copying }).policies(CONFIG);
+    expect(await snapshot(project, user, settings(WORD), root)).not.toContain(root.metadata.uid);
   });
 
   it('of 0.1.0 are replaced, and nothing rolls', async () => {

@@ -31,11 +31,7 @@ export function compileSyncCheck(repository: Repository, readers: Readers): (app
 }
 
 function syncedCommitsOf(facts: AnyObject | undefined): string[] {
-  const status = valueAt(facts, ['status']);
-  const sync = textAt(status, 'sync', 'status') === 'Synced' ? valueAt(status, ['sync']) : undefined;
-  return textsIn([sync, valueAt(status, ['history']), valueAt(status, ['lastAppliedRevision'])]).flatMap(
-    (text) => /[0-9a-f]{40}$/.exec(text)?.[0] ?? [],
-  );
+  return textsIn(valueAt(facts, ['status', 'history'])).flatMap((text) => /[0-9a-f]{40}$/.exec(text)?.[0] ?? []);
 }
 
 function lastSyncOf(facts: AnyObject | undefined): number | undefined {

@@ -18,7 +18,7 @@ import { trackingFieldsOf } from '../../owners/tracking.js';
 import { excerptOf, type Need, type State } from '../../state/state.js';
 import { listAt, locate, type Path, valueAt, walk } from '../../yaml/location.js';
 import { decisionsOf } from '../result.js';
-import { settleWithoutRepository } from '../settle.js';
+import type { Settled } from '../settle.js';
 import { type ClusterInput, type Survey, survey } from '../survey.js';
 import { companionsOf } from './companions.js';
 import { Pruner } from './pruner.js';
@@ -26,13 +26,15 @@ import { Recorder } from './recorder.js';
 
 export interface Reading extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
   readonly needs: readonly Need[];
+  /** Policies also run on what Git builds, and may ask for more there. */
+  settle(surveyed: Survey): Promise<Settled>;
 }
 
 /**
  * What planning uses of a state. It plans with all free text left out, and takes back what is asked for, until
  * nothing more is. So the last round has run on exactly what is kept.
  */
-export function essentialsOf(state: State, reading: Reading): State {
+export async function essentialsOf(state: State, reading: Reading): Promise<State> {
   const pruner = new Pruner();
   const present = (object: AnyObject) => {
     for (const location of writtenOrFactual(object, reading)) pruner.open(object, location);
@@ -49,7 +51,7 @@ export function essentialsOf(state: State, reading: Reading): State {
     });
     try {
       const surveyed = survey({ ...reading, store });
-      for (const mark of marksNeededBy(surveyed)) pruner.reveal(mark);
+      for (const mark of marksNeededBy(surveyed, await reading.settle(surveyed))) pruner.reveal(mark);
       if (pruner.revealed === before) return kept(state, surveyed, recorder, reading.needs);
     } catch (error) {
       // A policy that has met a value only as it read it may fail in ways that it will not in the next round.
@@ -91,8 +93,7 @@ function waysTo(object: AnyObject, place: Path): Location[] {
 }
 
 /** A manifest may repeat fields that no policy has read, and the record has the uid of what is corrected. */
-function marksNeededBy(surveyed: Survey): string[] {
-  const settled = settleWithoutRepository(surveyed);
+function marksNeededBy(surveyed: Survey, settled: Settled): string[] {
   const decisions = decisionsOf(surveyed, settled);
   surveyed.evaluation.failures.throwIfAny();
   return decisions.flatMap(({ target, delivery }) => {

@@ -3,7 +3,7 @@ import { isObject } from '../../base/json.js';
 import type { Location } from '../../base/json-schema.js';
 import { isFreeText, type Zone, zoneOf, zoneUnder } from '../../kube/free-text.js';
 import { type AnyObject, idOf, isKind } from '../../kube/identity.js';
-import { isLeftOut, numberedMark } from '../../kube/left-out.js';
+import { isLeftOut, uniqueMark } from '../../kube/left-out.js';
 
 /** The places in an object that are known to be needed. */
 type Openings = Map<string, Openings>;
@@ -13,7 +13,7 @@ export class Pruner {
   /** Grows with every value that is taken back. */
   revealed = 0;
   private readonly openings = new Map<string, Openings>();
-  private readonly hidden: (() => unknown)[] = [];
+  private readonly hidden = new Map<string, () => unknown>();
 
   pruned<T extends AnyObject>(object: T): T {
     const openings = this.openingsOf(object);
@@ -30,7 +30,7 @@ export class Pruner {
 
   /** Undefined for a mark that was in the state already. */
   reveal(mark: string): unknown {
-    const take = this.hidden[Number(/\d+/.exec(mark)) - 1];
+    const take = this.hidden.get(mark);
     if (take) this.revealed++;
     return take?.();
   }
@@ -44,7 +44,9 @@ export class Pruner {
   }
 
   private hide(take: () => unknown): string {
-    return numberedMark(this.hidden.push(take));
+    const mark = uniqueMark();
+    this.hidden.set(mark, take);
+    return mark;
   }
 
   /** `open` makes the openings of this very place, and `openings` are those that it has already. */

@@ -28,10 +28,12 @@ export interface ManifestOptions extends Pick<GitOps, 'controller' | 'guard' | '
 /** Policies go on from what the earlier manifests will make of the object. */
 export function startOfManifest({ standing: { isNew, baseline, expected, recollection } }: Target): Start {
   const isOurs = isNew || recollection?.memory.route === 'create';
+  const { fields = [] } = recollection?.memory ?? {};
   return {
     present: baseline,
     version: expected,
-    earlier: recollection?.memory.fields ?? [],
+    // A field that is still there after the sync that took it away has another manager.
+    earlier: recollection?.isConfirmed ? fields.filter(({ value }) => value !== undefined) : fields,
     abilities: { removes: false, scales: isOurs, pins: true },
     isUnderway: (path) => isAsReviewed(baseline, path, recollection?.memory.reviewed),
   };

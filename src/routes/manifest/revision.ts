@@ -1,5 +1,7 @@
+import { annotationOf, LAST_APPLIED } from '../../kube/annotations.js';
 import { applyDifferences, diffObjects } from '../../kube/diff.js';
 import type { AnyObject } from '../../kube/identity.js';
+import { isController, managersOf } from '../../kube/managers.js';
 import { countOf, type Memory } from '../../memory/memory.js';
 import {
   type Expectation,
@@ -7,6 +9,7 @@ import {
   formatReviewed,
   isBefore,
   lastApplyOf,
+  onlyChanging,
   revisionCountOf,
   unmetBy,
   versionOf,
@@ -26,8 +29,16 @@ export function isRefused(memory: Memory, live: AnyObject, baseline: AnyObject):
   // A restored object counts its generations anew.
   if (differences.length === 0 || (memory.uid === live.metadata.uid && isBefore(live, memory.reviewed))) return false;
   return (
-    countOf(memory) <= revisionCountOf(live) ||
+    countOf(memory) <= Math.max(revisionCountOf(live), Number(wasReplaced(live))) ||
     unmetBy(live, applyDifferences(live, differences), memory.reviewed)?.length !== 0
+  );
+}
+
+/** `kubectl replace` takes our annotations away, but the controller still manages a field, so it has applied before. */
+function wasReplaced(live: AnyObject): boolean {
+  return (
+    !annotationOf(live, LAST_APPLIED) &&
+    managersOf(live).some((entry) => isController(entry) && entry.operation === 'Apply')
   );
 }
 
@@ -48,8 +59,15 @@ export function revised(
   if (isSame && (isNew || !isRefused({ ...kept, uid: earlier.uid }, live, baseline))) return kept;
 
   const named = memory.fields.map(({ path }) => path);
-  const expecting = (object: AnyObject, changes: readonly Change[]) =>
-    expectationsOf(object, named, (path) => touches(changes, path));
+  const expecting = (object: AnyObject, changes: readonly Change[]) => [
+    ...(memory.route === 'adopt' && dropsKubectlFields
+      ? onlyChanging(
+          object,
+          changes.map(({ path }) => path),
+        )
+      : []),
+    ...expectationsOf(object, named, (path) => touches(changes, path)),
+  ];
   const ofKubectl = (object: AnyObject) => (dropsKubectlFields ? lastApplyOf(object) : []);
   const versions = new Map<number, Expectation[]>();
   if (!isNew)

@@ -28,7 +28,7 @@ spec:
     - expression: variables.isExempt || !variables.isTaken
       message: "another app deploys this object now. Nothing is lost: run trueup snapshot and trueup synth."
       reason: Forbidden
-    - expression: variables.isExempt || !variables.changes || variables.revision > variables.oldRevision
+    - expression: "variables.isExempt || !variables.changes || variables.revision > (variables.wasReplaced ? 1 : variables.oldRevision)"
       message: "this revision, or a later one, has been applied already, and is not applied twice. Nothing is lost: run trueup snapshot and trueup synth."
       reason: Forbidden
     - expression: variables.isExempt || !variables.changes || variables.revision <= variables.oldRevision || variables.isAsReviewed
@@ -51,7 +51,8 @@ spec:
     - expression: "has(oldObject.metadata.managedFields) ? oldObject.metadata.managedFields : []"
       name: oldManagers
     - expression: |-
-        request.options.fieldManager == 'kustomize-controller' ? ('kustomize.toolkit.fluxcd.io/name' in variables.labels ? variables.labels['kustomize.toolkit.fluxcd.io/name'] : '')
+        request.options.fieldManager == 'argocd-controller' && !('argocd.argoproj.io/tracking-id' in variables.annotations) ? ('app.kubernetes.io/instance' in variables.labels ? variables.labels['app.kubernetes.io/instance'] : '')
+          : request.options.fieldManager == 'kustomize-controller' ? ('kustomize.toolkit.fluxcd.io/name' in variables.labels ? variables.labels['kustomize.toolkit.fluxcd.io/name'] : '')
           : ('argocd.argoproj.io/tracking-id' in variables.annotations ? variables.annotations['argocd.argoproj.io/tracking-id'] : '').split(':')[0]
       name: app
     - expression: |-
@@ -72,20 +73,6 @@ spec:
         !variables.isOurs || (request.kind.kind == 'PersistentVolume'
           && object.spec.persistentVolumeReclaimPolicy == 'Retain' && oldObject.spec.persistentVolumeReclaimPolicy != 'Retain')
       name: isExempt
-    - expression: |-
-        variables.oldLabels.filter(key, !(key.startsWith('kustomize.toolkit.fluxcd.io/') || variables.oldLabels[key].startsWith('trueup.'))).filter(key, !(key in variables.labels)
-          || (key == 'app.kubernetes.io/instance' && variables.labels[key] != variables.oldLabels[key]))
-      name: lostLabels
-    - expression: variables.oldAnnotations.filter(key, !(key.matches('^(trueup|argocd[.]argoproj[.]io|kustomize[.]toolkit[.]fluxcd[.]io)/') || key == 'kubectl.kubernetes.io/last-applied-configuration')).filter(key, !(key in variables.annotations))
-      name: lostAnnotations
-    - expression: size(variables.lostLabels) + size(variables.lostAnnotations) > 0
-      name: loses
-    - expression: |-
-        object.exists(key, !(key in ['metadata', 'status']) && !(key in oldObject && oldObject[key] == object[key]))
-          || oldObject.exists(key, key != 'status' && !(key in object))
-          || variables.labels.filter(key, !(key.startsWith('kustomize.toolkit.fluxcd.io/') || variables.labels[key].startsWith('trueup.'))).exists(key, !(key in variables.oldLabels && variables.oldLabels[key] == variables.labels[key]))
-          || variables.annotations.filter(key, !(key.matches('^(trueup|argocd[.]argoproj[.]io|kustomize[.]toolkit[.]fluxcd[.]io)/') || key == 'kubectl.kubernetes.io/last-applied-configuration')).exists(key, !(key in variables.oldAnnotations && variables.oldAnnotations[key] == variables.annotations[key]))
-      name: changes
     - expression: int(variables.annotations['trueup/revision'].split('-')[0])
       name: revision
     - expression: |-
@@ -94,6 +81,10 @@ spec:
       name: oldRevision
     - expression: "('trueup/reviewed' in variables.annotations ? variables.annotations['trueup/reviewed'] : '').split('\\n').filter(line, line.startsWith(string(variables.oldRevision) + ' '))"
       name: lines
+    - expression: |-
+        variables.oldRevision == 0 && !('kubectl.kubernetes.io/last-applied-configuration' in variables.oldAnnotations)
+          && variables.oldManagers.exists(m, m.manager == request.options.fieldManager && m.operation == 'Apply')
+      name: wasReplaced
     - expression: variables.oldManagers.exists(m, has(m.subresource) && m.subresource == 'scale')
       name: wasScaled
     - expression: |-
@@ -117,10 +108,31 @@ spec:
           ].all(both, [words[2].substring(1)].all(text,
             words[2] == '~' ? both[0] == both[1]
             : words[2] == '-' || both[0] == null ? words[2] == '-' && both[0] == null
+            : words[2] == '+' ? true
+            : words[2].startsWith('!') ? (type(both[0]) == map
+              ? both[0].all(key, key.replace('~', '~0').replace('/', '~1').replace(' ', '~2') in text.split('/') || (both[1] != null && key in both[1] && both[1][key] == both[0][key]))
+              : both[0].all(entry, (both[1] != null && entry in both[1]) || text.split('/').exists(i, i != '' && int(i) < size(both[0]) && both[0][int(i)] == entry)))
             : words[2].startsWith('#') ? string(type(both[0]) == map ? size(both[0].filter(key, both[0][key] != null)) : size(both[0])) == text
-            : words[2].startsWith('=') ? string(both[0]) == text
+            : words[2].startsWith('=') ? string(both[0]).replace('\\', '\\\\').replace('\n', '\\n') == text
             : string(both[0]) == text.split(',')[0] || (!text.endsWith(',') && (variables.wasScaled || string(oldObject.spec.replicas) != text.split(',')[1]))))))
       name: isAsReviewed
+    - expression: |-
+        variables.oldLabels.filter(key, !(key.startsWith('kustomize.toolkit.fluxcd.io/') || variables.oldLabels[key].startsWith('trueup.'))).filter(key, !(key in variables.labels)
+          || (key == 'app.kubernetes.io/instance' && variables.labels[key] != variables.oldLabels[key]))
+      name: lostLabels
+    - expression: variables.oldAnnotations.filter(key, !(key.matches('^(trueup|argocd[.]argoproj[.]io|kustomize[.]toolkit[.]fluxcd[.]io)/') || key == 'kubectl.kubernetes.io/last-applied-configuration')).filter(key, !(key in variables.annotations))
+      name: lostAnnotations
+    - expression: |-
+        variables.lostLabels.exists(key, !variables.lines.exists(line, line.contains(' /metadata/labels/' + key.replace('/', '~1') + ' ') && !line.endsWith(' ~')))
+          || variables.lostAnnotations.exists(key, !variables.lines.exists(line, line.contains(' /metadata/annotations/' + key.replace('/', '~1') + ' ') && !line.endsWith(' ~')))
+      name: loses
+    - expression: |-
+        size(variables.lostLabels) + size(variables.lostAnnotations) > 0
+          || object.exists(key, !(key in ['metadata', 'status']) && !(key in oldObject && oldObject[key] == object[key]))
+          || oldObject.exists(key, key != 'status' && !(key in object))
+          || variables.labels.filter(key, !(key.startsWith('kustomize.toolkit.fluxcd.io/') || variables.labels[key].startsWith('trueup.'))).exists(key, !(key in variables.oldLabels && variables.oldLabels[key] == variables.labels[key]))
+          || variables.annotations.filter(key, !(key.matches('^(trueup|argocd[.]argoproj[.]io|kustomize[.]toolkit[.]fluxcd[.]io)/') || key == 'kubectl.kubernetes.io/last-applied-configuration')).exists(key, !(key in variables.oldAnnotations && variables.oldAnnotations[key] == variables.annotations[key]))
+      name: changes
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
