@@ -1,6 +1,7 @@
 import { isObject } from '../base/json.js';
 import type { AnyObject } from '../kube/identity.js';
-import { type Place, parsePattern, placesOf, readPlace } from '../kube/path-pattern.js';
+import { type Place, readPlace } from '../kube/path-pattern.js';
+import { below, holds, parseField, patternOf, placesIn } from './field.js';
 import { type ComponentDefinition, type Field, type ImageFields, type Operator, POD_FIELDS } from './operator.js';
 
 /** The places of one field in a resource. The first is written, and the first that is set counts. */
@@ -18,25 +19,33 @@ export interface Component {
   readonly podFields: readonly { readonly path: readonly string[]; readonly source: Source }[];
   readonly containers: readonly {
     readonly name: string;
+    /** `requests` and `limits` of each section. */
     readonly resources: Source;
     readonly image: Record<keyof ImageFields, Source>;
   }[];
   readonly volumes: readonly { readonly claims: RegExp; readonly size: Source }[];
+  readonly required: readonly (readonly [Place, unknown])[];
   /** Every place that was read to work this out. */
   readonly inputs: readonly Place[];
+  /** The places that conditions ask about. What is inside them does not matter. */
+  readonly tested: readonly Place[];
 }
 
 export const FIRST_CONTAINER = '{first}';
+export const AMOUNTS = ['requests', 'limits'] as const;
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
 const OPEN = /\{n\}|\*/;
 
 export function componentsOf(resource: AnyObject, { components }: Operator): Component[] {
-  return components.flatMap((definition) =>
-    placesIn(resource, [], definition.at)
-      .filter((at) => isObject(readPlace(resource, at)))
-      .map((at) => componentAt(resource, at, definition)),
-  );
+  return components.flatMap((definition) => {
+    const { path, conditions } = parseField(definition.at);
+    return placesIn(resource, [], path)
+      .filter((at) =>
+        conditions.length > 0 ? conditions.every((one) => holds(resource, at, one)) : isObject(readPlace(resource, at)),
+      )
+      .map((at) => componentAt(resource, at, definition));
+  });
 }
 
 export function valueIn(resource: AnyObject, source: Source): unknown {
@@ -45,36 +54,47 @@ export function valueIn(resource: AnyObject, source: Source): unknown {
 
 /** The places of a resource that say which components it has, and what their pods are made from. */
 export function placesUsedBy(resource: AnyObject, operator: Operator): { sections: Place[]; values: Place[] } {
-  const values = componentsOf(resource, operator).flatMap(({ inputs, replicas, podFields, containers, volumes }) => [
+  const components = componentsOf(resource, operator);
+  const values = components.flatMap(({ inputs, replicas, podFields, containers, volumes }) => [
     ...inputs,
     ...replicas,
     ...podFields.flatMap(({ source }) => source),
     ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
     ...volumes.flatMap(({ size }) => size),
   ]);
-  const sections = operator.components.flatMap(({ at }) =>
-    [at, at.replace(/\[\*\].*/, '')].flatMap((path) => placesIn(resource, [], path)),
-  );
-  return { sections, values };
-}
-
-function placesIn(resource: AnyObject, start: Place, path: string): Place[] {
-  const base = path.startsWith('/') ? [] : start;
-  return placesOf(readPlace(resource, base), parsePattern(path.replace(/^\//, '')) ?? []).map((place) => [
-    ...base,
-    ...place,
-  ]);
+  const sections = operator.components.flatMap(({ at }) => {
+    const { path, conditions } = parseField(at);
+    const starts = placesIn(resource, [], path);
+    return [
+      ...starts,
+      ...placesIn(resource, [], path.replace(/\[\*\].*/, '')),
+      ...starts.flatMap((start) => conditions.flatMap((one) => placesIn(resource, start, one.path))),
+    ];
+  });
+  return { sections: [...sections, ...components.flatMap(({ tested }) => tested)], values };
 }
 
 function componentAt(resource: AnyObject, at: Place, definition: ComponentDefinition): Component {
-  const { children, podSpec, containers = {}, volumes = [] } = definition;
+  const { children, podSpec, containers = {}, volumes = [], required = {} } = definition;
   const inputs: Place[] = [];
+  const tested: Place[] = [];
   const sourceOf = (field: Field = [], start = at): Source =>
-    [field].flat().flatMap((path) => placesIn(resource, start, path));
+    [field].flat().flatMap((text) => {
+      const { path, conditions } = parseField(text);
+      tested.push(...conditions.flatMap((one) => placesIn(resource, start, one.path)));
+      return conditions.every((one) => holds(resource, start, one)) ? placesIn(resource, start, path) : [];
+    });
+  const entry = at.slice(0, at.findLastIndex((step) => typeof step !== 'string') + 1);
   const fill = (template: string, start = at) =>
     template.replace(PLACEHOLDER, (whole, key: string) => {
       if (key === 'n' || whole === FIRST_CONTAINER) return whole;
-      const source = key === 'entry' ? sourceOf('name') : sourceOf(key === 'name' ? '/metadata.name' : key, start);
+      if (key === 'index') return String(start.at(-1));
+      const named = new Map([
+        ['name', ['metadata']],
+        ['entry', entry],
+        ['volume', start],
+      ] as [string, Place][]).get(key);
+      const source = named ? [[...named, 'name']] : sourceOf(key, start);
       inputs.push(...source);
       return String(valueIn(resource, source) ?? '');
     });
@@ -84,8 +104,7 @@ function componentAt(resource: AnyObject, at: Place, definition: ComponentDefini
   const name = patternOf(fill(children.name ?? '*'));
   const podFields = Object.entries(POD_FIELDS).map(([key, path]) => {
     const isOfPodSpec = podSpec && path[0] === 'spec' && path.length === 2;
-    const field =
-      definition[key as keyof typeof POD_FIELDS] ?? (isOfPodSpec ? [podSpec].flat().map((one) => `${one}.${key}`) : []);
+    const field = definition[key as keyof typeof POD_FIELDS] ?? (isOfPodSpec ? below(podSpec, key) : []);
     return { path, source: sourceOf(field) };
   });
   return {
@@ -99,15 +118,20 @@ function componentAt(resource: AnyObject, at: Place, definition: ComponentDefini
     containers: Object.entries(containers).map(([key, { image, resources }]) => {
       const parts = isObject(image) ? (image as ImageFields) : { whole: image as Field | undefined };
       const [whole, repository, tag] = [sourceOf(parts.whole), sourceOf(parts.repository), sourceOf(parts.tag)];
-      return { name: fill(key), resources: sourceOf(resources), image: { whole, repository, tag } };
+      const amounts = sourceOf(resources).flatMap((section) => AMOUNTS.map((one) => [...section, one]));
+      return { name: fill(key), resources: amounts, image: { whole, repository, tag } };
     }),
     volumes: volumes.flatMap((volume) =>
-      (volume.at ? placesIn(resource, at, volume.at) : [at]).map((start) => ({
+      (volume.at ? sourceOf(volume.at) : [at]).map((start) => ({
         claims: patternOf(fill(volume.claims, start)),
         size: sourceOf(volume.size, start),
       })),
     ),
+    required: Object.entries(required).flatMap(([path, value]) =>
+      sourceOf(path).map((place) => [place, value] as const),
+    ),
     inputs,
+    tested,
   };
 }
 
@@ -125,11 +149,4 @@ export function looksLikeChild({ kind, metadata }: AnyObject, { components }: Op
 
 function fits(value: string | undefined, pattern: RegExp): boolean {
   return value !== undefined && pattern.test(value);
-}
-
-function patternOf(template: string): RegExp {
-  const parts = template
-    .split(/(\{n\}|\*)/)
-    .map((part) => (part === '*' ? '.*' : part === '{n}' ? '\\d+' : part.replace(/\W/g, '\\$&')));
-  return new RegExp(`^${parts.join('')}$`);
 }

@@ -1,14 +1,20 @@
 import { type JsonSchema, list, map, text, type Violation } from '../base/json-schema.js';
 import { Validator } from '../base/validator.js';
-import { parsePattern } from '../kube/path-pattern.js';
+import { isField } from './field.js';
 
 /**
  * A field of the resource. It starts at the component or, after a `/`, at the top. Of several the first is written,
  * and the others are what the operator falls back on while that is unset.
+ *
+ * `size if kind=disk|ssd and !template` counts only while its conditions hold. A condition without values asks that
+ * the field is set and not false.
  */
 export type Field = string | readonly string[];
 
-/** Every part that is given is written. A change to a part that has no field, nor `whole`, is held. */
+/**
+ * A change to a part that has no field, nor `whole`, is held. Beside `whole`, `tag` is the version that the operator
+ * takes the image to have: the two are kept in agreement, and `whole` stays unset for as long as `tag` will do.
+ */
 export interface ImageFields {
   readonly whole?: Field;
   readonly repository?: Field;
@@ -17,13 +23,14 @@ export interface ImageFields {
 
 export interface ContainerFields {
   readonly image?: Field | ImageFields;
+  /** The section with `requests` and `limits`. A `storage` among those is a volume's, and is left alone. */
   readonly resources?: Field;
 }
 
 export interface VolumeFields {
   /** A list of volumes, ending in `[*]`. The paths of this volume then start at its entry. */
   readonly at?: string;
-  /** The names of its claims. */
+  /** The names of its claims. `{volume}` is the name of its entry, and `{index}` that entry's position. */
   readonly claims: string;
   /** Without it the operator grows nothing, and the claims are grown themselves. */
   readonly size?: Field;
@@ -47,7 +54,10 @@ export const POD_FIELDS = {
  * entry in its list, `{a.path}` any other field, `{n}` a number and `*` anything.
  */
 export interface ComponentDefinition extends Readonly<Partial<Record<keyof typeof POD_FIELDS, Field>>> {
-  /** Its section of the resource, from the top. `[*]` gives a component for each entry of a list. */
+  /**
+   * Its section of the resource, from the top. `[*]` gives a component for each entry of a list. It is a component if
+   * the section is there or, with conditions, if those hold.
+   */
   readonly at: string;
   /** What the operator makes of it. They are told by labels, since not every operator leaves an owner reference. */
   readonly children: {
@@ -58,9 +68,11 @@ export interface ComponentDefinition extends Readonly<Partial<Record<keyof typeo
   readonly replicas?: Field;
   /** A section with the keys of a pod's spec. It stands for each of those that has no field of its own here. */
   readonly podSpec?: Field;
-  /** By name. `{first}` is the pod's first container. */
+  /** By name. `{first}` is the pod's first container. Of those that share a field, the first leads. */
   readonly containers?: Readonly<Record<string, ContainerFields>>;
   readonly volumes?: readonly VolumeFields[];
+  /** Fields that the CRD demands of a section, with the values that they get when trueup makes that section. */
+  readonly required?: Readonly<Record<string, unknown>>;
 }
 
 export interface OperatorDefinition {
@@ -91,6 +103,7 @@ const COMPONENT = map(
   {
     ...fields('replicas', 'podSpec', ...Object.keys(POD_FIELDS)),
     at: PATH,
+    required: { type: 'object' },
     children: map(
       {
         kind: { enum: ['StatefulSet', 'Deployment', 'Pod'] },
@@ -119,11 +132,7 @@ const SCHEMA = map(
   },
   ['name', 'kind', 'components'],
 );
-const validator = new Validator(
-  'operators',
-  {},
-  { path: (path) => parsePattern(path.replace(/^\//, '')) !== undefined },
-);
+const validator = new Validator('operators', {}, { path: isField });
 
 export function violationsOf(operator: Operator): Violation[] {
   return validator.check(SCHEMA, operator);

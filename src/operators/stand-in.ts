@@ -1,12 +1,13 @@
 import { unique } from '../base/collections.js';
-import { clone, isObject, type JsonObject } from '../base/json.js';
+import { clone, equal, isObject, type JsonObject } from '../base/json.js';
 import { CLAIMS } from '../kube/annotations.js';
 import type { AnyObject } from '../kube/identity.js';
 import { formatImage, parseImage } from '../kube/image.js';
 import { readPlace, writePlace } from '../kube/path-pattern.js';
 import type { Container, PodTemplate, StatefulSet } from '../kube/types.js';
 import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../kube/workloads.js';
-import { type Component, FIRST_CONTAINER, valueIn } from './components.js';
+import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from './components.js';
+import { POD_FIELDS } from './operator.js';
 
 /** A component with the objects that the state has of it. */
 export interface Part {
@@ -51,13 +52,20 @@ export function standInFor(resource: AnyObject, { component, children }: Part): 
       volumeClaimTemplates: [],
       ...workload?.spec,
       replicas,
-      template: templateOf(resource, component, children[0]),
+      template: templateOf(resource, component, children),
     },
   } as StatefulSet;
 }
 
-function templateOf(resource: AnyObject, component: Component, child: AnyObject | undefined): PodTemplate {
-  const template = child ? templateOfChild(child, component) : emptyTemplate(component);
+function templateOf(resource: AnyObject, component: Component, children: readonly AnyObject[]): PodTemplate {
+  const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child, component));
+  // A role, an instance's name or a zone belongs to one child, and must not be asked of the others.
+  const entries = [POD_FIELDS.podLabels, POD_FIELDS.nodeSelector].flatMap((path) =>
+    Object.keys(readPlace(template, path) ?? {}).map((key) => [...path, key]),
+  );
+  for (const path of [...entries, POD_FIELDS.affinity])
+    if (others.some((other) => !equal(readPlace(other, path), readPlace(template, path))))
+      writePlace(template, path, undefined);
   // The wider field first, so that the narrower has the last word.
   for (const { path, source } of component.podFields.toReversed()) {
     const [value, current] = [clone(valueIn(resource, source)), readPlace(template, path)];
@@ -72,7 +80,7 @@ function templateOf(resource: AnyObject, component: Component, child: AnyObject 
   for (const fields of component.containers) {
     const container = containerNamed(template, fields.name);
     if (!container) continue;
-    container.resources = clone(valueIn(resource, fields.resources) as Container['resources']) ?? container.resources;
+    container.resources = resourcesIn(resource, fields.resources) ?? container.resources;
     const [whole, repository, tag] = Object.values(fields.image).map((source) => valueIn(resource, source)?.toString());
     const current = parseImage(container.image ?? repository ?? '');
     const joined =
@@ -85,6 +93,19 @@ function templateOf(resource: AnyObject, component: Component, child: AnyObject 
     container.image = whole || (repository || tag ? joined : undefined) || container.image;
   }
   return template;
+}
+
+/** Those of the first section that has any. */
+function resourcesIn(resource: AnyObject, source: Source): Container['resources'] {
+  const sections = source.filter((place) => place.at(-1) === AMOUNTS[0]).map((place) => place.slice(0, -1));
+  for (const section of sections) {
+    const entries = AMOUNTS.flatMap((key) => {
+      const { storage: _, ...amounts } = (readPlace(resource, [...section, key]) ?? {}) as JsonObject;
+      return Object.keys(amounts).length > 0 ? [[key, amounts]] : [];
+    });
+    if (entries.length > 0) return Object.fromEntries(entries);
+  }
+  return undefined;
 }
 
 export function containerNamed({ spec }: PodTemplate, name: string): Container | undefined {
@@ -107,5 +128,7 @@ function templateOfChild(child: AnyObject, { kind }: Component): PodTemplate {
 }
 
 function emptyTemplate({ labels, containers }: Component): PodTemplate {
-  return { metadata: { labels: { ...labels } }, spec: { containers: containers.map(({ name }) => ({ name })) } };
+  // The others are init containers and helpers, which a pod may not have.
+  const main = containers.filter(({ resources }, i) => i === 0 || resources.length > 0);
+  return { metadata: { labels: { ...labels } }, spec: { containers: main.map(({ name }) => ({ name })) } };
 }

@@ -1,12 +1,12 @@
-import { clone, equal } from '../base/json.js';
+import { clone, equal, type JsonObject } from '../base/json.js';
 import { listOf } from '../base/words.js';
 import { type Difference, diffObjects } from '../kube/diff.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { parseImage } from '../kube/image.js';
-import { type Place, writePlace } from '../kube/path-pattern.js';
+import { type Place, readPlace, writePlace } from '../kube/path-pattern.js';
 import type { StatefulSet } from '../kube/types.js';
-import type { Component } from './components.js';
+import { AMOUNTS, type Component, valueIn } from './components.js';
 import type { Operator } from './operator.js';
 import { containerNamed, type Part, standInFor } from './stand-in.js';
 
@@ -20,13 +20,15 @@ export interface Wanted {
 type Write = readonly [Place, unknown];
 
 const TEMPLATE = ['spec', 'template'];
+const VERSION = /^v?\d+\.\d+\.\d+$/;
 
-/** The resource from which the operator makes the wanted pods, or why there is none. `all` has every component. */
-export function translate(resource: AnyObject, operator: Operator, all: readonly Wanted[]): AnyObject | string {
+/** The resource from which the operator makes the wanted pods, or why there is none. `asked` has every component. */
+export function translate(resource: AnyObject, operator: Operator, asked: readonly Wanted[]): AnyObject | string {
+  const all = asked.map(withFollowers);
   const writes = all.flatMap((wanted) =>
     diffObjects(wanted.before, wanted.after).map((difference) => ({
       difference,
-      writes: writesFor(difference, wanted),
+      writes: writesFor(difference, wanted, resource),
     })),
   );
   if (writes.length === 0) return resource;
@@ -36,6 +38,10 @@ export function translate(resource: AnyObject, operator: Operator, all: readonly
 
   const result = clone(resource);
   for (const [place, value] of writes.flatMap((one) => one.writes ?? [])) writePlace(result, place, clone(value));
+  for (const [place, value] of all.flatMap(({ part }) => part.component.required)) {
+    const section = place.slice(0, -1);
+    if (readPlace(result, section) && !readPlace(resource, section)) writePlace(result, place, clone(value));
+  }
   // Components may share a field. One that is taken away gives way to the operator's default, which is not known.
   const [stray] = all.flatMap(({ part, before, after }) =>
     diffObjects(after, standInFor(result, part))
@@ -50,12 +56,35 @@ export function translate(resource: AnyObject, operator: Operator, all: readonly
     : result;
 }
 
-function writesFor({ path, to }: Difference, { part: { component }, after }: Wanted): Write[] | undefined {
+/** An operator's init containers and helpers often run the main image. They follow it, unless the policy has set theirs. */
+function withFollowers({ part, before, after: asked }: Wanted): Wanted {
+  const after = clone(asked);
+  const { containers } = part.component;
+  for (const key of ['image', 'resources'] as const)
+    for (const fields of containers) {
+      const leader = containers.find((one) => equal(one[key], fields[key])) ?? fields;
+      const [[old, now], [leaderWas, leaderIs]] = [versionsOf(fields.name), versionsOf(leader.name)];
+      const hasField = Object.values(fields[key]).flat().length > 0;
+      if (hasField && now && leaderIs && equal(old?.[key], now[key]) && equal(old?.[key], leaderWas?.[key]))
+        Object.assign(now, { [key]: leaderIs[key] });
+    }
+  return { part, before, after };
+
+  function versionsOf(name: string) {
+    return [before, after].map(({ spec }) => containerNamed(spec.template, name));
+  }
+}
+
+function writesFor({ path, to }: Difference, wanted: Wanted, resource: AnyObject): Write[] | undefined {
+  const {
+    part: { component },
+    after,
+  } = wanted;
   if (!overlaps(TEMPLATE, path) || path.length <= TEMPLATE.length) return undefined;
   const inPod = path.slice(TEMPLATE.length);
   const field = component.podFields.find((one) => one.path.length <= inPod.length && overlaps(one.path, inPod));
   const [place] = field?.source ?? [];
-  if (!field || !place) return containerWrites(inPod, component, after);
+  if (!field || !place) return containerWrites(inPod, wanted, resource);
   // The other labels are the operator's. Any other field takes the place of its default, so it is written whole.
   if (field.path[0] === 'metadata') return [[[...place, ...inPod.slice(field.path.length)], to]];
   return [[place, getField(after.spec.template, field.path)]];
@@ -63,8 +92,8 @@ function writesFor({ path, to }: Difference, { part: { component }, after }: Wan
 
 function containerWrites(
   [, list, key, field]: FieldPath,
-  component: Component,
-  after: StatefulSet,
+  { part: { component }, before, after }: Wanted,
+  resource: AnyObject,
 ): Write[] | undefined {
   const name = /containers$/i.test(String(list)) && typeof key === 'object' ? key.name : undefined;
   const found = component.containers
@@ -72,15 +101,45 @@ function containerWrites(
     .find(({ container }) => name !== undefined && container?.name === name);
   if (!found?.container) return undefined;
   const { fields, container } = found;
-  if (field === 'resources') return fields.resources[0] && [[fields.resources[0], container.resources]];
-  const image = field === 'image' ? parseImage(container.image ?? '') : undefined;
+  if (field === 'image')
+    return imageWrites(
+      fields.image,
+      containerNamed(before.spec.template, fields.name)?.image,
+      container.image,
+      resource,
+    );
+  if (field !== 'resources' || fields.resources.length === 0) return undefined;
+  return AMOUNTS.flatMap((amount, i) =>
+    fields.resources.slice(i, i + 1).map((place): Write => {
+      const { storage } = (readPlace(resource, place) ?? {}) as JsonObject;
+      const amounts = container.resources?.[amount];
+      return [place, storage === undefined ? amounts : { ...amounts, storage }];
+    }),
+  );
+}
+
+/** No more is written than has to be, since a part that is set no longer follows the version of the whole resource. */
+function imageWrites(
+  fields: Component['containers'][number]['image'],
+  from: string | undefined,
+  to: string | undefined,
+  resource: AnyObject,
+): Write[] | undefined {
+  const [old, image] = [from, to].map((text) => parseImage(text ?? ''));
   if (!image) return undefined;
-  const { whole, repository, tag } = fields.image;
-  const parts = [
-    [whole, container.image],
-    [repository, image.repository],
-    [tag, image.tag],
-  ] as const;
-  const writes = parts.flatMap(([[place], value]): Write[] => (place && value !== undefined ? [[place, value]] : []));
-  return writes.length > 0 ? writes : undefined;
+  const [[whole], [repository], [tag]] = [fields.whole, fields.repository, fields.tag];
+  const changed = (['repository', 'tag', 'digest'] as const).filter((part) => image[part] !== old?.[part]);
+  const haveFields = changed.every((part) => part !== 'digest' && fields[part].length > 0 && image[part]);
+  const writesWhole = whole && (!haveFields || Boolean(valueIn(resource, fields.whole)));
+  if (!writesWhole && !haveFields) return undefined;
+
+  const writesTag = tag && changed.includes('tag');
+  if (whole && writesTag && !VERSION.test(image.tag ?? '')) return undefined;
+  // A first image needs a version beside it. The operator would assume its own default, which moves on.
+  if (writesWhole && tag && !writesTag && !valueIn(resource, [...fields.whole, ...fields.tag])) return undefined;
+  return [
+    ...(writesWhole ? [[whole, to] as const] : []),
+    ...(repository && changed.includes('repository') ? [[repository, image.repository] as const] : []),
+    ...(writesTag ? [[tag, image.tag] as const] : []),
+  ];
 }
