@@ -1,5 +1,10 @@
 import { defineOperator } from '../operator.js';
 
+const sizeIn = (section: string) => {
+  const [size, template] = [`${section}.size`, `${section}.pvcTemplate.resources.requests.storage`];
+  return [size, template].map((path) => `${path} if ${path} and !/spec.storage.resizeInUseVolumes=false`);
+};
+
 export const cloudNativePg = defineOperator({
   name: 'CloudNativePG',
   kind: 'Cluster.postgresql.cnpg.io',
@@ -15,10 +20,14 @@ export const cloudNativePg = defineOperator({
       topologySpreadConstraints: 'topologySpreadConstraints',
       podLabels: 'inheritedMetadata.labels',
       podAnnotations: 'inheritedMetadata.annotations',
-      containers: { postgres: { image: 'imageName', resources: 'resources' } },
+      containers: {
+        // The CRD refuses an image beside a catalog.
+        postgres: { image: 'imageName if !imageCatalogRef', resources: 'resources' },
+      },
       volumes: [
-        { claims: '{name}-{n}', size: 'storage.size' },
-        { claims: '{name}-{n}-wal', size: 'walStorage.size' },
+        { claims: '{name}-{n}', size: sizeIn('storage') },
+        { claims: '{name}-{n}-wal', size: sizeIn('walStorage') },
+        { at: 'tablespaces[*]', claims: '{name}-{n}-tbs-{volume}', size: sizeIn('storage') },
       ],
     },
   ],

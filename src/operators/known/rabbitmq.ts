@@ -1,0 +1,51 @@
+import { ifSet } from '../field.js';
+import { defineOperator } from '../operator.js';
+
+// The override is merged over what the operator builds, so it has the last word.
+const OVERRIDE = 'override.statefulSet.spec';
+const POD = `${OVERRIDE}.template.spec`;
+const overridable = (key: string, override = `${POD}.${key}`) => [ifSet(override), key];
+
+export const rabbitMq = defineOperator({
+  name: 'RabbitMQ Cluster Operator',
+  kind: 'RabbitmqCluster.rabbitmq.com',
+  components: [
+    {
+      at: 'spec',
+      children: {
+        kind: 'StatefulSet',
+        labels: {
+          'app.kubernetes.io/name': '{name}',
+          'app.kubernetes.io/component': 'rabbitmq',
+          'app.kubernetes.io/part-of': 'rabbitmq',
+        },
+        name: '{name}-server',
+      },
+      replicas: overridable('replicas', `${OVERRIDE}.replicas`),
+      tolerations: overridable('tolerations'),
+      terminationGracePeriodSeconds: overridable('terminationGracePeriodSeconds'),
+      affinity: `affinity if !${POD}.affinity`,
+      nodeSelector: `${POD}.nodeSelector`,
+      priorityClassName: `${POD}.priorityClassName`,
+      podLabels: `${OVERRIDE}.template.metadata.labels`,
+      podAnnotations: `${OVERRIDE}.template.metadata.annotations`,
+      required: { [`${POD}.containers`]: [{ name: 'rabbitmq' }] },
+      containers: {
+        rabbitmq: {
+          image: overridable('image', `${POD}.containers[rabbitmq].image`),
+          resources: `resources if !${POD}.containers[rabbitmq].resources`,
+        },
+        'setup-container': { image: overridable('image', `${POD}.initContainers[setup-container].image`) },
+      },
+      volumes: [
+        // The operator grows no other claim than the one called persistence.
+        {
+          at: `${OVERRIDE}.volumeClaimTemplates[*]`,
+          claims: '{metadata.name}-{name}-server-{n}',
+          size: 'spec.resources.requests.storage if metadata.name=persistence',
+        },
+        { claims: 'persistence-{name}-server-{n}', size: 'persistence.storage' },
+      ],
+    },
+  ],
+});
