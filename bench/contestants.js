@@ -1,5 +1,5 @@
 import { deepStrictEqual } from 'node:assert';
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { AGENT, fleet, OBJECTS_PER_DATABASE, TOLERATION } from './fleet.js';
@@ -50,7 +50,9 @@ export function contestantsFor(folder, databases, shape) {
       },
       check(output) {
         expectBroken(
-          JSON.parse(readFileSync(join(folder, 'manifests/prod/record.json'))).objects.map(({ object }) => object.name),
+          readdirSync(join(folder, 'manifests/prod/record'), { recursive: true })
+            .filter((file) => file.endsWith('.json'))
+            .map((file) => JSON.parse(readFileSync(join(folder, 'manifests/prod/record', file))).object.name),
         );
         deepStrictEqual(output.endsWith('The output is up to date.\n'), isSecondRun);
       },

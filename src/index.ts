@@ -10,7 +10,9 @@ export type {
   HoldReason,
   Plan,
   PlannedChange,
+  PolicyRollout,
   Undelivered,
+  Waiting,
   Wave,
   Withdrawal,
 } from './plan/plan.js';

@@ -77,6 +77,13 @@ export function withBaseFlag(command: Command): Command {
   );
 }
 
+export function withScopeFlags(command: Command): Command {
+  return command
+    .option('--no-restarts', 'leave what would restart pods for another run')
+    .option('--only <policy>', 'deliver only this policy; repeatable', repeated)
+    .option('--stage <name>', 'correct only the objects of this stage; repeatable', repeated);
+}
+
 export function withExamples(command: Command, examples: readonly string[]): Command {
   return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
 }

@@ -2,19 +2,29 @@ import type { Command } from 'commander';
 import type { ClusterPlan, Plan } from '../plan/plan.js';
 import type { RunOptions } from '../project/options.js';
 import { toJson } from '../report/style.js';
-import { formatOption, someOf, withBaseFlag, withExamples, withProjectFlags } from './flags.js';
+import {
+  formatOption,
+  repeated,
+  someOf,
+  withBaseFlag,
+  withExamples,
+  withProjectFlags,
+  withScopeFlags,
+} from './flags.js';
 import { type Terminal, VERSION } from './terminal.js';
 
 const FORMATS = {
   text: async (plan: Plan, { style }: Terminal) => (await import('../report/text.js')).planAsText(plan, style),
   markdown: async (plan: Plan) => (await import('../report/markdown.js')).planAsMarkdown(plan),
+  title: async (plan: Plan) => (await import('../report/title.js')).planAsTitle(plan),
   json: async (plan: Plan) => toJson(plan),
   sarif: async (plan: Plan) => (await import('../report/sarif.js')).planAsSarif(plan, VERSION),
   junit: async (plan: Plan) => (await import('../report/junit.js')).planAsJunit(plan),
 };
 
 const GATES = {
-  changes: ({ changes, waiting }: ClusterPlan) => changes.length + waiting.length,
+  changes: ({ changes, waiting }: ClusterPlan) =>
+    changes.length + waiting.filter(({ waitsFor }) => waitsFor !== 'another-run').length,
   held: ({ held }: ClusterPlan) => held.length,
   findings: ({ findings }: ClusterPlan) => findings.length,
   'not-evaluated': ({ notEvaluated }: ClusterPlan) => notEvaluated.length,
@@ -27,8 +37,9 @@ interface PlanFlags extends RunOptions {
 }
 
 export function addPlan(program: Command, terminal: Terminal): void {
-  const command = withBaseFlag(withProjectFlags(program.command('plan')))
+  const command = withScopeFlags(withBaseFlag(withProjectFlags(program.command('plan'))))
     .description('show what would change, and write nothing')
+    .option('--undo <policy>', 'show what trueup undo would do; repeatable', repeated)
     .addOption(formatOption(...Object.keys(FORMATS)))
     .option('--fail-on <what>', `exit 1 if there are any: ${GATE_NAMES.join(', ')}`, someOf(GATE_NAMES))
     .action(async ({ format, failOn = [], ...flags }: PlanFlags) => {

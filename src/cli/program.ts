@@ -9,6 +9,7 @@ import { addPvcs } from './pvcs.js';
 import { addSnapshot } from './snapshot.js';
 import { addSynth } from './synth.js';
 import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
+import { addUndo } from './undo.js';
 import { addVerify } from './verify.js';
 
 /** Runs one command line, and gives its exit code. Each command loads its own code, so that every start stays quick. */
@@ -25,7 +26,8 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
       writeErr: (text) => io.stderr.write(text),
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     });
-  for (const add of [addInit, addSnapshot, addPlan, addSynth, addExplain, addVerify, addPvcs]) add(program, terminal);
+  for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs])
+    add(program, terminal);
   withExamples(program, [
     'trueup init                     start a project',
     'trueup snapshot --cluster prod  save the state of the current context',

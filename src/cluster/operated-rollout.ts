@@ -1,7 +1,9 @@
 import { equal } from '../base/json.js';
+import type { Difference } from '../kube/diff.js';
 import { type FieldPath, getField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { parseImage } from '../kube/image.js';
+import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
 import type { Place } from '../kube/path-pattern.js';
 import { sameQuantity } from '../kube/quantity.js';
 import { asTolerations, withoutTolerations } from '../kube/tolerations.js';
@@ -39,6 +41,17 @@ export function isVolumeField({ parts }: Operated, path: FieldPath): boolean {
   return parts.some(({ component }) => component.volumes.some(({ size }) => size.some((place) => meets(place, path))));
 }
 
+/** The changes to a custom resource for which only its operator knows whether pods restart. A Retain restarts none. */
+export function uncountedChangesOf(
+  object: AnyObject,
+  differences: readonly Difference[],
+  operated?: Operated,
+): Difference[] {
+  if (BUILT_IN_KINDS.has(kindOf(object)) || podTemplateOf(object)) return [];
+  const isDescribed = (path: FieldPath) => operated && (isPodField(operated, path) || isVolumeField(operated, path));
+  return differences.filter(({ path, to }) => path[0] === 'spec' && to !== 'Retain' && !isDescribed(path));
+}
+
 /** A resource's list is one field, so a path ends where a place goes into one. */
 function meets(place: Place, path: FieldPath): boolean {
   return path.every((step, i) => i >= place.length || step === place[i]);
@@ -74,12 +87,16 @@ function isMadeOf(actual: PodTemplate | undefined, wanted: PodTemplate): boolean
     fields.every((path) => has(getField(actual, path), getField(wanted, path))) &&
     containersOf(wanted.spec).every(({ name, image = '', resources }) => {
       const container = containersOf(actual?.spec).find((one) => one.name === name);
-      return (
-        !container ||
-        (parseImage(container.image ?? '')?.tag === parseImage(image)?.tag && has(container.resources, resources))
-      );
+      return !container || (isSameVersion(container.image ?? '', image) && has(container.resources, resources));
     })
   );
+}
+
+/** An operator may run a tag by its digest, and then the pod does not tell. */
+function isSameVersion(actual: string, wanted: string): boolean {
+  const [is, should] = [parseImage(actual), parseImage(wanted)];
+  if (is?.digest && should?.digest) return is.digest === should.digest;
+  return is?.tag === should?.tag || (is?.digest !== undefined && is.tag === undefined);
 }
 
 function has(actual: unknown, wanted: unknown): boolean {

@@ -51,6 +51,15 @@ export function restartsOf(before: AnyObject, after: AnyObject): number {
   return isLifted ? Math.max(0, rollingPodsOf(after) - updatedOf(before)) : 0;
 }
 
+/** The pods that have an old template, and that no rollout replaces. */
+export function outdatedPodsOf(workload: AnyObject): number {
+  return rollingPodsOf(workload) < replicasOf(workload) ? replicasOf(workload) - updatedOf(workload) : 0;
+}
+
+export function brokenPodsOf(workload: AnyObject, store: Store): AnyObject[] {
+  return store.where('Pod', 'workload', workloadIdOf, idOf(workload)).filter((pod) => podFault(pod as Pod));
+}
+
 export function isMidRollout(workload: AnyObject): boolean {
   if (isKind(workload, 'Pod')) return false;
   const isUnseen = (numberAt(workload, 'status', 'observedGeneration') ?? 0) < (workload.metadata.generation ?? 0);

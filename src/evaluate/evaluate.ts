@@ -55,6 +55,8 @@ class Evaluator {
   readonly blind: string[] = [];
   /** Policies that ran, and how many objects each took up. */
   readonly selected = new Map<string, number>();
+  /** Policies whose match fits something, even if they skip it. */
+  readonly matched = new Set<string>();
   readonly failures = new PolicyFailures();
   private readonly created = new Map<string, AnyObject>();
   private readonly lookouts = new Map<Policy, Lookout>();
@@ -163,6 +165,8 @@ class Evaluator {
     });
     const [{ store, failures }, lookout] = [this, this.lookoutOf(policy)];
     const reporter = reporterFor(policy, this.findings);
+    // A policy that builds objects has done its work even if none is needed.
+    if (policy.create) this.matched.add(policy.name);
     failures.attempt(policy, undefined, () => {
       for (const object of refusePromise(policy.create?.(cluster, reporter)) ?? [])
         this.create(policy, { object }, cluster);
@@ -214,6 +218,7 @@ class Evaluator {
     const lookout = this.lookoutOf(visit.policy);
     const { edits, findings, creations = [], skipped } = visit.run(expected);
     for (const finding of findings) this.findings.push(finding);
+    this.matched.add(visit.policy.name);
     if (skipped === undefined) this.countOne(visit.policy);
 
     const results = new Map<AnyObject, AnyObject>();

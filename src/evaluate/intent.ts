@@ -1,5 +1,6 @@
 import type { Difference } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
+import type { Reversal } from '../memory/memory.js';
 import type { Policy } from '../policy/policy.js';
 import type { Visit } from './visit.js';
 
@@ -19,6 +20,8 @@ export interface Intent {
   readonly unplaced?: readonly Difference[];
   /** On another version of the object than the state's, it has read something that the snapshot leaves out. */
   readonly isBlind?: boolean;
+  /** Set if it undoes a deleted policy. */
+  readonly reversals?: readonly Reversal[];
   differencesFrom(version: AnyObject): readonly Difference[];
 }
 

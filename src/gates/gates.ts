@@ -1,17 +1,18 @@
 import type { Store } from '../cluster/store.js';
-import type { Target } from '../routes/correction.js';
 import type { NodePool } from '../settings/settings.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
 import { routeHolds } from './holds.js';
 import { replacedPods } from './replaced-pods.js';
 import { schedulingHolds } from './scheduling.js';
+import { restartWaits, type Scope } from './scope.js';
+import { type Staged, stageWaits } from './stages.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
-import { planWave } from './waves.js';
+import { planWaves } from './waves.js';
 
 /** What the gates see of one cluster. */
-export interface Gated {
+export interface Gated extends Staged {
+  readonly scope: Scope;
   readonly store: Store;
-  readonly targets: readonly Target[];
   readonly groups: readonly Group[];
   readonly maxWorkloads?: number;
   readonly nodePools: readonly NodePool[];
@@ -34,8 +35,12 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
   if (unschedulable.length > 0) return stops.withFirm(unschedulable);
 
   const gates: ((cluster: Gated) => Stopped[])[] = [
-    ({ targets, maxWorkloads, store }) =>
-      maxWorkloads === undefined ? [] : unstopped(planWave(targets, attempts, stops, maxWorkloads, store).waits),
+    ({ targets, scope }) => (scope.restarts === false ? unstopped(restartWaits(targets, attempts, stops)) : []),
+    (cluster) => unstopped(stageWaits(cluster, attempts, stops)),
+    (cluster) =>
+      cluster.maxWorkloads === undefined
+        ? []
+        : unstopped(planWaves(cluster, attempts, stops, cluster.maxWorkloads).waits),
     ({ groups }) => groupWaits(groups, attempts, stops),
     ({ targets }) => replacedPods(targets, attempts, stops),
   ];

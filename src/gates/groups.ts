@@ -4,8 +4,8 @@ import { type AnyObject, idOf } from '../kube/identity.js';
 import type { Policy } from '../policy/policy.js';
 import type { Target } from '../routes/correction.js';
 import { deliveryOf } from '../routes/delivery.js';
+import { restartsOfDelivery } from './restarts.js';
 import type { Attempts, Stop, Stopped, Stops } from './stops.js';
-import { restartsOfDelivery } from './waves.js';
 
 interface Member {
   readonly target: Target;
@@ -63,14 +63,9 @@ export function groupWaits(groups: readonly Group[], attempts: Attempts, stops: 
       ({ target, intent }) => !stops.on(intent) && restartsOfDelivery(target, deliveryOf(attempts.get(target))) > 0,
     );
     const cause = waiting.find(isSubject) ?? (isUnderWay ? undefined : waiting[0]);
-    if (!cause) return [];
-    return stopRest(
-      group,
-      {
-        type: 'waiting',
-        message: `It goes together with the change to ${idOf(cause.target.live)}, which waits for its wave.`,
-      },
-      stops,
-    );
+    const stop = cause && (stops.on(cause.intent) ?? stops.on(cause.target));
+    if (!cause || stop?.type !== 'waiting') return [];
+    const message = `It goes together with the change to ${idOf(cause.target.live)}, which waits.`;
+    return stopRest(group, { ...stop, message }, stops);
   });
 }

@@ -2,8 +2,9 @@ import { isOutdated, isReplacedByRollout, workloadIdOf } from '../cluster/rollou
 import { idOf } from '../kube/identity.js';
 import type { Target } from '../routes/correction.js';
 import { deliveryOf } from '../routes/delivery.js';
+import { restartsOfDelivery } from './restarts.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
-import { hasRolled, restartsOfDelivery } from './waves.js';
+import { hasRolled } from './waves.js';
 
 /** A pod needs no correction of its own if its workload's rollout replaces it. */
 export function replacedPods(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {

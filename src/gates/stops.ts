@@ -1,4 +1,5 @@
 import type { Intent } from '../evaluate/intent.js';
+import type { Waiting } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 import type { Attempt, Refusal } from '../routes/delivery.js';
 import type { Exception } from '../settings/settings.js';
@@ -7,11 +8,11 @@ import type { Exception } from '../settings/settings.js';
 export type Stop =
   | { readonly type: 'held'; readonly hold: Refusal; readonly isBlamed?: boolean }
   | { readonly type: 'excepted'; readonly exception: Exception }
-  | { readonly type: 'waiting'; readonly message: string }
+  | { readonly type: 'waiting'; readonly waitsFor: Waiting['waitsFor']; readonly message: string }
   /** It is for a pod that a rollout replaces anyway. */
   | { readonly type: 'replaced' };
 
-/** A stop on a whole target stops all its intents, and also what it would get without any. */
+/** A stop on a whole target stops all its intents, and also what it would get without any. If it waits, its files stay. */
 export type Stopped = readonly [Intent | Target, Stop];
 
 export type Attempts = ReadonlyMap<Target, Attempt>;

@@ -1,15 +1,18 @@
 import { groupBy, sortBy } from '../base/collections.js';
+import { equal } from '../base/json.js';
 import { count } from '../base/words.js';
-import { isPodField, operatedProgressOf, rollingParts } from '../cluster/operated-rollout.js';
-import { progressOf, rollingPodsOf, workloadIdOf, restartsOf as workloadRestartsOf } from '../cluster/rollout.js';
+import { isPodField, operatedProgressOf } from '../cluster/operated-rollout.js';
+import { progressOf, rollingPodsOf, workloadIdOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { applyDifferences } from '../kube/diff.js';
+import { getField } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { podTemplateOf } from '../kube/workloads.js';
-import { policiesOf } from '../plan/change.js';
 import type { Wave } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 import { type Delivery, deliveryOf } from '../routes/delivery.js';
+import { restartersOf, restartsOf } from './restarts.js';
+import type { Staged } from './stages.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
 
 /** Whether trueup has ever changed this workload's pods. */
@@ -23,30 +26,54 @@ export function hasRolled({ live, operated, standing: { recollection } }: Target
   );
 }
 
-export function restartsOfDelivery(target: Target, delivery: Delivery | undefined): number {
-  return delivery && !delivery.isInert ? restartsOf(target, target.standing.baseline, delivery.final) : 0;
+/** Each stage has a wave of its own. */
+export function planWaves(
+  { targets, stageOf, store }: Pick<Staged, 'targets' | 'stageOf'> & { readonly store: Store },
+  attempts: Attempts,
+  stops: Stops,
+  maxWorkloads: number,
+): { wave: Wave; waits: Stopped[] } {
+  const waves = [...groupBy(targets, ({ live }) => stageOf(live)).values()].map((own) =>
+    planWave(own, attempts, stops, maxWorkloads, store),
+  );
+  return {
+    wave: { maxWorkloads, inFlight: waves.flatMap(({ inFlight }) => inFlight) },
+    waits: waves.flatMap(({ waits }) => waits),
+  };
 }
 
-function restartsOf({ operated }: Target, before: AnyObject, after: AnyObject): number {
-  if (!operated) return workloadRestartsOf(before, after);
-  return rollingParts(operated, before, after).reduce((sum, { replicas }) => sum + replicas, 0);
+/** No route is asked about what is left for another run, so the record tells what of that is on its way. */
+function committedOf(target: Target, delivery: Delivery | undefined, stops: Stops): AnyObject {
+  const { live, intents, standing } = target;
+  const isLeftOut = [target, ...intents]
+    .map((subject) => stops.on(subject))
+    .some((stop) => stop?.type === 'waiting' && stop.waitsFor === 'another-run');
+  if (!isLeftOut) return delivery?.committed ?? standing.baseline;
+  const unsynced = (standing.record?.fields ?? []).filter(
+    ({ path, was }) => was && equal(getField(live, path), was.value),
+  );
+  const start = delivery?.committed ?? (standing.hasManifest ? standing.expected : standing.baseline);
+  return applyDifferences(
+    start,
+    unsynced.map(({ path, value }) => ({ path, to: value })),
+  );
 }
 
 /** Lets restarting changes through while there is room, and gives the waits of the others. */
-export function planWave(
+function planWave(
   all: readonly Target[],
   attempts: Attempts,
   stops: Stops,
   maxWorkloads: number,
   store: Store,
-): { wave: Wave; waits: Stopped[] } {
+): { inFlight: Wave['inFlight']; waits: Stopped[] } {
   const workloads = all.filter(({ live, operated }) => operated ?? (podTemplateOf(live) && !workloadIdOf(live)));
   const targets = sortBy(workloads, ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`);
-  const effectiveOf = (target: Target) => [deliveryOf(attempts.get(target))].find((delivery) => !delivery?.isInert);
+  const effectiveOf = (target: Target) => [deliveryOf(attempts.get(target))].find((delivery) => !delivery?.inertia);
   const inFlight = new Map<Target, Wave['inFlight'][number]>();
   for (const target of targets) {
     const { live, standing } = target;
-    const isPending = restartsOf(target, standing.baseline, effectiveOf(target)?.committed ?? standing.baseline) > 0;
+    const isPending = restartsOf(target, standing.baseline, committedOf(target, effectiveOf(target), stops)) > 0;
     const progress = isPending
       ? { isStuck: false, message: 'its change is in the output, but the state does not show it yet' }
       : hasRolled(target) && (target.operated ? operatedProgressOf(target.operated, store) : progressOf(live, store));
@@ -75,20 +102,11 @@ export function planWave(
         inFlight.set(target, { object: refOf(target.live), isStuck: false, message: 'admitted by this run' });
       else
         waits.push(
-          ...restartersOf(target, delivery, stops).map((subject): Stopped => [subject, { type: 'waiting', message }]),
+          ...restartersOf(target, delivery, stops).map(
+            (subject): Stopped => [subject, { type: 'waiting', waitsFor: 'wave', message }],
+          ),
         );
     }
   }
-  return { wave: { maxWorkloads, inFlight: [...inFlight.values()] }, waits };
-}
-
-/** A policy waits as a whole, so that a version label never runs ahead of its image. */
-function restartersOf(target: Target, { changes, fresh }: Delivery, stops: Stops): Stopped[0][] {
-  const { baseline } = target.standing;
-  const restarting = [...changes, ...fresh].filter(
-    (change) => change.path[1] === 'template' || restartsOf(target, baseline, applyDifferences(baseline, [change])) > 0,
-  );
-  const intents = stops.activeOf(target).filter(({ policy }) => policiesOf(restarting).includes(policy.name));
-  // A manifest that returns, or a patch that gives way to its source, restarts pods without any policy.
-  return intents.length > 0 ? intents : [target];
+  return { inFlight: [...inFlight.values()], waits };
 }

@@ -1,6 +1,7 @@
 import type { FieldPath } from '../kube/field-path.js';
 import type { ObjectRef } from '../kube/identity.js';
 import type { Toleration } from '../kube/types.js';
+import type { Addition } from '../yaml/additions.js';
 
 /** How a file is known to be ours, and so ours to overwrite or remove. */
 export const SIGNATURE = '# Written by trueup.';
@@ -22,6 +23,33 @@ export interface WrittenField {
   readonly removed?: readonly Toleration[];
 }
 
+/** How to take back what one policy has done to one field, or to one of its tolerations. */
+export interface Reversal {
+  readonly policy: string;
+  readonly path: FieldPath;
+  /** Before the policy. For an object in Git, as that built it. */
+  readonly from?: unknown;
+  readonly to?: unknown;
+  readonly added?: AddedLines;
+  /** Set by `trueup undo`. It is over once the state shows the old value, or if the field stays. */
+  readonly undo?: 'asked' | 'over';
+}
+
+/** What an edit has added to an app's file. */
+export interface AddedLines {
+  /** From the project. */
+  readonly file: string;
+  readonly document: number;
+  readonly additions: readonly Addition[];
+}
+
+/** What the plan said of the last change. */
+export interface Told {
+  readonly file?: string;
+  readonly notes: readonly string[];
+  readonly risks: readonly string[];
+}
+
 /** What trueup has written to one object. */
 export interface Memory {
   readonly object: ObjectRef;
@@ -37,6 +65,8 @@ export interface Memory {
   /** The file that has its patch, from the project. */
   readonly patchedIn?: string;
   readonly fields: readonly WrittenField[];
+  readonly told?: Told;
+  readonly reversals?: readonly Reversal[];
 }
 
 /** A memory from the output folder, or from the output at another commit. */

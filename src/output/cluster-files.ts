@@ -1,15 +1,14 @@
 import { posix } from 'node:path';
 import { sortBy, unique } from '../base/collections.js';
 import { safeName } from '../base/names.js';
-import { idOf, type ObjectRef } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
+import { idOf } from '../kube/identity.js';
 import { SIGNATURE } from '../memory/memory.js';
-import type { Entry } from '../pipeline/result.js';
+import type { Entry } from '../pipeline/entries.js';
 import { renderFile } from './api-objects.js';
 import { argoLayout } from './argo-apps.js';
 import { fluxLayout } from './flux-apps.js';
 import { guardObjects } from './guard.js';
-import { clusterUidIn, formatRecord, RECORD_FILE } from './record.js';
+import { fileNameOf, recordFiles } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
 import { appName, CLUSTER_WIDE, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
 
@@ -19,8 +18,6 @@ export interface OutputOptions extends Omit<SyncOptions, 'hasGuard'> {
   /** The apps that someone has made to apply the output. */
   readonly ownApps?: readonly string[];
   readonly clusterUid?: string;
-  /** The text of the last record. */
-  readonly earlierRecord?: string;
 }
 
 /** Every file of one cluster's output, by its path in that folder. The record comes last. */
@@ -40,21 +37,11 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
   if (hasGuard)
     files.set(`${GUARD_FOLDER}/policy.yaml`, renderFile(guardObjects(canSync(gitops) ? ownApps : undefined)));
   const memories = placed.map(({ memory }) => memory);
-  // Learning the cluster's uid is no reason for a pull request of its own.
-  const isUnchanged =
-    options.earlierRecord !== undefined &&
-    !clusterUidIn(options.earlierRecord) &&
-    options.earlierRecord === formatRecord(memories);
-  const clusterUid = isUnchanged ? undefined : (options.clusterUid ?? clusterUidIn(options.earlierRecord));
   return new Map([
     ...files,
     ...(canSync(gitops) ? syncFiles(folders, { ...options, hasGuard }) : []),
-    [RECORD_FILE, formatRecord(memories, clusterUid)],
+    ...recordFiles(memories, options.clusterUid),
   ]);
-}
-
-function fileNameOf(object: ObjectRef): string {
-  return `${safeName(kindOf(object).toLowerCase())}_${safeName(object.name, 100)}.yaml`;
 }
 
 /** Gives each file its folder, `apply/<namespace>/<leaf>`. A leaf fills up over all that one app takes. */
@@ -83,7 +70,10 @@ function place(entries: readonly Entry[], hasAppPerNamespace: boolean): Entry[] 
   return entries.map((entry) => {
     const { memory } = entry;
     const folder = folders.get(entry);
-    return { ...entry, memory: { ...memory, file: folder ? `${folder}/${fileNameOf(memory.object)}` : memory.file } };
+    return {
+      ...entry,
+      memory: { ...memory, file: folder ? `${folder}/${fileNameOf(memory.object)}.yaml` : memory.file },
+    };
   });
 }
 

@@ -4,13 +4,13 @@ import { type AnyObject, idOf } from '../kube/identity.js';
 import { readKubernetesYaml } from '../kube/read-yaml.js';
 import { fromAnnotations } from '../memory/annotations.js';
 import { countOf, type Memory, type Recorded, SIGNATURE } from '../memory/memory.js';
-import { memoryInComment, parseRecord, RECORD_FILE } from './record.js';
+import { isRecordFile, memoryInComment, parseRecord } from './record.js';
 
 /** Texts by their path in a folder. */
 export type Files = ReadonlyMap<string, string>;
 
 export function isOwnFile(path: string, text: string): boolean {
-  return path === RECORD_FILE || text.startsWith(SIGNATURE);
+  return isRecordFile(path) || text.startsWith(SIGNATURE);
 }
 
 /** The object in one of our manifests. */
@@ -26,8 +26,7 @@ export function readManifest(text: string, where: string): AnyObject {
 
 /** What a cluster's output says was written. Where the record is lost or behind, the manifests rebuild it. */
 export function recordsIn(files: Files, folder: string): Map<string, Recorded> {
-  const text = files.get(RECORD_FILE);
-  const recorded = text === undefined ? [] : parseRecord(text, `${folder}/${RECORD_FILE}`);
+  const recorded = parseRecord(files, folder);
   const memories = new Map<string, Memory>(recorded.map((memory) => [idOf(memory.object), memory]));
   const revisions = new Map(recorded.map(({ file, revision }) => [file, revision]));
 
@@ -45,6 +44,7 @@ export function recordsIn(files: Files, folder: string): Map<string, Recorded> {
         ...memory,
         uid: known?.uid ?? memory.uid,
         createdAt: known?.createdAt,
+        reversals: known?.reversals,
         file,
       });
     }

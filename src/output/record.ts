@@ -1,67 +1,99 @@
-import { sortBy } from '../base/collections.js';
 import { canonical, isObject } from '../base/json.js';
+import { safeName } from '../base/names.js';
 import { InputError } from '../base/problems.js';
-import { idOf } from '../kube/identity.js';
+import type { ObjectRef } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
 import { type Memory, ROUTES } from '../memory/memory.js';
+import { CLUSTER_WIDE } from './sync-apps.js';
 
+/** It has the format and the cluster. In format 1 it has the objects too. */
 export const RECORD_FILE = 'record.json';
 
 const FORMAT = 'trueup/record';
-const VERSION = 1;
+const VERSION = 2;
 const COMMENT = '# record: ';
+const ENTRY_FILE = /^record\/[\w.-]+\/[\w.-]+\.json$/;
 const OUTPUT_FILE = /^(apply\/[\w.-]+|patches)\/[\w.-]+\/[\w.-]+\.yaml$/;
+const DAMAGED =
+  "is damaged, or is not trueup's. Restore it from Git; after a merge conflict, take either side and run trueup synth --base with the other";
 
-/** One object a line, so that a diff shows which changed and two branches merge. */
-export function formatRecord(memories: readonly Memory[], clusterUid?: string): string {
-  return wrap(sortBy(memories, ({ object }) => idOf(object)).map(formatEntry), clusterUid);
+export function isRecordFile(path: string): boolean {
+  return path === RECORD_FILE || ENTRY_FILE.test(path);
 }
 
-function formatEntry({ object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed }: Memory): string {
+/** Without its ending. */
+export function fileNameOf(object: ObjectRef): string {
+  return `${safeName(kindOf(object).toLowerCase())}_${safeName(object.name, 100)}`;
+}
+
+/** A file for each object, since Git cannot merge two branches that add lines at the same place. */
+export function recordFiles(memories: readonly Memory[], cluster?: string): [string, string][] {
+  return [
+    ...memories.map((memory): [string, string] => {
+      const { namespace } = memory.object;
+      const folder = namespace ? safeName(namespace) : CLUSTER_WIDE;
+      return [`record/${folder}/${fileNameOf(memory.object)}.json`, `${formatEntry(memory)}\n`];
+    }),
+    [RECORD_FILE, `${JSON.stringify({ format: FORMAT, version: VERSION, cluster })}\n`],
+  ];
+}
+
+function formatEntry(memory: Memory): string {
+  const { object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed, told, reversals } = memory;
   // A key of several parts keeps their order, so paths are not sorted.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
-  return JSON.stringify({ object, uid, createdAt, route, revision, file, patchedIn, fields: written, reviewed });
+  const identity = { object, uid, createdAt, route, revision, file, patchedIn };
+  return JSON.stringify({ ...identity, fields: written, reviewed, told, reversals });
 }
 
 /** The uid of the cluster's kube-system, if the record has it. */
 export function clusterUidIn(text = ''): string | undefined {
-  const written = /^[^[]*"cluster":\s*("[^"\\]*")/.exec(text)?.[1];
-  return written?.slice(1, -1);
+  return /^[^[]*"cluster":\s*"([^"\\]*)"/.exec(text)?.[1];
 }
 
-function wrap(entries: readonly string[], clusterUid?: string): string {
-  const cluster = clusterUid === undefined ? '' : `"cluster": ${JSON.stringify(clusterUid)}, `;
-  return `{"format": "${FORMAT}", "version": ${VERSION}, ${cluster}"objects": [\n${entries.join(',\n')}\n]}\n`;
-}
-
-/** A file under `patches/`, which format 1 has, ends in its line of the record. */
+/** A file under `patches/`, which format 1 has, ends in its entry of the record. */
 export function memoryInComment(text: string, where: string): Memory | undefined {
   const line = text.split('\n').findLast((candidate) => candidate.startsWith(COMMENT));
-  return line === undefined ? undefined : parseRecord(wrap([line.slice(COMMENT.length)]), where)[0];
+  return line === undefined ? undefined : checked(parseJson(line.slice(COMMENT.length), where), where);
 }
 
-export function parseRecord(text: string, where: string): Memory[] {
-  const refuse = (message: string) => new InputError({ where, message });
-  const damaged =
-    "is damaged, or is not trueup's. Restore it from Git; after a merge conflict, take either side and run trueup synth --base with the other";
-  let record: { format?: string; version?: number; objects?: Memory[] };
+/** `files` are those of a cluster's output. */
+export function parseRecord(files: ReadonlyMap<string, string>, folder: string): Memory[] {
+  const index = files.get(RECORD_FILE);
+  const listed = index === undefined ? [] : parseIndex(index, `${folder}/${RECORD_FILE}`);
+  const entries = [...files]
+    .filter(([file]) => ENTRY_FILE.test(file))
+    .map(([file, text]) => checked(parseJson(text, `${folder}/${file}`), `${folder}/${file}`));
+  return [...listed, ...entries];
+}
+
+function parseIndex(text: string, where: string): Memory[] {
+  const { format, version, objects } = parseJson(text, where);
+  if (format === FORMAT && version === VERSION) return [];
+  if (format === FORMAT && version !== 1)
+    throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
+  if (format !== FORMAT || !Array.isArray(objects)) throw new InputError({ where, message: DAMAGED });
+  return objects.map((entry) => checked(entry, where));
+}
+
+function parseJson(text: string, where: string): Record<string, unknown> {
   try {
-    record = JSON.parse(text) ?? {};
+    return JSON.parse(text) ?? {};
   } catch {
-    throw refuse(damaged);
+    throw new InputError({ where, message: DAMAGED });
   }
-  if (record.format === FORMAT && record.version !== VERSION) throw refuse('was written by a newer trueup; upgrade');
-  if (record.format !== FORMAT || !Array.isArray(record.objects) || !record.objects.every(isMemory))
-    throw refuse(damaged);
-  return record.objects;
 }
 
-function isMemory(memory: Memory): boolean {
-  const { object, route, revision, file, fields } = isObject(memory) ? memory : ({} as Partial<Memory>);
-  return (
+function checked(entry: unknown, where: string): Memory {
+  const { object, route, revision, file, fields, reversals = [] }: Partial<Memory> = isObject(entry) ? entry : {};
+  const isMemory =
     [object?.apiVersion, object?.kind, object?.name, revision].every((part) => typeof part === 'string') &&
     ROUTES.some((known) => known === route) &&
     (file === undefined || (OUTPUT_FILE.test(file) && !file.split('/').includes('..'))) &&
     Array.isArray(fields) &&
-    fields.every((field) => Array.isArray(field?.path) && Array.isArray(field.policies))
-  );
+    fields.every((field) => Array.isArray(field?.path) && Array.isArray(field.policies)) &&
+    Array.isArray(reversals) &&
+    reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
+  if (!isMemory) throw new InputError({ where, message: DAMAGED });
+  return entry as Memory;
 }

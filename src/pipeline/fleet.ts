@@ -1,4 +1,6 @@
+import { sortBy } from '../base/collections.js';
 import { collecting, type Problem } from '../base/problems.js';
+import type { StageProgress } from '../gates/stages.js';
 import type { Site } from '../owners/site.js';
 import type { Renderer } from '../render/renderer.js';
 import type { Tree } from '../repository/tree.js';
@@ -14,6 +16,8 @@ export interface Fleet {
   readonly members: readonly { readonly name: string; load(): Promise<ClusterInput> }[];
   /** The apps of a project's other clusters, which may read the same files. */
   sitesBesides(loaded: readonly string[]): Promise<Site[]>;
+  /** With stages: the progress of the other clusters, given that of the ones that are loaded. */
+  progressBesides(loaded: readonly string[], progress: readonly StageProgress[]): Promise<StageProgress[]>;
   readonly renderer: Renderer;
   readonly listings: readonly Listing[];
 }
@@ -22,6 +26,7 @@ export interface FleetResult {
   readonly results: readonly ClusterResult[];
   /** The repository with this run's edits. */
   readonly tree: Tree;
+  readonly progress: readonly StageProgress[];
   readonly failed: readonly string[];
   readonly problems: readonly Problem[];
 }
@@ -30,7 +35,7 @@ export type Observer = (survey: Survey, decisions: readonly Decision[], result: 
 
 /** Plans clusters that share a repository. One that fails spoils no other. */
 export async function planFleet(
-  { members, sitesBesides, renderer, listings }: Fleet,
+  { members, sitesBesides, progressBesides, renderer, listings }: Fleet,
   observe?: Observer,
 ): Promise<FleetResult> {
   const problems: Problem[] = [];
@@ -49,7 +54,7 @@ export async function planFleet(
     return result;
   };
 
-  // A cluster without objects from Git is finished at once, so that its state need not stay in memory.
+  // A cluster that waits for no other is finished at once, so that its state need not stay in memory.
   const sites: Site[] = [];
   let open: Survey[] = [];
   for (const { name, load } of members) {
@@ -57,10 +62,19 @@ export async function planFleet(
       const input = await load();
       sites.push(input.site);
       const surveyed = survey(input);
-      if (hasPartInGit(surveyed, listings)) open.push(surveyed);
+      if (surveyed.stages.length > 0 || hasPartInGit(surveyed, listings)) open.push(surveyed);
       else results.set(name, finish(surveyed, settleWithoutRepository(surveyed)));
     });
   }
+  const seen = open.flatMap((surveyed) => surveyed.progress);
+  const loaded = open.map(({ site }) => site.name);
+  const progress = sortBy([...seen, ...(await progressBesides(loaded, seen))], ({ cluster }) => cluster);
+  open = open.map((surveyed) => ({ ...surveyed, progress }));
+  for (const surveyed of open.filter((one) => !hasPartInGit(one, listings))) {
+    const { name } = surveyed.site;
+    await inCluster(name, () => results.set(name, finish(surveyed, settleWithoutRepository(surveyed))));
+  }
+  open = open.filter((surveyed) => hasPartInGit(surveyed, listings));
 
   let { tree } = renderer.tools.repository;
   if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
@@ -83,6 +97,7 @@ export async function planFleet(
   return {
     results: names.flatMap((name) => results.get(name) ?? []),
     tree,
+    progress,
     failed: names.filter((name) => !results.has(name)),
     problems,
   };
@@ -91,7 +106,7 @@ export async function planFleet(
 /** One cluster by itself, whose edits are not written. */
 export async function settleAlone(
   surveyed: Survey,
-  { sitesBesides, renderer, listings }: Omit<Fleet, 'members'>,
+  { sitesBesides, renderer, listings }: Omit<Fleet, 'members' | 'progressBesides'>,
 ): Promise<Settled> {
   if (!hasPartInGit(surveyed, listings)) return settleWithoutRepository(surveyed);
   const workshop = openWorkshop(

@@ -3,9 +3,9 @@ import type { History } from '../memory/memory.js';
 import { factsOf, ORIGIN_KINDS } from '../owners/facts.js';
 import { trackingNeed } from '../owners/tracking.js';
 import { matchesCluster, usesNamespaceLabels } from '../policy/match.js';
-import { companionNeedsOf, needsOf } from '../policy/needs.js';
+import { companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
-import { type ClusterSettings, matchesOf } from '../settings/settings.js';
+import { type ClusterSettings, isPaced, matchesOf } from '../settings/settings.js';
 import { type Need, need, scopeOf } from '../state/state.js';
 
 /** What tells the apps of a cluster, and where they come from. */
@@ -23,7 +23,12 @@ export function needsOfCluster(
 ): Need[] {
   const applying = policies.filter(({ match = {} }) => matchesCluster(match, cluster));
   const ofPolicies = applying.flatMap(needsOf);
-  const recorded = [...history.current.values(), ...(history.base?.values() ?? [])].map(({ object }) => object);
+  const records = [...history.current.values(), ...(history.base?.values() ?? [])];
+  const recorded = records.map(({ object }) => object);
+  // An undo may move pods, as its policy did.
+  const mayUndo = records.some(({ reversals = [] }) =>
+    reversals.some(({ policy, undo }) => undo !== 'over' && !policies.some(({ name }) => name === policy)),
+  );
   // Only by looking can a run tell that what it wrote to is gone.
   const ofRecord = new Map(
     recorded.map((ref) => [
@@ -32,7 +37,7 @@ export function needsOfCluster(
     ]),
   );
   const ofWaves = ['StatefulSet', 'Deployment', 'DaemonSet'].flatMap((kind) => {
-    const scope = settings.maxWorkloads === undefined ? undefined : scopeOf(ofPolicies, kind);
+    const scope = isPaced(settings) ? scopeOf([...ofPolicies, ...ofRecord.values()], kind) : undefined;
     return scope ? [need('PersistentVolumeClaim', scope.namespaces), need('Pod', scope.namespaces)] : [];
   });
   const { controller, tracking } = settings.gitops;
@@ -44,6 +49,7 @@ export function needsOfCluster(
     ...applying.flatMap(companionNeedsOf),
     ...ofRecord.values(),
     ...ofWaves,
+    ...(mayUndo ? PLACEMENT_KINDS.map((kind) => need(kind, undefined, true)) : []),
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
     ...SITE_NEEDS,
     ...(correctsRunningPods && controller === 'argocd' && !tracking ? [trackingNeed(settings.gitops)] : []),

@@ -1,15 +1,16 @@
 import { groupBy, sortBy, unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
+import type { Intent } from '../evaluate/intent.js';
 import { uncheckedRisk } from '../gates/scheduling.js';
 import type { Stop } from '../gates/stops.js';
-import { planWave } from '../gates/waves.js';
+import { planWaves } from '../gates/waves.js';
 import { annotationOf, MEMORY } from '../kube/annotations.js';
 import { formatPath } from '../kube/field-path.js';
 import { idOf, refOf } from '../kube/identity.js';
-import { isApplied, type Memory, type Recorded } from '../memory/memory.js';
+import type { Recorded } from '../memory/memory.js';
 import { isAbout } from '../memory/recall.js';
 import { guardFailureIn } from '../owners/apps.js';
-import { type Change, policiesOf } from '../plan/change.js';
+import { type Change, policiesOf, touches } from '../plan/change.js';
 import { toFieldChanges } from '../plan/field-changes.js';
 import { ImpactAssessor } from '../plan/impact.js';
 import {
@@ -19,14 +20,17 @@ import {
   type Held,
   type PlannedChange,
   type Undelivered,
+  type Waiting,
 } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
-import { type Delivery, deliveryOf, type Manifest } from '../routes/delivery.js';
+import { type Delivery, deliveryOf } from '../routes/delivery.js';
 import { isRefused } from '../routes/manifest/revision.js';
 import { type Exception, GUARD_REMEDY } from '../settings/settings.js';
+import { type Entry, entryOf, toldOf, unchangedEntry } from './entries.js';
 import { type Outcome, outcomeOf } from './outcomes.js';
 import type { Settled } from './settle.js';
 import type { Survey } from './survey.js';
+import { changedInGit } from './undo.js';
 import { withdrawalsOf } from './withdrawals.js';
 
 /** What becomes of one object. */
@@ -36,13 +40,7 @@ export interface Decision {
   readonly outcomes: readonly Outcome[];
   /** On the object as a whole. */
   readonly stop?: Stop;
-}
-
-/** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */
-export interface Entry {
-  readonly memory: Memory;
-  readonly manifest?: Manifest;
-  readonly text?: string;
+  isStopped(intent: Intent): boolean;
 }
 
 /** All that is left of a cluster once it is planned. It holds no reference to the state. */
@@ -53,7 +51,9 @@ export interface ClusterResult {
   readonly keptFolders: readonly string[];
   /** For each policy that ran, how many objects it took up. */
   readonly selected: ReadonlyMap<string, number>;
+  readonly matched: ReadonlySet<string>;
   readonly usedExceptions: ReadonlySet<Exception>;
+  readonly isUndoing: boolean;
 }
 
 /** What the repository has to say about one cluster. */
@@ -74,6 +74,7 @@ export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): 
       target,
       delivery,
       stop: stops.on(target),
+      isStopped: (intent) => Boolean(stops.on(intent) ?? stops.on(target)),
       outcomes: target.intents.map((intent) => outcomeOf(intent, target, stops, delivery)),
     };
   });
@@ -89,10 +90,11 @@ export function resultOf(
   evaluation.failures.throwIfAny();
   const assessor = new ImpactAssessor(store);
   const findings = new Map(
-    [...evaluation.findings, ...remarks.findings].map((finding) => [
-      `${idOf(finding.object)} ${finding.policy} ${finding.message}`,
-      finding,
-    ]),
+    [
+      ...survey.findings,
+      ...decisions.flatMap(({ target, delivery }) => changedInGit(target, delivery?.source)),
+      ...remarks.findings,
+    ].map((finding) => [`${idOf(finding.object)} ${finding.policy} ${finding.message}`, finding]),
   );
   const plan: ClusterPlan = {
     name: store.name,
@@ -106,19 +108,16 @@ export function resultOf(
     withdrawn: withdrawalsOf(decisions, gone, remarks),
     steps: [...guardSteps(survey), ...remarks.steps],
     wave:
-      maxWorkloads === undefined
-        ? undefined
-        : planWave(targets, settled.attempts, settled.stops, maxWorkloads, store).wave,
+      maxWorkloads === undefined ? undefined : planWaves(survey, settled.attempts, settled.stops, maxWorkloads).wave,
   };
   const kept = [...untouched, ...gone.filter(remarks.isPatched)];
   return {
     plan,
-    entries: [
-      ...decisions.flatMap((decision) => entryOf(decision) ?? []),
-      ...kept.map((memory) => ({ memory, text: isApplied(memory.route) ? memory.text() : undefined })),
-    ],
+    entries: [...decisions.flatMap((decision) => entryOf(decision) ?? []), ...kept.map(unchangedEntry)],
     keptFolders: remarks.keptFolders,
+    isUndoing: targets.some(({ intents }) => intents.some(({ reversals }) => reversals)),
     selected: evaluation.selected,
+    matched: evaluation.matched,
     usedExceptions: new Set(decisions.flatMap((decision) => exceptionsUsedBy(decision, settled))),
   };
 }
@@ -150,16 +149,19 @@ function heldOf({ target, outcomes }: Decision): Held[] {
   );
 }
 
-function waitingOf({ target, outcomes, stop }: Decision): Undelivered[] {
+function waitingOf({ target, outcomes, stop }: Decision): Waiting[] {
   const entries = outcomes.flatMap((outcome) =>
-    outcome.type === 'waiting' ? [undelivered(target, [outcome], outcome.message)] : [],
+    outcome.type === 'waiting'
+      ? [{ ...undelivered(target, [outcome], outcome.message), waitsFor: outcome.waitsFor }]
+      : [],
   );
-  if (entries.length > 0 || stop?.type !== 'waiting') return entries;
+  if (entries.length > 0 || stop?.type !== 'waiting' || stop.waitsFor === 'another-run') return entries;
   const policies = policiesOf(target.standing.recollection?.memory.fields ?? []);
   return [
     {
       ...undelivered(target, [], `What was written for it earlier has to change. ${stop.message}`),
       ...byPolicies(policies),
+      waitsFor: stop.waitsFor,
     },
   ];
 }
@@ -185,23 +187,15 @@ function exceptionsUsedBy({ target, outcomes }: Decision, { stops }: Settled): E
   });
 }
 
-function entryOf({ delivery, target: { standing } }: Decision): Entry | undefined {
-  if (delivery?.memory) return { memory: delivery.memory, manifest: delivery.manifest };
-  if (!standing.record || !standing.recollection) return undefined;
-  const { uid, createdAt } = standing.record;
-  return { memory: { ...standing.recollection.memory, uid, createdAt } };
-}
-
-function changeOf(
-  { target, delivery, outcomes }: Decision,
-  survey: Survey,
-  assessor: ImpactAssessor,
-): PlannedChange | undefined {
+function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor): PlannedChange | undefined {
+  const { target, delivery } = decision;
   if (!delivery || delivery.changes.length === 0) return undefined;
-  const { route, file, changes, final, notes = [], risks = [], isInert } = delivery;
+  const { route, changes, final, inertia } = delivery;
+  const isOurs = delivery.fresh.length > 0 || changes.some(({ path }) => touches(delivery.memory?.fields ?? [], path));
+  const { file, notes = [], risks = [] } = (isOurs && toldOf(decision)) || {};
   const { baseline } = target.standing;
-  const impact = assessor.assess(baseline, final, changes, isInert);
-  const ofPolicies = outcomes.flatMap((outcome) => ('missing' in outcome ? [] : outcome.intent.notes));
+  const impact = assessor.assess(baseline, final, changes, inertia !== undefined);
+  const ofPolicies = decision.outcomes.flatMap((outcome) => ('missing' in outcome ? [] : outcome.intent.notes));
   return {
     object: refOf(target.live),
     route,
@@ -209,7 +203,7 @@ function changeOf(
     file,
     fields: toFieldChanges(baseline, changes, true),
     ...impact,
-    notes: [...unique(ofPolicies), ...notes, ...impact.notes],
+    notes: unique([...ofPolicies, ...(inertia ? [inertia] : []), ...notes, ...impact.notes]),
     risks: [...impact.risks, ...risks, ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat()],
   };
 }

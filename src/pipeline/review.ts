@@ -5,6 +5,9 @@ import { locationOf, type Policy } from '../policy/policy.js';
 import type { Exception } from '../settings/settings.js';
 import type { ClusterResult } from './result.js';
 
+/** `trueup init` writes it, and its policies select something there. */
+const SAMPLE_CLUSTER = 'sample';
+
 /** What is amiss with the policies and exceptions, judged over all clusters of the run. */
 export function reviewRun(
   results: readonly ClusterResult[],
@@ -16,7 +19,9 @@ export function reviewRun(
   const ranIn = (policy: string) => results.filter(({ selected }) => selected.has(policy));
   const idle = policies.filter(({ name, match = {} }) => {
     if (!clusters.some((cluster) => matchesCluster(match, cluster))) return true;
-    return ranIn(name).length > 0 && ranIn(name).every(({ selected }) => selected.get(name) === 0);
+    const all = ranIn(name);
+    const real = all.length > 1 ? all.filter(({ plan }) => plan.name !== SAMPLE_CLUSTER) : all;
+    return real.length > 0 && real.every(({ selected, matched }) => selected.get(name) === 0 && !matched.has(name));
   });
   return [
     ...idle.map((policy) => ({

@@ -1,6 +1,7 @@
 import { compileExceptions } from '../gates/exceptions.js';
 import { nextStops } from '../gates/gates.js';
 import { firstStops, isContested } from '../gates/holds.js';
+import { scopeWaits } from '../gates/scope.js';
 import { type Attempts, Stops } from '../gates/stops.js';
 import { remember } from '../memory/remember.js';
 import { trackingIn } from '../owners/tracking.js';
@@ -52,9 +53,12 @@ export function settleWithoutRepository(survey: Survey): Settled {
 }
 
 function firstStopsOf(surveys: readonly Survey[]): Stops {
-  const stopped = surveys.flatMap(({ targets, site, store, today }) => {
+  const stopped = surveys.flatMap(({ targets, site, store, today, scope, stageOf }) => {
     const exceptionFor = compileExceptions(site.settings.exceptions, store, today);
-    return targets.flatMap((target) => firstStops(target, exceptionFor));
+    return targets.flatMap((target) => [
+      ...scopeWaits(target, stageOf(target.live), scope),
+      ...firstStops(target, exceptionFor),
+    ]);
   });
   return new Stops(new Map(stopped));
 }

@@ -4,6 +4,8 @@ import type { Store } from '../cluster/store.js';
 import { type Evaluation, evaluate } from '../evaluate/evaluate.js';
 import type { Gated } from '../gates/gates.js';
 import { groupsOf } from '../gates/groups.js';
+import { isInScope, type Scope } from '../gates/scope.js';
+import { compileStages } from '../gates/stages.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
@@ -12,10 +14,13 @@ import { compileStandings } from '../memory/standing.js';
 import { compileOwners, type Defines, type Owner } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import { policiesOf } from '../plan/change.js';
+import type { Finding } from '../plan/plan.js';
 import { compileMatch, labelKeysOf, usesNamespaceLabels } from '../policy/match.js';
 import type { Policy } from '../policy/policy.js';
 import type { Target } from '../routes/correction.js';
 import { matchesOf } from '../settings/settings.js';
+import { progressIn } from './progress.js';
+import { undoingOf } from './undo.js';
 
 export interface ClusterInput {
   readonly store: Store;
@@ -25,10 +30,14 @@ export interface ClusterInput {
   /** `YYYY-MM-DD`, in UTC. */
   readonly today: string;
   readonly defines?: Defines;
+  readonly scope?: Scope;
+  /** Deleted policies to undo. */
+  readonly undo?: readonly string[];
 }
 
 /** What the policies want in one cluster, and whose each object is. Nothing is decided yet. */
-export interface Survey extends ClusterInput, Gated {
+export interface Survey extends Omit<ClusterInput, 'scope'>, Gated {
+  readonly findings: readonly Finding[];
   readonly evaluation: Evaluation;
   readonly ownerOf: (live: AnyObject) => Owner;
   /** Records of objects that the state cannot speak for. They stay as they are, and so do their files. */
@@ -38,7 +47,7 @@ export interface Survey extends ClusterInput, Gated {
 }
 
 export function survey(input: ClusterInput): Survey {
-  const { store, site, policies, history, defines = () => false } = input;
+  const { store, site, policies, history, defines = () => false, scope = {}, undo = [] } = input;
   if (matchesOf(site.settings).some(usesNamespaceLabels) && !store.knows('Namespace')) {
     throw new InputError({
       where: `cluster ${store.name}`,
@@ -74,9 +83,8 @@ export function survey(input: ClusterInput): Survey {
     const [record] = recordsOf(history, id) as [Recorded];
     const live = store.find(record.object);
     if (!live) {
-      (isSurelyAbsent(record, store) && !(record.route === 'create' && isUnjudged(record)) ? gone : untouched).push(
-        record,
-      );
+      const isGone = isSurelyAbsent(record, store) && !(record.route === 'create' && isUnjudged(record));
+      (isGone && isInScope(record, scope) && !scope.stage ? gone : untouched).push(record);
     } else if (predates(live, record)) {
       targets.delete(live);
       untouched.push(record);
@@ -92,14 +100,32 @@ export function survey(input: ClusterInput): Survey {
       });
     }
   }
-  const all = [...targets.values()];
+  const present = policies.map(({ name }) => name);
+  const findings = [...evaluation.findings];
+  const all = [...targets.values()].map((target): Target => {
+    if (undo.length === 0 && !target.standing.record?.reversals?.some((reversal) => reversal.undo)) return target;
+    const { intents, reversals, ...undoing } = undoingOf(target, undo, present);
+    findings.push(...undoing.findings);
+    return {
+      ...target,
+      reversals,
+      intents: [...target.intents, ...intents],
+      isLapsed: target.isLapsed && intents.length === 0,
+    };
+  });
+  const stageOf = compileStages(site.settings.stages, store);
   const ids = new Set(all.filter(({ standing }) => standing.isNew).map(({ live }) => idOf(live)));
   const isAbsent = ({ object }: Recorded) => !ids.has(idOf(object));
   return {
     ...input,
     evaluation,
     ownerOf,
+    findings,
+    scope,
     targets: all,
+    stages: site.settings.stages,
+    stageOf,
+    progress: progressIn({ ...input, evaluation, targets: all, stageOf, standingOf }),
     groups: groupsOf(all),
     maxWorkloads: site.settings.maxWorkloads,
     nodePools: site.settings.nodePools,

@@ -33,7 +33,7 @@ export function withdrawalsOf(
 function reasonOf({ target: { owner, standing }, delivery, stop }: Decision): string | undefined {
   if (standing.record && !isApplied(standing.record.route))
     return 'Its generated transformers leave. What they set is now in ordinary edits.';
-  if (delivery?.manifest) return undefined;
+  if (delivery?.manifest || stop?.type === 'waiting') return undefined;
   if (owner.type === 'git') return `${LEAVES} It is now deployed by ${describeOwner(owner)}.`;
   if (!standing.record) return `${LEAVES} It was for an earlier object of this name.`;
   if (delivery) return `${LEAVES} It has done its work.`;

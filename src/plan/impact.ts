@@ -1,20 +1,25 @@
 import { getOrCreate, unique } from '../base/collections.js';
 import type { Operated } from '../cluster/operated.js';
-import { isPodField, isVolumeField, rollingParts } from '../cluster/operated-rollout.js';
+import { rollingParts, uncountedChangesOf } from '../cluster/operated-rollout.js';
 import { isMidRollout, readyOf, replicasOf, restartsOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
 import type { Difference } from '../kube/diff.js';
 import { formatPath, getField } from '../kube/field-path.js';
 import { type AnyObject, isKind } from '../kube/identity.js';
-import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
 import { parseQuantity } from '../kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../kube/tolerations.js';
 import type { Node, Taint } from '../kube/types.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import type { PlannedChange } from './plan.js';
+import { untouchedPodNotes } from './untouched-pods.js';
 
-export type Impact = Pick<PlannedChange, 'restarts' | 'risks' | 'notes' | 'volume' | 'admitsNodes'>;
+export type Impact = Pick<
+  PlannedChange,
+  'restarts' | 'mayRestart' | 'claim' | 'risks' | 'notes' | 'volume' | 'admitsNodes'
+>;
+
+export const DOWNTIME = 'It has one replica, so it is down while that restarts.';
 
 /** Tells what changes will do to a cluster. */
 export class ImpactAssessor {
@@ -33,13 +38,16 @@ export class ImpactAssessor {
     const operated = this.store.operated.of(before);
     if (operated) return operatedImpact(operated, before, after, differences, isInert);
     const restarts = isInert ? 0 : restartsOf(before, after);
+    const mayRestart = uncountedChangesOf(before, differences).length > 0 || undefined;
     const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
     return {
       restarts,
-      notes: [],
+      mayRestart,
+      claim: claimOf(before),
+      notes: isInert ? [] : untouchedPodNotes(before, after, this.store),
       risks: [
         ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before)) : []),
-        ...otherRisks(before, differences),
+        ...otherRisks(differences, mayRestart),
       ],
       volume: isInert ? undefined : volumeImpact(before, after),
       admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
@@ -72,34 +80,36 @@ function operatedImpact(
   isInert: boolean,
 ): Impact {
   const rolling = isInert ? [] : rollingParts(operated, before, after);
-  const undescribed = differences.filter(({ path }) => !isPodField(operated, path) && !isVolumeField(operated, path));
+  const mayRestart = uncountedChangesOf(before, differences, operated).length > 0 || undefined;
   const risks = rolling.flatMap(({ part: { children }, replicas, ready }) =>
     restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout)),
   );
   return {
     restarts: rolling.reduce((sum, { replicas }) => sum + replicas, 0),
+    mayRestart,
     notes: rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : [],
-    risks: unique([...risks, ...otherRisks(before, undescribed)]),
+    risks: unique([...risks, ...otherRisks(differences, mayRestart)]),
   };
 }
 
 function restartRisks(replicas: number, ready: number, isRolling: boolean): string[] {
   return [
-    replicas === 1 && 'It has one replica, so it is down while that restarts.',
+    replicas === 1 && DOWNTIME,
     ready < replicas && `It is unhealthy: ${ready} of ${replicas} pods are ready.`,
     isRolling && 'It is already in the middle of a rollout.',
   ].filter((risk) => risk !== false);
 }
 
-function otherRisks(object: AnyObject, differences: readonly Difference[]): string[] {
+function otherRisks(differences: readonly Difference[], mayRestart = false): string[] {
   const risks = differences
     .filter(({ path, to }) => isDestructive(path, to))
     .map(({ path, to }) => `With ${formatPath(path.slice(1))} ${to}, Kubernetes may delete its data.`);
-  const isOperators = !BUILT_IN_KINDS.has(kindOf(object)) && !podTemplateOf(object);
-  const changesSpec = differences.some(({ path }) => path[0] === 'spec');
-  return isOperators && changesSpec
-    ? [...risks, 'Its operator decides whether pods restart; they are not counted.']
-    : risks;
+  return mayRestart ? [...risks, 'Its operator decides whether pods restart; they are not counted.'] : risks;
+}
+
+function claimOf(object: AnyObject): string | undefined {
+  const claim = isKind(object, 'PersistentVolume') ? object.spec.claimRef : undefined;
+  return claim && `${claim.namespace}/${claim.name}`;
 }
 
 function volumeImpact(before: AnyObject, after: AnyObject): Impact['volume'] {

@@ -11,6 +11,21 @@ export interface Plan {
   readonly policies: readonly { readonly name: string; readonly file?: string; readonly line?: number }[];
   /** The clusters that could not be planned. */
   readonly failed: readonly string[];
+  /** With stages: each policy that has restarts to come, or to end. */
+  readonly rollouts: readonly PolicyRollout[];
+}
+
+export interface PolicyRollout {
+  readonly policy: string;
+  /** Those in which it has workloads, over all clusters. */
+  readonly stages: readonly {
+    readonly name: string;
+    readonly status: 'done' | 'rolling' | 'waiting';
+    readonly workloads: number;
+    /** Those that are rolled out and healthy. */
+    readonly done: number;
+    readonly waitsFor?: string;
+  }[];
 }
 
 export interface ClusterPlan {
@@ -18,7 +33,7 @@ export interface ClusterPlan {
   /** Only what differs from the state. */
   readonly changes: readonly PlannedChange[];
   readonly held: readonly Held[];
-  readonly waiting: readonly Undelivered[];
+  readonly waiting: readonly Waiting[];
   readonly excepted: readonly Undelivered[];
   readonly findings: readonly Finding[];
   readonly notEvaluated: readonly Gap[];
@@ -58,6 +73,10 @@ export interface PlannedChange {
   /** The file of another app that this run edits for it. */
   readonly file?: string;
   readonly restarts: number;
+  /** Only its operator knows whether more pods restart. */
+  readonly mayRestart?: boolean;
+  /** For a volume: `namespace/name` of its claim. */
+  readonly claim?: string;
   readonly fields: readonly FieldChange[];
   readonly risks: readonly string[];
   readonly notes: readonly string[];
@@ -101,6 +120,11 @@ export interface Finding extends Authors {
 
 export interface Undelivered extends Finding {
   readonly fields: readonly FieldChange[];
+}
+
+export interface Waiting extends Undelivered {
+  /** `another-run` is what a flag such as `--only` leaves out. */
+  readonly waitsFor: 'wave' | 'stage' | 'another-run';
 }
 
 export interface Withdrawal extends Finding {

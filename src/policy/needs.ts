@@ -10,6 +10,9 @@ import { type Need, need } from '../state/state.js';
 import { fixedNamespacesOf, usesNamespaceLabels } from './match.js';
 import type { Policy } from './policy.js';
 
+/** What tells whether a pod fits a node. */
+export const PLACEMENT_KINDS = ['Node', 'PersistentVolumeClaim', 'PersistentVolume'];
+
 /** The kinds whose objects a policy selects. */
 export function subjectNeedsOf({ match = {}, defaultKinds = [], runningPods, allowOwners = [] }: Policy): Need[] {
   return unique([...(match.kinds ?? defaultKinds).map(normalizeKind), ...(runningPods ? ['Pod'] : [])]).map((kind) => ({
@@ -68,8 +71,6 @@ export function companionNeedsOf(policy: Policy): Need[] {
   return [
     ...operators.map(({ kind }) => need(kind, namespaces, true)),
     ...children,
-    ...(mayMovePods
-      ? ['Node', 'PersistentVolumeClaim', 'PersistentVolume'].map((kind) => need(kind, namespaces, true))
-      : []),
+    ...(mayMovePods ? PLACEMENT_KINDS.map((kind) => need(kind, namespaces, true)) : []),
   ];
 }

@@ -9,7 +9,7 @@ import { doubleQuoted } from '../kube/write-yaml.js';
 import { addApiObject } from '../output/api-objects.js';
 import { readManifest } from '../output/earlier-output.js';
 import { guardObjects } from '../output/guard.js';
-import type { Entry } from '../pipeline/result.js';
+import type { Entry } from '../pipeline/entries.js';
 import type { ClusterPlan } from '../plan/plan.js';
 import { settingsFor } from '../settings/settings.js';
 import type { RunOptions } from './options.js';

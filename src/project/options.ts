@@ -23,6 +23,14 @@ export interface RunOptions {
   readonly out?: string;
   /** A Git ref whose record is read too. */
   readonly base?: string;
+  /** Only these policies are delivered. The rest of the output stays as it is. */
+  readonly only?: readonly string[];
+  /** Only the objects of these stages are corrected. */
+  readonly stage?: readonly string[];
+  /** With `false`, what would restart pods is left for another run. @default true */
+  readonly restarts?: boolean;
+  /** Deleted policies whose fields are written back. Nothing else is delivered, unless `only` says so. */
+  readonly undo?: readonly string[];
   /** Says that the cluster was rebuilt, so that its state is taken although the project knows another by its name. */
   readonly rebuilt?: boolean;
   /** Lets a login plugin ask at the terminal. @default false */

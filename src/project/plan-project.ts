@@ -2,38 +2,26 @@ import { resolve } from 'node:path';
 import { unique } from '../base/collections.js';
 import { portableRelative } from '../base/paths.js';
 import { collecting, InputError, type Problem } from '../base/problems.js';
-import { Store } from '../cluster/store.js';
-import { entryDefines } from '../origins/entry.js';
 import { APPLICATION } from '../owners/apps.js';
-import type { Defines } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
-import { type FleetResult, type Observer, planFleet } from '../pipeline/fleet.js';
-import { needsOfCluster } from '../pipeline/needs.js';
-import { compilePublicTexts } from '../pipeline/public-texts.js';
+import { type Fleet, type FleetResult, type Observer, planFleet } from '../pipeline/fleet.js';
+import { rolloutsOf } from '../pipeline/progress.js';
 import { reviewRun } from '../pipeline/review.js';
 import type { Plan } from '../plan/plan.js';
-import type { Policy } from '../policy/policy.js';
 import { Renderer } from '../render/renderer.js';
 import { withTools } from '../render/tools.js';
 import { findCommit } from '../repository/git.js';
-import { settingsFor } from '../settings/settings.js';
+import { stagesOf } from '../settings/settings.js';
 import type { Need } from '../state/state.js';
-import { checkIdentity } from './cluster-identity.js';
-import { type ClusterSource, clusterSourcesOf, savedSources } from './cluster-sources.js';
+import { checkScope } from './check-scope.js';
+import { clusterSourcesOf, savedSources } from './cluster-sources.js';
 import { checkDestinations, mayBeSpokes } from './destinations.js';
-import { hashKeyOf, type RunOptions, todayOf } from './options.js';
+import { type Inputs, loadCluster } from './load-cluster.js';
+import { type RunOptions, todayOf } from './options.js';
+import { otherProgress } from './other-progress.js';
 import { otherSites } from './other-sites.js';
 import { type EarlierOutput, Project } from './project.js';
-import { checkOutputIsShipped, reviewProject } from './review-project.js';
-
-export interface Inputs {
-  readonly project: Project;
-  readonly policies: readonly Policy[];
-  readonly sources: readonly ClusterSource[];
-  /** Every cluster that the project knows of, in this run or not. */
-  readonly clusters: readonly string[];
-  readonly baseCommit?: string;
-}
+import { reviewProject } from './review-project.js';
 
 export interface PlannedProject extends FleetResult {
   readonly project: Project;
@@ -84,6 +72,7 @@ export async function openInputs(options: RunOptions): Promise<Inputs> {
   ]).sort();
 
   await collecting(problems, () => checkDestinations(project.settings, clusters));
+  if (problems.length === 0) await collecting(problems, () => checkScope(project, policies, baseCommit));
   if (problems.length === 0) return { project, policies, sources, clusters, baseCommit };
   for (const source of sources.filter(({ connect }) => !connect)) await collecting(problems, () => source.read([]));
   throw new InputError(problems);
@@ -97,31 +86,21 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
   const earlier = new Map<string, EarlierOutput>();
   const sites = new Map<string, Site>();
 
-  const members = sources.map(({ name, read }) => ({
-    name,
+  const members = sources.map((source) => ({
+    name: source.name,
     async load() {
-      const output = project.earlierOutputOf(name, baseCommit);
-      earlier.set(name, output);
-      const { history } = output;
-      const state = await read([...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs]);
-      checkIdentity(project, name, state, output);
-      options.onProgress?.(`Planning ${name}`);
-      const site = project.siteOf(name, state);
-      checkOutputIsShipped(site, project);
-      sites.set(name, site);
-      const defines: Defines = (entry, object) => entryDefines(entry, object, project.repository);
-      const store = new Store(name, state, {
-        hashKey: hashKeyOf(options),
-        operators: policies[0]?.operators,
-        publicTextsOf: compilePublicTexts(policies, history),
-      });
-      return { store, site, policies, history, today, defines };
+      const output = project.earlierOutputOf(source.name, baseCommit);
+      earlier.set(source.name, output);
+      const input = await loadCluster(source, output, inputs, needs);
+      sites.set(source.name, input.site);
+      return input;
     },
   }));
   const fleet = await withTools(project.repository, options, (tools) => {
     const renderer = new Renderer(tools, options.onProgress);
     const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
-    return planFleet({ members, sitesBesides, renderer, listings: project.listings }, observe);
+    const progressBesides: Fleet['progressBesides'] = (loaded, seen) => otherProgress(inputs, loaded, seen);
+    return planFleet({ members, sitesBesides, progressBesides, renderer, listings: project.listings }, observe);
   });
   if (fleet.results.length === 0) throw new InputError(fleet.problems);
 
@@ -131,6 +110,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
   const plan: Plan = {
     clusters: fleet.results.map((result) => result.plan),
     failed: fleet.failed,
+    rollouts: rolloutsOf(fleet.progress, stagesOf(settings)),
     warnings: [
       ...reviewRun(fleet.results, policies, settings.exceptions ?? [], today, clusters),
       ...reviewProject(project, policies, clusters, fleet.results),

@@ -16,9 +16,10 @@ import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../state/s
 import { need } from '../state/state.js';
 import { checkIdentity } from './cluster-identity.js';
 import type { ClusterSource } from './cluster-sources.js';
+import type { Inputs } from './load-cluster.js';
 import { hashKeyOf, type RunOptions, todayOf } from './options.js';
 import { otherSites } from './other-sites.js';
-import { type Inputs, openInputs } from './plan-project.js';
+import { openInputs } from './plan-project.js';
 
 export interface SavedSnapshot {
   readonly folder: string;

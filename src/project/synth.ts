@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import { collecting, InputError } from '../base/problems.js';
 import { clusterFiles } from '../output/cluster-files.js';
 import { isOwnFile } from '../output/earlier-output.js';
-import { RECORD_FILE } from '../output/record.js';
+import { clusterUidIn, RECORD_FILE } from '../output/record.js';
 import type { FileChange } from '../output/transaction.js';
 import type { ClusterResult } from '../pipeline/result.js';
 import { settingsFor } from '../settings/settings.js';
+import { withOldBytes } from './old-bytes.js';
 import type { RunOptions } from './options.js';
 import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
 
@@ -66,16 +67,17 @@ function outputChanges(
     path: project.outputPathOf(name),
     earlier: paths,
     ownApps,
-    clusterUid: sites.get(name)?.clusterUid,
-    earlierRecord: folder?.files.get(RECORD_FILE),
+    clusterUid: sites.get(name)?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
   });
   checkIsCommitted(project, name, [...files.keys()]);
   const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));
   return folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
 }
 
-function sourceChanges({ project: { repository }, tree }: PlannedProject): FileChange[] {
-  return tree
-    .differingFrom(repository.tree)
-    .map((path) => ({ path, before: String(repository.tree.read(path)), after: String(tree.read(path)) }));
+function sourceChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
+  const isUndoing = results.some(({ isUndoing }) => isUndoing);
+  return tree.differingFrom(repository.tree).map((path) => {
+    const [before, edited] = [repository.tree.read(path), tree.read(path)] as [Buffer, Buffer];
+    return { path, before: String(before), after: String(isUndoing ? withOldBytes(path, before, edited) : edited) };
+  });
 }

@@ -1,12 +1,24 @@
 import { groupBy, unique } from '../base/collections.js';
 import { count, listOf } from '../base/words.js';
 import type { ObjectRef } from '../kube/identity.js';
+import { DOWNTIME } from '../plan/impact.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
 import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
-import { diffLinesOf, effectOf, groupAlike, nameIn, pendingNote, remarksOn, totalsOf, withRemedy } from './wording.js';
+import {
+  diffLinesOf,
+  effectOf,
+  groupAlike,
+  nameIn,
+  pendingNote,
+  remarksOn,
+  stageLine,
+  totalsOf,
+  withRemedy,
+} from './wording.js';
 
 /** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
 const BUDGET = 60_000;
+const VITAL_BUDGET = 48_000;
 const MAX_NAMED_INLINE = 5;
 const MAX_NAMED_FOLDED = 30;
 
@@ -20,6 +32,8 @@ interface Section {
   readonly title: string;
   readonly blocks: readonly Block[];
   readonly isList?: boolean;
+  /** It is the last thing to be cut. */
+  readonly isVital?: boolean;
 }
 
 type Located<T> = T & { readonly cluster?: string };
@@ -32,8 +46,9 @@ export function planAsMarkdown(plan: Plan): string {
   const rendered = new Map<Section, string>();
   let left = BUDGET;
   // The smallest go first, and what they leave of an equal share goes to the larger ones.
-  for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
-    const text = render(section, left / (sections.length - rendered.size));
+  const rank = (section: Section) => (section.isVital ? -1 : sizeOf(section));
+  for (const section of sections.toSorted((a, b) => rank(a) - rank(b))) {
+    const text = render(section, section.isVital ? VITAL_BUDGET : left / (sections.length - rendered.size));
     rendered.set(section, text);
     left -= Buffer.byteLength(text);
   }
@@ -63,7 +78,7 @@ function render({ title, blocks, isList }: Section, budget: number): string {
   return `### ${title}\n\n${shown.join(isList ? '\n' : '\n\n')}${note}`;
 }
 
-function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
+function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
   const all = <T>(pick: (cluster: ClusterPlan) => readonly T[]): Located<T>[] =>
     clusters.flatMap((cluster) =>
       pick(cluster).map((entry) => ({ ...entry, cluster: clusters.length > 1 ? cluster.name : undefined })),
@@ -89,7 +104,13 @@ function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
       'Clusters that failed',
       failed.map((name) => `${code(name)} could not be planned, and its output is as it was. The job's log says why.`),
     ),
-    { title: 'Risks', isList: true, blocks: riskBlocks(changes) },
+    { title: 'Risks', isList: true, isVital: true, blocks: riskBlocks(changes) },
+    bullets(
+      'Stages',
+      rollouts.map(({ policy, stages }) =>
+        [code(policy), ...stages.map((stage) => `  - ${prose(stageLine(stage))}`)].join('\n'),
+      ),
+    ),
     entries(
       'Withdrawn',
       all((cluster) => cluster.withdrawn),
@@ -139,19 +160,28 @@ function sectionsOf({ clusters, warnings, failed }: Plan): Section[] {
 const restartsIn = (group: readonly PlannedChange[]) => group.reduce((total, { restarts }) => total + restarts, 0);
 const byWeight = (a: PlannedChange[], b: PlannedChange[]) => restartsIn(b) - restartsIn(a);
 
-function namesOf(group: readonly Located<{ object: ObjectRef }>[]): string {
-  const names = group.slice(0, MAX_NAMED_INLINE).map(({ cluster, object }) => code(nameIn(cluster, object)));
+function namesOf(group: readonly Located<{ object: ObjectRef; claim?: string }>[], most = MAX_NAMED_INLINE): string {
+  const names = group.slice(0, most).map(({ cluster, object, claim }) => code(nameIn(cluster, object, claim)));
   return listOf(group.length > names.length ? [...names, `${group.length - names.length} more`] : names);
 }
 
 function riskBlocks(changes: readonly Located<PlannedChange>[]): Block[] {
   const risks = changes.flatMap((change) => change.risks.map((risk) => ({ risk, change })));
+  const gravityOf = (risk: string) => (risk.includes('delete') ? 2 : Number(risk === DOWNTIME));
   return [...groupBy(risks, ({ risk }) => risk)]
-    .sort(([a], [b]) => Number(b.includes('delete')) - Number(a.includes('delete')))
-    .map(([risk, group]) => ({
-      text: `- ⚠️ ${namesOf(group.map(({ change }) => change))}: ${prose(risk)}`,
-      items: group.length,
-    }));
+    .sort(([a], [b]) => gravityOf(b) - gravityOf(a))
+    .flatMap(([risk, group]) => {
+      const objects = group.map(({ change }) => change);
+      if (gravityOf(risk) === 0) return { text: `- ⚠️ ${namesOf(objects)}: ${prose(risk)}`, items: group.length };
+      // Whatever loses data or goes down is named, in lines short enough to fill the room that there is.
+      return [...groupBy(objects.entries(), ([i]) => Math.floor(i / MAX_NAMED_FOLDED)).values()].map((line) => ({
+        text: `- ⚠️ ${namesOf(
+          line.map(([, change]) => change),
+          MAX_NAMED_FOLDED,
+        )}: ${prose(risk)}`,
+        items: line.length,
+      }));
+    });
 }
 
 function diffOf(fields: readonly FieldChange[]): string {
@@ -165,7 +195,8 @@ function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]
   const [first] = group;
   const policies = unique(first.fields.flatMap(({ policies }) => policies)).slice(0, MAX_NAMED_FOLDED);
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
-  const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : 'restarts nothing';
+  const quiet = first.mayRestart ? 'its operator may restart pods' : 'restarts nothing';
+  const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : quiet;
   const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);
   const objects =
     group.length === 1

@@ -41,8 +41,8 @@ export function planAsSarif({ clusters, policies, failed }: Plan, version: strin
           logicalLocations: [{ fullyQualifiedName: `${cluster}/${subject}`, kind: 'resource' }],
         },
       ],
-      // All results of a policy point at one line, and would otherwise count as one alert.
-      partialFingerprints: { primaryLocationLineHash: digest([cluster, policy, outcome, subject], 16) },
+      // All results of a policy point at one line. GitHub works out primaryLocationLineHash itself, and warns of another.
+      partialFingerprints: { 'trueup/v1': digest([cluster, policy, outcome, subject], 16) },
     };
   });
   const notes = [

@@ -3,19 +3,27 @@ import { writeKubernetesYaml } from '../kube/write-yaml.js';
 import type { Explanation } from '../pipeline/explanation.js';
 import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../plan/plan.js';
 import { indented, type Style } from './style.js';
-import { diffLinesOf, effectOf, groupAlike, pendingNote, remarksOn, totalsOf, withRemedy } from './wording.js';
+import {
+  diffLinesOf,
+  effectOf,
+  groupAlike,
+  nameIn,
+  pendingNote,
+  remarksOn,
+  stageLine,
+  totalsOf,
+  withRemedy,
+} from './wording.js';
 
 type Entry = Finding & { readonly fields?: readonly FieldChange[]; readonly reason?: string; readonly file?: string };
 
-export function planAsText({ clusters }: Plan, style: Style): string {
-  return clusters
-    .map(
-      (cluster) =>
-        `${clusterBlocks(cluster, style)
-          .map((lines) => lines.join('\n'))
-          .join('\n\n')}\n`,
-    )
-    .join('\n');
+export function planAsText({ clusters, rollouts }: Plan, style: Style): string {
+  const stages = rollouts.map(({ policy, stages }) => [
+    style.bold(`Stages of ${policy}`),
+    ...stages.map((stage) => `  ${style.plain(stageLine(stage))}`),
+  ]);
+  const blocks = [...clusters.flatMap((cluster) => clusterBlocks(cluster, style)), ...stages];
+  return blocks.map((lines) => `${lines.join('\n')}\n`).join('\n');
 }
 
 function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
@@ -75,7 +83,9 @@ function fieldLines(fields: readonly FieldChange[], style: Style): string[] {
 function changeLines(group: [PlannedChange, ...PlannedChange[]], style: Style): string[] {
   const [first] = group;
   return [
-    ...group.map((change) => `  ${style.bold(idOf(change.object))}  ${style.dim(effectOf(change))}`),
+    ...group.map(
+      (change) => `  ${style.bold(nameIn(undefined, change.object, change.claim))}  ${style.dim(effectOf(change))}`,
+    ),
     ...fieldLines(first.fields, style),
     ...first.risks.map((risk) => `    ${style.yellow(`! ${risk}`)}`),
     ...remarksOn(first).flatMap((remark) => indented(remark, '    ', style.plain)),

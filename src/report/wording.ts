@@ -4,7 +4,7 @@ import { count, listOf } from '../base/words.js';
 import { idOf, type ObjectRef } from '../kube/identity.js';
 import { formatBytes } from '../kube/quantity.js';
 import { formatToleration } from '../kube/tolerations.js';
-import type { ClusterPlan, FieldChange, PlannedChange } from '../plan/plan.js';
+import type { ClusterPlan, FieldChange, PlannedChange, PolicyRollout } from '../plan/plan.js';
 
 export interface DiffLine {
   readonly sign: '-' | '+';
@@ -57,7 +57,9 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   const adopted = changes.filter(({ route }) => route === 'adopt').length;
   return [
     changes.length > 0 ? count(changes.length, 'change') : 'no changes',
-    restarts > 0 ? count(restarts, 'pod restart') : changes.length > 0 && 'no restarts',
+    restarts > 0
+      ? count(restarts, 'pod restart')
+      : changes.length > 0 && !changes.some(({ mayRestart }) => mayRestart) && 'no restarts',
     volumes('protected'),
     volumes('unprotected'),
     adopted > 0 && `${adopted} adopted`,
@@ -123,8 +125,15 @@ export function groupAlike<T extends { readonly fields?: readonly FieldChange[] 
   return [...groupBy(entries, looks).values()] as [T, ...T[]][];
 }
 
-export function nameIn(cluster: string | undefined, object: ObjectRef): string {
-  return cluster ? `${cluster}: ${idOf(object)}` : idOf(object);
+export function stageLine({ name, status, workloads, done, waitsFor }: PolicyRollout['stages'][number]): string {
+  const standing = status === 'waiting' ? `waits for ${waitsFor}` : [status, waitsFor].filter(Boolean).join('; ');
+  return `${name}: ${done} of ${count(workloads, 'workload')}, ${standing}`;
+}
+
+/** People know a volume by its claim. */
+export function nameIn(cluster: string | undefined, object: ObjectRef, claim?: string): string {
+  const name = claim ? `${claim} on ${idOf(object)}` : idOf(object);
+  return cluster ? `${cluster}: ${name}` : name;
 }
 
 /** Why a policy was not evaluated, and what to do, unless it says that itself. */

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 
 /** The top of the repository around a folder, or the folder itself if it is in none. */
 export function repositoryTopOf(folder: string): string {
@@ -52,6 +52,14 @@ export function filesChangedSince(top: string, ref: string): Set<string> | undef
     git(top, ['ls-files', '--others', '--exclude-standard', '-z']),
   ];
   return new Set(lists.join('').split('\0'));
+}
+
+/** What a file was in the last commits that changed it, the latest first. */
+export function earlierVersionsOf(file: string): Buffer[] {
+  const args = ['log', '-20', '--format=', '--raw', '--no-abbrev', '--diff-filter=AM', '--', basename(file)];
+  const blobs = askGit(dirname(file), '--literal-pathspecs', ...args).flatMap((line) => line.split(' ')[3] ?? []);
+  // With the line ends of the checkout.
+  return blobs.map((blob) => git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]));
 }
 
 /** When the checked-out branch last changed one of these files, in milliseconds. */

@@ -7,7 +7,7 @@ import type { Abilities, Update } from '../guards/update.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { PublicTexts } from '../kube/redact.js';
-import type { WrittenField } from '../memory/memory.js';
+import type { Reversal, WrittenField } from '../memory/memory.js';
 import type { Standing } from '../memory/standing.js';
 import type { Owner } from '../owners/owner.js';
 import { attributed, type Change } from '../plan/change.js';
@@ -24,6 +24,8 @@ export interface Target {
   readonly operated?: Operated;
   /** No policy has a use for its manifest any more. */
   readonly isLapsed?: boolean;
+  /** Those of its record, as this run goes by them. */
+  readonly reversals?: readonly Reversal[];
 }
 
 /** The versions of an object that a route goes by. */

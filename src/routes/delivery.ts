@@ -1,5 +1,6 @@
+import type { FieldPath } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
-import type { Memory, Route } from '../memory/memory.js';
+import type { AddedLines, Memory, Route } from '../memory/memory.js';
 import type { Change } from '../plan/change.js';
 import type { Hold } from '../plan/plan.js';
 
@@ -19,6 +20,9 @@ export interface Delivery {
   readonly final: AnyObject;
   /** The object once all that is in Git already has been synced. */
   readonly committed: AnyObject;
+  /** What an app's files build before this run's edits. */
+  readonly source?: AnyObject;
+  addedFor?(path: FieldPath): AddedLines | undefined;
   /** From the state to `final`. */
   readonly changes: readonly Change[];
   /** The part that Git does not have yet. */
@@ -31,8 +35,8 @@ export interface Delivery {
   readonly lines?: string;
   readonly notes?: readonly string[];
   readonly risks?: readonly string[];
-  /** Its controller will not apply it as things stand, so it restarts nothing. */
-  readonly isInert?: boolean;
+  /** Why its controller will not apply it as things stand. It then restarts nothing. */
+  readonly inertia?: string;
 }
 
 /** A hold that may be about changes which only Git needs. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.js';
-import type { Route as RouteName } from '../memory/memory.js';
+import type { AddedLines, Route as RouteName } from '../memory/memory.js';
 import type { ObjectPlace, Place } from '../origins/origin.js';
 import type { Readers } from '../origins/readers.js';
 import type { Hold } from '../plan/plan.js';
@@ -22,6 +22,8 @@ export interface Write<P extends Place = Place> {
   readonly mappings?: SourceEntry['values'];
   /** Helm values that a chart may need as well. */
   readonly companions?: Readonly<JsonObject>;
+  /** For an undo: what the policy's edit has added. */
+  readonly added?: AddedLines;
 }
 
 export interface Workbench {

@@ -38,6 +38,7 @@ export function parseSettings(file: string, text: string): Settings {
 
 function checkSettings(settings: Settings): Violation[] {
   const { sources = [], exceptions = [], clusters = {} } = settings;
+  const stages = settings.rollout?.stages ?? [];
   const levels: [Location, Settings][] = Object.entries(clusters).map(([name, level]) => [['clusters', name], level]);
   const unless = (isFine: unknown, location: Location, message: string) => (isFine ? [] : [{ location, message }]);
 
@@ -49,6 +50,19 @@ function checkSettings(settings: Settings): Violation[] {
         [...at, 'gitops', 'repoURL'],
         'must not hold a login, since it is written to manifests; give that to Argo CD as a repository secret',
       ),
+    ]),
+    ...stages.flatMap(({ name, match }, i) => [
+      ...unless(
+        match ?? i === stages.length - 1,
+        ['rollout', 'stages', i],
+        'needs a match; only the last stage takes the rest',
+      ),
+      ...unless(
+        stages.findIndex((other) => other.name === name) === i,
+        ['rollout', 'stages', i, 'name'],
+        'is used twice',
+      ),
+      ...checkMatch(match ?? {}, ['rollout', 'stages', i, 'match']),
     ]),
     ...sources.flatMap(({ owner, match }, i) => [
       ...unless(owner ?? match, ['sources', i], 'needs an owner or a match'),

@@ -29,6 +29,19 @@ const nodePool = map(
   ['name', 'labels'],
 );
 
+const maxWorkloads: JsonSchema = {
+  type: 'integer',
+  minimum: 1,
+  description: 'How many workloads of one stage in one cluster may be restarting at once.',
+};
+const stage = map(
+  {
+    name: { ...text('For the plan and for --stage.'), pattern: '^[\\w.-]+$', patternDescription: 'one word' },
+    match: matchSchema,
+  },
+  ['name'],
+);
+
 const overridable = {
   nodePools: list('Pools that scale from zero, and so may have no node in the state.', nodePool),
   gitops: map({
@@ -73,9 +86,7 @@ const overridable = {
     path: text('The output folder from the top of the repository, if trueup cannot see that for itself.'),
   }),
   takeOver: list('Objects made by kubectl apply or the Helm CLI that Git may own from now on.', matchSchema),
-  rollout: map({
-    maxWorkloads: { type: 'integer', minimum: 1, description: 'How many workloads may be restarting at once.' },
-  }),
+  rollout: map({ maxWorkloads }),
 };
 
 const source = map(
@@ -128,6 +139,10 @@ const exception = map(
 
 export const settingsSchema: JsonSchema = map({
   ...overridable,
+  rollout: map({
+    maxWorkloads,
+    stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
+  }),
   folders: map({
     policies: text('The default is policies.'),
     snapshots: text('The default is snapshots.'),

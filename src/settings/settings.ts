@@ -81,6 +81,12 @@ export interface NodePool {
   readonly allocatable?: Readonly<Record<string, string>>;
 }
 
+export interface Stage {
+  readonly name: string;
+  /** Without it, the stage takes all that the earlier ones leave. */
+  readonly match?: Match;
+}
+
 interface Overridable {
   readonly nodePools?: readonly NodePool[];
   readonly gitops?: Partial<Omit<GitOps, 'sourceRef'>> & { readonly sourceRef?: string | Partial<GitOps['sourceRef']> };
@@ -90,6 +96,7 @@ interface Overridable {
 
 /** What `trueup.yaml` says. */
 export interface Settings extends Overridable {
+  readonly rollout?: { readonly maxWorkloads?: number; readonly stages?: readonly Stage[] };
   readonly folders?: Partial<typeof DEFAULT_FOLDERS>;
   readonly sources?: readonly SourceEntry[];
   readonly repositories?: readonly OtherRepository[];
@@ -102,6 +109,7 @@ export interface ClusterSettings {
   readonly gitops: GitOps;
   readonly takeOver: readonly Match[];
   readonly maxWorkloads?: number;
+  readonly stages: readonly Stage[];
   readonly nodePools: readonly NodePool[];
   readonly sources: readonly SourceEntry[];
   readonly exceptions: readonly Exception[];
@@ -135,11 +143,23 @@ export function settingsFor(settings: Settings, cluster: string): ClusterSetting
     takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
     nodePools: overrides?.nodePools ?? settings.nodePools ?? [],
     maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
+    stages: stagesOf(settings),
     sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
     exceptions: settings.exceptions ?? [],
   };
 }
 
-export function matchesOf({ takeOver, sources, exceptions }: ClusterSettings): Match[] {
-  return [...takeOver, ...[...sources, ...exceptions].flatMap(({ match }) => match ?? [])];
+/** What no stage takes goes last. */
+export function stagesOf({ rollout }: Settings): readonly Stage[] {
+  const stages = rollout?.stages ?? [];
+  return stages.at(-1)?.match ? [...stages, { name: '(the rest)' }] : stages;
+}
+
+/** Whether restarts wait for the health of workloads. */
+export function isPaced({ maxWorkloads, stages }: Pick<ClusterSettings, 'maxWorkloads' | 'stages'>): boolean {
+  return maxWorkloads !== undefined || stages.length > 0;
+}
+
+export function matchesOf({ takeOver, sources, exceptions, stages }: ClusterSettings): Match[] {
+  return [...takeOver, ...[...sources, ...exceptions, ...stages].flatMap(({ match }) => match ?? [])];
 }

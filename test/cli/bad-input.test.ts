@@ -83,8 +83,9 @@ it.each([
     { 'trueup.yaml': 'exceptions: [{ policy: retain, reason: x, until: 01/02/2027 }]' },
     /must be a date written as YYYY-MM-DD/,
   ],
+  [{ 'manifests/prod/record/shop/pod_a.json': '<<<<<<< HEAD' }, /pod_a.json: is damaged/],
   [{ 'manifests/prod/record.json': '<<<<<<< HEAD' }, /record.json: is damaged/],
-  [{ 'manifests/prod/record.json': '{"format": "trueup/record", "version": 2}' }, /newer trueup/],
+  [{ 'manifests/prod/record.json': '{"format": "trueup/record", "version": 3}' }, /newer trueup/],
   [{ 'trueup.yaml': 'folders: { policies: polices }' }, /^polices: does not exist/],
   [
     { 'policies/policies.yaml': '- { name: a, rule: storageRisks, match: { labels: a=b,c=d } }' },

@@ -58,7 +58,7 @@ it('removes and overwrites only its own files', async () => {
   });
   await project.synth();
   await project.policies().synth();
-  expect(Object.keys(project.files('manifests/prod'))).toEqual([
+  expect(Object.keys(project.files('manifests/prod')).filter((file) => !file.startsWith('record/'))).toEqual([
     'CODEOWNERS',
     'apply/default/volumes/mine.yaml',
     'record.json',
@@ -173,7 +173,7 @@ describe('sync/', () => {
     expect(yamlOf(project, 'sync/sync-2.yaml').spec.path).toBe('./manifests/prod/sync-2');
 
     expect((await project.state(state, boundClaim('a-first')).synth()).stdout).toContain(
-      '1 file added and 1 file changed',
+      'Written: 2 files added.',
     );
   });
 });
@@ -211,7 +211,7 @@ describe('all or nothing', () => {
       await sleep(1);
     child.kill('SIGKILL');
     await exit;
-    expect(project.read('manifests/prod/record.json')).toBe(good[0]['prod/record.json']);
+    expect(project.read('manifests/prod/record/default/statefulset_db.json')).toBe(good[0]['prod/record/default/statefulset_db.json']);
 
     expect((await project.trueup('synth', '--check')).stderr).toContain('a run was cut short');
     await project.policies(agent('2.0')).synth();

@@ -65,14 +65,14 @@ it('does not bring back a toleration that it removed, on a stale snapshot', asyn
 });
 
 it.each([
-  ['the manifests', (project) => project.write({ 'manifests/prod/record.json': null })],
+  ['the manifests', (project) => project.write({ 'manifests/prod/record.json': null, 'manifests/prod/record': null })],
   ['the annotations', (project) => project.state(synced(project, db)).write({ manifests: null })],
   ['the record', (project) => project.write({ 'manifests/prod/apply': null })],
 ])('is rebuilt from %s alone', async (_, lose) => {
   const project = await written(db, agent(), tolerate());
-  const output = project.files();
+  const output = project.files('manifests/prod/apply');
   await lose(project).policies(agent()).synth();
-  expect(project.files()).toEqual(output);
+  expect(project.files('manifests/prod/apply')).toEqual(output);
 });
 
 describe('a new uid', () => {
@@ -138,7 +138,7 @@ it('forgets an object that is gone, but not one whose kind is unknown', async ()
   const { 'default/pods/pod_bare.yaml': gone, ...kept } = before;
   expect(gone).toBeDefined();
   expect(project.manifests()).toEqual(kept);
-  expect(project.read('manifests/prod/record.json')).not.toContain('bare');
+  expect(Object.keys(project.files('manifests/prod/record')).join()).not.toContain('bare');
   expect((await project.plan()).notEvaluated.map(({ policy }) => policy)).toEqual(['agent', 'retain']);
 });
 

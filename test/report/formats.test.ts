@@ -16,7 +16,7 @@ const planAs = async (project, format) => (await project.succeed('plan', '--form
 it('text shows a before and after for each field', async () => {
   expect(await planAs(shop(), 'text')).toBe(`prod: 2 changes, 1 pod restart, 1 volume protected (10 GiB), 1 held
 
-  PersistentVolume/pv-default-data-orders-0  overlay, 10 GiB protected
+  default/data-orders-0 on PersistentVolume/pv-default-data-orders-0  overlay, 10 GiB protected
     spec.persistentVolumeReclaimPolicy  retain
       - Delete
       + Retain
@@ -81,7 +81,7 @@ it("SARIF points at each policy's line, with a fingerprint for each object", asy
     ['retain', 'warning', 'policies/policies.yaml:1'],
     ['agent', 'warning', 'policies/policies.yaml:4'],
   ]);
-  expect(new Set(results.map(({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash)).size).toBe(3);
+  expect(new Set(results.map(({ partialFingerprints }) => partialFingerprints['trueup/v1'])).size).toBe(3);
 });
 
 it('JUnit fails a case for each change, errs on what is unknown, and passes a quiet policy', async () => {

@@ -8,6 +8,8 @@ import type { Found } from '../../prove/search.js';
 import { isHookRun, type Shift, shiftsBetween } from '../../prove/shifts.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Delivery } from '../../routes/delivery.js';
+import { additionsBetween } from '../../yaml/additions.js';
+import { along } from '../../yaml/location.js';
 import { inertiaOf } from './inertia.js';
 import { memoryOf, type Patch } from './memory.js';
 import { pendingOf } from './pending.js';
@@ -67,18 +69,25 @@ export async function deliverInGit(
     route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
     final: applyDifferences(committed, fresh),
     committed,
+    source: applyDifferences(start.bare, start.patched),
+    addedFor(path) {
+      const { edit, file = '' } = written.find((one) => !one.route.isRenewed && touches([one], path)) ?? {};
+      if (!edit) return undefined;
+      const before = renderer.tools.repository.tree.documents(edit.file)[edit.document];
+      const additions = additionsBetween(before, along(edit.at, edit.update)(before));
+      return additions.length > 0 ? { file, document: edit.document, additions } : undefined;
+    },
     changes: [...pending, ...told],
     fresh,
     memory,
     file: main?.file ?? earlier?.patchedIn,
     lines: shared && JSON.stringify([shared.file, shared.document, shared.at]),
     notes: [
-      inertia ?? [],
       hooks.length > 0 ? `The same value reaches ${listOf(hooks)}, which its app runs as a hook.` : [],
       yielded.length > 0 ? `Its source has changed ${listOf(yielded)}, and our patch gives way to that.` : [],
     ].flat(),
     risks: app.ref?.kind === 'Application' ? passwordRisks(shifts) : [],
-    isInert: inertia !== undefined,
+    inertia,
   };
 }
 

@@ -11,6 +11,7 @@ import {
   withoutTolerations,
 } from '../../kube/tolerations.js';
 import type { Toleration } from '../../kube/types.js';
+import type { Reversal } from '../../memory/memory.js';
 import type { App } from '../../origins/app.js';
 import { authorsOf, type Change, touches } from '../../plan/change.js';
 import type { Policy } from '../../policy/policy.js';
@@ -25,6 +26,8 @@ export interface Asking {
   readonly fresh: readonly { readonly path: FieldPath }[];
   readonly policies?: readonly Policy[];
   readonly entry?: SourceEntry;
+  /** Those that are being undone. */
+  readonly reversals?: readonly Reversal[];
 }
 
 const FIRST_KEYS = ['name', 'key', 'operator', 'value', 'effect'];
@@ -34,7 +37,7 @@ export function wishFor(
   app: App,
   built: AnyObject,
   changes: readonly Change[],
-  { patched, fresh, policies = [], entry }: Asking,
+  { patched, fresh, policies = [], entry, reversals = [] }: Asking,
 ): Wish {
   const wanted = applyDifferences(built, changes);
   const id = idOf(built);
@@ -62,6 +65,7 @@ export function wishFor(
       wasPatched: touches(patched, path),
       mappings: entry?.values,
       companions,
+      added: reversals.find((one) => one.added && touches([one], path))?.added,
     };
   });
   return { app, id, wanted, requests };

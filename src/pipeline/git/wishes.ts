@@ -45,7 +45,9 @@ export function isDue({ target }: Subject, stops: Stops): boolean {
   const { owner, standing } = target;
   const hasEntry = owner.type === 'git' && owner.entry !== undefined;
   const hadManifest = standing.recollection !== undefined && isApplied(standing.recollection.memory.route);
-  return ((hasEntry || hadManifest) && stops.activeOf(target).length > 0) || isLacking(target, stops);
+  // The state may not show yet what is to be undone.
+  const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
+  return mayDiffer || isLacking(target, stops);
 }
 
 function isLacking(target: Target, stops: Stops): boolean {
@@ -89,6 +91,7 @@ export function wantedOf(
     fresh,
     policies: active.map(({ policy }) => policy),
     entry,
+    reversals: active.flatMap(({ reversals = [] }) => reversals),
   });
   const final = applyDifferences(start.source, changes);
   return { ...subject, built, start, asked: correction.asked, changes, fresh, final, wish };

@@ -10,11 +10,11 @@ import type { Survey } from '../survey.js';
 
 /** The objects that the engine looks at, besides those that the policies have used. */
 export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyObject[] {
-  const { store, targets, untouched, policies, maxWorkloads } = surveyed;
+  const { store, targets, untouched, policies, stages, evaluation } = surveyed;
   const siblingsOf = compileSiblings(surveyed);
-  const unfinished = targets
-    .flatMap(({ live }) => [live, ...familyOf(live, store)])
-    .filter((live) => maxWorkloads !== undefined && isWorkload(live) && progressOf(live, store));
+  const unfinished = [...targets.map(({ live }) => live), ...(stages.length > 0 ? evaluation.intents.keys() : [])]
+    .flatMap((live) => [live, ...familyOf(live, store)])
+    .filter((live) => isWorkload(live) && progressOf(live, store));
   // The pods and volumes of each version that a policy wants, whether that is delivered or not.
   const moved = targets.flatMap(({ live, intents, standing: { baseline } }) =>
     intents

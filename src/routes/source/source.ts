@@ -1,5 +1,8 @@
+import { resolve } from 'node:path';
 import type { FilePlace } from '../../origins/origin.js';
 import { isHold } from '../../plan/plan.js';
+import { withoutAdditions } from '../../yaml/additions.js';
+import { along } from '../../yaml/location.js';
 import { valueWrites } from '../helm/value-writes.js';
 import type { Offer, Route, Workbench, Write } from '../route.js';
 import { isForObject } from '../route.js';
@@ -7,7 +10,22 @@ import { definitionWrites } from './definitions.js';
 import { holdersOf, ownerPatchWrites, setterWrites } from './kustomize.js';
 
 /** Changes the line that sets a field: in its file, in a patch or an entry of a kustomization, or in Helm values. */
-export const sourceRoute: Route = { name: 'source', isRenewed: false, offers };
+export const sourceRoute: Route = { name: 'source', isRenewed: false, offers: undoingFirst };
+
+/** A key that an edit has added goes again, although writing the chart's default there would build the same. */
+async function* undoingFirst(write: Write, bench: Workbench): AsyncGenerator<Offer> {
+  const { added } = write;
+  const file = added && resolve(bench.renderer.tools.repository.root, added.file);
+  if (!added || !file || bench.tree.documents(file)[added.document] == null) return yield* offers(write, bench);
+  const [place, remove] = [{ file, document: added.document, at: [] }, withoutAdditions(added.additions)];
+  yield offerOf({ place, update: remove }, bench);
+  for await (const offer of offers(write, bench)) {
+    const edit = isHold(offer) ? undefined : offer.edit;
+    if (edit?.file === file && edit.document === added.document)
+      yield { edit: { ...place, update: (value) => remove(along(edit.at, edit.update)(value)) } };
+    yield offer;
+  }
+}
 
 async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   if (!isForObject(write)) return yield offerOf(write as Write<FilePlace>, bench);

@@ -1,0 +1,43 @@
+import { rollingParts, uncountedChangesOf } from '../cluster/operated-rollout.js';
+import { restartsOf as workloadRestartsOf } from '../cluster/rollout.js';
+import { applyDifferences, diffObjects } from '../kube/diff.js';
+import type { AnyObject } from '../kube/identity.js';
+import { policiesOf } from '../plan/change.js';
+import type { Target } from '../routes/correction.js';
+import type { Delivery } from '../routes/delivery.js';
+import type { Stopped, Stops } from './stops.js';
+
+type Subject = Pick<Target, 'operated'>;
+
+export function restartsOf({ operated }: Subject, before: AnyObject, after: AnyObject): number {
+  if (!operated) return workloadRestartsOf(before, after);
+  return rollingParts(operated, before, after).reduce((sum, { replicas }) => sum + replicas, 0);
+}
+
+export function restartsOfDelivery(target: Target, delivery: Delivery | undefined): number {
+  return delivery && !delivery.inertia ? restartsOf(target, target.standing.baseline, delivery.final) : 0;
+}
+
+/** Also where only an operator knows. */
+export function mayRestart(subject: Subject, before: AnyObject, after: AnyObject): boolean {
+  return (
+    restartsOf(subject, before, after) > 0 ||
+    uncountedChangesOf(before, diffObjects(before, after), subject.operated).length > 0
+  );
+}
+
+/** Whether this run writes something that may restart pods. An app that is suspended does so when it resumes. */
+export function addsRestarts(target: Target, delivery: Delivery | undefined): delivery is Delivery {
+  return delivery !== undefined && !target.standing.isNew && mayRestart(target, delivery.committed, delivery.final);
+}
+
+/** What to stop so that nothing restarts. A policy waits as a whole, so that a version label never runs ahead of its image. */
+export function restartersOf(target: Target, { changes, fresh }: Delivery, stops: Stops): Stopped[0][] {
+  const { baseline } = target.standing;
+  const restarting = [...changes, ...fresh].filter(
+    (change) => change.path[1] === 'template' || mayRestart(target, baseline, applyDifferences(baseline, [change])),
+  );
+  const intents = stops.activeOf(target).filter(({ policy }) => policiesOf(restarting).includes(policy.name));
+  // A manifest that returns, or a patch that gives way to its source, restarts pods without any policy.
+  return intents.length > 0 ? intents : [target];
+}

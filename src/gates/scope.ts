@@ -1,0 +1,47 @@
+import type { Memory } from '../memory/memory.js';
+import { policiesOf } from '../plan/change.js';
+import type { Target } from '../routes/correction.js';
+import { deliveryOf } from '../routes/delivery.js';
+import { addsRestarts, mayRestart, restartersOf } from './restarts.js';
+import type { Attempts, Stop, Stopped, Stops } from './stops.js';
+
+/** The part of the work that a run takes on. The rest of the output stays as it is. */
+export interface Scope {
+  /** Names of policies. */
+  readonly only?: readonly string[];
+  /** Names of stages. */
+  readonly stage?: readonly string[];
+  readonly restarts?: boolean;
+}
+
+function leftOutBy(flag: string): Stop {
+  return { type: 'waiting', waitsFor: 'another-run', message: `It is left for a run without ${flag}.` };
+}
+
+export function isInScope({ fields }: Memory, { only }: Scope): boolean {
+  return !only || policiesOf(fields).some((policy) => only.includes(policy));
+}
+
+/** `stage` is the name of the target's. */
+export function scopeWaits(target: Target, stage: string | undefined, scope: Scope): Stopped[] {
+  if (scope.stage && !scope.stage.includes(stage ?? '')) return [[target, leftOutBy('--stage')]];
+  const { only } = scope;
+  if (!only) return [];
+  const others = target.intents.filter(({ policy }) => !only.includes(policy.name));
+  const record = target.standing.record ?? target.standing.predecessor;
+  const isConcerned = others.length < target.intents.length || (record && isInScope(record, scope));
+  return (isConcerned ? others : [target]).map((subject) => [subject, leftOutBy('--only')]);
+}
+
+export function restartWaits(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
+  const restarters = targets.flatMap((target) => {
+    const delivery = deliveryOf(attempts.get(target));
+    if (!delivery || target.standing.isNew) return [];
+    const { manifest, memory, final } = delivery;
+    if (addsRestarts(target, delivery)) return restartersOf(target, delivery, stops);
+    // A new revision also applies what the guard has refused of the last one.
+    const isRenewed = manifest && memory?.revision !== target.standing.record?.revision;
+    return isRenewed && mayRestart(target, target.standing.baseline, final) ? [target] : [];
+  });
+  return restarters.map((subject) => [subject, leftOutBy('--no-restarts')]);
+}

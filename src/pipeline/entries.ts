@@ -1,0 +1,77 @@
+import { unique } from '../base/collections.js';
+import { changesOf } from '../evaluate/merge.js';
+import { applyDifferences } from '../kube/diff.js';
+import { isTolerationsPath } from '../kube/tolerations.js';
+import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../memory/memory.js';
+import { slotsOf, withReversals } from '../memory/reversals.js';
+import { touches } from '../plan/change.js';
+import type { Manifest } from '../routes/delivery.js';
+import type { Decision } from './result.js';
+import { isChangedSince, isInForce } from './undo.js';
+
+/** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */
+export interface Entry {
+  readonly memory: Memory;
+  readonly manifest?: Manifest;
+  readonly text?: string;
+}
+
+export function unchangedEntry(record: Recorded): Entry {
+  return { memory: record, text: isApplied(record.route) ? record.text() : undefined };
+}
+
+export function entryOf(decision: Decision): Entry | undefined {
+  const { delivery, stop, target } = decision;
+  const { record, recollection, predecessor } = target.standing;
+  const reversals = reversalsOf(decision);
+  const rest = { told: toldOf(decision), reversals: reversals.length > 0 ? reversals : undefined };
+  if (delivery?.memory) return { memory: { ...delivery.memory, ...rest }, manifest: delivery.manifest };
+  if (stop?.type === 'waiting' && record) return unchangedEntry({ ...record, ...rest });
+  if (stop?.type === 'waiting' && predecessor) return unchangedEntry(predecessor);
+  if (!record || !recollection) return undefined;
+  return { memory: { ...recollection.memory, uid: record.uid, createdAt: record.createdAt, ...rest } };
+}
+
+/** Once a change is written the policies have nothing to say of it, so the record keeps that for its review. */
+export function toldOf({ delivery, outcomes, target: { standing } }: Decision): Told | undefined {
+  const earlier = standing.record?.told;
+  if (!delivery || delivery.fresh.length === 0) return earlier;
+  const ofPolicies = outcomes.flatMap((outcome) => ('missing' in outcome ? [] : outcome.intent.notes));
+  const { file, notes = [], risks = [] } = delivery;
+  const told = { file, notes: unique([...ofPolicies, ...notes]), risks };
+  return file || told.notes.length + risks.length > 0 ? told : undefined;
+}
+
+function reversalsOf(decision: Decision): Reversal[] {
+  const { reversals = decision.target.standing.record?.reversals ?? [] } = decision.target;
+  return withReversals(
+    reversals.map((reversal) => (isOverInGit(reversal, decision) ? { ...reversal, undo: 'over' } : reversal)),
+    freshReversalsOf(decision),
+  );
+}
+
+/** An undo is kept up until the state shows it, since waves and stages go by that. */
+function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
+  const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
+  if (!intent || isStopped(intent) || !delivery?.source) return false;
+  return !isInForce(reversal, target.live) || isChangedSince(reversal, delivery.source);
+}
+
+function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal[] {
+  if (!delivery || delivery.route === 'create') return [];
+  const { fresh, committed, source = committed, addedFor } = delivery;
+  const intents = outcomes.map(({ intent }) => intent).filter((intent) => !intent.reversals && !isStopped(intent));
+  return intents.flatMap((intent) => {
+    const policy = intent.policy.name;
+    const own = fresh.filter(({ policies }) => policies.includes(policy));
+    return own.flatMap(({ path, policies }) => {
+      const isShared = policies.length > 1 && isTolerationsPath(path);
+      const changes = isShared ? changesOf(intent, source).filter((change) => touches([change], path)) : fresh;
+      return slotsOf(path, source, applyDifferences(source, changes)).map((slot) => ({
+        policy,
+        ...slot,
+        added: addedFor?.(path),
+      }));
+    });
+  });
+}

@@ -1,0 +1,60 @@
+import { equal, isObject, own } from '../base/json.js';
+import { isEmpty } from '../kube/diff.js';
+import { readDocument } from './documents.js';
+import { along, listAt, type Path, textAt, type Update, valueAlong } from './location.js';
+import { insideText } from './rewrite.js';
+
+/** A place that an edit has made in a document. It tells no value, since a file may hold passwords. */
+export interface Addition {
+  /** Each path but the last leads to a text that holds YAML. */
+  readonly at: readonly Path[];
+  /** The empty map or list that it went into, and the number of steps of the last path that lead to that. */
+  readonly into?: { readonly depth: number; readonly empty: unknown };
+}
+
+export function additionsBetween(
+  before: unknown,
+  after: unknown,
+  path: Path = [],
+  into?: Addition['into'],
+): Addition[] {
+  if (equal(before, after) || after == null) return [];
+  if (typeof before === 'string' && typeof after === 'string' && after.includes('\n'))
+    return additionsBetween(readDocument(before), readDocument(after)).map((one) => ({
+      ...one,
+      at: [path, ...one.at],
+    }));
+  const isNew = isEmpty(before) || before === '';
+  const around = before != null && isNew ? { depth: path.length, empty: before } : into;
+  if (isObject(after))
+    return Object.keys(after).flatMap((key) => additionsBetween(own(before, key), after[key], [...path, key], around));
+  const names = listAt(after).map((entry) => textAt(entry, 'name'));
+  if (names.length === 0 || names.includes(undefined)) {
+    if (isNew) return [{ at: [path], into: around }];
+    return listAt(before).flatMap((entry, i) => additionsBetween(entry, listAt(after)[i], [...path, i]));
+  }
+  return names.flatMap((name = '') => {
+    const [had, has] = [before, after].map((list) => valueAlong(list, [{ name }]));
+    return had ? additionsBetween(had, has, [...path, { name }]) : [{ at: [[...path, { name }]], into: around }];
+  });
+}
+
+/** Takes additions out again, with the maps and lists that then hold nothing. */
+export function withoutAdditions(additions: readonly Addition[]): Update {
+  return (document) => additions.reduce((value, addition) => without(addition)(value), document);
+}
+
+function without({ at: [path = [], ...inner], into }: Addition): Update {
+  if (inner.length > 0) return along(path, (text) => text && insideText(without({ at: inner, into }))(text));
+  return (document) => {
+    let result = document;
+    for (let depth = path.length; depth > 0; depth--) {
+      const place = path.slice(0, depth);
+      const value = valueAlong(result, place);
+      if (value === undefined || (depth < path.length && !isEmpty(value))) break;
+      if (depth === into?.depth) return along(place, () => into.empty)(result);
+      result = along(place, () => undefined)(result);
+    }
+    return result;
+  };
+}
