@@ -64,7 +64,11 @@ try {
 
   await project.succeed('snapshot', '--kubeconfig', cluster.kubeconfig);
   for (const [file, text] of Object.entries(project.files('snapshots'))) {
-    project.write({ [`snapshots/${file}`]: text.replaceAll(project.repoURL, 'https://git.example.com/platform.git') });
+    // Those syncs were of the temporary repository, and would pass for syncs of this one.
+    const portable = text
+      .replace(/^ *"history": .*\n/gm, '')
+      .replaceAll(project.repoURL, 'https://git.example.com/platform.git');
+    project.write({ [`snapshots/${file}`]: portable });
   }
   for (const folder of ['snapshots', 'apps']) {
     rmSync(folder, { recursive: true, force: true });

@@ -172,9 +172,7 @@ describe('sync/', () => {
     ]);
     expect(yamlOf(project, 'sync/sync-2.yaml').spec.path).toBe('./manifests/prod/sync-2');
 
-    expect((await project.state(state, boundClaim('a-first')).synth()).stdout).toContain(
-      'Written: 2 files added.',
-    );
+    expect((await project.state(state, boundClaim('a-first')).synth()).stdout).toContain('Written: 2 files added.');
   });
 });
 
@@ -211,7 +209,8 @@ describe('all or nothing', () => {
       await sleep(1);
     child.kill('SIGKILL');
     await exit;
-    expect(project.read('manifests/prod/record/default/statefulset_db.json')).toBe(good[0]['prod/record/default/statefulset_db.json']);
+    const entry = 'prod/record/default/statefulset_db-0000.json';
+    expect(project.read(`manifests/${entry}`)).toBe(good[0][entry]);
 
     expect((await project.trueup('synth', '--check')).stderr).toContain('a run was cut short');
     await project.policies(agent('2.0')).synth();

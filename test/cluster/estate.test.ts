@@ -57,8 +57,9 @@ async function deployEstate() {
   return project;
 }
 
-it('corrects a database of every kind of Argo CD source in one run, with no sources setting', async () => {
+it('corrects a database of every kind of Argo CD source in one run, with no sources setting, and undoes that', async () => {
   const project = await deployEstate();
+  const start = project.git('rev-parse', 'HEAD');
   const before = databasesIn('estate');
   const unselected = databasesIn('sandbox').overlay;
   expect(Object.keys(before).sort()).toEqual(Object.keys(CHANGES).sort());
@@ -86,4 +87,13 @@ it('corrects a database of every kind of Argo CD source in one run, with no sour
   await project.succeed('snapshot');
   await project.synth('--check');
   expect(await project.plan()).toMatchObject({ changes: [], held: [] });
+
+  await project.write({ policies: null }).succeed('undo', 'agent', 'priority', 'tolerate-maintenance');
+  expect(project.git('diff', start, '--', '.', ':!manifests', ':!snapshots', ':!policies')).toBe('');
+  await project.succeed('verify');
+  await project.merge();
+  await eventually(() => {
+    for (const [name, now] of Object.entries(databasesIn('estate')))
+      expect(changedFields(before[name], now)).toEqual({});
+  });
 });

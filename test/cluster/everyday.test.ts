@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { node, POSTGRES_IMAGE, storageClass } from '../support/operated.ts';
-import { agent, DEDICATED, podSpecOf, reasonsOf } from '../support/policies.ts';
+import { agent, DEDICATED, podSpecOf, reasonsOf, tolerate } from '../support/policies.ts';
 import { changedFields, eventually, provision, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
@@ -118,5 +118,34 @@ it('removes fields that it has added, and nothing else', async () => {
   expect(changedFields(before, cluster.get('statefulset', 'db', 'remove'))).toEqual({
     'spec.template.spec.containers[agent].image': 'registry.example.com/agent:2.0',
   });
+  await expectSettled(project);
+});
+
+it('undoes a policy in an overlay and in an adoption, and leaves a value that a person has changed', async () => {
+  const project = await lab.project('undo', { takeOver: [{}] });
+  cluster.create(statefulSetManifest('made', 'undo'), statefulSetManifest('changed', 'undo'));
+  cluster.apply(statefulSetManifest('applied', 'undo'));
+  const names = ['made', 'applied', 'changed'];
+  const before = names.map((name) => cluster.get('statefulset', name, 'undo'));
+  const set = {
+    'spec.template.spec.priorityClassName': 'high',
+    'spec.template.spec.terminationGracePeriodSeconds': 120,
+  };
+  await project.policies(agent(), tolerate(), { name: 'set', rule: 'fields', set }).deliver('--live');
+  cluster.kubectl(['set', 'image', 'statefulset/changed', 'agent=registry.example.com/agent:9.0', '--namespace=undo']);
+
+  await project.policies().succeed('snapshot');
+  const { stdout } = await project.succeed('undo', 'agent', 'set', 'tolerate-maintenance');
+  expect(stdout).toContain('someone has changed it since');
+  await project.succeed('verify');
+  await project.merge();
+  expect(names.map((name, i) => changedFields(before[i], cluster.get('statefulset', name, 'undo')))).toEqual([
+    {},
+    {},
+    { 'spec.template.spec.containers[agent].image': 'registry.example.com/agent:9.0' },
+  ]);
+  await project.succeed('snapshot');
+  await project.synth();
+  expect(project.manifests()).toEqual({});
   await expectSettled(project);
 });

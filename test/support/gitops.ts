@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { cpSync } from 'node:fs';
 import { expect } from 'vitest';
 import { groupOf } from '../../src/kube/kinds.js';
 import { newProject } from './project.ts';
@@ -101,9 +102,21 @@ export const scripted = (name, body, options = '') => ({
     correct(object, cluster, context) { const pod = object.spec.template.spec; ${body} } };`,
 });
 
-/** Synthesizes, checks that a second run would change nothing, and gives the lines that people's files gain and lose. */
+async function expectUndoable(project, flags) {
+  const { policies } = JSON.parse((await project.succeed('plan', '--format=json', ...flags)).stdout);
+  const record = Object.values(project.files()).join();
+  const copy = Object.assign(newProject(), { env: project.env });
+  cpSync(project.directory, copy.directory, { recursive: true, verbatimSymlinks: true });
+  const names = policies.map(({ name }) => name).filter((name) => record.includes(`"${name}"`));
+  const { stdout } = await copy.write({ policies: null }).succeed('undo', ...names, ...flags);
+  expect(copy.git('diff', '--', '.', ':!manifests', ':!policies'), stdout).toBe('');
+  await copy.succeed('synth', '--check', ...flags);
+}
+
+/** Synthesizes, checks that a second run would change nothing and that an undo gives the old bytes back, and gives the lines that people's files gain and lose. */
 export async function editsBy(project, ...flags) {
   project.write({ '.gitignore': '.cache\n' }).commit();
+  const isFirstRun = Object.keys(project.files()).length === 0;
   await project.synth(...flags);
   const again = await project.trueup('synth', '--check', ...flags);
   expect(again.stdout).toBe('The output is up to date.\n');
@@ -111,6 +124,7 @@ export async function editsBy(project, ...flags) {
     .git('diff', '--unified=0', '--', '.', ':!manifests')
     .split(/^diff --git a\//m)
     .slice(1);
+  if (isFirstRun && diffs.length > 0) await expectUndoable(project, flags);
   return Object.fromEntries(
     diffs.map((diff) => [
       diff.split(' ')[0],

@@ -54,7 +54,12 @@ export function startInGit(
       fields.filter(({ underPatch }) => underPatch),
       bare,
     );
-  const source = completed(bare, live, [...ofPatch, ...fields.filter(({ policies }) => policies.length > 0)]);
+  const undone = circumstances.active.flatMap(({ reversals = [] }) => reversals);
+  const source = completed(bare, live, [
+    ...ofPatch,
+    ...undone,
+    ...fields.filter(({ policies }) => policies.length > 0),
+  ]);
   const present = applyDifferences(source, ofPatch);
 
   const kept = circumstances.isStopped ? ofPatch : keptOf(ofPatch, { bare, source }, target, circumstances);

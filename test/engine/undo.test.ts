@@ -1,0 +1,229 @@
+import { describe, expect, it } from 'vitest';
+import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
+import { database, resource, statefulSet } from '../../src/testing/index.js';
+import { application, appliedBy, databaseYaml, gitOpsProject, scripted } from '../support/gitops.ts';
+import {
+  agent,
+  agentImageOf,
+  CONTAINERS,
+  DEDICATED,
+  MAINTENANCE,
+  namesOf,
+  podSpecOf,
+  retain,
+  SPOT,
+  tolerate,
+} from '../support/policies.ts';
+import { newProject } from '../support/project.ts';
+import { edited, synced } from '../support/sync.ts';
+
+const OLD_IMAGE = CONTAINERS.agent;
+const db = statefulSet('db', { containers: CONTAINERS, tolerations: [DEDICATED] });
+const messagesOf = ({ findings }) => findings.map(({ message }) => message);
+const withAgent = (object, image) => edited(object, (copy) => Object.assign(podSpecOf(copy).containers[1], { image }));
+
+/** A project whose state shows the policies, run by run. */
+async function corrected(state, ...runs) {
+  const project = newProject().state(state);
+  project.live = [state].flat(9);
+  project.sync = () => {
+    project.live = synced(project, project.live);
+    return project.state(project.live);
+  };
+  for (const policies of runs) {
+    await project.policies(...policies).synth();
+    project.sync();
+  }
+  return project;
+}
+
+describe('in a manifest', () => {
+  it('writes back what was there before the first change, and leaves once the state shows that', async () => {
+    const project = await corrected(db, [agent()], [agent('3.0')], []);
+    expect(project.manifests()).toEqual({});
+    expect((await project.plan('--undo', 'agent')).changes).toMatchObject([
+      { restarts: 3, status: 'new', notes: ['It undoes agent.'], fields: [{ to: OLD_IMAGE }] },
+    ]);
+    await project.succeed('undo', 'agent');
+    await project.succeed('synth', '--check');
+    expect(agentImageOf(project.manifest('db'))).toBe(OLD_IMAGE);
+    await project.sync().synth();
+    await project.succeed('synth', '--check');
+    expect(project.manifests()).toEqual({});
+    expect(await project.plan('--undo', 'agent')).toMatchObject({ changes: [], findings: [] });
+  });
+
+  it('keeps its manifest on a state from before the correction', async () => {
+    const project = newProject().state(db).policies(agent());
+    await project.synth();
+    await project.policies().succeed('undo', 'agent');
+    await project.synth();
+    expect(agentImageOf(project.manifest('db'))).toBe(OLD_IMAGE);
+  });
+
+  it("takes back only that policy's tolerations", async () => {
+    const swap = { name: 'swap', rule: 'tolerations', add: [MAINTENANCE], remove: [DEDICATED] };
+    const project = await corrected(db, [swap, tolerate(SPOT)]);
+    await project.policies(tolerate(SPOT)).succeed('undo', 'swap');
+    expect(podSpecOf(project.manifest('db')).tolerations).toEqual([SPOT, DEDICATED]);
+  });
+
+  it('takes away a field that was not there', async () => {
+    const high = { name: 'high', rule: 'fields', set: { 'spec.template.spec.priorityClassName': 'high' } };
+    const project = await corrected(db, [high, agent()]);
+    await project.policies(agent()).succeed('undo', 'high');
+    expect(Object.keys(podSpecOf(project.manifest('db')))).toEqual(['containers']);
+  });
+
+  it('goes in waves, which synth goes on with', async () => {
+    const project = await corrected(
+      ['a', 'b'].map((name) => database(name, { containers: CONTAINERS })),
+      [agent()],
+    );
+    await project
+      .write({ 'trueup.yaml': { rollout: { maxWorkloads: 1 } } })
+      .policies()
+      .succeed('undo', 'agent');
+    expect(namesOf((await project.plan()).waiting)).toEqual(['b']);
+    await project.sync().synth();
+    expect(agentImageOf(project.manifest('b'))).toBe(OLD_IMAGE);
+  });
+
+  it('stops when the policy is back', async () => {
+    const project = await corrected(db, [agent()]);
+    await project.policies().succeed('undo', 'agent');
+    await project.policies(agent()).synth();
+    await project.sync().policies().synth();
+    expect(agentImageOf(project.live[0])).toBe('registry.example.com/agent:2.0');
+    expect((await project.plan()).changes).toEqual([]);
+  });
+});
+
+describe('a field stays, and is reported', () => {
+  const staying = async (project, policy, ...others) => {
+    const plan = await project.policies(...others).plan('--undo', policy);
+    expect([plan.changes, plan.held]).toEqual([[], []]);
+    return [...new Set(messagesOf(plan))];
+  };
+
+  it('if someone has changed it since', async () => {
+    const project = await corrected(db, [agent()]);
+    project.state(withAgent(project.live[0], 'registry.example.com/agent:9.0'));
+    expect(await staying(project, 'agent')).toEqual([expect.stringContaining('stays: someone has changed it since')]);
+  });
+
+  it('if another policy wants it', async () => {
+    const twin = agent('2.0', { name: 'twin' });
+    expect(await staying(await corrected(db, [agent(), twin]), 'agent', twin)).toEqual([
+      expect.stringContaining('twin wants it too'),
+    ]);
+  });
+
+  it('if it would let a volume be deleted', async () => {
+    expect(await staying(await corrected(database('db'), [retain()]), 'retain')).toEqual([
+      'spec.persistentVolumeReclaimPolicy stays: an undo never lets data be deleted.',
+    ]);
+  });
+
+  it('if it would shrink a claim', async () => {
+    const growing = resource(
+      'storage.k8s.io/v1',
+      'StorageClass',
+      'standard',
+      { allowVolumeExpansion: true },
+      { namespace: '' },
+    );
+    const project = await corrected([database('db'), growing], [{ name: 'grow', rule: 'volumeSize', atLeast: '20Gi' }]);
+    expect(await staying(project, 'grow')).toEqual(['spec.resources.requests.storage stays: a volume cannot shrink.']);
+  });
+
+  it('if the record does not say what it was', async () => {
+    const project = await corrected(db, [agent()]);
+    project.write({ 'manifests/prod/record': null });
+    expect(await staying(project, 'agent')).toEqual([expect.stringContaining('does not say what it was before')]);
+  });
+
+  it('if trueup created the object', async () => {
+    const other = resource('policy/v1', 'PodDisruptionBudget', 'other', {
+      spec: { selector: { matchLabels: { app: 'x' } } },
+    });
+    const project = await corrected([db, other], [{ name: 'budget', rule: 'disruptionBudget', maxUnavailable: 1 }]);
+    project.state(
+      db,
+      Object.values(project.manifests()).map((made) =>
+        edited(made, ({ metadata }) => Object.assign(metadata, { uid: 'made' })),
+      ),
+    );
+    expect(await staying(project, 'budget')).toEqual([expect.stringContaining('trueup deletes nothing')]);
+  });
+});
+
+describe('in a plain file', () => {
+  const [FILE, SHOP] = ['apps/shop/db.yaml', application('shop', { path: 'apps/shop' })];
+  const refreshed = (project) => project.state(SHOP, appliedBy(SHOP, readKubernetesYaml(project.read(FILE))));
+  async function editedBy(text, body) {
+    const project = refreshed(gitOpsProject({ [FILE]: text, ...scripted('own', body) }));
+    project.commit();
+    await project.synth();
+    expect(project.read(FILE)).not.toBe(text);
+    return project.write({ 'policies/own.ts': null });
+  }
+
+  it.each([
+    ['a tag', '', `pod.containers[1].image = 'registry.example.com/agent:2.0';`],
+    ['a default', '', 'pod.terminationGracePeriodSeconds = 120;'],
+    ['the first toleration', '', `pod.tolerations = [${JSON.stringify(SPOT)}];`],
+    ['an empty list', '      tolerations: []  # none yet\n', `pod.tolerations = [${JSON.stringify(SPOT)}];`],
+    ['an empty map', '          resources: {}\n', `pod.containers[1].resources = { requests: { cpu: '1' } };`],
+    ['a new entry', '', `pod.containers[0].env = [{ name: 'TZ', value: 'UTC' }];`],
+    [
+      'a removed line',
+      "      priorityClassName: 'low' # for now\n      hostname: db\n",
+      'delete pod.priorityClassName;',
+    ],
+  ])('gives the old bytes back for %s', async (_, pod, body) => {
+    for (const isSynced of [true, false]) {
+      const text = databaseYaml('db', pod).replaceAll('\n', isSynced ? '\n' : '\r\n');
+      const project = await editedBy(text, body);
+      project.commit();
+      if (isSynced) refreshed(project);
+      await project.succeed('undo', 'own');
+      expect(project.read(FILE)).toBe(text);
+      await project.succeed('synth', '--check');
+      expect(await refreshed(project).plan()).toMatchObject({ changes: [], held: [], findings: [] });
+    }
+  });
+
+  it("keeps the owner's later lines", async () => {
+    const project = await editedBy(databaseYaml(), 'pod.terminationGracePeriodSeconds = 120;');
+    project.write({ [FILE]: `# Ask the shop team first.\n${project.read(FILE)}` }).commit();
+    await refreshed(project).succeed('undo', 'own');
+    expect(project.read(FILE)).toBe(`# Ask the shop team first.\n${databaseYaml()}`);
+  });
+
+  it.each(['the file', 'the cluster'])('leaves a value that someone has changed in %s', async (where) => {
+    const project = refreshed(
+      await editedBy(databaseYaml(), `pod.containers[1].image = 'registry.example.com/agent:2.0';`),
+    );
+    const upgraded = project.read(FILE).replace('agent:2.0', 'agent:3.0');
+    if (where === 'the file') project.write({ [FILE]: upgraded });
+    else project.state(SHOP, appliedBy(SHOP, readKubernetesYaml(upgraded)));
+    const text = project.read(FILE);
+    expect((await project.succeed('undo', 'own')).stdout).toContain('stays: someone has changed it since');
+    expect(project.read(FILE)).toBe(text);
+    await project.succeed('synth', '--check');
+  });
+});
+
+it.each([
+  ['agent', 'policy agent would make its changes again; delete it first'],
+  ['tolerate-spto', 'did you mean "tolerate-spot"?'],
+])('refuses to undo %s', async (name, message) => {
+  const project = await corrected(db, [agent(), tolerate(SPOT)]);
+  const output = project.files();
+  expect(await project.policies(agent()).trueup('undo', name)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
+  expect(project.files()).toEqual(output);
+});
