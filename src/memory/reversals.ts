@@ -1,5 +1,5 @@
 import { sortBy } from '../base/collections.js';
-import { canonical, equal } from '../base/json.js';
+import { canonical, equal, isObject } from '../base/json.js';
 import { type FieldPath, formatPath, getField, itemsOn, withField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { marksIn } from '../kube/left-out.js';
@@ -12,7 +12,7 @@ type Slot = Pick<Reversal, 'path' | 'from' | 'to'>;
 
 /** Several policies share a list of tolerations, so each entry has a reversal of its own. */
 function entryOf({ path, from, to }: Slot): Toleration | undefined {
-  return isTolerationsPath(path) ? ((to ?? from) as Toleration) : undefined;
+  return isTolerationsPath(path) && isObject(to ?? from) ? ((to ?? from) as Toleration) : undefined;
 }
 
 /** What an object has in the place of a reversal. */
@@ -34,12 +34,15 @@ export function reversed(object: AnyObject, slot: Slot): AnyObject {
 export function slotsOf(path: FieldPath, before: AnyObject, after: AnyObject): Slot[] {
   const whole = itemsOn(path).find((item) => getField(before, item) === undefined) ?? path;
   const [from, to] = [before, after].map((object) => canonical(getField(object, whole)));
-  const slots = isTolerationsPath(whole)
-    ? [...asTolerations(to), ...asTolerations(from)].map((entry) => {
-        const [had, has] = [from, to].map((list) => asTolerations(list).find((other) => sameToleration(entry, other)));
-        return { path: whole, from: had, to: has };
-      })
-    : [{ path: whole, from, to }];
+  const slots =
+    isTolerationsPath(whole) && Array.isArray(to ?? from)
+      ? [...asTolerations(to), ...asTolerations(from)].map((entry) => {
+          const [had, has] = [from, to].map((list) =>
+            asTolerations(list).find((other) => sameToleration(entry, other)),
+          );
+          return { path: whole, from: had, to: has };
+        })
+      : [{ path: whole, from, to }];
   return slots.filter(
     (slot) => !equal(slot.from, slot.to) && !hasRedaction(slot.from) && marksIn(slot.from).length === 0,
   );

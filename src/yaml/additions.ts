@@ -1,8 +1,7 @@
 import { equal, isObject, own } from '../base/json.js';
 import { isEmpty } from '../kube/diff.js';
-import { readDocument } from './documents.js';
 import { along, listAt, type Path, textAt, type Update, valueAlong } from './location.js';
-import { insideText } from './rewrite.js';
+import { insideText, readInsideText } from './rewrite.js';
 
 /** A place that an edit has made in a document. It tells no value, since a file may hold passwords. */
 export interface Addition {
@@ -20,7 +19,7 @@ export function additionsBetween(
 ): Addition[] {
   if (equal(before, after) || after == null) return [];
   if (typeof before === 'string' && typeof after === 'string' && after.includes('\n'))
-    return additionsBetween(readDocument(before), readDocument(after)).map((one) => ({
+    return additionsBetween(readInsideText(before), readInsideText(after)).map((one) => ({
       ...one,
       at: [path, ...one.at],
     }));

@@ -36,7 +36,9 @@ interface Splice {
 export function editYaml(text: string, wanted: unknown): string {
   const steps = stepsBetween(readDocument(text) ?? {}, wanted);
   const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
-  if (!equal(readDocument(edited), wanted)) throw new NotEditable('its layout is one that trueup cannot edit safely');
+  const result = readDocument(edited);
+  if (!equal(result === null ? {} : result, wanted))
+    throw new NotEditable('its layout is one that trueup cannot edit safely');
   return edited;
 }
 
@@ -88,6 +90,8 @@ class Editor {
   private take({ location, value, exists }: Step): Splice {
     if (location.length === 0 && !(isCollection(this.root) && this.root.items.length > 0))
       return this.fillEmptyDocument(value);
+    if (location.length === 0 && equal(value, {}) && isMap(this.root) && !this.root.flow)
+      return this.emptyDocument(this.root);
     let [parent, node, index]: [unknown, unknown, number] = [undefined, this.root, -1];
     for (const step of location) {
       this.refuseShared(node);
@@ -118,6 +122,10 @@ class Editor {
     const rest = isCollection(root) ? text.slice(this.endOf(root)).trimStart() : '';
     const separator = /(^\ufeff?|\n)$/.test(text.slice(0, start) + rest) ? '' : newline;
     return this.splice(start, text.length, `${rest}${separator}${this.block(value, 0)}${newline}`);
+  }
+
+  private emptyDocument(root: YAMLMap): Splice {
+    return this.splice(this.entryStart(root, 0), this.lineEndFrom(this.endOf(root)) + this.newline.length, '');
   }
 
   private append(parent: Collection, entry: unknown): Splice {

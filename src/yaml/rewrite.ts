@@ -40,6 +40,11 @@ export function rewrite(text: string, wanted: unknown): string {
   return edited;
 }
 
+/** What a string says that holds YAML, with a stand-in for each parameter of an ApplicationSet. */
+export function readInsideText(text: string): unknown {
+  return readDocument(text.replace(TEMPLATE, 'parameter'));
+}
+
 /** The update of a string that holds YAML, such as an inline patch. */
 export function insideText(update: Update): Update {
   return (text = '') => {

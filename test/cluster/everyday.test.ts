@@ -122,7 +122,7 @@ it('removes fields that it has added, and nothing else', async () => {
 });
 
 it('undoes a policy in an overlay and in an adoption, and leaves a value that a person has changed', async () => {
-  const project = await lab.project('undo', { takeOver: [{}] });
+  const project = (await lab.project('undo')).settings({ takeOver: [{}] });
   cluster.create(statefulSetManifest('made', 'undo'), statefulSetManifest('changed', 'undo'));
   cluster.apply(statefulSetManifest('applied', 'undo'));
   const names = ['made', 'applied', 'changed'];

@@ -354,6 +354,8 @@ describe('a patch that has been synced', () => {
     const project = sync(overlays({ [BASE]: volume('Recycle') }), [APPS[0]]).policies(
       retain({ match: { kinds: ['PersistentVolume'] } }),
     );
+    // An undo leaves a Retain.
+    project.staysEdited = true;
     await editsBy(project);
     await editsBy(
       sync(project, [APPS[0]])

@@ -259,6 +259,8 @@ describe('a HelmRelease that two environments share', () => {
         postBuild: { substitute: { POOL: 'fast' } },
       }),
     });
+    // An undo leaves the repeated entry, since no edit may lose a variable.
+    project.staysEdited = true;
     await editsBy(project.policies(tolerate(MAINTENANCE, IN_PROD)));
     expect(build(project, 'cat', ['apps/prod/values.yaml'])[0].spec.values.primary.tolerations).toEqual([
       pool,

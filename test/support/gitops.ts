@@ -124,7 +124,7 @@ export async function editsBy(project, ...flags) {
     .git('diff', '--unified=0', '--', '.', ':!manifests')
     .split(/^diff --git a\//m)
     .slice(1);
-  if (isFirstRun && diffs.length > 0) await expectUndoable(project, flags);
+  if (isFirstRun && diffs.length > 0 && !project.staysEdited) await expectUndoable(project, flags);
   return Object.fromEntries(
     diffs.map((diff) => [
       diff.split(' ')[0],

@@ -62,7 +62,7 @@ export function wishFor(
       update: updateFor(path, getField(built, path), inReadingOrder(getField(wanted, path))),
       policies: authors,
       isKept: !touches(fresh, path),
-      wasPatched: touches(patched, path),
+      wasPatched: touches(patched, path) && !touches(reversals, path),
       mappings: entry?.values,
       companions,
       added: reversals.find((one) => one.added && touches([one], path))?.added,
