@@ -9,15 +9,19 @@ export function addInit(program: Command, terminal: Terminal): void {
     .description('write a working project, with a CI job; it overwrites nothing')
     .addOption(new Option('--ci <system>', 'the CI system').choices(['github', 'gitlab']).default('github'))
     .addOption(
-      new Option('--controller <name>', 'what applies the output').choices(['argocd', 'flux']).default('argocd'),
+      new Option(
+        '--controller <name>',
+        "what applies the output (default: what the repository's files show, or argocd)",
+      ).choices(['argocd', 'flux']),
     )
     .action(async (flags: Omit<InitOptions, 'directory'>) => {
-      const { written, kept, steps } = (await import('../project/init.js')).init({
+      const { written, extended, kept, steps } = (await import('../project/init.js')).init({
         ...flags,
         directory: terminal.io.directory,
       });
       terminal.printLines([
         ...written.map((file) => `wrote ${file}`),
+        ...extended.map((file) => `added to ${file}`),
         ...kept.map((file) => `kept  ${file}, which was there`),
         '',
         'Next:',
@@ -25,6 +29,7 @@ export function addInit(program: Command, terminal: Terminal): void {
         '  Correct the sample cluster:  npx --no trueup synth',
         '  Test the policy:             npm install --save-dev vitest@4 && npx vitest run',
         '  Read your own cluster:       npx --no trueup snapshot, and delete snapshots/sample and manifests/sample',
+        '  See every command:           npx --no trueup help',
       ]);
     });
   withExamples(command, ['trueup init', 'trueup init --ci gitlab --controller flux']);
