@@ -5,9 +5,9 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { agent } from '../support/policies.ts';
+import { agent, retain } from '../support/policies.ts';
 import { BIN, newProject } from '../support/project.ts';
-import { statefulSetManifest, useLab } from './lab/index.ts';
+import { statefulSetManifest, useLab, volumeManifest } from './lab/index.ts';
 
 const { cluster } = useLab({ argo: false, controllers: false });
 
@@ -282,21 +282,36 @@ describe.each(Object.keys(SYSTEMS))('the %s jobs', (system) => {
     expect(ci.project.read(`apps/${system}-restarts/deployed.yaml`)).toMatch(/team: data[\s\S]*agent:3.0/);
   }, 180_000);
 
+  it('leave the restarts as they were reviewed if they still merge', async () => {
+    const ci = await setUp(system, `${system}-apart`);
+    const volume = volumeManifest(`${system}-apart`, `${system}-apart`);
+    cluster.create(volume);
+    const match = { kinds: ['PersistentVolume'], names: [volume.metadata.name] };
+    ci.project.write({ 'policies/team.ts': null, 'policies/volumes.yaml': [retain({ match })] });
+    ci.push('2.0');
+    await ci.run('propose');
+    expect(ci.requests[0].title).toBe('Protect 1 volume for retain');
+    const heads = ci.heads();
+    ci.merge(QUIET);
+    await ci.run('propose');
+    expect([ci.open(), ci.heads()]).toEqual([[RESTARTS], heads]);
+    ci.merge(RESTARTS);
+    await ci.project.succeed('synth', '--check');
+    await ci.project.succeed('synth', '--check', '--no-restarts');
+  }, 180_000);
+
   it('go on without a cluster that fails, and then fail', async () => {
     const ci = await setUp(system, `${system}-fleet`);
     await expect(ci.run('propose', 'main', { token: '' })).rejects.toThrow('Set TRUEUP_TOKEN');
     const { token } = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8')).users[0].user;
     const marker = ci.project.path('ran');
     const fleet = cluster.writeKubeconfig('fleet.json', { [`a $(touch ${marker})`]: 'expired', prod: token });
-    ci.project.write({ 'policies/team.ts': null });
-    ci.push('2.0');
     await expect(ci.run('propose', 'main', { kubeconfig: fleet })).rejects.toThrow('Not every cluster');
-    expect(ci.open()).toContain(RESTARTS);
+    expect(ci.open()).toEqual([QUIET, RESTARTS]);
     expect(existsSync(marker)).toBe(false);
 
-    const open = ci.open();
     const kubeconfig = cluster.writeKubeconfig('expired.json', { prod: 'expired' });
     await expect(ci.run('propose', 'main', { kubeconfig })).rejects.toThrow('Not every cluster');
-    expect(ci.open()).toEqual(open);
+    expect(ci.open()).toEqual([QUIET, RESTARTS]);
   }, 180_000);
 });
