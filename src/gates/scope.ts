@@ -15,7 +15,7 @@ export interface Scope {
 }
 
 function leftOutBy(flag: string): Stop {
-  return { type: 'waiting', waitsFor: 'another-run', message: `It is left for a run without ${flag}.` };
+  return { type: 'waiting', waitsFor: 'another-run', message: `It is left for another pull request, by ${flag}.` };
 }
 
 export function isInScope({ fields }: Memory, { only }: Scope): boolean {

@@ -1,7 +1,8 @@
+import { equal } from '../base/json.js';
 import { InputError } from '../base/problems.js';
 import { annotationOf, MEMORY } from '../kube/annotations.js';
 import { fieldsOf } from '../kube/diff.js';
-import { type FieldPath, formatPath } from '../kube/field-path.js';
+import { type FieldPath, formatPath, getField } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { parsePattern, placesOf } from '../kube/path-pattern.js';
@@ -51,9 +52,13 @@ export function fromAnnotations(object: AnyObject): Memory | undefined {
       { path, value: to, policies: policies === CARRIED ? [] : policies.split(','), ...edits.get(formatPath(path)) },
     ];
   });
-  for (const [name, policies] of [...authors].filter(([, text]) => text.startsWith(TAKEN_AWAY))) {
-    const [place] = placesOf(object, parsePattern(name) ?? [], schemaOfKind(kindOf(object)));
-    if (place) fields.push({ path: place as FieldPath, value: undefined, policies: policies.slice(1).split(',') });
+  // A field that is taken away, or a list that is emptied, is not among an object's fields.
+  const found = new Set(fields.map(({ path }) => formatPath(path)));
+  for (const [name, text] of [...authors].filter(([one]) => !found.has(one))) {
+    const [path] = placesOf(object, parsePattern(name) ?? [], schemaOfKind(kindOf(object))) as FieldPath[];
+    const policies = text === CARRIED ? [] : text.replace(TAKEN_AWAY, '').split(',');
+    if (path && text.startsWith(TAKEN_AWAY)) fields.push({ path, value: undefined, policies });
+    else if (path && equal(getField(object, path), [])) fields.push({ path, value: [], policies, ...edits.get(name) });
   }
   return {
     object: refOf(object),

@@ -82,10 +82,14 @@ export function firstIgnored(top: string, paths: readonly string[]): { path: str
   return path === undefined ? undefined : { path, rule: `${file}:${line}` };
 }
 
-/** The address of `origin` without any login in it. */
+/** The address of `origin`, or else of the first remote, without any login in it. */
 export function originOf(folder: string): string | undefined {
   try {
-    const address = git(folder, ['config', '--get', 'remote.origin.url']).toString().trim();
+    const remotes = askGit(folder, 'remote');
+    const remote = remotes.includes('origin') ? 'origin' : remotes[0];
+    const address = git(folder, ['config', '--get', `remote.${remote}.url`])
+      .toString()
+      .trim();
     if (/^git@[\w.-]+:[\w./~-]+$/.test(address)) return address;
     const { protocol, host, pathname, username } = new URL(address);
     return host

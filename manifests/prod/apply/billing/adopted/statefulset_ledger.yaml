@@ -36,6 +36,11 @@ metadata:
       0 /metadata/generation @1,1
       0 /status/updateRevision =ledger-66b674cf96
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration #820
+      0 /spec !template
+      0 /spec/template !spec
+      0 /spec/template/spec !containers/terminationGracePeriodSeconds
+      0 /spec/template/spec/containers !1
+      0 /spec/template/spec/containers/1 !image
       0 /spec/template/spec/containers/1/name =agent
       0 /spec/template/spec/containers/1/image =registry.example.com/agent:1.0
       0 /spec/template/spec/terminationGracePeriodSeconds =30
@@ -69,7 +74,7 @@ metadata:
     tier: database
   name: ledger
   namespace: billing
-  uid: b9c16ac4-cda6-4e83-ab4a-7a38da50a165
+  uid: "1301f8c9-4213-4570-bef9-3fb090706b03"
 spec:
   podManagementPolicy: Parallel
   replicas: 1

@@ -28,7 +28,7 @@ metadata:
     trueup/route: overlay
   name: psql
   namespace: shop
-  uid: "18be8e69-1de2-4223-b260-d847e119e80e"
+  uid: ec5f62de-d22c-4a2b-b1e7-a9eb209317dd
 spec:
   tolerations:
     - effect: NoExecute

@@ -23,7 +23,7 @@ metadata:
     trueup/route: overlay
   name: orders
   namespace: shop
-  uid: "587bf3ff-c39e-4456-8606-a94bec09526e"
+  uid: "23da07c7-33e0-4855-bc9f-edaa5dbaf032"
 spec:
   selector:
     matchLabels:

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-123b85ce-9044-45f5-aeb4-760c6db5967e
+    trueup/object: PersistentVolume/pvc-ca185c7a-b722-4e89-9766-8f0b05414d87
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-123b85ce
+      0 /spec/claimRef/uid =ca185c7a-b722-4e89-9766-8f0b05414d87
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-123b85ce-9044-45f5-aeb4-760c6db5967e
+  name: pvc-ca185c7a-b722-4e89-9766-8f0b05414d87
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-67514876-8ef7-4579-91b3-3b9136b09862
+    trueup/object: PersistentVolume/pvc-392de063-f716-48c4-9d88-ee1024201e6b
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-67514876
+      0 /spec/claimRef/uid =392de063-f716-48c4-9d88-ee1024201e6b
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-67514876-8ef7-4579-91b3-3b9136b09862
+  name: pvc-392de063-f716-48c4-9d88-ee1024201e6b
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-604a1416-a00c-466e-b314-ce7af253a404
+    trueup/object: PersistentVolume/pvc-464a81b4-e6ef-4c3c-bd77-b89b285d1fc0
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-604a1416
+      0 /spec/claimRef/uid =464a81b4-e6ef-4c3c-bd77-b89b285d1fc0
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-604a1416-a00c-466e-b314-ce7af253a404
+  name: pvc-464a81b4-e6ef-4c3c-bd77-b89b285d1fc0
 spec:
   persistentVolumeReclaimPolicy: Retain

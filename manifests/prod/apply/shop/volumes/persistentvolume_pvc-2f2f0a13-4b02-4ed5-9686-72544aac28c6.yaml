@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-858c4d12-9a7c-4e15-ada2-af2916cd8df9
+    trueup/object: PersistentVolume/pvc-2f2f0a13-4b02-4ed5-9686-72544aac28c6
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-858c4d12
+      0 /spec/claimRef/uid =2f2f0a13-4b02-4ed5-9686-72544aac28c6
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-858c4d12-9a7c-4e15-ada2-af2916cd8df9
+  name: pvc-2f2f0a13-4b02-4ed5-9686-72544aac28c6
 spec:
   persistentVolumeReclaimPolicy: Retain

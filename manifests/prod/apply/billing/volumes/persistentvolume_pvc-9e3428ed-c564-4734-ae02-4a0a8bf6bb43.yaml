@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-379237c6-4bcd-4e9d-8385-0f3b2cac13db
+    trueup/object: PersistentVolume/pvc-9e3428ed-c564-4734-ae02-4a0a8bf6bb43
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-379237c6
+      0 /spec/claimRef/uid =9e3428ed-c564-4734-ae02-4a0a8bf6bb43
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-379237c6-4bcd-4e9d-8385-0f3b2cac13db
+  name: pvc-9e3428ed-c564-4734-ae02-4a0a8bf6bb43
 spec:
   persistentVolumeReclaimPolicy: Retain

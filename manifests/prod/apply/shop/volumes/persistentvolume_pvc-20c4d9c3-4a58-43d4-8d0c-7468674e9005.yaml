@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-d8f7ac4f-ec03-4395-8767-aa2ed7894107
+    trueup/object: PersistentVolume/pvc-20c4d9c3-4a58-43d4-8d0c-7468674e9005
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-d8f7ac4f
+      0 /spec/claimRef/uid =20c4d9c3-4a58-43d4-8d0c-7468674e9005
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-d8f7ac4f-ec03-4395-8767-aa2ed7894107
+  name: pvc-20c4d9c3-4a58-43d4-8d0c-7468674e9005
 spec:
   persistentVolumeReclaimPolicy: Retain

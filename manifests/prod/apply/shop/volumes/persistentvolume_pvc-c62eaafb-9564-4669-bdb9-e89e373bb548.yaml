@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-9102b891-ee6e-4024-9792-48599dae91c0
+    trueup/object: PersistentVolume/pvc-c62eaafb-9564-4669-bdb9-e89e373bb548
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-9102b891
+      0 /spec/claimRef/uid =c62eaafb-9564-4669-bdb9-e89e373bb548
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-9102b891-ee6e-4024-9792-48599dae91c0
+  name: pvc-c62eaafb-9564-4669-bdb9-e89e373bb548
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-6c825484-dc5d-439c-a0ca-483bcd6809ec
+    trueup/object: PersistentVolume/pvc-01a26d4c-44a3-4b96-96fe-44cf9c1fbadb
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-6c825484
+      0 /spec/claimRef/uid =01a26d4c-44a3-4b96-96fe-44cf9c1fbadb
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-6c825484-dc5d-439c-a0ca-483bcd6809ec
+  name: pvc-01a26d4c-44a3-4b96-96fe-44cf9c1fbadb
 spec:
   persistentVolumeReclaimPolicy: Retain

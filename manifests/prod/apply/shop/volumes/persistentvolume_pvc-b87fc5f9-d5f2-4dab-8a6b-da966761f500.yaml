@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-abfee55b-032b-4949-a79a-ede40c23b008
+    trueup/object: PersistentVolume/pvc-b87fc5f9-d5f2-4dab-8a6b-da966761f500
     trueup/reviewed: |
-      0 /spec/csi/volumeHandle =vol-abfee55b
+      0 /spec/claimRef/uid =b87fc5f9-d5f2-4dab-8a6b-da966761f500
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-abfee55b-032b-4949-a79a-ede40c23b008
+  name: pvc-b87fc5f9-d5f2-4dab-8a6b-da966761f500
 spec:
   persistentVolumeReclaimPolicy: Retain
