@@ -139,13 +139,17 @@ export class ArgoCd {
   async settle(project, { failing = [], unsynced = [] } = {}) {
     const revision = project.git('rev-parse', 'HEAD');
     const wanted = project.hasRoot ? project.syncedApps() : [];
-    const refreshed = new Set();
+    const refreshed = new Map();
     return eventually(() => {
       const apps = this.apps(project);
-      const stale = apps.map(({ metadata }) => metadata.name).filter((name) => !refreshed.has(name));
+      // Right after a sync Argo CD may compare with its cache of before. Its own poll, in minutes, would put that right.
+      const isDue = ({ metadata: { name }, status, operation }) =>
+        !refreshed.has(name) ||
+        (status?.sync?.status === 'OutOfSync' && !operation && Date.now() - refreshed.get(name) > 10_000);
+      const stale = apps.filter(isDue).map(({ metadata }) => metadata.name);
       if (stale.length > 0)
         this.cluster.kubectl(['annotate', '--overwrite', APPLICATIONS, ...stale, 'argocd.argoproj.io/refresh=normal']);
-      for (const name of stale) refreshed.add(name);
+      for (const name of stale) refreshed.set(name, Date.now());
 
       const names = apps.map(({ metadata }) => metadata.name);
       expect(names.filter((name) => name.startsWith('trueup.')).sort()).toEqual(wanted);
