@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { commandReference } from '../src/cli/reference.js';
 import { readKubernetesYaml } from '../src/kube/read-yaml.js';
 import { guardObjects } from '../src/output/guard.js';
 import { CATALOG } from '../src/presets/catalog.js';
@@ -18,6 +19,9 @@ import { BIN, ROOT } from './support/project.ts';
 
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
+  'SECURITY.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
@@ -149,6 +153,25 @@ describe('the docs', () => {
           .every((error) => error.includes('kubectl is not installed')),
       stderr,
     ).toBe(true);
+  });
+
+  it('have the current help of every command', () => {
+    expect(read('docs/commands.md')).toBe(commandReference());
+  });
+
+  it('say what to do about every hold reason', () => {
+    const [type] = /type HoldReason =[^;]+/.exec(read('src/plan/plan.ts'));
+    const explained = read('docs/holds.md').match(/(?<=^\| (`[\w-]+`, )?`)[\w-]+/gm);
+    expect(new Set(explained)).toEqual(new Set([...type.match(/(?<=\| ')[\w-]+/g), 'reason']));
+  });
+
+  it("show an overlay of the example's output", () => {
+    const { metadata, ...manifest } = example().manifest('orders');
+    const { name, namespace } = metadata;
+    expect(parse(exampleUnder('docs/concepts.md', 'An object in no repository'))).toEqual({
+      ...manifest,
+      metadata: { name, namespace },
+    });
   });
 
   it.each(PAGES)('%s links only to what exists', (page) => {

@@ -12,9 +12,9 @@ import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
 import { addUndo } from './undo.js';
 import { addVerify } from './verify.js';
 
-/** Runs one command line, and gives its exit code. Each command loads its own code, so that every start stays quick. */
-export async function run(args: readonly string[], io: Io): Promise<number> {
-  const terminal = new Terminal(io);
+/** Each command loads its own code, so that every start stays quick. */
+export function createProgram(terminal: Terminal): Command {
+  const { io } = terminal;
   const program = new Command('trueup')
     .description(
       "Checks a Kubernetes cluster's state against policies, and writes the corrections for Argo CD or Flux to apply.",
@@ -28,15 +28,19 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
     });
   for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs])
     add(program, terminal);
-  withExamples(program, [
+  return withExamples(program, [
     'trueup init                     start a project',
     'trueup snapshot --cluster prod  save the state of the current context',
     'trueup plan                     see what the policies would change',
     'trueup synth                    write it to manifests/',
   ]).addHelpText('after', '\nExit codes: 0 done, 1 a check that was asked for failed, 2 bad input or an error.');
+}
 
+/** Runs one command line, and gives its exit code. */
+export async function run(args: readonly string[], io: Io): Promise<number> {
+  const terminal = new Terminal(io);
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await createProgram(terminal).parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.error;
     terminal.fail(error instanceof InputError ? error.problems : [{ where: 'trueup', message: messageOf(error) }]);

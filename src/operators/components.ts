@@ -140,9 +140,9 @@ export function looksLikeChild({ kind, metadata }: AnyObject, { components }: Op
   return components.some(
     ({ children }) =>
       children.kind === kind &&
-      Object.entries(children.labels).every(([key, value]) => {
-        const actual = metadata.labels?.[key];
-        return actual === value || (actual !== undefined && /[{*]/.test(value));
+      Object.keys(children.labels).every((key) => {
+        const [actual, value = ''] = [metadata.labels?.[key], children.labels[key]];
+        return actual !== undefined && (actual === value || /[{*]/.test(value));
       }),
   );
 }

@@ -8,7 +8,7 @@ import { SIGNATURE } from '../memory/memory.js';
 // An import would first scan all of cdk8s's files for their exports, which doubles its loading time.
 const { ApiObject, App, Chart, JsonPatch } = createRequire(import.meta.url)('cdk8s') as typeof cdk8s;
 
-const HEADER = `${SIGNATURE} To undo a change, change the policy and run trueup synth.
+const HEADER = `${SIGNATURE} Do not edit or revert it: change the policy, or run trueup undo.
 `;
 
 /** The content goes in as patches, because cdk8s throws on a key named `constructor` in its props. */

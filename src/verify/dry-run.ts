@@ -1,4 +1,4 @@
-import { mapConcurrently } from '../base/concurrently.js';
+import pMap from 'p-map';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { FIELD_MANAGERS } from '../kube/managers.js';
 import type { GitOps } from '../settings/settings.js';
@@ -29,7 +29,7 @@ async function inBatches<T>(
   const batches = Array.from({ length: Math.ceil(objects.length / BATCH_SIZE) }, (_, i) =>
     objects.slice(i * BATCH_SIZE, (i + 1) * BATCH_SIZE),
   );
-  return new Map((await mapConcurrently(batches, 4, ask)).flatMap((results) => [...results]));
+  return new Map((await pMap(batches, ask, { concurrency: 4 })).flatMap((results) => [...results]));
 }
 
 /** Asks the API server what a controller's apply would do. It changes nothing. */
@@ -80,7 +80,7 @@ export class DryRun {
       if (!second) return new Map([[idOf(first), error.said]]);
       const halves = [manifests.slice(0, manifests.length >> 1), manifests.slice(manifests.length >> 1)];
       return new Map(
-        (await mapConcurrently(halves, 1, (half) => this.applyBatch(half))).flatMap((results) => [...results]),
+        (await pMap(halves, (half) => this.applyBatch(half), { concurrency: 1 })).flatMap((results) => [...results]),
       );
     }
   }

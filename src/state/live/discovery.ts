@@ -1,5 +1,5 @@
+import pMap from 'p-map';
 import { getOrCreate } from '../../base/collections.js';
-import { mapConcurrently } from '../../base/concurrently.js';
 import { BUILT_IN_KINDS, type BuiltInKind } from '../../kube/kinds.js';
 import type { Kubectl, KubectlError } from './kubectl.js';
 
@@ -38,14 +38,18 @@ export class Discovery {
     const groups = (await this.groups).filter(({ name }) => groupParts.length === 0 || name === groupParts.join('.'));
 
     const failures: KubectlError[] = [];
-    const found = await mapConcurrently(groups, 4, async ({ preferredVersion, versions }) => {
-      for (const { groupVersion } of [preferredVersion, ...versions]) {
-        const resources = await this.resourcesOf(groupVersion).catch((error) => void failures.push(error));
-        const resource = resources?.find((candidate) => candidate.kind === kind);
-        if (resource) return [resource];
-      }
-      return [];
-    });
+    const found = await pMap(
+      groups,
+      async ({ preferredVersion, versions }) => {
+        for (const { groupVersion } of [preferredVersion, ...versions]) {
+          const resources = await this.resourcesOf(groupVersion).catch((error) => void failures.push(error));
+          const resource = resources?.find((candidate) => candidate.kind === kind);
+          if (resource) return [resource];
+        }
+        return [];
+      },
+      { concurrency: 4 },
+    );
     // Some group, such as that of a metrics server, is often down. That matters only if the kind may be in it.
     if (found.flat().length === 0 && failures[0]) throw failures[0];
     return found.flat();

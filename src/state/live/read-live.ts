@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
+import pMap from 'p-map';
 import { unique } from '../../base/collections.js';
-import { mapConcurrently } from '../../base/concurrently.js';
 import { throwProblems } from '../../base/problems.js';
 import { count } from '../../base/words.js';
 import { kindOf } from '../../kube/kinds.js';
@@ -81,7 +81,7 @@ export async function readLive(
       kind,
     );
     try {
-      await mapConcurrently(namespaces ?? [undefined], 2, (namespace) => listPages(resource, namespace));
+      await pMap(namespaces ?? [undefined], (namespace) => listPages(resource, namespace), { concurrency: 2 });
       return [{ kind, namespaces }];
     } catch (error) {
       if (isRequired || !(error instanceof KubectlError && error.isForbidden)) throw error;
@@ -96,11 +96,15 @@ export async function readLive(
     const kinds = unique(needs.map(({ kind }) => kind)).sort(
       (a, b) => Number(a.includes('.')) - Number(b.includes('.')),
     );
-    const listing = mapConcurrently(kinds, LISTS_AT_ONCE, async (kind) => {
-      const resources = (await discovery.find(kind)).filter((resource) => !taken.has(kindOf(resource)));
-      for (const resource of resources) taken.add(kindOf(resource));
-      return (await Promise.all(resources.map(list))).flat();
-    });
+    const listing = pMap(
+      kinds,
+      async (kind) => {
+        const resources = (await discovery.find(kind)).filter((resource) => !taken.has(kindOf(resource)));
+        for (const resource of resources) taken.add(kindOf(resource));
+        return (await Promise.all(resources.map(list))).flat();
+      },
+      { concurrency: LISTS_AT_ONCE },
+    );
     const [listed, identity] = await Promise.all([listing, identify()]);
     throwProblems(collector.problems);
     const state = collector.state(listed.flat());
@@ -117,7 +121,7 @@ export async function readLive(
 /** The children of operators that a cluster does not have are no reason to list its pods. */
 async function withoutUninstalled(needs: readonly Need[], discovery: Discovery): Promise<Need[]> {
   const kinds = unique(needs.flatMap(({ onlyOf }) => onlyOf?.kinds ?? []));
-  const found = await mapConcurrently(kinds, LISTS_AT_ONCE, (kind) => discovery.find(kind));
+  const found = await pMap(kinds, (kind) => discovery.find(kind), { concurrency: LISTS_AT_ONCE });
   const installed = found.flat().map(kindOf);
   return needs.filter(({ onlyOf }) => onlyOf?.kinds.some((kind) => installed.includes(kind)) ?? true);
 }

@@ -1,4 +1,4 @@
-# Written by trueup. To undo a change, change the policy and run trueup synth.
+# Written by trueup. Do not edit or revert it: change the policy, or run trueup undo.
 apiVersion: v1
 kind: PersistentVolume
 metadata:
