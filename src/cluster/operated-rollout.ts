@@ -1,10 +1,11 @@
 import { equal } from '../base/json.js';
-import type { Difference } from '../kube/diff.js';
+import { applyDifferences, type Difference } from '../kube/diff.js';
 import { type FieldPath, getField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { parseImage } from '../kube/image.js';
 import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
-import type { Place } from '../kube/path-pattern.js';
+import { leavesBetween } from '../kube/leaves.js';
+import { type Place, readPlace } from '../kube/path-pattern.js';
 import { sameQuantity } from '../kube/quantity.js';
 import { asTolerations, withoutTolerations } from '../kube/tolerations.js';
 import type { PodTemplate } from '../kube/types.js';
@@ -27,29 +28,54 @@ export function rollingParts(
   });
 }
 
+const RESTART_ANNOTATION = /restart|rolling-update/i;
+
+function podPlacesOf({ parts }: Operated): Place[] {
+  return parts.flatMap(({ component: { podFields, containers } }) => [
+    ...podFields.flatMap(({ source }) => source),
+    ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
+  ]);
+}
+
 /** Whether a field of a resource is, or holds, one that its pods are made from. */
-export function isPodField({ parts }: Operated, path: FieldPath): boolean {
-  return parts.some(({ component: { podFields, containers } }) =>
-    [
-      ...podFields.flatMap(({ source }) => source),
-      ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
-    ].some((place) => meets(place, path)),
-  );
+export function isPodField(operated: Operated, path: FieldPath): boolean {
+  return podPlacesOf(operated).some((place) => meets(place, path));
 }
 
-export function isVolumeField({ parts }: Operated, path: FieldPath): boolean {
-  return parts.some(({ component }) => component.volumes.some(({ size }) => size.some((place) => meets(place, path))));
-}
-
-/** The changes to a custom resource for which only its operator knows whether pods restart. A Retain restarts none. */
-export function uncountedChangesOf(
+/** Whether only its operator knows if a change to a custom resource restarts pods. A Retain restarts none. */
+export function leavesItToOperator(
   object: AnyObject,
   differences: readonly Difference[],
   operated?: Operated,
-): Difference[] {
-  if (BUILT_IN_KINDS.has(kindOf(object)) || podTemplateOf(object)) return [];
-  const isDescribed = (path: FieldPath) => operated && (isPodField(operated, path) || isVolumeField(operated, path));
-  return differences.filter(({ path, to }) => path[0] === 'spec' && to !== 'Retain' && !isDescribed(path));
+): boolean {
+  if (BUILT_IN_KINDS.has(kindOf(object)) || podTemplateOf(object)) return false;
+  const after = applyDifferences(object, differences);
+  const described = [
+    ...(operated ? podPlacesOf(operated) : []),
+    ...(operated?.parts ?? []).flatMap(({ component: { volumes, required } }) => [
+      ...volumes.flatMap(({ size }) => size),
+      ...required.map(([place]) => place),
+    ]),
+  ];
+  // One may go into a list by a name, and the other by a number.
+  const isSameWay = (one: Place, other: Place) =>
+    one.every(
+      (step, i) =>
+        i >= other.length ||
+        equal(step, other[i]) ||
+        (typeof step !== 'string' &&
+          [object, after].some((version) => {
+            const entry = readPlace(version, one.slice(0, i + 1));
+            return entry !== undefined && entry === readPlace(version, other.slice(0, i + 1));
+          })),
+    );
+  return differences
+    .flatMap(({ path, from, to }) => leavesBetween(from, to, path))
+    .some(({ within, to }) =>
+      within[0] === 'metadata'
+        ? within[1] === 'annotations' && RESTART_ANNOTATION.test(String(within[2]))
+        : to !== 'Retain' && !described.some((place) => isSameWay(within, place)),
+    );
 }
 
 /** A resource's list is one field, so a path ends where a place goes into one. */

@@ -1,4 +1,5 @@
-import { rollingParts, uncountedChangesOf } from '../cluster/operated-rollout.js';
+import { leavesItToOperator, rollingParts } from '../cluster/operated-rollout.js';
+import { changesData } from '../cluster/reloader.js';
 import { restartsOf as workloadRestartsOf } from '../cluster/rollout.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import type { AnyObject } from '../kube/identity.js';
@@ -7,7 +8,7 @@ import type { Target } from '../routes/correction.js';
 import type { Delivery } from '../routes/delivery.js';
 import type { Stopped, Stops } from './stops.js';
 
-type Subject = Pick<Target, 'operated'>;
+type Subject = Pick<Target, 'operated' | 'isReloaded'>;
 
 export function restartsOf({ operated }: Subject, before: AnyObject, after: AnyObject): number {
   if (!operated) return workloadRestartsOf(before, after);
@@ -18,17 +19,21 @@ export function restartsOfDelivery(target: Target, delivery: Delivery | undefine
   return delivery && !delivery.inertia ? restartsOf(target, target.standing.baseline, delivery.final) : 0;
 }
 
-/** Also where only an operator knows. */
+/** Also where only an operator, or Reloader, knows. */
 export function mayRestart(subject: Subject, before: AnyObject, after: AnyObject): boolean {
-  return (
-    restartsOf(subject, before, after) > 0 ||
-    uncountedChangesOf(before, diffObjects(before, after), subject.operated).length > 0
-  );
+  if (restartsOf(subject, before, after) > 0) return true;
+  const differences = diffObjects(before, after);
+  return subject.isReloaded ? changesData(differences) : leavesItToOperator(before, differences, subject.operated);
 }
 
-/** Whether this run writes something that may restart pods. An app that is suspended does so when it resumes. */
-export function addsRestarts(target: Target, delivery: Delivery | undefined): delivery is Delivery {
-  return delivery !== undefined && !target.standing.isNew && mayRestart(target, delivery.committed, delivery.final);
+/** What makes this run write something that may restart pods. An app that is suspended does so when it resumes. */
+export function freshRestartersOf(target: Target, delivery: Delivery | undefined, stops: Stops): Stopped[0][] {
+  const { isNew, record, baseline } = target.standing;
+  if (!delivery || isNew) return [];
+  if (mayRestart(target, delivery.committed, delivery.final)) return restartersOf(target, delivery, stops);
+  // A new revision also applies what the guard has refused of the last one.
+  const isRenewed = delivery.manifest && delivery.memory?.revision !== record?.revision;
+  return isRenewed && mayRestart(target, baseline, delivery.final) ? [target] : [];
 }
 
 /** What to stop so that nothing restarts. A policy waits as a whole, so that a version label never runs ahead of its image. */

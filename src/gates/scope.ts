@@ -2,7 +2,7 @@ import type { Memory } from '../memory/memory.js';
 import { policiesOf } from '../plan/change.js';
 import type { Target } from '../routes/correction.js';
 import { deliveryOf } from '../routes/delivery.js';
-import { addsRestarts, mayRestart, restartersOf } from './restarts.js';
+import { freshRestartersOf } from './restarts.js';
 import type { Attempts, Stop, Stopped, Stops } from './stops.js';
 
 /** The part of the work that a run takes on. The rest of the output stays as it is. */
@@ -34,14 +34,6 @@ export function scopeWaits(target: Target, stage: string | undefined, scope: Sco
 }
 
 export function restartWaits(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
-  const restarters = targets.flatMap((target) => {
-    const delivery = deliveryOf(attempts.get(target));
-    if (!delivery || target.standing.isNew) return [];
-    const { manifest, memory, final } = delivery;
-    if (addsRestarts(target, delivery)) return restartersOf(target, delivery, stops);
-    // A new revision also applies what the guard has refused of the last one.
-    const isRenewed = manifest && memory?.revision !== target.standing.record?.revision;
-    return isRenewed && mayRestart(target, target.standing.baseline, final) ? [target] : [];
-  });
+  const restarters = targets.flatMap((target) => freshRestartersOf(target, deliveryOf(attempts.get(target)), stops));
   return restarters.map((subject) => [subject, leftOutBy('--no-restarts')]);
 }

@@ -5,7 +5,7 @@ import { compileMatch, matchesCluster } from '../policy/match.js';
 import type { Target } from '../routes/correction.js';
 import { deliveryOf } from '../routes/delivery.js';
 import type { Stage } from '../settings/settings.js';
-import { addsRestarts, restartersOf } from './restarts.js';
+import { freshRestartersOf } from './restarts.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
 
 /** How far one policy has got in one stage of one cluster. */
@@ -72,10 +72,9 @@ export function stageWaits(staged: Staged, attempts: Attempts, stops: Stops): St
   if (staged.stages.length === 0) return [];
   return staged.targets.flatMap((target) => {
     const delivery = deliveryOf(attempts.get(target));
-    if (!addsRestarts(target, delivery)) return [];
     const stage = staged.stageOf(target.live);
-    return restartersOf(target, delivery, stops).flatMap((subject): Stopped[] => {
-      const policies = 'policy' in subject ? [subject.policy.name] : policiesOf(delivery.changes);
+    return freshRestartersOf(target, delivery, stops).flatMap((subject): Stopped[] => {
+      const policies = 'policy' in subject ? [subject.policy.name] : policiesOf(delivery?.changes ?? []);
       const blocker = policies.map((policy) => blockerOf(policy, stage, staged)).find(Boolean);
       if (!blocker) return [];
       const message = `It is in stage ${stage}, and waits for stage ${blocker.stage}: in ${blocker.cluster}, ${blocker.obstacle}.`;

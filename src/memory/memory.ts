@@ -1,5 +1,6 @@
 import type { FieldPath } from '../kube/field-path.js';
 import type { ObjectRef } from '../kube/identity.js';
+import type { Place } from '../kube/path-pattern.js';
 import type { Toleration } from '../kube/types.js';
 import type { Addition } from '../yaml/additions.js';
 
@@ -23,13 +24,24 @@ export interface WrittenField {
   readonly removed?: readonly Toleration[];
 }
 
-/** How to take back what one policy has done to one field, or to one of its tolerations. */
-export interface Reversal {
-  readonly policy: string;
+/** The smallest part of a field that a policy can change: a value, an entry of a list, a toleration or half an image. */
+export interface Slot {
   readonly path: FieldPath;
+  /** Inside a field that server-side apply takes whole. */
+  readonly within?: Place;
+  readonly part?: 'repository' | 'version';
+  /** The other part of the image. */
+  readonly beside?: string;
+  /** Where a removed entry stood. */
+  readonly index?: number;
   /** Before the policy. For an object in Git, as that built it. */
   readonly from?: unknown;
   readonly to?: unknown;
+}
+
+/** How to take back one thing that a policy has done. */
+export interface Reversal extends Slot {
+  readonly policy: string;
   readonly added?: AddedLines;
   /** Set by `trueup undo`. It is over once the state shows the old value, or if the field stays. */
   readonly undo?: 'asked' | 'over';

@@ -1,66 +1,135 @@
 import { sortBy } from '../base/collections.js';
-import { canonical, equal, isObject } from '../base/json.js';
-import { type FieldPath, formatPath, getField, itemsOn, withField } from '../kube/field-path.js';
+import { canonical, equal, isObject, own } from '../base/json.js';
+import { isEmpty } from '../kube/diff.js';
+import { type FieldPath, formatPath, getField, hasKey, itemsOn, withField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
+import { parseImage } from '../kube/image.js';
+import { leavesBetween } from '../kube/leaves.js';
 import { marksIn } from '../kube/left-out.js';
+import { type Place, readPlace } from '../kube/path-pattern.js';
+import { sameQuantity } from '../kube/quantity.js';
 import { hasRedaction } from '../kube/redact.js';
-import { asTolerations, isTolerationsPath, sameToleration } from '../kube/tolerations.js';
+import { asTolerations, sameToleration } from '../kube/tolerations.js';
 import type { Toleration } from '../kube/types.js';
-import type { Reversal } from './memory.js';
+import { along, listAt, valueAlong } from '../yaml/location.js';
+import type { Reversal, Slot } from './memory.js';
 
-type Slot = Pick<Reversal, 'path' | 'from' | 'to'>;
-
-/** Several policies share a list of tolerations, so each entry has a reversal of its own. */
-function entryOf({ path, from, to }: Slot): Toleration | undefined {
-  return isTolerationsPath(path) && isObject(to ?? from) ? ((to ?? from) as Toleration) : undefined;
+export function placeOf({ path, within = [] }: Slot): Place {
+  return [...path, ...within];
 }
 
-/** What an object has in the place of a reversal. */
-export function valueIn(object: AnyObject, slot: Slot): unknown {
-  const [value, entry] = [getField(object, slot.path), entryOf(slot)];
+export function tolerationOf(slot: Slot): Toleration | undefined {
+  const entry = slot.to ?? slot.from;
+  return placeOf(slot).at(-1) === 'tolerations' && isObject(entry) ? entry : undefined;
+}
+
+function partsOf(image: unknown): Record<NonNullable<Slot['part']>, string> | undefined {
+  const repository = typeof image === 'string' ? parseImage(image)?.repository : undefined;
+  return repository === undefined ? undefined : { repository, version: String(image).slice(repository.length) };
+}
+
+/** The part of an image that a slot is not about. */
+export function otherPartIn(object: AnyObject, slot: Slot): string | undefined {
+  return partsOf(readPlace(object, placeOf(slot)))?.[slot.part === 'version' ? 'repository' : 'version'];
+}
+
+function valueIn(object: AnyObject, slot: Slot): unknown {
+  const [value, entry] = [readPlace(object, placeOf(slot)), tolerationOf(slot)];
+  if (slot.part) return partsOf(value)?.[slot.part];
   return entry ? asTolerations(value).find((other) => sameToleration(entry, other)) : value;
 }
 
+/** `isStored` allows for what the API server adds to a new entry of a list. */
+export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStored: boolean): boolean {
+  const place = placeOf(slot);
+  const fits = (actual: unknown, written: unknown): boolean => {
+    if (equal(actual, written) || (place.includes('resources') && sameQuantity(actual, written))) return true;
+    if (!isStored || typeof place.at(-1) !== 'object') return false;
+    if (Array.isArray(written))
+      return listAt(actual).length === written.length && written.every((entry, i) => fits(listAt(actual)[i], entry));
+    if (!isObject(written)) return sameQuantity(actual, written);
+    return isObject(actual) && Object.entries(written).every(([key, inner]) => fits(own(actual, key), inner));
+  };
+  const hasPlace = place
+    .slice(0, -1)
+    .every((step, i) => typeof step === 'string' || readPlace(object, place.slice(0, i + 1)));
+  return hasPlace && fits(valueIn(object, slot), wanted);
+}
+
 export function reversed(object: AnyObject, slot: Slot): AnyObject {
-  const entry = entryOf(slot);
-  if (!entry) return withField(object, slot.path, slot.from);
-  const list = asTolerations(getField(object, slot.path));
-  const index = list.findIndex((other) => sameToleration(entry, other));
-  const restored = slot.from ? [slot.from as Toleration] : [];
-  return withField(object, slot.path, index === -1 ? [...list, ...restored] : list.toSpliced(index, 1, ...restored));
+  const { from, part, index } = slot;
+  const [place, entry] = [placeOf(slot), tolerationOf(slot)];
+  const current = readPlace(object, place);
+  if (part) {
+    const other = otherPartIn(object, slot);
+    return withPlace(object, slot, place, part === 'version' ? `${other}${from}` : `${from}${other}`);
+  }
+  if (entry) {
+    const list = asTolerations(current);
+    const found = list.findIndex((other) => sameToleration(entry, other));
+    const restored = from ? [from as Toleration] : [];
+    return withPlace(
+      object,
+      slot,
+      place,
+      found === -1 ? [...list, ...restored] : list.toSpliced(found, 1, ...restored),
+    );
+  }
+  if (index === undefined) return withPlace(object, slot, place, from);
+  // A variable in `env` can refer only to those before it.
+  const list = place.slice(0, -1);
+  return withPlace(object, slot, list, listAt(readPlace(object, list)).toSpliced(index, 0, from));
 }
 
-/** What one policy's change of a field takes to reverse. A new entry of a list goes as a whole. */
-export function slotsOf(path: FieldPath, before: AnyObject, after: AnyObject): Slot[] {
-  const whole = itemsOn(path).find((item) => getField(before, item) === undefined) ?? path;
-  const [from, to] = [before, after].map((object) => canonical(getField(object, whole)));
-  const slots =
-    isTolerationsPath(whole) && Array.isArray(to ?? from)
-      ? [...asTolerations(to), ...asTolerations(from)].map((entry) => {
-          const [had, has] = [from, to].map((list) =>
-            asTolerations(list).find((other) => sameToleration(entry, other)),
-          );
-          return { path: whole, from: had, to: has };
-        })
-      : [{ path: whole, from, to }];
-  return slots.filter(
-    (slot) => !equal(slot.from, slot.to) && !hasRedaction(slot.from) && marksIn(slot.from).length === 0,
-  );
+/** Inside a field, the maps and lists go too that are left empty. */
+function withPlace(object: AnyObject, { path }: Slot, place: Place, value: unknown): AnyObject {
+  if (place.length <= path.length) return withField(object, place as FieldPath, value);
+  const within = place.slice(path.length);
+  let field = along(within, () => value)(getField(object, path));
+  for (let depth = within.length; depth >= 0 && isEmpty(valueAlong(field, within.slice(0, depth))); depth--)
+    field = along(within.slice(0, depth), () => undefined)(field);
+  return withField(object, path, field);
 }
 
-function isSamePlace(a: Reversal, b: Reversal): boolean {
-  const [one, other] = [entryOf(a), entryOf(b)];
-  return a.policy === b.policy && equal(a.path, b.path) && (!one || !other || sameToleration(one, other));
+/** What it takes to reverse the change of a field, cut so finely that several policies can share the field. */
+export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject): Slot[] {
+  const path = itemsOn(changed).find((item) => getField(before, item) === undefined) ?? changed;
+  const [old, now] = [before, after].map((object) => canonical(getField(object, path)));
+  const slots = leavesBetween(old, now, path).flatMap(({ within: place, from, to }): Slot[] => {
+    const at = { path, within: place.length > path.length ? place.slice(path.length) : undefined };
+    const last = place.at(-1);
+    if (last === 'tolerations' && Array.isArray(to ?? from))
+      return [...asTolerations(to), ...asTolerations(from)].map((entry) => {
+        const [had, has] = [from, to].map((list) => asTolerations(list).find((other) => sameToleration(entry, other)));
+        return { ...at, from: had, to: has };
+      });
+    if (typeof last === 'object' && to === undefined)
+      return [
+        { ...at, from, index: listAt(readPlace(before, place.slice(0, -1))).findIndex((entry) => hasKey(entry, last)) },
+      ];
+    const [had, has] = /^image(Name)?$|Image$/.test(String(last)) ? [from, to].map(partsOf) : [];
+    if (had && had.repository === has?.repository)
+      return [{ ...at, part: 'version', from: had.version, to: has.version, beside: had.repository }];
+    if (had && had.version === has?.version)
+      return [{ ...at, part: 'repository', from: had.repository, to: has.repository, beside: had.version }];
+    return [{ ...at, from, to }];
+  });
+  return slots.filter(({ from, to }) => !equal(from, to) && !hasRedaction(from) && marksIn(from).length === 0);
+}
+
+export function isSameSlot(a: Slot, b: Slot): boolean {
+  const [one, other] = [tolerationOf(a), tolerationOf(b)];
+  return equal(placeOf(a), placeOf(b)) && a.part === b.part && (!one || !other || sameToleration(one, other));
 }
 
 /** A policy that changes its own value again goes back to what was there before the first time. */
 export function withReversals(earlier: readonly Reversal[], later: readonly Reversal[]): Reversal[] {
   const all = later.reduce((list, next) => {
-    const last = list.find((one) => isSamePlace(one, next));
+    const last = list.find((one) => one.policy === next.policy && isSameSlot(one, next));
     const isChain = last && last.undo !== 'over' && equal(last.to, next.from);
     // Whoever is undone last takes the list of tolerations out of its file.
     const sharing =
-      isChain || entryOf(next) ? list.find(({ path, added }) => added && equal(path, next.path)) : undefined;
+      isChain || tolerationOf(next) ? list.find(({ path, added }) => added && equal(path, next.path)) : undefined;
     const joined = { ...next, from: isChain ? last.from : next.from, added: next.added ?? sharing?.added };
     return [...list.filter((one) => one !== last), ...(equal(joined.from, joined.to) ? [] : [joined])];
   }, earlier);

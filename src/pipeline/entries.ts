@@ -1,13 +1,12 @@
 import { unique } from '../base/collections.js';
 import { changesOf } from '../evaluate/merge.js';
 import { applyDifferences } from '../kube/diff.js';
-import { isTolerationsPath } from '../kube/tolerations.js';
 import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../memory/memory.js';
 import { slotsOf, withReversals } from '../memory/reversals.js';
 import { touches } from '../plan/change.js';
 import type { Manifest } from '../routes/delivery.js';
 import type { Decision } from './result.js';
-import { isChangedSince, isInForce } from './undo.js';
+import { isChangedSince, isUndoneIn } from './undo.js';
 
 /** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */
 export interface Entry {
@@ -54,7 +53,7 @@ function reversalsOf(decision: Decision): Reversal[] {
 function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
   const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
   if (!intent || isStopped(intent) || !delivery?.source) return false;
-  return !isInForce(reversal, target.live) || isChangedSince(reversal, delivery.source);
+  return isUndoneIn(target.live, reversal, target) || isChangedSince(delivery.source, reversal, target);
 }
 
 function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal[] {
@@ -65,8 +64,9 @@ function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal
     const policy = intent.policy.name;
     const own = fresh.filter(({ policies }) => policies.includes(policy));
     return own.flatMap(({ path, policies }) => {
-      const isShared = policies.length > 1 && isTolerationsPath(path);
-      const changes = isShared ? changesOf(intent, source).filter((change) => touches([change], path)) : fresh;
+      // Of a field that several policies change, each gets the part that it would change by itself.
+      const changes =
+        policies.length > 1 ? changesOf(intent, source).filter((change) => touches([change], path)) : fresh;
       return slotsOf(path, source, applyDifferences(source, changes)).map((slot) => ({
         policy,
         ...slot,

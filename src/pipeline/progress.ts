@@ -8,6 +8,7 @@ import { compileExceptions } from '../gates/exceptions.js';
 import { mayRestart } from '../gates/restarts.js';
 import { blockerOf, type Staged, type StageProgress, stagesIn } from '../gates/stages.js';
 import { applyDifferences } from '../kube/diff.js';
+import { getField } from '../kube/field-path.js';
 import { type AnyObject, idOf, isKind } from '../kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
 import { podTemplateOf } from '../kube/workloads.js';
@@ -102,12 +103,22 @@ function hasPods(live: AnyObject): boolean {
 function illnessOf(live: AnyObject, store: Store): string | undefined {
   const operated = store.operated.of(live);
   if (operated) return operatedProgressOf(operated, store)?.message;
+  if (!podTemplateOf(live)) return resourceIllnessOf(live);
   const isRunning = isKind(live, 'Pod')
     ? live.status?.phase !== 'Succeeded'
     : ['StatefulSet', 'Deployment', 'DaemonSet'].includes(kindOf(live));
   if (!isRunning) return undefined;
   const outdated = outdatedPodsOf(live) > 0 ? 'some of its pods still have the old template' : undefined;
   return progressOf(live, store)?.message ?? outdated;
+}
+
+/** By the conventions that most operators follow. */
+function resourceIllnessOf(resource: AnyObject): string | undefined {
+  const observed = getField(resource, ['status', 'observedGeneration']);
+  if (typeof observed === 'number' && observed < (resource.metadata.generation ?? 0))
+    return 'its operator has not seen the change yet';
+  const ready = getField(resource, ['status', 'conditions', { type: 'Ready' }, 'status']);
+  return ready === undefined || ready === 'True' ? undefined : 'it is not ready';
 }
 
 /** For the plan: where each policy stands that has restarts to come, or to end. */

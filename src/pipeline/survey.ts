@@ -1,5 +1,6 @@
 import { InputError } from '../base/problems.js';
 import { NotInSnapshot } from '../cluster/omissions.js';
+import { reloadedBy } from '../cluster/reloader.js';
 import type { Store } from '../cluster/store.js';
 import { type Evaluation, evaluate } from '../evaluate/evaluate.js';
 import type { Gated } from '../gates/gates.js';
@@ -66,6 +67,7 @@ export function survey(input: ClusterInput): Survey {
     live,
     publicTexts: () => store.options.publicTextsOf?.(live) ?? [],
     operated: store.operated.of(live),
+    isReloaded: reloadedBy(live, store).length > 0,
   });
   for (const [live, intents] of evaluation.intents) {
     const [standing, owner] = [standingOf(live), ownerOf(live)];
@@ -100,11 +102,17 @@ export function survey(input: ClusterInput): Survey {
       });
     }
   }
+  const stageOf = compileStages(site.settings.stages, store);
   const present = policies.map(({ name }) => name);
   const findings = [...evaluation.findings];
   const all = [...targets.values()].map((target): Target => {
     if (undo.length === 0 && !target.standing.record?.reversals?.some((reversal) => reversal.undo)) return target;
-    const { intents, reversals, ...undoing } = undoingOf(target, undo, present);
+    const { intents, reversals, ...undoing } = undoingOf(target, {
+      asked: undo,
+      present,
+      isInScope: (policy) =>
+        (scope.only?.includes(policy) ?? true) && (scope.stage?.includes(stageOf(target.live) ?? '') ?? true),
+    });
     findings.push(...undoing.findings);
     return {
       ...target,
@@ -113,7 +121,6 @@ export function survey(input: ClusterInput): Survey {
       isLapsed: target.isLapsed && intents.length === 0,
     };
   });
-  const stageOf = compileStages(site.settings.stages, store);
   const ids = new Set(all.filter(({ standing }) => standing.isNew).map(({ live }) => idOf(live)));
   const isAbsent = ({ object }: Recorded) => !ids.has(idOf(object));
   return {

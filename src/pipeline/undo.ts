@@ -1,17 +1,14 @@
-import { groupBy, unique } from '../base/collections.js';
-import { equal, isObject } from '../base/json.js';
-import { isVolumeField } from '../cluster/operated-rollout.js';
+import { groupBy } from '../base/collections.js';
+import { equal } from '../base/json.js';
 import type { Intent } from '../evaluate/intent.js';
 import { mergeIntents } from '../evaluate/merge.js';
-import { isDestructive } from '../kube/destructive.js';
+import { harmOfUndoing } from '../guards/undo.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
-import { formatPath, getField, itemsOn } from '../kube/field-path.js';
-import { type AnyObject, isKind, refOf } from '../kube/identity.js';
-import { sameQuantity } from '../kube/quantity.js';
-import { isTolerationsPath } from '../kube/tolerations.js';
+import { formatPath, getField, withField } from '../kube/field-path.js';
+import { type AnyObject, refOf } from '../kube/identity.js';
 import { isApplied, type Reversal } from '../memory/memory.js';
-import { reversed, slotsOf, valueIn } from '../memory/reversals.js';
-import { touches } from '../plan/change.js';
+import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../memory/reversals.js';
+import { authorsOf, touches } from '../plan/change.js';
 import { byPolicies, type Finding, isHold } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 
@@ -25,126 +22,130 @@ export interface Undoing {
   readonly findings: readonly Finding[];
 }
 
-/**
- * `asked` are the policies that this run is told to undo. What an earlier run was told goes on, wave by wave, unless
- * the policy is `present` again.
- */
-export function undoingOf(target: Target, asked: readonly string[], present: readonly string[]): Undoing {
-  const { live, owner, standing } = target;
-  const { fields = [], route } = standing.recollection?.memory ?? {};
-  const recorded = standing.record?.reversals ?? [];
-  const findings: Finding[] = [];
-  const report = (policy: string, message: string) =>
-    findings.push({ object: refOf(live), ...byPolicies([policy]), message });
+export interface UndoOrders {
+  /** The policies that this run is told to undo. What an earlier run was told goes on, wave by wave. */
+  readonly asked: readonly string[];
+  /** A policy that is back is not undone any further. */
+  readonly present: readonly string[];
+  isInScope(policy: string): boolean;
+}
 
-  const unrecorded = fields.flatMap((field) =>
-    field.policies
-      .filter(
-        (policy) =>
-          asked.includes(policy) &&
-          !touches(
-            recorded.filter((one) => one.policy === policy),
-            field.path,
-          ),
-      )
-      .flatMap((policy): Reversal[] => {
-        const { path, value, underPatch } = field;
-        const [under, over] = [underPatch?.value, value].map((to) => applyDifferences(live, [{ path, to }])) as [
-          AnyObject,
-          AnyObject,
-        ];
-        if (underPatch && field.policies.length === 1)
-          return slotsOf(path, under, over).map((slot) => ({ policy, ...slot }));
-        report(
-          policy,
-          route === 'create'
-            ? 'It stays, since trueup deletes nothing. Delete it by hand once its manifest has left.'
-            : `${formatPath(path)} stays: the record does not say what it was before.`,
-        );
-        return [];
-      }),
-  );
-  const reversals = [...recorded, ...unrecorded].map((one): Reversal => {
-    if (present.includes(one.policy)) return one.undo === 'asked' ? { ...one, undo: undefined } : one;
-    if (one.undo === 'over' || !(one.undo || asked.includes(one.policy))) return one;
-    const reason = reasonToStay(one, target);
-    if (reason) report(one.policy, stays(one, reason));
+export function undoingOf(given: Target, { asked, present, isInScope }: UndoOrders): Undoing {
+  const { derived, findings } = unrecordedOf(given, asked);
+  const marked = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
+    if (!isInScope(one.policy) || one.undo === 'over') return one;
+    const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
+    return { ...one, undo: isAsked ? 'asked' : undefined };
+  });
+  const target = { ...given, reversals: marked };
+  const reversals = marked.map((one): Reversal => {
+    if (one.undo !== 'asked' || !isInScope(one.policy)) return one;
+    const reason = harmOfUndoing(one, target.live) ?? rivalOf(one, target, asked.includes(one.policy));
+    if (reason) findings.push(staying(target, one, reason));
     // Its manifest must not leave the output before it is synced.
     const isSynced =
-      route && isApplied(route) && standing.recollection?.isConfirmed && !isInForce(one, standing.baseline);
-    return { ...one, undo: reason || isSynced ? 'over' : 'asked' };
+      !isInGit(target) &&
+      target.standing.recollection?.isConfirmed &&
+      isUndoneIn(target.standing.baseline, one, target);
+    return reason || isSynced ? { ...one, undo: 'over' } : one;
   });
-
-  const allowOwners = owner.type === 'operator' ? [owner.kind] : undefined;
-  const intents = [
-    ...groupBy(
-      reversals.filter(({ undo }) => undo === 'asked'),
-      ({ policy }) => policy,
-    ),
-  ].map(
-    ([name, own]): Intent => ({
-      // Only a value that is still the policy's own goes back, so no one else's upgrade does.
-      policy: { name, allowOwners, allowDowngrade: true, violations: [] },
-      subject: live,
-      notes: [`It undoes ${name}.`],
-      reversals: own,
-      differencesFrom: (version) =>
-        diffObjects(version, own.filter((one) => isInForce(one, version)).reduce(reversed, version)),
-    }),
+  const byPolicy = groupBy(
+    reversals.filter(({ undo }) => undo === 'asked'),
+    ({ policy }) => policy,
   );
-  return { intents, reversals, findings };
+  return { intents: [...byPolicy].map(([name, own]) => intentOf(name, own, target)), reversals, findings };
 }
 
-/** Whether an object has the policy's value. The API server adds its defaults to a new entry of a list. */
-export function isInForce(reversal: Reversal, object: AnyObject): boolean {
-  const { path, to } = reversal;
-  const holds = (actual: unknown, written: unknown): boolean => {
-    if (Array.isArray(written))
-      return (
-        Array.isArray(actual) &&
-        actual.length === written.length &&
-        written.every((entry, i) => holds(actual[i], entry))
-      );
-    if (!isObject(written)) return equal(actual, written) || sameQuantity(actual, written);
-    return isObject(actual) && Object.entries(written).every(([key, inner]) => holds(actual[key], inner));
+/** The fields that the record has no old value for. That of a patch is what its source says. */
+function unrecordedOf(target: Target, asked: readonly string[]): { derived: Reversal[]; findings: Finding[] } {
+  const { live, standing } = target;
+  const { fields = [], route } = standing.recollection?.memory ?? {};
+  const [derived, findings]: [Reversal[], Finding[]] = [[], []];
+  for (const { path, value, underPatch, policies } of fields) {
+    for (const policy of policies.filter((name) => asked.includes(name))) {
+      if (standing.record?.reversals?.some((one) => one.policy === policy && touches([one], path))) continue;
+      if (route === 'create') {
+        const message = 'It stays, since trueup deletes nothing. Delete it by hand once its manifest has left.';
+        findings.push({ object: refOf(live), ...byPolicies([policy]), message });
+      } else if (underPatch && policies.length === 1) {
+        const slots = slotsOf(path, withField(live, path, underPatch.value), withField(live, path, value));
+        derived.push(...slots.map((slot) => ({ policy, ...slot })));
+      } else findings.push(staying(target, { policy, path }, 'the record does not say what it was before'));
+    }
+  }
+  return { derived, findings };
+}
+
+function intentOf(name: string, reversals: readonly Reversal[], target: Target): Intent {
+  const { live, owner } = target;
+  const isDue = (one: Reversal, version: AnyObject) =>
+    has(version, one, one.to, target) && !isChangedSince(version, one, target);
+  return {
+    // Only a value that is still the policy's own goes back, so no one else's upgrade does.
+    policy: {
+      name,
+      allowOwners: owner.type === 'operator' ? [owner.kind] : undefined,
+      allowDowngrade: true,
+      violations: [],
+    },
+    subject: live,
+    notes: [`It undoes ${name}.`],
+    reversals,
+    differencesFrom: (version) =>
+      diffObjects(version, reversals.filter((one) => isDue(one, version)).reduce(reversed, version)),
   };
-  const value = valueIn(object, reversal);
-  const hasPlace = itemsOn(path.slice(0, -1)).every((item) => getField(object, item) !== undefined);
-  const isExact = typeof path.at(-1) === 'string' && typeof to === 'object';
-  return hasPlace && (isExact ? equal(value, to) : holds(value, to));
 }
 
-function reasonToStay(reversal: Reversal, { live, operated, intents, standing }: Target): string | undefined {
-  const { path, from, to } = reversal;
-  if (isDestructive(path, from) || to === 'Retain') return 'an undo never lets data be deleted';
-  if (path.at(-1) === 'storage' || (operated && isVolumeField(operated, path) && !Array.isArray(to)))
-    return 'a volume cannot shrink';
-  if (isKind(live, 'Pod') && isTolerationsPath(path)) return 'a pod cannot lose a toleration';
+function isInGit({ owner }: Target): boolean {
+  return owner.type === 'git';
+}
 
-  const version = standing.expected;
-  // The state may be behind Git, and still have what was there when the edit was reviewed.
-  const was = standing.record?.fields.find((field) => equal(field.path, path))?.was;
-  const isBehind = was && equal(getField(version, path), was.value);
-  const hasDefault = from === undefined && reversal.undo && standing.record && !isApplied(standing.record.route);
-  if (!isBehind && !hasDefault && isChangedSince(reversal, version)) return CHANGED_SINCE;
+function has(version: AnyObject, reversal: Reversal, value: unknown, target: Target): boolean {
+  return hasValue(version, reversal, value, version === target.live || !isInGit(target));
+}
+
+/** Policies that have changed one field in turn are undone in turn. */
+function undoneWith(reversal: Reversal, { reversals = [] }: Target): Reversal[] {
+  return reversals.filter((other) => other.undo === 'asked' && isSameSlot(other, reversal));
+}
+
+export function isUndoneIn(version: AnyObject, reversal: Reversal, target: Target): boolean {
+  return !undoneWith(reversal, target).some(({ to }) => has(version, reversal, to, target));
+}
+
+export function isChangedSince(version: AnyObject, reversal: Reversal, target: Target): boolean {
+  const known = undoneWith(reversal, target).flatMap(({ from, to }) => [from, to]);
+  if (!known.some((value) => has(version, reversal, value, target))) return true;
+  if (!reversal.part) return false;
+  // An old tag means nothing in a repository that someone else has chosen.
+  const others = (target.reversals ?? []).filter(
+    (other) => other.part !== reversal.part && equal(placeOf(other), placeOf(reversal)),
+  );
+  return ![reversal.beside, ...others.flatMap(({ from, to }) => [from, to])].includes(otherPartIn(version, reversal));
+}
+
+/** Who else has a say in the field by now. */
+function rivalOf(reversal: Reversal, target: Target, isFirstRun: boolean): string | undefined {
+  const { expected: version, record } = target.standing;
+  // The state may be behind Git, and once Git has lost a field the API server may fill in a default.
+  const was = record?.fields.find(({ path }) => touches([reversal], path))?.was;
+  const isBehind = was && equal(getField(version, reversal.path), was.value);
+  const hasDefault = !isFirstRun && reversal.from === undefined && record && !isApplied(record.route);
+  if (!isBehind && !hasDefault && isChangedSince(version, reversal, target)) return CHANGED_SINCE;
+  if (!has(version, reversal, reversal.to, target)) return undefined;
   const undone = reversed(version, reversal);
-  const again = mergeIntents(intents, undone);
-  if (isHold(again) || !isInForce(reversal, applyDifferences(undone, again))) return undefined;
-  const wanting = unique(again.filter((change) => touches([change], path)).flatMap(({ policies }) => policies));
-  return wanting.length > 0 ? `policy ${wanting[0]} wants it too` : undefined;
+  const again = mergeIntents(target.intents, undone);
+  if (isHold(again) || !has(applyDifferences(undone, again), reversal, reversal.to, target)) return undefined;
+  return `policy ${authorsOf(reversal.path, again)[0]} wants it too`;
 }
 
-export function isChangedSince(reversal: Reversal, object: AnyObject): boolean {
-  return !isInForce(reversal, object) && !isInForce({ ...reversal, from: reversal.to, to: reversal.from }, object);
-}
-
-function stays({ path }: Reversal, reason: string): string {
-  return `${formatPath(path)} stays: ${reason}.`;
+function staying({ live }: Target, { policy, path }: Pick<Reversal, 'policy' | 'path'>, reason: string): Finding {
+  return { object: refOf(live), ...byPolicies([policy]), message: `${formatPath(path)} stays: ${reason}.` };
 }
 
 /** Only the build shows that the owner of an app's files has changed a field there. */
-export function changedInGit({ live, reversals = [] }: Target, source: AnyObject | undefined): Finding[] {
-  return reversals
-    .filter((one) => one.undo === 'asked' && source && isChangedSince(one, source))
-    .map((one) => ({ object: refOf(live), ...byPolicies([one.policy]), message: stays(one, CHANGED_SINCE) }));
+export function changedInGit(target: Target, source: AnyObject | undefined): Finding[] {
+  return (target.reversals ?? [])
+    .filter((one) => one.undo === 'asked' && source && isChangedSince(source, one, target))
+    .map((one) => staying(target, one, CHANGED_SINCE));
 }

@@ -1,12 +1,13 @@
 import { getOrCreate, unique } from '../base/collections.js';
 import type { Operated } from '../cluster/operated.js';
-import { rollingParts, uncountedChangesOf } from '../cluster/operated-rollout.js';
+import { leavesItToOperator, rollingParts } from '../cluster/operated-rollout.js';
+import { changesData, reloadedBy } from '../cluster/reloader.js';
 import { isMidRollout, readyOf, replicasOf, restartsOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { isDestructive, RECLAIM_POLICY } from '../kube/destructive.js';
 import type { Difference } from '../kube/diff.js';
 import { formatPath, getField } from '../kube/field-path.js';
-import { type AnyObject, isKind } from '../kube/identity.js';
+import { type AnyObject, idOf, isKind } from '../kube/identity.js';
 import { parseQuantity } from '../kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../kube/tolerations.js';
 import type { Node, Taint } from '../kube/types.js';
@@ -38,16 +39,18 @@ export class ImpactAssessor {
     const operated = this.store.operated.of(before);
     if (operated) return operatedImpact(operated, before, after, differences, isInert);
     const restarts = isInert ? 0 : restartsOf(before, after);
-    const mayRestart = uncountedChangesOf(before, differences).length > 0 || undefined;
+    const mayRestart = leavesItToOperator(before, differences);
+    const reloaded = changesData(differences) ? reloadedBy(before, this.store).map(idOf) : [];
     const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
     return {
       restarts,
-      mayRestart,
+      mayRestart: mayRestart || reloaded.length > 0 || undefined,
       claim: claimOf(before),
       notes: isInert ? [] : untouchedPodNotes(before, after, this.store),
       risks: [
         ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before)) : []),
         ...otherRisks(differences, mayRestart),
+        ...reloaded.map((id) => `Reloader may restart ${id} for it; those pods are not counted.`),
       ],
       volume: isInert ? undefined : volumeImpact(before, after),
       admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
@@ -80,7 +83,7 @@ function operatedImpact(
   isInert: boolean,
 ): Impact {
   const rolling = isInert ? [] : rollingParts(operated, before, after);
-  const mayRestart = uncountedChangesOf(before, differences, operated).length > 0 || undefined;
+  const mayRestart = leavesItToOperator(before, differences, operated) || undefined;
   const risks = rolling.flatMap(({ part: { children }, replicas, ready }) =>
     restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout)),
   );

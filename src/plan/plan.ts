@@ -73,7 +73,7 @@ export interface PlannedChange {
   /** The file of another app that this run edits for it. */
   readonly file?: string;
   readonly restarts: number;
-  /** Only its operator knows whether more pods restart. */
+  /** Only its operator, or Reloader, knows whether more pods restart. */
   readonly mayRestart?: boolean;
   /** For a volume: `namespace/name` of its claim. */
   readonly claim?: string;

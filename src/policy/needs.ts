@@ -71,6 +71,8 @@ export function companionNeedsOf(policy: Policy): Need[] {
   return [
     ...operators.map(({ kind }) => need(kind, namespaces, true)),
     ...children,
+    // Reloader may restart these.
+    ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map((kind) => need(kind, namespaces, true)) : []),
     ...(mayMovePods ? PLACEMENT_KINDS.map((kind) => need(kind, namespaces, true)) : []),
   ];
 }

@@ -195,7 +195,7 @@ function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]
   const [first] = group;
   const policies = unique(first.fields.flatMap(({ policies }) => policies)).slice(0, MAX_NAMED_FOLDED);
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
-  const quiet = first.mayRestart ? 'its operator may restart pods' : 'restarts nothing';
+  const quiet = first.mayRestart ? 'may restart pods' : 'restarts nothing';
   const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : quiet;
   const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);
   const objects =

@@ -15,7 +15,7 @@ export function planAsTitle({ clusters }: Plan): string {
   const parts: [string, number, string][] = [
     ['unprotect', amountOf(({ volume }) => volume?.becomes === 'unprotected'), 'volume'],
     ['restart', changes.reduce((sum, { restarts }) => sum + restarts, 0), 'pod'],
-    ['reconfigure', amountOf(({ restarts, mayRestart }) => restarts === 0 && mayRestart), 'custom resource'],
+    ['reconfigure', amountOf(({ restarts, mayRestart }) => restarts === 0 && mayRestart), 'object'],
     ['protect', amountOf(({ volume }) => volume?.becomes === 'protected'), 'volume'],
     ['correct', amountOf(({ restarts, mayRestart, volume }) => restarts === 0 && !mayRestart && !volume), 'object'],
     ['withdraw', withdrawn.length, 'manifest'],

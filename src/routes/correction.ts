@@ -22,6 +22,8 @@ export interface Target {
   readonly publicTexts: PublicTexts;
   /** If it is the resource of a described operator. */
   readonly operated?: Operated;
+  /** It is a ConfigMap whose change makes Reloader restart a workload. */
+  readonly isReloaded?: boolean;
   /** No policy has a use for its manifest any more. */
   readonly isLapsed?: boolean;
   /** Those of its record, as this run goes by them. */

@@ -88,6 +88,14 @@ describe('a value', () => {
     expect(await editsBy(charted({ [VALUES]: AGENT_VALUES, ...files }, { helm }).policies(agent()))).toEqual(edits);
   });
 
+  it('stays after an undo, with a note, if the layer under it has changed', async () => {
+    const project = charted().policies(agent());
+    await project.synth();
+    project.write({ policies: null, [DEFAULTS]: CHART['values.yaml'].replace('"1.0"', '"2.0"') });
+    expect((await project.succeed('undo', 'agent')).stdout).toContain(`stays in ${VALUES}`);
+    expect(parse(project.read(VALUES)).agent.image.tag).toBe('1.0');
+  });
+
   it('joins a list that parameters spell out', async () => {
     const parameters = Object.entries(SPOT).map(([key, value]) => ({ name: `primary.tolerations[0].${key}`, value }));
     const project = charted(

@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
-import { database, resource } from '../../src/testing/index.js';
+import { configMap, database, resource, statefulSet } from '../../src/testing/index.js';
 import { application, appliedBy, databaseYaml, gitOpsProject } from '../support/gitops.ts';
+import { elasticsearch } from '../support/operated.ts';
+import { mounting } from '../support/operators.ts';
 import { agent, CONTAINERS, namesOf, retain, tolerate } from '../support/policies.ts';
 import { edited, synced } from '../support/sync.ts';
 
@@ -49,6 +51,22 @@ describe('--no-restarts', () => {
     await project.state(regenerated(a[0]), a.slice(1), state.slice(1)).synth('--no-restarts');
     expect(project.files()).toEqual(output);
     expect((await project.plan()).changes.find(({ object }) => object.name === 'a').status).toBe('refused');
+  });
+
+  const watching = statefulSet('db', {
+    podSpec: mounting('settings'),
+    annotations: { 'reloader.stakater.com/auto': 'true' },
+  });
+  it.each([
+    ['Elasticsearch', 'spec.nodeSets[data].config.verbose', elasticsearch()],
+    ['Elasticsearch', 'metadata.annotations["kubectl.kubernetes.io/restartedAt"]', elasticsearch()],
+    ['ConfigMap', 'data.level', [watching, configMap('settings', {})]],
+  ])('leaves the %s field %s, for which others restart pods', async (kind, path, objects) => {
+    const project = shop()
+      .state(objects)
+      .policies({ name: 'own', rule: 'fields', match: { kinds: [kind] }, set: { [path]: 'new' } });
+    expect(await project.plan('--no-restarts')).toMatchObject({ changes: [], waiting: [{ policy: 'own' }] });
+    expect((await project.plan()).changes).toMatchObject([{ mayRestart: true }]);
   });
 
   it('still fails the check of a revert', async () => {

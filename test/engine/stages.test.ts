@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { database } from '../../src/testing/index.js';
+import { database, resource } from '../../src/testing/index.js';
 import { agent, CONTAINERS, namesOf, retain, tolerate } from '../support/policies.ts';
 import { listOf, newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
@@ -68,6 +68,42 @@ describe('stages in one cluster', () => {
       status.updatedReplicas = 1;
     });
     expect(namesOf((await project.state(manual).plan()).waiting)).toEqual(['a', 'b']);
+  });
+
+  it('do not renew a refused restart once the earlier stage has broken', async () => {
+    const project = await afterFirst();
+    const tested = synced(project, state);
+    await project.state(tested).synth();
+    const output = project.files();
+    await project.state(changing(unready(tested, 'z'), 'a', ({ metadata }) => metadata.generation++)).synth();
+    expect(project.files()).toEqual(output);
+  });
+
+  it.each([
+    [{ conditions: [{ type: 'Ready', status: 'False' }] }, ['a']],
+    [{ observedGeneration: 0 }, ['a']],
+    [{ conditions: [{ type: 'Ready', status: 'True' }] }, []],
+  ])("judge an unknown operator's resource by %j, in a snapshot too", async (status, waiting) => {
+    const cache = (name, namespace, rest) =>
+      edited(resource('example.com/v1', 'Cache', name, rest, { namespace }), ({ metadata }) => {
+        metadata.generation = 1;
+      });
+    const project = staged()
+      .policies({
+        name: 'upgrade',
+        rule: 'fields',
+        match: { kinds: ['Cache.example.com'] },
+        set: { 'spec.version': 'new' },
+      })
+      .write({
+        snapshots: null,
+        'export.json': listOf(
+          cache('a', 'live', { spec: { version: 'old' } }),
+          cache('z', 'test', { spec: { version: 'new' }, status }),
+        ),
+      });
+    await project.succeed('snapshot', '--state', 'export.json', '--cluster', 'prod');
+    expect(namesOf((await project.plan()).waiting)).toEqual(waiting);
   });
 
   it('hold back each policy by itself', async () => {

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { database, resource, statefulSet } from '../../src/testing/index.js';
 import { application, appliedBy, databaseYaml, gitOpsProject, scripted } from '../support/gitops.ts';
+import { elasticsearch, storageClass } from '../support/operated.ts';
 import {
   agent,
   agentImageOf,
@@ -89,6 +90,13 @@ describe('in a manifest', () => {
     expect(agentImageOf(project.manifest('b'))).toBe(OLD_IMAGE);
   });
 
+  it('is left alone by a run for another policy', async () => {
+    const project = await corrected(database('db', { containers: CONTAINERS }), [agent(), retain()]);
+    await project.policies(retain()).succeed('undo', 'agent');
+    await project.sync().succeed('synth', '--check', '--only=retain');
+    expect((await project.trueup('synth', '--check')).code).toBe(1);
+  });
+
   it('stops when the policy is back', async () => {
     const project = await corrected(db, [agent()]);
     await project.policies().succeed('undo', 'agent');
@@ -99,6 +107,52 @@ describe('in a manifest', () => {
   });
 });
 
+describe('of a field that policies share', () => {
+  const mirror = { name: 'mirror', rule: 'imageRegistry', from: 'registry.example.com', to: 'mirror.example.com' };
+  const grace = (name, seconds) => ({
+    name,
+    rule: 'fields',
+    set: { 'spec.template.spec.terminationGracePeriodSeconds': seconds },
+  });
+
+  describe.each([
+    ['together', [[agent(), mirror]]],
+    ['in turn', [[agent()], [agent(), mirror]]],
+  ])('if they changed an image %s', (_, runs) => {
+    it.each([
+      [['agent'], [mirror], 'mirror.example.com/agent:1.0'],
+      [['mirror'], [agent()], 'registry.example.com/agent:2.0'],
+      [['mirror'], [], 'registry.example.com/agent:2.0'],
+      [['agent', 'mirror'], [], OLD_IMAGE],
+    ])('%j takes back its own part', async (names, left, image) => {
+      const project = await corrected(db, ...runs);
+      await project.policies(...left).succeed('undo', ...names);
+      await project.succeed('synth', '--check');
+      expect(agentImageOf(project.manifest('db'))).toBe(image);
+    });
+  });
+
+  it('goes back through both values', async () => {
+    const project = await corrected(db, [grace('first', 60)], [grace('second', 90)]);
+    const { changes, findings } = await project.policies().plan('--undo=first', '--undo=second');
+    expect([changes[0].fields, findings]).toMatchObject([
+      [{ from: 90, to: podSpecOf(db).terminationGracePeriodSeconds }],
+      [],
+    ]);
+  });
+
+  it("leaves the rest of an operator's list", async () => {
+    const project = await corrected(
+      [elasticsearch(), storageClass()],
+      [{ name: 'grow', rule: 'volumeSize', atLeast: '50Gi' }, tolerate()],
+    );
+    await project.policies().succeed('undo', 'grow', 'tolerate-maintenance');
+    const [nodeSet] = project.manifest('logs').spec.nodeSets;
+    expect(nodeSet.volumeClaimTemplates[0].spec.resources.requests.storage).toBe('50Gi');
+    expect(JSON.stringify(nodeSet)).not.toContain('maintenance');
+  });
+});
+
 describe('a field stays, and is reported', () => {
   const staying = async (project, policy, ...others) => {
     const plan = await project.policies(...others).plan('--undo', policy);
@@ -106,11 +160,14 @@ describe('a field stays, and is reported', () => {
     return [...new Set(messagesOf(plan))];
   };
 
-  it('if someone has changed it since', async () => {
-    const project = await corrected(db, [agent()]);
-    project.state(withAgent(project.live[0], 'registry.example.com/agent:9.0'));
-    expect(await staying(project, 'agent')).toEqual([expect.stringContaining('stays: someone has changed it since')]);
-  });
+  it.each(['registry.example.com/agent:9.0', 'registry.example.com/agent:2.00', 'other.example.com/agent:2.0'])(
+    'if someone has changed it to %s',
+    async (image) => {
+      const project = await corrected(db, [agent()]);
+      project.state(withAgent(project.live[0], image));
+      expect(await staying(project, 'agent')).toEqual([expect.stringContaining('stays: someone has changed it since')]);
+    },
+  );
 
   it('if another policy wants it', async () => {
     const twin = agent('2.0', { name: 'twin' });
@@ -135,6 +192,20 @@ describe('a field stays, and is reported', () => {
     );
     const project = await corrected([database('db'), growing], [{ name: 'grow', rule: 'volumeSize', atLeast: '20Gi' }]);
     expect(await staying(project, 'grow')).toEqual(['spec.resources.requests.storage stays: a volume cannot shrink.']);
+  });
+
+  it.each([
+    [{ storage: { size: '10Gi' } }, { storage: { size: '50Gi' } }, 'cannot shrink'],
+    [{}, { walStorage: { size: '5Gi' } }, 'cannot shrink'],
+    [{ sets: [{ name: 'a' }] }, { sets: [{ name: 'a' }, { name: 'b', storage: '5Gi' }] }, 'cannot shrink'],
+    [{ sets: [{ name: 'a', volumes: 'Delete' }] }, { sets: [{ name: 'a', volumes: 'Retain' }] }, 'be deleted'],
+    [{ terminationPolicy: 'WipeOut' }, { terminationPolicy: 'DoNotTerminate' }, 'be deleted'],
+    [{ instances: 2 }, { instances: 3 }, 'take their data'],
+  ])("if an operator's %j would come back", async (spec, changed, reason) => {
+    const set = Object.fromEntries(Object.entries(changed).map(([key, value]) => [`spec.${key}`, value]));
+    const policy = { name: 'own', rule: 'fields', match: { kinds: ['Store.example.com'] }, set };
+    const project = await corrected(resource('example.com/v1', 'Store', 'db', { spec }), [policy]);
+    expect(await staying(project, 'own')).toEqual([expect.stringContaining(reason)]);
   });
 
   it('if the record does not say what it was', async () => {
@@ -192,6 +263,15 @@ describe('in a plain file', () => {
       await project.succeed('synth', '--check');
       expect(await refreshed(project).plan()).toMatchObject({ changes: [], held: [], findings: [] });
     }
+  });
+
+  it('leaves an entry that its owner has added to', async () => {
+    const project = await editedBy(databaseYaml(), `pod.containers[2] ??= { name: 'backup', image: 'backup:1' };`);
+    const text = `${project.read(FILE)}          args: [--nightly]\n`;
+    expect((await refreshed(project.write({ [FILE]: text })).succeed('undo', 'own')).stdout).toContain(
+      'changed it since',
+    );
+    expect(project.read(FILE)).toBe(text);
   });
 
   it("keeps the owner's later lines", async () => {

@@ -59,7 +59,7 @@ it('does not say that a custom resource restarts nothing', async () => {
       match: { kinds: ['Cache.example.com'] },
     });
   const markdown = await markdownOf(project);
-  expect(markdown).toContain('its operator may restart pods');
+  expect(markdown).toContain('may restart pods');
   expect(markdown).not.toMatch(/restarts nothing|no restarts/);
 });
 

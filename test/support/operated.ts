@@ -1,4 +1,4 @@
-import { boundClaim, pod, resource } from '../../src/testing/index.js';
+import { boundClaim, database, pod, resource } from '../../src/testing/index.js';
 
 export const POSTGRES = 'Cluster.postgresql.cnpg.io/default/orders';
 export const POSTGRES_IMAGE = 'ghcr.io/cloudnative-pg/postgresql:16.4';
@@ -44,3 +44,15 @@ export const storageClass = (allowVolumeExpansion = true) =>
     { provisioner: 'disk.example.com', allowVolumeExpansion },
     { namespace: '' },
   );
+
+/** An Elasticsearch, which keeps all that is corrected in one list, with its StatefulSet. */
+export function elasticsearch() {
+  const claim = { metadata: { name: 'data' }, spec: { resources: { requests: { storage: '10Gi' } } } };
+  const spec = { version: '8.15.0', nodeSets: [{ name: 'data', count: 3, volumeClaimTemplates: [claim] }] };
+  const owner = resource('elasticsearch.k8s.elastic.co/v1', 'Elasticsearch', 'logs', { spec });
+  const labels = {
+    'elasticsearch.k8s.elastic.co/cluster-name': 'logs',
+    'elasticsearch.k8s.elastic.co/statefulset-name': 'logs-es-data',
+  };
+  return [owner, database('logs-es-data', { owner, labels, containers: { elasticsearch: 'elasticsearch:8.15.0' } })];
+}

@@ -3,12 +3,13 @@ import { listOf } from '../../base/words.js';
 import type { Intent } from '../../evaluate/intent.js';
 import { applyDifferences } from '../../kube/diff.js';
 import { formatPath, getField } from '../../kube/field-path.js';
+import { isTolerationsPath } from '../../kube/tolerations.js';
 import { touches } from '../../plan/change.js';
 import type { Found } from '../../prove/search.js';
 import { isHookRun, type Shift, shiftsBetween } from '../../prove/shifts.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Delivery } from '../../routes/delivery.js';
-import { additionsBetween } from '../../yaml/additions.js';
+import { additionsBetween, withoutAdditions } from '../../yaml/additions.js';
 import { along } from '../../yaml/location.js';
 import { inertiaOf } from './inertia.js';
 import { memoryOf, type Patch } from './memory.js';
@@ -52,6 +53,14 @@ export async function deliverInGit(
   const yielded = fresh
     .filter(({ path }) => touches(start.patched, path) && !touches(changes, path))
     .map(({ path }) => formatPath(path));
+  const leftOver = written.flatMap(({ added, path, edit, file }) => {
+    const document = found.tree.documents(edit.file)[edit.document];
+    const isLeft =
+      added?.file === file && !isTolerationsPath(path) && !equal(withoutAdditions(added.additions)(document), document);
+    return isLeft
+      ? `The key for ${formatPath(path)} stays in ${file}, since without it the app would not get the old value now. Remove it once the undo is over.`
+      : [];
+  });
   const earlier = yielded.length > 0 ? target.standing.record : undefined;
   const committed = applyDifferences(live, pending);
   const shifts =
@@ -83,6 +92,7 @@ export async function deliverInGit(
     file: main?.file ?? earlier?.patchedIn,
     lines: shared && JSON.stringify([shared.file, shared.document, shared.at]),
     notes: [
+      leftOver,
       hooks.length > 0 ? `The same value reaches ${listOf(hooks)}, which its app runs as a hook.` : [],
       yielded.length > 0 ? `Its source has changed ${listOf(yielded)}, and our patch gives way to that.` : [],
     ].flat(),

@@ -1,4 +1,5 @@
 import { movedPods, placementOf } from '../../cluster/placements.js';
+import { reloadedBy } from '../../cluster/reloader.js';
 import { progressOf, workloadIdOf } from '../../cluster/rollout.js';
 import type { Store } from '../../cluster/store.js';
 import { applyDifferences } from '../../kube/diff.js';
@@ -24,7 +25,7 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
   const direct = [
     // Without policies there is nothing to go by yet.
     ...store.kinds.flatMap((kind) => store.filter(kind, (object) => policies.length === 0 || used.has(idOf(object)))),
-    ...targets.map(({ live }) => live),
+    ...targets.flatMap(({ live }) => [live, ...reloadedBy(live, store)]),
     ...untouched.flatMap(({ object }) => store.find(object) ?? []),
     ...[...new Set(targets.filter(({ owner }) => owner.type === 'git').map(({ owner }) => siblingsOf(owner)))].flat(),
     ...namesakesIn(surveyed).map(({ live }) => live),

@@ -61,7 +61,7 @@ export async function essentialsOf(state: State, reading: Reading): Promise<Stat
 }
 
 /** The engine reads the fields that trueup has written, what tells where an app comes from, and what an operator makes pods of. */
-function writtenOrFactual(object: AnyObject, { history, policies }: Reading) {
+function writtenOrFactual(object: AnyObject, { history, policies, site }: Reading) {
   const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
   const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
   const ways = [...sections, ...values].flatMap((place) => waysTo(object, place));
@@ -79,7 +79,15 @@ function writtenOrFactual(object: AnyObject, { history, policies }: Reading) {
   const facts = ORIGIN_KINDS.includes(kindOf(object)) ? [...walk(factsOf(object as KubeObject))] : [];
   // Inline values are `true` among the facts, and so is their mark.
   const factual = facts.filter(([location, fact]) => fact !== true || valueAt(object, location) === true);
-  return [...[...written, ...factual].map(([location]) => location), ...ways, ...trackingFieldsOf(object)];
+  // Stages wait until a custom resource is ready.
+  const conditions = site.settings.stages.length > 0 ? listAt(object, 'status', 'conditions') : [];
+  const readiness = conditions.flatMap((_, i) => ['type', 'status'].map((key) => ['status', 'conditions', i, key]));
+  return [
+    ...[...written, ...factual].map(([location]) => location),
+    ...ways,
+    ...readiness,
+    ...trackingFieldsOf(object),
+  ];
 }
 
 /** As far as a place is there, and the names by which its entries are found among their neighbours. */

@@ -74,7 +74,7 @@ metadata:
     tier: database
   name: ledger
   namespace: billing
-  uid: "1301f8c9-4213-4570-bef9-3fb090706b03"
+  uid: ad946861-c927-4e3d-b7f3-efa58f91c99e
 spec:
   podManagementPolicy: Parallel
   replicas: 1

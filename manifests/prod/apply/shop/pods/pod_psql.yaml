@@ -28,7 +28,7 @@ metadata:
     trueup/route: overlay
   name: psql
   namespace: shop
-  uid: ec5f62de-d22c-4a2b-b1e7-a9eb209317dd
+  uid: "8c5b0670-1110-40d8-b12c-f17748075fb2"
 spec:
   tolerations:
     - effect: NoExecute

@@ -23,7 +23,7 @@ metadata:
     trueup/route: overlay
   name: orders
   namespace: shop
-  uid: "23da07c7-33e0-4855-bc9f-edaa5dbaf032"
+  uid: "55ae0492-4f97-49fe-b46e-3f9063182a6b"
 spec:
   selector:
     matchLabels:

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-01a26d4c-44a3-4b96-96fe-44cf9c1fbadb
+    trueup/object: PersistentVolume/pvc-e969c9b5-2b02-4410-806a-acf4c0f86893
     trueup/reviewed: |
-      0 /spec/claimRef/uid =01a26d4c-44a3-4b96-96fe-44cf9c1fbadb
+      0 /spec/claimRef/uid =e969c9b5-2b02-4410-806a-acf4c0f86893
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-01a26d4c-44a3-4b96-96fe-44cf9c1fbadb
+  name: pvc-e969c9b5-2b02-4410-806a-acf4c0f86893
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-b87fc5f9-d5f2-4dab-8a6b-da966761f500
+    trueup/object: PersistentVolume/pvc-00203082-795b-42bb-aca0-1bc9315382d2
     trueup/reviewed: |
-      0 /spec/claimRef/uid =b87fc5f9-d5f2-4dab-8a6b-da966761f500
+      0 /spec/claimRef/uid =00203082-795b-42bb-aca0-1bc9315382d2
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-b87fc5f9-d5f2-4dab-8a6b-da966761f500
+  name: pvc-00203082-795b-42bb-aca0-1bc9315382d2
 spec:
   persistentVolumeReclaimPolicy: Retain

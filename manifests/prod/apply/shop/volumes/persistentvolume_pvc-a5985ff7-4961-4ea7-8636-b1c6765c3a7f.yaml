@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-464a81b4-e6ef-4c3c-bd77-b89b285d1fc0
+    trueup/object: PersistentVolume/pvc-a5985ff7-4961-4ea7-8636-b1c6765c3a7f
     trueup/reviewed: |
-      0 /spec/claimRef/uid =464a81b4-e6ef-4c3c-bd77-b89b285d1fc0
+      0 /spec/claimRef/uid =a5985ff7-4961-4ea7-8636-b1c6765c3a7f
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-464a81b4-e6ef-4c3c-bd77-b89b285d1fc0
+  name: pvc-a5985ff7-4961-4ea7-8636-b1c6765c3a7f
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-c62eaafb-9564-4669-bdb9-e89e373bb548
+    trueup/object: PersistentVolume/pvc-899fc52f-fe35-4464-8c5e-ded7b8b49169
     trueup/reviewed: |
-      0 /spec/claimRef/uid =c62eaafb-9564-4669-bdb9-e89e373bb548
+      0 /spec/claimRef/uid =899fc52f-fe35-4464-8c5e-ded7b8b49169
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-c62eaafb-9564-4669-bdb9-e89e373bb548
+  name: pvc-899fc52f-fe35-4464-8c5e-ded7b8b49169
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-2f2f0a13-4b02-4ed5-9686-72544aac28c6
+    trueup/object: PersistentVolume/pvc-89ee5903-7b99-4c7a-b8be-020c67efbe74
     trueup/reviewed: |
-      0 /spec/claimRef/uid =2f2f0a13-4b02-4ed5-9686-72544aac28c6
+      0 /spec/claimRef/uid =89ee5903-7b99-4c7a-b8be-020c67efbe74
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-2f2f0a13-4b02-4ed5-9686-72544aac28c6
+  name: pvc-89ee5903-7b99-4c7a-b8be-020c67efbe74
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-9e3428ed-c564-4734-ae02-4a0a8bf6bb43
+    trueup/object: PersistentVolume/pvc-aa5c77e6-9ebb-4ded-9dba-408a08f4c2d7
     trueup/reviewed: |
-      0 /spec/claimRef/uid =9e3428ed-c564-4734-ae02-4a0a8bf6bb43
+      0 /spec/claimRef/uid =aa5c77e6-9ebb-4ded-9dba-408a08f4c2d7
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-9e3428ed-c564-4734-ae02-4a0a8bf6bb43
+  name: pvc-aa5c77e6-9ebb-4ded-9dba-408a08f4c2d7
 spec:
   persistentVolumeReclaimPolicy: Retain

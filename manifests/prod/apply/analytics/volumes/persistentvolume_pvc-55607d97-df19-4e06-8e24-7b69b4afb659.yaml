@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-20c4d9c3-4a58-43d4-8d0c-7468674e9005
+    trueup/object: PersistentVolume/pvc-55607d97-df19-4e06-8e24-7b69b4afb659
     trueup/reviewed: |
-      0 /spec/claimRef/uid =20c4d9c3-4a58-43d4-8d0c-7468674e9005
+      0 /spec/claimRef/uid =55607d97-df19-4e06-8e24-7b69b4afb659
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-20c4d9c3-4a58-43d4-8d0c-7468674e9005
+  name: pvc-55607d97-df19-4e06-8e24-7b69b4afb659
 spec:
   persistentVolumeReclaimPolicy: Retain

@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-392de063-f716-48c4-9d88-ee1024201e6b
+    trueup/object: PersistentVolume/pvc-fd56989f-26a0-484f-a86a-978fba1016dd
     trueup/reviewed: |
-      0 /spec/claimRef/uid =392de063-f716-48c4-9d88-ee1024201e6b
+      0 /spec/claimRef/uid =fd56989f-26a0-484f-a86a-978fba1016dd
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-392de063-f716-48c4-9d88-ee1024201e6b
+  name: pvc-fd56989f-26a0-484f-a86a-978fba1016dd
 spec:
   persistentVolumeReclaimPolicy: Retain

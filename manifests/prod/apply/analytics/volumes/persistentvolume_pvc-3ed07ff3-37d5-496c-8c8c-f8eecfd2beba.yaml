@@ -10,13 +10,13 @@ metadata:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     trueup/fields: |
       keep-database-volumes spec.persistentVolumeReclaimPolicy
-    trueup/object: PersistentVolume/pvc-ca185c7a-b722-4e89-9766-8f0b05414d87
+    trueup/object: PersistentVolume/pvc-3ed07ff3-37d5-496c-8c8c-f8eecfd2beba
     trueup/reviewed: |
-      0 /spec/claimRef/uid =ca185c7a-b722-4e89-9766-8f0b05414d87
+      0 /spec/claimRef/uid =3ed07ff3-37d5-496c-8c8c-f8eecfd2beba
       0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration -
       0 /spec/persistentVolumeReclaimPolicy =Delete
     trueup/revision: "1-ef6e467f"
     trueup/route: overlay
-  name: pvc-ca185c7a-b722-4e89-9766-8f0b05414d87
+  name: pvc-3ed07ff3-37d5-496c-8c8c-f8eecfd2beba
 spec:
   persistentVolumeReclaimPolicy: Retain

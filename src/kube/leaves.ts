@@ -1,0 +1,35 @@
+import { unique } from '../base/collections.js';
+import { equal, isObject, own } from '../base/json.js';
+import { isEmpty } from './diff.js';
+import { type Place, readPlace } from './path-pattern.js';
+
+export interface LeafChange {
+  readonly within: Place;
+  readonly from: unknown;
+  readonly to: unknown;
+}
+
+/**
+ * What differs inside a value that server-side apply takes whole, such as a custom resource's list. An entry that
+ * comes or goes is one leaf, and so is a list of tolerations.
+ */
+export function leavesBetween(from: unknown, to: unknown, within: Place = []): LeafChange[] {
+  if (equal(from, to)) return [];
+  const steps = within.at(-1) === 'tolerations' ? [] : stepsInto(from, to, typeof within.at(-1) === 'object');
+  if (steps.length === 0) return [{ within, from, to }];
+  return steps.flatMap((step) => leavesBetween(readPlace(from, [step]), readPlace(to, [step]), [...within, step]));
+}
+
+function stepsInto(from: unknown, to: unknown, isEntry: boolean): Place {
+  const present = [from, to].filter((value) => value !== undefined);
+  if (isEntry && present.length === 1) return [];
+  if (present.every(isObject)) return unique(present.flatMap(Object.keys));
+  if (!present.every(Array.isArray) || present.every(isEmpty)) return [];
+  const names = present.map((list) => list.map((entry) => own(entry, 'name')));
+  const isNamed = names.every(
+    (own) => own.every((name) => typeof name === 'string') && unique(own).length === own.length,
+  );
+  if (isNamed) return unique(names.flat() as string[]).map((name) => ({ name }));
+  const [one, other] = present;
+  return one && one.length === other?.length && one.every(isObject) ? [...one.keys()] : [];
+}
