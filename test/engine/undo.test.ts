@@ -246,6 +246,11 @@ describe('in a plain file', () => {
     ['the first toleration', '', `pod.tolerations = [${JSON.stringify(SPOT)}];`],
     ['an empty list', '      tolerations: []  # none yet\n', `pod.tolerations = [${JSON.stringify(SPOT)}];`],
     ['an empty map', '          resources: {}\n', `pod.containers[1].resources = { requests: { cpu: '1' } };`],
+    [
+      'a removed entry',
+      '          env:\n            - { name: A, value: a } # first\n            - { name: B, value: $(A) }\n',
+      `pod.containers[1].env = pod.containers[1].env.filter(({ name }) => name !== 'A');`,
+    ],
     ['a new entry', '', `pod.containers[0].env = [{ name: 'TZ', value: 'UTC' }];`],
     [
       'a removed line',
