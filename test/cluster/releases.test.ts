@@ -329,6 +329,15 @@ it("does not edit a ConfigMap that another Kustomization's release takes values 
 describe('a Kustomization', () => {
   const DB = 'apps/base/db.yaml';
 
+  it('without a kustomization of its own patches a generated file from the one beside it', async () => {
+    const files = {
+      'apps/base/system/db.yaml': `# This was generated. DO NOT EDIT.\n${databaseYaml()}`,
+      'apps/base/system/kustomization.yaml': { resources: ['db.yaml'] },
+    };
+    const project = underFlux(files, { spec: { targetNamespace: 'shop' } }).policies(tolerate());
+    expect(Object.keys(await editsBy(project))).toEqual(['apps/base/system/kustomization.yaml']);
+  });
+
   it('has its own images edited', async () => {
     const project = underFlux(
       { [DB]: databaseYaml() },

@@ -13,7 +13,7 @@ export const patchRoute: Route = { name: 'patch', isRenewed: true, offers };
 async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   if (!isForObject(write)) return;
   const { app, id, at } = write.place;
-  const { object, unfilled, part } = (await bench.renderer.build(app, bench.tree)).objects.get(id) ?? {};
+  const { object, unfilled, part, file } = (await bench.renderer.build(app, bench.tree)).objects.get(id) ?? {};
   if (!object || !part || part.tool === 'none') return;
   const linesFor = (version: unknown) => operationsBetween(version, along(at, write.update)(version));
   // An edit for another object has given it the value too.
@@ -34,7 +34,9 @@ async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
     };
   }
   const slots =
-    part.tool === 'helm' ? postRendererSlots(object, part, lines) : kustomizeSlots(object, part, lines, bench.tree);
+    part.tool === 'helm'
+      ? postRendererSlots(object, part, lines)
+      : kustomizeSlots({ object, file }, part, lines, bench.tree);
   for (const slot of slots) {
     yield* sourceRoute.offers(slot, bench);
     yield* offers(slot, bench);

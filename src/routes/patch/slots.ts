@@ -1,9 +1,11 @@
+import { dirname } from 'node:path';
 import { equal, type JsonObject } from '../../base/json.js';
 import { safeName } from '../../base/names.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { onOneLine, writeKubernetesYaml } from '../../kube/write-yaml.js';
 import { kustomizationIn } from '../../origins/kustomization.js';
 import { type DirectoryPart, type HelmPart, type KustomizePart, type Place, within } from '../../origins/origin.js';
+import type { Built } from '../../render/renderer.js';
 import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT, withLines } from '../../repository/own-patches.js';
 import type { Tree } from '../../repository/tree.js';
 import { mainIndexOf } from '../../yaml/documents.js';
@@ -50,15 +52,21 @@ function writesAt(place: Place | undefined, updates: readonly Update[]): Write[]
   return place ? updates.map((update) => ({ place, update, isPatch: true, isIndirect: true })) : [];
 }
 
+/** Flux makes one up for a folder without any, as after a bootstrap. Then it is the one beside the object's file. */
+function ownKustomizationOf({ artifact, folder, kustomizations }: KustomizePart, definedIn = ''): string | undefined {
+  const path = kustomizationIn(artifact, folder);
+  if (path) return artifact.fileAt(path);
+  return kustomizations.map((one) => artifact.fileAt(one)).find((file) => file && dirname(file) === dirname(definedIn));
+}
+
 /** In the app's own kustomization or, if others read that too, in the app itself. */
 export function kustomizeSlots(
-  object: AnyObject,
+  { object, file: definedIn }: Pick<Built, 'object' | 'file'>,
   part: KustomizePart | DirectoryPart,
   lines: readonly string[],
   tree: Tree,
 ): Write[] {
-  const path = part.tool === 'kustomize' ? kustomizationIn(part.artifact, part.folder) : undefined;
-  const file = path && part.tool === 'kustomize' ? part.artifact.fileAt(path) : undefined;
+  const file = part.tool === 'kustomize' ? ownKustomizationOf(part, definedIn) : undefined;
   const own = file === undefined ? undefined : { file, document: mainIndexOf(tree.drafts(file)), at: [] };
   // Patches run before the prefix and the suffix of their own kustomization are added.
   const [prefix = '', suffix = ''] = ['namePrefix', 'nameSuffix'].map((key) =>
