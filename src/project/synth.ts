@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { collecting, InputError } from '../base/problems.js';
 import { clusterFiles } from '../output/cluster-files.js';
 import { isOwnFile } from '../output/earlier-output.js';
-import { clusterUidIn, RECORD_FILE } from '../output/record.js';
+import { clusterUidIn, RECORD_FILE, recordFiles } from '../output/record.js';
 import type { FileChange } from '../output/transaction.js';
 import type { ClusterResult } from '../pipeline/result.js';
 import { settingsFor } from '../settings/settings.js';
@@ -71,7 +71,14 @@ function outputChanges(
   });
   checkIsCommitted(project, name, [...files.keys()]);
   const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));
-  return folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
+  const changes = folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
+  return onlyLearnsUid(changes) ? [] : changes;
+}
+
+/** A raw export may lack the cluster's uid. Learning it later is no reason for a pull request of its own. */
+function onlyLearnsUid(changes: readonly FileChange[]): boolean {
+  const [only, second] = changes.filter(({ before, after }) => before !== after);
+  return !second && only?.before?.trim() === new Map(recordFiles([])).get(RECORD_FILE)?.trim();
 }
 
 function sourceChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {

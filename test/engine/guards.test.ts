@@ -217,3 +217,14 @@ it("holds one policy's bad change without the good change of another", () => {
   expect(reasonsOf(plan)).toEqual({ db: 'immutable' });
   expect(plan.changes[0].fields).toMatchObject([{ path: 'spec.minReadySeconds', policy: 'good' }]);
 });
+
+it.each([
+  ['an image of two words', (draft) => set(first(draft), { image: 'postgres 16' }), /an image is one word/],
+  [
+    'a new entry that lacks a required field',
+    (draft) => set(first(draft), { volumeMounts: [{ mountPath: '/data' }] }),
+    /name is missing/,
+  ],
+])('%s is invalid', (_, correct, message) => {
+  expect(planOf(db, correct).held).toMatchObject([{ reason: 'invalid', message: expect.stringMatching(message) }]);
+});

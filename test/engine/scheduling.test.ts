@@ -80,6 +80,14 @@ it('checks a pool that scales from zero as it checks a node', () => {
   ]);
 });
 
+it('judges by no pool if the state has no Nodes, since it may lack the one that the pod would fit', () => {
+  const nodePools = [{ name: 'other', labels: { pool: 'other' } }];
+  expect(tryPolicies(move, [db()], { settings: { nodePools } }).plan).toMatchObject({
+    held: [],
+    changes: [{ risks: [expect.stringContaining('no Nodes')] }],
+  });
+});
+
 it('holds only the policy that is the cause, and lets two through that work only together', () => {
   const halves = [nodePool({ ...MOVE, tolerations: undefined }), tolerations({ name: 'tolerate', add: [DEDICATED] })];
   expect(tryPolicies(halves, [db(), OLD, pool('a', 'b')]).plan.held).toEqual([]);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { containerImage, definePolicy, tolerations } from '../../src/index.js';
-import { database, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
+import { configMap, database, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
 import { agent, CONTAINERS, MAINTENANCE, namesOf, retain } from '../support/policies.ts';
 import { newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
@@ -127,4 +127,43 @@ describe('waves', () => {
     expect(project.manifest('d').metadata.labels).toEqual({ team: 'data' });
     expect(project.manifest('d').spec.template).toBeUndefined();
   });
+});
+
+it.each([
+  ['only its own labels', {}, { name: 'first', rule: 'fields', set: { 'metadata.labels.team': 'data' } }],
+  [
+    'a template that rolls nothing',
+    { spec: { updateStrategy: { type: 'OnDelete' } } },
+    agent('2.0', { name: 'first' }),
+  ],
+])('an unready workload takes no place in the wave if trueup has changed %s', async (_, options, policy) => {
+  const state = [
+    statefulSet('a', { containers: CONTAINERS, ready: 1, ...options }),
+    statefulSet('b', { containers: CONTAINERS }),
+  ];
+  const first = { ...policy, match: { names: ['a'] } };
+  const project = newProject({ 'trueup.yaml': { rollout: { maxWorkloads: 1 } } })
+    .state(state)
+    .policies(first);
+  await project.synth();
+  const plan = await project
+    .state(synced(project, state))
+    .policies(first, agent('2.0', { match: { names: ['b'] } }))
+    .plan();
+  expect([namesOf(plan.changes), plan.waiting]).toEqual([['b'], []]);
+});
+
+it('a ConfigMap goes with the first of its workloads', async () => {
+  const policy = `export default { name: 'both', match: { kinds: ['Namespace'] }, reads: ['ConfigMap', 'StatefulSet'], correct(_, cluster, context) {
+    context.edit(cluster.get('ConfigMap', 'settings', 'default')).data.level = 'debug';
+    for (const one of cluster.list('StatefulSet')) context.edit(one).spec.template.metadata.labels.level = 'debug';
+  } };`;
+  const project = newProject({ 'trueup.yaml': { rollout: { maxWorkloads: 1 } }, 'policies/both.js': policy }).state(
+    resource('v1', 'Namespace', 'default', {}, { namespace: '' }),
+    configMap('settings', { level: 'info' }),
+    statefulSet('a'),
+    statefulSet('b'),
+  );
+  const { changes, waiting } = await project.plan();
+  expect([namesOf(changes), namesOf(waiting)]).toEqual([['settings', 'a'], ['b']]);
 });

@@ -370,3 +370,18 @@ describe('the digests of a ConfigMap', () => {
     await project.succeed('synth', '--check');
   });
 });
+
+it('is taken before a StatefulSet that a policy creates exists', async () => {
+  const made = {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: { name: 'made', namespace: 'default' },
+    spec: statefulSet('made').spec,
+  };
+  const project = newProject({
+    'policies/make.js': `export default { name: 'make', reads: ['StatefulSet'], create: () => [${JSON.stringify(made)}] };`,
+    'export.json': listOf(statefulSet('db')),
+  });
+  await project.succeed('snapshot', '--state', 'export.json', '--cluster', 'prod');
+  expect((await project.plan()).changes).toMatchObject([{ route: 'create' }]);
+});

@@ -4,7 +4,7 @@ import { progressOf, workloadIdOf } from '../../cluster/rollout.js';
 import type { Store } from '../../cluster/store.js';
 import { applyDifferences } from '../../kube/diff.js';
 import { type AnyObject, homeNamespaceOf, idOf } from '../../kube/identity.js';
-import { isWorkload } from '../../kube/workloads.js';
+import { podTemplateOf } from '../../kube/workloads.js';
 import { taintedNodesIn } from '../../plan/impact.js';
 import { compileSiblings, namesakesIn } from '../git/workshop.js';
 import type { Survey } from '../survey.js';
@@ -15,7 +15,7 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
   const siblingsOf = compileSiblings(surveyed);
   const unfinished = [...targets.map(({ live }) => live), ...(stages.length > 0 ? evaluation.intents.keys() : [])]
     .flatMap((live) => [live, ...familyOf(live, store)])
-    .filter((live) => isWorkload(live) && progressOf(live, store));
+    .filter((live) => podTemplateOf(live) && progressOf(live, store));
   // The pods and volumes of each version that a policy wants, whether that is delivered or not.
   const moved = targets.flatMap(({ live, intents, standing: { baseline } }) =>
     intents
