@@ -10,7 +10,7 @@ export function repeated(value: string, earlier: readonly string[] = []): string
 }
 
 /** An empty value is what an unset variable in a CI job gives. */
-export function nonEmpty(value: string): string {
+function nonEmpty(value: string): string {
   if (value === '') throw new InvalidArgumentError('It is empty.');
   return value;
 }

@@ -47,7 +47,7 @@ export function selectOperated(
 }
 
 /** A resource that fits the match gives all its components. Otherwise those count whose workloads or pods fit. */
-export function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => Part[] {
+function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => Part[] {
   const { kinds: _, exclude, ...conditions } = policy.match ?? {};
   const [mismatchOf, exclusionOf] = [compileMatch(conditions, store), compileMatch({ exclude }, store)];
   const kinds = workloadKindsOf(policy);

@@ -13,7 +13,7 @@ export function isLabelKey(key: string): boolean {
   return NAME.test(key.slice(slash + 1)) && (slash < 0 || isDnsName(key.slice(0, slash)));
 }
 
-export function isLabelValue(value: string): boolean {
+function isLabelValue(value: string): boolean {
   return value === '' || NAME.test(value);
 }
 

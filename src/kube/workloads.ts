@@ -12,7 +12,7 @@ export function isWorkload(object: AnyObject): object is DeepReadonly<Workload> 
   return (WORKLOAD_KINDS as readonly string[]).includes(kindOf(object));
 }
 
-export function templatePathOf(object: AnyObject): FieldPath {
+function templatePathOf(object: AnyObject): FieldPath {
   return kindOf(object) === 'CronJob' ? ['spec', 'jobTemplate', 'spec', 'template'] : ['spec', 'template'];
 }
 

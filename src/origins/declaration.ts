@@ -10,7 +10,7 @@ import { type Declaration, within } from './origin.js';
 import type { Surroundings } from './surroundings.js';
 
 /** The folders and charts that an app names. Two declarations of one name are told apart by these. */
-export function locationsOf(app: AnyObject): string[] {
+function locationsOf(app: AnyObject): string[] {
   const sources = app.kind === 'Application' ? argoSourcesOf(app).map(({ source }) => source) : [mapAt(app, 'spec')];
   return sources.map((source) =>
     posix.join(

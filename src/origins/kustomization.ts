@@ -8,7 +8,7 @@ import type { KustomizePart, Placed } from './origin.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const PLUGIN_LISTS = ['transformers', 'generators', 'validators'];
-export const FOLDER_LISTS = ['resources', 'bases', 'components', ...PLUGIN_LISTS];
+const FOLDER_LISTS = ['resources', 'bases', 'components', ...PLUGIN_LISTS];
 
 /** The path of a folder's kustomization file. */
 export function kustomizationIn(artifact: Artifact, folder: string): string | undefined {

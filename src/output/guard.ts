@@ -4,7 +4,7 @@ import { FIELD_MANAGERS } from '../kube/managers.js';
 import { MAX_DEPTH } from '../memory/reviewed.js';
 import { OWN_APP_PREFIX } from '../owners/apps.js';
 
-export const GUARD_NAME = 'trueup';
+const GUARD_NAME = 'trueup';
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';

@@ -26,7 +26,7 @@ const PARTIAL = '.trueup-partial';
 const LOCK_STALE_MS = 5000;
 const FILES_BETWEEN_PAUSES = 100;
 
-export function readIfPresent(path: string): string | undefined {
+function readIfPresent(path: string): string | undefined {
   return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : undefined;
 }
 

@@ -65,7 +65,7 @@ export interface Remarks {
   isPatched(record: Recorded): boolean;
 }
 
-export const NO_REMARKS: Remarks = { findings: [], steps: [], keptFolders: [], isPatched: () => false };
+const NO_REMARKS: Remarks = { findings: [], steps: [], keptFolders: [], isPatched: () => false };
 
 export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
   return sortBy(targets, ({ live }) => idOf(live)).map((target) => {

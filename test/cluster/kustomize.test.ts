@@ -293,6 +293,7 @@ describe('a patch that has been synced', () => {
     expect((await project.plan()).changes).toMatchObject([
       { route: 'patch', file: PROD, restarts: 1, fields: [{ to: 'registry.example.com/agent:3.0' }] },
     ]);
+    expect((await project.trueup('plan', '--fail-on=changes')).code).toBe(1);
     await editsBy(project);
     expect(podSpecOf(inProd(project))).toMatchObject({
       containers: [{}, { image: 'registry.example.com/agent:3.0' }],
