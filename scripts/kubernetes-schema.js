@@ -1,7 +1,7 @@
-// Rewrites schemas/kubernetes.json from an API server: node scripts/kubernetes-schema.js KUBECONFIG
+// Rewrites schemas/kubernetes.json from an API server: npx jiti scripts/kubernetes-schema.js KUBECONFIG
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { BUILT_IN_KINDS } from '../dist/kube/kinds.js';
+import { BUILT_IN_KINDS } from '../src/kube/kinds.ts';
 
 const [kubeconfig] = process.argv.slice(2);
 if (!kubeconfig) throw new Error('name the kubeconfig of the server to read');
@@ -20,7 +20,8 @@ function trim(schema, all) {
   return {
     $ref: ref && `shared#/definitions/${shortName(ref)}`,
     type: schema.oneOf?.map(({ type }) => type) ?? schema.type,
-    format: schema.format === 'int32' ? 'int32' : undefined,
+    minimum: schema.format === 'int32' ? -(2 ** 31) : undefined,
+    maximum: schema.format === 'int32' ? 2 ** 31 - 1 : undefined,
     enum: schema.enum,
     required: schema.required,
     properties: schema.properties && Object.fromEntries(properties.map(([key, value]) => [key, trim(value, all)])),

@@ -4,12 +4,12 @@ import { dirname, join, relative } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { commandReference } from '../src/cli/reference.js';
 import { readKubernetesYaml } from '../src/kube/read-yaml.js';
 import { guardObjects } from '../src/output/guard.js';
 import { CATALOG } from '../src/presets/catalog.js';
 import { editorSchemas } from '../src/project/editor-schemas.js';
 import { configMap, database, resource } from '../src/testing/index.js';
+import { commandReference } from './support/command-reference.ts';
 import { blocksOf, exampleUnder } from './support/docs.ts';
 import { example } from './support/example.ts';
 import { arango, kubeblocks, mounting, mysqlStatefulSet, tidbClaim, tidbCluster } from './support/operators.ts';
@@ -60,8 +60,8 @@ describe('the example', () => {
 });
 
 describe('the schemas for editors', () => {
-  it.each(Object.entries(editorSchemas()))('%s is current', (name, schema) => {
-    expect(JSON.parse(read(`schemas/${name}.json`))).toEqual(schema);
+  it.each(Object.entries(editorSchemas()))('%s is current', async (name, schema) => {
+    await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(`../schemas/${name}.json`);
   });
 
   it.each([
@@ -155,8 +155,8 @@ describe('the docs', () => {
     ).toBe(true);
   });
 
-  it('have the current help of every command', () => {
-    expect(read('docs/commands.md')).toBe(commandReference());
+  it('have the current help of every command', async () => {
+    await expect(commandReference()).toMatchFileSnapshot('../docs/commands.md');
   });
 
   it('say what to do about every hold reason', () => {

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
 
+// Several times as fast as `structuredClone` on parsed JSON, and it runs once for every draft.
+export { klona as clone } from 'klona/json';
+
 export type JsonObject = Record<string, unknown>;
 
 export type DeepReadonly<T> = T extends object ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> } : T;
@@ -16,16 +19,6 @@ export function own(value: unknown, key: string): unknown {
 /** Some keys of a map. Undefined if it is no map. */
 export function pick(value: unknown, keys: readonly string[]): JsonObject | undefined {
   return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) : undefined;
-}
-
-/** Several times as fast as `structuredClone` on parsed JSON, and it runs once for every draft. */
-export function clone<T>(value: T): T {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(clone) as T;
-  // Only a spread can make an own key of that name, and it is slow on frozen objects.
-  const copy: JsonObject = Object.hasOwn(value, '__proto__') ? { ...(value as JsonObject) } : {};
-  for (const key in value) copy[key] = clone(value[key]);
-  return copy as T;
 }
 
 export function deepFreeze<T>(value: T): T {

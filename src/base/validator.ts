@@ -1,13 +1,9 @@
-import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
-import type { Ajv, ErrorObject, Format, ValidateFunction } from 'ajv';
-import { digest } from './json.js';
+import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
+import type { JsonObject } from './json.js';
 import type { JsonSchema, Violation } from './json-schema.js';
 import { listOf, suggest } from './words.js';
 
-const require = createRequire(import.meta.url);
-const INT32_MAX = 2 ** 31 - 1;
+const BASE = new URL('trueup:/schema');
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   array: 'a list',
@@ -16,86 +12,102 @@ const TYPE_NAMES: Record<string, string> = {
   integer: 'a whole number',
   number: 'a number',
 };
+/** Their errors only announce those of a part. */
+const WRAPPERS = new Set(['$ref', 'allOf', 'if', 'properties', 'patternProperties', 'items', 'false']);
 
-/** Checks values against schemas, which may refer to its definitions as `shared#/definitions/NAME`. */
+type Lookup = Record<string, Schema | boolean>;
+
+/**
+ * Checks values against schemas, which may refer to its definitions as `shared#/definitions/NAME`. Schemas are
+ * interpreted, since compiling them would take a tenth of a run.
+ */
 export class Validator {
-  private readonly formats: Record<string, Format>;
-  private readonly compiled = new WeakMap<JsonSchema, ValidateFunction>();
-  private ajv?: Ajv;
+  private readonly shared: Lookup = {};
+  private readonly lookups = new WeakMap<JsonSchema, Lookup>();
 
-  constructor(
-    private readonly name: string,
-    private readonly definitions: Record<string, JsonSchema>,
-    formats: Record<string, Format> = {},
-  ) {
-    this.formats = { int32: { type: 'number', validate: (value) => Math.abs(value) <= INT32_MAX }, ...formats };
+  constructor(definitions: Record<string, JsonSchema>, formats: Record<string, (text: string) => boolean> = {}) {
+    Object.assign(format, formats);
+    for (const [name, definition] of Object.entries(definitions)) {
+      const ref = `shared#/definitions/${name}`;
+      this.shared[ref] = this.shared[new URL(ref, BASE).href] = definition as Schema;
+    }
   }
 
-  check(schema: JsonSchema, value: unknown): Violation[] {
-    const validate = this.compiled.get(schema) ?? this.compile(schema);
-    this.compiled.set(schema, validate);
-    return validate(value) ? [] : (validate.errors ?? []).map(toViolation);
-  }
-
-  /** Loading ajv and compiling would take a tenth of a run, so the build does it for the schemas that it knows. */
-  precompile(schema: JsonSchema): { file: string; text: string } {
-    const code = require('ajv/dist/standalone')(this.compiler(), this.compiler().compile(schema));
-    const text = `module.exports = (formats, module = {}) => {\n${code}\nreturn module.exports;\n};\n`;
-    return { file: this.precompiledFile(schema), text: text.replace('"use strict";', '') };
-  }
-
-  private compile(schema: JsonSchema): ValidateFunction {
-    const file = this.precompiledFile(schema);
-    return existsSync(file) ? require(file)(this.formats) : this.compiler().compile(schema);
-  }
-
-  private precompiledFile(schema: JsonSchema): string {
-    return fileURLToPath(new URL(`precompiled/${this.name}-${digest(schema, 16)}.cjs`, import.meta.url));
-  }
-
-  private compiler(): Ajv {
-    const { Ajv, _ } = require('ajv') as typeof import('ajv');
-    const options = { allErrors: true, verbose: true, strict: false, inlineRefs: false, formats: this.formats };
-    this.ajv ??= new Ajv({ ...options, code: { source: true, formats: _`formats` } }).addSchema(
-      { definitions: this.definitions },
-      'shared',
-    );
-    return this.ajv;
+  check(given: JsonSchema, value: unknown): Violation[] {
+    const lookup = this.lookups.get(given) ?? dereference(asJson(given) as Schema, { ...this.shared }, BASE);
+    this.lookups.set(given, lookup);
+    const [schema, data] = [lookup[BASE.href] as Schema, asJson(value)];
+    const { errors } = validate(data, schema, '2019-09', lookup, false);
+    const violations = errors.flatMap((error, i) => {
+      if (WRAPPERS.has(error.keyword)) return [];
+      const rule = stepsOf(error.keywordLocation)
+        .slice(0, -1)
+        .reduce(
+          (part, step) => (step === '$ref' ? lookup[part.__absolute_ref__ ?? part.$ref ?? ''] : part[step]),
+          schema,
+        );
+      const location = stepsOf(error.instanceLocation);
+      const found = location.reduce((part, step) => (part as JsonObject)[step], data);
+      return violationsOf(error.keyword, rule, found, errors[i + 1]).map((violation) => ({
+        ...violation,
+        location: [...location, ...violation.location],
+      }));
+    });
+    return [...new Map(violations.map((violation) => [JSON.stringify(violation), violation])).values()];
   }
 }
 
-function toViolation({ keyword, instancePath, params, parentSchema, data, message }: ErrorObject): Violation {
-  const steps = instancePath.split('/').slice(1);
-  const location = steps.map((step) =>
-    /^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
+/** Options from TypeScript may be undefined, or functions. */
+function asJson(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value ?? null, (_, part) => (typeof part === 'function' ? {} : part)));
+}
+
+function stepsOf(pointer: string): (string | number)[] {
+  const steps = pointer.split('/').slice(1).map(decodeURIComponent);
+  return steps.map((step) =>
+    /^(0|[1-9]\d*)$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
   );
+}
+
+function violationsOf(keyword: string, rule: Schema, found: unknown, cause: OutputUnit | undefined): Violation[] {
+  const say = (message: string, ...location: (string | number)[]) => ({ location, message });
   switch (keyword) {
     case 'additionalProperties': {
+      if (cause?.keyword !== 'false') return [];
+      const key = String(stepsOf(cause.instanceLocation).at(-1));
       // Between braces, YAML makes a key of whatever follows a comma.
-      const isRestOfValue = (data as Record<string, unknown>)[params.additionalProperty] === null;
-      const known = Object.keys(parentSchema?.properties ?? {});
-      const hint = isRestOfValue
-        ? '; if it is the rest of a value with a comma, quote that value'
-        : suggest(params.additionalProperty, known);
-      return { location: [...location, params.additionalProperty], message: `is not a known key${hint}` };
+      const hint =
+        (found as JsonObject)[key] === null
+          ? '; if it is the rest of a value with a comma, quote that value'
+          : suggest(key, Object.keys(rule.properties ?? {}));
+      return [say(`is not a known key${hint}`, key)];
     }
     case 'required':
-      return { location: [...location, params.missingProperty], message: 'is missing' };
+      return (rule.required ?? [])
+        .filter((key) => !Object.hasOwn(found as object, key))
+        .map((key) => say('is missing', key));
     case 'enum':
-      return { location, message: `must be ${listOf(params.allowedValues.filter(Boolean), 'or')}` };
+      return [say(`must be ${listOf((rule.enum ?? []).filter(Boolean), 'or')}`)];
     case 'minLength':
     case 'minItems':
-      return { location, message: 'must not be empty' };
+    case 'minProperties':
+      return [say(rule[keyword] === 1 ? 'must not be empty' : `is too short; the least is ${rule[keyword]}`)];
+    case 'maxProperties':
+      return [say(`has too many keys; give ${rule.maxProperties} at most`)];
+    case 'minimum':
+      return [say(`must be at least ${rule.minimum}`)];
+    case 'maximum':
+      return [say(`must be at most ${rule.maximum}`)];
     case 'pattern':
-      return { location, message: `must be ${parentSchema?.patternDescription ?? params.pattern}` };
+      return [say(`must be ${rule.patternDescription ?? rule.pattern}`)];
     case 'format':
-      return { location, message: `is not a valid ${params.format}` };
+      return [say(`is not a valid ${rule.format}`)];
     case 'type': {
-      const types: string[] = [params.type].flat();
+      const types = [rule.type ?? []].flat();
       const names = types.map((type) => TYPE_NAMES[type] ?? type);
-      return { location, types, message: `${data === null ? 'is empty, but ' : ''}must be ${listOf(names, 'or')}` };
+      return [{ ...say(`${found === null ? 'is empty, but ' : ''}must be ${listOf(names, 'or')}`), types }];
     }
     default:
-      return { location, message: message ?? 'is not valid' };
+      return [say(`does not fit its schema's ${keyword}`)];
   }
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readPackageFile } from '../base/package.js';
 import { formatProblem, type Problem } from '../base/problems.js';
 import { printable } from '../base/text.js';
 import type { RunOptions } from '../project/options.js';
@@ -20,7 +20,7 @@ export interface Io {
 }
 
 export const EXIT = { done: 0, checkFailed: 1, error: 2 } as const;
-export const VERSION: string = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version;
+export const VERSION: string = JSON.parse(readPackageFile('package.json')).version;
 
 const MAX_PROBLEMS = 100;
 const CLEAR_LINE = '\r\u001b[K';

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import type { JsonSchema } from '../base/json-schema.js';
+import { readPackageFile } from '../base/package.js';
 import { Validator } from '../base/validator.js';
 import type { FieldPath } from './field-path.js';
 import { BUILT_IN_KINDS } from './kinds.js';
@@ -16,11 +16,11 @@ export interface FieldSchema extends JsonSchema {
   readonly atomic?: boolean;
 }
 
-const { definitions } = JSON.parse(readFileSync(new URL('../../schemas/kubernetes.json', import.meta.url), 'utf8')) as {
+const { definitions } = JSON.parse(readPackageFile('schemas/kubernetes.json')) as {
   definitions: Record<string, FieldSchema>;
 };
 
-export const fieldValidator = new Validator('fields', definitions, {
+export const fieldValidator = new Validator(definitions, {
   quantity: (text) => parseQuantity(text) !== undefined,
 });
 const resolved = new WeakMap<FieldSchema, FieldSchema>();
@@ -51,13 +51,4 @@ export function childSchema(schema: FieldSchema | undefined, step: FieldPath[num
 
 export function schemaAt(kind: string, path: FieldPath): FieldSchema | undefined {
   return path.reduce<FieldSchema | undefined>(childSchema, schemaOfKind(kind));
-}
-
-/** The schemas of the fields that policies set most: scalars, maps and lists of them, and tolerations. */
-export function simpleFieldSchemas(): FieldSchema[] {
-  const all = Object.values(definitions).flatMap((definition) => Object.values(definition.properties ?? {}));
-  const fields = all.map((field) => resolve(field) ?? field);
-  return fields.filter(
-    (field) => !field.properties && !/definitions\/(?!Toleration|Quantity)/.test(JSON.stringify(field)),
-  );
 }

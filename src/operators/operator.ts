@@ -132,7 +132,7 @@ const SCHEMA = map(
   },
   ['name', 'kind', 'components'],
 );
-const validator = new Validator('operators', {}, { path: isField });
+const validator = new Validator({}, { path: isField });
 
 export function violationsOf(operator: Operator): Violation[] {
   return validator.check(SCHEMA, operator);

@@ -54,7 +54,7 @@ export const matchSchema: JsonSchema = { $ref: 'shared#/definitions/match' };
 export const sharedDefinitions = { match: matchDefinition, selector: selectorDefinition };
 
 /** Checks policies and settings, which both have matches. */
-export const validator = new Validator('policies', sharedDefinitions);
+export const validator = new Validator(sharedDefinitions);
 
 export function kindFault(kind: string): string | undefined {
   // A custom kind that is this close to a built-in one can be written with its group.

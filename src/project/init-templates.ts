@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { own } from '../base/json.js';
+import { readPackageFile } from '../base/package.js';
 
 interface CiJob {
   readonly file: string;
@@ -17,7 +18,7 @@ const BRANCH_RULE = `    # The other jobs run in branch pipelines, so a merge re
 `;
 
 export function template(name: string): string {
-  return readFileSync(new URL(`../../templates/${name}`, import.meta.url), 'utf8');
+  return readPackageFile(`templates/${name}`);
 }
 
 /** Beside a GitLab pipeline that is there, the jobs take one of its stages and run in its kind of pipeline. */

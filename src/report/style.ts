@@ -1,14 +1,17 @@
+import { styleText } from 'node:util';
 import { printable } from '../base/text.js';
 
-const CODES = { plain: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
+const FORMATS = ['bold', 'dim', 'red', 'green', 'yellow'] as const;
 
 /** Makes any text safe for a terminal, and then colours it. */
-export type Style = Record<keyof typeof CODES, (text: string) => string>;
+export type Style = Record<(typeof FORMATS)[number] | 'plain', (text: string) => string>;
 
 export function createStyle(hasColor: boolean): Style {
-  const paint = (code: number) => (text: string) =>
-    hasColor && code ? `\u001b[${code}m${printable(text)}\u001b[0m` : printable(text);
-  return Object.fromEntries(Object.entries(CODES).map(([name, code]) => [name, paint(code)])) as Style;
+  const painters = FORMATS.map((format) => [
+    format,
+    hasColor ? (text: string) => styleText(format, printable(text), { validateStream: false }) : printable,
+  ]);
+  return { plain: printable, ...Object.fromEntries(painters) };
 }
 
 /** A message of several lines, each indented so that none can pass for a line of the report. */

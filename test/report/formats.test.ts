@@ -44,7 +44,7 @@ Partly evaluated
 it('text is coloured on request, unless NO_COLOR is set', async () => {
   const project = shop();
   project.env.FORCE_COLOR = '1';
-  expect(await planAs(project, 'text')).toContain('\u001b[31m- Delete\u001b[0m\n      \u001b[32m+ Retain\u001b[0m');
+  expect(await planAs(project, 'text')).toContain('\u001b[31m- Delete\u001b[39m\n      \u001b[32m+ Retain\u001b[39m');
   project.env.NO_COLOR = '1';
   expect(await planAs(project, 'text')).not.toContain('\u001b');
 });

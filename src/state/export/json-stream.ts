@@ -1,3 +1,4 @@
+import { type ParseError, parse } from 'jsonc-parser';
 import { isObject } from '../../base/json.js';
 import { MAX_DEPTH } from '../../kube/read-yaml.js';
 import { countLines, ExportError } from './export-error.js';
@@ -161,23 +162,10 @@ function parseJson(text: string, firstLine: number, hasGaps = false): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    const line = firstLine + countLines(text, validLength(text));
+    // V8 does not always say where a text goes wrong.
+    const errors: ParseError[] = [];
+    parse(text, errors, { disallowComments: true });
+    const line = firstLine + countLines(text, errors[0]?.offset);
     throw new ExportError(`is not valid JSON ${hasGaps ? 'here or below' : 'here'}`, line);
   }
-}
-
-/** V8 does not always say where a text goes wrong, but it does say when one has only ended too soon. */
-function validLength(text: string): number {
-  let [good, bad] = [0, text.length];
-  while (bad - good > 1) {
-    const middle = (good + bad) >> 1;
-    try {
-      JSON.parse(text.slice(0, middle));
-      good = middle;
-    } catch (error) {
-      const endsTooSoon = new RegExp(`^Unexpected end|position ${middle}\\b`).test((error as Error).message);
-      [good, bad] = endsTooSoon ? [middle, bad] : [good, middle];
-    }
-  }
-  return good;
 }

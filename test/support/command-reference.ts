@@ -1,17 +1,16 @@
-import type { Command } from 'commander';
-import { createProgram } from './program.js';
-import { Terminal } from './terminal.js';
+import { createProgram } from '../../src/cli/program.js';
+import { Terminal } from '../../src/cli/terminal.js';
 
 /** The page `docs/commands.md`. */
-export function commandReference(): string {
+export function commandReference() {
   let printed = '';
   const stream = {
-    write(text: string) {
+    write(text) {
       printed += text;
     },
   };
   const program = createProgram(new Terminal({ directory: '.', env: {}, stdout: stream, stderr: stream }));
-  const sectionsOf = (command: Command, name: string): string[] => {
+  const sectionsOf = (command, name) => {
     printed = '';
     command.configureHelp({ helpWidth: 120 }).outputHelp();
     const section = `## \`${name}\`\n\n\`\`\`text\n${printed}\`\`\`\n`;
