@@ -19,10 +19,12 @@ export function addApiObject(chart: cdk8s.Chart, id: string, manifest: AnyObject
   return object;
 }
 
-/** One file. Each gets an App of its own, since many charts in one take quadratic time. */
-export function renderFile(manifests: readonly AnyObject[]): string {
-  const chart = new Chart(new App(), 'file');
-  const objects = manifests.map((manifest, i) => addApiObject(chart, String(i), canonical(manifest)));
-  // cdk8s's own writer leaves strings such as 0o644 bare, which kubectl reads as numbers.
-  return HEADER + objects.map((object) => writeKubernetesYaml(object.toJson())).join('---\n');
+/** The texts of some files, by their paths. */
+export function renderFiles(files: ReadonlyMap<string, readonly AnyObject[]>): [string, string][] {
+  const chart = new Chart(new App(), 'output');
+  return [...files].map(([file, manifests]) => {
+    const objects = manifests.map((manifest, i) => addApiObject(chart, `${file}:${i}`, canonical(manifest)));
+    // cdk8s's own writer leaves strings such as 0o644 bare, which kubectl reads as numbers.
+    return [file, HEADER + objects.map((object) => writeKubernetesYaml(object.toJson())).join('---\n')];
+  });
 }

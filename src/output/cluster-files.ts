@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { sortBy, unique } from '../base/collections.js';
 import { safeName } from '../base/names.js';
-import { idOf } from '../kube/identity.js';
+import { type AnyObject, idOf } from '../kube/identity.js';
 import { SIGNATURE } from '../memory/memory.js';
 import type { Entry } from '../pipeline/entries.js';
-import { renderFile } from './api-objects.js';
+import { renderFiles } from './api-objects.js';
 import { argoLayout } from './argo-apps.js';
 import { fluxLayout } from './flux-apps.js';
 import { guardObjects } from './guard.js';
@@ -27,21 +27,22 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
     sortBy(entries, ({ memory }) => idOf(memory.object)),
     gitops.controller === 'flux',
   );
-  const files = new Map<string, string>();
+  const kept = new Map<string, string>();
+  const objects = new Map<string, readonly AnyObject[]>();
   for (const { memory, manifest, text } of placed) {
-    const content = manifest ? renderFile([manifest.object]) : text;
-    if (content !== undefined && memory.file) files.set(memory.file, content);
+    if (memory.file && manifest) objects.set(memory.file, [manifest.object]);
+    else if (memory.file && text !== undefined) kept.set(memory.file, text);
   }
-  const folders = unique([...files.keys()].map(posix.dirname)).sort();
+  const folders = unique([...objects.keys(), ...kept.keys()].map(posix.dirname)).sort();
   const hasGuard = gitops.guard && folders.some((folder) => needsGuard(leafOf(posix.basename(folder))));
-  if (hasGuard)
-    files.set(`${GUARD_FOLDER}/policy.yaml`, renderFile(guardObjects(canSync(gitops) ? ownApps : undefined)));
+  if (hasGuard) objects.set(`${GUARD_FOLDER}/policy.yaml`, guardObjects(canSync(gitops) ? ownApps : undefined));
+  if (canSync(gitops)) {
+    const { files, hasApps } = syncFiles(folders, { ...options, hasGuard });
+    for (const [file, object] of files) objects.set(file, [object]);
+    if (!hasApps) kept.set('sync/.keep', `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`);
+  }
   const memories = placed.map(({ memory }) => memory);
-  return new Map([
-    ...files,
-    ...(canSync(gitops) ? syncFiles(folders, { ...options, hasGuard }) : []),
-    ...recordFiles(memories, options.clusterUid),
-  ]);
+  return new Map([...kept, ...renderFiles(objects), ...recordFiles(memories, options.clusterUid)]);
 }
 
 /** Gives each file its folder, `apply/<namespace>/<leaf>`. A leaf fills up over all that one app takes. */
@@ -77,7 +78,7 @@ function place(entries: readonly Entry[], hasAppPerNamespace: boolean): Entry[] 
   });
 }
 
-function syncFiles(folders: readonly string[], options: OutputOptions & SyncOptions): [string, string][] {
+function syncFiles(folders: readonly string[], options: OutputOptions & SyncOptions) {
   const { cluster, gitops, path, earlier } = options;
   const { apps, objects, appOfApps } = (gitops.controller === 'flux' ? fluxLayout : argoLayout)(folders, options);
   const wasIn = new Map(
@@ -97,10 +98,6 @@ function syncFiles(folders: readonly string[], options: OutputOptions & SyncOpti
       (folder) => [`sync/${folder}.yaml`, appOfApps(appName(cluster, folder), `${path}/${folder}`)] as const,
     ),
     ['root.yaml', appOfApps(appName(cluster), `${path}/sync`)] as const,
-  ].map(([file, object]): [string, string] => [file, renderFile([object])]);
-  const keep: [string, string] = [
-    'sync/.keep',
-    `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`,
   ];
-  return apps.length > 0 ? files : [keep, ...files];
+  return { files, hasApps: apps.length > 0 };
 }
