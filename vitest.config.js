@@ -10,6 +10,9 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/cluster/**', 'test/install/**'],
+          // No test changes a module, so each worker loads the source once.
+          isolate: false,
+          maxWorkers: '100%',
           testTimeout: 2 * MINUTE,
         },
       },

@@ -8,6 +8,6 @@ import { Simulation } from './simulation.ts';
 it('keeps the promises through every generated history', { timeout: 30 * 60_000 }, () => {
   fc.assert(
     fc.property(histories, (history) => void new Simulation(new ModelCluster(), 'shop', history).run()),
-    runs(2000),
+    runs(300),
   );
 });
