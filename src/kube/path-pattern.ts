@@ -14,7 +14,7 @@ export type Pattern = readonly (string | Bracket)[];
 /** One place that a pattern means. */
 export type Place = readonly (string | number | ItemKey)[];
 
-const VALUE = String.raw`"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|[^\s",[\]]+`;
+const VALUE = String.raw`"(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|[^\s",[\]]+`;
 const STEP = new RegExp(String.raw`(?:^|(?<!^)\.)([\w-]+)|(?<!^)\[((?:${VALUE})(?:,(?:${VALUE}))*)\]`, 'guy');
 
 /** Undefined if the text is no path. */

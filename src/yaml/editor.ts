@@ -34,6 +34,8 @@ interface Splice {
  * @throws NotEditable
  */
 export function editYaml(text: string, wanted: unknown): string {
+  // To kubectl that ends a line, and to the parser that finds our places it does not.
+  if (/\r(?!\n)/.test(text)) throw new NotEditable('it has a carriage return without a line feed');
   const steps = stepsBetween(readDocument(text) ?? {}, wanted);
   const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
   const result = readDocument(edited);

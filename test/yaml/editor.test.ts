@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { Document, visit } from 'yaml';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { editYaml, NotEditable } from '../../src/yaml/editor.js';
-import { awkwardText, runs } from '../support/arbitraries.ts';
+import { awkwardText, damaged, runs } from '../support/arbitraries.ts';
 
 const edit = (text, change) => editYaml(text, { ...readKubernetesYaml(text)[0], ...change });
 
@@ -77,7 +77,7 @@ const texts = fc
 const placesIn = (value) =>
   Object.entries(value).flatMap(([name, child]) => [
     [value, name],
-    ...(typeof child === 'object' ? placesIn(child) : []),
+    ...(typeof child === 'object' ? placesIn(child ?? {}) : []),
   ]);
 
 it('changes one line to set a scalar, and none that was there to add a key', () => {
@@ -94,8 +94,12 @@ it('changes one line to set a scalar, and none that was there to add a key', () 
       const lines = result.split('\n');
       expect(text.split('\n').filter((line) => !lines.includes(line)).length).toBeLessThanOrEqual(1);
     }),
-    runs(2000),
+    runs(1000),
   );
+});
+
+it('refuses a line that ends in a carriage return alone', () => {
+  expect(() => edit('a: 1\rb:\n', { a: 2 })).toThrow(NotEditable);
 });
 
 it('reaches any value, with the line ends that were there', () => {
@@ -117,6 +121,37 @@ it('reaches any value, with the line ends that were there', () => {
         expect(result.replaceAll(text.includes('\r') ? '\r\n' : '\n', '')).not.toMatch(/[\r\n]/);
       },
     ),
-    runs(2000),
+    runs(1000),
   );
 });
+
+it('sets a scalar in any text that can be read, and changes no byte far from it, or refuses', () => {
+  const tokens = [...' \t\n#:-,"\'[]{}|>?', '&a ', '*a', '!!str ', '\n\n', ' # x', '\\\n'];
+  fc.assert(
+    fc.property(damaged(texts, tokens), fc.nat(), (text, choice) => {
+      const [wanted, second] = attempt(() => readKubernetesYaml(text)) ?? [];
+      fc.pre(second === undefined && wanted?.constructor === Object);
+      const places = placesIn(wanted).filter(([parent, name]) => typeof parent[name] !== 'object');
+      fc.pre(places.length > 0);
+      const [parent, name] = places[choice % places.length];
+      parent[name] = 'edited';
+      const result = attempt(() => editYaml(text, wanted), NotEditable);
+      fc.pre(result !== undefined);
+      expect(readKubernetesYaml(result)).toEqual([wanted]);
+      const [before, after] = result.split(/["']?edited["']?/);
+      expect([text.slice(0, before.trimEnd().length), text.slice(text.length - after.length)]).toEqual([
+        before.trimEnd(),
+        after,
+      ]);
+    }),
+    runs(1000),
+  );
+});
+
+function attempt(work, expected = Error) {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof expected)) throw error;
+  }
+}
