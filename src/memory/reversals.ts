@@ -1,5 +1,6 @@
 import { sortBy } from '../base/collections.js';
 import { canonical, equal, isObject, own } from '../base/json.js';
+import { isDestructive } from '../kube/destructive.js';
 import { isEmpty } from '../kube/diff.js';
 import { type FieldPath, formatPath, getField, hasKey, itemsOn, withField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
@@ -126,7 +127,8 @@ export function isSameSlot(a: Slot, b: Slot): boolean {
 export function withReversals(earlier: readonly Reversal[], later: readonly Reversal[]): Reversal[] {
   const all = later.reduce((list, next) => {
     const last = list.find((one) => one.policy === next.policy && isSameSlot(one, next));
-    const isChain = last && last.undo !== 'over' && equal(last.to, next.from);
+    // An undo gives a volume its Retain back, even if the same policy had set that.
+    const isChain = last && last.undo !== 'over' && equal(last.to, next.from) && !isDestructive(next.path, next.to);
     // Whoever is undone last takes the list of tolerations out of its file.
     const sharing =
       isChain || tolerationOf(next) ? list.find(({ path, added }) => added && equal(path, next.path)) : undefined;

@@ -39,6 +39,14 @@ async function corrected(state, ...runs) {
 }
 
 describe('in a manifest', () => {
+  it('gives a volume its Retain back, even if an earlier version of the policy had set that', async () => {
+    const project = await corrected(database('db'), [retain()]);
+    await project.policies(retain({ policy: 'Delete', allowDelete: true })).synth();
+    await project.succeed('synth', '--check');
+    const { changes } = await project.sync().policies().plan('--undo', 'retain');
+    expect(changes.map(({ fields }) => fields[0].to)).toEqual(['Retain', 'Retain', 'Retain']);
+  });
+
   it('writes back what was there before the first change, and leaves once the state shows that', async () => {
     const project = await corrected(db, [agent()], [agent('3.0')], []);
     expect(project.manifests()).toEqual({});

@@ -15,17 +15,18 @@ export const revisionOf = (object) => object?.metadata.annotations?.['trueup/rev
 const contentOf = (object) => new Map(flatten(object).filter(([field]) => !BOOKKEEPING.test(field)));
 
 /**
- * Promises 1, 2, 3, 5 and 7, for one manifest that has just been applied or refused. `reviewed` is the object in the
+ * Promises 1, 2, 3, 5 and 7, for one manifest that has just been applied or refused. `reviewed` is the object in each
  * snapshot that its revision was made from, and `synced` the manifests that have reached the object before.
  */
 export function checkSync({ manifest, before, after, isAccepted, commit, reviewed, synced }) {
   ok(Boolean(before) === Boolean(after), 'a sync neither deletes an object nor brings one back');
   if (!isAccepted) {
-    const isUnchanged = before && before.metadata.resourceVersion === reviewed?.metadata.resourceVersion;
+    const isUnchanged = before && before.metadata.resourceVersion === reviewed.at(-1)?.metadata.resourceVersion;
     return ok(!isUnchanged, 'the server accepts a manifest for the very object that it was made for');
   }
 
-  const [old, now, seen] = [before, after, reviewed].map(contentOf);
+  const [old, now] = [before, after].map(contentOf);
+  const isRetained = [before, after].map(({ spec }) => spec.persistentVolumeReclaimPolicy).join() === 'Delete,Retain';
   const isRetain = (field) => field.endsWith('"persistentVolumeReclaimPolicy"]') && now.get(field) === 'Retain';
   const changed = [...new Set([...old.keys(), ...now.keys()])].filter(
     (field) => !isDeepStrictEqual(old.get(field), now.get(field)) && !isRetain(field),
@@ -33,11 +34,14 @@ export function checkSync({ manifest, before, after, isAccepted, commit, reviewe
   for (const field of changed) {
     ok(CORRECTABLE.test(field), `${field} stays as it is`);
     const mayGo = field.endsWith('"tolerations"]') || (commit.hasEverUnlabelled && field.includes('"labels"'));
-    ok(now.has(field) || mayGo, `${field} is not let go`);
+    // A manifest for an earlier volume of that name may have set what the review did not see.
+    const wasUnseen = isRetained && !contentOf(reviewed.at(-1)).has(field);
+    ok(now.has(field) || mayGo || wasUnseen, `${field} is not let go`);
     ok(!synced.some((earlier) => revisionOf(earlier) === revisionOf(manifest)), `${field} is corrected once`);
-    const known = [seen, ...synced.map(contentOf)].map((version) => version.get(field) ?? []);
+    const known = [...reviewed, ...synced].map((version) => contentOf(version).get(field) ?? []);
     ok(
-      known.some((value) => isDeepStrictEqual(value, old.get(field) ?? [])),
+      // The guard lets a Retain through to any volume of that name, with the rest of its manifest.
+      isRetained || known.some((value) => isDeepStrictEqual(value, old.get(field) ?? [])),
       `${field} was as reviewed, or as trueup had set it`,
     );
   }

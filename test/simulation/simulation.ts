@@ -24,7 +24,7 @@ export class Simulation {
   /** The commits of the main branch. */
   commits = [];
   snapshots = [];
-  /** By the text of a manifest, the snapshot that it was first made from. */
+  /** By the text of a manifest, the snapshots that it was made from. */
   reviews = new Map();
   /** By the name of an object, the manifests that have been applied to it. */
   synced = new Map();
@@ -120,7 +120,8 @@ export class Simulation {
     const main = this.commits.at(-1);
     const { files, plan } = this.synthesize(branch, main.files);
     for (const text of files.values())
-      if (![...main.files.values()].includes(text)) this.reviews.set(text, branch.snapshot);
+      if (![...main.files.values()].includes(text))
+        this.reviews.set(text, [...(this.reviews.get(text) ?? []), branch.snapshot]);
     this.commits.push({
       ...branch,
       files,
@@ -133,7 +134,9 @@ export class Simulation {
 
   /** Promises 4 and 11. */
   checkSettles() {
-    this.merge({ snapshot: 'fresh', syncs: true });
+    const { held } = this.merge({ snapshot: 'fresh', syncs: true });
+    // The sync may have replaced someone's newer image with an earlier one of ours, which a policy may lower.
+    if (held.some(({ reason }) => reason === 'downgrade')) this.merge({ snapshot: 'fresh', syncs: true });
     // Only a sync shows that a restored label has another manager, and cannot be taken away.
     if (this.commits.at(-1).hasEverUnlabelled && this.history.steps.some(({ how }) => how === 'restore'))
       this.merge({ snapshot: 'fresh', syncs: true });
@@ -169,8 +172,9 @@ export class Simulation {
         listed: this.snapshots[0].listed.filter(isKept),
       }),
     };
-    this.propose({ ...main, policies: policies ?? main.policies, snapshot: choices[snapshot]() });
+    const plan = this.propose({ ...main, policies: policies ?? main.policies, snapshot: choices[snapshot]() });
     if (syncs) this.sync();
+    return plan;
   }
 
   revert() {
@@ -215,7 +219,9 @@ export class Simulation {
       // Our Applications tell Argo CD to take the replica count from the live object.
       if (file.includes('/adopted/') && before) manifest.spec.replicas = before.spec.replicas;
       const isAccepted = this.cluster.serverSideApply(manifest, 'argocd-controller');
-      const reviewed = this.reviews.get(text).objects.find(({ metadata }) => metadata.name === name);
+      const reviewed = this.reviews
+        .get(text)
+        .map(({ objects }) => objects.find(({ metadata }) => metadata.name === name));
       const synced = this.synced.get(name) ?? [];
       checkSync({ manifest, before, after: this.live(name), isAccepted, commit, reviewed, synced });
       if (isAccepted) this.synced.set(name, [...synced, manifest]);
