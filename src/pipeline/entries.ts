@@ -58,19 +58,18 @@ function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped
 
 function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal[] {
   if (!delivery || delivery.route === 'create') return [];
-  const { fresh, committed, source = committed, addedFor } = delivery;
+  const { before, changes: all } = delivery.byPolicies ?? { before: delivery.committed, changes: delivery.fresh };
   const intents = outcomes.map(({ intent }) => intent).filter((intent) => !intent.reversals && !isStopped(intent));
   return intents.flatMap((intent) => {
     const policy = intent.policy.name;
-    const own = fresh.filter(({ policies }) => policies.includes(policy));
+    const own = all.filter(({ policies }) => policies.includes(policy));
     return own.flatMap(({ path, policies }) => {
       // Of a field that several policies change, each gets the part that it would change by itself.
-      const changes =
-        policies.length > 1 ? changesOf(intent, source).filter((change) => touches([change], path)) : fresh;
-      return slotsOf(path, source, applyDifferences(source, changes)).map((slot) => ({
+      const changes = policies.length > 1 ? changesOf(intent, before).filter((change) => touches([change], path)) : all;
+      return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => ({
         policy,
         ...slot,
-        added: addedFor?.(path),
+        added: delivery.addedFor?.(path),
       }));
     });
   });

@@ -22,6 +22,8 @@ export interface Delivery {
   readonly committed: AnyObject;
   /** What an app's files build before this run's edits. */
   readonly source?: AnyObject;
+  /** What an undo would take back. A patch that stops hiding its source changes more than that. */
+  readonly byPolicies?: { readonly before: AnyObject; readonly changes: readonly Change[] };
   addedFor?(path: FieldPath): AddedLines | undefined;
   /** From the state to `final`. */
   readonly changes: readonly Change[];

@@ -226,6 +226,49 @@ describe('a patch', () => {
   });
 });
 
+describe('an undo', () => {
+  const undo = (project, ...names) =>
+    sync(project)
+      .policies()
+      .succeed('undo', ...names);
+
+  it("keeps a toleration of the owner's that our patch had hidden", async () => {
+    const project = overlays().policies(tolerate(MAINTENANCE, IN_PROD));
+    await project.synth();
+    await sync(project)
+      .write({ [BASE]: databaseYaml('db', `      tolerations: [${JSON.stringify(DEDICATED)}]\n`) })
+      .synth();
+    await undo(project, 'tolerate-maintenance');
+    expect(podSpecOf(inProd(project)).tolerations).toEqual([DEDICATED]);
+  });
+
+  it('goes back to the tag that the owner has since set under our patch', async () => {
+    const project = overlays().policies(agent('2.0', IN_PROD));
+    await project.synth();
+    await sync(project)
+      .write({ [BASE]: databaseYaml().replace('agent:1.0', 'agent:1.5') })
+      .synth();
+    await undo(project, 'agent');
+    expect(project.read(PROD)).toBe(OVERLAY);
+  });
+
+  it('leaves no empty list in a base that one overlay had added to', async () => {
+    const project = overlays().policies(tolerate(), tolerate(SPOT, IN_PROD));
+    await editsBy(project);
+    await sync(project).policies().succeed('undo', 'tolerate-maintenance', 'tolerate-spot');
+    expect(project.read(BASE)).toBe(databaseYaml());
+  });
+
+  it('leaves no patch behind once its last stage has reached the base', async () => {
+    const stages = [{ name: 'first', ...IN_PROD }];
+    const project = overlays({}, { rollout: { stages } }).policies(tolerate());
+    for (const _ of APPS) await sync(project).synth();
+    await undo(project, 'tolerate-maintenance');
+    await sync(project).synth();
+    expect(project.read(PROD)).toBe(OVERLAY);
+  });
+});
+
 describe('a patch that has been synced', () => {
   async function patched(settings) {
     const project = overlays({}, settings).policies(agent('2.0', IN_PROD), tolerate(MAINTENANCE, IN_PROD));

@@ -37,6 +37,13 @@ const underFlux = (files = {}, app = APPS, source = gitRepository()) =>
     .policies(agent());
 
 describe('a folder of plain files', () => {
+  it("names a policy whose pending toleration arrives with another's", async () => {
+    const project = shop().policies(tolerate());
+    await project.synth();
+    const { changes } = await project.policies(tolerate(), tolerate(SPOT)).plan('--only=tolerate-spot');
+    expect(changes[0].fields).toMatchObject([{ policies: ['tolerate-maintenance', 'tolerate-spot'] }]);
+  });
+
   it.each([
     ['Argo CD', shop],
     ['Flux', underFlux],

@@ -90,7 +90,10 @@ async function attemptWithout(
   const kept = [...patched].flatMap(([app, ofApp]) => wishesToKeep(app, ofApp));
   const wishes = new Map([...kept, ...own].map((wish) => [keyOf(wish.app, wish.id), wish]));
   const prover = { renderer, readers, wishes };
-  const requests = unique([...wishes.values(), ...own]).flatMap((wish) => wish.requests);
+  // An undo that takes a key out of a shared file goes last, or another object's would leave it there empty.
+  const requests = unique([...wishes.values(), ...own])
+    .flatMap((wish) => wish.requests)
+    .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
   const found = await findEdits(requests, bare, prover, {
     isVacated: (file) => vacated.includes(file),
     staysInPatch: ({ wasPatched, place }) => wasPatched && !listsTransformers(place.app, workshop),

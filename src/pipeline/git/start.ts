@@ -24,6 +24,8 @@ export interface GitStart extends Start {
   readonly source: AnyObject;
   /** What our patch makes of that. */
   readonly patched: readonly Difference[];
+  /** The part of that which does not give way to the source. */
+  readonly kept: readonly Difference[];
 }
 
 export interface Circumstances {
@@ -77,6 +79,7 @@ export function startInGit(
     bare,
     source,
     patched: ofPatch,
+    kept,
     present,
     version: applyDifferences(source, [...kept, ...inherited]),
     earlier: fields,

@@ -1,3 +1,4 @@
+import { diffObjects } from '../../kube/diff.js';
 import { isHold } from '../../plan/plan.js';
 import { isHook } from '../../render/helm.js';
 import { along, locate } from '../../yaml/location.js';
@@ -16,8 +17,8 @@ async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   const { object, unfilled, part, file } = (await bench.renderer.build(app, bench.tree)).objects.get(id) ?? {};
   if (!object || !part || part.tool === 'none') return;
   const linesFor = (version: unknown) => operationsBetween(version, along(at, write.update)(version));
-  // An edit for another object has given it the value too.
-  if (linesFor(object).length === 0) return yield {};
+  // An edit for another object has given it the value too. To Kubernetes, an empty list is none.
+  if (diffObjects(object, along(at, write.update)(object)).length === 0) return yield {};
   // A patch runs before Flux fills in variables, and a variable may stand for a whole list.
   const lines = linesFor(locate(unfilled, at) ? unfilled : object);
 
