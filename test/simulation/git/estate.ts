@@ -1,0 +1,105 @@
+import { parseAllDocuments, stringify } from 'yaml';
+import { inFolder } from '../../cluster/lab/chart-servers.ts';
+import { databaseChart } from '../../cluster/lab/estate.ts';
+import { volumeManifest } from '../../cluster/lab/workloads.ts';
+import { databaseYaml } from '../../support/gitops.ts';
+import { DEDICATED } from '../../support/policies.ts';
+import { PASSWORD } from '../histories.ts';
+
+const AGENT = 'registry.example.com/agent';
+const POD = ['spec', 'template', 'spec'];
+const TEMPLATE = 'chart/templates/statefulset.yaml';
+const ENVIRONMENTS = ['staging', 'prod'];
+
+/** For each kind of source, the file that staging and production share. */
+const SHARED = { plain: 'plain/all.yaml', kustomize: 'kustomize/base/database.yaml', helm: 'values/common.yaml' };
+
+/** The source of each app. The plain one deploys two databases and a volume, and the others one database each. */
+export const SOURCES = Object.fromEntries([
+  ['plain', { path: 'plain' }],
+  ...ENVIRONMENTS.flatMap((name) => [
+    [`kustomize-${name}`, { path: `kustomize/${name}` }],
+    [
+      `helm-${name}`,
+      {
+        path: 'chart',
+        helm: { releaseName: `helm-${name}`, valueFiles: ['../values/common.yaml', `../values/${name}.yaml`] },
+      },
+    ],
+  ]),
+]);
+
+export function estateFiles(namespace, { isDedicated, pinsAgent, lineEnd }) {
+  const tolerations = `tolerations: # The disks are local.\n${stringify([DEDICATED]).replace(/^(?=.)/gm, '  ')}`;
+  const dedicated = (spaces) => (isDedicated ? tolerations.replace(/^(?=.)/gm, ' '.repeat(spaces)) : '');
+  const database = (name) =>
+    databaseYaml(name, dedicated(6)).replace(':16\n', `:16\n          args: [--password, ${PASSWORD}]\n`);
+  const overlay = (name) => `nameSuffix: -${name}\nresources:\n  - ../base\n`;
+  const chart = databaseChart();
+  chart['values.yaml'] += 'labels: {}\n';
+  chart['templates/statefulset.yaml'] = chart['templates/statefulset.yaml'].replace(
+    '    tier: database\n',
+    '    tier: database\n    {{- with .Values.labels }}{{ toYaml . | nindent 4 }}{{ end }}\n',
+  );
+  const files = {
+    [SHARED.plain]: [
+      ...ENVIRONMENTS.map((name) => database(`plain-${name}`)),
+      stringify(volumeManifest(`volume-${namespace}`, namespace)),
+    ].join('---\n'),
+    [SHARED.kustomize]: database('kustomize'),
+    'kustomize/base/kustomization.yaml': 'resources:\n  - database.yaml\n',
+    'kustomize/staging/kustomization.yaml': overlay('staging'),
+    'kustomize/prod/kustomization.yaml': `${overlay('prod')}${pinsAgent ? `images:\n  - name: ${AGENT}\n    newTag: "1.1"\n` : ''}`,
+    [SHARED.helm]: `password: ${PASSWORD}\nprimary:\n  replicas: 1\n${dedicated(2)}`,
+    'values/staging.yaml': 'database: staging\n',
+    'values/prod.yaml': `database: prod\n${pinsAgent ? 'agent:\n  image:\n    tag: "1.1" # Tested in May.\n' : ''}`,
+  };
+  return {
+    ...inFolder('chart', chart),
+    ...Object.fromEntries(Object.entries(files).map(([file, text]) => [file, text.replaceAll('\n', lineEnd)])),
+  };
+}
+
+const OWN_TOLERATION = { key: 'by-owner', operator: 'Exists' };
+
+function tolerate(document, path) {
+  const tolerations = document.getIn(path)?.toJSON() ?? [];
+  if (tolerations.some(({ key }) => key === OWN_TOLERATION.key)) return;
+  if (tolerations.length > 0) document.addIn(path, document.createNode(OWN_TOLERATION));
+  else document.setIn(path, document.createNode([OWN_TOLERATION]));
+}
+
+const containerIn = (document, name) =>
+  document.getIn([...POD, 'containers']).items.find((container) => container.get('name') === name);
+
+const MANIFEST_EDITS = {
+  upgrade: (document) => containerIn(document, 'db').set('image', 'postgres:17'),
+  upgradeAgent: (document, tag) => containerIn(document, 'agent').set('image', `${AGENT}:${tag}`),
+  tolerate: (document) => tolerate(document, [...POD, 'tolerations']),
+  addContainer(document) {
+    if (containerIn(document, 'proxy')) return;
+    document.getIn([...POD, 'containers']).items.unshift(document.createNode({ name: 'proxy', image: 'proxy:1' }));
+  },
+};
+
+const VALUE_EDITS = {
+  upgrade: (document) => document.setIn(['image', 'tag'], '17'),
+  upgradeAgent: (document, tag) => document.setIn(['agent', 'image', 'tag'], tag),
+  tolerate: (document) => tolerate(document, ['primary', 'tolerations']),
+};
+
+/** What the people who own an app do to its shared file, with no thought for trueup. */
+export function editAsOwner(project, { source, edit, tag }) {
+  const file = SHARED[source];
+  const text = project.read(file);
+  const lineEnd = text.includes('\r') ? '\r\n' : '\n';
+  if (edit === 'comment') return project.write({ [file]: `# Ask the database team.${lineEnd}${text}` });
+  if (edit === 'addContainer' && source === 'helm') {
+    const proxy = '      containers:\n        - { name: proxy, image: "proxy:1" }\n';
+    return project.write({ [TEMPLATE]: project.read(TEMPLATE).replace(/ {6}containers:\n(.*proxy.*\n)?/, proxy) });
+  }
+  const documents = parseAllDocuments(text.replaceAll('\r', ''));
+  for (const document of documents.filter((one) => one.get('kind') !== 'PersistentVolume'))
+    (source === 'helm' ? VALUE_EDITS : MANIFEST_EDITS)[edit](document, tag);
+  return project.write({ [file]: documents.join('').replaceAll('\n', lineEnd) });
+}
