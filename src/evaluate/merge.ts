@@ -1,4 +1,4 @@
-import { equal } from '../base/json.js';
+import { equal, isObject, own } from '../base/json.js';
 import { listOf } from '../base/words.js';
 import { applyDifferences, diffObjects } from '../kube/diff.js';
 import { type FieldPath, formatPath, overlaps } from '../kube/field-path.js';
@@ -38,10 +38,14 @@ export function mergeIntents(intents: readonly Intent[], base: AnyObject): Chang
   return conflict(log.at(-1)?.path ?? [], log);
 }
 
-/** Two policies may each change a part of an image or of a list, and then only running them in turn tells. */
+/** Two policies may each change a part of an image, a list or a node selector, and then only running them in turn tells. */
 function contradict(a: Change, b: Change): boolean {
-  const hasParts = Array.isArray(a.to) || /image/i.test(String(a.path.at(-1)));
-  return overlaps(a.path, b.path) && !hasParts && !equal(a.to, b.to);
+  if (!overlaps(a.path, b.path) || Array.isArray(a.to) || /image/i.test(String(a.path.at(-1)))) return false;
+  if (!isObject(a.to) || !isObject(b.to) || a.path.length !== b.path.length) return !equal(a.to, b.to);
+  return Object.entries(a.to).some(([key, value]) => {
+    const [old, other] = [own(a.from, key), own(b.to, key)];
+    return !equal(value, old) && !equal(other, old) && !equal(value, other);
+  });
 }
 
 function conflict(path: FieldPath, changes: readonly Change[]): Hold {

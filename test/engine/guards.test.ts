@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { definePolicy } from '../../src/index.js';
 import { boundClaim, configMap, pod, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
-import { CONTAINERS, MAINTENANCE, podSpecOf, reasonsOf } from '../support/policies.ts';
+import { CONTAINERS, MAINTENANCE, podSpecOf, reasonsOf, retain } from '../support/policies.ts';
+import { newProject } from '../support/project.ts';
 
 const db = statefulSet('db', { containers: CONTAINERS });
 const [claim, volume] = boundClaim('data', { reclaimPolicy: 'Retain' });
@@ -227,4 +228,18 @@ it.each([
   ],
 ])('%s is invalid', (_, correct, message) => {
   expect(planOf(db, correct).held).toMatchObject([{ reason: 'invalid', message: expect.stringMatching(message) }]);
+});
+
+it('delivers a label to a volume whose Delete is refused while its Retain is on the way', async () => {
+  const label = {
+    name: 'label',
+    rule: 'fields',
+    match: { kinds: ['PersistentVolume'] },
+    set: { 'metadata.labels.a': 'b' },
+  };
+  const project = newProject().state(boundClaim('data')).policies(retain());
+  await project.synth();
+  const plan = await project.policies(label, retain({ policy: 'Delete' })).plan();
+  expect(plan.held.map(({ policy }) => policy)).not.toContain('label');
+  expect(plan.changes[0].fields.map(({ to }) => to)).toEqual(['b', 'Retain']);
 });

@@ -30,12 +30,13 @@ export const bareScalar = fc.oneof(
 /** Texts in which a few characters are dropped, or replaced by one of some tokens. */
 export function damaged(texts, tokens) {
   const cut = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...tokens));
-  return fc
-    .tuple(texts, fc.array(cut, { minLength: 1, maxLength: 2 }))
-    .map(([text, cuts]) =>
-      cuts.reduce(
-        (now, [at, length, token]) => [...now].toSpliced(at % (now.length + 1), length, token).join(''),
-        text,
-      ),
-    );
+  return fc.tuple(texts, fc.array(cut, { minLength: 1, maxLength: 2 })).map(([text, cuts]) =>
+    cuts.reduce(
+      (now, [at, length, token]) =>
+        Array.from(now)
+          .toSpliced(at % (now.length + 1), length, token)
+          .join(''),
+      text,
+    ),
+  );
 }
