@@ -256,6 +256,38 @@ describe('a value that feeds more than the field', () => {
     ]);
   });
 
+  it.each(['eq', 'ne'])('is held if an object comes or goes with it (%s)', async (comparison) => {
+    const extra = `{{ if ${comparison} .Values.agent.image.tag "2.0" }}{ apiVersion: v1, kind: Service, metadata: { name: extra } }{{ end }}`;
+    const project = charted({ 'chart/templates/extra.yaml': extra }).policies(agent());
+    expect(reasonsOf(await project.plan())).toEqual({ db: 'shared-source' });
+  });
+
+  it('is held if a checksum would restart pods that the change itself does not', async () => {
+    const summed = template
+      .replace('tier: database', 'tier: database\n    {{- with .Values.labels }}{{ toYaml . | nindent 4 }}{{ end }}')
+      .replace('    spec:\n', '      annotations: { checksum/values: {{ toJson .Values | sha256sum }} }\n    spec:\n');
+    const project = charted({ [TEMPLATE]: summed, [DEFAULTS]: `${CHART['values.yaml']}labels: {}\n` });
+    const { held } = await project
+      .policies({ name: 'team', rule: 'fields', set: { 'metadata.labels.team': 'data' } })
+      .plan();
+    expect(held).toMatchObject([{ message: expect.stringContaining('checksum/values') }]);
+  });
+
+  it.each([
+    ['would break with it', 'eq .Values.agent.image.tag "2.0"'],
+    ['is broken already', 'true'],
+  ])('stays out of a values file that another app reads which %s', async (_, condition) => {
+    const twin = application('twin', { path: 'twin', helm: { valueFiles: ['../env/values.yaml'] } });
+    const project = charted({
+      [VALUES]: AGENT_VALUES,
+      'twin/Chart.yaml': CHART['Chart.yaml'],
+      'twin/templates/check.yaml': `{{ if ${condition} }}{{ fail "not with this agent" }}{{ end }}`,
+    });
+    const app = parse(project.read(APP));
+    project.state(app, twin, appliedBy(app, project.built())).policies(agent());
+    expect(Object.keys(await editsBy(project))).toEqual([APP]);
+  });
+
   it("goes to the app's own declaration if another app reads its values file", async () => {
     const twin = application('twin', { path: 'chart', helm: { valueFiles: ['../env/values.yaml'] } });
     const project = charted();

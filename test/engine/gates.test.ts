@@ -1,13 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import { stagesIn } from '../../src/gates/stages.js';
 import { definePolicy, fields, nodePool } from '../../src/index.js';
-import { configMap, database, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
+import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
+import { boundClaim, configMap, database, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
+import { application, appliedBy, databaseYaml, gitOpsProject } from '../support/gitops.ts';
 import { cloudNativePg, node } from '../support/operated.ts';
-import { agent, CONTAINERS, MAINTENANCE, namesOf, reasonsOf, tolerate } from '../support/policies.ts';
+import { agent, CONTAINERS, MAINTENANCE, namesOf, reasonsOf, retain, tolerate } from '../support/policies.ts';
 import { newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
 
 const db = (name, options) => statefulSet(name, { containers: CONTAINERS, ...options });
+const SHOP = application('shop', { path: 'shop' });
 const oneAtATime = { rollout: { maxWorkloads: 1 } };
 const on = (...names) => ({ match: { names } });
 
@@ -66,6 +69,23 @@ describe('an object that an operator takes over', () => {
     await project.state(edited(live, ({ metadata }) => Object.assign(metadata, { ownerReferences }))).synth();
     expect(Object.values(project.manifests()).map(({ metadata }) => metadata.name)).toEqual(names);
   });
+});
+
+it.each([
+  ['a volume', boundClaim('data'), retain(), { 'f:spec': { 'f:persistentVolumeReclaimPolicy': {} } }],
+  [
+    'an object that Git deploys',
+    [SHOP, appliedBy(SHOP, readKubernetesYaml(databaseYaml()))],
+    agent(),
+    { 'f:spec': { 'f:template': {} } },
+  ],
+])('%s is corrected although a controller has once written the field', async (_, objects, policy, fieldsV1) => {
+  const managedFields = [{ manager: 'storage-controller', operation: 'Update', fieldsV1 }];
+  const state = objects
+    .flat()
+    .map((object) => edited(object, ({ metadata }) => Object.assign(metadata, { managedFields })));
+  const project = gitOpsProject({ 'shop/db.yaml': databaseYaml() }).state(state).policies(policy);
+  expect(await project.plan()).toMatchObject({ changes: [{}], held: [] });
 });
 
 it('a conflict holds the policies that have no part in it too', async () => {

@@ -44,6 +44,12 @@ describe('--no-restarts', () => {
     expect((await project.trueup('synth', '--check')).code).toBe(1);
   });
 
+  it('leaves nothing of a restart that is written already', async () => {
+    const project = shop();
+    await project.synth();
+    expect((await project.plan('--no-restarts')).waiting).toEqual([]);
+  });
+
   it('keeps the restarts that are written, and does not renew one that was refused', async () => {
     const project = shop();
     await project.synth();
@@ -111,6 +117,27 @@ describe('--only', () => {
     await project.synth('--only', 'agent');
     const { waiting } = await project.plan('--only', 'tolerate-maintenance');
     expect(waiting.find(({ object }) => object.name === 'b').waitsFor).toBe('wave');
+  });
+
+  it.each(['a', 'c'])('counts the restart of %s no longer once the state shows it', async (name) => {
+    const project = shop({ rollout: { maxWorkloads: 1 } }).policies(
+      agent('2.0', of(name)),
+      tolerate(undefined, of('b')),
+    );
+    await project.synth('--only', 'agent');
+    const built = appliedBy(SHOP, readKubernetesYaml(project.read('apps/shop/c.yaml')));
+    const { changes } = await project.state(synced(project, a, b), SHOP, built).plan('--only', 'tolerate-maintenance');
+    expect(namesOf(changes)).toEqual(['b']);
+  });
+
+  it.each([
+    ['is gone', [b, state.slice(2)], of('a')],
+    ['is no longer selected', state, of('b')],
+  ])("withdraws that policy's manifest of an object that %s", async (_, now, match) => {
+    const project = shop().policies(agent('2.0', of('a')));
+    await project.synth();
+    const { withdrawn } = await project.state(now).policies(agent('2.0', match)).plan('--only', 'agent');
+    expect(namesOf(withdrawn)).toEqual(['a']);
   });
 
   it('fails on the changes of those policies alone', async () => {

@@ -102,6 +102,13 @@ it.each([
   expect(holdOf(object, edit, { abilities: { ...IN_SOURCE, pins: false } })).toBeUndefined();
 });
 
+it('judges only the tolerations that are new', () => {
+  const odd = { ...MAINTENANCE, tolerationSeconds: 5 };
+  const adding = (entry) => holdOf(statefulSet('db', { tolerations: [odd] }), inPod({ tolerations: [odd, entry] }));
+  expect(adding({ ...MAINTENANCE, key: 'sound' })).toBeUndefined();
+  expect(adding({ ...odd, key: 'other' }).message).toMatch(/needs effect NoExecute/);
+});
+
 it('refuses a new fault in a list that already has another', () => {
   const odd = statefulSet('db', { tolerations: [{ key: 'a', operator: 'Gt' }] });
   const edit = (draft) => podSpecOf(draft).tolerations.push({ ...MAINTENANCE, efect: 'NoSchedule' });
