@@ -124,7 +124,7 @@ describe('the docs', () => {
     },
   );
 
-  it.each(blocksWith('yaml', /^(sources|repositories|gitops|rollout|exceptions):/m))(
+  it.each(blocksWith('yaml', /^(sources|repositories|gitops|rollout|exceptions|takeOver|clusters|nodePools):/m))(
     '$page: the settings under "$heading" are taken',
     async ({ text }) => {
       await example().write({ 'trueup.yaml': text }).succeed('plan');

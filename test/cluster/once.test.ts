@@ -353,7 +353,7 @@ describe('fields that others manage', () => {
 });
 
 describe('an AppProject', () => {
-  const [documented] = readKubernetesYaml(exampleUnder('docs/delivery.md', 'The AppProject'));
+  const [documented] = readKubernetesYaml(exampleUnder('docs/controllers.md', 'The AppProject'));
   const projectNamed = (name, project, clusterResourceWhitelist = documented.spec.clusterResourceWhitelist) => {
     cluster.create({
       ...documented,
