@@ -4,11 +4,12 @@ import { Cluster } from '../cluster/cluster.js';
 import { compileSelection } from '../evaluate/selection.js';
 import { type AnyObject, idOf, isKind, type ObjectRef, refOf } from '../kube/identity.js';
 import { kindOf, namesKind } from '../kube/kinds.js';
+import { isWorkload } from '../kube/workloads.js';
 import type { Route } from '../memory/memory.js';
 import { describeOwner } from '../owners/owner.js';
 import type { Authors, ClusterPlan, PlannedChange } from '../plan/plan.js';
 import { matchesCluster } from '../policy/match.js';
-import { subjectNeedsOf } from '../policy/needs.js';
+import { operatorsReachedBy, subjectNeedsOf } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import type { Decision } from './result.js';
 import type { Survey } from './survey.js';
@@ -88,7 +89,15 @@ function verdictOf(
     return { verdict: 'not selected', why: 'it does not fit match.clusters' };
   const gap = plan.notEvaluated.find(isOurs);
   if (gap && !survey.evaluation.selected.has(policy.name)) return { verdict: 'not evaluated', why: gap.message };
-  return whyUntouched(policy, live, survey);
+  return throughOperator(policy, live, survey) ?? whyUntouched(policy, live, survey);
+}
+
+function throughOperator(policy: Policy, live: AnyObject, { store }: Survey): Omit<Verdict, 'policy'> | undefined {
+  const operated = store.operated.of(live) ?? (isWorkload(live) ? store.operated.parentOf(live) : undefined);
+  if (!operatorsReachedBy(policy).some(({ kind }) => kind === operated?.operator.kind) || !operated) return undefined;
+  return operated.resource === live
+    ? { verdict: 'not selected', why: 'neither it nor its workloads fit the match' }
+    : { verdict: 'skips', why: `its operator makes it, so the policy goes by ${idOf(operated.resource)}` };
 }
 
 function whyUntouched(policy: Policy, live: AnyObject, { store, evaluation }: Survey): Omit<Verdict, 'policy'> {

@@ -201,10 +201,28 @@ function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor):
     route,
     status: statusOf(delivery, target, survey),
     file,
-    fields: toFieldChanges(baseline, changes, true),
+    fields: toFieldChanges(
+      baseline,
+      changes.map((change) => withEveryAuthor(change, decision)),
+      true,
+    ),
     ...impact,
     notes: unique([...ofPolicies, ...(inertia ? [inertia] : []), ...notes, ...impact.notes]),
     risks: [...impact.risks, ...risks, ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat()],
+  };
+}
+
+/** A list is one field, so an entry that an earlier run has written for another policy arrives with this change. */
+function withEveryAuthor(change: Change, { target, outcomes }: Decision): Change {
+  const others = outcomes.filter(
+    ({ type, intent }) =>
+      type === 'delivered' &&
+      !change.policies.includes(intent.policy.name) &&
+      touches(intent.differencesFrom(target.standing.baseline), change.path),
+  );
+  return {
+    ...change,
+    policies: unique([...change.policies, ...others.map(({ intent }) => intent.policy.name)]).sort(),
   };
 }
 

@@ -10,7 +10,7 @@ import {
 } from '../../src/index.js';
 import { resource, statefulSet, testPolicy, tryPolicies } from '../../src/testing/index.js';
 import { application, appliedBy, editsBy, gitOpsProject, scripted, tolerationLines } from '../support/gitops.ts';
-import { cloudNativePg, POSTGRES } from '../support/operated.ts';
+import { cloudNativePg, elasticsearch, POSTGRES } from '../support/operated.ts';
 import { DEDICATED, MAINTENANCE, namesOf, tolerate } from '../support/policies.ts';
 import { listOf, newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
@@ -237,4 +237,14 @@ it("a wave counts an operator's restarts, and waits for its pods", async () => {
     await waitingWith(rolled.filter(({ kind, metadata }) => kind !== 'Pod' || metadata.name !== 'orders-2')),
   ).toEqual(['second']);
   expect(await waitingWith(rolled)).toEqual([]);
+});
+
+it.each([
+  ['StatefulSet/default/logs-es-data', {}, 'skips', 'goes by Elasticsearch.elasticsearch.k8s.elastic.co/default/logs'],
+  ['Elasticsearch/default/logs', {}, 'corrects', 'spec.nodeSets'],
+  ['Elasticsearch/default/logs', { labels: 'absent' }, 'not selected', 'neither it nor its workloads'],
+])('explains %s under the match %j', async (id, match, verdict, why) => {
+  const project = newProject().state(elasticsearch()).policies(tolerate(MAINTENANCE, { match }));
+  const { explanations } = JSON.parse((await project.succeed('explain', id, '--format=json')).stdout);
+  expect(explanations[0].verdicts).toMatchObject([{ verdict, why: expect.stringContaining(why) }]);
 });

@@ -1,4 +1,3 @@
-import { unique } from '../../base/collections.js';
 import { equal } from '../../base/json.js';
 import { listOf } from '../../base/words.js';
 import type { Intent } from '../../evaluate/intent.js';
@@ -72,17 +71,9 @@ export async function deliverInGit(
     .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
     .map(({ id }) => id);
   // Where the live object has the value already, the change is told as Git sees it.
-  const told = fresh.map((change) => {
-    if (equal(getField(live, change.path), change.to)) return change;
-    // In a list, another policy's entry may be in Git already, and reaches the live object with this change.
-    const sharing = target.intents.filter(
-      (intent) =>
-        touches(intent.differencesFrom(live), change.path) &&
-        !touches(intent.differencesFrom(wanted.final), change.path),
-    );
-    const policies = unique([...change.policies, ...sharing.map(({ policy }) => policy.name)]).sort();
-    return { ...change, from: getField(live, change.path), policies };
-  });
+  const told = fresh.map((change) =>
+    equal(getField(live, change.path), change.to) ? change : { ...change, from: getField(live, change.path) },
+  );
   return {
     route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
     final: applyDifferences(committed, fresh),
