@@ -1,4 +1,8 @@
-export interface JsonSchema {
+declare const VALUE: unique symbol;
+
+/** `Value` is the type of what passes it, so that no type has to be written a second time. */
+export interface JsonSchema<Value = unknown> {
+  readonly [VALUE]?: Value;
   readonly $ref?: string;
   readonly type?: string | readonly string[];
   readonly description?: string;
@@ -8,6 +12,8 @@ export interface JsonSchema {
   readonly items?: JsonSchema;
   readonly [keyword: string]: unknown;
 }
+
+export type ValueOf<Schema> = Schema extends { readonly [VALUE]?: infer Value } ? Value : never;
 
 export type Location = readonly (string | number)[];
 
@@ -23,16 +29,37 @@ export function formatViolation({ location, message }: Violation): string {
   return path ? `${path.replace(/^\./, '')} ${message}` : message;
 }
 
-export const text = (description: string): JsonSchema => ({ type: 'string', minLength: 1, description });
-export const flag = (description: string): JsonSchema => ({ type: 'boolean', description });
-export const list = (description: string, items: JsonSchema = { type: 'string', minLength: 1 }): JsonSchema => ({
-  type: 'array',
-  items,
-  description,
-});
-export const map = (properties: Record<string, JsonSchema>, required: readonly string[] = []): JsonSchema => ({
-  type: 'object',
-  properties,
-  required,
-  additionalProperties: false,
-});
+export const text = (description: string): JsonSchema<string> => ({ type: 'string', minLength: 1, description });
+export const flag = (description: string): JsonSchema<boolean> => ({ type: 'boolean', description });
+
+export function choice<const Value>(values: readonly Value[]): JsonSchema<Value> {
+  return { enum: values };
+}
+
+export function list<Item = string>(
+  description: string,
+  items: JsonSchema<Item> = { type: 'string', minLength: 1 },
+): JsonSchema<readonly Item[]> {
+  return { type: 'array', items, description };
+}
+
+/** A map with any keys. */
+export function dictionary<Value>(
+  description: string,
+  values: JsonSchema<Value>,
+): JsonSchema<Readonly<Record<string, Value>>> {
+  return { type: 'object', description, additionalProperties: values };
+}
+
+type Values<Schemas> = { readonly [Key in keyof Schemas]: ValueOf<Schemas[Key]> };
+
+export function map<Schemas extends Record<string, JsonSchema>, Needed extends keyof Schemas & string = never>(
+  properties: Schemas,
+  required: readonly Needed[] = [],
+): JsonSchema<Partial<Values<Schemas>> & Pick<Values<Schemas>, Needed>> {
+  return { type: 'object', properties, required, additionalProperties: false };
+}
+
+export function orText<Value>(schema: JsonSchema<Value>): JsonSchema<Value | string> {
+  return { ...schema, type: ['string', 'object'] };
+}

@@ -119,7 +119,10 @@ export function defineRule<Options extends PolicyOptions, Subject extends KubeOb
   rule: RuleDefinition<Options, Subject>,
 ): Rule<Options> {
   const schema = {
-    ...map({ ...commonOptions, rule: { const: rule.name }, ...rule.options }, ['name', ...(rule.required ?? [])]),
+    ...map<Record<string, JsonSchema>, string>({ ...commonOptions, rule: { const: rule.name }, ...rule.options }, [
+      'name',
+      ...(rule.required ?? []),
+    ]),
     description: rule.description,
   };
 

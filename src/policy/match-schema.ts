@@ -49,7 +49,7 @@ const matchDefinition: JsonSchema = {
   description: 'Which objects this is about. Every key that is given must fit.',
 };
 
-export const matchSchema: JsonSchema = { $ref: 'shared#/definitions/match' };
+export const matchSchema: JsonSchema<Match> = { $ref: 'shared#/definitions/match' };
 
 export const sharedDefinitions = { match: matchDefinition, selector: selectorDefinition };
 

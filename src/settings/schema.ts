@@ -1,18 +1,15 @@
-import { flag, type JsonSchema, list, map, text } from '../base/json-schema.js';
+import { choice, dictionary, flag, type JsonSchema, list, map, orText, text } from '../base/json-schema.js';
 import { matchSchema } from '../policy/match-schema.js';
 
 const valuesKey = text('A key of the values file, with dots between its levels.');
 
-const texts = (description: string, more = {}): JsonSchema => ({
-  type: 'object',
-  description,
-  additionalProperties: { type: 'string', ...more },
-});
+const anyText: JsonSchema<string> = { type: 'string' };
+const texts = (description: string, more = {}) => dictionary<string>(description, { ...anyText, ...more });
 const taint = map(
   {
     key: text('Its key.'),
-    value: { type: 'string' },
-    effect: { enum: ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] },
+    value: anyText,
+    effect: choice(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
   },
   ['key', 'effect'],
 );
@@ -29,7 +26,7 @@ const nodePool = map(
   ['name', 'labels'],
 );
 
-const maxWorkloads: JsonSchema = {
+const maxWorkloads: JsonSchema<number> = {
   type: 'integer',
   minimum: 1,
   description: 'How many workloads of one stage in one cluster may be restarting at once.',
@@ -45,23 +42,24 @@ const stage = map(
 const overridable = {
   nodePools: list('Pools that scale from zero, and so may have no node in the state.', nodePool),
   gitops: map({
-    controller: { enum: ['argocd', 'flux'], default: 'argocd', description: 'What applies the output.' },
+    controller: { ...choice(['argocd', 'flux']), default: 'argocd', description: 'What applies the output.' },
     repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
     revision: text('The branch that pull requests are merged into. The default is HEAD.'),
     guard: flag(
       'Whether the output has the admission policy that lets a manifest apply only once. The default is true.',
     ),
     tracking: {
-      enum: ['annotation', 'annotation+label', 'label'],
+      ...choice(['annotation', 'annotation+label', 'label']),
       description: 'Argo CD: how it marks what it applies, if the state does not tell.',
     },
     sourceRef: {
-      ...map({
-        kind: { enum: ['GitRepository', 'OCIRepository', 'Bucket', 'ExternalArtifact'] },
-        name: text('Its name.'),
-        namespace: text('Its namespace.'),
-      }),
-      type: ['string', 'object'],
+      ...orText(
+        map({
+          kind: choice(['GitRepository', 'OCIRepository', 'Bucket', 'ExternalArtifact']),
+          name: text('Its name.'),
+          namespace: text('Its namespace.'),
+        }),
+      ),
       description:
         'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
     },
@@ -95,14 +93,10 @@ const source = map(
     match: matchSchema,
     path: text('Its folder or file, from trueup.yaml.'),
     clusters: list('The clusters that are deployed from this path. The default is all.'),
-    values: {
-      type: 'object',
-      description: 'From a corrected field, or the end of its path, to its key in a Helm values file.',
-      additionalProperties: {
-        ...map({ registry: valuesKey, repository: valuesKey, tag: valuesKey, digest: valuesKey }),
-        type: ['string', 'object'],
-      },
-    },
+    values: dictionary(
+      'From a corrected field, or the end of its path, to its key in a Helm values file.',
+      orText(map({ registry: valuesKey, repository: valuesKey, tag: valuesKey, digest: valuesKey })),
+    ),
     chart: text('The chart, if it is in this repository but not beside the values file.'),
   },
   ['path'],
@@ -128,7 +122,7 @@ const exception = map(
     match: matchSchema,
     reason: { ...text('Why the policy does not apply.'), pattern: '\\S', patternDescription: 'a few words' },
     until: {
-      type: 'string',
+      ...anyText,
       pattern: '^\\d{4}-\\d{2}-\\d{2}$',
       patternDescription: 'a date written as YYYY-MM-DD',
       description: 'The last day, in UTC, on which it holds.',
@@ -137,7 +131,7 @@ const exception = map(
   ['policy', 'reason'],
 );
 
-export const settingsSchema: JsonSchema = map({
+export const settingsSchema = map({
   ...overridable,
   rollout: map({
     maxWorkloads,
@@ -152,9 +146,5 @@ export const settingsSchema: JsonSchema = map({
   charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
   sources: list('Where an app comes from, if the state does not tell.', source),
   exceptions: list('Objects that a policy leaves alone.', exception),
-  clusters: {
-    type: 'object',
-    description: 'Settings for one cluster, by its name.',
-    additionalProperties: map(overridable),
-  },
+  clusters: dictionary('Settings for one cluster, by its name.', map(overridable)),
 });
