@@ -229,7 +229,7 @@ it.each([
   ],
   [
     'a kubeconfig without a context',
-    /cannot find the context to use.*current-context/,
+    /cannot find the context to use.*pass --context/,
     async () => cluster.writeKubeconfig('none.json', {}),
   ],
 ])('tells the cause of %s, and writes nothing', async (_, cause, kubeconfig) => {

@@ -44,6 +44,8 @@ const MAX_OUTPUT_BYTES = 500 * 2 ** 20;
 
 function adviceOn(cause: string): string {
   if (/\(Forbidden\)/.test(cause)) return '. The account needs the rights in docs/state.md';
+  if (cause.includes('current-context must exist'))
+    return '. Choose one with kubectl config use-context, or pass --context';
   return UNAUTHORIZED.test(cause) ? '. Log in again' : '';
 }
 
