@@ -53,7 +53,9 @@ function reversalsOf(decision: Decision): Reversal[] {
 function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
   const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
   if (!intent || isStopped(intent) || !delivery?.source) return false;
-  return isUndoneIn(target.live, reversal, target) || isChangedSince(delivery.source, reversal, target);
+  // Another policy may take the field over in this very run.
+  const built = applyDifferences(delivery.source, delivery.fresh);
+  return isUndoneIn(target.live, reversal, target) || isChangedSince(built, reversal, target);
 }
 
 function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal[] {

@@ -191,6 +191,17 @@ describe('a patch', () => {
     expect(agentImageOf(kustomizeBuild(project, 'sandbox')[0])).toBe('registry.example.com/agent:1.0');
   });
 
+  it('does not get around an image automation', async () => {
+    const marked = databaseYaml().replace('agent:1.0', 'agent:1.0 # {"$imagepolicy": "flux-system:agent"}');
+    expect(
+      reasonsOf(
+        await overlays({ [BASE]: marked })
+          .policies(agent('2.0', IN_PROD))
+          .plan(),
+      ),
+    ).toEqual({ db: 'automated' });
+  });
+
   it('works under a prefix, and keeps repeated env names and ports', async () => {
     const repeats =
       'postgres:16\n          env: [{ name: A, value: a }, { name: A, value: b }]\n          ports: [{ containerPort: 53 }, { containerPort: 53, protocol: UDP }]\n';

@@ -151,6 +151,12 @@ describe('a HelmRelease', () => {
     expect(await editsBy(project.state(stateOf(project)).write({ 'policies/grace.ts': null }))).toEqual({});
   });
 
+  it('gets no post-renderer to get around a chart that refuses the value', async () => {
+    const refusal = '{{ if eq .Values.agent.image.tag "2.0" }}{{ fail "not with this agent" }}{{ end }}';
+    const project = underFlux({ [RELEASE]: releaseFile(), 'vendor/database/templates/check.yaml': refusal });
+    expect(reasonsOf(await project.policies(agent()).plan())).toEqual({ db: 'not-rendered' });
+  });
+
   it('gets a post-renderer that works although a webhook has added a toleration', async () => {
     const project = underFlux({
       [RELEASE]: releaseFile(),

@@ -320,3 +320,15 @@ it.each([
   });
   expect(project.files()).toEqual(output);
 });
+
+it('ends in the run in which another policy takes the field over', async () => {
+  const app = application('shop', { path: 'shop' });
+  const project = gitOpsProject({ 'shop/db.yaml': databaseYaml() });
+  const sync = () => project.state(app, appliedBy(app, readKubernetesYaml(project.read('shop/db.yaml'))));
+  await sync()
+    .policies(agent('4.0', { name: 'first' }))
+    .synth();
+  await sync().policies().succeed('undo', 'first');
+  await project.policies(agent('3.0')).synth();
+  await project.synth('--check');
+});
