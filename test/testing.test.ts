@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { definePolicy, reclaimPolicy } from '../src/index.js';
+import { formatViolation } from '../src/base/json-schema.js';
+import { definePolicy, defineRule, reclaimPolicy } from '../src/index.js';
 import { database, expectPolicy } from '../src/testing/index.js';
 
 const retain = reclaimPolicy({ name: 'retain', policy: 'Retain' });
@@ -34,4 +35,27 @@ it('fails a policy that changes more once its correction is in the state', () =>
       corrections: { 'StatefulSet/default/db': { 'spec.minReadySeconds': 1 } },
     }),
   ).toThrow(/does not settle/);
+});
+
+it.each([
+  [{ sizes: { a: 1 }, copy: { a: 2 } }, []],
+  [{ sizes: { a: 0, 'b/c': 'x' } }, ['sizes.a must be at least 1', 'sizes.b/c must be a whole number']],
+  [
+    { copy: { a: 0 }, size: () => 1 },
+    ['sizes is missing', 'copy.a must be at least 1', 'size is not a known key; did you mean "sizes"?'],
+  ],
+  [{ sizes: {}, mode: 'slow' }, ["mode does not fit its schema's not"]],
+])('a rule of your own checks the options %j by its JSON Schema', (options, messages) => {
+  const rule = defineRule({
+    name: 'own',
+    description: 'Does nothing.',
+    options: {
+      sizes: { type: 'object', additionalProperties: { type: 'integer', minimum: 1 } },
+      copy: { $ref: '#/properties/sizes' },
+      mode: { not: { const: 'slow' } },
+    },
+    required: ['sizes'],
+    behaviour: () => ({ correct() {} }),
+  });
+  expect(rule({ name: 'one', match: undefined, ...options }).violations.map(formatViolation)).toEqual(messages);
 });

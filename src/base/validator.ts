@@ -12,7 +12,7 @@ const TYPE_NAMES: Record<string, string> = {
   integer: 'a whole number',
   number: 'a number',
 };
-/** Their errors only announce those of a part. */
+/** An error of these keywords only says that a part has failed, and that part has an error of its own. */
 const WRAPPERS = new Set(['$ref', 'allOf', 'if', 'properties', 'patternProperties', 'items', 'false']);
 
 type Lookup = Record<string, Schema | boolean>;
@@ -57,7 +57,7 @@ export class Validator {
   }
 }
 
-/** Options from TypeScript may be undefined, or functions. */
+/** The library throws on undefined and on functions, which options from TypeScript may hold. */
 function asJson(value: unknown): unknown {
   return JSON.parse(JSON.stringify(value ?? null, (_, part) => (typeof part === 'function' ? {} : part)));
 }

@@ -33,10 +33,10 @@ export interface SizeField {
 
 export interface Lookup {
   readonly kind: string;
-  /** The same for the same question. */
+  /** Identifies the look-up, so that a snapshot can list those that it answers. */
   readonly query: string;
   readonly found: AnyObject[];
-  /** It is by name. */
+  /** It asks for one object, by its name. */
   readonly isSingle: boolean;
 }
 

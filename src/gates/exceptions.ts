@@ -10,7 +10,7 @@ function hasExpired({ until }: Exception, today: string): boolean {
   return until !== undefined && until < today;
 }
 
-/** Finds the exception for a intent. One that names a claim covers its volume, and one that names a workload its pods. */
+/** Finds the exception for an intent. One that names a claim covers its volume, and one that names a workload its pods. */
 export function compileExceptions(exceptions: readonly Exception[], store: Store, today: string) {
   const active = exceptions
     .filter((exception) => !hasExpired(exception, today))

@@ -28,7 +28,7 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
     clusters.flatMap(({ targets, groups }) => [...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
   );
   if (holds.length > 0) return stops.withFirm(holds);
-  // Only now is it known what is delivered together.
+  // Two policies may move a pod only together, so this comes after the other holds.
   const unschedulable = clusters.flatMap(({ targets, store, nodePools }) =>
     schedulingHolds(targets, attempts, stops, store, nodePools),
   );

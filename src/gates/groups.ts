@@ -45,7 +45,7 @@ function stopRest(group: Group, stop: Stop, stops: Stops): Stopped[] {
     .map(({ intent }) => [intent, stop]);
 }
 
-/** The others fall with the object that the policy selected. */
+/** If the object that a policy selected is held, so is all that the policy changes with it. */
 export function groupHolds(groups: readonly Group[], stops: Stops): Stopped[] {
   return groups.flatMap((group) => {
     const held = group.find((member) => isSubject(member) && isStopped(member, 'held', stops));

@@ -19,7 +19,7 @@ export function restartsOfDelivery(target: Target, delivery: Delivery | undefine
   return delivery && !delivery.inertia ? restartsOf(target, target.standing.baseline, delivery.final) : 0;
 }
 
-/** Also where only an operator, or Reloader, knows. */
+/** True also if that is up to an operator or to Stakater Reloader, whose restarts cannot be counted. */
 export function mayRestart(subject: Subject, before: AnyObject, after: AnyObject): boolean {
   if (restartsOf(subject, before, after) > 0) return true;
   const differences = diffObjects(before, after);

@@ -17,12 +17,12 @@ export type Stopped = readonly [Intent | Target, Stop];
 
 export type Attempts = ReadonlyMap<Target, Attempt>;
 
-/** A value: more stops give another. */
+/** The stops of one run. Adding some gives a new set, and leaves this one as it is. */
 export class Stops {
   constructor(
     /** Holds and exceptions, which stand for the whole run. */
     private readonly firm: ReadonlyMap<Intent | Target, Stop>,
-    /** Those that follow from what else is delivered. */
+    /** Waits, which depend on what else this run delivers. */
     private readonly passing: ReadonlyMap<Intent | Target, Stop> = new Map(),
   ) {}
 

@@ -58,7 +58,7 @@ export function isOrderTelling(a: Tolerations, b: Tolerations): boolean {
 }
 
 /** Whether the first tolerates every taint that the second does, for at least as long. */
-export function covers(broad: Toleration, narrow: Toleration): boolean {
+function covers(broad: Toleration, narrow: Toleration): boolean {
   return (
     tolerates(broad, narrow) &&
     (broad.operator === 'Exists' || (narrow.operator || 'Equal') === 'Equal') &&

@@ -19,7 +19,7 @@ export function readManifest(text: string, where: string): AnyObject {
     const [manifest] = readKubernetesYaml(text);
     if (isObject(manifest) && isObject(manifest.metadata)) return manifest as unknown as AnyObject;
   } catch {
-    // Told below.
+    // It gets the same error as any other text that is no manifest.
   }
   throw new InputError({ where, message: 'is damaged; restore it from Git, or delete it and run trueup synth' });
 }

@@ -63,7 +63,7 @@ function firstStopsOf(surveys: readonly Survey[]): Stops {
   return new Stops(new Map(stopped));
 }
 
-/** The same as long as a target's stops are. */
+/** Changes when a target's stops do. Until then, its route need not be asked again. */
 function stampOf(target: Target, stops: Stops): string {
   return [target, ...target.intents].map((subject) => Number(Boolean(stops.on(subject)))).join('');
 }

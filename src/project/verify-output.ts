@@ -37,7 +37,7 @@ export interface Verification {
   readonly edits: number;
   /** The objects that could not be built here, each with the reason. */
   readonly skipped: readonly Failure[];
-  /** The ids of those. */
+  /** The ids of the skipped objects. */
   readonly unbuilt: readonly string[];
   readonly failures: readonly Failure[];
 }

@@ -3,7 +3,7 @@ import { containerImage, definePolicy, fields, reclaimPolicy, tolerations } from
 import { DEDICATED, MAINTENANCE, SPOT } from '../support/policies.ts';
 
 export const PASSWORD = 'hunter2x';
-export const FIRST_AGENT = 'agent:1.0';
+const FIRST_AGENT = 'agent:1.0';
 
 const labelling = (name, kind, labelsOf) =>
   definePolicy({

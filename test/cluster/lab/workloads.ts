@@ -62,7 +62,7 @@ export function chartFiles(folder) {
   };
 }
 
-export function volumeFor({ metadata: { name, namespace, uid }, spec }) {
+function volumeFor({ metadata: { name, namespace, uid }, spec }) {
   return {
     apiVersion: 'v1',
     kind: 'PersistentVolume',
