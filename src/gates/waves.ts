@@ -73,7 +73,12 @@ function planWave(
   const inFlight = new Map<Target, Wave['inFlight'][number]>();
   for (const target of targets) {
     const { live, standing } = target;
-    const isPending = restartsOf(target, standing.baseline, committedOf(target, effectiveOf(target), stops)) > 0;
+    const delivery = effectiveOf(target);
+    const committed = committedOf(target, delivery, stops);
+    // A change that is taken back before the state shows it frees its place, as the next run would find.
+    const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
+      (version) => restartsOf(target, standing.baseline, version) > 0,
+    );
     const progress = isPending
       ? { isStuck: false, message: 'its change is in the output, but the state does not show it yet' }
       : hasRolled(target) && (target.operated ? operatedProgressOf(target.operated, store) : progressOf(live, store));
@@ -86,9 +91,11 @@ function planWave(
     : `The wave is full, with ${count(maxWorkloads, 'workload')}. A later run admits it, once the state shows one of those rolled out and ready.`;
   const restarting = targets.flatMap((target) => {
     const delivery = effectiveOf(target);
-    return delivery && !inFlight.has(target) && restartsOf(target, delivery.committed, delivery.final) > 0
-      ? [{ target, delivery }]
-      : [];
+    if (!delivery || inFlight.has(target)) return [];
+    const restarts = [target.standing.baseline, delivery.committed].every(
+      (version) => restartsOf(target, version, delivery.final) > 0,
+    );
+    return restarts ? [{ target, delivery }] : [];
   });
   // Workloads that one edit changes go together, if any wave has room for them all.
   const batches = [...groupBy(restarting, ({ target, delivery }) => delivery.lines ?? target).values()].flatMap(

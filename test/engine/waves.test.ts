@@ -100,6 +100,14 @@ describe('waves', () => {
     expect(workloadsIn(project)).toEqual(['a', 'b', 'c']);
   });
 
+  it('give the place of a change that is taken back to the next, in the same run', async () => {
+    const project = await firstWave();
+    const others = agent('2.0', { name: 'others', match: { names: ['b', 'c', 'd'] } });
+    await project.policies(agent('1.0', { match: { names: ['a'] } }), others).synth();
+    await project.synth('--check');
+    expect(namesOf((await project.plan()).waiting)).toEqual(['d']);
+  });
+
   it('stop at a stuck workload, which can still be corrected', async () => {
     const project = await firstWave();
     const crashing = ({ status }) =>
