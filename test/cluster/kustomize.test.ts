@@ -63,6 +63,13 @@ describe('an edit', () => {
     });
   });
 
+  it.each([
+    [1, [PROD]],
+    [2, [BASE]],
+  ])('in a wave of %i goes to %j', async (maxWorkloads, files) => {
+    expect(Object.keys(await editsBy(overlays({}, { rollout: { maxWorkloads } }).policies(agent())))).toEqual(files);
+  });
+
   it("goes to the app's images entry, and changes only the tag", async () => {
     const project = overlays({
       [PROD]: `${OVERLAY}images:\n  - name: registry.example.com/agent\n    newName: mirror.example.com/agent\n    newTag: "1.1"\n`,
