@@ -54,11 +54,15 @@ export function hasArrived({ path, isKept }: Request, object: AnyObject, { wante
 }
 
 /** The differences that take an object elsewhere than the wish. Some of the wanted tolerations are a step towards it. */
-export function straying(differences: readonly Difference[], after: AnyObject, { wanted }: Wish): Difference[] {
+export function straying(differences: readonly Difference[], after: AnyObject, wish: Wish): Difference[] {
+  const { wanted, requests } = wish;
   const remaining = differencesBetween(after, wanted);
   return differences.filter(({ path, from, to }) => {
     const goal = remaining.find((other) => touches([other], path));
     if (!goal || !isTolerationsPath(path)) return goal !== undefined;
+    // A patch of ours appends the rest, and the pods would restart if that gave them another order than today's.
+    const isKept = requests.some((request) => request.isKept && touches([request], path));
+    if (isKept && !equal(to, asTolerations(goal.to).slice(0, asTolerations(to).length))) return true;
     const lost = lacking(from, to);
     return lacking(lacking(to, from), goal.to).length > 0 || lacking(lost, goal.to).length < lost.length;
   });

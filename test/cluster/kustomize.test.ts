@@ -401,6 +401,17 @@ describe('a patch that has been synced', () => {
     expect(podSpecOf(inProd(project)).tolerations).toEqual([MAINTENANCE]);
   });
 
+  it('shrinks in the run that edits the base, although its tolerations must keep their order', async () => {
+    const project = overlays().policies(agent('2.0', IN_PROD), tolerate(SPOT, IN_PROD));
+    await project.synth();
+    await sync(project)
+      .policies(agent('2.0', IN_PROD), tolerate(SPOT, IN_PROD), tolerate(MAINTENANCE, IN_PROD))
+      .synth();
+    await editsBy(sync(project).policies(agent(), tolerate(SPOT, IN_PROD), tolerate()));
+    expect(project.read(PROD)).not.toContain('agent');
+    expect(podSpecOf(inProd(project)).tolerations).toEqual([SPOT, MAINTENANCE]);
+  });
+
   it('has only what the base does not get', async () => {
     const project = overlays().policies(tolerate(SPOT), tolerate(MAINTENANCE, IN_PROD));
     const edits = await editsBy(project);

@@ -30,7 +30,7 @@ it.each([
   ['takes away one that is', [SPOT], 1],
 ])('whether an edit of tolerations strays that %s', (_, tolerations, amount) => {
   const [before, after] = [tolerating(DEDICATED), tolerating(...tolerations)];
-  const wish = { wanted: tolerating(DEDICATED, SPOT, MAINTENANCE) };
+  const wish = { wanted: tolerating(DEDICATED, SPOT, MAINTENANCE), requests: [] };
   expect(straying(differencesBetween(before, after), after, wish)).toHaveLength(amount);
 });
 
