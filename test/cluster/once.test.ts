@@ -388,7 +388,8 @@ describe('an AppProject', () => {
     await eventually(async () =>
       expect(await project.plan('--live')).toMatchObject({
         changes: [{ object: { kind: 'StatefulSet' }, status: 'pending' }],
-        steps: [expect.stringMatching(/The guard cannot be installed.+ValidatingAdmissionPolicy.+gitops.guard: false/)],
+        // The project refuses each of the guard's kinds, and Argo CD may name any of them first.
+        steps: [expect.stringMatching(/guard cannot be installed.+not permitted in project strict.+guard: false/)],
       }),
     );
     expect((await project.trueup('verify')).stdout).toContain('guard: it cannot be installed');
