@@ -1,4 +1,5 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
+import { getOrCreate } from './collections.js';
 import type { JsonObject } from './json.js';
 import type { JsonSchema, Violation } from './json-schema.js';
 import { listOf, suggest } from './words.js';
@@ -34,8 +35,9 @@ export class Validator {
   }
 
   check(given: JsonSchema, value: unknown): Violation[] {
-    const lookup = this.lookups.get(given) ?? dereference(asJson(given) as Schema, { ...this.shared }, BASE);
-    this.lookups.set(given, lookup);
+    const lookup = getOrCreate(this.lookups, given, () =>
+      dereference(asJson(given) as Schema, { ...this.shared }, BASE),
+    );
     const [schema, data] = [lookup[BASE.href] as Schema, asJson(value)];
     const { errors } = validate(data, schema, '2019-09', lookup, false);
     const violations = errors.flatMap((error, i) => {

@@ -94,7 +94,7 @@ function verdictOf(
 
 function throughOperator(policy: Policy, live: AnyObject, { store }: Survey): Omit<Verdict, 'policy'> | undefined {
   const operated = store.operated.of(live) ?? (isWorkload(live) ? store.operated.parentOf(live) : undefined);
-  if (!operatorsReachedBy(policy).some(({ kind }) => kind === operated?.operator.kind) || !operated) return undefined;
+  if (!operated || !operatorsReachedBy(policy).some(({ kind }) => kind === operated.operator.kind)) return undefined;
   return operated.resource === live
     ? { verdict: 'not selected', why: 'neither it nor its workloads fit the match' }
     : { verdict: 'skips', why: `its operator makes it, so the policy goes by ${idOf(operated.resource)}` };

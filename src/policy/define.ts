@@ -1,5 +1,5 @@
 import { isObject } from '../base/json.js';
-import { flag, type JsonSchema, list, map, text, type Violation } from '../base/json-schema.js';
+import { flag, type JsonSchema, list, map, orText, text, type Violation } from '../base/json-schema.js';
 import { listOf } from '../base/words.js';
 import { normalizeKind } from '../kube/kinds.js';
 import type { Kinds, KubeObject, ObjectOf } from '../kube/types.js';
@@ -33,7 +33,7 @@ const definitionSchema = map(
     ...commonOptions,
     ...Object.fromEntries(HOOKS.map((hook) => [hook, {}])),
     defaultKinds: list('The kinds to select if match names none.'),
-    reads: list('The kinds that it looks up.', { ...readSchema, type: ['string', 'object'] }),
+    reads: list('The kinds that it looks up.', orText(readSchema)),
     runningPods: flag('Also select the pods of controllers.'),
     keepsPlacement: flag('It never changes where pods may run or what they request.'),
   },

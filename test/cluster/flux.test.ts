@@ -56,17 +56,7 @@ function sync(project, namespace) {
     ...object,
     metadata: { ...object.metadata, labels },
   }));
-  cluster.kubectl(
-    [
-      'apply',
-      '--server-side',
-      '--force-conflicts',
-      '--validate=false',
-      '--field-manager=kustomize-controller',
-      '--filename=-',
-    ],
-    listOf(labelled),
-  );
+  cluster.serverSideApply(listOf(labelled), 'kustomize-controller');
 }
 
 it('has its output accepted, and shows only the corrections', async () => {

@@ -113,17 +113,7 @@ it("keeps the guard while Flux's Kustomizations cannot be listed, and then remov
     'kustomize.toolkit.fluxcd.io/namespace': 'flux-system',
   };
   const manifest = project.manifest('db');
-  hub.kubectl(
-    [
-      'apply',
-      '--server-side',
-      '--force-conflicts',
-      '--validate=false',
-      '--field-manager=kustomize-controller',
-      '--filename=-',
-    ],
-    { ...manifest, metadata: { ...manifest.metadata, labels } },
-  );
+  hub.serverSideApply({ ...manifest, metadata: { ...manifest.metadata, labels } }, 'kustomize-controller');
 
   expect(spawnSync(...shell(project, FOR_FLUX, REMOVE)).status).toBe(1);
   expect(oursAmong(hub.list(OUR_KINDS))).toHaveLength(2);

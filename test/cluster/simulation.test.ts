@@ -42,14 +42,8 @@ class RealCluster {
 
   serverSideApply(manifest, manager) {
     try {
-      this.send(
-        manifest,
-        'apply',
-        '--server-side',
-        '--force-conflicts',
-        '--validate=false',
-        `--field-manager=${manager}`,
-      );
+      this.cached = undefined;
+      cluster.serverSideApply(manifest, manager);
       return true;
     } catch (error) {
       expect(error.stderr).toMatch(/is invalid|denied request|cannot be fulfilled|uid mismatch/i);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { containerImage, definePolicy, fields, reclaimPolicy, tolerations } from '../../src/index.js';
+import { step } from '../support/arbitraries.ts';
 import { DEDICATED, MAINTENANCE, SPOT } from '../support/policies.ts';
 
 export const PASSWORD = 'hunter2x';
@@ -38,7 +39,6 @@ const policySet = fc.uniqueArray(fc.constantFrom(...Object.keys(POLICIES)), {
   selector: (key) => POLICIES[key].name,
 });
 const database = fc.constantFrom('a', 'b');
-const step = (weight, type, more = {}) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...more }) });
 
 const steps = fc.oneof(
   step(6, 'merge', {

@@ -40,3 +40,9 @@ export function damaged(texts, tokens) {
     ),
   );
 }
+
+/** One kind of step in a history, for `fc.oneof`. */
+export const step = (weight, type, more = {}) => ({
+  weight,
+  arbitrary: fc.record({ type: fc.constant(type), ...more }),
+});

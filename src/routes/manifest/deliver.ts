@@ -149,7 +149,7 @@ function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]):
   const field = fields.find(({ path, value }) => isDestructive(path, value));
   if (!field || mayDelete.length > 0) return undefined;
   const message = `Its manifest would have to repeat ${formatPath(field.path)}: ${field.value}. Set that to Retain, or add allowDelete: true to the policy.`;
-  return { reason: 'delete-not-allowed', message, policies: field.policies.length > 0 ? field.policies : undefined };
+  return { reason: 'delete-not-allowed', message, policies: field.policies };
 }
 
 /**

@@ -114,6 +114,12 @@ export class ControlPlane {
     this.kubectl(['apply', '--filename=-'], object);
   }
 
+  /** As a GitOps controller does it. */
+  serverSideApply(object, manager) {
+    const flags = ['--server-side', '--force-conflicts', '--validate=false', `--field-manager=${manager}`];
+    this.kubectl(['apply', ...flags, '--filename=-'], object);
+  }
+
   patch(kind, name, namespace, patch, ...flags) {
     const type = Array.isArray(patch) ? 'json' : 'merge';
     this.kubectl([

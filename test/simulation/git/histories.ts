@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { step } from '../../support/arbitraries.ts';
 import { agent, MAINTENANCE, retain, SPOT, tolerate } from '../../support/policies.ts';
 
 const on = (names) => ({ match: { kinds: ['StatefulSet'], names: [names] } });
@@ -48,7 +49,6 @@ const policySet = fc.uniqueArray(fc.constantFrom(...Object.keys(POLICIES), 'agen
   maxLength: 4,
   selector: (key) => POLICIES[key].policy.name,
 });
-const step = (weight, type, more = {}) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...more }) });
 const branch = fc.constantFrom('quiet', 'restarts', 'only');
 const isStale = fc.constantFrom(false, false, false, true);
 const index = fc.nat(3);
