@@ -45,6 +45,7 @@ it.each([
     ['sizes is missing', 'copy.a must be at least 1', 'size is not a known key; did you mean "sizes"?'],
   ],
   [{ sizes: {}, mode: 'slow' }, ["mode does not fit its schema's not"]],
+  [{ sizes: {}, retired: 1, none: ['a'] }, ['retired is not allowed', 'none[0] is not allowed']],
 ])('a rule of your own checks the options %j by its JSON Schema', (options, messages) => {
   const rule = defineRule({
     name: 'own',
@@ -53,6 +54,8 @@ it.each([
       sizes: { type: 'object', additionalProperties: { type: 'integer', minimum: 1 } },
       copy: { $ref: '#/properties/sizes' },
       mode: { not: { const: 'slow' } },
+      retired: false,
+      none: { type: 'array', items: false },
     },
     required: ['sizes'],
     behaviour: () => ({ correct() {} }),

@@ -14,7 +14,7 @@ const TYPE_NAMES: Record<string, string> = {
   number: 'a number',
 };
 /** An error of these keywords only says that a part has failed, and that part has an error of its own. */
-const WRAPPERS = new Set(['$ref', 'allOf', 'if', 'properties', 'patternProperties', 'items', 'false']);
+const WRAPPERS = new Set(['$ref', 'allOf', 'if', 'properties', 'patternProperties', 'items']);
 
 type Lookup = Record<string, Schema | boolean>;
 
@@ -42,13 +42,15 @@ export class Validator {
     const { errors } = validate(data, schema, '2019-09', lookup, false);
     const violations = errors.flatMap((error, i) => {
       if (WRAPPERS.has(error.keyword)) return [];
+      const location = stepsOf(error.instanceLocation);
+      if (error.keyword === 'false')
+        return errors[i - 1]?.keyword === 'additionalProperties' ? [] : [{ location, message: 'is not allowed' }];
       const rule = stepsOf(error.keywordLocation)
         .slice(0, -1)
         .reduce(
           (part, step) => (step === '$ref' ? lookup[part.__absolute_ref__ ?? part.$ref ?? ''] : part[step]),
           schema,
         );
-      const location = stepsOf(error.instanceLocation);
       const found = location.reduce((part, step) => (part as JsonObject)[step], data);
       return violationsOf(error.keyword, rule, found, errors[i + 1]).map((violation) => ({
         ...violation,
