@@ -86,16 +86,19 @@ it('passes over the other files of a dump folder', async () => {
 
 it('reads a long YAML list in batches, and knows the line of a fault in it', async () => {
   const data = { text: '- a\n- b\n', filler: 'x'.repeat(3000) };
-  const maps = Array.from({ length: 3000 }, (_, i) => configMap(`map-${i}`, data));
+  const maps = Array.from({ length: 100 }, (_, i) => configMap(`map-${i}`, data));
   const text = kubectlYaml(listOf(maps));
   const read = (content) => readExports(['-'], { stdin: Readable.from([Buffer.from(content)]) });
   expect((await read(text)).objects.map(({ metadata, data }) => [metadata.name, data])).toEqual(
     maps.map(({ metadata, data }) => [metadata.name, data]),
   );
 
-  const line = text.split('\n').indexOf('    name: map-2900') + 1;
-  await expect(read(text.replace('name: map-2900', 'name: a: b'))).rejects.toThrow(
+  const line = text.split('\n').indexOf('    name: map-90') + 1;
+  await expect(read(text.replace('name: map-90', 'name: a: b'))).rejects.toThrow(
     `standard input:${line}: cannot be read as YAML`,
+  );
+  await expect(read(`${text}kind: List\n`)).rejects.toThrow(
+    `standard input:${text.split('\n').length}: cannot be read`,
   );
 });
 

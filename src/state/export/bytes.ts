@@ -8,6 +8,8 @@ export type Bytes = AsyncIterable<Uint8Array>;
 
 /** A tar header, which is the longest thing that has to be recognized. */
 const HEAD_LENGTH = 512;
+/** V8 takes fresh memory from the system for each string that is much longer. */
+const PIECE_LENGTH = 2 ** 16;
 
 export async function peek(bytes: Bytes): Promise<{ head: Buffer; all: Bytes }> {
   const source = bytes[Symbol.asyncIterator]();
@@ -70,6 +72,8 @@ export async function* decode(head: Buffer, bytes: Bytes): AsyncGenerator<string
       throw new ExportError('is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8');
     }
   };
-  for await (const chunk of bytes) yield decodeChunk(chunk);
+  for await (const chunk of bytes) {
+    for (let at = 0; at < chunk.length; at += PIECE_LENGTH) yield decodeChunk(chunk.subarray(at, at + PIECE_LENGTH));
+  }
   yield decodeChunk();
 }

@@ -2,7 +2,7 @@ import { countLines, ExportError } from './export-error.js';
 import { JsonStream } from './json-stream.js';
 import { LOG_END, LOG_START, WARNING_LINE } from './kubectl-noise.js';
 import { inMib, LIMITS } from './limits.js';
-import type { Document } from './yaml-documents.js';
+import { type Document, yamlDocuments } from './yaml-documents.js';
 
 const JSON_START = /^(\{\s*["}]|\[\s*[{\]])/;
 const FILLER = new RegExp(`^(?:[\\s\\ufeff]+|${WARNING_LINE.source.slice(1)}\\n)`, 'u');
@@ -59,5 +59,5 @@ export async function* documentsIn(
     if (text.length > LIMITS.yamlBytes)
       throw new ExportError(`is over ${inMib(LIMITS.yamlBytes)} of YAML; export it as JSON`);
   }
-  if (text !== '') yield* (await import('./yaml-documents.js')).yamlDocuments(text, line, shrink);
+  if (text !== '') yield* yamlDocuments(text, line, shrink);
 }

@@ -9,11 +9,8 @@ export interface Document {
   readonly line: number;
 }
 
-/**
- * js-yaml needs about sixteen times a text's size, so a long list is read in batches of this much. Smaller ones would
- * cost time: on Node 20 it runs at half its speed after its first few calls.
- */
-const BATCH_LENGTH = 2 ** 22;
+/** js-yaml needs about sixteen times a text's size in memory, so a long list is read in batches of this much. */
+const BATCH_LENGTH = 2 ** 15;
 
 export function* yamlDocuments(
   source: string,
@@ -53,14 +50,16 @@ function readInBatches(text: string, line: number, shrink: (entry: unknown) => u
   const end = length < 0 ? text.length : first + length;
 
   const items: unknown[] = [];
-  let itemLine = line + countLines(text, first);
+  const firstItemLine = line + countLines(text, first);
+  let itemLine = firstItemLine;
   for (let at = first; at < end; ) {
     const next = Math.min(text.indexOf(`\n${opening[1]}- `, at + BATCH_LENGTH) + 1 || end, end);
     const batch = text.slice(at, next);
     for (const item of read(batch, itemLine)[0] as unknown[]) items.push(shrink(item));
     [at, itemLine] = [next, itemLine + countLines(batch)];
   }
-  const [list, ...others] = read(text.slice(0, first) + text.slice(end), line);
+  const gap = '\n'.repeat(itemLine - firstItemLine);
+  const [list, ...others] = read(text.slice(0, first) + gap + text.slice(end), line);
   return [isObject(list) ? { ...list, items } : list, ...others];
 }
 
