@@ -4,12 +4,10 @@ import type { StageProgress } from '../gates/stages.js';
 import type { Site } from '../owners/site.js';
 import type { Renderer } from '../render/renderer.js';
 import type { Tree } from '../repository/tree.js';
-import { attemptInGit } from './git/attempt.js';
 import type { Listing } from './git/own-patches.js';
-import { remarksOn } from './git/remarks.js';
-import { openWorkshop } from './git/workshop.js';
+import { settleInGit } from './git/settle.js';
 import { type ClusterResult, type Decision, decisionsOf, type Remarks, resultOf } from './result.js';
-import { type Settled, settle, settleWithoutRepository } from './settle.js';
+import { type Settled, settleWithoutRepository } from './settle.js';
 import { type ClusterInput, type Survey, survey } from './survey.js';
 
 export interface Fleet {
@@ -80,15 +78,14 @@ export async function planFleet(
   if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
   // The edits must not rest on the consent of a cluster that fails, so the others are planned again without it.
   while (open.length > 0) {
-    const workshop = openWorkshop(open, sites, listings, renderer);
-    const settled = await settle(open, (stops) => attemptInGit(workshop, stops));
+    const settled = await settleInGit(open, sites, listings, renderer);
     const finished = new Map<Survey, ClusterResult>();
     for (const surveyed of open)
       await inCluster(surveyed.site.name, () =>
-        finished.set(surveyed, finish(surveyed, settled, remarksOn(surveyed, settled.inGit, workshop))),
+        finished.set(surveyed, finish(surveyed, settled, settled.remarksOn(surveyed))),
       );
     if (finished.size === open.length) {
-      tree = settled.inGit.tree;
+      tree = settled.tree;
       for (const [{ site }, result] of finished) results.set(site.name, result);
     }
     open = finished.size === open.length ? [] : [...finished.keys()];
@@ -109,13 +106,7 @@ export async function settleAlone(
   { sitesBesides, renderer, listings }: Omit<Fleet, 'members' | 'progressBesides'>,
 ): Promise<Settled> {
   if (!hasPartInGit(surveyed, listings)) return settleWithoutRepository(surveyed);
-  const workshop = openWorkshop(
-    [surveyed],
-    [surveyed.site, ...(await sitesBesides([surveyed.site.name]))],
-    listings,
-    renderer,
-  );
-  return settle([surveyed], (stops) => attemptInGit(workshop, stops));
+  return settleInGit([surveyed], [surveyed.site, ...(await sitesBesides([surveyed.site.name]))], listings, renderer);
 }
 
 function hasPartInGit({ site, targets, gone, untouched }: Survey, listings: readonly Listing[]): boolean {

@@ -1,0 +1,28 @@
+import type { Site } from '../../owners/site.js';
+import type { Renderer } from '../../render/renderer.js';
+import type { Tree } from '../../repository/tree.js';
+import type { Remarks } from '../result.js';
+import { type Settled, settle } from '../settle.js';
+import type { Survey } from '../survey.js';
+import { attemptInGit } from './attempt.js';
+import type { Listing } from './own-patches.js';
+import { remarksOn } from './remarks.js';
+import { openWorkshop } from './workshop.js';
+
+export interface SettledInGit extends Settled {
+  /** The repository with the edits. */
+  readonly tree: Tree;
+  remarksOn(survey: Survey): Remarks;
+}
+
+/** Settles clusters together, since their apps may read the same files. */
+export async function settleInGit(
+  surveys: readonly Survey[],
+  sites: readonly Site[],
+  listings: readonly Listing[],
+  renderer: Renderer,
+): Promise<SettledInGit> {
+  const workshop = openWorkshop(surveys, sites, listings, renderer);
+  const { attempts, stops, inGit } = await settle(surveys, (stops) => attemptInGit(workshop, stops));
+  return { attempts, stops, tree: inGit.tree, remarksOn: (survey) => remarksOn(survey, inGit, workshop) };
+}
