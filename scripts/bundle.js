@@ -1,11 +1,32 @@
-// Part of the build. Node would take a tenth of a run to load the source as 300 modules.
-import { isAbsolute } from 'node:path';
+// Part of the build. Loaded file by file, the source and its libraries would take Node a fifth of a run.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { build } from 'rolldown';
 
-await build({
+const require = createRequire(import.meta.url);
+const { dependencies, peerDependencies } = require('../package.json');
+
+const { output } = await build({
   input: { bin: 'src/bin.ts', index: 'src/index.ts', 'testing/index': 'src/testing/index.ts' },
   platform: 'node',
-  // Dependencies stay packages of their own, so that users can update them.
-  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  external: Object.keys({ ...dependencies, ...peerDependencies }),
+  resolve: {
+    // jsonc-parser's main file hides what it requires.
+    mainFields: ['module', 'main'],
+    // On Node 20, js-yaml's ES module runs at half the speed of its CommonJS one after the first few calls.
+    alias: { 'js-yaml': require.resolve('js-yaml') },
+  },
   output: { dir: 'dist', cleanDir: true, chunkFileNames: 'chunks/[name].js' },
 });
+
+const libraries = output
+  .flatMap(({ moduleIds }) => moduleIds)
+  .flatMap((id) => /.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? []);
+const notices = [...new Set(libraries)].sort().map((folder) => {
+  const { name, version, license, author } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one));
+  const terms = file ? readFileSync(join(folder, file), 'utf8').trim() : `By ${author}, under the ${license} license.`;
+  return `## ${name} ${version}\n\n${terms}\n`;
+});
+writeFileSync('dist/LIBRARIES.md', ['# The libraries in this bundle\n', ...notices].join('\n'));

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
+import { klona } from 'klona/json';
 
 // Several times as fast as `structuredClone` on parsed JSON, and it runs once for every draft.
-export { klona as clone } from 'klona/json';
+export const clone: <T>(value: T) => T = klona;
 
 export type JsonObject = Record<string, unknown>;
 

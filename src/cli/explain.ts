@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
+import { explainObject } from '../project/explain-object.js';
 import type { RunOptions } from '../project/options.js';
 import { toJson } from '../report/style.js';
+import { explanationAsText } from '../report/text.js';
 import { formatOption, withBaseFlag, withExamples, withProjectFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -10,10 +12,6 @@ export function addExplain(program: Command, terminal: Terminal): void {
     .argument('<object>', 'KIND/NAMESPACE/NAME, or KIND/NAME')
     .addOption(formatOption('text', 'json'))
     .action(async (id: string, { format, ...flags }: RunOptions & { format: string }) => {
-      const [{ explainObject }, { explanationAsText }] = await Promise.all([
-        import('../project/explain-object.js'),
-        import('../report/text.js'),
-      ]);
       const { plan, explanations, problems } = await explainObject(id, terminal.options(flags));
       terminal.warn(plan.warnings);
       terminal.print(

@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
 import type { ClusterPlan, Plan } from '../plan/plan.js';
 import type { RunOptions } from '../project/options.js';
+import { plan as makePlan } from '../project/plan-project.js';
+import { planAsJunit } from '../report/junit.js';
+import { planAsMarkdown } from '../report/markdown.js';
+import { planAsSarif } from '../report/sarif.js';
 import { toJson } from '../report/style.js';
+import { planAsText } from '../report/text.js';
+import { planAsTitle } from '../report/title.js';
 import {
   formatOption,
   repeated,
@@ -14,12 +20,12 @@ import {
 import { type Terminal, VERSION } from './terminal.js';
 
 const FORMATS = {
-  text: async (plan: Plan, { style }: Terminal) => (await import('../report/text.js')).planAsText(plan, style),
-  markdown: async (plan: Plan) => (await import('../report/markdown.js')).planAsMarkdown(plan),
-  title: async (plan: Plan) => (await import('../report/title.js')).planAsTitle(plan),
-  json: async (plan: Plan) => toJson(plan),
-  sarif: async (plan: Plan) => (await import('../report/sarif.js')).planAsSarif(plan, VERSION),
-  junit: async (plan: Plan) => (await import('../report/junit.js')).planAsJunit(plan),
+  text: (plan: Plan, { style }: Terminal) => planAsText(plan, style),
+  markdown: (plan: Plan) => planAsMarkdown(plan),
+  title: (plan: Plan) => planAsTitle(plan),
+  json: (plan: Plan) => toJson(plan),
+  sarif: (plan: Plan) => planAsSarif(plan, VERSION),
+  junit: (plan: Plan) => planAsJunit(plan),
 };
 
 const GATES = {
@@ -43,9 +49,9 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .addOption(formatOption(...Object.keys(FORMATS)))
     .option('--fail-on <what>', `exit 1 if there are any: ${GATE_NAMES.join(', ')}`, someOf(GATE_NAMES))
     .action(async ({ format, failOn = [], ...flags }: PlanFlags) => {
-      const { plan, problems } = await (await import('../project/plan-project.js')).plan(terminal.options(flags));
+      const { plan, problems } = await makePlan(terminal.options(flags));
       terminal.warn(plan.warnings);
-      terminal.print(await FORMATS[format](plan, terminal));
+      terminal.print(FORMATS[format](plan, terminal));
       if (plan.clusters.some((cluster) => failOn.some((gate) => GATES[gate](cluster) > 0))) terminal.failCheck();
       terminal.fail(problems);
     });

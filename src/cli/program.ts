@@ -12,7 +12,6 @@ import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
 import { addUndo } from './undo.js';
 import { addVerify } from './verify.js';
 
-/** Each command loads its own code, so that every start stays quick. */
 export function createProgram(terminal: Terminal): Command {
   const { io } = terminal;
   const program = new Command('trueup')

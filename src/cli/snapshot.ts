@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { count } from '../base/words.js';
 import type { RunOptions } from '../project/options.js';
+import { saveSnapshots } from '../project/save-snapshots.js';
 import { withExamples, withProjectFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -8,9 +9,7 @@ export function addSnapshot(program: Command, terminal: Terminal): void {
   const command = withProjectFlags(program.command('snapshot'))
     .description('save what the policies need from a cluster to snapshots/, safe to commit')
     .action(async (flags: RunOptions) => {
-      const { saved, problems } = await (await import('../project/save-snapshots.js')).saveSnapshots(
-        terminal.options(flags),
-      );
+      const { saved, problems } = await saveSnapshots(terminal.options(flags));
       terminal.printLines(
         saved.map(
           ({ folder, objects, changedFiles }) =>

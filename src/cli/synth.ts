@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import { groupBy } from '../base/collections.js';
 import { count, listOf } from '../base/words.js';
 import type { RunOptions } from '../project/options.js';
-import type { SynthResult } from '../project/synth.js';
+import { type SynthResult, synth } from '../project/synth.js';
+import { planAsText } from '../report/text.js';
 import { withBaseFlag, withExamples, withProjectFlags, withScopeFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -24,7 +25,6 @@ export function addSynth(program: Command, terminal: Terminal): void {
 }
 
 export async function runSynth(flags: SynthFlags, terminal: Terminal): Promise<void> {
-  const [{ synth }, { planAsText }] = await Promise.all([import('../project/synth.js'), import('../report/text.js')]);
   const { plan, files, problems } = await synth(terminal.options(flags));
   terminal.warn(plan.warnings);
   if (!flags.check) terminal.print(`${planAsText(plan, terminal.style)}\n`);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { count } from '../base/words.js';
 import type { RunOptions } from '../project/options.js';
-import type { Verification } from '../project/verify-output.js';
+import { type Verification, verifyOutput } from '../project/verify-output.js';
 import { toJson } from '../report/style.js';
 import { formatOption, withExamples, withLiveFlags, withOutFlag } from './flags.js';
 import type { Terminal } from './terminal.js';
@@ -11,9 +11,7 @@ export function addVerify(program: Command, terminal: Terminal): void {
     .description('prove the output with a server-side dry run against the live cluster')
     .addOption(formatOption('text', 'json'))
     .action(async ({ format, ...flags }: RunOptions & { format: string }) => {
-      const { verifications, problems } = await (await import('../project/verify-output.js')).verifyOutput(
-        terminal.options(flags),
-      );
+      const { verifications, problems } = await verifyOutput(terminal.options(flags));
       if (format === 'json') terminal.print(toJson({ clusters: verifications }));
       else terminal.printLines(verifications.flatMap(linesOf));
       if (verifications.some(({ failures }) => failures.length > 0)) terminal.failCheck();

@@ -136,15 +136,16 @@ function componentAt(resource: AnyObject, at: Place, definition: ComponentDefini
 }
 
 /** Whether an object has the labels of some resource's children, whichever resource that is. */
-export function looksLikeChild({ kind, metadata }: AnyObject, { components }: Operator): boolean {
-  return components.some(
-    ({ children }) =>
-      children.kind === kind &&
-      Object.keys(children.labels).every((key) => {
-        const [actual, value = ''] = [metadata.labels?.[key], children.labels[key]];
-        return actual !== undefined && (actual === value || /[{*]/.test(value));
-      }),
-  );
+export function looksLikeChild({ kind, metadata: { labels } }: AnyObject, { components }: Operator): boolean {
+  return components.some(({ children }) => {
+    if (children.kind !== kind) return false;
+    for (const key in children.labels) {
+      const actual = labels?.[key];
+      if (actual === undefined || (actual !== children.labels[key] && !/[{*]/.test(children.labels[key] ?? '')))
+        return false;
+    }
+    return true;
+  });
 }
 
 function fits(value: string | undefined, pattern: RegExp): boolean {

@@ -5,14 +5,16 @@ import type { AnyObject } from '../kube/identity.js';
 import { writeKubernetesYaml } from '../kube/write-yaml.js';
 import { SIGNATURE } from '../memory/memory.js';
 
-// An import would first scan all of cdk8s's files for their exports, which doubles its loading time.
-const { ApiObject, App, Chart, JsonPatch } = createRequire(import.meta.url)('cdk8s') as typeof cdk8s;
+// Only a run that writes has to load it. An import would first scan its files for their exports, which takes as long again.
+const require = createRequire(import.meta.url);
+const loadCdk8s = () => require('cdk8s') as typeof cdk8s;
 
 const HEADER = `${SIGNATURE} Do not edit or revert it: change the policy, or run trueup undo.
 `;
 
 /** The content goes in as patches, because cdk8s throws on a key named `constructor` in its props. */
 export function addApiObject(chart: cdk8s.Chart, id: string, manifest: AnyObject): cdk8s.ApiObject {
+  const { ApiObject, JsonPatch } = loadCdk8s();
   const { apiVersion, kind, ...content } = manifest;
   const object = new ApiObject(chart, id, { apiVersion, kind, metadata: { name: manifest.metadata.name } });
   object.addJsonPatch(...Object.entries(content).map(([key, value]) => JsonPatch.add(`/${key}`, value)));
@@ -21,6 +23,7 @@ export function addApiObject(chart: cdk8s.Chart, id: string, manifest: AnyObject
 
 /** The texts of some files, by their paths. */
 export function renderFiles(files: ReadonlyMap<string, readonly AnyObject[]>): [string, string][] {
+  const { App, Chart } = loadCdk8s();
   const chart = new Chart(new App(), 'output');
   return [...files].map(([file, manifests]) => {
     const objects = manifests.map((manifest, i) => addApiObject(chart, `${file}:${i}`, canonical(manifest)));

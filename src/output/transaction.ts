@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
 import { isInside, JOURNAL, portableRelative } from '../base/paths.js';
 import { InputError, messageOf } from '../base/problems.js';
 
@@ -144,7 +145,6 @@ export class Transaction {
   }
 
   private async locked(work: () => Promise<void>): Promise<void> {
-    const { lock } = await import('proper-lockfile');
     mkdirSync(this.folder, { recursive: true });
     const retries = { retries: 300, factor: 1, minTimeout: 200 };
     const lockfilePath = join(this.folder, LOCK);

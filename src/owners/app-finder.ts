@@ -64,14 +64,16 @@ export class AppFinder {
   }
 
   private helmReleaseOf(object: AnyObject): AppRef | undefined {
-    const { name, namespace } = fluxLabelsOf(object, 'helm');
+    const { 'helm.toolkit.fluxcd.io/name': name, 'helm.toolkit.fluxcd.io/namespace': namespace } =
+      object.metadata.labels ?? {};
     return name
       ? { kind: 'HelmRelease', name, namespace, facts: this.store.get(HELM_RELEASE, name, namespace) }
       : undefined;
   }
 
   private kustomizationOf(object: AnyObject): AppRef | undefined {
-    const { name, namespace } = fluxLabelsOf(object, 'kustomize');
+    const { 'kustomize.toolkit.fluxcd.io/name': name, 'kustomize.toolkit.fluxcd.io/namespace': namespace } =
+      object.metadata.labels ?? {};
     if (!name) return undefined;
     const found = this.store.get(KUSTOMIZATION, name, namespace);
     // Labels get copied, from a claim template for one; the inventory lists what Flux itself has applied.
@@ -123,13 +125,6 @@ export class AppFinder {
       .find(({ metadata }) => !appNamespace || metadata.namespace === appNamespace);
     return found ? fromApplication(found) : { kind: 'Application', name: appName, namespace: appNamespace };
   }
-}
-
-function fluxLabelsOf({ metadata: { labels } }: AnyObject, controller: 'helm' | 'kustomize') {
-  return {
-    name: labels?.[`${controller}.toolkit.fluxcd.io/name`],
-    namespace: labels?.[`${controller}.toolkit.fluxcd.io/namespace`],
-  };
 }
 
 function fromApplication(facts: AnyObject): AppRef {
