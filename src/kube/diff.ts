@@ -15,7 +15,6 @@ export interface Difference {
 
 /** The fields that differ, cut as finely as server-side apply can own them. */
 export function diffObjects(before: AnyObject, after: unknown): Difference[] {
-  if (equal(before, after)) return [];
   return diff(before, after, schemaOfKind(kindOf(before)), [], false);
 }
 
@@ -50,10 +49,9 @@ function diff(
   if (schema?.format === 'quantity' && sameQuantity(from, to)) return [];
 
   if (isPlain(to) && (from == null || isObject(from)) && !schema?.atomic) {
-    const keys = [...new Set([...Object.keys(from ?? {}), ...Object.keys(to)])];
-    return keys.flatMap((key) =>
-      diff(own(from, key), own(to, key), childSchema(schema, key), [...path, key], inNewItem),
-    );
+    return Object.keys({ ...from, ...to })
+      .filter((key) => own(from, key) !== own(to, key))
+      .flatMap((key) => diff(own(from, key), own(to, key), childSchema(schema, key), [...path, key], inNewItem));
   }
   if (Array.isArray(to) && (from == null || Array.isArray(from)) && schema?.mergeKeys) {
     return diffByKey(from ?? [], to, schema, path) ?? whole;

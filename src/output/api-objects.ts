@@ -15,7 +15,7 @@ const HEADER = `${SIGNATURE} Do not edit or revert it: change the policy, or run
 /** The content goes in as patches, because cdk8s throws on a key named `constructor` in its props. */
 export function addApiObject(chart: cdk8s.Chart, id: string, manifest: AnyObject): cdk8s.ApiObject {
   const { ApiObject, JsonPatch } = loadCdk8s();
-  const { apiVersion, kind, ...content } = manifest;
+  const { apiVersion, kind, ...content } = canonical(manifest);
   const object = new ApiObject(chart, id, { apiVersion, kind, metadata: { name: manifest.metadata.name } });
   object.addJsonPatch(...Object.entries(content).map(([key, value]) => JsonPatch.add(`/${key}`, value)));
   return object;
@@ -26,7 +26,7 @@ export function renderFiles(files: ReadonlyMap<string, readonly AnyObject[]>): [
   const { App, Chart } = loadCdk8s();
   const chart = new Chart(new App(), 'output');
   return [...files].map(([file, manifests]) => {
-    const objects = manifests.map((manifest, i) => addApiObject(chart, `${file}:${i}`, canonical(manifest)));
+    const objects = manifests.map((manifest, i) => addApiObject(chart, `${file}:${i}`, manifest));
     // cdk8s's own writer leaves strings such as 0o644 bare, which kubectl reads as numbers.
     return [file, HEADER + objects.map((object) => writeKubernetesYaml(object.toJson())).join('---\n')];
   });

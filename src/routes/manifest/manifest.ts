@@ -1,7 +1,6 @@
-import { canonical, type JsonObject } from '../../base/json.js';
+import type { JsonObject } from '../../base/json.js';
 import { UNGUARDED } from '../../kube/annotations.js';
-import { applyDifferences } from '../../kube/diff.js';
-import { type FieldPath, getField, pickFields } from '../../kube/field-path.js';
+import { type FieldPath, getField, pickFields, withField } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
 import type { Labels } from '../../kube/labels.js';
@@ -29,8 +28,8 @@ export const WORKLOAD_IDENTITY: FieldPath[] = [
 ];
 
 function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
-  const entries = Object.entries(annotations).map(([key, to]) => ({ path: ['metadata', 'annotations', key], to }));
-  return canonical(applyDifferences(pickFields(final, [...IDENTITY, ...paths]) as AnyObject, entries));
+  const picked = pickFields(final, [...IDENTITY, ...paths]) as AnyObject;
+  return withField(picked, ['metadata', 'annotations'], { ...picked.metadata.annotations, ...annotations });
 }
 
 export function manifestOf(final: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
