@@ -2,8 +2,11 @@
 import { setFlagsFromString } from 'node:v8';
 import { run } from './cli/program.js';
 
-// By default V8's optimizer takes more processor time than the run itself, most of it for inlining.
-setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+// Objects come in many shapes, and by default V8 optimizes anew for each. That takes more processor time than the run itself.
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=100 --minimum-invocations-after-ic-update=30000');
+
+// All is written by then, and Node need not take its heap apart.
+process.once('beforeExit', () => process.exit());
 
 // A reader such as `head` may stop early, which is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
