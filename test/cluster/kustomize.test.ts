@@ -394,6 +394,18 @@ describe('a patch that has been synced', () => {
     },
   );
 
+  it.each([
+    ['its object', true],
+    ['all workloads', false],
+  ])('stays although it breaks the build, if the state lacks %s', async (_, hasOthers) => {
+    const project = await patched();
+    project.state(APPS, hasOthers ? appliedBy(APPS[1], kustomizeBuild(project, 'sandbox')) : []).write({
+      [BASE]: databaseYaml().replace('containers:\n', 'containers:\n        - { name: first, image: busybox }\n'),
+    });
+    expect(await editsBy(project)).toEqual({});
+    expect((await project.plan()).steps).toEqual([expect.stringContaining('the app does not build')]);
+  });
+
   it('does not bring back a toleration that the owner has removed', async () => {
     const project = overlays({ [BASE]: databaseYaml('db', `      tolerations: [${JSON.stringify(SPOT)}]\n`) });
     await editsBy(project.policies(tolerate(MAINTENANCE, IN_PROD)));

@@ -33,6 +33,9 @@ interface Snag {
   readonly message: string;
 }
 
+const UNRENEWABLE =
+  'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
+
 /**
  * Takes our patches out, and finds the edits that give every object what is wanted of it and what it has to keep.
  * A file for which that fails keeps its patches as they are, and the rest is tried again.
@@ -57,7 +60,7 @@ async function attemptWithout(
   workshop: Workshop,
   stops: Stops,
 ): Promise<Omit<InGit, 'frozen'> | Snag[]> {
-  const { renderer, readers, subjects } = workshop;
+  const { renderer, readers, subjects, unjudgedFiles } = workshop;
   const disk = renderer.tools.repository.tree;
   const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, wanted: [] });
   const bare = withoutPatches(vacated, disk, workshop);
@@ -72,6 +75,11 @@ async function attemptWithout(
   const patched = new Map(
     await Promise.all(patchedApps.map(async (app) => [app, await patchedIn(app, bare, renderer)] as const)),
   );
+  const unrenewable = patchedApps
+    .filter((app) => !patched.get(app))
+    .flatMap((app) => lineageOf(app).flatMap(readers.filesOf))
+    .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
+  if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
 
   const due = new Set([...patchedApps, ...subjects.filter((subject) => isDue(subject, stops)).map(({ app }) => app)]);
   const results = await Promise.all(

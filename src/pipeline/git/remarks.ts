@@ -34,6 +34,10 @@ export function remarksOn(
     .filter((folder) => folder.startsWith('patches/') && !own.some((listing) => listing.folder === folder));
   const keptFolders = unique([...stillListed.map(({ folder }) => folder), ...listedElsewhere]);
 
+  const recorded = [...survey.untouched, ...survey.gone].map(({ patchedIn }) => patchedIn);
+  const isRead = (file: string) =>
+    recorded.includes(repository.nameOf(file)) || apps.some((app) => readers.filesOf(app).includes(file));
+
   const steps = [
     ...stillListed.map(
       ({ file, folder }) =>
@@ -44,10 +48,7 @@ export function remarksOn(
         `${folder} stays in the output, since it is in effect and no kustomization here lists it. Add the checkout that does to repositories in trueup.yaml.`,
     ),
     ...[...frozen]
-      .filter(
-        ([file]) =>
-          !own.some((listing) => listing.file === file) && apps.some((app) => readers.filesOf(app).includes(file)),
-      )
+      .filter(([file]) => !own.some((listing) => listing.file === file) && isRead(file))
       .map(
         ([file, reason]) =>
           `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,

@@ -18,6 +18,8 @@ export interface Workshop {
   readonly readers: Readers;
   readonly subjects: readonly Subject[];
   readonly patchedFiles: readonly string[];
+  /** Those with a patch for an object that the state lacks, or has an older version of. */
+  readonly unjudgedFiles: readonly string[];
   readonly listings: readonly Listing[];
   /** Whether an app has been synced from the files as they are. */
   isSynced(app: App): boolean;
@@ -50,11 +52,15 @@ export function openWorkshop(
   const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));
   const listedInRun = listings.filter(({ cluster }) => surveys.some(({ site }) => site.name === cluster));
   const patchedFiles = patchedFilesIn(repository, listedInRun).filter((file) => read.has(file));
+  const unjudged = new Set(
+    surveys.flatMap(({ untouched, gone }) => [...untouched, ...gone].map(({ patchedIn }) => patchedIn)),
+  );
   return {
     renderer,
     readers,
     subjects,
     patchedFiles,
+    unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),
     listings: listedInRun,
     isSynced: compileSyncCheck(repository, readers),
   };
