@@ -1,15 +1,13 @@
 import { groupBy, sortBy } from '../base/collections.js';
-import { equal } from '../base/json.js';
 import { count } from '../base/words.js';
 import { isPodField, operatedProgressOf } from '../cluster/operated-rollout.js';
 import { progressOf, rollingPodsOf, workloadIdOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { applyDifferences } from '../kube/diff.js';
-import { getField } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import type { Wave } from '../plan/plan.js';
-import type { Target } from '../routes/correction.js';
+import { type Target, unsyncedOf } from '../routes/correction.js';
 import { type Delivery, deliveryOf } from '../routes/delivery.js';
 import { restartersOf, restartsOf } from './restarts.js';
 import type { Staged } from './stages.js';
@@ -44,19 +42,13 @@ export function planWaves(
 
 /** No route is asked about what is left for another run, so the record tells what of that is on its way. */
 function committedOf(target: Target, delivery: Delivery | undefined, stops: Stops): AnyObject {
-  const { live, intents, standing } = target;
+  const { intents, standing } = target;
   const isLeftOut = [target, ...intents]
     .map((subject) => stops.on(subject))
     .some((stop) => stop?.type === 'waiting' && stop.waitsFor === 'another-run');
-  if (!isLeftOut) return delivery?.committed ?? standing.baseline;
-  const unsynced = (standing.record?.fields ?? []).filter(
-    ({ path, was }) => was && equal(getField(live, path), was.value),
-  );
+  if (!isLeftOut) return applyDifferences(delivery?.committed ?? standing.baseline, delivery?.unsynced ?? []);
   const start = delivery?.committed ?? (standing.hasManifest ? standing.expected : standing.baseline);
-  return applyDifferences(
-    start,
-    unsynced.map(({ path, value }) => ({ path, to: value })),
-  );
+  return applyDifferences(start, unsyncedOf(target));
 }
 
 /** Lets restarting changes through while there is room, and gives the waits of the others. */

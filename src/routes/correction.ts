@@ -1,10 +1,12 @@
+import { equal } from '../base/json.js';
 import type { Operated } from '../cluster/operated.js';
 import type { Intent } from '../evaluate/intent.js';
 import { mergeIntents } from '../evaluate/merge.js';
 import { checkUpdate } from '../guards/guards.js';
 import { checkPodsOf } from '../guards/operated.js';
 import type { Abilities, Update } from '../guards/update.js';
-import { applyDifferences, diffObjects } from '../kube/diff.js';
+import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
+import { getField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { PublicTexts } from '../kube/redact.js';
 import type { Reversal, WrittenField } from '../memory/memory.js';
@@ -28,6 +30,13 @@ export interface Target {
   readonly isLapsed?: boolean;
   /** Those of its record, as this run goes by them. */
   readonly reversals?: readonly Reversal[];
+}
+
+/** What the record has written to an app's source, where the live object is still as it was before. */
+export function unsyncedOf({ live, standing }: Target): Difference[] {
+  return (standing.record?.fields ?? [])
+    .filter(({ path, was }) => was && equal(getField(live, path), was.value))
+    .map(({ path, was, value }) => ({ path, from: was?.value, to: value }));
 }
 
 /** The versions of an object that a route goes by. */

@@ -1,3 +1,4 @@
+import type { Difference } from '../kube/diff.js';
 import type { FieldPath } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { AddedLines, Memory, Route } from '../memory/memory.js';
@@ -22,6 +23,8 @@ export interface Delivery {
   readonly committed: AnyObject;
   /** What an app's files build before this run's edits. */
   readonly source?: AnyObject;
+  /** Earlier edits that the next sync brings, even if no policy asks for them now. */
+  readonly unsynced?: readonly Difference[];
   /** What an undo would take back. A patch that stops hiding its source changes more than that. */
   readonly byPolicies?: { readonly before: AnyObject; readonly changes: readonly Change[] };
   addedFor?(path: FieldPath): AddedLines | undefined;

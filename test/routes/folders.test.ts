@@ -37,6 +37,26 @@ const underFlux = (files = {}, app = APPS, source = gitRepository()) =>
     .policies(agent());
 
 describe('a folder of plain files', () => {
+  it.each([
+    ['deleted', []],
+    ['held', [agent('2.0'), agent('3.0', { name: 'rival' })]],
+  ])('keeps its place in the wave until it is synced, although its policy is %s', async (_, others) => {
+    const next = { 'apps/next/db.yaml': databaseYaml('next') };
+    const NEXT = application('next', { path: 'apps/next' });
+    const project = shop(next, { rollout: { maxWorkloads: 1 } });
+    await project.synth();
+    project
+      .state(SHOP, NEXT, DB, liveOf(databaseYaml('next'), NEXT))
+      .policies(
+        ...others.map((policy) => ({ ...policy, match: { names: ['db'] } })),
+        tolerate(SPOT, { match: { names: ['next'] } }),
+      );
+    expect((await project.plan()).waiting).toMatchObject([{ object: { name: 'next' }, waitsFor: 'wave' }]);
+
+    project.write({ [FILE]: databaseYaml() });
+    expect((await project.plan()).waiting).toEqual([]);
+  });
+
   it("names a policy whose pending toleration arrives with another's", async () => {
     const project = shop().policies(tolerate());
     await project.synth();

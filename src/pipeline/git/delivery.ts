@@ -8,6 +8,7 @@ import { touches } from '../../plan/change.js';
 import type { Found } from '../../prove/search.js';
 import { isHookRun, type Shift, shiftsBetween } from '../../prove/shifts.js';
 import type { Tree } from '../../repository/tree.js';
+import { unsyncedOf } from '../../routes/correction.js';
 import type { Delivery } from '../../routes/delivery.js';
 import { additionsBetween, withoutAdditions } from '../../yaml/additions.js';
 import { along } from '../../yaml/location.js';
@@ -43,8 +44,9 @@ export async function deliverInGit(
   const memory = memoryOf(wanted, patch);
 
   const inertia = inertiaOf(app, live, built.object);
-  const inGit = pendingOf(wanted, active);
-  const pending = inGit.length > 0 && !inertia && isSynced(app) ? [] : inGit;
+  const source = applyDifferences(start.bare, start.patched);
+  const ifAwaited = <T>(inGit: T[]) => (inGit.length > 0 && !inertia && isSynced(app) ? [] : inGit);
+  const pending = ifAwaited(pendingOf(wanted, active));
   if (pending.length === 0 && !memory) return undefined;
 
   const written = edits.filter(({ isKept }) => !isKept);
@@ -78,7 +80,8 @@ export async function deliverInGit(
     route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
     final: applyDifferences(committed, fresh),
     committed,
-    source: applyDifferences(start.bare, start.patched),
+    source,
+    unsynced: ifAwaited(unsyncedOf(target).filter(({ path, to }) => equal(getField(source, path), to))),
     byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
     addedFor(path) {
       const { edit, file = '' } = written.find((one) => !one.route.isRenewed && touches([one], path)) ?? {};

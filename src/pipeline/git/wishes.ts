@@ -9,7 +9,7 @@ import { isHold } from '../../plan/plan.js';
 import type { Found } from '../../prove/search.js';
 import type { Wish } from '../../prove/wish.js';
 import { type Build, type Built, builtFor, type Renderer } from '../../render/renderer.js';
-import { correct, type Target } from '../../routes/correction.js';
+import { correct, type Target, unsyncedOf } from '../../routes/correction.js';
 import type { Refusal } from '../../routes/delivery.js';
 import { refusalBeforeEditing } from './obstacles.js';
 import type { Patched } from './patched.js';
@@ -47,7 +47,8 @@ export function isDue({ target }: Subject, stops: Stops): boolean {
   const hadManifest = standing.recollection !== undefined && isApplied(standing.recollection.memory.route);
   // The state may not show yet what is to be undone.
   const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
-  return mayDiffer || isLacking(target, stops);
+  // An edit takes up its place in a wave until it is synced, even if its policy is held or gone by then.
+  return mayDiffer || isLacking(target, stops) || unsyncedOf(target).length > 0;
 }
 
 function isLacking(target: Target, stops: Stops): boolean {

@@ -79,7 +79,7 @@ export const histories = fc.record({
     lineEnd: fc.constantFrom('\n', '\n', '\r\n'),
   }),
   hasStages: fc.boolean(),
-  maxWorkloads: fc.constantFrom(undefined, undefined, 2),
+  maxWorkloads: fc.constantFrom(undefined, undefined, 1, 2),
   takesSnapshots: fc.boolean(),
   policies: policySet,
   steps: fc.array(steps, { minLength: 1, maxLength: 10, size: 'max' }),

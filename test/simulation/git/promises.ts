@@ -80,7 +80,7 @@ export function checkOutput(project, texts) {
   ok(!JSON.stringify([texts, written]).includes(PASSWORD), 'no secret leaves');
 }
 
-/** Stages, waves and `--no-restarts`. */
+/** Stages and `--no-restarts`. */
 export function checkPace({ before, after, policies, undone, state, history, mayRestart }) {
   const restarts = changesBetween(before, after).filter(({ field }) => RESTARTING.includes(field));
   if (!mayRestart) deepStrictEqual(restarts, [], 'nothing restarts');
@@ -97,5 +97,20 @@ export function checkPace({ before, after, policies, undone, state, history, may
         `${cause.policy.name} reaches ${name} only after staging`,
       );
     }
+  }
+}
+
+/** A run restarts no more workloads of a stage than its wave has room for. Restarts that others cause take no place. */
+export function checkWaves({ before, after, state, history: { maxWorkloads, hasStages }, othersHaveEdited }) {
+  if (!maxWorkloads) return;
+  const live = new Map(liveIn(state).map(factsOf));
+  const restartedBy = (from, to) =>
+    new Set(changesBetween(from, to).flatMap(({ name, field }) => (RESTARTING.includes(field) ? [name] : [])));
+  const [earlier, edited, unsynced] = [restartedBy(live, before), restartedBy(before, after), restartedBy(live, after)];
+  for (const stage of hasStages ? ['-staging', '-prod'] : ['']) {
+    const due = [...unsynced].filter((name) => name.endsWith(stage));
+    const admitted = due.filter((name) => edited.has(name) && !earlier.has(name));
+    const wave = othersHaveEdited || admitted.length === 0 ? admitted : due;
+    ok(wave.length <= maxWorkloads, `${wave} fit in one wave`);
   }
 }

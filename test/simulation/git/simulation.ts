@@ -3,7 +3,7 @@ import { listOf } from '../../support/project.ts';
 import { buildAll, factsOf } from './builds.ts';
 import { editAsOwner, estateFiles, SOURCES } from './estate.ts';
 import { POLICIES } from './histories.ts';
-import { changesBetween, checkEdits, checkNothingMissing, checkOutput, checkPace } from './promises.ts';
+import { changesBetween, checkEdits, checkNothingMissing, checkOutput, checkPace, checkWaves } from './promises.ts';
 
 const EXPORT = '.export.json';
 const FROM_EXPORT = [`--state=${EXPORT}`, '--cluster=prod'];
@@ -25,6 +25,7 @@ export class GitSimulation {
   written = new Set();
   undone = [];
   hasOwnersEdit = false;
+  hasRevert = false;
 
   constructor({ project, untouched, controller, namespace, history }) {
     Object.assign(this, { project, untouched, controller, namespace, history });
@@ -86,6 +87,7 @@ export class GitSimulation {
     const run = { before, after, plan, policies, undone, state, history };
     checkEdits({ ...run, only, owners: buildAll(this.untouched) });
     checkPace({ ...run, mayRestart: !flags.includes('--no-restarts') });
+    checkWaves({ ...run, othersHaveEdited: this.hasOwnersEdit || this.hasRevert });
     checkNothingMissing(run);
     checkOutput(project, [plan, printed]);
     project.git('add', '--all');
@@ -215,6 +217,7 @@ export class GitSimulation {
   revert() {
     const { project, correction } = this;
     if (correction !== project.git('rev-parse', 'HEAD')) return;
+    this.hasRevert = true;
     project.git('revert', '--no-commit', correction);
     project.commit();
   }
