@@ -30,10 +30,17 @@ export function mayRestart(subject: Subject, before: AnyObject, after: AnyObject
 export function freshRestartersOf(target: Target, delivery: Delivery | undefined, stops: Stops): Stopped[0][] {
   const { isNew, record, baseline } = target.standing;
   if (!delivery || isNew) return [];
-  if (mayRestart(target, delivery.committed, delivery.final)) return restartersOf(target, delivery, stops);
+  const { committed, final, fresh } = delivery;
+  // The live object may have the value only because an owner's edit is not synced yet, and it may be by the merge.
+  const inGit = applyDifferences(
+    final,
+    fresh.map(({ path, from }) => ({ path, to: from })),
+  );
+  if ([committed, inGit].some((version) => mayRestart(target, version, final)))
+    return restartersOf(target, delivery, stops);
   // A new revision also applies what the guard has refused of the last one.
   const isRenewed = delivery.manifest && delivery.memory?.revision !== record?.revision;
-  return isRenewed && mayRestart(target, baseline, delivery.final) ? [target] : [];
+  return isRenewed && mayRestart(target, baseline, final) ? [target] : [];
 }
 
 /** What to stop so that nothing restarts. A policy waits as a whole, so that a version label never runs ahead of its image. */

@@ -57,6 +57,22 @@ describe('a folder of plain files', () => {
     expect((await project.plan()).waiting).toEqual([]);
   });
 
+  it("takes it for a restart to set back an owner's edit that is not synced yet", async () => {
+    const project = shop().policies(agent('1.0'), tolerate());
+    await project.synth();
+    project.state(SHOP, liveOf(project.read(FILE))).write({ [FILE]: project.read(FILE).replace(':1.0', ':0.9') });
+    project.policies(agent('1.0'), tolerate(), {
+      name: 'team',
+      rule: 'fields',
+      match: { kinds: ['StatefulSet'] },
+      set: { 'metadata.labels.team': 'data' },
+    });
+    await project.synth('--no-restarts');
+    expect(project.read(FILE)).toContain('agent:0.9');
+    await project.synth();
+    expect(project.read(FILE)).toContain('agent:1.0');
+  });
+
   it("names a policy whose pending toleration arrives with another's", async () => {
     const project = shop().policies(tolerate());
     await project.synth();
