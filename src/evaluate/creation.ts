@@ -40,7 +40,7 @@ export function creationVisit(
       ({ path, policies }) => policies.includes(policy.name) && !fields.some((field) => overlaps(field.path, path)),
     )
     .map(({ path }) => formatPath(path));
-  const message = `The policy no longer builds ${listOf(dropped)}, but trueup lets no field go. If that should go, remove it by hand.`;
+  const message = `The policy no longer builds ${listOf(dropped)}, but trueup removes no field of an object that it has created. If that should go, remove it by hand.`;
   const findings = dropped.length > 0 ? [{ object: refOf(subject), ...byPolicies([policy.name]), message }] : [];
   return {
     policy,

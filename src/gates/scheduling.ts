@@ -64,7 +64,7 @@ function judge(
     moved.some(([, pod]) => !placementOf(pod, baseline.metadata.namespace, store).isComplete);
   if (store.hasOnlyPartOf('Node') || lacksVolumes) {
     const message =
-      'Whether its pods will still fit takes nodes and volumes that the snapshot leaves out. Run trueup snapshot again.';
+      'The snapshot leaves out the nodes and volumes that tell whether its pods will still fit. Run trueup snapshot again.';
     return { reason: 'not-in-snapshot', message, policies: movers };
   }
   const nodes = store.list('Node') as Candidate[];

@@ -61,7 +61,8 @@ const removal: Guard = ({ path, to }, { before, abilities, written = [] }) => {
   const inside = to === undefined ? fieldsOf(before).filter((field) => overlaps(field.path, path)) : [];
   if (inside.length > 0 && inside.every(isOurs)) return undefined;
   const name = formatPath(path);
-  if (to === undefined) return `A manifest beside the object's own cannot remove ${name}. Remove it where it was set.`;
+  if (to === undefined)
+    return `A manifest of ours cannot remove ${name}, which someone else has set. Remove it where it was set.`;
   const isWholeList = schemaAt(kindOf(before), path)?.mergeKeys;
   return (
     isWholeList && `Entries of ${name} can only be changed or appended, each with a key of its own, not reordered.`
@@ -81,7 +82,7 @@ const deletion: Guard = ({ path, to, policies }, { before, mayDelete, isNew }) =
 
 const pinning: Guard = ({ path, to }, { abilities }) =>
   overlaps(path, RECLAIM_POLICY) && isDestructive(path, to) && !abilities.pins
-    ? "In another app's source this change cannot be pinned, so it could be synced after the volume is Released. Make it there by hand."
+    ? "An edit of its app's files could be synced after the volume is Released, and would then delete its data. Make the change by hand."
     : undefined;
 
 const immutability: Guard = (change, { before, isNew }) => {
@@ -117,7 +118,7 @@ export function checkUpdate(update: Update): Hold | undefined {
 export function checkWritable(object: AnyObject, fields: Fields, publicTexts?: PublicTexts): Hold | undefined {
   const lacking = fields.filter(({ path }) => marksIn(getField(object, path)).length > 0);
   if (lacking[0]) {
-    const message = `It takes ${formatPath(lacking[0].path)}, which the snapshot leaves out. Run trueup snapshot again.`;
+    const message = `The change needs ${formatPath(lacking[0].path)}, which the snapshot leaves out. Run trueup snapshot again.`;
     return {
       reason: 'not-in-snapshot',
       message,
@@ -126,7 +127,7 @@ export function checkWritable(object: AnyObject, fields: Fields, publicTexts?: P
   }
   const mangled = fields.find(({ path }) => !survivesDelivery([path, getField(object, path) ?? '']));
   if (!mangled) return checkSecrecy(object, fields, publicTexts);
-  const message = `${formatPath(mangled.path)} would not arrive as it is: it has a control character, or is not exactly JSON.`;
+  const message = `${formatPath(mangled.path)} would not arrive as it is: it has a control character, or a value that JSON cannot hold exactly.`;
   return { reason: 'invalid', policies: mangled.policies, message };
 }
 

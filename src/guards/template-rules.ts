@@ -58,7 +58,7 @@ function containerFault(
   if (overdrawn) return `would request more ${overdrawn} than its limit`;
   const volumes = [...claims, ...(pod.volumes ?? []).map((volume) => volume.name)];
   const unknown = volumeMounts.find((mount) => !volumes.includes(mount.name));
-  if (unknown) return `would mount ${unknown.name}, which is no volume of the pod`;
+  if (unknown) return `would mount ${unknown.name}, which is not a volume of the pod`;
   const twofold = env.find(({ value, valueFrom }) => value && valueFrom);
   return twofold && `would have both value and valueFrom for ${twofold.name}`;
 }

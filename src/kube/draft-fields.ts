@@ -31,7 +31,7 @@ export interface DraftField {
 /** The fields of a draft that a path means. It is written as the plan prints it, and `[*]` is every entry of a list. */
 export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
   const pattern = parsePattern(path);
-  if (!pattern) throw new Error(`${path} is no path`);
+  if (!pattern) throw new Error(`${path} is not a field path`);
   return placesOf(draft, pattern, schemaOfKind(kindOf(draft))).map((place) => {
     const [parent, last] = [readPlace(draft, place.slice(0, -1)), place.at(-1)];
     const isNeeded = (step: Place[number], i: number) =>
@@ -67,14 +67,14 @@ export function describeField(kind: string, path: string): FieldDescription {
   const refuse = (fault: string) => ({ fault, violationsOf: () => [] });
   if (!pattern)
     return refuse(
-      'is no path; write it as in spec.template.spec.containers[db].image or metadata.labels["example.com/tier"]',
+      'is not a field path; write it as in spec.template.spec.containers[db].image or metadata.labels["example.com/tier"]',
     );
   let schema: FieldSchema | undefined = schemaOfKind(normalizeKind(kind));
   let isEntry = false;
   for (const step of pattern) {
     const key = mapKeyOf(step, schema);
     const fault = schema && stepFault(key, isEveryEntry(step), schema);
-    if (fault) return refuse(`is no field of a ${kind}: ${fault}`);
+    if (fault) return refuse(`is not a field of a ${kind}: ${fault}`);
     [schema, isEntry] = [childSchema(schema, key ?? {}), key === undefined];
   }
   const types = [schema?.type].flat();

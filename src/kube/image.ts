@@ -12,7 +12,7 @@ const PATH_PART = /^[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*$/;
 const TAG = /^\w[\w.-]{0,127}$/;
 const DIGEST = /^[a-z0-9]+([+._-][a-z0-9]+)*:[0-9a-fA-F]{32,}$/;
 
-/** Undefined if the text is no image reference. */
+/** Undefined if the text is not an image reference. */
 export function parseImage(image: string): ImageReference | undefined {
   const [named = '', digest, extra] = image.split('@');
   // A colon before the last slash belongs to the registry's port.

@@ -17,7 +17,7 @@ export type Place = readonly (string | number | ItemKey)[];
 const VALUE = String.raw`"(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|[^\s",[\]]+`;
 const STEP = new RegExp(String.raw`(?:^|(?<!^)\.)([\w-]+)|(?<!^)\[((?:${VALUE})(?:,(?:${VALUE}))*)\]`, 'guy');
 
-/** Undefined if the text is no path. */
+/** Undefined if the text is not a field path. */
 export function parsePattern(text: string): Pattern | undefined {
   const steps = [...text.matchAll(STEP)];
   if (text === '' || steps.map(([step]) => step).join('') !== text) return undefined;

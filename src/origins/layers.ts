@@ -26,7 +26,7 @@ export function fileLayer(file: string, around: Surroundings): Layer {
     return { form: 'map', values: {} };
   }
   if (!documents.every((document) => document === null || isObject(document)))
-    throw notRendered(`${name} is no valid YAML map of values.`);
+    throw notRendered(`${name} is not a YAML map of values.`);
   // Helm merges the documents of a file that has several.
   const values = mapAt(documents.filter(isObject).reduce<unknown>(mergeMaps, {}));
   return {

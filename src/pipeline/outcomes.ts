@@ -15,7 +15,7 @@ export type Outcome = { readonly intent: Intent } & (
 const DRIFTED: Hold = {
   reason: 'drifted',
   message:
-    'Git has nothing to correct, and no sync is on its way that would give the live object this: a webhook, a controller or a person has set it. Change it there.',
+    'Git has nothing to correct, and no sync is on its way, so a webhook, a controller or a person has set the live value. Change it there.',
 };
 
 /** Promise 13: whatever an intent wants and the live object lacks is either in the delivery, or in its outcome. */

@@ -35,7 +35,7 @@ export const mysqlAgentVersion = defineRule<MysqlAgentVersionOptions, StatefulSe
   required: ['version'],
   validate({ version, repository = REPOSITORY }) {
     if (labelFault(VERSION_LABEL, [version]))
-      return [{ location: ['version'], message: 'must do as a tag and as a label value' }];
+      return [{ location: ['version'], message: 'must be valid as an image tag and as a label value' }];
     const isBare = parseImage(repository)?.repository === repository;
     return isBare ? [] : [{ location: ['repository'], message: 'must be an image without a tag or digest' }];
   },

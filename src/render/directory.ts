@@ -15,7 +15,7 @@ export function renderDirectory({ files }: DirectoryPart, tree: Tree, { reposito
       tree.documents(file).includes(undefined) &&
       ['apiVersion', 'kind', 'metadata'].every((key) => content.includes(key))
     )
-      throw new BuildFailure(`${repository.nameOf(file)} is a template, or no valid YAML`, true);
+      throw new BuildFailure(`${repository.nameOf(file)} is a template, or is not valid YAML`, true);
     return definitionsIn(file, tree).map(({ value }) => ({ object: withoutSecrets(value), file }));
   });
 }

@@ -20,6 +20,6 @@ export function parseObjects(output: string): AnyObject[] {
     return documents.flatMap((document) => objectsIn(document)).map(({ value }) => withoutSecrets(value));
   } catch (error) {
     // The lines after the first quote the text.
-    throw new BuildFailure(`its build is no valid YAML: ${messageOf(error).split('\n')[0]}`, true);
+    throw new BuildFailure(`its build is not valid YAML: ${messageOf(error).split('\n')[0]}`, true);
   }
 }

@@ -91,7 +91,7 @@ export function setImage(
   } else {
     const current = parseImage(container.image ?? '');
     if (!current)
-      return context.report(`The image of "${container.name}" is no image reference, so it has no tag to set.`);
+      return context.report(`The image of "${container.name}" is not an image reference, so it has no tag to set.`);
     const wanted = parseImage(`${current.repository}:${options.tag}`) ?? current;
     if (current.digest && !wanted.digest && current.tag !== wanted.tag) {
       context.hold(

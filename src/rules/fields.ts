@@ -89,7 +89,7 @@ function isBeyond(
   const current = field.get() ?? (LIMIT.test(limit) ? fieldsAt(draft, limit)[0]?.get() : undefined);
   if (current === undefined) return side === (LIMIT.test(field.path) ? 1 : -1);
   const amount = parseQuantity(current);
-  if (amount === undefined) context.report(`Its ${field.path} is no number or quantity.`);
+  if (amount === undefined) context.report(`Its ${field.path} is not a number or a quantity.`);
   return amount !== undefined && Math.sign(amount - Number(parseQuantity(bound))) === side;
 }
 

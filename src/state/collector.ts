@@ -105,7 +105,8 @@ export class Collector {
   }
 
   private addList(list: JsonObject, items: unknown, where: string): void {
-    if (!Array.isArray(items)) return void this.problems.push({ where, message: 'is a List whose items are no list' });
+    if (!Array.isArray(items))
+      return void this.problems.push({ where, message: 'is a List whose items are not a list' });
     // The API server leaves the kind out of the items of a typed list.
     const type = { apiVersion: String(list.apiVersion), kind: String(list.kind).slice(0, -'List'.length) };
     if (type.kind) this.kinds.add(kindOf(type));

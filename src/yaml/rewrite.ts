@@ -31,7 +31,7 @@ function losesAny(before: readonly string[], after: readonly string[]): boolean 
  */
 export function rewrite(text: string, wanted: unknown): string {
   const old = readDocument(text);
-  if (old === undefined) throw new NotEditable('it is a template, or no valid YAML');
+  if (old === undefined) throw new NotEditable('it is a template, or is not valid YAML');
   if (equal(old, wanted)) return text;
   if (losesAny(variablesIn(old), variablesIn(wanted))) throw new NotEditable('the value is filled in from a variable');
   const edited = editYaml(text, wanted);

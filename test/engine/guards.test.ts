@@ -81,7 +81,7 @@ describe("a user's policy is held", () => {
     ['invalid', /has no image/, db, (draft) => set(podSpecOf(draft).containers, { 2: { name: 'agnet', tty: true } })],
     [
       'invalid',
-      /no volume of the pod/,
+      /not a volume of the pod/,
       db,
       (draft) => set(first(draft), { volumeMounts: [{ name: 'absent', mountPath: '/x' }] }),
     ],

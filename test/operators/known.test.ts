@@ -412,7 +412,7 @@ it('has a valid description, and a row, for each kind', () => {
   expect(KNOWN_OPERATORS.map(({ kind }) => kind).sort()).toEqual([...new Set(TABLE.map(({ kind }) => kind))].sort());
 });
 
-it('refuses a condition that is no path', () => {
+it('refuses a condition that is not a field path', () => {
   const components = [{ at: 'spec if a..b', children: { kind: 'Pod', labels: { app: 'db' } } }];
   expect(violationsOf(defineOperator({ name: 'Own', kind: 'Own.example.com', components }))).toHaveLength(1);
 });

@@ -113,7 +113,7 @@ testPolicy(
 const typed = (lines) => newProject({ 'policies/a.yaml': `- name: a\n  rule: fields\n${lines}\n` }).state(db());
 
 it.each([
-  [`  set:\n    ${POD}.containers[db.image: a`, 'is no path'],
+  [`  set:\n    ${POD}.containers[db.image: a`, 'is not a field path'],
   [`  set:\n    ${POD}.priorityClasName: a`, 'did you mean "priorityClassName"'],
   [`  set:\n    ${POD}.containers.image: a`, 'a list needs [name] or [*]'],
   ['  set:\n    metadata.labels.example.com: a', 'a key with dots'],
@@ -122,7 +122,7 @@ it.each([
   [`  set:\n    ${inContainer('*', 'resources.limits.memory')}: 2GB`, 'is not a valid quantity'],
   [`  atLeast:\n    ${inContainer('*', 'resources.limits.memory')}: 2 Gi`, 'must be a number, or a quantity'],
   [`  atMost:\n    ${POD}.priorityClassName: 2`, 'holds no number'],
-  ['  remove:\n    - spec..replicas', 'is no path'],
+  ['  remove:\n    - spec..replicas', 'is not a field path'],
 ])('tells the line of %j', async (lines, message) => {
   const { code, stderr } = await typed(lines).trueup('plan');
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);

@@ -166,7 +166,7 @@ function pin(manifest: AnyObject, { live, intents }: Target, route: Route, isOne
     if (isLeftOut(value))
       return {
         reason: 'not-in-snapshot',
-        message: `Its manifest takes metadata.${key}, which the snapshot leaves out. Run trueup snapshot again.`,
+        message: `Its manifest needs metadata.${key}, which the snapshot leaves out. Run trueup snapshot again.`,
         marks: [value],
       };
     if (!value)
