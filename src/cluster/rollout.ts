@@ -1,9 +1,10 @@
 import { type DeepReadonly, equal } from '../base/json.js';
+import { diffObjects } from '../kube/diff.js';
 import { getField } from '../kube/field-path.js';
 import { type AnyObject, idOf, isKind } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import type { Pod } from '../kube/types.js';
-import { containersOf, podTemplateOf, splitOrdinal, workloadRefOf } from '../kube/workloads.js';
+import { containersOf, isInTemplate, podTemplateOf, splitOrdinal, workloadRefOf } from '../kube/workloads.js';
 import { Cluster } from './cluster.js';
 import type { Store } from './store.js';
 
@@ -45,7 +46,9 @@ export function restartsOf(before: AnyObject, after: AnyObject): number {
     const [had, has] = [old, template].map(({ spec }) => containersOf(spec).map(({ image }) => image));
     return equal(had, has) ? 0 : 1;
   }
-  if (!equal(old, template)) return rollingPodsOf(after);
+  // The API server stores an empty list as none.
+  const isChanged = !equal(old, template) && diffObjects(before, after).some(({ path }) => isInTemplate(after, path));
+  if (isChanged) return rollingPodsOf(after);
   // Lifting a partition, a pause or OnDelete lets an earlier change through.
   const isLifted = rollingPodsOf(after) - rollingPodsOf(before) > replicasOf(after) - replicasOf(before);
   return isLifted ? Math.max(0, rollingPodsOf(after) - updatedOf(before)) : 0;
