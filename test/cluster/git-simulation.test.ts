@@ -54,3 +54,14 @@ it.each(sample.slice(0, REPLAYED))(
 it.each(sample.slice(REPLAYED))('history %i keeps the promises', async (_, history) => {
   await expect(play(history, { cache: cache.directory }), JSON.stringify(history)).resolves.not.toEqual([]);
 });
+
+const FIRST_WAVE_SYNCED = [{ type: 'correct', syncs: true }, { type: 'correct' }];
+
+it.each([
+  ['the only toleration', { isDedicated: false }, { hasStages: true, maxWorkloads: 1, policies: ['maintenance'] }],
+  ['one of two tolerations', { isDedicated: true }, { maxWorkloads: 2, policies: ['spot', 'maintenance'] }],
+])('keeps the promises when %s is undone while the second wave is unsynced', async (_, layout, rest) => {
+  const steps = [...FIRST_WAVE_SYNCED, { type: 'undo', index: 0 }];
+  const history = { layout: { ...layout, pinsAgent: true, lineEnd: '\n' }, ...rest, steps };
+  await expect(play(history, { cache: cache.directory })).resolves.not.toEqual([]);
+});

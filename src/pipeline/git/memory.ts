@@ -38,8 +38,11 @@ export function memoryOf(
     wanted,
     lists.map(({ path }) => ({ path, to: getField(patch?.over, path) })),
   );
+  // When one policy's toleration leaves the patch, another's may be in the source.
+  const isShared = ({ path, policies }: WrittenField) =>
+    isTolerationsPath(path) && policies.length > 1 && touches(fresh, path);
   const standing = (earlier?.fields ?? []).filter(
-    ({ path, value }) => equal(getField(final, path), value) || touches(changes, path),
+    (field) => equal(getField(final, field.path), field.value) || touches(changes, field.path) || isShared(field),
   );
   const remembered = remember({
     route: patch?.route ?? 'source',
