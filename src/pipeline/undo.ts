@@ -50,7 +50,7 @@ export function undoingOf(given: Target, { asked, present, isInScope }: UndoOrde
     return reason || isSynced ? { ...one, undo: 'over' } : one;
   });
   const byPolicy = groupBy(
-    reversals.filter(({ undo }) => undo === 'asked'),
+    reversals.filter(({ undo, policy }) => undo === 'asked' && !present.includes(policy)),
     ({ policy }) => policy,
   );
   return { intents: [...byPolicy].map(([name, own]) => intentOf(name, own, target)), reversals, findings };

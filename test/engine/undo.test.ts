@@ -248,6 +248,14 @@ describe('in a plain file', () => {
     return project.write({ 'policies/own.ts': null });
   }
 
+  it('is not listed beside the policy that is back, in a run that leaves that out', async () => {
+    const project = refreshed(gitOpsProject({ [FILE]: databaseYaml() })).policies(agent());
+    await project.synth();
+    await refreshed(project).policies().succeed('undo', 'agent');
+    const { waiting } = await project.policies(agent('3.0'), tolerate()).plan('--only=tolerate-maintenance');
+    expect(waiting.map(({ fields }) => fields[0].to)).toEqual(['registry.example.com/agent:3.0']);
+  });
+
   it.each([
     ['a tag', '', `pod.containers[1].image = 'registry.example.com/agent:2.0';`],
     ['a default', '', 'pod.terminationGracePeriodSeconds = 120;'],
