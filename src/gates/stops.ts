@@ -15,6 +15,7 @@ export type Stop =
 /** A stop on a whole target stops all its intents, and also what it would get without any. If it waits, its files stay. */
 export type Stopped = readonly [Intent | Target, Stop];
 
+/** A target is missing if its app has not been built. */
 export type Attempts = ReadonlyMap<Target, Attempt>;
 
 /** The stops of one run. Adding some gives a new set, and leaves this one as it is. */

@@ -40,13 +40,14 @@ export function planWaves(
   };
 }
 
-/** No route is asked about what is left for another run, so the record tells what of that is on its way. */
-function committedOf(target: Target, delivery: Delivery | undefined, stops: Stops): AnyObject {
+/** Of what is left for another run, or is in an app that does not build, only the record tells what is on its way. */
+function committedOf(target: Target, delivery: Delivery | undefined, attempts: Attempts, stops: Stops): AnyObject {
   const { intents, standing } = target;
   const isLeftOut = [target, ...intents]
     .map((subject) => stops.on(subject))
     .some((stop) => stop?.type === 'waiting' && stop.waitsFor === 'another-run');
-  if (!isLeftOut) return applyDifferences(delivery?.committed ?? standing.baseline, delivery?.unsynced ?? []);
+  if (!isLeftOut && attempts.has(target))
+    return applyDifferences(delivery?.committed ?? standing.baseline, delivery?.unsynced ?? []);
   const start = delivery?.committed ?? (standing.hasManifest ? standing.expected : standing.baseline);
   return applyDifferences(start, unsyncedOf(target));
 }
@@ -66,7 +67,7 @@ function planWave(
   for (const target of targets) {
     const { live, standing } = target;
     const delivery = effectiveOf(target);
-    const committed = committedOf(target, delivery, stops);
+    const committed = committedOf(target, delivery, attempts, stops);
     // A change that is taken back before the state shows it frees its place, as the next run would find.
     const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
       (version) => restartsOf(target, standing.baseline, version) > 0,

@@ -23,7 +23,7 @@ export interface Delivery {
   readonly committed: AnyObject;
   /** What an app's files build before this run's edits. */
   readonly source?: AnyObject;
-  /** Earlier edits that the next sync brings, even if no policy asks for them now. */
+  /** What the next sync brings to the fields of earlier edits, even if no policy asks for them now. */
   readonly unsynced?: readonly Difference[];
   /** What an undo would take back. A patch that stops hiding its source changes more than that. */
   readonly byPolicies?: { readonly before: AnyObject; readonly changes: readonly Change[] };

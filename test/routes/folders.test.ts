@@ -37,15 +37,21 @@ const underFlux = (files = {}, app = APPS, source = gitRepository()) =>
     .policies(agent());
 
 describe('a folder of plain files', () => {
+  const asIs = (text) => text;
+  const broken = (text) => `${text}[`;
   it.each([
-    ['deleted', []],
-    ['held', [agent('2.0'), agent('3.0', { name: 'rival' })]],
-  ])('keeps its place in the wave until it is synced, although its policy is %s', async (_, others) => {
+    ['its policy is deleted', [], asIs],
+    ['its policy is held', [agent('2.0'), agent('3.0', { name: 'rival' })], asIs],
+    ['its app cannot be built', [agent()], broken],
+    ['its policy is deleted and its app cannot be built', [], broken],
+    ['its owner has changed the same fields', [], (text) => text.replace(':2.0', ':2.1').replace('NoS', 'PreferNoS')],
+  ])('keeps its place in the wave until it is synced, although %s', async (_, others, edit) => {
     const next = { 'apps/next/db.yaml': databaseYaml('next') };
     const NEXT = application('next', { path: 'apps/next' });
-    const project = shop(next, { rollout: { maxWorkloads: 1 } });
+    const project = shop(next, { rollout: { maxWorkloads: 1 } }).policies(agent(), tolerate());
     await project.synth();
     project
+      .write({ [FILE]: edit(project.read(FILE)) })
       .state(SHOP, NEXT, DB, liveOf(databaseYaml('next'), NEXT))
       .policies(
         ...others.map((policy) => ({ ...policy, match: { names: ['db'] } })),
@@ -53,8 +59,9 @@ describe('a folder of plain files', () => {
       );
     expect((await project.plan()).waiting).toMatchObject([{ object: { name: 'next' }, waitsFor: 'wave' }]);
 
-    project.write({ [FILE]: databaseYaml() });
-    expect((await project.plan()).waiting).toEqual([]);
+    project.policies(tolerate(SPOT, { match: { names: ['next'] } }));
+    for (const withoutEdit of [databaseYaml(), databaseYaml('another')])
+      expect((await project.write({ [FILE]: withoutEdit }).plan()).waiting).toEqual([]);
   });
 
   it("takes it for a restart to set back an owner's edit that is not synced yet", async () => {

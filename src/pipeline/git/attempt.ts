@@ -87,7 +87,8 @@ async function attemptWithout(
       .filter(({ app }) => due.has(app))
       .map(async (subject) => {
         const ofApp = patched.has(subject.app) ? patched.get(subject.app) : new Map();
-        return [subject.target, wantedOf(subject, await renderer.build(subject.app, bare), ofApp, stops)] as const;
+        const build = await renderer.build(subject.app, bare);
+        return [subject.target, wantedOf(subject, build, ofApp, stops), build] as const;
       }),
   );
   const holds = results.flatMap(([target, result]): [Target, Attempt][] => (isHold(result) ? [[target, result]] : []));
@@ -123,7 +124,10 @@ async function attemptWithout(
   const deliveries = wanted.map(
     async (one) => [one.target, await deliverInGit(one, stops.activeOf(one.target), found, workshop)] as const,
   );
-  return { attempts: new Map(await Promise.all(deliveries)), tree: found.tree, wanted };
+  const outOfGit = results
+    .filter(([, result, { failures }]) => !result && failures.length === 0)
+    .map(([target]) => [target, undefined] as const);
+  return { attempts: new Map([...outOfGit, ...(await Promise.all(deliveries))]), tree: found.tree, wanted };
 }
 
 /** What generated transformers set goes wherever a new correction would. */

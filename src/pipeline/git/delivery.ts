@@ -81,7 +81,7 @@ export async function deliverInGit(
     final: applyDifferences(committed, fresh),
     committed,
     source,
-    unsynced: ifAwaited(unsyncedOf(target).filter(({ path, to }) => equal(getField(source, path), to))),
+    unsynced: ifAwaited(unsyncedOf(target).map((edit) => ({ ...edit, to: getField(source, edit.path) }))),
     byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
     addedFor(path) {
       const { edit, file = '' } = written.find((one) => !one.route.isRenewed && touches([one], path)) ?? {};
