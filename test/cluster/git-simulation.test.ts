@@ -65,3 +65,14 @@ it.each([
   const history = { layout: { ...layout, pinsAgent: true, lineEnd: '\n' }, ...rest, steps };
   await expect(play(history, { cache: cache.directory })).resolves.not.toEqual([]);
 });
+
+it('keeps the promises when an undo empties a list in a patch, and then takes it out of the base', async () => {
+  const steps = [
+    { type: 'correct', syncs: true },
+    { type: 'editAsOwner', source: 'kustomize', edit: 'upgradeAgent', tag: '9.0', isForProduction: true },
+    { type: 'correct' },
+    { type: 'undo', index: 1 },
+  ];
+  const history = { layout: { lineEnd: '\n' }, hasStages: true, policies: ['agent2', 'maintenance'], steps };
+  await expect(play(history, { cache: cache.directory })).resolves.not.toEqual([]);
+});

@@ -32,8 +32,8 @@ export function memoryOf(
   if (fresh.length === 0 && start.patched.length === 0 && last === earlier)
     return earlier && record && { ...earlier, uid: record.uid, createdAt: record.createdAt };
 
-  // The next run finds the source's own tolerations before those of the patch.
-  const lists = (patch?.fields ?? []).filter(({ path }) => isTolerationsPath(path));
+  // The next run finds the list as it is built: the source's own tolerations first, and no list for an empty one.
+  const lists = (patch ? [...patch.fields, ...start.patched] : []).filter(({ path }) => isTolerationsPath(path));
   const final = applyDifferences(
     wanted,
     lists.map(({ path }) => ({ path, to: getField(patch?.over, path) })),
