@@ -1,4 +1,4 @@
-import { parseAllDocuments, stringify } from 'yaml';
+import { stringify } from 'yaml';
 import { inFolder } from '../../cluster/lab/chart-servers.ts';
 import { databaseChart } from '../../cluster/lab/estate.ts';
 import { volumeManifest } from '../../cluster/lab/workloads.ts';
@@ -6,13 +6,15 @@ import { databaseYaml } from '../../support/gitops.ts';
 import { DEDICATED } from '../../support/policies.ts';
 import { PASSWORD } from '../histories.ts';
 
-const AGENT = 'registry.example.com/agent';
-const POD = ['spec', 'template', 'spec'];
-const TEMPLATE = 'chart/templates/statefulset.yaml';
+export const AGENT = 'registry.example.com/agent';
 const ENVIRONMENTS = ['staging', 'prod'];
 
 /** For each kind of source, the file that staging and production share. */
-const SHARED = { plain: 'plain/all.yaml', kustomize: 'kustomize/base/database.yaml', helm: 'values/common.yaml' };
+export const SHARED = {
+  plain: 'plain/all.yaml',
+  kustomize: 'kustomize/base/database.yaml',
+  helm: 'values/common.yaml',
+};
 
 /** The source of each app. The plain one deploys two databases and a volume, and the others one database each. */
 export const SOURCES = Object.fromEntries([
@@ -58,48 +60,4 @@ export function estateFiles(namespace, { isDedicated, pinsAgent, lineEnd }) {
     ...inFolder('chart', chart),
     ...Object.fromEntries(Object.entries(files).map(([file, text]) => [file, text.replaceAll('\n', lineEnd)])),
   };
-}
-
-const OWN_TOLERATION = { key: 'by-owner', operator: 'Exists' };
-
-function tolerate(document, path) {
-  const tolerations = document.getIn(path)?.toJSON() ?? [];
-  if (tolerations.some(({ key }) => key === OWN_TOLERATION.key)) return;
-  if (tolerations.length > 0) document.addIn(path, document.createNode(OWN_TOLERATION));
-  else document.setIn(path, document.createNode([OWN_TOLERATION]));
-}
-
-const containerIn = (document, name) =>
-  document.getIn([...POD, 'containers']).items.find((container) => container.get('name') === name);
-
-const MANIFEST_EDITS = {
-  upgrade: (document) => containerIn(document, 'db').set('image', 'postgres:17'),
-  upgradeAgent: (document, tag) => containerIn(document, 'agent').set('image', `${AGENT}:${tag}`),
-  tolerate: (document) => tolerate(document, [...POD, 'tolerations']),
-  addContainer(document) {
-    if (containerIn(document, 'proxy')) return;
-    document.getIn([...POD, 'containers']).items.unshift(document.createNode({ name: 'proxy', image: 'proxy:1' }));
-  },
-};
-
-const VALUE_EDITS = {
-  upgrade: (document) => document.setIn(['image', 'tag'], '17'),
-  upgradeAgent: (document, tag) => document.setIn(['agent', 'image', 'tag'], tag),
-  tolerate: (document) => tolerate(document, ['primary', 'tolerations']),
-};
-
-/** What the people who own an app do to its shared file, with no thought for trueup. */
-export function editAsOwner(project, { source, edit, tag }) {
-  const file = SHARED[source];
-  const text = project.read(file);
-  const lineEnd = text.includes('\r') ? '\r\n' : '\n';
-  if (edit === 'comment') return project.write({ [file]: `# Ask the database team.${lineEnd}${text}` });
-  if (edit === 'addContainer' && source === 'helm') {
-    const proxy = '      containers:\n        - { name: proxy, image: "proxy:1" }\n';
-    return project.write({ [TEMPLATE]: project.read(TEMPLATE).replace(/ {6}containers:\n(.*proxy.*\n)?/, proxy) });
-  }
-  const documents = parseAllDocuments(text.replaceAll('\r', ''));
-  for (const document of documents.filter((one) => one.get('kind') !== 'PersistentVolume'))
-    (source === 'helm' ? VALUE_EDITS : MANIFEST_EDITS)[edit](document, tag);
-  return project.write({ [file]: documents.join('').replaceAll('\n', lineEnd) });
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { step } from '../../support/arbitraries.ts';
 import { agent, MAINTENANCE, retain, SPOT, tolerate } from '../../support/policies.ts';
+import { OWNERS_EDITS } from './owners.ts';
 
 const on = (names) => ({ match: { kinds: ['StatefulSet'], names: [names] } });
 const set = (name, path, value) => ({ name, rule: 'fields', ...on('*'), set: { [path]: value } });
@@ -8,7 +9,7 @@ const set = (name, path, value) => ({ name, rule: 'fields', ...on('*'), set: { [
 const tagging = (tag, names, name = 'agent') => ({
   policy: agent(tag, { name, ...on(names) }),
   field: 'agent',
-  wants: (image) => image.endsWith(`:${tag}`),
+  wants: (image) => image?.endsWith(`:${tag}`) ?? true,
 });
 const tolerating = (toleration, names) => ({
   policy: tolerate(toleration, on(names)),
@@ -59,9 +60,10 @@ const steps = fc.oneof(
   step(4, 'open', { branch, isStale, index }),
   step(4, 'merge', { index }),
   step(3, 'sync', { only: fc.constantFrom('', '', 'staging', 'prod'), becomesReady: fc.boolean() }),
-  step(6, 'editAsOwner', {
+  step(8, 'editAsOwner', {
     source: fc.constantFrom('plain', 'kustomize', 'helm'),
-    edit: fc.constantFrom('upgrade', 'upgradeAgent', 'tolerate', 'comment', 'addContainer'),
+    edit: fc.constantFrom(...OWNERS_EDITS),
+    isForProduction: fc.boolean(),
     // Older than what the policies ask for, or newer.
     tag: fc.constantFrom('1.5', '9.0'),
   }),

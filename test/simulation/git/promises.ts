@@ -47,7 +47,7 @@ export function checkEdits({ before, after, plan, policies, undone, owners, only
     ok(isUndo || isOwners || wanted.some(({ wants }) => wants(to)), `${what} was asked for`);
     ok(field !== 'service', `${what} cannot be applied`);
     ok(field !== 'reclaim' || to === 'Retain', `${what} would delete data`);
-    ok(field !== 'agent' || !from.endsWith(':9.0'), `${what} undoes the owner's upgrade`);
+    ok(field !== 'agent' || !from?.endsWith(':9.0'), `${what} undoes the owner's upgrade`);
     ok(to !== undefined || isUndo, `${what} is let go`);
     const lost = field === 'tolerations' ? from.filter((key) => !to.includes(key)) : [];
     ok(

@@ -1,8 +1,9 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { listOf } from '../../support/project.ts';
 import { buildAll, factsOf } from './builds.ts';
-import { editAsOwner, estateFiles, SOURCES } from './estate.ts';
+import { estateFiles, SOURCES } from './estate.ts';
 import { POLICIES } from './histories.ts';
+import { editAsOwner, MOVED_AGENT } from './owners.ts';
 import { changesBetween, checkEdits, checkNothingMissing, checkOutput, checkPace, checkWaves } from './promises.ts';
 
 const EXPORT = '.export.json';
@@ -119,8 +120,10 @@ export class GitSimulation {
     const left = changesBetween(buildAll(untouched), buildAll(project)).filter(({ field }) => field !== 'reclaim');
     // A value in an app's own file hides what the owner later sets in the shared one, and an undo only restores it.
     const isPinned = ({ name }) => this.hasOwnersEdit && name.startsWith('helm');
+    // An undo leaves a field that someone has changed since, if only in part.
+    const isChangedSince = ({ field, to }) => field === 'agent' && to?.startsWith(MOVED_AGENT);
     deepStrictEqual(
-      left.filter((change) => !isPinned(change)),
+      left.filter((change) => !isPinned(change) && !isChangedSince(change)),
       [],
       'undo takes everything back',
     );
