@@ -32,12 +32,11 @@ export function memoryOf(
   if (fresh.length === 0 && start.patched.length === 0 && last === earlier)
     return earlier && record && { ...earlier, uid: record.uid, createdAt: record.createdAt };
 
-  // The next run finds the list as it is built: the source's own tolerations first, and no list for an empty one.
-  const lists = (patch ? [...patch.fields, ...start.patched] : []).filter(({ path }) => isTolerationsPath(path));
-  const final = applyDifferences(
-    wanted,
-    lists.map(({ path }) => ({ path, to: getField(patch?.over, path) })),
-  );
+  // The next run goes by the build, which has the source's own tolerations first, and may lack an empty list.
+  const asBuilt = (patch ? [...changes, ...start.patched] : [])
+    .map(({ path }) => ({ path, to: getField(patch?.over, path) }))
+    .filter(({ path, to }) => isTolerationsPath(path) || to === undefined);
+  const final = applyDifferences(wanted, asBuilt);
   // When one policy's toleration leaves the patch, another's may be in the source.
   const isShared = ({ path, policies }: WrittenField) =>
     isTolerationsPath(path) && policies.length > 1 && touches(fresh, path);
