@@ -6,7 +6,7 @@ import { type AnyObject, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { schemaAt } from '../kube/schema.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
-import { countOf, isApplied, type Memory, type Route, type WrittenField } from './memory.js';
+import { countOf, type Memory, type Route, type WrittenField } from './memory.js';
 
 export interface Writing {
   readonly route: Route;
@@ -47,7 +47,7 @@ export function remember({ route, final, changes, carried = [], earlier, after =
       removed,
     }))
     .filter(({ path, value, policies }) =>
-      value === undefined ? isApplied(route) && policies.length > 0 : !isFilledByOthers(final, path, value),
+      value === undefined ? policies.length > 0 : !isFilledByOthers(final, path, value),
     );
   const content = digestOf(route, fields);
   const revision = after?.revision.endsWith(`-${content}`)

@@ -64,6 +64,16 @@ describe('a folder of plain files', () => {
       expect((await project.write({ [FILE]: withoutEdit }).plan()).waiting).toEqual([]);
   });
 
+  it('has a removal pending until it is synced, and then nothing to do', async () => {
+    const urgent = databaseYaml('db', '      priorityClassName: urgent\n');
+    const project = shop({ [FILE]: urgent })
+      .state(SHOP, liveOf(urgent))
+      .policies({ name: 'plain', rule: 'fields', remove: ['spec.template.spec.priorityClassName'] });
+    expect(await editsBy(project)).toEqual({ [FILE]: ['-      priorityClassName: urgent'] });
+    expect(await project.plan()).toMatchObject({ changes: [{ status: 'pending', restarts: 1 }], held: [] });
+    expect(await project.state(SHOP, DB).plan()).toMatchObject({ changes: [], held: [] });
+  });
+
   it("takes it for a restart to set back an owner's edit that is not synced yet", async () => {
     const project = shop().policies(agent('1.0'), tolerate());
     await project.synth();
