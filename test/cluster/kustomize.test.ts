@@ -31,6 +31,7 @@ import { databaseChart } from './lab/estate.ts';
 const [BASE, PROD] = ['base/db.yaml', 'prod/kustomization.yaml'];
 const APPS = ['prod', 'sandbox'].map((name) => application(name, { path: name }, { namespace: name }));
 const IN_PROD = { match: { namespaces: ['prod'] } };
+const PRIORITY = 'spec.template.spec.priorityClassName';
 const OVERLAY = 'resources:\n  - ../base\n';
 const PATCH_HEAD = ['+patches:', '+  - target: { kind: StatefulSet, name: db }', '+    patch: |'];
 const TOLERATION_OPERATION =
@@ -277,13 +278,16 @@ describe('an undo', () => {
     expect(project.read(BASE)).toBe(databaseYaml());
   });
 
-  it('leaves no patch behind once its last stage has reached the base', async () => {
+  it.each([
+    ['a toleration', tolerate()],
+    ['a field', { name: 'urgent', rule: 'fields', set: { [PRIORITY]: 'urgent' } }],
+  ])('of %s leaves no patch behind once its last stage has reached the base', async (_, policy) => {
     const stages = [{ name: 'first', ...IN_PROD }];
-    const project = overlays({}, { rollout: { stages } }).policies(tolerate());
+    const project = overlays({}, { rollout: { stages } }).policies(policy);
     for (const _ of APPS) await sync(project).synth();
-    await undo(project, 'tolerate-maintenance');
+    await undo(project, policy.name);
     await sync(project).synth();
-    expect(project.read(PROD)).toBe(OVERLAY);
+    expect([project.read(PROD), project.read(BASE)]).toEqual([OVERLAY, databaseYaml()]);
   });
 });
 
@@ -360,6 +364,24 @@ describe('a patch that has been synced', () => {
       containers: [{}, { image: 'registry.example.com/agent:3.0' }],
       tolerations: [MAINTENANCE],
     });
+  });
+
+  it('goes on removing a field once its policy is deleted, until the source changes that field', async () => {
+    const withPriority = (name) => ({ [BASE]: databaseYaml('db', `      priorityClassName: ${name}\n`) });
+    const project = overlays(withPriority('urgent'));
+    await editsBy(project.policies({ name: 'plain', rule: 'fields', ...IN_PROD, remove: [PRIORITY] }));
+    expect(await editsBy(sync(project).policies())).toEqual({});
+    await editsBy(project.write(withPriority('database')));
+    expect(project.read(PROD)).toBe(OVERLAY);
+  });
+
+  it("moves behind the owner's later patch, and stays there", async () => {
+    const project = await patched();
+    const pod = '{ template: { spec: { containers: [{ name: first, image: busybox }] } } }';
+    const own = `{ apiVersion: apps/v1, kind: StatefulSet, metadata: { name: db }, spec: ${pod} }`;
+    project.write({ [PROD]: `${project.read(PROD).replace(/.*tolerations.*\n/, '')}  - patch: "${own}"\n` });
+    await editsBy(project.policies(agent('2.0', IN_PROD)));
+    expect(agentImageOf(inProd(project))).toBe('registry.example.com/agent:2.0');
   });
 
   it('gives way only within a wave', async () => {

@@ -75,7 +75,12 @@ export function kustomizeSlots(
   const { name } = object.metadata;
   const bareName =
     name.startsWith(prefix) && name.endsWith(suffix) ? name.slice(prefix.length, name.length - suffix.length) : name;
-  const patches = targetsFor(object, bareName).map((target) => amongPatches(target, lines));
+  // A patch keeps the target that it has, or the next run would write a plainer one.
+  const ownPatches = listAt(own && tree.drafts(own.file)[own.document], 'patches').filter(isOwnPatch);
+  const isInUse = (target: JsonObject) => ownPatches.some((entry) => equal(mapAt(entry, 'target'), target));
+  const patches = targetsFor(object, bareName)
+    .sort((a, b) => Number(isInUse(b)) - Number(isInUse(a)))
+    .map((target) => amongPatches(target, lines));
   return [
     ...writesAt(within(own, 'patches'), patches),
     ...writesAt(within(part.overrides.at(-1)?.place, 'patches'), patches),
