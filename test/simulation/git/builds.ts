@@ -28,15 +28,15 @@ function attempt(project, app) {
 /** An object as the few fields that policies and owners change. */
 export function factsOf({ kind, metadata, spec }) {
   if (kind === 'PersistentVolume') return ['volume', { reclaim: spec.persistentVolumeReclaimPolicy }];
-  const { containers, tolerations = [] } = spec.template.spec;
+  const { containers, tolerations = [], priorityClassName: priority } = spec.template.spec;
   const images = Object.fromEntries(containers.map(({ name, image }) => [name, image]));
-  const facts = { tolerations: tolerations.map(({ key }) => key), team: metadata.labels?.team };
+  const facts = { tolerations: tolerations.map(({ key }) => key), priority, team: metadata.labels?.team };
   return [metadata.name, { ...images, ...facts, service: spec.serviceName }];
 }
 
 /** All else that an object has. */
 function restOf(object) {
-  const hidden = ['image', 'tolerations', 'team', 'persistentVolumeReclaimPolicy'];
+  const hidden = ['image', 'tolerations', 'priorityClassName', 'team', 'persistentVolumeReclaimPolicy'];
   return JSON.stringify(object, (key, value) => (hidden.includes(key) ? undefined : value)).replace(
     /,"labels":\{\}|"labels":\{\},/,
     '',

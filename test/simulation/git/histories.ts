@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { step } from '../../support/arbitraries.ts';
-import { agent, MAINTENANCE, retain, SPOT, tolerate } from '../../support/policies.ts';
+import { agent, DEDICATED, MAINTENANCE, retain, SPOT, tolerate } from '../../support/policies.ts';
 import { OWNERS_EDITS } from './owners.ts';
 
 const on = (names) => ({ match: { kinds: ['StatefulSet'], names: [names] } });
@@ -25,6 +25,16 @@ export const POLICIES = {
   rivalAgent: tagging('4.0', 'helm-prod', 'rival'),
   maintenance: tolerating(MAINTENANCE, '*'),
   spot: tolerating(SPOT, '*-staging'),
+  undedicate: {
+    policy: { name: 'undedicate', rule: 'tolerations', ...on('*-prod'), remove: [DEDICATED] },
+    field: 'tolerations',
+    wants: (keys) => !keys.includes(DEDICATED.key),
+  },
+  priority: {
+    policy: set('priority', 'spec.template.spec.priorityClassName', 'database'),
+    field: 'priority',
+    wants: (name) => name === 'database',
+  },
   team: { policy: set('team', 'metadata.labels.team', 'data'), field: 'team', wants: (team) => team === 'data' },
   immutable: { policy: set('service', 'spec.serviceName', 'other'), field: 'service', wants: () => false },
   retain: {

@@ -7,11 +7,12 @@ import { selects } from './histories.ts';
 const PATHS = {
   agent: 'spec.template.spec.containers[agent].image',
   tolerations: 'spec.template.spec.tolerations',
+  priority: 'spec.template.spec.priorityClassName',
   team: 'metadata.labels.team',
   service: 'spec.serviceName',
   reclaim: 'spec.persistentVolumeReclaimPolicy',
 };
-const RESTARTING = ['agent', 'tolerations'];
+const RESTARTING = ['agent', 'tolerations', 'priority'];
 
 const nameOf = ({ object }) => (object.kind === 'PersistentVolume' ? 'volume' : object.name);
 const liveIn = (state) => state.filter(({ kind }) => kind !== 'Application');
@@ -50,8 +51,9 @@ export function checkEdits({ before, after, plan, policies, undone, owners, only
     ok(field !== 'agent' || !from?.endsWith(':9.0'), `${what} undoes the owner's upgrade`);
     ok(to !== undefined || isUndo, `${what} is let go`);
     const lost = field === 'tolerations' ? from.filter((key) => !to.includes(key)) : [];
+    const isRemoved = (key) => wanted.some(({ policy }) => policy.remove?.[0].key === key);
     ok(
-      lost.every((key) => undone.some(({ policy }) => policy.name === `tolerate-${key}`)),
+      lost.every((key) => isRemoved(key) || undone.some(({ policy }) => policy.name === `tolerate-${key}`)),
       `${what} loses a toleration`,
     );
   }

@@ -1,4 +1,5 @@
 import { deepStrictEqual, ok } from 'node:assert';
+import { DEDICATED } from '../../support/policies.ts';
 import { listOf } from '../../support/project.ts';
 import { buildAll, factsOf } from './builds.ts';
 import { estateFiles, SOURCES } from './estate.ts';
@@ -122,8 +123,12 @@ export class GitSimulation {
     const isPinned = ({ name }) => this.hasOwnersEdit && name.startsWith('helm');
     // An undo leaves a field that someone has changed since, if only in part.
     const isChangedSince = ({ field, to }) => field === 'agent' && to?.startsWith(MOVED_AGENT);
+    // A removed toleration returns, at the end of whatever list the owner has by then.
+    const others = (keys) => keys.filter((key) => key !== DEDICATED.key).join();
+    const isReturned = ({ field, from, to }) =>
+      this.hasOwnersEdit && field === 'tolerations' && to.includes(DEDICATED.key) && others(from) === others(to);
     deepStrictEqual(
-      left.filter((change) => !isPinned(change) && !isChangedSince(change)),
+      left.filter((change) => !isPinned(change) && !isChangedSince(change) && !isReturned(change)),
       [],
       'undo takes everything back',
     );
