@@ -55,7 +55,8 @@ function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped
   if (!intent || isStopped(intent) || !delivery?.source) return false;
   // Another policy may take the field over in this very run.
   const built = applyDifferences(delivery.source, delivery.fresh);
-  return isUndoneIn(target.live, reversal, target) || isChangedSince(built, reversal, target);
+  const isAwaited = touches(delivery.changes, reversal.path) && !touches(delivery.fresh, reversal.path);
+  return isUndoneIn(target.live, reversal, target) || (!isAwaited && isChangedSince(built, reversal, target));
 }
 
 function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal[] {

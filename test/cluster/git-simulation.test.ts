@@ -55,24 +55,52 @@ it.each(sample.slice(REPLAYED))('history %i keeps the promises', async (_, histo
   await expect(play(history, { cache: cache.directory }), JSON.stringify(history)).resolves.not.toEqual([]);
 });
 
-const FIRST_WAVE_SYNCED = [{ type: 'correct', syncs: true }, { type: 'correct' }];
+const SYNCED = { type: 'correct', syncs: true };
+const [CORRECTED, UNDONE] = [{ type: 'correct' }, { type: 'undo', index: 0 }];
+const upgraded = (source) => ({ type: 'editAsOwner', source, edit: 'upgradeAgent', tag: '9.0', isForProduction: true });
 
-it.each([
-  ['the only toleration', { isDedicated: false }, { hasStages: true, maxWorkloads: 1, policies: ['maintenance'] }],
-  ['one of two tolerations', { isDedicated: true }, { maxWorkloads: 2, policies: ['spot', 'maintenance'] }],
-])('keeps the promises when %s is undone while the second wave is unsynced', async (_, layout, rest) => {
-  const steps = [...FIRST_WAVE_SYNCED, { type: 'undo', index: 0 }];
-  const history = { layout: { ...layout, pinsAgent: true, lineEnd: '\n' }, ...rest, steps };
-  await expect(play(history, { cache: cache.directory })).resolves.not.toEqual([]);
-});
+/** Histories that few seeds give. */
+const RARE = {
+  'the only toleration is undone while the second wave is unsynced': {
+    layout: { pinsAgent: true },
+    hasStages: true,
+    maxWorkloads: 1,
+    policies: ['maintenance'],
+    steps: [SYNCED, CORRECTED, UNDONE],
+  },
+  'one of two tolerations is undone while the second wave is unsynced': {
+    layout: { isDedicated: true, pinsAgent: true },
+    maxWorkloads: 2,
+    policies: ['spot', 'maintenance'],
+    steps: [SYNCED, CORRECTED, UNDONE],
+  },
+  'an undo empties a list in a patch, and then takes it out of the base': {
+    hasStages: true,
+    policies: ['maintenance', 'agent2'],
+    steps: [SYNCED, upgraded('kustomize'), CORRECTED, UNDONE],
+  },
+  'an undo takes a field and a list out of a base in waves': {
+    hasStages: true,
+    maxWorkloads: 2,
+    policies: ['agent2', 'maintenance', 'priority'],
+    steps: [],
+  },
+  "an undo meets an owner's edit that is unsynced": {
+    layout: { pinsAgent: true },
+    hasStages: true,
+    maxWorkloads: 2,
+    policies: ['agent2', 'spot', 'maintenance'],
+    steps: [SYNCED, SYNCED, upgraded('plain'), UNDONE],
+  },
+  'one policy gets a pull request while the undo of a patch is unsynced': {
+    hasStages: true,
+    maxWorkloads: 2,
+    policies: ['agent2', 'maintenance', 'priority'],
+    steps: [SYNCED, UNDONE, { type: 'open', branch: 'only', index: 0 }],
+  },
+};
 
-it('keeps the promises when an undo empties a list in a patch, and then takes it out of the base', async () => {
-  const steps = [
-    { type: 'correct', syncs: true },
-    { type: 'editAsOwner', source: 'kustomize', edit: 'upgradeAgent', tag: '9.0', isForProduction: true },
-    { type: 'correct' },
-    { type: 'undo', index: 1 },
-  ];
-  const history = { layout: { lineEnd: '\n' }, hasStages: true, policies: ['agent2', 'maintenance'], steps };
+it.each(Object.entries(RARE))('keeps the promises when %s', async (_, { layout, ...rest }) => {
+  const history = { layout: { lineEnd: '\n', ...layout }, ...rest };
   await expect(play(history, { cache: cache.directory })).resolves.not.toEqual([]);
 });
