@@ -10,10 +10,9 @@ import { getField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { PublicTexts } from '../kube/redact.js';
 import type { Reversal, WrittenField } from '../memory/memory.js';
-import { hasValue, reversed } from '../memory/reversals.js';
 import type { Standing } from '../memory/standing.js';
 import type { Owner } from '../owners/owner.js';
-import { attributed, type Change, touches } from '../plan/change.js';
+import { attributed, type Change } from '../plan/change.js';
 import { type Hold, isHold } from '../plan/plan.js';
 
 /** An object that a policy is about, or that was written to before. */
@@ -35,15 +34,9 @@ export interface Target {
 
 /** What the record has written to an app's source, where the live object is still as it was before. */
 export function unsyncedOf({ live, standing }: Target): Difference[] {
-  const { fields = [], reversals = [] } = standing.record ?? {};
-  const written = fields
+  return (standing.record?.fields ?? [])
     .filter(({ path, was }) => was && equal(getField(live, path), was.value))
     .map(({ path, was, value }) => ({ path, from: was?.value, to: value }));
-  // An undo that takes a line out of a patch takes its field out of the record.
-  const undone = reversals.filter(
-    (one) => one.undo === 'asked' && !touches(fields, one.path) && hasValue(live, one, one.to, true),
-  );
-  return [...written, ...diffObjects(live, undone.reduce(reversed, live))];
 }
 
 /** The versions of an object that a route goes by. */

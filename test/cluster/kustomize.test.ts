@@ -384,6 +384,14 @@ describe('a patch that has been synced', () => {
     expect(agentImageOf(inProd(project))).toBe('registry.example.com/agent:2.0');
   });
 
+  it('keeps its place in the wave until the state shows that it has given way', async () => {
+    const project = await patched({ rollout: { maxWorkloads: 1 } });
+    await editsBy(project.policies().write({ [BASE]: databaseYaml().replace('agent:1.0', 'agent:3.0') }));
+    project.policies(tolerate(SPOT, { match: { namespaces: ['sandbox'] } }));
+    expect((await project.plan()).waiting).toMatchObject([{ object: { namespace: 'sandbox' }, waitsFor: 'wave' }]);
+    expect((await sync(project).plan()).waiting).toEqual([]);
+  });
+
   it('gives way only within a wave', async () => {
     const project = await patched({ rollout: { maxWorkloads: 1 } });
     sync(

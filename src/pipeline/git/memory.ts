@@ -6,7 +6,7 @@ import { redact } from '../../kube/redact.js';
 import { isTolerationsPath } from '../../kube/tolerations.js';
 import { isApplied, type Memory, type Route, type WrittenField } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
-import { touches } from '../../plan/change.js';
+import { authorsOf, touches } from '../../plan/change.js';
 import type { Wanted } from './wishes.js';
 
 /** Our patch for one object. */
@@ -43,10 +43,14 @@ export function memoryOf(
   const standing = (earlier?.fields ?? []).filter(
     (field) => equal(getField(final, field.path), field.value) || touches(changes, field.path) || isShared(field),
   );
+  // A line that leaves the patch may restart pods too. The value that the source then gives is no policy's.
+  const unpatched = fresh
+    .filter(({ path }) => !touches(changes, path) && !touches(standing, path))
+    .map((change) => ({ ...change, policies: authorsOf(change.path, asked) }));
   const remembered = remember({
     route: patch?.route ?? 'source',
     final,
-    changes,
+    changes: [...changes, ...unpatched],
     earlier: earlier && { ...earlier, fields: standing, file: undefined },
     after: last,
   });
