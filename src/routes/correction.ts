@@ -90,10 +90,19 @@ export function correct(
     isNew: standing.isNew,
     mayDelete,
     mayDowngrade,
-    written: [...earlier, ...(standing.recollection?.syncedImages ?? [])],
+    written: [...earlier, ...(standing.recollection?.syncedImages ?? [])].filter(
+      (field) => !isGivenBack(field, target),
+    ),
     publicTexts,
     isUnderway,
   };
   const hold = changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update)));
   return hold || { target, final, asked, changes, mayDelete };
+}
+
+/** An image that an undo has restored is its owner's again, although the record names the policy. */
+function isGivenBack({ path, policies }: WrittenField, { reversals = [] }: Target): boolean {
+  const isUndone = (policy: string) =>
+    reversals.some((one) => one.undo === 'over' && one.policy === policy && equal(one.path, path));
+  return path.at(-1) === 'image' && policies.every(isUndone);
 }

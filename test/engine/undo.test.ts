@@ -62,6 +62,16 @@ describe('in a manifest', () => {
     expect(await project.plan('--undo', 'agent')).toMatchObject({ changes: [], findings: [] });
   });
 
+  it("gives an image back to its owner, so that no policy lowers it as if it were trueup's", async () => {
+    const project = await corrected(db, [agent()]);
+    await project.policies().succeed('undo', 'agent');
+    await project.sync().synth();
+    expect((await project.policies(agent('0.9')).plan()).held).toMatchObject([{ reason: 'downgrade' }]);
+
+    await project.policies(agent('3.0')).synth();
+    expect(await project.sync().policies(agent('2.0')).plan()).toMatchObject({ held: [], changes: [{}] });
+  });
+
   it('keeps its manifest on a state from before the correction', async () => {
     const project = newProject().state(db).policies(agent());
     await project.synth();
