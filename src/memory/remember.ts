@@ -79,7 +79,7 @@ function isFilledByOthers(object: AnyObject, path: FieldPath, value: unknown): b
 }
 
 function removedBy({ from, to }: Difference, earlier: Omit<WrittenField, 'value'> | undefined) {
-  const [before, now] = [asTolerations(from), asTolerations(to)];
-  const removed = withoutTolerations([...withoutTolerations(earlier?.removed ?? [], before), ...before], now);
+  const known = earlier?.removed ?? [];
+  const removed = withoutTolerations([...known, ...withoutTolerations(asTolerations(from), known)], asTolerations(to));
   return removed.length > 0 ? canonical(removed) : undefined;
 }

@@ -79,6 +79,11 @@ const RARE = {
     policies: ['maintenance', 'agent2'],
     steps: [SYNCED, upgraded('kustomize'), CORRECTED, UNDONE],
   },
+  'an undo takes one toleration out of the base, and a patch the other': {
+    layout: { isDedicated: true },
+    policies: ['maintenance', 'undedicate'],
+    steps: [SYNCED, UNDONE],
+  },
   'an undo takes a field and a list out of a base in waves': {
     hasStages: true,
     maxWorkloads: 2,
