@@ -311,6 +311,22 @@ describe('a patch that has been synced', () => {
     });
   });
 
+  it("lets the owner's toleration and label through, although a run for another policy came first", async () => {
+    const team = { name: 'team', rule: 'fields', ...IN_PROD, set: { 'metadata.labels.team': 'data' } };
+    const project = overlays().policies(
+      tolerate(MAINTENANCE, IN_PROD),
+      team,
+      agent('1.0', { match: { names: ['x'] } }),
+    );
+    await project.synth();
+    const source = databaseYaml('db', `      tolerations: [${JSON.stringify(SPOT)}]\n`);
+    sync(project).write({ [BASE]: source.replace('spec:', '  labels: { tier: gold }\nspec:') });
+    await editsBy(project, '--only=agent');
+    await editsBy(project);
+    expect(podSpecOf(inProd(project)).tolerations).toEqual([SPOT, MAINTENANCE]);
+    expect(inProd(project).metadata.labels).toEqual({ team: 'data', tier: 'gold' });
+  });
+
   it("reports the owner's new tag, which it overrides", async () => {
     const project = (await patched()).write({ [BASE]: databaseYaml().replace('agent:1.0', 'agent:1.5') });
     expect((await project.plan()).findings).toMatchObject([

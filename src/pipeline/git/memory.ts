@@ -47,10 +47,14 @@ export function memoryOf(
   const unpatched = fresh
     .filter(({ path }) => !touches(changes, path) && !touches(standing, path))
     .map((change) => ({ ...change, policies: authorsOf(change.path, asked) }));
+  // While an object waits, its patch may hide a toleration that the source has got since. No policy has removed that.
+  const written = [...changes, ...unpatched].map((change) =>
+    touches(asked, change.path) ? change : { ...change, from: undefined },
+  );
   const remembered = remember({
     route: patch?.route ?? 'source',
     final,
-    changes: [...changes, ...unpatched],
+    changes: written,
     earlier: earlier && { ...earlier, fields: standing, file: undefined },
     after: last,
   });
