@@ -3,7 +3,7 @@ import { downgrade } from '../../src/guards/downgrade.js';
 import { harmOfUndoing } from '../../src/guards/undo.js';
 import { pod, statefulSet } from '../../src/testing/index.js';
 import { cloudNativePg } from '../support/operated.ts';
-import { agent, MAINTENANCE, reasonsOf } from '../support/policies.ts';
+import { agent, MAINTENANCE, reasonsOf, tolerate } from '../support/policies.ts';
 import { newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
 
@@ -57,6 +57,20 @@ describe('a downgrade', () => {
     await project.synth();
     const later = project.state(change(synced(project, state))).policies(tag('16.5'));
     expect(reasonsOf(await later.plan())).toEqual(reasons);
+  });
+
+  it("of an operator's image is held although the manifest has come to carry the newer one along", async () => {
+    const state = cloudNativePg();
+    const tag = (value) => agent(value, { container: 'postgres' });
+    const project = newProject().state(state).policies(tag('16.6'));
+    await project.synth();
+    const [cluster, ...rest] = synced(project, state);
+    const raised = edited(cluster, ({ spec }) =>
+      Object.assign(spec, { imageName: spec.imageName.replace('16.6', '16.7') }),
+    );
+    await project.state(raised, rest).policies(tolerate()).synth();
+    expect(project.manifest('orders').spec.imageName).toBe(raised.spec.imageName);
+    expect(reasonsOf(await project.policies(tolerate(), tag('16.5')).plan())).toEqual({ orders: 'downgrade' });
   });
 });
 
