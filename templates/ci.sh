@@ -79,12 +79,12 @@ else
 fi
 
 # Runs a command on every context of a kubeconfig, which is a file on GitLab and a text on GitHub.
-on_clusters() { # COMMAND KUBECONFIG
+on_clusters() { # COMMAND KUBECONFIG [FLAG]
   local file=$2 contexts
   if [ ! -f "$file" ]; then file=$work/kubeconfig && printf '%s\n' "$2" > "$file"; fi
   mapfile -t contexts < <(kubectl --kubeconfig "$file" config get-contexts --output name)
   [ ${#contexts[@]} -gt 0 ] || fail 'The kubeconfig has no context.'
-  trueup "$1" --kubeconfig "$file" "${contexts[@]/#/--context=}"
+  trueup "$1" --kubeconfig "$file" "${contexts[@]/#/--context=}" "${@:3}"
 }
 
 git_with_token() {
@@ -92,7 +92,6 @@ git_with_token() {
   TRUEUP_TOKEN=$token git -c credential.helper= \
     -c credential.helper='!f() { echo username=trueup; echo "password=$TRUEUP_TOKEN"; }; f' "$@"
 }
-save_tree() { git add --all && git reset --quiet -- node_modules .trueup-cache && git write-tree; }
 restore_tree() { git read-tree --reset -u "$1"; }
 same_corrections() { git diff --quiet "$1" "$2" -- . ":!$SNAPSHOTS"; }
 
@@ -112,8 +111,8 @@ offer() { # BRANCH TREE-THAT-IS-OFFERED-ALREADY [FLAG]
   restore_tree "$snapshot"
   title=$(trueup plan --format title "${@:3}") || failed=1
   trueup plan --format markdown "${@:3}" > "$plan" || failed=1
-  trueup synth "${@:3}" || failed=1
-  tree=$(save_tree)
+  trueup synth --git-add "${@:3}" || failed=1
+  tree=$(git write-tree)
   number=$(find_request "$1")
 
   if same_corrections "$tree" HEAD || same_corrections "$tree" "$2"; then
@@ -133,8 +132,10 @@ propose() {
   [ -n "$token" ] || fail 'Set TRUEUP_TOKEN. No check runs by itself on a pull request that the built-in token opens.'
   [ -n "${TRUEUP_KUBECONFIG:-}" ] || fail 'Set TRUEUP_KUBECONFIG.'
   failed=0
-  on_clusters snapshot "$TRUEUP_KUBECONFIG" || failed=1
-  snapshot=$(save_tree)
+  # A cloud login can leave its credentials in the workspace, so only what trueup adds to the index is committed.
+  git reset --quiet
+  on_clusters snapshot "$TRUEUP_KUBECONFIG" --git-add || failed=1
+  snapshot=$(git write-tree)
   offer "$QUIET_BRANCH" HEAD --no-restarts
   offer "$RESTART_BRANCH" "$tree"
   [ $failed = 0 ] || fail 'Not every cluster could be read and synthesized. The errors are above.'

@@ -77,6 +77,10 @@ export function withBaseFlag(command: Command): Command {
   );
 }
 
+export function withGitAddFlag(command: Command): Command {
+  return command.option('--git-add', "add the files that it writes to Git's index, and no others");
+}
+
 export function withScopeFlags(command: Command): Command {
   return command
     .option('--no-restarts', 'leave what would restart pods for another run')

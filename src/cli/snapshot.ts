@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { count } from '../base/words.js';
 import type { RunOptions } from '../project/options.js';
 import { saveSnapshots } from '../project/save-snapshots.js';
-import { withExamples, withProjectFlags } from './flags.js';
+import { withExamples, withGitAddFlag, withProjectFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
 export function addSnapshot(program: Command, terminal: Terminal): void {
-  const command = withProjectFlags(program.command('snapshot'))
+  const command = withGitAddFlag(withProjectFlags(program.command('snapshot')))
     .description('save what the policies need from a cluster to snapshots/, safe to commit')
     .action(async (flags: RunOptions) => {
       const { saved, problems } = await saveSnapshots(terminal.options(flags));

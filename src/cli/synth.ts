@@ -4,7 +4,7 @@ import { count, listOf } from '../base/words.js';
 import type { RunOptions } from '../project/options.js';
 import { type SynthResult, synth } from '../project/synth.js';
 import { planAsText } from '../report/text.js';
-import { withBaseFlag, withExamples, withProjectFlags, withScopeFlags } from './flags.js';
+import { withBaseFlag, withExamples, withGitAddFlag, withProjectFlags, withScopeFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
 const MAX_LISTED = 50;
@@ -12,7 +12,7 @@ const MAX_LISTED = 50;
 type SynthFlags = RunOptions & { readonly check?: boolean };
 
 export function addSynth(program: Command, terminal: Terminal): void {
-  const command = withScopeFlags(withBaseFlag(withProjectFlags(program.command('synth'))))
+  const command = withGitAddFlag(withScopeFlags(withBaseFlag(withProjectFlags(program.command('synth')))))
     .description('write the corrections to manifests/')
     .option('--check', 'write nothing, and exit 1 if the output is stale')
     .action((flags: SynthFlags) => runSynth(flags, terminal));

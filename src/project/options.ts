@@ -33,6 +33,8 @@ export interface RunOptions {
   readonly undo?: readonly string[];
   /** Says that the cluster was rebuilt, so that its state is taken although the project knows another by its name. */
   readonly rebuilt?: boolean;
+  /** Adds the files that the run has written to Git's index, and no others. @default false */
+  readonly gitAdd?: boolean;
   /** Lets a login plugin ask at the terminal. @default false */
   readonly isInteractive?: boolean;
   /** Decides which exceptions have expired. @default now */

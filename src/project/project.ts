@@ -7,12 +7,12 @@ import type { History } from '../memory/memory.js';
 import { isOwnFile, recordsIn } from '../output/earlier-output.js';
 import { OwnedFolder } from '../output/owned-folder.js';
 import { RECORD_FILE } from '../output/record.js';
-import { Transaction } from '../output/transaction.js';
+import { type FileChange, Transaction } from '../output/transaction.js';
 import { type Site, siteOf } from '../owners/site.js';
 import { impliedEntry, type Listing, listingsIn } from '../pipeline/git/own-patches.js';
 import { problemsOf } from '../policy/check-policies.js';
 import { type Policy, policiesAmong } from '../policy/policy.js';
-import { filesAtCommit, repositoryTopOf } from '../repository/git.js';
+import { addToIndex, filesAtCommit, repositoryTopOf } from '../repository/git.js';
 import { Repository } from '../repository/repository.js';
 import { parseSettings } from '../settings/parse-settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../settings/settings.js';
@@ -89,6 +89,12 @@ export class Project {
   get transaction(): Transaction {
     const others = (this.settings.repositories ?? []).map(({ path }) => resolve(this.root, path));
     return new Transaction(this.out, [this.top, ...others.filter((path) => existsSync(path))]);
+  }
+
+  /** Under `gitAdd`. A CI job commits the index, since its workspace also holds what logins have left there. */
+  addToGit(changes: readonly FileChange[]): void {
+    const paths = changes.map(({ path }) => path);
+    if (this.options.gitAdd) addToIndex(this.top, paths);
   }
 
   /** The clusters that have an output. */

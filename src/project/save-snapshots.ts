@@ -102,6 +102,7 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   const identity = state.identity && { uid: state.identity.uid, replaces };
   const changes = folder.changesTo(snapshotFiles({ ...state, identity }), (file) => own.has(file));
   await transaction.commit(changes);
+  project.addToGit(changes);
 
   for (const raw of ['.json', '.yaml', '.yml'].map((ending) => path + ending).filter((file) => existsSync(file))) {
     options.onWarning?.({

@@ -38,7 +38,10 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
   const edits = sourceChanges(planned);
   if (edits.length > 0 && outputs.size < planned.results.length) throw new InputError(problems);
   const changes = [...edits, ...[...outputs.values()].flat()];
-  if (!options.check) await project.transaction.commit(changes);
+  if (!options.check) {
+    await project.transaction.commit(changes);
+    project.addToGit(changes);
+  }
 
   const unwritten = planned.results.filter((result) => !outputs.has(result)).map((result) => result.plan.name);
   return {

@@ -1,6 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
+import { portableRelative } from '../base/paths.js';
+import { InputError, messageOf } from '../base/problems.js';
 
 /** The top of the repository around a folder, or the folder itself if it is in none. */
 export function repositoryTopOf(folder: string): string {
@@ -66,6 +68,22 @@ export function earlierVersionsOf(file: string): Buffer[] {
 export function lastChangeOf(top: string, files: readonly string[]): number | undefined {
   const [seconds] = askGit(top, '--literal-pathspecs', 'log', '-1', '--first-parent', '--format=%ct', '--', ...files);
   return seconds === undefined ? undefined : Number(seconds) * 1000;
+}
+
+/**
+ * Puts these files, and no others, in the index of the repository at `top`. Like `git add`, it passes over what Git
+ * ignores and what is in another repository.
+ * @throws InputError
+ */
+export function addToIndex(top: string, files: readonly string[]): void {
+  const wanted = new Set(files.map((file) => portableRelative(top, file)));
+  try {
+    const changed = git(top, ['ls-files', '--modified', '--others', '--exclude-standard', '-z']).toString().split('\0');
+    const input = changed.flatMap((path) => (wanted.has(path) ? `${path}\0` : [])).join('');
+    git(top, ['update-index', '--add', '--remove', '-z', '--stdin'], input);
+  } catch (error) {
+    throw new InputError({ where: '--git-add', message: `the files are written, but not added: ${messageOf(error)}` });
+  }
 }
 
 /** The first of some paths that `git add` would pass over, and the file and line that say so. */

@@ -14,6 +14,14 @@ const { cluster } = useLab({ argo: false, controllers: false });
 const [QUIET, RESTARTS] = ['trueup/corrections', 'trueup/restarts'];
 const REPO_URL = 'https://git.example.com/platform.git';
 const PROGRAMS = { npm: 'mkdir -p node_modules/trueup', npx: 'shift 3; exec node "$TRUEUP_BIN" "$@"' };
+/** What other steps of a job leave in its workspace. */
+const LITTER = {
+  'gha-creds-1.json': 'litter',
+  'staged.txt': 'litter',
+  'manifests/prod/notes.txt': 'litter',
+  'apps/token.txt': 'litter',
+  '.gitattributes': '# litter',
+};
 
 /** What the jobs use of GitHub's and GitLab's API, under the names of both. */
 async function startForge() {
@@ -179,6 +187,7 @@ async function setUp(system, namespace) {
         XDG_CACHE_HOME: clone.path('.trueup-cache'),
       };
       clone.write({ '.trueup-cache/trueup/chart': '' });
+      if (job === 'propose') clone.write(LITTER).git('add', 'staged.txt');
       const steps = SYSTEMS[system](project, job, facts).filter(({ script }) => !/\binstall\b/.test(script));
       let output = '';
       for (const { script, env } of steps) {
@@ -237,6 +246,7 @@ describe.each(Object.keys(SYSTEMS))('the %s jobs', (system) => {
     expect(filesWith(RESTARTS, 'image: .*agent:2.0')).toHaveLength(2);
     expect(filesWith(RESTARTS, 'trueup/revision: "1-')).toHaveLength(1);
     expect(ci.git('ls-tree', '--name-only', RESTARTS)).not.toContain('cache');
+    for (const branch of [QUIET, RESTARTS]) expect(ci.git('diff', 'main', branch)).not.toContain('litter');
 
     ci.comments.push({ id: 1, body: 'Coverage: 90%' });
     for (const branch of [QUIET, RESTARTS])
