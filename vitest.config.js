@@ -1,6 +1,11 @@
 import { defineConfig } from 'vitest/config';
+import { FLUX_PROGRAMS, missingAmong } from './test/peers/path.js';
 
 const MINUTE = 60_000;
+
+// Each file starts a control plane of its own.
+const ON_A_CLUSTER = { fileParallelism: false, testTimeout: 5 * MINUTE, hookTimeout: 5 * MINUTE };
+const FOR_BOTH_CONTROLLERS = 'test/cluster/{delivery,everyday,memory,once,rules,sources}.test.ts';
 
 export default defineConfig({
   test: {
@@ -16,16 +21,16 @@ export default defineConfig({
           testTimeout: 2 * MINUTE,
         },
       },
-      ...['cluster', 'peers'].map((name) => ({
+      { test: { name: 'cluster', include: ['test/cluster/**/*.test.ts'], ...ON_A_CLUSTER } },
+      {
         test: {
-          name,
-          include: [`test/${name}/**/*.test.ts`],
-          // Each file starts a control plane of its own.
-          fileParallelism: false,
-          testTimeout: 5 * MINUTE,
-          hookTimeout: 5 * MINUTE,
+          name: 'flux',
+          include: ['test/peers/flux/*.test.ts', ...(missingAmong(FLUX_PROGRAMS).length ? [] : [FOR_BOTH_CONTROLLERS])],
+          provide: { controller: 'flux' },
+          ...ON_A_CLUSTER,
         },
-      })),
+      },
+      { test: { name: 'peers', include: ['test/peers/operators/**/*.test.ts'], ...ON_A_CLUSTER } },
       { test: { name: 'install', include: ['test/install/**/*.test.ts'], testTimeout: 10 * MINUTE } },
     ],
   },

@@ -9,7 +9,7 @@ import { agent, retain } from '../support/policies.ts';
 import { BIN, newProject } from '../support/project.ts';
 import { statefulSetManifest, useLab, volumeManifest } from './lab/index.ts';
 
-const { cluster } = useLab({ argo: false, controllers: false });
+const { cluster } = useLab({ gitops: false, controllers: false });
 
 const [QUIET, RESTARTS] = ['trueup/corrections', 'trueup/restarts'];
 const REPO_URL = 'https://git.example.com/platform.git';

@@ -21,7 +21,7 @@ import {
 } from './lab/index.ts';
 
 const lab = useLab();
-const { cluster, argo } = lab;
+const { cluster, controller } = lab;
 
 const volumesOf = (namespace) => cluster.list('pv').filter(({ spec }) => spec.claimRef.namespace === namespace);
 const NEW_AGENT = 'registry.example.com/agent:2.0';
@@ -128,13 +128,13 @@ it('loses no object when its file leaves, or when the apps are deleted with casc
   cluster.patch('applications.argoproj.io', 'trueup.prod', 'argocd', [
     { op: 'remove', path: '/spec/syncPolicy/automated' },
   ]);
-  for (const { metadata } of argo.apps(project)) {
+  for (const { metadata } of controller.apps(project)) {
     cluster.patch('applications.argoproj.io', metadata.name, 'argocd', {
       metadata: { finalizers: ['resources-finalizer.argocd.argoproj.io'] },
     });
   }
   cluster.delete('applications.argoproj.io', 'trueup.prod', 'argocd');
-  await eventually(() => expect(argo.apps(project)).toEqual([]));
+  await eventually(() => expect(controller.apps(project)).toEqual([]));
   expect(read().map((after, i) => changedFields(before[i], after))).toEqual([{}, {}, {}, {}]);
 });
 

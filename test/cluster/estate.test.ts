@@ -5,8 +5,8 @@ import { changedFields, eventually, serveCharts, useLab } from './lab/index.ts';
 
 const charts = await serveCharts([databaseChart()]);
 afterAll(() => charts.stop());
-const lab = useLab({ argoEnv: charts.env });
-const { cluster, argo } = lab;
+const lab = useLab({ env: charts.env });
+const { cluster, controller } = lab;
 
 const PRIORITY_POLICY = `import { definePolicy } from 'trueup';
 
@@ -45,15 +45,15 @@ const databasesIn = (namespace) =>
   Object.fromEntries(cluster.list('statefulsets', namespace).map((database) => [database.metadata.name, database]));
 
 async function deployEstate() {
-  await argo.startApplicationSets();
-  argo.addOciRegistry(charts.registry);
+  await controller.startApplicationSets();
+  controller.addOciRegistry(charts.registry);
   cluster.kubectl(['create', 'priorityclass', 'database', '--value=1000']);
   await cluster.namespace('sandbox');
   const project = await lab.project('estate');
   Object.assign(project.env, charts.env);
   project.write(estateFiles(project.repoURL, charts)).commit();
-  argo.deploy(project, 'root', 'argocd', { path: 'argocd' });
-  await argo.settleEstate(project, APPS);
+  controller.deploy(project, 'root', 'argocd', { path: 'argocd' });
+  await controller.settleEstate(project, APPS);
   return project;
 }
 
@@ -81,7 +81,7 @@ it('corrects a database of every kind of Argo CD source in one run, with no sour
     const after = Object.entries(databasesIn('estate'));
     expect(Object.fromEntries(after.map(([name, now]) => [name, changedFields(before[name], now)]))).toEqual(CHANGES);
   });
-  await argo.settleEstate(project, APPS);
+  await controller.settleEstate(project, APPS);
   expect(changedFields(unselected, databasesIn('sandbox').overlay)).toEqual({});
 
   await project.succeed('snapshot');

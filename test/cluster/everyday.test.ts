@@ -4,7 +4,7 @@ import { agent, DEDICATED, podSpecOf, reasonsOf, tolerate } from '../support/pol
 import { changedFields, eventually, provision, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
-const { cluster, argo } = lab;
+const { cluster, controller } = lab;
 
 const asNew = ({ metadata: { name, labels }, ...rest }) => ({ ...rest, metadata: { name, labels } });
 
@@ -36,7 +36,7 @@ it("moves a StatefulSet and an operator's database to a pool, once that has a no
   addNode('old');
   cluster.create(statefulSetManifest('db', 'move', { podSpec: { tolerations: anywhere } }));
   project.write({ 'apps/orders/cluster.yaml': resource }).commit();
-  argo.deploy(project, 'orders', 'move');
+  controller.deploy(project, 'orders', 'move');
   await project.merge();
   const ownerReferences = [
     {

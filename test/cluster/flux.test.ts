@@ -5,7 +5,7 @@ import { listOf } from '../support/project.ts';
 import { eventually, installGuard, podManifest, provision, statefulSetManifest, useLab } from './lab/index.ts';
 
 // Flux's controllers do not run here. Its command line builds and dry-runs with the same code.
-const lab = useLab({ argo: false });
+const lab = useLab({ gitops: false });
 const { cluster } = lab;
 
 beforeAll(async () => {

@@ -10,7 +10,7 @@ import { eventually, runPods, useLab } from './lab/index.ts';
 const REPLAYED = Number(process.env.TRUEUP_REPLAYS ?? 2);
 const APPLICATIONS = 'applications.argoproj.io';
 
-const { cluster, argo } = useLab();
+const { cluster, controller: argo } = useLab();
 const cache = new TestProject();
 afterAll(() => cache.remove());
 

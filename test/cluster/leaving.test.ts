@@ -10,7 +10,7 @@ import { ControlPlane } from './lab/control-plane.ts';
 import { changedFields, eventually, provision, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
-const { cluster: hub, argo } = lab;
+const { cluster: hub, controller } = lab;
 
 const [FOR_ARGO, FOR_FLUX, REMOVE, FOR_CLUSTER, STRIP] = blocksOf('docs/leaving.md').map(({ text }) => text);
 const OUR_KINDS = 'validatingadmissionpolicies,validatingadmissionpolicybindings,customresourcedefinitions';
@@ -84,13 +84,13 @@ it.each([
     ]),
   );
   expect(oursAmong(cluster.list(OUR_KINDS))).toHaveLength(3);
-  argo.deploy(project, `other-${isServed}`, 'default', { syncPolicy: {} });
+  controller.deploy(project, `other-${isServed}`, 'default', { syncPolicy: {} });
 
   run(project, FOR_ARGO, isServed ? 'hub=tools' : '', REMOVE, FOR_CLUSTER, STRIP);
   project.write({ manifests: null, policies: null }).commit();
 
   const after = await corrected();
-  expect(argo.apps(project).map(({ metadata }) => metadata.name)).toEqual([`other-${isServed}`]);
+  expect(controller.apps(project).map(({ metadata }) => metadata.name)).toEqual([`other-${isServed}`]);
   expect(oursAmong(cluster.list(OUR_KINDS))).toEqual([]);
   expect(after.flatMap(marksOn)).toEqual([]);
   expect(after.map((object, i) => changedFields(before[i], object))).toEqual(before.map(() => ({})));

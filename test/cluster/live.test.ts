@@ -9,7 +9,7 @@ import { eventually, podManifest, provision, statefulSetManifest, useLab } from 
 import { freePorts } from './lab/processes.ts';
 import { behindProxy } from './lab/proxy.ts';
 
-const lab = useLab({ argo: false });
+const lab = useLab({ gitops: false });
 const { cluster } = lab;
 
 const PASSWORD = 'correct-horse-battery';

@@ -70,7 +70,7 @@ it('knows its own work under an Application that the user has named, and guards 
   cluster.create(statefulSetManifest('db', 'named'));
   await project.write({ 'trueup.yaml': null }).policies(agent()).export().synth();
   project.commit();
-  lab.argo.deploy(project, 'corrections', 'named', {
+  lab.controller.deploy(project, 'corrections', 'named', {
     path: 'manifests/prod/apply',
     source: { directory: { recurse: true } },
   });
@@ -82,7 +82,7 @@ it('knows its own work under an Application that the user has named, and guards 
 
   cluster.kubectl(['set', 'image', 'statefulset/db', 'agent=registry.example.com/agent:9.0', '--namespace=named']);
   await eventually(() =>
-    expect(lab.argo.apps(project)[0].status.operationState.message).toContain('is not applied twice'),
+    expect(lab.controller.apps(project)[0].status.operationState.message).toContain('is not applied twice'),
   );
   expect(agentImageOf(cluster.get('statefulset', 'db', 'named'))).toBe('registry.example.com/agent:9.0');
 });

@@ -26,7 +26,7 @@ import {
 } from './lab/index.ts';
 
 const lab = useLab();
-const { cluster, argo } = lab;
+const { cluster, controller } = lab;
 
 const KINDS = 'statefulsets,deployments,daemonsets,cronjobs,databases';
 const EVERY_WORKLOAD = { match: { kinds: ['StatefulSet', 'Deployment', 'DaemonSet', 'CronJob'] } };
@@ -164,10 +164,10 @@ describe('after the sync', () => {
       );
     };
     project.write({ 'apps/taker/db.yaml': statefulSetManifest('db', namespace) }).commit();
-    argo.deploy(project, 'taker', namespace, { syncPolicy: { automated: {}, syncOptions } });
+    controller.deploy(project, 'taker', namespace, { syncPolicy: { automated: {}, syncOptions } });
     await upgradeTo('postgres:17');
     await upgradeTo('postgres:18');
-    await argo.settle(project, { failing: [WORKLOADS], unsynced: ['taker'] });
+    await controller.settle(project, { failing: [WORKLOADS], unsynced: ['taker'] });
     expect(agentImageOf(cluster.get('statefulset', 'db', namespace))).toBe('registry.example.com/agent:1.0');
   });
 });

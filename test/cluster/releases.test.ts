@@ -20,7 +20,7 @@ import { databaseChart } from './lab/estate.ts';
 import { inFolder, useLab } from './lab/index.ts';
 
 // Flux's command line wants a kubeconfig, although a dry run asks the server nothing.
-const { cluster } = useLab({ argo: false, controllers: false });
+const { cluster } = useLab({ gitops: false, controllers: false });
 
 const CHART = databaseChart();
 const RELEASE = 'apps/base/release.yaml';

@@ -4,7 +4,7 @@ import { whyUnschedulable } from '../../src/kube/scheduling.js';
 import { runs } from '../support/arbitraries.ts';
 import { eventually, useLab, volumeManifest } from './lab/index.ts';
 
-const { cluster } = useLab({ argo: false, controllers: false });
+const { cluster } = useLab({ gitops: false, controllers: false });
 
 const ZONE = 'topology.kubernetes.io/zone';
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });

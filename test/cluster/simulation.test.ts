@@ -7,7 +7,7 @@ import { Simulation } from '../simulation/simulation.ts';
 import { runs } from '../support/arbitraries.ts';
 import { installGuard, useLab } from './lab/index.ts';
 
-const { cluster } = useLab({ argo: false, controllers: false });
+const { cluster } = useLab({ gitops: false, controllers: false });
 
 /** The model's operations on the real API server. kubectl's server-side apply is the code that Argo CD runs. */
 class RealCluster {

@@ -12,7 +12,7 @@ import {
 import { changedFields, chartFiles, eventually, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
-const { cluster, argo } = lab;
+const { cluster, controller } = lab;
 
 const CORRECTED = { [AGENT_IMAGE]: 'registry.example.com/agent:2.0', [TEMPLATE_TOLERATIONS]: [MAINTENANCE] };
 const HELM_VALUES = {
@@ -35,7 +35,7 @@ it('corrects a plain-directory app, a Kustomize app and a Helm app under entries
     ...chartFiles('apps/charted'),
   });
   project.commit();
-  for (const name of ['plain', 'built', 'charted']) argo.deploy(project, name, 'git');
+  for (const name of ['plain', 'built', 'charted']) controller.deploy(project, name, 'git');
   await project.merge();
   const before = cluster.list('statefulsets', 'git');
 
@@ -82,7 +82,7 @@ it('hands an overlaid object to another app without a restart', async () => {
   await project.deliver('--live');
   expect(project.manifests()).toEqual({});
 
-  argo.deploy(project, 'moved', 'moving');
+  controller.deploy(project, 'moved', 'moving');
   await project.merge();
   const after = cluster.get('statefulset', 'db', 'moving');
   expect(after.metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(/^moved:/);
@@ -97,7 +97,7 @@ it('withdraws an overlay whose object another app has taken unannounced', async 
 
   project.write({ 'apps/taker/db.yaml': statefulSetManifest('db', 'taken') });
   project.settings({ sources: [{ owner: 'taker', path: 'apps/taker' }] }).commit();
-  argo.deploy(project, 'taker', 'taken');
+  controller.deploy(project, 'taker', 'taken');
   await eventually(() =>
     expect(cluster.get('statefulset', 'db', 'taken').metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(
       /^taker:/,

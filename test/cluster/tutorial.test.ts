@@ -8,7 +8,7 @@ import { databaseChart } from './lab/estate.ts';
 import { inFolder, provision, useLab } from './lab/index.ts';
 
 const lab = useLab();
-const { cluster, argo } = lab;
+const { cluster, controller } = lab;
 
 it('the tutorial ends in a synced correction, and prints what it says', async () => {
   const project = await lab.project('shop');
@@ -19,8 +19,8 @@ it('the tutorial ends in a synced correction, and prints what it says', async ()
   chmodSync(project.path('.kube/bin/npx'), 0o755);
   project.commit();
   for (const key of ['name', 'email']) project.git('config', `user.${key}`, 'test@example.com');
-  argo.deploy(project, 'orders', 'shop');
-  await argo.settle(project);
+  controller.deploy(project, 'orders', 'shop');
+  await controller.settle(project);
   const spec = {
     accessModes: ['ReadWriteOnce'],
     storageClassName: 'standard',
@@ -42,7 +42,7 @@ it('the tutorial ends in a synced correction, and prints what it says', async ()
       printed = execFileSync('bash', ['-ec', text], { cwd: project.directory, env, encoding: 'utf8' });
     if (['text', 'diff'].includes(language))
       expect(printed.split('\n')).toEqual(expect.arrayContaining(text.split('\n')));
-    if (text.startsWith('kubectl apply')) await argo.settle(Object.assign(project, { hasRoot: true }));
+    if (text.startsWith('kubectl apply')) await controller.settle(Object.assign(project, { hasRoot: true }));
   }
   expect(podSpecOf(cluster.get('statefulset', 'orders', 'shop')).tolerations).toEqual([MAINTENANCE]);
   expect(cluster.list('pv').map(({ spec }) => spec.persistentVolumeReclaimPolicy)).toEqual(['Retain']);

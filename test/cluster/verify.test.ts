@@ -6,7 +6,7 @@ import { agent, DEDICATED, podSpecOf, tolerate } from '../support/policies.ts';
 import { edited, trackedBy } from '../support/sync.ts';
 import { eventually, statefulSetManifest, useLab } from './lab/index.ts';
 
-const lab = useLab({ argo: false, controllers: false });
+const lab = useLab({ gitops: false, controllers: false });
 const { cluster } = lab;
 
 async function synthesized(namespace, manifest = statefulSetManifest('db', namespace)) {

@@ -107,6 +107,15 @@ export class ArgoCd {
     });
   }
 
+  repoUrlOf(project) {
+    return `file://${project.directory}`;
+  }
+
+  /** What the last sync of an app said. */
+  messageOf(name) {
+    return this.cluster.get(APPLICATIONS, name, 'argocd').status.operationState.message;
+  }
+
   /** The Applications that read a project's repository. */
   apps(project) {
     return this.cluster

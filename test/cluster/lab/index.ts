@@ -1,31 +1,37 @@
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, inject, onTestFinished } from 'vitest';
 import { diffObjects } from '../../../src/kube/diff.js';
 import { formatPath } from '../../../src/kube/field-path.js';
 import { readKubernetesYaml } from '../../../src/kube/read-yaml.js';
 import { TestProject } from '../../support/project.ts';
 import { ArgoCd } from './argocd.ts';
 import { ControlPlane } from './control-plane.ts';
+import { Flux } from './flux.ts';
 
 export { inFolder, serveCharts } from './chart-servers.ts';
+export { defineFluxKinds } from './flux.ts';
 export { installGuard } from './guard.ts';
 export { eventually } from './processes.ts';
 export * from './workloads.ts';
 
-/** A project that is also the Git repository that Argo CD reads. */
+/** The tests of delivery run twice: on Argo CD, and with `npm run test:flux` on Flux. */
+export const isFlux = inject('controller') === 'flux';
+
+/** A project that is also the Git repository that the controller reads. */
 class GitOpsProject extends TestProject {
-  repoURL = `file://${this.directory}`;
   hasRoot = false;
 
   constructor(lab, namespaces) {
     super();
     this.lab = lab;
+    this.repoURL = lab.controller?.repoUrlOf(this) ?? `file://${this.directory}`;
     this.namespaces = namespaces;
     this.env.KUBECONFIG = lab.cluster.kubeconfig;
     this.write({ '.gitignore': '.kube\n.cache\n' }).settings({});
   }
 
   settings({ gitops, ...rest }) {
-    return this.write({ 'trueup.yaml': { gitops: { repoURL: this.repoURL, revision: 'main', ...gitops }, ...rest } });
+    const usual = { repoURL: this.repoURL, revision: 'main', ...this.lab.controller?.settings };
+    return this.write({ 'trueup.yaml': { gitops: { ...usual, ...gitops }, ...rest } });
   }
 
   /** The tests of a file share a cluster, so each keeps to its own namespaces. */
@@ -50,14 +56,14 @@ class GitOpsProject extends TestProject {
       .sort();
   }
 
-  /** Merges what is there, and waits for Argo CD. */
+  /** Merges what is there, and waits for the controller. */
   merge(expectations) {
     this.commit();
     if (!this.hasRoot && this.files()['prod/root.yaml']) {
       this.lab.cluster.kubectl(['apply', '--filename', this.path('manifests/prod/root.yaml')]);
       this.hasRoot = true;
     }
-    return this.lab.argo.settle(this, expectations);
+    return this.lab.controller.settle(this, expectations);
   }
 
   async deliver(...args) {
@@ -67,15 +73,15 @@ class GitOpsProject extends TestProject {
 }
 
 /** Starts a cluster for the tests of one file. */
-export function useLab({ argo = true, argoEnv = {}, controllers = true } = {}) {
+export function useLab({ gitops = true, env = {}, controllers = true } = {}) {
   const cluster = new ControlPlane();
   const lab = {
     cluster,
-    argo: argo ? new ArgoCd(cluster, argoEnv) : undefined,
+    controller: gitops ? new (isFlux ? Flux : ArgoCd)(cluster, env) : undefined,
     async project(...namespaces) {
       const project = new GitOpsProject(lab, namespaces);
       onTestFinished(() => {
-        lab.argo?.forget(project);
+        lab.controller?.forget(project);
         project.remove();
       });
       for (const namespace of namespaces.filter((name) => !name.includes('*'))) await cluster.namespace(namespace);
@@ -84,18 +90,18 @@ export function useLab({ argo = true, argoEnv = {}, controllers = true } = {}) {
   };
   beforeAll(async () => {
     await cluster.start({ controllers });
-    await lab.argo?.start();
+    await lab.controller?.start();
   });
   afterAll(() => cluster.stop());
   return lab;
 }
 
 const BOOKKEEPING =
-  /^status|^metadata\.(resourceVersion|generation)$|^metadata\.annotations\["(trueup|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io|kubectl\.kubernetes\.io)\//;
+  /^status|^metadata\.(resourceVersion|generation)$|^metadata\.labels\["kustomize\.toolkit|^metadata\.annotations\["(trueup|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io|kubectl\.kubernetes\.io)\//;
 
 /** The fields in which two versions of an object differ, apart from GitOps bookkeeping, with their new values. */
 export function changedFields(before, after) {
-  const annotated = (object) => ({ ...object, metadata: { annotations: {}, ...object.metadata } });
+  const annotated = (object) => ({ ...object, metadata: { labels: {}, annotations: {}, ...object.metadata } });
   const fields = diffObjects(annotated(before), annotated(after)).map(({ path, to }) => [formatPath(path), to]);
   return Object.fromEntries(fields.filter(([path]) => !BOOKKEEPING.test(path)));
 }

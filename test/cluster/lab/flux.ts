@@ -1,0 +1,166 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { expect } from 'vitest';
+import { readKubernetesYaml } from '../../../src/kube/read-yaml.js';
+import { eventually, freePorts } from './processes.ts';
+
+const NAMESPACE = 'flux-system';
+const EVERY_KIND =
+  'kustomizations,helmreleases,artifactgenerators,helmcharts,gitrepositories,ocirepositories,helmrepositories,buckets';
+
+const readinessOf = ({ status }) => status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
+/** Flux has an app for each leaf of each namespace. The tests name only the leaf, as Argo CD's apps do. */
+const withoutNamespace = (name) => name.replace(/^(trueup\.[^.]+)\.[^.]+(\.[^.]+)$/, '$1$2');
+
+/** Flux's kinds, as its command line has them, and its namespace. */
+export async function defineFluxKinds(cluster) {
+  const objects = readKubernetesYaml(cluster.run('flux', ['install', '--export', '--components-extra=source-watcher']));
+  cluster.create(
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: NAMESPACE } },
+    objects.filter((object) => object?.kind === 'CustomResourceDefinition'),
+  );
+  await eventually(() => cluster.list(EVERY_KIND));
+}
+
+/** Flux's own controllers, and a Git server for the projects, all on loopback. */
+export class Flux {
+  settings = { controller: 'flux' };
+
+  constructor(cluster, env = {}) {
+    this.cluster = cluster;
+    this.env = env;
+  }
+
+  async start() {
+    await defineFluxKinds(this.cluster);
+    this.server = new Worker(new URL('./git-server.worker.js', import.meta.url), { workerData: { root: tmpdir() } });
+    this.server.unref();
+    [this.port] = await once(this.server, 'message');
+    const generated = { 'feature-gates': 'ExternalArtifact=true' };
+    await Promise.all([
+      this.startController('source-controller', await this.storageFlags('sources')),
+      this.startController('kustomize-controller', generated),
+      this.startController('helm-controller', generated),
+    ]);
+    return this;
+  }
+
+  async startArtifactGenerators() {
+    await this.startController('source-watcher', await this.storageFlags('generated'));
+  }
+
+  async storageFlags(name) {
+    const [address, path] = [`127.0.0.1:${await freePorts(1)}`, join(this.cluster.folder, name)];
+    mkdirSync(path);
+    return { 'storage-path': path, 'storage-addr': address, 'storage-adv-addr': address };
+  }
+
+  async startController(program, more) {
+    const { processes, folder, kubeconfig } = this.cluster;
+    const flags = { 'metrics-addr': '0', 'health-addr': '0', 'requeue-dependency': '300ms', ...more };
+    const env = { KUBECONFIG: kubeconfig, HOME: folder, TMPDIR: folder, RUNTIME_NAMESPACE: NAMESPACE, ...this.env };
+    await processes.start(program, program, flags, env);
+    await processes.ready(program, () => expect(processes.log(program)).toContain('Starting workers'));
+  }
+
+  repoUrlOf(project) {
+    return `http://127.0.0.1:${this.port}/${basename(project.directory)}`;
+  }
+
+  /** Makes a project the source `flux-system`, as a bootstrap does. */
+  bootstrap(project) {
+    if (this.project === project) return;
+    this.project = project;
+    this.cluster.create({
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind: 'GitRepository',
+      metadata: { name: NAMESPACE, namespace: NAMESPACE },
+      spec: { url: project.repoURL, ref: { branch: 'main' }, interval: '1h' },
+    });
+  }
+
+  apps() {
+    return this.cluster.list('kustomizations', NAMESPACE);
+  }
+
+  /** What the last sync of an app said. */
+  messageOf(name) {
+    return readinessOf(this.apps().find(({ metadata }) => withoutNamespace(metadata.name) === name)).message;
+  }
+
+  /** Someone else's app, which deploys a folder of the project's repository. */
+  deploy(project, name, namespace, { path = `apps/${name}`, spec = {} } = {}) {
+    this.bootstrap(project);
+    const sourceRef = { kind: 'GitRepository', name: NAMESPACE };
+    this.cluster.create({
+      apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+      kind: 'Kustomization',
+      metadata: { name, namespace: NAMESPACE },
+      spec: { sourceRef, path, targetNamespace: namespace, interval: '1h', prune: false, ...spec },
+    });
+  }
+
+  /** Has some objects reconciled now, as at their interval, and gives a check that one has been. */
+  request(objects) {
+    const token = randomUUID();
+    const items = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+      apiVersion,
+      kind,
+      metadata: { name, namespace },
+    }));
+    const args = ['annotate', '--overwrite', '--filename=-', `reconcile.fluxcd.io/requestedAt=${token}`];
+    if (items.length > 0) this.cluster.kubectl(args, { apiVersion: 'v1', kind: 'List', items });
+    return ({ status }) => status?.lastHandledReconcileAt === token;
+  }
+
+  /** Waits until the source has the last commit, and gives that as Flux spells it. */
+  async fetch(project) {
+    this.bootstrap(project);
+    const revision = `main@sha1:${project.git('rev-parse', 'main')}`;
+    const source = () => this.cluster.get('gitrepository', NAMESPACE, NAMESPACE);
+    this.request([source()]);
+    await eventually(() => expect(source().status.artifact?.revision, readinessOf(source()).message).toBe(revision));
+    return revision;
+  }
+
+  /** Waits until exactly the expected apps exist, and each has applied the last commit anew, or has failed as expected. */
+  async settle(project, { failing = [], unsynced = [] } = {}) {
+    const revision = await this.fetch(project);
+    const wanted = project.hasRoot ? project.syncedApps() : [];
+    const requests = new Map();
+    return eventually(() => {
+      const apps = this.apps();
+      const fresh = apps.filter(({ metadata }) => !requests.has(metadata.uid));
+      const isHandled = this.request(fresh);
+      for (const { metadata } of fresh) requests.set(metadata.uid, isHandled);
+
+      const names = apps.map(({ metadata }) => metadata.name);
+      expect(names.filter((name) => name.startsWith('trueup.')).sort()).toEqual(wanted);
+      for (const app of apps.filter(({ spec }) => !spec.suspend)) {
+        const { metadata, status } = app;
+        const { reason, message } = readinessOf(app);
+        const isAmong = (list) => list.includes(metadata.name) || list.includes(withoutNamespace(metadata.name));
+        const detail = `${metadata.name}: ${message}`;
+        expect(requests.get(metadata.uid)(app), detail).toBe(true);
+        if (isAmong(unsynced)) continue;
+        expect(reason, detail).toBe(isAmong(failing) ? 'ReconciliationFailed' : 'ReconciliationSucceeded');
+        if (app.spec.sourceRef.name === NAMESPACE) expect(status.lastAttemptedRevision, detail).toBe(revision);
+      }
+      return apps;
+    }, 45);
+  }
+
+  /** Leaves what the apps deployed: Flux prunes nothing for an app that is suspended. */
+  forget(project) {
+    if (this.project !== project) return;
+    this.project = undefined;
+    const items = this.cluster.list('kustomizations,helmreleases');
+    const suspend = ['patch', '--type=merge', '--patch={"spec":{"suspend":true}}', '--filename=-'];
+    if (items.length > 0) this.cluster.kubectl(suspend, { apiVersion: 'v1', kind: 'List', items });
+    this.cluster.kubectl(['delete', EVERY_KIND, '--all', '--all-namespaces']);
+  }
+}
