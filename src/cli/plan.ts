@@ -46,6 +46,7 @@ export function addPlan(program: Command, terminal: Terminal): void {
   const command = withScopeFlags(withBaseFlag(withProjectFlags(program.command('plan'))))
     .description('show what would change, and write nothing')
     .option('--undo <policy>', 'show what trueup undo would do; repeatable', repeated)
+    .option('--allow-downgrade', 'with --undo: let a database go back to an older version')
     .addOption(formatOption(...Object.keys(FORMATS)))
     .option('--fail-on <what>', `exit 1 if there are any: ${GATE_NAMES.join(', ')}`, someOf(GATE_NAMES))
     .action(async ({ format, failOn = [], ...flags }: PlanFlags) => {

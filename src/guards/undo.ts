@@ -1,8 +1,10 @@
+import type { Operated } from '../cluster/operated.js';
 import type { AnyObject } from '../kube/identity.js';
 import { isKind } from '../kube/identity.js';
 import { parseQuantity } from '../kube/quantity.js';
 import type { Slot } from '../memory/memory.js';
-import { placeOf, tolerationOf } from '../memory/reversals.js';
+import { placeOf, reversed, tolerationOf } from '../memory/reversals.js';
+import { type VersionMove, versionMoves } from '../plan/version-moves.js';
 import { walk } from '../yaml/location.js';
 
 // Operators' fields have no schema here, so these go by the names that they share.
@@ -25,4 +27,11 @@ export function harmOfUndoing(slot: Slot, object: AnyObject): string | undefined
   if (keepsData && from !== 'Retain') return 'an undo never lets data be deleted';
   if (isAmount(VOLUME_SIZE)) return 'a volume cannot shrink';
   return isAmount(MEMBER_COUNT) ? 'the members that would go may take their data with them' : undefined;
+}
+
+/** The state may not show the newer version yet, although the database has run it. So this goes by the record alone. */
+export function downgradeOfUndoing(slot: Slot, object: AnyObject, operated?: Operated): VersionMove | undefined {
+  if (tolerationOf(slot) || slot.to === undefined) return undefined;
+  const corrected = reversed(object, { ...slot, from: slot.to });
+  return versionMoves(corrected, reversed(corrected, slot), operated).find(({ order }) => order === 'older');
 }

@@ -31,7 +31,7 @@ const GITOPS_ANNOTATION =
   /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$)/;
 /** What a custom resource has in common with a workload, if it stands for one. */
 const LIKE_A_WORKLOAD = {
-  spec: /^(replicas|paused|updateStrategy)$/,
+  spec: /^(replicas|paused|updateStrategy|volumeClaimTemplates)$/,
   status: /^(observedGeneration|readyReplicas|numberReady|updatedReplicas|updatedNumberScheduled|updateRevision)$/,
 };
 
@@ -63,12 +63,14 @@ export function zoneUnder(zone: Zone, key: string, value: unknown): Zone {
     case 'template':
       return key === 'spec' ? 'podSpec' : key === 'metadata' ? 'typed' : 'body';
     case 'podSpec':
+      if (key === 'volumes') return 'typed';
       return /^(containers|initContainers)$/.test(key)
         ? 'container'
         : /^(tolerations|nodeSelector|affinity)$/.test(key)
           ? 'structure'
           : 'body';
     case 'container':
+      if (key === 'volumeMounts' || key === 'volumeDevices') return 'typed';
       return /^(name|image|resources)$/.test(key) ? 'structure' : 'body';
     default:
       return zone;

@@ -16,6 +16,10 @@ function templatePathOf(object: AnyObject): FieldPath {
   return kindOf(object) === 'CronJob' ? ['spec', 'jobTemplate', 'spec', 'template'] : ['spec', 'template'];
 }
 
+export function podSpecPathOf(object: AnyObject): FieldPath {
+  return kindOf(object) === 'Pod' ? ['spec'] : [...templatePathOf(object), 'spec'];
+}
+
 export function isInTemplate(object: AnyObject, path: FieldPath): boolean {
   return overlaps(templatePathOf(object), path);
 }
@@ -44,6 +48,27 @@ export function claimNamesOf(statefulSet: DeepReadonly<StatefulSet>): string[] {
 /** The claims that a pod, or each pod of a workload, names among its volumes. */
 export function mountedClaimsOf(object: AnyObject): string[] {
   return (podTemplateOf(object)?.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
+}
+
+/** The names of the volumes of a pod, or of each pod of a workload, that are claims. */
+export function claimVolumesOf(object: AnyObject): string[] {
+  const templates = getField(object, ['spec', 'volumeClaimTemplates']) as StatefulSet['spec']['volumeClaimTemplates'];
+  const { volumes } = podTemplateOf(object)?.spec ?? {};
+  return [
+    ...entriesOf(templates).flatMap(({ metadata }) => metadata?.name ?? []),
+    ...entriesOf(volumes).flatMap(({ name, persistentVolumeClaim }) => (persistentVolumeClaim ? name : [])),
+  ];
+}
+
+/** Those of them that one container has, as a folder or as a block device. */
+export function claimsMountedBy({ volumeMounts, volumeDevices }: Container, object: AnyObject): string[] {
+  const mounts = [...entriesOf(volumeMounts), ...entriesOf(volumeDevices)];
+  return mounts.length > 0 ? claimVolumesOf(object).filter((volume) => mounts.some(({ name }) => name === volume)) : [];
+}
+
+/** A snapshot may have a mark in the place of a custom resource's list. */
+function entriesOf<T>(list: readonly T[] | undefined): readonly T[] {
+  return Array.isArray(list) ? list : [];
 }
 
 /** Splits a name such as `orders-2` or `data-orders-2`. */

@@ -43,8 +43,12 @@ export interface Slot {
 export interface Reversal extends Slot {
   readonly policy: string;
   readonly added?: AddedLines;
+  /** The app's file that was edited, from the project, unless `added` names it. */
+  readonly file?: string;
   /** Set by `trueup undo`. It is over once the state shows the old value, or if the field stays. */
   readonly undo?: 'asked' | 'over';
+  /** Set by `--allow-downgrade`, and holds for the later waves of that undo. */
+  readonly allowDowngrade?: boolean;
 }
 
 /** What an edit has added to an app's file. */

@@ -37,7 +37,9 @@ export function compileStandings(
     if (records.length === 0 && !isAnnotated(live))
       return { isNew, hasManifest: false, baseline: live, expected: live };
     return getOrCreate(known, live, () => {
-      const own = records.filter((record) => (isNew ? record.route === 'create' : isAbout(record, live)));
+      // An edit of an app's files also reaches the object that the app makes anew.
+      const isOwn = (record: Recorded) => isAbout(record, live) || (!isApplied(record.route) && isInGit(live));
+      const own = records.filter((record) => (isNew ? record.route === 'create' : isOwn(record)));
       const predecessor = records.find(
         (record) => !own.includes(record) && record.route === 'overlay' && record.text(),
       );

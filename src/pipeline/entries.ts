@@ -3,7 +3,7 @@ import { changesOf } from '../evaluate/merge.js';
 import { applyDifferences } from '../kube/diff.js';
 import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../memory/memory.js';
 import { slotsOf, withReversals } from '../memory/reversals.js';
-import { touches } from '../plan/change.js';
+import { policiesOf, touches } from '../plan/change.js';
 import type { Manifest } from '../routes/delivery.js';
 import type { Decision } from './result.js';
 import { isChangedSince, isUndoneIn } from './undo.js';
@@ -32,13 +32,21 @@ export function entryOf(decision: Decision): Entry | undefined {
 }
 
 /** Once a change is written the policies have nothing to say of it, so the record keeps that for its review. */
-export function toldOf({ delivery, outcomes, target: { standing } }: Decision): Told | undefined {
-  const earlier = standing.record?.told;
+export function toldOf(decision: Decision): Told | undefined {
+  const { delivery, target } = decision;
+  const earlier = target.standing.record?.told;
   if (!delivery || delivery.fresh.length === 0) return earlier;
-  const ofPolicies = outcomes.flatMap((outcome) => ('missing' in outcome ? [] : outcome.intent.notes));
   const { file, notes = [], risks = [] } = delivery;
-  const told = { file, notes: unique([...ofPolicies, ...notes]), risks };
+  const told = { file, notes: unique([...policyNotesOf(decision), ...notes]), risks };
   return file || told.notes.length + risks.length > 0 ? told : undefined;
+}
+
+/** An undo that has nothing to take back says nothing about the object's other changes. */
+export function policyNotesOf({ delivery, outcomes }: Decision): string[] {
+  const authors = policiesOf(delivery?.changes ?? []);
+  return outcomes.flatMap(({ intent, ...outcome }) =>
+    'missing' in outcome || (intent.reversals && !authors.includes(intent.policy.name)) ? [] : intent.notes,
+  );
 }
 
 function reversalsOf(decision: Decision): Reversal[] {
@@ -72,7 +80,7 @@ function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal
       return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => ({
         policy,
         ...slot,
-        added: delivery.addedFor?.(path),
+        ...delivery.editFor?.(path),
       }));
     });
   });

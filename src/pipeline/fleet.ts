@@ -114,6 +114,7 @@ function hasPartInGit({ site, targets, gone, untouched }: Survey, listings: read
   return (
     targets.some(({ owner }) => owner.type === 'git') ||
     records.some(({ file, patchedIn }) => patchedIn ?? file?.startsWith('patches/')) ||
+    gone.some(({ route }) => route === 'source') ||
     listings.some(({ cluster }) => cluster === site.name)
   );
 }

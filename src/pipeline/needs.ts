@@ -1,9 +1,10 @@
 import { kindOf } from '../kube/kinds.js';
 import type { History } from '../memory/memory.js';
+import { withKnownOperators } from '../operators/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../owners/facts.js';
 import { trackingNeed } from '../owners/tracking.js';
 import { matchesCluster, usesNamespaceLabels } from '../policy/match.js';
-import { companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../policy/needs.js';
+import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../policy/needs.js';
 import type { Policy } from '../policy/policy.js';
 import { type ClusterSettings, isPaced, matchesOf } from '../settings/settings.js';
 import { type Need, need, scopeOf } from '../state/state.js';
@@ -36,6 +37,11 @@ export function needsOfCluster(
       need(kindOf(ref), ref.namespace ? [ref.namespace] : undefined, true),
     ]),
   );
+  // An undo and a wave go by an operator's pods too, although the policy that led to them is gone.
+  const ofOperators = withKnownOperators(policies[0]?.operators).flatMap((operator) => {
+    const scope = scopeOf([...ofRecord.values()], operator.kind);
+    return scope ? childNeedsOf([operator], scope.namespaces) : [];
+  });
   const ofWaves = ['StatefulSet', 'Deployment', 'DaemonSet'].flatMap((kind) => {
     const scope = isPaced(settings) ? scopeOf([...ofPolicies, ...ofRecord.values()], kind) : undefined;
     return scope ? [need('PersistentVolumeClaim', scope.namespaces), need('Pod', scope.namespaces)] : [];
@@ -48,6 +54,7 @@ export function needsOfCluster(
     ...ofPolicies,
     ...applying.flatMap(companionNeedsOf),
     ...ofRecord.values(),
+    ...ofOperators,
     ...ofWaves,
     ...(mayUndo ? PLACEMENT_KINDS.map((kind) => need(kind, undefined, true)) : []),
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),

@@ -5,6 +5,7 @@ import { type Change, touches } from '../plan/change.js';
 import type { Hold } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
 import type { Delivery } from '../routes/delivery.js';
+import { ownPartOf } from './undo.js';
 
 /** What becomes of one intent. `missing` is what it wants of the live object and does not get. */
 export type Outcome = { readonly intent: Intent } & (
@@ -27,7 +28,7 @@ export function outcomeOf(intent: Intent, target: Target, stops: Stops, delivery
       ...stop,
       missing: intent.unplaced.map((difference) => ({ ...difference, policies: [intent.policy.name] })),
     };
-  const wanted = changesOf(intent, target.standing.baseline);
+  const wanted = ownPartOf(changesOf(intent, target.standing.baseline), intent, target, delivery?.source);
   const isPlain = !stop && wanted.every(({ path }) => touches(delivery?.changes ?? [], path));
   // Another policy, or an earlier run, may give what this one wants, or take away the need for it.
   const remaining = isPlain ? [] : delivery && wanted.length > 0 ? intent.differencesFrom(delivery.final) : wanted;

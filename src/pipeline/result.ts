@@ -26,7 +26,7 @@ import type { Target } from '../routes/correction.js';
 import { type Delivery, deliveryOf } from '../routes/delivery.js';
 import { isRefused } from '../routes/manifest/revision.js';
 import { type Exception, GUARD_REMEDY } from '../settings/settings.js';
-import { type Entry, entryOf, toldOf, unchangedEntry } from './entries.js';
+import { type Entry, entryOf, policyNotesOf, toldOf, unchangedEntry } from './entries.js';
 import { type Outcome, outcomeOf } from './outcomes.js';
 import type { Settled } from './settle.js';
 import type { Survey } from './survey.js';
@@ -61,11 +61,11 @@ export interface Remarks {
   readonly findings: readonly Finding[];
   readonly steps: readonly string[];
   readonly keptFolders: readonly string[];
-  /** Whether a patch may still be there for an object that is gone from the state. */
-  isPatched(record: Recorded): boolean;
+  /** Whether a patch or an edit may still be there for an object that is gone from the state. */
+  isInFiles(record: Recorded): boolean;
 }
 
-const NO_REMARKS: Remarks = { findings: [], steps: [], keptFolders: [], isPatched: () => false };
+const NO_REMARKS: Remarks = { findings: [], steps: [], keptFolders: [], isInFiles: () => false };
 
 export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
   return sortBy(targets, ({ live }) => idOf(live)).map((target) => {
@@ -110,7 +110,7 @@ export function resultOf(
     wave:
       maxWorkloads === undefined ? undefined : planWaves(survey, settled.attempts, settled.stops, maxWorkloads).wave,
   };
-  const kept = [...untouched, ...gone.filter(remarks.isPatched)];
+  const kept = [...untouched, ...gone.filter(remarks.isInFiles)];
   return {
     plan,
     entries: [...decisions.flatMap((decision) => entryOf(decision) ?? []), ...kept.map(unchangedEntry)],
@@ -195,7 +195,6 @@ function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor):
   const { file, notes = [], risks = [] } = (isOurs && toldOf(decision)) || {};
   const { baseline } = target.standing;
   const impact = assessor.assess(baseline, final, changes, inertia !== undefined);
-  const ofPolicies = decision.outcomes.flatMap((outcome) => ('missing' in outcome ? [] : outcome.intent.notes));
   return {
     object: refOf(target.live),
     route,
@@ -207,7 +206,7 @@ function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor):
       true,
     ),
     ...impact,
-    notes: unique([...ofPolicies, ...(inertia ? [inertia] : []), ...notes, ...impact.notes]),
+    notes: unique([...policyNotesOf(decision), ...(inertia ? [inertia] : []), ...notes, ...impact.notes]),
     risks: [...impact.risks, ...risks, ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat()],
   };
 }

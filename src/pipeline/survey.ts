@@ -34,6 +34,8 @@ export interface ClusterInput {
   readonly scope?: Scope;
   /** Deleted policies to undo. */
   readonly undo?: readonly string[];
+  /** Lets that undo take a database back a version. */
+  readonly allowDowngrade?: boolean;
 }
 
 /** What the policies want in one cluster, and whose each object is. Nothing is decided yet. */
@@ -109,6 +111,7 @@ export function survey(input: ClusterInput): Survey {
     if (undo.length === 0 && !target.standing.record?.reversals?.some((reversal) => reversal.undo)) return target;
     const { intents, reversals, ...undoing } = undoingOf(target, {
       asked: undo,
+      allowDowngrade: input.allowDowngrade,
       present,
       isInScope: (policy) =>
         (scope.only?.includes(policy) ?? true) && (scope.stage?.includes(stageOf(target.live) ?? '') ?? true),

@@ -2,14 +2,16 @@ import { groupBy } from '../base/collections.js';
 import { equal } from '../base/json.js';
 import type { Intent } from '../evaluate/intent.js';
 import { mergeIntents } from '../evaluate/merge.js';
-import { harmOfUndoing } from '../guards/undo.js';
-import { applyDifferences, diffObjects } from '../kube/diff.js';
+import { downgradeOfUndoing, harmOfUndoing } from '../guards/undo.js';
+import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
 import { formatPath, getField, withField } from '../kube/field-path.js';
 import { type AnyObject, refOf } from '../kube/identity.js';
+import { parseImage } from '../kube/image.js';
 import { isApplied, type Reversal } from '../memory/memory.js';
 import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../memory/reversals.js';
 import { authorsOf, touches } from '../plan/change.js';
 import { byPolicies, type Finding, isHold } from '../plan/plan.js';
+import { describeMove } from '../plan/version-moves.js';
 import type { Target } from '../routes/correction.js';
 
 const CHANGED_SINCE = 'someone has changed it since';
@@ -25,20 +27,23 @@ export interface Undoing {
 export interface UndoOrders {
   /** The policies that this run is told to undo. What an earlier run was told goes on, wave by wave. */
   readonly asked: readonly string[];
+  /** Whether those may take a database back a version. */
+  readonly allowDowngrade?: boolean;
   /** A policy that is back is not undone any further. */
   readonly present: readonly string[];
   isInScope(policy: string): boolean;
 }
 
-export function undoingOf(given: Target, { asked, present, isInScope }: UndoOrders): Undoing {
+export function undoingOf(given: Target, { asked, allowDowngrade, present, isInScope }: UndoOrders): Undoing {
   const { derived, findings } = unrecordedOf(given, asked);
   const marked = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
     if (!isInScope(one.policy) || one.undo === 'over') return one;
     const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
-    return { ...one, undo: isAsked ? 'asked' : undefined };
+    const hasConsent = isAsked && (one.allowDowngrade || (allowDowngrade && asked.includes(one.policy)));
+    return { ...one, undo: isAsked ? 'asked' : undefined, allowDowngrade: hasConsent || undefined };
   });
   const target = { ...given, reversals: marked };
-  const reversals = marked.map((one): Reversal => {
+  const judged = marked.map((one): Reversal => {
     if (one.undo !== 'asked' || !isInScope(one.policy)) return one;
     const reason = harmOfUndoing(one, target.live) ?? rivalOf(one, target, asked.includes(one.policy));
     if (reason) findings.push(staying(target, one, reason));
@@ -49,11 +54,38 @@ export function undoingOf(given: Target, { asked, present, isInScope }: UndoOrde
       isUndoneIn(target.standing.baseline, one, target);
     return reason || isSynced ? { ...one, undo: 'over' } : one;
   });
+  const downgrades = downgradesAmong(
+    judged.filter(({ undo, policy }) => undo === 'asked' && isInScope(policy)),
+    target,
+  );
+  findings.push(...[...downgrades].map(([one, reason]) => staying(target, one, reason)));
+  // Their undo is not over but called off, so that another with the flag still finds them.
+  const reversals = judged.map((one) => (downgrades.has(one) ? { ...one, undo: undefined } : one));
   const byPolicy = groupBy(
     reversals.filter(({ undo, policy }) => undo === 'asked' && !present.includes(policy)),
     ({ policy }) => policy,
   );
   return { intents: [...byPolicy].map(([name, own]) => intentOf(name, own, target)), reversals, findings };
+}
+
+/** Those that would take a database back a version without consent, and the labels that name its version, with why. */
+function downgradesAmong(reversals: readonly Reversal[], target: Target): Map<Reversal, string> {
+  const { live, operated, standing } = target;
+  const found = new Map<Reversal, string>();
+  for (const one of reversals.filter(({ allowDowngrade }) => !allowDowngrade)) {
+    const isDone = !isInGit(target) && isUndoneIn(standing.expected, one, target);
+    const move = isDone ? undefined : downgradeOfUndoing(one, live, operated);
+    if (!move) continue;
+    found.set(
+      one,
+      `a database would go back ${describeMove(move)}, which may not open the data that it has written. If you mean that, run trueup undo ${one.policy} --allow-downgrade`,
+    );
+    const version = parseImage(move.from)?.tag ?? move.from;
+    for (const label of reversals)
+      if (label.policy === one.policy && label.to === version && placeOf(label).includes('metadata'))
+        found.set(label, 'it names the version of a database that stays');
+  }
+  return found;
 }
 
 /** The fields that the record has no old value for. That of a patch is what its source says. */
@@ -81,7 +113,7 @@ function intentOf(name: string, reversals: readonly Reversal[], target: Target):
   const isDue = (one: Reversal, version: AnyObject) =>
     has(version, one, one.to, target) && !isChangedSince(version, one, target);
   return {
-    // Only a value that is still the policy's own goes back, so no one else's upgrade does.
+    // Only a value that is still the policy's own goes back, so no one else's upgrade does. A database needs more.
     policy: {
       name,
       allowOwners: owner.type === 'operator' ? [owner.kind] : undefined,
@@ -148,4 +180,16 @@ export function changedInGit(target: Target, source: AnyObject | undefined): Fin
   return (target.reversals ?? [])
     .filter((one) => one.undo === 'asked' && source && isChangedSince(source, one, target))
     .map((one) => staying(target, one, CHANGED_SINCE));
+}
+
+/** What an undo still has to do. A field that its owner has changed in Git is theirs, even before that is synced. */
+export function ownPartOf<T extends Difference>(
+  differences: readonly T[],
+  { reversals }: Intent,
+  target: Target,
+  source: AnyObject | undefined,
+): readonly T[] {
+  if (!reversals || !source) return differences;
+  const open = reversals.filter((one) => !isChangedSince(source, one, target));
+  return differences.filter(({ path }) => touches(open, path));
 }

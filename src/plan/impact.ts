@@ -14,6 +14,7 @@ import type { Node, Taint } from '../kube/types.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import type { PlannedChange } from './plan.js';
 import { untouchedPodNotes } from './untouched-pods.js';
+import { describeMove, versionMoves } from './version-moves.js';
 
 export type Impact = Pick<
   PlannedChange,
@@ -49,6 +50,7 @@ export class ImpactAssessor {
       notes: isInert ? [] : untouchedPodNotes(before, after, this.store),
       risks: [
         ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before)) : []),
+        ...versionRisks(before, after),
         ...otherRisks(differences, mayRestart),
         ...reloaded.map((id) => `Reloader may restart ${id} for it; those pods are not counted.`),
       ],
@@ -91,7 +93,7 @@ function operatedImpact(
     restarts: rolling.reduce((sum, { replicas }) => sum + replicas, 0),
     mayRestart,
     notes: rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : [],
-    risks: unique([...risks, ...otherRisks(differences, mayRestart)]),
+    risks: unique([...risks, ...versionRisks(before, after, operated), ...otherRisks(differences, mayRestart)]),
   };
 }
 
@@ -101,6 +103,16 @@ function restartRisks(replicas: number, ready: number, isRolling: boolean): stri
     ready < replicas && `It is unhealthy: ${ready} of ${replicas} pods are ready.`,
     isRolling && 'It is already in the middle of a rollout.',
   ].filter((risk) => risk !== false);
+}
+
+function versionRisks(before: AnyObject, after: AnyObject, operated?: Operated): string[] {
+  const risks = versionMoves(before, after, operated).flatMap((move) => {
+    if (move.order === 'not-older') return [];
+    return move.order === 'older'
+      ? `It goes back ${describeMove(move)}, which may not open the data that it has written.`
+      : `It goes ${describeMove(move)}, and nothing tells which is newer. An older version may not open its data.`;
+  });
+  return unique(risks);
 }
 
 function otherRisks(differences: readonly Difference[], mayRestart = false): string[] {

@@ -17,7 +17,7 @@ const commonOptions = {
   match: matchSchema,
   allowOwners: list('The Kind.group of operators whose objects may be corrected.'),
   allowDelete: flag('Lets a reclaim policy, or a claim retention policy, become one that deletes data.'),
-  allowDowngrade: flag('Lets an image go back from a newer version that someone else has set.'),
+  allowDowngrade: flag('Lets a database go back a version, or any image from a newer one that someone else has set.'),
   helmValues: {
     type: 'object',
     description: 'Helm values to set as well where a chart refuses the change without them.',

@@ -58,21 +58,25 @@ export function companionNeedsOf(policy: Policy): Need[] {
     kinds.includes('PersistentVolumeClaim') && policy.keepsPlacement
       ? all
       : all.filter((one) => reached.includes(one) || kinds.includes(one.kind));
-  const children = ['StatefulSet', 'Deployment', 'Pod'].flatMap((kind): Need[] => {
+  const mayMovePods =
+    !policy.keepsPlacement &&
+    (operators.length > 0 || kinds.some((kind) => (WORKLOAD_KINDS as readonly string[]).includes(kind)));
+  return [
+    ...operators.map(({ kind }) => need(kind, namespaces, true)),
+    ...childNeedsOf(operators, namespaces),
+    // Reloader may restart these.
+    ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map((kind) => need(kind, namespaces, true)) : []),
+    ...(mayMovePods ? PLACEMENT_KINDS.map((kind) => need(kind, namespaces, true)) : []),
+  ];
+}
+
+/** The workloads and pods that some operators make. */
+export function childNeedsOf(operators: readonly Operator[], namespaces?: readonly string[]): Need[] {
+  return ['StatefulSet', 'Deployment', 'Pod'].flatMap((kind): Need[] => {
     const makers = operators.filter(({ components }) => components.some(({ children }) => children.kind === kind));
     const wants = (object: AnyObject) => makers.some((operator) => looksLikeChild(object, operator));
     return makers.length > 0
       ? [{ ...need(kind, namespaces, true), onlyOf: { kinds: makers.map((one) => one.kind), wants } }]
       : [];
   });
-  const mayMovePods =
-    !policy.keepsPlacement &&
-    (operators.length > 0 || kinds.some((kind) => (WORKLOAD_KINDS as readonly string[]).includes(kind)));
-  return [
-    ...operators.map(({ kind }) => need(kind, namespaces, true)),
-    ...children,
-    // Reloader may restart these.
-    ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map((kind) => need(kind, namespaces, true)) : []),
-    ...(mayMovePods ? PLACEMENT_KINDS.map((kind) => need(kind, namespaces, true)) : []),
-  ];
 }

@@ -11,7 +11,7 @@ import type { Project } from './project.js';
  * @throws InputError
  */
 export function checkScope(project: Project, policies: readonly Policy[], baseCommit: string | undefined): void {
-  const { only = [], stage = [], undo = [] } = project.options;
+  const { only = [], stage = [], undo = [], allowDowngrade } = project.options;
   const present = policies.map(({ name }) => name);
   const recorded = [...only, ...undo].every((name) => present.includes(name))
     ? []
@@ -28,6 +28,9 @@ export function checkScope(project: Project, policies: readonly Policy[], baseCo
     ...undo
       .filter((name) => present.includes(name))
       .map((name) => ({ where: 'undo', message: `policy ${name} would make its changes again; delete it first` })),
+    ...(allowDowngrade && undo.length === 0
+      ? [{ where: '--allow-downgrade', message: 'is for an undo; a policy says allowDowngrade: true itself' }]
+      : []),
   ]);
 }
 

@@ -40,7 +40,7 @@ export async function loadCluster(
     operators: policies[0]?.operators,
     publicTextsOf: compilePublicTexts(policies, history),
   });
-  const { undo, only, stage, restarts } = options;
+  const { undo, allowDowngrade, only, stage, restarts } = options;
   return {
     store,
     site,
@@ -49,6 +49,7 @@ export async function loadCluster(
     today: todayOf(options),
     defines: (entry, object) => entryDefines(entry, object, project.repository),
     undo,
+    allowDowngrade,
     scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts },
   };
 }

@@ -31,6 +31,8 @@ export interface RunOptions {
   readonly restarts?: boolean;
   /** Deleted policies whose fields are written back. Nothing else is delivered, unless `only` says so. */
   readonly undo?: readonly string[];
+  /** Lets `undo` take a database back a version, in this run and in its later waves. @default false */
+  readonly allowDowngrade?: boolean;
   /** Says that the cluster was rebuilt, so that its state is taken although the project knows another by its name. */
   readonly rebuilt?: boolean;
   /** Adds the files that the run has written to Git's index, and no others. @default false */

@@ -1,7 +1,9 @@
+import { unique } from '../base/collections.js';
 import { equal } from '../base/json.js';
 import type { Operated } from '../cluster/operated.js';
 import type { Intent } from '../evaluate/intent.js';
 import { mergeIntents } from '../evaluate/merge.js';
+import { checkDatabases, type Running } from '../guards/downgrade.js';
 import { checkUpdate } from '../guards/guards.js';
 import { checkPodsOf } from '../guards/operated.js';
 import type { Abilities, Update } from '../guards/update.js';
@@ -50,6 +52,8 @@ export interface Start extends Pick<Update, 'isUnderway'> {
   readonly abilities: Abilities;
 }
 
+const UNMERGED = ' If the newer version was never merged, take it back with git restore first.';
+
 /** What some policies together want of an object. It has passed the guards. */
 export interface Correction {
   readonly target: Target;
@@ -96,8 +100,17 @@ export function correct(
     publicTexts,
     isUnderway,
   };
-  const hold = changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update)));
+  const hold =
+    (changes.length + asked.length > 0 &&
+      checkDatabases(update, runningOf(target, present), { intents, version, asked }, operated)) ||
+    (changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update))));
   return hold || { target, final, asked, changes, mayDelete };
+}
+
+/** The state may be older than the last sync, and someone may have upgraded past what Git says. */
+function runningOf({ standing: { baseline, expected } }: Target, present: AnyObject): Running[] {
+  const written = unique([present, expected]).filter((object) => object !== baseline);
+  return [{ object: baseline }, ...written.map((object) => ({ object, advice: UNMERGED }))];
 }
 
 /** An image that an undo has restored is its owner's again, although the record names the policy. */

@@ -1,7 +1,7 @@
 import type { Difference } from '../kube/diff.js';
 import type { FieldPath } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
-import type { AddedLines, Memory, Route } from '../memory/memory.js';
+import type { Memory, Reversal, Route } from '../memory/memory.js';
 import type { Change } from '../plan/change.js';
 import type { Hold } from '../plan/plan.js';
 
@@ -27,7 +27,8 @@ export interface Delivery {
   readonly unsynced?: readonly Difference[];
   /** What an undo would take back. A patch that stops hiding its source changes more than that. */
   readonly byPolicies?: { readonly before: AnyObject; readonly changes: readonly Change[] };
-  addedFor?(path: FieldPath): AddedLines | undefined;
+  /** Where an app's file is edited for a field. */
+  editFor?(path: FieldPath): Pick<Reversal, 'added' | 'file'> | undefined;
   /** From the state to `final`. */
   readonly changes: readonly Change[];
   /** The part that Git does not have yet. */

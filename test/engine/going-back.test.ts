@@ -50,8 +50,8 @@ describe('a downgrade', () => {
       ],
       { orders: 'downgrade' },
     ],
-  ])("of an operator's image that %s has raised", async (_, change, reasons) => {
-    const state = cloudNativePg();
+  ])("of an operator's image, on pods without a claim, that %s has raised", async (_, change, reasons) => {
+    const state = cloudNativePg({ podSpec: { volumes: [] } });
     const tag = (value) => agent(value, { container: 'postgres' });
     const project = newProject().state(state).policies(tag('16.6'));
     await project.synth();
@@ -60,7 +60,7 @@ describe('a downgrade', () => {
   });
 
   it("of an operator's image is held although the manifest has come to carry the newer one along", async () => {
-    const state = cloudNativePg();
+    const state = cloudNativePg({ podSpec: { volumes: [] } });
     const tag = (value) => agent(value, { container: 'postgres' });
     const project = newProject().state(state).policies(tag('16.6'));
     await project.synth();

@@ -324,6 +324,45 @@ describe('in a plain file', () => {
     expect(project.read(FILE)).toBe(text);
     await project.succeed('synth', '--check');
   });
+
+  it("does not call an owner's edit an undo before that is synced", async () => {
+    const body = `pod.containers[1].image = 'registry.example.com/agent:2.0';`;
+    const project = refreshed(await editedBy(databaseYaml(), body));
+    project.write({ [FILE]: project.read(FILE).replace('agent:2.0', 'agent:3.0') });
+    expect(await project.plan('--undo=own')).toMatchObject({ changes: [], held: [], findings: [{}] });
+    const { changes } = await project.policies(tolerate()).plan('--undo=own', '--only=tolerate-maintenance');
+    expect(changes).toMatchObject([{ notes: [], fields: [{ policy: 'tolerate-maintenance' }] }]);
+  });
+
+  it("shows only its own toleration, beside an owner's that is not synced", async () => {
+    const project = refreshed(await editedBy(databaseYaml(), `pod.tolerations = [${JSON.stringify(SPOT)}];`));
+    project.write({ [FILE]: `${project.read(FILE)}        - ${JSON.stringify(DEDICATED)}\n` });
+    const { changes } = await project.plan('--undo=own');
+    expect(changes[0].fields).toMatchObject([{ from: [SPOT, DEDICATED], to: [DEDICATED] }]);
+  });
+
+  it.each([
+    ['a new key', `pod.tolerations = [${JSON.stringify(SPOT)}];`],
+    ['a new value', `pod.containers[1].image = 'registry.example.com/agent:2.0';`],
+  ])('names %s that has outlived its object, for as long as the file has it', async (_, body) => {
+    const project = refreshed(await editedBy(databaseYaml(), body));
+    const renamed = (text) => project.write({ [FILE]: text.replace('  name: db', '  name: store') });
+    await refreshed(renamed(project.read(FILE))).synth();
+    expect(messagesOf(await project.plan('--undo=own'))).toEqual([expect.stringContaining(`stays in ${FILE}`)]);
+    await project.synth('--check');
+    await refreshed(renamed(databaseYaml())).synth();
+    expect(Object.keys(project.files('manifests/prod/record'))).toEqual([]);
+  });
+
+  it('takes an edit back after the object was deleted and made anew', async () => {
+    const project = await editedBy(databaseYaml(), 'pod.terminationGracePeriodSeconds = 120;');
+    const [anew] = appliedBy(SHOP, readKubernetesYaml(project.read(FILE)));
+    Object.assign(anew.metadata, { uid: 'anew', creationTimestamp: '2026-02-01T09:00:00Z' });
+    await project.state(SHOP, anew).synth();
+    await project.succeed('undo', 'own');
+    expect(project.read(FILE)).toBe(databaseYaml());
+    await project.synth('--check');
+  });
 });
 
 it.each([

@@ -26,6 +26,13 @@ spec:
           image: registry.example.com/agent:1.0
 ${pod}`;
 
+/** The same with a claim, which the container `db` mounts. */
+export const databaseWithClaimYaml = (tag) =>
+  databaseYaml('db', '  volumeClaimTemplates: [{ metadata: { name: data } }]\n').replace(
+    'postgres:16',
+    `postgres:${tag}\n          volumeMounts: [{ name: data, mountPath: /data }]`,
+  );
+
 /** An Application whose sources are in this repository unless they say otherwise. */
 export function application(name, source, { namespace = 'shop', metadata, ...rest } = {}) {
   const complete = (one) => ({ repoURL: REPO, targetRevision: 'main', ...one });

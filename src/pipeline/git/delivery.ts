@@ -72,10 +72,13 @@ export async function deliverInGit(
   const hooks = shifts
     .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
     .map(({ id }) => id);
-  // Where the live object has the value already, the change is told as Git sees it.
-  const told = fresh.map((change) =>
-    equal(getField(live, change.path), change.to) ? change : { ...change, from: getField(live, change.path) },
-  );
+  // A change is told as Git sees it where the live object has the value already, or lacks more than an undo takes back.
+  const undone = active.flatMap(({ reversals = [] }) => reversals);
+  const told = fresh.map((change) => {
+    const from = getField(live, change.path);
+    const isAsInGit = equal(from, change.to) || (isTolerationsPath(change.path) && touches(undone, change.path));
+    return isAsInGit ? change : { ...change, from };
+  });
   return {
     route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
     final: applyDifferences(committed, fresh),
@@ -83,12 +86,12 @@ export async function deliverInGit(
     source,
     unsynced: ifAwaited(unsyncedOf(target).map((edit) => ({ ...edit, to: getField(source, edit.path) }))),
     byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
-    addedFor(path) {
+    editFor(path) {
       const { edit, file = '' } = written.find((one) => !one.route.isRenewed && touches([one], path)) ?? {};
       if (!edit) return undefined;
       const before = renderer.tools.repository.tree.documents(edit.file)[edit.document];
       const additions = additionsBetween(before, along(edit.at, edit.update)(before));
-      return additions.length > 0 ? { file, document: edit.document, additions } : undefined;
+      return additions.length > 0 ? { added: { file, document: edit.document, additions } } : { file };
     },
     changes: [...pending, ...told],
     fresh,

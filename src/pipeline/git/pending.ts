@@ -6,13 +6,13 @@ import { getField, itemsOn } from '../../kube/field-path.js';
 import { isTolerationsPath } from '../../kube/tolerations.js';
 import { lastAppliedOf } from '../../owners/owner.js';
 import { attributed, type Change, touches } from '../../plan/change.js';
+import { ownPartOf } from '../undo.js';
 import type { Wanted } from './wishes.js';
 
 /** What the policies want of the live object and Git builds already, at Git's values. */
-export function pendingOf(
-  { target: { live }, built, start, final, fresh, wish }: Wanted,
-  active: readonly Intent[],
-): Change[] {
+export function pendingOf({ target, built, start, final, fresh, wish }: Wanted, active: readonly Intent[]): Change[] {
+  const { live } = target;
+  const inGit = applyDifferences(start.bare, start.patched);
   const isSetByGit = ({ path, to }: Change) => {
     if (getField(wish.wanted, path) !== undefined) return true;
     // A sync takes away what Git has dropped, but not what the live object has from elsewhere.
@@ -22,7 +22,7 @@ export function pendingOf(
     );
   };
   const asked = active
-    .flatMap((intent) => changesOf(intent, live))
+    .flatMap((intent) => ownPartOf(changesOf(intent, live), intent, target, inGit))
     .filter((change) => !touches(fresh, change.path) && isSetByGit(change));
   const synced = applyDifferences(
     live,

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { equal } from '../../base/json.js';
 import { listOf } from '../../base/words.js';
+import { applyDifferences } from '../../kube/diff.js';
 import { formatPath, getField } from '../../kube/field-path.js';
 import { refOf } from '../../kube/identity.js';
 import { isTolerationsPath } from '../../kube/tolerations.js';
@@ -9,9 +10,11 @@ import { fromAnnotations } from '../../memory/annotations.js';
 import { lineageOf } from '../../origins/app.js';
 import { policiesOf, touches } from '../../plan/change.js';
 import { byPolicies, type Finding } from '../../plan/plan.js';
+import { describeMove, versionMoves } from '../../plan/version-moves.js';
 import type { Remarks } from '../result.js';
 import type { Survey } from '../survey.js';
 import type { InGit } from './attempt.js';
+import { leftOverFindings, leftOversOf } from './left-overs.js';
 import { hasPatch } from './own-patches.js';
 import type { Wanted } from './wishes.js';
 import type { Workshop } from './workshop.js';
@@ -55,16 +58,21 @@ export function remarksOn(
       ),
   ];
   return {
-    findings: wanted.filter(({ target }) => targets.has(target)).flatMap(overriddenIn),
+    findings: [
+      ...wanted.filter(({ target }) => targets.has(target)).flatMap(overriddenIn),
+      ...survey.gone.flatMap((record) => leftOverFindings(record, survey.undo ?? [], repository, tree)),
+    ],
     steps,
     keptFolders,
-    isPatched: ({ file = '', patchedIn }) =>
-      keptFolders.includes(posix.dirname(file)) || (patchedIn !== undefined && hasPatch(patchedIn, repository, tree)),
+    isInFiles: (record) =>
+      keptFolders.includes(posix.dirname(record.file ?? '')) ||
+      (record.patchedIn !== undefined && hasPatch(record.patchedIn, repository, tree)) ||
+      leftOversOf(record, repository, tree).length > 0,
   };
 }
 
 /** The owner has changed a field in the source, and our patch goes on setting it. */
-function overriddenIn({ target, start, changes, fresh }: Wanted): Finding[] {
+function overriddenIn({ target, start, changes, fresh, final }: Wanted): Finding[] {
   const fields = (target.standing.record?.fields ?? []).filter(
     ({ path, underPatch }) =>
       underPatch &&
@@ -73,6 +81,15 @@ function overriddenIn({ target, start, changes, fresh }: Wanted): Finding[] {
       touches(changes, path) &&
       !touches(fresh, path),
   );
-  const message = `Its source has changed ${listOf(fields.map(({ path }) => formatPath(path)))}, which has no effect, since our patch overrides that. To let it through, change the policy.`;
-  return fields.length > 0 ? [{ object: refOf(target.live), ...byPolicies(policiesOf(fields)), message }] : [];
+  if (fields.length === 0) return [];
+  const unpatched = applyDifferences(
+    final,
+    fields.map(({ path }) => ({ path, to: getField(start.source, path) })),
+  );
+  const back = versionMoves(final, unpatched, target.operated).find(({ order }) => order === 'older');
+  const remedy = back
+    ? `Without the patch it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`
+    : 'To let it through, change the policy.';
+  const message = `Its source has changed ${listOf(fields.map(({ path }) => formatPath(path)))}, which has no effect, since our patch overrides that. ${remedy}`;
+  return [{ object: refOf(target.live), ...byPolicies(policiesOf(fields)), message }];
 }

@@ -5,7 +5,7 @@ import type { Abilities } from '../../guards/update.js';
 import { DIGESTS, FNV32 } from '../../kube/annotations.js';
 import { isDestructive } from '../../kube/destructive.js';
 import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../kube/diff.js';
-import { type FieldPath, getField, itemsOn } from '../../kube/field-path.js';
+import { type FieldPath, getField, itemsOn, withField } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
 import { redact } from '../../kube/redact.js';
 import { asTolerations, isTolerationsPath, mergeTolerations, withoutTolerations } from '../../kube/tolerations.js';
@@ -13,6 +13,7 @@ import { isApplied, type WrittenField } from '../../memory/memory.js';
 import { isKeyOfCreatedItem } from '../../memory/recall.js';
 import { touches } from '../../plan/change.js';
 import { isHold } from '../../plan/plan.js';
+import { versionMoves } from '../../plan/version-moves.js';
 import type { Start, Target } from '../../routes/correction.js';
 
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
@@ -119,12 +120,17 @@ function completed(built: AnyObject, live: AnyObject, ours: readonly { path: Fie
 function keptOf(
   patched: readonly Difference[],
   { bare, source }: Pick<GitStart, 'bare' | 'source'>,
-  { intents, standing }: Target,
+  { intents, standing, live, operated }: Target,
   { active, blind }: Circumstances,
 ): Difference[] {
   const fields = standing.recollection?.memory.fields ?? [];
   const absent = [...blind, ...intents.filter((intent) => !active.includes(intent)).map(({ policy }) => policy.name)];
   const afresh = patched.length > 0 ? mergeIntents(active, source) : [];
+  // The source may have risen to a version that is still below the one that the database runs.
+  const goesBackWithout = ({ path, from, to }: Difference) =>
+    [withField(source, path, to), withField(source, path, getField(live, path) ?? to)].some((running) =>
+      versionMoves(running, withField(source, path, from), operated).some(({ order }) => order === 'older'),
+    );
 
   return patched.flatMap((difference): Difference[] => {
     const { path, from, to } = difference;
@@ -144,6 +150,7 @@ function keptOf(
     const hasSourceChanged = field?.underPatch
       ? !equal(field.underPatch.value, getField(bare, field.path))
       : !isHold(afresh) && touches(afresh, path);
-    return hasSourceChanged ? [] : [difference];
+    const mayGoBack = isBy(active.filter(({ policy }) => policy.allowDowngrade).map(({ policy }) => policy.name));
+    return hasSourceChanged && (mayGoBack || !goesBackWithout(difference)) ? [] : [difference];
   });
 }

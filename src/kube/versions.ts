@@ -1,0 +1,94 @@
+import { parseImage } from './image.js';
+
+/** Where a new version stands. `unknown` is for two that have no order, such as `latest` and `16.4`. */
+export type Order = 'older' | 'not-older' | 'unknown';
+
+/** One of the versions in a tag. `2.17.2-pg17` has two, and the word of the second is `pg`. */
+interface Version {
+  readonly word: string;
+  readonly numbers: readonly number[];
+  /** It numbers the builds of a release, and so starts again with the next. */
+  readonly isBuild: boolean;
+}
+
+const COMMIT = /(?<![a-z\d])((sha|git|commit)-?[\da-f]{7,}|g?(?=\d*[a-f])[\da-f]{7,})(?![a-z\d])/g;
+const DATE = /(?<!\d)\d{4}-\d\d-\d\d(t\d\d-\d\d-\d\d)?(?!\d)/g;
+const VERSION = /(?:([a-z]+)[-_.]?)?(\d+(?:\.\d+)*)/g;
+const BUILD_WORD = /^([a-z]?|alpha|beta|rc|cu|gdr|sp|build|rev|patch|hotfix|update)$/;
+const PRE_RELEASES = ['alpha', 'beta', 'rc'];
+
+/** An image is older if any version in its tag is. Those of two different programs have no order. */
+export function orderOfImages(from: string, to: string): Order {
+  const [old, now] = [parseImage(from), parseImage(to)];
+  if (!old || !now) return from === to ? 'not-older' : 'unknown';
+  if (old.digest && old.digest === now.digest) return 'not-older';
+  const [oldName = '', name = ''] = [old, now].map(({ repository }) => repository.split('/').at(-1));
+  if (!isSameProgram(oldName, name)) return 'unknown';
+  // Some have the major version in their name, as `spilo-16` does.
+  if (orderOfVersions(oldName, name) === 'older') return 'older';
+  const [oldTag = 'latest', tag = 'latest'] = [old.tag, now.tag];
+  const isRepinned = oldTag === tag && old.digest !== now.digest && versionsIn(tag).length === 0;
+  return isRepinned ? 'unknown' : orderOfVersions(oldTag, tag);
+}
+
+/** As `postgres` and `postgresql` are, or `timescaledb` and `timescaledb-ha`. */
+function isSameProgram(one: string, other: string): boolean {
+  const [a = '', b = ''] = [one, other].map((name) => name.replace(/[^a-z]/g, ''));
+  return a.includes(b) || b.includes(a);
+}
+
+/** For tags, and for the version fields of operators. */
+export function orderOfVersions(from: string, to: string): Order {
+  if (from === to) return 'not-older';
+  const [old, now] = [versionsIn(from), versionsIn(to)];
+  const pairs = old.flatMap((version) => {
+    const other = counterpartOf(version, old, now);
+    return other ? [{ ...version, step: stepBetween(version.numbers, other.numbers) }] : [];
+  });
+  const releases = pairs.filter(({ isBuild }) => !isBuild);
+  if (releases.some(({ step }) => step < 0)) return 'older';
+  const [oldMain, main] = [old, now].map((all) => all.find(({ word, isBuild }) => !word && !isBuild) ?? all[0]);
+  if (!oldMain || !main || oldMain.word !== main.word) return 'unknown';
+
+  const builds = pairs.filter(({ isBuild }) => isBuild);
+  // The 3.4 of `16-3.4` is the version of PostGIS, but the 28.1 of `8.0.36-28.1` is a build.
+  if (releases.some(({ step }) => step > 0))
+    return builds.some(({ step, numbers }) => step < 0 && numbers.length > 1) ? 'unknown' : 'not-older';
+  const maturity = maturityOf(now) - maturityOf(old);
+  if (maturity !== 0) return maturity < 0 ? 'older' : 'not-older';
+  // `8` stands for the newest 8.x, which may be past `8.0`.
+  if (oldMain.numbers.length !== main.numbers.length)
+    return oldMain.numbers.length < main.numbers.length ? 'unknown' : 'not-older';
+  return (builds.find(({ step }) => step !== 0)?.step ?? 0) < 0 ? 'older' : 'not-older';
+}
+
+function versionsIn(tag: string): Version[] {
+  const text = tag
+    .toLowerCase()
+    .replace(COMMIT, '')
+    .replace(DATE, (date) => date.replace(/\D/g, '.'));
+  const versions: Version[] = [];
+  for (const [, given = '', digits = ''] of text.matchAll(VERSION)) {
+    const word = given === 'v' ? '' : given;
+    const numbers = digits.split('.').map(Number);
+    // The 17.2 of `ubi8-17.2-0` leads, although it is not the first.
+    const isLeading = !word && numbers.length > 1 && versions.every((earlier) => earlier.word);
+    versions.push({ word, numbers, isBuild: versions.length > 0 && !isLeading && BUILD_WORD.test(word) });
+  }
+  return versions;
+}
+
+function counterpartOf(version: Version, own: readonly Version[], others: readonly Version[]): Version | undefined {
+  const isAlike = ({ word, isBuild }: Version) => word === version.word && isBuild === version.isBuild;
+  return others.filter(isAlike)[own.filter(isAlike).indexOf(version)];
+}
+
+/** `16` may be any `16.x`, so only the numbers that both have are compared. */
+function stepBetween(from: readonly number[], to: readonly number[]): number {
+  return from.map((number, i) => (to[i] ?? number) - number).find((step) => step !== 0) ?? 0;
+}
+
+function maturityOf(versions: readonly Version[]): number {
+  const early = versions.find(({ word }) => PRE_RELEASES.includes(word));
+  return early ? PRE_RELEASES.indexOf(early.word) : PRE_RELEASES.length;
+}
