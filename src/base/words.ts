@@ -20,3 +20,12 @@ export function suggest(word: string, known: readonly string[]): string {
   const isTypo = distance(word, nearest) <= Math.max(2, word.length / 3);
   return isTypo ? `; did you mean "${nearest}"?` : `; the nearest known one is "${nearest}"`;
 }
+
+/** The known name that an unknown one differs from only in case, in separators, or by a slip of two letters at most. */
+export function nearMissOf(name: string, known: readonly string[]): string | undefined {
+  if (known.includes(name)) return undefined;
+  const plain = (text: string) => text.toLowerCase().replace(/[\W_]/g, '');
+  const distances = known.map((other) => distance(plain(name), plain(other)));
+  const least = Math.min(...distances);
+  return least <= Math.min(2, plain(name).length / 2) ? known[distances.indexOf(least)] : undefined;
+}

@@ -1,18 +1,17 @@
-import type { Store } from '../cluster/store.js';
 import type { NodePool } from '../settings/settings.js';
+import { newBundles } from './bundles.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
 import { routeHolds } from './holds.js';
-import { replacedPods } from './replaced-pods.js';
+import { podDowngrades, replacedPods } from './replaced-pods.js';
 import { schedulingHolds } from './scheduling.js';
 import { restartWaits, type Scope } from './scope.js';
 import { type Staged, stageWaits } from './stages.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
-import { planWaves } from './waves.js';
+import { type Paced, planWaves } from './waves.js';
 
 /** What the gates see of one cluster. */
-export interface Gated extends Staged {
+export interface Gated extends Staged, Paced {
   readonly scope: Scope;
-  readonly store: Store;
   readonly groups: readonly Group[];
   readonly maxWorkloads?: number;
   readonly nodePools: readonly NodePool[];
@@ -20,10 +19,14 @@ export interface Gated extends Staged {
 
 /**
  * The stops for another try, or undefined if all that is delivered may pass. Each answer has a stop on something
- * that had none, and only a new hold takes any away, so a loop over this ends.
+ * that had none, and only a new hold or a larger bundle takes any away, so a loop over this ends.
  */
 export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops: Stops): Stops | undefined {
   const unstopped = (found: Stopped[]) => found.filter(([subject]) => !stops.on(subject));
+  const bundles = clusters.flatMap(({ targets, maxWorkloads }) =>
+    maxWorkloads === undefined ? [] : newBundles(targets, attempts, stops),
+  );
+  if (bundles.length > 0) return stops.withBundles(bundles);
   const holds = unstopped(
     clusters.flatMap(({ targets, groups }) => [...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
   );
@@ -33,6 +36,8 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
     schedulingHolds(targets, attempts, stops, store, nodePools),
   );
   if (unschedulable.length > 0) return stops.withFirm(unschedulable);
+  const downgrades = unstopped(clusters.flatMap(({ targets }) => podDowngrades(targets, attempts, stops)));
+  if (downgrades.length > 0) return stops.withFirm(downgrades);
 
   const gates: ((cluster: Gated) => Stopped[])[] = [
     ({ targets, scope }) => (scope.restarts === false ? unstopped(restartWaits(targets, attempts, stops)) : []),

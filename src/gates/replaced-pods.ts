@@ -1,23 +1,47 @@
 import { isOutdated, isReplacedByRollout, workloadIdOf } from '../cluster/rollout.js';
+import { allowsDowngrade } from '../guards/downgrade.js';
 import { idOf } from '../kube/identity.js';
+import { podTemplateOf } from '../kube/workloads.js';
+import { describeMove, versionMoves } from '../plan/version-moves.js';
 import type { Target } from '../routes/correction.js';
 import { deliveryOf } from '../routes/delivery.js';
-import { restartsOfDelivery } from './restarts.js';
+import { freshRestartersOf, restartsOfDelivery } from './restarts.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
 import { hasRolled } from './waves.js';
 
-/** A pod needs no correction of its own if its workload's rollout replaces it. */
-export function replacedPods(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
+/** The pods that trueup corrects, each with the workload whose rollout would replace it. */
+function rolledPods(targets: readonly Target[], attempts: Attempts) {
   const pods = targets.filter(({ live }) => workloadIdOf(live));
   const byId = new Map((pods.length > 0 ? targets : []).map((target) => [idOf(target.live), target]));
-  return pods.flatMap(({ live: pod, intents }) => {
-    const workload = byId.get(workloadIdOf(pod) ?? '');
+  return pods.flatMap((pod) => {
+    const workload = byId.get(workloadIdOf(pod.live) ?? '');
     const delivery = workload && deliveryOf(attempts.get(workload));
-    if (!workload || !delivery || !isReplacedByRollout(pod, delivery.final)) return [];
+    return workload && delivery && isReplacedByRollout(pod.live, delivery.final) ? [{ pod, workload, delivery }] : [];
+  });
+}
+
+/** A pod needs no correction of its own if its workload's rollout replaces it. */
+export function replacedPods(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
+  return rolledPods(targets, attempts).flatMap(({ pod, workload, delivery }) => {
     const isReplaced =
-      restartsOfDelivery(workload, delivery) > 0 || (hasRolled(workload) && isOutdated(pod, workload.live));
-    return intents
+      restartsOfDelivery(workload, delivery) > 0 || (hasRolled(workload) && isOutdated(pod.live, workload.live));
+    return pod.intents
       .filter((intent) => isReplaced && stops.on(intent)?.type !== 'replaced')
       .map((intent): Stopped => [intent, { type: 'replaced' }]);
+  });
+}
+
+/** A pod that was upgraded in place gets its template's version again with any restart, whatever that is for. */
+export function podDowngrades(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
+  return rolledPods(targets, attempts).flatMap(({ pod, workload, delivery }) => {
+    const running = pod.standing.expected;
+    const { containers, initContainers } = podTemplateOf(delivery.final)?.spec ?? {};
+    const successor = { ...running, spec: { ...podTemplateOf(running)?.spec, containers, initContainers } };
+    const move = versionMoves(running, successor).find(({ order }) => order === 'older');
+    if (!move) return [];
+    const message = `Its restart would take pod ${pod.live.metadata.name} back ${describeMove(move)}, which may not open the data that it has written. Give the template that version too or, if you mean to go back, add allowDowngrade: true to the policy.`;
+    return freshRestartersOf(workload, delivery, stops)
+      .filter((subject) => !('policy' in subject && allowsDowngrade(subject)))
+      .map((subject): Stopped => [subject, { type: 'held', hold: { reason: 'downgrade', message } }]);
   });
 }

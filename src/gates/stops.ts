@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.js';
 import type { Intent } from '../evaluate/intent.js';
 import type { Waiting } from '../plan/plan.js';
 import type { Target } from '../routes/correction.js';
@@ -8,7 +9,13 @@ import type { Exception } from '../settings/settings.js';
 export type Stop =
   | { readonly type: 'held'; readonly hold: Refusal; readonly isBlamed?: boolean }
   | { readonly type: 'excepted'; readonly exception: Exception }
-  | { readonly type: 'waiting'; readonly waitsFor: Waiting['waitsFor']; readonly message: string }
+  | {
+      readonly type: 'waiting';
+      readonly waitsFor: Waiting['waitsFor'];
+      readonly message: string;
+      /** Whether its edit would have changed that target too. */
+      sharesEditWith?(other: Target): boolean;
+    }
   /** It is for a pod that a rollout replaces anyway. */
   | { readonly type: 'replaced' };
 
@@ -25,6 +32,8 @@ export class Stops {
     private readonly firm: ReadonlyMap<Intent | Target, Stop>,
     /** Waits, which depend on what else this run delivers. */
     private readonly passing: ReadonlyMap<Intent | Target, Stop> = new Map(),
+    /** The targets that no edit tells apart, each with its whole bundle. */
+    private readonly bundles: ReadonlyMap<Target, readonly Target[]> = new Map(),
   ) {}
 
   on(subject: Intent | Target): Stop | undefined {
@@ -37,10 +46,25 @@ export class Stops {
 
   /** A new hold may leave room in a wave, so the passing stops are worked out again. */
   withFirm(more: readonly Stopped[]): Stops {
-    return new Stops(new Map([...more, ...this.firm]));
+    return new Stops(new Map([...more, ...this.firm]), new Map(), this.bundles);
   }
 
   withPassing(more: readonly Stopped[]): Stops {
-    return new Stops(this.firm, new Map([...more, ...this.passing]));
+    return new Stops(this.firm, new Map([...more, ...this.passing]), this.bundles);
+  }
+
+  /** The targets that go, or wait, with this one. */
+  bundleOf(target: Target): readonly Target[] {
+    return this.bundles.get(target) ?? [target];
+  }
+
+  /** The waves are then worked out again. */
+  withBundles(more: readonly (readonly Target[])[]): Stops {
+    const bundles = new Map(this.bundles);
+    for (const targets of more) {
+      const joined = unique(targets.flatMap((target) => bundles.get(target) ?? target));
+      for (const target of joined) bundles.set(target, joined);
+    }
+    return new Stops(this.firm, new Map(), bundles);
   }
 }

@@ -1,42 +1,71 @@
-import { groupBy, sortBy } from '../base/collections.js';
-import { count } from '../base/words.js';
+import { groupBy, sortBy, unique } from '../base/collections.js';
+import { count, listOf } from '../base/words.js';
 import { isPodField, operatedProgressOf } from '../cluster/operated-rollout.js';
-import { progressOf, rollingPodsOf, workloadIdOf } from '../cluster/rollout.js';
+import { type Progress, progressOf, rollingPodsOf, workloadIdOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { applyDifferences } from '../kube/diff.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { podTemplateOf } from '../kube/workloads.js';
+import type { Memory, WrittenField } from '../memory/memory.js';
+import { policiesOf } from '../plan/change.js';
 import type { Wave } from '../plan/plan.js';
 import { type Target, unsyncedOf } from '../routes/correction.js';
 import { type Delivery, deliveryOf } from '../routes/delivery.js';
+import type { Exception } from '../settings/settings.js';
 import { restartersOf, restartsOf } from './restarts.js';
 import type { Staged } from './stages.js';
 import type { Attempts, Stopped, Stops } from './stops.js';
 
-/** Whether trueup has ever changed this workload's pods. */
-export function hasRolled({ live, operated, standing: { recollection } }: Target): boolean {
-  const { fields = [], route } = recollection?.memory ?? {};
-  const written = fields.filter(({ policies }) => policies.length > 0);
-  if (route === 'create') return false;
-  if (operated) return written.some(({ path }) => isPodField(operated, path));
-  return (
-    written.some(({ path }) => path[1] === 'template') && podTemplateOf(live) !== undefined && rollingPodsOf(live) > 0
-  );
+/** What waves go by. */
+export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {
+  readonly store: Store;
+  excusesOf(target: Target, restarters: readonly string[]): readonly Exception[];
 }
 
-/** Each stage has a wave of its own. */
+const KEPT_FREE = 'The wave is kept free for workloads that have to go together. A later run admits it, after those.';
+
+type Places = Map<Target, Wave['inFlight'][number]>;
+
+/** The fields among some written ones that replace this workload's pods. */
+export function rollingFieldsOf({ live, operated }: Target, { fields, route }: Memory): WrittenField[] {
+  const written = route === 'create' ? [] : fields.filter(({ policies }) => policies.length > 0);
+  if (operated) return written.filter(({ path }) => isPodField(operated, path));
+  return podTemplateOf(live) && rollingPodsOf(live) > 0 ? written.filter(({ path }) => path[1] === 'template') : [];
+}
+
+/** The policies that have ever changed this workload's pods. */
+function pastRestartersOf(target: Target): string[] {
+  const memory = target.standing.recollection?.memory;
+  return memory ? policiesOf(rollingFieldsOf(target, memory)) : [];
+}
+
+export function hasRolled(target: Target): boolean {
+  return pastRestartersOf(target).length > 0;
+}
+
+export function progressOfTarget({ live, operated }: Target, store: Store): Progress | undefined {
+  return operated ? operatedProgressOf(operated, store) : progressOf(live, store);
+}
+
+/** Each stage has a wave of its own. `excuses` are the exceptions that have freed a place. */
 export function planWaves(
-  { targets, stageOf, store }: Pick<Staged, 'targets' | 'stageOf'> & { readonly store: Store },
+  paced: Paced,
   attempts: Attempts,
   stops: Stops,
   maxWorkloads: number,
-): { wave: Wave; waits: Stopped[] } {
-  const waves = [...groupBy(targets, ({ live }) => stageOf(live)).values()].map((own) =>
-    planWave(own, attempts, stops, maxWorkloads, store),
-  );
+): { wave: Wave; waits: Stopped[]; excuses: Exception[] } {
+  const waves = [...groupBy(paced.targets, ({ live }) => paced.stageOf(live)).values()].map((own) => {
+    const workloads = sortBy(
+      own.filter(({ live, operated }) => operated ?? (podTemplateOf(live) && !workloadIdOf(live))),
+      ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`,
+    );
+    const { places, excuses } = takenPlaces(workloads, attempts, stops, paced);
+    return { places, excuses, waits: admit(workloads, places, attempts, stops, maxWorkloads) };
+  });
   return {
-    wave: { maxWorkloads, inFlight: waves.flatMap(({ inFlight }) => inFlight) },
+    wave: { maxWorkloads, inFlight: waves.flatMap(({ places }) => [...places.values()]) },
     waits: waves.flatMap(({ waits }) => waits),
+    excuses: waves.flatMap(({ excuses }) => excuses),
   };
 }
 
@@ -52,61 +81,93 @@ function committedOf(target: Target, delivery: Delivery | undefined, attempts: A
   return applyDifferences(start, unsyncedOf(target));
 }
 
-/** Lets restarting changes through while there is room, and gives the waits of the others. */
-function planWave(
-  all: readonly Target[],
+function effectiveOf(target: Target, attempts: Attempts): Delivery | undefined {
+  const delivery = deliveryOf(attempts.get(target));
+  return delivery?.inertia ? undefined : delivery;
+}
+
+/** The workloads that earlier runs have admitted, and that are not rolled out and ready yet. */
+function takenPlaces(
+  workloads: readonly Target[],
   attempts: Attempts,
   stops: Stops,
-  maxWorkloads: number,
-  store: Store,
-): { inFlight: Wave['inFlight']; waits: Stopped[] } {
-  const workloads = all.filter(({ live, operated }) => operated ?? (podTemplateOf(live) && !workloadIdOf(live)));
-  const targets = sortBy(workloads, ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`);
-  const effectiveOf = (target: Target) => [deliveryOf(attempts.get(target))].find((delivery) => !delivery?.inertia);
-  const inFlight = new Map<Target, Wave['inFlight'][number]>();
-  for (const target of targets) {
-    const { live, standing } = target;
-    const delivery = effectiveOf(target);
+  { store, excusesOf }: Paced,
+): { places: Places; excuses: Exception[] } {
+  const places: Places = new Map();
+  const excuses: Exception[] = [];
+  for (const target of workloads) {
+    const delivery = effectiveOf(target, attempts);
     const committed = committedOf(target, delivery, attempts, stops);
     // A change that is taken back before the state shows it frees its place, as the next run would find.
     const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
-      (version) => restartsOf(target, standing.baseline, version) > 0,
+      (version) => restartsOf(target, target.standing.baseline, version) > 0,
     );
     const progress = isPending
       ? { isStuck: false, message: 'its change is in the output, but the state does not show it yet' }
-      : hasRolled(target) && (target.operated ? operatedProgressOf(target.operated, store) : progressOf(live, store));
-    if (progress) inFlight.set(target, { object: refOf(live), ...progress });
+      : hasRolled(target) && progressOfTarget(target, store);
+    if (!progress) continue;
+    const own = isPending ? [] : excusesOf(target, pastRestartersOf(target));
+    excuses.push(...own);
+    if (own.length === 0) places.set(target, { object: refOf(target.live), ...progress });
   }
+  return { places, excuses };
+}
 
-  const stuck = [...inFlight.values()].find(({ isStuck }) => isStuck);
-  const message = stuck
-    ? `The wave has stopped at ${idOf(stuck.object)}: ${stuck.message}. Repair that workload; corrections to it still go through.`
-    : `The wave is full, with ${count(maxWorkloads, 'workload')}. A later run admits it, once the state shows one of those rolled out and ready.`;
-  const restarting = targets.flatMap((target) => {
-    const delivery = effectiveOf(target);
-    if (!delivery || inFlight.has(target)) return [];
-    const restarts = [target.standing.baseline, delivery.committed].every(
+/** Gives places to restarting workloads while there is room, and returns the waits of the others. */
+function admit(
+  workloads: readonly Target[],
+  places: Places,
+  attempts: Attempts,
+  stops: Stops,
+  maxWorkloads: number,
+): Stopped[] {
+  const newcomers = workloads.filter((target) => {
+    const delivery = effectiveOf(target, attempts);
+    if (!delivery || places.has(target)) return false;
+    return [target.standing.baseline, delivery.committed].every(
       (version) => restartsOf(target, version, delivery.final) > 0,
     );
-    return restarts ? [{ target, delivery }] : [];
   });
-  // Workloads that one edit changes go together, if any wave has room for them all.
-  const batches = [...groupBy(restarting, ({ target, delivery }) => delivery.lines ?? target).values()].flatMap(
-    (batch) => (batch.length > maxWorkloads ? batch.map((one) => [one]) : [batch]),
-  );
+  const linesOf = (target: Target) => deliveryOf(attempts.get(target))?.lines ?? [];
+  const bundled = (targets: readonly Target[]) => [...groupBy(targets, (one) => stops.bundleOf(one)[0]).values()];
+  // Workloads that one edit changes go together if any wave has room for them all, or if they cannot go apart.
+  const byEdit = groupBy(bundled(newcomers), (bundle) => bundle.flatMap(linesOf)[0] ?? bundle);
+  const batches = [...byEdit.values()].flatMap((all) => (all.flat().length > maxWorkloads ? all : [all.flat()]));
+
+  const [stuck] = [...places]
+    .filter(([, { isStuck }]) => isStuck)
+    .map(([target, place]) => stuckMessage(target, place));
+  const full = `The wave is full, with ${count(maxWorkloads, 'workload')}. A later run admits it, once the state shows one of those rolled out and ready.`;
   const waits: Stopped[] = [];
+  let isKeptFree = false;
   for (const batch of batches) {
-    const hasRoom = !stuck && inFlight.size + batch.length <= maxWorkloads;
-    for (const { target, delivery } of batch) {
-      if (hasRoom)
-        inFlight.set(target, { object: refOf(target.live), isStuck: false, message: 'admitted by this run' });
-      else
-        waits.push(
-          ...restartersOf(target, delivery, stops).map(
-            (subject): Stopped => [subject, { type: 'waiting', waitsFor: 'wave', message }],
-          ),
-        );
+    const members = unique(batch.flatMap((target) => stops.bundleOf(target)));
+    const isBundle = batch.some((target) => stops.bundleOf(target).length > 1);
+    const isAlone = isBundle && [...places.keys()].every((target) => members.includes(target));
+    const hasRoom = places.size + batch.length <= maxWorkloads;
+    if (!stuck && !isKeptFree && (hasRoom || isAlone)) {
+      const message = hasRoom ? 'admitted by this run' : 'admitted by this run, with the others that its edit changes';
+      for (const target of batch) places.set(target, { object: refOf(target.live), isStuck: false, message });
+      continue;
+    }
+    const together = `One edit changes ${listOf(members.map(({ live }) => idOf(live)))}, so they go together.`;
+    const room = batch.length > maxWorkloads ? 'is empty' : 'has room for them';
+    const message = isBundle
+      ? `${together} ${stuck ?? `A later run admits them, once the wave ${room}.`}`
+      : (stuck ?? (isKeptFree ? KEPT_FREE : full));
+    // Otherwise single workloads would go on taking the places that a bundle waits for.
+    isKeptFree ||= isBundle;
+    for (const target of members) {
+      const delivery = deliveryOf(attempts.get(target));
+      const sharesEditWith = (other: Target) => linesOf(other).some((lines) => linesOf(target).includes(lines));
+      for (const subject of delivery ? restartersOf(target, delivery, stops) : [])
+        waits.push([subject, { type: 'waiting', waitsFor: 'wave', message, sharesEditWith }]);
     }
   }
-  return { inFlight: [...inFlight.values()], waits };
+  return waits;
+}
+
+function stuckMessage(target: Target, { message }: Progress): string {
+  const way = `If it may stay so, give it an exception from ${listOf(pastRestartersOf(target))}.`;
+  return `The wave has stopped at ${idOf(target.live)}: ${message}. Repair that workload; corrections to it alone still go through. ${way}`;
 }

@@ -70,7 +70,7 @@ export function checkDatabases(
         ),
       );
       const authors = lowering.length > 0 ? lowering : intents.filter(({ policy }) => policies.includes(policy.name));
-      const blamed = authors.filter((intent) => !hasConsent(intent));
+      const blamed = authors.filter((intent) => !allowsDowngrade(intent));
       if (authors.length > 0 && blamed.length === 0) continue;
       const remedy = blamed.some(({ reversals }) => reversals)
         ? 'If you mean that, run trueup undo again with --allow-downgrade.'
@@ -97,6 +97,6 @@ function isReviewed(own: readonly Change[], asked: readonly Change[], update: Up
   );
 }
 
-function hasConsent({ policy, reversals }: Intent): boolean {
+export function allowsDowngrade({ policy, reversals }: Intent): boolean {
   return Boolean(reversals ? reversals.some(({ allowDowngrade }) => allowDowngrade) : policy.allowDowngrade);
 }

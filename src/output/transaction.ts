@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { isInside, JOURNAL, portableRelative } from '../base/paths.js';
 import { InputError, messageOf } from '../base/problems.js';
@@ -25,6 +25,8 @@ export interface FileChange {
 const LOCK = '.trueup-lock';
 const PARTIAL = '.trueup-partial';
 const LOCK_STALE_MS = 5000;
+const LOCK_RETRY_MS = 200;
+const LOCK_WAIT_MS = 60_000;
 const FILES_BETWEEN_PAUSES = 100;
 
 function readIfPresent(path: string): string | undefined {
@@ -118,7 +120,7 @@ export class Transaction {
 
   private async putAll(files: readonly [string, string | undefined][]): Promise<void> {
     for (const [i, [path, text]] of files.entries()) {
-      // The lock is kept fresh by a timer.
+      // Yield so that the lock's timer can fire. Otherwise another run could take the lock.
       if (i % FILES_BETWEEN_PAUSES === 0) await setImmediate();
       this.put(path, text);
     }
@@ -145,16 +147,28 @@ export class Transaction {
   }
 
   private async locked(work: () => Promise<void>): Promise<void> {
-    mkdirSync(this.folder, { recursive: true });
-    const retries = { retries: 300, factor: 1, minTimeout: 200 };
-    const lockfilePath = join(this.folder, LOCK);
-    const release = await lock(this.folder, { lockfilePath, stale: LOCK_STALE_MS, retries }).catch((error) => {
-      throw new InputError({ where: this.folder, message: `cannot lock the folder: ${messageOf(error)}` });
-    });
+    const release = await this.lock();
     try {
       await work();
     } finally {
       await release();
+    }
+  }
+
+  /** Only another run is worth waiting for. The library's own retries would also wait for a read-only disk. */
+  private async lock(): Promise<() => Promise<void>> {
+    for (const deadline = Date.now() + LOCK_WAIT_MS; ; await setTimeout(LOCK_RETRY_MS)) {
+      try {
+        mkdirSync(this.folder, { recursive: true });
+        return await lock(this.folder, { lockfilePath: join(this.folder, LOCK), stale: LOCK_STALE_MS });
+      } catch (error) {
+        const isTaken = (error as NodeJS.ErrnoException).code === 'ELOCKED';
+        if (isTaken && Date.now() < deadline) continue;
+        const message = isTaken
+          ? 'another run of trueup is writing here; run this one again once that has ended'
+          : `cannot write: ${messageOf(error)}; make the folder writable, or choose another with --out`;
+        throw new InputError({ where: this.folder, message });
+      }
     }
   }
 }

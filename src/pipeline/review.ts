@@ -1,12 +1,24 @@
 import type { Problem } from '../base/problems.js';
 import { reviewExceptions } from '../gates/exceptions.js';
+import type { StageProgress } from '../gates/stages.js';
 import { matchesCluster } from '../policy/match.js';
 import { locationOf, type Policy } from '../policy/policy.js';
-import type { Exception } from '../settings/settings.js';
+import type { Exception, Stage } from '../settings/settings.js';
 import type { ClusterResult } from './result.js';
 
 /** `trueup init` writes it, and its policies select something there. */
 const SAMPLE_CLUSTER = 'sample';
+
+/** A canary that takes no workload is passed at once, so the next stage gets a change that nothing has tried. */
+export function reviewStages(stages: readonly Stage[], progress: readonly StageProgress[]): Problem[] {
+  if (progress.length === 0) return [];
+  return stages
+    .filter(({ name, match }) => match && !progress.some(({ stage }) => stage === name))
+    .map(({ name }) => ({
+      where: 'trueup.yaml',
+      message: `stage ${name} has no workload that a policy selects, so it is skipped; check its match, and that no earlier stage takes them`,
+    }));
+}
 
 /** What is amiss with the policies and exceptions, judged over all clusters of the run. */
 export function reviewRun(

@@ -3,6 +3,7 @@ import { NotInSnapshot } from '../cluster/omissions.js';
 import { reloadedBy } from '../cluster/reloader.js';
 import type { Store } from '../cluster/store.js';
 import { type Evaluation, evaluate } from '../evaluate/evaluate.js';
+import { compileExcuses } from '../gates/exceptions.js';
 import type { Gated } from '../gates/gates.js';
 import { groupsOf } from '../gates/groups.js';
 import { isInScope, type Scope } from '../gates/scope.js';
@@ -136,6 +137,7 @@ export function survey(input: ClusterInput): Survey {
     stages: site.settings.stages,
     stageOf,
     progress: progressIn({ ...input, evaluation, targets: all, stageOf, standingOf }),
+    excusesOf: compileExcuses(site.settings.exceptions, store, input.today, present),
     groups: groupsOf(all),
     maxWorkloads: site.settings.maxWorkloads,
     nodePools: site.settings.nodePools,

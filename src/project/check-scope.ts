@@ -1,13 +1,15 @@
 import { unique } from '../base/collections.js';
 import { throwProblems } from '../base/problems.js';
 import { suggest } from '../base/words.js';
+import { misspeltExceptions } from '../gates/exceptions.js';
 import { policiesOf } from '../plan/change.js';
 import type { Policy } from '../policy/policy.js';
 import { stagesOf } from '../settings/settings.js';
+import { todayOf } from './options.js';
 import type { Project } from './project.js';
 
 /**
- * Checks the names in `only`, `stage` and `undo`.
+ * Checks the names in `only`, `stage`, `undo` and the exceptions.
  * @throws InputError
  */
 export function checkScope(project: Project, policies: readonly Policy[], baseCommit: string | undefined): void {
@@ -22,6 +24,9 @@ export function checkScope(project: Project, policies: readonly Policy[], baseCo
       .map((name) => ({ where, message: `no ${what} is called "${name}"${suggest(name, known)}` }));
   const stages = stagesOf(project.settings).map(({ name }) => name);
   throwProblems([
+    ...misspeltExceptions(project.settings.exceptions ?? [], todayOf(project.options), present, () =>
+      recordedPolicies(project, baseCommit),
+    ),
     ...unknown('--only', only, [...present, ...recorded], 'policy'),
     ...unknown('--stage', stage, stages, 'stage'),
     ...unknown('undo', undo, [...present, ...recorded], 'policy in the record'),

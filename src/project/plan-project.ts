@@ -6,7 +6,7 @@ import { APPLICATION } from '../owners/apps.js';
 import type { Site } from '../owners/site.js';
 import { type Fleet, type FleetResult, type Observer, planFleet } from '../pipeline/fleet.js';
 import { rolloutsOf } from '../pipeline/progress.js';
-import { reviewRun } from '../pipeline/review.js';
+import { reviewRun, reviewStages } from '../pipeline/review.js';
 import type { Plan } from '../plan/plan.js';
 import { Renderer } from '../render/renderer.js';
 import { withTools } from '../render/tools.js';
@@ -113,6 +113,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
     rollouts: rolloutsOf(fleet.progress, stagesOf(settings)),
     warnings: [
       ...reviewRun(fleet.results, policies, settings.exceptions ?? [], today, clusters),
+      ...reviewStages(stagesOf(settings), fleet.progress),
       ...reviewProject(project, policies, clusters, fleet.results),
       ...spokes.map((name) => ({
         where: 'trueup.yaml',

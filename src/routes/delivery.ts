@@ -37,8 +37,8 @@ export interface Delivery {
   readonly manifest?: Manifest;
   /** The file of an app that is edited for it, from the project. */
   readonly file?: string;
-  /** Stands for the lines that are edited. Other objects may change with them. */
-  readonly lines?: string;
+  /** Each stands for lines that are edited. Other objects may change with them. */
+  readonly lines?: readonly string[];
   readonly notes?: readonly string[];
   readonly risks?: readonly string[];
   /** Why its controller will not apply it as things stand. It then restarts nothing. */

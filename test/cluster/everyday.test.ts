@@ -149,3 +149,20 @@ it('undoes a policy in an overlay and in an adoption, and leaves a value that a 
   expect(project.manifests()).toEqual({});
   await expectSettled(project);
 });
+
+it("takes a database's version back only with the flag, and its sidecar without", async () => {
+  const project = await lab.project('version');
+  cluster.create(statefulSetManifest('db', 'version'));
+  const images = () => podSpecOf(cluster.get('statefulset', 'db', 'version')).containers.map(({ image }) => image);
+  const before = images();
+  const undo = async (...flags) => {
+    await project.policies().succeed('snapshot');
+    await project.succeed('undo', 'pg', 'agent', ...flags);
+    await project.merge();
+  };
+  await project.policies(agent(), agent('17.2', { name: 'pg', container: 'db' })).deliver('--live');
+  await undo();
+  expect(images()).toEqual(['postgres:17.2', before[1]]);
+  await undo('--allow-downgrade');
+  expect(images()).toEqual(before);
+});

@@ -132,6 +132,27 @@ describe('a policy', () => {
   });
 });
 
+it('a restart does not take back a pod that a policy has upgraded in place', async () => {
+  const inPlace = {
+    name: 'in-place',
+    rule: 'fields',
+    match: { kinds: ['Pod'], names: ['db-0'] },
+    allowOwners: ['StatefulSet'],
+    set: { 'spec.containers[db].image': 'postgres:17.2' },
+  };
+  const restart = tolerate(undefined, { match: { kinds: ['StatefulSet'] } });
+  const project = newProject({ 'trueup.yaml': { gitops: { tracking: 'annotation' } } });
+  const state = database('db', withData());
+  await project.state(state).policies(inPlace).synth();
+  project.state(synced(project, state));
+  expect(await project.policies(restart).plan()).toMatchObject({
+    changes: [],
+    held: [{ reason: 'downgrade', message: expect.stringContaining('pod db-0 back from postgres:17.2') }],
+  });
+  for (const policies of [[restart, pg('17.2')], [{ ...restart, ...CONSENT }]])
+    expect(await project.policies(...policies).plan()).toMatchObject({ changes: [{ restarts: 3 }], held: [] });
+});
+
 describe('an undo', () => {
   it.each([true, false])('leaves a database at its version, until the flag is given (synced: %s)', async (isSynced) => {
     const project = await corrected(db(), pg('17.2'));

@@ -40,7 +40,7 @@ it('reports expired and unused ones alike in every command', async () => {
   const project = projectWith(
     { policy: 'agent', reason: 'old', until: '2020-01-01' },
     { policy: 'agent', match: { names: ['absent'] }, reason: 'idle' },
-    { policy: 'agnet', reason: 'typo' },
+    { policy: 'agent-pin', reason: 'left over' },
   );
   for (const command of [
     ['plan'],
@@ -52,9 +52,30 @@ it('reports expired and unused ones alike in every command', async () => {
     expect((await project.succeed(...command)).stderr.match(/.*exception from.*/g)).toEqual([
       'warning: trueup.yaml:2: the exception from agent (old) expired on 2020-01-01, so the policy applies again; extend or remove it',
       'warning: trueup.yaml:5: the exception from agent (idle) is unused, since it keeps nothing from being corrected; remove it',
-      'warning: trueup.yaml:10: the exception from agnet (typo) is unused, since no policy has that name; did you mean "agent"?',
+      'warning: trueup.yaml:10: the exception from agent-pin (left over) is unused, since no policy has that name; the nearest known one is "agent"',
     ]);
   }
+});
+
+it.each(['AGENT', 'agnet', 'agents', 'a_gent'])('refuses to run if it misspells a policy as %s', async (policy) => {
+  const project = projectWith({ policy, reason: 'vendor pin' });
+  for (const command of ['plan', 'synth'])
+    expect(await project.trueup(command)).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/trueup.yaml:2: the exception from .* write "agent"/),
+    });
+  expect(project.files()).toEqual({});
+});
+
+it('may name a deleted policy whose successor has nearly its name, or have expired', async () => {
+  const project = projectWith().policies(agent('2.0', { name: 'agent-2' }));
+  await project.synth();
+  const exceptions = [
+    { policy: 'agent-2', reason: 'for its undo' },
+    { policy: 'AGENT-3', reason: 'over', until: '2020-01-01' },
+  ];
+  project.write({ 'trueup.yaml': { exceptions } }).policies(agent('3.0', { name: 'agent-3' }));
+  expect(namesOf((await project.plan()).changes)).toEqual(['legacy']);
 });
 
 it('refuses to run if it goes by Namespaces that the state lacks', async () => {

@@ -38,6 +38,16 @@ describe('stages in one cluster', () => {
     expect(rolled(project)).toEqual(['a', 'b', 'y', 'z']);
   });
 
+  it.each([
+    ['a misspelt match', [{ name: 'canary', match: { namespaces: ['tset'] } }, STAGES[1]], ['canary']],
+    ['one that an earlier stage empties', [STAGES[0], { name: 'canary', match: { names: ['z'] } }], ['canary']],
+    ['none if all take some', STAGES, []],
+    ['none for the rest', [STAGES[0], { name: 'live', match: { namespaces: ['live'] } }], []],
+  ])('warn of a stage without workloads: %s', async (_, stages, names) => {
+    const { warnings } = await planOf(staged({ stages }));
+    expect(warnings.flatMap(({ message }) => /^stage (.*) has no workload/.exec(message)?.[1] ?? [])).toEqual(names);
+  });
+
   it('say where a policy stands, and what it waits for', async () => {
     const project = await afterFirst();
     project.state(unready(synced(project, state), 'z'));

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { containerImage, definePolicy, tolerations } from '../../src/index.js';
 import { configMap, database, resource, statefulSet, tryPolicies } from '../../src/testing/index.js';
-import { agent, CONTAINERS, MAINTENANCE, namesOf, retain } from '../support/policies.ts';
+import { agent, CONTAINERS, MAINTENANCE, namesOf, retain, tolerate } from '../support/policies.ts';
 import { newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
 
@@ -119,6 +119,34 @@ describe('waves', () => {
     expect(namesOf(plan.changes)).toEqual(['b']);
     expect(namesOf(plan.waiting)).toEqual(['a', 'c', 'd']);
     expect(plan.waiting[0].message).toContain('stopped at StatefulSet/default/b: pod b-1 is in CrashLoopBackOff');
+  });
+
+  describe('and a crashing workload that a policy has once restarted', () => {
+    const old = agent('2.0', { name: 'old', match: { names: ['d'] } });
+    const from = (policy, name = 'd') => ({ policy, match: { names: [name] }, reason: 'a test database' });
+    const crashing = ({ status }) =>
+      Object.assign(status, { containerStatuses: [{ state: { waiting: { reason: 'CrashLoopBackOff' } } }] });
+
+    it.each([
+      ['nothing', [], [], []],
+      ['an exception from that policy, which is gone', [from('old')], [], ['a', 'b']],
+      ['an exception from that policy, which is still there', [from('old')], [old], ['a', 'b']],
+      ['an exception from the new policy, if the old one is gone', [from('tolerate-maintenance')], [], ['a', 'b']],
+      ['an exception from the new policy, while the old one is there', [from('tolerate-maintenance')], [old], []],
+      ['an exception for another workload', [from('old', 'c'), from('tolerate-maintenance', 'c')], [], []],
+      ['an exception that has expired', [{ ...from('old'), until: '2020-01-01' }], [], []],
+    ])('with %s', async (_, exceptions, others, admitted) => {
+      const project = newProject().state(fleet).policies(old);
+      await project.synth();
+      project
+        .state(change(unready(synced(project, fleet), 'd'), 'd-1', crashing))
+        .write({ 'trueup.yaml': { rollout: { maxWorkloads: 2 }, exceptions } })
+        .policies(tolerate(MAINTENANCE, { match: { kinds: ['StatefulSet'] } }), ...others);
+      const { clusters } = JSON.parse((await project.succeed('plan', '--format=json')).stdout);
+      const [{ changes, waiting }] = clusters;
+      expect(namesOf(changes).filter((name) => name !== 'd')).toEqual(admitted);
+      if (admitted.length === 0) expect(waiting[0].message).toContain('give it an exception from old');
+    });
   });
 
   it("let another policy's change to a waiting workload through if it restarts nothing", async () => {

@@ -51,7 +51,7 @@ export async function deliverInGit(
 
   const written = edits.filter(({ isKept }) => !isKept);
   const [main] = [...written.filter(({ route }) => route.isRenewed), ...written];
-  const shared = written.find(({ route }) => !route.isRenewed)?.edit;
+  const shared = written.filter(({ route }) => !route.isRenewed);
   const yielded = fresh
     .filter(({ path }) => touches(start.patched, path) && !touches(changes, path))
     .map(({ path }) => formatPath(path));
@@ -97,7 +97,7 @@ export async function deliverInGit(
     fresh,
     memory,
     file: main?.file ?? earlier?.patchedIn,
-    lines: shared && JSON.stringify([shared.file, shared.document, shared.at]),
+    lines: shared.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
     notes: [
       leftOver,
       hooks.length > 0 ? `The same value reaches ${listOf(hooks)}, which its app runs as a hook.` : [],
