@@ -102,18 +102,16 @@ export function firstIgnored(top: string, paths: readonly string[]): { path: str
 
 /** The address of `origin`, or else of the first remote, without any login in it. */
 export function originOf(folder: string): string | undefined {
-  try {
-    const remotes = askGit(folder, 'remote');
-    const remote = remotes.includes('origin') ? 'origin' : remotes[0];
-    const address = git(folder, ['config', '--get', `remote.${remote}.url`])
-      .toString()
-      .trim();
-    if (/^git@[\w.-]+:[\w./~-]+$/.test(address)) return address;
-    const { protocol, host, pathname, username } = new URL(address);
-    return host
-      ? `${protocol}//${protocol === 'ssh:' && username === 'git' ? 'git@' : ''}${host}${pathname}`
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  const remotes = askGit(folder, 'remote');
+  const remote = remotes.includes('origin') ? 'origin' : remotes[0];
+  return withoutLogin(askGit(folder, 'config', '--get', `remote.${remote}.url`)[0] ?? '');
+}
+
+/** Undefined for what is no address that a controller could use, such as a relative path. */
+export function withoutLogin(address: string): string | undefined {
+  if (/^git@[\w.-]+:[\w./~-]+$/.test(address)) return address;
+  if (!URL.canParse(address)) return undefined;
+  const { protocol, host, pathname, username } = new URL(address);
+  const user = protocol === 'ssh:' && username === 'git' ? 'git@' : '';
+  return host || protocol === 'file:' ? `${protocol}//${user}${host}${pathname}` : undefined;
 }

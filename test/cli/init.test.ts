@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { application, gitRepository, kustomization, REPO } from '../support/gitops.ts';
 import { newProject } from '../support/project.ts';
 
 const object = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: 'shop' } });
@@ -16,6 +17,7 @@ describe('the settings', () => {
     ],
     ['https://hunter2@git.example.com/platform', 'https://git.example.com/platform'],
     ['git@git.example.com:team/platform.git', 'git@git.example.com:team/platform.git'],
+    ['file:///srv/git/platform.git', 'file:///srv/git/platform.git'],
   ])('take the remote %s without its login', async (remote, repoURL) => {
     const project = newProject();
     project.commit();
@@ -39,6 +41,56 @@ describe('the settings', () => {
     expect(parse(project.read('trueup.yaml')).gitops.controller).toBe(controller);
     expect(stdout.includes('Check gitops.controller')).toBe(asks);
   });
+
+  const from = (name, kind = 'GitRepository') => kustomization('apps', { path: './apps', sourceRef: { kind, name } });
+  const elsewhere = gitRepository({ url: 'https://git.example.com/charts.git' }, 'charts');
+  const inTeam = (one) => ({ ...one, metadata: { ...one.metadata, namespace: 'team' } });
+  const SSH = 'ssh://git@git.example.com/platform';
+  it.each([
+    ['the only GitRepository', REPO, [gitRepository({ url: SSH }, 'fleet')], { sourceRef: 'fleet' }],
+    ['an app, without a remote', undefined, [gitRepository({}, 'fleet'), from('fleet')], { sourceRef: 'fleet' }],
+    ['one among others', REPO, [elsewhere, from('charts'), gitRepository({}, 'fleet')], { sourceRef: 'fleet' }],
+    ['a source that is not in Git', REPO, [elsewhere, from('fleet')], { sourceRef: 'fleet' }],
+    [
+      'an OCIRepository',
+      REPO,
+      [from('fleet', 'OCIRepository')],
+      { sourceRef: { kind: 'OCIRepository', name: 'fleet' } },
+    ],
+    [
+      'another namespace and branch',
+      REPO,
+      [inTeam(gitRepository({ ref: { branch: 'live' } }))],
+      { sourceRef: 'flux-system', namespace: 'team', revision: 'live' },
+    ],
+    ['nothing that fits', REPO, [elsewhere], { sourceRef: 'flux-system' }, /Check gitops.sourceRef/],
+    [
+      "an Application's spelling",
+      SSH,
+      [inTeam(application('shop', { path: 'apps' }))],
+      { repoURL: REPO, namespace: 'team' },
+    ],
+    ['an Application, without a remote', undefined, [application('shop', { path: 'apps' })], { repoURL: REPO }],
+    ['no address', '../platform', [], {}, /Set gitops.repoURL/],
+  ])('take the source from %s', async (_, remote, objects, expected, step = /Next:\n {2}Correct/) => {
+    const files = Object.fromEntries(objects.map((one, i) => [`clusters/${i}.yaml`, one]));
+    const project = newProject({ ...files, 'apps/db.yaml': '' });
+    project.commit();
+    if (remote) project.git('remote', 'add', 'origin', remote);
+    expect((await project.succeed('init')).stdout).toMatch(step);
+    expect(parse(project.read('trueup.yaml')).gitops).toEqual({ controller: expect.any(String), ...expected });
+    await project.synth();
+  });
+});
+
+it.each([
+  ['*.swp', '*.swp\nnode_modules/\n'],
+  ['# node_modules/\n', '# node_modules/\nnode_modules/\n'],
+  ['/node_modules\r\n', '/node_modules\r\n'],
+])('has Git ignore node_modules, beside a .gitignore with %j', async (before, after) => {
+  const project = newProject({ '.gitignore': before });
+  await project.succeed('init');
+  expect(project.read('.gitignore')).toBe(after);
 });
 
 it('overwrites nothing, and adds no sample to real policies', async () => {
