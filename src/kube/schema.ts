@@ -37,6 +37,10 @@ function resolve(schema: FieldSchema | undefined): FieldSchema | undefined {
   return resolved.get(schema);
 }
 
+export function schemaNamed(name: string): FieldSchema | undefined {
+  return definitions[name];
+}
+
 export function schemaOfKind(kind: string): FieldSchema {
   return (BUILT_IN_KINDS.has(kind) && definitions[kind]) || CUSTOM_RESOURCE;
 }
