@@ -44,6 +44,15 @@ export function kindOf({ apiVersion, kind }: { readonly apiVersion: string; read
   return group === '' || (builtIn !== undefined && groupOf(builtIn) === group) ? kind : `${kind}.${group}`;
 }
 
+/** The groups with a dot that are part of Kubernetes. Others under k8s.io, such as the Gateway API's, are installed. */
+const BUILT_IN_GROUP =
+  /^(admissionregistration|certificates|coordination|discovery|events|(flowcontrol|internal)\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io$/;
+
+export function isCustomResource({ apiVersion }: { readonly apiVersion: string }): boolean {
+  const group = groupOf(apiVersion);
+  return group.includes('.') && !BUILT_IN_GROUP.test(group);
+}
+
 /** A kind as a user wrote it, in the form that `kindOf` gives: `StatefulSet.apps` is `StatefulSet`. */
 export function normalizeKind(name: string): string {
   const dot = name.indexOf('.');

@@ -1,9 +1,10 @@
 import { groupBy } from '../base/collections.js';
 import { isObject, type JsonObject } from '../base/json.js';
-import { annotationOf, isBookkeeping, MEMORY } from './annotations.js';
+import { annotationOf, isBookkeeping, LAST_APPLIED, MEMORY } from './annotations.js';
 import { type FieldPath, formatPath, getField, overlaps } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import { BUILT_IN_KINDS, kindOf } from './kinds.js';
+import { schemaAt } from './schema.js';
 
 /** An entry of `metadata.managedFields`. */
 export interface Manager {
@@ -51,12 +52,31 @@ export function otherManagersOf(object: AnyObject): Manager[] | undefined {
     const leaves = leavesOf(fieldsV1).filter(isController(entry) ? notOursIn(object) : ([top]) => top !== 'f:status');
     if (leaves.length > 0)
       return [{ manager, operation, fieldsV1: treeOf(leaves.map((leaf) => withoutValues(leaf, object))) }];
-    // Without our annotations, only this tells that a manifest of ours has been applied.
-    return isController(entry) && operation === 'Apply' && !annotationOf(object, MEMORY.revision)
+    // Once someone has replaced our annotations, only this tells that a manifest of ours has been applied.
+    return isController(entry) && operation === 'Apply' && !manages(entry, ['metadata', 'annotations', MEMORY.revision])
       ? [{ manager, operation }]
       : [];
   });
   return others.length > 0 ? others : undefined;
+}
+
+/** Whether a controller has applied to an object, and `kubectl replace` or `rollout undo` has then changed our annotations. */
+export function wasSetBack(object: AnyObject): boolean {
+  // Argo CD takes over kubectl's fields even before a sync that is refused.
+  const mayBeKubectls = ({ manager }: Manager) =>
+    manager === FIELD_MANAGERS.argocd && annotationOf(object, LAST_APPLIED);
+  return (otherManagersOf(object) ?? []).some(
+    (entry) => isController(entry) && entry.operation === 'Apply' && !mayBeKubectls(entry),
+  );
+}
+
+/** Whether all that the GitOps controllers have applied to an object is among some fields. */
+export function isAppliedOnlyIn(object: AnyObject, fields: readonly { readonly path: FieldPath }[]): boolean {
+  const entries = (otherManagersOf(object) ?? []).filter(isController);
+  const applied = entries.flatMap(({ fieldsV1 }) => leavesOf(fieldsV1).map(toPath));
+  const isAmongFields = (leaf: FieldPath) =>
+    fields.some(({ path }) => path.length <= leaf.length && overlaps(path, leaf));
+  return applied.length > 0 && applied.every(isAmongFields);
 }
 
 function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
@@ -69,8 +89,9 @@ function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
     const path = toPath(leaf);
     if (leaf.at(-1) === EVERY_FIELD) return true;
     const [name, value] = [formatPath(path), getField(object, path)];
-    // Flux passes a manifest through a Go type, and so owns the empty structs of that.
-    if (value === undefined || isObject(value) || path[0] === 'status' || isBookkeeping(path, value)) return false;
+    // Flux passes a manifest through a Go type, and so owns its empty structs, and a list of containers without any.
+    const isBlank = value === undefined || isObject(value) || schemaAt(kindOf(object), path)?.mergeKeys !== undefined;
+    if (isBlank || path[0] === 'status' || isBookkeeping(path, value)) return false;
     const isKey = typeof path.at(-2) === 'object' && String(path.at(-1)) in (path.at(-2) as object);
     return !isKey && !named.some((ours) => name === ours || name.startsWith(`${ours}.`) || name.startsWith(`${ours}[`));
   };

@@ -26,7 +26,8 @@ export function remember({ route, final, changes, carried = [], earlier, after =
   for (const path of carried) known.set(formatPath(path), { path, policies: [] });
   for (const field of earlier?.fields ?? []) {
     // A value that someone has changed since is theirs, and is only carried along.
-    const isTheirs = !isTolerationsPath(field.path) && !equal(getField(final, field.path), field.value);
+    const hasOurEntries = isTolerationsPath(field.path) && !equal(field.value, []);
+    const isTheirs = !hasOurEntries && !equal(getField(final, field.path), field.value);
     const removal = changes.find(({ path, to }) => to === undefined && overlaps(path, field.path));
     if (removal) known.set(formatPath(field.path), { path: field.path, policies: removal.policies });
     // Once it is gone, a field of that name is someone else's.

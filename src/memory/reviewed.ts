@@ -2,7 +2,7 @@ import { groupBy } from '../base/collections.js';
 import { equal, isObject, own } from '../base/json.js';
 import { annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type FieldPath, hasKey } from '../kube/field-path.js';
-import { type AnyObject, isKind } from '../kube/identity.js';
+import type { AnyObject } from '../kube/identity.js';
 import { isLeftOut } from '../kube/left-out.js';
 import { hasRedaction } from '../kube/redact.js';
 import { isAnnotated } from './annotations.js';
@@ -26,7 +26,6 @@ export const MAX_DEPTH = 14;
 const MAX_LINES = 500;
 const MAX_TEXT_LENGTH = 4000;
 const UNPRINTABLE = /[^\n\t -~\u00a0-\u2027\u202a-\ud7ff]/;
-const GENERATION = ['metadata', 'generation'];
 
 /** The count of the last revision that was applied to an object. */
 export function revisionCountOf(object: AnyObject): number {
@@ -70,28 +69,6 @@ export function expectationsOf(
     }
     return [...keys, ...(changed(path) ? describe(object, location) : [{ location, sign: '~' }])];
   });
-}
-
-/** What shows a change to any other field, scaling aside. */
-export function versionOf(object: AnyObject): Expectation[] {
-  if (isKind(object, 'PersistentVolume')) return describe(object, ['spec', 'claimRef', 'uid']);
-  const { generation, resourceVersion } = object.metadata;
-  if (isKind(object, 'Pod')) return [];
-  // Argo CD writes to an object when it takes over kubectl's fields.
-  const isTakenFromKubectl = annotationOf(object, LAST_APPLIED) !== undefined;
-  if (generation === undefined)
-    return resourceVersion && !isTakenFromKubectl ? describe(object, ['metadata', 'resourceVersion']) : [];
-  const isObserved = valueAt(object, ['status', 'observedGeneration']) === generation;
-  const ofTemplate = [
-    ['status', 'updateRevision'],
-    ['metadata', 'annotations', 'deployment.kubernetes.io/revision'],
-  ];
-  return [
-    { location: GENERATION, sign: `@${generation},${valueAt(object, ['spec', 'replicas']) ?? ''}` },
-    ...ofTemplate
-      .filter((location) => isObserved && valueAt(object, location))
-      .flatMap((location) => describe(object, location)),
-  ];
 }
 
 /** Argo CD drops the fields of a `kubectl apply` that its manifest does not name. */
@@ -139,7 +116,7 @@ function escapeText(value: unknown): string {
   return String(value).replaceAll('\\', '\\\\').replaceAll('\n', '\\n');
 }
 
-function describe(object: AnyObject, location: Location): Expectation[] {
+export function describe(object: AnyObject, location: Location): Expectation[] {
   const value = valueAt(object, location);
   if (value === undefined) return [{ location, sign: '-' }];
   if (typeof value === 'object') {

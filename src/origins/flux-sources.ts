@@ -6,11 +6,12 @@ import type { AnyObject } from '../kube/identity.js';
 import { ARTIFACT_GENERATOR, fluxSourceKind } from '../owners/apps.js';
 import { Artifact, ignoredBy, type Mount } from '../repository/artifact.js';
 import type { Repository } from '../repository/repository.js';
+import { settingsHint } from '../settings/hint.js';
 import { listAt, textAt, textsIn } from '../yaml/location.js';
 import { nameOfApp } from './app.js';
 import { declarationsIn } from './definitions.js';
 import { checkoutOf, requireBranch } from './locate.js';
-import { notRendered } from './origin.js';
+import { NotFound, notRendered } from './origin.js';
 import type { Surroundings } from './surroundings.js';
 
 export interface SourceRef {
@@ -75,6 +76,7 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
     ref.kind === gitops.sourceRef.kind &&
     ref.name === gitops.sourceRef.name &&
     (!url || ref.kind !== 'GitRepository' || repository.own.urls.length === 0);
+  if (ref.kind === 'Bucket' && !isOwn && !app.entry) throw fromBucket(ref, around);
   const checkout = isOwn ? repository.own : checkoutOf(url, around);
   if (ref.kind === 'GitRepository') requireBranch(checkout, revisionOf(source), around);
   const included = listAt(source, 'spec', 'include').flatMap((include) => {
@@ -86,6 +88,14 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
   return getOrCreate(known, JSON.stringify([checkout.top, source, included]), () => {
     const whole = { at: '.', top: checkout.top, from: '.', excludes: exclusionsOf(source, checkout.top, repository) };
     return new Artifact(repository.disk, [whole, ...included]);
+  });
+}
+
+function fromBucket({ name }: SourceRef, { app }: Surroundings): NotFound {
+  const hint = settingsHint('sources', { owner: app.ref?.name, path: 'PATH' });
+  return new NotFound({
+    reason: 'other-repository',
+    message: `${nameOfApp(app)} reads it from the Bucket ${name}. If a pipeline fills that from this repository, name the app's folder in trueup.yaml:\n${hint}`,
   });
 }
 

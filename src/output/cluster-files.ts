@@ -12,7 +12,7 @@ import { fileNameOf, recordFiles } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
 import { appName, CLUSTER_WIDE, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
 
-export interface OutputOptions extends Omit<SyncOptions, 'hasGuard'> {
+export interface OutputOptions extends Omit<SyncOptions, 'hasGuard' | 'memories'> {
   /** The files that earlier runs wrote. */
   readonly earlier: readonly string[];
   /** The apps that someone has made to apply the output. */
@@ -33,15 +33,16 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
     if (memory.file && manifest) objects.set(memory.file, [manifest.object]);
     else if (memory.file && text !== undefined) kept.set(memory.file, text);
   }
+  const memories = placed.map(({ memory }) => memory);
   const folders = unique([...objects.keys(), ...kept.keys()].map(posix.dirname)).sort();
   const hasGuard = gitops.guard && folders.some((folder) => needsGuard(leafOf(posix.basename(folder))));
   if (hasGuard) objects.set(`${GUARD_FOLDER}/policy.yaml`, guardObjects(canSync(gitops) ? ownApps : undefined));
   if (canSync(gitops)) {
-    const { files, hasApps } = syncFiles(folders, { ...options, hasGuard });
+    const filed = memories.filter(({ file = '' }) => objects.has(file) || kept.has(file));
+    const { files, hasApps } = syncFiles(folders, { ...options, hasGuard, memories: filed });
     for (const [file, object] of files) objects.set(file, [object]);
     if (!hasApps) kept.set('sync/.keep', `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`);
   }
-  const memories = placed.map(({ memory }) => memory);
   return new Map([...kept, ...renderFiles(objects), ...recordFiles(memories, options.clusterUid)]);
 }
 

@@ -1,5 +1,8 @@
+import { posix } from 'node:path';
+import { groupBy } from '../base/collections.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { GitOps } from '../settings/settings.js';
+import { accountObjects } from './flux-accounts.js';
 import {
   appName,
   CLUSTER_WIDE,
@@ -10,26 +13,45 @@ import {
   type SyncOptions,
 } from './sync-apps.js';
 
+/** Volumes have an account of their own, so that a Retain never waits for the right to some other kind. */
+function accountOf(folder: string): string {
+  return needsGuard(leafOf(posix.basename(folder))) ? 'objects-account' : 'volumes-account';
+}
+
 /** One object that fails blocks its whole Kustomization, so each leaf of each namespace has its own. */
-export function fluxLayout(folders: readonly string[], { cluster, gitops, path, hasGuard }: SyncOptions): SyncLayout {
-  const guardName = appName(cluster, 'guard');
-  const { kubeConfig } = gitops;
+export function fluxLayout(folders: readonly string[], options: SyncOptions): SyncLayout {
+  const { cluster, gitops, path, hasGuard, memories } = options;
+  const { kubeConfig, applyAs } = gitops;
+  const accounts = applyAs ? [] : [...groupBy(memories, ({ file = '' }) => accountOf(posix.dirname(file)))];
+  const installer = (part: string, folder: string, prune: boolean) => ({
+    file: `${part}.yaml`,
+    app: kustomization(appName(cluster, part), `${path}/${folder}`, { kubeConfig, prune }, gitops),
+  });
   const apps = folders.map((folder) => {
     const [, scope = '', shelf = ''] = folder.split('/');
     const name = appName(cluster, scope === CLUSTER_WIDE ? undefined : scope, shelf);
-    const dependsOn = hasGuard && needsGuard(leafOf(shelf)) ? [{ name: guardName }] : undefined;
-    return {
-      file: `${scope}_${shelf}.yaml`,
-      app: kustomization(name, `${path}/${folder}`, { kubeConfig, dependsOn }, gitops),
+    const parts = [
+      ...(hasGuard && needsGuard(leafOf(shelf)) ? ['guard'] : []),
+      ...(applyAs ? [] : [accountOf(folder)]),
+    ];
+    const spec = {
+      kubeConfig,
+      serviceAccountName: applyAs ?? appName(cluster, accountOf(folder)),
+      dependsOn: parts.length > 0 ? parts.map((part) => ({ name: appName(cluster, part) })) : undefined,
     };
+    return { file: `${scope}_${shelf}.yaml`, app: kustomization(name, `${path}/${folder}`, spec, gitops) };
   });
-  const guard = {
-    file: 'guard.yaml',
-    app: kustomization(guardName, `${path}/${GUARD_FOLDER}`, { kubeConfig }, gitops),
-  };
   return {
-    apps: hasGuard ? [guard, ...apps] : apps,
-    objects: [],
+    apps: [
+      ...(hasGuard ? [installer('guard', GUARD_FOLDER, false)] : []),
+      ...accounts.map(([account]) => installer(account, account, true)),
+      ...apps,
+    ],
+    objects: accounts.flatMap(([account, applied]) =>
+      accountObjects(appName(cluster, account), gitops.namespace, applied).map(
+        ([file, object]): [string, AnyObject] => [`${account}/${file}`, object],
+      ),
+    ),
     appOfApps: (name, folder) => kustomization(name, folder, { prune: true }, gitops),
   };
 }

@@ -79,6 +79,24 @@ const METADATA = {
 const entry = (map: string, key: string, fallback = '') =>
   `('${key}' in variables.${map} ? variables.${map}['${key}'] : '${fallback}')`;
 
+const COPY_DEPTH = 5;
+/** Any manifest may have these without listing them. */
+const UNLISTED = JSON.stringify(['selector', 'serviceName', 'replicas', 'status'].map((name) => `f:${name}`));
+
+/** Whether a map of `managedFields` has a field whose name is nowhere in a text. */
+const exceeds = (fields: string, text: string, depth = 1): string => {
+  const key = `k${depth}`;
+  const below = depth < COPY_DEPTH ? `\n  || ${exceeds(`${fields}[${key}]`, text, depth + 1)}` : '';
+  const isContent = `${key}.matches('^f:[A-Za-z]+$') && !(${key} in ${UNLISTED})${depth === 1 ? ` && ${key} != 'f:metadata'` : ''}`;
+  return `${fields}.exists(${key}, ${isContent} && (!${text}.contains(${key}.substring(2))${below}))`;
+};
+
+/** An exported copy of an object has fields that our manifest does not name. So has what Argo CD takes over from kubectl. */
+const isCopy = (managers: string, annotations: string) =>
+  `(!('${LAST_APPLIED}' in variables.${annotations}) && [${entry(annotations, MEMORY.fields)}].exists(listed, listed != ''
+  && variables.${managers}.exists(m, m.manager == '${FIELD_MANAGERS.argocd}' && m.operation == 'Apply'
+  && ${exceeds('m.fieldsV1', 'listed')})))`;
+
 /** Another app's write can have our annotations too: a client-side apply leaves them, and an exported file has them. */
 function ownerVariables(ownApps: OwnApps): Record<string, string> {
   const appIn = (annotations: string, labels: string) =>
@@ -87,14 +105,14 @@ function ownerVariables(ownApps: OwnApps): Record<string, string> {
     `variables.${app}.matches('(^|_)${OWN_APP_PREFIX.replace('.', '[.]')}') || ${JSON.stringify(ownApps ?? [])}.exists(name, variables.${app} == name || variables.${app}.endsWith('_' + name))`;
   const isClientSide = (managers: string) =>
     `variables.${managers}.exists(m, m.manager == request.options.fieldManager && m.operation == 'Update')`;
-  const mayBeOwn = (app: string, managers: string) =>
-    `(${ownApps ? `variables.${app} == '' && ` : ''}!${isClientSide(managers)})`;
+  const mayBeOwn = (app: string, managers: string, annotations: string) =>
+    `(!${isClientSide(managers)} && (variables.${app} == ''${ownApps ? '' : ` || !${isCopy(managers, annotations)}`}))`;
   return {
     // Where Argo CD tracks by label, that names the app.
     app: `request.options.fieldManager == '${FIELD_MANAGERS.argocd}' && !('${ARGO_TRACKING_ID}' in variables.annotations) ? ${entry('labels', INSTANCE_LABEL)}\n  : ${appIn('annotations', 'labels')}`,
     oldApp: appIn('oldAnnotations', 'oldLabels'),
-    isOurs: `${isOwn('app')}\n  || ${mayBeOwn('app', 'managers')}`,
-    wasOurs: `${isOwn('oldApp')}\n  || ${mayBeOwn('oldApp', 'oldManagers')}`,
+    isOurs: `${isOwn('app')}\n  || ${mayBeOwn('app', 'managers', 'annotations')}`,
+    wasOurs: `${isOwn('oldApp')}\n  || ${mayBeOwn('oldApp', 'oldManagers', 'oldAnnotations')}`,
     isTaken: '!variables.wasOurs && variables.oldManagers.exists(m, m.manager == request.options.fieldManager)',
     isExempt: `!variables.isOurs || (request.kind.kind == 'PersistentVolume'
   && object.spec.persistentVolumeReclaimPolicy == 'Retain' && oldObject.spec.persistentVolumeReclaimPolicy != 'Retain')`,

@@ -1,5 +1,6 @@
 import { safeName } from '../base/names.js';
 import type { AnyObject } from '../kube/identity.js';
+import type { Memory } from '../memory/memory.js';
 import { OWN_APP_PREFIX } from '../owners/apps.js';
 import type { Leaf } from '../routes/delivery.js';
 import type { GitOps } from '../settings/settings.js';
@@ -15,6 +16,8 @@ export interface SyncOptions {
   /** The cluster's output folder, from the top of the repository. */
   readonly path: string;
   readonly hasGuard: boolean;
+  /** What has a file in the output. */
+  readonly memories: readonly Memory[];
 }
 
 /** How a controller keeps the output applied. */

@@ -1,5 +1,4 @@
 import type { JsonObject } from '../base/json.js';
-import type { Store } from '../cluster/store.js';
 import type { AnyObject } from '../kube/identity.js';
 import { listAt, mapAt, textAt } from '../yaml/location.js';
 
@@ -46,12 +45,4 @@ export function foldersOf({ kind, facts }: AppRef): string[] | undefined {
   return sources.flatMap((source) =>
     source.chart || (source.ref && !source.path) ? [] : (textAt(source, 'path') ?? '.'),
   );
-}
-
-/** Why the app that installs our guard fails, if the state shows that. */
-export function guardFailureIn(facts: Store): string | undefined {
-  return [APPLICATION, KUSTOMIZATION]
-    .flatMap((kind) => facts.list(kind))
-    .map((app) => textAt(app, 'status', 'failure'))
-    .find(Boolean);
 }

@@ -7,9 +7,10 @@ import { planWaves } from '../gates/waves.js';
 import { annotationOf, MEMORY } from '../kube/annotations.js';
 import { formatPath } from '../kube/field-path.js';
 import { idOf, refOf } from '../kube/identity.js';
+import { wasSetBack } from '../kube/managers.js';
 import type { Recorded } from '../memory/memory.js';
 import { isAbout } from '../memory/recall.js';
-import { guardFailureIn } from '../owners/apps.js';
+import { missingSourceIn, setupFailuresIn } from '../owners/setup.js';
 import { type Change, policiesOf, touches } from '../plan/change.js';
 import { toFieldChanges } from '../plan/field-changes.js';
 import { ImpactAssessor } from '../plan/impact.js';
@@ -25,7 +26,7 @@ import {
 import type { Target } from '../routes/correction.js';
 import { type Delivery, deliveryOf } from '../routes/delivery.js';
 import { isRefused } from '../routes/manifest/revision.js';
-import { type Exception, GUARD_REMEDY } from '../settings/settings.js';
+import type { Exception } from '../settings/settings.js';
 import { type Entry, entryOf, policyNotesOf, toldOf, unchangedEntry } from './entries.js';
 import { type Outcome, outcomeOf } from './outcomes.js';
 import type { Settled } from './settle.js';
@@ -106,7 +107,7 @@ export function resultOf(
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
     withdrawn: withdrawalsOf(decisions, gone, remarks),
-    steps: [...guardSteps(survey), ...remarks.steps],
+    steps: [...setupSteps(survey, decisions), ...remarks.steps],
     wave:
       maxWorkloads === undefined ? undefined : planWaves(survey, settled.attempts, settled.stops, maxWorkloads).wave,
   };
@@ -122,10 +123,12 @@ export function resultOf(
   };
 }
 
-function guardSteps({ site: { facts, settings } }: Survey): string[] {
-  const failure = guardFailureIn(facts);
-  if (!failure || !settings.gitops.guard) return [];
-  return [`The guard cannot be installed, so only volumes are synced: ${failure}. ${GUARD_REMEDY}`];
+function setupSteps({ site: { facts, settings } }: Survey, decisions: readonly Decision[]): string[] {
+  const failures = setupFailuresIn(facts, settings.gitops).map(
+    ({ part, effect, cause, remedy }) => `The ${part} cannot be installed, so ${effect}: ${cause}. ${remedy}`,
+  );
+  const missing = decisions.some(({ delivery }) => delivery?.manifest) && missingSourceIn(facts, settings.gitops);
+  return missing ? [...failures, missing] : failures;
 }
 
 function undelivered(
@@ -242,5 +245,6 @@ function statusOf(
   if (annotationOf(live, MEMORY.revision) === committed.revision) return changes.some(isWritten) ? 'undone' : 'new';
   if (committed.text() === undefined) return 'new';
   if (committed.revision === memory?.revision) return 'pending';
+  if (wasSetBack(live) && changes.some(isWritten)) return 'undone';
   return committed.reviewed && isRefused(committed, live, standing.baseline) ? 'refused' : 'new';
 }

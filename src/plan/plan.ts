@@ -91,6 +91,7 @@ export type HoldReason =
   | 'helm-release'
   | 'kubectl-applied'
   | 'required-field'
+  | 'unsupported'
   | 'shared-source'
   | 'unmapped-value'
   | 'not-rendered'

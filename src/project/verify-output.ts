@@ -21,8 +21,8 @@ import { readLive } from '../state/live/read-live.js';
 import { need } from '../state/state.js';
 import { isOutstanding, type Verdict, verifyEdited } from '../verify/built-objects.js';
 import { DryRun, type Failure } from '../verify/dry-run.js';
-import { verifyGuard } from '../verify/guard.js';
 import { verifyManifests } from '../verify/manifests.js';
+import { verifySetup } from '../verify/setup.js';
 import { checkIdentity } from './cluster-identity.js';
 import { clusterSourcesOf } from './cluster-sources.js';
 import type { RunOptions } from './options.js';
@@ -84,7 +84,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   const ownerOf = compileOwners(new Store(cluster, state), site, (entry, object) =>
     entryDefines(entry, object, project.repository),
   );
-  const dryRun = new DryRun(kubectl, settings.gitops.controller);
+  const dryRun = new DryRun(kubectl);
 
   const live = await dryRun.read(
     inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata })),
@@ -105,7 +105,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
     skipped,
     unbuilt: unique(skipped.map(({ subject }) => subject)),
     failures: [
-      ...(folder.files.has(`${GUARD_FOLDER}/policy.yaml`) ? await verifyGuard(kubectl, site) : []),
+      ...(await verifySetup(kubectl, site, folder.files.has(`${GUARD_FOLDER}/policy.yaml`))),
       ...(await verifyManifests(manifests, dryRun, { gitops: settings.gitops, ownerOf })),
       ...gone.map(({ object }) => ({ subject: idOf(object), message: 'the object is gone' })),
       ...failures,

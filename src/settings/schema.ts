@@ -63,7 +63,8 @@ const overridable = {
       description:
         'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
     },
-    serviceAccountName: text('Flux: the account that applies the output.'),
+    serviceAccountName: text('Flux: the account that installs the apps, the guard and the accounts of trueup.'),
+    applyAs: text('Flux: an account of your own, with no right to delete, that applies the corrections.'),
     kubeConfig: {
       ...map({
         secretRef: map({ name: text('The Secret.'), key: text('Its key.') }, ['name']),

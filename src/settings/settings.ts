@@ -41,9 +41,6 @@ export interface ClusterSettings {
 export const DEFAULT_FOLDERS = { policies: 'policies', snapshots: 'snapshots', manifests: 'manifests' };
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
-export const GUARD_REMEDY =
-  'It needs Kubernetes 1.30, and a controller that may create admission policies. To do without it, set gitops.guard: false.';
-
 function withDefaults({ sourceRef, ...gitops }: NonNullable<Settings['gitops']>) {
   const destination: typeof gitops.destination = { server: IN_CLUSTER };
   return {

@@ -37,7 +37,7 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
   'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
 };
 
-/** Why the app that installs our guard fails, in the words of Argo CD or Flux. */
+/** Why the app that installs our guard or an account fails, in the words of Argo CD or Flux. */
 function failureIn({ failure, operationState, conditions }: JsonObject): string | undefined {
   const { phase, message = '' } = (operationState ?? {}) as { phase?: string; message?: string };
   const condition = [conditions ?? []]
@@ -77,7 +77,9 @@ export function removeChurn(object: KubeObject): void {
   const steady = STEADY_STATUS[kind];
   if (steady) {
     clear(object, ['operation']);
-    const failure = /^trueup\..*\.guard$/.test(object.metadata.name) ? failureIn(resource.status) : undefined;
+    const failure = /^trueup\..*\.(guard|\w+-account)$/.test(object.metadata.name)
+      ? failureIn(resource.status)
+      : undefined;
     resource.status = failure ? { ...steady(resource.status), failure } : steady(resource.status);
   }
   if (kind === 'Node') clear(resource.status, ['images']);

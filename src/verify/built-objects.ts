@@ -1,7 +1,9 @@
+import { groupBy } from '../base/collections.js';
 import { equal } from '../base/json.js';
 import { listOf } from '../base/words.js';
 import { formatPath, getField, withField } from '../kube/field-path.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
+import { FIELD_MANAGERS } from '../kube/managers.js';
 import { redact } from '../kube/redact.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
 import type { Memory } from '../memory/memory.js';
@@ -36,6 +38,17 @@ const OWNER_MARKS = [
     'app.kubernetes.io/instance',
   ].map((key) => ['metadata', 'labels', key]),
 ];
+
+const MANAGERS = {
+  Application: FIELD_MANAGERS.argocd,
+  Kustomization: FIELD_MANAGERS.flux,
+  HelmRelease: 'helm-controller',
+};
+
+/** Only under the name of an app's own controller does a dry run show what leaves the object. */
+function managerOf({ ref, site }: App): string {
+  return ref ? MANAGERS[ref.kind] : FIELD_MANAGERS[site.settings.gitops.controller];
+}
 
 /** Whether the live object lacks a value that was written for it. */
 export function isOutstanding({ fields }: Pick<Memory, 'fields'>, live: AnyObject): boolean {
@@ -77,9 +90,13 @@ export async function verifyEdited(edited: readonly Edited[], renderer: Renderer
     return [];
   });
 
-  const results = await dryRun.apply(
-    due.map(({ built, live }) => withField(built.object, ['metadata', 'namespace'], live.metadata.namespace)),
-  );
+  const results = new Map<string, AnyObject | string>();
+  for (const [manager, group] of groupBy(due, ({ app }) => managerOf(app))) {
+    const objects = group.map(({ built, live }) =>
+      withField(built.object, ['metadata', 'namespace'], live.metadata.namespace),
+    );
+    for (const [id, result] of await dryRun.apply(objects, manager)) results.set(id, result);
+  }
   for (const { memory, live, app, built } of due) {
     const [subject, after] = [idOf(live), results.get(idOf(live))];
     if (typeof after !== 'object') {

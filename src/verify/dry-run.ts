@@ -1,7 +1,7 @@
 import pMap from 'p-map';
+import { asFluxSends } from '../kube/flux-types.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { FIELD_MANAGERS } from '../kube/managers.js';
-import type { GitOps } from '../settings/settings.js';
 import { type Kubectl, KubectlError } from '../state/live/kubectl.js';
 
 export interface Failure {
@@ -34,10 +34,7 @@ async function inBatches<T>(
 
 /** Asks the API server what a controller's apply would do. It changes nothing. */
 export class DryRun {
-  constructor(
-    private readonly kubectl: Kubectl,
-    private readonly controller: GitOps['controller'],
-  ) {}
+  constructor(private readonly kubectl: Kubectl) {}
 
   /** Those of the objects that exist, as they are, by their ids. */
   read(objects: readonly AnyObject[]): Promise<Map<string, AnyObject>> {
@@ -55,11 +52,12 @@ export class DryRun {
   }
 
   /** Each object as it would be, or the reason that it is refused. */
-  apply(manifests: readonly AnyObject[]): Promise<Map<string, AnyObject | string>> {
-    return inBatches(manifests, (batch) => this.applyBatch(batch));
+  apply(manifests: readonly AnyObject[], manager: string): Promise<Map<string, AnyObject | string>> {
+    const sent = manager === FIELD_MANAGERS.flux ? manifests.map(asFluxSends) : manifests;
+    return inBatches(sent, (batch) => this.applyBatch(batch, manager));
   }
 
-  private async applyBatch(manifests: readonly AnyObject[]): Promise<Map<string, AnyObject | string>> {
+  private async applyBatch(manifests: readonly AnyObject[], manager: string): Promise<Map<string, AnyObject | string>> {
     const [first, second] = manifests;
     if (!first) return new Map();
     const flags = [
@@ -67,7 +65,7 @@ export class DryRun {
       '--dry-run=server',
       '--force-conflicts',
       '--validate=false',
-      `--field-manager=${FIELD_MANAGERS[this.controller]}`,
+      `--field-manager=${manager}`,
     ];
     try {
       return itemsOf(
@@ -80,7 +78,9 @@ export class DryRun {
       if (!second) return new Map([[idOf(first), error.said]]);
       const halves = [manifests.slice(0, manifests.length >> 1), manifests.slice(manifests.length >> 1)];
       return new Map(
-        (await pMap(halves, (half) => this.applyBatch(half), { concurrency: 1 })).flatMap((results) => [...results]),
+        (await pMap(halves, (half) => this.applyBatch(half, manager), { concurrency: 1 })).flatMap((results) => [
+          ...results,
+        ]),
       );
     }
   }

@@ -2,7 +2,7 @@ import { listOf } from '../base/words.js';
 import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
 import { formatPath, getField, withField } from '../kube/field-path.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
-import { otherManagersOf } from '../kube/managers.js';
+import { FIELD_MANAGERS, isAppliedOnlyIn, otherManagersOf } from '../kube/managers.js';
 import { fromAnnotations } from '../memory/annotations.js';
 import { countOf, type Memory } from '../memory/memory.js';
 import { respelt } from '../memory/recall.js';
@@ -45,6 +45,7 @@ export async function verifyManifests(
     live && memory && fromAnnotations(live)?.revision === memory.revision;
   const results = await dryRun.apply(
     cases.filter((one) => !one.obstacle && !isApplied(one)).map(({ manifest }) => manifest),
+    FIELD_MANAGERS[circumstances.gitops.controller],
   );
 
   return cases.flatMap((one) => {
@@ -74,8 +75,8 @@ function obstacleTo(
   if (isCreation && fromAnnotations(live)?.route !== 'create') return 'someone else has created it meanwhile';
   // As a state has them.
   const owner = ownerOf(withField(live, ['metadata', 'managedFields'], otherManagersOf(live)));
-  if (owner.type === 'controller' || (owner.type === 'git' && owner.app))
-    return `it is now deployed by ${describeOwner(owner)}`;
+  const isOfUnknownApp = owner.type === 'controller' && !isAppliedOnlyIn(live, fromAnnotations(manifest)?.fields ?? []);
+  if (isOfUnknownApp || (owner.type === 'git' && owner.app)) return `it is now deployed by ${describeOwner(owner)}`;
   // Only a snapshot has Argo CD's settings, and the guard refuses a sync that overwrites the instance label.
   const hazard = hazardIn(live, { ...gitops, tracking: gitops.tracking ?? 'annotation' });
   if (hazard) return hazard.message;

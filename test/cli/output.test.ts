@@ -144,6 +144,8 @@ describe('sync/', () => {
     expect(yamlOf(project, 'sync/default_volumes.yaml').spec).toEqual({
       sourceRef: { kind: 'GitRepository', name: 'platform' },
       path: './ops/out/prod/apply/default/volumes',
+      serviceAccountName: 'trueup.prod.volumes-account',
+      dependsOn: [{ name: 'trueup.prod.volumes-account' }],
       interval: '10m',
       retryInterval: '1m',
       prune: false,
@@ -168,7 +170,7 @@ describe('sync/', () => {
     await project.synth();
     const sizeOf = (folder) => readdirSync(project.path(`manifests/prod/${folder}`)).length;
     expect(['apply/default/volumes', 'apply/default/volumes-2', 'sync', 'sync-2'].map(sizeOf)).toEqual([
-      1000, 1, 901, 103,
+      1000, 1, 901, 104,
     ]);
     expect(yamlOf(project, 'sync/sync-2.yaml').spec.path).toBe('./manifests/prod/sync-2');
 

@@ -1,27 +1,30 @@
 import { beforeAll, expect, it } from 'vitest';
+import { asFluxSends } from '../../src/kube/flux-types.js';
 import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { agent, agentImageOf, reasonsOf, retain, tolerate } from '../support/policies.ts';
 import { listOf } from '../support/project.ts';
-import { eventually, installGuard, podManifest, provision, statefulSetManifest, useLab } from './lab/index.ts';
+import {
+  defineFluxKinds,
+  eventually,
+  installGuard,
+  podManifest,
+  provision,
+  statefulSetManifest,
+  useLab,
+} from './lab/index.ts';
+import { overlaidKinds } from './lab/kinds.ts';
 
-// Flux's controllers do not run here. Its command line builds and dry-runs with the same code.
+// Flux's command line builds and dry-runs with its controller's code. The controllers run in `npm run test:flux`.
 const lab = useLab({ gitops: false });
 const { cluster } = lab;
 
-beforeAll(async () => {
-  const definitions = readKubernetesYaml(
-    cluster.run('flux', ['install', '--export', '--components=source-controller,kustomize-controller']),
-  );
-  cluster.create(definitions.filter((object) => object?.kind === 'CustomResourceDefinition'));
-  await cluster.namespace('flux-system');
-  await eventually(() => cluster.list('kustomizations'));
-});
+beforeAll(() => defineFluxKinds(cluster));
 
 /** The paths that `flux diff` says each leaf folder would change, without bookkeeping. */
 function fluxDiff(project) {
   const apps = ['root.yaml', 'sync'].map((path) => `--filename=${project.path(`manifests/prod/${path}`)}`);
   cluster.kubectl(['apply', '--validate=strict', ...apps]);
-  const leaves = Object.entries(project.files('manifests/prod/sync')).filter(([file]) => file !== 'guard.yaml');
+  const leaves = Object.entries(project.files('manifests/prod/sync')).filter(([file]) => file.includes('_'));
   const entries = leaves.map(([file, text]) => {
     const [{ metadata, spec }] = readKubernetesYaml(text);
     const args = [
@@ -46,7 +49,7 @@ function fluxDiff(project) {
   return Object.fromEntries(entries);
 }
 
-/** Stands in for the controller, which labels what it applies. */
+/** Stands in for the controller, which labels what it applies, and passes it through its Go types. */
 function sync(project, namespace) {
   const labels = {
     'kustomize.toolkit.fluxcd.io/name': `trueup.prod.${namespace}.workloads`,
@@ -56,7 +59,7 @@ function sync(project, namespace) {
     ...object,
     metadata: { ...object.metadata, labels },
   }));
-  cluster.serverSideApply(listOf(labelled), 'kustomize-controller');
+  cluster.serverSideApply(listOf(labelled.map(asFluxSends)), 'kustomize-controller');
 }
 
 it('has its output accepted, and shows only the corrections', async () => {
@@ -155,8 +158,54 @@ it('takes a locked-down account, another kind of source and a remote cluster fro
   const specOf = (name) => cluster.get('kustomization', name, 'flux-system').spec;
   expect(specOf('trueup.prod.locked.workloads')).toMatchObject({
     ...given,
-    dependsOn: [{ name: 'trueup.prod.guard' }],
+    serviceAccountName: 'trueup.prod.objects-account',
+    dependsOn: [{ name: 'trueup.prod.guard' }, { name: 'trueup.prod.objects-account' }],
   });
-  expect(specOf('trueup.prod.guard')).toMatchObject(given);
+  for (const part of ['guard', 'objects-account']) expect(specOf(`trueup.prod.${part}`)).toMatchObject(given);
   expect(specOf('trueup.prod')).not.toHaveProperty('kubeConfig');
+});
+
+it('knows an overlay that names no container for its own, although Flux then manages that list', async () => {
+  const project = (await lab.project('blank')).settings({ gitops: { controller: 'flux' } });
+  cluster.create(statefulSetManifest('db', 'blank'));
+  await project.policies(tolerate()).synth('--live');
+  sync(project, 'blank');
+  await project.succeed('synth', '--check', '--live');
+  expect(await project.policies(tolerate(), agent()).plan('--live')).toMatchObject({ changes: [{}], held: [] });
+});
+
+it("has verify send Flux's blanks, and so finds what one of them would erase", async () => {
+  const project = (await lab.project('port')).settings({ gitops: { controller: 'flux' }, takeOver: [{}] });
+  cluster.create(overlaidKinds('port').find(({ kind }) => kind === 'Service'));
+  const set = { 'spec.ports[*].appProtocol': 'http' };
+  await project.policies({ name: 'protocol', rule: 'fields', match: { kinds: ['Service'] }, set }).synth('--live');
+  await project.succeed('verify');
+
+  const file = 'manifests/prod/apply/port/objects/service_db.yaml';
+  project.write({ [file]: project.read(file).replace(/^ +targetPort: 8080\n/m, '') });
+  cluster.kubectl(['delete', '--ignore-not-found', 'validatingadmissionpolicybinding/trueup']);
+  await eventually(async () =>
+    expect((await project.trueup('verify')).stdout).toContain('targetPort would change, which no policy asks for'),
+  );
+});
+
+it('has accounts that can patch what the output has, create only what it creates, and delete nothing', async () => {
+  const project = (await lab.project('rights')).settings({ gitops: { controller: 'flux' } });
+  cluster.create(statefulSetManifest('db', 'rights', { replicas: 2 }));
+  await provision(cluster, 'rights', 2);
+  await project
+    .policies(agent(), retain(), { name: 'budget', rule: 'disruptionBudget', maxUnavailable: 1 })
+    .synth('--live');
+  const rightsOf = (account) => {
+    cluster.kubectl(['apply', `--filename=${project.path(`manifests/prod/${account}`)}`]);
+    const as = `--as=system:serviceaccount:flux-system:trueup.prod.${account}`;
+    const lines = cluster.kubectl(['auth', 'can-i', '--list', '--no-headers', as]).split('\n');
+    return lines.filter((line) => /^(?!selfsubject)\w/.test(line)).map((line) => line.replace(/ +\[\] +\[\] +/, ' '));
+  };
+  await eventually(() =>
+    expect(['volumes-account', 'objects-account'].map(rightsOf)).toEqual([
+      ['persistentvolumes [get list patch]'],
+      ['poddisruptionbudgets.policy [get list patch create]', 'statefulsets.apps [get list patch]'],
+    ]),
+  );
 });

@@ -1,10 +1,8 @@
 import { LAST_APPLIED } from '../../kube/annotations.js';
 import { fieldsOf } from '../../kube/diff.js';
-import { type FieldPath, formatPath, getField, overlaps } from '../../kube/field-path.js';
+import type { FieldPath } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
-import { kindOf } from '../../kube/kinds.js';
-import { schemaAt } from '../../kube/schema.js';
-import { SYNC_ANNOTATIONS, WORKLOAD_IDENTITY } from './manifest.js';
+import { SYNC_ANNOTATIONS } from './manifest.js';
 
 const APPLIED_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
 
@@ -26,19 +24,4 @@ function isContent([top, section, key]: FieldPath): boolean {
   return (
     APPLIED_METADATA.includes(String(section)) && key !== LAST_APPLIED && !Object.hasOwn(SYNC_ANNOTATIONS, String(key))
   );
-}
-
-/** Flux passes a manifest through its Go type, which sends every required scalar that is left out as empty. */
-export function requiredByFlux(object: AnyObject, named: readonly FieldPath[]): FieldPath[] {
-  const parents = [['spec'], ...named.flatMap((path) => path.map((_, i) => path.slice(0, i)))];
-  const required = parents.flatMap((parent) => {
-    const item = parent.at(-1);
-    const keys = schemaAt(kindOf(object), parent)?.required ?? [];
-    return keys.filter((key) => typeof item !== 'object' || !(key in item)).map((key) => [...parent, key]);
-  });
-  const isScalar = (path: FieldPath) => ['string', 'number'].includes(typeof getField(object, path));
-  const missing = required.filter(
-    (path) => isScalar(path) && ![...named, ...WORKLOAD_IDENTITY].some((other) => overlaps(path, other)),
-  );
-  return [...new Map(missing.map((path) => [formatPath(path), path])).values()];
 }

@@ -2,9 +2,11 @@ import { listOf } from '../../base/words.js';
 import { checkUpdate, checkWritable } from '../../guards/guards.js';
 import { isDestructive } from '../../kube/destructive.js';
 import { type FieldPath, formatPath, getField, withField } from '../../kube/field-path.js';
+import { blankedByFlux } from '../../kube/flux-types.js';
 import { type AnyObject, homeNamespaceOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
 import { isLeftOut } from '../../kube/left-out.js';
+import { isAppliedOnlyIn } from '../../kube/managers.js';
 import { isWorkload } from '../../kube/workloads.js';
 import { isApplied, type Memory, type Route } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
@@ -16,9 +18,10 @@ import { settingsHint } from '../../settings/hint.js';
 import type { GitOps } from '../../settings/settings.js';
 import type { Correction, Start, Target } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
-import { kubectlFieldsOf, requiredByFlux } from './carried-fields.js';
+import { kubectlFieldsOf } from './carried-fields.js';
+import { checkFluxDelivers } from './flux-limits.js';
 import { hazardIn } from './hazards.js';
-import { couldCreate, manifestOf } from './manifest.js';
+import { couldCreate, identityOf, manifestOf } from './manifest.js';
 import { revised } from './revision.js';
 
 export interface ManifestOptions extends Pick<GitOps, 'controller' | 'guard' | 'tracking'> {
@@ -80,28 +83,30 @@ function routeOf(isNew: boolean, earlier: Memory | undefined, carried: readonly 
 
 /** The fields that the manifest has to name at their present values, which takes the user's consent. */
 function carriedFields(
-  { target: { owner, standing }, asked: changes }: Correction,
+  correction: Correction,
   earlier: Memory | undefined,
   options: ManifestOptions,
 ): FieldPath[] | Hold {
-  const { baseline: live, isNew } = standing;
+  const { target, final, asked } = correction;
+  const { owner, standing } = target;
+  const { baseline: live } = standing;
   const consent = () =>
     `or let Git own it from now on, in trueup.yaml:\n${settingsHint('takeOver', { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] })}`;
   if (owner.type === 'helm' && !options.isTakenOver) {
     const message = `It belongs to Helm release ${owner.release}, whose next upgrade would conflict with a manifest of ours. Set this in the release's values, ${consent()}`;
     return { reason: 'helm-release', message };
   }
-  if (owner.type === 'controller') {
+  if (owner.type === 'controller' && !isAppliedOnlyIn(live, earlier?.fields ?? [])) {
     const message = `Another app of ${owner.manager} has applied fields of it. All apps share that field manager, so a manifest of ours would strip them. Change it in that app, or say where its files are:\n${settingsHint('sources', { match: { names: [live.metadata.name] }, path: 'PATH' })}`;
     return { reason: 'other-app', message };
   }
   if (options.controller === 'flux') {
-    const required = isNew
-      ? []
-      : requiredByFlux(
-          live,
-          [...(earlier?.fields ?? []), ...changes].map(({ path }) => path),
-        );
+    const hold = checkFluxDelivers(correction);
+    if (hold) return hold;
+    const named = [...(earlier?.fields ?? []), ...asked].flatMap(({ path }) =>
+      getField(final, path) === undefined ? [] : [path],
+    );
+    const required = standing.isNew ? [] : blankedByFlux(final, [...identityOf(final), ...named]);
     if (required.length === 0 || options.isTakenOver) return required;
     const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
     return { reason: 'required-field', message };

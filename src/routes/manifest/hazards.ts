@@ -8,14 +8,10 @@ import { OWN_APP_PREFIX } from '../../owners/apps.js';
 import type { Hold } from '../../plan/plan.js';
 import type { GitOps } from '../../settings/settings.js';
 
-const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
-
 /** What about an object makes any manifest of ours harmful, whatever it says. */
 export function hazardIn(live: AnyObject, gitops: Pick<GitOps, 'controller' | 'tracking'>): Hold | undefined {
-  return (
-    replacement(live) ??
-    (gitops.controller === 'argocd' ? (relabelling(live, gitops.tracking) ?? repetition(live)) : repetition(live))
-  );
+  const ofController = gitops.controller === 'argocd' ? relabelling(live, gitops.tracking) : exclusion(live);
+  return replacement(live) ?? ofController ?? repetition(live);
 }
 
 /** Argo CD reads its sync options from the live object too, as Flux does `force`. */
@@ -25,14 +21,27 @@ export function syncOptionsOf(object: AnyObject): string[] {
 
 function replacement(live: AnyObject): Hold | undefined {
   const option = syncOptionsOf(live).find((one) => one === 'Force=true' || one === 'Replace=true');
-  const isForced = [live.metadata.labels?.[FLUX_FORCE], annotationOf(live, FLUX_FORCE)].some(
-    (value) => value?.toLowerCase() === 'enabled',
-  );
-  if (!option && !isForced) return undefined;
-  const mark = option ? `${option} in argocd.argoproj.io/sync-options` : `${FLUX_FORCE}: enabled`;
+  const mark = option ? `${option} in argocd.argoproj.io/sync-options` : fluxMarkOn(live, 'force', 'enabled');
+  if (!mark) return undefined;
   return {
     reason: 'force-replace',
     message: `It has ${mark}, so its controller could delete it and fail to make it again from a partial manifest. Remove that from the object.`,
+  };
+}
+
+/** Flux reads these from the live object's labels and annotations alike. */
+function fluxMarkOn(live: AnyObject, name: string, value: string): string | undefined {
+  const key = `kustomize.toolkit.fluxcd.io/${name}`;
+  const values = [live.metadata.labels?.[key], annotationOf(live, key)];
+  return values.some((one) => one?.toLowerCase() === value.toLowerCase()) ? `${key}: ${value}` : undefined;
+}
+
+function exclusion(live: AnyObject): Hold | undefined {
+  const mark = fluxMarkOn(live, 'reconcile', 'disabled') ?? fluxMarkOn(live, 'ssa', 'Ignore');
+  if (!mark) return undefined;
+  return {
+    reason: 'reserved',
+    message: `It has ${mark}, so Flux would pass over its manifest. Remove that from the object, or change it by hand.`,
   };
 }
 

@@ -22,21 +22,23 @@ export const SYNC_ANNOTATIONS = {
 
 const IDENTITY: FieldPath[] = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
 /** Immutable, so safe to repeat. Flux would otherwise send them as empty. */
-export const WORKLOAD_IDENTITY: FieldPath[] = [
+const WORKLOAD_IDENTITY: FieldPath[] = [
   ['spec', 'selector'],
   ['spec', 'serviceName'],
 ];
 
+/** The fields that every manifest of an object names. */
+export function identityOf(object: AnyObject): FieldPath[] {
+  return isWorkload(object) ? [...IDENTITY, ...WORKLOAD_IDENTITY] : IDENTITY;
+}
+
 function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
-  const picked = pickFields(final, [...IDENTITY, ...paths]) as AnyObject;
+  const picked = pickFields(final, [...identityOf(final), ...paths]) as AnyObject;
   return withField(picked, ['metadata', 'annotations'], { ...picked.metadata.annotations, ...annotations });
 }
 
 export function manifestOf(final: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
-  const paths = [
-    ...memory.fields.filter(({ value }) => value !== undefined).map(({ path }) => path),
-    ...(isWorkload(final) ? WORKLOAD_IDENTITY : []),
-  ];
+  const paths = memory.fields.filter(({ value }) => value !== undefined).map(({ path }) => path);
   return partialObject(final, paths, {
     ...SYNC_ANNOTATIONS,
     ...toAnnotations(memory),

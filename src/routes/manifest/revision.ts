@@ -1,7 +1,6 @@
-import { annotationOf, LAST_APPLIED } from '../../kube/annotations.js';
 import { applyDifferences, diffObjects } from '../../kube/diff.js';
 import type { AnyObject } from '../../kube/identity.js';
-import { isController, managersOf } from '../../kube/managers.js';
+import { wasSetBack } from '../../kube/managers.js';
 import { countOf, type Memory } from '../../memory/memory.js';
 import {
   type Expectation,
@@ -12,8 +11,8 @@ import {
   onlyChanging,
   revisionCountOf,
   unmetBy,
-  versionOf,
 } from '../../memory/reviewed.js';
+import { nextVersionOf, versionOf } from '../../memory/version.js';
 import { type Change, touches } from '../../plan/change.js';
 import type { Correction } from '../correction.js';
 
@@ -27,18 +26,11 @@ export function isRefused(memory: Memory, live: AnyObject, baseline: AnyObject):
     ),
   );
   // A restored object counts its generations anew.
-  if (differences.length === 0 || (memory.uid === live.metadata.uid && isBefore(live, memory.reviewed))) return false;
+  const isStale = memory.uid === live.metadata.uid && !wasSetBack(live) && isBefore(live, memory.reviewed);
+  if (differences.length === 0 || isStale) return false;
   return (
-    countOf(memory) <= Math.max(revisionCountOf(live), Number(wasReplaced(live))) ||
+    countOf(memory) <= Math.max(revisionCountOf(live), Number(wasSetBack(live))) ||
     unmetBy(live, applyDifferences(live, differences), memory.reviewed)?.length !== 0
-  );
-}
-
-/** `kubectl replace` takes our annotations away, but the controller still manages a field, so it has applied before. */
-function wasReplaced(live: AnyObject): boolean {
-  return (
-    !annotationOf(live, LAST_APPLIED) &&
-    managersOf(live).some((entry) => isController(entry) && entry.operation === 'Apply')
   );
 }
 
@@ -79,6 +71,7 @@ export function revised(
   // The state may be older than the last sync. That has taken kubectl's annotation away.
   if (earlier && countOf(earlier) > revisionCountOf(live))
     versions.set(countOf(earlier), [
+      ...nextVersionOf(live, expected),
       ...ofKubectl({ ...live, metadata: { name: live.metadata.name } }),
       ...expecting(expected, correction.asked),
     ]);

@@ -61,11 +61,11 @@ spec:
       name: oldApp
     - expression: |-
         variables.app.matches('(^|_)trueup[.]') || [].exists(name, variables.app == name || variables.app.endsWith('_' + name))
-          || (variables.app == '' && !variables.managers.exists(m, m.manager == request.options.fieldManager && m.operation == 'Update'))
+          || (!variables.managers.exists(m, m.manager == request.options.fieldManager && m.operation == 'Update') && (variables.app == ''))
       name: isOurs
     - expression: |-
         variables.oldApp.matches('(^|_)trueup[.]') || [].exists(name, variables.oldApp == name || variables.oldApp.endsWith('_' + name))
-          || (variables.oldApp == '' && !variables.oldManagers.exists(m, m.manager == request.options.fieldManager && m.operation == 'Update'))
+          || (!variables.oldManagers.exists(m, m.manager == request.options.fieldManager && m.operation == 'Update') && (variables.oldApp == ''))
       name: wasOurs
     - expression: "!variables.wasOurs && variables.oldManagers.exists(m, m.manager == request.options.fieldManager)"
       name: isTaken
