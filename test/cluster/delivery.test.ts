@@ -13,6 +13,7 @@ import {
   changedFields,
   chartFiles,
   eventually,
+  isFlux,
   podManifest,
   provision,
   runPods,
@@ -24,6 +25,7 @@ const lab = useLab();
 const { cluster, controller } = lab;
 
 const volumesOf = (namespace) => cluster.list('pv').filter(({ spec }) => spec.claimRef.namespace === namespace);
+const namesOf = (apps) => apps.map(({ metadata }) => metadata.name.replace('trueup.prod', ''));
 const NEW_AGENT = 'registry.example.com/agent:2.0';
 
 it('corrects objects of a provisioner, Helm and kubectl apply, changes nothing else, and settles', async () => {
@@ -57,10 +59,11 @@ it('corrects objects of a provisioner, Helm and kubectl apply, changes nothing e
   expect((await project.succeed('verify')).stdout).toContain('8 manifests');
   const apps = await project.merge();
 
-  expect(apps.map(({ metadata }) => metadata.name)).toEqual([
-    'trueup.prod',
-    ...['adopted', 'guard', 'pods', 'volumes', 'workloads'].map((leaf) => `trueup.prod.${leaf}`),
-  ]);
+  expect(namesOf(apps)).toEqual(
+    isFlux
+      ? ['', '.guard', '.objects-account', '.shop.pods', '.shop.volumes', '.shop.workloads', '.volumes-account']
+      : ['', '.adopted', '.guard', '.pods', '.volumes', '.workloads'],
+  );
   expect(read().map((after, i) => changedFields(before[i], after))).toEqual([
     { [AGENT_IMAGE]: NEW_AGENT, [TEMPLATE_TOLERATIONS]: [MAINTENANCE] },
     { [AGENT_IMAGE]: NEW_AGENT, [TEMPLATE_TOLERATIONS]: [DEDICATED, MAINTENANCE] },
@@ -91,31 +94,14 @@ it('covers a namespace that appears later, and leaves no broken app when one emp
   expect(cluster.get('statefulset', 'second', 'team-b').spec.template.spec.containers[1].image).toBe(NEW_AGENT);
 
   cluster.delete('statefulset', 'first', 'team-a');
-  expect((await project.export().deliver()).map(({ metadata }) => metadata.name)).toEqual([
-    'trueup.prod',
-    'trueup.prod.guard',
-    'trueup.prod.workloads',
-  ]);
+  expect(namesOf(await project.export().deliver())).toEqual(
+    isFlux ? ['', '.guard', '.objects-account', '.team-b.workloads'] : ['', '.guard', '.workloads'],
+  );
   expect((await project.policies().deliver()).map(({ metadata }) => metadata.name)).toEqual(['trueup.prod']);
   expect(cluster.get('statefulset', 'second', 'team-b').spec.template.spec.containers[1].image).toBe(NEW_AGENT);
 });
 
-it('loses no object when its file leaves, or when the apps are deleted with cascade', async () => {
-  const project = await lab.project('keep');
-  project.settings({ takeOver: [{}] });
-  cluster.apply(statefulSetManifest('applied', 'keep', { replicas: 2 }));
-  cluster.create(podManifest('bare', 'keep'));
-  await provision(cluster, 'keep', 2);
-  await project.policies(retain(), agent(), tolerate()).export().deliver();
-  const read = () => [
-    cluster.get('statefulset', 'applied', 'keep'),
-    cluster.get('pod', 'bare', 'keep'),
-    ...volumesOf('keep'),
-  ];
-  const before = read();
-
-  const [first] = Object.keys(project.manifests()).filter((file) => file.includes('volumes'));
-  await project.write({ [`manifests/prod/apply/${first}`]: null }).merge();
+async function pruneWithArgoCd(project) {
   cluster.patch('applications.argoproj.io', 'trueup.prod.volumes', 'argocd', {
     operation: { sync: { prune: true } },
   });
@@ -134,6 +120,31 @@ it('loses no object when its file leaves, or when the apps are deleted with casc
     });
   }
   cluster.delete('applications.argoproj.io', 'trueup.prod', 'argocd');
+}
+
+function pruneWithFlux(project) {
+  for (const { metadata } of controller.apps(project))
+    cluster.patch('kustomization', metadata.name, 'flux-system', { spec: { prune: true } });
+  cluster.delete('kustomization', 'trueup.prod', 'flux-system');
+}
+
+it('loses no object when its file leaves, or when the apps are deleted with cascade', async () => {
+  const project = await lab.project('keep');
+  project.settings({ takeOver: [{}] });
+  cluster.apply(statefulSetManifest('applied', 'keep', { replicas: 2 }));
+  cluster.create(podManifest('bare', 'keep'));
+  await provision(cluster, 'keep', 2);
+  await project.policies(retain(), agent(), tolerate()).export().deliver();
+  const read = () => [
+    cluster.get('statefulset', 'applied', 'keep'),
+    cluster.get('pod', 'bare', 'keep'),
+    ...volumesOf('keep'),
+  ];
+  const before = read();
+
+  const [first] = Object.keys(project.manifests()).filter((file) => file.includes('volumes'));
+  await project.write({ [`manifests/prod/apply/${first}`]: null }).merge();
+  await (isFlux ? pruneWithFlux : pruneWithArgoCd)(project);
   await eventually(() => expect(controller.apps(project)).toEqual([]));
   expect(read().map((after, i) => changedFields(before[i], after))).toEqual([{}, {}, {}, {}]);
 });
@@ -169,17 +180,23 @@ it('keeps a scale, a kubectl apply and a helm upgrade that come between snapshot
   cluster.apply(statefulSetManifest('applied', 'drift'));
   cluster.run('helm', ['install', 'released', project.path('chart'), '--namespace=drift']);
   await project.policies(agent(), tolerate()).export().synth();
-  expect(reasonsOf(await project.plan())).toEqual({ applied: 'kubectl-applied', released: 'helm-release' });
+  expect(reasonsOf(await project.plan())).toEqual({
+    ...(!isFlux && { applied: 'kubectl-applied' }),
+    released: 'helm-release',
+  });
 
   cluster.kubectl(['scale', 'statefulset', 'created', '--replicas=3', '--namespace=drift']);
   cluster.apply(statefulSetManifest('applied', 'drift', { image: 'postgres:17' }));
   cluster.run('helm', ['upgrade', 'released', project.path('chart'), '--namespace=drift', '--set=image=postgres:17']);
   const before = cluster.list('statefulsets', 'drift');
-  await project.merge();
+  // Flux needs no adoption, so there the guard meets the kubectl apply, and the next run corrects that object too.
+  await project.merge({ failing: isFlux ? ['trueup.prod.workloads'] : [] });
+  if (isFlux) await project.export().deliver();
 
+  const corrected = { [AGENT_IMAGE]: NEW_AGENT, [TEMPLATE_TOLERATIONS]: [MAINTENANCE] };
   expect(cluster.list('statefulsets', 'drift').map((after, i) => changedFields(before[i], after))).toEqual([
-    {},
-    { [AGENT_IMAGE]: NEW_AGENT, [TEMPLATE_TOLERATIONS]: [MAINTENANCE] },
+    isFlux ? corrected : {},
+    corrected,
     {},
   ]);
   cluster.run('helm', ['upgrade', 'released', project.path('chart'), '--namespace=drift', '--set=image=postgres:18']);
@@ -227,7 +244,12 @@ it('lets allowDelete reach a bound volume once, and never one that was released 
   );
   await project.merge({ failing: ['trueup.prod.one-off'] });
 
-  expect(volumeOf('data-db-0').spec.persistentVolumeReclaimPolicy).toBe('Delete');
+  // Under Flux the refused volume has kept its neighbour waiting. Its manifest then fails, being for an older version.
+  if (isFlux) {
+    await project.export().synth();
+    await project.merge({ unsynced: ['trueup.prod.one-off'] });
+  }
+  await eventually(() => expect(volumeOf('data-db-0').spec.persistentVolumeReclaimPolicy).toBe('Delete'));
   expect(volumeOf('data-db-1').spec.persistentVolumeReclaimPolicy).toBe('Retain');
   await project.export().deliver();
   expect(project.manifests()).toEqual({});

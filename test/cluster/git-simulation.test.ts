@@ -43,7 +43,8 @@ const sample = fc.sample(histories, runs(20)).map((history, i) => [i, history]);
 
 it.each(sample.slice(0, REPLAYED))(
   'history %i goes on the real Argo CD as it does in the model',
-  async (i, history) => {
+  async (i, { layout, ...rest }) => {
+    const history = { ...rest, layout: { ...layout, isFlux: false } };
     const controller = new ArgoController();
     const options = { cache: cache.directory, namespace: `history-${i}` };
     const real = await play(history, { ...options, controller }).finally(() => argo.forget(controller.project));
@@ -105,7 +106,9 @@ const RARE = {
   },
 };
 
-it.each(Object.entries(RARE))('keeps the promises when %s', async (_, { layout, ...rest }) => {
-  const history = { layout: { lineEnd: '\n', ...layout }, ...rest };
+const cases = Object.entries(RARE).flatMap((rare) => ['Argo CD', 'Flux'].map((controller) => [controller, ...rare]));
+
+it.each(cases)('keeps the promises under %s when %s', async (controller, _, { layout, ...rest }) => {
+  const history = { layout: { lineEnd: '\n', isFlux: controller === 'Flux', ...layout }, ...rest };
   await expect(play(history, { cache: cache.directory })).resolves.not.toEqual([]);
 });

@@ -2,18 +2,26 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
 import { blocksOf, exampleUnder } from '../support/docs.ts';
 import { agent, agentImageOf, retain } from '../support/policies.ts';
 import { ROOT } from '../support/project.ts';
 import { ControlPlane } from './lab/control-plane.ts';
-import { changedFields, eventually, provision, statefulSetManifest, useLab } from './lab/index.ts';
+import {
+  changedFields,
+  defineFluxKinds,
+  eventually,
+  isFlux,
+  provision,
+  statefulSetManifest,
+  useLab,
+} from './lab/index.ts';
 
 const lab = useLab();
 const { cluster: hub, controller } = lab;
 
 const [FOR_ARGO, FOR_FLUX, REMOVE, FOR_CLUSTER, STRIP] = blocksOf('docs/leaving.md').map(({ text }) => text);
-const OUR_KINDS = 'validatingadmissionpolicies,validatingadmissionpolicybindings,customresourcedefinitions';
+const OUR_KINDS =
+  'validatingadmissionpolicies,validatingadmissionpolicybindings,customresourcedefinitions,clusterroles,clusterrolebindings';
 
 const shell = (project, ...blocks) => [
   'bash',
@@ -25,33 +33,24 @@ const oursAmong = (objects) => objects.map(({ metadata }) => metadata.name).filt
 const marksOn = ({ metadata: { annotations, labels } }) =>
   Object.keys({ ...annotations, ...labels }).filter((key) => /trueup|argoproj|fluxcd/.test(key));
 
-/** A cluster that the hub's Argo CD serves. The project gets a context for each: `prod` and `tools`. */
+/** A cluster that the hub's controller serves. The project gets a context for each: `prod` and `tools`. */
 async function servedCluster(project) {
   const served = new ControlPlane();
   onTestFinished(() => served.stop());
   await served.start();
-  const [own, hubs] = [served, hub].map(({ kubeconfig }) => readFileSync(kubeconfig, 'utf8'));
-  const config = {
-    bearerToken: JSON.parse(own).users[0].user.token,
-    tlsClientConfig: { caData: readFileSync(served.authority, 'base64') },
-  };
-  hub.create({
-    apiVersion: 'v1',
-    kind: 'Secret',
-    metadata: { name: 'prod', namespace: 'argocd', labels: { 'argocd.argoproj.io/secret-type': 'cluster' } },
-    stringData: { name: 'prod', server: served.server, config: JSON.stringify(config) },
-  });
+  const hubs = readFileSync(hub.kubeconfig, 'utf8');
+  const gitops = controller.serve('prod', served);
   project.write({ '.kube/tools': hubs.replaceAll('"prod"', '"tools"').replaceAll('"lab"', '"hub"') });
   project.env.KUBECONFIG = `${served.kubeconfig}:${project.path('.kube/tools')}`;
-  return served;
+  return { cluster: served, gitops };
 }
 
 it.each([
   ['its own cluster', false],
   ['a cluster that it serves', true],
-])('Argo CD leaves %s corrected, with nothing of trueup in it', async (_, isServed) => {
+])('the controller leaves %s corrected, with nothing of trueup in it', async (_, isServed) => {
   const project = await lab.project('shop*');
-  const cluster = isServed ? await servedCluster(project) : hub;
+  const { cluster, gitops } = isServed ? await servedCluster(project) : { cluster: hub };
   await cluster.namespace('shop');
   cluster.kubectl(['label', 'namespace', 'shop', 'cache=wanted']);
   cluster.create(statefulSetManifest('overlaid', 'shop'));
@@ -63,7 +62,7 @@ it.each([
       '.gitignore': 'node_modules\n.kube\n.cache\n',
       'policies/cache.ts': exampleUnder('docs/rules.md', 'ensure'),
     })
-    .settings({ takeOver: [{}], gitops: isServed ? { destination: { name: 'prod' } } : {} })
+    .settings({ takeOver: [{}], gitops })
     .policies(agent(), retain())
     .deliver('--live');
   const corrected = () =>
@@ -76,17 +75,17 @@ it.each([
   const routes = before.map(({ kind, metadata }) => `${kind} ${metadata.annotations['trueup/route']}`);
   expect(new Set(routes)).toEqual(
     new Set([
-      'StatefulSet adopt',
+      ...(isFlux ? [] : ['StatefulSet adopt']),
       'StatefulSet create',
       'StatefulSet overlay',
       'PersistentVolume overlay',
       'Service create',
     ]),
   );
-  expect(oursAmong(cluster.list(OUR_KINDS))).toHaveLength(3);
+  expect(oursAmong(cluster.list(OUR_KINDS))).toHaveLength(isFlux ? 6 : 3);
   controller.deploy(project, `other-${isServed}`, 'default', { syncPolicy: {} });
 
-  run(project, FOR_ARGO, isServed ? 'hub=tools' : '', REMOVE, FOR_CLUSTER, STRIP);
+  run(project, isFlux ? FOR_FLUX : FOR_ARGO, isServed ? 'hub=tools' : '', REMOVE, FOR_CLUSTER, STRIP);
   project.write({ manifests: null, policies: null }).commit();
 
   const after = await corrected();
@@ -100,8 +99,8 @@ it.each([
   expect(cluster.list('pv').map(({ spec }) => spec.persistentVolumeReclaimPolicy)).toEqual(['Retain', 'Retain']);
 });
 
-it("keeps the guard while Flux's Kustomizations cannot be listed, and then removes both", async () => {
-  const project = await lab.project('flux', 'flux-system');
+it.skipIf(isFlux)("keeps the guard while Flux's Kustomizations cannot be listed, and then removes both", async () => {
+  const project = await lab.project('flux');
   hub.create(statefulSetManifest('db', 'flux'));
   await project
     .write({ 'trueup.yaml': { gitops: { controller: 'flux' } } })
@@ -118,8 +117,7 @@ it("keeps the guard while Flux's Kustomizations cannot be listed, and then remov
   expect(spawnSync(...shell(project, FOR_FLUX, REMOVE)).status).toBe(1);
   expect(oursAmong(hub.list(OUR_KINDS))).toHaveLength(2);
 
-  const installed = hub.run('flux', ['install', '--export', '--components=source-controller,kustomize-controller']);
-  hub.create(readKubernetesYaml(installed).filter((object) => object?.kind === 'CustomResourceDefinition'));
+  await defineFluxKinds(hub);
   const apps = ['root.yaml', 'sync'].map((path) => `--filename=${project.path(`manifests/prod/${path}`)}`);
   await eventually(() => hub.kubectl(['apply', ...apps]));
   run(project, FOR_FLUX, REMOVE, FOR_CLUSTER, STRIP);

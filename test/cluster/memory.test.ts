@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { agent, agentImageOf, DEDICATED, MAINTENANCE, podSpecOf, SPOT, tolerate } from '../support/policies.ts';
-import { changedFields, eventually, statefulSetManifest, useLab } from './lab/index.ts';
+import { changedFields, eventually, isFlux, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
 const { cluster } = lab;
@@ -65,7 +65,7 @@ it('fails a git revert that would lose a field, and repairs it', async () => {
   }
 });
 
-it('knows its own work under an Application that the user has named, and guards it there', async () => {
+it.skipIf(isFlux)('knows its own work under an Application that the user has named, and guards it there', async () => {
   const project = await lab.project('named');
   cluster.create(statefulSetManifest('db', 'named'));
   await project.write({ 'trueup.yaml': null }).policies(agent()).export().synth();
@@ -87,14 +87,36 @@ it('knows its own work under an Application that the user has named, and guards 
   expect(agentImageOf(cluster.get('statefulset', 'db', 'named'))).toBe('registry.example.com/agent:9.0');
 });
 
+it.skipIf(isFlux)('lets another app win with an exported copy, although no app is known by name', async () => {
+  const project = await lab.project('copied');
+  cluster.create(statefulSetManifest('db', 'copied'));
+  await project.write({ 'trueup.yaml': null }).policies(agent()).export().synth();
+  project.commit();
+  const source = { directory: { recurse: true } };
+  lab.controller.deploy(project, 'by-name', 'copied', { path: 'manifests/prod/apply', source });
+  await project.merge();
+
+  // As tidy as a person would make it, but for our annotations.
+  const { annotations } = cluster.get('statefulset', 'db', 'copied').metadata;
+  const images = () => podSpecOf(cluster.get('statefulset', 'db', 'copied')).containers.map(({ image }) => image);
+  for (const [i, image] of ['postgres:17', 'postgres:18'].entries()) {
+    const copy = statefulSetManifest('db', 'copied', { image });
+    project.write({ 'apps/taker/db.yaml': { ...copy, metadata: { ...copy.metadata, annotations } } }).commit();
+    if (i === 0) lab.controller.deploy(project, 'taker', 'copied');
+    await project.merge({ unsynced: ['by-name', 'taker'] });
+    await eventually(() => expect(images()).toEqual([image, 'registry.example.com/agent:1.0']));
+  }
+  await eventually(() => expect(lab.controller.messageOf('by-name')).toContain('another app deploys this object'));
+});
+
 it('keeps a hand change when its app is given another name', async () => {
   const project = await lab.project('renamed');
   cluster.create(statefulSetManifest('db', 'renamed'));
   await project.policies(agent()).deliver('--live');
   cluster.kubectl(['set', 'image', 'statefulset/db', 'agent=registry.example.com/agent:9.0', '--namespace=renamed']);
 
-  const file = 'manifests/prod/sync/workloads.yaml';
-  const renamed = project.read(file).replace('name: trueup.prod.workloads', 'name: trueup.prod.renamed');
+  const file = `manifests/prod/sync/${isFlux ? 'renamed_' : ''}workloads.yaml`;
+  const renamed = project.read(file).replace(/name: trueup\.prod\..*workloads/, 'name: trueup.prod.renamed');
   await project.write({ [file]: renamed }).merge({ failing: ['trueup.prod.renamed'] });
   expect(agentImageOf(cluster.get('statefulset', 'db', 'renamed'))).toBe('registry.example.com/agent:9.0');
 });

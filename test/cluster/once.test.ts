@@ -7,6 +7,7 @@ import {
   agentImageOf,
   DEDICATED,
   MAINTENANCE,
+  namesOf,
   podSpecOf,
   reasonsOf,
   retain,
@@ -17,6 +18,7 @@ import { edited } from '../support/sync.ts';
 import {
   changedFields,
   eventually,
+  isFlux,
   provision,
   runPods,
   statefulSetManifest,
@@ -31,6 +33,11 @@ const { cluster, controller } = lab;
 const KINDS = 'statefulsets,deployments,daemonsets,cronjobs,databases';
 const EVERY_WORKLOAD = { match: { kinds: ['StatefulSet', 'Deployment', 'DaemonSet', 'CronJob'] } };
 const WORKLOADS = 'trueup.prod.workloads';
+const OBJECTS = 'trueup.prod.objects';
+/** Flux tries a manifest again after it has been applied, and then meets the guard. */
+const onFlux = (...apps) => (isFlux ? apps : []);
+/** Flux would have to repeat a CronJob's schedule. */
+const WITH_CRON_JOBS = { takeOver: [{ kinds: ['CronJob'] }] };
 const setImage = (workload, image, namespace) =>
   cluster.kubectl(['set', 'image', workload, image, `--namespace=${namespace}`]);
 const resource = (namespace, spec) => ({
@@ -57,7 +64,7 @@ beforeAll(() => cluster.defineKinds(['Database.example.com/v1']));
 
 describe('after the sync', () => {
   it('a hand change to any kind of workload, or to a resource, outlives every commit', async () => {
-    const project = await lab.project('hand');
+    const project = (await lab.project('hand')).settings(WITH_CRON_JOBS);
     cluster.create(workloadManifests('hand'), resource('hand', { instances: 1 }));
     await project.write(backups('hand')).policies(agent('2.0', EVERY_WORKLOAD)).deliver('--live');
     for (const kind of ['statefulset', 'deployment', 'daemonset', 'cronjob'])
@@ -65,7 +72,7 @@ describe('after the sync', () => {
     cluster.patch('database', 'db', 'hand', { spec: { backups: 'hourly' } });
     const changes = watch('hand');
 
-    await project.write({ 'README.md': 'Unrelated.' }).merge();
+    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing: onFlux(WORKLOADS, OBJECTS) });
     expect(changes()).toEqual([]);
     const { stdout } = await project.trueup('verify');
     expect(stdout.match(/has been changed since it was corrected/g), stdout).toHaveLength(5);
@@ -87,9 +94,11 @@ describe('after the sync', () => {
     for (const object of [manifest, resource('later', { instances: 5 })]) cluster.apply(object);
     const changes = watch('later');
 
-    await project.write({ 'README.md': 'Unrelated.' }).merge();
-    await project.policies(agent(), tolerate()).deliver('--live');
+    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing: onFlux(WORKLOADS) });
     expect(changes()).toEqual([]);
+    // Only Argo CD would drop what kubectl has applied, so only there the object is held.
+    await project.policies(agent(), tolerate()).deliver('--live');
+    expect(changes().map(([path]) => path)).toEqual(onFlux(AGENT_IMAGE, 'spec.template.spec.tolerations'));
   });
 
   it('an adopted workload keeps a hand upgrade, although its sync is tried', async () => {
@@ -102,25 +111,19 @@ describe('after the sync', () => {
     setImage('statefulset/db', 'db=postgres:17', 'adopted');
     const changes = watch('adopted');
 
-    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing: ['trueup.prod.adopted'] });
+    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing: isFlux ? [] : ['trueup.prod.adopted'] });
     await project.deliver('--live');
     expect(changes()).toEqual([]);
   });
 
   it.each([
-    [
-      'set back',
-      (namespace) => setImage('statefulset/db', 'agent=registry.example.com/agent:1.0', namespace),
-      [],
-      'undone',
-    ],
+    ['set back', (namespace) => setImage('statefulset/db', 'agent=registry.example.com/agent:1.0', namespace), isFlux],
     [
       'replaced',
       (namespace) => cluster.kubectl(['replace', '--filename=-'], statefulSetManifest('db', namespace)),
-      [WORKLOADS],
-      'refused',
+      true,
     ],
-  ])('a correction that is %s comes back only with a new synthesis', async (how, undo, failing, status) => {
+  ])('a correction that is %s comes back only with a new synthesis', async (how, undo, isTried) => {
     const namespace = how.replace(' ', '-');
     const project = await lab.project(namespace);
     cluster.create(statefulSetManifest('db', namespace, { replicas: 2 }));
@@ -128,11 +131,46 @@ describe('after the sync', () => {
     undo(namespace);
     const changes = watch(namespace);
 
-    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing });
+    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing: isTried ? [WORKLOADS] : [] });
     expect(changes()).toEqual([]);
-    expect((await project.plan('--live')).changes).toMatchObject([{ status }]);
+    expect((await project.plan('--live')).changes).toMatchObject([{ status: 'undone' }]);
     await project.deliver('--live');
     expect(changes()).toEqual([[AGENT_IMAGE, 'registry.example.com/agent:2.0']]);
+  });
+
+  const team = { name: 'team', rule: 'fields', set: { 'metadata.labels.team': 'data' } };
+  it.each([
+    ['the only one', 'only', [[agent(), team]], '--live'],
+    ['the second', 'second', [[agent()], [agent('3.0')]], '--live'],
+    ['one that was written before the first had arrived', 'stale', [[agent()], [agent('3.0')]]],
+    ['one that a label has followed', 'followed', [[agent()], [agent(), team]], '--live'],
+  ])('kubectl rollout undo of a correction, %s, stays and is told as undone', async (_, name, rounds, ...flags) => {
+    const namespace = `rollout-${name}`;
+    const project = await lab.project(namespace);
+    const rolled = () =>
+      eventually(() => {
+        const { metadata, status } = cluster.get('deployment', 'db', namespace);
+        expect(status.observedGeneration).toBe(metadata.generation);
+      });
+    cluster.create(workloadManifests(namespace)[1]);
+    await rolled();
+    await project.policies(agent(), team).succeed('snapshot');
+    for (const policies of rounds) {
+      await project.policies(...policies).deliver(...flags);
+      await rolled();
+    }
+    cluster.kubectl(['rollout', 'undo', 'deployment/db', `--namespace=${namespace}`]);
+    await rolled();
+    const changes = watch(namespace);
+
+    await project.write({ 'README.md': 'Unrelated.' }).merge({ failing: [WORKLOADS] });
+    expect(changes()).toEqual([]);
+    await project.succeed('snapshot');
+    expect(await project.plan()).toMatchObject({ changes: [{ status: 'undone' }], held: [] });
+    await project.synth();
+    await project.succeed('verify');
+    await project.merge();
+    expect(changes()).toEqual([[AGENT_IMAGE, `registry.example.com/agent:${rounds.at(-1)[0].tag}`]]);
   });
 
   it('a revert that is pushed directly is refused', async () => {
@@ -148,33 +186,33 @@ describe('after the sync', () => {
     expect(changes()).toEqual([]);
   });
 
-  it.each([
-    ['client-side', []],
-    ['server-side', ['ServerSideApply=true']],
-  ])('another app may take the object over by a %s apply, and keeps it', async (namespace, syncOptions) => {
-    const project = await lab.project(namespace);
-    cluster.create(statefulSetManifest('db', namespace));
-    await project.policies(agent()).deliver('--live');
-    const upgradeTo = async (image) => {
-      await project
-        .write({ 'apps/taker/db.yaml': statefulSetManifest('db', namespace, { image }) })
-        .merge({ unsynced: [WORKLOADS, 'taker'] });
-      await eventually(() =>
-        expect(podSpecOf(cluster.get('statefulset', 'db', namespace)).containers[0].image).toBe(image),
-      );
-    };
-    project.write({ 'apps/taker/db.yaml': statefulSetManifest('db', namespace) }).commit();
-    controller.deploy(project, 'taker', namespace, { syncPolicy: { automated: {}, syncOptions } });
-    await upgradeTo('postgres:17');
-    await upgradeTo('postgres:18');
-    await controller.settle(project, { failing: [WORKLOADS], unsynced: ['taker'] });
-    expect(agentImageOf(cluster.get('statefulset', 'db', namespace))).toBe('registry.example.com/agent:1.0');
-  });
+  it.each([...(isFlux ? [] : [['client-side', []]]), ['server-side', ['ServerSideApply=true']]])(
+    'another app may take the object over by a %s apply, and keeps it',
+    async (namespace, syncOptions) => {
+      const project = await lab.project(namespace);
+      cluster.create(statefulSetManifest('db', namespace));
+      await project.policies(agent()).deliver('--live');
+      const upgradeTo = async (image) => {
+        await project
+          .write({ 'apps/taker/db.yaml': statefulSetManifest('db', namespace, { image }) })
+          .merge({ unsynced: [WORKLOADS, 'taker'] });
+        await eventually(() =>
+          expect(podSpecOf(cluster.get('statefulset', 'db', namespace)).containers[0].image).toBe(image),
+        );
+      };
+      project.write({ 'apps/taker/db.yaml': statefulSetManifest('db', namespace) }).commit();
+      controller.deploy(project, 'taker', namespace, { syncPolicy: { automated: {}, syncOptions } });
+      await upgradeTo('postgres:17');
+      await upgradeTo('postgres:18');
+      await controller.settle(project, { failing: [WORKLOADS], unsynced: ['taker'] });
+      expect(agentImageOf(cluster.get('statefulset', 'db', namespace))).toBe('registry.example.com/agent:1.0');
+    },
+  );
 });
 
 describe('between the snapshot and the merge', () => {
-  it('a change to any kind of workload is refused, the neighbour syncs, and the next run repairs it', async () => {
-    const project = await lab.project('between');
+  it('a change to any kind of workload is refused, and the next run repairs it', async () => {
+    const project = (await lab.project('between')).settings(WITH_CRON_JOBS);
     cluster.create(
       workloadManifests('between'),
       statefulSetManifest('neighbour', 'between'),
@@ -188,57 +226,63 @@ describe('between the snapshot and the merge', () => {
     const changes = watch('between');
 
     expect((await project.trueup('verify')).stdout).toContain('5 failures');
-    await project.merge({ failing: [WORKLOADS, 'trueup.prod.objects'] });
-    expect(changes()).toEqual([['spec.template.spec.tolerations', [MAINTENANCE]]]);
-    expect((await project.plan('--live')).changes.map(({ status }) => status)).toEqual(Array(4).fill('refused'));
+    await project.merge({ failing: [WORKLOADS, OBJECTS] });
+    // Under Flux the neighbour waits, since it is in the same folder.
+    expect(changes()).toEqual(isFlux ? [] : [['spec.template.spec.tolerations', [MAINTENANCE]]]);
+    const statuses = (await project.plan('--live')).changes.map(({ status }) => status);
+    expect(statuses).toEqual([...Array(4).fill('refused'), ...onFlux('refused', 'pending')]);
     await project.deliver('--live');
     expect(changes().map(([, tolerations]) => tolerations)).toEqual([
       [MAINTENANCE, SPOT],
       [MAINTENANCE],
       ...Array(3).fill([MAINTENANCE, SPOT]),
+      ...onFlux('daily'),
     ]);
   });
 
-  it('a kubectl apply that also scales is not stripped by an adoption, and an untouched ConfigMap is adopted', async () => {
-    const project = await lab.project('stripping');
-    const withEnv = (options) =>
-      edited(statefulSetManifest('db', 'stripping', options), (copy) =>
-        Object.assign(podSpecOf(copy).containers[0], { env: [{ name: 'MODE', value: 'fast' }] }),
+  it.skipIf(isFlux)(
+    'a kubectl apply that also scales is not stripped by an adoption, and an untouched ConfigMap is adopted',
+    async () => {
+      const project = await lab.project('stripping');
+      const withEnv = (options) =>
+        edited(statefulSetManifest('db', 'stripping', options), (copy) =>
+          Object.assign(podSpecOf(copy).containers[0], { env: [{ name: 'MODE', value: 'fast' }] }),
+        );
+      const metadata = { name: 'db', namespace: 'stripping', annotations: { note: 'Some text.' } };
+      const service = (...ports) => ({
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata,
+        spec: { ports: ports.map((port) => ({ name: `port-${port}`, port })) },
+      });
+      for (const object of [
+        withEnv(),
+        service(1),
+        { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { size: '1' } },
+      ])
+        cluster.apply(object);
+      const label = {
+        name: 'label',
+        rule: 'fields',
+        match: { kinds: ['Service', 'ConfigMap'], names: ['db'] },
+        set: { 'metadata.labels.team': 'data' },
+      };
+      await project
+        .settings({ takeOver: [{}] })
+        .policies(agent(), label)
+        .synth('--live');
+      cluster.apply(
+        withEnv({ replicas: 3, spec: { minReadySeconds: 30, updateStrategy: { rollingUpdate: { partition: 3 } } } }),
       );
-    const metadata = { name: 'db', namespace: 'stripping', annotations: { note: 'Some text.' } };
-    const service = (...ports) => ({
-      apiVersion: 'v1',
-      kind: 'Service',
-      metadata,
-      spec: { ports: ports.map((port) => ({ name: `port-${port}`, port })) },
-    });
-    for (const object of [
-      withEnv(),
-      service(1),
-      { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { size: '1' } },
-    ])
-      cluster.apply(object);
-    const label = {
-      name: 'label',
-      rule: 'fields',
-      match: { kinds: ['Service', 'ConfigMap'], names: ['db'] },
-      set: { 'metadata.labels.team': 'data' },
-    };
-    await project
-      .settings({ takeOver: [{}] })
-      .policies(agent(), label)
-      .synth('--live');
-    cluster.apply(
-      withEnv({ replicas: 3, spec: { minReadySeconds: 30, updateStrategy: { rollingUpdate: { partition: 3 } } } }),
-    );
-    cluster.apply(service(1, 2));
-    const changes = watch('stripping', 'statefulsets,services,configmaps');
+      cluster.apply(service(1, 2));
+      const changes = watch('stripping', 'statefulsets,services,configmaps');
 
-    await project.merge({ failing: ['trueup.prod.adopted', 'trueup.prod.objects'] });
-    expect(changes()).toEqual([['metadata.labels.team', 'data']]);
-    await project.deliver('--live');
-    expect(changes().map(([path]) => path)).toEqual([AGENT_IMAGE, 'metadata.labels.team', 'metadata.labels.team']);
-  });
+      await project.merge({ failing: ['trueup.prod.adopted', 'trueup.prod.objects'] });
+      expect(changes()).toEqual([['metadata.labels.team', 'data']]);
+      await project.deliver('--live');
+      expect(changes().map(([path]) => path)).toEqual([AGENT_IMAGE, 'metadata.labels.team', 'metadata.labels.team']);
+    },
+  );
 
   it('a change to a planned text of several lines is seen, although it is as long as before', async () => {
     const project = await lab.project('lines');
@@ -253,7 +297,7 @@ describe('between the snapshot and the merge', () => {
     await project.merge({ failing: [WORKLOADS] });
     expect(cluster.list('statefulsets', 'lines').map(({ metadata }) => metadata.annotations.backups)).toEqual([
       annotated(90).metadata.annotations.backups,
-      'keep: 14',
+      isFlux ? annotated(10).metadata.annotations.backups : 'keep: 14',
     ]);
   });
 
@@ -282,6 +326,67 @@ describe('between the snapshot and the merge', () => {
     await project.merge();
     expect(cluster.list(KINDS, 'scaled').map(agentImageOf)).toEqual(Array(2).fill('registry.example.com/agent:2.0'));
   });
+
+  it.each([
+    ['statefulset', 0, { updateStrategy: { type: 'OnDelete' } }, { updateStrategy: { type: 'RollingUpdate' } }],
+    ['deployment', 1, { paused: true }, { paused: false }],
+  ])('a %s that was scaled, and would now restart at once, is refused', async (kind, index, calm, eager) => {
+    const namespace = `eager-${kind}`;
+    const project = await lab.project(namespace);
+    const observed = () =>
+      eventually(() => {
+        const { metadata, status } = cluster.get(kind, 'db', namespace);
+        expect(status.observedGeneration).toBe(metadata.generation);
+      });
+    cluster.create(workloadManifests(namespace)[index]);
+    await observed();
+    cluster.kubectl(['scale', `${kind}/db`, '--replicas=2', `--namespace=${namespace}`]);
+    cluster.patch(
+      kind,
+      'db',
+      namespace,
+      Object.entries(calm).map(([key, value]) => ({ op: 'add', path: `/spec/${key}`, value })),
+    );
+    await observed();
+    await project.policies(agent()).synth('--live');
+    cluster.patch(kind, 'db', namespace, { spec: eager });
+    const changes = watch(namespace);
+
+    await project.merge({ failing: [WORKLOADS] });
+    expect(changes()).toEqual([]);
+    expect((await project.plan('--live')).changes).toMatchObject([{ status: 'refused', restarts: 2 }]);
+  });
+
+  it('a resource that is scaled and changed at once is refused', async () => {
+    const project = await lab.project('both');
+    cluster.create(resource('both', { replicas: 1 }));
+    await project.write(backups('both')).synth('--live');
+    cluster.patch('database', 'db', 'both', { spec: { replicas: 2, version: '17' } });
+    await project.merge({ failing: [OBJECTS] });
+    expect(cluster.get('database', 'db', 'both').spec).toEqual({ replicas: 2, version: '17' });
+  });
+
+  it.each([
+    ['status', { status: { loadBalancer: { ingress: [{ ip: '192.0.2.1' }] } } }, ['--subresource=status'], 'data'],
+    ['spec', { spec: { selector: { app: 'other' } } }, [], undefined],
+  ])("a change to a Service's %s holds it up only if that is its spec", async (part, patch, flags, team) => {
+    const namespace = `service-${part}`;
+    const project = await lab.project(namespace);
+    const spec = { type: 'LoadBalancer', selector: { app: 'db' }, ports: [{ port: 5432 }] };
+    cluster.create({ apiVersion: 'v1', kind: 'Service', metadata: { name: 'db', namespace }, spec });
+    const label = {
+      name: 'team',
+      rule: 'fields',
+      match: { kinds: ['Service'] },
+      set: { 'metadata.labels.team': 'data' },
+    };
+    await project.policies(label).succeed('snapshot');
+    await project.synth();
+    await project.succeed('synth', '--check', '--live');
+    cluster.patch('service', 'db', namespace, patch, ...flags);
+    await project.merge({ failing: team ? [] : [OBJECTS] });
+    expect(cluster.get('service', 'db', namespace).metadata.labels?.team).toBe(team);
+  });
 });
 
 describe('a volume', () => {
@@ -294,6 +399,8 @@ describe('a volume', () => {
     const isRetained = () => expect(cluster.get('pv', metadata.name).spec.persistentVolumeReclaimPolicy).toBe('Retain');
 
     cluster.patch('pv', metadata.name, 'default', { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+    // Flux heals at its interval, and Argo CD at once.
+    if (isFlux) await project.merge();
     await eventually(isRetained);
     cluster.kubectl(['delete', 'pv', metadata.name, '--wait=false']);
     cluster.patch('pv', metadata.name, 'default', { metadata: { finalizers: null } });
@@ -336,9 +443,10 @@ describe('fields that others manage', () => {
 
     await project.policies(agent()).succeed('snapshot');
     const plan = await project.plan();
-    expect(reasonsOf(plan)).toEqual({ central: 'other-app', operated: 'operator-owned', stripped: 'kubectl-applied' });
+    const ofKubectl = isFlux ? {} : { stripped: 'kubectl-applied' };
+    expect(reasonsOf(plan)).toEqual({ central: 'other-app', operated: 'operator-owned', ...ofKubectl });
     expect(plan).toEqual(await project.plan('--live'));
-    expect(plan.changes).toMatchObject([{ object: { name: 'scaled' } }]);
+    expect(namesOf(plan.changes)).toEqual(['scaled', ...onFlux('stripped')]);
   });
 
   it('include a repeated env name, which holds that workload and not its neighbour', async () => {
@@ -352,7 +460,7 @@ describe('fields that others manage', () => {
   });
 });
 
-describe('an AppProject', () => {
+describe.skipIf(isFlux)('an AppProject', () => {
   const [documented] = readKubernetesYaml(exampleUnder('docs/controllers.md', 'The AppProject'));
   const projectNamed = (name, project, clusterResourceWhitelist = documented.spec.clusterResourceWhitelist) => {
     cluster.create({

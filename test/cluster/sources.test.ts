@@ -9,7 +9,7 @@ import {
   TEMPLATE_TOLERATIONS,
   tolerate,
 } from '../support/policies.ts';
-import { changedFields, chartFiles, eventually, statefulSetManifest, useLab } from './lab/index.ts';
+import { changedFields, chartFiles, eventually, isFlux, statefulSetManifest, useLab } from './lab/index.ts';
 
 const lab = useLab();
 const { cluster, controller } = lab;
@@ -19,6 +19,9 @@ const HELM_VALUES = {
   tolerations: 'primary.tolerations',
   'containers[agent].image': { repository: 'agent.repository', tag: 'agent.tag' },
 };
+
+const appOf = ({ metadata: { labels, annotations } }) =>
+  isFlux ? labels['kustomize.toolkit.fluxcd.io/name'] : annotations['argocd.argoproj.io/tracking-id'].split(':')[0];
 
 it('corrects a plain-directory app, a Kustomize app and a Helm app under entries of sources', async () => {
   const project = await lab.project('git');
@@ -35,7 +38,8 @@ it('corrects a plain-directory app, a Kustomize app and a Helm app under entries
     ...chartFiles('apps/charted'),
   });
   project.commit();
-  for (const name of ['plain', 'built', 'charted']) controller.deploy(project, name, 'git');
+  for (const name of ['plain', 'built']) controller.deploy(project, name, 'git');
+  controller.deployChart(project, 'charted', 'git');
   await project.merge();
   const before = cluster.list('statefulsets', 'git');
 
@@ -85,7 +89,7 @@ it('hands an overlaid object to another app without a restart', async () => {
   controller.deploy(project, 'moved', 'moving');
   await project.merge();
   const after = cluster.get('statefulset', 'db', 'moving');
-  expect(after.metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(/^moved:/);
+  expect(appOf(after)).toBe('moved');
   expect(after.spec.template).toEqual(before.spec.template);
   await project.succeed('synth', '--check', '--live');
 });
@@ -98,12 +102,11 @@ it('withdraws an overlay whose object another app has taken unannounced', async 
   project.write({ 'apps/taker/db.yaml': statefulSetManifest('db', 'taken') });
   project.settings({ sources: [{ owner: 'taker', path: 'apps/taker' }] }).commit();
   controller.deploy(project, 'taker', 'taken');
-  await eventually(() =>
-    expect(cluster.get('statefulset', 'db', 'taken').metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(
-      /^taker:/,
-    ),
+  await project.merge({ unsynced: ['trueup.prod.workloads', 'taker'] });
+  await eventually(() => expect(appOf(cluster.get('statefulset', 'db', 'taken'))).toBe('taker'));
+  expect((await project.trueup('verify')).stdout).toMatch(
+    /it is now deployed by (Argo CD Application|Flux Kustomization) taker/,
   );
-  expect((await project.trueup('verify')).stdout).toContain('it is now deployed by Argo CD Application taker');
 
   await project.deliver('--live');
   expect(project.manifests()).toEqual({});

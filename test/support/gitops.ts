@@ -81,7 +81,11 @@ function marksOf(owner, { apiVersion, kind, metadata: { name } }, namespace) {
 export function appliedBy(owner, objects) {
   return objects.filter(Boolean).map((built) => {
     const object = structuredClone(built);
-    const namespace = object.metadata.namespace ?? owner.spec.destination?.namespace ?? owner.metadata.namespace;
+    const namespace =
+      object.metadata.namespace ??
+      owner.spec.destination?.namespace ??
+      owner.spec.targetNamespace ??
+      owner.metadata.namespace;
     const { labels, annotations } = marksOf(owner, object, namespace);
     Object.assign(object.metadata, {
       namespace: object.kind === 'PersistentVolume' ? undefined : namespace,

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { eventually, freePorts } from './processes.ts';
 
@@ -107,6 +108,21 @@ export class ArgoCd {
     });
   }
 
+  /** Lets Argo CD deploy to another cluster, and gives the settings for that. */
+  serve(name, cluster) {
+    const config = {
+      bearerToken: cluster.token,
+      tlsClientConfig: { caData: readFileSync(cluster.authority, 'base64') },
+    };
+    this.cluster.create({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name, namespace: 'argocd', labels: { 'argocd.argoproj.io/secret-type': 'cluster' } },
+      stringData: { name, server: cluster.server, config: JSON.stringify(config) },
+    });
+    return { destination: { name } };
+  }
+
   repoUrlOf(project) {
     return `file://${project.directory}`;
   }
@@ -142,6 +158,10 @@ export class ArgoCd {
       metadata: { name, namespace: 'argocd' },
       spec,
     });
+  }
+
+  deployChart(project, name, namespace) {
+    this.deploy(project, name, namespace);
   }
 
   /** Waits until exactly the expected apps exist, and each is Synced with the last commit, or has failed as expected. */

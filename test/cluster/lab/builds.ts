@@ -26,7 +26,7 @@ export const helmTemplate = (project, release, chart, flags = [], values = {}) =
   );
 
 /** As helm-controller would: the values of ConfigMaps, then its own, then its post-renderers. */
-export function renderRelease(project, { metadata, spec }, chart, neighbours = []) {
+export function renderRelease(project, { metadata, spec }, chart, neighbours = [], flags = []) {
   const scratch = newProject();
   const files = (spec.valuesFrom ?? []).flatMap(({ kind, name }, i) => {
     const found = neighbours.find((object) => object.kind === kind && object.metadata.name === name);
@@ -41,6 +41,6 @@ export function renderRelease(project, { metadata, spec }, chart, neighbours = [
         }),
         '.',
       ),
-    helmTemplate(project, metadata.name, chart, files, spec.values),
+    helmTemplate(project, metadata.name, chart, [...flags, ...files], spec.values),
   );
 }

@@ -15,6 +15,7 @@ export class ControlPlane {
     const [etcd, peer, api] = await freePorts(3);
     const file = (name) => join(this.folder, name);
     const token = randomUUID();
+    this.token = token;
     this.server = `https://127.0.0.1:${api}`;
     this.authority = file('certs/apiserver.crt');
     this.writeKubeconfig('admin.json', { prod: token });

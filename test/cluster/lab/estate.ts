@@ -23,7 +23,7 @@ metadata:
   name: {{ .Release.Name }}
   labels:
     tier: database
-    helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version }}
+    helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version | replace "+" "_" }}
 spec:
   replicas: {{ .Values.primary.replicas }}
   serviceName: {{ .Release.Name }}

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -9,12 +9,21 @@ import { readKubernetesYaml } from '../../../src/kube/read-yaml.js';
 import { eventually, freePorts } from './processes.ts';
 
 const NAMESPACE = 'flux-system';
+const REQUESTED_AT = 'reconcile.fluxcd.io/requestedAt';
 const EVERY_KIND =
   'kustomizations,helmreleases,artifactgenerators,helmcharts,gitrepositories,ocirepositories,helmrepositories,buckets';
 
 const readinessOf = ({ status }) => status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
 /** Flux has an app for each leaf of each namespace. The tests name only the leaf, as Argo CD's apps do. */
 const withoutNamespace = (name) => name.replace(/^(trueup\.[^.]+)\.[^.]+(\.[^.]+)$/, '$1$2');
+
+function expectReady(object) {
+  const { status, observedGeneration, message } = readinessOf(object);
+  expect([status, observedGeneration], `${object.metadata.name}: ${message}`).toEqual([
+    'True',
+    object.metadata.generation,
+  ]);
+}
 
 /** Flux's kinds, as its command line has them, and its namespace. */
 export async function defineFluxKinds(cluster) {
@@ -67,6 +76,15 @@ export class Flux {
     await processes.ready(program, () => expect(processes.log(program)).toContain('Starting workers'));
   }
 
+  /** Lets Flux deploy to another cluster, and gives the settings for that. Flux reads no file that a kubeconfig names. */
+  serve(name, { kubeconfig, server, authority }) {
+    const config = JSON.parse(readFileSync(kubeconfig, 'utf8'));
+    config.clusters[0].cluster = { server, 'certificate-authority-data': readFileSync(authority, 'base64') };
+    const metadata = { name, namespace: NAMESPACE };
+    this.cluster.create({ apiVersion: 'v1', kind: 'Secret', metadata, stringData: { value: JSON.stringify(config) } });
+    return { kubeConfig: { secretRef: { name } } };
+  }
+
   repoUrlOf(project) {
     return `http://127.0.0.1:${this.port}/${basename(project.directory)}`;
   }
@@ -104,26 +122,64 @@ export class Flux {
     });
   }
 
-  /** Has some objects reconciled now, as at their interval, and gives a check that one has been. */
+  /** The same for a folder that is a chart. Nothing here makes pods ready, so the release does not wait for them. */
+  deployChart(project, name, namespace) {
+    this.bootstrap(project);
+    const sourceRef = { kind: 'GitRepository', name: NAMESPACE, namespace: NAMESPACE };
+    const chart = { spec: { chart: `./apps/${name}`, sourceRef, reconcileStrategy: 'Revision' } };
+    this.cluster.create({
+      apiVersion: 'helm.toolkit.fluxcd.io/v2',
+      kind: 'HelmRelease',
+      metadata: { name, namespace },
+      spec: { chart, interval: '1h', install: { disableWait: true }, upgrade: { disableWait: true } },
+    });
+  }
+
+  /** Has some objects reconciled now, as at their interval. */
   request(objects) {
-    const token = randomUUID();
     const items = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
       apiVersion,
       kind,
       metadata: { name, namespace },
     }));
-    const args = ['annotate', '--overwrite', '--filename=-', `reconcile.fluxcd.io/requestedAt=${token}`];
+    // An app takes over kubectl's fields in the objects that it deploys, and would drop the request.
+    const args = ['annotate', '--overwrite', '--field-manager=flux', '--filename=-', `${REQUESTED_AT}=${randomUUID()}`];
     if (items.length > 0) this.cluster.kubectl(args, { apiVersion: 'v1', kind: 'List', items });
-    return ({ status }) => status?.lastHandledReconcileAt === token;
+  }
+
+  /** Waits until all that `read` gives has been reconciled anew, and passes a check. */
+  reconcile(read, check) {
+    const requested = new Set();
+    return eventually(() => {
+      const objects = read();
+      const isHandled = ({ metadata, status }) =>
+        requested.has(metadata.uid) && status?.lastHandledReconcileAt === metadata.annotations[REQUESTED_AT];
+      const waiting = objects.filter((object) => !isHandled(object) && !object.spec.suspend);
+      const due = waiting.filter(({ metadata }) => !requested.has(metadata.uid));
+      this.request(due);
+      for (const { metadata } of due) requested.add(metadata.uid);
+      expect(waiting.map((object) => `${object.metadata.name}: ${readinessOf(object).message}`)).toEqual([]);
+      check(objects);
+      return objects;
+    }, 60);
+  }
+
+  /** Has every source fetch what there is now. */
+  refreshSources() {
+    return this.reconcile(
+      () => this.cluster.list('gitrepositories,ocirepositories,buckets'),
+      (sources) => sources.forEach(expectReady),
+    );
   }
 
   /** Waits until the source has the last commit, and gives that as Flux spells it. */
   async fetch(project) {
     this.bootstrap(project);
     const revision = `main@sha1:${project.git('rev-parse', 'main')}`;
-    const source = () => this.cluster.get('gitrepository', NAMESPACE, NAMESPACE);
-    this.request([source()]);
-    await eventually(() => expect(source().status.artifact?.revision, readinessOf(source()).message).toBe(revision));
+    await this.reconcile(
+      () => [this.cluster.get('gitrepository', NAMESPACE, NAMESPACE)],
+      ([source]) => expect(source.status.artifact?.revision, readinessOf(source).message).toBe(revision),
+    );
     return revision;
   }
 
@@ -131,27 +187,34 @@ export class Flux {
   async settle(project, { failing = [], unsynced = [] } = {}) {
     const revision = await this.fetch(project);
     const wanted = project.hasRoot ? project.syncedApps() : [];
-    const requests = new Map();
-    return eventually(() => {
-      const apps = this.apps();
-      const fresh = apps.filter(({ metadata }) => !requests.has(metadata.uid));
-      const isHandled = this.request(fresh);
-      for (const { metadata } of fresh) requests.set(metadata.uid, isHandled);
-
+    const check = (apps) => {
       const names = apps.map(({ metadata }) => metadata.name);
       expect(names.filter((name) => name.startsWith('trueup.')).sort()).toEqual(wanted);
-      for (const app of apps.filter(({ spec }) => !spec.suspend)) {
-        const { metadata, status } = app;
+      for (const app of apps) {
+        const { metadata, spec, status } = app;
         const { reason, message } = readinessOf(app);
         const isAmong = (list) => list.includes(metadata.name) || list.includes(withoutNamespace(metadata.name));
-        const detail = `${metadata.name}: ${message}`;
-        expect(requests.get(metadata.uid)(app), detail).toBe(true);
         if (isAmong(unsynced)) continue;
+        const detail = `${metadata.name}: ${message}`;
         expect(reason, detail).toBe(isAmong(failing) ? 'ReconciliationFailed' : 'ReconciliationSucceeded');
-        if (app.spec.sourceRef.name === NAMESPACE) expect(status.lastAttemptedRevision, detail).toBe(revision);
+        if (spec.sourceRef.name === NAMESPACE) expect(status.lastAttemptedRevision, detail).toBe(revision);
       }
-      return apps;
-    }, 45);
+    };
+    const apps = await this.reconcile(() => this.apps(), check);
+    await this.settleReleases(revision);
+    return apps;
+  }
+
+  /** Waits until the releases have installed their latest declarations, with the chart of this revision if that is in Git. */
+  settleReleases(revision, isDue = () => true) {
+    return this.reconcile(
+      () => this.cluster.list('helmreleases').filter(isDue),
+      (releases) => {
+        releases.forEach(expectReady);
+        for (const { status } of releases.filter(({ spec }) => spec.chart?.spec.reconcileStrategy === 'Revision'))
+          expect(revision).toContain(/\+(\w+)/.exec(status.history[0].chartVersion)[1]);
+      },
+    );
   }
 
   /** Leaves what the apps deployed: Flux prunes nothing for an app that is suspended. */

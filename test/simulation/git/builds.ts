@@ -1,16 +1,23 @@
+import { existsSync } from 'node:fs';
 import { readKubernetesYaml } from '../../../src/kube/read-yaml.js';
-import { helmTemplate, kustomizeBuild } from '../../cluster/lab/builds.ts';
-import { SOURCES } from './estate.ts';
+import { helmTemplate, kustomizeBuild, renderRelease } from '../../cluster/lab/builds.ts';
+import { releaseFileOf, SOURCES } from './estate.ts';
 
 const built = new Map();
 
 /** What helm and kustomize themselves make of an app. Undefined if it does not build. */
 export function buildApp(project, app) {
   const { path, helm } = SOURCES[app];
-  const inputs = helm ? ['chart', 'values'] : [path.split('/')[0]];
+  const inputs = helm ? ['chart', 'values', 'releases'] : [path.split('/')[0]];
   const key = JSON.stringify([app, inputs.map((folder) => project.files(folder))]);
   if (!built.has(key)) built.set(key, attempt(project, app));
   return built.get(key);
+}
+
+/** The HelmRelease of a chart under Flux. */
+export function releaseOf(project, app) {
+  const file = releaseFileOf(app);
+  return existsSync(project.path(file)) ? readKubernetesYaml(project.read(file))[0] : undefined;
 }
 
 function attempt(project, app) {
@@ -18,6 +25,8 @@ function attempt(project, app) {
   const flags = helm?.valueFiles.map((file) => `--values=${path}/${file}`);
   try {
     if (app === 'plain') return readKubernetesYaml(project.read('plain/all.yaml'));
+    const release = releaseOf(project, app);
+    if (release) return renderRelease(project, release, path, [], flags);
     return helm ? helmTemplate(project, app, path, flags) : kustomizeBuild(project, path);
   } catch (error) {
     if (error.code === 'ENOENT') throw error;

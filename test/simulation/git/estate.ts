@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { inFolder } from '../../cluster/lab/chart-servers.ts';
 import { databaseChart } from '../../cluster/lab/estate.ts';
 import { volumeManifest } from '../../cluster/lab/workloads.ts';
-import { databaseYaml } from '../../support/gitops.ts';
+import { databaseYaml, gitRepository, kustomization } from '../../support/gitops.ts';
 import { DEDICATED } from '../../support/policies.ts';
 import { PASSWORD } from '../histories.ts';
 
@@ -31,7 +31,47 @@ export const SOURCES = Object.fromEntries([
   ]),
 ]);
 
-export function estateFiles(namespace, { isDedicated, pinsAgent, lineEnd }) {
+export const releaseFileOf = (app) => `releases/${app}/release.yaml`;
+export const isDeployed = ({ kind }) => kind === 'StatefulSet' || kind === 'PersistentVolume';
+
+/** Under Flux each app has a source of its own, so that it can sync alone. That of a chart deploys a HelmRelease. */
+export function fluxAppsOf(url, targetNamespace) {
+  return Object.entries(SOURCES).flatMap(([name, { path, helm }]) => [
+    gitRepository({ url, interval: '1h' }, name),
+    kustomization(name, {
+      interval: '1h',
+      sourceRef: { kind: 'GitRepository', name },
+      path: helm ? `releases/${name}` : path,
+      targetNamespace,
+    }),
+  ]);
+}
+
+function releaseFiles() {
+  const releases = ENVIRONMENTS.map((environment) => {
+    const name = `helm-${environment}`;
+    const chart = {
+      chart: 'chart',
+      sourceRef: { kind: 'GitRepository', name, namespace: 'flux-system' },
+      reconcileStrategy: 'Revision',
+      valuesFiles: ['chart/values.yaml', SHARED.helm, `values/${environment}.yaml`],
+    };
+    // Only a history makes pods ready.
+    const spec = {
+      interval: '1h',
+      chart: { spec: chart },
+      install: { disableWait: true },
+      upgrade: { disableWait: true },
+    };
+    return [
+      releaseFileOf(name),
+      stringify({ apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata: { name }, spec }),
+    ];
+  });
+  return Object.fromEntries(releases);
+}
+
+export function estateFiles(namespace, { isDedicated, pinsAgent, lineEnd, isFlux }) {
   const tolerations = `tolerations: # The disks are local.\n${stringify([DEDICATED]).replace(/^(?=.)/gm, '  ')}`;
   const dedicated = (spaces) => (isDedicated ? tolerations.replace(/^(?=.)/gm, ' '.repeat(spaces)) : '');
   const database = (name) =>
@@ -44,6 +84,7 @@ export function estateFiles(namespace, { isDedicated, pinsAgent, lineEnd }) {
     '    tier: database\n    {{- with .Values.labels }}{{ toYaml . | nindent 4 }}{{ end }}\n',
   );
   const files = {
+    ...(isFlux && releaseFiles()),
     [SHARED.plain]: [
       ...ENVIRONMENTS.map((name) => database(`plain-${name}`)),
       stringify(volumeManifest(`volume-${namespace}`, namespace)),

@@ -89,6 +89,7 @@ export const histories = fc.record({
     // Whether production sets the agent's tag in a file of its own.
     pinsAgent: fc.boolean(),
     lineEnd: fc.constantFrom('\n', '\n', '\r\n'),
+    isFlux: fc.boolean(),
   }),
   hasStages: fc.boolean(),
   maxWorkloads: fc.constantFrom(undefined, undefined, 1, 2),

@@ -2,6 +2,7 @@ import { deepStrictEqual, ok } from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
 import { PASSWORD } from '../histories.ts';
 import { factsOf } from './builds.ts';
+import { isDeployed } from './estate.ts';
 import { selects } from './histories.ts';
 
 const PATHS = {
@@ -15,7 +16,7 @@ const PATHS = {
 const RESTARTING = ['agent', 'tolerations', 'priority'];
 
 const nameOf = ({ object }) => (object.kind === 'PersistentVolume' ? 'volume' : object.name);
-const liveIn = (state) => state.filter(({ kind }) => kind !== 'Application');
+const liveIn = (state) => state.filter(isDeployed);
 const isReady = ({ metadata, status }) =>
   status?.observedGeneration === metadata.generation && status.readyReplicas === 1 && status.updatedReplicas === 1;
 

@@ -2,7 +2,7 @@ import { deepStrictEqual, ok } from 'node:assert';
 import { DEDICATED } from '../../support/policies.ts';
 import { listOf } from '../../support/project.ts';
 import { buildAll, factsOf } from './builds.ts';
-import { estateFiles, SOURCES } from './estate.ts';
+import { estateFiles, isDeployed, SOURCES } from './estate.ts';
 import { POLICIES } from './histories.ts';
 import { editAsOwner, MOVED_AGENT } from './owners.ts';
 import { changesBetween, checkEdits, checkNothingMissing, checkOutput, checkPace, checkWaves } from './promises.ts';
@@ -10,7 +10,7 @@ import { changesBetween, checkEdits, checkNothingMissing, checkOutput, checkPace
 const EXPORT = '.export.json';
 const FROM_EXPORT = [`--state=${EXPORT}`, '--cluster=prod'];
 const STAGES = [{ name: 'staging', match: { names: ['*-staging'] } }, { name: 'prod' }];
-const APP_FOLDERS = ['plain', 'kustomize', 'chart', 'values'];
+const APP_FOLDERS = ['plain', 'kustomize', 'chart', 'values', 'releases'];
 const ROUNDS_TO_SETTLE = 10;
 
 const appFilesOf = (project) => Object.assign({}, ...APP_FOLDERS.map((folder) => project.files(folder)));
@@ -51,19 +51,21 @@ export class GitSimulation {
     const { project, history, namespace } = this;
     const files = estateFiles(namespace, history.layout);
     const rollout = { stages: history.hasStages ? STAGES : undefined, maxWorkloads: history.maxWorkloads };
+    const { isFlux } = history.layout;
+    const gitops = { controller: isFlux ? 'flux' : 'argocd', repoURL: project.repoURL, revision: 'main' };
     this.untouched.write(files);
     project.write({
       ...files,
       '.gitignore': `${EXPORT}\nsnapshots\n.cache\n.kube\n`,
-      'trueup.yaml': { gitops: { repoURL: project.repoURL, revision: 'main' }, rollout },
+      'trueup.yaml': { gitops, rollout },
     });
     this.changePolicies(history);
-    await this.controller.deploy(project, namespace);
+    await this.controller.deploy(project, namespace, isFlux);
     await this.sync({ becomesReady: true });
   }
 
   observe() {
-    const objects = this.controller.objects().filter(({ kind }) => kind !== 'Application');
+    const objects = this.controller.objects().filter(isDeployed);
     return Object.fromEntries(objects.map(factsOf));
   }
 
