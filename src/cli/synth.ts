@@ -14,7 +14,7 @@ type SynthFlags = RunOptions & { readonly check?: boolean };
 export function addSynth(program: Command, terminal: Terminal): void {
   const command = withGitAddFlag(withScopeFlags(withBaseFlag(withProjectFlags(program.command('synth')))))
     .description('write the corrections to manifests/')
-    .option('--check', 'write nothing, and exit 1 if the output is stale')
+    .option('--check', 'write nothing, and exit 1 if the output is stale or, with --base, overfills a wave')
     .action((flags: SynthFlags) => runSynth(flags, terminal));
   withExamples(command, [
     'trueup synth                               every cluster under snapshots/',
@@ -36,7 +36,9 @@ export async function runSynth(flags: SynthFlags, terminal: Terminal): Promise<v
         : [summaryOf(files)],
   );
   terminal.printLines(plan.failed.map((name) => `Cluster ${name} has failed, and its output is as it was.`));
-  if (flags.check && files.length > 0) terminal.failCheck();
+  const overfull = flags.check ? plan.clusters.filter(({ wave }) => wave?.isOverfull) : [];
+  terminal.printLines(overfull.flatMap(({ name, steps }) => steps.map((step) => `${name}: ${step}`)));
+  if (flags.check && files.length + overfull.length > 0) terminal.failCheck();
   terminal.fail(problems);
 }
 

@@ -3,7 +3,6 @@ import { equal } from '../base/json.js';
 import type { Intent } from '../evaluate/intent.js';
 import { uncheckedRisk } from '../gates/scheduling.js';
 import type { Stop } from '../gates/stops.js';
-import { planWaves } from '../gates/waves.js';
 import { annotationOf, MEMORY } from '../kube/annotations.js';
 import { formatPath } from '../kube/field-path.js';
 import { idOf, refOf } from '../kube/identity.js';
@@ -29,6 +28,7 @@ import { isRefused } from '../routes/manifest/revision.js';
 import type { Exception } from '../settings/settings.js';
 import { type Entry, entryOf, policyNotesOf, toldOf, unchangedEntry } from './entries.js';
 import { type Outcome, outcomeOf } from './outcomes.js';
+import { type Pace, paceOf } from './pace.js';
 import type { Settled } from './settle.js';
 import type { Survey } from './survey.js';
 import { changedInGit } from './undo.js';
@@ -87,8 +87,9 @@ export function resultOf(
   decisions: readonly Decision[],
   remarks = NO_REMARKS,
 ): ClusterResult {
-  const { evaluation, store, targets, maxWorkloads, untouched, gone } = survey;
+  const { evaluation, store, targets, untouched, gone } = survey;
   evaluation.failures.throwIfAny();
+  const pace = paceOf(survey, settled);
   const assessor = new ImpactAssessor(store);
   const findings = new Map(
     [
@@ -99,7 +100,7 @@ export function resultOf(
   );
   const plan: ClusterPlan = {
     name: store.name,
-    changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor) ?? []),
+    changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor, pace) ?? []),
     held: decisions.flatMap(heldOf),
     waiting: decisions.flatMap(waitingOf),
     excepted: decisions.flatMap(exceptedOf),
@@ -107,9 +108,8 @@ export function resultOf(
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
     withdrawn: withdrawalsOf(decisions, gone, remarks),
-    steps: [...setupSteps(survey, decisions), ...remarks.steps],
-    wave:
-      maxWorkloads === undefined ? undefined : planWaves(survey, settled.attempts, settled.stops, maxWorkloads).wave,
+    steps: [...setupSteps(survey, decisions), ...pace.steps, ...remarks.steps],
+    wave: pace.wave,
   };
   const kept = [...untouched, ...gone.filter(remarks.isInFiles)];
   return {
@@ -119,7 +119,7 @@ export function resultOf(
     isUndoing: targets.some(({ intents }) => intents.some(({ reversals }) => reversals)),
     selected: evaluation.selected,
     matched: evaluation.matched,
-    usedExceptions: new Set(decisions.flatMap((decision) => exceptionsUsedBy(decision, settled))),
+    usedExceptions: new Set([...decisions.flatMap((decision) => exceptionsUsedBy(decision, settled)), ...pace.excuses]),
   };
 }
 
@@ -190,7 +190,7 @@ function exceptionsUsedBy({ target, outcomes }: Decision, { stops }: Settled): E
   });
 }
 
-function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor): PlannedChange | undefined {
+function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor, pace: Pace): PlannedChange | undefined {
   const { target, delivery } = decision;
   if (!delivery || delivery.changes.length === 0) return undefined;
   const { route, changes, final, inertia } = delivery;
@@ -210,7 +210,12 @@ function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor):
     ),
     ...impact,
     notes: unique([...policyNotesOf(decision), ...(inertia ? [inertia] : []), ...notes, ...impact.notes]),
-    risks: [...impact.risks, ...risks, ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat()],
+    risks: [
+      ...impact.risks,
+      ...pace.risksOf(target),
+      ...risks,
+      ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat(),
+    ],
   };
 }
 

@@ -145,6 +145,8 @@ export interface Gap extends Authors {
 export interface Wave {
   readonly maxWorkloads: number;
   readonly inFlight: readonly { readonly object: ObjectRef; readonly isStuck: boolean; readonly message: string }[];
+  /** With `--base`: this branch adds restarts for which the wave has no room. A step says so. */
+  readonly isOverfull?: boolean;
 }
 
 /** Why a correction cannot be delivered, and what to do about it. */

@@ -142,10 +142,11 @@ describe('waves', () => {
         .state(change(unready(synced(project, fleet), 'd'), 'd-1', crashing))
         .write({ 'trueup.yaml': { rollout: { maxWorkloads: 2 }, exceptions } })
         .policies(tolerate(MAINTENANCE, { match: { kinds: ['StatefulSet'] } }), ...others);
-      const { clusters } = JSON.parse((await project.succeed('plan', '--format=json')).stdout);
+      const { clusters, warnings } = JSON.parse((await project.succeed('plan', '--format=json')).stdout);
       const [{ changes, waiting }] = clusters;
       expect(namesOf(changes).filter((name) => name !== 'd')).toEqual(admitted);
       if (admitted.length === 0) expect(waiting[0].message).toContain('give it an exception from old');
+      else expect(JSON.stringify(warnings)).not.toContain('exception');
     });
   });
 
