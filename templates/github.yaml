@@ -4,7 +4,8 @@
 #   TRUEUP_TOKEN              A token that may write contents and pull requests. No check runs by itself on a pull
 #                             request that GitHub's built-in token opens.
 #   TRUEUP_VERIFY_KUBECONFIG  Optional. A kubeconfig that may dry-run patches, for `trueup verify`.
-#   TRUEUP_HASH_KEY           Optional. For policies that watch Secrets.
+#   TRUEUP_HASH_KEY           Optional. A long random key, for policies that watch Secrets or read env values, args or
+#                             ConfigMap data. Without it, as on a fork, the check reports those readers as not evaluated.
 name: trueup
 
 on:
@@ -85,3 +86,4 @@ jobs:
           # A fork's token cannot comment, and a fork gets no secrets.
           TRUEUP_COMMENT_TOKEN: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.token || '' }}
           TRUEUP_VERIFY_KUBECONFIG: ${{ secrets.TRUEUP_VERIFY_KUBECONFIG }}
+          TRUEUP_HASH_KEY: ${{ secrets.TRUEUP_HASH_KEY }}

@@ -4,9 +4,10 @@
 #   TRUEUP_TOKEN              Masked, protected. A project token with the role Developer and the scopes api and
 #                             write_repository.
 #   TRUEUP_COMMENT_TOKEN      Optional, masked. A project token with the role Reporter and the scope api, to post plans.
-#                             Every branch can read it, as it can the next one.
+#                             Every branch can read it, as it can the next two.
 #   TRUEUP_VERIFY_KUBECONFIG  Optional, file. A kubeconfig that may dry-run patches, for `trueup verify`.
-#   TRUEUP_HASH_KEY           Optional, masked, protected. For policies that watch Secrets.
+#   TRUEUP_HASH_KEY           Optional, masked. A long random key, for policies that watch Secrets or read env values,
+#                             args or ConfigMap data. If it is protected, the check reports those readers as not evaluated.
 .trueup:
   stage: test
   needs: []

@@ -1,6 +1,7 @@
 import { compareText, getOrCreate, groupBy, unique } from '../base/collections.js';
 import { deepFreeze } from '../base/json.js';
 import { KEY_CONFIG_MAP } from '../kube/digests.js';
+import { TextCipher } from '../kube/encryption.js';
 import { type AnyObject, controllerOf, homeNamespaceOf, type ObjectRef } from '../kube/identity.js';
 import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../kube/kinds.js';
 import { forPolicies } from '../kube/redact.js';
@@ -36,6 +37,7 @@ export class Store {
   /** Undefined if the state has all of each kind that it lists. */
   readonly omissions?: Omissions;
   readonly operated: OperatedObjects;
+  private readonly cipher?: TextCipher;
   private namespaceKeys?: Map<string | undefined, string | undefined>;
   private readonly unsorted: Map<string, AnyObject[]>;
   private readonly sorted = new Map<string, Entry[]>();
@@ -48,7 +50,8 @@ export class Store {
     readonly options: StoreOptions = {},
   ) {
     this.operated = new OperatedObjects(this, withKnownOperators(options.operators));
-    this.omissions = options.omissions ?? omissionsOf(state.listed, state.hasMarks ?? false);
+    this.omissions = options.omissions ?? omissionsOf(state.listed, state.hasMarks ?? false, Boolean(options.hashKey));
+    if (state.hasMarks && options.hashKey) this.cipher = new TextCipher(options.hashKey);
     this.unsorted = groupBy<AnyObject, string>(state.objects, kindOf);
     this.listings = groupBy(state.listed, ({ kind }) => kind);
   }
@@ -168,7 +171,8 @@ export class Store {
     });
   }
 
-  private safe(object: AnyObject): AnyObject {
+  private safe(stored: AnyObject): AnyObject {
+    const object = this.cipher?.decrypted(stored) ?? stored;
     const { hashKey, publicTextsOf, present } = this.options;
     const keysOf = () => ({ hashKey, namespaceKey: this.keyOf(object.metadata.namespace) });
     const safe = forPolicies(object, keysOf, publicTextsOf && (() => publicTextsOf(object)));

@@ -3,6 +3,7 @@ import { listOf } from '../base/words.js';
 import { Cluster } from '../cluster/cluster.js';
 import type { Store } from '../cluster/store.js';
 import { applyDifferences, type Difference } from '../kube/diff.js';
+import type { WrittenTexts } from '../kube/discretion.js';
 import { formatPath } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
@@ -58,6 +59,7 @@ class Evaluator {
   /** Policies whose match fits something, even if they skip it. */
   readonly matched = new Set<string>();
   readonly failures = new PolicyFailures();
+  readonly written: WrittenTexts = new Map();
   private readonly created = new Map<string, AnyObject>();
   private readonly lookouts = new Map<Policy, Lookout>();
 
@@ -84,7 +86,7 @@ class Evaluator {
   }
 
   private lookoutOf(policy: Policy): Lookout {
-    return getOrCreate(this.lookouts, policy, () => new Lookout(this.store.omissions));
+    return getOrCreate(this.lookouts, policy, () => new Lookout(this.store, this.written));
   }
 
   /** Nothing counts of a policy that has missed something in a snapshot. */
@@ -100,10 +102,7 @@ class Evaluator {
     }
     this.findings = this.findings.filter(isOthers);
     this.partlyEvaluated = this.partlyEvaluated.filter(isOthers);
-    this.notEvaluated = [
-      ...this.notEvaluated.filter(isOthers),
-      { ...byPolicies([name]), message: `it ${gap.message} that the snapshot leaves out; take a new snapshot` },
-    ];
+    this.notEvaluated = [...this.notEvaluated.filter(isOthers), { ...byPolicies([name]), message: gap.message }];
     this.failures.forget(policy);
     this.selected.delete(name);
     this.blind.push(name);
@@ -164,11 +163,11 @@ class Evaluator {
       if (this.background.authorsOf(object).includes(policy.name)) revisited.add(object);
     });
     const [{ store, failures }, lookout] = [this, this.lookoutOf(policy)];
-    const reporter = reporterFor(policy, this.findings);
+    const reporter = reporterFor(policy, lookout, this.findings);
     // A policy that builds objects has done its work even if none is needed.
     if (policy.create) this.matched.add(policy.name);
     failures.attempt(policy, undefined, () => {
-      for (const object of refusePromise(policy.create?.(cluster, reporter)) ?? [])
+      for (const object of refusePromise(lookout.visit(() => policy.create?.(cluster, reporter))) ?? [])
         this.create(policy, { object }, cluster);
     });
     // What an operator makes is corrected in its resource.
@@ -206,7 +205,10 @@ class Evaluator {
     const live = cluster.get(kind, name, namespace) && this.store.find(refOf(wanted));
     if (live && fromAnnotations(live)?.route !== 'create') {
       this.countOne(policy);
-      reporterFor(policy, this.findings).report('It exists, and trueup did not create it, so it is left alone.', live);
+      reporterFor(policy, this.lookoutOf(policy), this.findings).report(
+        'It exists, and trueup did not create it, so it is left alone.',
+        live,
+      );
       return;
     }
     const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
@@ -263,9 +265,9 @@ class Evaluator {
     };
     for (const subject of this.subjectsOf(policy)) {
       this.countOne(policy);
-      const context = { ...reporterFor(policy, this.findings, subject), corrected };
+      const context = { ...reporterFor(policy, lookout, this.findings, subject), corrected };
       this.failures.attempt(policy, subject, () =>
-        refusePromise(policy.check?.(lookout.viewOf(subject), cluster, context)),
+        refusePromise(lookout.visit(() => policy.check?.(lookout.viewOf(subject), cluster, context))),
       );
     }
   }

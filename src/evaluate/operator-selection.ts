@@ -3,6 +3,7 @@ import type { Operated } from '../cluster/operated.js';
 import type { Store } from '../cluster/store.js';
 import type { AnyObject } from '../kube/identity.js';
 import { childAt, type Place, readPlace } from '../kube/path-pattern.js';
+import { isAnnotations } from '../kube/private-text.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import { looksLikeChild, placesUsedBy } from '../operators/components.js';
 import { type Part, standInKindOf } from '../operators/stand-in.js';
@@ -28,7 +29,8 @@ export function selectOperated(
         const onTheWay = [...sections, ...values].flatMap((place) => valuesAlong(resource, place));
         lookout.needs([
           onTheWay.filter((value) => typeof value === 'string'),
-          values.map((place) => readPlace(resource, place)),
+          // A policy meets the annotations of an operator's pods in their stand-in, like those of any other pod.
+          values.filter((place) => !isAnnotations(place.at(-1))).map((place) => readPlace(resource, place)),
         ]);
       }
       const found = all

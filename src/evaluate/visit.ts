@@ -45,11 +45,11 @@ export interface Visit {
   run(versions: Versions): VisitResult;
 }
 
-export function reporterFor(policy: Policy, findings: Finding[], subject?: AnyObject): Reporter {
+export function reporterFor(policy: Policy, lookout: Lookout, findings: Finding[], subject?: AnyObject): Reporter {
   return {
     report(message, about = subject) {
       if (!about) throw new Error('report needs the object that the message is about');
-      findings.push({ object: refOf(about), ...byPolicies([policy.name]), message: String(message) });
+      findings.push({ object: refOf(about), ...byPolicies([policy.name]), message: lookout.said(message) });
     },
   };
 }
@@ -73,29 +73,30 @@ export class CorrectionVisit implements Visit {
     const edits = new Map<AnyObject, Draft>();
     const findings: Finding[] = [];
     const creations: Creation[] = [];
+    const { lookout } = this;
     let skipped: string | undefined;
 
     const open = (live: AnyObject) =>
       getOrCreate(edits, live, () => {
         const base = versions(live);
-        return { base, draft: this.lookout.draftOf(base) as KubeObject, notes: [] };
+        return { base, draft: lookout.draftOf(base) as KubeObject, notes: [] };
       });
     const own = open(this.subject);
     const editOf = (object: AnyObject = own.draft) => (object === own.draft ? own : open(this.find(object)));
     const context: CorrectionContext = {
-      report: reporterFor(this.policy, findings, this.subject).report,
+      report: reporterFor(this.policy, lookout, findings, this.subject).report,
       edit: (object) => editOf(object as AnyObject).draft as never,
-      create: (object, hold) => void creations.push({ object, hold }),
-      note: (message, object) => void editOf(object).notes.push(String(message)),
+      create: (object, hold) => void creations.push({ object, hold: hold && lookout.said(hold) }),
+      note: (message, object) => void editOf(object).notes.push(lookout.said(message)),
       hold(message, object) {
-        editOf(object).hold = String(message);
+        editOf(object).hold = lookout.said(message);
       },
       skip(reason) {
-        skipped = String(reason);
+        skipped = lookout.said(reason);
       },
     };
 
-    const result: unknown = refusePromise(this.policy.correct?.(own.draft, this.cluster, context));
+    const result: unknown = refusePromise(lookout.visit(() => this.policy.correct?.(own.draft, this.cluster, context)));
     if (result !== own.draft && isObject(result) && result.kind === own.draft.kind) {
       throw new Error('it returns a new object, which would be ignored; edit the draft in place');
     }

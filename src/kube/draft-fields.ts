@@ -1,10 +1,10 @@
-import { isObject } from '../base/json.js';
 import type { Violation } from '../base/json-schema.js';
 import { suggest } from '../base/words.js';
 import type { AnyObject } from './identity.js';
 import { kindOf, normalizeKind } from './kinds.js';
 import {
   formatPlace,
+  hasPlace,
   isEveryEntry,
   mapKeyOf,
   type Place,
@@ -33,19 +33,13 @@ export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
   const pattern = parsePattern(path);
   if (!pattern) throw new Error(`${path} is not a field path`);
   return placesOf(draft, pattern, schemaOfKind(kindOf(draft))).map((place) => {
-    const [parent, last] = [readPlace(draft, place.slice(0, -1)), place.at(-1)];
     const isNeeded = (step: Place[number], i: number) =>
       typeof step === 'number' ||
       (typeof step === 'object' && i < place.length - 1 && /containers$/i.test(String(place[i - 1])));
-    const missing = place.findIndex(
-      (step, i) => isNeeded(step, i) && readPlace(draft, place.slice(0, i + 1)) === undefined,
-    );
+    const missing = place.findIndex((step, i) => isNeeded(step, i) && !hasPlace(draft, place.slice(0, i + 1)));
     return {
       path: formatPlace(place),
-      exists:
-        typeof last === 'string'
-          ? isObject(parent) && Object.hasOwn(parent, last)
-          : readPlace(draft, place) !== undefined,
+      exists: hasPlace(draft, place),
       missingEntry: missing < 0 ? undefined : formatPlace(place.slice(0, missing + 1)),
       get: () => readPlace(draft, place),
       set: (value) => writePlace(draft, place, value),

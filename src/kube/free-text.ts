@@ -1,5 +1,5 @@
 import { isObject } from '../base/json.js';
-import { LAST_APPLIED, REDACTED } from './annotations.js';
+import { LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
 import { isEmpty } from './diff.js';
 import type { AnyObject } from './identity.js';
 import { BUILT_IN_KINDS, kindOf } from './kinds.js';
@@ -15,19 +15,19 @@ export type Zone = 'structure' | 'typed' | 'free' | 'body' | 'annotations' | 're
 /** In a custom resource's pod template, which may have fields of its own. */
 type PodZone = 'template' | 'podSpec' | 'container';
 
-const STRUCTURAL_SECTIONS = new Set(
+export const STRUCTURAL_SECTIONS = new Set(
   `labels selector nodeSelector ownerReferences finalizers managedFields tolerations taints affinity nodeAffinity
   topologySpreadConstraints resources capacity allocatable accessModes claimRef updateStrategy strategy ports valueFrom
   persistentVolumeClaimRetentionPolicy envFrom configMap secret projected emptyDir overhead capabilities allowedTopologies`.split(
     /\s+/,
   ),
 );
-const FREE_SECTIONS = new Set(
+export const FREE_SECTIONS = new Set(
   'data binaryData stringData value args command mountOptions volumeAttributes options parameters'.split(' '),
 );
-const STRUCTURAL_TEXT =
+export const STRUCTURAL_TEXT =
   /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
-const GITOPS_ANNOTATION =
+export const GITOPS_ANNOTATION =
   /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$)/;
 /** What a custom resource has in common with a workload, if it stands for one. */
 const LIKE_A_WORKLOAD = {
@@ -89,7 +89,7 @@ export function withoutFreeText(value: unknown, zone: Zone): unknown {
     return Object.fromEntries(
       Object.entries(value).map(([key, inner]) => [
         key,
-        withoutFreeText(inner, key === LAST_APPLIED ? 'free' : zoneUnder(zone, key, inner)),
+        withoutFreeText(inner, key === LAST_APPLIED || key === MEMORY.reviewed ? 'free' : zoneUnder(zone, key, inner)),
       ]),
     );
   if (isFreeText(zone, value)) return REDACTED;

@@ -1,4 +1,4 @@
-import { own } from '../base/json.js';
+import { isObject, own } from '../base/json.js';
 import { formatPath, hasKey, type ItemKey, keyValueOf } from './field-path.js';
 import { childSchema, type FieldSchema } from './schema.js';
 
@@ -102,5 +102,21 @@ function put(parent: object, step: Place[number], value: unknown): void {
   const list = parent as unknown[];
   const index = typeof step === 'number' ? step : list.findIndex((entry) => hasKey(entry, step));
   const entries = value === undefined ? [] : [typeof step === 'number' ? value : { ...step, ...(value as object) }];
-  list.splice(index < 0 ? list.length : index, 1, ...entries);
+  const at = index < 0 ? list.length : Math.min(index, list.length);
+  if (entries.length > 0) list[at] = entries[0];
+  else if (at < list.length) removeUnread(list, at);
+}
+
+/** `splice` would read the entries, and a snapshot keeps what a policy reads. */
+function removeUnread(list: unknown[], index: number): void {
+  for (let i = index + 1; i < list.length; i++)
+    Object.defineProperty(list, i - 1, Object.getOwnPropertyDescriptor(list, i) ?? {});
+  list.length--;
+}
+
+/** Asking this does not read the value. */
+export function hasPlace(value: unknown, place: Place): boolean {
+  const [parent, last] = [readPlace(value, place.slice(0, -1)), place.at(-1) ?? ''];
+  if (typeof last === 'object') return childAt(parent, last) !== undefined;
+  return (typeof last === 'number' ? Array.isArray(parent) : isObject(parent)) && Object.hasOwn(parent as object, last);
 }

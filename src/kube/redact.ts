@@ -1,5 +1,5 @@
 import { type DeepReadonly, equal, isObject, type JsonObject } from '../base/json.js';
-import { DIGESTS, FNV32, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
+import { annotationOf, DIGESTS, FNV32, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
 import { isCredentialName, isReferenceName } from './credential-names.js';
 import { containsCredential, isCredentialArgument, isLiteral, isSpeltOut } from './credentials.js';
 import { applyDifferences } from './diff.js';
@@ -7,7 +7,9 @@ import { digestAnnotations, type HashKeys, isRedacted, KEY_CONFIG_MAP } from './
 import { withField } from './field-path.js';
 import { withoutFreeText, zoneOf } from './free-text.js';
 import { type AnyObject, isKind } from './identity.js';
+import { kindOf } from './kinds.js';
 import { isLeftOut } from './left-out.js';
+import { withoutReviewedText } from './reviewed-text.js';
 import type { ConfigMap, Secret } from './types.js';
 
 // These identify things, and everything else is matched by them.
@@ -36,7 +38,7 @@ export function redact<T extends AnyObject>(object: T, publicTexts = NONE): T {
  * see this form, so a snapshot gives what the live cluster gives and nothing later can leak.
  */
 export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKeys, publicTexts = NONE): T {
-  const safe = redact(object, publicTexts);
+  const safe = withoutReviewed(redact(object, publicTexts), publicTexts);
   if (!isKind(object, 'Secret') && !isKind(object, 'ConfigMap')) return safe;
   const hasCredential = isRedacted(safe as never);
   const { name, labels = {} } = object.metadata;
@@ -52,6 +54,14 @@ export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKe
     to,
   }));
   return applyDifferences(safe, [...hidden, ...digests]);
+}
+
+/** A manifest of an earlier release has left the text that it replaced in an annotation. */
+function withoutReviewed<T extends AnyObject>(object: T, publicTexts: PublicTexts): T {
+  const reviewed = annotationOf(object, MEMORY.reviewed);
+  if (!reviewed) return object;
+  const safe = withoutReviewedText(kindOf(object), reviewed, (text) => isSpeltOut([text], publicTexts()));
+  return safe === reviewed ? object : withField(object, ['metadata', 'annotations', MEMORY.reviewed], safe);
 }
 
 export function hasRedaction(value: unknown): boolean {

@@ -43,6 +43,10 @@ export interface Slot {
 export interface Reversal extends Slot {
   readonly policy: string;
   readonly added?: AddedLines;
+  /** If `from` leaves text out: the policy's earlier values, which Git's history has after the old one. */
+  readonly through?: readonly unknown[];
+  /** That old value, as this run has found it in the app's files. It is never recorded. */
+  readonly recovered?: { readonly value: unknown };
   /** The app's file that was edited, from the project, unless `added` names it. */
   readonly file?: string;
   /** Set by `trueup undo`. It is over once the state shows the old value, or if the field stays. */

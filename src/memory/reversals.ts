@@ -6,7 +6,7 @@ import { type FieldPath, formatPath, getField, hasKey, itemsOn, withField } from
 import type { AnyObject } from '../kube/identity.js';
 import { parseImage } from '../kube/image.js';
 import { leavesBetween } from '../kube/leaves.js';
-import { marksIn } from '../kube/left-out.js';
+import { fitsRecorded, marksIn } from '../kube/left-out.js';
 import { type Place, readPlace } from '../kube/path-pattern.js';
 import { sameQuantity } from '../kube/quantity.js';
 import { hasRedaction } from '../kube/redact.js';
@@ -44,7 +44,7 @@ function valueIn(object: AnyObject, slot: Slot): unknown {
 export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStored: boolean): boolean {
   const place = placeOf(slot);
   const fits = (actual: unknown, written: unknown): boolean => {
-    if (equal(actual, written) || (place.includes('resources') && sameQuantity(actual, written))) return true;
+    if (fitsRecorded(actual, written) || (place.includes('resources') && sameQuantity(actual, written))) return true;
     if (!isStored || typeof place.at(-1) !== 'object') return false;
     if (Array.isArray(written))
       return listAt(actual).length === written.length && written.every((entry, i) => fits(listAt(actual)[i], entry));
@@ -57,8 +57,9 @@ export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStore
   return hasPlace && fits(valueIn(object, slot), wanted);
 }
 
-export function reversed(object: AnyObject, slot: Slot): AnyObject {
-  const { from, part, index } = slot;
+export function reversed(object: AnyObject, slot: Slot & Pick<Reversal, 'recovered'>): AnyObject {
+  const { part, index, recovered } = slot;
+  const from = recovered ? recovered.value : slot.from;
   const [place, entry] = [placeOf(slot), tolerationOf(slot)];
   const current = readPlace(object, place);
   if (part) {
@@ -76,7 +77,7 @@ export function reversed(object: AnyObject, slot: Slot): AnyObject {
       found === -1 ? [...list, ...restored] : list.toSpliced(found, 1, ...restored),
     );
   }
-  if (index === undefined) return withPlace(object, slot, place, from);
+  if (index === undefined || from === undefined) return withPlace(object, slot, place, from);
   // A variable in `env` can refer only to those before it.
   const list = place.slice(0, -1);
   return withPlace(object, slot, list, listAt(readPlace(object, list)).toSpliced(index, 0, from));
@@ -115,7 +116,7 @@ export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject)
       return [{ ...at, part: 'repository', from: had.repository, to: has.repository, beside: had.version }];
     return [{ ...at, from, to }];
   });
-  return slots.filter(({ from, to }) => !equal(from, to) && !hasRedaction(from) && marksIn(from).length === 0);
+  return slots.filter(({ from, to }) => !equal(from, to) && !hasRedaction(from));
 }
 
 export function isSameSlot(a: Slot, b: Slot): boolean {
@@ -132,8 +133,11 @@ export function withReversals(earlier: readonly Reversal[], later: readonly Reve
     // Whoever is undone last takes the list of tolerations out of its file.
     const sharing =
       isChain || tolerationOf(next) ? list.find(({ path, added }) => added && equal(path, next.path)) : undefined;
-    const joined = { ...next, from: isChain ? last.from : next.from, added: next.added ?? sharing?.added };
-    return [...list.filter((one) => one !== last), ...(equal(joined.from, joined.to) ? [] : [joined])];
+    const from = isChain ? last.from : next.from;
+    const isKnown = marksIn(from).length === 0;
+    const through = isChain && !isKnown ? [...(last.through ?? []), last.to] : undefined;
+    const joined = { ...next, from, added: next.added ?? sharing?.added, through };
+    return [...list.filter((one) => one !== last), ...(isKnown && equal(from, joined.to) ? [] : [joined])];
   }, earlier);
   return sortBy(all, ({ policy, path }) => `${policy} ${formatPath(path)}`);
 }

@@ -3,8 +3,11 @@ import { equal, isObject, own } from '../base/json.js';
 import { annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
 import { type FieldPath, hasKey } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
+import { kindOf } from '../kube/kinds.js';
 import { isLeftOut } from '../kube/left-out.js';
+import { secrecyAt } from '../kube/private-text.js';
 import { hasRedaction } from '../kube/redact.js';
+import { stepsOf } from '../kube/reviewed-text.js';
 import { isAnnotated } from './annotations.js';
 
 // What an object was when its correction was reviewed, in a form that an admission policy can check. Each line has
@@ -126,9 +129,12 @@ export function describe(object: AnyObject, location: Location): Expectation[] {
     return [{ location, sign: `#${sizeOf(value)}` }, ...keys.flatMap((key) => describe(object, [...location, key]))];
   }
   const text = String(value);
-  if (hasRedaction(text) || isLeftOut(text)) return [];
-  const isPlain = text.length <= MAX_TEXT_LENGTH && !UNPRINTABLE.test(text);
-  return [{ location, sign: isPlain ? `=${escapeText(text)}` : `#${sizeOf(text)}` }];
+  if (hasRedaction(text)) return [];
+  const isPlain = text.length <= MAX_TEXT_LENGTH && !UNPRINTABLE.test(text) && !isLeftOut(text);
+  if (isPlain) return [{ location, sign: `=${escapeText(text)}` }];
+  // The size of a password tells of it too.
+  const isOpen = !isLeftOut(text) && secrecyAt(kindOf(object), location, text) === 'open';
+  return [{ location, sign: isOpen ? `#${sizeOf(text)}` : '+' }];
 }
 
 /** The annotation, from what is expected of the object at each revision that it may have by the time of the sync. */
@@ -149,9 +155,7 @@ export function formatReviewed(versions: ReadonlyMap<number, readonly Expectatio
 export function parseReviewed(text = ''): Map<number, Expectation[]> {
   const versions = new Map<number, Expectation[]>();
   for (const [, count, pointer = '', sign = ''] of text.matchAll(/^(\d+) \/(\S*) (.+)$/gm)) {
-    const location = pointer
-      .split('/')
-      .map((step) => step.replaceAll('~1', '/').replaceAll('~2', ' ').replaceAll('~0', '~'));
+    const location = stepsOf(pointer);
     versions.set(Number(count), [...(versions.get(Number(count)) ?? []), { location, sign }]);
   }
   return versions;
@@ -193,7 +197,8 @@ export function isAsReviewed(live: AnyObject, path: FieldPath, reviewed: string 
 }
 
 function isAmong({ location, sign }: Expectation, expectations: readonly Expectation[]): boolean {
-  return expectations.some((other) => other.sign === sign && String(other.location) === String(location));
+  const fits = (other: Expectation) => other.sign === sign || (other.sign === '+' && sign.startsWith('='));
+  return expectations.some((other) => fits(other) && String(other.location) === String(location));
 }
 
 /** Whether a manifest was meant to leave a field as this object has it. */

@@ -4,6 +4,7 @@ import { InputError } from '../base/problems.js';
 import type { ObjectRef } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { type Memory, ROUTES } from '../memory/memory.js';
+import { asRecorded, withoutLiveText } from '../memory/old-text.js';
 import { CLUSTER_WIDE } from './sync-apps.js';
 
 /** It has the format and the cluster. In format 1 it has the objects too. */
@@ -32,7 +33,7 @@ export function recordFiles(memories: readonly Memory[], cluster?: string): [str
     ...memories.map((memory): [string, string] => {
       const { namespace } = memory.object;
       const folder = namespace ? safeName(namespace) : CLUSTER_WIDE;
-      return [`record/${folder}/${fileNameOf(memory.object)}.json`, `${formatEntry(memory)}\n`];
+      return [`record/${folder}/${fileNameOf(memory.object)}.json`, `${formatEntry(asRecorded(memory))}\n`];
     }),
     [RECORD_FILE, `${JSON.stringify({ format: FORMAT, version: VERSION, cluster })}\n`],
   ];
@@ -95,5 +96,5 @@ function checked(entry: unknown, where: string): Memory {
     Array.isArray(reversals) &&
     reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
   if (!isMemory) throw new InputError({ where, message: DAMAGED });
-  return entry as Memory;
+  return withoutLiveText(entry as Memory);
 }

@@ -2,7 +2,7 @@ import { unique } from '../base/collections.js';
 import { changesOf } from '../evaluate/merge.js';
 import { applyDifferences } from '../kube/diff.js';
 import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../memory/memory.js';
-import { slotsOf, withReversals } from '../memory/reversals.js';
+import { placeOf, slotsOf, withReversals } from '../memory/reversals.js';
 import { policiesOf, touches } from '../plan/change.js';
 import type { Manifest } from '../routes/delivery.js';
 import type { Decision } from './result.js';
@@ -28,7 +28,12 @@ export function entryOf(decision: Decision): Entry | undefined {
   if (stop?.type === 'waiting' && record) return unchangedEntry({ ...record, ...rest });
   if (stop?.type === 'waiting' && predecessor) return unchangedEntry(predecessor);
   if (!record || !recollection) return undefined;
-  return { memory: { ...recollection.memory, uid: record.uid, createdAt: record.createdAt, ...rest } };
+  // Annotations give the values that the object has now, whoever has set them.
+  const fields = recollection.memory.fields.map((field) => ({
+    ...field,
+    value: target.discretion.ofNew(field.path, field.value),
+  }));
+  return { memory: { ...recollection.memory, fields, uid: record.uid, createdAt: record.createdAt, ...rest } };
 }
 
 /** Once a change is written the policies have nothing to say of it, so the record keeps that for its review. */
@@ -67,7 +72,7 @@ function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped
   return isUndoneIn(target.live, reversal, target) || (!isAwaited && isChangedSince(built, reversal, target));
 }
 
-function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal[] {
+function freshReversalsOf({ target: { discretion }, delivery, outcomes, isStopped }: Decision): Reversal[] {
   if (!delivery || delivery.route === 'create') return [];
   const { before, changes: all } = delivery.byPolicies ?? { before: delivery.committed, changes: delivery.fresh };
   const intents = outcomes.map(({ intent }) => intent).filter((intent) => !intent.reversals && !isStopped(intent));
@@ -77,11 +82,17 @@ function freshReversalsOf({ delivery, outcomes, isStopped }: Decision): Reversal
     return own.flatMap(({ path, policies }) => {
       // Of a field that several policies change, each gets the part that it would change by itself.
       const changes = policies.length > 1 ? changesOf(intent, before).filter((change) => touches([change], path)) : all;
-      return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => ({
-        policy,
-        ...slot,
-        ...delivery.editFor?.(path),
-      }));
+      return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => {
+        // A manifest has its values in clear anyway.
+        const to = isApplied(delivery.route) ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
+        return {
+          policy,
+          ...slot,
+          from: discretion.ofOld(placeOf(slot), slot.from, to),
+          to,
+          ...delivery.editFor?.(path),
+        };
+      });
     });
   });
 }

@@ -2,8 +2,10 @@ import { canonical } from '../base/json.js';
 import { listOf } from '../base/words.js';
 import { Cluster } from '../cluster/cluster.js';
 import { compileSelection } from '../evaluate/selection.js';
+import { isSpeltOut } from '../kube/credentials.js';
 import { type AnyObject, idOf, isKind, type ObjectRef, refOf } from '../kube/identity.js';
 import { kindOf, namesKind } from '../kube/kinds.js';
+import { withoutOldText } from '../kube/private-text.js';
 import { isWorkload } from '../kube/workloads.js';
 import type { Route } from '../memory/memory.js';
 import { describeOwner } from '../owners/owner.js';
@@ -36,7 +38,7 @@ export interface Explanation {
   readonly route?: Route;
   readonly verdicts: readonly Verdict[];
   readonly change?: PlannedChange;
-  /** The whole object after the sync, with credentials redacted. */
+  /** The whole object after the sync, without the free text that no policy has written. */
   readonly corrected: AnyObject;
 }
 
@@ -47,6 +49,9 @@ export function explain(
   plan: ClusterPlan,
 ): Explanation {
   const delivery = decision?.delivery;
+  const isShown = (text: string) =>
+    survey.evaluation.written.get(text)?.length === 0 ||
+    isSpeltOut([text], survey.store.options.publicTextsOf?.(live) ?? []);
   return {
     cluster: plan.name,
     object: refOf(live),
@@ -57,7 +62,7 @@ export function explain(
       ...verdictOf(policy, live, survey, decision, plan),
     })),
     change: plan.changes.find(({ object }) => idOf(object) === idOf(live)),
-    corrected: canonical(delivery?.final ?? live),
+    corrected: canonical(withoutOldText(kindOf(live), [], delivery?.final ?? live, isShown)),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Site } from '../owners/site.js';
 import type { Renderer } from '../render/renderer.js';
 import type { Tree } from '../repository/tree.js';
 import type { Listing } from './git/own-patches.js';
+import { recoveriesFor } from './git/recovery.js';
 import { settleInGit } from './git/settle.js';
 import { type ClusterResult, type Decision, decisionsOf, type Remarks, resultOf } from './result.js';
 import { type Settled, settleWithoutRepository } from './settle.js';
@@ -59,7 +60,9 @@ export async function planFleet(
     await inCluster(name, async () => {
       const input = await load();
       sites.push(input.site);
-      const surveyed = survey(input);
+      const first = survey(input);
+      const recoveries = await recoveriesFor(first, listings, renderer);
+      const surveyed = recoveries ? survey({ ...input, recoveries }) : first;
       if (surveyed.stages.length > 0 || hasPartInGit(surveyed, listings)) open.push(surveyed);
       else results.set(name, finish(surveyed, settleWithoutRepository(surveyed)));
     });

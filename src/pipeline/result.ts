@@ -132,7 +132,7 @@ function setupSteps({ site: { facts, settings } }: Survey, decisions: readonly D
 }
 
 function undelivered(
-  { live, standing: { baseline } }: Target,
+  { live, discretion, standing: { baseline } }: Target,
   outcomes: readonly Outcome[],
   message: string,
 ): Undelivered {
@@ -142,7 +142,12 @@ function undelivered(
     ...new Map(missing.map((change) => [`${change.policies} ${formatPath(change.path)}`, change])).values(),
   ];
   const policies = unique(outcomes.map(({ intent }) => intent.policy.name)).sort();
-  return { object: refOf(live), ...byPolicies(policies), message, fields: toFieldChanges(baseline, changes) };
+  return {
+    object: refOf(live),
+    ...byPolicies(policies),
+    message,
+    fields: toFieldChanges(baseline, changes, discretion),
+  };
 }
 
 function heldOf({ target, outcomes }: Decision): Held[] {
@@ -206,6 +211,7 @@ function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor, 
     fields: toFieldChanges(
       baseline,
       changes.map((change) => withEveryAuthor(change, decision)),
+      target.discretion,
       true,
     ),
     ...impact,

@@ -3,6 +3,7 @@ import { nextStops } from '../gates/gates.js';
 import { firstStops, isContested } from '../gates/holds.js';
 import { scopeWaits } from '../gates/scope.js';
 import { type Attempts, Stops } from '../gates/stops.js';
+import { repetitionInManifest, repetitionInSource } from '../guards/private-text.js';
 import { remember } from '../memory/remember.js';
 import { trackingIn } from '../owners/tracking.js';
 import { isHold } from '../plan/plan.js';
@@ -95,7 +96,8 @@ function attemptManifest(target: Target, stops: Stops, options: Parameters<typeo
   const intents = stops.activeOf(target);
   const isKeptUp = target.standing.hasManifest && !target.isLapsed && !isContested(target) && !stops.on(target);
   if (intents.length === 0 && !isKeptUp) return undefined;
-  const correction = correct(target, intents, startOfManifest(target));
+  const repetition = repetitionInManifest(target.live, options.isTakenOver);
+  const correction = correct(target, intents, startOfManifest(target), repetition);
   if (isHold(correction)) return correction;
   return correction.asked.length > 0 || target.standing.recollection
     ? deliverByManifest(correction, options)
@@ -104,12 +106,8 @@ function attemptManifest(target: Target, stops: Stops, options: Parameters<typeo
 
 function assumeEdited(target: Target, stops: Stops): Attempt {
   const { live, standing } = target;
-  const correction = correct(target, stops.activeOf(target), {
-    present: live,
-    version: live,
-    earlier: [],
-    abilities: IN_SOURCE,
-  });
+  const start = { present: live, version: live, earlier: [], abilities: IN_SOURCE };
+  const correction = correct(target, stops.activeOf(target), start, repetitionInSource(live));
   if (isHold(correction) || correction.changes.length === 0) return isHold(correction) ? correction : undefined;
   const { final, changes } = correction;
   const memory = remember({ route: 'source', final, changes, after: standing.recollection?.memory });

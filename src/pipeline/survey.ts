@@ -8,6 +8,7 @@ import type { Gated } from '../gates/gates.js';
 import { groupsOf } from '../gates/groups.js';
 import { isInScope, type Scope } from '../gates/scope.js';
 import { compileStages } from '../gates/stages.js';
+import { Discretion } from '../kube/discretion.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
@@ -21,6 +22,7 @@ import { compileMatch, labelKeysOf, usesNamespaceLabels } from '../policy/match.
 import type { Policy } from '../policy/policy.js';
 import type { Target } from '../routes/correction.js';
 import { matchesOf } from '../settings/settings.js';
+import { discretionOfUndo, type Recoveries } from './old-values.js';
 import { progressIn } from './progress.js';
 import { undoingOf } from './undo.js';
 
@@ -37,6 +39,8 @@ export interface ClusterInput {
   readonly undo?: readonly string[];
   /** Lets that undo take a database back a version. */
   readonly allowDowngrade?: boolean;
+  /** The free text that an undo puts back. */
+  readonly recoveries?: Recoveries;
 }
 
 /** What the policies want in one cluster, and whose each object is. Nothing is decided yet. */
@@ -66,12 +70,16 @@ export function survey(input: ClusterInput): Survey {
   });
 
   const targets = new Map<AnyObject, Target>();
-  const about = (live: AnyObject) => ({
-    live,
-    publicTexts: () => store.options.publicTextsOf?.(live) ?? [],
-    operated: store.operated.of(live),
-    isReloaded: reloadedBy(live, store).length > 0,
-  });
+  const about = (live: AnyObject) => {
+    const publicTexts = () => store.options.publicTextsOf?.(live) ?? [];
+    return {
+      live,
+      publicTexts,
+      discretion: new Discretion(kindOf(live), publicTexts, evaluation.written),
+      operated: store.operated.of(live),
+      isReloaded: reloadedBy(live, store).length > 0,
+    };
+  };
   for (const [live, intents] of evaluation.intents) {
     const [standing, owner] = [standingOf(live), ownerOf(live)];
     // An object that complies may still have a patch of ours, or an entry under `sources`.
@@ -114,6 +122,7 @@ export function survey(input: ClusterInput): Survey {
       asked: undo,
       allowDowngrade: input.allowDowngrade,
       present,
+      recoveries: input.recoveries,
       isInScope: (policy) =>
         (scope.only?.includes(policy) ?? true) && (scope.stage?.includes(stageOf(target.live) ?? '') ?? true),
     });
@@ -121,6 +130,7 @@ export function survey(input: ClusterInput): Survey {
     return {
       ...target,
       reversals,
+      discretion: discretionOfUndo(target.discretion, reversals),
       intents: [...target.intents, ...intents],
       isLapsed: target.isLapsed && intents.length === 0,
     };

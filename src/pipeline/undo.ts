@@ -5,16 +5,21 @@ import { mergeIntents } from '../evaluate/merge.js';
 import { downgradeOfUndoing, harmOfUndoing } from '../guards/undo.js';
 import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
 import { formatPath, getField, withField } from '../kube/field-path.js';
-import { type AnyObject, refOf } from '../kube/identity.js';
+import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import { parseImage } from '../kube/image.js';
+import { marksIn } from '../kube/left-out.js';
 import { isApplied, type Reversal } from '../memory/memory.js';
+import { isAsBefore } from '../memory/old-text.js';
 import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../memory/reversals.js';
 import { authorsOf, touches } from '../plan/change.js';
 import { byPolicies, type Finding, isHold } from '../plan/plan.js';
 import { describeMove } from '../plan/version-moves.js';
 import type { Target } from '../routes/correction.js';
+import { keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
 
 const CHANGED_SINCE = 'someone has changed it since';
+const NEVER_IN_GIT =
+  "its old value is free text, which the record does not keep, and no app's file in Git ever had it. Write a policy with the old value, or set it by hand";
 
 /** What becomes of the changes that deleted policies have made to one object. */
 export interface Undoing {
@@ -31,16 +36,29 @@ export interface UndoOrders {
   readonly allowDowngrade?: boolean;
   /** A policy that is back is not undone any further. */
   readonly present: readonly string[];
+  /** Undefined as long as the apps' files have not been searched. */
+  readonly recoveries?: Recoveries;
   isInScope(policy: string): boolean;
 }
 
-export function undoingOf(given: Target, { asked, allowDowngrade, present, isInScope }: UndoOrders): Undoing {
+export function undoingOf(
+  given: Target,
+  { asked, allowDowngrade, present, recoveries, isInScope }: UndoOrders,
+): Undoing {
   const { derived, findings } = unrecordedOf(given, asked);
   const marked = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
     if (!isInScope(one.policy) || one.undo === 'over') return one;
     const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
     const hasConsent = isAsked && (one.allowDowngrade || (allowDowngrade && asked.includes(one.policy)));
-    return { ...one, undo: isAsked ? 'asked' : undefined, allowDowngrade: hasConsent || undefined };
+    const ordered: Reversal = { ...one, undo: isAsked ? 'asked' : undefined, allowDowngrade: hasConsent || undefined };
+    if (!needsRecovery(ordered)) return ordered;
+    const { old, lost } = isInGit(given)
+      ? (recoveries?.get(keyOfRecovery(idOf(given.live), one)) ?? {})
+      : { old: undefined, lost: NEVER_IN_GIT };
+    if (!lost) return { ...ordered, recovered: old };
+    findings.push(staying(given, one, lost));
+    // Its undo is not over but called off, so that one in a clone with more history still finds it.
+    return { ...ordered, undo: undefined };
   });
   const target = { ...given, reversals: marked };
   const judged = marked.map((one): Reversal => {
@@ -160,11 +178,12 @@ export function isChangedSince(version: AnyObject, reversal: Reversal, target: T
 function rivalOf(reversal: Reversal, target: Target, isFirstRun: boolean): string | undefined {
   const { expected: version, record } = target.standing;
   // The state may be behind Git, and once Git has lost a field the API server may fill in a default.
-  const was = record?.fields.find(({ path }) => touches([reversal], path))?.was;
-  const isBehind = was && equal(getField(version, reversal.path), was.value);
+  const field = record?.fields.find(({ path }) => touches([reversal], path));
+  const isBehind = field && isAsBefore(getField(version, reversal.path), field);
   const hasDefault = !isFirstRun && reversal.from === undefined && record && !isApplied(record.route);
   if (!isBehind && !hasDefault && isChangedSince(version, reversal, target)) return CHANGED_SINCE;
-  if (!has(version, reversal, reversal.to, target)) return undefined;
+  const isUnknown = !reversal.recovered && marksIn(reversal.from).length > 0;
+  if (isUnknown || !has(version, reversal, reversal.to, target)) return undefined;
   const undone = reversed(version, reversal);
   const again = mergeIntents(target.intents, undone);
   if (isHold(again) || !has(applyDifferences(undone, again), reversal, reversal.to, target)) return undefined;

@@ -21,5 +21,5 @@ export function withOldBytes(file: string, today: Buffer, undone: Buffer): Buffe
       throw error;
     }
   };
-  return earlierVersionsOf(file).find(isOriginal) ?? undone;
+  return [...earlierVersionsOf(file)].find(isOriginal) ?? undone;
 }

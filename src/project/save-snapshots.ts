@@ -67,7 +67,7 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   await transaction.recover();
   const replaces = checkIdentity(project, name, whole, output);
   options.onProgress?.(`Running the policies on ${name}`);
-  const state = await withTools(project.repository, options, (tools) => {
+  const { state, keyless } = await withTools(project.repository, options, (tools) => {
     const renderer = new Renderer(tools, options.onProgress);
     const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
     return essentialsOf(whole, {
@@ -86,6 +86,12 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
     options.onWarning?.({
       where: `cluster ${name}`,
       message: 'without TRUEUP_HASH_KEY the snapshot cannot tell when a Secret changes',
+    });
+  }
+  for (const policy of keyless) {
+    options.onWarning?.({
+      where: `cluster ${name}`,
+      message: `policy ${policy} reads text that a snapshot keeps only encrypted, so it will not be evaluated; set TRUEUP_HASH_KEY and take the snapshot again, or plan with --live`,
     });
   }
 

@@ -6,11 +6,11 @@ import type { AnyObject } from '../kube/identity.js';
 import { writeKubernetesYaml } from '../kube/write-yaml.js';
 import type { HelmPart } from '../origins/origin.js';
 import type { Tree } from '../repository/tree.js';
-import { listAt, mapAt, mergeMaps, textsIn } from '../yaml/location.js';
+import { listAt, mapAt, mergeMaps } from '../yaml/location.js';
 import { digestOfFiles } from './cache.js';
 import { type Chart, documentOf } from './charts.js';
 import { runKustomize } from './kustomize.js';
-import { masked } from './masking.js';
+import { masked, scalarsIn } from './masking.js';
 import { parseObjects } from './objects.js';
 import { BuildFailure } from './programs.js';
 import type { Tools } from './tools.js';
@@ -57,16 +57,17 @@ export async function renderHelm(part: HelmPart, tree: Tree, tools: Tools, take 
   let objects = await cache.get(inputs, async () => {
     const folder = getOrCreate(chartFolders, digest, () => programs.folderWith(chart));
     const args = ['template', ...flags, '--', part.release, folder];
-    const output = await programs
+    return programs
       .run('helm', args, { input: writeKubernetesYaml(values) })
+      .then(parseObjects)
       .catch((error: BuildFailure) => {
         const given = [
-          ...textsIn([values, part.defaults && documentOf(chart, 'values.yaml')]),
+          ...scalarsIn([values, part.defaults && documentOf(chart, 'values.yaml')]),
           ...part.parameters.map(({ value }) => value),
         ];
-        throw new BuildFailure(masked(error.message.replaceAll(folder, 'chart'), given), error.isBroken);
+        const templates = [...chart].flatMap(([path, text]) => (path.includes('templates/') ? `${path} ${text}` : []));
+        throw new BuildFailure(masked(error.message.replaceAll(folder, 'chart'), given, templates), error.isBroken);
       });
-    return parseObjects(output);
   });
   for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, tools);
   return objects;

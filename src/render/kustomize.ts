@@ -97,7 +97,9 @@ export async function runKustomize(
     } catch (error) {
       if (!(error instanceof BuildFailure)) throw error;
       throw new BuildFailure(
-        masked(error.message.replaceAll(`${top}/`, '').replace(/^# Warning.*\n/gm, ''), secretsIn(files.values())),
+        masked(error.message.replaceAll(`${top}/`, '').replace(/^# Warning.*\n/gm, ''), secretsIn(files.values()), [
+          ...files.keys(),
+        ]),
         error.isBroken && !hasRemotes,
       );
     } finally {

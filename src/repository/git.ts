@@ -57,11 +57,13 @@ export function filesChangedSince(top: string, ref: string): Set<string> | undef
 }
 
 /** What a file was in the last commits that changed it, the latest first. */
-export function earlierVersionsOf(file: string): Buffer[] {
-  const args = ['log', '-20', '--format=', '--raw', '--no-abbrev', '--diff-filter=AM', '--', basename(file)];
-  const blobs = askGit(dirname(file), '--literal-pathspecs', ...args).flatMap((line) => line.split(' ')[3] ?? []);
-  // With the line ends of the checkout.
-  return blobs.map((blob) => git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]));
+export function* earlierVersionsOf(file: string, limit = 20): Generator<Buffer> {
+  const log = ['log', `-${limit}`, '--first-parent', '--format=', '--raw', '--no-abbrev', '--diff-filter=AM'];
+  for (const line of askGit(dirname(file), '--literal-pathspecs', ...log, '--', basename(file))) {
+    const [, , , blob] = line.split(' ');
+    // With the line ends of the checkout.
+    if (blob) yield git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]);
+  }
 }
 
 /** When the checked-out branch last changed one of these files, in milliseconds. */

@@ -80,6 +80,11 @@ export class Tree {
     return new Tree(this.disk, edited);
   }
 
+  /** With another version of one file, to be built and not to be edited. */
+  withContent(file: string, content: Buffer): Tree {
+    return new Tree(this.disk, new Map([...this.edited, [file, { values: documentsIn(content), content }]]));
+  }
+
   /** The files that are not the same in another tree. */
   differingFrom(other: Tree): string[] {
     const contentIn = (tree: Tree, file: string) => tree.read(file) ?? Buffer.alloc(0);

@@ -6,12 +6,15 @@ import { mergeIntents } from '../evaluate/merge.js';
 import { checkDatabases, type Running } from '../guards/downgrade.js';
 import { checkUpdate } from '../guards/guards.js';
 import { checkPodsOf } from '../guards/operated.js';
+import { checkPrivateText, type Repetition } from '../guards/private-text.js';
 import type { Abilities, Update } from '../guards/update.js';
 import { applyDifferences, type Difference, diffObjects } from '../kube/diff.js';
+import type { Discretion } from '../kube/discretion.js';
 import { getField } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import type { PublicTexts } from '../kube/redact.js';
 import type { Reversal, WrittenField } from '../memory/memory.js';
+import { isAsBefore } from '../memory/old-text.js';
 import type { Standing } from '../memory/standing.js';
 import type { Owner } from '../owners/owner.js';
 import { attributed, type Change } from '../plan/change.js';
@@ -24,6 +27,7 @@ export interface Target {
   readonly owner: Owner;
   readonly intents: readonly Intent[];
   readonly publicTexts: PublicTexts;
+  readonly discretion: Discretion;
   /** If it is the resource of a described operator. */
   readonly operated?: Operated;
   /** It is a ConfigMap whose change makes Reloader restart a workload. */
@@ -37,7 +41,7 @@ export interface Target {
 /** What the record has written to an app's source, where the live object is still as it was before. */
 export function unsyncedOf({ live, standing }: Target): Difference[] {
   return (standing.record?.fields ?? [])
-    .filter(({ path, was }) => was && equal(getField(live, path), was.value))
+    .filter((field) => isAsBefore(getField(live, field.path), field))
     .map(({ path, was, value }) => ({ path, from: was?.value, to: value }));
 }
 
@@ -71,12 +75,13 @@ export function correct(
   target: Target,
   intents: readonly Intent[],
   { present, version, earlier, abilities, isUnderway }: Start,
+  repetition: Repetition,
 ): Correction | Hold {
   const asked = mergeIntents(intents, version);
   const blind = intents.filter(({ isBlind }) => isBlind).map(({ policy }) => policy.name);
   if (blind.length > 0) {
     const message =
-      'On the object as Git or another policy would have it, the policy reads something that the snapshot leaves out. Run trueup snapshot again, or use --live.';
+      'On the object as Git or another policy would have it, the policy reads something that the snapshot leaves out or has encrypted. Run trueup snapshot again, with TRUEUP_HASH_KEY if that is private text, or use --live.';
     return { reason: 'not-in-snapshot', message, policies: blind };
   }
   if (isHold(asked)) return asked;
@@ -101,6 +106,7 @@ export function correct(
     isUnderway,
   };
   const hold =
+    checkPrivateText(final, changes, target.discretion, repetition) ||
     (changes.length + asked.length > 0 &&
       checkDatabases(update, runningOf(target, present), { intents, version, asked }, operated)) ||
     (changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update))));

@@ -7,13 +7,13 @@ import { InputError } from '../base/problems.js';
 import { decodeText } from '../base/text.js';
 import { homeNamespaceOf, idOf } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
-import { isLeftOut, LEFT_OUT } from '../kube/left-out.js';
+import { isLeftOut, withoutSerial } from '../kube/left-out.js';
 import { type Identity, type Listing, type Need, type State, scopeOf } from './state.js';
 
 export const INDEX_FILE = 'snapshot.json';
 
 const FORMAT = 'trueup/snapshot';
-const VERSION = 2;
+const VERSION = 3;
 const LINE_WIDTH = 120;
 
 export interface SnapshotIndex extends Omit<State, 'objects'> {
@@ -28,7 +28,7 @@ export function isSnapshotIndex(document: JsonObject): boolean {
 export function parseIndex({ version, cluster, listed, files }: JsonObject, where: string): SnapshotIndex {
   if (Number(version) > VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
   const isSound =
-    (version === 1 || version === VERSION) &&
+    [1, 2, VERSION].some((known) => known === version) &&
     Array.isArray(files) &&
     Array.isArray(listed) &&
     listed.every(isListing) &&
@@ -101,7 +101,8 @@ export function snapshotFiles({ objects, listed, identity }: State): Map<string,
 
 /** JSON in which whatever fits on a line takes one, so that a reviewer sees more of an object at once. */
 function print(value: unknown, indent = '', room = LINE_WIDTH): string {
-  if (typeof value !== 'object' || value === null) return JSON.stringify(isLeftOut(value) ? LEFT_OUT : (value ?? null));
+  if (typeof value !== 'object' || value === null)
+    return JSON.stringify(isLeftOut(value) ? withoutSerial(value) : (value ?? null));
   const isList = Array.isArray(value);
   const entries = Object.entries(value)
     .filter(([, inner]) => isList || inner !== undefined)

@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.js';
-import { equal } from '../base/json.js';
 import { listOf } from '../base/words.js';
 import { formatPath, getField, withField } from '../kube/field-path.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
+import { fitsRecorded } from '../kube/left-out.js';
 import { FIELD_MANAGERS } from '../kube/managers.js';
 import { redact } from '../kube/redact.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
@@ -55,7 +55,7 @@ export function isOutstanding({ fields }: Pick<Memory, 'fields'>, live: AnyObjec
   return fields.some(({ path, value }) => {
     const current = getField(live, path);
     if (isTolerationsPath(path)) return withoutTolerations(asTolerations(value), asTolerations(current)).length > 0;
-    return touches(differencesBetween(live, withField(live, path, value)), path);
+    return !fitsRecorded(current, value) && touches(differencesBetween(live, withField(live, path, value)), path);
   });
 }
 
@@ -66,7 +66,7 @@ function overtaken({ fields }: Memory, live: AnyObject): string[] {
     .filter(
       ({ path, value, was }) =>
         was &&
-        ![was.value, value].some((known) => equal(known, getField(safe, path))) &&
+        ![was.value, value].some((known) => fitsRecorded(getField(safe, path), known)) &&
         isOutstanding({ fields: [{ path, value, policies: [] }] }, live),
     )
     .map(({ path }) => `${formatPath(path)} has changed since the correction was reviewed`);

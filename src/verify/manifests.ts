@@ -130,7 +130,7 @@ function changedSince(memory: Memory, live: AnyObject, { controller }: GitOps): 
   const [reviewed = []] = parseReviewed(memory.reviewed).values();
   const isAsReviewed = ({ path }: Difference) => {
     const own = reviewed.filter(({ location, sign }) => sign !== '~' && isUnder(location, path, live));
-    return own.length > 0 && own.every((expectation) => isMet(expectation, live, live));
+    return own.length > 0 && own.every((expectation) => expectation.sign !== '+' && isMet(expectation, live, live));
   };
   return differencesOf(memory, live)
     .filter((difference) => isTriedAgain || !isAsReviewed(difference))

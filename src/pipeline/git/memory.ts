@@ -2,6 +2,7 @@ import { canonical, equal } from '../../base/json.js';
 import { applyDifferences } from '../../kube/diff.js';
 import { type FieldPath, getField } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
+import { fitsRecorded } from '../../kube/left-out.js';
 import { redact } from '../../kube/redact.js';
 import { isTolerationsPath } from '../../kube/tolerations.js';
 import { isApplied, type Memory, type Route, type WrittenField } from '../../memory/memory.js';
@@ -36,7 +37,15 @@ export function memoryOf(
   const asBuilt = (patch ? [...changes, ...start.patched] : [])
     .map(({ path }) => ({ path, to: getField(patch?.over, path) }))
     .filter(({ path, to }) => isTolerationsPath(path) || to === undefined);
-  const final = applyDifferences(wanted, asBuilt);
+  const inClear = applyDifferences(wanted, asBuilt);
+  // An app's file may have private text beside the policy's own, and the record must not repeat that.
+  const recordable = [...(earlier?.fields ?? []), ...changes, ...fresh].flatMap(({ path }) => {
+    const [value, noted] = [getField(inClear, path), earlier?.fields.find((field) => equal(field.path, path))];
+    const isAsNoted = noted && !touches(fresh, path) && fitsRecorded(value, noted.value);
+    const to = isAsNoted ? noted.value : target.discretion.ofNew(path, value);
+    return equal(to, value) ? [] : [{ path, to }];
+  });
+  const final = applyDifferences(inClear, recordable);
   // When one policy's toleration leaves the patch, another's may be in the source.
   const isShared = ({ path, policies }: WrittenField) =>
     isTolerationsPath(path) && policies.length > 1 && touches(fresh, path);

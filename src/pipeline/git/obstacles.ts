@@ -1,9 +1,11 @@
+import { equal } from '../../base/json.js';
 import { listOf } from '../../base/words.js';
 import { annotationOf } from '../../kube/annotations.js';
 import { applyDifferences, diffObjects } from '../../kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
 import { parseImage } from '../../kube/image.js';
+import { marksIn } from '../../kube/left-out.js';
 import { nameOfApp } from '../../origins/app.js';
 import { IMAGE_UPDATER_LIST } from '../../owners/facts.js';
 import { type Change, policiesOf, touches } from '../../plan/change.js';
@@ -36,10 +38,23 @@ function disagreement(one: Case): Refusal | undefined {
   if (built.unread.length === 0) return undefined;
   const differences = diffObjects(target.live, start.present);
   const inGit = applyDifferences(start.bare, start.patched);
-  const changes = fresh.filter(({ path }) => touches(differences, path) || hidesEntries(path, target.live, inGit));
+  const changes = fresh.filter(
+    (change) =>
+      (touches(differences, change.path) && !differsOnlyInText(change, one)) ||
+      hidesEntries(change.path, target.live, inGit),
+  );
   const fields = listOf(changes.map(({ path }) => formatPath(path)));
   const message = `${builtWithout(one)}, and that build does not have the live ${fields}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
   return refuse(changes, 'not-rendered', message);
+}
+
+/** A snapshot lacks the text that a policy replaces or leaves alone, so the build cannot be held against that. */
+function differsOnlyInText({ path, to }: Change, { target: { live, discretion }, built, start }: Case): boolean {
+  const [running, inGit] = [live, start.present].map((object) => getField(object, path));
+  const isReplaced = equal(discretion.ofNew(path, to), to);
+  const isLeftAlone =
+    marksIn(running).length > 0 && equal(getField(built.object, path), getField(built.unfilled, path));
+  return (isReplaced || isLeftAlone) && equal(discretion.ofOld(path, running), discretion.ofOld(path, inGit));
 }
 
 /** A list in Git takes the place of the one that the unread input gives. */

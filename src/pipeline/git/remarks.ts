@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { unique } from '../../base/collections.js';
-import { equal } from '../../base/json.js';
 import { listOf } from '../../base/words.js';
 import { applyDifferences } from '../../kube/diff.js';
 import { formatPath, getField } from '../../kube/field-path.js';
 import { refOf } from '../../kube/identity.js';
+import { fitsRecorded, marksIn } from '../../kube/left-out.js';
 import { isTolerationsPath } from '../../kube/tolerations.js';
 import { fromAnnotations } from '../../memory/annotations.js';
 import { lineageOf } from '../../origins/app.js';
@@ -59,7 +59,9 @@ export function remarksOn(
   ];
   return {
     findings: [
-      ...wanted.filter(({ target }) => targets.has(target)).flatMap(overriddenIn),
+      ...wanted
+        .filter(({ target }) => targets.has(target))
+        .flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
       ...survey.gone.flatMap((record) => leftOverFindings(record, survey.undo ?? [], repository, tree)),
     ],
     steps,
@@ -71,13 +73,28 @@ export function remarksOn(
   };
 }
 
+/** A patch that no policy asks for gives way when its source changes, but the record cannot tell that of free text. */
+function unwatchedIn({ target, blind, changes, fresh }: Wanted): Finding[] {
+  const present = [...blind, ...target.intents.map(({ policy }) => policy.name)];
+  const fields = (target.standing.record?.fields ?? []).filter(
+    ({ path, underPatch, policies }) =>
+      marksIn(underPatch).length > 0 &&
+      !policies.some((policy) => present.includes(policy)) &&
+      touches(changes, path) &&
+      !touches(fresh, path),
+  );
+  const policies = policiesOf(fields);
+  const message = `Our patch goes on setting ${listOf(fields.map(({ path }) => formatPath(path)))}, which no policy asks for any more, so a change of that text in its source has no effect. To take it out, run trueup undo ${policies.join(' ')}.`;
+  return fields.length > 0 ? [{ object: refOf(target.live), ...byPolicies(policies), message }] : [];
+}
+
 /** The owner has changed a field in the source, and our patch goes on setting it. */
 function overriddenIn({ target, start, changes, fresh, final }: Wanted): Finding[] {
   const fields = (target.standing.record?.fields ?? []).filter(
     ({ path, underPatch }) =>
       underPatch &&
       !isTolerationsPath(path) &&
-      !equal(underPatch.value, getField(start.bare, path)) &&
+      !fitsRecorded(getField(start.bare, path), underPatch.value) &&
       touches(changes, path) &&
       !touches(fresh, path),
   );

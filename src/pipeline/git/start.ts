@@ -7,6 +7,7 @@ import { isDestructive } from '../../kube/destructive.js';
 import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../kube/diff.js';
 import { type FieldPath, getField, itemsOn, withField } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
+import { fitsRecorded, marksIn } from '../../kube/left-out.js';
 import { redact } from '../../kube/redact.js';
 import { asTolerations, isTolerationsPath, mergeTolerations, withoutTolerations } from '../../kube/tolerations.js';
 import { isApplied, type WrittenField } from '../../memory/memory.js';
@@ -94,7 +95,7 @@ function recorded(fields: readonly WrittenField[], object: AnyObject): Differenc
   const exists = (item: FieldPath) =>
     getField(object, item) !== undefined || created.some((other) => equal(other, item));
   return fields
-    .filter(({ path }) => itemsOn(path).every(exists))
+    .filter(({ path, value }) => itemsOn(path).every(exists) && marksIn(value).length === 0)
     .map(({ path, value, underPatch }) => {
       const from = getField(object, path);
       const ours = withoutTolerations(asTolerations(value), asTolerations(underPatch?.value));
@@ -147,9 +148,11 @@ function keptOf(
     // A policy that raises a number does nothing about a missing one, since it does not know the default.
     const isStillWanted = isBy(absent) || (from === undefined && isBy(active.map(({ policy }) => policy.name)));
     if (isDestructive(path, from) || isStillWanted) return [difference];
-    const hasSourceChanged = field?.underPatch
-      ? !equal(field.underPatch.value, getField(bare, field.path))
-      : !isHold(afresh) && touches(afresh, path);
+    // Where the record does not tell, the policies start from the source again.
+    const isUntold = !field?.underPatch || marksIn(field.underPatch.value).length > 0;
+    const hasSourceChanged =
+      (field?.underPatch && !fitsRecorded(getField(bare, field.path), field.underPatch.value)) ||
+      (isUntold && !isHold(afresh) && touches(afresh, path));
     const mayGoBack = isBy(active.filter(({ policy }) => policy.allowDowngrade).map(({ policy }) => policy.name));
     return hasSourceChanged && (mayGoBack || !goesBackWithout(difference)) ? [] : [difference];
   });

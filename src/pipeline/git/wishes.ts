@@ -1,4 +1,5 @@
 import type { Stops } from '../../gates/stops.js';
+import { repetitionInSource } from '../../guards/private-text.js';
 import { applyDifferences, type Difference, diffObjects } from '../../kube/diff.js';
 import { getField, itemsOn, withField } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
@@ -71,7 +72,8 @@ export function wantedOf(
   const patched = ofApp && (ofApp.get(idOf(built.object))?.differences ?? []);
   const active = stops.activeOf(target);
   const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
-  const correction = correct(target, active, start);
+  const recovered = active.flatMap(({ reversals = [] }) => reversals.map((reversal) => reversal.recovered));
+  const correction = correct(target, active, start, repetitionInSource([start.bare, start.patched, recovered]));
   if (isHold(correction)) return correction;
 
   // No edit reaches what only the live object has.

@@ -1,12 +1,14 @@
 import { groupBy } from '../../base/collections.js';
 import type { Location } from '../../base/json-schema.js';
-import { omissionsOf } from '../../cluster/omissions.js';
+import { NotInSnapshot, omissionsOf } from '../../cluster/omissions.js';
 import { Store, type StoreOptions } from '../../cluster/store.js';
 import { fieldsOf } from '../../kube/diff.js';
+import { TextCipher } from '../../kube/encryption.js';
 import { formatPath } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
 import { marksIn } from '../../kube/left-out.js';
+import { isAnnotations } from '../../kube/private-text.js';
 import { redact } from '../../kube/redact.js';
 import type { KubeObject } from '../../kube/types.js';
 import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
@@ -30,19 +32,27 @@ export interface Reading extends Omit<ClusterInput, 'store'>, Pick<StoreOptions,
   settle(surveyed: Survey): Promise<Settled>;
 }
 
+export interface Essentials {
+  readonly state: State;
+  /** The policies that read private text, which cannot be kept without a key. */
+  readonly keyless: readonly string[];
+}
+
 /**
  * What planning uses of a state. It plans with all free text left out, and takes back what is asked for, until
  * nothing more is. So the last round has run on exactly what is kept.
  */
-export async function essentialsOf(state: State, reading: Reading): Promise<State> {
-  const pruner = new Pruner();
+export async function essentialsOf(state: State, reading: Reading): Promise<Essentials> {
+  const { hashKey, publicTextsOf = () => [] } = reading;
+  const pruner = new Pruner(hashKey ? new TextCipher(hashKey) : undefined, publicTextsOf);
   const present = (object: AnyObject) => {
-    for (const location of writtenOrFactual(object, reading)) pruner.open(object, location);
+    for (const location of factualIn(object, reading)) pruner.open(object, location);
+    for (const [location, value] of writtenIn(object, reading)) pruner.openIfWritten(object, location, value);
     return pruner.pruned(object);
   };
   for (;;) {
-    const before = pruner.revealed;
-    const recorder = new Recorder(pruner, omissionsOf(state.listed, false));
+    const before = pruner.progress;
+    const recorder = new Recorder(pruner, Boolean(hashKey), omissionsOf(state.listed, false));
     const store = new Store(reading.site.name, state, {
       ...reading,
       operators: reading.policies[0]?.operators,
@@ -51,20 +61,24 @@ export async function essentialsOf(state: State, reading: Reading): Promise<Stat
     });
     try {
       const surveyed = survey({ ...reading, store });
-      for (const mark of marksNeededBy(surveyed, await reading.settle(surveyed))) pruner.reveal(mark);
-      if (pruner.revealed === before) return kept(state, surveyed, recorder, reading.needs);
+      for (const mark of marksNeededBy(surveyed, await reading.settle(surveyed)))
+        if (pruner.has(mark)) pruner.repeat(mark);
+      if (pruner.progress > before) continue;
+      const { objects, ...rest } = kept(state, surveyed, recorder, reading.needs);
+      const { message } = NotInSnapshot.withoutKey();
+      return {
+        state: { ...rest, objects: objects.map((object) => pruner.encrypted(object)) },
+        keyless: surveyed.evaluation.notEvaluated.flatMap((gap) => (gap.message === message ? gap.policies : [])),
+      };
     } catch (error) {
       // A policy that has met a value only as it read it may fail in ways that it will not in the next round.
-      if (pruner.revealed === before) throw error;
+      if (pruner.progress === before) throw error;
     }
   }
 }
 
-/** The engine reads the fields that trueup has written, what tells where an app comes from, and what an operator makes pods of. */
-function writtenOrFactual(object: AnyObject, { history, policies, site }: Reading) {
-  const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
-  const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
-  const ways = [...sections, ...values].flatMap((place) => waysTo(object, place));
+/** Everything in the fields that trueup has written. */
+function writtenIn(object: AnyObject, { history }: Reading): [Location, unknown][] {
   const recorded = recordsOf(history, idOf(object)).flatMap(({ fields }) => fields.map(({ path }) => path));
   const named = isAnnotated(object) ? authorsByPath(object) : undefined;
   const annotated = named
@@ -72,22 +86,30 @@ function writtenOrFactual(object: AnyObject, { history, policies, site }: Readin
         .map(({ path }) => path)
         .filter((path) => named.has(formatPath(path)))
     : [];
-  const written = [...recorded, ...annotated, ...values].flatMap((path) => {
-    const start = locate(object, path);
-    return start ? [...walk(valueAt(object, start), start)] : [];
-  });
+  return [...recorded, ...annotated].flatMap((path) => contentsOf(object, path));
+}
+
+function contentsOf(object: AnyObject, path: Path): [Location, unknown][] {
+  const start = locate(object, path);
+  return start ? [...walk(valueAt(object, start), start)] : [];
+}
+
+/** The engine reads what tells where an app comes from, and what an operator makes pods of. */
+function factualIn(object: AnyObject, { policies, site }: Reading): Location[] {
+  const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
+  const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
+  const ways = [...sections, ...values].flatMap((place) => waysTo(object, place));
+  // The annotations of an operator's pods are free text, like those of any other pod.
+  const ofPods = values
+    .flatMap((path) => contentsOf(object, path))
+    .flatMap(([location]) => (isAnnotations(location.at(-2)) ? [] : [location]));
   const facts = ORIGIN_KINDS.includes(kindOf(object)) ? [...walk(factsOf(object as KubeObject))] : [];
   // Inline values are `true` among the facts, and so is their mark.
   const factual = facts.filter(([location, fact]) => fact !== true || valueAt(object, location) === true);
   // Stages wait until a custom resource is ready.
   const conditions = site.settings.stages.length > 0 ? listAt(object, 'status', 'conditions') : [];
   const readiness = conditions.flatMap((_, i) => ['type', 'status'].map((key) => ['status', 'conditions', i, key]));
-  return [
-    ...[...written, ...factual].map(([location]) => location),
-    ...ways,
-    ...readiness,
-    ...trackingFieldsOf(object),
-  ];
+  return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...trackingFieldsOf(object)];
 }
 
 /** As far as a place is there, and the names by which its entries are found among their neighbours. */

@@ -1,64 +1,176 @@
 import { getOrCreate } from '../../base/collections.js';
 import { isObject } from '../../base/json.js';
 import type { Location } from '../../base/json-schema.js';
+import { NotInSnapshot } from '../../cluster/omissions.js';
+import { isSpeltOut } from '../../kube/credentials.js';
+import type { TextCipher } from '../../kube/encryption.js';
 import { isFreeText, type Zone, zoneOf, zoneUnder } from '../../kube/free-text.js';
 import { type AnyObject, idOf, isKind } from '../../kube/identity.js';
-import { isLeftOut, uniqueMark } from '../../kube/left-out.js';
+import { kindOf } from '../../kube/kinds.js';
+import { isLeftOut, markWith, NOTE, notesOn, unlike } from '../../kube/left-out.js';
+import { isTrivial, type Secrecy, secrecyAt } from '../../kube/private-text.js';
+import { updateAt, valueAt } from '../../yaml/location.js';
 
-/** The places in an object that are known to be needed. */
-type Openings = Map<string, Openings>;
+/** What is known to be needed of one place in an object. A map or a list is there as soon as anything in it is. */
+interface Need {
+  readonly inner: Map<string, Need>;
+  /** Without this a text stays a mark, with these notes. */
+  form?: 'clear' | 'encrypted';
+  notes?: readonly string[];
+}
 
-/** Puts marks in the place of free text, and takes each back for good once it is asked for. */
+/** A place, as a chain back to its object: most are never asked for. */
+interface Spot {
+  readonly object: AnyObject;
+  readonly parent?: Spot;
+  readonly step?: string | number;
+}
+
+interface Hidden {
+  readonly spot: Spot;
+  readonly value: unknown;
+  readonly zone: Zone;
+}
+
+/** Puts marks in the place of free text, and takes back for good as much of each as is asked for. */
 export class Pruner {
-  /** Grows with every value that is taken back. */
-  revealed = 0;
-  private readonly openings = new Map<string, Openings>();
-  private readonly hidden = new Map<string, () => unknown>();
+  /** Grows with everything that is taken back or noted. */
+  progress = 0;
+  private readonly needs = new Map<string, Need>();
+  private readonly hidden = new Map<string, Hidden>();
 
+  constructor(
+    private readonly cipher: TextCipher | undefined,
+    private readonly publicTextsOf: (object: AnyObject) => readonly string[],
+  ) {}
+
+  /** Whether a mark is one of its own, and was not in the state already. */
+  has(mark: string): boolean {
+    return this.hidden.has(mark);
+  }
+
+  /** As policies are to see it. */
   pruned<T extends AnyObject>(object: T): T {
-    const openings = this.openingsOf(object);
-    const result = this.prune(object, zoneOf(object), () => openings, openings) as T;
+    const [top, need] = [{ object }, this.needs.get(idOf(object))];
+    const result = this.prune(object, zoneOf(object), top, need) as T;
     // It may be the key of digests.
     const { uid } = object.metadata;
-    if (!isKind(object, 'ConfigMap') || !uid || isLeftOut(uid) || openings.get('metadata')?.has('uid')) return result;
-    const mark = this.hide(() => {
-      this.open(object, ['metadata', 'uid']);
-      return uid;
-    });
-    return { ...result, metadata: { ...result.metadata, uid: mark } };
+    if (!isKind(object, 'ConfigMap') || !uid || isLeftOut(uid) || need?.inner.get('metadata')?.inner.has('uid'))
+      return result;
+    const spot = { object, step: 'uid', parent: { object, step: 'metadata', parent: top } };
+    return { ...result, metadata: { ...result.metadata, uid: this.hide({ spot, value: uid, zone: 'structure' }) } };
   }
 
-  /** Undefined for a mark that was in the state already. */
-  reveal(mark: string): unknown {
-    const take = this.hidden.get(mark);
-    if (take) this.revealed++;
-    return take?.();
+  /** A pruned object as it is to be stored. */
+  encrypted<T extends AnyObject>(object: T): T {
+    const under = (need: Need | undefined, location: Location): Location[] =>
+      need?.form === 'encrypted'
+        ? [location]
+        : [...(need?.inner ?? [])].flatMap(([key, inner]) =>
+            under(inner, [...location, Array.isArray(valueAt(object, location)) ? Number(key) : key]),
+          );
+    return (this.cipher ? under(this.needs.get(idOf(object)), []) : []).reduce(
+      (result, location) =>
+        updateAt(result, location, (text) => this.cipher?.encrypt(object, location, String(text))) as T,
+      object,
+    );
   }
 
+  /** The engine needs this place as it is. */
   open(object: AnyObject, location: Location): void {
-    location.reduce((node, step) => getOrCreate(node, String(step), () => new Map()), this.openingsOf(object));
+    this.needAt(object, location).form = 'clear';
   }
 
-  private openingsOf(object: AnyObject): Openings {
-    return getOrCreate(this.openings, idOf(object), () => new Map());
+  /** trueup has written to this place, and the engine needs to know whether that value is still there. */
+  openIfWritten(object: AnyObject, location: Location, value: unknown): void {
+    const secrecy = this.secrecyOf(object, location, value);
+    if (secrecy === 'open') this.open(object, location);
+    else addNotes(this.needAt(object, location), [NOTE[secrecy]]);
   }
 
-  private hide(take: () => unknown): string {
-    const mark = uniqueMark();
-    this.hidden.set(mark, take);
+  /** @throws NotInSnapshot */
+  read(mark: string): unknown {
+    const { hidden, need, secrecy } = this.lookUp(mark);
+    if (secrecy !== 'private') return this.takeBack(hidden, need, 'clear');
+    if (this.cipher) return this.takeBack(hidden, need, 'encrypted');
+    this.progress += addNotes(need, [NOTE.private, NOTE.noKey]);
+    throw NotInSnapshot.withoutKey();
+  }
+
+  replace(mark: string, written: string | undefined): unknown {
+    const { hidden, need, secrecy } = this.lookUp(mark);
+    // What a policy writes of its own goes to Git anyway.
+    if (secrecy === 'open' || hidden.value === written) return this.takeBack(hidden, need, 'clear');
+    this.progress += addNotes(need, [NOTE[secrecy], ...(written && !isTrivial(written) ? [unlike(written)] : [])]);
+    return undefined;
+  }
+
+  keep(mark: string): unknown {
+    const { hidden, need, secrecy } = this.lookUp(mark);
+    if (secrecy !== 'private') return this.takeBack(hidden, need, 'clear');
+    this.progress += addNotes(need, [NOTE.private]);
+    return undefined;
+  }
+
+  /** A manifest needs the value. It asks for one that it knows to be private only if the user has consented to that. */
+  repeat(mark: string): unknown {
+    if (!notesOn(mark).includes(NOTE.private)) return this.keep(mark);
+    const { hidden, need } = this.lookUp(mark);
+    return this.takeBack(hidden, need, 'clear');
+  }
+
+  private lookUp(mark: string): { hidden: Hidden; need: Need; secrecy: Secrecy } {
+    const hidden = this.hidden.get(mark) as Hidden;
+    const [{ object }, location] = [hidden.spot, locationOf(hidden.spot)];
+    return { hidden, need: this.needAt(object, location), secrecy: this.secrecyOf(object, location, hidden.value) };
+  }
+
+  private takeBack({ value, zone, spot }: Hidden, need: Need, form: Need['form']): unknown {
+    this.progress++;
+    if (need.form !== 'clear') need.form = form;
+    return this.prune(value, zone, spot, need);
+  }
+
+  private secrecyOf(object: AnyObject, location: Location, value: unknown): Secrecy {
+    const secrecy = typeof value === 'string' ? secrecyAt(kindOf(object), location, value) : 'open';
+    return secrecy !== 'open' && isSpeltOut([String(value)], this.publicTextsOf(object)) ? 'open' : secrecy;
+  }
+
+  private needAt(object: AnyObject, location: Location): Need {
+    const create = (): Need => ({ inner: new Map() });
+    return location.reduce(
+      (need, step) => getOrCreate(need.inner, String(step), create),
+      getOrCreate(this.needs, idOf(object), create),
+    );
+  }
+
+  private hide(hidden: Hidden, notes: readonly string[] = []): string {
+    const mark = markWith([`${NOTE.serial}${this.hidden.size}`, ...notes]);
+    this.hidden.set(mark, hidden);
     return mark;
   }
 
-  /** `open` makes the openings of this very place, and `openings` are those that it has already. */
-  private prune(value: unknown, zone: Zone, open: () => Openings, openings: Openings | undefined): unknown {
+  private prune(value: unknown, zone: Zone, spot: Spot, need: Need | undefined): unknown {
     if (zone === 'structure' || isLeftOut(value)) return value;
-    if (!openings && isFreeText(zone, value)) return this.hide(() => this.prune(value, zone, open, open()));
-    const under = (key: string, inner: unknown, innerZone: Zone) =>
-      this.prune(inner, innerZone, () => getOrCreate(open(), key, () => new Map()), openings?.get(key));
-    if (Array.isArray(value)) return value.map((item, i) => under(String(i), item, zone));
+    const isThere = typeof value === 'object' ? need : need?.form;
+    if (!isThere && isFreeText(zone, value)) return this.hide({ spot, value, zone }, need?.notes);
+    const under = (step: string | number, inner: unknown, innerZone: Zone) =>
+      this.prune(inner, innerZone, { object: spot.object, parent: spot, step }, need?.inner.get(String(step)));
+    if (Array.isArray(value)) return value.map((item, i) => under(i, item, zone));
     if (!isObject(value)) return value;
     return Object.fromEntries(
       Object.entries(value).map(([key, inner]) => [key, under(key, inner, zoneUnder(zone, key, inner))]),
     );
   }
+}
+
+function locationOf({ parent, step }: Spot): Location {
+  return parent && step !== undefined ? [...locationOf(parent), step] : [];
+}
+
+/** Gives how many are new. */
+function addNotes(need: Need, notes: readonly string[]): number {
+  const { notes: known = [] } = need;
+  need.notes = [...new Set([...known, ...notes])].sort();
+  return need.notes.length - known.length;
 }

@@ -1,7 +1,7 @@
 import { getOrCreate, sortBy } from '../../base/collections.js';
 import { canonical } from '../../base/json.js';
 import type { Lookup } from '../../cluster/cluster.js';
-import { NotInSnapshot, type Omissions } from '../../cluster/omissions.js';
+import { checkKept, checkReplaced, gapBehind, type Omissions } from '../../cluster/omissions.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
 import type { Part, Selection } from '../../state/state.js';
 import type { Pruner } from './pruner.js';
@@ -16,13 +16,21 @@ export class Recorder implements Omissions {
   /** `earlier` are those of a state that is itself a snapshot. */
   constructor(
     private readonly pruner: Pruner,
+    private readonly hasKey: boolean,
     private readonly earlier?: Omissions,
   ) {}
 
   reveal(mark: string): unknown {
-    const value = this.pruner.reveal(mark);
-    if (value === undefined) throw new NotInSnapshot('reads a field');
-    return value;
+    if (!this.pruner.has(mark)) throw gapBehind(mark, this.hasKey);
+    return this.pruner.read(mark);
+  }
+
+  onReplace(mark: string, written: string | undefined): unknown {
+    return this.pruner.has(mark) ? this.pruner.replace(mark, written) : checkReplaced(mark, written, this.hasKey);
+  }
+
+  onKeep(mark: string): unknown {
+    return this.pruner.has(mark) ? this.pruner.keep(mark) : checkKept(mark, this.hasKey);
   }
 
   onLookup(lookup: Lookup): void {

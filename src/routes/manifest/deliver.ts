@@ -1,5 +1,6 @@
 import { listOf } from '../../base/words.js';
 import { checkUpdate, checkWritable } from '../../guards/guards.js';
+import { checkPrivateText, repetitionInManifest } from '../../guards/private-text.js';
 import { isDestructive } from '../../kube/destructive.js';
 import { type FieldPath, formatPath, getField, withField } from '../../kube/field-path.js';
 import { blankedByFlux } from '../../kube/flux-types.js';
@@ -56,6 +57,7 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const content = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
   const memory = revised(content, earlier, correction, options.controller === 'argocd');
   const hold =
+    checkPrivateText(final, memory.fields, target.discretion, repetitionInManifest(live, options.isTakenOver)) ??
     checkWritable(final, memory.fields, target.publicTexts) ??
     checkRecreation(correction) ??
     checkCarriedDeletion(memory, mayDelete);

@@ -1,7 +1,12 @@
+import { annotationOf, LAST_APPLIED } from '../../kube/annotations.js';
 import { applyDifferences, diffObjects } from '../../kube/diff.js';
 import type { AnyObject } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import { marksIn } from '../../kube/left-out.js';
 import { wasSetBack } from '../../kube/managers.js';
+import { withoutOldText } from '../../kube/private-text.js';
 import { countOf, type Memory } from '../../memory/memory.js';
+import { withoutLiveText } from '../../memory/old-text.js';
 import {
   type Expectation,
   expectationsOf,
@@ -32,6 +37,17 @@ export function isRefused(memory: Memory, live: AnyObject, baseline: AnyObject):
     countOf(memory) <= Math.max(revisionCountOf(live), Number(wasSetBack(live))) ||
     unmetBy(live, applyDifferences(live, differences), memory.reviewed)?.length !== 0
   );
+}
+
+/** The guard is not told the text that a manifest replaces, so an object without a generation must not change at all. */
+function versionForText(live: AnyObject, changes: readonly Change[]): Expectation[] {
+  const { resourceVersion } = live.metadata;
+  const replacesText = ({ path, from }: Change) =>
+    marksIn(withoutOldText(kindOf(live), path, from, () => false)).length > 0;
+  // A controller writes to an object when it takes over kubectl's fields.
+  return resourceVersion && !annotationOf(live, LAST_APPLIED) && changes.some(replacesText)
+    ? [{ location: ['metadata', 'resourceVersion'], sign: `=${resourceVersion}` }]
+    : [];
 }
 
 /**
@@ -65,6 +81,7 @@ export function revised(
   if (!isNew)
     versions.set(revisionCountOf(live), [
       ...versionOf(live),
+      ...versionForText(live, correction.changes),
       ...ofKubectl(live),
       ...expecting(live, correction.changes),
     ]);
@@ -76,5 +93,5 @@ export function revised(
       ...expecting(expected, correction.asked),
     ]);
   const revision = isSame ? memory.revision.replace(/^\d+/, String(countOf(memory) + 1)) : memory.revision;
-  return { ...memory, revision, reviewed: formatReviewed(versions) || undefined };
+  return withoutLiveText({ ...memory, revision, reviewed: formatReviewed(versions) || undefined });
 }

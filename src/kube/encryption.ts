@@ -1,0 +1,78 @@
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync } from 'node:crypto';
+import type { Location } from '../base/json-schema.js';
+import { type AnyObject, idOf } from './identity.js';
+import { isLeftOut, markWith, NOTE, notesOn } from './left-out.js';
+
+const CIPHER = 'aes-256-gcm';
+const [KEY_BYTES, NONCE_BYTES, TAG_BYTES] = [32, 12, 16];
+/** Texts are padded to a multiple of this, so that the length of a password does not show. */
+const BLOCK_BYTES = 64;
+
+/**
+ * Encrypts the private text of a snapshot. The nonce is an HMAC of the text and its place, so an unchanged cluster gives
+ * the same bytes, while two places with one password look unrelated.
+ */
+export class TextCipher {
+  private readonly key: Buffer;
+  private readonly nonceKey: Buffer;
+
+  constructor(hashKey: string) {
+    const derived = Buffer.from(hkdfSync('sha256', hashKey, '', 'trueup snapshot text', 2 * KEY_BYTES));
+    [this.key, this.nonceKey] = [derived.subarray(0, KEY_BYTES), derived.subarray(KEY_BYTES)];
+  }
+
+  /** Gives the mark that holds the text. */
+  encrypt(object: AnyObject, location: Location, text: string): string {
+    const [place, json] = [placeOf(object, location), Buffer.from(JSON.stringify(text))];
+    const padded = Buffer.alloc(Math.ceil(json.length / BLOCK_BYTES) * BLOCK_BYTES, ' ');
+    json.copy(padded);
+    const nonce = createHmac('sha256', this.nonceKey).update(place).update(padded).digest().subarray(0, NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(place);
+    const sealed = Buffer.concat([nonce, cipher.update(padded), cipher.final(), cipher.getAuthTag()]);
+    return markWith([NOTE.private, NOTE.encrypted + sealed.toString('base64url')]);
+  }
+
+  /** The object with every text that this key opens. Any other stays a mark. */
+  decrypted<T extends AnyObject>(object: T): T {
+    const location: (string | number)[] = [];
+    const visit = (value: unknown): unknown => {
+      if (isLeftOut(value)) return this.decrypt(object, location, value) ?? value;
+      if (typeof value !== 'object' || value === null) return value;
+      let result = value;
+      for (const [key, inner] of Object.entries(value)) {
+        location.push(key);
+        const opened = visit(inner);
+        location.pop();
+        if (opened === inner) continue;
+        result = Array.isArray(result) ? result.with(Number(key), opened) : { ...result, [key]: opened };
+      }
+      return result;
+    };
+    return visit(object) as T;
+  }
+
+  private decrypt(object: AnyObject, location: Location, mark: string): string | undefined {
+    const note = encryptedIn(mark);
+    if (!note) return undefined;
+    const sealed = Buffer.from(note.slice(NOTE.encrypted.length), 'base64url');
+    try {
+      const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_BYTES), {
+        authTagLength: TAG_BYTES,
+      });
+      decipher.setAAD(placeOf(object, location)).setAuthTag(sealed.subarray(-TAG_BYTES));
+      const padded = Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+      return JSON.parse(padded.toString());
+    } catch {
+      // It is under another key, or someone has edited or moved it.
+      return undefined;
+    }
+  }
+}
+
+export function encryptedIn(mark: string): string | undefined {
+  return notesOn(mark).find((note) => note.startsWith(NOTE.encrypted));
+}
+
+function placeOf(object: AnyObject, location: Location): Buffer {
+  return Buffer.from(JSON.stringify([idOf(object), ...location.map(String)]));
+}

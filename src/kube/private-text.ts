@@ -1,0 +1,126 @@
+import { getOrCreate } from '../base/collections.js';
+import { isObject } from '../base/json.js';
+import { LAST_APPLIED, REDACTED } from './annotations.js';
+import { FREE_SECTIONS, GITOPS_ANNOTATION, STRUCTURAL_SECTIONS, STRUCTURAL_TEXT } from './free-text.js';
+import { BUILT_IN_KINDS } from './kinds.js';
+import { isLeftOut, LEFT_OUT } from './left-out.js';
+import type { Place } from './path-pattern.js';
+
+// No form tells a password from another word, so a text is judged by where it stands. The only forms here are those of
+// values that are too plain to be one.
+
+/**
+ * `open` is structure, or trivial. The old value of `free` text is never stored or shown. `private` text is free text in
+ * the places where passwords are common, or of several words: it is not stored in clear even if a policy reads it.
+ */
+export type Secrecy = 'open' | 'free' | 'private';
+
+/** What the keys on the way to a text say of it. `body` is a custom resource's, and `named` is structure inside that. */
+export type Setting = 'structure' | 'typed' | 'annotations' | 'free' | 'private' | 'probe' | 'body' | 'named';
+
+export const MAX_TRIVIAL_LENGTH = 4;
+
+const AMOUNT = String.raw`-?\d{1,5}(\.\d{1,3})?([KMGTkmg]i?[Bb]?|ms|min|[shd%])?`;
+const CHOICE =
+  'false|enabled|disabled|always|never|default|trace|debug|notice|warning|error|fatal|retain|delete|recycle';
+const VERSION = String.raw`v?\d{1,3}(\.\d{1,3}){1,2}`;
+const SCHEDULE = String.raw`([\d*,/-]{1,9} ){4,5}[\d*,/-]{1,9}`;
+const PLAIN = String.raw`.{0,${MAX_TRIVIAL_LENGTH}}|${AMOUNT}|${CHOICE}|${VERSION}|\$\(\w+\)`;
+const TRIVIAL = new RegExp(`^(${PLAIN}|${SCHEDULE}|--[a-z][a-z_-]*(=(${PLAIN}))?|${REDACTED})$`, 'is');
+
+const PRIVATE_SECTION = /^(data|binaryData|stringData|value|args|command)$/;
+const PRIVATE_IN_BODY = /^(args|command)$|(Args|Command)$/;
+const PROBE = /Probe$|^httpGet$/;
+const VARIABLES_IN_BODY = /^env(s|Vars|ironment)?$|Env(s|Vars|ironment)?$/;
+const NAMED_SECTION = /(labels|selector|affinity|tolerations)$/i;
+const NAMED_TEXT = /(image|version|tag|repository|registry|class|size)$/i;
+/** Programs keep their state in these, and built-in rules read them. */
+const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
+
+/** This is asked for every key of every object that a policy gets. */
+const underTyped = new Map<string, Setting>();
+
+/** A switch, an amount, a version, a bare flag, or anything too short to be worth hiding. */
+export function isTrivial(text: string): boolean {
+  return text.length < 80 && TRIVIAL.test(text);
+}
+
+/** Operators have fields such as `podAnnotations`. */
+export function isAnnotations(key: unknown): boolean {
+  return typeof key === 'string' && /annotations$/i.test(key);
+}
+
+export function settingOf(kind: string): Setting {
+  return BUILT_IN_KINDS.has(kind) ? 'typed' : 'body';
+}
+
+/** The entries of a list are in the setting of the list. */
+export function settingUnder(setting: Setting, key: string): Setting {
+  if (setting !== 'typed') return judgeKey(setting, key);
+  return underTyped.get(key) ?? getOrCreate(underTyped, key, () => judgeKey(setting, key));
+}
+
+function judgeKey(setting: Setting, key: string): Setting {
+  switch (setting) {
+    case 'typed':
+      if (key === 'annotations') return 'annotations';
+      if (FREE_SECTIONS.has(key)) return PRIVATE_SECTION.test(key) ? 'private' : 'free';
+      return STRUCTURAL_SECTIONS.has(key) ? 'structure' : PROBE.test(key) ? 'probe' : 'typed';
+    case 'annotations':
+      return key === LAST_APPLIED || GITOPS_ANNOTATION.test(key) || PROGRAM_ANNOTATION.test(key) ? 'structure' : 'free';
+    case 'probe':
+      return key === 'valueFrom' ? 'structure' : 'probe';
+    case 'body':
+    case 'named':
+      if (key === 'metadata') return 'typed';
+      if (isAnnotations(key)) return 'annotations';
+      if (PRIVATE_IN_BODY.test(key)) return 'private';
+      if (PROBE.test(key) || VARIABLES_IN_BODY.test(key)) return 'probe';
+      return NAMED_SECTION.test(key) || (STRUCTURAL_SECTIONS.has(key) && key !== 'secret') ? 'named' : setting;
+    default:
+      return setting;
+  }
+}
+
+function isPrivateIn(setting: Setting, text: string): boolean {
+  return setting === 'private' || setting === 'probe' || (setting !== 'structure' && /\S\s+\S/.test(text));
+}
+
+/** As `secrecyIn`, but quick to pass over the many texts that are not. */
+export function isPrivate(setting: Setting, key: string, text: string): boolean {
+  return isPrivateIn(setting, text) && secrecyIn(setting, key, text) === 'private';
+}
+
+/** `key` is the last one on the way to the text. */
+export function secrecyIn(setting: Setting, key: string, text: string): Secrecy {
+  const isStructure = setting === 'structure' || (setting === 'typed' && STRUCTURAL_TEXT.test(key));
+  if (isStructure || (setting === 'probe' && /^(name|port|scheme)$/.test(key)) || isTrivial(text)) return 'open';
+  if (isPrivateIn(setting, text)) return 'private';
+  const isNamed = setting === 'named' || (setting === 'body' && (STRUCTURAL_TEXT.test(key) || NAMED_TEXT.test(key)));
+  return isNamed ? 'open' : 'free';
+}
+
+export function secrecyAt(kind: string, place: Place, text: string): Secrecy {
+  const keys = place.filter((step) => typeof step === 'string');
+  return secrecyIn(keys.reduce(settingUnder, settingOf(kind)), keys.at(-1) ?? '', text);
+}
+
+/** The value of a place, with `LEFT_OUT` for each mark in it and for each text that is to be hidden. */
+export function concealed<T>(
+  kind: string,
+  place: Place,
+  value: T,
+  isHidden: (text: string, secrecy: Secrecy) => boolean,
+): T {
+  if (typeof value === 'string')
+    return isLeftOut(value) || isHidden(value, secrecyAt(kind, place, value)) ? (LEFT_OUT as T) : value;
+  if (Array.isArray(value)) return value.map((item) => concealed(kind, place, item, isHidden)) as T;
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).map(([key, inner]) => [key, concealed(kind, [...place, key], inner, isHidden)]);
+  return Object.fromEntries(entries);
+}
+
+/** What a place held before a change: without its free text, apart from what is known anyway. */
+export function withoutOldText<T>(kind: string, place: Place, value: T, isKnown: (text: string) => boolean): T {
+  return concealed(kind, place, value, (text, secrecy) => secrecy !== 'open' && !isKnown(text));
+}

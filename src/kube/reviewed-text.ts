@@ -1,0 +1,16 @@
+import { secrecyAt } from './private-text.js';
+
+const TEXT_LINE = /^(\d+ \/(\S*)) =(.*)$/gm;
+
+/** The annotation `trueup/reviewed` with `+`, for "something", where it would quote free text that is not known. */
+export function withoutReviewedText(kind: string, reviewed: string, isKnown: (text: string) => boolean): string {
+  return reviewed.replace(TEXT_LINE, (line, start: string, pointer: string, escaped: string) => {
+    const place = stepsOf(pointer).filter((step) => !/^\d+$/.test(step));
+    const text = escaped.replace(/\\(.)/g, (_, character) => (character === 'n' ? '\n' : character));
+    return secrecyAt(kind, place, text) === 'open' || isKnown(text) ? line : `${start} +`;
+  });
+}
+
+export function stepsOf(pointer: string): string[] {
+  return pointer.split('/').map((step) => step.replaceAll('~1', '/').replaceAll('~2', ' ').replaceAll('~0', '~'));
+}

@@ -1,0 +1,63 @@
+import { equal } from '../base/json.js';
+import { isSpeltOut } from '../kube/credentials.js';
+import { kindOf } from '../kube/kinds.js';
+import { fitsRecorded } from '../kube/left-out.js';
+import { withoutOldText } from '../kube/private-text.js';
+import { withoutReviewedText } from '../kube/reviewed-text.js';
+import { isApplied, type Memory, type Reversal, type WrittenField } from './memory.js';
+import { placeOf } from './reversals.js';
+
+/** What policies have written to an object. Nothing else that the record has of it may count as known. */
+export function writtenValuesIn({ fields, reversals = [] }: Pick<Memory, 'fields' | 'reversals'>): string {
+  return JSON.stringify([
+    fields.map(({ path, value }) => [path, value]),
+    reversals.map(({ to, through }) => [to, through]),
+  ]);
+}
+
+function compileKnown(memory: Memory): (text: string) => boolean {
+  let written: string[] | undefined;
+  return (text) => {
+    written ??= [writtenValuesIn(memory)];
+    return isSpeltOut([text], written);
+  };
+}
+
+/** Without the old free text in what it says of the live object. */
+export function withoutLiveText(memory: Memory): Memory {
+  const [kind, isKnown] = [kindOf(memory.object), compileKnown(memory)];
+  return {
+    ...memory,
+    fields: memory.fields.map(({ was, ...field }) =>
+      was ? { ...field, was: { value: withoutOldText(kind, field.path, was.value, isKnown) } } : field,
+    ),
+    reviewed: memory.reviewed && withoutReviewedText(kind, memory.reviewed, isKnown),
+  };
+}
+
+/**
+ * A memory as the record has it, with no free text that a policy has replaced. Earlier releases kept such text for an
+ * undo. Where no app's file ever had it, that is the only copy, so it stays until the undo is over.
+ */
+export function asRecorded(given: Memory): Memory {
+  const memory = withoutLiveText(given);
+  const [kind, isKnown] = [kindOf(memory.object), compileKnown(memory)];
+  const fields = memory.fields.map(({ underPatch, ...field }) =>
+    underPatch
+      ? { ...field, underPatch: { value: withoutOldText(kind, field.path, underPatch.value, isKnown) } }
+      : field,
+  );
+  const reversals = memory.reversals?.map(
+    ({ recovered: _, ...one }): Reversal =>
+      isApplied(memory.route) && one.undo !== 'over'
+        ? one
+        : { ...one, from: withoutOldText(kind, placeOf(one), one.from, isKnown) },
+  );
+  return { ...memory, fields, reversals };
+}
+
+/** Whether a field of the live object is still what it was before an edit of its app's files. */
+export function isAsBefore(current: unknown, { was, value }: WrittenField): boolean {
+  if (!was) return false;
+  return equal(current, was.value) || (fitsRecorded(current, was.value) && !fitsRecorded(current, value));
+}

@@ -1,0 +1,29 @@
+import type { Discretion } from '../kube/discretion.js';
+import { marksIn } from '../kube/left-out.js';
+import type { Reversal } from '../memory/memory.js';
+import { placeOf } from '../memory/reversals.js';
+import { textsIn } from '../yaml/location.js';
+
+/** What an app's files tell of free text that the record leaves out. With neither key, there is nothing to put back. */
+export interface Recovery {
+  readonly old?: { readonly value: unknown };
+  /** Why it stays. */
+  readonly lost?: string;
+}
+
+/** By `keyOfRecovery`. */
+export type Recoveries = ReadonlyMap<string, Recovery>;
+
+export function keyOfRecovery(id: string, reversal: Reversal): string {
+  return JSON.stringify([id, reversal.policy, placeOf(reversal)]);
+}
+
+export function needsRecovery({ undo, from }: Reversal): boolean {
+  return undo === 'asked' && marksIn(from).length > 0;
+}
+
+/** What an undo has found goes back into the app's file, and nowhere else. */
+export function discretionOfUndo(discretion: Discretion, reversals: readonly Reversal[]): Discretion {
+  const asked = reversals.filter(({ undo }) => undo === 'asked');
+  return discretion.restoring(textsIn(asked.map(({ from }) => from)), textsIn(asked.map(({ recovered }) => recovered)));
+}
