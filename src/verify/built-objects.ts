@@ -13,6 +13,7 @@ import { noiseOf } from '../prove/proof.js';
 import { differencesBetween, isDerived } from '../prove/shifts.js';
 import { builtFor, type Renderer } from '../render/renderer.js';
 import type { DryRun, Failure } from './dry-run.js';
+import { refusalOf } from './refusal.js';
 import { unplannedChanges } from './unplanned.js';
 
 /** An object that was corrected in its app's source. */
@@ -100,7 +101,7 @@ export async function verifyEdited(edited: readonly Edited[], renderer: Renderer
   for (const { memory, live, app, built } of due) {
     const [subject, after] = [idOf(live), results.get(idOf(live))];
     if (typeof after !== 'object') {
-      verdict.failures.push({ subject, message: `the API server refuses it: ${after}` });
+      verdict.failures.push({ subject, message: refusalOf(String(after), [live, built.object], memory) });
       continue;
     }
     const noise =

@@ -13,6 +13,7 @@ import { kubectlFieldsOf } from '../routes/manifest/carried-fields.js';
 import { hazardIn } from '../routes/manifest/hazards.js';
 import type { GitOps } from '../settings/settings.js';
 import type { DryRun, Failure } from './dry-run.js';
+import { refusalOf } from './refusal.js';
 import { unplannedChanges } from './unplanned.js';
 
 export interface Circumstances {
@@ -53,7 +54,7 @@ export async function verifyManifests(
     const after = results.get(idOf(manifest));
     const faults = (): string[] => {
       if (obstacle) return [obstacle];
-      const refused = typeof after === 'string' ? [`the API server refuses it: ${after}`] : [];
+      const refused = typeof after === 'string' ? [refusalOf(after, [live], memory)] : [];
       if (!live || !memory) return refused;
       if (isApplied(one)) return changedSince(memory, live, circumstances.gitops);
       const unplanned = typeof after === 'object' ? unplannedChanges(live, after, memory) : [];

@@ -222,6 +222,8 @@ it('writes a workflow that actionlint accepts, with the cloud login too', async 
   const workflow = project.read('.github/workflows/trueup.yaml');
   project.write({ 'login.yaml': workflow.replace(/^( +)# (?=id-token|- uses| {2})/gm, '$1') });
   expect(parse(project.read('login.yaml')).jobs.propose.permissions['id-token']).toBe('write');
+  for (const { steps } of Object.values(parse(workflow).jobs))
+    expect(steps.at(-1).env.TRUEUP_HASH_KEY).toContain('secrets.TRUEUP_HASH_KEY');
   const files = ['.github/workflows/trueup.yaml', 'login.yaml'].map((file) => project.path(file));
   expect(spawnSync('actionlint', files, { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
 });

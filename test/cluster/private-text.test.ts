@@ -1,9 +1,19 @@
 import { describe, expect, it } from 'vitest';
-import { application, appliedBy, databaseYaml, editsBy, gitOpsProject, scripted } from '../support/gitops.ts';
+import { parse } from 'yaml';
+import {
+  application,
+  appliedBy,
+  databaseYaml,
+  editsBy,
+  gitOpsProject,
+  gitRepository,
+  kustomization,
+  scripted,
+} from '../support/gitops.ts';
 import { agent, podSpecOf } from '../support/policies.ts';
 import { listOf } from '../support/project.ts';
 import { helmTemplate, kustomizeBuild } from './lab/builds.ts';
-import { statefulSetManifest, useLab } from './lab/index.ts';
+import { eventually, statefulSetManifest, useLab } from './lab/index.ts';
 
 const WORD = 'marmalade';
 const ARGS = 'spec.template.spec.containers[db].args';
@@ -61,6 +71,20 @@ describe('a patch', () => {
   });
 });
 
+it('text is replaced from a snapshot in an app that has a variable which trueup cannot read', async () => {
+  const app = kustomization('shop', {
+    path: 'apps',
+    targetNamespace: 'shop',
+    postBuild: { substituteFrom: [{ kind: 'Secret', name: 'variables' }] },
+  });
+  const source = withArgs(`[-a, ${WORD}]`).replace('serviceName: db', 'serviceName: $' + '{SERVICE}');
+  const running = parse(source.replace(/\$\{SERVICE\}/, 'db'));
+  running.metadata.namespace = 'shop';
+  const project = gitOpsProject({ 'apps/db.yaml': source, 'flux/shop.yaml': app }).policies(setArgs());
+  await snapshot(project, gitRepository(), app, appliedBy(app, [running]));
+  expect(await project.plan()).toMatchObject({ held: [], changes: [{ file: 'apps/db.yaml' }] });
+});
+
 describe('a chart', () => {
   const app = application('db', { path: 'chart', helm: { valueFiles: ['../values.yaml'] } });
   const charted = (values) => {
@@ -105,11 +129,11 @@ describe('a chart', () => {
   });
 });
 
-describe('the guard', () => {
+describe('on a cluster', () => {
   const lab = useLab();
   const { cluster } = lab;
 
-  it('refuses to replace text that has changed since the review, and lets the next manifest through', async () => {
+  it('the guard refuses to replace text that has changed since the review, and lets the next manifest through', async () => {
     const project = await lab.project('text');
     const setByHand = (text) => {
       cluster.patch('statefulset', 'db', 'text', {
@@ -147,5 +171,38 @@ describe('the guard', () => {
     await project.succeed('snapshot', '--cluster=prod');
     expect((await project.plan()).changes).toEqual([]);
     expect(project.git('log', '--patch') + written(project) + verdict.stdout).not.toMatch(/marmalade|tangerine/);
+  });
+
+  it('verify leaves the old text out of what the API server says', async () => {
+    const project = await lab.project('quoted');
+    const db = statefulSetManifest('db', 'quoted');
+    podSpecOf(db).containers[0].args = [`system/${WORD}@host`];
+    const [apiVersion, metadata] = ['admissionregistration.k8s.io/v1', { name: 'quoting' }];
+    const resourceRules = [
+      { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['statefulsets'] },
+    ];
+    const validations = [
+      {
+        expression: "object.metadata.namespace != 'quoted'",
+        messageExpression: "'it runs ' + oldObject.spec.template.spec.containers[0].args[0]",
+      },
+    ];
+    cluster.create(
+      db,
+      {
+        apiVersion,
+        kind: 'ValidatingAdmissionPolicy',
+        metadata,
+        spec: { matchConstraints: { resourceRules }, validations },
+      },
+      {
+        apiVersion,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        metadata,
+        spec: { policyName: metadata.name, validationActions: ['Deny'] },
+      },
+    );
+    await project.policies(setArgs({ kinds: ['StatefulSet'] })).synth('--live', '--cluster=prod');
+    await eventually(async () => expect((await project.trueup('verify')).stdout).toMatch(/it runs <a value>\n/));
   });
 });

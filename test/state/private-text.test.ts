@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { canonical } from '../../src/base/json.js';
-import { configMap, resource, statefulSet } from '../../src/testing/index.js';
+import { boundClaim, configMap, resource, statefulSet } from '../../src/testing/index.js';
 import { runs } from '../support/arbitraries.ts';
 import { application, appliedBy, databaseYaml, gitOpsProject, scripted } from '../support/gitops.ts';
 import { cloudNativePg } from '../support/operated.ts';
@@ -68,6 +68,20 @@ describe('a policy that replaces free text', () => {
       outputs.push(written(project));
     }
     expect(new Set(outputs).size).toBe(1);
+  });
+
+  it('ties the manifest of an object without a generation to its version', async () => {
+    const [, volume] = edited(boundClaim('data'), ([, { metadata, spec }]) => {
+      metadata.resourceVersion = '7';
+      spec.mountOptions = [`user=${WORD}`];
+    });
+    const reviewedFor = async (set) => {
+      const project = newProject().policies(setting(set, { match: { kinds: ['PersistentVolume'] } }));
+      await project.state(volume).synth();
+      return project.manifest(volume.metadata.name).metadata.annotations['trueup/reviewed'];
+    };
+    expect(await reviewedFor({ 'spec.mountOptions': ['noatime'] })).toContain('/metadata/resourceVersion =7');
+    expect(await reviewedFor({ 'metadata.labels.tier': 'database' })).not.toContain('resourceVersion');
   });
 
   it('leaves an object alone that has its computed value already', async () => {
