@@ -6,11 +6,15 @@ import type { Operator } from '../operators/operator.js';
 import type { Part } from '../operators/stand-in.js';
 import type { Store } from './store.js';
 
+type Volume = Component['volumes'][number];
+
 /** A custom resource whose operator is described, with what the state has of its pods. */
 export interface Operated {
   readonly resource: AnyObject;
   readonly operator: Operator;
   readonly parts: readonly Part[];
+  /** The claims that the state has of one of its volumes. */
+  claimsOf(volume: Volume): AnyObject[];
 }
 
 /** Joins the resources of described operators with their children and claims. */
@@ -30,10 +34,15 @@ export class OperatedObjects {
       operator &&
       getOrCreate(this.known, idOf(resource), () => {
         const parts = componentsOf(resource, operator).map((component) => ({
+          resource,
           component,
           children: this.childrenOf(resource, component),
         }));
-        return { resource, operator, parts };
+        const claimsOf = (volume: Volume) =>
+          this.store
+            .list('PersistentVolumeClaim', resource.metadata.namespace)
+            .filter((claim) => this.volumeOf(claim)?.volume === volume);
+        return { resource, operator, parts, claimsOf };
       })
     );
   }
@@ -53,7 +62,7 @@ export class OperatedObjects {
     return this.operators.find((operator) => looksLikeChild(child, operator) && !this.store.knows(operator.kind));
   }
 
-  volumeOf({ metadata }: AnyObject): { operated: Operated; volume: Component['volumes'][number] } | undefined {
+  volumeOf({ metadata }: AnyObject): { operated: Operated; volume: Volume } | undefined {
     this.byNamespace ??= groupBy(this.all(), ({ resource }) => resource.metadata.namespace);
     for (const operated of this.byNamespace.get(metadata.namespace) ?? []) {
       const volume = operated.parts

@@ -1,13 +1,19 @@
+import { unique } from '../base/collections.js';
+import { equal } from '../base/json.js';
 import { messageOf } from '../base/problems.js';
+import { listOf } from '../base/words.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { NotInSnapshot } from '../cluster/omissions.js';
 import type { Operated } from '../cluster/operated.js';
+import { progressOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
+import { type Difference, diffObjects } from '../kube/diff.js';
+import { formatPath, getField } from '../kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../kube/identity.js';
 import type { KubeObject, StatefulSet } from '../kube/types.js';
-import { type Part, standInFor } from '../operators/stand-in.js';
+import { divergingTemplatesOf, type Part, standInFor } from '../operators/stand-in.js';
 import { translate } from '../operators/translate.js';
-import { byPolicies } from '../plan/plan.js';
+import { byPolicies, type Finding } from '../plan/plan.js';
 import type { Policy } from '../policy/policy.js';
 import type { Lookout } from './lookout.js';
 import { CorrectionVisit, type Draft, type Versions, type Visit, type VisitResult } from './visit.js';
@@ -57,14 +63,39 @@ export class OperatorVisit implements Visit {
         : { ...draft, draft: translated as KubeObject, hold: drafts.find(({ hold }) => hold !== undefined)?.hold },
     );
     const ids = standIns.map(idOf);
+    const complies =
+      typeof translated !== 'string' && equal(getField(translated, ['spec']), getField(subject, ['spec']));
+    const lags = complies
+      ? runs.flatMap(({ part, before, result, differences }) =>
+          result ? this.lagOf(part, before, differences, versions) : [],
+        )
+      : [];
     return {
       edits,
       findings: results
         .flatMap(({ findings }) => findings)
-        .map((one) => (ids.includes(idOf(one.object)) ? { ...one, object: refOf(subject) } : one)),
+        .map((one) => (ids.includes(idOf(one.object)) ? { ...one, object: refOf(subject) } : one))
+        .concat(lags),
       creations: results.flatMap(({ creations = [] }) => creations),
       skipped: results.every(({ skipped }) => skipped !== undefined) ? results[0]?.skipped : undefined,
     };
+  }
+
+  /** The pods count, not only the resource. `unwritten` is what the policy wants, and no field of that can bring. */
+  private lagOf(part: Part, standIn: StatefulSet, unwritten: readonly Difference[], versions: Versions): Finding[] {
+    const differences = [
+      ...unwritten,
+      ...divergingTemplatesOf(part).flatMap((template) => {
+        const running = { ...standIn, spec: { ...standIn.spec, template } };
+        const edit = this.runOn(running, versions).edits.get(running);
+        return edit ? diffObjects(running, this.lookout.plain(edit.draft)) : [];
+      }),
+    ];
+    // During a rollout that is no news.
+    if (differences.length === 0 || part.children.some((child) => progressOf(child, this.store))) return [];
+    const paths = listOf(unique(differences.map(({ path }) => formatPath(path))));
+    const message = `It has nothing left to change, but the pods of ${standIn.metadata.name} still differ in ${paths}. ${this.operated.operator.name} has not passed that on, or sets it itself.`;
+    return [{ object: refOf(this.subject), ...byPolicies([this.policy.name]), message }];
   }
 
   /** A stand-in may lack what a policy takes for granted in a real workload, and that should not fail the whole run. */

@@ -1,3 +1,4 @@
+import { isOnlyEchoed } from '../cluster/operated-rollout.js';
 import type { Intent } from '../evaluate/intent.js';
 import { allowsOwner } from '../evaluate/selection.js';
 import type { AnyObject } from '../kube/identity.js';
@@ -38,10 +39,12 @@ function operatorHold(intent: Intent, target: Target): Hold | undefined {
 }
 
 /** An operator that only `managedFields` show counts for its own fields. A volume's are those of its provisioner. */
-function fieldOperatorOf(intent: Intent, { live, owner, standing }: Target): OperatorOwner | undefined {
+function fieldOperatorOf(intent: Intent, { live, owner, standing, operated }: Target): OperatorOwner | undefined {
   const operators = owner.type === 'git' || live.kind === 'PersistentVolume' ? [] : managersOf(live).filter(isOperator);
   const found = operators.find((operator) =>
-    intent.differencesFrom(standing.baseline).some(({ path }) => manages(operator, path)),
+    intent
+      .differencesFrom(standing.baseline)
+      .some(({ path }) => manages(operator, path) && !(operated && isOnlyEchoed(operated, operator, path))),
   );
   return found?.manager ? { type: 'operator', kind: found.manager } : undefined;
 }

@@ -1,6 +1,7 @@
 import { groupBy, sortBy, unique } from '../base/collections.js';
 import { count, listOf } from '../base/words.js';
-import { isPodField, operatedProgressOf } from '../cluster/operated-rollout.js';
+import { operatedProgressOf } from '../cluster/operated-progress.js';
+import { isPodField } from '../cluster/operated-rollout.js';
 import { type Progress, progressOf, rollingPodsOf, workloadIdOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import { applyDifferences } from '../kube/diff.js';

@@ -13,9 +13,18 @@ export interface Difference {
   readonly to: unknown;
 }
 
+/**
+ * Its operator tells an empty list from none, and replaces a pod over and over while the resource has
+ * `tolerations: []`. So a list that is emptied is removed.
+ */
+const CLOUDNATIVE_PG = 'Cluster.postgresql.cnpg.io';
+
 /** The fields that differ, cut as finely as server-side apply can own them. */
 export function diffObjects(before: AnyObject, after: unknown): Difference[] {
-  return diff(before, after, schemaOfKind(kindOf(before)), [], false);
+  const differences = diff(before, after, schemaOfKind(kindOf(before)), [], false);
+  return kindOf(before) === CLOUDNATIVE_PG
+    ? differences.map((one) => (equal(one.to, []) ? { ...one, to: undefined } : one))
+    : differences;
 }
 
 /** Every field that an object names. */

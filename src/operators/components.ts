@@ -2,7 +2,16 @@ import { isObject } from '../base/json.js';
 import type { AnyObject } from '../kube/identity.js';
 import { type Place, readPlace } from '../kube/path-pattern.js';
 import { below, holds, parseField, patternOf, placesIn } from './field.js';
-import { type ComponentDefinition, type Field, type ImageFields, type Operator, POD_FIELDS } from './operator.js';
+import {
+  type ComponentDefinition,
+  type ContainerFields,
+  type Field,
+  type ImageFields,
+  type Operator,
+  type Oversight,
+  POD_FIELDS,
+  type PodField,
+} from './operator.js';
 
 /** The places of one field in a resource. The first is written, and the first that is set counts. */
 export type Source = readonly Place[];
@@ -16,15 +25,24 @@ export interface Component {
   isChild(object: AnyObject): boolean;
   readonly replicas: Source;
   /** Each with its path in the pod template, the narrower first. */
-  readonly podFields: readonly { readonly path: readonly string[]; readonly source: Source }[];
+  readonly podFields: readonly {
+    readonly path: readonly string[];
+    readonly source: Source;
+    readonly isInPlace: boolean;
+    readonly overlooks?: Oversight;
+  }[];
   readonly containers: readonly {
     readonly name: string;
     /** `requests` and `limits` of each section. */
     readonly resources: Source;
+    readonly defaults?: ContainerFields['defaults'];
     readonly image: Record<keyof ImageFields, Source>;
   }[];
-  readonly volumes: readonly { readonly claims: RegExp; readonly size: Source }[];
+  readonly volumes: readonly { readonly claims: RegExp; readonly size: Source; readonly remakesChildren: boolean }[];
   readonly required: readonly (readonly [Place, unknown])[];
+  /** The condition under which its operator restarts no pod, if one holds. */
+  readonly idleFor?: string;
+  readonly follows: boolean;
   /** Every place that was read to work this out. */
   readonly inputs: readonly Place[];
   /** The places that conditions ask about. What is inside them does not matter. */
@@ -75,7 +93,7 @@ export function placesUsedBy(resource: AnyObject, operator: Operator): { section
 }
 
 function componentAt(resource: AnyObject, at: Place, definition: ComponentDefinition): Component {
-  const { children, podSpec, containers = {}, volumes = [], required = {} } = definition;
+  const { children, podSpec, containers = {}, volumes = [], required = {}, inPlace = [], idleIf = [] } = definition;
   const inputs: Place[] = [];
   const tested: Place[] = [];
   const sourceOf = (field: Field = [], start = at): Source =>
@@ -96,16 +114,18 @@ function componentAt(resource: AnyObject, at: Place, definition: ComponentDefini
       ] as [string, Place][]).get(key);
       const source = named ? [[...named, 'name']] : sourceOf(key, start);
       inputs.push(...source);
-      return String(valueIn(resource, source) ?? '');
+      const value = String(valueIn(resource, source) ?? '');
+      return key === 'volume' ? asClaimName(value) : value;
     });
 
   const labels = Object.entries(children.labels).map(([key, value]) => [key, fill(value)] as const);
   const tests = labels.map(([key, value]) => ({ key, pattern: patternOf(value) }));
   const name = patternOf(fill(children.name ?? '*'));
-  const podFields = Object.entries(POD_FIELDS).map(([key, path]) => {
+  const podFields = (Object.keys(POD_FIELDS) as PodField[]).map((key) => {
+    const path = POD_FIELDS[key];
     const isOfPodSpec = podSpec && path[0] === 'spec' && path.length === 2;
-    const field = definition[key as keyof typeof POD_FIELDS] ?? (isOfPodSpec ? below(podSpec, key) : []);
-    return { path, source: sourceOf(field) };
+    const field = definition[key] ?? (isOfPodSpec ? below(podSpec, key) : []);
+    return { path, source: sourceOf(field), isInPlace: inPlace.includes(key), overlooks: definition.overlooks?.[key] };
   });
   return {
     at,
@@ -115,24 +135,32 @@ function componentAt(resource: AnyObject, at: Place, definition: ComponentDefini
       name.test(metadata.name) && tests.every(({ key, pattern }) => fits(metadata.labels?.[key], pattern)),
     replicas: sourceOf(definition.replicas),
     podFields: podFields.filter(({ source }) => source.length > 0),
-    containers: Object.entries(containers).map(([key, { image, resources }]) => {
+    containers: Object.entries(containers).map(([key, { image, resources, defaults }]) => {
       const parts = isObject(image) ? (image as ImageFields) : { whole: image as Field | undefined };
       const [whole, repository, tag] = [sourceOf(parts.whole), sourceOf(parts.repository), sourceOf(parts.tag)];
       const amounts = sourceOf(resources).flatMap((section) => AMOUNTS.map((one) => [...section, one]));
-      return { name: fill(key), resources: amounts, image: { whole, repository, tag } };
+      return { name: fill(key), resources: amounts, defaults, image: { whole, repository, tag } };
     }),
     volumes: volumes.flatMap((volume) =>
       (volume.at ? sourceOf(volume.at) : [at]).map((start) => ({
         claims: patternOf(fill(volume.claims, start)),
         size: sourceOf(volume.size, start),
+        remakesChildren: volume.remakesChildren ?? false,
       })),
     ),
     required: Object.entries(required).flatMap(([path, value]) =>
       sourceOf(path).map((place) => [place, value] as const),
     ),
+    idleFor: idleIf.find((condition) => sourceOf(`/spec if ${condition}`).length > 0),
+    follows: definition.follows ?? false,
     inputs,
     tested,
   };
+}
+
+/** A volume may be called what no claim can be, such as the tablespace `Cold_Data`, whose claims end in `cold-data`. */
+function asClaimName(volume: string): string {
+  return volume.toLowerCase().replaceAll('_', '-');
 }
 
 /** Whether an object has the labels of some resource's children, whichever resource that is. */

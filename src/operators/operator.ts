@@ -25,15 +25,19 @@ export interface ContainerFields {
   readonly image?: Field | ImageFields;
   /** The section with `requests` and `limits`. A `storage` among those is a volume's, and is left alone. */
   readonly resources?: Field;
+  /** The operator fills in `each` amount that `resources` leaves out, and may raise a limit; or `all`, if it has none. */
+  readonly defaults?: 'each' | 'all';
 }
 
 export interface VolumeFields {
   /** A list of volumes, ending in `[*]`. The paths of this volume then start at its entry. */
   readonly at?: string;
-  /** The names of its claims. `{volume}` is the name of its entry, and `{index}` that entry's position. */
+  /** The names of its claims. `{volume}` is the name of its entry as a claim can have it, and `{index}` that entry's position. */
   readonly claims: string;
   /** Without it the operator grows nothing, and the claims are grown themselves. */
   readonly size?: Field;
+  /** To grow the claims the operator makes its StatefulSet anew, without the annotation of an earlier restart. */
+  readonly remakesChildren?: boolean;
 }
 
 /** The fields of a pod template that an operator may have a field for, by their keys in a component. */
@@ -49,11 +53,18 @@ export const POD_FIELDS = {
   terminationGracePeriodSeconds: ['spec', 'terminationGracePeriodSeconds'],
 } as const;
 
+export type PodField = keyof typeof POD_FIELDS;
+
+const OVERSIGHTS = ['changes', 'swaps', 'removals'] as const;
+
+/** What an operator does not act on: any change, one that leaves a list as long as it was, or a key's removal. */
+export type Oversight = (typeof OVERSIGHTS)[number];
+
 /**
  * One set of like pods. In names and labels, `{name}` is the resource's name, `{entry}` the name of the component's
  * entry in its list, `{a.path}` any other field, `{n}` a number and `*` anything.
  */
-export interface ComponentDefinition extends Readonly<Partial<Record<keyof typeof POD_FIELDS, Field>>> {
+export interface ComponentDefinition extends Readonly<Partial<Record<PodField, Field>>> {
   /**
    * Its section of the resource, from the top. `[*]` gives a component for each entry of a list. It is a component if
    * the section is there or, with conditions, if those hold.
@@ -73,6 +84,13 @@ export interface ComponentDefinition extends Readonly<Partial<Record<keyof typeo
   readonly volumes?: readonly VolumeFields[];
   /** Fields that the CRD demands of a section, with the values that they get when trueup makes that section. */
   readonly required?: Readonly<Record<string, unknown>>;
+  /** The fields that the operator changes on running pods. For any other it restarts them. */
+  readonly inPlace?: readonly PodField[];
+  readonly overlooks?: Readonly<Partial<Record<PodField, Oversight>>>;
+  /** Conditions, under each of which the operator restarts no pod. */
+  readonly idleIf?: readonly string[];
+  /** It gets a field that it shares with another component, even from a policy that selects only the other. */
+  readonly follows?: boolean;
 }
 
 export interface OperatorDefinition {
@@ -98,12 +116,17 @@ export function isOperator(value: object): value is Operator {
 
 const PATH: JsonSchema = { type: 'string', format: 'path' };
 const FIELD: JsonSchema = { type: ['string', 'array'], format: 'path', items: PATH, minItems: 1 };
+const FLAG: JsonSchema = { type: 'boolean' };
 const fields = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, FIELD]));
 const COMPONENT = map(
   {
     ...fields('replicas', 'podSpec', ...Object.keys(POD_FIELDS)),
     at: PATH,
     required: { type: 'object' },
+    inPlace: list('What changes without a restart.', { enum: Object.keys(POD_FIELDS) }),
+    overlooks: map(Object.fromEntries(Object.keys(POD_FIELDS).map((key) => [key, { enum: [...OVERSIGHTS] }]))),
+    idleIf: list('When nothing restarts.', { type: 'string', format: 'condition' }),
+    follows: FLAG,
     children: map(
       {
         kind: { enum: ['StatefulSet', 'Deployment', 'Pod'] },
@@ -116,10 +139,14 @@ const COMPONENT = map(
       type: 'object',
       additionalProperties: map({
         resources: FIELD,
+        defaults: { enum: ['each', 'all'] },
         image: { ...map(fields('whole', 'repository', 'tag')), ...FIELD, type: ['string', 'array', 'object'] },
       }),
     },
-    volumes: list('Its volumes.', map({ at: PATH, claims: text('The names of the claims.'), size: FIELD }, ['claims'])),
+    volumes: list(
+      'Its volumes.',
+      map({ at: PATH, claims: text('The names of the claims.'), size: FIELD, remakesChildren: FLAG }, ['claims']),
+    ),
   },
   ['at', 'children'],
 );
@@ -132,7 +159,7 @@ const SCHEMA = map(
   },
   ['name', 'kind', 'components'],
 );
-const validator = new Validator({}, { path: isField });
+const validator = new Validator({}, { path: isField, condition: (condition) => isField(`spec if ${condition}`) });
 
 export function violationsOf(operator: Operator): Violation[] {
   return validator.check(SCHEMA, operator);

@@ -1,21 +1,24 @@
-import { unique } from '../base/collections.js';
-import { clone, equal, isObject, type JsonObject } from '../base/json.js';
+import { getOrCreate, unique } from '../base/collections.js';
+import { clone, equal, isObject, type JsonObject, own } from '../base/json.js';
 import { CLAIMS } from '../kube/annotations.js';
 import type { AnyObject } from '../kube/identity.js';
 import { formatImage, parseImage } from '../kube/image.js';
 import { readPlace, writePlace } from '../kube/path-pattern.js';
-import type { Container, PodTemplate, StatefulSet } from '../kube/types.js';
+import type { Container, PodTemplate, StatefulSet, Toleration } from '../kube/types.js';
 import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../kube/workloads.js';
 import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from './components.js';
 import { POD_FIELDS } from './operator.js';
 
 /** A component with the objects that the state has of it. */
 export interface Part {
+  /** As it is in the state. */
+  readonly resource: AnyObject;
   readonly component: Component;
   readonly children: readonly AnyObject[];
 }
 
-const ADMITTED = /^node\.kubernetes\.io\/(not-ready|unreachable)$/;
+const isAdmitted = ({ key = '', tolerationSeconds }: Toleration) =>
+  /^node\.kubernetes\.io\/(not-ready|unreachable)$/.test(key) && tolerationSeconds === 300;
 
 /** The kind of workload that stands for a component. Pods that an operator makes itself have an identity and a disk. */
 export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' | 'Deployment' {
@@ -23,7 +26,8 @@ export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' 
 }
 
 /** The workload that a policy is given for a component: its first child, with what the resource says of its pods. */
-export function standInFor(resource: AnyObject, { component, children }: Part): StatefulSet {
+export function standInFor(resource: AnyObject, part: Part): StatefulSet {
+  const { component, children } = part;
   const { name, namespace, uid, labels } = resource.metadata;
   const [workload] = component.kind === 'Pod' ? [] : (children as StatefulSet[]);
   const running =
@@ -52,13 +56,32 @@ export function standInFor(resource: AnyObject, { component, children }: Part): 
       volumeClaimTemplates: [],
       ...workload?.spec,
       replicas,
-      template: templateOf(resource, component, children),
+      template: templateOf(resource, part),
     },
   } as StatefulSet;
 }
 
-function templateOf(resource: AnyObject, component: Component, children: readonly AnyObject[]): PodTemplate {
-  const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child, component));
+const diverging = new WeakMap<Part, PodTemplate[]>();
+
+/** What the pods really are made of, for each child in which that is not what the resource says. */
+export function divergingTemplatesOf(part: Part): PodTemplate[] {
+  return getOrCreate(diverging, part, () => part.children.flatMap((child) => divergingTemplateOf(part, child) ?? []));
+}
+
+function divergingTemplateOf(part: Part, child: AnyObject): PodTemplate | undefined {
+  const wanted = templateOf(part.resource, { ...part, children: [child] });
+  const actual = templateOfChild(child, wanted);
+  // A snapshot has neither a pod's annotations nor every value of a template's.
+  const annotations = Object.entries(wanted.metadata?.annotations ?? {}).filter(
+    ([key]) => part.component.kind === 'Pod' || key in (actual.metadata?.annotations ?? {}),
+  );
+  writePlace(actual, POD_FIELDS.podAnnotations, annotations.length > 0 ? Object.fromEntries(annotations) : undefined);
+  return equal(actual, wanted) ? undefined : actual;
+}
+
+/** The children's template, less what the resource says in the state, and with what this version of it says. */
+function templateOf(version: AnyObject, { resource, component, children }: Part): PodTemplate {
+  const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child));
   // A role, an instance's name or a zone belongs to one child, and must not be asked of the others.
   const entries = [POD_FIELDS.podLabels, POD_FIELDS.nodeSelector].flatMap((path) =>
     Object.keys(readPlace(template, path) ?? {}).map((key) => [...path, key]),
@@ -68,20 +91,20 @@ function templateOf(resource: AnyObject, component: Component, children: readonl
       writePlace(template, path, undefined);
   // The wider field first, so that the narrower has the last word.
   for (const { path, source } of component.podFields.toReversed()) {
-    const [value, current] = [clone(valueIn(resource, source)), readPlace(template, path)];
+    const [was, value] = [valueIn(resource, source), clone(valueIn(version, source))];
     // An operator adds its own labels and annotations to the resource's.
-    if (value !== undefined)
-      writePlace(
-        template,
-        path,
-        path[0] === 'metadata' && isObject(value) ? { ...(current as JsonObject), ...value } : value,
-      );
+    if (was !== undefined || value !== undefined)
+      writePlace(template, path, path[0] === 'metadata' ? exchanged(readPlace(template, path), was, value) : value);
   }
   for (const fields of component.containers) {
     const container = containerNamed(template, fields.name);
     if (!container) continue;
-    container.resources = resourcesIn(resource, fields.resources) ?? container.resources;
-    const [whole, repository, tag] = Object.values(fields.image).map((source) => valueIn(resource, source)?.toString());
+    const [had, has] = [resource, version].map((one) => resourcesIn(one, fields.resources));
+    if (fields.defaults === 'each')
+      for (const key of AMOUNTS)
+        writePlace(container, ['resources', key], exchanged(container.resources?.[key], had?.[key], has?.[key]));
+    else if (had || has) container.resources = has;
+    const [whole, repository, tag] = Object.values(fields.image).map((source) => valueIn(version, source)?.toString());
     const current = parseImage(container.image ?? repository ?? '');
     const joined =
       current &&
@@ -93,6 +116,14 @@ function templateOf(resource: AnyObject, component: Component, children: readonl
     container.image = whole || (repository || tag ? joined : undefined) || container.image;
   }
   return template;
+}
+
+/** A map with some entries taken out, and others put in. Undefined if none is left. */
+function exchanged(map: unknown, taken: unknown, given: unknown): JsonObject | undefined {
+  const entriesOf = (value: unknown) => (isObject(value) ? Object.entries(value) : []);
+  const kept = entriesOf(map).filter(([key]) => own(taken, key) === undefined);
+  const entries = [...kept, ...entriesOf(given)];
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 /** Those of the first section that has any. */
@@ -114,12 +145,14 @@ export function containerNamed({ spec }: PodTemplate, name: string): Container |
     : containersOf(spec).find((container) => container.name === name);
 }
 
-function templateOfChild(child: AnyObject, { kind }: Component): PodTemplate {
+/** A toleration that admission gives every pod counts only if `wanted` has it too. */
+export function templateOfChild(child: AnyObject, wanted?: PodTemplate): PodTemplate {
   const { metadata, spec } = clone(podTemplateOf(child) as PodTemplate);
-  if (kind !== 'Pod') return { metadata, spec };
+  if (child.kind !== 'Pod') return { metadata, spec };
   // What the scheduler and admission have added belongs to that one pod.
   const tolerations = spec.tolerations?.filter(
-    ({ key = '', tolerationSeconds }) => !ADMITTED.test(key) || tolerationSeconds !== 300,
+    (toleration) =>
+      !isAdmitted(toleration) || wanted?.spec.tolerations?.some((one) => isAdmitted(one) && one.key === toleration.key),
   );
   return {
     metadata: { labels: metadata?.labels },

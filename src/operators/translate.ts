@@ -1,10 +1,11 @@
-import { clone, equal, type JsonObject } from '../base/json.js';
+import { clone, equal, isObject, type JsonObject } from '../base/json.js';
 import { listOf } from '../base/words.js';
-import { type Difference, diffObjects } from '../kube/diff.js';
+import { type Difference, diffObjects, isEmpty } from '../kube/diff.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { parseImage } from '../kube/image.js';
 import { type Place, readPlace, writePlace } from '../kube/path-pattern.js';
+import { sameQuantity } from '../kube/quantity.js';
 import type { StatefulSet } from '../kube/types.js';
 import { AMOUNTS, type Component, valueIn } from './components.js';
 import type { Operator } from './operator.js';
@@ -25,6 +26,9 @@ const VERSION = /^v?\d+\.\d+\.\d+$/;
 /** The resource from which the operator makes the wanted pods, or why there is none. `asked` has every component. */
 export function translate(resource: AnyObject, operator: Operator, asked: readonly Wanted[]): AnyObject | string {
   const all = asked.map(withFollowers);
+  const [refilled] = all.flatMap(refilledAmountsOf);
+  if (refilled)
+    return `${operator.name} would put a default of its own in place of ${formatPath(refilled)}. Set a value instead or, if the operator has no such default, remove it from the resource by hand.`;
   const writes = all.flatMap((wanted) =>
     diffObjects(wanted.before, wanted.after).map((difference) => ({
       difference,
@@ -42,9 +46,13 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
     const section = place.slice(0, -1);
     if (readPlace(result, section) && !readPlace(resource, section)) writePlace(result, place, clone(value));
   }
+  const meaningful = all.flatMap(({ part: { component } }) => [component.at, ...component.tested]);
+  for (const [place] of writes.flatMap((one) => one.writes ?? [])) dropEmptied(result, resource, place, meaningful);
   // Components may share a field. One that is taken away gives way to the operator's default, which is not known.
-  const [stray] = all.flatMap(({ part, before, after }) =>
+  const bound = all.filter(({ part, before, after }) => !part.component.follows || !equal(before, after));
+  const [stray] = bound.flatMap(({ part, before, after }) =>
     diffObjects(after, standInFor(result, part))
+      .filter(({ from, to }) => !isHollow(from) || !isHollow(to))
       .filter(
         ({ path, from }) =>
           from !== undefined || !equal(getField(before, path), getField(standInFor(result, part), path)),
@@ -54,6 +62,36 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
   return stray
     ? `${operator.name} has one field for several of its pods, so this would also change ${stray}. Have the policy select them all.`
     : result;
+}
+
+/**
+ * Server-side apply makes a map null when it loses its last entry, and a CRD refuses that. So a section that a removal
+ * has emptied goes too, unless it means something just by being there.
+ */
+function dropEmptied(result: AnyObject, resource: AnyObject, place: Place, meaningful: readonly Place[]): void {
+  if (typeof place.at(-1) !== 'string' || meaningful.some((one) => equal(one, place))) return;
+  const value = readPlace(result, place);
+  if (!isEmpty(value) || Array.isArray(value) || isEmpty(readPlace(resource, place))) return;
+  writePlace(result, place, undefined);
+  dropEmptied(result, resource, place.slice(0, -1), meaningful);
+}
+
+/** A removal may leave `{ limits: {} }`, which says as little as no section. */
+function isHollow(value: unknown): boolean {
+  return isEmpty(value) || (isObject(value) && Object.values(value).every(isHollow));
+}
+
+/** The amounts that a policy takes away, and in whose place the operator would put its default. */
+function refilledAmountsOf({ part, before, after }: Wanted): FieldPath[] {
+  return part.component.containers.flatMap(({ name, defaults }) => {
+    const [old, now] = [before, after].map(({ spec }) => containerNamed(spec.template, name));
+    if (!old || !now || !(defaults === 'each' || (defaults === 'all' && isHollow(now.resources)))) return [];
+    return AMOUNTS.flatMap((amount) =>
+      Object.keys(old.resources?.[amount] ?? {})
+        .filter((key) => now.resources?.[amount]?.[key] === undefined)
+        .map((key) => [...TEMPLATE, 'spec', 'containers', { name: old.name }, 'resources', amount, key]),
+    );
+  });
 }
 
 /** An operator's init containers and helpers often run the main image. They follow it, unless the policy has set theirs. */
@@ -101,19 +139,18 @@ function containerWrites(
     .find(({ container }) => name !== undefined && container?.name === name);
   if (!found?.container) return undefined;
   const { fields, container } = found;
-  if (field === 'image')
-    return imageWrites(
-      fields.image,
-      containerNamed(before.spec.template, fields.name)?.image,
-      container.image,
-      resource,
-    );
+  const old = containerNamed(before.spec.template, fields.name);
+  if (field === 'image') return imageWrites(fields.image, old?.image, container.image, resource);
   if (field !== 'resources' || fields.resources.length === 0) return undefined;
   return AMOUNTS.flatMap((amount, i) =>
-    fields.resources.slice(i, i + 1).map((place): Write => {
+    fields.resources.slice(i, i + 1).flatMap((place): Write[] => {
+      const wanted = container.resources?.[amount];
+      if (fields.defaults === 'each')
+        return Object.entries(wanted ?? {})
+          .filter(([key, value]) => !sameQuantity(old?.resources?.[amount]?.[key], value))
+          .map(([key, value]) => [[...place, key], value]);
       const { storage } = (readPlace(resource, place) ?? {}) as JsonObject;
-      const amounts = container.resources?.[amount];
-      return [place, storage === undefined ? amounts : { ...amounts, storage }];
+      return [[place, storage === undefined ? wanted : { ...wanted, storage }]];
     }),
   );
 }

@@ -1,5 +1,5 @@
 import { groupBy, sortBy, unique } from '../base/collections.js';
-import { operatedProgressOf } from '../cluster/operated-rollout.js';
+import { operatedProgressOf } from '../cluster/operated-progress.js';
 import { outdatedPodsOf, progressOf, workloadIdOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
 import type { Evaluation } from '../evaluate/evaluate.js';

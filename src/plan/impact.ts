@@ -1,6 +1,6 @@
 import { getOrCreate, unique } from '../base/collections.js';
 import type { Operated } from '../cluster/operated.js';
-import { leavesItToOperator, rollingParts } from '../cluster/operated-rollout.js';
+import { leavesItToOperator, rollingParts, unreachedPodNotes } from '../cluster/operated-rollout.js';
 import { changesData, reloadedBy } from '../cluster/reloader.js';
 import { isMidRollout, readyOf, replicasOf, restartsOf } from '../cluster/rollout.js';
 import type { Store } from '../cluster/store.js';
@@ -92,7 +92,10 @@ function operatedImpact(
   return {
     restarts: rolling.reduce((sum, { replicas }) => sum + replicas, 0),
     mayRestart,
-    notes: rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : [],
+    notes: [
+      ...(rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : []),
+      ...(isInert ? [] : unreachedPodNotes(operated, before, after)),
+    ],
     risks: unique([...risks, ...versionRisks(before, after, operated), ...otherRisks(differences, mayRestart)]),
   };
 }

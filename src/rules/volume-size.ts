@@ -61,8 +61,14 @@ function grow(claim: Claim, atLeast: string, cluster: Cluster, context: Correcti
   const [field] = fieldsAt(context.edit<KubeObject>(target), owner?.path ?? 'spec.resources.requests.storage');
   // A provisioner may have made the volume larger than it was asked to.
   const isLarge = bytesOf(claim.status.capacity?.storage) >= bytesOf(atLeast);
+  const asked = owner && fieldsAt(owner.resource, owner.path)[0]?.get();
+  if (owner && asked !== undefined && !isSmall && bytesOf(asked) < bytesOf(atLeast))
+    context.report(
+      `It has ${requestOf(claim)}, but ${owner.resource.kind} ${owner.resource.metadata.name} gives a new replica only ${asked}. Set ${owner.path} to ${requestOf(claim)}.`,
+      claim,
+    );
   if (!field || !isSmall || isLarge) return;
-  if (owner && bytesOf(fieldsAt(owner.resource, owner.path)[0]?.get()) >= bytesOf(atLeast))
+  if (owner && bytesOf(asked) >= bytesOf(atLeast))
     context.report(
       `${owner.operator} has not grown it yet, although ${owner.resource.kind} ${owner.resource.metadata.name} asks for that.`,
       claim,

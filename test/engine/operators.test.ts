@@ -219,7 +219,7 @@ it('edits a resource that Git deploys in its file', async () => {
 it("a wave counts an operator's restarts, and waits for its pods", async () => {
   const project = newProject({
     'trueup.yaml': { rollout: { maxWorkloads: 1 } },
-    ...scripted('high', "pod.priorityClassName = 'high';"),
+    ...scripted('pool', "pod.nodeSelector = { pool: 'db' };"),
   });
   const second = cloudNativePg({ name: 'second' });
   const waitingWith = async (first) => {
@@ -230,7 +230,7 @@ it("a wave counts an operator's restarts, and waits for its pods", async () => {
   };
   expect(await waitingWith(cloudNativePg())).toEqual(['second']);
   await project.synth();
-  const rolled = synced(project, cloudNativePg({ podSpec: { priorityClassName: 'high' } }));
+  const rolled = synced(project, cloudNativePg({ podSpec: { nodeSelector: { pool: 'db' } } }));
 
   expect(await waitingWith(synced(project, cloudNativePg()))).toEqual(['second']);
   expect(

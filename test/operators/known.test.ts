@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { operatedProgressOf } from '../../src/cluster/operated-rollout.js';
+import { operatedProgressOf } from '../../src/cluster/operated-progress.js';
 import { Store } from '../../src/cluster/store.js';
 import {
   containerImage,

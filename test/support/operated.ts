@@ -1,4 +1,4 @@
-import { boundClaim, database, pod, resource } from '../../src/testing/index.js';
+import { boundClaim, database, pod, resource, statefulSet } from '../../src/testing/index.js';
 
 export const POSTGRES = 'Cluster.postgresql.cnpg.io/default/orders';
 export const POSTGRES_IMAGE = 'ghcr.io/cloudnative-pg/postgresql:16.4';
@@ -55,4 +55,42 @@ export function elasticsearch() {
     'elasticsearch.k8s.elastic.co/statefulset-name': 'logs-es-data',
   };
   return [owner, database('logs-es-data', { owner, labels, containers: { elasticsearch: 'elasticsearch:8.15.0' } })];
+}
+
+const DEFAULT_AMOUNTS = { requests: { cpu: '100m', memory: '100Mi' }, limits: { cpu: '1', memory: '500Mi' } };
+
+/** A Zalando cluster, then its StatefulSet, pods, claims and volumes. The pods have the operator's default amounts. */
+export function zalando({ spec, podSpec, resources = DEFAULT_AMOUNTS } = {}) {
+  const cluster = resource('acid.zalan.do/v1', 'postgresql', 'db', {
+    spec: { numberOfInstances: 2, volume: { size: '10Gi' }, ...spec },
+  });
+  const children = database('db', {
+    replicas: 2,
+    labels: { application: 'spilo', 'cluster-name': 'db' },
+    podSpec: { containers: [{ name: 'postgres', image: 'spilo-17:4.0', resources }], ...podSpec },
+    spec: { updateStrategy: { type: 'OnDelete' } },
+  });
+  return [cluster, ...children];
+}
+
+export function zalandoPooler(role = 'master') {
+  const { spec, ...pooler } = statefulSet(role === 'master' ? 'db-pooler' : 'db-pooler-repl', {
+    labels: { application: 'db-connection-pooler', 'cluster-name': 'db', 'spilo-role': role },
+    containers: { 'connection-pooler': 'pgbouncer:1.0' },
+  });
+  return { ...pooler, kind: 'Deployment', spec: { replicas: 3, selector: spec.selector, template: spec.template } };
+}
+
+/** A RabbitmqCluster, then its StatefulSet and a claim with its volume. */
+export function rabbitMq({ spec, annotations, ...options } = {}) {
+  const content = { spec: { replicas: 3, persistence: { storage: '10Gi' }, ...spec } };
+  const owner = resource('rabbitmq.com/v1beta1', 'RabbitmqCluster', 'db', content, options);
+  const labels = {
+    'app.kubernetes.io/name': 'db',
+    'app.kubernetes.io/component': 'rabbitmq',
+    'app.kubernetes.io/part-of': 'rabbitmq',
+  };
+  const child = statefulSet('db-server', { owner, labels, containers: { rabbitmq: 'rabbitmq:4.1.0' } });
+  if (annotations) child.spec.template.metadata.annotations = annotations;
+  return [owner, child, ...boundClaim('persistence-db-server-0')];
 }

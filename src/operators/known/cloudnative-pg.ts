@@ -20,6 +20,9 @@ export const cloudNativePg = defineOperator({
       topologySpreadConstraints: 'topologySpreadConstraints',
       podLabels: 'inheritedMetadata.labels',
       podAnnotations: 'inheritedMetadata.annotations',
+      inPlace: ['podLabels', 'podAnnotations'],
+      overlooks: { priorityClassName: 'changes', podLabels: 'removals', podAnnotations: 'removals' },
+      idleIf: ['/metadata.annotations["cnpg.io/reconciliationLoop"]=disabled'],
       containers: {
         // The CRD refuses an image beside a catalog.
         postgres: { image: 'imageName if !imageCatalogRef', resources: 'resources' },

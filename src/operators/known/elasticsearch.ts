@@ -25,7 +25,11 @@ export const elasticsearch = defineOperator({
       podAnnotations: 'podTemplate.metadata.annotations',
       containers: {
         // A node set's own `resources`, which the autoscaler writes too, would win.
-        elasticsearch: { image, resources: `${MAIN}.resources if !resources.requests and !resources.limits` },
+        elasticsearch: {
+          image,
+          resources: `${MAIN}.resources if !resources.requests and !resources.limits`,
+          defaults: 'all',
+        },
         'elastic-internal-init-filesystem': { image },
         'elastic-internal-init-keystore': { image },
         'elastic-internal-suspend': { image },

@@ -30,6 +30,7 @@ const describe = (kind: string, name: string, volume: string, sidecars?: Record<
         podSpec: '/spec',
         podLabels: 'podMetadata.labels',
         podAnnotations: 'podMetadata.annotations',
+        idleIf: ['paused', 'updateStrategy.type=OnDelete'],
         containers: { [name]: containerIn('/spec', name), ...sidecars },
         // The operator grows no claim.
         volumes: [{ claims: `${name}-{name}-${volume}-${name}-{name}-*` }],

@@ -29,11 +29,15 @@ export const rabbitMq = defineOperator({
       priorityClassName: `${POD}.priorityClassName`,
       podLabels: `${OVERRIDE}.template.metadata.labels`,
       podAnnotations: `${OVERRIDE}.template.metadata.annotations`,
+      // It merges the annotations over those that the StatefulSet has.
+      overlooks: { podAnnotations: 'removals' },
+      idleIf: ['/metadata.labels["rabbitmq.com/pauseReconciliation"]=true', `${OVERRIDE}.updateStrategy.type=OnDelete`],
       required: { [`${POD}.containers`]: [{ name: 'rabbitmq' }] },
       containers: {
         rabbitmq: {
           image: overridable('image', `${POD}.containers[rabbitmq].image`),
           resources: `resources if !${POD}.containers[rabbitmq].resources`,
+          defaults: 'all',
         },
         'setup-container': { image: overridable('image', `${POD}.initContainers[setup-container].image`) },
       },
@@ -43,8 +47,9 @@ export const rabbitMq = defineOperator({
           at: `${OVERRIDE}.volumeClaimTemplates[*]`,
           claims: '{metadata.name}-{name}-server-{n}',
           size: 'spec.resources.requests.storage if metadata.name=persistence',
+          remakesChildren: true,
         },
-        { claims: 'persistence-{name}-server-{n}', size: 'persistence.storage' },
+        { claims: 'persistence-{name}-server-{n}', size: 'persistence.storage', remakesChildren: true },
       ],
     },
   ],

@@ -1,3 +1,4 @@
+import { podsLeftToOperator } from '../../cluster/operated-progress.js';
 import { movedPods, placementOf } from '../../cluster/placements.js';
 import { reloadedBy } from '../../cluster/reloader.js';
 import { progressOf, workloadIdOf } from '../../cluster/rollout.js';
@@ -13,9 +14,9 @@ import type { Survey } from '../survey.js';
 export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyObject[] {
   const { store, targets, untouched, policies, stages, evaluation } = surveyed;
   const siblingsOf = compileSiblings(surveyed);
-  const unfinished = [...targets.map(({ live }) => live), ...(stages.length > 0 ? evaluation.intents.keys() : [])]
-    .flatMap((live) => [live, ...familyOf(live, store)])
-    .filter((live) => podTemplateOf(live) && progressOf(live, store));
+  const watched = [...targets.map(({ live }) => live), ...(stages.length > 0 ? evaluation.intents.keys() : [])];
+  const operated = watched.flatMap((live) => familyOf(live, store));
+  const unfinished = [...watched, ...operated].filter((live) => podTemplateOf(live) && progressOf(live, store));
   // The pods and volumes of each version that a policy wants, whether that is delivered or not.
   const moved = targets.flatMap(({ live, intents, standing: { baseline } }) =>
     intents
@@ -30,6 +31,7 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
     ...[...new Set(targets.filter(({ owner }) => owner.type === 'git').map(({ owner }) => siblingsOf(owner)))].flat(),
     ...namesakesIn(surveyed).map(({ live }) => live),
     ...unfinished.flatMap((live) => store.where('Pod', 'workload', workloadIdOf, idOf(live))),
+    ...operated.flatMap((child) => podsLeftToOperator(child, store)),
     ...(moved.length > 0 ? store.list('Node') : taintedNodesIn(store)),
     ...moved.flatMap(({ volumes }) => volumes),
     // Waves wait for claims, and `trueup pvcs` compares them all.
