@@ -63,6 +63,7 @@ export function undoingOf(
   const target = { ...given, reversals: marked };
   const judged = marked.map((one): Reversal => {
     if (one.undo !== 'asked' || !isInScope(one.policy)) return one;
+    if (isRequired(one, target)) return { ...one, undo: 'over' };
     const reason = harmOfUndoing(one, target.live) ?? rivalOf(one, target, asked.includes(one.policy));
     if (reason) findings.push(staying(target, one, reason));
     // Its manifest must not leave the output before it is synced.
@@ -84,6 +85,15 @@ export function undoingOf(
     ({ policy }) => policy,
   );
   return { intents: [...byPolicy].map(([name, own]) => intentOf(name, own, target)), reversals, findings };
+}
+
+/** What trueup has added only because a CRD demands it of a section. That section may outlast the policy. */
+function isRequired({ path, from, to }: Reversal, { operated }: Target): boolean {
+  const required = operated?.parts.flatMap(({ component }) => component.required) ?? [];
+  return (
+    from === undefined &&
+    required.some(([place, value]) => equal(place, path) && [value, ...[value].flat()].some((one) => equal(one, to)))
+  );
 }
 
 /** Those that would take a database back a version without consent, and the labels that name its version, with why. */

@@ -201,6 +201,16 @@ describe('a removal', () => {
     expect(project.manifest('orders').spec?.affinity?.tolerations).toBeUndefined();
   });
 
+  it("by an undo leaves what RabbitMQ's CRD demands of an override", async () => {
+    const project = newProject().policies(PRIORITY);
+    await planOn(project, rabbitMq());
+    await project.synth();
+    await planOn(project, synced(project, rabbitMq()));
+    await project.policies().succeed('undo', 'p');
+    const { template } = project.manifest('db').spec.override.statefulSet.spec;
+    expect(template.spec).toEqual({ containers: [{ name: 'rabbitmq' }] });
+  });
+
   it('leaves a section that switches something on', async () => {
     const resources = { limits: { cpu: '1' } };
     const state = [resource('monitoring.coreos.com/v1', 'Prometheus', 'db', { spec: { thanos: { resources } } })];
