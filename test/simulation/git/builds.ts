@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { canonical } from '../../../src/base/json.js';
 import { readKubernetesYaml } from '../../../src/kube/read-yaml.js';
 import { helmTemplate, kustomizeBuild, renderRelease } from '../../cluster/lab/builds.ts';
 import { releaseFileOf, SOURCES } from './estate.ts';
@@ -43,10 +44,10 @@ export function factsOf({ kind, metadata, spec }) {
   return [metadata.name, { ...images, ...facts, service: spec.serviceName }];
 }
 
-/** All else that an object has. */
+/** All else that an object has. Its keys are sorted, since a post-renderer sorts them too. */
 function restOf(object) {
   const hidden = ['image', 'tolerations', 'priorityClassName', 'team', 'persistentVolumeReclaimPolicy'];
-  return JSON.stringify(object, (key, value) => (hidden.includes(key) ? undefined : value)).replace(
+  return JSON.stringify(canonical(object), (key, value) => (hidden.includes(key) ? undefined : value)).replace(
     /,"labels":\{\}|"labels":\{\},/,
     '',
   );
