@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { afterAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it } from 'vitest';
 import { SOURCES } from '../simulation/git/estate.ts';
 import { histories } from '../simulation/git/histories.ts';
 import { play } from '../simulation/git/play.ts';
@@ -12,6 +12,7 @@ const APPLICATIONS = 'applications.argoproj.io';
 
 const { cluster, controller: argo } = useLab();
 const cache = new TestProject();
+beforeAll(() => void cluster.kubectl(['create', 'priorityclass', 'database', '--value=1000']));
 afterAll(() => cache.remove());
 
 /** The model's operations on the real Argo CD. Its apps sync only when the history says so. */

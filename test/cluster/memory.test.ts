@@ -106,7 +106,8 @@ it.skipIf(isFlux)('lets another app win with an exported copy, although no app i
     await project.merge({ unsynced: ['by-name', 'taker'] });
     await eventually(() => expect(images()).toEqual([image, 'registry.example.com/agent:1.0']));
   }
-  await eventually(() => expect(lab.controller.messageOf('by-name')).toContain('another app deploys this object'));
+  await project.merge({ failing: ['by-name'] });
+  expect(images()).toEqual(['postgres:18', 'registry.example.com/agent:1.0']);
 });
 
 it('keeps a hand change when its app is given another name', async () => {

@@ -100,8 +100,8 @@ function estateSuite(lab) {
       );
 
     await project.policies(agent(), tolerate()).write(GRACE).succeed('snapshot');
-    const elsewhere = { warehouse: 'other-repository', bundle: 'other-repository', bucket: 'other-repository' };
-    expect(reasonsOf(await project.plan())).toEqual({ ...elsewhere, pinned: 'other-app' });
+    const elsewhere = ['warehouse', 'included', 'bundle', 'bucket'].map((name) => [name, 'other-repository']);
+    expect(reasonsOf(await project.plan())).toEqual({ ...Object.fromEntries(elsewhere), pinned: 'other-app' });
 
     await project.settings({ repositories, sources: [{ owner: 'bucket', path: 'apps/bucket' }] }).succeed('snapshot');
     const plan = await project.plan();

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { eventually, runPods } from '../../cluster/lab/index.ts';
 import { fluxAppsOf } from '../../simulation/git/estate.ts';
 import { histories } from '../../simulation/git/histories.ts';
@@ -52,6 +52,7 @@ class FluxController {
 }
 
 describeOnFlux('the Git simulation', (lab) => {
+  beforeAll(() => void lab.cluster.kubectl(['create', 'priorityclass', 'database', '--value=1000']));
   const sample = fc.sample(histories, { ...runs(REPLAYED), numRuns: REPLAYED });
   it.each(sample.map((history, i) => [i, { ...history, layout: { ...history.layout, isFlux: true } }]))(
     'history %i goes on the real Flux as it does in the model',
