@@ -166,3 +166,37 @@ it("takes a database's version back only with the flag, and its sidecar without"
   await undo('--allow-downgrade');
   expect(images()).toEqual(before);
 });
+
+it('changes one part of a selector and of a reference in a resource, and keeps their other parts', async () => {
+  const project = await lab.project('atomic');
+  await cluster.defineKinds(['Monitor.example.com/v1']);
+  const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const whole = { ...open, 'x-kubernetes-map-type': 'atomic' };
+  const value = { spec: { ...open, properties: { targets: whole, login: whole } } };
+  const path = '/spec/versions/0/schema/openAPIV3Schema/properties';
+  cluster.patch('crd', 'monitors.example.com', 'default', [{ op: 'add', path, value }]);
+  const spec = { targets: { matchLabels: { app: 'db' } }, login: { name: 'old', key: 'user' }, rules: { a: 1, b: 2 } };
+  await eventually(() =>
+    cluster.create({
+      apiVersion: 'example.com/v1',
+      kind: 'Monitor',
+      metadata: { name: 'db', namespace: 'atomic' },
+      spec,
+    }),
+  );
+
+  const set = { 'spec.targets.matchLabels.tier': 'database', 'spec.login.name': 'new', 'spec.rules.a': 3 };
+  await project
+    .policies({ name: 'aim', rule: 'fields', match: { kinds: ['Monitor.example.com'] }, set })
+    .succeed('snapshot');
+  await project.synth();
+  expect(project.manifest('db').spec.rules).toEqual({ a: 3 });
+  await project.succeed('verify');
+  await project.merge();
+  expect(cluster.get('monitor', 'db', 'atomic').spec).toEqual({
+    targets: { matchLabels: { app: 'db', tier: 'database' } },
+    login: { name: 'new', key: 'user' },
+    rules: { a: 3, b: 2 },
+  });
+  await expectSettled(project);
+});

@@ -1,7 +1,10 @@
+import { own } from '../../base/json.js';
 import { LAST_APPLIED } from '../../kube/annotations.js';
 import { fieldsOf } from '../../kube/diff.js';
-import type { FieldPath } from '../../kube/field-path.js';
+import { type FieldPath, getField, overlaps } from '../../kube/field-path.js';
 import type { AnyObject } from '../../kube/identity.js';
+import { kindOf } from '../../kube/kinds.js';
+import { schemaAt } from '../../kube/schema.js';
 import { SYNC_ANNOTATIONS } from './manifest.js';
 
 const APPLIED_METADATA = ['labels', 'annotations', 'finalizers', 'ownerReferences'];
@@ -24,4 +27,22 @@ function isContent([top, section, key]: FieldPath): boolean {
   return (
     APPLIED_METADATA.includes(String(section)) && key !== LAST_APPLIED && !Object.hasOwn(SYNC_ANNOTATIONS, String(key))
   );
+}
+
+/**
+ * Server-side apply replaces a label selector, or a reference to an object, whole. Without a schema only their keys tell
+ * them, and a manifest that changes one part has to name the others.
+ */
+export function restOfAtomicMaps(object: AnyObject, named: readonly FieldPath[]): FieldPath[] {
+  const maps = named
+    .filter((path) => !schemaAt(kindOf(object), path))
+    .flatMap((path) => path.map((_, i) => path.slice(0, i)))
+    .filter((path) => path.length > 1 && isAtomicByItsKeys(getField(object, path)));
+  if (maps.length === 0) return [];
+  return fieldsOf(object).flatMap(({ path }) => (maps.some((map) => overlaps(map, path)) ? [path] : []));
+}
+
+function isAtomicByItsKeys(value: unknown): boolean {
+  const has = (key: string) => own(value, key) !== undefined;
+  return has('matchLabels') || has('matchExpressions') || (has('name') && (has('key') || has('kind')));
 }

@@ -19,7 +19,7 @@ import { settingsHint } from '../../settings/hint.js';
 import type { GitOps } from '../../settings/settings.js';
 import type { Correction, Start, Target } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
-import { kubectlFieldsOf } from './carried-fields.js';
+import { kubectlFieldsOf, restOfAtomicMaps } from './carried-fields.js';
 import { checkFluxDelivers } from './flux-limits.js';
 import { hazardIn } from './hazards.js';
 import { couldCreate, identityOf, manifestOf } from './manifest.js';
@@ -53,7 +53,8 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   if (isHold(carried)) return carried;
 
   const route = routeOf(isNew, earlier, carried);
-  const named = [...carried, ...inheritedFields(target.standing)];
+  const written = [...(earlier?.fields ?? []), ...asked].map(({ path }) => path);
+  const named = [...carried, ...inheritedFields(target.standing), ...restOfAtomicMaps(final, written)];
   const content = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
   const memory = revised(content, earlier, correction, options.controller === 'argocd');
   const hold =
