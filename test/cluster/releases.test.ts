@@ -407,3 +407,18 @@ describe('a Kustomization', () => {
     expect(agentImageOf(build(project, 'cat', [DB])[0])).toBe('registry.example.com/agent:2.0');
   });
 });
+
+it("edits the last of a release's valuesFiles, and not the chart's own values that start the list", async () => {
+  const sourceRef = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
+  const valuesFiles = ['chart/values.yaml', 'values/prod.yaml'];
+  const chart = { spec: { chart: 'chart', sourceRef, reconcileStrategy: 'Revision', valuesFiles } };
+  const declared = release({ chartRef: undefined, chart });
+  const project = gitOpsProject({
+    ...inFolder('chart', CHART),
+    [RELEASE]: declared,
+    'values/prod.yaml': 'database: prod\n',
+  });
+  const objects = renderRelease(project, declared, 'chart', [], ['--values=values/prod.yaml']);
+  project.state(gitRepository(), declared, appliedBy(declared, objects)).policies(tolerate());
+  expect(Object.keys(await editsBy(project))).toEqual(['values/prod.yaml']);
+});
