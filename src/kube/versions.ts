@@ -31,6 +31,18 @@ export function orderOfImages(from: string, to: string): Order {
   return isRepinned ? 'unknown' : orderOfVersions(oldTag, tag);
 }
 
+/** A fork or a build with extensions opens the same files under another name, and numbers its versions alike. */
+export function orderOfDatabases(from: string, to: string): Order {
+  const order = orderOfImages(from, to);
+  if (order !== 'unknown') return order;
+  const [old, now] = [from, to].map((image) => {
+    const versions = versionsIn(parseImage(image)?.tag ?? '');
+    // The version of the data in `timescaledb:2.17.2-pg17` is that of Postgres.
+    return (versions.find(({ word }) => word === 'pg') ?? versions.find(({ word }) => !word))?.numbers;
+  });
+  return old && now && stepBetween(old, now) < 0 ? 'older' : order;
+}
+
 /** As `postgres` and `postgresql` are, or `timescaledb` and `timescaledb-ha`. */
 function isSameProgram(one: string, other: string): boolean {
   const [a = '', b = ''] = [one, other].map((name) => name.replace(/[^a-z]/g, ''));

@@ -7,7 +7,7 @@ import { BUILT_IN_KINDS, kindOf } from '../kube/kinds.js';
 import { leavesBetween } from '../kube/leaves.js';
 import type { Place } from '../kube/path-pattern.js';
 import type { Container } from '../kube/types.js';
-import { type Order, orderOfImages, orderOfVersions } from '../kube/versions.js';
+import { type Order, orderOfDatabases, orderOfVersions } from '../kube/versions.js';
 import { claimsMountedBy, claimVolumesOf, containersOf, podSpecPathOf, podTemplateOf } from '../kube/workloads.js';
 import { valueIn } from '../operators/components.js';
 import { containerNamed, type Part, standInFor } from '../operators/stand-in.js';
@@ -41,7 +41,7 @@ export function describeMove({ from, to }: VersionMove): string {
   return `from ${from} to ${to ?? "its operator's default"}`;
 }
 
-function moveOf(places: readonly Place[], from: unknown, to: unknown, orderOf: typeof orderOfImages): VersionMove[] {
+function moveOf(places: readonly Place[], from: unknown, to: unknown, orderOf: typeof orderOfDatabases): VersionMove[] {
   if (from === undefined || equal(from, to)) return [];
   // A list whose entries have no key is one field.
   const paths = places.map((place) => {
@@ -65,7 +65,7 @@ function containerMoves(before: AnyObject, after: AnyObject): VersionMove[] {
         namesake ?? dropped.find((one) => claimsMountedBy(one, before).some((claim) => claims.includes(claim)));
       if (!earlier || claims.length + claimsMountedBy(earlier, before).length === 0) return [];
       const path = [...podSpecPathOf(after), list, { name: container.name }, 'image'];
-      return moveOf([path], earlier.image, container.image, orderOfImages);
+      return moveOf([path], earlier.image, container.image, orderOfDatabases);
     }),
   );
 }
@@ -80,7 +80,7 @@ function partMoves(before: AnyObject, after: AnyObject, part: Part): VersionMove
     if (!(index === 0 && keepsData(part)) && !(old && isDatabaseOf(part, old))) return [];
     const isUnset = valueIn(after, [...whole, ...tag]) === undefined && valueIn(before, whole) !== undefined;
     return [
-      ...moveOf(sources.flat(), old?.image, isUnset ? undefined : (now?.image ?? old?.image), orderOfImages),
+      ...moveOf(sources.flat(), old?.image, isUnset ? undefined : (now?.image ?? old?.image), orderOfDatabases),
       ...moveOf(tag, valueIn(before, tag), valueIn(after, tag), orderOfVersions),
     ];
   });
@@ -109,7 +109,8 @@ function fieldMoves(before: AnyObject, after: AnyObject, operated?: Operated): V
     const key = String(place.at(-1));
     const isJudged = (hasTemplate && place[1] === 'template') || described.some((other) => isAlong(other, place));
     if (isJudged || typeof from === 'object' || typeof from === 'boolean') return [];
-    if (IMAGE_KEY.test(key)) return isSidecarImage(String(from), parts) ? [] : moveOf([place], from, to, orderOfImages);
+    if (IMAGE_KEY.test(key))
+      return isSidecarImage(String(from), parts) ? [] : moveOf([place], from, to, orderOfDatabases);
     const isMetadata = place.some((step) => /(labels|annotations|selector)$/i.test(String(step)));
     return VERSION_KEY.test(key) && !isMetadata ? moveOf([place], from, to, orderOfVersions) : [];
   });

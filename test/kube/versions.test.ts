@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { orderOfImages } from '../../src/kube/versions.js';
+import { orderOfDatabases, orderOfImages } from '../../src/kube/versions.js';
 
 const [A, B] = ['a', 'b'].map((letter) => `@sha256:${letter.repeat(64)}`);
 
@@ -94,4 +94,18 @@ it.each([
   ['postgres:17', 'not an image', 'unknown'],
 ])('from %s to %s is %s', (from, to, order) => {
   expect(orderOfImages(from, to)).toBe(order);
+});
+
+it.each([
+  ['postgres:17.2', 'pgvector/pgvector:pg16', 'older'],
+  ['postgres:17.2', 'timescaledb:2.17.2-pg16', 'older'],
+  ['timescaledb:2.17.2-pg17', 'postgres:16.4', 'older'],
+  ['mysql:8.4.2', 'percona-server:8.0.39', 'older'],
+  ['redis:7.4', 'valkey:7.2', 'older'],
+  ['postgres:17.2', 'pgvector/pgvector:0.8.0-pg17', 'unknown'],
+  ['redis:7.2', 'valkey:8.0', 'unknown'],
+  ['postgres:latest', 'postgres:16.4', 'unknown'],
+  ['postgres:16.4', 'postgres:17.2', 'not-older'],
+])('for a database, from %s to %s is %s', (from, to, order) => {
+  expect(orderOfDatabases(from, to)).toBe(order);
 });
