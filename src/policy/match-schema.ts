@@ -3,6 +3,7 @@ import { type JsonSchema, list, map, text, type Violation } from '../base/json-s
 import { Validator } from '../base/validator.js';
 import { BUILT_IN_KINDS, builtInKindLike } from '../kube/kinds.js';
 import { parseSelector, type Selector, SelectorError } from '../kube/selector.js';
+import { KNOWN_OPERATORS } from '../operators/catalog.js';
 import { exclusionsOf, type Match } from './match.js';
 
 const someOf = (description: string): JsonSchema => ({ ...list(description), minItems: 1 });
@@ -61,6 +62,8 @@ export function kindFault(kind: string): string | undefined {
   const near = [...BUILT_IN_KINDS.keys()].find((known) => known.length > 6 && distance(kind, known) === 1);
   const meant = builtInKindLike(kind) ?? near;
   if (meant && meant !== kind) return `is not a kind; did you mean "${meant}"?`;
+  // Zalando's kind is in lower case.
+  if (KNOWN_OPERATORS.some((operator) => operator.kind === kind)) return undefined;
   return /^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$/.test(kind) ? undefined : 'must be a Kind or a Kind.group';
 }
 

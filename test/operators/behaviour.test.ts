@@ -134,6 +134,12 @@ describe('restarts', () => {
     expect(await planInGit(remove(path), state)).toMatchObject({ changes, held: [] });
   });
 
+  it("are counted when the operator's default image returns", async () => {
+    const policy = change({ remove: ['spec.dockerImage'], allowDowngrade: true }, ['postgresql.acid.zalan.do']);
+    const plan = await planInGit(policy, zalando({ spec: { dockerImage: 'spilo-17:4.0' } }));
+    expect(plan).toMatchObject({ changes: outcome(2, ROLLS), held: [] });
+  });
+
   it('are not waited for if they never come', async () => {
     expect(await inFlightAfter(PRIORITY, cloudNativePg())).toEqual([]);
     expect(await inFlightAfter(SWAP, tolerating)).toEqual([]);
@@ -266,6 +272,11 @@ describe("Zalando's default amounts", () => {
     expect(await inFlightAfter(limit('200Mi'), withLimit('500Mi'), withLimit('250Mi'))).toEqual([]);
     expect(await inFlightAfter(limit('1Gi'), withLimit('500Mi'))).toHaveLength(1);
   });
+});
+
+it("takes Zalando's kind in allowOwners, although that is in lower case", async () => {
+  const plan = await planFor({ ...PRIORITY, allowOwners: ['postgresql.acid.zalan.do'] }, zalando());
+  expect(plan.changes).toMatchObject([{ object: { kind: 'StatefulSet' } }]);
 });
 
 describe('a resource that complies', () => {
