@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+/** A pod without a node is gone at once. With this finalizer it takes a moment, as a real one does. */
+export const SHUTDOWN = 'example.com/shutdown';
 const SUCCEEDED = { phase: 'Succeeded' };
 
 /**
@@ -19,12 +21,12 @@ export class Kubelet {
 
   async run() {
     for (; !this.isStopped; await sleep(400)) {
-      const pods = await this.api.send('GET', '/api/v1/pods?fieldSelector=status.phase=Pending');
+      const pods = await this.api.list('v1', 'Pod');
       const claims = await this.api.list('v1', 'PersistentVolumeClaim');
       // An object may be deleted at any time. Whatever else fails is tried again.
       await Promise.allSettled([
         ...claims.map((claim) => this.serve(claim)),
-        ...pods.items.map((pod) => this.start({ apiVersion: 'v1', kind: 'Pod', ...pod })),
+        ...pods.map((pod) => (pod.metadata.deletionTimestamp ? this.end(pod) : this.start(pod))),
       ]);
     }
   }
@@ -41,6 +43,7 @@ export class Kubelet {
 
   async start(pod) {
     const { uid, ownerReferences } = pod.metadata;
+    if (pod.status.phase !== 'Pending') return;
     if (ownerReferences?.[0].kind === 'Job') return this.api.setStatus(pod, SUCCEEDED);
     if (!this.addresses.has(uid)) {
       const played = await this.startPod?.(pod, this.api);
@@ -56,6 +59,12 @@ export class Kubelet {
       podIP: this.addresses.get(uid),
       conditions: ['ContainersReady', 'Ready'].map((type) => ({ type, status: 'True' })),
     });
+  }
+
+  async end(pod) {
+    if (!pod.metadata.finalizers?.includes(SHUTDOWN)) return;
+    await sleep(500);
+    await this.api.patch(pod, { metadata: { finalizers: null } });
   }
 
   async serve(claim) {

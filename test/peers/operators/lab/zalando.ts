@@ -1,6 +1,7 @@
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
+import { SHUTDOWN } from './kubelet.ts';
 
 const ROLE = 'spilo-role';
 const CONFIG = {
@@ -45,6 +46,8 @@ export const ZALANDO = {
       );
     const isLeader = ({ metadata }) => metadata.labels[ROLE] === 'master';
     const assign = (member, role) => api.patch(member, { metadata: { labels: { [ROLE]: role } } });
+    // The operator starts to wait for a deletion only once it has the answer.
+    await api.patch(pod, { metadata: { finalizers: [SHUTDOWN] } });
     await assign(pod, (await members()).some(isLeader) ? 'replica' : 'master');
 
     const answers = {
