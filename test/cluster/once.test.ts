@@ -289,9 +289,12 @@ describe('between the snapshot and the merge', () => {
     const annotated = (keep) => ({ metadata: { annotations: { backups: `path: C:\\née\nkeep: ${keep}\n` } } });
     cluster.create(['kept', 'changed'].map((name) => statefulSetManifest(name, 'lines')));
     for (const name of ['kept', 'changed']) cluster.patch('statefulset', name, 'lines', annotated(10));
-    await project
-      .policies({ name: 'keep', rule: 'fields', set: { 'metadata.annotations.backups': 'keep: 14' } })
-      .synth('--live');
+    // The guard is told an old text only if the manifest has it anyway.
+    const set = {
+      'metadata.annotations.backups': 'keep: 14',
+      'metadata.annotations.earlier': annotated(10).metadata.annotations.backups,
+    };
+    await project.policies({ name: 'keep', rule: 'fields', set }).synth('--live');
     cluster.patch('statefulset', 'changed', 'lines', annotated(90));
     expect((await project.trueup('verify')).stdout).toContain('1 failure');
     await project.merge({ failing: [WORKLOADS] });
