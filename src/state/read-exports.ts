@@ -18,6 +18,7 @@ import {
 } from './export/bytes.js';
 import { documentsIn } from './export/documents.js';
 import { EXPORT_COMMAND, ExportError } from './export/export-error.js';
+import { INDEX_FILE } from './snapshot.js';
 import type { ReadOptions, State } from './state.js';
 
 export interface ExportOptions extends ReadOptions {
@@ -124,6 +125,7 @@ class ExportReader {
         throw new ExportError(`is not a Kubernetes object or list. Export one: ${EXPORT_COMMAND}`, line);
       }
     }
+    if (isEmpty && name.endsWith(`.${INDEX_FILE}`)) throw new ExportError('is empty; run trueup snapshot again');
     if (isEmpty && isNamed) throw new ExportError(`is empty. Export again: ${EXPORT_COMMAND}`);
     if (isEmpty)
       this.options.onWarning?.({

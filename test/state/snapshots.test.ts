@@ -81,6 +81,7 @@ describe('a snapshot', () => {
       { 'snapshots/prod/default/statefulset.snapshot.json': null },
       /statefulset.snapshot.json: belongs to the snapshot but was not found/,
     ],
+    ['an emptied file', { 'snapshots/prod/default/statefulset.snapshot.json': '' }, /snapshot.json: is empty/],
     ['a newer format', { 'snapshots/prod/snapshot.json': { format: 'trueup/snapshot', version: 4 } }, /newer trueup/],
     ['a raw export beside it', { 'snapshots/prod.json': listOf(db) }, /are each a state of cluster prod/],
   ])('is refused with %s', async (_, files, message) => {
