@@ -298,10 +298,12 @@ describe('between the snapshot and the merge', () => {
     cluster.patch('statefulset', 'changed', 'lines', annotated(90));
     expect((await project.trueup('verify')).stdout).toContain('1 failure');
     await project.merge({ failing: [WORKLOADS] });
-    expect(cluster.list('statefulsets', 'lines').map(({ metadata }) => metadata.annotations.backups)).toEqual([
-      annotated(90).metadata.annotations.backups,
-      isFlux ? annotated(10).metadata.annotations.backups : 'keep: 14',
-    ]);
+    await eventually(() =>
+      expect(cluster.list('statefulsets', 'lines').map(({ metadata }) => metadata.annotations.backups)).toEqual([
+        annotated(90).metadata.annotations.backups,
+        isFlux ? annotated(10).metadata.annotations.backups : 'keep: 14',
+      ]),
+    );
   });
 
   it('a change to the planned field fails verify', async () => {
