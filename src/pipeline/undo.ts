@@ -49,7 +49,8 @@ export function undoingOf(
   const marked = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
     if (!isInScope(one.policy) || one.undo === 'over') return one;
     const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
-    const hasConsent = isAsked && (one.allowDowngrade || (allowDowngrade && asked.includes(one.policy)));
+    const isGivenNow = allowDowngrade && asked.includes(one.policy);
+    const hasConsent = isAsked && (isGivenNow || (one.allowDowngrade && !hasArrived(one, given)));
     const ordered: Reversal = { ...one, undo: isAsked ? 'asked' : undefined, allowDowngrade: hasConsent || undefined };
     if (!needsRecovery(ordered)) return ordered;
     const { old, lost } = isInGit(given)
@@ -85,6 +86,14 @@ export function undoingOf(
     ({ policy }) => policy,
   );
   return { intents: [...byPolicy].map(([name, own]) => intentOf(name, own, target)), reversals, findings };
+}
+
+/** Whether the manifest that undoes it has been applied. If the database is newer after that, someone has raised it again. */
+function hasArrived(reversal: Reversal, target: Target): boolean {
+  const { recollection, baseline } = target.standing;
+  if (isInGit(target) || !recollection?.isConfirmed) return false;
+  const written = recollection.memory.fields.map(({ path, value }) => ({ path, to: value }));
+  return !hasValue(applyDifferences(baseline, written), reversal, reversal.to, true);
 }
 
 /** What trueup has added only because a CRD demands it of a section. That section may outlast the policy. */

@@ -203,6 +203,17 @@ describe('an undo', () => {
     expect([changes, messagesOf({ findings })]).toEqual([[], [STAYS, STAYS]]);
   });
 
+  it('uses the consent once, although someone raises the database again before the next snapshot', async () => {
+    const project = await corrected(db(), pg('17.2'));
+    const raised = synced(project, db());
+    await project.policies().succeed('undo', 'pg', '--allow-downgrade');
+    const again = edited(synced(project, raised)[0], (one) => {
+      podSpecOf(one).containers[0].image = 'postgres:17.2';
+    });
+    const plan = await project.write({ snapshots: null }).state(again).plan();
+    expect([plan.changes, messagesOf(plan)]).toEqual([[], [STAYS]]);
+  });
+
   it('takes the consent from plan and from the library, and only beside an undo', async () => {
     const project = (await corrected(db(), pg('17.2'))).policies();
     const expected = { changes: [{ risks: [expect.stringContaining('It goes back')] }], findings: [] };
