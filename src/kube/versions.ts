@@ -34,13 +34,18 @@ export function orderOfImages(from: string, to: string): Order {
 /** A fork or a build with extensions opens the same files under another name, and numbers its versions alike. */
 export function orderOfDatabases(from: string, to: string): Order {
   const order = orderOfImages(from, to);
-  if (order !== 'unknown') return order;
-  const [old, now] = [from, to].map((image) => {
-    const versions = versionsIn(parseImage(image)?.tag ?? '');
-    // The version of the data in `timescaledb:2.17.2-pg17` is that of Postgres.
-    return (versions.find(({ word }) => word === 'pg') ?? versions.find(({ word }) => !word))?.numbers;
-  });
-  return old && now && stepBetween(old, now) < 0 ? 'older' : order;
+  const [old, now] = [from, to].map(dataVersionOf);
+  if (order === 'older' || !old || !now) return order;
+  if (order === 'not-older' && (old.word !== 'pg' || now.word === 'pg')) return order;
+  return stepBetween(old.numbers, now.numbers) < 0 ? 'older' : 'unknown';
+}
+
+/** The version of the data in `timescaledb:2.17.2-pg17` is that of Postgres. */
+function dataVersionOf(image: string): Version | undefined {
+  const versions = versionsIn(parseImage(image)?.tag ?? '').filter(({ isBuild }) => !isBuild);
+  return (
+    versions.find(({ word }) => word === 'pg') ?? versions.find(({ word, numbers }) => !word || numbers.length > 2)
+  );
 }
 
 /** As `postgres` and `postgresql` are, or `timescaledb` and `timescaledb-ha`. */

@@ -24,7 +24,7 @@ export interface VersionMove {
 
 // Operators' fields have no schema here, so those that are not described go by the names that they share.
 const IMAGE_KEY = /^image(Name)?$|Image$/;
-const VERSION_KEY = /^(major|tag|imageTag)$|(?<!api|tls|ssl|http)version$/i;
+const VERSION_KEY = /^(major|tag|imageTag)$|(?<!api|tls|ssl|http|min|max)version$/i;
 
 /** A container counts as a database if it mounts a claim. */
 export function versionMoves(before: AnyObject, after: AnyObject, operated?: Operated): VersionMove[] {

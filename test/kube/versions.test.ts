@@ -104,6 +104,11 @@ it.each([
   ['redis:7.4', 'valkey:7.2', 'older'],
   ['postgres:17.2', 'pgvector/pgvector:0.8.0-pg17', 'unknown'],
   ['redis:7.2', 'valkey:8.0', 'unknown'],
+  ['paradedb:v0.15.0-pg17', 'paradedb:16-v0.15.1', 'older'],
+  ['paradedb:v0.15.0-pg17', 'paradedb:17-v0.15.1', 'unknown'],
+  ['percona:8.0.39-30', 'percona:ps-8.0.36-28', 'older'],
+  ['postgres:16.4', 'postgres:alpine3.20', 'unknown'],
+  ['timescaledb:2.16.1-pg17', 'timescaledb:2.17.2-pg17', 'not-older'],
   ['postgres:latest', 'postgres:16.4', 'unknown'],
   ['postgres:16.4', 'postgres:17.2', 'not-older'],
 ])('for a database, from %s to %s is %s', (from, to, order) => {
