@@ -53,6 +53,17 @@ it.each(
   expect([await verdictOn(object, set), await verdictOn(object, set, 'argocd')]).toEqual([verdict, 'overlay']);
 });
 
+it('holds only the policy whose field has a blank beside it', async () => {
+  const probed = edited(database(), (one) => {
+    podSpecOf(one).containers[0].livenessProbe = { httpGet: { port: 8080 } };
+  });
+  const scheme = setting(probed, { [`${POD}.containers[db].livenessProbe.httpGet.scheme`]: 'HTTPS' });
+  expect(await projectFor('flux').state(probed).policies(scheme, agent()).plan()).toMatchObject({
+    changes: [{ fields: [{ policies: ['agent'] }] }],
+    held: [{ reason: 'required-field', policies: ['set'] }],
+  });
+});
+
 it('holds a field that is newer than its schema', async () => {
   const project = projectFor('flux')
     .state(database({ newerField: 1 }))

@@ -2,7 +2,7 @@ import { listOf } from '../../base/words.js';
 import { checkUpdate, checkWritable } from '../../guards/guards.js';
 import { checkPrivateText, repetitionInManifest } from '../../guards/private-text.js';
 import { isDestructive } from '../../kube/destructive.js';
-import { type FieldPath, formatPath, getField, withField } from '../../kube/field-path.js';
+import { type FieldPath, formatPath, getField, overlaps, withField } from '../../kube/field-path.js';
 import { blankedByFlux } from '../../kube/flux-types.js';
 import { type AnyObject, homeNamespaceOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
@@ -14,6 +14,7 @@ import { remember } from '../../memory/remember.js';
 import { isAsReviewed } from '../../memory/reviewed.js';
 import type { Standing } from '../../memory/standing.js';
 import { lastAppliedOf } from '../../owners/owner.js';
+import { policiesOf } from '../../plan/change.js';
 import { type Hold, isHold } from '../../plan/plan.js';
 import { settingsHint } from '../../settings/hint.js';
 import type { GitOps } from '../../settings/settings.js';
@@ -106,13 +107,17 @@ function carriedFields(
   if (options.controller === 'flux') {
     const hold = checkFluxDelivers(correction);
     if (hold) return hold;
-    const named = [...(earlier?.fields ?? []), ...asked].flatMap(({ path }) =>
-      getField(final, path) === undefined ? [] : [path],
-    );
-    const required = standing.isNew ? [] : blankedByFlux(final, [...identityOf(final), ...named]);
+    const isNamed = ({ path }: { path: FieldPath }) => getField(final, path) !== undefined;
+    const fields = [...(earlier?.fields ?? []), ...asked].filter(isNamed);
+    const blankedFor = (some: typeof fields) =>
+      blankedByFlux(final, [...identityOf(final), ...some.map(({ path }) => path)]);
+    const required = standing.isNew ? [] : blankedFor(fields);
     if (required.length === 0 || options.isTakenOver) return required;
     const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
-    return { reason: 'required-field', message };
+    const causes = fields.filter((field) =>
+      blankedFor([field]).some((path) => required.some((one) => overlaps(one, path))),
+    );
+    return { reason: 'required-field', message, policies: policiesOf(causes) };
   }
   const applied =
     owner.type === 'operator'
