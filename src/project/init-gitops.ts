@@ -24,14 +24,23 @@ export function gitOpsShownBy(top: string, wanted?: Controller): { gitops: Writt
   };
   const controller = wanted ?? (files.flux.length > files.argocd.length ? 'flux' : 'argocd');
   const objects = files[controller].flatMap((file) => objectsOf(join(top, file)));
-  const [origin, hasFolder] = [originOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
+  const [origin, hasPath] = [originOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
   const isHere = (url: string | undefined, path?: string) =>
-    url && origin ? canonicalUrl(url) === canonicalUrl(origin) : hasFolder(path);
+    url && origin ? canonicalUrl(url) === canonicalUrl(origin) : hasPath(path);
   const candidates = (controller === 'flux' ? fluxSettingsIn : argoSettingsIn)(objects, isHere);
   const [best] = [...groupBy(candidates, (one) => JSON.stringify(one)).values()].sort((a, b) => b.length - a.length);
-  const found = best?.[0] ?? (controller === 'flux' ? { sourceRef: 'flux-system' } : { repoURL: origin });
+  const found: Written = best?.[0] ?? (controller === 'flux' ? { sourceRef: 'flux-system' } : { repoURL: origin });
 
+  // Without a kustomization, Flux takes every YAML file under an app's path for a manifest.
+  const overAll = ofKind(objects, KUSTOMIZATION).find(
+    (app) =>
+      /^[./]+$/.test(textAt(app, 'spec', 'path') ?? '') &&
+      textAt(app, 'spec', 'sourceRef', 'name') === found.sourceRef &&
+      !hasPath('kustomization.yaml'),
+  );
   const steps = [
+    overAll !== undefined &&
+      `Before you merge, give the Kustomization ${overAll.metadata.name} a kustomization.yaml that lists your own folders. Its path is the whole repository, so it would apply trueup's files too.`,
     !wanted &&
       files.argocd.length > 0 &&
       files.flux.length > 0 &&

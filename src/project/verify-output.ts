@@ -28,6 +28,7 @@ import { clusterSourcesOf } from './cluster-sources.js';
 import type { RunOptions } from './options.js';
 import { otherSites } from './other-sites.js';
 import { Project } from './project.js';
+import { checkOutputIsShipped } from './review-project.js';
 
 export interface Verification {
   readonly cluster: string;
@@ -81,6 +82,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   const state = await readLive(kubectl, { ...project.options, needs });
   checkIdentity(project, cluster, state, output);
   const site = project.siteOf(cluster, state);
+  checkOutputIsShipped(site, project);
   const ownerOf = compileOwners(new Store(cluster, state), site, (entry, object) =>
     entryDefines(entry, object, project.repository),
   );

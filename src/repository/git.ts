@@ -84,7 +84,8 @@ export function addToIndex(top: string, files: readonly string[]): void {
     const input = changed.flatMap((path) => (wanted.has(path) ? `${path}\0` : [])).join('');
     git(top, ['update-index', '--add', '--remove', '-z', '--stdin'], input);
   } catch (error) {
-    throw new InputError({ where: '--git-add', message: `the files are written, but not added: ${messageOf(error)}` });
+    const said = messageOf(error).replace(/\s+/g, ' ').trim();
+    throw new InputError({ where: '--git-add', message: `the files are written, but not added: ${said}` });
   }
 }
 

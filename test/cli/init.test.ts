@@ -71,6 +71,13 @@ describe('the settings', () => {
       { repoURL: REPO, namespace: 'team' },
     ],
     ['an Application, without a remote', undefined, [application('shop', { path: 'apps' })], { repoURL: REPO }],
+    [
+      'an app over everything',
+      REPO,
+      [kustomization('all', { path: './' })],
+      { sourceRef: 'flux-system' },
+      /give the Kustomization all a/,
+    ],
     ['no address', '../platform', [], {}, /Set gitops.repoURL/],
   ])('take the source from %s', async (_, remote, objects, expected, step = /Next:\n {2}Correct/) => {
     const files = Object.fromEntries(objects.map((one, i) => [`clusters/${i}.yaml`, one]));
