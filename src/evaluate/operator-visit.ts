@@ -70,10 +70,11 @@ export class OperatorVisit implements Visit {
           result ? this.lagOf(part, before, differences, versions) : [],
         )
       : [];
+    const isLackedByAll = results.every(({ lacking = [] }) => lacking.length > 0);
     return {
       edits,
       findings: results
-        .flatMap(({ findings }) => findings)
+        .flatMap(({ findings, lacking }) => findings.filter((one) => isLackedByAll || !lacking?.includes(one)))
         .map((one) => (ids.includes(idOf(one.object)) ? { ...one, object: refOf(subject) } : one))
         .concat(lags),
       creations: results.flatMap(({ creations = [] }) => creations),

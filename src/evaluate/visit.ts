@@ -32,6 +32,8 @@ export interface VisitResult {
   readonly findings: readonly Finding[];
   readonly creations?: readonly Creation[];
   readonly skipped?: string;
+  /** Those of the findings that say what the object lacks. */
+  readonly lacking?: readonly Finding[];
 }
 
 /** One policy and one object that it selects. It can be run again, on other versions of what it edits. */
@@ -72,6 +74,7 @@ export class CorrectionVisit implements Visit {
   run(versions: Versions): VisitResult {
     const edits = new Map<AnyObject, Draft>();
     const findings: Finding[] = [];
+    const lacking: Finding[] = [];
     const creations: Creation[] = [];
     const { lookout } = this;
     let skipped: string | undefined;
@@ -85,6 +88,7 @@ export class CorrectionVisit implements Visit {
     const editOf = (object: AnyObject = own.draft) => (object === own.draft ? own : open(this.find(object)));
     const context: CorrectionContext = {
       report: reporterFor(this.policy, lookout, findings, this.subject).report,
+      lacks: (message) => reporterFor(this.policy, lookout, lacking, this.subject).report(message),
       edit: (object) => editOf(object as AnyObject).draft as never,
       create: (object, hold) => void creations.push({ object, hold: hold && lookout.said(hold) }),
       note: (message, object) => void editOf(object).notes.push(lookout.said(message)),
@@ -100,7 +104,7 @@ export class CorrectionVisit implements Visit {
     if (result !== own.draft && isObject(result) && result.kind === own.draft.kind) {
       throw new Error('it returns a new object, which would be ignored; edit the draft in place');
     }
-    return { edits, findings, creations, skipped };
+    return { edits, findings: [...findings, ...lacking], creations, skipped, lacking };
   }
 
   private find(object: AnyObject): AnyObject {

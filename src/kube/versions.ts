@@ -40,6 +40,11 @@ export function orderOfDatabases(from: string, to: string): Order {
   return stepBetween(old.numbers, now.numbers) < 0 ? 'older' : 'unknown';
 }
 
+export function isNewMajor(from: string, to: string): boolean {
+  const [old = 0, now = 0] = [from, to].map((image) => dataVersionOf(image)?.numbers[0]);
+  return old > 0 && now > old;
+}
+
 /** The version of the data in `timescaledb:2.17.2-pg17` is that of Postgres. */
 function dataVersionOf(image: string): Version | undefined {
   const versions = versionsIn(parseImage(image)?.tag ?? '').filter(({ isBuild }) => !isBuild);

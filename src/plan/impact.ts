@@ -11,6 +11,7 @@ import { type AnyObject, idOf, isKind } from '../kube/identity.js';
 import { parseQuantity } from '../kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../kube/tolerations.js';
 import type { Node, Taint } from '../kube/types.js';
+import { isNewMajor } from '../kube/versions.js';
 import { podTemplateOf } from '../kube/workloads.js';
 import type { PlannedChange } from './plan.js';
 import { untouchedPodNotes } from './untouched-pods.js';
@@ -110,7 +111,10 @@ function restartRisks(replicas: number, ready: number, isRolling: boolean): stri
 
 function versionRisks(before: AnyObject, after: AnyObject, operated?: Operated): string[] {
   const risks = versionMoves(before, after, operated).flatMap((move) => {
-    if (move.order === 'not-older') return [];
+    if (move.order === 'not-older')
+      return operated && isNewMajor(move.from, move.to ?? '')
+        ? `It goes ${describeMove(move)}. For a new major version its operator may stop all its pods at once.`
+        : [];
     return move.order === 'older'
       ? `It goes back ${describeMove(move)}, which may not open the data that it has written.`
       : `It goes ${describeMove(move)}, and nothing tells which is newer. An older version may not open its data.`;

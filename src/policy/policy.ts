@@ -45,6 +45,8 @@ export interface CorrectionContext extends Reporter {
   hold(message: string, object?: AnyObject): void;
   /** Says why nothing is done, for `trueup explain`. */
   skip(reason: string): void;
+  /** Reports that the object lacks what the policy is about. For an operator's resource, only if all its components do. */
+  lacks(message: string): void;
   /** Says why the change is made, in the plan. */
   note(message: string, object?: AnyObject): void;
 }

@@ -78,7 +78,7 @@ export function setImage(
   const containers = containersOf(podTemplateOf(workload)?.spec);
   const container = containers.find(({ name }) => name === options.container);
   if (!container) {
-    return context.report(
+    return context.lacks(
       `It has no container "${options.container}", only ${containers.map(({ name }) => name).join(', ')}.`,
     );
   }

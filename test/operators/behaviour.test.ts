@@ -2,7 +2,15 @@ import { describe, expect, it } from 'vitest';
 import { defineOperator } from '../../src/index.js';
 import { violationsOf } from '../../src/operators/operator.js';
 import { boundClaim, resource } from '../../src/testing/index.js';
-import { cloudNativePg, node, rabbitMq, storageClass, zalando, zalandoPooler } from '../support/operated.ts';
+import {
+  cloudNativePg,
+  node,
+  POSTGRES_IMAGE,
+  rabbitMq,
+  storageClass,
+  zalando,
+  zalandoPooler,
+} from '../support/operated.ts';
 import { DEDICATED, MAINTENANCE, tolerate } from '../support/policies.ts';
 import { listOf, newProject } from '../support/project.ts';
 import { edited, synced } from '../support/sync.ts';
@@ -68,6 +76,12 @@ describe('restarts', () => {
       'a CloudNativePG cluster that is left alone',
       tolerate(),
       cloudNativePg({ annotations: { 'cnpg.io/reconciliationLoop': 'disabled' } }),
+      outcome(0, /restarts no pod/),
+    ],
+    [
+      'a hibernated CloudNativePG',
+      tolerate(),
+      cloudNativePg({ annotations: { 'cnpg.io/hibernation': 'on' } }),
       outcome(0, /restarts no pod/),
     ],
     ["Zalando's annotations", ANNOTATE, zalando(), outcome(0)],
@@ -406,3 +420,21 @@ it.each([{ inPlace: ['image'] }, { overlooks: { tolerations: 'sometimes' } }, { 
     expect(violationsOf(defineOperator({ name: 'Own', kind: 'Own.example.com', components }))).toHaveLength(1);
   },
 );
+
+it.each([
+  ['99.1', [expect.stringMatching(/new major version/)]],
+  [`${/:(\d+)/.exec(POSTGRES_IMAGE)[1]}.99`, []],
+])('an upgrade of CloudNativePG to %s has the risks %j', async (tag, risks) => {
+  const policy = { name: 'p', rule: 'containerImage', container: 'postgres', tag };
+  expect((await planFor(policy, cloudNativePg())).changes).toMatchObject([{ risks }]);
+});
+
+it.each([
+  ['postgres', 0],
+  ['connection-pooler', 0],
+  ['absent', 2],
+])('a policy for the container %s of a database with a pooler has %i findings', async (container, findings) => {
+  const state = [zalando({ spec: { enableConnectionPooler: true } }), zalandoPooler()];
+  const plan = await planFor({ name: 'p', rule: 'containerImage', container, tag: '99.0' }, state);
+  expect(plan.findings).toHaveLength(findings);
+});

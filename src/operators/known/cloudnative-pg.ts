@@ -22,7 +22,10 @@ export const cloudNativePg = defineOperator({
       podAnnotations: 'inheritedMetadata.annotations',
       inPlace: ['podLabels', 'podAnnotations'],
       overlooks: { priorityClassName: 'changes', podLabels: 'removals', podAnnotations: 'removals' },
-      idleIf: ['/metadata.annotations["cnpg.io/reconciliationLoop"]=disabled'],
+      idleIf: [
+        '/metadata.annotations["cnpg.io/reconciliationLoop"]=disabled',
+        '/metadata.annotations["cnpg.io/hibernation"]=on',
+      ],
       containers: {
         // The CRD refuses an image beside a catalog.
         postgres: { image: 'imageName if !imageCatalogRef', resources: 'resources' },
