@@ -37,6 +37,6 @@ function holds(line, old, next) {
     );
   if (sign === '#') return Object.keys(value).length === Number(text);
   if (sign === '=') return String(value) === text;
-  const [generation, replicas] = text.split(',').map(Number);
-  return value === generation || old.spec.replicas !== replicas;
+  const [generation, replicas] = text.split(',');
+  return String(value) === generation || (replicas !== '' && String(old.spec.replicas) !== replicas);
 }
