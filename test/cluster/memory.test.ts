@@ -106,7 +106,7 @@ it.skipIf(isFlux)('lets another app win with an exported copy, although no app i
     await project.merge({ unsynced: ['by-name', 'taker'] });
     await eventually(() => expect(images()).toEqual([image, 'registry.example.com/agent:1.0']));
   }
-  await project.merge({ failing: ['by-name'] });
+  await eventually(() => expect(lab.controller.messageOf('by-name')).toContain('failed to apply'));
   expect(images()).toEqual(['postgres:18', 'registry.example.com/agent:1.0']);
 });
 
