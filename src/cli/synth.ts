@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { groupBy } from '../base/collections.js';
 import { count, listOf } from '../base/words.js';
+import { idOf } from '../kube/identity.js';
 import type { RunOptions } from '../project/options.js';
 import { type SynthResult, synth } from '../project/synth.js';
 import { planAsText } from '../report/text.js';
@@ -14,7 +15,7 @@ type SynthFlags = RunOptions & { readonly check?: boolean };
 export function addSynth(program: Command, terminal: Terminal): void {
   const command = withGitAddFlag(withScopeFlags(withBaseFlag(withProjectFlags(program.command('synth')))))
     .description('write the corrections to manifests/')
-    .option('--check', 'write nothing, and exit 1 if the output is stale or, with --base, overfills a wave')
+    .option('--check', 'write nothing; exit 1 on stale output, a downgrade or, with --base, an overfull wave')
     .action((flags: SynthFlags) => runSynth(flags, terminal));
   withExamples(command, [
     'trueup synth                               every cluster under snapshots/',
@@ -25,7 +26,7 @@ export function addSynth(program: Command, terminal: Terminal): void {
 }
 
 export async function runSynth(flags: SynthFlags, terminal: Terminal): Promise<void> {
-  const { plan, files, problems } = await synth(terminal.options(flags));
+  const { plan, files, downgrades, problems } = await synth(terminal.options(flags));
   terminal.warn(plan.warnings);
   if (!flags.check) terminal.print(`${planAsText(plan, terminal.style)}\n`);
   terminal.printLines(
@@ -38,7 +39,9 @@ export async function runSynth(flags: SynthFlags, terminal: Terminal): Promise<v
   terminal.printLines(plan.failed.map((name) => `Cluster ${name} has failed, and its output is as it was.`));
   const overfull = flags.check ? plan.clusters.filter(({ wave }) => wave?.isOverfull) : [];
   terminal.printLines(overfull.flatMap(({ name, steps }) => steps.map((step) => `${name}: ${step}`)));
-  if (flags.check && files.length + overfull.length > 0) terminal.failCheck();
+  if (flags.check)
+    terminal.printLines(downgrades.map(({ cluster, object, message }) => `${cluster}: ${idOf(object)}: ${message}`));
+  if (flags.check && files.length + overfull.length + downgrades.length > 0) terminal.failCheck();
   terminal.fail(problems);
 }
 

@@ -12,10 +12,12 @@ export interface Scope {
   /** Names of stages. */
   readonly stage?: readonly string[];
   readonly restarts?: boolean;
+  /** `only` has just the policies that are undone, and no flag has named them. */
+  readonly isUndoAlone?: boolean;
 }
 
-function leftOutBy(flag: string): Stop {
-  return { type: 'waiting', waitsFor: 'another-run', message: `It is left for another pull request, by ${flag}.` };
+function leftOut(reason: string): Stop {
+  return { type: 'waiting', waitsFor: 'another-run', message: `It is left for another pull request, ${reason}.` };
 }
 
 export function isInScope({ fields }: Memory, { only }: Scope): boolean {
@@ -24,16 +26,17 @@ export function isInScope({ fields }: Memory, { only }: Scope): boolean {
 
 /** `stage` is the name of the target's. */
 export function scopeWaits(target: Target, stage: string | undefined, scope: Scope): Stopped[] {
-  if (scope.stage && !scope.stage.includes(stage ?? '')) return [[target, leftOutBy('--stage')]];
+  if (scope.stage && !scope.stage.includes(stage ?? '')) return [[target, leftOut('by --stage')]];
   const { only } = scope;
   if (!only) return [];
   const others = target.intents.filter(({ policy }) => !only.includes(policy.name));
   const record = target.standing.record ?? target.standing.predecessor;
   const isConcerned = others.length < target.intents.length || (record && isInScope(record, scope));
-  return (isConcerned ? others : [target]).map((subject) => [subject, leftOutBy('--only')]);
+  const stop = leftOut(scope.isUndoAlone ? 'since an undo delivers nothing else' : 'by --only');
+  return (isConcerned ? others : [target]).map((subject) => [subject, stop]);
 }
 
 export function restartWaits(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
   const restarters = targets.flatMap((target) => freshRestartersOf(target, deliveryOf(attempts.get(target)), stops));
-  return restarters.map((subject) => [subject, leftOutBy('--no-restarts')]);
+  return restarters.map((subject) => [subject, leftOut('by --no-restarts')]);
 }

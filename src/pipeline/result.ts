@@ -55,18 +55,21 @@ export interface ClusterResult {
   readonly matched: ReadonlySet<string>;
   readonly usedExceptions: ReadonlySet<Exception>;
   readonly isUndoing: boolean;
+  readonly downgrades: Remarks['downgrades'];
 }
 
 /** What the repository has to say about one cluster. */
 export interface Remarks {
   readonly findings: readonly Finding[];
+  /** Further findings, which fail a check: an app's files take a database back without consent. */
+  readonly downgrades: readonly Finding[];
   readonly steps: readonly string[];
   readonly keptFolders: readonly string[];
   /** Whether a patch or an edit may still be there for an object that is gone from the state. */
   isInFiles(record: Recorded): boolean;
 }
 
-const NO_REMARKS: Remarks = { findings: [], steps: [], keptFolders: [], isInFiles: () => false };
+const NO_REMARKS: Remarks = { findings: [], downgrades: [], steps: [], keptFolders: [], isInFiles: () => false };
 
 export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
   return sortBy(targets, ({ live }) => idOf(live)).map((target) => {
@@ -96,6 +99,7 @@ export function resultOf(
       ...survey.findings,
       ...decisions.flatMap(({ target, delivery }) => changedInGit(target, delivery?.source)),
       ...remarks.findings,
+      ...remarks.downgrades,
     ].map((finding) => [`${idOf(finding.object)} ${finding.policy} ${finding.message}`, finding]),
   );
   const plan: ClusterPlan = {
@@ -116,6 +120,7 @@ export function resultOf(
     plan,
     entries: [...decisions.flatMap((decision) => entryOf(decision) ?? []), ...kept.map(unchangedEntry)],
     keptFolders: remarks.keptFolders,
+    downgrades: remarks.downgrades,
     isUndoing: targets.some(({ intents }) => intents.some(({ reversals }) => reversals)),
     selected: evaluation.selected,
     matched: evaluation.matched,

@@ -50,6 +50,6 @@ export async function loadCluster(
     defines: (entry, object) => entryDefines(entry, object, project.repository),
     undo,
     allowDowngrade,
-    scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts },
+    scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts, isUndoAlone: undo && !only?.length },
   };
 }

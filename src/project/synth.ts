@@ -5,6 +5,7 @@ import { isOwnFile } from '../output/earlier-output.js';
 import { clusterUidIn, RECORD_FILE, recordFiles } from '../output/record.js';
 import type { FileChange } from '../output/transaction.js';
 import type { ClusterResult } from '../pipeline/result.js';
+import type { Finding } from '../plan/plan.js';
 import { settingsFor } from '../settings/settings.js';
 import { withOldBytes } from './old-bytes.js';
 import type { RunOptions } from './options.js';
@@ -15,6 +16,8 @@ import { checkIsCommitted } from './review-project.js';
 export interface SynthResult extends PlanResult {
   /** The files that differ from what was there, output and edited sources alike. */
   readonly files: readonly { readonly path: string; readonly change: 'added' | 'changed' | 'removed' }[];
+  /** The findings of the plan that fail a check: an app's files take a database back a version without consent. */
+  readonly downgrades: readonly (Finding & { readonly cluster: string })[];
 }
 
 /**
@@ -47,6 +50,9 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
   return {
     plan: { ...planned.plan, failed: [...planned.failed, ...unwritten] },
     problems,
+    downgrades: planned.results.flatMap(({ plan, downgrades }) =>
+      downgrades.map((one) => ({ ...one, cluster: plan.name })),
+    ),
     files: changes
       .filter(({ before, after }) => before !== after)
       .map(({ path, before, after }) => ({

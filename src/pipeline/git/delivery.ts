@@ -10,9 +10,11 @@ import { isHookRun, type Shift, shiftsBetween } from '../../prove/shifts.js';
 import type { Tree } from '../../repository/tree.js';
 import { unsyncedOf } from '../../routes/correction.js';
 import type { Delivery } from '../../routes/delivery.js';
-import { additionsBetween, withoutAdditions } from '../../yaml/additions.js';
+import { additionsBetween } from '../../yaml/additions.js';
 import { along } from '../../yaml/location.js';
+import { fallingChangesOf, unsyncedEditsOf } from './going-back.js';
 import { inertiaOf } from './inertia.js';
+import { keptKeyNotes } from './kept-keys.js';
 import { memoryOf, type Patch } from './memory.js';
 import { pendingOf } from './pending.js';
 import type { Wanted } from './wishes.js';
@@ -25,7 +27,7 @@ export async function deliverInGit(
   found: Found,
   { renderer, isSynced }: Workshop,
 ): Promise<Delivery | undefined> {
-  const { target, app, built, start, changes, fresh, wish } = wanted;
+  const { target, app, built, start, asked, changes, fresh, wish } = wanted;
   const { live } = target;
   const edits = wish.requests.flatMap((request) => {
     const { route, edit } = found.grants.get(request) ?? {};
@@ -46,23 +48,21 @@ export async function deliverInGit(
   const inertia = inertiaOf(app, live, built.object);
   const source = applyDifferences(start.bare, start.patched);
   const ifAwaited = <T>(inGit: T[]) => (inGit.length > 0 && !inertia && isSynced(app) ? [] : inGit);
-  const pending = ifAwaited(pendingOf(wanted, active));
+  const awaited = ifAwaited(pendingOf(wanted, active, unsyncedEditsOf(wanted)));
+  const falling = pendingOf(
+    wanted,
+    [],
+    fallingChangesOf(wanted, () => isSynced(app)),
+  );
+  const pending = [...awaited, ...falling.filter(({ path }) => !touches(awaited, path))];
   if (pending.length === 0 && !memory) return undefined;
 
   const written = edits.filter(({ isKept }) => !isKept);
   const [main] = [...written.filter(({ route }) => route.isRenewed), ...written];
   const shared = written.filter(({ route }) => !route.isRenewed);
-  const yielded = fresh
-    .filter(({ path }) => touches(start.patched, path) && !touches(changes, path))
-    .map(({ path }) => formatPath(path));
-  const leftOver = written.flatMap(({ added, path, edit, file }) => {
-    const document = found.tree.documents(edit.file)[edit.document];
-    const isLeft =
-      added?.file === file && !isTolerationsPath(path) && !equal(withoutAdditions(added.additions)(document), document);
-    return isLeft
-      ? `The key for ${formatPath(path)} stays in ${file}, since without it the app would not get the old value now. Remove it once the undo is over.`
-      : [];
-  });
+  const yielded = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
+  const sourceChanged = yielded.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
+  const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, wanted, found.tree, renderer)));
   const earlier = yielded.length > 0 ? target.standing.record : undefined;
   const committed = applyDifferences(live, pending);
   const shifts =
@@ -99,9 +99,11 @@ export async function deliverInGit(
     file: main?.file ?? earlier?.patchedIn,
     lines: shared.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
     notes: [
-      leftOver,
+      ...keptKeys,
       hooks.length > 0 ? `The same value reaches ${listOf(hooks)}, which its app runs as a hook.` : [],
-      yielded.length > 0 ? `Its source has changed ${listOf(yielded)}, and our patch gives way to that.` : [],
+      sourceChanged.length > 0
+        ? `Its source has changed ${listOf(sourceChanged)}, and our patch gives way to that.`
+        : [],
     ].flat(),
     risks: app.ref?.kind === 'Application' ? passwordRisks(shifts) : [],
     inertia,

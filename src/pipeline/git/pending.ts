@@ -9,8 +9,12 @@ import { attributed, type Change, touches } from '../../plan/change.js';
 import { ownPartOf } from '../undo.js';
 import type { Wanted } from './wishes.js';
 
-/** What the policies want of the live object and Git builds already, at Git's values. */
-export function pendingOf({ target, built, start, final, fresh, wish }: Wanted, active: readonly Intent[]): Change[] {
+/** What the policies want of the live object and Git builds already, at Git's values. `unasked` arrives with it anyway. */
+export function pendingOf(
+  { target, built, start, final, fresh, wish }: Wanted,
+  active: readonly Intent[],
+  unasked: readonly Change[],
+): Change[] {
   const { live } = target;
   const inGit = applyDifferences(start.bare, start.patched);
   const isSetByGit = ({ path, to }: Change) => {
@@ -24,13 +28,14 @@ export function pendingOf({ target, built, start, final, fresh, wish }: Wanted, 
   const asked = active
     .flatMap((intent) => ownPartOf(changesOf(intent, live), intent, target, inGit))
     .filter((change) => !touches(fresh, change.path) && isSetByGit(change));
+  const others = unasked.filter(({ path }) => !touches(fresh, path));
   const synced = applyDifferences(
     live,
-    asked.map(({ path }) => ({ path, to: getField(final, path) })),
+    [...asked, ...others].map(({ path }) => ({ path, to: getField(final, path) })),
   );
 
   // If the controller has sent that very value, something else has changed it since.
   const applied = lastAppliedOf(live);
   const wasSent = ({ path, to }: Change) => typeof applied === 'object' && equal(getField(applied, path), to);
-  return attributed(diffObjects(live, synced), asked).filter((change) => !wasSent(change));
+  return attributed(diffObjects(live, synced), asked, others).filter((change) => !wasSent(change));
 }

@@ -97,7 +97,7 @@ async function recover(
   return NOT_FOUND;
 }
 
-function editable(edit: () => Tree): Tree | undefined {
+export function editable(edit: () => Tree): Tree | undefined {
   try {
     return edit();
   } catch (error) {

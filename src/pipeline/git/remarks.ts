@@ -14,6 +14,7 @@ import { describeMove, versionMoves } from '../../plan/version-moves.js';
 import type { Remarks } from '../result.js';
 import type { Survey } from '../survey.js';
 import type { InGit } from './attempt.js';
+import { downgradesIn } from './going-back.js';
 import { leftOverFindings, leftOversOf } from './left-overs.js';
 import { hasPatch } from './own-patches.js';
 import type { Wanted } from './wishes.js';
@@ -23,7 +24,7 @@ import type { Workshop } from './workshop.js';
 export function remarksOn(
   survey: Survey,
   { frozen, tree, wanted }: InGit,
-  { renderer, readers, listings, subjects }: Workshop,
+  { renderer, readers, listings, subjects, isSynced }: Workshop,
 ): Remarks {
   const { repository } = renderer.tools;
   const own = listings.filter(({ cluster }) => cluster === survey.store.name);
@@ -57,11 +58,12 @@ export function remarksOn(
           `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
       ),
   ];
+  const ofCluster = wanted.filter(({ target }) => targets.has(target));
+  const hasBase = survey.history.base !== undefined;
   return {
+    downgrades: ofCluster.flatMap((one) => downgradesIn(one, () => isSynced(one.app), hasBase)),
     findings: [
-      ...wanted
-        .filter(({ target }) => targets.has(target))
-        .flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
+      ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
       ...survey.gone.flatMap((record) => leftOverFindings(record, survey.undo ?? [], repository, tree)),
     ],
     steps,

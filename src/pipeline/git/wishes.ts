@@ -12,6 +12,7 @@ import type { Wish } from '../../prove/wish.js';
 import { type Build, type Built, builtFor, type Renderer } from '../../render/renderer.js';
 import { correct, type Target, unsyncedOf } from '../../routes/correction.js';
 import type { Refusal } from '../../routes/delivery.js';
+import { raisesOf } from './going-back.js';
 import { refusalBeforeEditing } from './obstacles.js';
 import type { Patched } from './patched.js';
 import { wishFor } from './requests.js';
@@ -49,7 +50,9 @@ export function isDue({ target }: Subject, stops: Stops): boolean {
   // The state may not show yet what is to be undone.
   const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
   // An edit takes up its place in a wave until it is synced, even if its policy is held or gone by then.
-  return mayDiffer || isLacking(target, stops) || unsyncedOf(target).length > 0;
+  if (mayDiffer || isLacking(target, stops) || unsyncedOf(target).length > 0) return true;
+  // A revert may have taken a database's version out of the files, and its policy with it.
+  return raisesOf(target).length > 0;
 }
 
 function isLacking(target: Target, stops: Stops): boolean {
