@@ -119,6 +119,11 @@ export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject)
   return slots.filter(({ from, to }) => !equal(from, to) && !hasRedaction(from));
 }
 
+/** The record leaves out the text in which the policy's value differs from the old one, so only Git tells them apart. */
+export function isOpaque({ from, to }: Slot): boolean {
+  return fitsRecorded(from, to);
+}
+
 export function isSameSlot(a: Slot, b: Slot): boolean {
   const [one, other] = [tolerationOf(a), tolerationOf(b)];
   return equal(placeOf(a), placeOf(b)) && a.part === b.part && (!one || !other || sameToleration(one, other));
@@ -135,7 +140,9 @@ export function withReversals(earlier: readonly Reversal[], later: readonly Reve
       isChain || tolerationOf(next) ? list.find(({ path, added }) => added && equal(path, next.path)) : undefined;
     const from = isChain ? last.from : next.from;
     const isKnown = marksIn(from).length === 0;
-    const through = isChain && !isKnown ? [...(last.through ?? []), last.to] : undefined;
+    // A patch is worked out anew in every run, which gives the policy no new value.
+    const isRepeated = equal(last?.to, next.to) && !next.file && !next.added;
+    const through = isChain && !isKnown ? (isRepeated ? last.through : [...(last.through ?? []), last.to]) : undefined;
     const joined = { ...next, from, added: next.added ?? sharing?.added, through };
     return [...list.filter((one) => one !== last), ...(isKnown && equal(from, joined.to) ? [] : [joined])];
   }, earlier);

@@ -3,6 +3,7 @@ import { safeName } from '../base/names.js';
 import { InputError } from '../base/problems.js';
 import type { ObjectRef } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
+import { withoutCarriedText } from '../memory/carried-text.js';
 import { type Memory, ROUTES } from '../memory/memory.js';
 import { asRecorded, withoutLiveText } from '../memory/old-text.js';
 import { CLUSTER_WIDE } from './sync-apps.js';
@@ -27,14 +28,15 @@ export function fileNameOf(object: ObjectRef): string {
   return `${safeName(kindOf(object).toLowerCase())}_${safeName(object.name, 100)}`;
 }
 
+/** In the output of its cluster. */
+export function entryFileOf(object: ObjectRef): string {
+  return `record/${object.namespace ? safeName(object.namespace) : CLUSTER_WIDE}/${fileNameOf(object)}.json`;
+}
+
 /** A file for each object, since Git cannot merge two branches that add lines at the same place. */
 export function recordFiles(memories: readonly Memory[], cluster?: string): [string, string][] {
   return [
-    ...memories.map((memory): [string, string] => {
-      const { namespace } = memory.object;
-      const folder = namespace ? safeName(namespace) : CLUSTER_WIDE;
-      return [`record/${folder}/${fileNameOf(memory.object)}.json`, `${formatEntry(asRecorded(memory))}\n`];
-    }),
+    ...memories.map((memory): [string, string] => [entryFileOf(memory.object), `${formatEntry(asRecorded(memory))}\n`]),
     [RECORD_FILE, `${JSON.stringify({ format: FORMAT, version: VERSION, cluster })}\n`],
   ];
 }
@@ -44,7 +46,9 @@ function formatEntry(memory: Memory): string {
   // A key of several parts keeps their order, so paths are not sorted.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
   const identity = { object, uid, createdAt, route, revision, file, patchedIn };
-  return JSON.stringify({ ...identity, fields: written, reviewed, told, reversals });
+  // What a policy spells out would otherwise pass for text that an earlier release has carried along.
+  const isVetted = withoutCarriedText(memory) !== memory || undefined;
+  return JSON.stringify({ ...identity, fields: written, reviewed, told, reversals, isVetted });
 }
 
 /** The uid of the cluster's kube-system, if the record has it. */
@@ -96,5 +100,6 @@ function checked(entry: unknown, where: string): Memory {
     Array.isArray(reversals) &&
     reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
   if (!isMemory) throw new InputError({ where, message: DAMAGED });
-  return withoutLiveText(entry as Memory);
+  const { isVetted, ...memory } = entry as Memory & { isVetted?: boolean };
+  return withoutLiveText(isVetted ? memory : withoutCarriedText(memory));
 }

@@ -2,7 +2,7 @@ import { unique } from '../base/collections.js';
 import { changesOf } from '../evaluate/merge.js';
 import { applyDifferences } from '../kube/diff.js';
 import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../memory/memory.js';
-import { placeOf, slotsOf, withReversals } from '../memory/reversals.js';
+import { isOpaque, placeOf, slotsOf, withReversals } from '../memory/reversals.js';
 import { policiesOf, touches } from '../plan/change.js';
 import type { Manifest } from '../routes/delivery.js';
 import type { Decision } from './result.js';
@@ -66,6 +66,8 @@ function reversalsOf(decision: Decision): Reversal[] {
 function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
   const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
   if (!intent || isStopped(intent) || !delivery?.source) return false;
+  // The state will never show this one.
+  if (isOpaque(reversal) && touches(delivery.fresh, reversal.path)) return true;
   // Another policy may take the field over in this very run.
   const built = applyDifferences(delivery.source, delivery.fresh);
   const isAwaited = touches(delivery.changes, reversal.path) && !touches(delivery.fresh, reversal.path);

@@ -1,4 +1,6 @@
+import { equal } from '../base/json.js';
 import type { Discretion } from '../kube/discretion.js';
+import type { FieldPath } from '../kube/field-path.js';
 import { marksIn } from '../kube/left-out.js';
 import type { Reversal } from '../memory/memory.js';
 import { placeOf } from '../memory/reversals.js';
@@ -20,6 +22,19 @@ export function keyOfRecovery(id: string, reversal: Reversal): string {
 
 export function needsRecovery({ undo, from }: Reversal): boolean {
   return undo === 'asked' && marksIn(from).length > 0;
+}
+
+/** Whether undoing only one of them would leave something that neither the owner nor the policy has written. */
+export function belongTogether(one: Reversal, other: Reversal): boolean {
+  return one.policy === other.policy && equal(wholeOf(one.path), wholeOf(other.path));
+}
+
+/** A variable has a `value` or a `valueFrom`, and a probe or a hook has one handler, so there one field replaces another. */
+function wholeOf(path: FieldPath): FieldPath {
+  const end = path.findIndex((step, i) =>
+    typeof step === 'string' ? /Probe$|^(postStart|preStop)$/.test(step) : path[i - 1] === 'env',
+  );
+  return end === -1 ? path : path.slice(0, end + 1);
 }
 
 /** What an undo has found goes back into the app's file, and nowhere else. */

@@ -15,7 +15,7 @@ import { authorsOf, touches } from '../plan/change.js';
 import { byPolicies, type Finding, isHold } from '../plan/plan.js';
 import { describeMove } from '../plan/version-moves.js';
 import type { Target } from '../routes/correction.js';
-import { keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
+import { belongTogether, keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
 
 const CHANGED_SINCE = 'someone has changed it since';
 const NEVER_IN_GIT =
@@ -46,7 +46,8 @@ export function undoingOf(
   { asked, allowDowngrade, present, recoveries, isInScope }: UndoOrders,
 ): Undoing {
   const { derived, findings } = unrecordedOf(given, asked);
-  const marked = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
+  const irretrievable: Reversal[] = [];
+  const searched = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
     if (!isInScope(one.policy) || one.undo === 'over') return one;
     const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
     const isGivenNow = allowDowngrade && asked.includes(one.policy);
@@ -58,8 +59,15 @@ export function undoingOf(
       : { old: undefined, lost: NEVER_IN_GIT };
     if (!lost) return { ...ordered, recovered: old };
     findings.push(staying(given, one, lost));
+    irretrievable.push(one);
     // Its undo is not over but called off, so that one in a clone with more history still finds it.
     return { ...ordered, undo: undefined };
+  });
+  const marked = searched.map((one): Reversal => {
+    const lost = irretrievable.find((other) => one.undo === 'asked' && belongTogether(one, other));
+    if (!lost) return one;
+    if (!equal(one.path, lost.path)) findings.push(staying(given, one, `it goes with ${formatPath(lost.path)}`));
+    return { ...one, undo: undefined, recovered: undefined };
   });
   const target = { ...given, reversals: marked };
   const judged = marked.map((one): Reversal => {
@@ -206,7 +214,9 @@ function rivalOf(reversal: Reversal, target: Target, isFirstRun: boolean): strin
   const undone = reversed(version, reversal);
   const again = mergeIntents(target.intents, undone);
   if (isHold(again) || !has(applyDifferences(undone, again), reversal, reversal.to, target)) return undefined;
-  return `policy ${authorsOf(reversal.path, again)[0]} wants it too`;
+  // A mark fits the old text too, so only a policy that changes the field is a rival.
+  const [rival] = authorsOf(reversal.path, again);
+  return rival && `policy ${rival} wants it too`;
 }
 
 function staying({ live }: Target, { policy, path }: Pick<Reversal, 'policy' | 'path'>, reason: string): Finding {

@@ -58,12 +58,30 @@ export function filesChangedSince(top: string, ref: string): Set<string> | undef
 
 /** What a file was in the last commits that changed it, the latest first. */
 export function* earlierVersionsOf(file: string, limit = 20): Generator<Buffer> {
-  const log = ['log', `-${limit}`, '--first-parent', '--format=', '--raw', '--no-abbrev', '--diff-filter=AM'];
+  for (const { content } of historyOf(file, limit)) yield content;
+}
+
+/** The same, each with its commit. */
+export function* historyOf(file: string, limit: number): Generator<{ commit: string; content: Buffer }> {
+  const log = ['log', `-${limit}`, '--first-parent', '--format=%H', '--raw', '--no-abbrev', '--diff-filter=AM'];
+  let commit = '';
   for (const line of askGit(dirname(file), '--literal-pathspecs', ...log, '--', basename(file))) {
     const [, , , blob] = line.split(' ');
     // With the line ends of the checkout.
-    if (blob) yield git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]);
+    if (blob)
+      yield { commit, content: git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]) };
+    else commit = line;
   }
+}
+
+/** The lines, at a commit, of the files whose path has this ending. */
+export function linesAt(folder: string, commit: string, ending: string): string[] {
+  const plain = ['-h', '--no-color', '--no-line-number', '--no-column'];
+  return askGit(folder, 'grep', ...plain, '-e', '', commit, '--', `:(top)*${ending}`);
+}
+
+export function isShallow(folder: string): boolean {
+  return askGit(folder, 'rev-parse', '--is-shallow-repository')[0] === 'true';
 }
 
 /** When the checked-out branch last changed one of these files, in milliseconds. */

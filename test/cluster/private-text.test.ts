@@ -69,6 +69,17 @@ describe('a patch', () => {
     await project.succeed('synth', '--check');
     expect(written(project) + stdout).not.toMatch(/marmalade|tangerine/);
   });
+
+  it('that adds to a text settles at once, and an undo removes it', async () => {
+    const body = "const { args } = pod.containers[0]; if (!args[1].endsWith(',safe')) args[1] += ',safe';";
+    const project = await patched(scripted('more', `if (object.metadata.namespace !== 'prod') return; ${body}`));
+    await project.succeed('synth', '--check');
+    await project.write({ policies: null }).succeed('undo', 'more');
+    expect(project.read('prod/kustomization.yaml')).toBe('resources:\n  - ../base\n');
+    await project.succeed('synth', '--check');
+    expect(await (await sync(project)).plan()).toMatchObject({ changes: [], held: [], findings: [] });
+    expect(written(project)).not.toContain(WORD);
+  });
 });
 
 it('text is replaced from a snapshot in an app that has a variable which trueup cannot read', async () => {

@@ -134,6 +134,48 @@ describe('a policy that replaces free text', () => {
   });
 });
 
+describe('an undo that cannot have the old text', () => {
+  const probe = (name, value) => ({ httpGet: { port: 80, httpHeaders: [{ name, value }] } });
+  const FROM_SECRET = { secretKeyRef: { name: 'login', key: 'url' } };
+
+  it('leaves the whole list, and undoes the rest', async () => {
+    const project = newProject().policies(
+      setting({
+        [`${DB}.readinessProbe.httpGet.httpHeaders`]: [{ name: 'X-New', value: 'nothing' }],
+        'spec.minReadySeconds': 9,
+      }),
+    );
+    const db = edited(withContainer({ readinessProbe: probe('X-Old', WORD) }), ({ spec }) => {
+      spec.minReadySeconds = 3;
+    });
+    await snapshot(project, db);
+    await project.synth();
+    await snapshot(project, synced(project, db));
+    expect(await project.policies().plan('--undo=text')).toMatchObject({
+      changes: [{ fields: [{ path: 'spec.minReadySeconds', to: 3 }] }],
+      findings: [{ message: expect.stringContaining('httpHeaders stays') }],
+    });
+  });
+
+  it("leaves the reference that has taken a value's place", async () => {
+    const source = databaseYaml().replace(
+      'postgres:16\n',
+      `postgres:16\n          env: [{ name: URL, value: ${WORD} }]\n`,
+    );
+    const project = gitOpsProject({ 'apps/db.yaml': source }).policies(
+      setting({ [`${DB}.env[URL].valueFrom`]: FROM_SECRET }, { remove: [`${DB}.env[URL].value`] }),
+    );
+    await project.state(APP, appliedBy(APP, [parse(source)])).synth();
+    project.commit();
+    const corrected = project.read('apps/db.yaml');
+    project.state(APP, appliedBy(APP, [parse(corrected)])).policies();
+    const { stdout } = await project.succeed('undo', 'text');
+    expect(stdout).toMatch(/value stays: .*does not tell it for certain/s);
+    expect(stdout).not.toContain('clone');
+    expect(project.read('apps/db.yaml')).toBe(corrected);
+  });
+});
+
 describe('without a key', () => {
   it("an annotation of an operator's pods is replaced, and neither it nor its neighbour is stored", async () => {
     const annotations = { note: WORD, remark: `see ${WORD}` };
@@ -378,6 +420,54 @@ describe("in an app's file", () => {
     expect(project.read('apps/db.yaml')).toBe(rotated);
   });
 
+  const extending = (suffix) =>
+    scripted('more', `const { args } = pod.containers[0]; if (!args[1].includes('${suffix}')) args[1] += '${suffix}';`);
+
+  it('what a policy has added to a text is taken back, in two steps too', async () => {
+    const project = await corrected(extending(',safe'));
+    await merge(project.write(extending(',sound')), 'synth');
+    expect(project.read('apps/db.yaml')).toContain(`${WORD},safe,sound`);
+    await merge(project.write({ policies: null }), 'undo', 'more');
+    expect(project.read('apps/db.yaml')).toBe(sourceWith(WORD));
+    expect((await project.plan()).findings).toEqual([]);
+  });
+
+  it.each([
+    ['added to it since', `${WORD},safe,theirs`],
+    ['changed the password since', 'tangerine,safe'],
+  ])('such a text stays if its owner has %s', async (_, text) => {
+    const project = await corrected(extending(',safe'));
+    project.write({ 'apps/db.yaml': sourceWith(text), policies: null }).commit();
+    expect((await project.succeed('undo', 'more')).stdout).toContain('args stays');
+    expect(project.read('apps/db.yaml')).toBe(sourceWith(text));
+  });
+
+  it('a record with text that the policy spells out settles', async () => {
+    const project = gitOpsProject({
+      'apps/db.yaml': sourceWith(WORD),
+      ...scripted('tls', `if (pod.containers[0].args.at(-1) === '${WORD}') pod.containers[0].args.push('--tls');`),
+    });
+    await project.state(APP, appliedBy(APP, [parse(sourceWith(WORD))])).synth();
+    await project.succeed('synth', '--check');
+  });
+
+  it.each([
+    ['an appended arg', APPEND, 'tls'],
+    ['a longer one', extending(',safe'), 'more'],
+  ])('the text that 0.2.0 has recorded beside %s leaves, and the undo still works', async (_, files, name) => {
+    const project = await corrected(files);
+    const file = 'manifests/prod/record/default/statefulset_db.json';
+    const record = JSON.parse(project.read(file));
+    const [from, to] = [['-a', WORD], podSpecOf(parse(project.read('apps/db.yaml'))).containers[0].args];
+    Object.assign(record.fields[0], { value: to, was: { value: from } });
+    Object.assign(record.reversals[0], { from, to, file: undefined, added: undefined });
+    await sync(project.write({ [file]: JSON.stringify(record) }));
+    expect(JSON.stringify(project.files('snapshots'))).not.toContain(WORD);
+    await merge(project, 'synth');
+    await merge(project.write({ policies: null }), 'undo', name);
+    expect(project.read('apps/db.yaml')).toBe(sourceWith(WORD));
+  });
+
   it('text from another object is held', async () => {
     const body = "pod.containers[0].command = [cluster.get('ConfigMap', 'settings', 'default').data.login];";
     const project = gitOpsProject({
@@ -417,6 +507,19 @@ describe('what 0.2.0 wrote', () => {
     await project.succeed('undo', 'args');
     expect(podSpecOf(project.manifest('bare')).containers[0].args).toEqual(['-a', 'marmalade-bare']);
     expect(project.read('apps/db.yaml')).toContain('marmalade-deployed');
+  });
+
+  it("is undone from Git's history once the record has lost the text", async () => {
+    const project = earlier();
+    const corrected = project.read('apps/db.yaml');
+    const original = edited(parse(corrected), (copy) => {
+      podSpecOf(copy).containers[0].args = ['-a', 'marmalade-deployed'];
+    });
+    project.write({ 'apps/db.yaml': original }).commit();
+    await project.write({ 'apps/db.yaml': corrected }).synth();
+    project.commit();
+    await project.write({ 'policies/args.yaml': null }).succeed('undo', 'args');
+    expect(parse(project.read('apps/db.yaml'))).toEqual(original);
   });
 
   it('has put old text in an annotation of the cluster, which a snapshot leaves out', async () => {

@@ -1,24 +1,31 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { equal } from '../../base/json.js';
+import { hasOnlyWordsOf } from '../../base/quotes.js';
 import { idOf } from '../../kube/identity.js';
 import { fitsRecorded } from '../../kube/left-out.js';
 import { readPlace } from '../../kube/path-pattern.js';
 import { hasRedaction, redact } from '../../kube/redact.js';
 import type { Reversal } from '../../memory/memory.js';
-import { isSameSlot, placeOf } from '../../memory/reversals.js';
+import { isOpaque, isSameSlot, placeOf } from '../../memory/reversals.js';
 import { builtFor, type Renderer } from '../../render/renderer.js';
-import { earlierVersionsOf } from '../../repository/git.js';
+import { historyOf, isShallow } from '../../repository/git.js';
 import type { Tree } from '../../repository/tree.js';
 import { withoutAdditions } from '../../yaml/additions.js';
 import { NotEditable } from '../../yaml/editor.js';
+import { textsIn } from '../../yaml/location.js';
 import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../old-values.js';
 import type { Survey } from '../survey.js';
 import { type Listing, vacating } from './own-patches.js';
+import { editsIn, recordedEditsAt } from './recorded-edits.js';
 import type { Subject } from './wishes.js';
 import { openWorkshop } from './workshop.js';
 
+const NOT_KEPT = 'its old value is free text, which the record does not keep';
 const NOT_FOUND: Recovery = {
-  lost: "its old value is free text, which the record does not keep, and Git's history does not show it here. Run the undo in a clone with the whole history, or set the old value by hand",
+  lost: `${NOT_KEPT}, and the history of the app's file does not tell it for certain. Set the old value by hand`,
+};
+const SHALLOW: Recovery = {
+  lost: `${NOT_KEPT}, and this clone is shallow. Run the undo in a clone with the whole history, or set the old value by hand`,
 };
 /** Each takes a build. */
 const MAX_VERSIONS = 200;
@@ -62,7 +69,7 @@ async function recover(
   };
   const now = await buildOf(tree);
   if (!now) return NOT_FOUND;
-  const { patchedIn, fields = [], reversals = [] } = target.standing.record ?? {};
+  const { patchedIn, told, fields = [], reversals = [] } = target.standing.record ?? {};
   const isUnderWay = reversals.some((one) => one.undo && one.policy === reversal.policy && isSameSlot(one, reversal));
   // Policies that have changed one field in turn are undone in turn.
   const undone = (target.reversals ?? []).filter((one) => one.undo === 'asked' && isSameSlot(one, reversal));
@@ -74,27 +81,44 @@ async function recover(
     return bare?.isWritable ? { old: { value: bare.value } } : NOT_FOUND;
   }
 
-  const name = added?.file ?? reversal.file;
-  // If the record cannot tell the policy's text from the old one, the last change of the field may be anyone's.
-  if (!name || fitsRecorded(from, to)) return NOT_FOUND;
+  // Earlier releases noted the file only for the last change of the object.
+  const name = added?.file ?? reversal.file ?? told?.file;
+  if (!name) return NOT_FOUND;
   const file = join(root, name);
-  function* earlierTrees(): Generator<Tree | undefined> {
-    for (const content of earlierVersionsOf(file, MAX_VERSIONS)) yield tree.withContent(file, content);
+  function* earlierTrees(): Generator<{ commit?: string; files: Tree | undefined }> {
+    for (const { commit, content } of historyOf(file, MAX_VERSIONS))
+      yield { commit, files: tree.withContent(file, content) };
     // A key that was only added needs no history.
-    if (added)
-      yield editable(() =>
-        tree.with([{ file, document: added.document, at: [], update: withoutAdditions(added.additions) }]),
-      );
+    if (!added) return;
+    const update = withoutAdditions(added.additions);
+    yield { files: editable(() => tree.with([{ file, document: added.document, at: [], update }])) };
   }
+  const notFound = () => (isShallow(dirname(file)) ? SHALLOW : NOT_FOUND);
   const ours = [now.value, ...undone.flatMap(({ to, through = [] }) => [to, ...through])];
-  for (const earlier of earlierTrees()) {
-    const then = await buildOf(earlier);
-    if (!then) return NOT_FOUND;
-    if (ours.some((own) => equal(own, then.value))) continue;
-    if (fitsRecorded(then.value, to)) return CHANGED;
+  const editsAt = (commit: string) => recordedEditsAt(commit, dirname(file), target.live, undone);
+  let later: { value: unknown; commit?: string } = now;
+  let editsLeft = editsIn(undone);
+  for (const { commit, files } of earlierTrees()) {
+    const then = await buildOf(files);
+    if (!then) return notFound();
+    const [last, isUnchanged] = [later, equal(later.value, then.value)];
+    later = { value: then.value, commit };
+    if (isUnchanged) continue;
+    if (isOpaque(reversal)) {
+      // The last change of the field may be anyone's. Ours came with its entry in the record.
+      const [before, after] = last.commit
+        ? [`${last.commit}^`, last.commit].map(editsAt)
+        : [editsAt('HEAD'), editsLeft];
+      // The owner may have changed a password in that same commit, and the earlier one must not come back.
+      const hasLostNothing = textsIn(then.value).every((text) => hasOnlyWordsOf(text, textsIn(last.value)));
+      if (before === after || !hasLostNothing) return NOT_FOUND;
+      editsLeft = before ?? 0;
+      if (editsLeft > 0) continue;
+    } else if (ours.some((own) => equal(own, then.value))) continue;
+    else if (fitsRecorded(then.value, to)) return CHANGED;
     return then.isWritable && fitsRecorded(then.value, from) ? { old: { value: then.value } } : NOT_FOUND;
   }
-  return NOT_FOUND;
+  return notFound();
 }
 
 export function editable(edit: () => Tree): Tree | undefined {

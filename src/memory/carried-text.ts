@@ -1,0 +1,43 @@
+import { equal } from '../base/json.js';
+import { kindOf } from '../kube/kinds.js';
+import type { Place } from '../kube/path-pattern.js';
+import { concealed, withoutOldText } from '../kube/private-text.js';
+import { isApplied, type Memory } from './memory.js';
+import { placeOf } from './reversals.js';
+
+/**
+ * Earlier releases recorded a field of an app whole, with the free text that was there before the policy: the other args,
+ * or the value that it has added to. That must not pass for trueup's own. Gives the same memory if it has none.
+ */
+export function withoutCarriedText(memory: Memory): Memory {
+  if (isApplied(memory.route)) return memory;
+  const kind = kindOf(memory.object);
+  const { fields, reversals = [] } = memory;
+  const freeIn = (place: Place, value: unknown) => {
+    const texts: string[] = [];
+    concealed(kind, place, value, (text, secrecy) => secrecy !== 'open' && texts.push(text) > 0);
+    return texts;
+  };
+  const hasAnyOf = (parts: readonly string[], text: string) => parts.some((part) => text.includes(part));
+  const own = reversals.flatMap((one) =>
+    freeIn(placeOf(one), one.to).filter((text) => !hasAnyOf(freeIn(placeOf(one), one.from), text)),
+  );
+  const old = [
+    ...fields.flatMap(({ path, was, underPatch }) => freeIn(path, [was?.value, underPatch?.value])),
+    ...reversals.flatMap((one) => freeIn(placeOf(one), one.from)),
+  ].filter((text) => !own.includes(text));
+  if (old.length === 0) return memory;
+
+  const withoutOld = (place: Place, value: unknown) =>
+    withoutOldText(kind, place, value, (text) => own.includes(text) || !hasAnyOf(old, text));
+  const result = {
+    ...memory,
+    fields: fields.map((field) => ({ ...field, value: withoutOld(field.path, field.value) })),
+    reversals: memory.reversals?.map((one) => {
+      const to = withoutOld(placeOf(one), one.to);
+      // With a mark in `to`, only Git's history shows whether the owner has changed that text since.
+      return equal(to, one.to) ? one : { ...one, from: withoutOld(placeOf(one), one.from), to };
+    }),
+  };
+  return equal(result, memory) ? memory : result;
+}
