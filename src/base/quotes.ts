@@ -1,6 +1,6 @@
 import { unique } from './collections.js';
 
-/** Finds what one text has copied from others, even if it has cut them up or edited them. */
+/** Finds what one text has copied from others, even if it has cut them up, edited them or changed their case. */
 export class QuoteFinder {
   private readonly parts: Set<string>;
 
@@ -25,7 +25,9 @@ export class QuoteFinder {
 
   private partsOf(text: string): string[] {
     const { partLength } = this;
-    return Array.from({ length: text.length - partLength + 1 }, (_, start) => text.slice(start, start + partLength));
+    return Array.from({ length: text.length - partLength + 1 }, (_, start) =>
+      text.slice(start, start + partLength).toLowerCase(),
+    );
   }
 }
 

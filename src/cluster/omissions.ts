@@ -1,7 +1,7 @@
 import { equal } from '../base/json.js';
-import { encryptedIn } from '../kube/encryption.js';
+import { encryptedIn, KEY_ADVICE } from '../kube/encryption.js';
 import type { AnyObject } from '../kube/identity.js';
-import { NOTE, notesOn, unlike } from '../kube/left-out.js';
+import { isWithheld, NOTE, notesOn, unlike } from '../kube/left-out.js';
 import { isTrivial } from '../kube/private-text.js';
 import type { Listing, Selection } from '../state/state.js';
 import type { Lookup } from './cluster.js';
@@ -30,7 +30,7 @@ export class NotInSnapshot extends Error {
 
   static withoutKey(): NotInSnapshot {
     return new NotInSnapshot(
-      'it reads text that a snapshot keeps only encrypted, and this one was taken without a key; set TRUEUP_HASH_KEY and take a new snapshot, or use --live',
+      `it reads text that a snapshot keeps only encrypted, and this one was taken without a key; ${KEY_ADVICE} and take a new snapshot, or use --live`,
     );
   }
 }
@@ -74,15 +74,12 @@ export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKe
 
 /** Throws unless the mark tells that its text is not the one that a policy writes. */
 export function checkReplaced(mark: string, written: string | undefined, hasKey: boolean): undefined {
-  const notes = notesOn(mark);
   const differs =
-    written === undefined || isTrivial(written)
-      ? notes.includes(NOTE.free) || notes.includes(NOTE.private)
-      : notes.includes(unlike(written));
+    written === undefined || isTrivial(written) ? isWithheld(mark) : notesOn(mark).includes(unlike(written));
   if (!differs) throw gapBehind(mark, hasKey, 'changes a field');
 }
 
-/** A snapshot has all that stays in a changed list, apart from private text. */
+/** A snapshot has all that stays in a changed list, apart from free text. */
 export function checkKept(mark: string, hasKey: boolean): undefined {
-  if (!notesOn(mark).includes(NOTE.private)) throw gapBehind(mark, hasKey, 'changes a field');
+  if (!isWithheld(mark)) throw gapBehind(mark, hasKey, 'changes a field');
 }

@@ -5,11 +5,12 @@ import { NotInSnapshot, type Omissions } from '../cluster/omissions.js';
 import type { Store } from '../cluster/store.js';
 import { type Difference, diffObjects } from '../kube/diff.js';
 import type { WrittenTexts } from '../kube/discretion.js';
+import type { FieldPath } from '../kube/field-path.js';
 import type { AnyObject } from '../kube/identity.js';
 import { kindOf } from '../kube/kinds.js';
 import { isLeftOut, LEFT_OUT, marksIn } from '../kube/left-out.js';
-import { settingOf } from '../kube/private-text.js';
-import { textsIn } from '../yaml/location.js';
+import { scalarsIn, settingOf, textOf } from '../kube/private-text.js';
+import { keysIn } from '../yaml/location.js';
 import { Reading } from './reading.js';
 import { unveiled, veiled, type Watched, watchedIn } from './veil.js';
 
@@ -74,11 +75,12 @@ export class Lookout {
   differencesOf(base: AnyObject, draft: AnyObject): Difference[] {
     return this.unread((passed) =>
       diffObjects(base, draft).map((difference) => {
-        const [to, old] = [unveiled(difference.to), new Set(textsIn(difference.from))];
-        for (const text of textsIn(to)) {
+        const [to, old] = [unveiled(difference.to), new Set(scalarsIn(difference.from))];
+        for (const text of scalarsIn(to)) {
           if (isLeftOut(text)) this.carry(text, old.has(text));
           else if (!old.has(text)) getOrCreate(this.written, text, () => this.quotesIn(text, passed.get(text)));
         }
+        if (this.reading) this.traceKeys(base, difference.path, to);
         if (this.store.omissions) this.replace(difference.from, to);
         return { ...difference, to };
       }),
@@ -158,6 +160,14 @@ export class Lookout {
     return (movedFrom ? this.newReading().add(text, movedFrom) : this.reading)?.quotesIn(text) ?? [];
   }
 
+  /** A key is text too. Those that the object has already are not the policy's doing. */
+  private traceKeys(base: AnyObject, path: FieldPath, to: unknown): void {
+    for (const key of [...path.filter((step) => typeof step === 'string'), ...keysIn(to)]) {
+      const quotes = this.quotesIn(key, undefined);
+      if (quotes.length > 0 && !keysIn(base).includes(key)) this.written.set(key, quotes);
+    }
+  }
+
   private newReading(): Reading {
     return new Reading((object) => this.store.options.publicTextsOf?.(object) ?? []);
   }
@@ -173,7 +183,7 @@ export class Lookout {
     if (Array.isArray(from)) for (const [i, item] of from.entries()) this.replace(item, Array.isArray(to) && to[i]);
     else if (isObject(from)) for (const key of Object.keys(from)) this.replace(from[key], own(to, key));
     else if (isLeftOut(from)) {
-      const text = typeof to === 'string' && !isLeftOut(to) ? to : undefined;
+      const text = isLeftOut(to) ? undefined : textOf(to);
       if (text !== undefined && this.written.get(text)?.length) this.reveal(from);
       // A text that has only moved up in its list says nothing: the list has changed anyway.
       else

@@ -24,8 +24,10 @@ export class Reading {
     const quotes = this.finder.quotesIn(text).filter((quote) => !isTrivial(quote));
     if (quotes.length === 0) return quotes;
     // An object's name is often in its env values too, and a policy's own words in the text that it looks for.
-    const known = [...this.objects].flatMap((object) => [structureOf(object), ...this.publicTextsOf(object)]);
-    return quotes.filter((quote) => !hasOnlyWordsOf(quote, known));
+    const known = [...this.objects]
+      .flatMap((object) => [structureOf(object), ...this.publicTextsOf(object)])
+      .map((text) => text.toLowerCase());
+    return quotes.filter((quote) => !hasOnlyWordsOf(quote.toLowerCase(), known));
   }
 }
 

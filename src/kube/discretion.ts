@@ -1,6 +1,8 @@
+import { isObject } from '../base/json.js';
 import { isSpeltOut } from './credentials.js';
+import { LEFT_OUT } from './left-out.js';
 import type { Place } from './path-pattern.js';
-import { concealed, type Secrecy, withoutOldText } from './private-text.js';
+import { concealed, type Secrecy, scalarsIn, withoutOldText } from './private-text.js';
 import type { PublicTexts } from './redact.js';
 
 /** Each text that policies have written, with its passages that are private text of the state. Most have none. */
@@ -20,21 +22,42 @@ export class Discretion {
     return new Discretion(this.kind, this.publicTexts, { get: (text) => get(text) ?? this.written.get(text) });
   }
 
-  /** The passages of a text in a corrected field that are the cluster's private text, and not a policy's own words. */
+  /** The passages of a text in a corrected field that are the cluster's: private text that a policy has copied, or free text that is carried along. */
   privatePartsOf(text: string, secrecy: Secrecy): readonly string[] {
-    const parts = this.written.get(text) ?? (secrecy === 'private' ? [text] : []);
+    const parts = this.written.get(text) ?? (secrecy === 'open' ? [] : [text]);
     return parts.length > 0 && this.isPublic(text) ? [] : parts;
   }
 
-  /** What a field is to become, without private text. */
+  /** What a field is to become, without the cluster's text. */
   ofNew<T>(place: Place, value: T): T {
     return concealed(this.kind, place, value, (text, secrecy) => this.privatePartsOf(text, secrecy).length > 0);
   }
 
+  /** Whether a policy has made a map's key, or an entry's name, of private text. */
+  isCopied(key: string): boolean {
+    return this.privatePartsOf(key, 'open').length > 0;
+  }
+
+  /** A path as it may be shown. */
+  ofPath<T extends Place>(path: T): T {
+    const shown = (step: unknown): unknown => {
+      if (isObject(step)) return Object.fromEntries(Object.entries(step).map(([key, name]) => [key, shown(name)]));
+      return typeof step === 'string' && this.isCopied(step) ? LEFT_OUT : step;
+    };
+    return path.map(shown) as unknown as T;
+  }
+
+  withoutCopiedKeys(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.withoutCopiedKeys(item));
+    if (!isObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, inner]) => [this.isCopied(key) ? LEFT_OUT : key, this.withoutCopiedKeys(inner)]),
+    );
+  }
+
   /** What a field was, without free text. What `shown` has of it has stayed, and is no secret. */
   ofOld<T>(place: Place, value: T, shown?: unknown): T {
-    const isKnown = (text: string) =>
-      this.isPublic(text) || JSON.stringify(shown ?? null).includes(JSON.stringify(text));
+    const isKnown = (text: string) => this.isPublic(text) || scalarsIn(shown).includes(text);
     return withoutOldText(this.kind, place, value, isKnown);
   }
 

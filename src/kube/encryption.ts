@@ -7,6 +7,14 @@ const CIPHER = 'aes-256-gcm';
 const [KEY_BYTES, NONCE_BYTES, TAG_BYTES] = [32, 12, 16];
 /** Texts are padded to a multiple of this, so that the length of a password does not show. */
 const BLOCK_BYTES = 64;
+/** The key is not stretched, so a short one could be guessed from the snapshot. */
+const MIN_KEY_LENGTH = 16;
+
+export const KEY_ADVICE = `set TRUEUP_HASH_KEY to at least ${MIN_KEY_LENGTH} random characters (openssl rand -hex 32 makes such a key)`;
+
+export function mayEncrypt(hashKey: string | undefined): hashKey is string {
+  return hashKey !== undefined && hashKey.length >= MIN_KEY_LENGTH;
+}
 
 /**
  * Encrypts the private text of a snapshot. The nonce is an HMAC of the text and its place, so an unchanged cluster gives
@@ -22,7 +30,7 @@ export class TextCipher {
   }
 
   /** Gives the mark that holds the text. */
-  encrypt(object: AnyObject, location: Location, text: string): string {
+  encrypt(object: AnyObject, location: Location, text: unknown): string {
     const [place, json] = [placeOf(object, location), Buffer.from(JSON.stringify(text))];
     const padded = Buffer.alloc(Math.ceil(json.length / BLOCK_BYTES) * BLOCK_BYTES, ' ');
     json.copy(padded);
@@ -51,7 +59,7 @@ export class TextCipher {
     return visit(object) as T;
   }
 
-  private decrypt(object: AnyObject, location: Location, mark: string): string | undefined {
+  private decrypt(object: AnyObject, location: Location, mark: string): unknown {
     const note = encryptedIn(mark);
     if (!note) return undefined;
     const sealed = Buffer.from(note.slice(NOTE.encrypted.length), 'base64url');

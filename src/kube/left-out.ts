@@ -32,6 +32,11 @@ export function notesOn(mark: string): string[] {
   return mark.slice(START.length, -1).split(' ').slice(1);
 }
 
+/** Whether the snapshot knows that a mark stands for free text, which is not there for want of consent. */
+export function isWithheld(mark: string): boolean {
+  return notesOn(mark).some((note) => note === NOTE.free || note === NOTE.private);
+}
+
 /** The note that the text is not this one, which a policy writes in its place. It says nothing else of the old text. */
 export function unlike(written: string): string {
   return `not:${digest(written, 8)}`;
@@ -48,7 +53,7 @@ export function marksIn(value: unknown): string[] {
 
 /** Whether a value is one that the record has, as far as that tells: a mark in the record stands for any text. */
 export function fitsRecorded(actual: unknown, recorded: unknown): boolean {
-  if (isLeftOut(recorded)) return typeof actual === 'string';
+  if (isLeftOut(recorded)) return typeof actual === 'string' || typeof actual === 'number';
   if (Array.isArray(recorded) && Array.isArray(actual))
     return recorded.length === actual.length && recorded.every((item, i) => fitsRecorded(actual[i], item));
   if (!isObject(recorded) || !isObject(actual)) return equal(actual, recorded);

@@ -19,6 +19,7 @@ export type Secrecy = 'open' | 'free' | 'private';
 export type Setting = 'structure' | 'typed' | 'annotations' | 'free' | 'private' | 'probe' | 'body' | 'named';
 
 export const MAX_TRIVIAL_LENGTH = 4;
+const MAX_TRIVIAL_NUMBER = 99_999;
 
 const AMOUNT = String.raw`-?\d{1,5}(\.\d{1,3})?([KMGTkmg]i?[Bb]?|ms|min|[shd%])?`;
 const CHOICE =
@@ -32,8 +33,12 @@ const PRIVATE_SECTION = /^(data|binaryData|stringData|value|args|command)$/;
 const PRIVATE_IN_BODY = /^(args|command)$|(Args|Command)$/;
 const PROBE = /Probe$|^httpGet$/;
 const VARIABLES_IN_BODY = /^env(s|Vars|ironment)?$|Env(s|Vars|ironment)?$/;
-const NAMED_SECTION = /(labels|selector|affinity|tolerations)$/i;
-const NAMED_TEXT = /(image|version|tag|repository|registry|class|size)$/i;
+const NAMED_SECTION = /(labels|selector|affinity|tolerations|securityContext)$/i;
+const REFERENCE = /Refs?$/;
+const NAMED_TEXT = /(image|version|tag|repository|registry|class|size|namespaces?|subPath)$/i;
+const CHOICE_KEY =
+  /(role|mode|type|kind|policy|policies|strategy|level|format|action|method|medium|engine|protocol|zone|region)s?$/i;
+const AMOUNT_KEY = /(seconds|millis|bytes|timeout|interval|limit|count|connections)$|[._-]ms$/i;
 /** Programs keep their state in these, and built-in rules read them. */
 const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
 
@@ -76,6 +81,7 @@ function judgeKey(setting: Setting, key: string): Setting {
       if (isAnnotations(key)) return 'annotations';
       if (PRIVATE_IN_BODY.test(key)) return 'private';
       if (PROBE.test(key) || VARIABLES_IN_BODY.test(key)) return 'probe';
+      if (REFERENCE.test(key)) return 'named';
       return NAMED_SECTION.test(key) || (STRUCTURAL_SECTIONS.has(key) && key !== 'secret') ? 'named' : setting;
     default:
       return setting;
@@ -95,14 +101,33 @@ export function isPrivate(setting: Setting, key: string, text: string): boolean 
 export function secrecyIn(setting: Setting, key: string, text: string): Secrecy {
   const isStructure = setting === 'structure' || (setting === 'typed' && STRUCTURAL_TEXT.test(key));
   if (isStructure || (setting === 'probe' && /^(name|port|scheme)$/.test(key)) || isTrivial(text)) return 'open';
+  if (AMOUNT_KEY.test(key) && /^\d+$/.test(text) && setting !== 'private') return 'open';
   if (isPrivateIn(setting, text)) return 'private';
-  const isNamed = setting === 'named' || (setting === 'body' && (STRUCTURAL_TEXT.test(key) || NAMED_TEXT.test(key)));
-  return isNamed ? 'open' : 'free';
+  const isNamed = setting === 'body' && [STRUCTURAL_TEXT, NAMED_TEXT, CHOICE_KEY].some((form) => form.test(key));
+  return isNamed || setting === 'named' ? 'open' : 'free';
 }
 
-export function secrecyAt(kind: string, place: Place, text: string): Secrecy {
+/** A long number counts as text in the body of a custom resource, where YAML makes one of a password without quotes. */
+export function secrecyAt(kind: string, place: Place, value: unknown): Secrecy {
+  const text = textOf(value);
+  if (text === undefined) return 'open';
   const keys = place.filter((step) => typeof step === 'string');
-  return secrecyIn(keys.reduce(settingUnder, settingOf(kind)), keys.at(-1) ?? '', text);
+  const setting = keys.reduce(settingUnder, settingOf(kind));
+  if (typeof value === 'number' && (setting === 'typed' || settingOf(kind) === 'typed')) return 'open';
+  return secrecyIn(setting, keys.at(-1) ?? '', text);
+}
+
+/** Undefined for what cannot be free text. */
+export function textOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  return Number.isInteger(value) && Math.abs(value as number) > MAX_TRIVIAL_NUMBER ? String(value) : undefined;
+}
+
+/** All that may be free text in a value. */
+export function scalarsIn(value: unknown): string[] {
+  return isObject(value) || Array.isArray(value)
+    ? Object.values(value).flatMap(scalarsIn)
+    : [textOf(value) ?? []].flat();
 }
 
 /** The value of a place, with `LEFT_OUT` for each mark in it and for each text that is to be hidden. */
@@ -112,8 +137,9 @@ export function concealed<T>(
   value: T,
   isHidden: (text: string, secrecy: Secrecy) => boolean,
 ): T {
-  if (typeof value === 'string')
-    return isLeftOut(value) || isHidden(value, secrecyAt(kind, place, value)) ? (LEFT_OUT as T) : value;
+  const text = textOf(value);
+  if (text !== undefined)
+    return isLeftOut(value) || isHidden(text, secrecyAt(kind, place, value)) ? (LEFT_OUT as T) : value;
   if (Array.isArray(value)) return value.map((item) => concealed(kind, place, item, isHidden)) as T;
   if (!isObject(value)) return value;
   const entries = Object.entries(value).map(([key, inner]) => [key, concealed(kind, [...place, key], inner, isHidden)]);

@@ -2,15 +2,16 @@ import { posix } from 'node:path';
 import { sortBy, unique } from '../base/collections.js';
 import { safeName } from '../base/names.js';
 import { type AnyObject, idOf } from '../kube/identity.js';
+import { CLUSTER_WIDE, fileNameOf } from '../memory/file-names.js';
 import { SIGNATURE } from '../memory/memory.js';
 import type { Entry } from '../pipeline/entries.js';
 import { renderFiles } from './api-objects.js';
 import { argoLayout } from './argo-apps.js';
 import { fluxLayout } from './flux-apps.js';
 import { guardObjects } from './guard.js';
-import { fileNameOf, recordFiles } from './record.js';
+import { recordFiles } from './record.js';
 import { MAX_OBJECTS, shelve } from './shelves.js';
-import { appName, CLUSTER_WIDE, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
+import { appName, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
 
 export interface OutputOptions extends Omit<SyncOptions, 'hasGuard' | 'memories'> {
   /** The files that earlier runs wrote. */

@@ -1,17 +1,10 @@
 import { posix } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import type { AnyObject } from '../kube/identity.js';
+import { CLUSTER_WIDE } from '../memory/file-names.js';
 import type { GitOps } from '../settings/settings.js';
 import { accountObjects } from './flux-accounts.js';
-import {
-  appName,
-  CLUSTER_WIDE,
-  GUARD_FOLDER,
-  leafOf,
-  needsGuard,
-  type SyncLayout,
-  type SyncOptions,
-} from './sync-apps.js';
+import { appName, GUARD_FOLDER, leafOf, needsGuard, type SyncLayout, type SyncOptions } from './sync-apps.js';
 
 /** Volumes have an account of their own, so that a Retain never waits for the right to some other kind. */
 function accountOf(folder: string): string {

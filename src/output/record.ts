@@ -1,12 +1,9 @@
 import { canonical, isObject } from '../base/json.js';
-import { safeName } from '../base/names.js';
 import { InputError } from '../base/problems.js';
-import type { ObjectRef } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
 import { withoutCarriedText } from '../memory/carried-text.js';
+import { entryFileOf } from '../memory/file-names.js';
 import { type Memory, ROUTES } from '../memory/memory.js';
 import { asRecorded, withoutLiveText } from '../memory/old-text.js';
-import { CLUSTER_WIDE } from './sync-apps.js';
 
 /** It has the format and the cluster. In format 1 it has the objects too. */
 export const RECORD_FILE = 'record.json';
@@ -21,16 +18,6 @@ const DAMAGED =
 
 export function isRecordFile(path: string): boolean {
   return path === RECORD_FILE || ENTRY_FILE.test(path);
-}
-
-/** Without its ending. */
-export function fileNameOf(object: ObjectRef): string {
-  return `${safeName(kindOf(object).toLowerCase())}_${safeName(object.name, 100)}`;
-}
-
-/** In the output of its cluster. */
-export function entryFileOf(object: ObjectRef): string {
-  return `record/${object.namespace ? safeName(object.namespace) : CLUSTER_WIDE}/${fileNameOf(object)}.json`;
 }
 
 /** A file for each object, since Git cannot merge two branches that add lines at the same place. */

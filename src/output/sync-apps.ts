@@ -1,12 +1,11 @@
 import { safeName } from '../base/names.js';
 import type { AnyObject } from '../kube/identity.js';
+import { CLUSTER_WIDE } from '../memory/file-names.js';
 import type { Memory } from '../memory/memory.js';
 import { OWN_APP_PREFIX } from '../owners/apps.js';
 import type { Leaf } from '../routes/delivery.js';
 import type { GitOps } from '../settings/settings.js';
 
-/** No namespace can have this name. */
-export const CLUSTER_WIDE = '_cluster';
 /** Under `apply/`, so that an app of the user's own that takes all of that has the guard too. */
 export const GUARD_FOLDER = `apply/${CLUSTER_WIDE}/guard`;
 

@@ -2,9 +2,9 @@ import { equal } from '../base/json.js';
 import type { Discretion } from '../kube/discretion.js';
 import type { FieldPath } from '../kube/field-path.js';
 import { marksIn } from '../kube/left-out.js';
+import { scalarsIn } from '../kube/private-text.js';
 import type { Reversal } from '../memory/memory.js';
 import { placeOf } from '../memory/reversals.js';
-import { textsIn } from '../yaml/location.js';
 
 /** What an app's files tell of free text that the record leaves out. With neither key, there is nothing to put back. */
 export interface Recovery {
@@ -40,5 +40,8 @@ function wholeOf(path: FieldPath): FieldPath {
 /** What an undo has found goes back into the app's file, and nowhere else. */
 export function discretionOfUndo(discretion: Discretion, reversals: readonly Reversal[]): Discretion {
   const asked = reversals.filter(({ undo }) => undo === 'asked');
-  return discretion.restoring(textsIn(asked.map(({ from }) => from)), textsIn(asked.map(({ recovered }) => recovered)));
+  return discretion.restoring(
+    scalarsIn(asked.map(({ from }) => from)),
+    scalarsIn(asked.map(({ recovered }) => recovered)),
+  );
 }

@@ -19,9 +19,9 @@ export function toFieldChanges(
       printableValue(isChecked ? to : getField(redact(withField(before, path, to)), path)),
     );
     return {
-      path: formatPath(path),
+      path: formatPath(discretion.ofPath(path)),
       from: discretion.ofOld(path, canonical(from), shown),
-      to: shown,
+      to: discretion.withoutCopiedKeys(shown),
       ...byPolicies(policies),
     };
   });

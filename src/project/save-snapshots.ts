@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { collecting, InputError, type Problem } from '../base/problems.js';
+import { KEY_ADVICE } from '../kube/encryption.js';
 import { entryDefines } from '../origins/entry.js';
 import { OwnedFolder } from '../output/owned-folder.js';
 import { Transaction } from '../output/transaction.js';
@@ -91,7 +92,7 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   for (const policy of keyless) {
     options.onWarning?.({
       where: `cluster ${name}`,
-      message: `policy ${policy} reads text that a snapshot keeps only encrypted, so it will not be evaluated; set TRUEUP_HASH_KEY and take the snapshot again, or plan with --live`,
+      message: `policy ${policy} reads text that a snapshot keeps only encrypted, so it will not be evaluated; ${KEY_ADVICE} and take the snapshot again, or plan with --live`,
     });
   }
 

@@ -79,6 +79,10 @@ export function textsIn(value: unknown): string[] {
   return [...walk(value)].flatMap(([, leaf]) => (typeof leaf === 'string' ? leaf : []));
 }
 
+export function keysIn(value: unknown): string[] {
+  return [...walk(value)].flatMap(([, inner]) => Object.keys(mapAt(inner)));
+}
+
 export function mapTexts(value: unknown, map: (text: string) => unknown): unknown {
   if (typeof value === 'string') return map(value);
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));

@@ -23,7 +23,7 @@ const withArgs = (args) => databaseYaml().replace('postgres:16\n', `postgres:16\
 const written = (project) => JSON.stringify([project.files('snapshots'), project.files()]);
 
 async function snapshot(project, ...objects) {
-  project.env.TRUEUP_HASH_KEY = 'key';
+  project.env.TRUEUP_HASH_KEY = 'a key that is long enough';
   await project.write({ 'raw.json': listOf(objects) }).succeed('snapshot', '--state=raw.json', '--cluster=prod');
   return project.write({ 'raw.json': null });
 }

@@ -18,7 +18,7 @@ const WORD = 'marmalade';
 const LEFT_OUT = '<left out by trueup>';
 const FROM_EXPORT = ['--state=raw.json', '--cluster=prod'];
 const DB = 'spec.template.spec.containers[db]';
-const KEY = 'the first key';
+const KEY = 'the first of two keys';
 const APP = application('shop', { path: 'apps' }, { namespace: 'default' });
 
 async function snapshot(project, ...objects) {
@@ -229,7 +229,7 @@ describe('a policy that reads private text', () => {
       snapshotted(KEY, WORD),
       snapshotted(KEY, WORD),
       snapshotted(KEY, `${WORD}-and-more`),
-      snapshotted('another key', WORD),
+      snapshotted('another of two keys', WORD),
     ]);
     expect((await project.plan()).findings).toHaveLength(2);
     expect(written(project)).not.toContain(WORD);
@@ -240,11 +240,12 @@ describe('a policy that reads private text', () => {
 
   it.each([
     ['was taken without a key', undefined, KEY, /taken without a key; set TRUEUP_HASH_KEY .* or use --live/],
+    ['was taken with a short key', 'x', 'x', /at least 16 random characters .openssl rand -hex 32/],
     ['is read without one', KEY, undefined, /has encrypted; set TRUEUP_HASH_KEY, or use --live/],
-    ['is read with another', KEY, 'another key', /does not decrypt.*--live/],
+    ['is read with another', KEY, 'another of two keys', /does not decrypt.*--live/],
   ])('is not evaluated if the snapshot %s', async (_, first, second, message) => {
     const project = withKey(await snapshotted(first, WORD), second);
-    expect(project.warnings).toMatch(first ? /^$/ : /policy long .*TRUEUP_HASH_KEY.*--live/);
+    expect(project.warnings).toMatch(first === KEY ? /^$/ : /policy long .*TRUEUP_HASH_KEY.*--live/);
     expect(written(project)).not.toContain(WORD);
     expect(await project.plan()).toMatchObject({ findings: [], notEvaluated: [{ policy: 'long' }] });
     expect((await project.plan()).notEvaluated[0].message).toMatch(message);
@@ -284,6 +285,12 @@ describe('a policy that reads private text', () => {
   it.each([
     ['all of it', "context.report('It has ' + text + '.')", `It has ${LEFT_OUT}.`],
     ['a part', "context.report('It has ' + text.split('/')[1].slice(0, 6) + '.')", `It has ${LEFT_OUT}.`],
+    ['it in capitals', "context.report('It has ' + text.toUpperCase() + '.')", `It has ${LEFT_OUT}.`],
+    [
+      'a name in capitals',
+      "context.report('It is ' + object.metadata.namespace.toUpperCase() + '.')",
+      'It is DEFAULT.',
+    ],
     ['only a name that is in it', "context.report('It is ' + object.metadata.namespace + '.')", 'It is default.'],
   ])('is kept from quoting %s', async (_, statement, message) => {
     const project = newProject(scripted('say', `const [text] = pod.containers[0].args; ${statement};`));
@@ -304,6 +311,13 @@ describe('a manifest that would repeat private text', () => {
     ['an appended arg', APPEND],
     ['an edited one', scripted('edit', "const { args } = pod.containers[0]; args[1] = args[1].replace(/^m/, 'M');")],
     ['a label', scripted('label', 'object.metadata.labels.copy = pod.containers[0].args[1];')],
+    ["a label's key", scripted('copy', "object.metadata.labels[pod.containers[0].args[1]] = 'x';")],
+    ['a key inside a field', scripted('copy', "pod.nodeSelector = { [pod.containers[0].args[1]]: 'x' };")],
+    [
+      "a variable's name",
+      scripted('copy', "pod.containers[0].env = [{ name: pod.containers[0].args[1], value: 'x' }];"),
+    ],
+    ['a copy in capitals', scripted('copy', 'object.metadata.labels.copy = pod.containers[0].args[1].toUpperCase();')],
     ['a list that is moved unread', scripted('move', 'pod.containers[1].args = pod.containers[0].args;')],
   ])('is held, for %s', async (_, files) => {
     const project = withKey(newProject(files), KEY);
@@ -312,7 +326,8 @@ describe('a manifest that would repeat private text', () => {
     expect(reasonsOf(plan)).toEqual({ db: 'credential' });
     expect(plan).toEqual(await project.plan(...FROM_EXPORT));
     await project.synth();
-    expect(written(project) + JSON.stringify(plan)).not.toContain(WORD.slice(1));
+    expect((written(project) + JSON.stringify(plan)).toLowerCase()).not.toContain(WORD.slice(1));
+    expect(plan.held[0].message).toContain('Then take a new snapshot.');
   });
 
   it.each([
@@ -357,6 +372,87 @@ describe('a manifest that would repeat private text', () => {
       await project.synth(...flags);
       expect(written(project)).not.toContain(WORD);
     }
+  });
+});
+
+describe("a custom resource's free text", () => {
+  const PIN = 918273645;
+  const database = (spec) => resource('example.com/v1', 'Database', 'db', { spec });
+  const withUser = (fields) =>
+    database({
+      users: [
+        { name: 'bob', role: 'read' },
+        { name: 'ann', ...fields },
+      ],
+    });
+  const custom = (set) => setting(set, { match: { kinds: ['Database.example.com'] } });
+  const PROMOTE = custom({ 'spec.users[bob].role': 'writer' });
+  const hasNo = (text, project, ...more) => expect(written(project) + JSON.stringify(more)).not.toContain(String(text));
+
+  it.each([
+    [WORD, { login: WORD }],
+    [WORD, { config: { 's3.access': WORD } }],
+    [PIN, { code: PIN }],
+  ])('%s in another entry holds a manifest, until it is spelt out or taken over', async (text, fields) => {
+    const project = newProject().policies(PROMOTE);
+    await snapshot(project, withUser(fields));
+    const plan = await project.plan();
+    expect([reasonsOf(plan), plan]).toEqual([{ db: 'credential' }, await project.plan(...FROM_EXPORT)]);
+    await project.synth();
+    hasNo(text, project, plan);
+
+    const consents = [
+      { 'policies/policies.yaml': `# ${text}\n${stringify([PROMOTE])}` },
+      { 'trueup.yaml': { takeOver: [{}] } },
+    ];
+    for (const consent of consents) {
+      const other = newProject().policies(PROMOTE).write(consent);
+      await snapshot(other, withUser(fields));
+      await other.synth();
+      expect(other.manifest('db').spec.users[1]).toEqual({ name: 'ann', ...fields });
+    }
+  });
+
+  it('holds nothing for names, choices and amounts', async () => {
+    const user = withUser({
+      role: 'primary',
+      config: { 'node.roles': ['master', 'ingest'], 'log.format': 'logfmt', retentionBytes: 1073741824 },
+      passwordSecretRef: { name: 'logins', key: 'ann-login' },
+      securityContext: { runAsUser: 1000660000 },
+      storageClassName: 'standard',
+    });
+    const project = newProject().policies(PROMOTE);
+    await snapshot(project, user);
+    await project.synth();
+    expect(project.manifest('db').spec.users[1]).toEqual(user.spec.users[1]);
+  });
+
+  it("stays in an app's file that is edited, which needs no key", async () => {
+    const { spec } = withUser({ login: WORD, code: PIN });
+    const source = { apiVersion: 'example.com/v1', kind: 'Database', metadata: { name: 'db' }, spec };
+    const project = gitOpsProject({ 'apps/db.yaml': source }).policies(PROMOTE);
+    for (const _ of ['first', 'synced']) {
+      await snapshot(project, APP, appliedBy(APP, [parse(project.read('apps/db.yaml'))]));
+      const plan = await project.plan();
+      expect(plan).toMatchObject({ held: [], notEvaluated: [] });
+      await project.synth();
+      await project.succeed('synth', '--check');
+      for (const text of [WORD, PIN]) hasNo(text, project, plan);
+    }
+    expect(parse(project.read('apps/db.yaml')).spec.users).toEqual([{ name: 'bob', role: 'writer' }, spec.users[1]]);
+  });
+
+  it.each([1, 123456789])('is not stored or shown if it is a long number that %i replaces', async (value) => {
+    const db = database({ env: [{ name: 'PIN', value: PIN }], pin: PIN });
+    const project = newProject().policies(custom({ 'spec.pin': value, 'spec.env[PIN].value': value }));
+    await snapshot(project, db);
+    const plan = await project.plan();
+    expect(plan).toEqual(await project.plan(...FROM_EXPORT));
+    await project.synth();
+    expect(project.manifest('db').spec).toEqual({ pin: value, env: [{ name: 'PIN', value }] });
+    hasNo(PIN, project, plan);
+    await snapshot(project, synced(project, db));
+    expect(await project.plan()).toMatchObject({ changes: [], held: [], notEvaluated: [] });
   });
 });
 

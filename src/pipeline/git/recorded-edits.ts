@@ -1,7 +1,7 @@
 import { type AnyObject, refOf } from '../../kube/identity.js';
+import { entryFileOf } from '../../memory/file-names.js';
 import type { Reversal } from '../../memory/memory.js';
 import { isSameSlot } from '../../memory/reversals.js';
-import { entryFileOf } from '../../output/record.js';
 import { linesAt } from '../../repository/git.js';
 
 export function editsIn(reversals: readonly Reversal[]): number {

@@ -3,7 +3,7 @@ import type { Location } from '../../base/json-schema.js';
 import { NotInSnapshot, omissionsOf } from '../../cluster/omissions.js';
 import { Store, type StoreOptions } from '../../cluster/store.js';
 import { fieldsOf } from '../../kube/diff.js';
-import { TextCipher } from '../../kube/encryption.js';
+import { mayEncrypt, TextCipher } from '../../kube/encryption.js';
 import { formatPath } from '../../kube/field-path.js';
 import { type AnyObject, idOf } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
@@ -44,7 +44,7 @@ export interface Essentials {
  */
 export async function essentialsOf(state: State, reading: Reading): Promise<Essentials> {
   const { hashKey, publicTextsOf = () => [] } = reading;
-  const pruner = new Pruner(hashKey ? new TextCipher(hashKey) : undefined, publicTextsOf);
+  const pruner = new Pruner(mayEncrypt(hashKey) ? new TextCipher(hashKey) : undefined, publicTextsOf);
   const present = (object: AnyObject) => {
     for (const location of factualIn(object, reading)) pruner.open(object, location);
     for (const [location, value] of writtenIn(object, reading)) pruner.openIfWritten(object, location, value);

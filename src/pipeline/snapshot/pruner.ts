@@ -7,8 +7,8 @@ import type { TextCipher } from '../../kube/encryption.js';
 import { isFreeText, type Zone, zoneOf, zoneUnder } from '../../kube/free-text.js';
 import { type AnyObject, idOf, isKind } from '../../kube/identity.js';
 import { kindOf } from '../../kube/kinds.js';
-import { isLeftOut, markWith, NOTE, notesOn, unlike } from '../../kube/left-out.js';
-import { isTrivial, type Secrecy, secrecyAt } from '../../kube/private-text.js';
+import { isLeftOut, isWithheld, markWith, NOTE, unlike } from '../../kube/left-out.js';
+import { isTrivial, type Secrecy, secrecyAt, textOf } from '../../kube/private-text.js';
 import { updateAt, valueAt } from '../../yaml/location.js';
 
 /** What is known to be needed of one place in an object. A map or a list is there as soon as anything in it is. */
@@ -70,8 +70,7 @@ export class Pruner {
             under(inner, [...location, Array.isArray(valueAt(object, location)) ? Number(key) : key]),
           );
     return (this.cipher ? under(this.needs.get(idOf(object)), []) : []).reduce(
-      (result, location) =>
-        updateAt(result, location, (text) => this.cipher?.encrypt(object, location, String(text))) as T,
+      (result, location) => updateAt(result, location, (text) => this.cipher?.encrypt(object, location, text)) as T,
       object,
     );
   }
@@ -100,21 +99,21 @@ export class Pruner {
   replace(mark: string, written: string | undefined): unknown {
     const { hidden, need, secrecy } = this.lookUp(mark);
     // What a policy writes of its own goes to Git anyway.
-    if (secrecy === 'open' || hidden.value === written) return this.takeBack(hidden, need, 'clear');
+    if (secrecy === 'open' || textOf(hidden.value) === written) return this.takeBack(hidden, need, 'clear');
     this.progress += addNotes(need, [NOTE[secrecy], ...(written && !isTrivial(written) ? [unlike(written)] : [])]);
     return undefined;
   }
 
   keep(mark: string): unknown {
     const { hidden, need, secrecy } = this.lookUp(mark);
-    if (secrecy !== 'private') return this.takeBack(hidden, need, 'clear');
-    this.progress += addNotes(need, [NOTE.private]);
+    if (secrecy === 'open') return this.takeBack(hidden, need, 'clear');
+    this.progress += addNotes(need, [NOTE[secrecy]]);
     return undefined;
   }
 
-  /** A manifest needs the value. It asks for one that it knows to be private only if the user has consented to that. */
+  /** A manifest needs the value. It asks for one that it knows to be free text only if the user has consented to that. */
   repeat(mark: string): unknown {
-    if (!notesOn(mark).includes(NOTE.private)) return this.keep(mark);
+    if (!isWithheld(mark)) return this.keep(mark);
     const { hidden, need } = this.lookUp(mark);
     return this.takeBack(hidden, need, 'clear');
   }
@@ -132,7 +131,7 @@ export class Pruner {
   }
 
   private secrecyOf(object: AnyObject, location: Location, value: unknown): Secrecy {
-    const secrecy = typeof value === 'string' ? secrecyAt(kindOf(object), location, value) : 'open';
+    const secrecy = secrecyAt(kindOf(object), location, value);
     return secrecy !== 'open' && isSpeltOut([String(value)], this.publicTextsOf(object)) ? 'open' : secrecy;
   }
 
