@@ -90,7 +90,7 @@ const PARTS = {
   },
 
   async live() {
-    const { ControlPlane } = await createJiti(import.meta.url).import('../test/cluster/lab/control-plane.ts');
+    const { ControlPlane } = await createJiti(import.meta.url).import('../test/system/cluster/lab/control-plane.ts');
     const cluster = new ControlPlane();
     try {
       await cluster.start({ controllers: false });

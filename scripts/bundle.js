@@ -8,7 +8,7 @@ const require = createRequire(import.meta.url);
 const { dependencies, peerDependencies } = require('../package.json');
 
 const { output } = await build({
-  input: { bin: 'src/bin.ts', index: 'src/index.ts', 'testing/index': 'src/testing/index.ts' },
+  input: { bin: 'src/bin.ts', index: 'src/index.ts', 'testing/index': 'src/engine/testing/index.ts' },
   platform: 'node',
   external: Object.keys({ ...dependencies, ...peerDependencies }),
   resolve: {

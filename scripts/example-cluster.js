@@ -8,11 +8,11 @@ const jiti = createJiti(import.meta.url, {
   virtualModules: { vitest: await import('vitest') },
 });
 const load = (path) => jiti.import(`../test/${path}.ts`);
-const { ControlPlane } = await load('cluster/lab/control-plane');
-const { ArgoCd } = await load('cluster/lab/argocd');
-const { chartFiles, podManifest, provision, runPods, statefulSetManifest } = await load('cluster/lab/workloads');
-const { inFolder } = await load('cluster/lab/chart-servers');
-const { databaseChart } = await load('cluster/lab/estate');
+const { ControlPlane } = await load('system/cluster/lab/control-plane');
+const { ArgoCd } = await load('system/cluster/lab/argocd');
+const { chartFiles, podManifest, provision, runPods, statefulSetManifest } = await load('system/cluster/lab/workloads');
+const { inFolder } = await load('system/cluster/lab/chart-servers');
+const { databaseChart } = await load('system/cluster/lab/estate');
 const { TestProject } = await load('support/project');
 
 const cluster = new ControlPlane();

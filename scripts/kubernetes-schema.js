@@ -1,7 +1,7 @@
 // Rewrites schemas/kubernetes.json from an API server: npx jiti scripts/kubernetes-schema.js KUBECONFIG
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { BUILT_IN_KINDS } from '../src/kube/kinds.ts';
+import { BUILT_IN_KINDS } from '../src/core/kube/kinds.ts';
 
 const [kubeconfig] = process.argv.slice(2);
 if (!kubeconfig) throw new Error('name the kubeconfig of the server to read');

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
-import { run } from './cli/program.js';
+import { run } from './commands/cli/program.js';
 
 // Objects come in many shapes, and by default V8 optimizes anew for each. That takes more processor time than the run itself.
 setFlagsFromString('--max-inlined-bytecode-size-cumulative=100 --minimum-invocations-after-ic-update=30000');

@@ -1,13 +1,14 @@
-import { equal } from '../base/json.js';
-import { InputError } from '../base/problems.js';
-import { annotationOf, MEMORY } from '../kube/annotations.js';
-import { fieldsOf } from '../kube/diff.js';
-import { type FieldPath, formatPath, getField } from '../kube/field-path.js';
-import { type AnyObject, idOf, refOf } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
-import { parsePattern, placesOf } from '../kube/path-pattern.js';
-import { schemaOfKind } from '../kube/schema.js';
-import { type Memory, ROUTES, type WrittenField } from './memory.js';
+import { equal } from '../core/base/json.js';
+import { InputError } from '../core/base/problems.js';
+import { annotationOf, MEMORY } from '../core/kube/annotations.js';
+import { fieldsOf } from '../core/kube/diff.js';
+import { type FieldPath, formatPath, getField } from '../core/kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../core/kube/identity.js';
+import { kindOf } from '../core/kube/kinds.js';
+import { parsePattern, placesOf } from '../core/kube/path-pattern.js';
+import { schemaOfKind } from '../core/kube/schema.js';
+import { ROUTE_NAMES } from '../core/plan/routes.js';
+import type { Memory, WrittenField } from './memory.js';
 
 const CARRIED = '-';
 const TAKEN_AWAY = '!';
@@ -38,7 +39,7 @@ export function isAnnotated(object: AnyObject): boolean {
 
 export function fromAnnotations(object: AnyObject): Memory | undefined {
   if (!isAnnotated(object)) return undefined;
-  const route = ROUTES.find((known) => known === annotationOf(object, MEMORY.route));
+  const route = ROUTE_NAMES.find((known) => known === annotationOf(object, MEMORY.route));
   const revision = annotationOf(object, MEMORY.revision) ?? '';
   const authors = authorsByPath(object);
   if (!route || annotationOf(object, MEMORY.fields) === undefined || !/^\d+-[0-9a-f]+$/.test(revision))

@@ -1,7 +1,7 @@
-import { equal } from '../base/json.js';
-import { kindOf } from '../kube/kinds.js';
-import type { Place } from '../kube/path-pattern.js';
-import { concealed, withoutOldText } from '../kube/private-text.js';
+import { equal } from '../core/base/json.js';
+import { kindOf } from '../core/kube/kinds.js';
+import type { Place } from '../core/kube/path-pattern.js';
+import { concealed, withoutOldText } from '../core/kube/private-text.js';
 import { isApplied, type Memory } from './memory.js';
 import { placeOf } from './reversals.js';
 

@@ -1,6 +1,6 @@
-import { safeName } from '../base/names.js';
-import type { ObjectRef } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
+import { safeName } from '../core/base/names.js';
+import type { ObjectRef } from '../core/kube/identity.js';
+import { kindOf } from '../core/kube/kinds.js';
 
 /** No namespace can have this name. */
 export const CLUSTER_WIDE = '_cluster';

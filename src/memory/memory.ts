@@ -1,14 +1,12 @@
-import type { FieldPath } from '../kube/field-path.js';
-import type { ObjectRef } from '../kube/identity.js';
-import type { Place } from '../kube/path-pattern.js';
-import type { Toleration } from '../kube/types.js';
-import type { Addition } from '../yaml/additions.js';
+import type { FieldPath } from '../core/kube/field-path.js';
+import type { ObjectRef } from '../core/kube/identity.js';
+import type { Place } from '../core/kube/path-pattern.js';
+import type { Toleration } from '../core/kube/types.js';
+import type { RouteName } from '../core/plan/routes.js';
+import type { Addition } from '../core/yaml/additions.js';
 
 /** How a file is known to be ours, and so ours to overwrite or remove. */
 export const SIGNATURE = '# Written by trueup.';
-
-export const ROUTES = ['overlay', 'adopt', 'create', 'patch', 'source'] as const;
-export type Route = (typeof ROUTES)[number];
 
 export interface WrittenField {
   readonly path: FieldPath;
@@ -75,7 +73,7 @@ export interface Memory {
   readonly object: ObjectRef;
   readonly uid?: string;
   readonly createdAt?: string;
-  readonly route: Route;
+  readonly route: RouteName;
   /** A counter, which orders revisions, and a digest, which tells two with the same count apart. */
   readonly revision: string;
   /** Where its file is, or last was, in the cluster's output. */
@@ -105,7 +103,7 @@ export interface History {
 export const NO_HISTORY: History = { current: new Map() };
 
 /** On these routes the controller applies our manifest, and owns the fields that it names. */
-export function isApplied(route: Route): boolean {
+export function isApplied(route: RouteName): boolean {
   return route !== 'patch' && route !== 'source';
 }
 

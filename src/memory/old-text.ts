@@ -1,9 +1,9 @@
-import { equal } from '../base/json.js';
-import { isSpeltOut } from '../kube/credentials.js';
-import { kindOf } from '../kube/kinds.js';
-import { fitsRecorded } from '../kube/left-out.js';
-import { withoutOldText } from '../kube/private-text.js';
-import { withoutReviewedText } from '../kube/reviewed-text.js';
+import { equal } from '../core/base/json.js';
+import { isSpeltOut } from '../core/kube/credentials.js';
+import { kindOf } from '../core/kube/kinds.js';
+import { fitsRecorded } from '../core/kube/left-out.js';
+import { withoutOldText } from '../core/kube/private-text.js';
+import { withoutReviewedText } from '../core/kube/reviewed-text.js';
 import { isApplied, type Memory, type Reversal, type WrittenField } from './memory.js';
 import { placeOf } from './reversals.js';
 

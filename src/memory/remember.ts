@@ -1,15 +1,16 @@
-import { sortBy } from '../base/collections.js';
-import { canonical, digest, equal, isObject } from '../base/json.js';
-import { type Difference, isEmpty } from '../kube/diff.js';
-import { type FieldPath, formatPath, getField, overlaps } from '../kube/field-path.js';
-import { type AnyObject, refOf } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
-import { schemaAt } from '../kube/schema.js';
-import { asTolerations, isTolerationsPath, withoutTolerations } from '../kube/tolerations.js';
-import { countOf, type Memory, type Route, type WrittenField } from './memory.js';
+import { sortBy } from '../core/base/collections.js';
+import { canonical, digest, equal, isObject } from '../core/base/json.js';
+import { type Difference, isEmpty } from '../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, overlaps } from '../core/kube/field-path.js';
+import { type AnyObject, refOf } from '../core/kube/identity.js';
+import { kindOf } from '../core/kube/kinds.js';
+import { schemaAt } from '../core/kube/schema.js';
+import { asTolerations, isTolerationsPath, withoutTolerations } from '../core/kube/tolerations.js';
+import type { RouteName } from '../core/plan/routes.js';
+import { countOf, type Memory, type WrittenField } from './memory.js';
 
 export interface Writing {
-  readonly route: Route;
+  readonly route: RouteName;
   /** The whole corrected object, which gives every field its value. */
   readonly final: AnyObject;
   readonly changes: readonly (Difference & { readonly policies: readonly string[] })[];
@@ -61,7 +62,7 @@ export function remember({ route, final, changes, carried = [], earlier, after =
 }
 
 /** The second part of a revision. */
-export function digestOf(route: Route, fields: readonly WrittenField[]): string {
+export function digestOf(route: RouteName, fields: readonly WrittenField[]): string {
   return digest(
     [
       route,

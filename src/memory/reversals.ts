@@ -1,18 +1,18 @@
-import { sortBy } from '../base/collections.js';
-import { canonical, equal, isObject, own } from '../base/json.js';
-import { isDestructive } from '../kube/destructive.js';
-import { isEmpty } from '../kube/diff.js';
-import { type FieldPath, formatPath, getField, hasKey, itemsOn, withField } from '../kube/field-path.js';
-import type { AnyObject } from '../kube/identity.js';
-import { parseImage } from '../kube/image.js';
-import { leavesBetween } from '../kube/leaves.js';
-import { fitsRecorded, marksIn } from '../kube/left-out.js';
-import { type Place, readPlace } from '../kube/path-pattern.js';
-import { sameQuantity } from '../kube/quantity.js';
-import { hasRedaction } from '../kube/redact.js';
-import { asTolerations, sameToleration } from '../kube/tolerations.js';
-import type { Toleration } from '../kube/types.js';
-import { along, listAt, valueAlong } from '../yaml/location.js';
+import { sortBy } from '../core/base/collections.js';
+import { canonical, equal, isObject, own } from '../core/base/json.js';
+import { isDestructive } from '../core/kube/destructive.js';
+import { isEmpty } from '../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, hasKey, itemsOn, withField } from '../core/kube/field-path.js';
+import type { AnyObject } from '../core/kube/identity.js';
+import { parseImage } from '../core/kube/image.js';
+import { leavesBetween } from '../core/kube/leaves.js';
+import { fitsRecorded, marksIn } from '../core/kube/left-out.js';
+import { type Place, readPlace } from '../core/kube/path-pattern.js';
+import { sameQuantity } from '../core/kube/quantity.js';
+import { hasRedaction } from '../core/kube/redact.js';
+import { asTolerations, sameToleration } from '../core/kube/tolerations.js';
+import type { Toleration } from '../core/kube/types.js';
+import { along, listAt, valueAlong } from '../core/yaml/location.js';
 import type { Reversal, Slot } from './memory.js';
 
 export function placeOf({ path, within = [] }: Slot): Place {

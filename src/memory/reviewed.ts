@@ -1,13 +1,13 @@
-import { groupBy } from '../base/collections.js';
-import { equal, isObject, own } from '../base/json.js';
-import { annotationOf, LAST_APPLIED, MEMORY } from '../kube/annotations.js';
-import { type FieldPath, hasKey } from '../kube/field-path.js';
-import type { AnyObject } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
-import { isLeftOut } from '../kube/left-out.js';
-import { secrecyAt } from '../kube/private-text.js';
-import { hasRedaction } from '../kube/redact.js';
-import { stepsOf } from '../kube/reviewed-text.js';
+import { groupBy } from '../core/base/collections.js';
+import { equal, isObject, own } from '../core/base/json.js';
+import { annotationOf, LAST_APPLIED, MEMORY } from '../core/kube/annotations.js';
+import { type FieldPath, hasKey } from '../core/kube/field-path.js';
+import type { AnyObject } from '../core/kube/identity.js';
+import { kindOf } from '../core/kube/kinds.js';
+import { isLeftOut } from '../core/kube/left-out.js';
+import { secrecyAt } from '../core/kube/private-text.js';
+import { hasRedaction } from '../core/kube/redact.js';
+import { stepsOf } from '../core/kube/reviewed-text.js';
 import { isAnnotated } from './annotations.js';
 
 // What an object was when its correction was reviewed, in a form that an admission policy can check. Each line has

@@ -1,6 +1,6 @@
-import { getOrCreate } from '../base/collections.js';
-import type { Store } from '../cluster/store.js';
-import { type AnyObject, idOf, refOf } from '../kube/identity.js';
+import type { Store } from '../cluster/store/store.js';
+import { getOrCreate } from '../core/base/collections.js';
+import { type AnyObject, idOf, refOf } from '../core/kube/identity.js';
 import { isAnnotated } from './annotations.js';
 import { type History, isApplied, type Recorded } from './memory.js';
 import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } from './recall.js';

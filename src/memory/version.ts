@@ -1,9 +1,9 @@
-import { equal } from '../base/json.js';
-import { annotationOf, LAST_APPLIED } from '../kube/annotations.js';
-import { getField } from '../kube/field-path.js';
-import { withoutFreeText, zoneOf } from '../kube/free-text.js';
-import type { AnyObject } from '../kube/identity.js';
-import { kindOf } from '../kube/kinds.js';
+import { equal } from '../core/base/json.js';
+import { annotationOf, LAST_APPLIED } from '../core/kube/annotations.js';
+import { getField } from '../core/kube/field-path.js';
+import { withoutFreeText, zoneOf } from '../core/kube/free-text.js';
+import type { AnyObject } from '../core/kube/identity.js';
+import { kindOf } from '../core/kube/kinds.js';
 import { describe, type Expectation } from './reviewed.js';
 
 const ROLLOUT_COUNT = ['metadata', 'annotations', 'deployment.kubernetes.io/revision'];

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { statefulSet } from '../../src/testing/index.js';
+import { statefulSet } from '../../src/engine/testing/index.js';
 import { scripted } from '../support/gitops.ts';
 import { agent, CONTAINERS, podSpecOf, reasonsOf } from '../support/policies.ts';
 import { listOf, newProject } from '../support/project.ts';

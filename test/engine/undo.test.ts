@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
-import { database, resource, statefulSet } from '../../src/testing/index.js';
+import { readKubernetesYaml } from '../../src/core/kube/read-yaml.js';
+import { database, resource, statefulSet } from '../../src/engine/testing/index.js';
 import { application, appliedBy, databaseYaml, gitOpsProject, scripted } from '../support/gitops.ts';
 import { elasticsearch, storageClass } from '../support/operated.ts';
 import {

@@ -1,5 +1,5 @@
-import { createProgram } from '../../src/cli/program.js';
-import { Terminal } from '../../src/cli/terminal.js';
+import { createProgram } from '../../src/commands/cli/program.js';
+import { Terminal } from '../../src/commands/cli/terminal.js';
 
 /** The page `docs/commands.md`. */
 export function commandReference() {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { expect } from 'vitest';
-import { groupOf } from '../../src/kube/kinds.js';
+import { groupOf } from '../../src/core/kube/kinds.js';
 import { newProject } from './project.ts';
 
 export const REPO = 'https://git.example.com/platform.git';

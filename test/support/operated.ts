@@ -1,4 +1,4 @@
-import { boundClaim, database, pod, resource, statefulSet } from '../../src/testing/index.js';
+import { boundClaim, database, pod, resource, statefulSet } from '../../src/engine/testing/index.js';
 
 export const POSTGRES = 'Cluster.postgresql.cnpg.io/default/orders';
 export const POSTGRES_IMAGE = 'ghcr.io/cloudnative-pg/postgresql:16.4';

@@ -1,4 +1,4 @@
-import { boundClaim, configMap, pod, resource, statefulSet } from '../../src/testing/index.js';
+import { boundClaim, configMap, pod, resource, statefulSet } from '../../src/engine/testing/index.js';
 
 export function tidbCluster(name, spec = {}, options = {}) {
   return resource('pingcap.com/v1alpha1', 'TidbCluster', name, { spec }, options);

@@ -14,8 +14,8 @@ import { dirname, join, relative } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { run } from '../../src/cli/program.js';
-import { readKubernetesYaml } from '../../src/kube/read-yaml.js';
+import { run } from '../../src/commands/cli/program.js';
+import { readKubernetesYaml } from '../../src/core/kube/read-yaml.js';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const BIN = join(ROOT, 'dist/bin.js');

@@ -1,5 +1,5 @@
-import { applyDifferences, fieldsOf } from '../../src/kube/diff.js';
-import { idOf } from '../../src/kube/identity.js';
+import { applyDifferences, fieldsOf } from '../../src/core/kube/diff.js';
+import { idOf } from '../../src/core/kube/identity.js';
 
 /** The objects with a project's manifests merged in: enough of a sync for tests that only need a fresh state. */
 export function synced(project, ...objects) {

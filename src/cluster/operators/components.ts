@@ -1,0 +1,181 @@
+import { isObject } from '../../core/base/json.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { type Place, readPlace } from '../../core/kube/path-pattern.js';
+import { below, holds, parseField, patternOf, placesIn } from './field.js';
+import {
+  type ComponentDefinition,
+  type ContainerFields,
+  type Field,
+  type ImageFields,
+  type Operator,
+  type Oversight,
+  POD_FIELDS,
+  type PodField,
+} from './operator.js';
+
+/** The places of one field in a resource. The first is written, and the first that is set counts. */
+export type Source = readonly Place[];
+
+/** A component's definition, worked out for one resource. */
+export interface Component {
+  readonly at: Place;
+  readonly kind: ComponentDefinition['children']['kind'];
+  /** Those whose value is known. */
+  readonly labels: Readonly<Record<string, string>>;
+  isChild(object: AnyObject): boolean;
+  readonly replicas: Source;
+  /** Each with its path in the pod template, the narrower first. */
+  readonly podFields: readonly {
+    readonly path: readonly string[];
+    readonly source: Source;
+    readonly isInPlace: boolean;
+    readonly overlooks?: Oversight;
+  }[];
+  readonly containers: readonly {
+    readonly name: string;
+    /** `requests` and `limits` of each section. */
+    readonly resources: Source;
+    readonly defaults?: ContainerFields['defaults'];
+    readonly image: Record<keyof ImageFields, Source>;
+  }[];
+  readonly volumes: readonly { readonly claims: RegExp; readonly size: Source; readonly remakesChildren: boolean }[];
+  readonly required: readonly (readonly [Place, unknown])[];
+  /** The condition under which its operator restarts no pod, if one holds. */
+  readonly idleFor?: string;
+  readonly follows: boolean;
+  /** Every place that was read to work this out. */
+  readonly inputs: readonly Place[];
+  /** The places that conditions ask about. What is inside them does not matter. */
+  readonly tested: readonly Place[];
+}
+
+export const FIRST_CONTAINER = '{first}';
+export const AMOUNTS = ['requests', 'limits'] as const;
+
+const PLACEHOLDER = /\{([^{}]+)\}/g;
+const OPEN = /\{n\}|\*/;
+
+export function componentsOf(resource: AnyObject, { components }: Operator): Component[] {
+  return components.flatMap((definition) => {
+    const { path, conditions } = parseField(definition.at);
+    return placesIn(resource, [], path)
+      .filter((at) =>
+        conditions.length > 0 ? conditions.every((one) => holds(resource, at, one)) : isObject(readPlace(resource, at)),
+      )
+      .map((at) => componentAt(resource, at, definition));
+  });
+}
+
+export function valueIn(resource: AnyObject, source: Source): unknown {
+  return source.map((place) => readPlace(resource, place)).find((value) => value !== undefined);
+}
+
+/** The places of a resource that say which components it has, and what their pods are made from. */
+export function placesUsedBy(resource: AnyObject, operator: Operator): { sections: Place[]; values: Place[] } {
+  const components = componentsOf(resource, operator);
+  const values = components.flatMap(({ inputs, replicas, podFields, containers, volumes }) => [
+    ...inputs,
+    ...replicas,
+    ...podFields.flatMap(({ source }) => source),
+    ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
+    ...volumes.flatMap(({ size }) => size),
+  ]);
+  const sections = operator.components.flatMap(({ at }) => {
+    const { path, conditions } = parseField(at);
+    const starts = placesIn(resource, [], path);
+    return [
+      ...starts,
+      ...placesIn(resource, [], path.replace(/\[\*\].*/, '')),
+      ...starts.flatMap((start) => conditions.flatMap((one) => placesIn(resource, start, one.path))),
+    ];
+  });
+  return { sections: [...sections, ...components.flatMap(({ tested }) => tested)], values };
+}
+
+function componentAt(resource: AnyObject, at: Place, definition: ComponentDefinition): Component {
+  const { children, podSpec, containers = {}, volumes = [], required = {}, inPlace = [], idleIf = [] } = definition;
+  const inputs: Place[] = [];
+  const tested: Place[] = [];
+  const sourceOf = (field: Field = [], start = at): Source =>
+    [field].flat().flatMap((text) => {
+      const { path, conditions } = parseField(text);
+      tested.push(...conditions.flatMap((one) => placesIn(resource, start, one.path)));
+      return conditions.every((one) => holds(resource, start, one)) ? placesIn(resource, start, path) : [];
+    });
+  const entry = at.slice(0, at.findLastIndex((step) => typeof step !== 'string') + 1);
+  const fill = (template: string, start = at) =>
+    template.replace(PLACEHOLDER, (whole, key: string) => {
+      if (key === 'n' || whole === FIRST_CONTAINER) return whole;
+      if (key === 'index') return String(start.at(-1));
+      const named = new Map([
+        ['name', ['metadata']],
+        ['entry', entry],
+        ['volume', start],
+      ] as [string, Place][]).get(key);
+      const source = named ? [[...named, 'name']] : sourceOf(key, start);
+      inputs.push(...source);
+      const value = String(valueIn(resource, source) ?? '');
+      return key === 'volume' ? asClaimName(value) : value;
+    });
+
+  const labels = Object.entries(children.labels).map(([key, value]) => [key, fill(value)] as const);
+  const tests = labels.map(([key, value]) => ({ key, pattern: patternOf(value) }));
+  const name = patternOf(fill(children.name ?? '*'));
+  const podFields = (Object.keys(POD_FIELDS) as PodField[]).map((key) => {
+    const path = POD_FIELDS[key];
+    const isOfPodSpec = podSpec && path[0] === 'spec' && path.length === 2;
+    const field = definition[key] ?? (isOfPodSpec ? below(podSpec, key) : []);
+    return { path, source: sourceOf(field), isInPlace: inPlace.includes(key), overlooks: definition.overlooks?.[key] };
+  });
+  return {
+    at,
+    kind: children.kind,
+    labels: Object.fromEntries(labels.filter(([, value]) => !OPEN.test(value))),
+    isChild: ({ metadata }) =>
+      name.test(metadata.name) && tests.every(({ key, pattern }) => fits(metadata.labels?.[key], pattern)),
+    replicas: sourceOf(definition.replicas),
+    podFields: podFields.filter(({ source }) => source.length > 0),
+    containers: Object.entries(containers).map(([key, { image, resources, defaults }]) => {
+      const parts = isObject(image) ? (image as ImageFields) : { whole: image as Field | undefined };
+      const [whole, repository, tag] = [sourceOf(parts.whole), sourceOf(parts.repository), sourceOf(parts.tag)];
+      const amounts = sourceOf(resources).flatMap((section) => AMOUNTS.map((one) => [...section, one]));
+      return { name: fill(key), resources: amounts, defaults, image: { whole, repository, tag } };
+    }),
+    volumes: volumes.flatMap((volume) =>
+      (volume.at ? sourceOf(volume.at) : [at]).map((start) => ({
+        claims: patternOf(fill(volume.claims, start)),
+        size: sourceOf(volume.size, start),
+        remakesChildren: volume.remakesChildren ?? false,
+      })),
+    ),
+    required: Object.entries(required).flatMap(([path, value]) =>
+      sourceOf(path).map((place) => [place, value] as const),
+    ),
+    idleFor: idleIf.find((condition) => sourceOf(`/spec if ${condition}`).length > 0),
+    follows: definition.follows ?? false,
+    inputs,
+    tested,
+  };
+}
+
+/** A volume may be called what no claim can be, such as the tablespace `Cold_Data`, whose claims end in `cold-data`. */
+function asClaimName(volume: string): string {
+  return volume.toLowerCase().replaceAll('_', '-');
+}
+
+/** Whether an object has the labels of some resource's children, whichever resource that is. */
+export function looksLikeChild({ kind, metadata: { labels } }: AnyObject, { components }: Operator): boolean {
+  return components.some(({ children }) => {
+    if (children.kind !== kind) return false;
+    for (const key in children.labels) {
+      const actual = labels?.[key];
+      if (actual === undefined || (actual !== children.labels[key] && !/[{*]/.test(children.labels[key] ?? '')))
+        return false;
+    }
+    return true;
+  });
+}
+
+function fits(value: string | undefined, pattern: RegExp): boolean {
+  return value !== undefined && pattern.test(value);
+}

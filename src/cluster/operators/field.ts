@@ -1,0 +1,60 @@
+import type { AnyObject } from '../../core/kube/identity.js';
+import { type Place, parsePattern, placesOf, readPlace } from '../../core/kube/path-pattern.js';
+
+interface Condition {
+  readonly path: string;
+  readonly isNegated: boolean;
+  readonly values?: readonly string[];
+}
+
+/** Splits `path if a and !b=x|y`. */
+export function parseField(text: string): { path: string; conditions: Condition[] } {
+  const [path = '', ...conditions] = text.split(/ if | and /);
+  return {
+    path,
+    conditions: conditions.map((condition) => {
+      const [tested = '', values] = condition.replace(/^!/, '').split('=');
+      return { path: tested, isNegated: condition.startsWith('!'), values: values?.split('|') };
+    }),
+  };
+}
+
+export function isField(text: string): boolean {
+  const field = parseField(text);
+  return [field, ...field.conditions].every(({ path }) => parsePattern(path.replace(/^\//, '')) !== undefined);
+}
+
+/** A field inside a section, under the section's conditions. */
+export function below(section: string | readonly string[], key: string): string[] {
+  return [section].flat().map((text) => text.replace(/ if |$/, (rest) => `.${key}${rest}`));
+}
+
+/** A field that is used only where the resource has it already. */
+export function ifSet(path: string): string {
+  return `${path} if ${path}`;
+}
+
+export function holds(resource: AnyObject, start: Place, { path, isNegated, values }: Condition): boolean {
+  const isMet = placesIn(resource, start, path).some((place) => {
+    const value = readPlace(resource, place);
+    if (value === undefined) return false;
+    return values ? values.some((one) => patternOf(one).test(String(value))) : value !== false && value !== '';
+  });
+  return isMet !== isNegated;
+}
+
+export function placesIn(resource: AnyObject, start: Place, path: string): Place[] {
+  const base = path.startsWith('/') ? [] : start;
+  return placesOf(readPlace(resource, base), parsePattern(path.replace(/^\//, '')) ?? []).map((place) => [
+    ...base,
+    ...place,
+  ]);
+}
+
+/** `*` is anything, and `{n}` a number. */
+export function patternOf(template: string): RegExp {
+  const parts = template
+    .split(/(\{n\}|\*)/)
+    .map((part) => (part === '*' ? '.*' : part === '{n}' ? '\\d+' : part.replace(/\W/g, '\\$&')));
+  return new RegExp(`^${parts.join('')}$`);
+}

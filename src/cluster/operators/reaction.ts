@@ -1,0 +1,70 @@
+import { equal } from '../../core/base/json.js';
+import { type Difference, diffObjects } from '../../core/kube/diff.js';
+import { type FieldPath, overlaps } from '../../core/kube/field-path.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import type { StatefulSet } from '../../core/kube/types.js';
+import { podTemplateOf } from '../../core/kube/workloads.js';
+import { valueIn } from './components.js';
+import type { Oversight } from './operator.js';
+import { type Part, standInFor } from './stand-in.js';
+
+export const RESTART_ANNOTATION = /restart|rolling-update/i;
+
+/** What an operator does to the pods of one component when its resource changes. */
+export interface Reaction {
+  /** After the change. */
+  readonly standIn: StatefulSet;
+  readonly isRolling: boolean;
+  /** Set if only this condition keeps it from rolling. */
+  readonly idleFor?: string;
+  /** The fields that only a later rollout brings. */
+  readonly deferred: readonly FieldPath[];
+  /** Those that the resource loses and the pods keep. */
+  readonly kept: readonly FieldPath[];
+}
+
+export function reactionTo(part: Part, before: AnyObject, after: AnyObject): Reaction {
+  const { podFields, idleFor, kind } = part.component;
+  const standIn = standInFor(after, part);
+  const changes = diffObjects(standInFor(before, part), standIn)
+    .filter(({ path }) => path[1] === 'template')
+    .map((difference) => {
+      const { isInPlace, overlooks } = podFields.find(({ path }) => overlaps(path, difference.path.slice(2))) ?? {};
+      return {
+        path: difference.path,
+        isInPlace,
+        oversight: isOverlooked(overlooks, difference) ? overlooks : undefined,
+      };
+    });
+  const isDue =
+    changes.some(({ isInPlace, oversight }) => !isInPlace && !oversight) || rollsUnseen(part, before, after);
+  const isRolling = isDue && idleFor === undefined;
+  const pathsOf = (...oversights: Oversight[]) =>
+    changes.filter(({ oversight }) => oversight && oversights.includes(oversight)).map(({ path }) => path);
+  return {
+    standIn,
+    isRolling,
+    idleFor: isDue ? idleFor : undefined,
+    deferred: isDue ? [] : pathsOf('changes', 'swaps'),
+    // A new pod is made of the resource alone, while a StatefulSet is updated.
+    kept: (isRolling && kind === 'Pod') || part.children.length === 0 ? [] : pathsOf('removals'),
+  };
+}
+
+export function isOverlooked(oversight: Oversight | undefined, { from, to }: Omit<Difference, 'path'>): boolean {
+  if (oversight === 'swaps') return Array.isArray(from) && Array.isArray(to) && from.length === to.length;
+  return oversight === 'changes' || (oversight === 'removals' && to === undefined);
+}
+
+/** The restarts that a stand-in does not show. */
+function rollsUnseen({ component, children }: Part, before: AnyObject, after: AnyObject): boolean {
+  // The operator's default image is not known.
+  const losesImage = component.containers
+    .flatMap(({ image }) => Object.values(image))
+    .some((source) => valueIn(before, source) !== undefined && valueIn(after, source) === undefined);
+  const isRemade = component.volumes.some(
+    ({ size, remakesChildren }) => remakesChildren && !equal(valueIn(before, size), valueIn(after, size)),
+  );
+  const annotations = children.flatMap((child) => Object.keys(podTemplateOf(child)?.metadata?.annotations ?? {}));
+  return losesImage || (isRemade && annotations.some((key) => RESTART_ANNOTATION.test(key)));
+}

@@ -1,0 +1,167 @@
+import { getOrCreate, unique } from '../../core/base/collections.js';
+import { clone, equal, isObject, type JsonObject, own } from '../../core/base/json.js';
+import { CLAIMS } from '../../core/kube/annotations.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { formatImage, parseImage } from '../../core/kube/image.js';
+import { readPlace, writePlace } from '../../core/kube/path-pattern.js';
+import type { Container, PodTemplate, StatefulSet, Toleration } from '../../core/kube/types.js';
+import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../../core/kube/workloads.js';
+import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from './components.js';
+import { POD_FIELDS } from './operator.js';
+
+/** A component with the objects that the state has of it. */
+export interface Part {
+  /** As it is in the state. */
+  readonly resource: AnyObject;
+  readonly component: Component;
+  readonly children: readonly AnyObject[];
+}
+
+const isAdmitted = ({ key = '', tolerationSeconds }: Toleration) =>
+  /^node\.kubernetes\.io\/(not-ready|unreachable)$/.test(key) && tolerationSeconds === 300;
+
+/** The kind of workload that stands for a component. Pods that an operator makes itself have an identity and a disk. */
+export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' | 'Deployment' {
+  return kind === 'Pod' ? 'StatefulSet' : kind;
+}
+
+/** The workload that a policy is given for a component: its first child, with what the resource says of its pods. */
+export function standInFor(resource: AnyObject, part: Part): StatefulSet {
+  const { component, children } = part;
+  const { name, namespace, uid, labels } = resource.metadata;
+  const [workload] = component.kind === 'Pod' ? [] : (children as StatefulSet[]);
+  const running =
+    component.kind === 'Pod'
+      ? children.length
+      : children.reduce((sum, child) => sum + ((child as StatefulSet).spec.replicas ?? 1), 0);
+  const replicas = Number(valueIn(resource, component.replicas) ?? (children.length > 0 ? running : 1));
+  const claims = children.flatMap((child) =>
+    component.kind === 'Pod' ? mountedClaimsOf(child) : claimNamesOf(child as StatefulSet),
+  );
+  return {
+    apiVersion: 'apps/v1',
+    kind: standInKindOf(component),
+    metadata: {
+      name:
+        workload?.metadata.name ??
+        [name, ...component.at.slice(1).filter((step) => typeof step !== 'object')].join('-').toLowerCase(),
+      namespace,
+      uid,
+      labels: { ...labels, ...workload?.metadata.labels },
+      annotations: { [CLAIMS]: unique(claims).join(',') },
+    },
+    spec: {
+      selector: { matchLabels: component.labels },
+      serviceName: name,
+      volumeClaimTemplates: [],
+      ...workload?.spec,
+      replicas,
+      template: templateOf(resource, part),
+    },
+  } as StatefulSet;
+}
+
+const diverging = new WeakMap<Part, PodTemplate[]>();
+
+/** What the pods really are made of, for each child in which that is not what the resource says. */
+export function divergingTemplatesOf(part: Part): PodTemplate[] {
+  return getOrCreate(diverging, part, () => part.children.flatMap((child) => divergingTemplateOf(part, child) ?? []));
+}
+
+function divergingTemplateOf(part: Part, child: AnyObject): PodTemplate | undefined {
+  const wanted = templateOf(part.resource, { ...part, children: [child] });
+  const actual = templateOfChild(child, wanted);
+  // A snapshot has neither a pod's annotations nor every value of a template's.
+  const annotations = Object.entries(wanted.metadata?.annotations ?? {}).filter(
+    ([key]) => part.component.kind === 'Pod' || key in (actual.metadata?.annotations ?? {}),
+  );
+  writePlace(actual, POD_FIELDS.podAnnotations, annotations.length > 0 ? Object.fromEntries(annotations) : undefined);
+  return equal(actual, wanted) ? undefined : actual;
+}
+
+/** The children's template, less what the resource says in the state, and with what this version of it says. */
+function templateOf(version: AnyObject, { resource, component, children }: Part): PodTemplate {
+  const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child));
+  // A role, an instance's name or a zone belongs to one child, and must not be asked of the others.
+  const entries = [POD_FIELDS.podLabels, POD_FIELDS.nodeSelector].flatMap((path) =>
+    Object.keys(readPlace(template, path) ?? {}).map((key) => [...path, key]),
+  );
+  for (const path of [...entries, POD_FIELDS.affinity])
+    if (others.some((other) => !equal(readPlace(other, path), readPlace(template, path))))
+      writePlace(template, path, undefined);
+  // The wider field first, so that the narrower has the last word.
+  for (const { path, source } of component.podFields.toReversed()) {
+    const [was, value] = [valueIn(resource, source), clone(valueIn(version, source))];
+    // An operator adds its own labels and annotations to the resource's.
+    if (was !== undefined || value !== undefined)
+      writePlace(template, path, path[0] === 'metadata' ? exchanged(readPlace(template, path), was, value) : value);
+  }
+  for (const fields of component.containers) {
+    const container = containerNamed(template, fields.name);
+    if (!container) continue;
+    const [had, has] = [resource, version].map((one) => resourcesIn(one, fields.resources));
+    if (fields.defaults === 'each')
+      for (const key of AMOUNTS)
+        writePlace(container, ['resources', key], exchanged(container.resources?.[key], had?.[key], has?.[key]));
+    else if (had || has) container.resources = has;
+    const [whole, repository, tag] = Object.values(fields.image).map((source) => valueIn(version, source)?.toString());
+    const current = parseImage(container.image ?? repository ?? '');
+    const joined =
+      current &&
+      formatImage({
+        ...current,
+        ...(repository && { repository }),
+        ...(tag && tag !== current.tag && { tag, digest: undefined }),
+      });
+    container.image = whole || (repository || tag ? joined : undefined) || container.image;
+  }
+  return template;
+}
+
+/** A map with some entries taken out, and others put in. Undefined if none is left. */
+function exchanged(map: unknown, taken: unknown, given: unknown): JsonObject | undefined {
+  const entriesOf = (value: unknown) => (isObject(value) ? Object.entries(value) : []);
+  const kept = entriesOf(map).filter(([key]) => own(taken, key) === undefined);
+  const entries = [...kept, ...entriesOf(given)];
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** Those of the first section that has any. */
+function resourcesIn(resource: AnyObject, source: Source): Container['resources'] {
+  const sections = source.filter((place) => place.at(-1) === AMOUNTS[0]).map((place) => place.slice(0, -1));
+  for (const section of sections) {
+    const entries = AMOUNTS.flatMap((key) => {
+      const { storage: _, ...amounts } = (readPlace(resource, [...section, key]) ?? {}) as JsonObject;
+      return Object.keys(amounts).length > 0 ? [[key, amounts]] : [];
+    });
+    if (entries.length > 0) return Object.fromEntries(entries);
+  }
+  return undefined;
+}
+
+export function containerNamed({ spec }: PodTemplate, name: string): Container | undefined {
+  return name === FIRST_CONTAINER
+    ? spec.containers[0]
+    : containersOf(spec).find((container) => container.name === name);
+}
+
+/** A toleration that admission gives every pod counts only if `wanted` has it too. */
+export function templateOfChild(child: AnyObject, wanted?: PodTemplate): PodTemplate {
+  const { metadata, spec } = clone(podTemplateOf(child) as PodTemplate);
+  if (child.kind !== 'Pod') return { metadata, spec };
+  // What the scheduler and admission have added belongs to that one pod.
+  const tolerations = spec.tolerations?.filter(
+    (toleration) =>
+      !isAdmitted(toleration) || wanted?.spec.tolerations?.some((one) => isAdmitted(one) && one.key === toleration.key),
+  );
+  return {
+    metadata: { labels: metadata?.labels },
+    spec: { ...spec, nodeName: undefined, tolerations: tolerations?.length ? tolerations : undefined },
+  };
+}
+
+function emptyTemplate({ labels, containers }: Component): PodTemplate {
+  // The others are init containers and helpers, which a pod may not have.
+  const main = containers.filter(({ resources }, i) => i === 0 || resources.length > 0);
+  return { metadata: { labels: { ...labels } }, spec: { containers: main.map(({ name }) => ({ name })) } };
+}

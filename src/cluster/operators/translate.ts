@@ -1,0 +1,182 @@
+import { clone, equal, isObject, type JsonObject } from '../../core/base/json.js';
+import { listOf } from '../../core/base/words.js';
+import { type Difference, diffObjects, isEmpty } from '../../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, overlaps } from '../../core/kube/field-path.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { parseImage } from '../../core/kube/image.js';
+import { type Place, readPlace, writePlace } from '../../core/kube/path-pattern.js';
+import { sameQuantity } from '../../core/kube/quantity.js';
+import type { StatefulSet } from '../../core/kube/types.js';
+import { AMOUNTS, type Component, valueIn } from './components.js';
+import type { Operator } from './operator.js';
+import { containerNamed, type Part, standInFor } from './stand-in.js';
+
+/** What a policy wants of one component's stand-in. */
+export interface Wanted {
+  readonly part: Part;
+  readonly before: StatefulSet;
+  readonly after: StatefulSet;
+}
+
+type Write = readonly [Place, unknown];
+
+const TEMPLATE = ['spec', 'template'];
+const VERSION = /^v?\d+\.\d+\.\d+$/;
+
+/** The resource from which the operator makes the wanted pods, or why there is none. `asked` has every component. */
+export function translate(resource: AnyObject, operator: Operator, asked: readonly Wanted[]): AnyObject | string {
+  const all = asked.map(withFollowers);
+  const [refilled] = all.flatMap(refilledAmountsOf);
+  if (refilled)
+    return `${operator.name} would put a default of its own in place of ${formatPath(refilled)}. Set a value instead or, if the operator has no such default, remove it from the resource by hand.`;
+  const writes = all.flatMap((wanted) =>
+    diffObjects(wanted.before, wanted.after).map((difference) => ({
+      difference,
+      writes: writesFor(difference, wanted, resource),
+    })),
+  );
+  if (writes.length === 0) return resource;
+  const homeless = writes.filter((one) => !one.writes).map(({ difference }) => formatPath(difference.path));
+  if (homeless.length > 0)
+    return `${operator.name} makes its pods from it, and it has no field for ${listOf([...new Set(homeless)])}. Leave it out of the policy, or describe the field with defineOperator.`;
+
+  const result = clone(resource);
+  for (const [place, value] of writes.flatMap((one) => one.writes ?? [])) writePlace(result, place, clone(value));
+  for (const [place, value] of all.flatMap(({ part }) => part.component.required)) {
+    const section = place.slice(0, -1);
+    if (readPlace(result, section) && !readPlace(resource, section)) writePlace(result, place, clone(value));
+  }
+  const meaningful = all.flatMap(({ part: { component } }) => [component.at, ...component.tested]);
+  for (const [place] of writes.flatMap((one) => one.writes ?? [])) dropEmptied(result, resource, place, meaningful);
+  // Components may share a field. One that is taken away gives way to the operator's default, which is not known.
+  const bound = all.filter(({ part, before, after }) => !part.component.follows || !equal(before, after));
+  const [stray] = bound.flatMap(({ part, before, after }) =>
+    diffObjects(after, standInFor(result, part))
+      .filter(({ from, to }) => !isHollow(from) || !isHollow(to))
+      .filter(
+        ({ path, from }) =>
+          from !== undefined || !equal(getField(before, path), getField(standInFor(result, part), path)),
+      )
+      .map(({ path }) => `${formatPath(path)} of ${before.metadata.name}`),
+  );
+  return stray
+    ? `${operator.name} has one field for several of its pods, so this would also change ${stray}. Have the policy select them all.`
+    : result;
+}
+
+/**
+ * Server-side apply makes a map null when it loses its last entry, and a CRD refuses that. So a section that a removal
+ * has emptied goes too, unless it means something just by being there.
+ */
+function dropEmptied(result: AnyObject, resource: AnyObject, place: Place, meaningful: readonly Place[]): void {
+  if (typeof place.at(-1) !== 'string' || meaningful.some((one) => equal(one, place))) return;
+  const value = readPlace(result, place);
+  if (!isEmpty(value) || Array.isArray(value) || isEmpty(readPlace(resource, place))) return;
+  writePlace(result, place, undefined);
+  dropEmptied(result, resource, place.slice(0, -1), meaningful);
+}
+
+/** A removal may leave `{ limits: {} }`, which says as little as no section. */
+function isHollow(value: unknown): boolean {
+  return isEmpty(value) || (isObject(value) && Object.values(value).every(isHollow));
+}
+
+/** The amounts that a policy takes away, and in whose place the operator would put its default. */
+function refilledAmountsOf({ part, before, after }: Wanted): FieldPath[] {
+  return part.component.containers.flatMap(({ name, defaults }) => {
+    const [old, now] = [before, after].map(({ spec }) => containerNamed(spec.template, name));
+    if (!old || !now || !(defaults === 'each' || (defaults === 'all' && isHollow(now.resources)))) return [];
+    return AMOUNTS.flatMap((amount) =>
+      Object.keys(old.resources?.[amount] ?? {})
+        .filter((key) => now.resources?.[amount]?.[key] === undefined)
+        .map((key) => [...TEMPLATE, 'spec', 'containers', { name: old.name }, 'resources', amount, key]),
+    );
+  });
+}
+
+/** An operator's init containers and helpers often run the main image. They follow it, unless the policy has set theirs. */
+function withFollowers({ part, before, after: asked }: Wanted): Wanted {
+  const after = clone(asked);
+  const { containers } = part.component;
+  for (const key of ['image', 'resources'] as const)
+    for (const fields of containers) {
+      const leader = containers.find((one) => equal(one[key], fields[key])) ?? fields;
+      const [[old, now], [leaderWas, leaderIs]] = [versionsOf(fields.name), versionsOf(leader.name)];
+      const hasField = Object.values(fields[key]).flat().length > 0;
+      if (hasField && now && leaderIs && equal(old?.[key], now[key]) && equal(old?.[key], leaderWas?.[key]))
+        Object.assign(now, { [key]: leaderIs[key] });
+    }
+  return { part, before, after };
+
+  function versionsOf(name: string) {
+    return [before, after].map(({ spec }) => containerNamed(spec.template, name));
+  }
+}
+
+function writesFor({ path, to }: Difference, wanted: Wanted, resource: AnyObject): Write[] | undefined {
+  const {
+    part: { component },
+    after,
+  } = wanted;
+  if (!overlaps(TEMPLATE, path) || path.length <= TEMPLATE.length) return undefined;
+  const inPod = path.slice(TEMPLATE.length);
+  const field = component.podFields.find((one) => one.path.length <= inPod.length && overlaps(one.path, inPod));
+  const [place] = field?.source ?? [];
+  if (!field || !place) return containerWrites(inPod, wanted, resource);
+  // The other labels are the operator's. Any other field takes the place of its default, so it is written whole.
+  if (field.path[0] === 'metadata') return [[[...place, ...inPod.slice(field.path.length)], to]];
+  return [[place, getField(after.spec.template, field.path)]];
+}
+
+function containerWrites(
+  [, list, key, field]: FieldPath,
+  { part: { component }, before, after }: Wanted,
+  resource: AnyObject,
+): Write[] | undefined {
+  const name = /containers$/i.test(String(list)) && typeof key === 'object' ? key.name : undefined;
+  const found = component.containers
+    .map((fields) => ({ fields, container: containerNamed(after.spec.template, fields.name) }))
+    .find(({ container }) => name !== undefined && container?.name === name);
+  if (!found?.container) return undefined;
+  const { fields, container } = found;
+  const old = containerNamed(before.spec.template, fields.name);
+  if (field === 'image') return imageWrites(fields.image, old?.image, container.image, resource);
+  if (field !== 'resources' || fields.resources.length === 0) return undefined;
+  return AMOUNTS.flatMap((amount, i) =>
+    fields.resources.slice(i, i + 1).flatMap((place): Write[] => {
+      const wanted = container.resources?.[amount];
+      if (fields.defaults === 'each')
+        return Object.entries(wanted ?? {})
+          .filter(([key, value]) => !sameQuantity(old?.resources?.[amount]?.[key], value))
+          .map(([key, value]) => [[...place, key], value]);
+      const { storage } = (readPlace(resource, place) ?? {}) as JsonObject;
+      return [[place, storage === undefined ? wanted : { ...wanted, storage }]];
+    }),
+  );
+}
+
+/** No more is written than has to be, since a part that is set no longer follows the version of the whole resource. */
+function imageWrites(
+  fields: Component['containers'][number]['image'],
+  from: string | undefined,
+  to: string | undefined,
+  resource: AnyObject,
+): Write[] | undefined {
+  const [old, image] = [from, to].map((text) => parseImage(text ?? ''));
+  if (!image) return undefined;
+  const [[whole], [repository], [tag]] = [fields.whole, fields.repository, fields.tag];
+  const changed = (['repository', 'tag', 'digest'] as const).filter((part) => image[part] !== old?.[part]);
+  const haveFields = changed.every((part) => part !== 'digest' && fields[part].length > 0 && image[part]);
+  const writesWhole = whole && (!haveFields || Boolean(valueIn(resource, fields.whole)));
+  if (!writesWhole && !haveFields) return undefined;
+
+  const writesTag = tag && changed.includes('tag');
+  if (whole && writesTag && !VERSION.test(image.tag ?? '')) return undefined;
+  // A first image needs a version beside it. The operator would assume its own default, which moves on.
+  if (writesWhole && tag && !writesTag && !valueIn(resource, [...fields.whole, ...fields.tag])) return undefined;
+  return [
+    ...(writesWhole ? [[whole, to] as const] : []),
+    ...(repository && changed.includes('repository') ? [[repository, image.repository] as const] : []),
+    ...(writesTag ? [[tag, image.tag] as const] : []),
+  ];
+}

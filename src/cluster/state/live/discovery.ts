@@ -1,0 +1,71 @@
+import pMap from 'p-map';
+import { getOrCreate } from '../../../core/base/collections.js';
+import { BUILT_IN_KINDS, type BuiltInKind } from '../../../core/kube/kinds.js';
+import type { Kubectl, KubectlError } from './kubectl.js';
+
+export interface Resource extends BuiltInKind {
+  /** Without its group. */
+  readonly kind: string;
+}
+
+interface Group {
+  name: string;
+  preferredVersion: { groupVersion: string };
+  versions: { groupVersion: string }[];
+}
+
+export function urlOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
+/** Finds where a server keeps a kind. Only custom kinds cost a request. */
+export class Discovery {
+  private groups?: Promise<Group[]>;
+  private readonly resources = new Map<string, Promise<Resource[]>>();
+
+  constructor(
+    private readonly kubectl: Kubectl,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** None if the kind is not installed, and several if its name has no group and is in several. */
+  async find(written: string): Promise<Resource[]> {
+    const builtIn = BUILT_IN_KINDS.get(written);
+    if (builtIn) return [{ ...builtIn, kind: written }];
+    const [kind, ...groupParts] = written.split('.');
+    const core = { name: '', preferredVersion: { groupVersion: 'v1' }, versions: [] };
+    this.groups ??= this.get<{ groups?: Group[] }>('/apis').then(({ groups = [] }) => [core, ...groups]);
+    const groups = (await this.groups).filter(({ name }) => groupParts.length === 0 || name === groupParts.join('.'));
+
+    const failures: KubectlError[] = [];
+    const found = await pMap(
+      groups,
+      async ({ preferredVersion, versions }) => {
+        for (const { groupVersion } of [preferredVersion, ...versions]) {
+          const resources = await this.resourcesOf(groupVersion).catch((error) => void failures.push(error));
+          const resource = resources?.find((candidate) => candidate.kind === kind);
+          if (resource) return [resource];
+        }
+        return [];
+      },
+      { concurrency: 4 },
+    );
+    // Some group, such as that of a metrics server, is often down. That matters only if the kind may be in it.
+    if (found.flat().length === 0 && failures[0]) throw failures[0];
+    return found.flat();
+  }
+
+  private resourcesOf(apiVersion: string): Promise<Resource[]> {
+    type Listed = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
+    return getOrCreate(this.resources, apiVersion, async () => {
+      const { resources = [] } = await this.get<Listed>(urlOf(apiVersion));
+      return resources
+        .filter(({ verbs }) => verbs?.includes('list'))
+        .map(({ name, kind, namespaced }) => ({ apiVersion, kind, namespaced, resource: name }));
+    });
+  }
+
+  private get<T>(url: string): Promise<T> {
+    return this.kubectl.raw<T>(url, `ask for the kinds under ${url}`, this.signal);
+  }
+}

@@ -1,0 +1,151 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { InputError } from '../../../core/base/problems.js';
+import { redactText } from '../../../core/kube/redact.js';
+import { WARNING_LINE } from '../export/kubectl-noise.js';
+
+export interface Connection {
+  /** @default the current one */
+  readonly context?: string;
+  /** @default what kubectl would use */
+  readonly kubeconfig?: string;
+  /** For one call of kubectl, login included. @default 30 */
+  readonly requestTimeoutSeconds?: number;
+  readonly env?: NodeJS.ProcessEnv;
+  readonly directory?: string;
+  /** Someone is at the terminal. */
+  readonly isInteractive?: boolean;
+}
+
+export class KubectlError extends InputError {
+  constructor(
+    where: string,
+    readonly said: string,
+    doing: string,
+  ) {
+    super({ where, message: `cannot ${doing}: ${said}${adviceOn(said)}` });
+  }
+
+  get isForbidden(): boolean {
+    return /\(Forbidden\)/.test(this.said);
+  }
+
+  get isExpired(): boolean {
+    return /\((Expired|Gone)\)/.test(this.said);
+  }
+
+  get isUnauthorized(): boolean {
+    return UNAUTHORIZED.test(this.said);
+  }
+}
+
+const UNAUTHORIZED = /Unauthorized|must be logged in|provide credentials|getting credentials/;
+const MAX_OUTPUT_BYTES = 500 * 2 ** 20;
+
+function adviceOn(cause: string): string {
+  if (/\(Forbidden\)/.test(cause)) return '. The account needs the rights in docs/state.md';
+  if (cause.includes('current-context must exist'))
+    return '. Choose one with kubectl config use-context, or pass --context';
+  return UNAUTHORIZED.test(cause) ? '. Log in again' : '';
+}
+
+/** The user's own kubectl, so that their login plugins and proxies work, bound to one context. */
+export class Kubectl {
+  private constructor(
+    private readonly connection: Connection,
+    readonly context: string,
+    private readonly server: string,
+  ) {}
+
+  /** Reads only the kubeconfig. Without a context kubectl would try a default address, so that is an error. */
+  static async connect(connection: Connection): Promise<Kubectl> {
+    const where = connection.context ? `context ${connection.context}` : 'kubeconfig';
+    const choice = connection.context ? [`--context=${connection.context}`] : [];
+    const text = await run(
+      connection,
+      [...choice, 'config', 'view', '--minify', '--output=json'],
+      where,
+      'find the context to use',
+    );
+    const config = parse<{
+      contexts?: { name: string }[];
+      clusters?: { cluster?: { server?: string } }[];
+      users?: { user?: { exec?: unknown } }[];
+    }>(text, where, 'read it');
+    const name = config.contexts?.[0]?.name;
+    const server = config.clusters?.[0]?.cluster?.server;
+    if (!name || !server) throw new InputError({ where, message: 'names no server; choose a context with --context' });
+    if (config.users?.[0]?.user?.exec && connection.isInteractive) await logIn(connection, name);
+    return new Kubectl(connection, name, server);
+  }
+
+  run(args: readonly string[], doing: string, options: CallOptions = {}): Promise<string> {
+    return run(this.connection, [`--context=${this.context}`, ...args], `context ${this.context}`, doing, options);
+  }
+
+  /** Up to 1.33, kubectl drops the path of the server's URL from such a request. Rancher's kubeconfigs have one. */
+  raw<T>(url: string, doing: string, signal?: AbortSignal): Promise<T> {
+    const [, origin, path] = /^(\w+:\/\/[^/]+)(\/.*?)\/*$/.exec(this.server) ?? [];
+    const args = path && path !== '/' ? [`--server=${origin}`, 'get', '--raw', path + url] : ['get', '--raw', url];
+    return this.json(args, doing, { signal });
+  }
+
+  async json<T>(args: readonly string[], doing: string, options?: CallOptions): Promise<T> {
+    return parse(await this.run(args, doing, options), `context ${this.context}`, doing);
+  }
+}
+
+/** A login plugin may ask at the terminal. It keeps its token, so the calls that follow need not ask again. */
+async function logIn({ kubeconfig, env, directory: cwd }: Connection, context: string): Promise<void> {
+  const args = [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), `--context=${context}`, 'version'];
+  await once(spawn('kubectl', args, { env, cwd, stdio: ['inherit', 'ignore', 'inherit'] }), 'exit');
+}
+
+interface CallOptions {
+  readonly input?: string;
+  readonly signal?: AbortSignal;
+}
+
+function parse<T>(text: string, where: string, doing: string): T {
+  try {
+    return JSON.parse(text || '{}');
+  } catch {
+    throw new KubectlError(where, 'the answer is not JSON, or was cut short', doing);
+  }
+}
+
+function run(
+  connection: Connection,
+  args: readonly string[],
+  where: string,
+  doing: string,
+  { input, signal }: CallOptions = {},
+) {
+  const { kubeconfig, env, directory: cwd, requestTimeoutSeconds: seconds = 30 } = connection;
+  const options = {
+    env,
+    cwd,
+    signal,
+    timeout: seconds * 1000,
+    killSignal: 'SIGKILL',
+    maxBuffer: MAX_OUTPUT_BYTES,
+  } as const;
+  return new Promise<string>((resolve, reject) => {
+    const child = execFile(
+      'kubectl',
+      [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...args],
+      options,
+      (error, stdout, stderr) => {
+        if (!error) return resolve(stdout);
+        const words = stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000);
+        const said = words || error.message;
+        const silence = `no answer within ${seconds} seconds; ${words ? `it may be waiting for a login, and says: ${words}` : 'check the connection, or raise --request-timeout'}`;
+        const cause =
+          error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : error.killed ? silence : said;
+        reject(new KubectlError(where, cause, doing));
+      },
+    );
+    // kubectl asks for a user name if it has no login; an ended input makes that an error instead of a wait.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}

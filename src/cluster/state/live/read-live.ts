@@ -1,0 +1,127 @@
+import { setMaxListeners } from 'node:events';
+import pMap from 'p-map';
+import { unique } from '../../../core/base/collections.js';
+import { throwProblems } from '../../../core/base/problems.js';
+import { count } from '../../../core/base/words.js';
+import { kindOf } from '../../../core/kube/kinds.js';
+import { Collector } from '../collector.js';
+import { type Identity, type Listing, type Need, type ReadOptions, type State, scopeOf } from '../state.js';
+import { Discovery, type Resource, urlOf } from './discovery.js';
+import { type Kubectl, KubectlError } from './kubectl.js';
+
+const PAGE_SIZE = 1000;
+const LISTS_AT_ONCE = 6;
+const MAX_ATTEMPTS = 4;
+
+interface Page {
+  metadata?: { continue?: string };
+  items?: { metadata?: { uid?: string } }[] | null;
+}
+
+/** Lists what is needed and nothing else. It gives the whole of it or fails. */
+export async function readLive(
+  kubectl: Kubectl,
+  options: ReadOptions & { readonly needs: readonly Need[] },
+): Promise<State> {
+  const { onProgress, onWarning } = options;
+  const abort = new AbortController();
+  setMaxListeners(0, abort.signal);
+  const discovery = new Discovery(kubectl, abort.signal);
+  const needs = await withoutUninstalled(options.needs, discovery);
+  const collector = new Collector(needs);
+  const where = `context ${kubectl.context}`;
+
+  async function listPages({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
+    const url = `${urlOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${resource}?limit=${PAGE_SIZE}`;
+    const doing = `list ${resource}${namespace ? ` in ${namespace}` : ''}`;
+    const readAll = async () => {
+      const items: unknown[] = [];
+      let token: string | undefined;
+      do {
+        const page = await kubectl.raw<Page>(
+          token ? `${url}&continue=${encodeURIComponent(token)}` : url,
+          doing,
+          abort.signal,
+        );
+        if (page.items === undefined) throw new KubectlError(where, 'the answer is not a list', doing);
+        // The API server leaves the kind out of the items of a list.
+        for (const item of page.items ?? []) items.push(collector.shrink({ apiVersion, kind, ...item }));
+        onProgress?.(`Reading ${where}: ${count(collector.seen + items.length, 'object')}`);
+        token = page.metadata?.continue;
+      } while (token);
+      return items;
+    };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return void collector.add({ apiVersion, kind: `${kind}List`, items: await readAll() }, where);
+      } catch (error) {
+        // The pages of a list are of one moment, which etcd forgets when it compacts.
+        if (attempt === MAX_ATTEMPTS || !(error instanceof KubectlError && error.isExpired)) throw error;
+      }
+    }
+  }
+
+  /** By a list, since that is the only right that a reader has. */
+  async function identify(): Promise<Identity | undefined> {
+    const url = '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system';
+    const page = await kubectl.raw<Page>(url, 'list namespaces', abort.signal).catch((error: KubectlError): Page => {
+      if (!error.isForbidden) throw error;
+      return {};
+    });
+    const uid = page.items?.[0]?.metadata?.uid;
+    return uid ? { uid } : undefined;
+  }
+
+  async function list(resource: Resource): Promise<Listing[]> {
+    const kind = kindOf(resource);
+    const scope = scopeOf(needs, kind);
+    const namespaces = resource.namespaced ? scope?.namespaces : undefined;
+    const isRequired = scopeOf(
+      needs.filter(({ optional }) => !optional),
+      kind,
+    );
+    try {
+      await pMap(namespaces ?? [undefined], (namespace) => listPages(resource, namespace), { concurrency: 2 });
+      return [{ kind, namespaces }];
+    } catch (error) {
+      if (isRequired || !(error instanceof KubectlError && error.isForbidden)) throw error;
+      onWarning?.({ where, message: `may not list ${resource.resource}, and goes on without them` });
+      return [];
+    }
+  }
+
+  try {
+    const taken = new Set<string>();
+    // Built-in kinds come first, so that their lists run while the others are still being looked for.
+    const kinds = unique(needs.map(({ kind }) => kind)).sort(
+      (a, b) => Number(a.includes('.')) - Number(b.includes('.')),
+    );
+    const listing = pMap(
+      kinds,
+      async (kind) => {
+        const resources = (await discovery.find(kind)).filter((resource) => !taken.has(kindOf(resource)));
+        for (const resource of resources) taken.add(kindOf(resource));
+        return (await Promise.all(resources.map(list))).flat();
+      },
+      { concurrency: LISTS_AT_ONCE },
+    );
+    const [listed, identity] = await Promise.all([listing, identify()]);
+    throwProblems(collector.problems);
+    const state = collector.state(listed.flat());
+    return {
+      ...state,
+      identity,
+      objects: state.objects.filter((object) => state.listed.some(({ kind }) => kind === kindOf(object))),
+    };
+  } finally {
+    abort.abort();
+  }
+}
+
+/** The children of operators that a cluster does not have are no reason to list its pods. */
+async function withoutUninstalled(needs: readonly Need[], discovery: Discovery): Promise<Need[]> {
+  const kinds = unique(needs.flatMap(({ onlyOf }) => onlyOf?.kinds ?? []));
+  const found = await pMap(kinds, (kind) => discovery.find(kind), { concurrency: LISTS_AT_ONCE });
+  const installed = found.flat().map(kindOf);
+  return needs.filter(({ onlyOf }) => onlyOf?.kinds.some((kind) => installed.includes(kind)) ?? true);
+}

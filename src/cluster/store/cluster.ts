@@ -1,0 +1,188 @@
+import { unique } from '../../core/base/collections.js';
+import type { DeepReadonly } from '../../core/base/json.js';
+import { listOf } from '../../core/base/words.js';
+import { annotationOf, CLAIMS } from '../../core/kube/annotations.js';
+import { configReferencesOf } from '../../core/kube/config-references.js';
+import { type AnyObject, controllerOf, idOf, isKind } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import { formatPlace } from '../../core/kube/path-pattern.js';
+import { parseSelector, type Selector } from '../../core/kube/selector.js';
+import type * as kube from '../../core/kube/types.js';
+import { claimNamesOf, mountedClaimsOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
+import type { Lookup } from './omissions.js';
+import type { Store } from './store.js';
+
+type Claim = DeepReadonly<kube.PersistentVolumeClaim>;
+type Volume = DeepReadonly<kube.PersistentVolume>;
+
+export interface Query {
+  /** For a volume, its claim's. */
+  readonly namespace?: string;
+  readonly labels?: Selector;
+}
+
+export interface ConfigUser {
+  readonly workload: DeepReadonly<kube.Workload>;
+  readonly containers: readonly string[];
+}
+
+export interface SizeField {
+  readonly operator: string;
+  readonly resource: DeepReadonly<kube.CustomResource>;
+  readonly path: string;
+}
+
+/** What one reader may see. */
+export interface Access {
+  /** Undefined if the kind may not be read; without `namespaces` if it may be read everywhere. */
+  scopeOf(kind: string): { readonly namespaces?: readonly string[] } | undefined;
+  /** Is told of each look-up, and gives the objects in the form that the reader is to have. */
+  present?(lookup: Lookup): AnyObject[];
+}
+
+const EVERYTHING: Access = { scopeOf: () => ({}) };
+
+/** Indexed, read-only look-ups in the state of one cluster. Credential-like values are redacted. */
+export class Cluster {
+  readonly name: string;
+  readonly #store: Store;
+  readonly #access: Access;
+
+  constructor(store: Store, access = EVERYTHING) {
+    this.name = store.name;
+    this.#store = store;
+    this.#access = access;
+  }
+
+  /** Whether the state says anything about a kind. Only an optional kind can be unknown to a running policy. */
+  knows(kind: string): boolean {
+    return this.#store.knows(this.#resolve(kind));
+  }
+
+  list<Kind extends keyof kube.Kinds>(kind: Kind, query?: Query): DeepReadonly<kube.Kinds[Kind]>[];
+  list<T extends kube.KubeObject = kube.CustomResource>(kind: string, query?: Query): DeepReadonly<T>[];
+  list(kind: string, { namespace, labels = {} }: Query = {}): AnyObject[] {
+    const requirements = parseSelector(labels);
+    const query = ['list', ...requirements.map(({ key, operator, values }) => `${key} ${operator} (${values})`)].join(
+      ' ',
+    );
+    return this.#read(kind, namespace, query, (resolved) => this.#store.list(resolved, namespace, requirements));
+  }
+
+  get<Kind extends keyof kube.Kinds>(
+    kind: Kind,
+    name: string,
+    namespace?: string,
+  ): DeepReadonly<kube.Kinds[Kind]> | undefined;
+  get<T extends kube.KubeObject = kube.CustomResource>(
+    kind: string,
+    name: string,
+    namespace?: string,
+  ): DeepReadonly<T> | undefined;
+  get(kind: string, name: string, namespace?: string): AnyObject | undefined {
+    return this.#read(kind, namespace, `get ${name}`, (resolved) =>
+      [this.#store.get(resolved, name, namespace) ?? []].flat(),
+    )[0];
+  }
+
+  /** The object's controller, unless it has been deleted or replaced. */
+  ownerOf(object: AnyObject): DeepReadonly<kube.CustomResource> | undefined {
+    const reference = controllerOf(object);
+    if (!reference) return undefined;
+    const kind = kindOf(reference);
+    const owner = this.get(kind, reference.name, object.metadata.namespace) ?? this.get(kind, reference.name);
+    return owner?.metadata.uid === reference.uid ? (owner as kube.CustomResource) : undefined;
+  }
+
+  /** The objects of a kind that have this one as their controller. */
+  ownedBy<Kind extends string>(owner: AnyObject, kind: Kind): DeepReadonly<kube.ObjectOf<Kind>>[] {
+    return this.#read(kind, owner.metadata.namespace, `owned by ${idOf(owner)}`, (resolved) =>
+      this.#store.controlledBy(owner, resolved),
+    ) as never;
+  }
+
+  /** The volume that a claim names, unless that volume belongs to another claim. */
+  volumeOf(claim: Claim): Volume | undefined {
+    const volume = this.get('PersistentVolume', claim.spec.volumeName ?? '');
+    return volume && isClaimedBy(volume, claim) ? volume : undefined;
+  }
+
+  claimOf(volume: Volume): Claim | undefined {
+    const { name, namespace } = volume.spec.claimRef ?? {};
+    const claim = name ? this.get('PersistentVolumeClaim', name, namespace) : undefined;
+    return claim && isClaimedBy(volume, claim) ? claim : undefined;
+  }
+
+  /** The claims of a StatefulSet's present replicas, or those that a pod mounts, as far as they exist. */
+  claimsOf(user: DeepReadonly<kube.StatefulSet | kube.Pod>): Claim[] {
+    const ofStandIn = annotationOf(user, CLAIMS)?.split(',').filter(Boolean);
+    const names = ofStandIn ?? (isKind(user, 'StatefulSet') ? claimNamesOf(user) : mountedClaimsOf(user));
+    return names.flatMap((name) => this.get('PersistentVolumeClaim', name, user.metadata.namespace) ?? []);
+  }
+
+  /** Where a claim's size is set, if that is in the resource of a described operator. */
+  sizeFieldOf(claim: Claim): SizeField | undefined {
+    const { operated, volume } = this.#store.operated.volumeOf(claim) ?? {};
+    const [place] = volume?.size ?? [];
+    const found = operated && place ? [operated.resource] : [];
+    const query = `${claim.metadata.namespace}: size of ${claim.metadata.name}`;
+    // Only if the snapshot has all resources of a kind does finding none mean anything.
+    const kinds = operated
+      ? [operated.operator.kind]
+      : this.#store.operated.operators.map(({ kind }) => kind).filter((kind) => this.#store.knows(kind));
+    const [resource] = kinds.flatMap((kind) => this.#access.present?.({ kind, query, found, isSingle: true }) ?? found);
+    return (
+      resource &&
+      operated &&
+      place && { operator: operated.operator.name, resource: resource as kube.CustomResource, path: formatPlace(place) }
+    );
+  }
+
+  /** Each workload that uses a ConfigMap or Secret, among the kinds of workload that the policy matches or reads. */
+  usersOf(config: DeepReadonly<kube.ConfigMap | kube.Secret>): ConfigUser[] {
+    const { name, namespace } = config.metadata;
+    const declared = WORKLOAD_KINDS.filter((kind) => this.#access.scopeOf(kind));
+    const used = (workload: AnyObject) =>
+      configReferencesOf(workload).map((use) => `${use.kind}/${workload.metadata.namespace}/${use.name}`);
+
+    return (declared.length > 0 ? declared : WORKLOAD_KINDS)
+      .flatMap((kind) =>
+        this.#read(kind, namespace, `users of ${config.kind} ${name}`, () =>
+          this.#store.where(kind, 'config', used, `${config.kind}/${namespace}/${name}`),
+        ),
+      )
+      .map((workload) => {
+        const uses = configReferencesOf(workload).filter((use) => use.kind === config.kind && use.name === name);
+        return { workload: workload as kube.Workload, containers: unique(uses.map(({ container }) => container)) };
+      });
+  }
+
+  #resolve(written: string): string {
+    const [kind = written, ...others] = this.#store.resolve(written);
+    if (others.length > 0) throw new Error(`${written} is ambiguous; write ${listOf([kind, ...others], 'or')}`);
+    return kind;
+  }
+
+  /** A live run fetches only what was declared, so anything else would wrongly look empty. */
+  #read(
+    written: string,
+    namespace: string | undefined,
+    question: string,
+    find: (kind: string) => AnyObject[],
+  ): AnyObject[] {
+    const kind = this.#resolve(written);
+    const scope = this.#access.scopeOf(kind);
+    const isInScope = (name?: string) => !name || !scope?.namespaces || scope.namespaces.includes(name);
+    if (!scope || (kind !== 'PersistentVolume' && !isInScope(namespace))) {
+      throw new Error(`it reads ${kind}${scope ? ` in ${namespace}` : ''} without saying so; add reads: ['${kind}']`);
+    }
+    const found = find(kind).filter(({ metadata }) => isInScope(metadata.namespace));
+    const query = `${namespace ?? scope.namespaces ?? '*'}: ${question}`;
+    return this.#access.present?.({ kind, query, found, isSingle: question.startsWith('get ') }) ?? found;
+  }
+}
+
+function isClaimedBy({ spec: { claimRef } }: Volume, { metadata }: Claim): boolean {
+  const sameUid = !claimRef?.uid || !metadata.uid || claimRef.uid === metadata.uid;
+  return claimRef?.name === metadata.name && claimRef.namespace === metadata.namespace && sameUid;
+}

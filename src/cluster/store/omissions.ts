@@ -1,0 +1,93 @@
+import { equal } from '../../core/base/json.js';
+import { encryptedIn, KEY_ADVICE } from '../../core/kube/encryption.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { isWithheld, NOTE, notesOn, unlike } from '../../core/kube/left-out.js';
+import { isTrivial } from '../../core/kube/private-text.js';
+import type { Listing, Selection } from '../state/state.js';
+
+export interface Lookup {
+  readonly kind: string;
+  /** Identifies the look-up, so that a snapshot can list those that it answers. */
+  readonly query: string;
+  readonly found: AnyObject[];
+  /** It asks for one object, by its name. */
+  readonly isSingle: boolean;
+}
+
+/** Is told whatever a policy asks of a state that may not have it all. Each method may throw `NotInSnapshot`. */
+export interface Omissions {
+  /** A policy has reached the mark for a value that is left out. Gives the value. */
+  reveal(mark: string): unknown;
+  /**
+   * A policy has written over a mark without reading it, so all that counts is whether it stood for that very text. If
+   * it stood for a map or a list, this gives that, with marks inside.
+   */
+  onReplace(mark: string, written: string | undefined): unknown;
+  /** A mark stays in a list that a policy changes. It gives what `onReplace` does. */
+  onKeep(mark: string): unknown;
+  onLookup(lookup: Lookup): void;
+  onSelection(kind: string, selection: Selection, found: readonly AnyObject[]): void;
+}
+
+/** Its message is why a policy is not evaluated, and what to do about that. */
+export class NotInSnapshot extends Error {
+  /** `question` is what the policy does, such as "reads a field". */
+  static leavingOut(question: string): NotInSnapshot {
+    return new NotInSnapshot(`it ${question} that the snapshot leaves out; take a new snapshot`);
+  }
+
+  static withoutKey(): NotInSnapshot {
+    return new NotInSnapshot(
+      `it reads text that a snapshot keeps only encrypted, and this one was taken without a key; ${KEY_ADVICE} and take a new snapshot, or use --live`,
+    );
+  }
+}
+
+/** Why a snapshot does not give the text behind a mark. */
+export function gapBehind(mark: string, hasKey: boolean, question = 'reads a field'): NotInSnapshot {
+  if (notesOn(mark).includes(NOTE.noKey)) return NotInSnapshot.withoutKey();
+  if (!encryptedIn(mark)) return NotInSnapshot.leavingOut(question);
+  return new NotInSnapshot(
+    hasKey
+      ? 'it needs text that this TRUEUP_HASH_KEY does not decrypt, so the snapshot has another key or was edited; set that key, take a new snapshot, or use --live'
+      : 'it needs text that the snapshot has encrypted; set TRUEUP_HASH_KEY, or use --live',
+  );
+}
+
+/** Those of a snapshot, which knows the questions that it can answer. Undefined for a state that is whole. */
+export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKey = false): Omissions | undefined {
+  const parts = new Map(
+    listed.flatMap(({ kind, only }) => (only ? [[kind, { ...only, lookups: new Set(only.lookups) }]] : [])),
+  );
+  if (!hasMarks && parts.size === 0) return undefined;
+  return {
+    reveal(mark) {
+      throw gapBehind(mark, hasKey);
+    },
+    onReplace: (mark, written) => checkReplaced(mark, written, hasKey),
+    onKeep: (mark) => checkKept(mark, hasKey),
+    onLookup({ kind, query, found, isSingle }) {
+      const part = parts.get(kind);
+      const isFound = isSingle && found.length > 0 && !part?.hasExcerpts;
+      if (part && !isFound && !part.lookups.has(query)) throw NotInSnapshot.leavingOut(`looks up ${kind} objects`);
+    },
+    onSelection(kind, selection) {
+      // A selection with further conditions finds a part of what the recorded one has found.
+      const covers = (recorded: Selection) =>
+        Object.entries(recorded).every(([key, condition]) => equal(condition, selection[key]));
+      if (parts.get(kind)?.selections.some(covers) === false) throw NotInSnapshot.leavingOut(`selects ${kind} objects`);
+    },
+  };
+}
+
+/** Throws unless the mark tells that its text is not the one that a policy writes. */
+export function checkReplaced(mark: string, written: string | undefined, hasKey: boolean): undefined {
+  const differs =
+    written === undefined || isTrivial(written) ? isWithheld(mark) : notesOn(mark).includes(unlike(written));
+  if (!differs) throw gapBehind(mark, hasKey, 'changes a field');
+}
+
+/** A snapshot has all that stays in a changed list, apart from free text. */
+export function checkKept(mark: string, hasKey: boolean): undefined {
+  if (!isWithheld(mark)) throw gapBehind(mark, hasKey, 'changes a field');
+}

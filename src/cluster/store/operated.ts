@@ -1,0 +1,89 @@
+import { getOrCreate, groupBy } from '../../core/base/collections.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import type { Requirement } from '../../core/kube/selector.js';
+import { type Component, componentsOf, looksLikeChild } from '../operators/components.js';
+import type { Operator } from '../operators/operator.js';
+import type { Part } from '../operators/stand-in.js';
+
+type Volume = Component['volumes'][number];
+
+/** A custom resource whose operator is described, with what the state has of its pods. */
+export interface Operated {
+  readonly resource: AnyObject;
+  readonly operator: Operator;
+  readonly parts: readonly Part[];
+  /** The claims that the state has of one of its volumes. */
+  claimsOf(volume: Volume): AnyObject[];
+}
+
+interface Lister {
+  list(kind: string, namespace?: string, labels?: readonly Requirement[]): AnyObject[];
+  knows(kind: string): boolean;
+}
+
+/** Joins the resources of described operators with their children and claims. */
+export class OperatedObjects {
+  private readonly known = new Map<string, Operated>();
+  private byChild?: Map<string, Operated>;
+  private byNamespace?: Map<string | undefined, Operated[]>;
+
+  constructor(
+    private readonly store: Lister,
+    readonly operators: readonly Operator[],
+  ) {}
+
+  of(resource: AnyObject): Operated | undefined {
+    const operator = this.operators.find(({ kind }) => kind === kindOf(resource));
+    return (
+      operator &&
+      getOrCreate(this.known, idOf(resource), () => {
+        const parts = componentsOf(resource, operator).map((component) => ({
+          resource,
+          component,
+          children: this.childrenOf(resource, component),
+        }));
+        const claimsOf = (volume: Volume) =>
+          this.store
+            .list('PersistentVolumeClaim', resource.metadata.namespace)
+            .filter((claim) => this.volumeOf(claim)?.volume === volume);
+        return { resource, operator, parts, claimsOf };
+      })
+    );
+  }
+
+  /** Of a workload, or of a pod that its operator makes itself. */
+  parentOf(child: AnyObject): Operated | undefined {
+    this.byChild ??= new Map(
+      this.all().flatMap((operated) =>
+        operated.parts.flatMap(({ children }) => children.map((one) => [idOf(one), operated] as const)),
+      ),
+    );
+    return this.byChild.size > 0 ? this.byChild.get(idOf(child)) : undefined;
+  }
+
+  /** The operator whose labels an object has, although the state has no resources of it. */
+  unseenOperatorOf(child: AnyObject): Operator | undefined {
+    return this.operators.find((operator) => looksLikeChild(child, operator) && !this.store.knows(operator.kind));
+  }
+
+  volumeOf({ metadata }: AnyObject): { operated: Operated; volume: Volume } | undefined {
+    this.byNamespace ??= groupBy(this.all(), ({ resource }) => resource.metadata.namespace);
+    for (const operated of this.byNamespace.get(metadata.namespace) ?? []) {
+      const volume = operated.parts
+        .flatMap(({ component }) => component.volumes)
+        .find(({ claims }) => claims.test(metadata.name));
+      if (volume) return { operated, volume };
+    }
+    return undefined;
+  }
+
+  private all(): Operated[] {
+    return this.operators.flatMap(({ kind }) => this.store.list(kind)).flatMap((resource) => this.of(resource) ?? []);
+  }
+
+  private childrenOf({ metadata }: AnyObject, { kind, labels, isChild }: Component): AnyObject[] {
+    const requirements = Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+    return this.store.list(kind, metadata.namespace, requirements).filter(isChild);
+  }
+}

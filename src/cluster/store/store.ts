@@ -1,0 +1,198 @@
+import { compareText, getOrCreate, groupBy, unique } from '../../core/base/collections.js';
+import { deepFreeze } from '../../core/base/json.js';
+import { KEY_CONFIG_MAP } from '../../core/kube/digests.js';
+import { TextCipher } from '../../core/kube/encryption.js';
+import { type AnyObject, controllerOf, homeNamespaceOf, type ObjectRef } from '../../core/kube/identity.js';
+import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../../core/kube/kinds.js';
+import { forPolicies } from '../../core/kube/redact.js';
+import { type Requirement, satisfies } from '../../core/kube/selector.js';
+import { workloadRefOf } from '../../core/kube/workloads.js';
+import { withKnownOperators } from '../operators/catalog.js';
+import type { Operator } from '../operators/operator.js';
+import type { Listing, State } from '../state/state.js';
+import { type Omissions, omissionsOf } from './omissions.js';
+import { OperatedObjects } from './operated.js';
+
+interface Entry {
+  object: AnyObject;
+  isSafe: boolean;
+}
+
+export interface StoreOptions {
+  readonly hashKey?: string;
+  /** Those that the project describes itself. */
+  readonly operators?: readonly Operator[];
+  /** What is in Git already about an object, and so is not redacted. */
+  publicTextsOf?(object: AnyObject): readonly string[];
+  /** While a snapshot is being made: what is told of each question, and the form in which an object leaves. */
+  readonly omissions?: Omissions;
+  present?(object: AnyObject): AnyObject;
+}
+
+/**
+ * The objects of one cluster, indexed as they are asked for. Whatever leaves the store is redacted and frozen, and
+ * comes in the order of namespace and name.
+ */
+export class Store {
+  /** Undefined if the state has all of each kind that it lists. */
+  readonly omissions?: Omissions;
+  readonly operated: OperatedObjects;
+  private readonly cipher?: TextCipher;
+  private namespaceKeys?: Map<string | undefined, string | undefined>;
+  private readonly unsorted: Map<string, AnyObject[]>;
+  private readonly sorted = new Map<string, Entry[]>();
+  private readonly indexes = new Map<string, Map<string | undefined, Entry[]>>();
+  private readonly listings: Map<string, Listing[]>;
+
+  constructor(
+    readonly name: string,
+    state: State,
+    readonly options: StoreOptions = {},
+  ) {
+    this.operated = new OperatedObjects(this, withKnownOperators(options.operators));
+    this.omissions = options.omissions ?? omissionsOf(state.listed, state.hasMarks ?? false, Boolean(options.hashKey));
+    if (state.hasMarks && options.hashKey) this.cipher = new TextCipher(options.hashKey);
+    this.unsorted = groupBy<AnyObject, string>(state.objects, kindOf);
+    this.listings = groupBy(state.listed, ({ kind }) => kind);
+  }
+
+  get kinds(): string[] {
+    return [...this.listings.keys()];
+  }
+
+  /** Whether a snapshot has only those objects of a kind that were needed. */
+  hasOnlyPartOf(kind: string): boolean {
+    return (this.listings.get(kind) ?? []).some(({ only }) => only);
+  }
+
+  /** The kinds in the state that a name can mean: more than one if it leaves out a group that matters. */
+  resolve(written: string): string[] {
+    const kind = normalizeKind(written);
+    if (BUILT_IN_KINDS.has(kind) || kind.includes('.')) return [kind];
+    const found = [...this.listings.keys()].filter((listed) => namesKind(written, listed)).sort();
+    return found.length > 0 ? found : [kind];
+  }
+
+  /** The namespaces in which a kind was listed: none if the kind is unknown, undefined for all. */
+  listedNamespaces(kind: string): string[] | undefined {
+    const listings = this.listings.get(kind) ?? [];
+    if (listings.some(({ namespaces }) => !namespaces)) return undefined;
+    return unique(listings.flatMap(({ namespaces }) => namespaces ?? [])).sort();
+  }
+
+  /** Whether the absence of such an object means that there is none. */
+  knows(kind: string, namespace?: string): boolean {
+    const listings = this.listings.get(kind) ?? [];
+    return listings.some(({ namespaces }) => !namespaces || !namespace || namespaces.includes(namespace));
+  }
+
+  get(kind: string, name: string, namespace?: string): AnyObject | undefined {
+    const key = (object: AnyObject) => `${object.metadata.namespace ?? ''}/${object.metadata.name}`;
+    return this.where(kind, 'id', key, `${namespace ?? ''}/${name}`)[0];
+  }
+
+  find(ref: ObjectRef): AnyObject | undefined {
+    return this.get(kindOf(ref), ref.name, ref.namespace);
+  }
+
+  /**
+   * As `find`, but it tells an object that is gone from one that a snapshot leaves out.
+   * @throws NotInSnapshot
+   */
+  lookUp(ref: ObjectRef): AnyObject | undefined {
+    const object = this.find(ref);
+    this.omissions?.onLookup({
+      kind: kindOf(ref),
+      query: `${ref.namespace ?? '*'}: get ${ref.name}`,
+      found: object ? [object] : [],
+      isSingle: true,
+    });
+    return object;
+  }
+
+  workloadOf(pod: AnyObject): AnyObject | undefined {
+    const workload = workloadRefOf(pod);
+    return workload && this.find(workload);
+  }
+
+  /** The test sees objects before redaction, so that only those it accepts have to be redacted. */
+  filter(kind: string, test: (object: AnyObject) => boolean): AnyObject[] {
+    return this.release(this.entries(kind).filter(({ object }) => test(object)));
+  }
+
+  list(kind: string, namespace?: string, labels: readonly Requirement[] = []): AnyObject[] {
+    const buckets = labels
+      .filter(({ operator, values }) => operator === 'In' && values.length === 1)
+      .map(({ key, values }) =>
+        this.index(kind, `label ${key}`, (object) => object.metadata.labels?.[key]).get(values[0]),
+      );
+    if (namespace) buckets.push(this.index(kind, 'namespace', homeNamespaceOf).get(namespace));
+    const fewest = buckets.reduce<Entry[]>((a, b = []) => (b.length < a.length ? b : a), this.entries(kind));
+    return this.release(
+      fewest.filter(
+        ({ object }) =>
+          (!namespace || homeNamespaceOf(object) === namespace) && satisfies(object.metadata.labels, labels),
+      ),
+    );
+  }
+
+  controlledBy(owner: AnyObject, kind: string): AnyObject[] {
+    const ownerKey = (object: AnyObject) => {
+      const controller = controllerOf(object);
+      return controller && `${kindOf(controller)}/${controller.name}/${controller.uid}`;
+    };
+    return this.where(kind, 'owner', ownerKey, `${kindOf(owner)}/${owner.metadata.name}/${owner.metadata.uid}`);
+  }
+
+  /** The objects for which a function gives this value. The function is run once for each object, under its name. */
+  where(kind: string, name: string, keyOf: (object: AnyObject) => string | string[] | undefined, value: string) {
+    return this.release(this.index(kind, name, keyOf).get(value) ?? []);
+  }
+
+  private entries(kind: string): Entry[] {
+    return getOrCreate(this.sorted, kind, () =>
+      (this.unsorted.get(kind) ?? [])
+        .sort(
+          ({ metadata: a }, { metadata: b }) =>
+            compareText(a.namespace ?? '', b.namespace ?? '') || compareText(a.name, b.name),
+        )
+        .map((object) => ({ object, isSafe: false })),
+    );
+  }
+
+  private index(kind: string, name: string, keyOf: (object: AnyObject) => string | string[] | undefined) {
+    return getOrCreate(this.indexes, `${kind} ${name}`, () => {
+      const index = new Map<string | undefined, Entry[]>();
+      for (const entry of this.entries(kind)) {
+        const keys = keyOf(entry.object);
+        for (const key of Array.isArray(keys) ? unique(keys) : [keys]) getOrCreate(index, key, () => []).push(entry);
+      }
+      return index;
+    });
+  }
+
+  private safe(stored: AnyObject): AnyObject {
+    const object = this.cipher?.decrypted(stored) ?? stored;
+    const { hashKey, publicTextsOf, present } = this.options;
+    const keysOf = () => ({ hashKey, namespaceKey: this.keyOf(object.metadata.namespace) });
+    const safe = forPolicies(object, keysOf, publicTextsOf && (() => publicTextsOf(object)));
+    return present?.(safe) ?? safe;
+  }
+
+  private keyOf(namespace: string | undefined): string | undefined {
+    this.namespaceKeys ??= new Map(
+      (this.unsorted.get('ConfigMap') ?? [])
+        .filter(({ metadata }) => metadata.name === KEY_CONFIG_MAP)
+        .map(({ metadata }) => [metadata.namespace, metadata.uid]),
+    );
+    return this.namespaceKeys.get(namespace);
+  }
+
+  private release(entries: readonly Entry[]): AnyObject[] {
+    return entries.map((entry) => {
+      if (!entry.isSafe) entry.object = deepFreeze(this.safe(entry.object));
+      entry.isSafe = true;
+      return entry.object;
+    });
+  }
+}

@@ -1,0 +1,139 @@
+import { equal } from '../../core/base/json.js';
+import { type FieldPath, getField } from '../../core/kube/field-path.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { parseImage } from '../../core/kube/image.js';
+import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
+import { leavesBetween } from '../../core/kube/leaves.js';
+import type { Place } from '../../core/kube/path-pattern.js';
+import type { Container } from '../../core/kube/types.js';
+import { type Order, orderOfDatabases, orderOfVersions } from '../../core/kube/versions.js';
+import {
+  claimsMountedBy,
+  claimVolumesOf,
+  containersOf,
+  podSpecPathOf,
+  podTemplateOf,
+} from '../../core/kube/workloads.js';
+import { valueIn } from '../operators/components.js';
+import { containerNamed, type Part, standInFor } from '../operators/stand-in.js';
+import type { Operated } from './operated.js';
+
+/** A database gets another version. */
+export interface VersionMove {
+  /** The fields that set it. */
+  readonly paths: readonly FieldPath[];
+  readonly from: string;
+  /** Undefined if it is left to the operator's default. That counts as older, since a policy has had to raise it. */
+  readonly to?: string;
+  readonly order: Order;
+}
+
+// Operators' fields have no schema here, so those that are not described go by the names that they share.
+const IMAGE_KEY = /^image(Name)?$|Image$/;
+const VERSION_KEY = /^(major|tag|imageTag)$|(?<!api|tls|ssl|http|min|max)version$/i;
+
+/** A container counts as a database if it mounts a claim. */
+export function versionMoves(before: AnyObject, after: AnyObject, operated?: Operated): VersionMove[] {
+  if (BUILT_IN_KINDS.has(kindOf(before))) return containerMoves(before, after);
+  if (operated)
+    return [
+      ...operated.parts.flatMap((part) => partMoves(before, after, part)),
+      ...fieldMoves(before, after, operated),
+    ];
+  return [...containerMoves(before, after), ...fieldMoves(before, after)];
+}
+
+export function describeMove({ from, to }: VersionMove): string {
+  return `from ${from} to ${to ?? "its operator's default"}`;
+}
+
+function moveOf(places: readonly Place[], from: unknown, to: unknown, orderOf: typeof orderOfDatabases): VersionMove[] {
+  if (from === undefined || equal(from, to)) return [];
+  // A list whose entries have no key is one field.
+  const paths = places.map((place) => {
+    const end = place.findIndex((step) => typeof step === 'number');
+    return (end === -1 ? place : place.slice(0, end)) as FieldPath;
+  });
+  if (to === undefined) return [{ paths, from: String(from), order: 'older' }];
+  return [{ paths, from: String(from), to: String(to), order: orderOf(String(from), String(to)) }];
+}
+
+function containerMoves(before: AnyObject, after: AnyObject): VersionMove[] {
+  const [old, now] = [podTemplateOf(before)?.spec, podTemplateOf(after)?.spec];
+  const dropped = containersOf(old).filter(({ name }) => !containersOf(now).some((other) => other.name === name));
+  return (['initContainers', 'containers'] as const).flatMap((list) =>
+    (now?.[list] ?? []).flatMap((container) => {
+      const namesake = containersOf(old).find(({ name }) => name === container.name);
+      if (namesake?.image === container.image || !container.image) return [];
+      const claims = claimsMountedBy(container, after);
+      // Under another name it still opens the same files.
+      const earlier =
+        namesake ?? dropped.find((one) => claimsMountedBy(one, before).some((claim) => claims.includes(claim)));
+      if (!earlier || claims.length + claimsMountedBy(earlier, before).length === 0) return [];
+      const path = [...podSpecPathOf(after), list, { name: container.name }, 'image'];
+      return moveOf([path], earlier.image, container.image, orderOfDatabases);
+    }),
+  );
+}
+
+function partMoves(before: AnyObject, after: AnyObject, part: Part): VersionMove[] {
+  return part.component.containers.flatMap(({ name, image: { whole, repository, tag } }, index) => {
+    const sources = [whole, repository, tag];
+    if (sources.every((source) => equal(valueIn(before, source), valueIn(after, source)))) return [];
+    const [old, now] = [before, after].map((resource) =>
+      containerNamed(standInFor(resource, part).spec.template, name),
+    );
+    if (!(index === 0 && keepsData(part)) && !(old && isDatabaseOf(part, old))) return [];
+    const isUnset = valueIn(after, [...whole, ...tag]) === undefined && valueIn(before, whole) !== undefined;
+    return [
+      ...moveOf(sources.flat(), old?.image, isUnset ? undefined : (now?.image ?? old?.image), orderOfDatabases),
+      ...moveOf(tag, valueIn(before, tag), valueIn(after, tag), orderOfVersions),
+    ];
+  });
+}
+
+/** Where the state lacks its pods, the description tells. */
+function keepsData({ component, children }: Part): boolean {
+  return children.length > 0
+    ? children.some((child) => claimVolumesOf(child).length > 0)
+    : component.volumes.length > 0;
+}
+
+function isDatabaseOf({ children }: Part, container: Container): boolean {
+  return children.some((child) => claimsMountedBy(container, child).length > 0);
+}
+
+/** Nothing tells what such a field is for, unless the pods show that its image is a sidecar's. */
+function fieldMoves(before: AnyObject, after: AnyObject, operated?: Operated): VersionMove[] {
+  const parts = operated?.parts ?? [];
+  const described = parts.flatMap(({ component }) =>
+    component.containers.flatMap(({ image }) => Object.values(image).flat()),
+  );
+  const hasTemplate = !operated && podTemplateOf(before) !== undefined;
+  const [old, now] = [before, after].map((resource) => getField(resource, ['spec']));
+  return leavesBetween(old, now, ['spec']).flatMap(({ within: place, from, to }) => {
+    const key = String(place.at(-1));
+    const isJudged = (hasTemplate && place[1] === 'template') || described.some((other) => isAlong(other, place));
+    if (isJudged || typeof from === 'object' || typeof from === 'boolean') return [];
+    if (IMAGE_KEY.test(key))
+      return isSidecarImage(String(from), parts) ? [] : moveOf([place], from, to, orderOfDatabases);
+    const isMetadata = place.some((step) => /(labels|annotations|selector)$/i.test(String(step)));
+    return VERSION_KEY.test(key) && !isMetadata ? moveOf([place], from, to, orderOfVersions) : [];
+  });
+}
+
+/** An entry of a list may be told by its name in one place, and by its position in the other. */
+function isAlong(one: Place, other: Place): boolean {
+  return one.length === other.length && one.every((step, i) => typeof step !== 'string' || step === other[i]);
+}
+
+function isSidecarImage(image: string, parts: readonly Part[]): boolean {
+  const repository = parseImage(image)?.repository;
+  const verdicts = parts.flatMap((part) =>
+    part.children
+      .flatMap((child) => containersOf(podTemplateOf(child)?.spec))
+      .filter((container) => parseImage(container.image ?? '')?.repository === repository)
+      .map((container) => isDatabaseOf(part, container)),
+  );
+  return verdicts.length > 0 && !verdicts.includes(true);
+}

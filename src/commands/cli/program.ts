@@ -1,0 +1,50 @@
+import { Command, CommanderError } from 'commander';
+import { InputError, messageOf } from '../../core/base/problems.js';
+import { printable } from '../../core/base/text.js';
+import { addExplain } from './explain.js';
+import { withExamples } from './flags.js';
+import { addInit } from './init.js';
+import { addPlan } from './plan.js';
+import { addPvcs } from './pvcs.js';
+import { addSnapshot } from './snapshot.js';
+import { addSynth } from './synth.js';
+import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
+import { addUndo } from './undo.js';
+import { addVerify } from './verify.js';
+
+export function createProgram(terminal: Terminal): Command {
+  const { io } = terminal;
+  const program = new Command('trueup')
+    .description(
+      "Checks a Kubernetes cluster's state against policies, and writes the corrections for Argo CD or Flux to apply.",
+    )
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => io.stdout.write(text),
+      writeErr: (text) => io.stderr.write(text),
+      outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
+    });
+  for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs])
+    add(program, terminal);
+  return withExamples(program, [
+    'trueup init                     start a project',
+    'trueup snapshot --cluster prod  save the state of the current context',
+    'trueup plan                     see what the policies would change',
+    'trueup synth                    write it to manifests/',
+  ]).addHelpText('after', '\nExit codes: 0 done, 1 a check that was asked for failed, 2 bad input or an error.');
+}
+
+/** Runs one command line, and gives its exit code. */
+export async function run(args: readonly string[], io: Io): Promise<number> {
+  const terminal = new Terminal(io);
+  try {
+    await createProgram(terminal).parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.error;
+    terminal.fail(error instanceof InputError ? error.problems : [{ where: 'trueup', message: messageOf(error) }]);
+    if (io.env.TRUEUP_DEBUG) throw error;
+  }
+  terminal.clearProgress();
+  return terminal.exitCode;
+}

@@ -1,0 +1,118 @@
+import { collecting, InputError, type Problem } from '../../core/base/problems.js';
+import { toJson } from '../../output/reports/style.js';
+import { exportSource, isLive, liveSource, openClusters } from '../project/cluster-sources.js';
+import type { RunOptions } from '../project/options.js';
+import { type ClaimChange, diffClaims, formatClaimChange } from '../pvcs/diff.js';
+import { claimNeeds } from '../pvcs/select-claims.js';
+import { type ClaimStatus, claimStatus, formatClaimStatus } from '../pvcs/status.js';
+import { waitForClaims } from '../pvcs/wait.js';
+import type { Terminal } from './terminal.js';
+
+export type Gate = 'lost' | 'deleted' | 'pending' | 'rebound';
+
+export interface ClaimFlags extends RunOptions {
+  readonly namespace?: string[];
+  readonly selector?: string;
+  readonly expected?: number;
+  readonly format: 'text' | 'json';
+  readonly failOn?: Gate[];
+  readonly ignorePhase?: string[];
+  readonly timeout?: number;
+  readonly interval?: number;
+}
+
+function selectionOf({ namespace, selector, expected }: ClaimFlags, terminal: Terminal) {
+  return {
+    namespaces: namespace,
+    labels: selector,
+    expected,
+    onWarning: (warning: Problem) => terminal.warn([warning]),
+  };
+}
+
+export async function status(flags: ClaimFlags, terminal: Terminal): Promise<void> {
+  const selection = selectionOf(flags, terminal);
+  const problems: Problem[] = [];
+  const clusters: (ClaimStatus & { name: string })[] = [];
+  const members = await openClusters(terminal.options(flags));
+  for (const { name, read } of members) {
+    await collecting(problems, async () =>
+      clusters.push({ name, ...claimStatus(await read(claimNeeds(selection)), selection) }),
+    );
+  }
+  if (flags.format === 'json') terminal.print(toJson({ clusters }));
+  else
+    terminal.printLines(
+      clusters.flatMap((cluster) => statusLines(cluster, members.length > 1 ? `${cluster.name}: ` : '')),
+    );
+  if (clusters.some((cluster) => flags.failOn?.some((gate) => statusTrips(gate, cluster)))) terminal.failCheck();
+  terminal.fail(problems);
+}
+
+function statusTrips(gate: Gate, { claims, missing, created, expected }: ClaimStatus): boolean {
+  const phase = gate === 'deleted' ? 'terminating' : gate;
+  return (
+    claims.some((claim) => claim.phase.toLowerCase() === phase) ||
+    (gate === 'deleted' && (missing.length > 0 || created < expected))
+  );
+}
+
+function statusLines(status: ClaimStatus, prefix = ''): string[] {
+  return [
+    prefix + formatClaimStatus(status),
+    ...status.claims
+      .filter(({ phase }) => phase !== 'Bound')
+      .map(({ namespace, name, phase }) => `  ${namespace}/${name}  ${phase}`),
+    ...status.missing.map((key) => `  ${key}  does not exist`),
+  ];
+}
+
+export async function diff(
+  before: string,
+  after: string | undefined,
+  flags: ClaimFlags,
+  terminal: Terminal,
+): Promise<void> {
+  const [options, selection] = [terminal.options(flags), selectionOf(flags, terminal)];
+  const refuse = (message: string) => new InputError({ where: 'pvcs diff', message });
+  if (after === undefined && !isLive(flags)) throw refuse('needs two states, or one and --live');
+  if (before === '-' && after === '-') throw refuse('can read only one state from standard input');
+  const read = async (given: string) => {
+    const live = /^live(?::(.+))?$/.exec(given);
+    const source = live
+      ? await liveSource(live[1] ?? flags.context?.[0], options)
+      : exportSource(given, [given], options);
+    return source.read(claimNeeds(selection));
+  };
+  const changes = diffClaims(await read(before), await read(after ?? 'live'), {
+    ...selection,
+    ignorePhases: flags.ignorePhase,
+  });
+  if (flags.format === 'json') terminal.print(toJson({ changes }));
+  else terminal.printLines(changes.length > 0 ? changes.map(formatClaimChange) : ['No claim has changed.']);
+  if (changes.some((change) => flags.failOn?.some((gate) => changeTrips(gate, change)))) terminal.failCheck();
+}
+
+/** A claim that was recreated has been deleted first, and one that is Terminating waits only for its pod. */
+function changeTrips(gate: Gate, { change, to }: ClaimChange): boolean {
+  if (gate === 'deleted') return change === 'deleted' || change === 'recreated' || to?.phase === 'Terminating';
+  return gate === change || gate === to?.phase.toLowerCase();
+}
+
+export async function wait(flags: ClaimFlags, terminal: Terminal): Promise<void> {
+  const selection = selectionOf(flags, terminal);
+  const [source, other] = await openClusters({ ...terminal.options(flags), live: true, onProgress: undefined });
+  if (!source || other) throw new InputError({ where: '--context', message: 'pvcs wait watches one cluster' });
+  await source.connect?.();
+
+  const result = await waitForClaims(() => source.read(claimNeeds(selection)), {
+    ...selection,
+    timeoutSeconds: flags.timeout,
+    intervalSeconds: flags.interval,
+    onChange: (now, changes) => terminal.note([...changes.map(formatClaimChange), formatClaimStatus(now)]),
+    onError: ({ problems }) => terminal.warn(problems),
+  });
+  if (flags.format === 'json') terminal.print(toJson(result));
+  else terminal.printLines([...statusLines(result), ...(result.isMet ? [] : ['Timed out.'])]);
+  if (!result.isMet) terminal.failCheck();
+}

@@ -1,0 +1,122 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { EXPORT_COMMAND } from '../../cluster/state/export/export-error.js';
+import { Kubectl } from '../../cluster/state/live/kubectl.js';
+import { readLive } from '../../cluster/state/live/read-live.js';
+import { EXPORT_NAME, readExports } from '../../cluster/state/read-exports.js';
+import { type Need, need, type State } from '../../cluster/state/state.js';
+import { groupBy, sortBy, unique } from '../../core/base/collections.js';
+import { safeName } from '../../core/base/names.js';
+import { InputError, type Problem, throwProblems } from '../../core/base/problems.js';
+import { listOf, suggest } from '../../core/base/words.js';
+import type { RunOptions } from './options.js';
+import { Project } from './project.js';
+
+export interface ClusterSource {
+  readonly name: string;
+  read(needs: readonly Need[]): Promise<State>;
+  /** If it is live. */
+  connect?(): Promise<Kubectl>;
+}
+
+const FOLDER_NAME = /^[A-Za-z0-9][\w.@-]{0,99}$/;
+
+/** A cluster's name is a folder's name, and a context may be called anything, such as an ARN. */
+function clusterNameOf(text: string): string {
+  return FOLDER_NAME.test(text) ? text : safeName(text);
+}
+
+export function isLive({ live, context, kubeconfig }: RunOptions): boolean {
+  return Boolean(live || context?.length || kubeconfig);
+}
+
+export function exportSource(name: string, paths: readonly string[], options: RunOptions): ClusterSource {
+  return { name, read: (needs) => readExports(paths, { ...options, needs }) };
+}
+
+export async function liveSource(context: string | undefined, options: RunOptions): Promise<Required<ClusterSource>> {
+  const { kubeconfig, requestTimeout: requestTimeoutSeconds, env, directory, isInteractive } = options;
+  let connection: Promise<Kubectl> | undefined;
+  const connect = () => {
+    connection ??= Kubectl.connect({ context, kubeconfig, requestTimeoutSeconds, env, directory, isInteractive });
+    return connection;
+  };
+  return {
+    name: clusterNameOf(context ?? (await connect()).context),
+    connect,
+    read: async (needs) => readLive(await connect(), { ...options, needs }),
+  };
+}
+
+/** The clusters that a run is about, in the order of their names. */
+export async function clusterSourcesOf(project: Project): Promise<ClusterSource[]> {
+  const { options } = project;
+  const { state = [], context = [], cluster } = options;
+  if (cluster !== undefined && !FOLDER_NAME.test(cluster) && !context.includes(cluster)) {
+    throw new InputError({ where: '--cluster', message: 'must be a name of letters, digits, ".", "_", "@" and "-"' });
+  }
+  if (state.length > 0 && isLive(options)) {
+    throw new InputError({
+      where: '--state',
+      message: 'cannot go with --live, --context or --kubeconfig; give one source',
+    });
+  }
+  if (state.length > 0) return [exportSource(cluster ?? 'default', state, options)];
+
+  const contexts = context.length > 0 ? unique(context) : [undefined];
+  const all = isLive(options)
+    ? await Promise.all(contexts.map((name) => liveSource(name, options)))
+    : savedSources(project);
+  if (all.length === 0) {
+    throw new InputError({
+      where: project.nameOf(project.snapshots),
+      message: `has no cluster. Run trueup snapshot, pass --live or --state, or export one: ${EXPORT_COMMAND} > snapshots/prod.json`,
+    });
+  }
+  if (cluster === undefined) return sortBy(all, ({ name }) => name);
+  const name = clusterNameOf(cluster);
+  const picked = all.filter((source) => source.name === name || (isLive(options) && all.length === 1));
+  if (picked.length > 0) return picked.map((source) => ({ ...source, name }));
+  throw new InputError({
+    where: '--cluster',
+    message: `no cluster is called "${cluster}"${suggest(
+      cluster,
+      all.map((source) => source.name),
+    )}`,
+  });
+}
+
+export function savedSources(project: Project): ClusterSource[] {
+  const folder = project.snapshots;
+  const isExport = (name: string) =>
+    EXPORT_NAME.test(name) || statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory();
+  const entries = existsSync(folder)
+    ? readdirSync(folder).filter((name) => !name.startsWith('.') && isExport(name))
+    : [];
+  return [...groupBy(entries.sort(), (entry) => clusterNameOf(entry.replace(EXPORT_NAME, '')))].map(([name, found]) => {
+    const paths = found.map((entry) => project.nameOf(join(folder, entry)));
+    if (paths.length === 1) return exportSource(name, paths, project.options);
+    // Joined, the older one would bring back whatever has been deleted since.
+    const problem = { where: listOf(paths), message: `are each a state of cluster ${name}; keep the newest` };
+    return { name, read: () => Promise.reject(new InputError(problem)) };
+  });
+}
+
+/** For commands that need the clusters of a project, and nothing else of it. */
+export async function openClusters(options: RunOptions): Promise<ClusterSource[]> {
+  const problems: Problem[] = [];
+  const project = await Project.open(options, problems);
+  throwProblems(problems);
+  return clusterSourcesOf(project);
+}
+
+/**
+ * The state of one cluster, from exports, a snapshot or the live cluster, as the command line would read it.
+ * @throws InputError
+ */
+export async function readState(options: RunOptions & { readonly kinds: readonly string[] }): Promise<State> {
+  const [source, other] = await openClusters(options);
+  if (!source || other)
+    throw new InputError({ where: 'readState', message: 'reads one cluster; pick it with the option cluster' });
+  return source.read(options.kinds.map((kind) => need(kind)));
+}

@@ -1,0 +1,55 @@
+import type { Need } from '../../cluster/state/state.js';
+import { Store } from '../../cluster/store/store.js';
+import { entryDefines } from '../../deliver/git/apps/entry.js';
+import { compilePublicTexts } from '../../engine/public-texts.js';
+import { needsOfCluster } from '../../engine/snapshot/needs.js';
+import type { ClusterInput } from '../../engine/survey.js';
+import type { Policy } from '../../policy/define/policy.js';
+import { settingsFor } from '../../policy/settings/settings.js';
+import { checkIdentity } from './cluster-identity.js';
+import type { ClusterSource } from './cluster-sources.js';
+import { hashKeyOf, todayOf } from './options.js';
+import type { EarlierOutput, Project } from './project.js';
+import { checkOutputIsShipped } from './review-project.js';
+
+export interface Inputs {
+  readonly project: Project;
+  readonly policies: readonly Policy[];
+  readonly sources: readonly ClusterSource[];
+  /** Every cluster that the project knows of, in this run or not. */
+  readonly clusters: readonly string[];
+  readonly baseCommit?: string;
+}
+
+/** Reads the state of one cluster, and `needs` besides what the policies need. */
+export async function loadCluster(
+  { name, read }: ClusterSource,
+  output: EarlierOutput,
+  { project, policies }: Inputs,
+  needs: readonly Need[] = [],
+): Promise<ClusterInput> {
+  const { options, settings } = project;
+  const { history } = output;
+  const state = await read([...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs]);
+  checkIdentity(project, name, state, output);
+  options.onProgress?.(`Planning ${name}`);
+  const site = project.siteOf(name, state);
+  checkOutputIsShipped(site, project);
+  const store = new Store(name, state, {
+    hashKey: hashKeyOf(options),
+    operators: policies[0]?.operators,
+    publicTextsOf: compilePublicTexts(policies, history),
+  });
+  const { undo, allowDowngrade, only, stage, restarts } = options;
+  return {
+    store,
+    site,
+    policies,
+    history,
+    today: todayOf(options),
+    defines: (entry, object) => entryDefines(entry, object, project.repository),
+    undo,
+    allowDowngrade,
+    scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts, isUndoAlone: undo && !only?.length },
+  };
+}

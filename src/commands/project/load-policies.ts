@@ -1,0 +1,48 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isOperator, type Operator } from '../../cluster/operators/operator.js';
+import { unique } from '../../core/base/collections.js';
+import { portableRelative } from '../../core/base/paths.js';
+import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
+import { decodeText } from '../../core/base/text.js';
+import { problemsOf } from '../../policy/define/check-policies.js';
+import type { Policy } from '../../policy/define/policy.js';
+import { parsePolicies } from './yaml-policies.js';
+
+const YAML_FILE = /\.ya?ml$/i;
+const MODULE_FILE = /\.[cm]?[jt]s$/;
+const NOT_A_POLICY = /^[._]|^node_modules$|\.(test|spec|d)\.\w+$/;
+
+/** Reads files and folders of policies, and reports the problems of all of them at once. */
+export async function loadPolicies(paths: readonly string[], root: string): Promise<(Policy | Operator)[]> {
+  const problems: Problem[] = [];
+  const policies: Policy[] = [];
+  const operators: Operator[] = [];
+  const files: string[] = [];
+  for (const path of paths) files.push(...((await collecting(problems, () => filesAt(path, root))) ?? []));
+  for (const file of unique(files)) {
+    await collecting(problems, async () => {
+      const text = decodeText(readFileSync(file));
+      const loaded = MODULE_FILE.test(file)
+        ? await (await import('./module-policies.js')).importPolicies(file, root)
+        : parsePolicies(portableRelative(root, file), text, problems);
+      for (const one of loaded) {
+        if (isOperator(one)) operators.push(one);
+        else policies.push({ ...one, text });
+      }
+    });
+  }
+  throwProblems([...problems, ...problemsOf(policies)]);
+  return [...policies, ...operators];
+}
+
+function filesAt(path: string, root: string): string[] {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new InputError({ where: portableRelative(root, path), message: 'does not exist' });
+  if (!stats.isDirectory()) return [path];
+  return readdirSync(path)
+    .filter((name) => !NOT_A_POLICY.test(name))
+    .sort()
+    .flatMap((name) => filesAt(join(path, name), root))
+    .filter((file) => YAML_FILE.test(file) || MODULE_FILE.test(file));
+}

@@ -1,0 +1,159 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import type { State } from '../../cluster/state/state.js';
+import { isInside, portableRelative } from '../../core/base/paths.js';
+import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
+import { decodeText } from '../../core/base/text.js';
+import { addToIndex, filesAtCommit, repositoryTopOf } from '../../deliver/git/repository/git.js';
+import { Repository } from '../../deliver/git/repository/repository.js';
+import { type Site, siteOf } from '../../deliver/owners/site.js';
+import { impliedEntry, type Listing, listingsIn } from '../../engine/git/own-patches.js';
+import type { History } from '../../memory/memory.js';
+import { RECORD_FILE } from '../../memory/record.js';
+import { isOwnFile, recordsIn } from '../../output/files/earlier-output.js';
+import { OwnedFolder } from '../../output/files/owned-folder.js';
+import { type FileChange, Transaction } from '../../output/files/transaction.js';
+import { problemsOf } from '../../policy/define/check-policies.js';
+import { type Policy, policiesAmong } from '../../policy/define/policy.js';
+import { parseSettings } from '../../policy/settings/parse-settings.js';
+import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../../policy/settings/settings.js';
+import { loadPolicies } from './load-policies.js';
+import type { RunOptions } from './options.js';
+
+const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
+
+/** What earlier runs left for one cluster. */
+export interface EarlierOutput {
+  readonly folder: OwnedFolder;
+  readonly history: History;
+  /** The paths of our files, here or at the base. */
+  readonly paths: readonly string[];
+}
+
+/** A folder with settings, policies, snapshots and output. */
+export class Project {
+  readonly top: string;
+  readonly out: string;
+  readonly snapshots: string;
+  /** Where the output is meant to be. It may be written elsewhere for a look. */
+  readonly home: string;
+  readonly repository: Repository;
+  private readonly folders: typeof DEFAULT_FOLDERS;
+  private foundListings?: Listing[];
+
+  private constructor(
+    readonly root: string,
+    readonly settings: Settings,
+    readonly options: RunOptions,
+  ) {
+    this.folders = { ...DEFAULT_FOLDERS, ...settings.folders };
+    this.top = repositoryTopOf(root);
+    this.out = resolve(root, options.out ?? this.folders.manifests);
+    this.snapshots = resolve(root, this.folders.snapshots);
+    this.home = isInside(this.out, this.top) ? this.out : resolve(root, this.folders.manifests);
+    this.repository = new Repository(root, settings, [this.out, this.home, this.snapshots]);
+  }
+
+  /** With bad settings it opens all the same, so that the problems of the other input can be found too. */
+  static async open(options: RunOptions, problems: Problem[]): Promise<Project> {
+    const root = realpathSync(options.directory ?? '.');
+    const [file, second] = SETTINGS_FILES.filter((name) => existsSync(join(root, name)));
+    if (second) problems.push({ where: second, message: `would be ignored beside ${file}; keep one` });
+    const settings =
+      file && (await collecting(problems, () => parseSettings(file, decodeText(readFileSync(join(root, file))))));
+    const project = new Project(root, settings || {}, options);
+    if (statSync(project.out, { throwIfNoEntry: false })?.isFile()) {
+      problems.push({ where: project.nameOf(project.out), message: 'is a file, but the output needs a folder' });
+    }
+    return project;
+  }
+
+  /** For messages. */
+  nameOf(path: string): string {
+    return isInside(path, this.root) ? portableRelative(this.root, path) : path;
+  }
+
+  async loadPolicies(): Promise<Policy[]> {
+    // Git keeps no empty folder, so after the last policy is removed there is none. One that is named has to exist.
+    const isOptional = !this.settings.folders?.policies && !existsSync(resolve(this.root, this.folders.policies));
+    const given = this.options.policies ?? (isOptional ? [] : [this.folders.policies]);
+    const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
+    const policies = policiesAmong([
+      ...(await loadPolicies(paths, this.root)),
+      ...given.filter((entry) => typeof entry !== 'string'),
+    ]);
+    throwProblems(problemsOf(policies));
+    return policies;
+  }
+
+  get transaction(): Transaction {
+    const others = (this.settings.repositories ?? []).map(({ path }) => resolve(this.root, path));
+    return new Transaction(this.out, [this.top, ...others.filter((path) => existsSync(path))]);
+  }
+
+  /** Under `gitAdd`. A CI job commits the index, since its workspace also holds what logins have left there. */
+  addToGit(changes: readonly FileChange[]): void {
+    const paths = changes.map(({ path }) => path);
+    if (this.options.gitAdd) addToIndex(this.top, paths);
+  }
+
+  /** The clusters that have an output. */
+  writtenClusters(): string[] {
+    const names = statSync(this.out, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(this.out) : [];
+    return names.filter((name) => existsSync(join(this.out, name, RECORD_FILE))).sort();
+  }
+
+  /** A cluster's output folder as its controller finds it, from the top of the repository. */
+  outputPathOf(cluster: string): string {
+    return posix.join(
+      '.',
+      settingsFor(this.settings, cluster).gitops.path ?? portableRelative(this.top, this.home),
+      cluster,
+    );
+  }
+
+  /** Where kustomizations list generated transformers of ours. */
+  get listings(): Listing[] {
+    const hasAny = this.repository.disk
+      .list(this.home)
+      .some((cluster) => existsSync(join(this.home, cluster, 'patches')));
+    this.foundListings ??= hasAny ? listingsIn(this.repository, this.repository.tree, this.home) : [];
+    return this.foundListings;
+  }
+
+  siteOf(cluster: string, state: State): Site {
+    const settings = settingsFor(this.settings, cluster);
+    const implied = this.listings
+      .filter((listing) => listing.cluster === cluster)
+      .map((listing) => impliedEntry(listing, this.repository));
+    return siteOf(
+      cluster,
+      state,
+      { ...settings, sources: [...settings.sources, ...implied] },
+      this.outputPathOf(cluster),
+    );
+  }
+
+  earlierOutputOf(cluster: string, baseCommit?: string): EarlierOutput {
+    if (this.transaction.isUnfinished) {
+      throw new InputError({
+        where: this.nameOf(this.out),
+        message: 'is being written, or a run was cut short; trueup synth restores it',
+      });
+    }
+    const path = join(this.out, cluster);
+    const folder = new OwnedFolder(path, this.nameOf(path));
+    const inGit = posix.join(portableRelative(this.top, this.home), cluster);
+    const atBase = baseCommit === undefined ? undefined : filesAtCommit(this.top, baseCommit, inGit);
+    const base =
+      atBase && new Map([...atBase].map(([file, content]) => [file, String(content).replaceAll('\r\n', '\n')]));
+    return {
+      folder,
+      history: {
+        current: recordsIn(folder.files, folder.name),
+        base: base && recordsIn(base, `${this.options.base}:${inGit}`),
+      },
+      paths: [...(base ?? []), ...folder.files].filter(([file, text]) => isOwnFile(file, text)).map(([file]) => file),
+    };
+  }
+}

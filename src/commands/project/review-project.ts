@@ -1,0 +1,89 @@
+import { join, resolve } from 'node:path';
+import { unique } from '../../core/base/collections.js';
+import { isInside, portableRelative } from '../../core/base/paths.js';
+import { InputError, type Problem } from '../../core/base/problems.js';
+import { suggest } from '../../core/base/words.js';
+import { exclusionsOf } from '../../deliver/controllers/flux/sources.js';
+import { firstIgnored } from '../../deliver/git/repository/git.js';
+import { fluxSourceKind } from '../../deliver/owners/apps.js';
+import type { Site } from '../../deliver/owners/site.js';
+import type { ClusterResult } from '../../engine/plan/result.js';
+import { canSync } from '../../output/files/sync-apps.js';
+import type { Policy } from '../../policy/define/policy.js';
+import { settingsFor } from '../../policy/settings/settings.js';
+import type { Project } from './project.js';
+
+const SETTINGS = 'trueup.yaml';
+
+/** What is amiss with a project's settings, now that its clusters are known. */
+export function reviewProject(
+  project: Project,
+  policies: readonly Policy[],
+  clusters: readonly string[],
+  results: readonly ClusterResult[],
+): Problem[] {
+  const { settings, repository } = project;
+  const { sources = [], repositories = [], charts = [] } = settings;
+  const isUnsynced = ({ plan, entries }: ClusterResult) =>
+    !canSync(settingsFor(settings, plan.name).gitops) && entries.some(({ manifest }) => manifest);
+  const named = [...Object.keys(settings.clusters ?? {}), ...sources.flatMap((source) => source.clusters ?? [])];
+  const find = (path: string) => repository.disk.find(resolve(project.root, path))?.path;
+  return [
+    ...(policies.length === 0
+      ? [{ where: 'policies', message: 'there are no policies; trueup init writes some to start from' }]
+      : []),
+    ...(results.some(isUnsynced)
+      ? [
+          {
+            where: SETTINGS,
+            message:
+              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output',
+          },
+        ]
+      : []),
+    ...unique(named)
+      .filter((name) => !clusters.includes(name))
+      .map((name) => ({ where: SETTINGS, message: `no cluster is called "${name}" yet${suggest(name, clusters)}` })),
+    ...sources
+      .filter(({ path }) => ![find(path)].some((found) => found && isInside(found, project.top)))
+      .map(({ path, where = SETTINGS }) => ({
+        where,
+        message: `the source ${path} is missing, or leads out of the repository`,
+      })),
+    ...[...repositories, ...charts]
+      .filter(({ path }) => !find(path))
+      .map(({ path, where = SETTINGS }) => ({ where, message: `${path} is missing` })),
+  ];
+}
+
+/**
+ * Flux builds from an artifact, and would never see an output that is left out of it.
+ * @throws InputError
+ */
+export function checkOutputIsShipped({ name, settings: { gitops }, facts }: Site, project: Project): void {
+  if (gitops.controller !== 'flux') return;
+  const { kind, name: sourceName, namespace = gitops.namespace } = gitops.sourceRef;
+  const source = facts.get(fluxSourceKind(kind), sourceName, namespace);
+  const path = project.outputPathOf(name);
+  if (!exclusionsOf(source, project.top, project.repository)(`${path}/root.yaml`)) return;
+  throw new InputError({
+    where: path,
+    message: `is left out of the artifact of ${kind} ${sourceName}, by .sourceignore or its own ignore or sparseCheckout, so Flux would never apply it; include it there`,
+  });
+}
+
+/**
+ * A rule such as `volumes/` would keep a manifest out of Git, although the plan calls its volume protected.
+ * @throws InputError
+ */
+export function checkIsCommitted(project: Project, cluster: string, files: readonly string[]): void {
+  // Output that is written elsewhere is for a look.
+  if (project.options.out !== undefined || !isInside(project.out, project.top)) return;
+  const paths = files.map((file) => portableRelative(project.top, join(project.out, cluster, file)));
+  const ignored = firstIgnored(project.top, paths);
+  if (!ignored) return;
+  throw new InputError({
+    where: ignored.rule,
+    message: `makes Git ignore ${ignored.path}, which would then never be applied; add the line !/${portableRelative(project.top, project.out)}/** after it`,
+  });
+}

@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { EXPORT_NAME } from '../../cluster/state/read-exports.js';
+import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../../cluster/state/snapshot.js';
+import { need } from '../../cluster/state/state.js';
+import { collecting, InputError, type Problem } from '../../core/base/problems.js';
+import { KEY_ADVICE } from '../../core/kube/encryption.js';
+import { entryDefines } from '../../deliver/git/apps/entry.js';
+import { Renderer } from '../../deliver/git/build/renderer.js';
+import { withTools } from '../../deliver/git/build/tools.js';
+import { settleAlone } from '../../engine/fleet.js';
+import { compilePublicTexts } from '../../engine/public-texts.js';
+import { essentialsOf } from '../../engine/snapshot/essentials.js';
+import { needsOfCluster } from '../../engine/snapshot/needs.js';
+import { OwnedFolder } from '../../output/files/owned-folder.js';
+import { Transaction } from '../../output/files/transaction.js';
+import { settingsFor } from '../../policy/settings/settings.js';
+import { checkIdentity } from './cluster-identity.js';
+import type { ClusterSource } from './cluster-sources.js';
+import type { Inputs } from './load-cluster.js';
+import { hashKeyOf, type RunOptions, todayOf } from './options.js';
+import { otherSites } from './other-sites.js';
+import { openInputs } from './plan-project.js';
+
+export interface SavedSnapshot {
+  readonly folder: string;
+  readonly objects: number;
+  readonly changedFiles: number;
+}
+
+const WITHOUT_POLICIES = ['StatefulSet', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'].map((kind) => need(kind));
+
+/**
+ * What `trueup snapshot` does. Without `state` it reads the live cluster.
+ * @throws InputError
+ */
+export async function saveSnapshots(
+  options: RunOptions = {},
+): Promise<{ saved: SavedSnapshot[]; problems: Problem[] }> {
+  const inputs = await openInputs({ ...options, live: options.live || !options.state?.length });
+  const problems: Problem[] = [];
+  const saved: SavedSnapshot[] = [];
+  for (const source of inputs.sources) await collecting(problems, async () => saved.push(await save(source, inputs)));
+  return { saved, problems };
+}
+
+async function save({ name, read }: ClusterSource, { project, policies }: Inputs): Promise<SavedSnapshot> {
+  const { options } = project;
+  const output = project.earlierOutputOf(name);
+  const { history } = output;
+  const needs = [
+    ...needsOfCluster(name, policies, settingsFor(project.settings, name), history),
+    ...(policies.length === 0 ? WITHOUT_POLICIES : []),
+  ];
+  // A snapshot has to know whether it leaves out anything of a kind.
+  const whole = narrowState(
+    await read(
+      needs.map((one) => ({
+        ...one,
+        onlyUncontrolled: false,
+        onlyOf: one.onlyOf && { ...one.onlyOf, wants: () => true },
+      })),
+    ),
+    needs,
+  );
+  const path = join(project.snapshots, name);
+  const transaction = new Transaction(path, []);
+  await transaction.recover();
+  const replaces = checkIdentity(project, name, whole, output);
+  options.onProgress?.(`Running the policies on ${name}`);
+  const { state, keyless } = await withTools(project.repository, options, (tools) => {
+    const renderer = new Renderer(tools, options.onProgress);
+    const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
+    return essentialsOf(whole, {
+      settle: (surveyed) => settleAlone(surveyed, { renderer, sitesBesides, listings: project.listings }),
+      site: project.siteOf(name, whole),
+      policies,
+      history,
+      needs,
+      today: todayOf(options),
+      defines: (entry, object) => entryDefines(entry, object, project.repository),
+      hashKey: hashKeyOf(options),
+      publicTextsOf: compilePublicTexts(policies, history),
+    });
+  });
+  if (!hashKeyOf(options) && state.objects.some(({ kind }) => kind === 'Secret')) {
+    options.onWarning?.({
+      where: `cluster ${name}`,
+      message: 'without TRUEUP_HASH_KEY the snapshot cannot tell when a Secret changes',
+    });
+  }
+  for (const policy of keyless) {
+    options.onWarning?.({
+      where: `cluster ${name}`,
+      message: `policy ${policy} reads text that a snapshot keeps only encrypted, so it will not be evaluated; ${KEY_ADVICE} and take the snapshot again, or plan with --live`,
+    });
+  }
+
+  const folder = new OwnedFolder(path, project.nameOf(path));
+  const saved = savedIndexOf(path, folder.name);
+  const own = new Set(saved ? [INDEX_FILE, ...saved.files] : []);
+  const foreign = [...folder.files.keys()].find((file) => EXPORT_NAME.test(file) && !own.has(file));
+  if (foreign) {
+    throw new InputError({
+      where: `${folder.name}/${foreign}`,
+      message: 'would be read as part of the snapshot; move it out of that folder',
+    });
+  }
+  const identity = state.identity && { uid: state.identity.uid, replaces };
+  const changes = folder.changesTo(snapshotFiles({ ...state, identity }), (file) => own.has(file));
+  await transaction.commit(changes);
+  project.addToGit(changes);
+
+  for (const raw of ['.json', '.yaml', '.yml'].map((ending) => path + ending).filter((file) => existsSync(file))) {
+    options.onWarning?.({
+      where: project.nameOf(raw),
+      message: 'is a raw export of the same cluster; delete it, and do not commit it',
+    });
+  }
+  return {
+    folder: folder.name,
+    objects: state.objects.length,
+    changedFiles: changes.filter(({ before, after }) => before !== after).length,
+  };
+}

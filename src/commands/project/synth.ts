@@ -1,0 +1,99 @@
+import { posix } from 'node:path';
+import { collecting, InputError } from '../../core/base/problems.js';
+import type { Finding } from '../../core/plan/plan.js';
+import type { ClusterResult } from '../../engine/plan/result.js';
+import { clusterUidIn, RECORD_FILE, recordFiles } from '../../memory/record.js';
+import { clusterFiles } from '../../output/files/cluster-files.js';
+import { isOwnFile } from '../../output/files/earlier-output.js';
+import type { FileChange } from '../../output/files/transaction.js';
+import { settingsFor } from '../../policy/settings/settings.js';
+import { withOldBytes } from './old-bytes.js';
+import type { RunOptions } from './options.js';
+import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
+
+import { checkIsCommitted } from './review-project.js';
+
+export interface SynthResult extends PlanResult {
+  /** The files that differ from what was there, output and edited sources alike. */
+  readonly files: readonly { readonly path: string; readonly change: 'added' | 'changed' | 'removed' }[];
+  /** The findings of the plan that fail a check: an app's files take a database back a version without consent. */
+  readonly downgrades: readonly (Finding & { readonly cluster: string })[];
+}
+
+/**
+ * What `trueup synth` does. With `check`, it only tells which files it would change.
+ * @throws InputError
+ */
+export async function synth(options: RunOptions & { readonly check?: boolean } = {}): Promise<SynthResult> {
+  const inputs = await openInputs(options);
+  const { project } = inputs;
+  if (!options.check) await project.transaction.recover();
+  const planned = await planProject(inputs);
+
+  options.onProgress?.('Writing');
+  const problems = [...planned.problems];
+  const outputs = new Map<ClusterResult, FileChange[]>();
+  for (const result of planned.results) {
+    const changes = await collecting(problems, () => outputChanges(result, planned));
+    if (changes) outputs.set(result, changes);
+  }
+  // The edits are proved together, and go with the record of every cluster that they are for.
+  const edits = sourceChanges(planned);
+  if (edits.length > 0 && outputs.size < planned.results.length) throw new InputError(problems);
+  const changes = [...edits, ...[...outputs.values()].flat()];
+  if (!options.check) {
+    await project.transaction.commit(changes);
+    project.addToGit(changes);
+  }
+
+  const unwritten = planned.results.filter((result) => !outputs.has(result)).map((result) => result.plan.name);
+  return {
+    plan: { ...planned.plan, failed: [...planned.failed, ...unwritten] },
+    problems,
+    downgrades: planned.results.flatMap(({ plan, downgrades }) =>
+      downgrades.map((one) => ({ ...one, cluster: plan.name })),
+    ),
+    files: changes
+      .filter(({ before, after }) => before !== after)
+      .map(({ path, before, after }) => ({
+        path: project.nameOf(path),
+        change: before === undefined ? 'added' : after === undefined ? 'removed' : 'changed',
+      })),
+  };
+}
+
+function outputChanges(
+  { plan: { name }, entries, keptFolders }: ClusterResult,
+  { project, earlier, sites, spokes }: PlannedProject,
+): FileChange[] {
+  const { folder, paths = [] } = earlier.get(name) ?? {};
+  const stated = settingsFor(project.settings, name).gitops;
+  const gitops = spokes.includes(name) ? { ...stated, destination: { name } } : stated;
+  const ownApps = sites.get(name)?.finder.appsOverOutput();
+  const files = clusterFiles(entries, {
+    cluster: name,
+    gitops,
+    path: project.outputPathOf(name),
+    earlier: paths,
+    ownApps,
+    clusterUid: sites.get(name)?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
+  });
+  checkIsCommitted(project, name, [...files.keys()]);
+  const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));
+  const changes = folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
+  return onlyLearnsUid(changes) ? [] : changes;
+}
+
+/** A raw export may lack the cluster's uid. Learning it later is no reason for a pull request of its own. */
+function onlyLearnsUid(changes: readonly FileChange[]): boolean {
+  const [only, second] = changes.filter(({ before, after }) => before !== after);
+  return !second && only?.before?.trim() === new Map(recordFiles([])).get(RECORD_FILE)?.trim();
+}
+
+function sourceChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
+  const isUndoing = results.some(({ isUndoing }) => isUndoing);
+  return tree.differingFrom(repository.tree).map((path) => {
+    const [before, edited] = [repository.tree.read(path), tree.read(path)] as [Buffer, Buffer];
+    return { path, before: String(before), after: String(isUndoing ? withOldBytes(path, before, edited) : edited) };
+  });
+}

@@ -1,0 +1,143 @@
+import { join } from 'node:path';
+import type { Kubectl } from '../../cluster/state/live/kubectl.js';
+import { readLive } from '../../cluster/state/live/read-live.js';
+import { need } from '../../cluster/state/state.js';
+import { Store } from '../../cluster/store/store.js';
+import { unique } from '../../core/base/collections.js';
+import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
+import { listOf } from '../../core/base/words.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { type Claim, listApps } from '../../deliver/git/apps/app.js';
+import { entryDefines } from '../../deliver/git/apps/entry.js';
+import { Renderer } from '../../deliver/git/build/renderer.js';
+import { withTools } from '../../deliver/git/build/tools.js';
+import { compileOwners, type Owner } from '../../deliver/owners/owner.js';
+import type { Site } from '../../deliver/owners/site.js';
+import { SITE_NEEDS } from '../../engine/snapshot/needs.js';
+import { isApplied, type Memory } from '../../memory/memory.js';
+import { readManifest } from '../../output/files/earlier-output.js';
+import { GUARD_FOLDER } from '../../output/files/sync-apps.js';
+import { usesNamespaceLabels } from '../../policy/define/match.js';
+import { matchesOf, settingsFor } from '../../policy/settings/settings.js';
+import { isOutstanding, type Verdict, verifyEdited } from '../verify/built-objects.js';
+import { DryRun, type Failure } from '../verify/dry-run.js';
+import { verifyManifests } from '../verify/manifests.js';
+import { verifySetup } from '../verify/setup.js';
+import { checkIdentity } from './cluster-identity.js';
+import { clusterSourcesOf } from './cluster-sources.js';
+import type { RunOptions } from './options.js';
+import { otherSites } from './other-sites.js';
+import { Project } from './project.js';
+import { checkOutputIsShipped } from './review-project.js';
+
+export interface Verification {
+  readonly cluster: string;
+  readonly manifests: number;
+  readonly patches: number;
+  /** The objects whose source is edited, and which do not show that yet. */
+  readonly edits: number;
+  /** The objects that could not be built here, each with the reason. */
+  readonly skipped: readonly Failure[];
+  /** The ids of the skipped objects. */
+  readonly unbuilt: readonly string[];
+  readonly failures: readonly Failure[];
+}
+
+/**
+ * What `trueup verify` does: proves the output as it is on disk against the live cluster.
+ * @throws InputError
+ */
+export async function verifyOutput(
+  options: RunOptions = {},
+): Promise<{ verifications: Verification[]; problems: Problem[] }> {
+  const problems: Problem[] = [];
+  const project = await Project.open({ ...options, live: true }, problems);
+  throwProblems(problems);
+  const sources = await clusterSourcesOf(project);
+  const written = project.writtenClusters();
+  const verifications: Verification[] = [];
+
+  for (const { name, connect } of sources) {
+    const isOnlyChoice = sources.length === 1 && written.length === 1 && !options.cluster;
+    const cluster = isOnlyChoice ? written[0] : written.find((candidate) => candidate === name);
+    await collecting(problems, async () => {
+      const hint = written.length > 0 ? `pick ${listOf(written, 'or')} with --cluster` : 'run trueup synth first';
+      if (!cluster || !connect)
+        throw new InputError({ where: project.nameOf(join(project.out, name)), message: `has no output; ${hint}` });
+      verifications.push(await verifyCluster(project, cluster, await connect()));
+    });
+  }
+  return { verifications, problems };
+}
+
+async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl): Promise<Verification> {
+  const output = project.earlierOutputOf(cluster);
+  const { folder, history } = output;
+  const settings = settingsFor(project.settings, cluster);
+  const manifests = [...folder.files]
+    .filter(([file]) => /^apply\/.*\.ya?ml$/.test(file) && !file.startsWith(`${GUARD_FOLDER}/`))
+    .map(([file, text]) => readManifest(text, `${folder.name}/${file}`));
+  const inApps = [...history.current.values()].filter(({ route }) => !isApplied(route));
+  const needs = [...SITE_NEEDS, ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : [])];
+  const state = await readLive(kubectl, { ...project.options, needs });
+  checkIdentity(project, cluster, state, output);
+  const site = project.siteOf(cluster, state);
+  checkOutputIsShipped(site, project);
+  const ownerOf = compileOwners(new Store(cluster, state), site, (entry, object) =>
+    entryDefines(entry, object, project.repository),
+  );
+  const dryRun = new DryRun(kubectl);
+
+  const live = await dryRun.read(
+    inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata })),
+  );
+  // An edit that has arrived is the owner's from then on. A patch stays ours, and has to go on building.
+  const isPatch = ({ file, patchedIn }: Memory) => Boolean(patchedIn ?? (file && folder.files.has(file)));
+  const due = inApps.flatMap((memory) => {
+    const object = live.get(idOf(memory.object));
+    return object && (isPatch(memory) || isOutstanding(memory, object)) ? [{ memory, live: object }] : [];
+  });
+  const gone = inApps.filter((memory) => isPatch(memory) && !live.has(idOf(memory.object)));
+  const { failures, skipped } = await verifyInApps(due, ownerOf, site, project, dryRun);
+  return {
+    cluster,
+    manifests: manifests.length,
+    patches: inApps.filter(isPatch).length,
+    edits: due.filter(({ memory }) => !isPatch(memory)).length,
+    skipped,
+    unbuilt: unique(skipped.map(({ subject }) => subject)),
+    failures: [
+      ...(await verifySetup(kubectl, site, folder.files.has(`${GUARD_FOLDER}/policy.yaml`))),
+      ...(await verifyManifests(manifests, dryRun, { gitops: settings.gitops, ownerOf })),
+      ...gone.map(({ object }) => ({ subject: idOf(object), message: 'the object is gone' })),
+      ...failures,
+    ],
+  };
+}
+
+async function verifyInApps(
+  due: readonly { memory: Memory; live: AnyObject }[],
+  ownerOf: (live: AnyObject) => Owner,
+  site: Site,
+  project: Project,
+  dryRun: DryRun,
+): Promise<Verdict> {
+  if (due.length === 0) return { failures: [], skipped: [] };
+  const { repository, options } = project;
+  const claims = due.flatMap((one) =>
+    [ownerOf(one.live)].flatMap((owner) => (owner.type === 'git' ? [{ ...one, site, owner }] : [])),
+  );
+  const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies Claim[]);
+  const edited = claims.flatMap((claim) => [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim, app })));
+  const { failures, skipped } = await withTools(repository, options, (tools) =>
+    verifyEdited(edited, new Renderer(tools, options.onProgress), dryRun),
+  );
+  const unowned = due.filter(({ live }) => !claims.some((claim) => claim.live === live));
+  return {
+    failures,
+    skipped: [
+      ...skipped,
+      ...unowned.map(({ live }) => ({ subject: idOf(live), message: 'no app deploys it any more' })),
+    ],
+  };
+}

@@ -1,0 +1,144 @@
+import { listOf } from '../../core/base/words.js';
+import { applyDifferences, type Difference, diffObjects } from '../../core/kube/diff.js';
+import { formatPath, getField, withField } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { FIELD_MANAGERS, isAppliedOnlyIn, otherManagersOf } from '../../core/kube/managers.js';
+import { touches } from '../../core/plan/change.js';
+import { kubectlFieldsOf } from '../../deliver/manifest/carried-fields.js';
+import { hazardIn } from '../../deliver/manifest/hazards.js';
+import { describeOwner, lastAppliedOf, type Owner } from '../../deliver/owners/owner.js';
+import { fromAnnotations } from '../../memory/annotations.js';
+import { countOf, type Memory } from '../../memory/memory.js';
+import { respelt } from '../../memory/recall.js';
+import { expectationsOf, isMet, parseReviewed, revisionCountOf, unmetBy } from '../../memory/reviewed.js';
+import type { GitOps } from '../../policy/settings/settings.js';
+import type { DryRun, Failure } from './dry-run.js';
+import { refusalOf } from './refusal.js';
+import { unplannedChanges } from './unplanned.js';
+
+export interface Circumstances {
+  readonly gitops: GitOps;
+  readonly ownerOf: (live: AnyObject) => Owner;
+}
+
+const REPLICAS = ['spec', 'replicas'];
+const REPAIR = 'run trueup snapshot and trueup synth';
+
+/** Judges what the controller's sync of our manifests would do to the objects as they are now. */
+export async function verifyManifests(
+  written: readonly AnyObject[],
+  dryRun: DryRun,
+  circumstances: Circumstances,
+): Promise<Failure[]> {
+  const objects = await dryRun.read(written);
+  const cases = written.map((file) => {
+    const live = objects.get(idOf(file));
+    // Our Application gives an adopted workload the replica count that it has.
+    const keepsCount =
+      live &&
+      circumstances.gitops.controller === 'argocd' &&
+      fromAnnotations(file)?.route === 'adopt' &&
+      getField(file, REPLICAS) !== undefined;
+    const manifest = keepsCount ? withField(file, REPLICAS, getField(live, REPLICAS)) : file;
+    return { manifest, live, memory: fromAnnotations(manifest), obstacle: obstacleTo(manifest, live, circumstances) };
+  });
+  const isApplied = ({ live, memory }: (typeof cases)[number]) =>
+    live && memory && fromAnnotations(live)?.revision === memory.revision;
+  const results = await dryRun.apply(
+    cases.filter((one) => !one.obstacle && !isApplied(one)).map(({ manifest }) => manifest),
+    FIELD_MANAGERS[circumstances.gitops.controller],
+  );
+
+  return cases.flatMap((one) => {
+    const { manifest, live, memory, obstacle } = one;
+    const after = results.get(idOf(manifest));
+    const faults = (): string[] => {
+      if (obstacle) return [obstacle];
+      const refused = typeof after === 'string' ? [refusalOf(after, [live], memory)] : [];
+      if (!live || !memory) return refused;
+      if (isApplied(one)) return changedSince(memory, live, circumstances.gitops);
+      const unplanned = typeof after === 'object' ? unplannedChanges(live, after, memory) : [];
+      const isByGuard = typeof after !== 'string' || after.includes("ValidatingAdmissionPolicy 'trueup'");
+      return [unplanned, isByGuard ? unreviewed(memory, live) : [], refused].find(({ length }) => length > 0) ?? [];
+    };
+    return faults().map((message) => ({ subject: idOf(manifest), message }));
+  });
+}
+
+/** What a dry run would not show. */
+function obstacleTo(
+  manifest: AnyObject,
+  live: AnyObject | undefined,
+  { gitops, ownerOf }: Circumstances,
+): string | undefined {
+  const isCreation = fromAnnotations(manifest)?.route === 'create';
+  if (!live) return isCreation ? undefined : 'the object is gone';
+  if (isCreation && fromAnnotations(live)?.route !== 'create') return 'someone else has created it meanwhile';
+  // As a state has them.
+  const owner = ownerOf(withField(live, ['metadata', 'managedFields'], otherManagersOf(live)));
+  const isOfUnknownApp = owner.type === 'controller' && !isAppliedOnlyIn(live, fromAnnotations(manifest)?.fields ?? []);
+  if (isOfUnknownApp || (owner.type === 'git' && owner.app)) return `it is now deployed by ${describeOwner(owner)}`;
+  // Only a snapshot has Argo CD's settings, and the guard refuses a sync that overwrites the instance label.
+  const hazard = hazardIn(live, { ...gitops, tracking: gitops.tracking ?? 'annotation' });
+  if (hazard) return hazard.message;
+  if (
+    gitops.controller !== 'argocd' ||
+    owner.type === 'operator' ||
+    fromAnnotations(live)?.revision === fromAnnotations(manifest)?.revision
+  )
+    return undefined;
+
+  const applied = lastAppliedOf(live);
+  if (typeof applied !== 'object')
+    return owner.type === 'kubectl' ? 'Argo CD would drop the fields that kubectl apply has set' : undefined;
+  const dropped = kubectlFieldsOf(applied).find(
+    (path) => getField(live, path) !== undefined && getField(manifest, path) === undefined,
+  );
+  return dropped && `Argo CD would drop ${formatPath(dropped)}, which kubectl apply has set`;
+}
+
+function differencesOf(memory: Memory, live: AnyObject): Difference[] {
+  const baseline = respelt(live, memory);
+  return diffObjects(
+    baseline,
+    applyDifferences(
+      baseline,
+      memory.fields.map(({ path, value }) => ({ path, to: value })),
+    ),
+  );
+}
+
+/** For a manifest that is yet to be applied. It names fields and no values, which may be credentials. */
+function unreviewed(memory: Memory, live: AnyObject): string[] {
+  const differences = differencesOf(memory, live);
+  if (countOf(memory) <= revisionCountOf(live)) {
+    const dropped = (fromAnnotations(live)?.fields ?? []).filter(({ path }) => !touches(memory.fields, path));
+    return [...differences, ...dropped].map(
+      ({ path }) => `${formatPath(path)} would change back, since the object has a later revision; ${REPAIR}`,
+    );
+  }
+  const unmet = differences.length > 0 ? unmetBy(live, applyDifferences(live, differences), memory.reviewed) : [];
+  if (unmet?.length === 0) return [];
+  const fields = memory.fields.filter(({ path }) => unmet?.some(({ location }) => isUnder(location, path, live)));
+  return [
+    `${listOf(fields.map(({ path }) => formatPath(path))) || 'the object'} has changed since the correction was reviewed; ${REPAIR}`,
+  ];
+}
+
+/** For one that has been applied. A field may be back at what was reviewed, as long as no sync is tried again. */
+function changedSince(memory: Memory, live: AnyObject, { controller }: GitOps): string[] {
+  const isTriedAgain = controller === 'flux' || memory.route === 'adopt';
+  const [reviewed = []] = parseReviewed(memory.reviewed).values();
+  const isAsReviewed = ({ path }: Difference) => {
+    const own = reviewed.filter(({ location, sign }) => sign !== '~' && isUnder(location, path, live));
+    return own.length > 0 && own.every((expectation) => expectation.sign !== '+' && isMet(expectation, live, live));
+  };
+  return differencesOf(memory, live)
+    .filter((difference) => isTriedAgain || !isAsReviewed(difference))
+    .map(({ path }) => `${formatPath(path)} has been changed since it was corrected; ${REPAIR}`);
+}
+
+function isUnder(location: readonly unknown[], path: Difference['path'], live: AnyObject): boolean {
+  const start = expectationsOf(live, [path], () => false).at(-1)?.location ?? [];
+  return start.every((step, i) => String(step) === String(location[i]));
+}

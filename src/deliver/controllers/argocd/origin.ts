@@ -1,0 +1,146 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { isObject, type JsonObject } from '../../../core/base/json.js';
+import { parseImage } from '../../../core/kube/image.js';
+import { mainIndexOf } from '../../../core/yaml/documents.js';
+import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
+import { nameOfApp } from '../../git/apps/app.js';
+import { checkoutOf, findCheckout, requireBranch } from '../../git/apps/locate.js';
+import {
+  type Declaration,
+  notRendered,
+  type Origin,
+  type Part,
+  type Placed,
+  partOrMissing,
+  within,
+} from '../../git/apps/origin.js';
+import type { Surroundings } from '../../git/apps/surroundings.js';
+import type { Artifact } from '../../git/repository/artifact.js';
+import { follows } from '../../git/repository/checkout.js';
+import { kustomizationIn, kustomizePart, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { argoSourcesOf } from '../../owners/apps.js';
+import { type ArgoSource, argoHelmPart } from './helm-source.js';
+
+export function argoOrigin(declaration: Declaration, around: Surroundings): Origin {
+  const parts = argoSourcesOf(declaration.value).flatMap(({ source, at }, index) => {
+    const own = { value: source, place: within(declaration.place, ...at) };
+    const isOnlyValues = source.ref && !source.path && !source.chart;
+    return isOnlyValues ? [] : [partOrMissing((files) => partOf(own, index, declaration, files, around))];
+  });
+  return { parts, namespace: textAt(declaration.value, 'spec', 'destination', 'namespace'), unread: around.unread };
+}
+
+function partOf(
+  own: Placed<JsonObject>,
+  index: number,
+  declaration: Declaration,
+  files: string[],
+  around: Surroundings,
+): Part {
+  const { app, repository, tree } = around;
+  const facts = app.ref?.facts;
+  const type = textAt(facts, 'status', 'sourceType') ?? textAt(facts, 'status', 'sourceTypes', index);
+  const [url, revision] = ['repoURL', 'targetRevision'].map((key) => textAt(own.value, key));
+  const folder = posix.join('.', textAt(own.value, 'path') ?? '', '.');
+  const isPlugin = own.value.plugin || type === 'Plugin';
+  const asHelm = (source: ArgoSource) => argoHelmPart(source, declaration, files, around);
+  const isRemote = own.value.chart || url?.startsWith('oci://');
+  const isOutOfReach = () => ![findCheckout(url, around)].some((checkout) => checkout && follows(checkout, revision));
+  if (!isPlugin && (isRemote || ((own.value.helm || type === 'Helm') && isOutOfReach())))
+    return asHelm({ value: own.value, versions: [own], index });
+
+  const checkout = checkoutOf(url, around);
+  requireBranch(checkout, revision, around);
+  const artifact = repository.artifactOf(checkout.top);
+  if (!artifact.isFolder(folder))
+    throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which the repository does not have.`);
+  const overrides = [`.argocd-source-${app.ref?.name}.yaml`, '.argocd-source.yaml'].flatMap(
+    (name) => artifact.fileAt(posix.join(folder, name)) ?? [],
+  );
+  files.push(...overrides);
+  const versions = [
+    ...overrides.map((file) => ({
+      value: mapIn(tree, file),
+      place: { file, document: mainIndexOf(tree.documents(file)), at: [] },
+    })),
+    own,
+  ];
+  const value = versions
+    .map((version) => version.value)
+    .reduceRight((lower, upper) => mergeMaps(lower, upper) as JsonObject);
+  const kustomization = kustomizationIn(artifact, folder);
+
+  if (isPlugin) {
+    const built = kustomizePart(artifact, tree, folder, mapIn(tree, kustomization && artifact.fileAt(kustomization)));
+    files.push(...built.files, ...artifact.filesUnder(folder).flatMap((path) => artifact.fileAt(path) ?? []));
+    throw notRendered(
+      `${nameOfApp(app)} is built by a plugin, and trueup runs none. Make the change in its source by hand.`,
+    );
+  }
+  // Argo CD takes a folder that has both a chart and a kustomization for Kustomize.
+  const mayBeChart = !value.kustomize && !value.directory && !kustomization;
+  if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(posix.join(folder, 'Chart.yaml')))))
+    return asHelm({ value, versions, index });
+  if (!kustomization || value.directory)
+    return {
+      tool: 'directory',
+      files: [...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))],
+      overrides: [],
+    };
+  const overridden = withOverrides(mapIn(tree, artifact.fileAt(kustomization)), mapAt(value, 'kustomize'), around);
+  const placed = versions.map((version) => ({
+    value: mapAt(version.value, 'kustomize'),
+    place: within(version.place, 'kustomize'),
+  }));
+  const part = kustomizePart(artifact, tree, folder, overridden, placed);
+  return { ...part, files: [...files, ...part.files] };
+}
+
+function filesIn(artifact: Artifact, folder: string, { recurse, include, exclude }: JsonObject): string[] {
+  // In Argo CD's patterns a star matches slashes too.
+  const matches = (pattern: unknown, path: string) =>
+    picomatch.isMatch(posix.relative(folder, path), String(pattern), { bash: true, dot: true });
+  return (recurse ? artifact.filesUnder(folder) : artifact.list(folder))
+    .filter(
+      (path) =>
+        /\.(ya?ml|json)$/.test(path) && (!include || matches(include, path)) && !(exclude && matches(exclude, path)),
+    )
+    .flatMap((path) => artifact.fileAt(path) ?? []);
+}
+
+/** An entry of `images`, from the `name=newName:tag@digest` of `kustomize edit set image`. */
+export function imageEntryOf(text: string): JsonObject {
+  const [first = '', second] = text.split('=');
+  const { repository, tag, digest } = parseImage(second ?? first) ?? {};
+  return { name: second === undefined ? repository : first, newName: second && repository, newTag: tag, digest };
+}
+
+/** Argo CD runs `kustomize edit` on the app's kustomization. */
+function withOverrides(kustomization: JsonObject, given: JsonObject, around: Surroundings): JsonObject {
+  const option = (key: string) => around.readable(given[key], `kustomize.${key} of the Application`);
+  const appended = (key: string, more: unknown[]) => [...listAt(kustomization, key), ...more];
+  const merged = (key: string, more: unknown) =>
+    isObject(more) ? { ...mapAt(kustomization, key), ...more } : kustomization[key];
+  const pairs = option('commonLabels');
+  const counts = listAt(option('replicas')).map((entry) => ({
+    ...mapAt(entry),
+    count: Number(valueAt(entry, ['count'])),
+  }));
+  return {
+    ...kustomization,
+    namePrefix: option('namePrefix') ?? kustomization.namePrefix,
+    nameSuffix: option('nameSuffix') ?? kustomization.nameSuffix,
+    namespace: option('namespace') ?? kustomization.namespace,
+    images: overriding(listAt(kustomization, 'images'), textsIn(option('images')).map(imageEntryOf)),
+    replicas: overriding(listAt(kustomization, 'replicas'), counts),
+    commonLabels: merged('commonLabels', given.labelWithoutSelector ? undefined : pairs),
+    labels: appended(
+      'labels',
+      given.labelWithoutSelector && pairs ? [{ pairs, includeTemplates: given.labelIncludeTemplates }] : [],
+    ),
+    commonAnnotations: merged('commonAnnotations', option('commonAnnotations')),
+    patches: appended('patches', listAt(option('patches'))),
+    components: appended('components', listAt(option('components'))),
+  };
+}

@@ -1,0 +1,165 @@
+import { posix } from 'node:path';
+import { isObject, type JsonObject } from '../../../core/base/json.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
+import { nameOfApp } from '../../git/apps/app.js';
+import { findCheckout } from '../../git/apps/locate.js';
+import {
+  type Declaration,
+  type HelmPart,
+  type Layer,
+  notRendered,
+  type Origin,
+  type Parameter,
+  partOrMissing,
+  within,
+} from '../../git/apps/origin.js';
+import type { Surroundings } from '../../git/apps/surroundings.js';
+import { follows } from '../../git/repository/checkout.js';
+import {
+  chartIn,
+  distantChart,
+  type FoundChart,
+  isExactVersion,
+  remoteChart,
+} from '../../git/tools/helm/chart-address.js';
+import { fileLayer, parameterLayer, textLayer } from '../../git/tools/helm/layers.js';
+import { artifactOf, findSource, revisionOf, type SourceRef } from './sources.js';
+
+interface ValuesRef {
+  readonly kind?: string;
+  readonly name?: string;
+  readonly valuesKey?: string;
+  readonly targetPath?: string;
+}
+
+type ReleaseChart = FoundChart &
+  Pick<HelmPart, 'replacesDefaults' | 'packedValues'> & { readonly layers?: readonly Layer[] };
+
+export function helmReleaseOrigin({ value, place }: Declaration, around: Surroundings): Origin {
+  const { app } = around;
+  const spec = mapAt(value, 'spec');
+  const option = (key: string) => around.readable(spec[key], `${key} of ${nameOfApp(app)}`);
+  const target = textAt(spec, 'targetNamespace');
+  const namespace = target ?? app.ref?.namespace ?? 'default';
+
+  const part = partOrMissing((files) => {
+    const { layers, parameters } = valuesFrom(listAt(spec, 'valuesFrom'), around);
+    const values = option('values');
+    const chart = chartOf(spec, files, around);
+    return {
+      tool: 'helm',
+      files,
+      ...chart,
+      release: textAt(spec, 'releaseName') ?? [target, app.ref?.name].filter(Boolean).join('-'),
+      namespace,
+      layers: [
+        ...(chart.layers ?? []),
+        ...layers,
+        { form: 'map', values: isObject(values) ? values : undefined, place: within(place, 'spec', 'values') },
+        ...(parameters.length > 0 ? [parameterLayer(parameters, undefined)] : []),
+      ],
+      parameters,
+      flags: valueAt(spec, ['upgrade', 'disableSchemaValidation']) ? ['--skip-schema-validation'] : [],
+      postRenderers: { value: listAt(option('postRenderers')), place: within(place, 'spec', 'postRenderers') },
+    };
+  });
+  return { parts: [part], namespace, commonMetadata: mapAt(option('commonMetadata')), unread: around.unread };
+}
+
+function valuesFrom(refs: readonly ValuesRef[], around: Surroundings): { layers: Layer[]; parameters: Parameter[] } {
+  const [layers, parameters]: [Layer[], Parameter[]] = [[], []];
+  for (const { kind, name = '', valuesKey = 'values.yaml', targetPath } of refs) {
+    const map = kind === 'ConfigMap' ? around.configMap(name, around.app.ref?.namespace) : undefined;
+    const text = valueAt(map?.value, ['data', valuesKey]);
+    if (typeof text !== 'string') around.unread.push(`${kind} ${name}`);
+    else if (targetPath) parameters.push({ name: targetPath, value: text });
+    else layers.push(textLayer(text, within(map?.place, 'data', valuesKey), `${kind} ${name}`, around));
+  }
+  return { layers, parameters };
+}
+
+function chartOf(spec: JsonObject, files: string[], around: Surroundings): ReleaseChart {
+  const home = around.app.ref?.namespace;
+  if (!spec.chartRef) return chartOfTemplate(mapAt(spec, 'chart', 'spec'), home, files, around);
+  const ref = mapAt(spec, 'chartRef') as SourceRef;
+  if (ref.kind === 'ExternalArtifact') {
+    const artifact = artifactOf(ref, home, around);
+    const folder = ['.', ...artifact.list('.')].find((path) => artifact.fileAt(posix.join(path, 'Chart.yaml')));
+    return chartIn(artifact, folder ?? '.', files, around);
+  }
+  const source = findSource(ref, home, around);
+  if (ref.kind === 'HelmChart' && source)
+    return chartOfTemplate(mapAt(source, 'spec'), ref.namespace ?? home, files, around);
+  const url = textAt(source, 'spec', 'url') ?? '';
+  const address = {
+    repository: url.slice(0, url.lastIndexOf('/')),
+    name: posix.basename(url) || (ref.name ?? ''),
+    version: tagOf(source),
+  };
+  return remoteChart({ ...address, isInsecure: Boolean(valueAt(source, ['spec', 'insecure'])) }, around);
+}
+
+/** An OCIRepository's digest, the tag that it has chosen from a range, or its own tag. */
+function tagOf(source: AnyObject | undefined): string | undefined {
+  const [digest, range, tag] = ['digest', 'semver', 'tag'].map((key) => textAt(source, 'spec', 'ref', key));
+  const chosen = textAt(source, 'status', 'artifact', 'revision')?.split('@')[0];
+  return digest ?? (range ? (chosen ?? range) : tag)?.replace('_', '+');
+}
+
+function chartOfTemplate(
+  template: JsonObject,
+  home: string | undefined,
+  files: string[],
+  around: Surroundings,
+): ReleaseChart {
+  const { app } = around;
+  const [name, wanted] = ['chart', 'version'].map((key) => textAt(template, key));
+  if (!name) {
+    if (app.entry?.chart) return remoteChart({ repository: '', name: '' }, around);
+    throw notRendered(`The state does not say which chart ${nameOfApp(app)} installs. Run trueup snapshot again.`);
+  }
+  const ref = mapAt(template, 'sourceRef') as SourceRef;
+  const source = findSource(ref, home, around);
+  const url = textAt(source, 'spec', 'url');
+  const paths = textsIn(template.valuesFiles);
+  const replacesDefaults = paths.length > 0;
+  const mayBeMissing = Boolean(template.ignoreMissingValuesFiles);
+
+  if (ref.kind === 'HelmRepository') {
+    const deployed = textAt(app.ref?.facts, 'status', 'history', 0, 'chartVersion');
+    const version = isExactVersion(wanted) ? wanted : (deployed ?? wanted);
+    const address = {
+      repository: url ?? '',
+      name,
+      version,
+      isInsecure: Boolean(valueAt(source, ['spec', 'insecure'])),
+    };
+    return { ...remoteChart(address, around), replacesDefaults, packedValues: { paths, mayBeMissing } };
+  }
+  const [folder, revision] = [posix.join('.', name, '.'), revisionOf(source)];
+  const checkout = findCheckout(url, around);
+  const isOwnSource = ref.name === app.site.settings.gitops.sourceRef.name;
+  if (checkout ? !follows(checkout, revision) : !isOwnSource) {
+    const packedValues = { paths: paths.map((path) => posix.relative(folder, path)), mayBeMissing };
+    return { ...distantChart(url, revision ?? 'HEAD', folder, around), replacesDefaults, packedValues };
+  }
+
+  const artifact = artifactOf(ref, home, around);
+  const valueFiles = paths.flatMap((path) => artifact.fileAt(posix.join('.', path)) ?? []);
+  if (valueFiles.length < paths.length && !mayBeMissing)
+    throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
+  files.push(...valueFiles);
+  const { chart, defaults } = chartIn(artifact, folder, files, around);
+  // The list usually starts with the chart's own values, which are then its defaults as in any other release.
+  const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;
+  const layers = valueFiles.slice(Number(keepsDefaults)).map((file) => fileLayer(file, around));
+  // Otherwise Flux packs the chart and its values files anew only when its version changes.
+  const seesEdits = template.reconcileStrategy === 'Revision';
+  return {
+    chart,
+    replacesDefaults: !keepsDefaults,
+    defaults: seesEdits && keepsDefaults ? defaults : undefined,
+    layers: seesEdits ? layers : layers.map(({ form, values }) => ({ form, values })),
+  };
+}

@@ -1,0 +1,83 @@
+import { posix } from 'node:path';
+import { isObject, type JsonObject } from '../../../core/base/json.js';
+import { listAt, mapAt, textAt } from '../../../core/yaml/location.js';
+import { nameOfApp } from '../../git/apps/app.js';
+import { type Declaration, notRendered, type Origin, type Part, partOrMissing, within } from '../../git/apps/origin.js';
+import type { Surroundings } from '../../git/apps/surroundings.js';
+import type { Artifact } from '../../git/repository/artifact.js';
+import { kustomizationIn, kustomizePart, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { artifactOf, type SourceRef } from './sources.js';
+
+const OVERRIDES = ['targetNamespace', 'namePrefix', 'nameSuffix', 'images', 'patches', 'components'];
+
+export function fluxKustomizationOrigin(declaration: Declaration, around: Surroundings): Origin {
+  const spec = mapAt(declaration.value, 'spec');
+  const option = (key: string) => around.readable(spec[key], `${key} of ${nameOfApp(around.app)}`);
+  const postBuild = option('postBuild');
+  return {
+    parts: [partOrMissing(() => partOf(declaration, option, around))],
+    commonMetadata: mapAt(option('commonMetadata')),
+    variables: isObject(postBuild) ? variablesOf(postBuild, around) : undefined,
+    unread: around.unread,
+  };
+}
+
+function partOf({ value, place }: Declaration, option: (key: string) => unknown, around: Surroundings): Part {
+  const { app, tree } = around;
+  const artifact = artifactOf(mapAt(value, 'spec', 'sourceRef') as SourceRef, app.ref?.namespace, around);
+  const folder = posix.join('.', textAt(value, 'spec', 'path') ?? '', '.');
+  if (!artifact.isFolder(folder))
+    throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which its source does not have.`);
+  const overrides = [{ value: mapAt(value, 'spec'), place: within(place, 'spec') }];
+  const own = kustomizationIn(artifact, folder);
+  const resources = own ? [] : resourcesUnder(artifact, folder);
+  const isPlain = !own && OVERRIDES.every((key) => !option(key)) && resources.every((path) => artifact.fileAt(path));
+  if (isPlain) return { tool: 'directory', files: resources.flatMap((path) => artifact.fileAt(path) ?? []), overrides };
+
+  const written = own
+    ? mapIn(tree, artifact.fileAt(own))
+    : { resources: resources.map((path) => posix.relative(folder, path)) };
+  const components = listAt<string>(option('components')).filter(
+    (path) => !option('ignoreMissingComponents') || artifact.isFolder(posix.join(folder, path)),
+  );
+  const kustomization = {
+    ...written,
+    namespace: option('targetNamespace') ?? written.namespace,
+    namePrefix: option('namePrefix') ?? written.namePrefix,
+    nameSuffix: option('nameSuffix') ?? written.nameSuffix,
+    images: overriding(
+      listAt(written, 'images'),
+      listAt(option('images')).map((image) => overImage(image, written)),
+    ),
+    patches: [...listAt(written, 'patches'), ...listAt(option('patches'))],
+    components: [...listAt(written, 'components'), ...components],
+  };
+  return kustomizePart(artifact, tree, folder, kustomization, overrides);
+}
+
+/** Flux keeps the name or the version of a kustomization's entry, if its own has none. */
+function overImage(image: unknown, kustomization: JsonObject): JsonObject {
+  const { newTag, digest, ...named } = mapAt(
+    listAt(kustomization, 'images').find((other) => textAt(other, 'name') === textAt(image, 'name')),
+  );
+  const hasVersion = textAt(image, 'newTag') ?? textAt(image, 'digest');
+  return { ...named, ...(!hasVersion && { newTag, digest }), ...mapAt(image) };
+}
+
+/** What Flux lists in the kustomization that it makes for a folder without one. */
+function resourcesUnder(artifact: Artifact, folder: string): string[] {
+  const built: string[] = [];
+  const files = artifact.filesUnder(folder, (inner) => {
+    if (kustomizationIn(artifact, inner)) built.push(inner);
+    return built.at(-1) !== inner;
+  });
+  return [...files.filter((path) => /\.ya?ml$/.test(path)), ...built].sort();
+}
+
+function variablesOf(postBuild: JsonObject, around: Surroundings): Origin['variables'] {
+  const maps = listAt<SourceRef>(postBuild, 'substituteFrom').map(({ kind, name = '' }) =>
+    kind === 'ConfigMap' ? around.configMap(name, around.app.ref?.namespace) : undefined,
+  );
+  const values = Object.assign({}, ...maps.map((map) => mapAt(map?.value, 'data')), mapAt(postBuild, 'substitute'));
+  return { values, isComplete: !maps.includes(undefined) };
+}

@@ -1,0 +1,34 @@
+import { own } from '../../../core/base/json.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { readDocument } from '../../../core/yaml/documents.js';
+import { mapTexts } from '../../../core/yaml/location.js';
+import { type Origin, UNREAD } from '../../git/apps/origin.js';
+
+const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
+const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[=-]([^}]*)|([^}]*))\}/g;
+
+/** Flux's substitution after the build. `unread` are the variables that stand in it with a made-up value. */
+export function substituted(
+  object: AnyObject,
+  { values, isComplete }: NonNullable<Origin['variables']>,
+): { object: AnyObject; unread: string[] } {
+  const unread: string[] = [];
+  const { labels, annotations } = object.metadata;
+  if ([labels, annotations].some((map) => own(map, SWITCH) === 'disabled')) return { object, unread };
+
+  const replace = (_: string, name?: string, fallback?: string, operation?: string) => {
+    if (name === undefined) return '$';
+    const value = own(values, name);
+    if (!operation && (value !== undefined || isComplete)) return String(value || (fallback ?? value ?? ''));
+    unread.push(`the variable ${name}`);
+    return fallback ?? `${UNREAD}-${name.toLowerCase().replaceAll('_', '-')}`;
+  };
+  const result = mapTexts(object, (text) => {
+    const filled = text.replace(VARIABLE, replace);
+    // Flux substitutes in the YAML text, so what a variable gives may be a number, a list or nothing.
+    const isWholeValue = filled !== text && /^\$\{[^}]*\}$/.test(text);
+    const typed = isWholeValue ? readDocument(filled) : undefined;
+    return typed === undefined ? filled : typed;
+  });
+  return { object: result as AnyObject, unread };
+}

@@ -1,0 +1,127 @@
+import type { Operated } from '../cluster/store/operated.js';
+import { unique } from '../core/base/collections.js';
+import { equal } from '../core/base/json.js';
+import { applyDifferences, type Difference, diffObjects } from '../core/kube/diff.js';
+import type { Discretion } from '../core/kube/discretion.js';
+import { getField } from '../core/kube/field-path.js';
+import type { AnyObject } from '../core/kube/identity.js';
+import type { PublicTexts } from '../core/kube/redact.js';
+import { attributed, type Change } from '../core/plan/change.js';
+import { type Hold, isHold } from '../core/plan/plan.js';
+import type { Reversal, WrittenField } from '../memory/memory.js';
+import { isAsBefore } from '../memory/old-text.js';
+import type { Standing } from '../memory/standing.js';
+import type { Intent } from '../policy/evaluate/intent.js';
+import { mergeIntents } from '../policy/evaluate/merge.js';
+import { checkDatabases, type Running } from './guards/downgrade.js';
+import { checkUpdate } from './guards/guards.js';
+import { checkPodsOf } from './guards/operated.js';
+import { checkPrivateText, type Repetition } from './guards/private-text.js';
+import type { Abilities, Update } from './guards/update.js';
+import type { Owner } from './owners/owner.js';
+
+/** An object that a policy is about, or that was written to before. */
+export interface Target {
+  readonly live: AnyObject;
+  readonly standing: Standing;
+  readonly owner: Owner;
+  readonly intents: readonly Intent[];
+  readonly publicTexts: PublicTexts;
+  readonly discretion: Discretion;
+  /** If it is the resource of a described operator. */
+  readonly operated?: Operated;
+  /** It is a ConfigMap whose change makes Reloader restart a workload. */
+  readonly isReloaded?: boolean;
+  /** No policy has a use for its manifest any more. */
+  readonly isLapsed?: boolean;
+  /** Those of its record, as this run goes by them. */
+  readonly reversals?: readonly Reversal[];
+}
+
+/** What the record has written to an app's source, where the live object is still as it was before. */
+export function unsyncedOf({ live, standing }: Target): Difference[] {
+  return (standing.record?.fields ?? [])
+    .filter((field) => isAsBefore(getField(live, field.path), field))
+    .map(({ path, was, value }) => ({ path, from: was?.value, to: value }));
+}
+
+/** The versions of an object that a route goes by. */
+export interface Start extends Pick<Update, 'isUnderway'> {
+  /** What this run's changes are measured from. */
+  readonly present: AnyObject;
+  /** What the policies run on. */
+  readonly version: AnyObject;
+  /** What earlier runs have written. */
+  readonly earlier: readonly WrittenField[];
+  readonly abilities: Abilities;
+}
+
+const UNMERGED = ' If the newer version was never merged, take it back with git restore first.';
+
+/** What some policies together want of an object. It has passed the guards. */
+export interface Correction {
+  readonly target: Target;
+  readonly final: AnyObject;
+  /** From the version that the policies ran on. */
+  readonly asked: readonly Change[];
+  /** From the present. */
+  readonly changes: readonly Change[];
+  /** The policies that say `allowDelete: true`. */
+  readonly mayDelete: readonly string[];
+}
+
+/** Every route gets its changes from here, so the guards run once for all. */
+export function correct(
+  target: Target,
+  intents: readonly Intent[],
+  { present, version, earlier, abilities, isUnderway }: Start,
+  repetition: Repetition,
+): Correction | Hold {
+  const asked = mergeIntents(intents, version);
+  const blind = intents.filter(({ isBlind }) => isBlind).map(({ policy }) => policy.name);
+  if (blind.length > 0) {
+    const message =
+      'On the object as Git or another policy would have it, the policy reads something that the snapshot leaves out or has encrypted. Run trueup snapshot again, with TRUEUP_HASH_KEY if that is private text, or use --live.';
+    return { reason: 'not-in-snapshot', message, policies: blind };
+  }
+  if (isHold(asked)) return asked;
+  const final = applyDifferences(version, asked);
+  const changes = attributed(diffObjects(present, final), asked, earlier);
+  const saying = (option: 'allowDelete' | 'allowDowngrade') =>
+    target.intents.filter(({ policy }) => policy[option]).map(({ policy }) => policy.name);
+  const [mayDelete, mayDowngrade] = [saying('allowDelete'), saying('allowDowngrade')];
+  const { standing, publicTexts, operated } = target;
+  const update = {
+    before: present,
+    after: final,
+    changes,
+    abilities,
+    isNew: standing.isNew,
+    mayDelete,
+    mayDowngrade,
+    written: [...earlier, ...(standing.recollection?.syncedImages ?? [])].filter(
+      (field) => !isGivenBack(field, target),
+    ),
+    publicTexts,
+    isUnderway,
+  };
+  const hold =
+    checkPrivateText(final, changes, target.discretion, repetition) ||
+    (changes.length + asked.length > 0 &&
+      checkDatabases(update, runningOf(target, present), { intents, version, asked }, operated)) ||
+    (changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update))));
+  return hold || { target, final, asked, changes, mayDelete };
+}
+
+/** The state may be older than the last sync, and someone may have upgraded past what Git says. */
+function runningOf({ standing: { baseline, expected } }: Target, present: AnyObject): Running[] {
+  const written = unique([present, expected]).filter((object) => object !== baseline);
+  return [{ object: baseline }, ...written.map((object) => ({ object, advice: UNMERGED }))];
+}
+
+/** An image that an undo has restored is its owner's again, although the record names the policy. */
+function isGivenBack({ path, policies }: WrittenField, { reversals = [] }: Target): boolean {
+  const isUndone = (policy: string) =>
+    reversals.some((one) => one.undo === 'over' && one.policy === policy && equal(one.path, path));
+  return path.at(-1) === 'image' && policies.every(isUndone);
+}

@@ -1,0 +1,108 @@
+import { posix } from 'node:path';
+import { isInside } from '../../../core/base/paths.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { kindOf } from '../../../core/kube/kinds.js';
+import { textAt } from '../../../core/yaml/location.js';
+import { settingsHint } from '../../../policy/settings/hint.js';
+import type { SourceEntry } from '../../../policy/settings/settings.js';
+import { argoSourcesOf } from '../../owners/apps.js';
+import type { Repository } from '../repository/repository.js';
+import type { Tree } from '../repository/tree.js';
+import { chartIn, localChart } from '../tools/helm/chart-address.js';
+import { fileLayer } from '../tools/helm/layers.js';
+import { KUSTOMIZATION_NAMES, kustomizationIn, kustomizePart, mapIn } from '../tools/kustomize/kustomization.js';
+import { nameOfApp } from './app.js';
+import { definitionsIn } from './definitions.js';
+import { type HelmPart, notRendered, type Origin, type Part, partOrMissing } from './origin.js';
+import type { Surroundings } from './surroundings.js';
+
+/** An app as its entry under `sources` describes it. */
+export function entryOrigin(entry: SourceEntry, around: Surroundings): Origin {
+  const { ref, metIn } = around.app;
+  const facts = ref?.facts;
+  const namespace =
+    textAt(facts, 'spec', 'destination', 'namespace') ??
+    textAt(facts, 'spec', 'targetNamespace') ??
+    metIn ??
+    (ref?.kind === 'HelmRelease' ? ref.namespace : undefined);
+  const part = partOrMissing(
+    (files) =>
+      plainPartOf(entry, around.repository, around.tree) ?? helmPartOf(entry, namespace ?? 'default', files, around),
+  );
+  return { parts: [part], namespace, unread: around.unread };
+}
+
+/** Whether a file is the entry's, or lies in its folder. */
+export function isUnderEntry(file: string, { path }: SourceEntry, repository: Repository): boolean {
+  return isInside(file, repository.disk.find(posix.join(repository.top, repository.fromTop(path)))?.path ?? '\0');
+}
+
+export function entryDefines(entry: SourceEntry, object: AnyObject, repository: Repository): boolean {
+  const { name, namespace } = object.metadata;
+  const part = plainPartOf(entry, repository, repository.tree);
+  const forced = part?.tool === 'kustomize' && namespace ? textAt(part.kustomization, 'namespace') : undefined;
+  return (part?.files ?? [])
+    .flatMap((file) => definitionsIn(file, repository.tree))
+    .some(
+      ({ value }) =>
+        kindOf(value) === kindOf(object) &&
+        value.metadata.name === name &&
+        (forced ?? value.metadata.namespace ?? namespace) === namespace,
+    );
+}
+
+/** Undefined for a chart, and for a path that leads nowhere. */
+function plainPartOf(entry: SourceEntry, repository: Repository, tree: Tree): Part | undefined {
+  const artifact = repository.artifactOf(repository.top);
+  const path = repository.fromTop(entry.path);
+  const file = artifact.fileAt(path);
+  const folder = file ? posix.dirname(path) : path;
+  const isBuilt = (inner: string) =>
+    artifact.fileAt(posix.join(inner, 'Chart.yaml')) ?? kustomizationIn(artifact, inner);
+  if (entry.values || entry.chart || !artifact.isFolder(folder) || artifact.fileAt(posix.join(folder, 'Chart.yaml')))
+    return undefined;
+  if (file && !KUSTOMIZATION_NAMES.includes(posix.basename(path)))
+    return { tool: 'directory', files: [file], overrides: [] };
+  const own = kustomizationIn(artifact, folder);
+  if (own) return kustomizePart(artifact, tree, folder, mapIn(tree, artifact.fileAt(own)));
+  const isShown = (inner: string) => !/^(\.|node_modules$)/.test(posix.basename(inner));
+  const files = artifact
+    .filesUnder(folder, (inner) => isShown(inner) && !isBuilt(inner))
+    .filter((inner) => isShown(inner) && /\.(ya?ml|json)$/.test(inner))
+    .flatMap((inner) => artifact.fileAt(inner) ?? []);
+  return { tool: 'directory', files: files.filter((one) => repository.isEditable(one)), overrides: [] };
+}
+
+function helmPartOf(entry: SourceEntry, namespace: string, files: string[], around: Surroundings): HelmPart {
+  const { app, repository } = around;
+  const artifact = repository.artifactOf(repository.top);
+  const path = repository.fromTop(entry.path);
+  const folder = artifact.fileAt(path) ? posix.dirname(path) : path;
+  const file = artifact.fileAt(path) ?? artifact.fileAt(posix.join(path, 'values.yaml'));
+  if (!file) throw notRendered(`The source ${entry.path} is missing, or leads out of the repository.`);
+  files.push(file);
+  const chartPath = entry.chart ? repository.fromTop(entry.chart) : folder;
+  const isHere = artifact.fileAt(posix.join(chartPath, 'Chart.yaml'));
+  if (!isHere && !entry.chart) {
+    const hint = settingsHint('sources', { owner: entry.owner, match: entry.match, path: entry.path, chart: 'PATH' });
+    throw notRendered(
+      `The state does not say which chart ${nameOfApp(app)} installs. Run trueup snapshot again, or name a copy of it:\n${hint}`,
+    );
+  }
+  const facts = app.ref?.facts;
+  const release =
+    textAt(facts, 'spec', 'releaseName') ??
+    argoSourcesOf(facts)
+      .map(({ source }) => textAt(source, 'helm', 'releaseName'))
+      .find(Boolean);
+  return {
+    tool: 'helm',
+    files,
+    chart: isHere ? chartIn(artifact, chartPath, files, around).chart : localChart(entry.chart ?? '', repository),
+    release: release ?? app.ref?.name ?? app.release ?? posix.basename(entry.owner ?? 'release'),
+    namespace,
+    layers: [fileLayer(file, around)],
+    parameters: [],
+    flags: [],
+  };
+}

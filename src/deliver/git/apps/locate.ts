@@ -1,0 +1,38 @@
+import { posix } from 'node:path';
+import { settingsHint } from '../../../policy/settings/hint.js';
+import { type Checkout, canonicalUrl, checkoutAt, follows } from '../repository/checkout.js';
+import { nameOfApp } from './app.js';
+import { NotFound, notRendered } from './origin.js';
+import type { Surroundings } from './surroundings.js';
+
+/** An entry under `sources` says that an app is in this repository, whatever address it names. */
+export function findCheckout(url: string | undefined, { app, repository }: Surroundings): Checkout | undefined {
+  return (url && checkoutAt(repository.checkouts, url)) || (app.entry && repository.own);
+}
+
+/** @throws NotFound */
+export function checkoutOf(url: string | undefined, around: Surroundings): Checkout {
+  const { app, repository } = around;
+  const checkout = findCheckout(url, around);
+  if (checkout) return checkout;
+  if (!url)
+    throw notRendered(
+      `The state does not say which repository ${nameOfApp(app)} comes from. Run trueup snapshot again.`,
+    );
+  const hint = settingsHint('repositories', { url, path: `../${posix.basename(canonicalUrl(url))}` });
+  const ifOurs =
+    repository.own.urls.length === 0 ? 'If that is this repository, set gitops.repoURL. Otherwise check' : 'Check';
+  throw new NotFound({
+    reason: 'other-repository',
+    message: `${nameOfApp(app)} reads it from ${url}. ${ifOurs} that out, and add to trueup.yaml:\n${hint}`,
+  });
+}
+
+/** @throws NotFound */
+export function requireBranch(checkout: Checkout, revision: string | undefined, { app }: Surroundings): void {
+  if (follows(checkout, revision)) return;
+  throw new NotFound({
+    reason: 'other-app',
+    message: `${nameOfApp(app)} is pinned to ${revision}, and would never get an edit. Make the change there by hand or, if pull requests are merged into ${revision}, set gitops.revision.`,
+  });
+}

@@ -1,0 +1,58 @@
+import { getOrCreate, unique } from '../../../core/base/collections.js';
+import type { Repository } from '../repository/repository.js';
+import type { App } from './app.js';
+import { isUnderEntry } from './entry.js';
+import { filesNamedIn, originOf } from './resolve.js';
+import { findStrangers } from './strangers.js';
+
+/** Who reads each file. */
+export interface Readers {
+  readonly apps: readonly App[];
+  appsOf(file: string): readonly App[];
+  filesOf(app: App): readonly string[];
+  childrenOf(app: App): readonly App[];
+  /** A file that builds on this one, but belongs to no app of any cluster that is known. Some other may deploy it. */
+  strangerOf(file: string): string | undefined;
+}
+
+export function findReaders(apps: readonly App[], repository: Repository): Readers {
+  const files = new Map(apps.map((app) => [app, filesReadBy(app, repository)]));
+  const filesOf = (app: App | undefined) => (app && files.get(app)) ?? [];
+  const readers = new Map<string, App[]>();
+  const children = new Map<App | undefined, App[]>();
+  for (const app of apps.filter((one) => !isRestated(one, apps, filesOf))) {
+    for (const file of filesOf(app)) getOrCreate(readers, file, () => []).push(app);
+    getOrCreate(children, app.parent, () => []).push(app);
+  }
+  const appsOf = (file: string) => readers.get(file) ?? [];
+
+  const strangers = new Map<string, string>();
+  for (const stranger of findStrangers(apps, repository, appsOf))
+    for (const file of stranger.reads) strangers.set(file, stranger.file);
+  const isVouchedFor = (file: string) => apps.some(({ entry }) => entry && isUnderEntry(file, entry, repository));
+  return {
+    apps,
+    appsOf,
+    filesOf,
+    childrenOf: (app) => children.get(app) ?? [],
+    strangerOf: (file) => (strangers.has(file) && !isVouchedFor(file) ? strangers.get(file) : undefined),
+  };
+}
+
+/** Git may be ahead of the state, and a parent may patch what Git says, so both count. */
+function filesReadBy(app: App, repository: Repository): string[] {
+  const { files, declaration } = originOf(app, repository, repository.tree);
+  const facts = app.ref?.facts;
+  return unique([...files, ...(facts && declaration?.place ? filesNamedIn(facts, app, repository) : [])]);
+}
+
+/** An entry that goes by `match` may only describe an app that the state has anyway. */
+function isRestated(app: App, apps: readonly App[], filesOf: (app: App) => readonly string[]): boolean {
+  const isUnmet = !app.ref && !app.entry?.owner && app.metIn === undefined;
+  return (
+    isUnmet &&
+    apps.some(
+      (other) => other.ref && other.site === app.site && filesOf(app).every((file) => filesOf(other).includes(file)),
+    )
+  );
+}

@@ -1,0 +1,71 @@
+import { posix } from 'node:path';
+import { unique } from '../../../core/base/collections.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { applicationsOf } from '../../controllers/argocd/application-set.js';
+import { APP_KINDS, APPLICATION_SET, type AppRef, OWN_APP_PREFIX } from '../../owners/apps.js';
+import type { Repository } from '../repository/repository.js';
+import { KUSTOMIZATION_NAMES, kustomizePart, mapIn } from '../tools/kustomize/kustomization.js';
+import { type App, lineageOf, setNameOf } from './app.js';
+import { isSameApp } from './declaration.js';
+import { declarationsIn } from './definitions.js';
+import { filesNamedIn, originOf } from './resolve.js';
+
+/** A file that builds on others, but belongs to no app of any cluster that is known. Some other may deploy it. */
+interface Stranger {
+  readonly file: string;
+  readonly reads: readonly string[];
+}
+
+type AppsOf = (file: string) => readonly App[];
+
+export function findStrangers(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
+  return [...unknownDeclarations(apps, repository, appsOf), ...unknownOverlays(repository, appsOf)];
+}
+
+function unknownDeclarations(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
+  const [site] = apps.map((app) => app.site);
+  if (!site) return [];
+  return [...Object.values(APP_KINDS), APPLICATION_SET].flatMap((kind) => {
+    const isSet = kind === APPLICATION_SET;
+    // Kustomize may give the name a prefix or a suffix.
+    const namesakesOf = ({ metadata: { name } }: AnyObject) =>
+      apps.filter((app) =>
+        (isSet ? setNameOf(app) : app.ref && APP_KINDS[app.ref.kind] === kind ? app.ref.name : undefined)?.includes(
+          name,
+        ),
+      );
+    const unread = (declarationsIn(repository).get(kind) ?? []).filter(
+      ({ value, place }) =>
+        !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
+        !namesakesOf(value).some((app) => lineageOf(app).some((one) => appsOf(place.file).includes(one))),
+    );
+    // An app that was applied by hand accounts for one declaration, and a second one is for another cluster.
+    const handMadeFrom = (value: AnyObject) =>
+      namesakesOf(value).filter(
+        (app) => !app.parent && !isDeclared(app) && (isSet || !app.ref?.facts || isSameApp(app.ref.facts, value)),
+      );
+    const isDeclared = (app: App) => originOf(app, repository, repository.tree).declaration?.place !== undefined;
+    const candidates = unread.map((declaration) => ({ ...declaration, made: handMadeFrom(declaration.value) }));
+    return candidates
+      .filter(
+        ({ made }) =>
+          made.length === 0 || made.length < candidates.filter((other) => other.made.includes(made[0] as App)).length,
+      )
+      .map(({ value, place }) => ({
+        file: place.file,
+        reads: (isSet ? applicationsOf(value) : [value]).flatMap((one) => {
+          const ref = { kind: one.kind, name: one.metadata?.name, namespace: value.metadata.namespace } as AppRef;
+          return filesNamedIn(one, { site, destination: '', ref }, repository);
+        }),
+      }));
+  });
+}
+
+function unknownOverlays(repository: Repository, appsOf: AppsOf): Stranger[] {
+  return repository.yamlFiles
+    .filter(({ path, file }) => KUSTOMIZATION_NAMES.includes(posix.basename(path)) && appsOf(file).length === 0)
+    .map(({ artifact, path, file }) => {
+      const part = kustomizePart(artifact, repository.tree, posix.dirname(path), mapIn(repository.tree, file));
+      return { file, reads: part.kustomization.kind === 'Component' ? [] : unique(part.files) };
+    });
+}

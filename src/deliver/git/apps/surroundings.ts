@@ -1,0 +1,76 @@
+import { type AnyObject, idOf } from '../../../core/kube/identity.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import type { Repository } from '../repository/repository.js';
+import type { Tree } from '../repository/tree.js';
+import type { App } from './app.js';
+import { type Definition, search } from './definitions.js';
+import type { Declaration } from './origin.js';
+
+/** What an app's parent builds. */
+export interface ParentBuild {
+  readonly objects: ReadonlyMap<string, { readonly object: AnyObject; readonly unread: readonly string[] }>;
+  readonly failures: readonly { readonly hold: Hold }[];
+}
+
+/** Looks up the objects around one app, and notes what was looked at. */
+export class Surroundings {
+  /** The objects that were found in Git. */
+  readonly seen: AnyObject[] = [];
+  /** The files that were searched out. */
+  readonly files: string[] = [];
+  /** The inputs that could not be read. */
+  readonly unread: string[] = [];
+
+  constructor(
+    readonly app: App,
+    readonly repository: Repository,
+    readonly tree: Tree,
+    readonly parentBuild?: ParentBuild,
+  ) {}
+
+  inParent(kind: string, name: string, namespace: string | undefined): Declaration | undefined {
+    const ids = [`${kind}/${namespace}/${name}`, `${kind}/${name}`];
+    const built = ids.map((id) => this.parentBuild?.objects.get(id)).find(Boolean);
+    const { parent } = this.app;
+    if (built) this.seen.push(built.object);
+    return (
+      built &&
+      parent && { value: built.object, unread: built.unread, place: { app: parent, id: idOf(built.object), at: [] } }
+    );
+  }
+
+  /** Only if the repository leaves no doubt which it is. */
+  inRepository(
+    kind: string,
+    name: string,
+    namespace: string | undefined,
+    fits = (_: Definition) => true,
+  ): Definition | undefined {
+    const [found, second] = search(this.repository, this.tree, kind, name, namespace).filter(fits);
+    if (!found || second) return undefined;
+    this.files.push(found.place.file);
+    this.seen.push(found.value);
+    return found;
+  }
+
+  /** A source of Flux. */
+  source(kind: string, name: string, namespace: string | undefined): AnyObject | undefined {
+    const live = this.app.site.facts.get(kind, name, namespace);
+    const inGit = this.inParent(kind, name, namespace)?.value;
+    return inGit ? ({ ...live, ...inGit } as AnyObject) : (live ?? this.inRepository(kind, name, namespace)?.value);
+  }
+
+  configMap(name: string, namespace: string | undefined): Declaration | undefined {
+    const found: Declaration | undefined =
+      this.inParent('ConfigMap', name, namespace) ?? this.inRepository('ConfigMap', name, namespace);
+    this.unread.push(...(found?.unread ?? []));
+    return found && !('sops' in found.value) ? found : undefined;
+  }
+
+  /** The value, unless it is the mark for one that the state leaves out. */
+  readable<T>(value: T, what: string): T | undefined {
+    if (value !== true) return value;
+    this.unread.push(what);
+    return undefined;
+  }
+}

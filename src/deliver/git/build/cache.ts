@@ -1,0 +1,83 @@
+import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { getOrCreate } from '../../../core/base/collections.js';
+
+/** Changes with what is stored. */
+const FORMAT = 1;
+const CIPHER = 'aes-256-gcm';
+const [NONCE_BYTES, TAG_BYTES] = [12, 16];
+const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
+
+const digests = new WeakMap<Buffer, string>();
+
+export function sha256(content: string | Buffer): string {
+  const hash = () => createHash('sha256').update(content).digest('hex');
+  return typeof content === 'string' ? hash() : getOrCreate(digests, content, hash);
+}
+
+export function digestOfFiles(files: ReadonlyMap<string, Buffer>): string {
+  return sha256(JSON.stringify([...files].map(([path, content]) => [path, sha256(content)])));
+}
+
+/**
+ * Results by the content of their inputs. A build shows the user's values, so each file on disk is encrypted with a
+ * key that only those inputs give.
+ */
+export class Cache {
+  private readonly results = new Map<string, Promise<unknown>>();
+  private readonly folder?: string;
+  private isTidy = false;
+
+  constructor({ XDG_CACHE_HOME, HOME, LOCALAPPDATA }: NodeJS.ProcessEnv = process.env) {
+    const home = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, '.cache'));
+    this.folder = home ? join(home, 'trueup') : undefined;
+  }
+
+  /** A result that is not `lasting` depends on more than its inputs, and is kept for this run only. So is a failure. */
+  get<T>(inputs: unknown, produce: () => Promise<T>, isLasting = true): Promise<T> {
+    const key = sha256(JSON.stringify([FORMAT, inputs]));
+    return getOrCreate(this.results, key, async () => {
+      const stored = isLasting ? this.load(key) : undefined;
+      if (stored !== undefined) return stored;
+      const result = await produce();
+      if (isLasting) this.store(key, result);
+      return result;
+    }) as Promise<T>;
+  }
+
+  private load(key: string): unknown {
+    if (!this.folder) return undefined;
+    try {
+      const sealed = readFileSync(join(this.folder, sha256(key)));
+      const decipher = createDecipheriv(CIPHER, Buffer.from(key, 'hex'), sealed.subarray(0, NONCE_BYTES));
+      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+      return JSON.parse(
+        Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString(),
+      );
+    } catch {
+      // It is not there, or another run is still writing it.
+      return undefined;
+    }
+  }
+
+  private store(key: string, result: unknown): void {
+    if (!this.folder) return;
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, Buffer.from(key, 'hex'), nonce);
+    const sealed = Buffer.concat([nonce, cipher.update(JSON.stringify(result)), cipher.final(), cipher.getAuthTag()]);
+    try {
+      if (!this.isTidy) this.tidy(this.folder);
+      writeFileSync(join(this.folder, sha256(key)), sealed);
+    } catch {
+      // A job with a read-only home is only slower.
+    }
+  }
+
+  private tidy(folder: string): void {
+    this.isTidy = true;
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const file of readdirSync(folder).map((name) => join(folder, name)))
+      if (statSync(file).mtimeMs < Date.now() - MAX_AGE_MS) rmSync(file);
+  }
+}

@@ -1,0 +1,25 @@
+import { messageOf } from '../../../core/base/problems.js';
+import { type AnyObject, isKind } from '../../../core/kube/identity.js';
+import { readKubernetesYaml } from '../../../core/kube/read-yaml.js';
+import { mapTexts } from '../../../core/yaml/location.js';
+import { objectsIn } from '../apps/definitions.js';
+import { sha256 } from './cache.js';
+import { BuildFailure } from './programs.js';
+
+/** It only has to be seen whether a Secret changes. */
+export function withoutSecrets(object: AnyObject): AnyObject {
+  if (!isKind(object, 'Secret')) return object;
+  const [data, stringData] = [object.data, object.stringData].map((values) => mapTexts(values, sha256));
+  return { ...object, data, stringData } as AnyObject;
+}
+
+/** @throws BuildFailure */
+export function parseObjects(output: string): AnyObject[] {
+  try {
+    const documents = readKubernetesYaml(output, { mayRepeatKeys: true });
+    return documents.flatMap((document) => objectsIn(document)).map(({ value }) => withoutSecrets(value));
+  } catch (error) {
+    // The lines after the first quote the text.
+    throw new BuildFailure(`its build is not valid YAML: ${messageOf(error).split('\n')[0]}`, true);
+  }
+}

@@ -1,0 +1,88 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
+import { getOrCreate } from '../../../core/base/collections.js';
+import { isInside } from '../../../core/base/paths.js';
+
+export class BuildFailure extends Error {
+  constructor(
+    message: string,
+    /** The app's own files are at fault, so its controller would fail too. */
+    readonly isBroken = false,
+  ) {
+    super(message);
+  }
+}
+
+export interface ProgramOptions {
+  readonly env?: NodeJS.ProcessEnv;
+  /** In seconds, for one call. @default 120 */
+  readonly buildTimeout?: number;
+}
+
+interface Call {
+  readonly input?: string;
+  readonly cwd?: string;
+}
+
+const MAX_OUTPUT_BYTES = 2 ** 28;
+
+/** Runs the user's own helm and kustomize, a few at a time, in a scratch folder. */
+export class Programs {
+  private readonly limit = pLimit(availableParallelism());
+  private readonly versions = new Map<string, Promise<string | undefined>>();
+  private scratch?: string;
+
+  constructor(readonly options: ProgramOptions) {}
+
+  /** Undefined if the program is not on the PATH. */
+  versionOf(program: 'helm' | 'kustomize' | 'kubectl'): Promise<string | undefined> {
+    const args = program === 'kubectl' ? ['version', '--client'] : ['version'];
+    return getOrCreate(this.versions, program, () => this.run(program, args).catch(() => undefined));
+  }
+
+  /** @throws BuildFailure */
+  run(program: string, args: readonly string[], { input, cwd }: Call = {}): Promise<string> {
+    const { env, buildTimeout = 120 } = this.options;
+    const options = {
+      env,
+      cwd,
+      timeout: buildTimeout * 1000,
+      killSignal: 'SIGKILL',
+      maxBuffer: MAX_OUTPUT_BYTES,
+    } as const;
+    return this.limit(
+      () =>
+        new Promise((resolve, reject) => {
+          const child = execFile(program, args, options, (error, stdout, stderr) => {
+            if (!error) resolve(stdout);
+            else if (error.killed) reject(new BuildFailure(`${program} did not finish within ${buildTimeout} seconds`));
+            else
+              reject(
+                new BuildFailure(`${program} says: ${stderr.trim() || error.code}`, typeof error.code === 'number'),
+              );
+          });
+          // A program that fails may close its input before it has read all.
+          child.stdin?.on('error', () => {}).end(input);
+        }),
+    );
+  }
+
+  /** A new folder with these files. It lasts until `close`. */
+  folderWith(files: Iterable<[string, Buffer | string]> = []): string {
+    this.scratch ??= mkdtempSync(join(tmpdir(), 'trueup-'));
+    const folder = mkdtempSync(join(this.scratch, 'build-'));
+    for (const [path, content] of files) {
+      if (!isInside(join(folder, path), folder)) throw new BuildFailure(`its file ${path} lies outside it`);
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), content);
+    }
+    return folder;
+  }
+
+  close(): void {
+    if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,210 @@
+import { equal } from '../../../core/base/json.js';
+import { listOf } from '../../../core/base/words.js';
+import { formatPath } from '../../../core/kube/field-path.js';
+import { idOf } from '../../../core/kube/identity.js';
+import { podTemplateOf } from '../../../core/kube/workloads.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import { listAt, textAt } from '../../../core/yaml/location.js';
+import { type App, nameOfApp } from '../apps/app.js';
+import type { Readers } from '../apps/readers.js';
+import type { Build, Renderer } from '../build/renderer.js';
+import type { Tree } from '../repository/tree.js';
+import { affectedBy } from './affected.js';
+import { isDerived, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
+import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
+
+export interface Prover {
+  readonly renderer: Renderer;
+  readonly readers: Readers;
+  /** By `keyOf`. */
+  readonly wishes: ReadonlyMap<string, Wish>;
+}
+
+export interface Claim {
+  readonly from: Tree;
+  readonly to: Tree;
+  /** What the edits are for. */
+  readonly requests: readonly Request[];
+  /** What earlier edits have given, and these may not undo. */
+  readonly granted?: (app: App) => readonly Request[];
+  /** Files that are only on their way back to what is on disk. */
+  readonly isVacated?: (file: string) => boolean;
+}
+
+export interface Fault {
+  readonly type: 'refused' | 'unbuilt' | 'shared' | 'side-effect' | 'miss';
+  readonly hold: Hold;
+  /** Where it shows. */
+  readonly app?: App;
+  readonly file?: string;
+  readonly shift?: Shift;
+}
+
+/**
+ * Promise 12: builds every app that reads an edited file, with the edits and without. They hold if all still build,
+ * the requested fields arrive, and nothing else changes that is not wished for. Gives what speaks against them.
+ */
+export async function prove(claim: Claim, prover: Prover): Promise<Fault[]> {
+  const { from, to, requests, granted = () => [] } = claim;
+  const { renderer, readers } = prover;
+  const askers = new Set(requests.map(({ place }) => place.app));
+  const apps = await affectedBy(from, to, readers, renderer, [...askers]);
+  const builds = await Promise.all(
+    apps.map(async (app) => {
+      const [before, after] = await Promise.all([renderer.build(app, from), renderer.build(app, to)]);
+      return { app, before, after };
+    }),
+  );
+  const edited = to.differingFrom(from);
+  const inFiles = (app: App) => {
+    const own = edited.filter((file) => readers.filesOf(app).includes(file));
+    return listOf((own.length > 0 ? own : edited).slice(0, 3).map((file) => renderer.tools.repository.nameOf(file)));
+  };
+
+  const failures = builds.flatMap(({ app, before, after }) =>
+    failuresOf(app, before, after, edited, askers.has(app), inFiles),
+  );
+  if (failures.length > 0) return failures;
+  const misses = builds.flatMap(({ app, after }) =>
+    [...granted(app), ...requests.filter(({ place }) => place.app === app)].flatMap(
+      (request) => missOf(request, after, prover) ?? [],
+    ),
+  );
+  if (misses.length > 0) return misses;
+
+  const isDeclaration = compileDeclarations(builds, readers);
+  const strays = await Promise.all(
+    builds.map(async ({ app, before, after }) => {
+      // An app that our own patch has broken has nothing to compare with.
+      const shifts = before.failures.length > after.failures.length ? [] : shiftsBetween(before, after);
+      const unwished = shifts
+        .filter(({ id }) => !isDeclaration(id))
+        .flatMap((shift) => unwishedIn(shift, app, prover) ?? [])
+        .filter((shift) => !isFollowingHook(shift, shifts, (id) => prover.wishes.has(keyOf(app, id))));
+      const real = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
+      return real.map((shift) => {
+        const file = shift.after?.file;
+        const files = file && edited.includes(file) ? renderer.tools.repository.nameOf(file) : inFiles(app);
+        return { ...strayFault(shift, app, requests, files), shift };
+      });
+    }),
+  );
+  return [...strays.flat(), ...strangerFaults(claim, prover)];
+}
+
+/** A change to a declaration, or to a ConfigMap of values, is judged by what the apps that it describes build. */
+function compileDeclarations(
+  builds: readonly { app: App; before: Build; after: Build }[],
+  readers: Readers,
+): (id: string) => boolean {
+  const seen = new Set(builds.flatMap(({ before, after }) => [...before.origin.seen, ...after.origin.seen]).map(idOf));
+  // A release may take values from a ConfigMap that another app deploys, and is then built without them.
+  const judged = new Set(builds.map(({ app }) => app));
+  const unjudged = new Set(
+    readers.apps
+      .filter((app) => !judged.has(app) && builds.some((other) => other.app.site === app.site))
+      .flatMap(({ ref }) =>
+        listAt(ref?.facts, 'spec', 'valuesFrom').map(
+          (from) => `${textAt(from, 'kind')}/${ref?.namespace}/${textAt(from, 'name')}`,
+        ),
+      ),
+  );
+  return (id) => !unjudged.has(id) && (seen.has(id) || seen.has(id.replace(/\/.*\//, '/')));
+}
+
+/** What a chart makes up anew with each render, such as passwords. */
+export async function noiseOf(app: App, tree: Tree, renderer: Renderer): Promise<Shift[]> {
+  return shiftsBetween(await renderer.build(app, tree), await renderer.buildAgain(app, tree));
+}
+
+function failuresOf(
+  app: App,
+  before: Build,
+  after: Build,
+  edited: readonly string[],
+  isAsking: boolean,
+  inFiles: (app: App) => string,
+): Fault[] {
+  const isRedeclared = !equal(before.origin.seen, after.origin.seen);
+  return after.failures.flatMap(({ part, hold }): Fault[] => {
+    const failedAlready = before.failures.some((failure) => failure.hold.message === hold.message);
+    if (failedAlready && !isRedeclared && !part.files.some((file) => edited.includes(file))) return [];
+    if (failedAlready || !isAsking)
+      return [
+        {
+          type: 'unbuilt',
+          app,
+          hold: { reason: 'not-rendered', message: `An edit of ${inFiles(app)} cannot be proved. ${hold.message}` },
+        },
+      ];
+    const advice =
+      part.tool === 'helm' ? '\nIf the chart needs another value with it, give the policy helmValues.' : '';
+    return [
+      {
+        type: part.tool === 'helm' ? 'refused' : 'unbuilt',
+        app,
+        hold: { reason: 'not-rendered', message: `With the change, ${hold.message}${advice}` },
+      },
+    ];
+  });
+}
+
+function missOf(request: Request, build: Build, { wishes }: Prover): Fault | undefined {
+  const { app, id } = request.place;
+  const [built, wish] = [build.objects.get(id), wishes.get(keyOf(app, id))];
+  return built && wish && hasArrived(request, built.object, wish)
+    ? undefined
+    : { type: 'miss', app, hold: noWayTo(request, built?.part.tool === 'helm') };
+}
+
+export function noWayTo({ place: { app }, path }: Request, isChart: boolean): Hold {
+  return isChart
+    ? {
+        reason: 'unmapped-value',
+        message: `It is deployed by ${nameOfApp(app)} from a chart in which no value was found that sets ${formatPath(path)}. Change the chart or, if it has such a value, name it under sources in trueup.yaml.`,
+      }
+    : {
+        reason: 'other-app',
+        message: `It is deployed by ${nameOfApp(app)}, and no edit was found that sets ${formatPath(path)}. Change it in its source by hand.`,
+      };
+}
+
+function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefined {
+  const { id, before, after } = shift;
+  if (!before || !after) return shift;
+  const wish = wishes.get(keyOf(app, id));
+  // A new checksum in a template restarts the pods, which the plan has to know of.
+  const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.wanted));
+  const differences = (wish ? straying(shift.differences, after.object, wish) : shift.differences).filter(
+    ({ path }) => !(after.part.tool === 'helm' && isDerived(path) && (path[0] === 'metadata' || restartsAnyway)),
+  );
+  return differences.length > 0 ? { ...shift, differences } : undefined;
+}
+
+function strayFault({ id, differences, after }: Shift, app: App, requests: readonly Request[], files: string): Fault {
+  const fields = listOf(differences.slice(0, 3).map(({ path }) => formatPath(path)));
+  if (requests.every(({ place }) => place.app === app && place.id === id) && requests.length > 0) {
+    const reason = after?.part.tool === 'helm' ? 'unmapped-value' : 'other-app';
+    return {
+      type: 'side-effect',
+      app,
+      hold: {
+        reason,
+        message: `The edit of ${files} would also change its ${fields}, which no policy asks for. Have the policy set that too, or make the change by hand.`,
+      },
+    };
+  }
+  const cluster = requests.every(({ place }) => place.app.site === app.site) ? '' : ` in cluster ${app.site.name}`;
+  const message = `The edit of ${files} would also change ${id}, which ${nameOfApp(app)} deploys${cluster}, and this run does not ask for that. Apply the policy to both in one run, or give each a file or a value of its own.`;
+  return { type: 'shared', app, hold: { reason: 'shared-source', message } };
+}
+
+function strangerFaults({ from, to, isVacated }: Claim, { readers, renderer }: Prover): Fault[] {
+  const { repository } = renderer.tools;
+  return to.differingFrom(from).flatMap((file): Fault[] => {
+    const stranger = isVacated?.(file) ? undefined : readers.strangerOf(file);
+    if (!stranger) return [];
+    const message = `${repository.nameOf(stranger)} builds on ${repository.nameOf(file)} too, and no cluster of this project deploys that, so the edit cannot be proved there. Take a snapshot of its cluster or, if it has none, list the file under sources in trueup.yaml.`;
+    return [{ type: 'shared', file, hold: { reason: 'shared-source', message } }];
+  });
+}

@@ -1,0 +1,79 @@
+import { unique } from '../../../core/base/collections.js';
+import { equal } from '../../../core/base/json.js';
+import { annotationOf, MEMORY, PATCH_MARK } from '../../../core/kube/annotations.js';
+import { type Difference, diffObjects } from '../../../core/kube/diff.js';
+import type { FieldPath } from '../../../core/kube/field-path.js';
+import { type AnyObject, isKind } from '../../../core/kube/identity.js';
+import { touches } from '../../../core/plan/change.js';
+import type { Build, Built } from '../build/renderer.js';
+
+/** How one object differs between two builds. */
+export interface Shift {
+  readonly id: string;
+  readonly before?: Built;
+  readonly after?: Built;
+  /** Empty if the object comes or goes. */
+  readonly differences: readonly Difference[];
+}
+
+const OWN_ANNOTATIONS: readonly string[] = [...Object.values(MEMORY), PATCH_MARK];
+const CHECKSUM = /checksum|hash|sha256/i;
+const VERSION_LABEL = /^(app\.kubernetes\.io\/version|helm\.sh\/chart|version|chart)$/;
+
+/** Generated transformers leave our annotations on what they patch, which are no part of what it is. */
+function withoutOwnAnnotations(object: AnyObject): AnyObject {
+  const annotations = Object.entries(object.metadata.annotations ?? {}).filter(
+    ([key]) => !OWN_ANNOTATIONS.includes(key),
+  );
+  return { ...object, metadata: { ...object.metadata, annotations: Object.fromEntries(annotations) } };
+}
+
+export function differencesBetween(before: AnyObject, after: AnyObject): Difference[] {
+  return diffObjects(withoutOwnAnnotations(before), withoutOwnAnnotations(after));
+}
+
+export function shiftsBetween(from: Build, to: Build): Shift[] {
+  return unique([...from.objects.keys(), ...to.objects.keys()]).flatMap((id) => {
+    const [before, after] = [from.objects.get(id), to.objects.get(id)];
+    const differences = before && after ? differencesBetween(before.object, after.object) : [];
+    return differences.length > 0 || !before || !after ? [{ id, before, after, differences }] : [];
+  });
+}
+
+/** What is left of some shifts once those that show between two builds of the same files are taken out. */
+export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]): Shift[] {
+  const kindOf = ({ before, after }: Shift) => (before ?? after)?.object.kind;
+  return shifts.flatMap((shift) => {
+    if (shift.differences.length === 0)
+      return noise.some((other) => other.differences.length === 0 && kindOf(other) === kindOf(shift)) ? [] : [shift];
+    const random = noise.find(({ id }) => id === shift.id)?.differences ?? [];
+    const differences = shift.differences.filter(({ path }) => !touches(random, path));
+    return differences.length > 0 ? [{ ...shift, differences }] : [];
+  });
+}
+
+/** A Job that runs with every sync, such as a migration. No policy can select it, since it is not there in between. */
+export function isHookRun(object: AnyObject): boolean {
+  const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) => annotationOf(object, key) !== undefined);
+  return isHook && (isKind(object, 'Job') || isKind(object, 'Pod'));
+}
+
+/** Whether a hook only gets what a workload of its app is meant to get. */
+export function isFollowingHook(
+  { before, after, differences }: Shift,
+  all: readonly Shift[],
+  isWished: (id: string) => boolean,
+): boolean {
+  if (!before || !after || !isHookRun(after.object)) return false;
+  const wished = all.filter(({ id }) => isWished(id)).flatMap((shift) => shift.differences);
+  return differences.every(({ path, to }) =>
+    wished.some((other) => equal([other.path.at(-1), other.to], [path.at(-1), to])),
+  );
+}
+
+/** A chart's checksums and version labels follow from its other values. */
+export function isDerived(path: FieldPath): boolean {
+  const [top, section, key] = path.slice(-3).map(String);
+  const pattern = section === 'annotations' ? CHECKSUM : section === 'labels' ? VERSION_LABEL : undefined;
+  return top === 'metadata' && Boolean(pattern?.test(key ?? ''));
+}

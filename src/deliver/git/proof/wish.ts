@@ -1,0 +1,69 @@
+import { equal } from '../../../core/base/json.js';
+import type { Difference } from '../../../core/kube/diff.js';
+import type { FieldPath } from '../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { asTolerations, isOrderTelling, isTolerationsPath } from '../../../core/kube/tolerations.js';
+import { touches } from '../../../core/plan/change.js';
+import type { App } from '../apps/app.js';
+import type { ObjectPlace } from '../apps/origin.js';
+import type { Write } from '../edits/offer.js';
+import { differencesBetween } from './shifts.js';
+
+/** What one object is to be built as. */
+export interface Wish {
+  readonly app: App;
+  /** Of the object as the app builds it. */
+  readonly id: string;
+  readonly wanted: AnyObject;
+  readonly requests: readonly Request[];
+}
+
+/** One field of a wish. */
+export interface Request extends Write<ObjectPlace> {
+  readonly path: FieldPath;
+  readonly policies: readonly string[];
+  /** The files give it that value already, through a patch of ours. */
+  readonly isKept: boolean;
+  /** A patch of ours has the field. */
+  readonly wasPatched: boolean;
+}
+
+export function keyOf(app: App, id: string): string {
+  return `${app.destination} ${id}`;
+}
+
+const lacking = (these: unknown, those: unknown) =>
+  asTolerations(these).filter((entry) => !asTolerations(those).some((other) => equal(entry, other)));
+
+/** A chart may put its own tolerations after those of its values. */
+function isReordering({ path, from, to }: Difference): boolean {
+  return (
+    isTolerationsPath(path) &&
+    !isOrderTelling(asTolerations(from), asTolerations(to)) &&
+    asTolerations(from).length === asTolerations(to).length &&
+    lacking(to, from).length + lacking(from, to).length === 0
+  );
+}
+
+export function hasArrived({ path, isKept }: Request, object: AnyObject, { wanted }: Wish): boolean {
+  // Even another order of tolerations restarts the pods.
+  return !touches(
+    differencesBetween(object, wanted).filter((difference) => isKept || !isReordering(difference)),
+    path,
+  );
+}
+
+/** The differences that take an object elsewhere than the wish. Some of the wanted tolerations are a step towards it. */
+export function straying(differences: readonly Difference[], after: AnyObject, wish: Wish): Difference[] {
+  const { wanted, requests } = wish;
+  const remaining = differencesBetween(after, wanted);
+  return differences.filter(({ path, from, to }) => {
+    const goal = remaining.find((other) => touches([other], path));
+    if (!goal || !isTolerationsPath(path)) return goal !== undefined;
+    // A patch of ours appends the rest, and the pods would restart if that gave them another order than today's.
+    const isKept = requests.some((request) => request.isKept && touches([request], path));
+    if (isKept && !equal(to, asTolerations(goal.to).slice(0, asTolerations(to).length))) return true;
+    const lost = lacking(from, to);
+    return lacking(lacking(to, from), goal.to).length > 0 || lacking(lost, goal.to).length < lost.length;
+  });
+}

@@ -1,0 +1,107 @@
+import { join, posix } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { isInside, portableRelative } from '../../../core/base/paths.js';
+import type { Disk, DiskEntry } from './disk.js';
+
+/** A file or folder of a checkout, at its place in an artifact. */
+export interface Mount {
+  readonly at: string;
+  /** The top of the checkout. No link may lead out of it. */
+  readonly top: string;
+  readonly from: string;
+  /** Whether a path, from the top, is left out. That of a folder ends in `/`. */
+  readonly excludes?: (path: string) => boolean;
+}
+
+/** The files that a controller builds from: a whole checkout or, with Flux, parts of several. Paths start at its top. */
+export class Artifact {
+  private readonly entries = new Map<string, DiskEntry | undefined>();
+  private readonly contents = new Map<string, string[]>();
+
+  constructor(
+    private readonly disk: Disk,
+    readonly mounts: readonly Mount[],
+  ) {}
+
+  static of(disk: Disk, top: string, excludes?: Mount['excludes']): Artifact {
+    return new Artifact(disk, [{ at: '.', top, from: '.', excludes }]);
+  }
+
+  /** The file on disk that a path stands for. */
+  fileAt(path: string): string | undefined {
+    const entry = this.find(path);
+    return entry?.isFolder === false ? entry.path : undefined;
+  }
+
+  isFolder(path: string): boolean {
+    return this.find(path)?.isFolder ?? this.mountsBelow(path).length > 0;
+  }
+
+  /** The paths of what a folder holds, sorted. */
+  list(folder: string): string[] {
+    const onDisk = this.mountsAbove(folder).flatMap(({ top, path }) => this.disk.list(join(top, path)));
+    return unique([...onDisk, ...this.mountsBelow(folder)])
+      .sort()
+      .map((name) => posix.join(folder, name))
+      .filter((path) => this.fileAt(path) ?? this.isFolder(path));
+  }
+
+  /** The paths of all files under a folder, but for those in folders that `enters` refuses. */
+  filesUnder(folder: string, enters?: (folder: string) => boolean): string[] {
+    // A link to a folder above it would lead on for ever.
+    const scan = (path: string, above: readonly unknown[]): string[] =>
+      this.list(path).flatMap((child) => {
+        if (this.fileAt(child)) return child;
+        const real = this.find(child)?.path ?? child;
+        return above.includes(real) || enters?.(child) === false ? [] : scan(child, [...above, real]);
+      });
+    const all = () => scan(folder, [this.find(folder)?.path]);
+    return enters ? all() : getOrCreate(this.contents, folder, all);
+  }
+
+  private find(path: string): DiskEntry | undefined {
+    return getOrCreate(this.entries, path, () => {
+      const found = this.mountsAbove(path).map(({ top, path, excludes }) => {
+        const entry = this.disk.find(join(top, path));
+        if (!entry || !isInside(entry.path, top) || portableRelative(top, entry.path).split('/').includes('.git'))
+          return undefined;
+        return path !== '.' && excludes?.(entry.isFolder ? `${path}/` : path) ? undefined : entry;
+      });
+      return found.findLast(Boolean);
+    });
+  }
+
+  private mountsAbove(path: string) {
+    const normal = posix.join('.', path, '.');
+    return this.mounts
+      .filter(({ at }) => !`${normal}/`.startsWith('../') && isInside(`/${normal}`, `/${at}`))
+      .map((mount) => ({ ...mount, path: posix.join(mount.from, posix.relative(`/${mount.at}`, `/${normal}`), '.') }));
+  }
+
+  /** The names in a folder that lead to a mount. */
+  private mountsBelow(folder: string): string[] {
+    return this.mounts
+      .filter(({ at }) => !folder.startsWith('..') && isInside(`/${at}`, `/${folder}`))
+      .flatMap(({ at }) => posix.relative(`/${folder}`, `/${at}`).split('/')[0] || []);
+  }
+}
+
+/** What the `.gitignore` or `.sourceignore` files of a checkout leave out. `last` has rules that override them. */
+export function ignoredBy(disk: Disk, top: string, name: string, last = ''): (path: string) => boolean {
+  const rules = new Map<string, Ignore>();
+  const rulesIn = (folder: string) =>
+    getOrCreate(rules, folder, () =>
+      ignore({ ignorecase: false })
+        .add(disk.read(join(top, folder, name))?.toString() ?? '')
+        .add(folder === '' ? last : ''),
+    );
+  return (path) => {
+    const steps = path.replace(/\/$/, '').split('/');
+    const verdicts = steps.map((_, depth) => {
+      const folder = steps.slice(0, depth).join('/');
+      return rulesIn(folder).test(folder ? path.slice(folder.length + 1) : path);
+    });
+    return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+  };
+}

@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { getOrCreate } from '../../../core/base/collections.js';
+
+export interface DiskEntry {
+  /** With its links followed. */
+  readonly path: string;
+  readonly isFolder: boolean;
+}
+
+/** The file system, read once, so that a run sees one version of each file. Paths are absolute. */
+export class Disk {
+  private readonly entries = new Map<string, DiskEntry | undefined>();
+  private readonly listings = new Map<string, string[]>();
+  private readonly contents = new Map<string, Buffer | undefined>();
+
+  find(path: string): DiskEntry | undefined {
+    return getOrCreate(this.entries, path, () => {
+      try {
+        const stats = statSync(path, { throwIfNoEntry: false });
+        const isFolder = stats?.isDirectory() ?? false;
+        return isFolder || stats?.isFile() ? { path: realpathSync.native(path), isFolder } : undefined;
+      } catch {
+        // Any text of a kustomization is tried as a path, and not every text can be one.
+        return undefined;
+      }
+    });
+  }
+
+  list(folder: string): string[] {
+    return getOrCreate(this.listings, folder, () => (this.find(folder)?.isFolder ? readdirSync(folder).sort() : []));
+  }
+
+  read(file: string): Buffer | undefined {
+    return getOrCreate(this.contents, file, () =>
+      this.find(file)?.isFolder === false ? readFileSync(file) : undefined,
+    );
+  }
+}

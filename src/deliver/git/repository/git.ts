@@ -1,0 +1,138 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, posix } from 'node:path';
+import { portableRelative } from '../../../core/base/paths.js';
+import { InputError, messageOf } from '../../../core/base/problems.js';
+
+/** The top of the repository around a folder, or the folder itself if it is in none. */
+export function repositoryTopOf(folder: string): string {
+  for (let top = folder; ; top = dirname(top)) {
+    if (existsSync(join(top, '.git'))) return top;
+    if (dirname(top) === top) return folder;
+  }
+}
+
+function git(cwd: string, args: readonly string[], input?: string): Buffer {
+  return execFileSync('git', args, { cwd, input, stdio: 'pipe', maxBuffer: 2 ** 31 });
+}
+
+/** The lines that Git prints: none if it fails, as it does outside a repository. */
+export function askGit(top: string, ...args: string[]): string[] {
+  try {
+    return git(top, args).toString().split('\n').filter(Boolean);
+  } catch {
+    return [];
+  }
+}
+
+export function findCommit(top: string, ref: string): string | undefined {
+  return askGit(top, 'rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`)[0];
+}
+
+/** The files of a folder at a commit, by their path in that folder. */
+export function filesAtCommit(top: string, commit: string, folder: string): Map<string, Buffer> {
+  const listing = git(top, ['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', `${folder}/`]).toString();
+  const blobs = [...listing.matchAll(/\d+ blob (\w+)\t([^\0]+)\0/g)];
+  const contents = git(top, ['cat-file', '--batch'], blobs.map(([, hash]) => `${hash}\n`).join(''));
+  let offset = 0;
+  return new Map(
+    blobs.map(([, , path = '']) => {
+      const start = contents.indexOf('\n', offset) + 1;
+      const end = start + Number(contents.toString('utf8', offset, start).split(' ')[2]);
+      offset = end + 1;
+      return [posix.relative(folder, path), contents.subarray(start, end)];
+    }),
+  );
+}
+
+/** The files, from the top, that differ between a commit and the working tree. Undefined if Git lacks the commit. */
+export function filesChangedSince(top: string, ref: string): Set<string> | undefined {
+  const commit = findCommit(top, ref);
+  if (!commit) return undefined;
+  const lists = [
+    git(top, ['diff', '--name-only', '--no-renames', '-z', commit, '--']),
+    git(top, ['ls-files', '--others', '--exclude-standard', '-z']),
+  ];
+  return new Set(lists.join('').split('\0'));
+}
+
+/** What a file was in the last commits that changed it, the latest first. */
+export function* earlierVersionsOf(file: string, limit = 20): Generator<Buffer> {
+  for (const { content } of historyOf(file, limit)) yield content;
+}
+
+/** The same, each with its commit. */
+export function* historyOf(file: string, limit: number): Generator<{ commit: string; content: Buffer }> {
+  const log = ['log', `-${limit}`, '--first-parent', '--format=%H', '--raw', '--no-abbrev', '--diff-filter=AM'];
+  let commit = '';
+  for (const line of askGit(dirname(file), '--literal-pathspecs', ...log, '--', basename(file))) {
+    const [, , , blob] = line.split(' ');
+    // With the line ends of the checkout.
+    if (blob)
+      yield { commit, content: git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]) };
+    else commit = line;
+  }
+}
+
+/** The lines, at a commit, of the files whose path has this ending. */
+export function linesAt(folder: string, commit: string, ending: string): string[] {
+  const plain = ['-h', '--no-color', '--no-line-number', '--no-column'];
+  return askGit(folder, 'grep', ...plain, '-e', '', commit, '--', `:(top)*${ending}`);
+}
+
+export function isShallow(folder: string): boolean {
+  return askGit(folder, 'rev-parse', '--is-shallow-repository')[0] === 'true';
+}
+
+/** When the checked-out branch last changed one of these files, in milliseconds. */
+export function lastChangeOf(top: string, files: readonly string[]): number | undefined {
+  const [seconds] = askGit(top, '--literal-pathspecs', 'log', '-1', '--first-parent', '--format=%ct', '--', ...files);
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
+}
+
+/**
+ * Puts these files, and no others, in the index of the repository at `top`. Like `git add`, it passes over what Git
+ * ignores and what is in another repository.
+ * @throws InputError
+ */
+export function addToIndex(top: string, files: readonly string[]): void {
+  const wanted = new Set(files.map((file) => portableRelative(top, file)));
+  try {
+    const changed = git(top, ['ls-files', '--modified', '--others', '--exclude-standard', '-z']).toString().split('\0');
+    const input = changed.flatMap((path) => (wanted.has(path) ? `${path}\0` : [])).join('');
+    git(top, ['update-index', '--add', '--remove', '-z', '--stdin'], input);
+  } catch (error) {
+    const said = messageOf(error).replace(/\s+/g, ' ').trim();
+    throw new InputError({ where: '--git-add', message: `the files are written, but not added: ${said}` });
+  }
+}
+
+/** The first of some paths that `git add` would pass over, and the file and line that say so. */
+export function firstIgnored(top: string, paths: readonly string[]): { path: string; rule: string } | undefined {
+  const { stdout } = spawnSync('git', ['check-ignore', '--stdin', '--verbose', '-z'], {
+    cwd: top,
+    input: paths.join('\0'),
+    maxBuffer: 2 ** 31,
+  });
+  const [, file, line, , path] =
+    [...String(stdout ?? '').matchAll(/([^\0]*)\0(\d+)\0([^\0]*)\0([^\0]*)\0/g)].find(
+      ([, , , pattern]) => !pattern?.startsWith('!'),
+    ) ?? [];
+  return path === undefined ? undefined : { path, rule: `${file}:${line}` };
+}
+
+/** The address of `origin`, or else of the first remote, without any login in it. */
+export function originOf(folder: string): string | undefined {
+  const remotes = askGit(folder, 'remote');
+  const remote = remotes.includes('origin') ? 'origin' : remotes[0];
+  return withoutLogin(askGit(folder, 'config', '--get', `remote.${remote}.url`)[0] ?? '');
+}
+
+/** Undefined for what is no address that a controller could use, such as a relative path. */
+export function withoutLogin(address: string): string | undefined {
+  if (/^git@[\w.-]+:[\w./~-]+$/.test(address)) return address;
+  if (!URL.canParse(address)) return undefined;
+  const { protocol, host, pathname, username } = new URL(address);
+  const user = protocol === 'ssh:' && username === 'git' ? 'git@' : '';
+  return host || protocol === 'file:' ? `${protocol}//${user}${host}${pathname}` : undefined;
+}

@@ -1,0 +1,51 @@
+import { equal, isObject, own } from '../../../core/base/json.js';
+import { isEmpty } from '../../../core/kube/diff.js';
+
+/** It ends the first operation of each patch of ours. `kustomize edit` would copy a comment on a line of its own. */
+export const PATCH_COMMENT = '# trueup keeps this patch up to date.';
+
+/** What is left of a patch whose operations are taken out. It holds the patch's place until it is filled again. */
+export const VACANT = `${PATCH_COMMENT}\n`;
+/** An inline transformer ends in its patch. */
+export const PATCH_KEY = 'patch: |\n  ';
+
+export function isOwnPatch(entry: unknown): boolean {
+  return String(own(entry, 'patch')).includes(PATCH_COMMENT);
+}
+
+/** Of the text of a patch, or of a transformer. */
+function isVacant(text: unknown): boolean {
+  return text === VACANT || (isOwnTransformer(text) && text.endsWith(PATCH_KEY + VACANT));
+}
+
+/** Two clusters that share a patch ask for the same lines. */
+export function withLines(text: string, lines: readonly string[], indent = ''): string {
+  return lines.reduce((result, line) => {
+    if (isVacant(result)) return `${result.slice(0, -VACANT.length)}${line.trimEnd()} ${VACANT}`;
+    return result.replace(` ${PATCH_COMMENT}`, '').includes(line) ? result : result + indent + line;
+  }, text);
+}
+
+/** An inline transformer is a text that holds a patch. */
+export function isOwnTransformer(entry: unknown): entry is string {
+  return typeof entry === 'string' && entry.startsWith('apiVersion: builtin') && entry.includes(PATCH_COMMENT);
+}
+
+/** A document with every patch of ours emptied. */
+export function vacate(value: unknown): unknown {
+  if (isOwnPatch(value)) return { ...(value as object), patch: VACANT };
+  if (isOwnTransformer(value)) return value.slice(0, value.indexOf(PATCH_KEY)) + PATCH_KEY + VACANT;
+  if (Array.isArray(value)) return value.map(vacate);
+  return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, vacate(item)])) : value;
+}
+
+/** A document without emptied patches, and without the lists and maps that held nothing else. */
+export function withoutVacancies(value: unknown): unknown {
+  if (isVacant(own(value, 'patch') ?? value)) return undefined;
+  if (typeof value !== 'object' || isEmpty(value)) return value;
+  const entries = Object.entries(value as object).map(([key, item]) => [key, withoutVacancies(item), item]);
+  if (entries.every(([, kept, item]) => kept === item)) return value;
+  const left = entries.filter(([, kept]) => kept !== undefined);
+  const tidied = Array.isArray(value) ? left.map(([, kept]) => kept) : Object.fromEntries(left);
+  return equal(tidied, Array.isArray(value) ? [] : {}) ? undefined : tidied;
+}

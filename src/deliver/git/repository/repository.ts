@@ -1,0 +1,124 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join, posix, resolve } from 'node:path';
+import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { isInside, portableRelative } from '../../../core/base/paths.js';
+import { type Settings, settingsFor } from '../../../policy/settings/settings.js';
+import { Artifact, ignoredBy } from './artifact.js';
+import { type Checkout, openCheckout } from './checkout.js';
+import { Disk } from './disk.js';
+import { filesAtCommit, findCommit, repositoryTopOf } from './git.js';
+import { Tree } from './tree.js';
+
+/** A file of a checkout. */
+export interface RepositoryFile {
+  readonly artifact: Artifact;
+  /** From the top of its checkout. */
+  readonly path: string;
+  /** On disk. */
+  readonly file: string;
+}
+
+const YAML_NAME = /(\.ya?ml|(^|\/)Kustomization)$/;
+
+/** The project's repository, and the checkouts of others that the settings name. It reads nothing until it is asked. */
+export class Repository {
+  readonly disk = new Disk();
+  /** The files as they are. */
+  readonly tree = new Tree(this.disk);
+  readonly top: string;
+  private readonly artifacts = new Map<string, Artifact>();
+  private readonly commits = new Map<string, Map<string, Buffer> | undefined>();
+  private opened?: Checkout[];
+  private scanned?: RepositoryFile[];
+
+  constructor(
+    /** The project's folder. */
+    readonly root: string,
+    readonly settings: Settings,
+    /** The folders that trueup writes. */
+    private readonly ownFolders: readonly string[],
+  ) {
+    this.top = repositoryTopOf(root);
+  }
+
+  /** The project's own comes first. */
+  get checkouts(): Checkout[] {
+    this.opened ??= [this.openOwn(), ...this.openOthers()];
+    return this.opened;
+  }
+
+  get own(): Checkout {
+    return this.checkouts[0] as Checkout;
+  }
+
+  /** Every YAML file that people keep in the checkouts. */
+  get yamlFiles(): RepositoryFile[] {
+    this.scanned ??= unique(this.checkouts.map(({ top }) => top)).flatMap((top) => this.scan(top));
+    return this.scanned;
+  }
+
+  /** A whole checkout. */
+  artifactOf(top: string): Artifact {
+    return getOrCreate(this.artifacts, top, () => Artifact.of(this.disk, top));
+  }
+
+  /** A path of the settings, from the top of the repository. */
+  fromTop(path: string): string {
+    return portableRelative(this.top, resolve(this.root, path));
+  }
+
+  /** For messages, and for the record. */
+  nameOf(file: string): string {
+    return portableRelative(this.root, file);
+  }
+
+  /** A submodule is another repository, although it lies inside a checkout. */
+  isEditable(file: string): boolean {
+    const isInCheckout = (folder: string): boolean =>
+      this.checkouts.some(({ top }) => top === folder) ||
+      (dirname(folder) !== folder && !this.disk.list(folder).includes('.git') && isInCheckout(dirname(folder)));
+    return !this.ownFolders.some((folder) => isInside(file, folder)) && isInCheckout(dirname(file));
+  }
+
+  /** The files of a folder at a branch, tag or commit. Undefined if the checkout lacks that. */
+  filesAt({ top }: Checkout, revision: string, folder: string): Map<string, Buffer> | undefined {
+    return getOrCreate(this.commits, JSON.stringify([top, revision, folder]), () => {
+      const commit = findCommit(top, `origin/${revision}`) ?? findCommit(top, revision);
+      return commit === undefined ? undefined : filesAtCommit(top, commit, posix.join('.', folder, '.'));
+    });
+  }
+
+  private openOwn(): Checkout {
+    // No cluster has an empty name, so that one has the common settings.
+    const all = ['', ...Object.keys(this.settings.clusters ?? {})].map(
+      (name) => settingsFor(this.settings, name).gitops,
+    );
+    return openCheckout(
+      this.top,
+      all.flatMap(({ repoURL }) => repoURL ?? []),
+      all.map(({ revision }) => revision),
+    );
+  }
+
+  private openOthers(): Checkout[] {
+    return (this.settings.repositories ?? [])
+      .filter(({ path }) => this.disk.find(resolve(this.root, path))?.isFolder)
+      .map(({ url, path, revision = 'HEAD' }) =>
+        openCheckout(realpathSync(resolve(this.root, path)), [url], [revision]),
+      );
+  }
+
+  private scan(top: string): RepositoryFile[] {
+    const artifact = this.artifactOf(top);
+    const isIgnored = ignoredBy(this.disk, top, '.gitignore');
+    const enters = (folder: string) =>
+      posix.basename(folder) !== 'node_modules' &&
+      !isIgnored(`${folder}/`) &&
+      !this.ownFolders.includes(join(top, folder)) &&
+      !this.disk.list(join(top, folder)).includes('.git');
+    return artifact
+      .filesUnder('.', enters)
+      .filter((path) => YAML_NAME.test(path) && !isIgnored(path))
+      .map((path) => ({ artifact, path, file: artifact.fileAt(path) ?? '' }));
+  }
+}

@@ -1,0 +1,97 @@
+import { isUtf8 } from 'node:buffer';
+import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
+import { isObject, own } from '../../../core/base/json.js';
+import { decodeText } from '../../../core/base/text.js';
+import { readDocument, splitDocuments } from '../../../core/yaml/documents.js';
+import { NotEditable } from '../../../core/yaml/editor.js';
+import { along, type Path, type Update } from '../../../core/yaml/location.js';
+import { rewrite } from '../../../core/yaml/rewrite.js';
+import type { Disk } from './disk.js';
+import { withoutVacancies } from './own-patches.js';
+
+/** A change to one YAML document. It is a function, so that several can be made in the same file. */
+export interface Edit {
+  readonly file: string;
+  readonly document: number;
+  readonly at: Path;
+  readonly update: Update;
+}
+
+interface EditedFile {
+  readonly values: readonly unknown[];
+  readonly content: Buffer;
+}
+
+const GENERATED = /^(---\s+|#.*\s+){0,5}#.*\bDO NOT EDIT\b/;
+
+const parsed = new WeakMap<Buffer, unknown[]>();
+
+/** See `readDocument` for what stands for an empty or a broken one. */
+export function documentsIn(content: Buffer): unknown[] {
+  return getOrCreate(parsed, content, () => splitDocuments(decodeText(content)).map(readDocument));
+}
+
+export function isEncrypted(documents: readonly unknown[]): boolean {
+  return documents.some((document) => isObject(own(document, 'sops')));
+}
+
+/** The files on disk as they would be with some edits. It is a value: an edit gives another tree. */
+export class Tree {
+  private readonly differences = new Map<Tree, string[]>();
+
+  constructor(
+    readonly disk: Disk,
+    private readonly edited: ReadonlyMap<string, EditedFile> = new Map(),
+  ) {}
+
+  read(file: string): Buffer | undefined {
+    return this.edited.get(file)?.content ?? this.disk.read(file);
+  }
+
+  documents(file: string): unknown[] {
+    const content = this.read(file);
+    return content ? documentsIn(content) : [];
+  }
+
+  /** The documents as an edit meets them: a patch of ours that was emptied still holds its place. */
+  drafts(file: string): readonly unknown[] {
+    return this.edited.get(file)?.values ?? this.documents(file);
+  }
+
+  /** @throws NotEditable */
+  with(edits: readonly Edit[]): Tree {
+    const edited = new Map(this.edited);
+    for (const [file, group] of groupBy(edits, (edit) => edit.file)) {
+      const original = this.disk.read(file) ?? Buffer.alloc(0);
+      if (!isUtf8(original)) throw new NotEditable('it is not UTF-8');
+      // SOPS signs the values that it leaves readable too.
+      if (isEncrypted(documentsIn(original))) throw new NotEditable('it is encrypted with SOPS');
+      if (GENERATED.test(String(original))) throw new NotEditable('it says that it is generated');
+      const values = [...(this.edited.get(file)?.values ?? documentsIn(original))];
+      for (const { document, at, update } of group) values[document] = along(at, update)(values[document]);
+      // Starting from the text on disk leaves no trace of a patch that is taken out and put back.
+      const texts = splitDocuments(original.toString()).map((text, i) =>
+        (values[i] ?? null) === (documentsIn(original)[i] ?? null)
+          ? text
+          : rewrite(text, withoutVacancies(values[i]) ?? {}),
+      );
+      edited.set(file, { values, content: Buffer.from(texts.join('')) });
+    }
+    return new Tree(this.disk, edited);
+  }
+
+  /** With another version of one file, to be built and not to be edited. */
+  withContent(file: string, content: Buffer): Tree {
+    return new Tree(this.disk, new Map([...this.edited, [file, { values: documentsIn(content), content }]]));
+  }
+
+  /** The files that are not the same in another tree. */
+  differingFrom(other: Tree): string[] {
+    const contentIn = (tree: Tree, file: string) => tree.read(file) ?? Buffer.alloc(0);
+    return getOrCreate(this.differences, other, () =>
+      unique([...this.edited.keys(), ...other.edited.keys()])
+        .filter((file) => !contentIn(this, file).equals(contentIn(other, file)))
+        .sort(),
+    );
+  }
+}

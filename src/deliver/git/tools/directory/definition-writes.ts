@@ -1,0 +1,34 @@
+import type { AnyObject } from '../../../../core/kube/identity.js';
+import { locate } from '../../../../core/yaml/location.js';
+import { hasVariable } from '../../../../core/yaml/rewrite.js';
+import { type Definition, definitionsIn } from '../../apps/definitions.js';
+import { type ObjectPlace, within } from '../../apps/origin.js';
+import type { Built } from '../../build/renderer.js';
+import type { Write } from '../../edits/offer.js';
+import type { Tree } from '../../repository/tree.js';
+
+/** Kustomize may add a prefix and a suffix to a name, and Flux may fill in a variable. */
+export function mayBeNamed({ metadata }: AnyObject, written: string): boolean {
+  return metadata.name.includes(written) || hasVariable(written);
+}
+
+/** The field in the file that defines the object. */
+export function definitionWrites({ place, update }: Write<ObjectPlace>, built: Built, tree: Tree): Write[] {
+  return definitionsOf(built, tree)
+    .filter(({ value }) => locate(value, place.at))
+    .map((definition) => ({ place: within(definition.place, ...place.at), update }));
+}
+
+/** Those that an object may have been built from, the likeliest first. */
+export function definitionsOf({ object, file }: Built, tree: Tree): Definition[] {
+  const { name, namespace } = object.metadata;
+  const distance = ({ metadata }: AnyObject) =>
+    Number(metadata.name !== name) * 2 + Number(metadata.namespace !== namespace);
+  const possible = (file ? definitionsIn(file, tree) : []).filter(
+    ({ value }) => value.kind === object.kind && mayBeNamed(object, value.metadata.name),
+  );
+  // `db-1` is in the name of `db-10` too.
+  const isPartOfAnother = ({ value: { metadata } }: Definition) =>
+    possible.some(({ value }) => value.metadata.name !== metadata.name && value.metadata.name.includes(metadata.name));
+  return possible.filter((one) => !isPartOfAnother(one)).sort((a, b) => distance(a.value) - distance(b.value));
+}

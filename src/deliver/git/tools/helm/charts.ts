@@ -1,0 +1,172 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { getOrCreate } from '../../../../core/base/collections.js';
+import { messageOf } from '../../../../core/base/problems.js';
+import { decodeText } from '../../../../core/base/text.js';
+import { mainIndexOf } from '../../../../core/yaml/documents.js';
+import { listAt, textAt } from '../../../../core/yaml/location.js';
+import type { ChartAddress } from '../../apps/origin.js';
+import type { Cache } from '../../build/cache.js';
+import { BuildFailure, type Programs } from '../../build/programs.js';
+import type { Repository } from '../../repository/repository.js';
+import { documentsIn, type Tree } from '../../repository/tree.js';
+import { copyOf, isExactVersion } from './chart-address.js';
+
+/** A chart's files by their paths, with every dependency unpacked under `charts/`. */
+export type Chart = ReadonlyMap<string, Buffer>;
+
+type Remote = ChartAddress & { type: 'remote' };
+
+const MAX_NESTING = 10;
+const MAX_CHART_BYTES = 200 * 2 ** 20;
+
+export function documentOf(chart: Chart, path: string): unknown {
+  const content = chart.get(path);
+  const documents = content ? documentsIn(content) : [];
+  return documents[mainIndexOf(documents)];
+}
+
+export function dependenciesOf(chart: Chart, folder = '.'): Record<string, string | undefined>[] {
+  return ['Chart.yaml', 'requirements.yaml'].flatMap((name) =>
+    listAt<Record<string, string>>(documentOf(chart, posix.join(folder, name)), 'dependencies'),
+  );
+}
+
+/** The folders of the charts directly under a chart's `charts/`. */
+export function subchartsOf(chart: Chart, folder = '.'): string[] {
+  const home = posix.join(folder, 'charts');
+  return [...chart.keys()]
+    .filter((path) => posix.basename(path) === 'Chart.yaml' && posix.dirname(posix.dirname(path)) === home)
+    .map(posix.dirname);
+}
+
+/** Gets charts from wherever they are. It never writes to the repository, as `helm dependency build` would. */
+export class Charts {
+  private readonly pulled = new Map<string, Promise<Chart>>();
+  private readonly unpacked = new WeakMap<Buffer, Promise<Chart>>();
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly programs: Programs,
+    private readonly cache: Cache,
+  ) {}
+
+  /** @throws BuildFailure */
+  async load(address: ChartAddress, tree: Tree, depth = 0): Promise<Chart> {
+    if (depth > MAX_NESTING) throw new BuildFailure('its charts depend on each other', true);
+    const chart = await this.withArchivesUnpacked(await this.filesOf(address, tree));
+    const locked = ['Chart.lock', 'requirements.lock'].flatMap((name) =>
+      listAt(documentOf(chart, name), 'dependencies'),
+    );
+    for (const { name = '', version, repository = '' } of dependenciesOf(chart)) {
+      const isThere = subchartsOf(chart).some(
+        (folder) => textAt(documentOf(chart, `${folder}/Chart.yaml`), 'name') === name,
+      );
+      if (isThere || !repository) continue;
+      const isLocal = repository.startsWith('file://') && address.type === 'folder';
+      const pinned = isExactVersion(version)
+        ? version
+        : (textAt(
+            locked.find((entry) => textAt(entry, 'name') === name),
+            'version',
+          ) ?? version);
+      const source: ChartAddress = isLocal
+        ? { ...address, path: posix.join(address.path, repository.slice('file://'.length), '.') }
+        : (copyOf(name, this.repository) ?? { type: 'remote', repository, name, version: pinned });
+      const dependency = await this.load(source, tree, depth + 1);
+      for (const [path, content] of source.type === 'remote' || isLocal ? dependency : asVersion(dependency, pinned))
+        chart.set(`charts/${name}/${path}`, content);
+    }
+    return chart;
+  }
+
+  private async filesOf(address: ChartAddress, tree: Tree): Promise<Chart> {
+    if (address.type === 'files') return address.files;
+    if (address.type === 'remote') return getOrCreate(this.pulled, JSON.stringify(address), () => this.pull(address));
+    const { artifact, path } = address;
+    const read = (inner: string) => tree.read(artifact.fileAt(inner) ?? '') ?? Buffer.alloc(0);
+    if (artifact.fileAt(path)) return this.unpack(read(path));
+    return new Map(artifact.filesUnder(path).map((inner) => [posix.relative(`/${path}`, `/${inner}`), read(inner)]));
+  }
+
+  private async withArchivesUnpacked(files: Chart): Promise<Map<string, Buffer>> {
+    const chart = new Map(files);
+    // A map visits what is added to it meanwhile, so archives in archives are unpacked too.
+    for (const [path, content] of chart) {
+      if (!/(^|\/)charts\/[^/]+\.tgz$/.test(path)) continue;
+      chart.delete(path);
+      for (const [inner, file] of await this.unpack(content))
+        chart.set(`${path.slice(0, -'.tgz'.length)}/${inner}`, file);
+    }
+    return chart;
+  }
+
+  private unpack(archive: Buffer): Promise<Chart> {
+    return getOrCreate(this.unpacked, archive, async () => {
+      const entries = (await import('tar-stream')).extract();
+      const files = new Map<string, Buffer>();
+      try {
+        entries.end(gunzipSync(archive, { maxOutputLength: MAX_CHART_BYTES }));
+        for await (const entry of entries) {
+          const chunks: Buffer[] = [];
+          for await (const chunk of entry) chunks.push(chunk as Buffer);
+          if (entry.header.type === 'file') files.set(entry.header.name.replace(/^[^/]*\//, ''), Buffer.concat(chunks));
+        }
+      } catch (error) {
+        throw new BuildFailure(`a chart's archive cannot be unpacked: ${messageOf(error)}`);
+      }
+      return files;
+    });
+  }
+
+  private async pull(address: Remote): Promise<Chart> {
+    const isFixed = isExactVersion(address.version) || Boolean(address.version?.startsWith('sha256:'));
+    const download = async () => {
+      const folder = this.programs.folderWith();
+      await this.download(address, folder).catch((error) => {
+        throw new BuildFailure(
+          `the chart ${address.name} cannot be pulled. Log in with helm, or give a copy under charts in trueup.yaml. ${messageOf(error)}`,
+        );
+      });
+      return readFileSync(join(folder, readdirSync(folder)[0] ?? '')).toString('base64');
+    };
+    return this.unpack(Buffer.from(await this.cache.get(address, download, isFixed), 'base64'));
+  }
+
+  private async download({ repository, name, version, isInsecure }: Remote, folder: string): Promise<unknown> {
+    const helm = (...args: string[]) => this.programs.run('helm', args);
+    const isDigest = version?.startsWith('sha256:');
+    const pull = (chart: string, ...flags: string[]) =>
+      helm(
+        'pull',
+        `--destination=${folder}`,
+        ...(version && !isDigest ? [`--version=${version}`] : []),
+        ...flags,
+        '--',
+        chart,
+      );
+    const url = repository.replace(/\/$/, '');
+    if (url.startsWith('oci://'))
+      return pull(`${url}/${name}${isDigest ? `@${version}` : ''}`, ...(isInsecure ? ['--plain-http'] : []));
+    const alias = /^(?:@|alias:)(.+)/.exec(url)?.[1];
+    if (!alias && !/^https?:\/\//.test(url))
+      throw new BuildFailure(`${url} needs a plugin of helm, and trueup runs none`);
+
+    // Helm has a login only for a repository that was added, and only under that name.
+    const added: { name: string; url: string }[] = JSON.parse(
+      await helm('repo', 'list', '--output=json').catch(() => '[]'),
+    );
+    const known = added.find((entry) => entry.name === alias || entry.url.replace(/\/$/, '') === url)?.name ?? alias;
+    if (!known) return pull(name, `--repo=${url}`);
+    await helm('repo', 'update', '--', known);
+    return pull(`${known}/${name}`);
+  }
+}
+
+/** Helm gives a dependency its alias and its condition only if the version fits. */
+function asVersion(chart: Chart, version: string | undefined): Chart {
+  if (!isExactVersion(version)) return chart;
+  const text = decodeText(chart.get('Chart.yaml') ?? Buffer.alloc(0)).replace(/^version:.*$/m, `version: ${version}`);
+  return new Map([...chart, ['Chart.yaml', Buffer.from(text)]]);
+}

@@ -1,0 +1,95 @@
+import { posix } from 'node:path';
+import { isObject, type JsonObject } from '../../../../core/base/json.js';
+import { listAt, mapAt, mergeMaps, textAt, updateAt, valueAt, walk } from '../../../../core/yaml/location.js';
+import type { HelmPart } from '../../apps/origin.js';
+import { givenValuesOf } from './build.js';
+import { type Chart, dependenciesOf, documentOf, subchartsOf } from './charts.js';
+
+export type Key = readonly string[];
+
+/** The values of one release. */
+export interface Values {
+  /** The defaults of the chart and its subcharts, under what the app gives. */
+  readonly effective: JsonObject;
+  /** The keys that those have, and the others that the chart's templates and schemas name. */
+  readonly keys: readonly Key[];
+}
+
+/** How far a schema is followed below the last key that has a value. */
+const MAX_UNSET_LEVELS = 3;
+const MAX_SCHEMA_DEPTH = 30;
+
+export function valuesOf(part: HelmPart, chart: Chart): Values {
+  const charts = chartsIn(chart, '.', []);
+  const parameters = part.layers.filter(({ form }) => form === 'parameters').map(({ values }) => values);
+  const defaults = charts.map(({ folder, prefix }) =>
+    updateAt({}, prefix, () => mapAt(documentOf(chart, posix.join(folder, 'values.yaml')))),
+  );
+  const effective = mapAt([...defaults.reverse(), givenValuesOf(part, chart), ...parameters].reduce(mergeMaps, {}));
+
+  const named = charts.flatMap(({ folder, prefix }) => {
+    const schema = posix.join(folder, 'values.schema.json');
+    const inSchema = keysInSchema(chart, schema, documentOf(chart, schema), valueAt(effective, prefix), [], 0, 0);
+    return [...keysInTemplates(chart, folder), ...inSchema].map((key) =>
+      key[0] === 'global' ? key : [...prefix, ...key],
+    );
+  });
+  const set = [...walk(effective)].flatMap(([key]) =>
+    key.length > 0 && key.every((step) => typeof step === 'string') ? [key] : [],
+  );
+  return { effective, keys: [...new Map([...set, ...named].map((key) => [JSON.stringify(key), key])).values()] };
+}
+
+/** A chart and all under it, each with the key of its values. A library reads those of the chart that uses it. */
+function chartsIn(chart: Chart, folder: string, prefix: Key): { folder: string; prefix: Key }[] {
+  const inner = subchartsOf(chart, folder).flatMap((subchart) => {
+    const about = documentOf(chart, `${subchart}/Chart.yaml`);
+    if (textAt(about, 'type') === 'library') return chartsIn(chart, subchart, prefix);
+    const name = textAt(about, 'name') ?? '';
+    const aliases = dependenciesOf(chart, folder)
+      .filter((dependency) => dependency.name === name)
+      .map(({ alias }) => alias ?? name);
+    return (aliases.length > 0 ? aliases : [name]).flatMap((alias) => chartsIn(chart, subchart, [...prefix, alias]));
+  });
+  return [{ folder, prefix }, ...inner];
+}
+
+function keysInTemplates(chart: Chart, folder: string): Key[] {
+  return [...chart]
+    .filter(([path]) => path.startsWith(posix.join(folder, 'templates/')))
+    .flatMap(([, content]) => [...String(content).matchAll(/\.Values((?:\.\w+)+)/g)])
+    .map(([, key = '']) => key.slice(1).split('.'));
+}
+
+/** Where a schema allows any key, as for a chart's named controllers, the keys are those that the values have. */
+function keysInSchema(
+  chart: Chart,
+  file: string,
+  schema: unknown,
+  value: unknown,
+  key: Key,
+  unset: number,
+  depth: number,
+): Key[] {
+  if (!isObject(schema) || unset >= MAX_UNSET_LEVELS || depth > MAX_SCHEMA_DEPTH) return [];
+  const [target, pointer = ''] = textAt(schema, '$ref')?.split('#') ?? [];
+  const home = target ? posix.join(posix.dirname(file), target) : file;
+  const referred = target === undefined ? undefined : valueAt(documentOf(chart, home), pointer.split('/').slice(1));
+  const same = ['allOf', 'anyOf', 'oneOf'].flatMap((list) => listAt(schema, list));
+  const free = [schema.additionalProperties, ...Object.values(mapAt(schema, 'patternProperties'))].filter(isObject);
+  const children = [
+    ...Object.entries(mapAt(schema, 'properties')),
+    ...Object.keys(mapAt(value)).flatMap((name) => free.map((inner) => [name, inner] as const)),
+  ];
+  return [
+    ...keysInSchema(chart, home, referred, value, key, unset, depth + 1),
+    ...same.flatMap((inner) => keysInSchema(chart, file, inner, value, key, unset, depth + 1)),
+    ...children.flatMap(([name, inner]) => {
+      const child = valueAt(value, [name]);
+      return [
+        [...key, name],
+        ...keysInSchema(chart, file, inner, child, [...key, name], child === undefined ? unset + 1 : 0, depth + 1),
+      ];
+    }),
+  ];
+}

@@ -1,0 +1,83 @@
+import { isObject } from '../../../../core/base/json.js';
+import { readDocument } from '../../../../core/yaml/documents.js';
+import { along, listAt, type Update, valueAt, walk } from '../../../../core/yaml/location.js';
+import { insideText } from '../../../../core/yaml/rewrite.js';
+import { type HelmPart, type Layer, type Parameter, within } from '../../apps/origin.js';
+import type { Write } from '../../edits/offer.js';
+import type { ValueChange } from './field-values.js';
+import { joinKey } from './layers.js';
+
+/** Whose a chart's `values.yaml` is, for some values. */
+export interface Defaults {
+  /** An umbrella chart's file has set them, and that is its owner's choice, not a default. */
+  readonly areChosen: boolean;
+  /** Other apps install the chart too. */
+  readonly areShared: boolean;
+}
+
+/** Where new values can go: in the layer that wins for them, or else in one of the app's own. */
+export function layerWrites(change: ValueChange, part: HelmPart, { areChosen, areShared }: Defaults): Write[] {
+  const { layers, defaults, parameters } = part;
+  const winner = layers.findLastIndex(({ values }) => change.some(({ key }) => valueAt(values, key) !== undefined));
+  const above = layers
+    .slice(winner + 1)
+    .filter(({ form }) => form !== 'parameters')
+    .reverse();
+  const [present, absent] = [above.filter(({ values }) => values), above.filter(({ values }) => !values)];
+  const inChart: Layer[] = winner < 0 ? [{ form: 'map', values: {}, place: defaults }] : [];
+  const isOwnChart = !areShared && parameters.length === 0;
+  const others = areChosen
+    ? [inChart, present, absent]
+    : isOwnChart
+      ? [present, inChart, absent]
+      : [present, absent, inChart];
+  return [...layers.filter((_, i) => i === winner), ...others.flat()].flatMap((layer) => writeIn(layer, change) ?? []);
+}
+
+function writeIn({ form, place, values }: Layer, change: ValueChange): Write | undefined {
+  if (!place) return undefined;
+  const updateBelow =
+    (depth: number): Update =>
+    (value) =>
+      change.reduce((result, { key, update }) => along(key.slice(depth), update)(result), value);
+  if (form === 'text') return { place, update: insideText(updateBelow(0)), updateInside: updateBelow(0) };
+  if (form === 'parameters')
+    return {
+      place,
+      update: (list) =>
+        change.reduce(
+          (result, { key, update }) => withParameter(result, joinKey(key), update(valueAt(values, key))),
+          listAt<Parameter>(list),
+        ),
+    };
+  // The place tells which of an overlay's patches sets the value, so it is as deep as can be.
+  const first = change[0]?.key ?? [];
+  const parting = first.findIndex((step, i) => change.some(({ key }) => key[i] !== step));
+  const depth = parting < 0 ? first.length : parting;
+  return { place: within(place, ...first.slice(0, depth)), update: updateBelow(depth) };
+}
+
+/** A list or a map takes a parameter for each of its leaves. */
+function withParameter(parameters: readonly Parameter[], name: string, value: unknown): Parameter[] {
+  const leaves = [...walk(value)].filter(([, leaf]) => leaf !== undefined && !isObject(leaf) && !Array.isArray(leaf));
+  const wanted = new Map(
+    leaves.map(([at, leaf]) => [
+      name + at.map((step) => (typeof step === 'number' ? `[${step}]` : `.${joinKey([step])}`)).join(''),
+      leaf,
+    ]),
+  );
+  const isUnder = (other: string) => other === name || other.startsWith(`${name}[`) || other.startsWith(`${name}.`);
+  const kept = parameters
+    .filter((parameter) => !isUnder(parameter.name) || wanted.has(parameter.name))
+    .map((parameter) =>
+      wanted.has(parameter.name) ? { ...parameter, value: String(wanted.get(parameter.name)) } : parameter,
+    );
+  const added = [...wanted]
+    .filter(([key]) => !parameters.some((parameter) => parameter.name === key))
+    .map(([key, leaf]) => ({
+      name: key,
+      value: String(leaf),
+      ...(typeof leaf === 'string' && typeof readDocument(leaf) !== 'string' && { forceString: true }),
+    }));
+  return [...kept, ...added];
+}

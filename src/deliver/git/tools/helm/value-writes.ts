@@ -1,0 +1,82 @@
+import { own } from '../../../../core/base/json.js';
+import { type FieldPath, formatPath } from '../../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../../core/kube/identity.js';
+import { formatImage } from '../../../../core/kube/image.js';
+import type { Hold } from '../../../../core/plan/plan.js';
+import { mapTexts, textAt, valueAt } from '../../../../core/yaml/location.js';
+import type { ImageKeys } from '../../../../policy/settings/settings.js';
+import { nameOfApp } from '../../apps/app.js';
+import type { HelmPart, ObjectPlace } from '../../apps/origin.js';
+import type { Workbench, Write } from '../../edits/offer.js';
+import { imagesOf } from '../kustomize/images.js';
+import { chartOf } from './build.js';
+import { type Chart, dependenciesOf, documentOf } from './charts.js';
+import { changesAt, fieldValues, type ValueChange } from './field-values.js';
+import { imageValues, mappedImageValues } from './image-values.js';
+import { type Values, valuesOf } from './keys.js';
+import { layerWrites } from './layer-writes.js';
+import { splitKey } from './layers.js';
+
+/** A key of the settings may start with the way to the values in a HelmRelease or an Application. */
+const INLINE_VALUES = /^spec\.(values|sources?(\.\d+)?\.helm\.(valuesObject|values))\./;
+
+/** The writes to a release's values that may give a write to one of its objects. */
+export async function* valueWrites(
+  write: Write<ObjectPlace>,
+  object: AnyObject,
+  part: HelmPart,
+  bench: Workbench,
+): AsyncGenerator<Write | Hold> {
+  const { app } = write.place;
+  // The probes of every field start from the same values, whatever has been edited since, and so are shared.
+  const before = (await bench.renderer.build(app, bench.start)).objects.get(write.place.id)?.part;
+  const chart = await chartOf(part, bench.tree, bench.renderer.tools);
+  const values = valuesOf(part, chart);
+  const areShared = bench.readers.appsOf(part.defaults?.file ?? '').length > 1;
+  const companions = Object.entries(write.companions ?? {}).map(([key, value]) => ({
+    key: splitKey(key),
+    update: () => value,
+  }));
+
+  for await (const change of changesFor(write, object, before?.tool === 'helm' ? before : part, values, bench)) {
+    for (const all of companions.length > 0 ? [change, [...change, ...companions]] : [change]) {
+      const writes = layerWrites(all, part, { areChosen: isUmbrellaValue(change, chart), areShared });
+      yield* writes;
+      if (writes.length > 0) continue;
+      const { declaration } = await bench.renderer.originOf(app, bench.tree);
+      yield declaration?.obstacle ?? {
+        reason: 'other-app',
+        message: `${nameOfApp(app)} sets the value where trueup cannot edit it. Change it there by hand.`,
+      };
+    }
+  }
+}
+
+async function* changesFor(
+  write: Write<ObjectPlace>,
+  object: AnyObject,
+  part: HelmPart,
+  values: Values,
+  bench: Workbench,
+): AsyncGenerator<ValueChange> {
+  const { at } = write.place;
+  const images = imagesOf(write, object);
+  const mapping = mappingOf(write);
+  if (typeof mapping === 'string') yield* changesAt(splitKey(mapping), at.length - 1, write, object, values);
+  else if (mapping && images) yield* mappedImageValues(mapping, images.from, images.to, values);
+  if (images) yield* imageValues(images.from, images.to, textAt(at.at(-2), 'name') ?? formatImage(images.from), values);
+  else yield* fieldValues(write, object, part, values, bench);
+}
+
+/** The longest key of the settings that is the field's path, or the end of it. */
+function mappingOf({ mappings, place: { at } }: Write): string | ImageKeys | undefined {
+  const found = at.map((_, i) => own(mappings, formatPath(at.slice(i) as FieldPath))).find(Boolean);
+  return mapTexts(found, (key) => key.replace(INLINE_VALUES, '')) as string | ImageKeys | undefined;
+}
+
+function isUmbrellaValue(change: ValueChange, chart: Chart): boolean {
+  const subcharts = dependenciesOf(chart).map(({ name, alias }) => alias ?? name);
+  return change.some(
+    ({ key }) => subcharts.includes(key[0]) && valueAt(documentOf(chart, 'values.yaml'), key) !== undefined,
+  );
+}

@@ -1,0 +1,110 @@
+import { rmSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { annotationOf } from '../../../../core/kube/annotations.js';
+import { isEmpty } from '../../../../core/kube/diff.js';
+import type { AnyObject } from '../../../../core/kube/identity.js';
+import { readDocument } from '../../../../core/yaml/documents.js';
+import { listAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';
+import type { KustomizePart } from '../../apps/origin.js';
+import { digestOfFiles } from '../../build/cache.js';
+import { masked, secretsIn } from '../../build/masking.js';
+import { parseObjects } from '../../build/objects.js';
+import { BuildFailure } from '../../build/programs.js';
+import type { Tools } from '../../build/tools.js';
+import type { Tree } from '../../repository/tree.js';
+import { copyOf } from '../helm/chart-address.js';
+import { chartHomeOf, mapIn } from './kustomization.js';
+
+const ORIGIN = 'config.kubernetes.io/origin';
+const REMOTE = /^(\w+:\/\/|git(@|::)|github\.com[/:])/;
+
+export interface Rendered {
+  readonly object: AnyObject;
+  /** The file on disk that defines it, if one does. */
+  readonly file?: string;
+}
+
+/** Builds a copy of the files that it reads, so that an edit is tried before it is written. */
+export async function renderKustomize(part: KustomizePart, tree: Tree, tools: Tools, take = 1): Promise<Rendered[]> {
+  const { artifact, folder, kustomization, paths, kustomizations } = part;
+  const files = new Map(paths.map((path) => [path, tree.read(artifact.fileAt(path) ?? '') ?? Buffer.alloc(0)]));
+  const own = kustomizations.find((path) => posix.dirname(path) === folder);
+  const isUnreadable = own && tree.documents(artifact.fileAt(own) ?? '').includes(undefined);
+  if (!isUnreadable) {
+    const buildMetadata = [...listAt(kustomization, 'buildMetadata'), 'originAnnotations'];
+    files.set(
+      own ?? posix.join(folder, 'kustomization.yaml'),
+      Buffer.from(JSON.stringify({ ...kustomization, buildMetadata })),
+    );
+  }
+
+  const all = [
+    { value: kustomization, home: folder },
+    ...kustomizations.map((path) => ({ value: mapIn(tree, artifact.fileAt(path)), home: posix.dirname(path) })),
+  ];
+  const charts = all.flatMap(({ value, home }) =>
+    listAt(value, 'helmCharts').map((chart) => ({ chart, home: chartHomeOf(value, home) })),
+  );
+  for (const { chart, home } of charts) {
+    const [name = '', version, repository] = ['name', 'version', 'repo'].map((key) => textAt(chart, key));
+    const place = posix.join(home, version && repository ? `${name}-${version}` : '', name);
+    if (!repository || files.has(`${place}/Chart.yaml`)) continue;
+    const address = copyOf(name, tools.repository) ?? { type: 'remote', repository, name, version };
+    for (const [path, content] of await tools.charts.load(address, tree)) files.set(`${place}/${path}`, content);
+  }
+  const hasRemotes = all.some(({ value }) =>
+    textsIn([value.resources, value.bases, value.components]).some((entry) => REMOTE.test(entry)),
+  );
+
+  const objects = await runKustomize(files, folder, tools, {
+    hasCharts: charts.length > 0,
+    hasRemotes,
+    take: charts.length > 0 ? take : 1,
+  });
+  return objects.map((object) => {
+    const origin = readDocument(annotationOf(object, ORIGIN) ?? '');
+    const path = textAt(origin, 'repo') ? undefined : textAt(origin, 'path');
+    const annotations = updateAt(object.metadata.annotations, [ORIGIN], () => undefined);
+    return {
+      object: updateAt(object, ['metadata', 'annotations'], () =>
+        isEmpty(annotations) ? undefined : annotations,
+      ) as AnyObject,
+      file: path && artifact.fileAt(posix.join(folder, path)),
+    };
+  });
+}
+
+export async function runKustomize(
+  files: ReadonlyMap<string, Buffer>,
+  folder: string,
+  { programs, cache }: Tools,
+  { hasCharts = false, hasRemotes = false, take = 1 } = {},
+): Promise<AnyObject[]> {
+  const [program, command] = (await programs.versionOf('kustomize'))
+    ? (['kustomize', 'build'] as const)
+    : (['kubectl', 'kustomize'] as const);
+  const version = await programs.versionOf(program);
+  if (!version) throw new BuildFailure('neither kustomize nor kubectl is on the PATH. Install one');
+  const helm = hasCharts && (await programs.versionOf('helm'));
+  if (hasCharts && !helm) throw new BuildFailure('helm is not on the PATH. Install it');
+
+  const build = async () => {
+    const top = programs.folderWith(files);
+    // Flux lets a kustomization read any file of its source.
+    const args = [command, '--load-restrictor=LoadRestrictionsNone', ...(hasCharts ? ['--enable-helm'] : []), '.'];
+    try {
+      return parseObjects(await programs.run(program, args, { cwd: join(top, folder) }));
+    } catch (error) {
+      if (!(error instanceof BuildFailure)) throw error;
+      throw new BuildFailure(
+        masked(error.message.replaceAll(`${top}/`, '').replace(/^# Warning.*\n/gm, ''), secretsIn(files.values()), [
+          ...files.keys(),
+        ]),
+        error.isBroken && !hasRemotes,
+      );
+    } finally {
+      rmSync(top, { recursive: true, force: true });
+    }
+  };
+  return cache.get([program, version, helm, digestOfFiles(files), folder, take], build, !hasRemotes);
+}

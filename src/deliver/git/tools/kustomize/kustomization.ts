@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import type { JsonObject } from '../../../../core/base/json.js';
+import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
+import { listAt, mapAt, textAt, textsIn } from '../../../../core/yaml/location.js';
+import type { KustomizePart, Placed } from '../../apps/origin.js';
+import type { Artifact } from '../../repository/artifact.js';
+import type { Tree } from '../../repository/tree.js';
+
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const PLUGIN_LISTS = ['transformers', 'generators', 'validators'];
+const FOLDER_LISTS = ['resources', 'bases', 'components', ...PLUGIN_LISTS];
+
+/** The path of a folder's kustomization file. */
+export function kustomizationIn(artifact: Artifact, folder: string): string | undefined {
+  return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((path) => artifact.fileAt(path));
+}
+
+/** The content of a file that has one document. */
+export function mapIn(tree: Tree, file: string | undefined): JsonObject {
+  const documents = file === undefined ? [] : tree.documents(file);
+  return mapAt(documents[mainIndexOf(documents)]);
+}
+
+/** Where Kustomize looks for the charts of a kustomization. */
+export function chartHomeOf(kustomization: unknown, folder: string): string {
+  return posix.join(folder, textAt(kustomization, 'helmGlobals', 'chartHome') ?? 'charts');
+}
+
+/** Finds all that a kustomization reads. Any of its texts may be a path, so each is tried. */
+export function kustomizePart(
+  artifact: Artifact,
+  tree: Tree,
+  folder: string,
+  kustomization: JsonObject,
+  overrides: readonly Placed<JsonObject>[] = [],
+): KustomizePart {
+  const own = kustomizationIn(artifact, folder);
+  const kustomizations = new Set(own ? [own] : []);
+  const paths = new Set(kustomizations);
+
+  const addFilesNamedIn = (value: unknown, home: string) => {
+    const names = textsIn(value).filter((text) => !text.includes('\n'));
+    // A generator's file may be written `key=path`.
+    for (const path of names
+      .flatMap((name) => [name, name.slice(name.indexOf('=') + 1)])
+      .map((name) => posix.join(home, name)))
+      if (artifact.fileAt(path)) paths.add(path);
+  };
+  const visit = (value: JsonObject, home: string, isPlugin: boolean): void => {
+    addFilesNamedIn(value, home);
+    for (const chart of listAt(value, 'helmCharts')) {
+      const [name, version] = ['name', 'version'].map((key) => textAt(chart, key) ?? '');
+      for (const local of [name, `${name}-${version}`])
+        for (const path of artifact.filesUnder(posix.join(chartHomeOf(value, home), local ?? ''))) paths.add(path);
+    }
+    for (const list of FOLDER_LISTS) {
+      const holdsPlugins = isPlugin || PLUGIN_LISTS.includes(list);
+      for (const entry of textsIn(value[list])) {
+        const file = artifact.fileAt(posix.join(home, entry));
+        if (holdsPlugins) addFilesNamedIn(file ? tree.documents(file) : readDocument(entry), home);
+        const nested = kustomizationIn(artifact, posix.join(home, entry));
+        if (!nested || kustomizations.has(nested)) continue;
+        kustomizations.add(nested);
+        paths.add(nested);
+        visit(mapIn(tree, artifact.fileAt(nested)), posix.dirname(nested), holdsPlugins);
+      }
+    }
+  };
+  visit(kustomization, folder, false);
+  const files = [...paths].flatMap((path) => artifact.fileAt(path) ?? []);
+  return {
+    tool: 'kustomize',
+    files,
+    artifact,
+    folder,
+    kustomization,
+    overrides,
+    paths: [...paths],
+    kustomizations: [...kustomizations],
+  };
+}
+
+/** A list of images or replica counts, in which a later entry takes the place of one with its name. */
+export function overriding(entries: readonly unknown[], later: readonly unknown[]): unknown[] {
+  const byName = new Map([...entries, ...later].map((entry) => [textAt(entry, 'name'), entry]));
+  return later.length > 0 ? [...byName.values()] : [...entries];
+}

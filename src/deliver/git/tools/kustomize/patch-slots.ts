@@ -1,0 +1,113 @@
+import { dirname } from 'node:path';
+import { equal, type JsonObject } from '../../../../core/base/json.js';
+import { safeName } from '../../../../core/base/names.js';
+import type { AnyObject } from '../../../../core/kube/identity.js';
+import { onOneLine, writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
+import { mainIndexOf } from '../../../../core/yaml/documents.js';
+import { along, listAt, mapAt, textAt, type Update } from '../../../../core/yaml/location.js';
+import { type DirectoryPart, type HelmPart, type KustomizePart, type Place, within } from '../../apps/origin.js';
+import type { Built } from '../../build/renderer.js';
+import type { Write } from '../../edits/offer.js';
+import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT, withLines } from '../../repository/own-patches.js';
+import type { Tree } from '../../repository/tree.js';
+import { kustomizationIn } from './kustomization.js';
+
+/** A target also matches the name that an object had before a prefix. Kustomize notes that name here. */
+const NOT_RENAMED = '!internal.config.kubernetes.io/previousNames';
+
+/** The plainest first. Kustomize takes a missing namespace for `default`. */
+function targetsFor({ kind, metadata: { namespace } }: AnyObject, name: string): JsonObject[] {
+  const plain = { kind, name };
+  const namespaces = [...new Set([namespace ?? 'default', 'default'])];
+  const targets = [
+    plain,
+    ...namespaces.map((one) => ({ ...plain, namespace: one })),
+    { ...plain, annotationSelector: NOT_RENAMED },
+  ];
+  return targets.map(onOneLine);
+}
+
+function amongPatches(target: JsonObject, lines: readonly string[]): Update {
+  return (value) => {
+    const patches = listAt(value);
+    const index = patches.findIndex((entry) => isOwnPatch(entry) && equal(mapAt(entry, 'target'), target));
+    if (index < 0) return [...patches, { target, patch: withLines(VACANT, lines) }];
+    return along([index, 'patch'], (text) => withLines(String(text), lines))(patches);
+  };
+}
+
+function amongTransformers(target: JsonObject, lines: readonly string[]): Update {
+  const metadata = onOneLine({ name: safeName(`${target.kind}-${target.name}`.toLowerCase()) });
+  const head = writeKubernetesYaml({ apiVersion: 'builtin', kind: 'PatchTransformer', metadata, target }) + PATCH_KEY;
+  return (value) => {
+    const transformers = listAt(value);
+    const index = transformers.findIndex((entry) => isOwnTransformer(entry) && entry.startsWith(head));
+    return along([index < 0 ? transformers.length : index], (text) =>
+      withLines(String(text ?? head + VACANT), lines, '  '),
+    )(transformers);
+  };
+}
+
+function writesAt(place: Place | undefined, updates: readonly Update[]): Write[] {
+  return place ? updates.map((update) => ({ place, update, isPatch: true, isIndirect: true })) : [];
+}
+
+/** Flux makes one up for a folder without any, as after a bootstrap. Then it is the one beside the object's file. */
+function ownKustomizationOf({ artifact, folder, kustomizations }: KustomizePart, definedIn = ''): string | undefined {
+  const path = kustomizationIn(artifact, folder);
+  if (path) return artifact.fileAt(path);
+  return kustomizations.map((one) => artifact.fileAt(one)).find((file) => file && dirname(file) === dirname(definedIn));
+}
+
+/** In the app's own kustomization or, if others read that too, in the app itself. */
+export function kustomizeSlots(
+  { object, file: definedIn }: Pick<Built, 'object' | 'file'>,
+  part: KustomizePart | DirectoryPart,
+  lines: readonly string[],
+  tree: Tree,
+): Write[] {
+  const file = part.tool === 'kustomize' ? ownKustomizationOf(part, definedIn) : undefined;
+  const own = file === undefined ? undefined : { file, document: mainIndexOf(tree.drafts(file)), at: [] };
+  // Patches run before the prefix and the suffix of their own kustomization are added.
+  const [prefix = '', suffix = ''] = ['namePrefix', 'nameSuffix'].map((key) =>
+    part.tool === 'kustomize' ? textAt(part.kustomization, key) : undefined,
+  );
+  const { name } = object.metadata;
+  const bareName =
+    name.startsWith(prefix) && name.endsWith(suffix) ? name.slice(prefix.length, name.length - suffix.length) : name;
+  // A patch keeps the target that it has, or the next run would write a plainer one.
+  const ownPatches = listAt(own && tree.drafts(own.file)[own.document], 'patches').filter(isOwnPatch);
+  const isInUse = (target: JsonObject) => ownPatches.some((entry) => equal(mapAt(entry, 'target'), target));
+  const patches = targetsFor(object, bareName)
+    .sort((a, b) => Number(isInUse(b)) - Number(isInUse(a)))
+    .map((target) => amongPatches(target, lines));
+  return [
+    ...writesAt(within(own, 'patches'), patches),
+    ...writesAt(within(part.overrides.at(-1)?.place, 'patches'), patches),
+    // Only a transformer runs after `images`, `replicas`, `replacements` and the common labels and annotations.
+    ...writesAt(
+      within(own, 'transformers'),
+      targetsFor(object, name).map((target) => amongTransformers(target, lines)),
+    ),
+  ];
+}
+
+/** After the post-renderers that the release has. */
+export function postRendererSlots(object: AnyObject, { postRenderers }: HelmPart, lines: readonly string[]): Write[] {
+  const updates = targetsFor(object, object.metadata.name)
+    .slice(0, -1)
+    .map(
+      (target): Update =>
+        (value) => {
+          const renderers = listAt(value);
+          const index = renderers.findLastIndex((renderer) =>
+            listAt(renderer, 'kustomize', 'patches').some(isOwnPatch),
+          );
+          return along(
+            [index < 0 ? renderers.length : index],
+            along(['kustomize', 'patches'], amongPatches(target, lines)),
+          )(renderers);
+        },
+    );
+  return writesAt(postRenderers?.place, updates);
+}

@@ -1,0 +1,194 @@
+import { posix } from 'node:path';
+import type { JsonObject } from '../../../../core/base/json.js';
+import type { AnyObject } from '../../../../core/kube/identity.js';
+import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
+import {
+  along,
+  listAt,
+  locate,
+  mapAt,
+  type Path,
+  textAt,
+  textsIn,
+  type Update,
+  valueAlong,
+  valueAt,
+} from '../../../../core/yaml/location.js';
+import { insideText } from '../../../../core/yaml/rewrite.js';
+import { type ObjectPlace, type Part, type Place, type Placed, within } from '../../apps/origin.js';
+import type { Built } from '../../build/renderer.js';
+import type { Write } from '../../edits/offer.js';
+import { isOwnPatch } from '../../repository/own-patches.js';
+import type { Tree } from '../../repository/tree.js';
+import { mayBeNamed } from '../directory/definition-writes.js';
+import { imageEntryWrites } from './images.js';
+
+/** A kustomization, or what an app adds to one. */
+export interface Holder extends Placed<JsonObject> {
+  /** The file that it means by a name. */
+  fileNamed?(name: string): string | undefined;
+}
+
+/** A patch that someone else has written. */
+interface Patch {
+  readonly content: unknown;
+  writeAt(path: Path, update: Update): Write;
+}
+
+/** The one that has the last word comes first. */
+export function holdersOf(part: Part, tree: Tree): Holder[] {
+  if (part.tool === 'helm') {
+    const { value = [], place } = part.postRenderers ?? {};
+    return value
+      .map((renderer, i) => ({ value: mapAt(renderer, 'kustomize'), place: within(place, i, 'kustomize') }))
+      .reverse();
+  }
+  if (part.tool !== 'kustomize') return [];
+  const files = part.kustomizations.map((path) => {
+    const file = part.artifact.fileAt(path) ?? '';
+    const document = mainIndexOf(tree.drafts(file));
+    const fileNamed = (name: string) => part.artifact.fileAt(posix.join(posix.dirname(path), name));
+    return { value: mapAt(tree.drafts(file)[document]), place: { file, document, at: [] }, fileNamed };
+  });
+  return [...part.overrides, ...files];
+}
+
+/** The entries and patches that set the field now. */
+export function setterWrites(
+  write: Write<ObjectPlace>,
+  { object }: Built,
+  holders: readonly Holder[],
+  tree: Tree,
+): Write[] {
+  const { place, update } = write;
+  const inPatches = (holder: Holder) =>
+    patchesFor(object, holder, write, tree).flatMap(({ content, writeAt }) =>
+      pathsIn(content, object, place.at)
+        .filter((path) => valueAlong(content, path) !== undefined)
+        .map((path) => writeAt(path, update)),
+    );
+  return holders.flatMap((holder) => [
+    ...imageEntryWrites(write, object, holder),
+    ...entryPaths(object, place.at, holder).flatMap((path) =>
+      holder.place ? [{ place: within(holder.place, ...path), update }] : [],
+    ),
+    ...inPatches(holder),
+    ...generatorWrites(write, object, holder, tree),
+  ]);
+}
+
+/** An environment's patch of a release is where its own values belong. */
+export function ownerPatchWrites(
+  write: Write<ObjectPlace>,
+  { object, unfilled }: Built,
+  holders: readonly Holder[],
+  tree: Tree,
+): Write[] {
+  // A patch replaces a list whole.
+  const update: Update = (value) => write.update(value ?? valueAlong(unfilled, write.place.at));
+  return holders
+    .flatMap((holder) => patchesFor(object, holder, write, tree))
+    .flatMap(({ content, writeAt }) =>
+      pathsIn(content, object, write.place.at)
+        .filter((path) => locate(content, path))
+        .map((path) => writeAt(path, update)),
+    );
+}
+
+function entryPaths(object: AnyObject, at: Path, { value }: Holder): Path[] {
+  const [section, key = ''] = at.slice(-2).map(String);
+  const indexesOf = (list: string) => listAt(value, list).map((_, i) => i);
+  const paths: Record<string, Path[]> = {
+    annotations: [
+      ['commonMetadata', 'annotations', key],
+      ['commonAnnotations', key],
+    ],
+    labels: [
+      ['commonMetadata', 'labels', key],
+      ['commonLabels', key],
+      ...indexesOf('labels').map((i) => ['labels', i, 'pairs', key]),
+    ],
+    spec: indexesOf('replicas')
+      .filter((i) => key === 'replicas' && mayBeNamed(object, textAt(value, 'replicas', i, 'name') ?? ''))
+      .map((i) => ['replicas', i, 'count']),
+  };
+  return (Object.hasOwn(paths, section ?? '') ? (paths[section ?? ''] ?? []) : []).filter(
+    (path) => valueAlong(value, path) !== undefined,
+  );
+}
+
+/** The file from which a generator fills a key of a ConfigMap. */
+function generatorWrites(
+  { place, updateInside }: Write<ObjectPlace>,
+  object: AnyObject,
+  holder: Holder,
+  tree: Tree,
+): Write[] {
+  if (!updateInside || object.kind !== 'ConfigMap') return [];
+  return listAt(holder.value, 'configMapGenerator')
+    .filter((generator) => mayBeNamed(object, textAt(generator, 'name') ?? ''))
+    .flatMap((generator) => textsIn(listAt(generator, 'files')))
+    .map((entry) => entry.split('='))
+    .filter(([key = '']) => posix.basename(key) === place.at.at(-1))
+    .flatMap((entry) => holder.fileNamed?.(entry.at(-1) ?? '') ?? [])
+    .map((file) => ({ place: { file, document: mainIndexOf(tree.documents(file)), at: [] }, update: updateInside }));
+}
+
+/** The last one comes first. */
+function patchesFor(object: AnyObject, { value, place, fileNamed }: Holder, { isPatch }: Write, tree: Tree): Patch[] {
+  const inText = (text: string, holder: Place | undefined): Patch[] =>
+    holder && !isPatch
+      ? [
+          {
+            content: readDocument(text),
+            writeAt: (path, update) => ({ place: holder, update: insideText(along(path, update)) }),
+          },
+        ]
+      : [];
+  const inFile = (file: string): Patch[] =>
+    tree
+      .documents(file)
+      .map((content, document) => ({ content, writeAt: (at, update) => ({ place: { file, document, at }, update }) }));
+
+  return ['patchesStrategicMerge', 'patches', 'patchesJson6902']
+    .flatMap((list) =>
+      listAt(value, list).flatMap((entry, i) => {
+        const [name, text] =
+          typeof entry === 'string' ? [entry, entry] : [textAt(entry, 'path'), textAt(entry, 'patch')];
+        const file = name && fileNamed?.(name);
+        const patches = file
+          ? inFile(file)
+          : inText(text ?? '', within(place, list, i, ...(entry === text ? [] : ['patch'])));
+        return isOwnPatch(entry)
+          ? []
+          : patches.filter(({ content }) => mayHit(object, valueAt(entry, ['target']), content));
+      }),
+    )
+    .reverse();
+}
+
+function mayHit(object: AnyObject, target: unknown, content: unknown): boolean {
+  const [kind, name] = target
+    ? [textAt(target, 'kind'), textAt(target, 'name')]
+    : [textAt(content, 'kind'), textAt(content, 'metadata', 'name')];
+  const isOpen = (pattern: string | undefined) => Boolean(target) && (pattern === undefined || /[*|+[(]/.test(pattern));
+  return (isOpen(kind) || kind === object.kind) && (isOpen(name) || (name !== undefined && mayBeNamed(object, name)));
+}
+
+/** Where in a patch a field would be. A merge patch has the object's shape, and an operation has a part of it. */
+function pathsIn(content: unknown, object: AnyObject, at: Path): Path[] {
+  if (!Array.isArray(content)) return [at];
+  const location = locate(object, at) ?? [];
+  return content
+    .flatMap((operation, i) => {
+      const pointer = (textAt(operation, 'path') ?? '')
+        .split('/')
+        .slice(1)
+        .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+      const isAbove =
+        ['add', 'replace'].includes(textAt(operation, 'op') ?? '') &&
+        pointer.every((step, depth) => step === String(location[depth]));
+      return isAbove ? [[i, 'value', ...at.slice(pointer.length)]] : [];
+    })
+    .reverse();
+}

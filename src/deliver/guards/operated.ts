@@ -1,0 +1,74 @@
+import { valueIn } from '../../cluster/operators/components.js';
+import { standInFor } from '../../cluster/operators/stand-in.js';
+import type { Operated } from '../../cluster/store/operated.js';
+import { equal } from '../../core/base/json.js';
+import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
+import { getField } from '../../core/kube/field-path.js';
+import { formatPlace } from '../../core/kube/path-pattern.js';
+import { parseQuantity } from '../../core/kube/quantity.js';
+import { type Change, policiesOf, touches } from '../../core/plan/change.js';
+import type { Hold } from '../../core/plan/plan.js';
+import { checkUpdate } from './guards.js';
+import type { Update } from './update.js';
+
+/** The API server would take the resource, and only its operator would fail on the pods. So those meet the guards too. */
+export function checkPodsOf(operated: Operated, update: Update): Hold | undefined {
+  const { written = [], isUnderway, mayDowngrade = [] } = update;
+  const wasOurs = ({ path, from }: Change) =>
+    written.some(
+      (field) =>
+        field.policies.length > 0 && equal(field.path, path) && (equal(field.value, from) || isUnderway?.(path)),
+    );
+  for (const part of operated.parts) {
+    const before = standInFor(update.before, part);
+    const after = standInFor(update.after, part);
+    const effects = update.changes.map((change) => ({
+      change,
+      differences: diffObjects(before, standInFor(applyDifferences(update.before, [change]), part)),
+    }));
+    const changes = diffObjects(before, after)
+      .filter(({ path }) => path[1] === 'template' && part.children.length > 0)
+      .map((difference) => ({
+        ...difference,
+        policies: policiesOf(
+          effects.filter(({ differences }) => touches(differences, difference.path)).map(({ change }) => change),
+        ),
+      }));
+    const hold = checkUpdate({
+      before,
+      after,
+      changes,
+      abilities: { removes: true, scales: true, pins: false },
+      mayDelete: [],
+      mayDowngrade: [...mayDowngrade, ...policiesOf(update.changes.filter(wasOurs))],
+      publicTexts: update.publicTexts,
+    });
+    if (hold) return hold;
+  }
+  return checkSizes(operated, update);
+}
+
+/** No claim can shrink. An operator that is asked for that refuses the resource, warns for ever, or stops working on it. */
+function checkSizes({ operator, parts, claimsOf }: Operated, { before, after, changes }: Update): Hold | undefined {
+  const bytesOf = (size: unknown) => parseQuantity(size) ?? 0;
+  for (const volume of parts.flatMap(({ component }) => component.volumes)) {
+    const [old, size] = [before, after].map((version) => valueIn(version, volume.size));
+    if (bytesOf(old) === bytesOf(size)) continue;
+    const sizes = [
+      ...claimsOf(volume).map((claim) => ({
+        of: `Claim ${claim.metadata.name}`,
+        size: getField(claim, ['spec', 'resources', 'requests', 'storage']),
+      })),
+      { of: 'The resource', size: old },
+    ];
+    const largest = sizes.reduce((one, other) => (bytesOf(other.size) > bytesOf(one.size) ? other : one));
+    if (bytesOf(largest.size) <= bytesOf(size)) continue;
+    const resizes = (change: Change) => !equal(valueIn(applyDifferences(before, [change]), volume.size), old);
+    return {
+      reason: 'immutable',
+      message: `${largest.of} has ${largest.size} already, and ${operator.name} cannot shrink a claim. Give ${formatPlace(volume.size[0] ?? [])} at least that, which all its claims then grow to.`,
+      policies: policiesOf(changes.filter(resizes)),
+    };
+  }
+  return undefined;
+}

@@ -1,0 +1,69 @@
+import type { JsonObject } from '../../core/base/json.js';
+import { UNGUARDED } from '../../core/kube/annotations.js';
+import { type FieldPath, getField, pickFields, withField } from '../../core/kube/field-path.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import type { Labels } from '../../core/kube/labels.js';
+import { parseSelector, satisfies } from '../../core/kube/selector.js';
+import type { LabelSelector } from '../../core/kube/types.js';
+import { isWorkload } from '../../core/kube/workloads.js';
+import { toAnnotations } from '../../memory/annotations.js';
+import type { Memory } from '../../memory/memory.js';
+
+/** Those of both controllers, so that a wrong `controller` setting cannot cost a volume. */
+export const SYNC_ANNOTATIONS = {
+  'argocd.argoproj.io/sync-options': 'ServerSideApply=true,Validate=false,Prune=false,Delete=false',
+  'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  // Otherwise Flux takes over kubectl's fields, and then drops them.
+  'kustomize.toolkit.fluxcd.io/ssa': 'Merge',
+  'kustomize.toolkit.fluxcd.io/substitute': 'disabled',
+};
+
+const IDENTITY: FieldPath[] = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+/** Immutable, so safe to repeat. Flux would otherwise send them as empty. */
+const WORKLOAD_IDENTITY: FieldPath[] = [
+  ['spec', 'selector'],
+  ['spec', 'serviceName'],
+];
+
+/** The fields that every manifest of an object names. */
+export function identityOf(object: AnyObject): FieldPath[] {
+  return isWorkload(object) ? [...IDENTITY, ...WORKLOAD_IDENTITY] : IDENTITY;
+}
+
+function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
+  const picked = pickFields(final, [...identityOf(final), ...paths]) as AnyObject;
+  return withField(picked, ['metadata', 'annotations'], { ...picked.metadata.annotations, ...annotations });
+}
+
+export function manifestOf(final: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
+  const paths = memory.fields.filter(({ value }) => value !== undefined).map(({ path }) => path);
+  return partialObject(final, paths, {
+    ...SYNC_ANNOTATIONS,
+    ...toAnnotations(memory),
+    ...(!isGuarded && { [UNGUARDED]: 'true' }),
+  });
+}
+
+/** Whether the API server might accept this manifest as a new object. Unless it surely would not, it might. */
+export function couldCreate(manifest: AnyObject): boolean {
+  const field = (...path: string[]) => getField(manifest, path);
+  switch (kindOf(manifest)) {
+    case 'StatefulSet':
+    case 'Deployment':
+    case 'DaemonSet': {
+      const selector = parseSelector((field('spec', 'selector') ?? {}) as LabelSelector);
+      return satisfies(field('spec', 'template', 'metadata', 'labels') as Labels | undefined, selector);
+    }
+    case 'CronJob':
+      return field('spec', 'schedule') !== undefined;
+    case 'Pod':
+      return field('spec', 'containers') !== undefined;
+    case 'PersistentVolume':
+    case 'PersistentVolumeClaim':
+      return field('spec', 'accessModes') !== undefined;
+    default:
+      return true;
+  }
+}

@@ -1,0 +1,125 @@
+import { sortBy } from '../core/base/collections.js';
+import { collecting, type Problem } from '../core/base/problems.js';
+import type { Renderer } from '../deliver/git/build/renderer.js';
+import type { Tree } from '../deliver/git/repository/tree.js';
+import type { Site } from '../deliver/owners/site.js';
+import type { StageProgress } from './gates/stages.js';
+import type { Listing } from './git/own-patches.js';
+import { recoveriesFor } from './git/recovery.js';
+import type { Remarks } from './git/remarks-type.js';
+import { settleInGit } from './git/settle.js';
+import { type Decision, decisionsOf } from './plan/decision.js';
+import { type ClusterResult, resultOf } from './plan/result.js';
+import { type Settled, settleWithoutRepository } from './settle.js';
+import { type ClusterInput, type Survey, survey } from './survey.js';
+
+export interface Fleet {
+  readonly members: readonly { readonly name: string; load(): Promise<ClusterInput> }[];
+  /** The apps of a project's other clusters, which may read the same files. */
+  sitesBesides(loaded: readonly string[]): Promise<Site[]>;
+  /** With stages: the progress of the other clusters, given that of the ones that are loaded. */
+  progressBesides(loaded: readonly string[], progress: readonly StageProgress[]): Promise<StageProgress[]>;
+  readonly renderer: Renderer;
+  readonly listings: readonly Listing[];
+}
+
+export interface FleetResult {
+  readonly results: readonly ClusterResult[];
+  /** The repository with this run's edits. */
+  readonly tree: Tree;
+  readonly progress: readonly StageProgress[];
+  readonly failed: readonly string[];
+  readonly problems: readonly Problem[];
+}
+
+export type Observer = (survey: Survey, decisions: readonly Decision[], result: ClusterResult) => void;
+
+/** Plans clusters that share a repository. One that fails spoils no other. */
+export async function planFleet(
+  { members, sitesBesides, progressBesides, renderer, listings }: Fleet,
+  observe?: Observer,
+): Promise<FleetResult> {
+  const problems: Problem[] = [];
+  const results = new Map<string, ClusterResult>();
+  const inCluster = async <T>(name: string, step: () => T | Promise<T>) => {
+    const found: Problem[] = [];
+    const value = await collecting(found, step);
+    for (const { where, message } of found)
+      problems.push({ where: members.length > 1 ? `${name}: ${where}` : where, message });
+    return value;
+  };
+  const finish = (surveyed: Survey, settled: Settled, remarks?: Remarks) => {
+    const decisions = decisionsOf(surveyed, settled);
+    const result = resultOf(surveyed, settled, decisions, remarks);
+    observe?.(surveyed, decisions, result);
+    return result;
+  };
+
+  // A cluster that waits for no other is finished at once, so that its state need not stay in memory.
+  const sites: Site[] = [];
+  let open: Survey[] = [];
+  for (const { name, load } of members) {
+    await inCluster(name, async () => {
+      const input = await load();
+      sites.push(input.site);
+      const first = survey(input);
+      const recoveries = await recoveriesFor(first, listings, renderer);
+      const surveyed = recoveries ? survey({ ...input, recoveries }) : first;
+      if (surveyed.stages.length > 0 || hasPartInGit(surveyed, listings)) open.push(surveyed);
+      else results.set(name, finish(surveyed, settleWithoutRepository(surveyed)));
+    });
+  }
+  const seen = open.flatMap((surveyed) => surveyed.progress);
+  const loaded = open.map(({ site }) => site.name);
+  const progress = sortBy([...seen, ...(await progressBesides(loaded, seen))], ({ cluster }) => cluster);
+  open = open.map((surveyed) => ({ ...surveyed, progress }));
+  for (const surveyed of open.filter((one) => !hasPartInGit(one, listings))) {
+    const { name } = surveyed.site;
+    await inCluster(name, () => results.set(name, finish(surveyed, settleWithoutRepository(surveyed))));
+  }
+  open = open.filter((surveyed) => hasPartInGit(surveyed, listings));
+
+  let { tree } = renderer.tools.repository;
+  if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
+  // The edits must not rest on the consent of a cluster that fails, so the others are planned again without it.
+  while (open.length > 0) {
+    const settled = await settleInGit(open, sites, listings, renderer);
+    const finished = new Map<Survey, ClusterResult>();
+    for (const surveyed of open)
+      await inCluster(surveyed.site.name, () =>
+        finished.set(surveyed, finish(surveyed, settled, settled.remarksOn(surveyed))),
+      );
+    if (finished.size === open.length) {
+      tree = settled.tree;
+      for (const [{ site }, result] of finished) results.set(site.name, result);
+    }
+    open = finished.size === open.length ? [] : [...finished.keys()];
+  }
+  const names = members.map(({ name }) => name);
+  return {
+    results: names.flatMap((name) => results.get(name) ?? []),
+    tree,
+    progress,
+    failed: names.filter((name) => !results.has(name)),
+    problems,
+  };
+}
+
+/** One cluster by itself, whose edits are not written. */
+export async function settleAlone(
+  surveyed: Survey,
+  { sitesBesides, renderer, listings }: Omit<Fleet, 'members' | 'progressBesides'>,
+): Promise<Settled> {
+  if (!hasPartInGit(surveyed, listings)) return settleWithoutRepository(surveyed);
+  return settleInGit([surveyed], [surveyed.site, ...(await sitesBesides([surveyed.site.name]))], listings, renderer);
+}
+
+function hasPartInGit({ site, targets, gone, untouched }: Survey, listings: readonly Listing[]): boolean {
+  const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
+  return (
+    targets.some(({ owner }) => owner.type === 'git') ||
+    records.some(({ file, patchedIn }) => patchedIn ?? file?.startsWith('patches/')) ||
+    gone.some(({ route }) => route === 'source') ||
+    listings.some(({ cluster }) => cluster === site.name)
+  );
+}

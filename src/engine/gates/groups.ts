@@ -1,0 +1,71 @@
+import { getOrCreate } from '../../core/base/collections.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import type { Target } from '../../deliver/correction.js';
+import { deliveryOf } from '../../deliver/delivery.js';
+import type { Policy } from '../../policy/define/policy.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import { restartsOfDelivery } from './restarts.js';
+import type { Attempts, Stop, Stopped, Stops } from './stops.js';
+
+interface Member {
+  readonly target: Target;
+  readonly intent: Intent;
+}
+
+/** What one policy wants of several objects because it has selected one. */
+export type Group = readonly Member[];
+
+export function groupsOf(targets: readonly Target[]): Group[] {
+  const groups = new Map<AnyObject, Map<Policy, Member[]>>();
+  const members = targets.flatMap((target) => target.intents.map((intent) => ({ target, intent })));
+  for (const member of members.filter((one) => !isSubject(one)))
+    getOrCreate(
+      getOrCreate(groups, member.intent.subject, () => new Map()),
+      member.intent.policy,
+      (): Member[] => [],
+    ).push(member);
+  for (const member of members.filter(isSubject))
+    groups.get(member.intent.subject)?.get(member.intent.policy)?.push(member);
+  return [...groups.values()].flatMap((byPolicy) => [...byPolicy.values()]);
+}
+
+function isSubject({ target, intent }: Member): boolean {
+  return intent.subject === target.live;
+}
+
+function isStopped({ target, intent }: Member, type: Stop['type'], stops: Stops): boolean {
+  return (
+    (stops.on(intent) ?? stops.on(target))?.type === type && intent.differencesFrom(target.standing.baseline).length > 0
+  );
+}
+
+function stopRest(group: Group, stop: Stop, stops: Stops): Stopped[] {
+  return group
+    .filter(({ target, intent }) => !stops.on(intent) && !stops.on(target))
+    .map(({ intent }) => [intent, stop]);
+}
+
+/** If the object that a policy selected is held, so is all that the policy changes with it. */
+export function groupHolds(groups: readonly Group[], stops: Stops): Stopped[] {
+  return groups.flatMap((group) => {
+    const held = group.find((member) => isSubject(member) && isStopped(member, 'held', stops));
+    if (!held) return [];
+    const message = `It goes together with the change to ${idOf(held.target.live)}, which cannot take effect yet. Deliver that first.`;
+    return stopRest(group, { type: 'held', hold: { reason: 'depends-on-held', message } }, stops);
+  });
+}
+
+/** A ConfigMap does not run ahead of its workload. Of several workloads, it goes with the first. */
+export function groupWaits(groups: readonly Group[], attempts: Attempts, stops: Stops): Stopped[] {
+  return groups.flatMap((group) => {
+    const waiting = group.filter((member) => isStopped(member, 'waiting', stops));
+    const isUnderWay = group.some(
+      ({ target, intent }) => !stops.on(intent) && restartsOfDelivery(target, deliveryOf(attempts.get(target))) > 0,
+    );
+    const cause = waiting.find(isSubject) ?? (isUnderWay ? undefined : waiting[0]);
+    const stop = cause && (stops.on(cause.intent) ?? stops.on(cause.target));
+    if (!cause || stop?.type !== 'waiting') return [];
+    const message = `It goes together with the change to ${idOf(cause.target.live)}, which waits.`;
+    return stopRest(group, { ...stop, message }, stops);
+  });
+}

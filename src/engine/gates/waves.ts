@@ -1,0 +1,174 @@
+import { operatedProgressOf } from '../../cluster/store/operated-progress.js';
+import { isPodField } from '../../cluster/store/operated-rollout.js';
+import { type Progress, progressOf, rollingPodsOf, workloadIdOf } from '../../cluster/store/rollout.js';
+import type { Store } from '../../cluster/store/store.js';
+import { groupBy, sortBy, unique } from '../../core/base/collections.js';
+import { count, listOf } from '../../core/base/words.js';
+import { applyDifferences } from '../../core/kube/diff.js';
+import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
+import { podTemplateOf } from '../../core/kube/workloads.js';
+import { policiesOf } from '../../core/plan/change.js';
+import type { Wave } from '../../core/plan/plan.js';
+import { type Target, unsyncedOf } from '../../deliver/correction.js';
+import { type Delivery, deliveryOf } from '../../deliver/delivery.js';
+import type { Memory, WrittenField } from '../../memory/memory.js';
+import type { Exception } from '../../policy/settings/settings.js';
+import { restartersOf, restartsOf } from './restarts.js';
+import type { Staged } from './stages.js';
+import type { Attempts, Stopped, Stops } from './stops.js';
+
+/** What waves go by. */
+export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {
+  readonly store: Store;
+  excusesOf(target: Target, restarters: readonly string[]): readonly Exception[];
+}
+
+const KEPT_FREE = 'The wave is kept free for workloads that have to go together. A later run admits it, after those.';
+
+type Places = Map<Target, Wave['inFlight'][number]>;
+
+/** The fields among some written ones that replace this workload's pods. */
+export function rollingFieldsOf({ live, operated }: Target, { fields, route }: Memory): WrittenField[] {
+  const written = route === 'create' ? [] : fields.filter(({ policies }) => policies.length > 0);
+  if (operated) return written.filter(({ path }) => isPodField(operated, path));
+  return podTemplateOf(live) && rollingPodsOf(live) > 0 ? written.filter(({ path }) => path[1] === 'template') : [];
+}
+
+/** The policies that have ever changed this workload's pods. */
+function pastRestartersOf(target: Target): string[] {
+  const memory = target.standing.recollection?.memory;
+  return memory ? policiesOf(rollingFieldsOf(target, memory)) : [];
+}
+
+export function hasRolled(target: Target): boolean {
+  return pastRestartersOf(target).length > 0;
+}
+
+export function progressOfTarget({ live, operated }: Target, store: Store): Progress | undefined {
+  return operated ? operatedProgressOf(operated, store) : progressOf(live, store);
+}
+
+/** Each stage has a wave of its own. `excuses` are the exceptions that have freed a place. */
+export function planWaves(
+  paced: Paced,
+  attempts: Attempts,
+  stops: Stops,
+  maxWorkloads: number,
+): { wave: Wave; waits: Stopped[]; excuses: Exception[] } {
+  const waves = [...groupBy(paced.targets, ({ live }) => paced.stageOf(live)).values()].map((own) => {
+    const workloads = sortBy(
+      own.filter(({ live, operated }) => operated ?? (podTemplateOf(live) && !workloadIdOf(live))),
+      ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`,
+    );
+    const { places, excuses } = takenPlaces(workloads, attempts, stops, paced);
+    return { places, excuses, waits: admit(workloads, places, attempts, stops, maxWorkloads) };
+  });
+  return {
+    wave: { maxWorkloads, inFlight: waves.flatMap(({ places }) => [...places.values()]) },
+    waits: waves.flatMap(({ waits }) => waits),
+    excuses: waves.flatMap(({ excuses }) => excuses),
+  };
+}
+
+/** Of what is left for another run, or is in an app that does not build, only the record tells what is on its way. */
+function committedOf(target: Target, delivery: Delivery | undefined, attempts: Attempts, stops: Stops): AnyObject {
+  const { intents, standing } = target;
+  const isLeftOut = [target, ...intents]
+    .map((subject) => stops.on(subject))
+    .some((stop) => stop?.type === 'waiting' && stop.waitsFor === 'another-run');
+  if (!isLeftOut && attempts.has(target))
+    return applyDifferences(delivery?.committed ?? standing.baseline, delivery?.unsynced ?? []);
+  const start = delivery?.committed ?? (standing.hasManifest ? standing.expected : standing.baseline);
+  return applyDifferences(start, unsyncedOf(target));
+}
+
+function effectiveOf(target: Target, attempts: Attempts): Delivery | undefined {
+  const delivery = deliveryOf(attempts.get(target));
+  return delivery?.inertia ? undefined : delivery;
+}
+
+/** The workloads that earlier runs have admitted, and that are not rolled out and ready yet. */
+function takenPlaces(
+  workloads: readonly Target[],
+  attempts: Attempts,
+  stops: Stops,
+  { store, excusesOf }: Paced,
+): { places: Places; excuses: Exception[] } {
+  const places: Places = new Map();
+  const excuses: Exception[] = [];
+  for (const target of workloads) {
+    const delivery = effectiveOf(target, attempts);
+    const committed = committedOf(target, delivery, attempts, stops);
+    // A change that is taken back before the state shows it frees its place, as the next run would find.
+    const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
+      (version) => restartsOf(target, target.standing.baseline, version) > 0,
+    );
+    const progress = isPending
+      ? { isStuck: false, message: 'its change is in the output, but the state does not show it yet' }
+      : hasRolled(target) && progressOfTarget(target, store);
+    if (!progress) continue;
+    const own = isPending ? [] : excusesOf(target, pastRestartersOf(target));
+    excuses.push(...own);
+    if (own.length === 0) places.set(target, { object: refOf(target.live), ...progress });
+  }
+  return { places, excuses };
+}
+
+/** Gives places to restarting workloads while there is room, and returns the waits of the others. */
+function admit(
+  workloads: readonly Target[],
+  places: Places,
+  attempts: Attempts,
+  stops: Stops,
+  maxWorkloads: number,
+): Stopped[] {
+  const newcomers = workloads.filter((target) => {
+    const delivery = effectiveOf(target, attempts);
+    if (!delivery || places.has(target)) return false;
+    return [target.standing.baseline, delivery.committed].every(
+      (version) => restartsOf(target, version, delivery.final) > 0,
+    );
+  });
+  const linesOf = (target: Target) => deliveryOf(attempts.get(target))?.lines ?? [];
+  const bundled = (targets: readonly Target[]) => [...groupBy(targets, (one) => stops.bundleOf(one)[0]).values()];
+  // Workloads that one edit changes go together if any wave has room for them all, or if they cannot go apart.
+  const byEdit = groupBy(bundled(newcomers), (bundle) => bundle.flatMap(linesOf)[0] ?? bundle);
+  const batches = [...byEdit.values()].flatMap((all) => (all.flat().length > maxWorkloads ? all : [all.flat()]));
+
+  const [stuck] = [...places]
+    .filter(([, { isStuck }]) => isStuck)
+    .map(([target, place]) => stuckMessage(target, place));
+  const full = `The wave is full, with ${count(maxWorkloads, 'workload')}. A later run admits it, once the state shows one of those rolled out and ready.`;
+  const waits: Stopped[] = [];
+  let isKeptFree = false;
+  for (const batch of batches) {
+    const members = unique(batch.flatMap((target) => stops.bundleOf(target)));
+    const isBundle = batch.some((target) => stops.bundleOf(target).length > 1);
+    const isAlone = isBundle && [...places.keys()].every((target) => members.includes(target));
+    const hasRoom = places.size + batch.length <= maxWorkloads;
+    if (!stuck && !isKeptFree && (hasRoom || isAlone)) {
+      const message = hasRoom ? 'admitted by this run' : 'admitted by this run, with the others that its edit changes';
+      for (const target of batch) places.set(target, { object: refOf(target.live), isStuck: false, message });
+      continue;
+    }
+    const together = `One edit changes ${listOf(members.map(({ live }) => idOf(live)))}, so they go together.`;
+    const room = batch.length > maxWorkloads ? 'is empty' : 'has room for them';
+    const message = isBundle
+      ? `${together} ${stuck ?? `A later run admits them, once the wave ${room}.`}`
+      : (stuck ?? (isKeptFree ? KEPT_FREE : full));
+    // Otherwise single workloads would go on taking the places that a bundle waits for.
+    isKeptFree ||= isBundle;
+    for (const target of members) {
+      const delivery = deliveryOf(attempts.get(target));
+      const sharesEditWith = (other: Target) => linesOf(other).some((lines) => linesOf(target).includes(lines));
+      for (const subject of delivery ? restartersOf(target, delivery, stops) : [])
+        waits.push([subject, { type: 'waiting', waitsFor: 'wave', message, sharesEditWith }]);
+    }
+  }
+  return waits;
+}
+
+function stuckMessage(target: Target, { message }: Progress): string {
+  const way = `If it may stay so, give it an exception from ${listOf(pastRestartersOf(target))}.`;
+  return `The wave has stopped at ${idOf(target.live)}: ${message}. Repair that workload; corrections to it alone still go through. ${way}`;
+}

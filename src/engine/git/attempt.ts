@@ -1,0 +1,150 @@
+import { unique } from '../../core/base/collections.js';
+import { isHold } from '../../core/plan/plan.js';
+import { NotEditable } from '../../core/yaml/editor.js';
+import type { Target } from '../../deliver/correction.js';
+import type { Attempt } from '../../deliver/delivery.js';
+import { type App, lineageOf } from '../../deliver/git/apps/app.js';
+import { findEdits } from '../../deliver/git/edits/search.js';
+import { affectedBy } from '../../deliver/git/proof/affected.js';
+import { prove } from '../../deliver/git/proof/proof.js';
+import { keyOf } from '../../deliver/git/proof/wish.js';
+import type { Tree } from '../../deliver/git/repository/tree.js';
+import type { Attempts, Stops } from '../gates/stops.js';
+import { deliverInGit } from './delivery.js';
+import { vacating } from './own-patches.js';
+import { patchedIn, wishesToKeep } from './patched.js';
+import type { Wanted } from './wanted.js';
+import { isDue, refusalOf, wantedOf } from './wishes.js';
+import type { Workshop } from './workshop.js';
+
+export interface InGit {
+  /** If any is a hold, there are no edits, and the gates have to ask again. */
+  readonly attempts: Attempts;
+  /** The files with every edit. */
+  readonly tree: Tree;
+  readonly wanted: readonly Wanted[];
+  /** The files whose patches stay as they are, each with the reason. */
+  readonly frozen: ReadonlyMap<string, string>;
+}
+
+/** What keeps patches from being worked out afresh: those in one file, or all that one app reads. */
+interface Snag {
+  readonly app?: App;
+  readonly file?: string;
+  readonly message: string;
+}
+
+const UNRENEWABLE =
+  'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
+
+/**
+ * Takes our patches out, and finds the edits that give every object what is wanted of it and what it has to keep.
+ * A file for which that fails keeps its patches as they are, and the rest is tried again.
+ */
+export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
+  const frozen = new Map<string, string>();
+  for (;;) {
+    const vacated = workshop.patchedFiles.filter((file) => !frozen.has(file));
+    const result = await attemptWithout(vacated, workshop, stops);
+    if (!Array.isArray(result)) return { ...result, frozen };
+    // Only a vacated file gives a snag, and each snag freezes one at least.
+    for (const { app, file, message } of result) {
+      const read = file ? [file] : lineageOf(app).flatMap(workshop.readers.filesOf);
+      const causes = vacated.filter((one) => read.includes(one));
+      for (const one of causes.length > 0 ? causes : vacated) frozen.set(one, frozen.get(one) ?? message);
+    }
+  }
+}
+
+async function attemptWithout(
+  vacated: readonly string[],
+  workshop: Workshop,
+  stops: Stops,
+): Promise<Omit<InGit, 'frozen'> | Snag[]> {
+  const { renderer, readers, subjects, unjudgedFiles } = workshop;
+  const disk = renderer.tools.repository.tree;
+  const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, wanted: [] });
+  const bare = withoutPatches(vacated, disk, workshop);
+  if (Array.isArray(bare)) return bare;
+
+  const patchedApps = await affectedBy(disk, bare, readers, renderer);
+  const builds = await Promise.all(patchedApps.map(async (app) => ({ app, build: await renderer.build(app, bare) })));
+  const unbuilt = builds.flatMap(({ app, build }) =>
+    build.failures.map(({ hold }) => ({ app, message: hold.message })),
+  );
+  if (unbuilt.length > 0) return unbuilt;
+  const patched = new Map(
+    await Promise.all(patchedApps.map(async (app) => [app, await patchedIn(app, bare, renderer)] as const)),
+  );
+  const unrenewable = patchedApps
+    .filter((app) => !patched.get(app))
+    .flatMap((app) => lineageOf(app).flatMap(readers.filesOf))
+    .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
+  if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
+
+  const due = new Set([...patchedApps, ...subjects.filter((subject) => isDue(subject, stops)).map(({ app }) => app)]);
+  const results = await Promise.all(
+    subjects
+      .filter(({ app }) => due.has(app))
+      .map(async (subject) => {
+        const ofApp = patched.has(subject.app) ? patched.get(subject.app) : new Map();
+        const build = await renderer.build(subject.app, bare);
+        return [subject.target, wantedOf(subject, build, ofApp, stops), build] as const;
+      }),
+  );
+  const holds = results.flatMap(([target, result]): [Target, Attempt][] => (isHold(result) ? [[target, result]] : []));
+  if (holds.length > 0) return held(holds);
+
+  const wanted = results.flatMap(([, result]) => (result && !isHold(result) ? [result] : []));
+  const own = wanted.map(({ wish }) => wish);
+  const kept = [...patched].flatMap(([app, ofApp]) => wishesToKeep(app, ofApp));
+  const wishes = new Map([...kept, ...own].map((wish) => [keyOf(wish.app, wish.id), wish]));
+  const prover = { renderer, readers, wishes };
+  // An undo that takes a key out of a shared file goes last, or another object's would leave it there empty.
+  const requests = unique([...wishes.values(), ...own])
+    .flatMap((wish) => wish.requests)
+    .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
+  const found = await findEdits(requests, bare, prover, {
+    isVacated: (file) => vacated.includes(file),
+    staysInPatch: ({ wasPatched, place }) => wasPatched && !listsTransformers(place.app, workshop),
+  });
+
+  const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
+  if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));
+  if (found.refusals.size > 0)
+    return held(
+      await Promise.all(wanted.map(async (one) => [one.target, await refusalOf(one, found, renderer, stops)])),
+    );
+
+  // Each edit is proved against the files before it. What is written has to be proved against those on disk.
+  const faults = await prove({ from: disk, to: found.tree, requests }, prover);
+  if (faults[0] && vacated.length > 0)
+    return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
+  if (faults[0])
+    return held(wanted.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
+  const deliveries = wanted.map(
+    async (one) => [one.target, await deliverInGit(one, stops.activeOf(one.target), found, workshop)] as const,
+  );
+  const outOfGit = results
+    .filter(([, result, { failures }]) => !result && failures.length === 0)
+    .map(([target]) => [target, undefined] as const);
+  return { attempts: new Map([...outOfGit, ...(await Promise.all(deliveries))]), tree: found.tree, wanted };
+}
+
+/** What generated transformers set goes wherever a new correction would. */
+function listsTransformers(app: App, { listings, readers }: Workshop): boolean {
+  return listings.some(({ file }) => lineageOf(app).some((one) => readers.filesOf(one).includes(file)));
+}
+
+function withoutPatches(files: readonly string[], disk: Tree, { listings }: Workshop): Tree | Snag[] {
+  let tree = disk;
+  for (const file of files) {
+    try {
+      tree = tree.with(vacating(file, listings, disk));
+    } catch (error) {
+      if (!(error instanceof NotEditable)) throw error;
+      return [{ file, message: `It cannot be edited: ${error.message}.` }];
+    }
+  }
+  return tree;
+}

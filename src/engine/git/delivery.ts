@@ -1,0 +1,121 @@
+import { equal } from '../../core/base/json.js';
+import { listOf } from '../../core/base/words.js';
+import { applyDifferences } from '../../core/kube/diff.js';
+import { formatPath, getField } from '../../core/kube/field-path.js';
+import { isTolerationsPath } from '../../core/kube/tolerations.js';
+import { touches } from '../../core/plan/change.js';
+import { additionsBetween } from '../../core/yaml/additions.js';
+import { along } from '../../core/yaml/location.js';
+import { unsyncedOf } from '../../deliver/correction.js';
+import type { Delivery } from '../../deliver/delivery.js';
+import type { Found } from '../../deliver/git/edits/search.js';
+import { isHookRun, type Shift, shiftsBetween } from '../../deliver/git/proof/shifts.js';
+import type { Tree } from '../../deliver/git/repository/tree.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import { fallingChangesOf, unsyncedEditsOf } from './going-back.js';
+import { inertiaOf } from './inertia.js';
+import { keptKeyNotes } from './kept-keys.js';
+import { memoryOf, type Patch } from './memory.js';
+import { pendingOf } from './pending.js';
+import type { Wanted } from './wanted.js';
+import type { Workshop } from './workshop.js';
+
+/** The delivery of a wish that has been proved. What Git has already is pending, as long as a sync is on its way. */
+export async function deliverInGit(
+  wanted: Wanted,
+  active: readonly Intent[],
+  found: Found,
+  { renderer, isSynced }: Workshop,
+): Promise<Delivery | undefined> {
+  const { target, app, built, start, asked, changes, fresh, wish } = wanted;
+  const { live } = target;
+  const edits = wish.requests.flatMap((request) => {
+    const { route, edit } = found.grants.get(request) ?? {};
+    return route && edit ? [{ ...request, route, edit, file: renderer.tools.repository.nameOf(edit.file) }] : [];
+  });
+  const inPatch = edits.filter(({ route }) => route.isRenewed);
+  const builtFrom = async (tree: Tree) =>
+    (await renderer.build(app, tree)).objects.get(wish.id)?.object ?? built.object;
+  const patch: Patch | undefined = inPatch[0] && {
+    route: inPatch[0].route.name,
+    file: inPatch[0].file,
+    fields: inPatch,
+    under: await builtFrom(found.unpatched),
+    over: await builtFrom(found.tree),
+  };
+  const memory = memoryOf(wanted, patch);
+
+  const inertia = inertiaOf(app, live, built.object);
+  const source = applyDifferences(start.bare, start.patched);
+  const ifAwaited = <T>(inGit: T[]) => (inGit.length > 0 && !inertia && isSynced(app) ? [] : inGit);
+  const awaited = ifAwaited(pendingOf(wanted, active, unsyncedEditsOf(wanted)));
+  const falling = pendingOf(
+    wanted,
+    [],
+    fallingChangesOf(wanted, () => isSynced(app)),
+  );
+  const pending = [...awaited, ...falling.filter(({ path }) => !touches(awaited, path))];
+  if (pending.length === 0 && !memory) return undefined;
+
+  const written = edits.filter(({ isKept }) => !isKept);
+  const [main] = [...written.filter(({ route }) => route.isRenewed), ...written];
+  const shared = written.filter(({ route }) => !route.isRenewed);
+  const yielded = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
+  const sourceChanged = yielded.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
+  const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, wanted, found.tree, renderer)));
+  const earlier = yielded.length > 0 ? target.standing.record : undefined;
+  const committed = applyDifferences(live, pending);
+  const shifts =
+    fresh.length > 0
+      ? shiftsBetween(await renderer.build(app, renderer.tools.repository.tree), await renderer.build(app, found.tree))
+      : [];
+  const hooks = shifts
+    .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
+    .map(({ id }) => id);
+  // A change is told as Git sees it where the live object has the value already, or lacks more than an undo takes back.
+  const undone = active.flatMap(({ reversals = [] }) => reversals);
+  const told = fresh.map((change) => {
+    const from = getField(live, change.path);
+    const isAsInGit = equal(from, change.to) || (isTolerationsPath(change.path) && touches(undone, change.path));
+    return isAsInGit ? change : { ...change, from };
+  });
+  return {
+    route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
+    final: applyDifferences(committed, fresh),
+    committed,
+    source,
+    unsynced: ifAwaited(unsyncedOf(target).map((edit) => ({ ...edit, to: getField(source, edit.path) }))),
+    byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
+    editFor(path) {
+      const { edit, file = '' } = written.find((one) => !one.route.isRenewed && touches([one], path)) ?? {};
+      if (!edit) return undefined;
+      const before = renderer.tools.repository.tree.documents(edit.file)[edit.document];
+      const additions = additionsBetween(before, along(edit.at, edit.update)(before));
+      return additions.length > 0 ? { added: { file, document: edit.document, additions } } : { file };
+    },
+    changes: [...pending, ...told],
+    fresh,
+    memory,
+    file: main?.file ?? earlier?.patchedIn,
+    lines: shared.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
+    notes: [
+      ...keptKeys,
+      hooks.length > 0 ? `The same value reaches ${listOf(hooks)}, which its app runs as a hook.` : [],
+      sourceChanged.length > 0
+        ? `Its source has changed ${listOf(sourceChanged)}, and our patch gives way to that.`
+        : [],
+    ].flat(),
+    risks: app.ref?.kind === 'Application' ? passwordRisks(shifts) : [],
+    inertia,
+  };
+}
+
+/** Helm keeps a random password by looking up the old Secret, which `helm template`, and so Argo CD, cannot do. */
+function passwordRisks(shifts: readonly Shift[]): string[] {
+  // A Secret that differs for any other reason fails the proof.
+  const secrets = shifts.filter(({ before, after }) => before && after?.object.kind === 'Secret').map(({ id }) => id);
+  return secrets.map(
+    (id) =>
+      `Its chart makes up ${id} anew with each render, so under Argo CD this sync changes that password. Give the chart an existing Secret first.`,
+  );
+}

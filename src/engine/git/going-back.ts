@@ -1,0 +1,88 @@
+import { describeMove, type VersionMove, versionMoves } from '../../cluster/store/version-moves.js';
+import { unique } from '../../core/base/collections.js';
+import { listOf } from '../../core/base/words.js';
+import { applyDifferences } from '../../core/kube/diff.js';
+import { getField } from '../../core/kube/field-path.js';
+import { type AnyObject, refOf } from '../../core/kube/identity.js';
+import { fitsRecorded } from '../../core/kube/left-out.js';
+import { type Change, touches } from '../../core/plan/change.js';
+import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import { type Target, unsyncedOf } from '../../deliver/correction.js';
+import { allowsDowngrade } from '../../deliver/guards/downgrade.js';
+import { downgradeOfUndoing } from '../../deliver/guards/undo.js';
+import type { Reversal } from '../../memory/memory.js';
+import { hasValue } from '../../memory/reversals.js';
+import type { Wanted } from './wanted.js';
+
+/** An app's files build an older version of a database than it runs, where a policy had raised that. */
+interface Fall {
+  readonly move: VersionMove;
+  readonly running: AnyObject;
+  readonly raises: readonly Reversal[];
+}
+
+/** Where the record says that a policy has raised the version of a database. */
+export function raisesOf({ live, operated, standing, reversals = standing.record?.reversals }: Target): Reversal[] {
+  return (reversals ?? []).filter((one) => downgradeOfUndoing(one, live, operated));
+}
+
+/** `isSynced` tells whether the app has been synced from the files as they are. */
+function fallsOf({ target, final, fresh }: Wanted, running: AnyObject, isSynced: () => boolean): Fall[] {
+  const all = raisesOf(target);
+  if (all.length === 0) return [];
+  return versionMoves(running, final, target.operated).flatMap((move) => {
+    const own = all.filter((one) => move.paths.some((path) => touches([one], path)));
+    // What this run writes has passed the guards.
+    if (move.order !== 'older' || own.length === 0 || own.some(({ path }) => touches(fresh, path))) return [];
+    const shownIn = (object: AnyObject) => own.filter((one) => hasValue(object, one, one.to, false));
+    const last = shownIn(running);
+    // Someone has upgraded it by hand, and no sync is on its way.
+    if (last.length === 0 && shownIn(final).length > 0 && isSynced()) return [];
+    return [{ move, running, raises: last.length > 0 ? last : own }];
+  });
+}
+
+/** The edits of earlier runs that the files have and the live object lacks, whether or not a policy asks for them now. */
+export function unsyncedEditsOf({ target, final }: Wanted): Change[] {
+  const over = (target.reversals ?? []).filter(({ undo }) => undo === 'over');
+  // Once an undo has removed a field, the API server may fill in the same value as its default.
+  const unsynced = unsyncedOf(target).filter(({ path, to }) => to !== undefined || !touches(over, path));
+  return (target.standing.record?.fields ?? [])
+    .filter(({ path, value }) => touches(unsynced, path) && fitsRecorded(getField(final, path), value))
+    .map(({ path, policies }) => ({ path, from: getField(target.live, path), to: getField(final, path), policies }));
+}
+
+/** What the next sync does to such a database. */
+export function fallingChangesOf(wanted: Wanted, isSynced: () => boolean): Change[] {
+  const { target, final } = wanted;
+  return fallsOf(wanted, target.live, isSynced).flatMap(({ raises }) =>
+    raises.map(({ path, policy }) => ({
+      path,
+      from: getField(target.live, path),
+      to: getField(final, path),
+      policies: [policy],
+    })),
+  );
+}
+
+/** The falls that nobody has consented to. No guard stands between an app and its objects, so only a check can stop them. */
+export function downgradesIn(wanted: Wanted, isSynced: () => boolean, hasBase: boolean): Finding[] {
+  const { live, intents } = wanted.target;
+  const seen = fallsOf(wanted, live, isSynced);
+  // The state may be older than the sync of the newer version.
+  const falls = seen.length > 0 ? seen : fallsOf(wanted, applyDifferences(live, unsyncedOf(wanted.target)), isSynced);
+  return falls.flatMap(({ move, running, raises }) => {
+    const agreed = [
+      ...unsyncedEditsOf(wanted),
+      ...intents.filter(allowsDowngrade).flatMap((intent) => intent.differencesFrom(running)),
+    ];
+    const open = raises.filter((one) => one.undo !== 'over' && !one.allowDowngrade && !touches(agreed, one.path));
+    if (open.length === 0) return [];
+    const policies = unique(open.map(({ policy }) => policy));
+    const present = policies.filter((name) => intents.some((one) => !one.reversals && one.policy.name === name));
+    const undo = `run trueup undo ${policies.join(' ')} --allow-downgrade${hasBase ? ' with the same --base' : ''}`;
+    const consent = present.length > 0 ? `delete policy ${listOf(present)} and ${undo}` : undo;
+    const message = `Its app's files take it back ${describeMove(move)}, which may not open the data that it has written. Put the newer version back in them or, if you mean to go back, ${consent}.`;
+    return [{ object: refOf(live), ...byPolicies(policies), message }];
+  });
+}

@@ -1,0 +1,42 @@
+import { getOrCreate } from '../../core/base/collections.js';
+import { isInside, portableRelative } from '../../core/base/paths.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { textAt, textsIn, valueAt } from '../../core/yaml/location.js';
+import { type App, lineageOf } from '../../deliver/git/apps/app.js';
+import type { Readers } from '../../deliver/git/apps/readers.js';
+import { filesChangedSince, lastChangeOf } from '../../deliver/git/repository/git.js';
+import type { Repository } from '../../deliver/git/repository/repository.js';
+
+/** Tells whether an app has been synced from the files as they are. Where the state does not say, it has not. */
+export function compileSyncCheck(repository: Repository, readers: Readers): (app: App) => boolean {
+  const changed = new Map<string, Set<string> | undefined>();
+  const verdicts = new Map<App, boolean>();
+
+  const isSynced = (app: App, top: string): boolean => {
+    const lineage = lineageOf(app);
+    const files = lineage
+      .flatMap(readers.filesOf)
+      .filter((file) => isInside(file, top))
+      .map((file) => portableRelative(top, file));
+    const isUnchangedSince = (ref: string) => {
+      const since = getOrCreate(changed, `${top} ${ref}`, () => filesChangedSince(top, ref));
+      return since !== undefined && !files.some((file) => since.has(file));
+    };
+    if (files.length === 0 || lineage.every(({ ref }) => syncedCommitsOf(ref?.facts).some(isUnchangedSince)))
+      return true;
+    const syncedAt = lastSyncOf(app.ref?.facts);
+    return syncedAt !== undefined && isUnchangedSince('HEAD') && (lastChangeOf(top, files) ?? syncedAt) < syncedAt;
+  };
+  return (app) => getOrCreate(verdicts, app, () => repository.checkouts.every(({ top }) => isSynced(app, top)));
+}
+
+function syncedCommitsOf(facts: AnyObject | undefined): string[] {
+  return textsIn(valueAt(facts, ['status', 'history'])).flatMap((text) => /[0-9a-f]{40}$/.exec(text)?.[0] ?? []);
+}
+
+function lastSyncOf(facts: AnyObject | undefined): number | undefined {
+  const last = valueAt(facts, ['status', 'history', 0]);
+  const result = textAt(last, 'status') ?? textAt(last, 'lastReconciledStatus') ?? 'deployed';
+  const time = ['deployedAt', 'firstReconciled', 'lastDeployed'].map((key) => textAt(last, key)).find(Boolean);
+  return time && ['deployed', 'ReconciliationSucceeded'].includes(result) ? Date.parse(time) : undefined;
+}

@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { formatPath } from '../../core/kube/field-path.js';
+import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import { walk } from '../../core/yaml/location.js';
+import type { Repository } from '../../deliver/git/repository/repository.js';
+import type { Tree } from '../../deliver/git/repository/tree.js';
+import { isApplied, type Memory, type Reversal } from '../../memory/memory.js';
+
+/**
+ * The edits for an object that is gone which its app's files still have. A chart may have renamed the object, and then
+ * they reach its successor.
+ */
+export function leftOversOf(record: Memory, { root }: Repository, tree: Tree): (Reversal & { file: string })[] {
+  if (isApplied(record.route)) return [];
+  return (record.reversals ?? []).flatMap((reversal) => {
+    // The record of 0.2.0 has only the file of the last edit.
+    const file = reversal.added?.file ?? reversal.file ?? (record.patchedIn ? undefined : record.told?.file);
+    const text = file === undefined || reversal.undo === 'over' ? undefined : tree.read(join(root, file));
+    return file && text && wordsOf(reversal).every((word) => text.includes(word)) ? [{ ...reversal, file }] : [];
+  });
+}
+
+/** A chart may have the parts of an image in values of their own. */
+function wordsOf({ to }: Reversal): string[] {
+  return [...walk(to)].flatMap(([, value]) =>
+    value === undefined || typeof value === 'object' ? [] : String(value).split(/[/:@]/),
+  );
+}
+
+/** Without the object nothing can prove that taking such an edit out does no harm. */
+export function leftOverFindings(
+  record: Memory,
+  undo: readonly string[],
+  repository: Repository,
+  tree: Tree,
+): Finding[] {
+  return leftOversOf(record, repository, tree)
+    .filter(({ policy }) => undo.includes(policy))
+    .map(({ policy, path, file }) => ({
+      object: record.object,
+      ...byPolicies([policy]),
+      message: `${formatPath(path)} stays in ${file}: the object is gone, and one of another name may have the value now. Take it back there by hand.`,
+    }));
+}

@@ -1,0 +1,100 @@
+import { equal } from '../../core/base/json.js';
+import { listOf } from '../../core/base/words.js';
+import { annotationOf } from '../../core/kube/annotations.js';
+import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { parseImage } from '../../core/kube/image.js';
+import { marksIn } from '../../core/kube/left-out.js';
+import { type Change, policiesOf, touches } from '../../core/plan/change.js';
+import type { Hold } from '../../core/plan/plan.js';
+import type { Refusal } from '../../deliver/delivery.js';
+import { nameOfApp } from '../../deliver/git/apps/app.js';
+import { type Build, builtFor } from '../../deliver/git/build/renderer.js';
+import { syncOptionsOf } from '../../deliver/manifest/hazards.js';
+import { IMAGE_UPDATER_LIST } from '../../deliver/owners/facts.js';
+import type { Subject, Wanted } from './wanted.js';
+
+interface Case extends Subject, Pick<Wanted, 'built' | 'start' | 'fresh'> {
+  readonly build: Build;
+}
+
+/** What speaks against a change in Git although a build would prove its edit. */
+export function refusalBeforeEditing(one: Case): Refusal | undefined {
+  return disagreement(one) ?? unbuiltSibling(one) ?? automation(one) ?? recreation(one);
+}
+
+function refuse(changes: readonly Change[], reason: Hold['reason'], message: string): Refusal | undefined {
+  return changes.length > 0 ? { reason, message, changes, policies: policiesOf(changes) } : undefined;
+}
+
+function builtWithout({ app, built }: Case): string {
+  return `${nameOfApp(app)} was built without ${listOf(built.unread)}, which trueup cannot read`;
+}
+
+/** An input that cannot be read is harmless as long as the build without it has what the live object has. */
+function disagreement(one: Case): Refusal | undefined {
+  const { target, built, start, fresh } = one;
+  if (built.unread.length === 0) return undefined;
+  const differences = diffObjects(target.live, start.present);
+  const inGit = applyDifferences(start.bare, start.patched);
+  const changes = fresh.filter(
+    (change) =>
+      (touches(differences, change.path) && !differsOnlyInText(change, one)) ||
+      hidesEntries(change.path, target.live, inGit),
+  );
+  const fields = listOf(changes.map(({ path }) => formatPath(path)));
+  const message = `${builtWithout(one)}, and that build does not have the live ${fields}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
+  return refuse(changes, 'not-rendered', message);
+}
+
+/** A snapshot lacks the text that a policy replaces or leaves alone, so the build cannot be held against that. */
+function differsOnlyInText({ path, to }: Change, { target: { live, discretion }, built, start }: Case): boolean {
+  const [running, inGit] = [live, start.present].map((object) => getField(object, path));
+  const isReplaced = equal(discretion.ofNew(path, to), to);
+  const isLeftAlone =
+    marksIn(running).length > 0 && equal(getField(built.object, path), getField(built.unfilled, path));
+  return (isReplaced || isLeftAlone) && equal(discretion.ofOld(path, running), discretion.ofOld(path, inGit));
+}
+
+/** A list in Git takes the place of the one that the unread input gives. */
+function hidesEntries(path: FieldPath, live: AnyObject, inGit: AnyObject): boolean {
+  const entry = itemsOn(path).at(-1);
+  if (!entry || (/containers$/i.test(String(entry.at(-2))) && getField(inGit, entry))) return false;
+  return diffObjects(live, inGit).some(
+    (other) => overlaps(other.path, entry.slice(0, -1)) && !getField(inGit, other.path.slice(0, entry.length)),
+  );
+}
+
+/** The unread input may switch on a workload that the same value feeds. */
+function unbuiltSibling(one: Case): Refusal | undefined {
+  const { built, build, fresh } = one;
+  if (built.unread.length === 0 || built.part.tool !== 'helm' || fresh.length === 0) return undefined;
+  const missing = one.siblings().find((live) => !builtFor(live, build));
+  const message = `${builtWithout(one)}, and that build lacks ${missing && idOf(missing)}, which a new value might change too. Make the change by hand.`;
+  return missing && refuse(fresh, 'not-rendered', message);
+}
+
+function recreation({ target, app, built, fresh }: Case): Refusal | undefined {
+  const options = [target.live, built.object].flatMap(syncOptionsOf);
+  const isForced =
+    app.ref?.kind === 'Application' && options.includes('Force=true') && options.includes('Replace=true');
+  const message =
+    'It has Force=true and Replace=true in argocd.argoproj.io/sync-options, so Argo CD would delete it and make it anew. Remove those, or make the change by hand.';
+  return isForced ? refuse(fresh, 'force-replace', message) : undefined;
+}
+
+function automation({ app, fresh }: Case): Refusal | undefined {
+  const list = (app.ref?.facts && annotationOf(app.ref.facts, IMAGE_UPDATER_LIST)) ?? '';
+  const watched = list.split(',').map((entry) =>
+    entry
+      .trim()
+      .replace(/^[^=:]*=/, '')
+      .replace(/:[^/]*$/, ''),
+  );
+  const isWatched = (image: unknown) =>
+    watched.some((name) => name && `/${parseImage(String(image))?.repository}`.endsWith(`/${name}`));
+  const changes = fresh.filter(({ path, from }) => path.at(-1) === 'image' && isWatched(from));
+  const message = `Argo CD Image Updater watches this image in ${nameOfApp(app)}, and would set it back. Change the updater's own constraint.`;
+  return refuse(changes, 'automated', message);
+}

@@ -1,0 +1,52 @@
+import { equal } from '../../core/base/json.js';
+import type { Difference } from '../../core/kube/diff.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import type { App } from '../../deliver/git/apps/app.js';
+import type { Part } from '../../deliver/git/apps/origin.js';
+import type { Built, Renderer } from '../../deliver/git/build/renderer.js';
+import { noiseOf } from '../../deliver/git/proof/proof.js';
+import { isDerived, shiftsBetween, withoutNoise } from '../../deliver/git/proof/shifts.js';
+import type { Wish } from '../../deliver/git/proof/wish.js';
+import type { Tree } from '../../deliver/git/repository/tree.js';
+import { APP_KINDS, APPLICATION_SET } from '../../deliver/owners/apps.js';
+import { wishFor } from './requests.js';
+
+/** What our patches do to the objects of one app, by their ids. */
+export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;
+
+const DECLARING_KINDS: readonly string[] = [...Object.values(APP_KINDS), APPLICATION_SET];
+
+/** `bare` has the files without our patches. Undefined if those break the build. */
+export async function patchedIn(app: App, bare: Tree, renderer: Renderer): Promise<Patched | undefined> {
+  const [without, asItIs] = await Promise.all([
+    renderer.build(app, bare),
+    renderer.build(app, renderer.tools.repository.tree),
+  ]);
+  if (asItIs.failures.length > 0) return undefined;
+  const valuesOf = (part: Part) => part.tool === 'helm' && part.layers.map(({ values }) => values);
+  const shifts = withoutNoise(shiftsBetween(without, asItIs), await noiseOf(app, bare, renderer));
+  return new Map(
+    shifts.flatMap(({ id, before, after, differences }) => {
+      if (!before || !after) return [];
+      // What a patch does to a declaration counts where it shows, in the objects of the app that it declares.
+      const isDeclaration = DECLARING_KINDS.includes(kindOf(after.object));
+      const hasOtherValues = !equal(valuesOf(before.part), valuesOf(after.part));
+      const own = differences.filter(
+        ({ path }) => !(isDeclaration && path[0] === 'spec') && !(hasOtherValues && isDerived(path)),
+      );
+      return own.length > 0 ? [[id, { built: before, differences: own }]] : [];
+    }),
+  );
+}
+
+/** An object keeps what our patch gives it, even if the state does not have it. */
+export function wishesToKeep(app: App, patched: Patched | undefined): Wish[] {
+  return [...(patched?.values() ?? [])].map(({ built, differences }) =>
+    wishFor(
+      app,
+      built.object,
+      differences.map((difference) => ({ ...difference, policies: [] })),
+      { patched: differences, fresh: [] },
+    ),
+  );
+}

@@ -1,0 +1,41 @@
+import { equal } from '../../core/base/json.js';
+import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
+import { getField, itemsOn } from '../../core/kube/field-path.js';
+import { isTolerationsPath } from '../../core/kube/tolerations.js';
+import { attributed, type Change, touches } from '../../core/plan/change.js';
+import { lastAppliedOf } from '../../deliver/owners/owner.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import { changesOf } from '../../policy/evaluate/merge.js';
+import { ownPartOf } from '../undo.js';
+import type { Wanted } from './wanted.js';
+
+/** What the policies want of the live object and Git builds already, at Git's values. `unasked` arrives with it anyway. */
+export function pendingOf(
+  { target, built, start, final, fresh, wish }: Wanted,
+  active: readonly Intent[],
+  unasked: readonly Change[],
+): Change[] {
+  const { live } = target;
+  const inGit = applyDifferences(start.bare, start.patched);
+  const isSetByGit = ({ path, to }: Change) => {
+    if (getField(wish.wanted, path) !== undefined) return true;
+    // A sync takes away what Git has dropped, but not what the live object has from elsewhere.
+    const isInBuiltEntry = itemsOn(path.slice(0, -1)).every((item) => getField(built.object, item));
+    return (
+      (to === undefined || isTolerationsPath(path)) && getField(start.source, path) === undefined && isInBuiltEntry
+    );
+  };
+  const asked = active
+    .flatMap((intent) => ownPartOf(changesOf(intent, live), intent, target, inGit))
+    .filter((change) => !touches(fresh, change.path) && isSetByGit(change));
+  const others = unasked.filter(({ path }) => !touches(fresh, path));
+  const synced = applyDifferences(
+    live,
+    [...asked, ...others].map(({ path }) => ({ path, to: getField(final, path) })),
+  );
+
+  // If the controller has sent that very value, something else has changed it since.
+  const applied = lastAppliedOf(live);
+  const wasSent = ({ path, to }: Change) => typeof applied === 'object' && equal(getField(applied, path), to);
+  return attributed(diffObjects(live, synced), asked, others).filter((change) => !wasSent(change));
+}

@@ -1,0 +1,131 @@
+import { dirname, join } from 'node:path';
+import { equal } from '../../core/base/json.js';
+import { hasOnlyWordsOf } from '../../core/base/quotes.js';
+import { idOf } from '../../core/kube/identity.js';
+import { fitsRecorded } from '../../core/kube/left-out.js';
+import { readPlace } from '../../core/kube/path-pattern.js';
+import { hasRedaction, redact } from '../../core/kube/redact.js';
+import { withoutAdditions } from '../../core/yaml/additions.js';
+import { NotEditable } from '../../core/yaml/editor.js';
+import { textsIn } from '../../core/yaml/location.js';
+import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
+import { historyOf, isShallow } from '../../deliver/git/repository/git.js';
+import type { Tree } from '../../deliver/git/repository/tree.js';
+import type { Reversal } from '../../memory/memory.js';
+import { isOpaque, isSameSlot, placeOf } from '../../memory/reversals.js';
+import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../old-values.js';
+import type { Survey } from '../survey.js';
+import { type Listing, vacating } from './own-patches.js';
+import { editsIn, recordedEditsAt } from './recorded-edits.js';
+import type { Subject } from './wanted.js';
+import { openWorkshop } from './workshop.js';
+
+const NOT_KEPT = 'its old value is free text, which the record does not keep';
+const NOT_FOUND: Recovery = {
+  lost: `${NOT_KEPT}, and the history of the app's file does not tell it for certain. Set the old value by hand`,
+};
+const SHALLOW: Recovery = {
+  lost: `${NOT_KEPT}, and this clone is shallow. Run the undo in a clone with the whole history, or set the old value by hand`,
+};
+/** Each takes a build. */
+const MAX_VERSIONS = 200;
+const CHANGED: Recovery = { lost: 'someone has changed it since' };
+
+/** Finds the free text that an undo has to put back, by building each app as it was. Undefined if none is needed. */
+export async function recoveriesFor(
+  surveyed: Survey,
+  listings: readonly Listing[],
+  renderer: Renderer,
+): Promise<Recoveries | undefined> {
+  const due = surveyed.targets.filter(({ owner, reversals }) => owner.type === 'git' && reversals?.some(needsRecovery));
+  if (due.length === 0) return undefined;
+  const { subjects } = openWorkshop([surveyed], [surveyed.site], listings, renderer);
+  const found = due.flatMap((target) =>
+    (target.reversals ?? []).filter(needsRecovery).map(async (reversal) => {
+      const subject = subjects.find((one) => one.target === target);
+      const recovery = subject ? await recover(reversal, subject, listings, renderer) : NOT_FOUND;
+      return [keyOfRecovery(idOf(target.live), reversal), recovery] as const;
+    }),
+  );
+  return new Map(await Promise.all(found));
+}
+
+async function recover(
+  reversal: Reversal,
+  { target, app }: Subject,
+  listings: readonly Listing[],
+  renderer: Renderer,
+): Promise<Recovery> {
+  const { from, to, added } = reversal;
+  const { root, tree } = renderer.tools.repository;
+  const buildOf = async (files: Tree | undefined) => {
+    const built = files && builtFor(target.live, await renderer.build(app, files));
+    if (!built) return undefined;
+    const [value, unfilled, safe] = [built.object, built.unfilled, redact(built.object, target.publicTexts)].map(
+      (object) => readPlace(object, placeOf(reversal)),
+    );
+    // What a variable gave must not be written in the variable's place.
+    return { value, isWritable: equal(value, unfilled) && !hasRedaction(safe) };
+  };
+  const now = await buildOf(tree);
+  if (!now) return NOT_FOUND;
+  const { patchedIn, told, fields = [], reversals = [] } = target.standing.record ?? {};
+  const isUnderWay = reversals.some((one) => one.undo && one.policy === reversal.policy && isSameSlot(one, reversal));
+  // Policies that have changed one field in turn are undone in turn.
+  const undone = (target.reversals ?? []).filter((one) => one.undo === 'asked' && isSameSlot(one, reversal));
+  // The undo is in the files already, or their owner has had the last word.
+  if (!undone.some((one) => fitsRecorded(now.value, one.to))) return isUnderWay ? {} : CHANGED;
+
+  if (patchedIn && fields.some(({ path, underPatch }) => underPatch && equal(path, reversal.path))) {
+    const bare = await buildOf(editable(() => tree.with(vacating(join(root, patchedIn), listings, tree))));
+    return bare?.isWritable ? { old: { value: bare.value } } : NOT_FOUND;
+  }
+
+  // Earlier releases noted the file only for the last change of the object.
+  const name = added?.file ?? reversal.file ?? told?.file;
+  if (!name) return NOT_FOUND;
+  const file = join(root, name);
+  function* earlierTrees(): Generator<{ commit?: string; files: Tree | undefined }> {
+    for (const { commit, content } of historyOf(file, MAX_VERSIONS))
+      yield { commit, files: tree.withContent(file, content) };
+    // A key that was only added needs no history.
+    if (!added) return;
+    const update = withoutAdditions(added.additions);
+    yield { files: editable(() => tree.with([{ file, document: added.document, at: [], update }])) };
+  }
+  const notFound = () => (isShallow(dirname(file)) ? SHALLOW : NOT_FOUND);
+  const ours = [now.value, ...undone.flatMap(({ to, through = [] }) => [to, ...through])];
+  const editsAt = (commit: string) => recordedEditsAt(commit, dirname(file), target.live, undone);
+  let later: { value: unknown; commit?: string } = now;
+  let editsLeft = editsIn(undone);
+  for (const { commit, files } of earlierTrees()) {
+    const then = await buildOf(files);
+    if (!then) return notFound();
+    const [last, isUnchanged] = [later, equal(later.value, then.value)];
+    later = { value: then.value, commit };
+    if (isUnchanged) continue;
+    if (isOpaque(reversal)) {
+      // The last change of the field may be anyone's. Ours came with its entry in the record.
+      const [before, after] = last.commit
+        ? [`${last.commit}^`, last.commit].map(editsAt)
+        : [editsAt('HEAD'), editsLeft];
+      // The owner may have changed a password in that same commit, and the earlier one must not come back.
+      const hasLostNothing = textsIn(then.value).every((text) => hasOnlyWordsOf(text, textsIn(last.value)));
+      if (before === after || !hasLostNothing) return NOT_FOUND;
+      editsLeft = before ?? 0;
+      if (editsLeft > 0) continue;
+    } else if (ours.some((own) => equal(own, then.value))) continue;
+    else if (fitsRecorded(then.value, to)) return CHANGED;
+    return then.isWritable && fitsRecorded(then.value, from) ? { old: { value: then.value } } : NOT_FOUND;
+  }
+  return notFound();
+}
+
+export function editable(edit: () => Tree): Tree | undefined {
+  try {
+    return edit();
+  } catch (error) {
+    if (error instanceof NotEditable) return undefined;
+    throw error;
+  }
+}

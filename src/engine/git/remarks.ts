@@ -1,0 +1,114 @@
+import { posix } from 'node:path';
+import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
+import { unique } from '../../core/base/collections.js';
+import { listOf } from '../../core/base/words.js';
+import { applyDifferences } from '../../core/kube/diff.js';
+import { formatPath, getField } from '../../core/kube/field-path.js';
+import { refOf } from '../../core/kube/identity.js';
+import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
+import { isTolerationsPath } from '../../core/kube/tolerations.js';
+import { policiesOf, touches } from '../../core/plan/change.js';
+import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import { lineageOf } from '../../deliver/git/apps/app.js';
+import { fromAnnotations } from '../../memory/annotations.js';
+import type { Survey } from '../survey.js';
+import type { InGit } from './attempt.js';
+import { downgradesIn } from './going-back.js';
+import { leftOverFindings, leftOversOf } from './left-overs.js';
+import { hasPatch } from './own-patches.js';
+import type { Remarks } from './remarks-type.js';
+import type { Wanted } from './wanted.js';
+import type { Workshop } from './workshop.js';
+
+/** What a cluster's plan says about our patches, and which of its generated transformers stay. */
+export function remarksOn(
+  survey: Survey,
+  { frozen, tree, wanted }: InGit,
+  { renderer, readers, listings, subjects, isSynced }: Workshop,
+): Remarks {
+  const { repository } = renderer.tools;
+  const own = listings.filter(({ cluster }) => cluster === survey.store.name);
+  const targets = new Set(survey.targets);
+  const apps = unique(subjects.filter(({ target }) => targets.has(target)).flatMap(({ app }) => lineageOf(app)));
+  const stillListed = own.filter(({ file, line }) => tree.read(file)?.includes(line));
+  // A kustomization in another repository may list it.
+  const listedElsewhere = survey.targets
+    .filter(({ live, standing }) => standing.record?.text() && fromAnnotations(live)?.route === 'patch')
+    .map(({ standing }) => posix.dirname(standing.record?.file ?? ''))
+    .filter((folder) => folder.startsWith('patches/') && !own.some((listing) => listing.folder === folder));
+  const keptFolders = unique([...stillListed.map(({ folder }) => folder), ...listedElsewhere]);
+
+  const recorded = [...survey.untouched, ...survey.gone].map(({ patchedIn }) => patchedIn);
+  const isRead = (file: string) =>
+    recorded.includes(repository.nameOf(file)) || apps.some((app) => readers.filesOf(app).includes(file));
+
+  const steps = [
+    ...stillListed.map(
+      ({ file, folder }) =>
+        `${folder} stays in the output, and ${repository.nameOf(file)} goes on listing it, since its move to ordinary edits cannot be proved. ${frozen.get(file) ?? 'No app of this run builds that.'}`,
+    ),
+    ...unique(listedElsewhere).map(
+      (folder) =>
+        `${folder} stays in the output, since it is in effect and no kustomization here lists it. Add the checkout that does to repositories in trueup.yaml.`,
+    ),
+    ...[...frozen]
+      .filter(([file]) => !own.some((listing) => listing.file === file) && isRead(file))
+      .map(
+        ([file, reason]) =>
+          `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
+      ),
+  ];
+  const ofCluster = wanted.filter(({ target }) => targets.has(target));
+  const hasBase = survey.history.base !== undefined;
+  return {
+    downgrades: ofCluster.flatMap((one) => downgradesIn(one, () => isSynced(one.app), hasBase)),
+    findings: [
+      ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
+      ...survey.gone.flatMap((record) => leftOverFindings(record, survey.undo ?? [], repository, tree)),
+    ],
+    steps,
+    keptFolders,
+    isInFiles: (record) =>
+      keptFolders.includes(posix.dirname(record.file ?? '')) ||
+      (record.patchedIn !== undefined && hasPatch(record.patchedIn, repository, tree)) ||
+      leftOversOf(record, repository, tree).length > 0,
+  };
+}
+
+/** A patch that no policy asks for gives way when its source changes, but the record cannot tell that of free text. */
+function unwatchedIn({ target, blind, changes, fresh }: Wanted): Finding[] {
+  const present = [...blind, ...target.intents.map(({ policy }) => policy.name)];
+  const fields = (target.standing.record?.fields ?? []).filter(
+    ({ path, underPatch, policies }) =>
+      marksIn(underPatch).length > 0 &&
+      !policies.some((policy) => present.includes(policy)) &&
+      touches(changes, path) &&
+      !touches(fresh, path),
+  );
+  const policies = policiesOf(fields);
+  const message = `Our patch goes on setting ${listOf(fields.map(({ path }) => formatPath(path)))}, which no policy asks for any more, so a change of that text in its source has no effect. To take it out, run trueup undo ${policies.join(' ')}.`;
+  return fields.length > 0 ? [{ object: refOf(target.live), ...byPolicies(policies), message }] : [];
+}
+
+/** The owner has changed a field in the source, and our patch goes on setting it. */
+function overriddenIn({ target, start, changes, fresh, final }: Wanted): Finding[] {
+  const fields = (target.standing.record?.fields ?? []).filter(
+    ({ path, underPatch }) =>
+      underPatch &&
+      !isTolerationsPath(path) &&
+      !fitsRecorded(getField(start.bare, path), underPatch.value) &&
+      touches(changes, path) &&
+      !touches(fresh, path),
+  );
+  if (fields.length === 0) return [];
+  const unpatched = applyDifferences(
+    final,
+    fields.map(({ path }) => ({ path, to: getField(start.source, path) })),
+  );
+  const back = versionMoves(final, unpatched, target.operated).find(({ order }) => order === 'older');
+  const remedy = back
+    ? `Without the patch it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`
+    : 'To let it through, change the policy.';
+  const message = `Its source has changed ${listOf(fields.map(({ path }) => formatPath(path)))}, which has no effect, since our patch overrides that. ${remedy}`;
+  return [{ object: refOf(target.live), ...byPolicies(policiesOf(fields)), message }];
+}

@@ -1,0 +1,101 @@
+import { sortBy } from '../../core/base/collections.js';
+import { equal, isObject } from '../../core/base/json.js';
+import { applyDifferences } from '../../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, itemsOn } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import {
+  asTolerations,
+  isOrderTelling,
+  isTolerationsPath,
+  sameToleration,
+  withoutTolerations,
+} from '../../core/kube/tolerations.js';
+import type { Toleration } from '../../core/kube/types.js';
+import { authorsOf, type Change, touches } from '../../core/plan/change.js';
+import type { Update } from '../../core/yaml/location.js';
+import type { App } from '../../deliver/git/apps/app.js';
+import type { Request, Wish } from '../../deliver/git/proof/wish.js';
+import type { Reversal } from '../../memory/memory.js';
+import type { Policy } from '../../policy/define/policy.js';
+import type { SourceEntry } from '../../policy/settings/settings.js';
+
+export interface Asking {
+  /** What our patch sets today. */
+  readonly patched: readonly { readonly path: FieldPath }[];
+  /** What is not in the files yet. */
+  readonly fresh: readonly { readonly path: FieldPath }[];
+  readonly policies?: readonly Policy[];
+  readonly entry?: SourceEntry;
+  /** Those that are being undone. */
+  readonly reversals?: readonly Reversal[];
+}
+
+const FIRST_KEYS = ['name', 'key', 'operator', 'value', 'effect'];
+
+/** The wish for a built object with some changes: one request for each field, or for each new entry of a list. */
+export function wishFor(
+  app: App,
+  built: AnyObject,
+  changes: readonly Change[],
+  { patched, fresh, policies = [], entry, reversals = [] }: Asking,
+): Wish {
+  const wanted = applyDifferences(built, changes);
+  const id = idOf(built);
+  const paths = new Map(
+    changes
+      .map(({ path }) => itemsOn(path).find((item) => getField(built, item) === undefined) ?? path)
+      .map((path) => [formatPath(path), path]),
+  );
+  // New entries of one list keep their order.
+  const ordered = sortBy(paths.values(), (path) =>
+    formatPath(typeof path.at(-1) === 'string' ? path : path.slice(0, -1)),
+  );
+  const requests = ordered.map((path): Request => {
+    const authors = authorsOf(path, changes);
+    const companions = Object.assign(
+      {},
+      ...policies.filter(({ name }) => authors.includes(name)).map(({ helmValues }) => helmValues),
+    );
+    return {
+      place: { app, id, at: path },
+      path,
+      update: updateFor(path, getField(built, path), inReadingOrder(getField(wanted, path))),
+      policies: authors,
+      isKept: !touches(fresh, path),
+      wasPatched: touches(patched, path) && !touches(reversals, path),
+      mappings: entry?.values,
+      companions,
+      added: reversals.find((one) => one.added && touches([one], path))?.added,
+    };
+  });
+  return { app, id, wanted, requests };
+}
+
+/** The list that is edited may be only a part of the tolerations that are built, so it gets only what differs. */
+function updateFor(path: FieldPath, from: unknown, to: unknown): Update {
+  if (!isTolerationsPath(path) || !Array.isArray(to)) return () => to;
+  const removed = withoutTolerations(asTolerations(from), to);
+  const changed = to.filter((entry) => !asTolerations(from).some((other) => equal(entry, other)));
+  return (list) => {
+    const kept = withoutTolerations(asTolerations(list), removed).map(
+      (entry) => changed.find((other) => sameToleration(entry, other)) ?? entry,
+    );
+    const appended = [...kept, ...withoutTolerations(changed, kept)];
+    const rank = (entry: Toleration) => to.findIndex((other) => sameToleration(entry, other));
+    const ordered = appended.toSorted((a, b) => rank(a) - rank(b));
+    return isOrderTelling(appended, ordered) ? ordered : appended;
+  };
+}
+
+/** A value is written the same whether it comes from a policy or from a build, whose keys are sorted. */
+function inReadingOrder(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(inReadingOrder);
+  if (!isObject(value)) return value;
+  const keys = [
+    ...FIRST_KEYS,
+    ...Object.keys(value)
+      .filter((key) => !FIRST_KEYS.includes(key))
+      .sort(),
+  ];
+  return Object.fromEntries(keys.filter((key) => value[key] != null).map((key) => [key, inReadingOrder(value[key])]));
+}

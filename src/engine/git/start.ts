@@ -1,0 +1,159 @@
+import { versionMoves } from '../../cluster/store/version-moves.js';
+import { canonical, equal, pick } from '../../core/base/json.js';
+import { DIGESTS, FNV32 } from '../../core/kube/annotations.js';
+import { isDestructive } from '../../core/kube/destructive.js';
+import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../core/kube/diff.js';
+import { type FieldPath, getField, itemsOn, withField } from '../../core/kube/field-path.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
+import { redact } from '../../core/kube/redact.js';
+import { asTolerations, isTolerationsPath, mergeTolerations, withoutTolerations } from '../../core/kube/tolerations.js';
+import { touches } from '../../core/plan/change.js';
+import { isHold } from '../../core/plan/plan.js';
+import type { Start, Target } from '../../deliver/correction.js';
+import type { Abilities } from '../../deliver/guards/update.js';
+import { isApplied, type WrittenField } from '../../memory/memory.js';
+import { isKeyOfCreatedItem } from '../../memory/recall.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import { mergeIntents } from '../../policy/evaluate/merge.js';
+
+export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
+
+export interface GitStart extends Start {
+  /** The object as its source builds it, redacted. */
+  readonly bare: AnyObject;
+  /** The same with the live object's defaults. */
+  readonly source: AnyObject;
+  /** What our patch makes of that. */
+  readonly patched: readonly Difference[];
+  /** The part of that which does not give way to the source. */
+  readonly kept: readonly Difference[];
+}
+
+export interface Circumstances {
+  readonly active: readonly Intent[];
+  /** The policies that could not see the object. */
+  readonly blind: readonly string[];
+  /** Nothing new may happen to it. */
+  readonly isStopped: boolean;
+}
+
+/**
+ * Policies run on what Git builds, since that may be ahead of the cluster. `built` is the object without our patch,
+ * and `patched` what that changes, unless it has broken the build.
+ */
+export function startInGit(
+  target: Target,
+  built: AnyObject,
+  patched: readonly Difference[] | undefined,
+  circumstances: Circumstances,
+): GitStart {
+  const { live, standing } = target;
+  const memory = standing.recollection?.memory;
+  const fields = memory?.fields ?? [];
+  const bare = redact(canonical(built), target.publicTexts);
+  const ofPatch =
+    patched ??
+    recorded(
+      fields.filter(({ underPatch }) => underPatch),
+      bare,
+    );
+  const undone = circumstances.active.flatMap(({ reversals = [] }) => reversals);
+  const source = completed(bare, live, [
+    ...ofPatch,
+    ...undone,
+    ...fields.filter(({ policies }) => policies.length > 0),
+  ]);
+  const present = applyDifferences(source, ofPatch);
+
+  const kept = circumstances.isStopped ? ofPatch : keptOf(ofPatch, { bare, source }, target, circumstances);
+  // What a manifest of ours has set is lost with the app's first sync, unless its source has it by then.
+  const inherits = memory && isApplied(memory.route) && circumstances.active.length > 0;
+  const inherited = inherits
+    ? recorded(
+        fields.filter(
+          ({ path, policies }) => policies.length > 0 && !isTolerationsPath(path) && getField(bare, path) === undefined,
+        ),
+        bare,
+      )
+    : [];
+  return {
+    bare,
+    source,
+    patched: ofPatch,
+    kept,
+    present,
+    version: applyDifferences(source, [...kept, ...inherited]),
+    earlier: fields,
+    abilities: IN_SOURCE,
+  };
+}
+
+/** Fields of the record, apart from those in a container or another entry that the source has dropped. */
+function recorded(fields: readonly WrittenField[], object: AnyObject): Difference[] {
+  const created = fields.filter(isKeyOfCreatedItem).map(({ path }) => path.slice(0, -1));
+  const exists = (item: FieldPath) =>
+    getField(object, item) !== undefined || created.some((other) => equal(other, item));
+  return fields
+    .filter(({ path, value }) => itemsOn(path).every(exists) && marksIn(value).length === 0)
+    .map(({ path, value, underPatch }) => {
+      const from = getField(object, path);
+      const ours = withoutTolerations(asTolerations(value), asTolerations(underPatch?.value));
+      return { path, from, to: isTolerationsPath(path) ? mergeTolerations(asTolerations(from), ours) : value };
+    });
+}
+
+/** With what the API server and webhooks fill in, so that a policy which reads a default finds it. */
+function completed(built: AnyObject, live: AnyObject, ours: readonly { path: FieldPath }[]): AnyObject {
+  const filled = fieldsOf({ ...live, status: undefined } as AnyObject).filter(({ path, to }) => {
+    if (typeof to === 'object' || path.includes('metadata') || getField(built, path) !== undefined) return false;
+    return !touches(ours, itemsOn(path).find((item) => getField(built, item) === undefined) ?? path);
+  });
+  const { labels } = built.metadata;
+  // Only the state has the digests of a ConfigMap.
+  const digests = pick(live.metadata.annotations, [DIGESTS, FNV32]);
+  const annotations = isEmpty(digests) ? built.metadata.annotations : { ...built.metadata.annotations, ...digests };
+  const metadata = { ...live.metadata, labels, annotations };
+  return { ...applyDifferences(built, filled), metadata, status: getField(live, ['status']) } as AnyObject;
+}
+
+/** Taking a field out of a patch would restart a database, so it stays until the source changes that very field. */
+function keptOf(
+  patched: readonly Difference[],
+  { bare, source }: Pick<GitStart, 'bare' | 'source'>,
+  { intents, standing, live, operated }: Target,
+  { active, blind }: Circumstances,
+): Difference[] {
+  const fields = standing.recollection?.memory.fields ?? [];
+  const absent = [...blind, ...intents.filter((intent) => !active.includes(intent)).map(({ policy }) => policy.name)];
+  const afresh = patched.length > 0 ? mergeIntents(active, source) : [];
+  // The source may have risen to a version that is still below the one that the database runs.
+  const goesBackWithout = ({ path, from, to }: Difference) =>
+    [withField(source, path, to), withField(source, path, getField(live, path) ?? to)].some((running) =>
+      versionMoves(running, withField(source, path, from), operated).some(({ order }) => order === 'older'),
+    );
+
+  return patched.flatMap((difference): Difference[] => {
+    const { path, from, to } = difference;
+    const field = fields.find((candidate) => touches([candidate], path));
+    if (isTolerationsPath(path) && Array.isArray(to)) {
+      const own = withoutTolerations(asTolerations(from), withoutTolerations(field?.removed ?? [], to));
+      const ours = to.filter((entry) => !own.some((other) => equal(entry, other)));
+      const isAsBefore = withoutTolerations(own, to).length === 0;
+      return [{ path, from, to: isAsBefore ? to : mergeTolerations(own, ours) }];
+    }
+    // A patch that adds a whole map hides the keys that the source has put there since.
+    if (to === undefined && !field) return [];
+    const isBy = (policies: readonly string[]) => field?.policies.some((policy) => policies.includes(policy));
+    // A policy that raises a number does nothing about a missing one, since it does not know the default.
+    const isStillWanted = isBy(absent) || (from === undefined && isBy(active.map(({ policy }) => policy.name)));
+    if (isDestructive(path, from) || isStillWanted) return [difference];
+    // Where the record does not tell, the policies start from the source again.
+    const isUntold = !field?.underPatch || marksIn(field.underPatch.value).length > 0;
+    const hasSourceChanged =
+      (field?.underPatch && !fitsRecorded(getField(bare, field.path), field.underPatch.value)) ||
+      (isUntold && !isHold(afresh) && touches(afresh, path));
+    const mayGoBack = isBy(active.filter(({ policy }) => policy.allowDowngrade).map(({ policy }) => policy.name));
+    return hasSourceChanged && (mayGoBack || !goesBackWithout(difference)) ? [] : [difference];
+  });
+}

@@ -1,0 +1,102 @@
+import { applyDifferences, type Difference, diffObjects } from '../../core/kube/diff.js';
+import { getField, itemsOn, withField } from '../../core/kube/field-path.js';
+import { idOf } from '../../core/kube/identity.js';
+import { attributed, touches } from '../../core/plan/change.js';
+import { isHold } from '../../core/plan/plan.js';
+import { correct, type Target, unsyncedOf } from '../../deliver/correction.js';
+import type { Refusal } from '../../deliver/delivery.js';
+import { nameOfApp } from '../../deliver/git/apps/app.js';
+import { type Build, builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
+import type { Found } from '../../deliver/git/edits/search.js';
+import { repetitionInSource } from '../../deliver/guards/private-text.js';
+import { isApplied } from '../../memory/memory.js';
+import type { Stops } from '../gates/stops.js';
+import { raisesOf } from './going-back.js';
+import { refusalBeforeEditing } from './obstacles.js';
+import type { Patched } from './patched.js';
+import { wishFor } from './requests.js';
+import { startInGit } from './start.js';
+import type { Subject, Wanted } from './wanted.js';
+
+/** Only an app that has something to correct, or an entry under `sources`, is built. So is one with a patch of ours. */
+export function isDue({ target }: Subject, stops: Stops): boolean {
+  const { owner, standing } = target;
+  const hasEntry = owner.type === 'git' && owner.entry !== undefined;
+  const hadManifest = standing.recollection !== undefined && isApplied(standing.recollection.memory.route);
+  // The state may not show yet what is to be undone.
+  const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
+  // An edit takes up its place in a wave until it is synced, even if its policy is held or gone by then.
+  if (mayDiffer || isLacking(target, stops) || unsyncedOf(target).length > 0) return true;
+  // A revert may have taken a database's version out of the files, and its policy with it.
+  return raisesOf(target).length > 0;
+}
+
+function isLacking(target: Target, stops: Stops): boolean {
+  return stops.activeOf(target).some((intent) => intent.differencesFrom(target.live).length > 0);
+}
+
+/** `build` is without our patches, and `ofApp` what those do, unless they break it. */
+export function wantedOf(
+  subject: Subject,
+  build: Build,
+  ofApp: Patched | undefined,
+  stops: Stops,
+): Wanted | Refusal | undefined {
+  const { target, app, blind } = subject;
+  const built = builtFor(target.live, build);
+  if (!built) {
+    const message = `It is deployed by ${nameOfApp(app)}, but is not among what that builds here. It may have left Git, or come from Jsonnet or from an input that trueup cannot read.`;
+    return isLacking(target, stops) ? (build.failures[0]?.hold ?? { reason: 'not-rendered', message }) : undefined;
+  }
+  const patched = ofApp && (ofApp.get(idOf(built.object))?.differences ?? []);
+  const active = stops.activeOf(target);
+  const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
+  const recovered = active.flatMap(({ reversals = [] }) => reversals.map((reversal) => reversal.recovered));
+  const correction = correct(target, active, start, repetitionInSource([start.bare, start.patched, recovered]));
+  if (isHold(correction)) return correction;
+
+  // No edit reaches what only the live object has.
+  const isInGit = ({ path, to }: Difference) =>
+    (to !== undefined || getField(built.object, path) !== undefined || touches(start.patched, path)) &&
+    itemsOn(path).every(
+      (item) => getField(built.object, item) !== undefined || getField(start.source, item) === undefined,
+    );
+  const changes = attributed(diffObjects(start.source, correction.final), correction.asked, start.earlier).filter(
+    isInGit,
+  );
+  const fresh = correction.changes.filter(isInGit);
+  const refusal = refusalBeforeEditing({ ...subject, build, built, start, fresh });
+  if (refusal) return refusal;
+  const entry = target.owner.type === 'git' ? target.owner.entry : undefined;
+  const wish = wishFor(app, built.object, changes, {
+    patched: start.patched,
+    fresh,
+    policies: active.map(({ policy }) => policy),
+    entry,
+    reversals: active.flatMap(({ reversals = [] }) => reversals),
+  });
+  const final = applyDifferences(start.source, changes);
+  return { ...subject, built, start, asked: correction.asked, changes, fresh, final, wish };
+}
+
+/** Of the policies that share a field for which no edit was found, those are held whose part has not arrived. */
+export async function refusalOf(
+  { target, app, wish, start, fresh }: Wanted,
+  { refusals, tree }: Found,
+  renderer: Renderer,
+  stops: Stops,
+): Promise<Refusal | undefined> {
+  const request = wish.requests.find((one) => refusals.has(one));
+  const hold = request && refusals.get(request);
+  if (!request || !hold) return undefined;
+  const reached = (await renderer.build(app, tree)).objects.get(wish.id)?.object;
+  const version = withField(start.source, request.path, getField(reached, request.path));
+  const lacking = stops
+    .activeOf(target)
+    .filter(
+      (intent) =>
+        request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(version), request.path),
+    );
+  const policies = lacking.length > 0 ? lacking.map(({ policy }) => policy.name) : request.policies;
+  return { ...hold, policies, changes: fresh.filter(({ path }) => touches([request], path)) };
+}

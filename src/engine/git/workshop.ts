@@ -1,0 +1,90 @@
+import { groupBy, unique } from '../../core/base/collections.js';
+import { type AnyObject, nameOf } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
+import { type App, type Claim, lineageOf, listApps } from '../../deliver/git/apps/app.js';
+import { findReaders, type Readers } from '../../deliver/git/apps/readers.js';
+import type { Renderer } from '../../deliver/git/build/renderer.js';
+import type { Owner } from '../../deliver/owners/owner.js';
+import type { Site } from '../../deliver/owners/site.js';
+import type { Survey } from '../survey.js';
+import { compileSyncCheck } from './last-sync.js';
+import { type Listing, patchedFilesIn } from './own-patches.js';
+import type { Subject } from './wanted.js';
+
+/** What the apps of one run are corrected with. */
+export interface Workshop {
+  readonly renderer: Renderer;
+  readonly readers: Readers;
+  readonly subjects: readonly Subject[];
+  readonly patchedFiles: readonly string[];
+  /** Those with a patch for an object that the state lacks, or has an older version of. */
+  readonly unjudgedFiles: readonly string[];
+  readonly listings: readonly Listing[];
+  /** Whether an app has been synced from the files as they are. */
+  isSynced(app: App): boolean;
+}
+
+/** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
+export function openWorkshop(
+  surveys: readonly Survey[],
+  sites: readonly Site[],
+  listings: readonly Listing[],
+  renderer: Renderer,
+): Workshop {
+  const { repository } = renderer.tools;
+  const claims = surveys.flatMap((survey) => {
+    const { targets, site, evaluation } = survey;
+    const siblingsOf = compileSiblings(survey);
+    return targets.flatMap((target) => {
+      const { owner, live } = target;
+      const subject = { target, blind: evaluation.blind, siblings: () => siblingsOf(owner) };
+      return owner.type === 'git' ? [{ site, owner, live, subject }] : [];
+    });
+  });
+  const { all, claimed } = listApps(sites, [...claims, ...surveys.flatMap(namesakesIn)]);
+  const readers = findReaders(all, repository);
+  const subjects = claims.flatMap((claim) =>
+    [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim.subject, app })),
+  );
+
+  const inRun = all.filter((app) => surveys.some(({ site }) => site === app.site));
+  const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));
+  const listedInRun = listings.filter(({ cluster }) => surveys.some(({ site }) => site.name === cluster));
+  const patchedFiles = patchedFilesIn(repository, listedInRun).filter((file) => read.has(file));
+  const unjudged = new Set(
+    surveys.flatMap(({ untouched, gone }) => [...untouched, ...gone].map(({ patchedIn }) => patchedIn)),
+  );
+  return {
+    renderer,
+    readers,
+    subjects,
+    patchedFiles,
+    unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),
+    listings: listedInRun,
+    isSynced: compileSyncCheck(repository, readers),
+  };
+}
+
+export function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => AnyObject[] {
+  const keyOf = (owner: Owner) =>
+    owner.type === 'git'
+      ? JSON.stringify([owner.app?.kind, owner.app?.namespace, owner.app?.name, owner.entry?.path])
+      : '';
+  let byApp: Map<string, AnyObject[]> | undefined;
+  return (owner) => {
+    byApp ??= groupBy(
+      WORKLOAD_KINDS.flatMap((kind) => store.list(kind)),
+      (live) => keyOf(ownerOf(live)),
+    );
+    return byApp.get(keyOf(owner)) ?? [];
+  };
+}
+
+/** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */
+export function namesakesIn({ targets, store, site, ownerOf }: Survey): Claim[] {
+  return targets
+    .filter(({ owner }) => owner.type === 'git' && owner.entry)
+    .flatMap(({ live }) => store.where(kindOf(live), 'name', nameOf, live.metadata.name))
+    .flatMap((live) => [ownerOf(live)].flatMap((owner) => (owner.type === 'git' ? [{ site, owner, live }] : [])));
+}

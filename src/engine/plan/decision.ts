@@ -1,0 +1,34 @@
+import { sortBy } from '../../core/base/collections.js';
+import { idOf } from '../../core/kube/identity.js';
+import type { Target } from '../../deliver/correction.js';
+import type { Delivery } from '../../deliver/delivery.js';
+import { deliveryOf } from '../../deliver/delivery.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import type { Stop } from '../gates/stops.js';
+import type { Settled } from '../settle.js';
+import type { Survey } from '../survey.js';
+import type { Outcome } from './outcomes.js';
+import { outcomeOf } from './outcomes.js';
+
+/** What becomes of one object. */
+export interface Decision {
+  readonly target: Target;
+  readonly delivery?: Delivery;
+  readonly outcomes: readonly Outcome[];
+  /** On the object as a whole. */
+  readonly stop?: Stop;
+  isStopped(intent: Intent): boolean;
+}
+
+export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
+  return sortBy(targets, ({ live }) => idOf(live)).map((target) => {
+    const delivery = deliveryOf(attempts.get(target));
+    return {
+      target,
+      delivery,
+      stop: stops.on(target),
+      isStopped: (intent) => Boolean(stops.on(intent) ?? stops.on(target)),
+      outcomes: target.intents.map((intent) => outcomeOf(intent, target, stops, delivery)),
+    };
+  });
+}

@@ -1,0 +1,100 @@
+import { unique } from '../../core/base/collections.js';
+import { applyDifferences } from '../../core/kube/diff.js';
+import { policiesOf, touches } from '../../core/plan/change.js';
+import type { Manifest } from '../../deliver/delivery.js';
+import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../../memory/memory.js';
+import { isOpaque, placeOf, slotsOf, withReversals } from '../../memory/reversals.js';
+import { changesOf } from '../../policy/evaluate/merge.js';
+import { isChangedSince, isUndoneIn } from '../undo.js';
+import type { Decision } from './decision.js';
+
+/** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */
+export interface Entry {
+  readonly memory: Memory;
+  readonly manifest?: Manifest;
+  readonly text?: string;
+}
+
+export function unchangedEntry(record: Recorded): Entry {
+  return { memory: record, text: isApplied(record.route) ? record.text() : undefined };
+}
+
+export function entryOf(decision: Decision): Entry | undefined {
+  const { delivery, stop, target } = decision;
+  const { record, recollection, predecessor } = target.standing;
+  const reversals = reversalsOf(decision);
+  const rest = { told: toldOf(decision), reversals: reversals.length > 0 ? reversals : undefined };
+  if (delivery?.memory) return { memory: { ...delivery.memory, ...rest }, manifest: delivery.manifest };
+  if (stop?.type === 'waiting' && record) return unchangedEntry({ ...record, ...rest });
+  if (stop?.type === 'waiting' && predecessor) return unchangedEntry(predecessor);
+  if (!record || !recollection) return undefined;
+  // Annotations give the values that the object has now, whoever has set them.
+  const fields = recollection.memory.fields.map((field) => ({
+    ...field,
+    value: target.discretion.ofNew(field.path, field.value),
+  }));
+  return { memory: { ...recollection.memory, fields, uid: record.uid, createdAt: record.createdAt, ...rest } };
+}
+
+/** Once a change is written the policies have nothing to say of it, so the record keeps that for its review. */
+export function toldOf(decision: Decision): Told | undefined {
+  const { delivery, target } = decision;
+  const earlier = target.standing.record?.told;
+  if (!delivery || delivery.fresh.length === 0) return earlier;
+  const { file, notes = [], risks = [] } = delivery;
+  const told = { file, notes: unique([...policyNotesOf(decision), ...notes]), risks };
+  return file || told.notes.length + risks.length > 0 ? told : undefined;
+}
+
+/** An undo that has nothing to take back says nothing about the object's other changes. */
+export function policyNotesOf({ delivery, outcomes }: Decision): string[] {
+  const authors = policiesOf(delivery?.changes ?? []);
+  return outcomes.flatMap(({ intent, ...outcome }) =>
+    'missing' in outcome || (intent.reversals && !authors.includes(intent.policy.name)) ? [] : intent.notes,
+  );
+}
+
+function reversalsOf(decision: Decision): Reversal[] {
+  const { reversals = decision.target.standing.record?.reversals ?? [] } = decision.target;
+  return withReversals(
+    reversals.map((reversal) => (isOverInGit(reversal, decision) ? { ...reversal, undo: 'over' } : reversal)),
+    freshReversalsOf(decision),
+  );
+}
+
+/** An undo is kept up until the state shows it, since waves and stages go by that. */
+function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
+  const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
+  if (!intent || isStopped(intent) || !delivery?.source) return false;
+  // The state will never show this one.
+  if (isOpaque(reversal) && touches(delivery.fresh, reversal.path)) return true;
+  // Another policy may take the field over in this very run.
+  const built = applyDifferences(delivery.source, delivery.fresh);
+  const isAwaited = touches(delivery.changes, reversal.path) && !touches(delivery.fresh, reversal.path);
+  return isUndoneIn(target.live, reversal, target) || (!isAwaited && isChangedSince(built, reversal, target));
+}
+
+function freshReversalsOf({ target: { discretion }, delivery, outcomes, isStopped }: Decision): Reversal[] {
+  if (!delivery || delivery.route === 'create') return [];
+  const { before, changes: all } = delivery.byPolicies ?? { before: delivery.committed, changes: delivery.fresh };
+  const intents = outcomes.map(({ intent }) => intent).filter((intent) => !intent.reversals && !isStopped(intent));
+  return intents.flatMap((intent) => {
+    const policy = intent.policy.name;
+    const own = all.filter(({ policies }) => policies.includes(policy));
+    return own.flatMap(({ path, policies }) => {
+      // Of a field that several policies change, each gets the part that it would change by itself.
+      const changes = policies.length > 1 ? changesOf(intent, before).filter((change) => touches([change], path)) : all;
+      return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => {
+        // A manifest has its values in clear anyway.
+        const to = isApplied(delivery.route) ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
+        return {
+          policy,
+          ...slot,
+          from: discretion.ofOld(placeOf(slot), slot.from, to),
+          to,
+          ...delivery.editFor?.(path),
+        };
+      });
+    });
+  });
+}

@@ -1,0 +1,143 @@
+import type { Operated } from '../../cluster/store/operated.js';
+import { leavesItToOperator, rollingParts, unreachedPodNotes } from '../../cluster/store/operated-rollout.js';
+import { changesData, reloadedBy } from '../../cluster/store/reloader.js';
+import { isMidRollout, readyOf, replicasOf, restartsOf } from '../../cluster/store/rollout.js';
+import type { Store } from '../../cluster/store/store.js';
+import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
+import { getOrCreate, unique } from '../../core/base/collections.js';
+import { isDestructive, RECLAIM_POLICY } from '../../core/kube/destructive.js';
+import type { Difference } from '../../core/kube/diff.js';
+import { formatPath, getField } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
+import { parseQuantity } from '../../core/kube/quantity.js';
+import { isTolerationsPath, tolerates } from '../../core/kube/tolerations.js';
+import type { Node, Taint } from '../../core/kube/types.js';
+import { isNewMajor } from '../../core/kube/versions.js';
+import { podTemplateOf } from '../../core/kube/workloads.js';
+import type { PlannedChange } from '../../core/plan/plan.js';
+import { untouchedPodNotes } from './untouched-pods.js';
+
+export type Impact = Pick<
+  PlannedChange,
+  'restarts' | 'mayRestart' | 'claim' | 'risks' | 'notes' | 'volume' | 'admitsNodes'
+>;
+
+export const DOWNTIME = 'It has one replica, so it is down while that restarts.';
+
+/** Tells what changes will do to a cluster. */
+export class ImpactAssessor {
+  private readonly taintedNodes: { name: string; taints: readonly Taint[] }[];
+  private readonly admissions = new Map<string, string[]>();
+
+  constructor(private readonly store: Store) {
+    this.taintedNodes = taintedNodesIn(store).map((node) => ({
+      name: node.metadata.name,
+      taints: barringTaintsOf(node),
+    }));
+  }
+
+  /** A change that `isInert` is one that its controller will not apply. */
+  assess(before: AnyObject, after: AnyObject, differences: readonly Difference[], isInert = false): Impact {
+    const operated = this.store.operated.of(before);
+    if (operated) return operatedImpact(operated, before, after, differences, isInert);
+    const restarts = isInert ? 0 : restartsOf(before, after);
+    const mayRestart = leavesItToOperator(before, differences);
+    const reloaded = changesData(differences) ? reloadedBy(before, this.store).map(idOf) : [];
+    const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
+    return {
+      restarts,
+      mayRestart: mayRestart || reloaded.length > 0 || undefined,
+      claim: claimOf(before),
+      notes: isInert ? [] : untouchedPodNotes(before, after, this.store),
+      risks: [
+        ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before)) : []),
+        ...versionRisks(before, after),
+        ...otherRisks(differences, mayRestart),
+        ...reloaded.map((id) => `Reloader may restart ${id} for it; those pods are not counted.`),
+      ],
+      volume: isInert ? undefined : volumeImpact(before, after),
+      admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
+    };
+  }
+
+  private newlyAdmitted(before: AnyObject, after: AnyObject): string[] {
+    const [had = [], has = []] = [before, after].map((object) => podTemplateOf(object)?.spec.tolerations);
+    const admits = (tolerations: typeof had, taints: readonly Taint[]) =>
+      taints.every((taint) => tolerations.some((toleration) => tolerates(toleration, taint)));
+    return getOrCreate(this.admissions, JSON.stringify([had, has]), () =>
+      this.taintedNodes.filter(({ taints }) => admits(has, taints) && !admits(had, taints)).map(({ name }) => name),
+    );
+  }
+}
+
+export function taintedNodesIn(store: Store): AnyObject[] {
+  return store.filter('Node', (node) => barringTaintsOf(node).length > 0);
+}
+
+function barringTaintsOf(node: AnyObject): Taint[] {
+  return ((node as Node).spec?.taints ?? []).filter(({ effect }) => effect !== 'PreferNoSchedule');
+}
+
+function operatedImpact(
+  operated: Operated,
+  before: AnyObject,
+  after: AnyObject,
+  differences: readonly Difference[],
+  isInert: boolean,
+): Impact {
+  const rolling = isInert ? [] : rollingParts(operated, before, after);
+  const mayRestart = leavesItToOperator(before, differences, operated) || undefined;
+  const risks = rolling.flatMap(({ part: { children }, replicas, ready }) =>
+    restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout)),
+  );
+  return {
+    restarts: rolling.reduce((sum, { replicas }) => sum + replicas, 0),
+    mayRestart,
+    notes: [
+      ...(rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : []),
+      ...(isInert ? [] : unreachedPodNotes(operated, before, after)),
+    ],
+    risks: unique([...risks, ...versionRisks(before, after, operated), ...otherRisks(differences, mayRestart)]),
+  };
+}
+
+function restartRisks(replicas: number, ready: number, isRolling: boolean): string[] {
+  return [
+    replicas === 1 && DOWNTIME,
+    ready < replicas && `It is unhealthy: ${ready} of ${replicas} pods are ready.`,
+    isRolling && 'It is already in the middle of a rollout.',
+  ].filter((risk) => risk !== false);
+}
+
+function versionRisks(before: AnyObject, after: AnyObject, operated?: Operated): string[] {
+  const risks = versionMoves(before, after, operated).flatMap((move) => {
+    if (move.order === 'not-older')
+      return operated && isNewMajor(move.from, move.to ?? '')
+        ? `It goes ${describeMove(move)}. For a new major version its operator may stop all its pods at once.`
+        : [];
+    return move.order === 'older'
+      ? `It goes back ${describeMove(move)}, which may not open the data that it has written.`
+      : `It goes ${describeMove(move)}, and nothing tells which is newer. An older version may not open its data.`;
+  });
+  return unique(risks);
+}
+
+function otherRisks(differences: readonly Difference[], mayRestart = false): string[] {
+  const risks = differences
+    .filter(({ path, to }) => isDestructive(path, to))
+    .map(({ path, to }) => `With ${formatPath(path.slice(1))} ${to}, Kubernetes may delete its data.`);
+  return mayRestart ? [...risks, 'Its operator decides whether pods restart; they are not counted.'] : risks;
+}
+
+function claimOf(object: AnyObject): string | undefined {
+  const claim = isKind(object, 'PersistentVolume') ? object.spec.claimRef : undefined;
+  return claim && `${claim.namespace}/${claim.name}`;
+}
+
+function volumeImpact(before: AnyObject, after: AnyObject): Impact['volume'] {
+  if (!isKind(after, 'PersistentVolume')) return undefined;
+  const [was, is] = [before, after].map((volume) => isDestructive(RECLAIM_POLICY, getField(volume, RECLAIM_POLICY)));
+  return was === is
+    ? undefined
+    : { becomes: is ? 'unprotected' : 'protected', bytes: parseQuantity(after.spec.capacity?.storage) ?? 0 };
+}

@@ -1,0 +1,152 @@
+import { withKnownOperators } from '../../cluster/operators/catalog.js';
+import { placesUsedBy } from '../../cluster/operators/components.js';
+import { excerptOf, type Need, type State } from '../../cluster/state/state.js';
+import { NotInSnapshot, omissionsOf } from '../../cluster/store/omissions.js';
+import { Store, type StoreOptions } from '../../cluster/store/store.js';
+import { groupBy } from '../../core/base/collections.js';
+import type { Location } from '../../core/base/json-schema.js';
+import { fieldsOf } from '../../core/kube/diff.js';
+import { mayEncrypt, TextCipher } from '../../core/kube/encryption.js';
+import { formatPath } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import { marksIn } from '../../core/kube/left-out.js';
+import { isAnnotations } from '../../core/kube/private-text.js';
+import { redact } from '../../core/kube/redact.js';
+import type { KubeObject } from '../../core/kube/types.js';
+import { listAt, locate, type Path, valueAt, walk } from '../../core/yaml/location.js';
+import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
+import { trackingFieldsOf } from '../../deliver/owners/tracking.js';
+import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
+import { recordsOf } from '../../memory/recall.js';
+import { decisionsOf } from '../plan/decision.js';
+import type { Settled } from '../settle.js';
+import { type ClusterInput, type Survey, survey } from '../survey.js';
+import { companionsOf } from './companions.js';
+import { Pruner } from './pruner.js';
+import { Recorder } from './recorder.js';
+
+export interface Reading extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
+  readonly needs: readonly Need[];
+  /** Policies also run on what Git builds, and may ask for more there. */
+  settle(surveyed: Survey): Promise<Settled>;
+}
+
+export interface Essentials {
+  readonly state: State;
+  /** The policies that read private text, which cannot be kept without a key. */
+  readonly keyless: readonly string[];
+}
+
+/**
+ * What planning uses of a state. It plans with all free text left out, and takes back what is asked for, until
+ * nothing more is. So the last round has run on exactly what is kept.
+ */
+export async function essentialsOf(state: State, reading: Reading): Promise<Essentials> {
+  const { hashKey, publicTextsOf = () => [] } = reading;
+  const pruner = new Pruner(mayEncrypt(hashKey) ? new TextCipher(hashKey) : undefined, publicTextsOf);
+  const present = (object: AnyObject) => {
+    for (const location of factualIn(object, reading)) pruner.open(object, location);
+    for (const [location, value] of writtenIn(object, reading)) pruner.openIfWritten(object, location, value);
+    return pruner.pruned(object);
+  };
+  for (;;) {
+    const before = pruner.progress;
+    const recorder = new Recorder(pruner, Boolean(hashKey), omissionsOf(state.listed, false));
+    const store = new Store(reading.site.name, state, {
+      ...reading,
+      operators: reading.policies[0]?.operators,
+      omissions: recorder,
+      present,
+    });
+    try {
+      const surveyed = survey({ ...reading, store });
+      for (const mark of marksNeededBy(surveyed, await reading.settle(surveyed)))
+        if (pruner.has(mark)) pruner.repeat(mark);
+      if (pruner.progress > before) continue;
+      const { objects, ...rest } = kept(state, surveyed, recorder, reading.needs);
+      const { message } = NotInSnapshot.withoutKey();
+      return {
+        state: { ...rest, objects: objects.map((object) => pruner.encrypted(object)) },
+        keyless: surveyed.evaluation.notEvaluated.flatMap((gap) => (gap.message === message ? gap.policies : [])),
+      };
+    } catch (error) {
+      // A policy that has met a value only as it read it may fail in ways that it will not in the next round.
+      if (pruner.progress === before) throw error;
+    }
+  }
+}
+
+/** Everything in the fields that trueup has written. */
+function writtenIn(object: AnyObject, { history }: Reading): [Location, unknown][] {
+  const recorded = recordsOf(history, idOf(object)).flatMap(({ fields }) => fields.map(({ path }) => path));
+  const named = isAnnotated(object) ? authorsByPath(object) : undefined;
+  const annotated = named
+    ? fieldsOf(object)
+        .map(({ path }) => path)
+        .filter((path) => named.has(formatPath(path)))
+    : [];
+  return [...recorded, ...annotated].flatMap((path) => contentsOf(object, path));
+}
+
+function contentsOf(object: AnyObject, path: Path): [Location, unknown][] {
+  const start = locate(object, path);
+  return start ? [...walk(valueAt(object, start), start)] : [];
+}
+
+/** The engine reads what tells where an app comes from, and what an operator makes pods of. */
+function factualIn(object: AnyObject, { policies, site }: Reading): Location[] {
+  const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
+  const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
+  const ways = [...sections, ...values].flatMap((place) => waysTo(object, place));
+  // The annotations of an operator's pods are free text, like those of any other pod.
+  const ofPods = values
+    .flatMap((path) => contentsOf(object, path))
+    .flatMap(([location]) => (isAnnotations(location.at(-2)) ? [] : [location]));
+  const facts = ORIGIN_KINDS.includes(kindOf(object)) ? [...walk(factsOf(object as KubeObject))] : [];
+  // Inline values are `true` among the facts, and so is their mark.
+  const factual = facts.filter(([location, fact]) => fact !== true || valueAt(object, location) === true);
+  // Stages wait until a custom resource is ready.
+  const conditions = site.settings.stages.length > 0 ? listAt(object, 'status', 'conditions') : [];
+  const readiness = conditions.flatMap((_, i) => ['type', 'status'].map((key) => ['status', 'conditions', i, key]));
+  return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...trackingFieldsOf(object)];
+}
+
+/** As far as a place is there, and the names by which its entries are found among their neighbours. */
+function waysTo(object: AnyObject, place: Path): Location[] {
+  return place.flatMap((step, i) => {
+    const [list, reached] = [i, i + 1].map((length) => locate(object, place.slice(0, length)));
+    const names =
+      list && typeof step === 'object' ? listAt(object, ...list).map((_, index) => [...list, index, 'name']) : [];
+    return [...names, ...(reached ? [reached] : [])];
+  });
+}
+
+/** A manifest may repeat fields that no policy has read, and the record has the uid of what is corrected. */
+function marksNeededBy(surveyed: Survey, settled: Settled): string[] {
+  const decisions = decisionsOf(surveyed, settled);
+  surveyed.evaluation.failures.throwIfAny();
+  return decisions.flatMap(({ target, delivery }) => {
+    const stops = [target, ...target.intents].map((subject) => settled.stops.on(subject));
+    const isRecorded = delivery?.memory ?? target.standing.recollection ?? target.owner.type === 'git';
+    return [
+      ...stops.flatMap((stop) => (stop?.type === 'held' ? (stop.hold.marks ?? []) : [])),
+      ...(isRecorded ? marksIn(target.live.metadata.uid) : []),
+    ];
+  });
+}
+
+function kept(state: State, surveyed: Survey, recorder: Recorder, needs: readonly Need[]): State {
+  const { store } = surveyed;
+  const used = new Set([...recorder.used, ...companionsOf(surveyed, recorder.used).map(idOf)]);
+  const byKind = groupBy(state.objects, kindOf);
+  const parts = state.listed.map((listing) => {
+    const { kind } = listing;
+    const whole = store.filter(kind, (object) => used.has(idOf(object)));
+    const others = (byKind.get(kind) ?? []).filter((object) => !used.has(idOf(object)));
+    const excerpts = others.flatMap((object) => excerptOf(object, needs) ?? []).map((excerpt) => redact(excerpt));
+    const only = others.length > 0 || listing.only ? recorder.partOf(kind, excerpts.length > 0) : undefined;
+    return { objects: [...whole, ...excerpts] as KubeObject[], listing: { ...listing, only } };
+  });
+  return { ...state, objects: parts.flatMap(({ objects }) => objects), listed: parts.map(({ listing }) => listing) };
+}

@@ -1,0 +1,64 @@
+import { withKnownOperators } from '../../cluster/operators/catalog.js';
+import { type Need, need, scopeOf } from '../../cluster/state/state.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
+import { trackingNeed } from '../../deliver/owners/tracking.js';
+import type { History } from '../../memory/memory.js';
+import { matchesCluster, usesNamespaceLabels } from '../../policy/define/match.js';
+import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../../policy/define/needs.js';
+import type { Policy } from '../../policy/define/policy.js';
+import { type ClusterSettings, isPaced, matchesOf } from '../../policy/settings/settings.js';
+
+/** What tells the apps of a cluster, and where they come from. */
+export const SITE_NEEDS: readonly Need[] = ORIGIN_KINDS.map((kind) => ({
+  ...need(kind, undefined, true),
+  excerpt: factsOf,
+}));
+
+/** Everything that planning one cluster reads. */
+export function needsOfCluster(
+  cluster: string,
+  policies: readonly Policy[],
+  settings: ClusterSettings,
+  history: History,
+): Need[] {
+  const applying = policies.filter(({ match = {} }) => matchesCluster(match, cluster));
+  const ofPolicies = applying.flatMap(needsOf);
+  const records = [...history.current.values(), ...(history.base?.values() ?? [])];
+  const recorded = records.map(({ object }) => object);
+  // An undo may move pods, as its policy did.
+  const mayUndo = records.some(({ reversals = [] }) =>
+    reversals.some(({ policy, undo }) => undo !== 'over' && !policies.some(({ name }) => name === policy)),
+  );
+  // Only by looking can a run tell that what it wrote to is gone.
+  const ofRecord = new Map(
+    recorded.map((ref) => [
+      `${kindOf(ref)} ${ref.namespace}`,
+      need(kindOf(ref), ref.namespace ? [ref.namespace] : undefined, true),
+    ]),
+  );
+  // An undo and a wave go by an operator's pods too, although the policy that led to them is gone.
+  const ofOperators = withKnownOperators(policies[0]?.operators).flatMap((operator) => {
+    const scope = scopeOf([...ofRecord.values()], operator.kind);
+    return scope ? childNeedsOf([operator], scope.namespaces) : [];
+  });
+  const ofWaves = ['StatefulSet', 'Deployment', 'DaemonSet'].flatMap((kind) => {
+    const scope = isPaced(settings) ? scopeOf([...ofPolicies, ...ofRecord.values()], kind) : undefined;
+    return scope ? [need('PersistentVolumeClaim', scope.namespaces), need('Pod', scope.namespaces)] : [];
+  });
+  const { controller, tracking } = settings.gitops;
+  const correctsRunningPods =
+    ofPolicies.some(({ kind, onlyUncontrolled }) => kind === 'Pod' && !onlyUncontrolled) &&
+    policies.some(({ runningPods, allowOwners }) => runningPods || allowOwners?.length);
+  return [
+    ...ofPolicies,
+    ...applying.flatMap(companionNeedsOf),
+    ...ofRecord.values(),
+    ...ofOperators,
+    ...ofWaves,
+    ...(mayUndo ? PLACEMENT_KINDS.map((kind) => need(kind, undefined, true)) : []),
+    ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
+    ...SITE_NEEDS,
+    ...(correctsRunningPods && controller === 'argocd' && !tracking ? [trackingNeed(settings.gitops)] : []),
+  ];
+}

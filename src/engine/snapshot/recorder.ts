@@ -1,0 +1,58 @@
+import type { Part, Selection } from '../../cluster/state/state.js';
+import type { Lookup } from '../../cluster/store/omissions.js';
+import { checkKept, checkReplaced, gapBehind, type Omissions } from '../../cluster/store/omissions.js';
+import { getOrCreate, sortBy } from '../../core/base/collections.js';
+import { canonical } from '../../core/base/json.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import type { Pruner } from './pruner.js';
+
+/** Notes what policies ask of a state, and answers it all. */
+export class Recorder implements Omissions {
+  /** The ids of the objects that a policy has been given. */
+  readonly used = new Set<string>();
+  private readonly lookups = new Map<string, Map<string, boolean>>();
+  private readonly selections = new Map<string, Map<string, Selection>>();
+
+  /** `earlier` are those of a state that is itself a snapshot. */
+  constructor(
+    private readonly pruner: Pruner,
+    private readonly hasKey: boolean,
+    private readonly earlier?: Omissions,
+  ) {}
+
+  reveal(mark: string): unknown {
+    if (!this.pruner.has(mark)) throw gapBehind(mark, this.hasKey);
+    return this.pruner.read(mark);
+  }
+
+  onReplace(mark: string, written: string | undefined): unknown {
+    return this.pruner.has(mark) ? this.pruner.replace(mark, written) : checkReplaced(mark, written, this.hasKey);
+  }
+
+  onKeep(mark: string): unknown {
+    return this.pruner.has(mark) ? this.pruner.keep(mark) : checkKept(mark, this.hasKey);
+  }
+
+  onLookup(lookup: Lookup): void {
+    const { kind, query, found, isSingle } = lookup;
+    this.earlier?.onLookup(lookup);
+    getOrCreate(this.lookups, kind, () => new Map()).set(query, isSingle && found.length > 0);
+    for (const object of found) this.used.add(idOf(object));
+  }
+
+  onSelection(kind: string, selection: Selection, found: readonly AnyObject[]): void {
+    this.earlier?.onSelection(kind, selection, found);
+    getOrCreate(this.selections, kind, () => new Map()).set(JSON.stringify(canonical(selection)), selection);
+    for (const object of found) this.used.add(idOf(object));
+  }
+
+  /** The questions about a kind that the objects alone would not answer. */
+  partOf(kind: string, hasExcerpts: boolean): Part {
+    const lookups = [...(this.lookups.get(kind) ?? [])].filter(([, isFound]) => hasExcerpts || !isFound);
+    return {
+      selections: sortBy(this.selections.get(kind) ?? [], ([text]) => text).map(([, selection]) => selection),
+      lookups: lookups.map(([query]) => query).sort(),
+      hasExcerpts: hasExcerpts || undefined,
+    };
+  }
+}

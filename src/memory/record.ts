@@ -1,0 +1,93 @@
+import { canonical, isObject } from '../core/base/json.js';
+import { InputError } from '../core/base/problems.js';
+import { ROUTE_NAMES } from '../core/plan/routes.js';
+import { withoutCarriedText } from './carried-text.js';
+import { entryFileOf } from './file-names.js';
+import type { Memory } from './memory.js';
+import { asRecorded, withoutLiveText } from './old-text.js';
+
+/** It has the format and the cluster. In format 1 it has the objects too. */
+export const RECORD_FILE = 'record.json';
+
+const FORMAT = 'trueup/record';
+const VERSION = 2;
+const COMMENT = '# record: ';
+const ENTRY_FILE = /^record\/[\w.-]+\/[\w.-]+\.json$/;
+const OUTPUT_FILE = /^(apply\/[\w.-]+|patches)\/[\w.-]+\/[\w.-]+\.yaml$/;
+const DAMAGED =
+  "is damaged, or is not trueup's. Restore it from Git; after a merge conflict, take either side and run trueup synth --base with the other";
+
+export function isRecordFile(path: string): boolean {
+  return path === RECORD_FILE || ENTRY_FILE.test(path);
+}
+
+/** A file for each object, since Git cannot merge two branches that add lines at the same place. */
+export function recordFiles(memories: readonly Memory[], cluster?: string): [string, string][] {
+  return [
+    ...memories.map((memory): [string, string] => [entryFileOf(memory.object), `${formatEntry(asRecorded(memory))}\n`]),
+    [RECORD_FILE, `${JSON.stringify({ format: FORMAT, version: VERSION, cluster })}\n`],
+  ];
+}
+
+function formatEntry(memory: Memory): string {
+  const { object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed, told, reversals } = memory;
+  // A key of several parts keeps their order, so paths are not sorted.
+  const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
+  const identity = { object, uid, createdAt, route, revision, file, patchedIn };
+  // What a policy spells out would otherwise pass for text that an earlier release has carried along.
+  const isVetted = withoutCarriedText(memory) !== memory || undefined;
+  return JSON.stringify({ ...identity, fields: written, reviewed, told, reversals, isVetted });
+}
+
+/** The uid of the cluster's kube-system, if the record has it. */
+export function clusterUidIn(text = ''): string | undefined {
+  return /^[^[]*"cluster":\s*"([^"\\]*)"/.exec(text)?.[1];
+}
+
+/** A file under `patches/`, which format 1 has, ends in its entry of the record. */
+export function memoryInComment(text: string, where: string): Memory | undefined {
+  const line = text.split('\n').findLast((candidate) => candidate.startsWith(COMMENT));
+  return line === undefined ? undefined : checked(parseJson(line.slice(COMMENT.length), where), where);
+}
+
+/** `files` are those of a cluster's output. */
+export function parseRecord(files: ReadonlyMap<string, string>, folder: string): Memory[] {
+  const index = files.get(RECORD_FILE);
+  const listed = index === undefined ? [] : parseIndex(index, `${folder}/${RECORD_FILE}`);
+  const entries = [...files]
+    .filter(([file]) => ENTRY_FILE.test(file))
+    .map(([file, text]) => checked(parseJson(text, `${folder}/${file}`), `${folder}/${file}`));
+  return [...listed, ...entries];
+}
+
+function parseIndex(text: string, where: string): Memory[] {
+  const { format, version, objects } = parseJson(text, where);
+  if (format === FORMAT && version === VERSION) return [];
+  if (format === FORMAT && version !== 1)
+    throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
+  if (format !== FORMAT || !Array.isArray(objects)) throw new InputError({ where, message: DAMAGED });
+  return objects.map((entry) => checked(entry, where));
+}
+
+function parseJson(text: string, where: string): Record<string, unknown> {
+  try {
+    return JSON.parse(text) ?? {};
+  } catch {
+    throw new InputError({ where, message: DAMAGED });
+  }
+}
+
+function checked(entry: unknown, where: string): Memory {
+  const { object, route, revision, file, fields, reversals = [] }: Partial<Memory> = isObject(entry) ? entry : {};
+  const isMemory =
+    [object?.apiVersion, object?.kind, object?.name, revision].every((part) => typeof part === 'string') &&
+    ROUTE_NAMES.some((known) => known === route) &&
+    (file === undefined || (OUTPUT_FILE.test(file) && !file.split('/').includes('..'))) &&
+    Array.isArray(fields) &&
+    fields.every((field) => Array.isArray(field?.path) && Array.isArray(field.policies)) &&
+    Array.isArray(reversals) &&
+    reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
+  if (!isMemory) throw new InputError({ where, message: DAMAGED });
+  const { isVetted, ...memory } = entry as Memory & { isVetted?: boolean };
+  return withoutLiveText(isVetted ? memory : withoutCarriedText(memory));
+}

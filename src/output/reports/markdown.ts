@@ -1,0 +1,224 @@
+import { groupBy, unique } from '../../core/base/collections.js';
+import { count, listOf } from '../../core/base/words.js';
+import type { ObjectRef } from '../../core/kube/identity.js';
+import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../../core/plan/plan.js';
+import { DOWNTIME } from '../../engine/plan/impact.js';
+import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
+import {
+  diffLinesOf,
+  effectOf,
+  groupAlike,
+  nameIn,
+  pendingNote,
+  remarksOn,
+  stageLine,
+  totalsOf,
+  withRemedy,
+} from './wording.js';
+
+/** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
+const BUDGET = 60_000;
+const VITAL_BUDGET = 48_000;
+const MAX_NAMED_INLINE = 5;
+const MAX_NAMED_FOLDED = 30;
+
+interface Block {
+  readonly text: string;
+  /** How many objects, or other things, it tells of. */
+  readonly items: number;
+}
+
+interface Section {
+  readonly title: string;
+  readonly blocks: readonly Block[];
+  readonly isList?: boolean;
+  /** It is the last thing to be cut. */
+  readonly isVital?: boolean;
+}
+
+type Located<T> = T & { readonly cluster?: string };
+type Entry = Located<Finding & { readonly fields?: readonly FieldChange[]; readonly file?: string }>;
+
+/** A pull request's body: totals and risks first, and within GitHub's limit however large the fleet. */
+export function planAsMarkdown(plan: Plan): string {
+  const sections = sectionsOf(plan).filter(({ blocks }) => blocks.length > 0);
+  const sizeOf = ({ blocks }: Section) => blocks.reduce((size, { text }) => size + Buffer.byteLength(text) + 2, 0);
+  const rendered = new Map<Section, string>();
+  let left = BUDGET;
+  // The smallest go first, and what they leave of an equal share goes to the larger ones.
+  const rank = (section: Section) => (section.isVital ? -1 : sizeOf(section));
+  for (const section of sections.toSorted((a, b) => rank(a) - rank(b))) {
+    const text = render(section, section.isVital ? VITAL_BUDGET : left / (sections.length - rendered.size));
+    rendered.set(section, text);
+    left -= Buffer.byteLength(text);
+  }
+  const names = plan.clusters.map(({ name }) => name);
+  const title = names.length > 3 ? count(names.length, 'cluster') : listOf(names.map(code));
+  const pending = pendingNote(plan.clusters.flatMap(({ changes }) => changes));
+  const head = [
+    `## trueup plan for ${title}`,
+    `**${totalsOf(plan.clusters).join(' · ')}**`,
+    ...(pending ? [pending] : []),
+  ];
+  return `${[...head, ...sections.map((section) => rendered.get(section))].join('\n\n')}\n`;
+}
+
+function render({ title, blocks, isList }: Section, budget: number): string {
+  const shown: string[] = [];
+  let [size, omitted] = [0, 0];
+  for (const { text, items } of blocks) {
+    const length = Buffer.byteLength(text) + 2;
+    if (size + length > budget) omitted += items;
+    else {
+      shown.push(text);
+      size += length;
+    }
+  }
+  const note = omitted > 0 ? `\n\n_Left out for length: ${omitted} more. \`trueup plan\` lists them all._` : '';
+  return `### ${title}\n\n${shown.join(isList ? '\n' : '\n\n')}${note}`;
+}
+
+function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
+  const all = <T>(pick: (cluster: ClusterPlan) => readonly T[]): Located<T>[] =>
+    clusters.flatMap((cluster) =>
+      pick(cluster).map((entry) => ({ ...entry, cluster: clusters.length > 1 ? cluster.name : undefined })),
+    );
+  const bullets = (title: string, texts: readonly string[]) => ({
+    title,
+    isList: true,
+    blocks: texts.map((text) => ({ text: `- ${text}`, items: 1 })),
+  });
+  const entries = (title: string, list: readonly Entry[]) => ({
+    title,
+    blocks: groupAlike(list, (entry) => [entry.message, entry.policy]).map(entryBlock),
+  });
+  const gaps = (list: 'notEvaluated' | 'partlyEvaluated', finish: (message: string) => string) =>
+    all((cluster) => cluster[list]).map(
+      (gap) => `${code(gap.policy)}${gap.cluster ? ` in ${code(gap.cluster)}` : ''}: ${prose(finish(gap.message))}`,
+    );
+  const changes = all((cluster) => cluster.changes);
+  const inFlight = all((cluster) => cluster.wave?.inFlight ?? []);
+
+  return [
+    bullets(
+      'Clusters that failed',
+      failed.map((name) => `${code(name)} could not be planned, and its output is as it was. The job's log says why.`),
+    ),
+    { title: 'Risks', isList: true, isVital: true, blocks: riskBlocks(changes) },
+    bullets(
+      'Stages',
+      rollouts.map(({ policy, stages }) =>
+        [code(policy), ...stages.map((stage) => `  - ${prose(stageLine(stage))}`)].join('\n'),
+      ),
+    ),
+    entries(
+      'Withdrawn',
+      all((cluster) => cluster.withdrawn),
+    ),
+    {
+      title: 'To do',
+      blocks: unique(clusters.flatMap(({ steps }) => steps)).map((step) => ({ text: message(step), items: 1 })),
+    },
+    bullets('Not evaluated', gaps('notEvaluated', withRemedy)),
+    {
+      title: 'Changes',
+      blocks: groupAlike(changes, (change) => [change.object.kind, change.route, change.status, remarksOn(change)])
+        .sort(byWeight)
+        .map(changeBlock),
+    },
+    entries(
+      'Held',
+      all((cluster) => cluster.held),
+    ),
+    entries(
+      'Waiting',
+      all((cluster) => cluster.waiting),
+    ),
+    bullets(
+      'In the wave',
+      inFlight.map((entry) => `${namesOf([entry])}: ${entry.isStuck ? '**stuck**, ' : ''}${prose(entry.message)}`),
+    ),
+    entries(
+      'Excepted',
+      all((cluster) => cluster.excepted),
+    ),
+    entries(
+      'Findings',
+      all((cluster) => cluster.findings),
+    ),
+    bullets(
+      'Partly evaluated',
+      gaps('partlyEvaluated', (text) => `${text}.`),
+    ),
+    bullets(
+      'Warnings',
+      warnings.map((warning) => `${code(warning.where)}: ${prose(warning.message)}`),
+    ),
+  ];
+}
+
+const restartsIn = (group: readonly PlannedChange[]) => group.reduce((total, { restarts }) => total + restarts, 0);
+const byWeight = (a: PlannedChange[], b: PlannedChange[]) => restartsIn(b) - restartsIn(a);
+
+function namesOf(group: readonly Located<{ object: ObjectRef; claim?: string }>[], most = MAX_NAMED_INLINE): string {
+  const names = group.slice(0, most).map(({ cluster, object, claim }) => code(nameIn(cluster, object, claim)));
+  return listOf(group.length > names.length ? [...names, `${group.length - names.length} more`] : names);
+}
+
+function riskBlocks(changes: readonly Located<PlannedChange>[]): Block[] {
+  const risks = changes.flatMap((change) => change.risks.map((risk) => ({ risk, change })));
+  const gravityOf = (risk: string) => (risk.includes('delete') ? 2 : Number(risk === DOWNTIME));
+  return [...groupBy(risks, ({ risk }) => risk)]
+    .sort(([a], [b]) => gravityOf(b) - gravityOf(a))
+    .flatMap(([risk, group]) => {
+      const objects = group.map(({ change }) => change);
+      if (gravityOf(risk) === 0) return { text: `- ⚠️ ${namesOf(objects)}: ${prose(risk)}`, items: group.length };
+      // Whatever loses data or goes down is named, in lines short enough to fill the room that there is.
+      return [...groupBy(objects.entries(), ([i]) => Math.floor(i / MAX_NAMED_FOLDED)).values()].map((line) => ({
+        text: `- ⚠️ ${namesOf(
+          line.map(([, change]) => change),
+          MAX_NAMED_FOLDED,
+        )}: ${prose(risk)}`,
+        items: line.length,
+      }));
+    });
+}
+
+function diffOf(fields: readonly FieldChange[]): string {
+  return codeBlock(
+    'diff',
+    fields.flatMap((field) => [`  ${field.path}`, ...diffLinesOf(field).map(({ sign, text }) => `${sign}   ${text}`)]),
+  );
+}
+
+function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]]): Block {
+  const [first] = group;
+  const policies = unique(first.fields.flatMap(({ policies }) => policies)).slice(0, MAX_NAMED_FOLDED);
+  const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
+  const quiet = first.mayRestart ? 'may restart pods' : 'restarts nothing';
+  const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : quiet;
+  const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);
+  const objects =
+    group.length === 1
+      ? []
+      : [[...named, ...(group.length > named.length ? [`- and ${group.length - named.length} more`] : [])].join('\n')];
+  const file = group.length === 1 && first.file ? [`Edits ${code(first.file)}.`] : [];
+  const remarks = [...file, ...remarksOn(first).slice(0, MAX_NAMED_INLINE).map(prose)];
+  const parts = [
+    `${subject}: ${effect} (${first.route}${first.status === 'new' ? '' : `, ${first.status}`}; ${policies.map(code).join(', ')})`,
+    ...(remarks.length > 0 ? [remarks.join(' ')] : []),
+    folded(objects.length > 0 ? 'Diff and objects' : 'Diff', [diffOf(first.fields), ...objects].join('\n\n')),
+  ];
+  return { text: listItem(parts), items: group.length };
+}
+
+function entryBlock(group: [Entry, ...Entry[]]): Block {
+  const [{ policy, fields = [], message: text }] = group;
+  const files = group.flatMap(({ file }) => file ?? []);
+  const leaving = files.length > 0 ? [folded('The files', files.map((file) => `- ${code(file)}`).join('\n'))] : [];
+  const diff = fields.length > 0 ? [folded('What the policy wants', diffOf(fields))] : [];
+  return {
+    text: listItem([`${namesOf(group)} (${code(policy)}): ${message(text)}`, ...diff, ...leaving]),
+    items: group.length,
+  };
+}

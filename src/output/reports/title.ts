@@ -1,0 +1,32 @@
+import { printable } from '../../core/base/text.js';
+import { count, listOf } from '../../core/base/words.js';
+import { policiesOf } from '../../core/plan/change.js';
+import type { Plan, PlannedChange } from '../../core/plan/plan.js';
+
+const MAX_POLICIES = 3;
+/** GitHub and GitLab take about 255 characters. */
+const MAX_LENGTH = 200;
+
+/** A pull request's title: what merging it does, the gravest first. What is pending has been merged already. */
+export function planAsTitle({ clusters }: Plan): string {
+  const changes = clusters.flatMap((cluster) => cluster.changes).filter(({ status }) => status !== 'pending');
+  const withdrawn = clusters.flatMap((cluster) => cluster.withdrawn);
+  const amountOf = (test: (change: PlannedChange) => unknown) => changes.filter(test).length;
+  const parts: [string, number, string][] = [
+    ['unprotect', amountOf(({ volume }) => volume?.becomes === 'unprotected'), 'volume'],
+    ['restart', changes.reduce((sum, { restarts }) => sum + restarts, 0), 'pod'],
+    ['reconfigure', amountOf(({ restarts, mayRestart }) => restarts === 0 && mayRestart), 'object'],
+    ['protect', amountOf(({ volume }) => volume?.becomes === 'protected'), 'volume'],
+    ['correct', amountOf(({ restarts, mayRestart, volume }) => restarts === 0 && !mayRestart && !volume), 'object'],
+    ['withdraw', withdrawn.length, 'manifest'],
+  ];
+  const deeds = parts
+    .filter(([, amount]) => amount > 0)
+    .map(([verb, amount, noun]) => `${verb} ${count(amount, noun)}`);
+  if (deeds.length === 0) return "Update trueup's own files\n";
+
+  const all = policiesOf([...changes.flatMap(({ fields }) => fields), ...withdrawn]);
+  const policies = all.length > MAX_POLICIES ? count(all.length, 'policy') : listOf(all);
+  const title = listOf(deeds).replace(/^./, (first) => first.toUpperCase()) + (policies && ` for ${policies}`);
+  return `${printable(title).slice(0, MAX_LENGTH)}\n`;
+}

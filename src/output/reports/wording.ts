@@ -1,0 +1,142 @@
+import { groupBy } from '../../core/base/collections.js';
+import { equal } from '../../core/base/json.js';
+import { count, listOf } from '../../core/base/words.js';
+import { idOf, type ObjectRef } from '../../core/kube/identity.js';
+import { formatBytes } from '../../core/kube/quantity.js';
+import { formatToleration } from '../../core/kube/tolerations.js';
+import type { ClusterPlan, FieldChange, PlannedChange, PolicyRollout } from '../../core/plan/plan.js';
+
+export interface DiffLine {
+  readonly sign: '-' | '+';
+  readonly text: string;
+}
+
+const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
+
+/** A field's before and after. Of a list, only the entries that differ. */
+export function diffLinesOf({ path, from, to }: FieldChange): DiffLine[] {
+  const show = (value: unknown) => (typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
+  const isTolerations =
+    path.endsWith('.tolerations') && [from ?? [], to ?? []].every((list) => Array.isArray(list) && list.every(Boolean));
+  if (!isTolerations) {
+    const lines: DiffLine[] = [
+      { sign: '-', text: show(from) },
+      { sign: '+', text: show(to) },
+    ];
+    return lines.filter(({ text }) => text !== undefined);
+  }
+  const [before, after] = [(from ?? []) as object[], (to ?? []) as object[]];
+  const only = (sign: DiffLine['sign'], these: object[], others: object[]) =>
+    these
+      .filter((entry) => !others.some((other) => equal(entry, other)))
+      .map((entry) => ({ sign, text: formatToleration(entry) }));
+  return [...only('-', before, after), ...only('+', after, before)];
+}
+
+export function describeField(field: FieldChange): string {
+  return `${field.path}: ${diffLinesOf(field)
+    .map(({ sign, text }) => `${sign} ${text}`)
+    .join(' ')}`;
+}
+
+/** The headline numbers, without those that are zero. */
+export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
+  const changes = clusters.flatMap((cluster) => cluster.changes);
+  const restarts = sum([...changes, ...clusters.flatMap(({ withdrawn }) => withdrawn)].map((entry) => entry.restarts));
+  const volumes = (becomes: string) => {
+    const bytes = changes.flatMap(({ volume }) => (volume?.becomes === becomes ? [volume.bytes] : []));
+    return bytes.length > 0 && `${count(bytes.length, 'volume')} ${becomes} (${formatBytes(sum(bytes))})`;
+  };
+  const others = (
+    list: 'held' | 'waiting' | 'excepted' | 'notEvaluated' | 'findings' | 'withdrawn',
+    label: (amount: number) => string,
+  ) => {
+    const amount = sum(clusters.map((cluster) => cluster[list].length));
+    return amount > 0 && label(amount);
+  };
+  const adopted = changes.filter(({ route }) => route === 'adopt').length;
+  return [
+    changes.length > 0 ? count(changes.length, 'change') : 'no changes',
+    restarts > 0
+      ? count(restarts, 'pod restart')
+      : changes.length > 0 && !changes.some(({ mayRestart }) => mayRestart) && 'no restarts',
+    volumes('protected'),
+    volumes('unprotected'),
+    adopted > 0 && `${adopted} adopted`,
+    others('withdrawn', (amount) => `${amount} withdrawn`),
+    others('held', (amount) => `${amount} held`),
+    others('waiting', (amount) => `${amount} waiting`),
+    others('excepted', (amount) => `${amount} excepted`),
+    others('findings', (amount) => count(amount, 'finding')),
+    others('notEvaluated', (amount) => `${count(amount, 'policy')} not evaluated`),
+  ].filter((total) => total !== false);
+}
+
+const ABOUT_STATUS = {
+  new: [],
+  pending: [],
+  refused: [
+    'The object has changed since this was reviewed, so its last manifest is refused. This one is for the object as it is now.',
+  ],
+  undone: ['This was applied, and someone has undone it. Merging this applies it again, so find out why first.'],
+};
+const MAX_NODES = 5;
+
+/** What else a reviewer should know of a change. */
+export function remarksOn({ status, route, notes, admitsNodes = [] }: PlannedChange): string[] {
+  const nodes =
+    admitsNodes.length > MAX_NODES
+      ? [...admitsNodes.slice(0, MAX_NODES), `${admitsNodes.length - MAX_NODES} more`]
+      : admitsNodes;
+  return [
+    ...notes,
+    ...(nodes.length > 0 ? [`Newly admits ${count(admitsNodes.length, 'tainted node')}: ${listOf(nodes)}.`] : []),
+    ...(route === 'adopt'
+      ? ['Adopted: Git now owns every field that its manifest names. Stop using kubectl apply on it.']
+      : []),
+    ...ABOUT_STATUS[status],
+  ];
+}
+
+export function pendingNote(changes: readonly PlannedChange[]): string | undefined {
+  const pending = changes.filter(({ status }) => status === 'pending').length;
+  if (pending === 0) return undefined;
+  return `${pending} pending: already in the output, but not in the state. If that is merged and the state is fresh, look at the sync.`;
+}
+
+export function effectOf({ route, restarts, volume, status, file }: PlannedChange): string {
+  const effects = [
+    route,
+    restarts > 0 && `restarts ${count(restarts, 'pod')}`,
+    volume && `${formatBytes(volume.bytes)} ${volume.becomes}`,
+    file && `edits ${file}`,
+    status !== 'new' && status,
+  ];
+  return effects.filter(Boolean).join(', ');
+}
+
+/** Groups entries that differ only in the object that they are about. */
+export function groupAlike<T extends { readonly fields?: readonly FieldChange[] }>(
+  entries: readonly T[],
+  rest: (entry: T) => unknown,
+): [T, ...T[]][] {
+  const looks = (entry: T) =>
+    JSON.stringify([rest(entry), entry.fields?.map((field) => [field.path, field.policy, diffLinesOf(field)])]);
+  return [...groupBy(entries, looks).values()] as [T, ...T[]][];
+}
+
+export function stageLine({ name, status, workloads, done, waitsFor }: PolicyRollout['stages'][number]): string {
+  const standing = status === 'waiting' ? `waits for ${waitsFor}` : [status, waitsFor].filter(Boolean).join('; ');
+  return `${name}: ${done} of ${count(workloads, 'workload')}, ${standing}`;
+}
+
+/** People know a volume by its claim. */
+export function nameIn(cluster: string | undefined, object: ObjectRef, claim?: string): string {
+  const name = claim ? `${claim} on ${idOf(object)}` : idOf(object);
+  return cluster ? `${cluster}: ${name}` : name;
+}
+
+/** Why a policy was not evaluated, and what to do, unless it says that itself. */
+export function withRemedy(message: string): string {
+  return message.startsWith('the state') ? `${message}. Export them too, or use trueup snapshot.` : `${message}.`;
+}

@@ -1,0 +1,96 @@
+import { isOperator, type Operator } from '../../cluster/operators/operator.js';
+import type { Cluster } from '../../cluster/store/cluster.js';
+import type { DeepReadonly } from '../../core/base/json.js';
+import type { Violation } from '../../core/base/json-schema.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import type { KubeObject } from '../../core/kube/types.js';
+import type { Match } from './match.js';
+
+/** What every policy takes, in YAML and in TypeScript. */
+export interface PolicyOptions<Kind extends string = string> {
+  /** Unique in the project. */
+  readonly name: string;
+  readonly description?: string;
+  /** @default everything that the rule applies to */
+  readonly match?: Match<Kind>;
+  /** The `Kind.group` of operators whose objects may be corrected although the operator may undo it. */
+  readonly allowOwners?: readonly string[];
+  /** Lets a reclaim policy, or a claim retention policy, become one that deletes data. @default false */
+  readonly allowDelete?: boolean;
+  /** Lets an image go back from a newer version that someone else has set. @default false */
+  readonly allowDowngrade?: boolean;
+  /** Helm values to set as well where a chart refuses the change without them. A key has dots between its levels. */
+  readonly helmValues?: Readonly<Record<string, unknown>>;
+}
+
+export interface Read {
+  readonly kind: string;
+  /** The policy runs without it; `cluster.knows` tells. @default false */
+  readonly optional?: boolean;
+  /** Only the namespaces that `match` names are needed. @default false */
+  readonly sameNamespaces?: boolean;
+}
+
+export interface Reporter {
+  /** Reports something that a person should look at. It stops nothing. */
+  report(message: string, about?: AnyObject): void;
+}
+
+export interface CorrectionContext extends Reporter {
+  /** A draft of another object. If the selected object's own change is held, so are these. */
+  edit<T extends KubeObject>(object: DeepReadonly<T>): T;
+  /** An object that should exist, and is kept as it is given. Its kind goes under `reads`. With `hold` it is only shown. */
+  create(object: KubeObject, hold?: string): void;
+  /** Shows this policy's change to an object, but does not deliver it. Say what to do instead. */
+  hold(message: string, object?: AnyObject): void;
+  /** Says why nothing is done, for `trueup explain`. */
+  skip(reason: string): void;
+  /** Reports that the object lacks what the policy is about. For an operator's resource, only if all its components do. */
+  lacks(message: string): void;
+  /** Says why the change is made, in the plan. */
+  note(message: string, object?: AnyObject): void;
+}
+
+export interface CheckContext extends Reporter {
+  /** What the other policies would make of this version of an object. */
+  corrected<T extends AnyObject>(object: T): T;
+}
+
+export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
+  /** The kinds to select if `match` names none. The policy runs on those of them that the state has. */
+  readonly defaultKinds?: readonly string[];
+  /** The kinds that it looks up, besides those it selects. */
+  readonly reads?: readonly (string | Read)[];
+  /** Also select the pods of controllers. @default false */
+  readonly runningPods?: boolean;
+  /** It never changes where pods may run or what they request, so nodes and volumes need not be read. @default false */
+  readonly keepsPlacement?: boolean;
+  /** Edits a draft of each selected object. It must leave its own result alone. */
+  correct?(draft: Subject, cluster: Cluster, context: CorrectionContext): void;
+  /** Looks at each selected object, after all corrections, and only reports. */
+  check?(object: DeepReadonly<Subject>, cluster: Cluster, context: CheckContext): void;
+  /** Gives whole objects that should exist. `ensure` builds them from constructs. */
+  create?(cluster: Cluster, context: Reporter): readonly KubeObject[];
+}
+
+export interface Policy extends PolicyOptions, PolicyBehaviour {
+  /** Where it was written. */
+  readonly source?: { readonly file: string; readonly line: number };
+  /** Those that the project describes itself. */
+  readonly operators?: readonly Operator[];
+  /** Of that file. */
+  readonly text?: string;
+  /** What is wrong with it. A run reports those of all policies together, and evaluates none. */
+  readonly violations: readonly Violation[];
+}
+
+export function locationOf({ source, name }: Policy): string {
+  return source ? `${source.file}:${source.line}` : `policy ${name}`;
+}
+
+/** The policies among some definitions, each knowing the operators among them. */
+export function policiesAmong(definitions: readonly (Policy | Operator)[]): Policy[] {
+  const operators = definitions.filter(isOperator);
+  const policies = definitions.filter((one): one is Policy => !isOperator(one));
+  return operators.length > 0 ? policies.map((policy) => ({ ...policy, operators })) : policies;
+}

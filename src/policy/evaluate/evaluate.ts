@@ -1,0 +1,281 @@
+import { scopeOf } from '../../cluster/state/state.js';
+import { Cluster } from '../../cluster/store/cluster.js';
+import type { Store } from '../../cluster/store/store.js';
+import { getOrCreate, sortBy } from '../../core/base/collections.js';
+import { listOf } from '../../core/base/words.js';
+import { applyDifferences, type Difference } from '../../core/kube/diff.js';
+import type { WrittenTexts } from '../../core/kube/discretion.js';
+import { formatPath } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import { isWorkload } from '../../core/kube/workloads.js';
+import { byPolicies, type Finding, type Gap, isHold } from '../../core/plan/plan.js';
+import { fromAnnotations } from '../../memory/annotations.js';
+import { matchesCluster } from '../define/match.js';
+import { needsOf, operatorsReachedBy, subjectNeedsOf } from '../define/needs.js';
+import type { Policy } from '../define/policy.js';
+import { creationVisit, placeholderFor } from './creation.js';
+import { type Intent, type Rerun, VisitIntent } from './intent.js';
+import { Lookout } from './lookout.js';
+import { mergeIntents } from './merge.js';
+import { selectOperated, unseenOperatorsOf } from './operator-selection.js';
+import { OperatorVisit } from './operator-visit.js';
+import { PolicyFailures } from './policy-failures.js';
+import { compileSelection, coverageOf, selectionOf } from './selection.js';
+import {
+  CorrectionVisit,
+  type Creation,
+  refusePromise,
+  reporterFor,
+  type Versions,
+  type Visit,
+  type VisitResult,
+} from './visit.js';
+
+export interface Background {
+  /** The version of an object that policies start from. */
+  readonly expected: Versions;
+  /** The policies that have written to an object before. */
+  authorsOf(live: AnyObject): readonly string[];
+}
+
+export type Evaluation = Omit<Evaluator, 'runAll'>;
+
+/** Runs policies on one cluster, and collects what they want and report. It decides nothing. */
+export function evaluate(store: Store, policies: readonly Policy[], background: Background): Evaluation {
+  return new Evaluator(store, background).runAll(policies);
+}
+
+class Evaluator {
+  /** Every object that a policy is about, compliant ones too. */
+  readonly intents = new Map<AnyObject, Intent[]>();
+  findings: Finding[] = [];
+  notEvaluated: Gap[] = [];
+  partlyEvaluated: Gap[] = [];
+  /** Policies that could not see everything that they are about. */
+  readonly blind: string[] = [];
+  /** Policies that ran, and how many objects each took up. */
+  readonly selected = new Map<string, number>();
+  /** Policies whose match fits something, even if they skip it. */
+  readonly matched = new Set<string>();
+  readonly failures = new PolicyFailures();
+  readonly written: WrittenTexts = new Map();
+  private readonly created = new Map<string, AnyObject>();
+  private readonly lookouts = new Map<Policy, Lookout>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly background: Background,
+  ) {}
+
+  runAll(policies: readonly Policy[]): this {
+    const runnable = sortBy(policies, ({ name }) => name).filter((policy) => this.admit(policy));
+    for (const policy of runnable) this.whollyOrNot(policy, () => this.run(policy));
+    this.failures.throwIfAny();
+    for (const policy of runnable)
+      if (policy.check && this.selected.has(policy.name)) this.whollyOrNot(policy, () => this.check(policy));
+    this.failures.throwIfAny();
+    return this;
+  }
+
+  /** What a policy does when it selects an object, without any effect on the evaluation. */
+  tryOn(policy: Policy, subject: AnyObject): VisitResult {
+    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store, this.lookoutOf(policy)).run(
+      this.background.expected,
+    );
+  }
+
+  private lookoutOf(policy: Policy): Lookout {
+    return getOrCreate(this.lookouts, policy, () => new Lookout(this.store, this.written));
+  }
+
+  /** Nothing counts of a policy that has missed something in a snapshot. */
+  private whollyOrNot(policy: Policy, step: () => void): void {
+    const gap = this.lookoutOf(policy).gapIn(step);
+    if (!gap) return;
+    const { name } = policy;
+    const isOthers = ({ policies }: Gap) => !policies.includes(name);
+    for (const [live, intents] of this.intents) {
+      const others = intents.filter((intent) => intent.policy !== policy);
+      if (others.length > 0) this.intents.set(live, others);
+      else this.intents.delete(live);
+    }
+    this.findings = this.findings.filter(isOthers);
+    this.partlyEvaluated = this.partlyEvaluated.filter(isOthers);
+    this.notEvaluated = [...this.notEvaluated.filter(isOthers), { ...byPolicies([name]), message: gap.message }];
+    this.failures.forget(policy);
+    this.selected.delete(name);
+    this.blind.push(name);
+  }
+
+  private admit(policy: Policy): boolean {
+    if (!matchesCluster(policy.match ?? {}, this.store.name)) return false;
+    const { canRun, missing, unseen } = coverageOf(policy, this.store);
+    const unseenOperators = canRun ? unseenOperatorsOf(policy, this.store) : undefined;
+    if (unseenOperators) this.notEvaluated.push({ ...byPolicies([policy.name]), message: unseenOperators });
+    if (missing) this.notEvaluated.push({ ...byPolicies([policy.name]), message: missing });
+    if (unseen) this.partlyEvaluated.push({ ...byPolicies([policy.name]), message: unseen });
+    if (canRun) this.selected.set(policy.name, 0);
+    if (missing ?? unseenOperators) this.blind.push(policy.name);
+    return canRun;
+  }
+
+  private clusterFor(policy: Policy, onRead?: (object: AnyObject) => void): Cluster {
+    // What is only partly read would give a look-up half an answer.
+    const needs = needsOf(policy).filter(({ onlyUncontrolled }) => !onlyUncontrolled);
+    const scopes = new Map();
+    const lookout = this.lookoutOf(policy);
+    return new Cluster(this.store, {
+      present(lookup) {
+        lookout.ask((omissions) => omissions.onLookup(lookup));
+        for (const object of lookup.found) onRead?.(object);
+        return lookup.found.map((object) => lookout.viewOf(object));
+      },
+      scopeOf: (kind) => getOrCreate(scopes, kind, () => scopeOf(needs, kind)),
+    });
+  }
+
+  private subjectsOf(policy: Policy): AnyObject[] {
+    const whyNot = compileSelection(policy, this.store);
+    const subjects = this.failures.attempt(policy, undefined, () =>
+      subjectNeedsOf(policy).flatMap(({ kind }) => {
+        const kinds = this.store.resolve(kind);
+        if (kinds.length > 1) throw new Error(`${kind} is ambiguous; write ${listOf(kinds, 'or')}`);
+        const [resolved = kind] = kinds;
+        const found = this.store.filter(resolved, (object) => whyNot(object) === undefined);
+        this.lookoutOf(policy).ask((omissions) =>
+          omissions.onSelection(resolved, selectionOf(policy, resolved), found),
+        );
+        return found;
+      }),
+    );
+    return subjects ?? [];
+  }
+
+  private countOne({ name }: Policy): void {
+    this.selected.set(name, (this.selected.get(name) ?? 0) + 1);
+  }
+
+  /** A policy may look at an object, and act only while that is wrong or missing. What it wrote before has to stay. */
+  private run(policy: Policy): void {
+    const revisited = new Set<AnyObject>();
+    const cluster = this.clusterFor(policy, (object) => {
+      if (this.background.authorsOf(object).includes(policy.name)) revisited.add(object);
+    });
+    const [{ store, failures }, lookout] = [this, this.lookoutOf(policy)];
+    const reporter = reporterFor(policy, lookout, this.findings);
+    // A policy that builds objects has done its work even if none is needed.
+    if (policy.create) this.matched.add(policy.name);
+    failures.attempt(policy, undefined, () => {
+      for (const object of refusePromise(lookout.visit(() => policy.create?.(cluster, reporter))) ?? [])
+        this.create(policy, { object }, cluster);
+    });
+    // What an operator makes is corrected in its resource.
+    const reached = operatorsReachedBy(policy).map(({ kind }) => kind);
+    const isDirect = (subject: AnyObject) =>
+      !isWorkload(subject) || !reached.includes(store.operated.parentOf(subject)?.operator.kind ?? '');
+    const visits = [
+      ...(policy.correct ? this.subjectsOf(policy) : [])
+        .filter(isDirect)
+        .map((subject) => new CorrectionVisit(policy, subject, cluster, store, lookout)),
+      ...selectOperated(policy, store, lookout).map(
+        ({ operated, parts }) => new OperatorVisit(policy, operated, parts, cluster, store, lookout),
+      ),
+    ];
+    for (const visit of visits) failures.attempt(policy, visit.subject, () => this.collect(visit, cluster));
+    for (const object of revisited) {
+      const intents = getOrCreate(this.intents, object, () => []);
+      if (intents.at(-1)?.policy === policy) continue;
+      intents.push({ policy, subject: object, notes: [], differencesFrom: () => [] });
+    }
+  }
+
+  private create(policy: Policy, creation: Creation, cluster: Cluster, cause?: Visit): void {
+    const wanted = creation.object;
+    const placeholder = placeholderFor(wanted);
+    const [kind, { name, namespace }] = [kindOf(wanted), wanted.metadata];
+    if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
+    if (!this.store.knows(kind, namespace)) {
+      this.notEvaluated.push({
+        ...byPolicies([policy.name]),
+        message: `the state does not say whether ${idOf(wanted)} exists`,
+      });
+      return;
+    }
+    const live = cluster.get(kind, name, namespace) && this.store.find(refOf(wanted));
+    if (live && fromAnnotations(live)?.route !== 'create') {
+      this.countOne(policy);
+      reporterFor(policy, this.lookoutOf(policy), this.findings).report(
+        'It exists, and trueup did not create it, so it is left alone.',
+        live,
+      );
+      return;
+    }
+    const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
+    this.collect(creationVisit(policy, creation, subject, cause), cluster);
+  }
+
+  private collect(visit: Visit, cluster: Cluster): void {
+    const { expected } = this.background;
+    const lookout = this.lookoutOf(visit.policy);
+    const { edits, findings, creations = [], skipped } = visit.run(expected);
+    for (const finding of findings) this.findings.push(finding);
+    this.matched.add(visit.policy.name);
+    if (skipped === undefined) this.countOne(visit.policy);
+
+    const results = new Map<AnyObject, AnyObject>();
+    for (const [live, { base, draft, notes, hold, unplaced }] of edits) {
+      const differences = lookout.differencesOf(base, draft);
+      const isPassedOver =
+        skipped !== undefined &&
+        differences.length === 0 &&
+        !this.background.authorsOf(live).includes(visit.policy.name);
+      if (live.metadata.deletionTimestamp || isPassedOver) continue;
+      if (differences.length > 0) results.set(live, applyDifferences(base, differences));
+      const intent = new VisitIntent(visit, live, { base, differences, notes, hold, unplaced }, this.rerun);
+      getOrCreate(this.intents, live, () => []).push(intent);
+    }
+    for (const creation of creations) this.create(visit.policy, creation, cluster, visit);
+    if (results.size > 0)
+      checkSettles(
+        visit.run((live) => results.get(live) ?? expected(live)),
+        lookout,
+      );
+  }
+
+  private readonly rerun: Rerun = (visit, live, version) => {
+    const versions: Versions = (object) => (object === live ? version : this.background.expected(object));
+    const lookout = this.lookoutOf(visit.policy);
+    let differences: readonly Difference[] = [];
+    const gap = lookout.gapIn(() => {
+      const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
+      differences = edit ? lookout.differencesOf(edit.base, edit.draft) : [];
+    });
+    return gap ? undefined : differences;
+  };
+
+  private check(policy: Policy): void {
+    const cluster = this.clusterFor(policy);
+    const lookout = this.lookoutOf(policy);
+    const corrected = <T extends AnyObject>(given: T): T => {
+      const version = lookout.plain(given);
+      const live = this.store.find(refOf(version));
+      const changes = mergeIntents((live && this.intents.get(live)) ?? [], version);
+      return lookout.viewOf(isHold(changes) ? version : applyDifferences(version, changes));
+    };
+    for (const subject of this.subjectsOf(policy)) {
+      this.countOne(policy);
+      const context = { ...reporterFor(policy, lookout, this.findings, subject), corrected };
+      this.failures.attempt(policy, subject, () =>
+        refusePromise(lookout.visit(() => policy.check?.(lookout.viewOf(subject), cluster, context))),
+      );
+    }
+  }
+}
+
+function checkSettles({ edits }: VisitResult, lookout: Lookout): void {
+  for (const { base, draft } of edits.values()) {
+    const [again] = lookout.differencesOf(base, draft);
+    if (again) throw new Error(`it never settles: run on its own result, it changes ${formatPath(again.path)} again`);
+  }
+}

@@ -1,0 +1,196 @@
+import { NotInSnapshot, type Omissions } from '../../cluster/store/omissions.js';
+import type { Store } from '../../cluster/store/store.js';
+import { getOrCreate } from '../../core/base/collections.js';
+import { clone, isObject, own } from '../../core/base/json.js';
+import { withoutQuotes } from '../../core/base/quotes.js';
+import { type Difference, diffObjects } from '../../core/kube/diff.js';
+import type { WrittenTexts } from '../../core/kube/discretion.js';
+import type { FieldPath } from '../../core/kube/field-path.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import { isLeftOut, LEFT_OUT, marksIn } from '../../core/kube/left-out.js';
+import { scalarsIn, settingOf, textOf } from '../../core/kube/private-text.js';
+import { keysIn } from '../../core/yaml/location.js';
+import { Reading } from './reading.js';
+import { unveiled, veiled, type Watched, watchedIn } from './veil.js';
+
+const watchedByObject = new WeakMap<AnyObject, Watched | undefined>();
+
+/**
+ * Stands between one policy and the state. It sees to it that the policy never goes by what a snapshot leaves out, and
+ * tells the policy's own words from the private text that it has read.
+ */
+export class Lookout {
+  /** Kept, since a policy may catch the error. */
+  private gap?: NotInSnapshot;
+  private reading?: Reading;
+  private depth = 0;
+  /** While the engine looks at a draft: the private texts that it comes across, and whose they are. */
+  private passed?: Map<string, AnyObject>;
+  /** While a snapshot is being made: the policy has been given a value, so it will run again. */
+  private isProvisional = false;
+  private readonly views = new WeakMap<AnyObject, AnyObject>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly written: WrittenTexts,
+  ) {}
+
+  /** For the policy to read. */
+  viewOf<T extends AnyObject>(object: T): T {
+    return getOrCreate(this.views, object, () => this.veil(object, true)) as T;
+  }
+
+  /** For the policy to edit. */
+  draftOf<T extends AnyObject>(object: T): T {
+    return this.veil(object, false);
+  }
+
+  /** What the policy hands back, for the engine to read. */
+  plain<T>(object: T): T {
+    return this.unread(() => unveiled(object));
+  }
+
+  /** Runs the policy's own code, whose errors may quote what it has read. */
+  visit<T>(step: () => T): T {
+    // `context.corrected` runs a policy in the middle of its own check.
+    if (this.depth++ === 0) this.reading = undefined;
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof Error)) throw new Error(this.said(error));
+      const message = this.said(error.message);
+      throw message === error.message ? error : Object.assign(error, { message });
+    } finally {
+      this.depth--;
+    }
+  }
+
+  /** A message of the policy, without the private text that it has read on this visit. */
+  said(message: unknown): string {
+    const text = String(message);
+    return this.reading ? withoutQuotes(text, this.reading.quotesIn(text), LEFT_OUT) : text;
+  }
+
+  differencesOf(base: AnyObject, draft: AnyObject): Difference[] {
+    return this.unread((passed) =>
+      diffObjects(base, draft).map((difference) => {
+        const [to, old] = [unveiled(difference.to), new Set(scalarsIn(difference.from))];
+        for (const text of scalarsIn(to)) {
+          if (isLeftOut(text)) this.carry(text, old.has(text));
+          else if (!old.has(text)) getOrCreate(this.written, text, () => this.quotesIn(text, passed.get(text)));
+        }
+        if (this.reading) this.traceKeys(base, difference.path, to);
+        if (this.store.omissions) this.replace(difference.from, to);
+        return { ...difference, to };
+      }),
+    );
+  }
+
+  /** The engine reads these values on the policy's behalf. */
+  needs(values: unknown): void {
+    if (this.store.omissions) for (const mark of marksIn(values)) this.reveal(mark);
+  }
+
+  ask<T>(question: (omissions: Omissions) => T): T | undefined {
+    try {
+      return this.store.omissions && question(this.store.omissions);
+    } catch (error) {
+      if (error instanceof NotInSnapshot) this.gap ??= error;
+      throw error;
+    }
+  }
+
+  /** Runs a step of the policy, and gives the first thing that it has missed. Any other error then follows from that. */
+  gapIn(step: () => void): NotInSnapshot | undefined {
+    this.gap = undefined;
+    try {
+      step();
+    } catch (error) {
+      if (!this.gap) throw error;
+    }
+    return this.gap;
+  }
+
+  /** What the engine takes from a draft is not read by the policy, and a mark stays a mark. */
+  private unread<T>(step: (passed: ReadonlyMap<string, AnyObject>) => T): T {
+    this.passed = new Map();
+    try {
+      return step(this.passed);
+    } finally {
+      this.passed = undefined;
+    }
+  }
+
+  private veil<T extends AnyObject>(object: T, isFrozen: boolean): T {
+    if (!watchedByObject.has(object))
+      watchedByObject.set(object, watchedIn(object, settingOf(kindOf(object)), this.store.omissions !== undefined));
+    const watched = watchedByObject.get(object);
+    if (!watched) return isFrozen ? object : clone(object);
+    const getterFor = (text: string) => {
+      let revealed: unknown;
+      return () => {
+        if (!this.store.omissions || !isLeftOut(text)) return this.read(text, object);
+        if (this.passed) return text;
+        revealed ??= veil(this.reveal(text));
+        return revealed;
+      };
+    };
+    const veil = (value: unknown): unknown =>
+      typeof value === 'object' && value
+        ? veiled(value, watchedIn(value, 'structure', true), getterFor, isFrozen)
+        : value;
+    return veiled(object, watched, getterFor, isFrozen);
+  }
+
+  private read(text: string, from: AnyObject): string {
+    if (this.passed) this.passed.set(text, from);
+    else this.reading = (this.reading ?? this.newReading()).add(text, from);
+    return text;
+  }
+
+  private reveal(mark: string): unknown {
+    const value = this.ask((omissions) => omissions.reveal(mark));
+    this.isProvisional = true;
+    return value;
+  }
+
+  /** A policy can put a list or a map of the state in another place without reading the text in it. */
+  private quotesIn(text: string, movedFrom: AnyObject | undefined): readonly string[] {
+    return (movedFrom ? this.newReading().add(text, movedFrom) : this.reading)?.quotesIn(text) ?? [];
+  }
+
+  /** A key is text too. Those that the object has already are not the policy's doing. */
+  private traceKeys(base: AnyObject, path: FieldPath, to: unknown): void {
+    for (const key of [...path.filter((step) => typeof step === 'string'), ...keysIn(to)]) {
+      const quotes = this.quotesIn(key, undefined);
+      if (quotes.length > 0 && !keysIn(base).includes(key)) this.written.set(key, quotes);
+    }
+  }
+
+  private newReading(): Reading {
+    return new Reading((object) => this.store.options.publicTextsOf?.(object) ?? []);
+  }
+
+  private carry(mark: string, wasThere: boolean): void {
+    const value = wasThere ? this.ask((omissions) => omissions.onKeep(mark)) : this.reveal(mark);
+    for (const inner of marksIn(value)) this.carry(inner, wasThere);
+  }
+
+  /** Replacing a text is not reading it. But only the policy's own text may be named as what the old one is not. */
+  private replace(from: unknown, to: unknown): void {
+    if (this.isProvisional || from === to) return;
+    if (Array.isArray(from)) for (const [i, item] of from.entries()) this.replace(item, Array.isArray(to) && to[i]);
+    else if (isObject(from)) for (const key of Object.keys(from)) this.replace(from[key], own(to, key));
+    else if (isLeftOut(from)) {
+      const text = isLeftOut(to) ? undefined : textOf(to);
+      if (text !== undefined && this.written.get(text)?.length) this.reveal(from);
+      // A text that has only moved up in its list says nothing: the list has changed anyway.
+      else
+        this.replace(
+          this.ask((omissions) => omissions.onReplace(from, this.written.has(text ?? '') ? text : undefined)),
+          to,
+        );
+    }
+  }
+}

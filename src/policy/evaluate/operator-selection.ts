@@ -1,0 +1,99 @@
+import { looksLikeChild, placesUsedBy } from '../../cluster/operators/components.js';
+import { type Part, standInKindOf } from '../../cluster/operators/stand-in.js';
+import type { Operated } from '../../cluster/store/operated.js';
+import type { Store } from '../../cluster/store/store.js';
+import { listOf } from '../../core/base/words.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { childAt, type Place, readPlace } from '../../core/kube/path-pattern.js';
+import { isAnnotations } from '../../core/kube/private-text.js';
+import { podTemplateOf } from '../../core/kube/workloads.js';
+import { compileMatch } from '../define/match.js';
+import { operatorsReachedBy, subjectNeedsOf } from '../define/needs.js';
+import type { Policy } from '../define/policy.js';
+import type { Lookout } from './lookout.js';
+import { selectionOf } from './selection.js';
+
+/** The resources that a workload policy selects, each with the components that it is about. */
+export function selectOperated(
+  policy: Policy,
+  store: Store,
+  lookout: Lookout,
+): { operated: Operated; parts: Part[] }[] {
+  const partsOf = compilePartSelection(policy, store);
+  return operatorsReachedBy(policy)
+    .filter(({ kind }) => store.knows(kind))
+    .flatMap(({ kind }) => {
+      const all = store.list(kind).flatMap((resource) => store.operated.of(resource) ?? []);
+      for (const { resource, operator } of all) {
+        const { sections, values } = placesUsedBy(resource, operator);
+        const onTheWay = [...sections, ...values].flatMap((place) => valuesAlong(resource, place));
+        lookout.needs([
+          onTheWay.filter((value) => typeof value === 'string'),
+          // A policy meets the annotations of an operator's pods in their stand-in, like those of any other pod.
+          values.filter((place) => !isAnnotations(place.at(-1))).map((place) => readPlace(resource, place)),
+        ]);
+      }
+      const found = all
+        .map((operated) => ({ operated, parts: partsOf(operated) }))
+        .filter(({ parts }) => parts.length > 0);
+      const selection = { ...selectionOf(policy, kind), as: workloadKindsOf(policy) };
+      lookout.ask((omissions) =>
+        omissions.onSelection(
+          kind,
+          selection,
+          found.map(({ operated }) => operated.resource),
+        ),
+      );
+      return found;
+    });
+}
+
+/** A resource that fits the match gives all its components. Otherwise those count whose workloads or pods fit. */
+function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => Part[] {
+  const { kinds: _, exclude, ...conditions } = policy.match ?? {};
+  const [mismatchOf, exclusionOf] = [compileMatch(conditions, store), compileMatch({ exclude }, store)];
+  const kinds = workloadKindsOf(policy);
+  const withPodLabels = (child: AnyObject) => [
+    child,
+    { ...child, metadata: { ...child.metadata, labels: podTemplateOf(child)?.metadata?.labels } },
+  ];
+  return ({ resource, parts }) =>
+    resource.metadata.deletionTimestamp || exclusionOf(resource)
+      ? []
+      : parts.filter(({ component, children }) => {
+          const faces = children.flatMap(withPodLabels);
+          const isSelected = [resource, ...faces].some((object) => !mismatchOf(object));
+          return kinds.includes(standInKindOf(component)) && isSelected && !faces.some(exclusionOf);
+        });
+}
+
+/** Says which operators' resources the state lacks, although it has objects that the policy is about and that they have made. */
+export function unseenOperatorsOf(policy: Policy, store: Store): string | undefined {
+  const { kinds: _, ...conditions } = policy.match ?? {};
+  const unknown = operatorsReachedBy(policy).filter(({ kind }) => !store.knows(kind));
+  const mismatchOf = compileMatch(conditions, store);
+  const kindsOf = (pod: AnyObject) =>
+    store.operated.operators.filter((operator) => looksLikeChild(pod, operator)).map(({ kind }) => kind);
+  const unseen = unknown.filter(({ kind }) =>
+    store.where('Pod', 'operator', kindsOf, kind).some((pod) => !mismatchOf(pod)),
+  );
+  return unseen.length > 0
+    ? `the state has no ${listOf(
+        unseen.map(({ kind }) => kind),
+        'or',
+      )} objects, although it has their pods`
+    : undefined;
+}
+
+function workloadKindsOf(policy: Policy): string[] {
+  return subjectNeedsOf(policy).map(({ kind }) => kind);
+}
+
+function valuesAlong(value: unknown, [step, ...rest]: Place): unknown[] {
+  if (step === undefined) return [];
+  const child = childAt(value, step);
+  // An entry is found by its name.
+  const names =
+    typeof step === 'object' && Array.isArray(value) ? value.flatMap((entry) => [entry, childAt(entry, 'name')]) : [];
+  return [child, ...names, ...valuesAlong(child, rest)];
+}

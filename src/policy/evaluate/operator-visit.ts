@@ -1,0 +1,116 @@
+import { divergingTemplatesOf, type Part, standInFor } from '../../cluster/operators/stand-in.js';
+import { translate } from '../../cluster/operators/translate.js';
+import type { Cluster } from '../../cluster/store/cluster.js';
+import { NotInSnapshot } from '../../cluster/store/omissions.js';
+import type { Operated } from '../../cluster/store/operated.js';
+import { progressOf } from '../../cluster/store/rollout.js';
+import type { Store } from '../../cluster/store/store.js';
+import { unique } from '../../core/base/collections.js';
+import { equal } from '../../core/base/json.js';
+import { messageOf } from '../../core/base/problems.js';
+import { listOf } from '../../core/base/words.js';
+import { type Difference, diffObjects } from '../../core/kube/diff.js';
+import { formatPath, getField } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
+import type { KubeObject, StatefulSet } from '../../core/kube/types.js';
+import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import type { Policy } from '../define/policy.js';
+import type { Lookout } from './lookout.js';
+import { CorrectionVisit, type Draft, type Versions, type Visit, type VisitResult } from './visit.js';
+
+/** A workload policy and an operator's resource. The policy edits a stand-in for each component that it selects. */
+export class OperatorVisit implements Visit {
+  readonly subject: AnyObject;
+  readonly standsFor: readonly AnyObject[];
+
+  constructor(
+    readonly policy: Policy,
+    private readonly operated: Operated,
+    private readonly selected: readonly Part[],
+    private readonly cluster: Cluster,
+    private readonly store: Store,
+    private readonly lookout: Lookout,
+  ) {
+    this.subject = operated.resource;
+    this.standsFor = selected.flatMap(({ children }) => children);
+  }
+
+  run(versions: Versions): VisitResult {
+    const { subject, operated, lookout } = this;
+    const base = versions(subject);
+    const runs = operated.parts.map((part) => {
+      const before = standInFor(base, part);
+      const result = this.selected.includes(part) ? this.runOn(before, versions) : undefined;
+      const own = result?.edits.get(before);
+      const differences = own ? lookout.differencesOf(before, own.draft) : [];
+      return { part, before, after: lookout.plain(own?.draft ?? before) as StatefulSet, own, differences, result };
+    });
+    const results = runs.flatMap(({ result }) => result ?? []);
+    const standIns: AnyObject[] = runs.map(({ before }) => before);
+    const edits = new Map(
+      results.flatMap((result) => [...result.edits].filter(([object]) => !standIns.includes(object))),
+    );
+
+    // The policy may have edited the resource itself too.
+    const direct = edits.get(subject);
+    const translated = translate(lookout.plain(direct?.draft ?? base), operated.operator, runs);
+    const drafts = [...runs.flatMap(({ own }) => own ?? []), ...(direct ? [direct] : [])];
+    const draft: Draft = { base, draft: base as KubeObject, notes: drafts.flatMap(({ notes }) => notes) };
+    edits.set(
+      subject,
+      typeof translated === 'string'
+        ? { ...draft, hold: translated, unplaced: runs.flatMap(({ differences }) => differences) }
+        : { ...draft, draft: translated as KubeObject, hold: drafts.find(({ hold }) => hold !== undefined)?.hold },
+    );
+    const ids = standIns.map(idOf);
+    const complies =
+      typeof translated !== 'string' && equal(getField(translated, ['spec']), getField(subject, ['spec']));
+    const lags = complies
+      ? runs.flatMap(({ part, before, result, differences }) =>
+          result ? this.lagOf(part, before, differences, versions) : [],
+        )
+      : [];
+    const isLackedByAll = results.every(({ lacking = [] }) => lacking.length > 0);
+    return {
+      edits,
+      findings: results
+        .flatMap(({ findings, lacking }) => findings.filter((one) => isLackedByAll || !lacking?.includes(one)))
+        .map((one) => (ids.includes(idOf(one.object)) ? { ...one, object: refOf(subject) } : one))
+        .concat(lags),
+      creations: results.flatMap(({ creations = [] }) => creations),
+      skipped: results.every(({ skipped }) => skipped !== undefined) ? results[0]?.skipped : undefined,
+    };
+  }
+
+  /** The pods count, not only the resource. `unwritten` is what the policy wants, and no field of that can bring. */
+  private lagOf(part: Part, standIn: StatefulSet, unwritten: readonly Difference[], versions: Versions): Finding[] {
+    const differences = [
+      ...unwritten,
+      ...divergingTemplatesOf(part).flatMap((template) => {
+        const running = { ...standIn, spec: { ...standIn.spec, template } };
+        const edit = this.runOn(running, versions).edits.get(running);
+        return edit ? diffObjects(running, this.lookout.plain(edit.draft)) : [];
+      }),
+    ];
+    // During a rollout that is no news.
+    if (differences.length === 0 || part.children.some((child) => progressOf(child, this.store))) return [];
+    const paths = listOf(unique(differences.map(({ path }) => formatPath(path))));
+    const message = `It has nothing left to change, but the pods of ${standIn.metadata.name} still differ in ${paths}. ${this.operated.operator.name} has not passed that on, or sets it itself.`;
+    return [{ object: refOf(this.subject), ...byPolicies([this.policy.name]), message }];
+  }
+
+  /** A stand-in may lack what a policy takes for granted in a real workload, and that should not fail the whole run. */
+  private runOn(standIn: AnyObject, versions: Versions): VisitResult {
+    const visit = new CorrectionVisit(this.policy, standIn, this.cluster, this.store, this.lookout);
+    try {
+      return visit.run((object) => (object === standIn ? standIn : versions(object)));
+    } catch (error) {
+      if (error instanceof NotInSnapshot) throw error;
+      const message = `The policy fails on the pods that ${this.operated.operator.name} makes of it: ${messageOf(error)}`;
+      return {
+        edits: new Map(),
+        findings: [{ object: refOf(this.subject), ...byPolicies([this.policy.name]), message }],
+      };
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { hasOnlyWordsOf, QuoteFinder } from '../../core/base/quotes.js';
+import { withoutFreeText } from '../../core/kube/free-text.js';
+import type { AnyObject } from '../../core/kube/identity.js';
+import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
+import { isTrivial, MAX_TRIVIAL_LENGTH } from '../../core/kube/private-text.js';
+
+/** The private text that a policy has read on one visit. It finds that text again in what the policy writes or says. */
+export class Reading {
+  private readonly texts = new Set<string>();
+  private readonly objects = new Set<AnyObject>();
+  private finder?: QuoteFinder;
+
+  constructor(private readonly publicTextsOf: (object: AnyObject) => readonly string[]) {}
+
+  add(text: string, from: AnyObject): this {
+    if (!this.texts.has(text)) this.finder = undefined;
+    this.texts.add(text);
+    this.objects.add(from);
+    return this;
+  }
+
+  quotesIn(text: string): string[] {
+    this.finder ??= new QuoteFinder(this.texts, MAX_TRIVIAL_LENGTH + 1);
+    const quotes = this.finder.quotesIn(text).filter((quote) => !isTrivial(quote));
+    if (quotes.length === 0) return quotes;
+    // An object's name is often in its env values too, and a policy's own words in the text that it looks for.
+    const known = [...this.objects]
+      .flatMap((object) => [structureOf(object), ...this.publicTextsOf(object)])
+      .map((text) => text.toLowerCase());
+    return quotes.filter((quote) => !hasOnlyWordsOf(quote.toLowerCase(), known));
+  }
+}
+
+/** What a snapshot has of an object in any case. */
+function structureOf(object: AnyObject): string {
+  return JSON.stringify(withoutFreeText(BUILT_IN_KINDS.has(kindOf(object)) ? object : object.metadata, 'typed'));
+}

@@ -1,0 +1,116 @@
+import type { Cluster } from '../../cluster/store/cluster.js';
+import type { Store } from '../../cluster/store/store.js';
+import { getOrCreate } from '../../core/base/collections.js';
+import { isObject } from '../../core/base/json.js';
+import type { Difference } from '../../core/kube/diff.js';
+import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
+import type { KubeObject } from '../../core/kube/types.js';
+import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import type { CorrectionContext, Policy, Reporter } from '../define/policy.js';
+import type { Lookout } from './lookout.js';
+
+/** Which version of an object a draft starts from. */
+export type Versions = (live: AnyObject) => AnyObject;
+
+export interface Draft {
+  readonly base: AnyObject;
+  readonly draft: KubeObject;
+  readonly notes: string[];
+  hold?: string;
+  /** For an operator's resource: what the policy wants of its pods, if it has no field for some of that. */
+  readonly unplaced?: readonly Difference[];
+}
+
+export interface Creation {
+  readonly object: KubeObject;
+  readonly hold?: string;
+}
+
+export interface VisitResult {
+  /** By the object in the state. */
+  readonly edits: ReadonlyMap<AnyObject, Draft>;
+  readonly findings: readonly Finding[];
+  readonly creations?: readonly Creation[];
+  readonly skipped?: string;
+  /** Those of the findings that say what the object lacks. */
+  readonly lacking?: readonly Finding[];
+}
+
+/** One policy and one object that it selects. It can be run again, on other versions of what it edits. */
+export interface Visit {
+  readonly policy: Policy;
+  readonly subject: AnyObject;
+  /** Other objects that the policy is about here, such as the pods of an operator's resource. */
+  readonly standsFor?: readonly AnyObject[];
+  /** It builds the whole object. */
+  readonly isCreation?: boolean;
+  run(versions: Versions): VisitResult;
+}
+
+export function reporterFor(policy: Policy, lookout: Lookout, findings: Finding[], subject?: AnyObject): Reporter {
+  return {
+    report(message, about = subject) {
+      if (!about) throw new Error('report needs the object that the message is about');
+      findings.push({ object: refOf(about), ...byPolicies([policy.name]), message: lookout.said(message) });
+    },
+  };
+}
+
+export function refusePromise<T>(result: T): T {
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => {});
+  throw new Error('it is async; a policy has to finish at once, from the state alone');
+}
+
+export class CorrectionVisit implements Visit {
+  constructor(
+    readonly policy: Policy,
+    readonly subject: AnyObject,
+    private readonly cluster: Cluster,
+    private readonly store: Store,
+    private readonly lookout: Lookout,
+  ) {}
+
+  run(versions: Versions): VisitResult {
+    const edits = new Map<AnyObject, Draft>();
+    const findings: Finding[] = [];
+    const lacking: Finding[] = [];
+    const creations: Creation[] = [];
+    const { lookout } = this;
+    let skipped: string | undefined;
+
+    const open = (live: AnyObject) =>
+      getOrCreate(edits, live, () => {
+        const base = versions(live);
+        return { base, draft: lookout.draftOf(base) as KubeObject, notes: [] };
+      });
+    const own = open(this.subject);
+    const editOf = (object: AnyObject = own.draft) => (object === own.draft ? own : open(this.find(object)));
+    const context: CorrectionContext = {
+      report: reporterFor(this.policy, lookout, findings, this.subject).report,
+      lacks: (message) => reporterFor(this.policy, lookout, lacking, this.subject).report(message),
+      edit: (object) => editOf(object as AnyObject).draft as never,
+      create: (object, hold) => void creations.push({ object, hold: hold && lookout.said(hold) }),
+      note: (message, object) => void editOf(object).notes.push(lookout.said(message)),
+      hold(message, object) {
+        editOf(object).hold = lookout.said(message);
+      },
+      skip(reason) {
+        skipped = lookout.said(reason);
+      },
+    };
+
+    const result: unknown = refusePromise(lookout.visit(() => this.policy.correct?.(own.draft, this.cluster, context)));
+    if (result !== own.draft && isObject(result) && result.kind === own.draft.kind) {
+      throw new Error('it returns a new object, which would be ignored; edit the draft in place');
+    }
+    return { edits, findings: [...findings, ...lacking], creations, skipped, lacking };
+  }
+
+  private find(object: AnyObject): AnyObject {
+    this.lookout.ask(() => this.store.lookUp(refOf(object)));
+    const live = this.store.find(refOf(object));
+    if (!live) throw new Error(`it edits ${idOf(object)}, which is not in the state; use ensure to create objects`);
+    return live;
+  }
+}

@@ -1,0 +1,151 @@
+import { choice, dictionary, flag, type JsonSchema, list, map, orText, text } from '../../core/base/json-schema.js';
+import { matchSchema } from '../define/match-schema.js';
+
+const valuesKey = text('A key of the values file, with dots between its levels.');
+
+const anyText: JsonSchema<string> = { type: 'string' };
+const texts = (description: string, more = {}) => dictionary<string>(description, { ...anyText, ...more });
+const taint = map(
+  {
+    key: text('Its key.'),
+    value: anyText,
+    effect: choice(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
+  },
+  ['key', 'effect'],
+);
+const nodePool = map(
+  {
+    name: text('For the plan.'),
+    labels: texts('Those of its nodes.'),
+    taints: list('Those of its nodes.', taint),
+    allocatable: texts('Of one node.', {
+      pattern: '^\\d+(\\.\\d+)?([KMGTPE]i|[mkMGTPE])?$',
+      patternDescription: 'a quantity such as 8 or 64Gi',
+    }),
+  },
+  ['name', 'labels'],
+);
+
+const maxWorkloads: JsonSchema<number> = {
+  type: 'integer',
+  minimum: 1,
+  description: 'How many workloads of one stage in one cluster may be restarting at once.',
+};
+const stage = map(
+  {
+    name: { ...text('For the plan and for --stage.'), pattern: '^[\\w.-]+$', patternDescription: 'one word' },
+    match: matchSchema,
+  },
+  ['name'],
+);
+
+const overridable = {
+  nodePools: list('Pools that scale from zero, and so may have no node in the state.', nodePool),
+  gitops: map({
+    controller: { ...choice(['argocd', 'flux']), default: 'argocd', description: 'What applies the output.' },
+    repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
+    revision: text('The branch that pull requests are merged into. The default is HEAD.'),
+    guard: flag(
+      'Whether the output has the admission policy that lets a manifest apply only once. The default is true.',
+    ),
+    tracking: {
+      ...choice(['annotation', 'annotation+label', 'label']),
+      description: 'Argo CD: how it marks what it applies, if the state does not tell.',
+    },
+    sourceRef: {
+      ...orText(
+        map({
+          kind: choice(['GitRepository', 'OCIRepository', 'Bucket', 'ExternalArtifact']),
+          name: text('Its name.'),
+          namespace: text('Its namespace.'),
+        }),
+      ),
+      description:
+        'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
+    },
+    serviceAccountName: text('Flux: the account that installs the apps, the guard and the accounts of trueup.'),
+    applyAs: text('Flux: an account of your own, with no right to delete, that applies the corrections.'),
+    kubeConfig: {
+      ...map({
+        secretRef: map({ name: text('The Secret.'), key: text('Its key.') }, ['name']),
+        configMapRef: map({ name: text('The ConfigMap.') }, ['name']),
+      }),
+      minProperties: 1,
+      maxProperties: 1,
+      description: 'Flux: the cluster to apply to. The default is its own.',
+    },
+    namespace: text('Where the Applications or Kustomizations live. The default is argocd or flux-system.'),
+    project: text('Argo CD: the AppProject. The default is default.'),
+    destination: {
+      ...map({ server: text("The cluster's address."), name: text("The cluster's name in Argo CD.") }),
+      minProperties: 1,
+      maxProperties: 1,
+      description: 'Argo CD: the cluster to apply to. The default is its own.',
+    },
+    path: text('The output folder from the top of the repository, if trueup cannot see that for itself.'),
+  }),
+  takeOver: list('Objects made by kubectl apply or the Helm CLI that Git may own from now on.', matchSchema),
+  rollout: map({ maxWorkloads }),
+};
+
+const source = map(
+  {
+    owner: text('The Application, Kustomization or HelmRelease: name, or namespace/name.'),
+    match: matchSchema,
+    path: text('Its folder or file, from trueup.yaml.'),
+    clusters: list('The clusters that are deployed from this path. The default is all.'),
+    values: dictionary(
+      'From a corrected field, or the end of its path, to its key in a Helm values file.',
+      orText(map({ registry: valuesKey, repository: valuesKey, tag: valuesKey, digest: valuesKey })),
+    ),
+    chart: text('The chart, if it is in this repository but not beside the values file.'),
+  },
+  ['path'],
+);
+
+const repository = map(
+  {
+    url: text('Its address, in any usual spelling.'),
+    path: text('Its checkout, from trueup.yaml.'),
+    revision: text('The branch that edits are merged into. The default is its default branch.'),
+  },
+  ['url', 'path'],
+);
+
+const chart = map({ name: text("The chart's name."), path: text('Its folder or archive, from trueup.yaml.') }, [
+  'name',
+  'path',
+]);
+
+const exception = map(
+  {
+    policy: text('The name of a policy.'),
+    match: matchSchema,
+    reason: { ...text('Why the policy does not apply.'), pattern: '\\S', patternDescription: 'a few words' },
+    until: {
+      ...anyText,
+      pattern: '^\\d{4}-\\d{2}-\\d{2}$',
+      patternDescription: 'a date written as YYYY-MM-DD',
+      description: 'The last day, in UTC, on which it holds.',
+    },
+  },
+  ['policy', 'reason'],
+);
+
+export const settingsSchema = map({
+  ...overridable,
+  rollout: map({
+    maxWorkloads,
+    stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
+  }),
+  folders: map({
+    policies: text('The default is policies.'),
+    snapshots: text('The default is snapshots.'),
+    manifests: text('The default is manifests.'),
+  }),
+  repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
+  charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
+  sources: list('Where an app comes from, if the state does not tell.', source),
+  exceptions: list('Objects that a policy leaves alone.', exception),
+  clusters: dictionary('Settings for one cluster, by its name.', map(overridable)),
+});

@@ -1,0 +1,88 @@
+import type { ValueOf } from '../../core/base/json-schema.js';
+import type { Match } from '../define/match.js';
+import type { settingsSchema } from './schema.js';
+
+type Written = ValueOf<typeof settingsSchema>;
+type EntryOf<List> = NonNullable<List> extends readonly (infer Entry)[] ? Entry : never;
+
+/** An entry of a list of the settings, with its `file:line`. */
+type Located<Key extends keyof Written> = EntryOf<Written[Key]> & { readonly where?: string };
+
+export type SourceEntry = Located<'sources'> & {
+  /** No one wrote it: it stands for a kustomization that lists a folder of generated transformers. */
+  readonly isImplied?: boolean;
+};
+export type ImageKeys = Exclude<NonNullable<SourceEntry['values']>[string], string>;
+export type Exception = Located<'exceptions'>;
+export type NodePool = EntryOf<Written['nodePools']>;
+export type Stage = EntryOf<NonNullable<Written['rollout']>['stages']>;
+
+/** What `trueup.yaml` says. */
+export interface Settings extends Written {
+  readonly sources?: readonly SourceEntry[];
+  readonly repositories?: readonly Located<'repositories'>[];
+  readonly charts?: readonly Located<'charts'>[];
+  readonly exceptions?: readonly Exception[];
+}
+
+/** With its defaults filled in. */
+export type GitOps = ReturnType<typeof withDefaults>;
+
+export interface ClusterSettings {
+  readonly gitops: GitOps;
+  readonly takeOver: readonly Match[];
+  readonly maxWorkloads?: number;
+  readonly stages: readonly Stage[];
+  readonly nodePools: readonly NodePool[];
+  readonly sources: readonly SourceEntry[];
+  readonly exceptions: readonly Exception[];
+}
+
+export const DEFAULT_FOLDERS = { policies: 'policies', snapshots: 'snapshots', manifests: 'manifests' };
+export const IN_CLUSTER = 'https://kubernetes.default.svc';
+
+function withDefaults({ sourceRef, ...gitops }: NonNullable<Settings['gitops']>) {
+  const destination: typeof gitops.destination = { server: IN_CLUSTER };
+  return {
+    controller: 'argocd' as const,
+    revision: 'HEAD',
+    guard: true,
+    namespace: gitops.controller === 'flux' ? 'flux-system' : 'argocd',
+    project: 'default',
+    destination,
+    ...gitops,
+    sourceRef: {
+      kind: 'GitRepository',
+      name: 'flux-system',
+      ...(typeof sourceRef === 'string' ? { name: sourceRef } : sourceRef),
+    },
+  };
+}
+
+export function settingsFor(settings: Settings, cluster: string): ClusterSettings {
+  const overrides = Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
+  return {
+    gitops: withDefaults({ ...settings.gitops, ...overrides?.gitops }),
+    takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
+    nodePools: overrides?.nodePools ?? settings.nodePools ?? [],
+    maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
+    stages: stagesOf(settings),
+    sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
+    exceptions: settings.exceptions ?? [],
+  };
+}
+
+/** What no stage takes goes last. */
+export function stagesOf({ rollout }: Settings): readonly Stage[] {
+  const stages = rollout?.stages ?? [];
+  return stages.at(-1)?.match ? [...stages, { name: '(the rest)' }] : stages;
+}
+
+/** Whether restarts wait for the health of workloads. */
+export function isPaced({ maxWorkloads, stages }: Pick<ClusterSettings, 'maxWorkloads' | 'stages'>): boolean {
+  return maxWorkloads !== undefined || stages.length > 0;
+}
+
+export function matchesOf({ takeOver, sources, exceptions, stages }: ClusterSettings): Match[] {
+  return [...takeOver, ...[...sources, ...exceptions, ...stages].flatMap(({ match }) => match ?? [])];
+}

@@ -1,0 +1,99 @@
+import { afterAll, expect, it } from 'vitest';
+import { AGENT_IMAGE, agent, DEDICATED, MAINTENANCE, TEMPLATE_TOLERATIONS, tolerate } from '../../support/policies.ts';
+import { databaseChart, estateFiles } from './lab/estate.ts';
+import { changedFields, eventually, serveCharts, useLab } from './lab/index.ts';
+
+const charts = await serveCharts([databaseChart()]);
+afterAll(() => charts.stop());
+const lab = useLab({ env: charts.env });
+const { cluster, controller } = lab;
+
+const PRIORITY_POLICY = `import { definePolicy } from 'trueup';
+
+export default definePolicy({
+  name: 'priority',
+  match: { kinds: ['StatefulSet'], namespaces: ['estate'] },
+  correct(statefulSet) {
+    statefulSet.spec.template.spec.priorityClassName = 'database';
+  },
+});
+`;
+
+const CORRECTED = {
+  [AGENT_IMAGE]: 'registry.example.com/agent:2.0',
+  [TEMPLATE_TOLERATIONS]: [MAINTENANCE],
+  'spec.template.spec.priorityClassName': 'database',
+};
+
+/** Each database has its app's name. */
+const CHANGES = {
+  plain: CORRECTED,
+  overlay: CORRECTED,
+  images: { ...CORRECTED, [AGENT_IMAGE]: 'mirror.example.com/agent:2.0' },
+  'value-files': { ...CORRECTED, [TEMPLATE_TOLERATIONS]: [DEDICATED, MAINTENANCE] },
+  'helm-repository': CORRECTED,
+  'oci-registry': CORRECTED,
+  'inline-text': CORRECTED,
+  parameters: CORRECTED,
+  umbrella: CORRECTED,
+  'region-east': CORRECTED,
+  'region-west': CORRECTED,
+};
+const APPS = ['root', 'overlay-sandbox', ...Object.keys(CHANGES)];
+
+const databasesIn = (namespace) =>
+  Object.fromEntries(cluster.list('statefulsets', namespace).map((database) => [database.metadata.name, database]));
+
+async function deployEstate() {
+  await controller.startApplicationSets();
+  controller.addOciRegistry(charts.registry);
+  cluster.kubectl(['create', 'priorityclass', 'database', '--value=1000']);
+  await cluster.namespace('sandbox');
+  const project = await lab.project('estate');
+  Object.assign(project.env, charts.env);
+  project.write(estateFiles(project.repoURL, charts)).commit();
+  controller.deploy(project, 'root', 'argocd', { path: 'argocd' });
+  await controller.settleEstate(project, APPS);
+  return project;
+}
+
+it('corrects a database of every kind of Argo CD source in one run, with no sources setting, and undoes that', async () => {
+  const project = await deployEstate();
+  const start = project.git('rev-parse', 'HEAD');
+  const before = databasesIn('estate');
+  const unselected = databasesIn('sandbox').overlay;
+  expect(Object.keys(before).sort()).toEqual(Object.keys(CHANGES).sort());
+
+  project.policies(agent(), tolerate()).write({ 'policies/priority.ts': PRIORITY_POLICY });
+  await project.succeed('snapshot');
+  const plan = await project.plan();
+  expect(plan.held).toEqual([]);
+  expect(plan.changes.map(({ object }) => object.name).sort()).toEqual(Object.keys(CHANGES).sort());
+  await project.synth();
+  expect(project.git('status', '--porcelain', 'charts', 'apps/overlay/base', 'apps/overlay/sandbox')).toBe('');
+  // Building the umbrella chart must leave no lock file and no packed dependency behind.
+  expect(project.git('status', '--porcelain', 'apps/umbrella')).toBe('M apps/umbrella/values.yaml');
+  await project.succeed('verify');
+
+  await project.merge();
+  // An ApplicationSet does not say when it has passed a new template on, so this waits for the result.
+  await eventually(() => {
+    const after = Object.entries(databasesIn('estate'));
+    expect(Object.fromEntries(after.map(([name, now]) => [name, changedFields(before[name], now)]))).toEqual(CHANGES);
+  });
+  await controller.settleEstate(project, APPS);
+  expect(changedFields(unselected, databasesIn('sandbox').overlay)).toEqual({});
+
+  await project.succeed('snapshot');
+  await project.synth('--check');
+  expect(await project.plan()).toMatchObject({ changes: [], held: [] });
+
+  await project.write({ policies: null }).succeed('undo', 'agent', 'priority', 'tolerate-maintenance');
+  expect(project.git('diff', start, '--', '.', ':!manifests', ':!snapshots', ':!policies')).toBe('');
+  await project.succeed('verify');
+  await project.merge();
+  await eventually(() => {
+    for (const [name, now] of Object.entries(databasesIn('estate')))
+      expect(changedFields(before[name], now)).toEqual({});
+  });
+});

@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { expect, it } from 'vitest';
+import { ROOT } from '../support/project.js';
+
+/** A folder imports only itself and those before it. */
+const ORDER = ['core', 'cluster', 'memory', 'policy', 'deliver', 'engine', 'output', 'commands'];
+
+const foldersIn = (path) =>
+  readdirSync(join(ROOT, path), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => name)
+    .sort();
+
+const sources = new Map(
+  readdirSync(join(ROOT, 'src'), { recursive: true })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => [file.replaceAll('\\', '/'), readFileSync(join(ROOT, 'src', file), 'utf8')]),
+);
+
+/** Imports of types count too. */
+const imports = new Map(
+  [...sources].map(([file, text]) => [
+    file,
+    [...text.matchAll(/(?:from |import\()'(\.[^']+)\.js'/g)]
+      .map(([, path]) => posix.join(posix.dirname(file), `${path}.ts`))
+      .filter((target) => sources.has(target)),
+  ]),
+);
+
+const importsWhere = (isWrong) =>
+  [...imports].flatMap(([file, targets]) =>
+    targets.filter((target) => isWrong(file, target)).map((target) => `${file} imports ${target}`),
+  );
+
+it('src/ has the known folders, and test/ has the same', () => {
+  expect(foldersIn('src')).toEqual(ORDER.toSorted());
+  expect(foldersIn('test')).toEqual([...ORDER, 'support', 'system'].sort());
+});
+
+it('imports point one way', () => {
+  const rankOf = (file) => (file.includes('/') ? ORDER.indexOf(file.split('/')[0]) : ORDER.length);
+  expect(importsWhere((file, target) => rankOf(target) > rankOf(file))).toEqual([]);
+});
+
+it('no files import each other in a circle', () => {
+  const done = new Set();
+  const circlesFrom = (file, trail) => {
+    if (trail.includes(file)) return [[...trail.slice(trail.indexOf(file)), file].join(' > ')];
+    if (done.has(file)) return [];
+    done.add(file);
+    return imports.get(file).flatMap((target) => circlesFrom(target, [...trail, file]));
+  };
+  expect([...imports.keys()].flatMap((file) => circlesFrom(file, []))).toEqual([]);
+});
+
+it('rules and presets use only what the package exports', () => {
+  const isRule = (file) => /^policy\/(rules|presets)\//.test(file);
+  expect(importsWhere((file, target) => isRule(file) && !isRule(target) && target !== 'policy/api.ts')).toEqual([]);
+});
