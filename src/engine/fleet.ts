@@ -79,7 +79,7 @@ export async function planFleet(
   }
   open = open.filter((surveyed) => hasPartInGit(surveyed, listings));
 
-  let { tree } = renderer.tools.repository;
+  let { tree } = renderer.repository;
   if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
   // The edits must not rest on the consent of a cluster that fails, so the others are planned again without it.
   while (open.length > 0) {

@@ -5,7 +5,7 @@ import { portableRelative } from '../../core/base/paths.js';
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
 import type { Plan } from '../../core/plan/plan.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
-import { withTools } from '../../deliver/git/build/tools.js';
+import { withToolbox } from '../../deliver/git/build/toolbox.js';
 import { findCommit } from '../../deliver/git/repository/git.js';
 import { APPLICATION } from '../../deliver/owners/apps.js';
 import type { Site } from '../../deliver/owners/site.js';
@@ -96,8 +96,8 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       return input;
     },
   }));
-  const fleet = await withTools(project.repository, options, (tools) => {
-    const renderer = new Renderer(tools, options.onProgress);
+  const fleet = await withToolbox(project.repository, options, (toolbox) => {
+    const renderer = new Renderer(toolbox, options.onProgress);
     const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
     const progressBesides: Fleet['progressBesides'] = (loaded, seen) => otherProgress(inputs, loaded, seen);
     return planFleet({ members, sitesBesides, progressBesides, renderer, listings: project.listings }, observe);

@@ -7,7 +7,7 @@ import { collecting, InputError, type Problem } from '../../core/base/problems.j
 import { KEY_ADVICE } from '../../core/kube/encryption.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
-import { withTools } from '../../deliver/git/build/tools.js';
+import { withToolbox } from '../../deliver/git/build/toolbox.js';
 import { settleAlone } from '../../engine/fleet.js';
 import { compilePublicTexts } from '../../engine/public-texts.js';
 import { essentialsOf } from '../../engine/snapshot/essentials.js';
@@ -68,8 +68,8 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   await transaction.recover();
   const replaces = checkIdentity(project, name, whole, output);
   options.onProgress?.(`Running the policies on ${name}`);
-  const { state, keyless } = await withTools(project.repository, options, (tools) => {
-    const renderer = new Renderer(tools, options.onProgress);
+  const { state, keyless } = await withToolbox(project.repository, options, (toolbox) => {
+    const renderer = new Renderer(toolbox, options.onProgress);
     const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
     return essentialsOf(whole, {
       settle: (surveyed) => settleAlone(surveyed, { renderer, sitesBesides, listings: project.listings }),

@@ -10,7 +10,7 @@ import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { type Claim, listApps } from '../../deliver/git/apps/app.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
-import { withTools } from '../../deliver/git/build/tools.js';
+import { withToolbox } from '../../deliver/git/build/toolbox.js';
 import { compileOwners, type Owner } from '../../deliver/owners/owner.js';
 import type { Site } from '../../deliver/owners/site.js';
 import { SITE_NEEDS } from '../../engine/snapshot/needs.js';
@@ -129,8 +129,8 @@ async function verifyInApps(
   );
   const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies Claim[]);
   const edited = claims.flatMap((claim) => [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim, app })));
-  const { failures, skipped } = await withTools(repository, options, (tools) =>
-    verifyEdited(edited, new Renderer(tools, options.onProgress), dryRun),
+  const { failures, skipped } = await withToolbox(repository, options, (toolbox) =>
+    verifyEdited(edited, new Renderer(toolbox, options.onProgress), dryRun),
   );
   const unowned = due.filter(({ live }) => !claims.some((claim) => claim.live === live));
   return {

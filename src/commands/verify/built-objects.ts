@@ -10,7 +10,7 @@ import { touches } from '../../core/plan/change.js';
 import type { App } from '../../deliver/git/apps/app.js';
 import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
-import { differencesBetween, isDerived } from '../../deliver/git/proof/shifts.js';
+import { differencesBetween } from '../../deliver/git/proof/shifts.js';
 import type { Memory } from '../../memory/memory.js';
 import type { DryRun, Failure } from './dry-run.js';
 import { refusalOf } from './refusal.js';
@@ -75,7 +75,7 @@ function overtaken({ fields }: Memory, live: AnyObject): string[] {
 
 /** Builds each object as its app does, and asks the API server what applying that would change. */
 export async function verifyEdited(edited: readonly Edited[], renderer: Renderer, dryRun: DryRun): Promise<Verdict> {
-  const { tree } = renderer.tools.repository;
+  const { tree } = renderer.repository;
   const verdict: Verdict = { failures: [], skipped: [] };
   const builds = await Promise.all(edited.map(async (one) => ({ ...one, build: await renderer.build(one.app, tree) })));
   const due = builds.flatMap(({ build, ...one }) => {
@@ -104,12 +104,8 @@ export async function verifyEdited(edited: readonly Edited[], renderer: Renderer
       verdict.failures.push({ subject, message: refusalOf(String(after), [live, built.object], memory) });
       continue;
     }
-    const noise =
-      built.part.tool === 'directory'
-        ? []
-        : (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
-    const derived =
-      built.part.tool === 'helm' ? differencesBetween(live, after).filter(({ path }) => isDerived(path)) : [];
+    const noise = (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
+    const derived = differencesBetween(live, after).filter(({ path }) => built.part.tool.templating?.isDerived(path));
     const ignored = [
       ...OWNER_MARKS,
       ...[...derived, ...noise.flatMap(({ differences }) => differences)].map(({ path }) => path),

@@ -62,7 +62,7 @@ async function attemptWithout(
   stops: Stops,
 ): Promise<Omit<InGit, 'frozen'> | Snag[]> {
   const { renderer, readers, subjects, unjudgedFiles } = workshop;
-  const disk = renderer.tools.repository.tree;
+  const disk = renderer.repository.tree;
   const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, wanted: [] });
   const bare = withoutPatches(vacated, disk, workshop);
   if (Array.isArray(bare)) return bare;

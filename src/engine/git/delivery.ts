@@ -30,14 +30,14 @@ export async function deliverInGit(
   const { target, app, built, start, asked, changes, fresh, wish } = wanted;
   const { live } = target;
   const edits = wish.requests.flatMap((request) => {
-    const { route, edit } = found.grants.get(request) ?? {};
-    return route && edit ? [{ ...request, route, edit, file: renderer.tools.repository.nameOf(edit.file) }] : [];
+    const { editor, edit } = found.grants.get(request) ?? {};
+    return editor && edit ? [{ ...request, editor, edit, file: renderer.repository.nameOf(edit.file) }] : [];
   });
-  const inPatch = edits.filter(({ route }) => route.isRenewed);
+  const inPatch = edits.filter(({ editor }) => editor.isRenewed);
   const builtFrom = async (tree: Tree) =>
     (await renderer.build(app, tree)).objects.get(wish.id)?.object ?? built.object;
   const patch: Patch | undefined = inPatch[0] && {
-    route: inPatch[0].route.name,
+    route: inPatch[0].editor.route,
     file: inPatch[0].file,
     fields: inPatch,
     under: await builtFrom(found.unpatched),
@@ -58,8 +58,8 @@ export async function deliverInGit(
   if (pending.length === 0 && !memory) return undefined;
 
   const written = edits.filter(({ isKept }) => !isKept);
-  const [main] = [...written.filter(({ route }) => route.isRenewed), ...written];
-  const shared = written.filter(({ route }) => !route.isRenewed);
+  const [main] = [...written.filter(({ editor }) => editor.isRenewed), ...written];
+  const shared = written.filter(({ editor }) => !editor.isRenewed);
   const yielded = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
   const sourceChanged = yielded.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
   const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, wanted, found.tree, renderer)));
@@ -67,7 +67,7 @@ export async function deliverInGit(
   const committed = applyDifferences(live, pending);
   const shifts =
     fresh.length > 0
-      ? shiftsBetween(await renderer.build(app, renderer.tools.repository.tree), await renderer.build(app, found.tree))
+      ? shiftsBetween(await renderer.build(app, renderer.repository.tree), await renderer.build(app, found.tree))
       : [];
   const hooks = shifts
     .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
@@ -80,16 +80,16 @@ export async function deliverInGit(
     return isAsInGit ? change : { ...change, from };
   });
   return {
-    route: main?.route.name ?? earlier?.route ?? memory?.route ?? 'source',
+    route: main?.editor.route ?? earlier?.route ?? memory?.route ?? 'source',
     final: applyDifferences(committed, fresh),
     committed,
     source,
     unsynced: ifAwaited(unsyncedOf(target).map((edit) => ({ ...edit, to: getField(source, edit.path) }))),
     byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
     editFor(path) {
-      const { edit, file = '' } = written.find((one) => !one.route.isRenewed && touches([one], path)) ?? {};
+      const { edit, file = '' } = written.find((one) => !one.editor.isRenewed && touches([one], path)) ?? {};
       if (!edit) return undefined;
-      const before = renderer.tools.repository.tree.documents(edit.file)[edit.document];
+      const before = renderer.repository.tree.documents(edit.file)[edit.document];
       const additions = additionsBetween(before, along(edit.at, edit.update)(before));
       return additions.length > 0 ? { added: { file, document: edit.document, additions } } : { file };
     },

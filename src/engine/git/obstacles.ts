@@ -69,7 +69,7 @@ function hidesEntries(path: FieldPath, live: AnyObject, inGit: AnyObject): boole
 /** The unread input may switch on a workload that the same value feeds. */
 function unbuiltSibling(one: Case): Refusal | undefined {
   const { built, build, fresh } = one;
-  if (built.unread.length === 0 || built.part.tool !== 'helm' || fresh.length === 0) return undefined;
+  if (built.unread.length === 0 || !built.part.tool.templating || fresh.length === 0) return undefined;
   const missing = one.siblings().find((live) => !builtFor(live, build));
   const message = `${builtWithout(one)}, and that build lacks ${missing && idOf(missing)}, which a new value might change too. Make the change by hand.`;
   return missing && refuse(fresh, 'not-rendered', message);

@@ -2,12 +2,12 @@ import { equal } from '../../core/base/json.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import type { App } from '../../deliver/git/apps/app.js';
-import type { Part } from '../../deliver/git/apps/origin.js';
-import type { Built, Renderer } from '../../deliver/git/build/renderer.js';
+import type { Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
-import { isDerived, shiftsBetween, withoutNoise } from '../../deliver/git/proof/shifts.js';
+import { shiftsBetween, withoutNoise } from '../../deliver/git/proof/shifts.js';
 import type { Wish } from '../../deliver/git/proof/wish.js';
 import type { Tree } from '../../deliver/git/repository/tree.js';
+import type { Built, Part } from '../../deliver/git/tools/tool.js';
 import { APP_KINDS, APPLICATION_SET } from '../../deliver/owners/apps.js';
 import { wishFor } from './requests.js';
 
@@ -20,10 +20,10 @@ const DECLARING_KINDS: readonly string[] = [...Object.values(APP_KINDS), APPLICA
 export async function patchedIn(app: App, bare: Tree, renderer: Renderer): Promise<Patched | undefined> {
   const [without, asItIs] = await Promise.all([
     renderer.build(app, bare),
-    renderer.build(app, renderer.tools.repository.tree),
+    renderer.build(app, renderer.repository.tree),
   ]);
   if (asItIs.failures.length > 0) return undefined;
-  const valuesOf = (part: Part) => part.tool === 'helm' && part.layers.map(({ values }) => values);
+  const valuesOf = (part: Part) => part.tool.templating?.valuesOf(part);
   const shifts = withoutNoise(shiftsBetween(without, asItIs), await noiseOf(app, bare, renderer));
   return new Map(
     shifts.flatMap(({ id, before, after, differences }) => {
@@ -32,7 +32,8 @@ export async function patchedIn(app: App, bare: Tree, renderer: Renderer): Promi
       const isDeclaration = DECLARING_KINDS.includes(kindOf(after.object));
       const hasOtherValues = !equal(valuesOf(before.part), valuesOf(after.part));
       const own = differences.filter(
-        ({ path }) => !(isDeclaration && path[0] === 'spec') && !(hasOtherValues && isDerived(path)),
+        ({ path }) =>
+          !(isDeclaration && path[0] === 'spec') && !(hasOtherValues && after.part.tool.templating?.isDerived(path)),
       );
       return own.length > 0 ? [[id, { built: before, differences: own }]] : [];
     }),

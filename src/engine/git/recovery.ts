@@ -57,7 +57,7 @@ async function recover(
   renderer: Renderer,
 ): Promise<Recovery> {
   const { from, to, added } = reversal;
-  const { root, tree } = renderer.tools.repository;
+  const { root, tree } = renderer.repository;
   const buildOf = async (files: Tree | undefined) => {
     const built = files && builtFor(target.live, await renderer.build(app, files));
     if (!built) return undefined;

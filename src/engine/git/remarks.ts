@@ -26,7 +26,7 @@ export function remarksOn(
   { frozen, tree, wanted }: InGit,
   { renderer, readers, listings, subjects, isSynced }: Workshop,
 ): Remarks {
-  const { repository } = renderer.tools;
+  const { repository } = renderer;
   const own = listings.filter(({ cluster }) => cluster === survey.store.name);
   const targets = new Set(survey.targets);
   const apps = unique(subjects.filter(({ target }) => targets.has(target)).flatMap(({ app }) => lineageOf(app)));

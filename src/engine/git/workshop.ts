@@ -32,7 +32,7 @@ export function openWorkshop(
   listings: readonly Listing[],
   renderer: Renderer,
 ): Workshop {
-  const { repository } = renderer.tools;
+  const { repository } = renderer;
   const claims = surveys.flatMap((survey) => {
     const { targets, site, evaluation } = survey;
     const siblingsOf = compileSiblings(survey);

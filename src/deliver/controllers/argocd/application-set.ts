@@ -1,7 +1,7 @@
 import { isObject, own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, mapAt, mapTexts, textAt, textsIn, updateAt, valueAt, walk } from '../../../core/yaml/location.js';
-import { UNREAD } from '../../git/apps/origin.js';
+import { UNREAD } from '../../git/apps/place.js';
 import { argoSourcesOf } from '../../owners/apps.js';
 import { LEFT_OUT } from '../../owners/facts.js';
 

@@ -5,15 +5,8 @@ import { isObject, type JsonObject } from '../../../core/base/json.js';
 import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { checkoutOf, findCheckout, requireBranch } from '../../git/apps/locate.js';
-import {
-  type Declaration,
-  type HelmPart,
-  type Layer,
-  notRendered,
-  type Parameter,
-  type Placed,
-  within,
-} from '../../git/apps/origin.js';
+import { notRendered } from '../../git/apps/not-found.js';
+import { type Declaration, type Placed, within } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Artifact } from '../../git/repository/artifact.js';
 import { follows } from '../../git/repository/checkout.js';
@@ -25,6 +18,8 @@ import {
   remoteChart,
 } from '../../git/tools/helm/chart-address.js';
 import { fileLayer, parameterLayer, splitKey, textLayer, valuesWith } from '../../git/tools/helm/layers.js';
+import type { HelmPart, Layer, Parameter } from '../../git/tools/helm/part.js';
+import { helmTool } from '../../git/tools/helm/tool.js';
 import { argoSourcesOf } from '../../owners/apps.js';
 
 /** One source of an Application. */
@@ -107,7 +102,7 @@ export function argoHelmPart(
   around.unread.push(...packed.slice(packedValues.paths.length));
 
   return {
-    tool: 'helm',
+    tool: helmTool,
     files,
     ...(artifact ? chartIn(artifact, folder, files, around) : chartElsewhere(source, folder, around)),
     packedValues,

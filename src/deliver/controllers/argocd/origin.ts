@@ -1,24 +1,21 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { isObject, type JsonObject } from '../../../core/base/json.js';
-import { parseImage } from '../../../core/kube/image.js';
 import { mainIndexOf } from '../../../core/yaml/documents.js';
 import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { checkoutOf, findCheckout, requireBranch } from '../../git/apps/locate.js';
-import {
-  type Declaration,
-  notRendered,
-  type Origin,
-  type Part,
-  type Placed,
-  partOrMissing,
-  within,
-} from '../../git/apps/origin.js';
+import { notRendered } from '../../git/apps/not-found.js';
+import { type Origin, partOrMissing } from '../../git/apps/origin.js';
+import { type Declaration, type Placed, within } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Artifact } from '../../git/repository/artifact.js';
 import { follows } from '../../git/repository/checkout.js';
-import { kustomizationIn, kustomizePart, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { directoryPart } from '../../git/tools/directory/tool.js';
+import { imageEntryOf } from '../../git/tools/kustomize/images.js';
+import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { kustomizePart } from '../../git/tools/kustomize/tool.js';
+import type { Part } from '../../git/tools/tool.js';
 import { argoSourcesOf } from '../../owners/apps.js';
 import { type ArgoSource, argoHelmPart } from './helm-source.js';
 
@@ -83,11 +80,7 @@ function partOf(
   if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(posix.join(folder, 'Chart.yaml')))))
     return asHelm({ value, versions, index });
   if (!kustomization || value.directory)
-    return {
-      tool: 'directory',
-      files: [...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))],
-      overrides: [],
-    };
+    return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))]);
   const overridden = withOverrides(mapIn(tree, artifact.fileAt(kustomization)), mapAt(value, 'kustomize'), around);
   const placed = versions.map((version) => ({
     value: mapAt(version.value, 'kustomize'),
@@ -107,13 +100,6 @@ function filesIn(artifact: Artifact, folder: string, { recurse, include, exclude
         /\.(ya?ml|json)$/.test(path) && (!include || matches(include, path)) && !(exclude && matches(exclude, path)),
     )
     .flatMap((path) => artifact.fileAt(path) ?? []);
-}
-
-/** An entry of `images`, from the `name=newName:tag@digest` of `kustomize edit set image`. */
-export function imageEntryOf(text: string): JsonObject {
-  const [first = '', second] = text.split('=');
-  const { repository, tag, digest } = parseImage(second ?? first) ?? {};
-  return { name: second === undefined ? repository : first, newName: second && repository, newTag: tag, digest };
 }
 
 /** Argo CD runs `kustomize edit` on the app's kustomization. */

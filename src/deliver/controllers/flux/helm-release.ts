@@ -4,16 +4,9 @@ import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { findCheckout } from '../../git/apps/locate.js';
-import {
-  type Declaration,
-  type HelmPart,
-  type Layer,
-  notRendered,
-  type Origin,
-  type Parameter,
-  partOrMissing,
-  within,
-} from '../../git/apps/origin.js';
+import { notRendered } from '../../git/apps/not-found.js';
+import { type Origin, partOrMissing } from '../../git/apps/origin.js';
+import { type Declaration, within } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import { follows } from '../../git/repository/checkout.js';
 import {
@@ -24,6 +17,8 @@ import {
   remoteChart,
 } from '../../git/tools/helm/chart-address.js';
 import { fileLayer, parameterLayer, textLayer } from '../../git/tools/helm/layers.js';
+import type { HelmPart, Layer, Parameter } from '../../git/tools/helm/part.js';
+import { helmTool } from '../../git/tools/helm/tool.js';
 import { artifactOf, findSource, revisionOf, type SourceRef } from './sources.js';
 
 interface ValuesRef {
@@ -48,7 +43,7 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
     const values = option('values');
     const chart = chartOf(spec, files, around);
     return {
-      tool: 'helm',
+      tool: helmTool,
       files,
       ...chart,
       release: textAt(spec, 'releaseName') ?? [target, app.ref?.name].filter(Boolean).join('-'),

@@ -2,10 +2,15 @@ import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../../../core/base/json.js';
 import { listAt, mapAt, textAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { type Declaration, notRendered, type Origin, type Part, partOrMissing, within } from '../../git/apps/origin.js';
+import { notRendered } from '../../git/apps/not-found.js';
+import { type Origin, partOrMissing } from '../../git/apps/origin.js';
+import { type Declaration, within } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Artifact } from '../../git/repository/artifact.js';
-import { kustomizationIn, kustomizePart, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { directoryPart } from '../../git/tools/directory/tool.js';
+import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { kustomizePart } from '../../git/tools/kustomize/tool.js';
+import type { Part } from '../../git/tools/tool.js';
 import { artifactOf, type SourceRef } from './sources.js';
 
 const OVERRIDES = ['targetNamespace', 'namePrefix', 'nameSuffix', 'images', 'patches', 'components'];
@@ -32,7 +37,11 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
   const own = kustomizationIn(artifact, folder);
   const resources = own ? [] : resourcesUnder(artifact, folder);
   const isPlain = !own && OVERRIDES.every((key) => !option(key)) && resources.every((path) => artifact.fileAt(path));
-  if (isPlain) return { tool: 'directory', files: resources.flatMap((path) => artifact.fileAt(path) ?? []), overrides };
+  if (isPlain)
+    return directoryPart(
+      resources.flatMap((path) => artifact.fileAt(path) ?? []),
+      overrides,
+    );
 
   const written = own
     ? mapIn(tree, artifact.fileAt(own))

@@ -8,7 +8,7 @@ import { settingsHint } from '../../../policy/settings/hint.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { declarationsIn } from '../../git/apps/definitions.js';
 import { checkoutOf, requireBranch } from '../../git/apps/locate.js';
-import { NotFound, notRendered } from '../../git/apps/origin.js';
+import { NotFound, notRendered } from '../../git/apps/not-found.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import { Artifact, ignoredBy, type Mount } from '../../git/repository/artifact.js';
 import type { Repository } from '../../git/repository/repository.js';

@@ -2,7 +2,8 @@ import { own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { readDocument } from '../../../core/yaml/documents.js';
 import { mapTexts } from '../../../core/yaml/location.js';
-import { type Origin, UNREAD } from '../../git/apps/origin.js';
+import type { Origin } from '../../git/apps/origin.js';
+import { UNREAD } from '../../git/apps/place.js';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[=-]([^}]*)|([^}]*))\}/g;

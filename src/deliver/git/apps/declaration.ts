@@ -6,7 +6,7 @@ import { listAt, mapAt, textAt } from '../../../core/yaml/location.js';
 import { withTemplate } from '../../controllers/argocd/application-set.js';
 import { APP_KINDS, APPLICATION_SET, type AppRef, argoSourcesOf } from '../../owners/apps.js';
 import { nameOfApp, setNameOf } from './app.js';
-import { type Declaration, within } from './origin.js';
+import { type Declaration, within } from './place.js';
 import type { Surroundings } from './surroundings.js';
 
 /** The folders and charts that an app names. Two declarations of one name are told apart by these. */

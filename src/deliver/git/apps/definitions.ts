@@ -5,7 +5,7 @@ import { kindOf } from '../../../core/kube/kinds.js';
 import { listAt, textAt, valueAlong, valueAt } from '../../../core/yaml/location.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
-import type { FilePlace } from './origin.js';
+import type { FilePlace } from './place.js';
 
 /** An object as a file has it. */
 export interface Definition {

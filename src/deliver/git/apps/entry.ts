@@ -8,12 +8,18 @@ import type { SourceEntry } from '../../../policy/settings/settings.js';
 import { argoSourcesOf } from '../../owners/apps.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
+import { directoryPart } from '../tools/directory/tool.js';
 import { chartIn, localChart } from '../tools/helm/chart-address.js';
 import { fileLayer } from '../tools/helm/layers.js';
-import { KUSTOMIZATION_NAMES, kustomizationIn, kustomizePart, mapIn } from '../tools/kustomize/kustomization.js';
+import type { HelmPart } from '../tools/helm/part.js';
+import { helmTool } from '../tools/helm/tool.js';
+import { KUSTOMIZATION_NAMES, kustomizationIn, mapIn } from '../tools/kustomize/kustomization.js';
+import { kustomizePart } from '../tools/kustomize/tool.js';
+import type { Part } from '../tools/tool.js';
 import { nameOfApp } from './app.js';
 import { definitionsIn } from './definitions.js';
-import { type HelmPart, notRendered, type Origin, type Part, partOrMissing } from './origin.js';
+import { notRendered } from './not-found.js';
+import { type Origin, partOrMissing } from './origin.js';
 import type { Surroundings } from './surroundings.js';
 
 /** An app as its entry under `sources` describes it. */
@@ -40,7 +46,7 @@ export function isUnderEntry(file: string, { path }: SourceEntry, repository: Re
 export function entryDefines(entry: SourceEntry, object: AnyObject, repository: Repository): boolean {
   const { name, namespace } = object.metadata;
   const part = plainPartOf(entry, repository, repository.tree);
-  const forced = part?.tool === 'kustomize' && namespace ? textAt(part.kustomization, 'namespace') : undefined;
+  const forced = namespace ? part?.forcedNamespace : undefined;
   return (part?.files ?? [])
     .flatMap((file) => definitionsIn(file, repository.tree))
     .some(
@@ -61,8 +67,7 @@ function plainPartOf(entry: SourceEntry, repository: Repository, tree: Tree): Pa
     artifact.fileAt(posix.join(inner, 'Chart.yaml')) ?? kustomizationIn(artifact, inner);
   if (entry.values || entry.chart || !artifact.isFolder(folder) || artifact.fileAt(posix.join(folder, 'Chart.yaml')))
     return undefined;
-  if (file && !KUSTOMIZATION_NAMES.includes(posix.basename(path)))
-    return { tool: 'directory', files: [file], overrides: [] };
+  if (file && !KUSTOMIZATION_NAMES.includes(posix.basename(path))) return directoryPart([file]);
   const own = kustomizationIn(artifact, folder);
   if (own) return kustomizePart(artifact, tree, folder, mapIn(tree, artifact.fileAt(own)));
   const isShown = (inner: string) => !/^(\.|node_modules$)/.test(posix.basename(inner));
@@ -70,7 +75,7 @@ function plainPartOf(entry: SourceEntry, repository: Repository, tree: Tree): Pa
     .filesUnder(folder, (inner) => isShown(inner) && !isBuilt(inner))
     .filter((inner) => isShown(inner) && /\.(ya?ml|json)$/.test(inner))
     .flatMap((inner) => artifact.fileAt(inner) ?? []);
-  return { tool: 'directory', files: files.filter((one) => repository.isEditable(one)), overrides: [] };
+  return directoryPart(files.filter((one) => repository.isEditable(one)));
 }
 
 function helmPartOf(entry: SourceEntry, namespace: string, files: string[], around: Surroundings): HelmPart {
@@ -96,7 +101,7 @@ function helmPartOf(entry: SourceEntry, namespace: string, files: string[], arou
       .map(({ source }) => textAt(source, 'helm', 'releaseName'))
       .find(Boolean);
   return {
-    tool: 'helm',
+    tool: helmTool,
     files,
     chart: isHere ? chartIn(artifact, chartPath, files, around).chart : localChart(entry.chart ?? '', repository),
     release: release ?? app.ref?.name ?? app.release ?? posix.basename(entry.owner ?? 'release'),

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { settingsHint } from '../../../policy/settings/hint.js';
 import { type Checkout, canonicalUrl, checkoutAt, follows } from '../repository/checkout.js';
 import { nameOfApp } from './app.js';
-import { NotFound, notRendered } from './origin.js';
+import { NotFound, notRendered } from './not-found.js';
 import type { Surroundings } from './surroundings.js';
 
 /** An entry under `sources` says that an app is in this repository, whatever address it names. */

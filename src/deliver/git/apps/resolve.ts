@@ -12,7 +12,8 @@ import { type App, nameOfApp } from './app.js';
 import { declarationOf } from './declaration.js';
 import { definitionsIn } from './definitions.js';
 import { entryOrigin, isUnderEntry } from './entry.js';
-import type { Declaration, Origin } from './origin.js';
+import type { Origin } from './origin.js';
+import type { Declaration } from './place.js';
 import { type ParentBuild, Surroundings } from './surroundings.js';
 
 export interface FoundOrigin extends Origin {
@@ -82,7 +83,7 @@ function isOverridden(
   const named = repository.artifactOf(repository.top).fileAt(repository.fromTop(entry.path));
   const namesDeclaration =
     named && definitionsIn(named, tree).some(({ value }) => valueAt(value, ['kind']) === ref?.kind);
-  const isPinned = parts.some((part) => part.tool === 'none' && part.hold.reason === 'other-app');
+  const isPinned = parts.some((part) => 'hold' in part && part.hold.reason === 'other-app');
   return (
     !namesDeclaration &&
     !isPinned &&
@@ -91,7 +92,7 @@ function isOverridden(
 }
 
 function missing(hold: Hold, files: readonly string[] = []): Origin {
-  return { parts: [{ tool: 'none', files, hold }], unread: [] };
+  return { parts: [{ files, hold }], unread: [] };
 }
 
 function unknown(app: App): Hold {

@@ -4,7 +4,7 @@ import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import type { App } from './app.js';
 import { type Definition, search } from './definitions.js';
-import type { Declaration } from './origin.js';
+import type { Declaration } from './place.js';
 
 /** What an app's parent builds. */
 export interface ParentBuild {

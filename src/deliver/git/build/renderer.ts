@@ -2,31 +2,19 @@ import { getOrCreate, unique } from '../../../core/base/collections.js';
 import { type AnyObject, idOf, isKind } from '../../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../../core/kube/kinds.js';
 import { redactText } from '../../../core/kube/redact.js';
-import type { Hold } from '../../../core/plan/plan.js';
 import { mergeMaps } from '../../../core/yaml/location.js';
 import { substituted } from '../../controllers/flux/variables.js';
 import { type App, nameOfApp } from '../apps/app.js';
-import type { Origin, Part } from '../apps/origin.js';
+import type { MissingPart, Origin } from '../apps/origin.js';
 import { type FoundOrigin, originOf } from '../apps/resolve.js';
+import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
-import { renderDirectory } from '../tools/directory/tool.js';
-import { renderHelm } from '../tools/helm/build.js';
-import { type Rendered, renderKustomize } from '../tools/kustomize/build.js';
+import type { Built, Part, Rendered, Tool } from '../tools/tool.js';
 import { BuildFailure } from './programs.js';
-import type { Tools } from './tools.js';
+import type { Toolbox } from './toolbox.js';
 
-/** An object as its controller would apply it. */
-export interface Built extends Rendered {
-  readonly part: Part;
-  /** Before Flux has filled in its variables. What is copied into a file comes from this. */
-  readonly unfilled: AnyObject;
-  /** The inputs that it was built without. */
-  readonly unread: readonly string[];
-}
-
-export interface Failure {
-  readonly part: Part;
-  readonly hold: Hold;
+export interface Failure extends MissingPart {
+  readonly tool?: Tool;
   /** The controller would fail too, as opposed to something missing here. */
   readonly isBroken: boolean;
 }
@@ -47,15 +35,19 @@ export class Renderer {
   private finished = 0;
 
   constructor(
-    readonly tools: Tools,
+    readonly toolbox: Toolbox,
     private readonly onProgress?: (message: string) => void,
   ) {}
+
+  get repository(): Repository {
+    return this.toolbox.repository;
+  }
 
   originOf(app: App, tree: Tree): Promise<FoundOrigin> {
     return getOrCreate(
       getOrCreate(this.origins, tree, () => new Map()),
       app,
-      async () => originOf(app, this.tools.repository, tree, app.parent && (await this.build(app.parent, tree))),
+      async () => originOf(app, this.repository, tree, app.parent && (await this.build(app.parent, tree))),
     );
   }
 
@@ -67,31 +59,24 @@ export class Renderer {
     );
   }
 
-  /** What differs between this and `build` is random. */
+  /** A second build of the same files. What differs from the first is random, as a generated password is. */
   buildAgain(app: App, tree: Tree): Promise<Build> {
     return this.buildAfresh(app, tree, 2);
   }
 
-  /** One part alone, which may have other values than any file gives it. */
-  async render(app: App, part: Part, tree: Tree, take = 1): Promise<Rendered[] | Failure> {
+  /** Renders one part alone, which may have other values than any file gives it. */
+  async render(app: App, part: Part | MissingPart, tree: Tree, take = 1): Promise<Rendered[] | Failure> {
+    if ('hold' in part) return { ...part, isBroken: false };
     try {
-      switch (part.tool) {
-        case 'none':
-          return { part, hold: part.hold, isBroken: false };
-        case 'directory':
-          return renderDirectory(part, tree, this.tools);
-        case 'kustomize':
-          return await renderKustomize(part, tree, this.tools, take);
-        case 'helm':
-          return (await renderHelm(part, tree, this.tools, take)).map((object) => ({ object }));
-      }
+      return await part.tool.render(part, tree, this.toolbox, take);
     } catch (error) {
       if (!(error instanceof BuildFailure)) throw error;
       const said = redactText(error.message)
         .slice(0, MAX_MESSAGE_LENGTH)
         .replace(/\s*Use --debug flag.*|\.$/, '');
       return {
-        part,
+        tool: part.tool,
+        files: part.files,
         hold: { reason: 'not-rendered', message: `${nameOfApp(app)} cannot be built: ${said}.` },
         isBroken: error.isBroken,
       };
@@ -106,7 +91,7 @@ export class Renderer {
       origin.parts.map(async (part) => ({ part, result: await this.render(app, part, tree, take) })),
     );
     const built = results.flatMap(({ part, result }) =>
-      Array.isArray(result) ? result.map((one) => finished(one, part, origin)) : [],
+      Array.isArray(result) && 'tool' in part ? result.map((one) => finished(one, part, origin)) : [],
     );
     return {
       origin,

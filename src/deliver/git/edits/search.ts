@@ -5,17 +5,18 @@ import { type Hold, isHold } from '../../../core/plan/plan.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
 import { Automated } from '../../../core/yaml/rewrite.js';
 import type { App } from '../apps/app.js';
-import { UNREAD } from '../apps/origin.js';
+import { UNREAD } from '../apps/place.js';
 import { type Fault, noWayTo, type Prover, prove } from '../proof/proof.js';
 import type { Request } from '../proof/wish.js';
 import type { Edit, Tree } from '../repository/tree.js';
 import { definitionsOf } from '../tools/directory/definition-writes.js';
-import type { Offer, Route } from './offer.js';
-import { patchRoute } from './patch.js';
-import { sourceRoute } from './source.js';
+import type { Workbench } from '../tools/tool.js';
+import type { Editor, Offer } from './editor.js';
+import { patchEditor } from './patch.js';
+import { sourceEditor } from './source.js';
 
 export interface Grant {
-  readonly route: Route;
+  readonly editor: Editor;
   /** Undefined if the edit for another request gives this one too. */
   readonly edit?: Edit;
 }
@@ -37,7 +38,7 @@ export interface Leeway {
 type Obstacle = Omit<Fault, 'type'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
 
 /** Patches come last, and so are worked out on top of all other edits, as the next run will find them. */
-const ROUTES = [sourceRoute, patchRoute];
+const EDITORS = [sourceEditor, patchEditor];
 /** What tells a person most comes first. A patch must not get around the first two. */
 const TELLING: Obstacle['type'][] = [
   'automated',
@@ -56,7 +57,8 @@ export async function findEdits(
   prover: Prover,
   { isVacated, staysInPatch }: Leeway,
 ): Promise<Found> {
-  const { renderer, readers } = prover;
+  const { renderer } = prover;
+  const bench = workbenchFor(start, prover);
   const grants = new Map<Request, Grant>();
   const granted = new Map<App, Request[]>();
   const obstacles = new Map<Request, Obstacle[]>(requests.map((request) => [request, []]));
@@ -64,18 +66,18 @@ export async function findEdits(
     obstacles.get(request)?.some((obstacle) => obstacle.type === type);
   let [tree, unpatched] = [start, start];
 
-  /** How many of a request's offers on the present route have failed. */
+  /** How many of a request's offers on the present editor have failed. */
   const spent = new Map<Request, number>();
 
-  async function* editsFor(request: Request, route: Route): AsyncGenerator<Exclude<Offer, Hold>> {
+  async function* editsFor(request: Request, editor: Editor): AsyncGenerator<Exclude<Offer, Hold>> {
     let count = 0;
-    for await (const offer of route.offers(request, { renderer, readers, tree, start })) {
+    for await (const offer of editor.offers(request, { ...bench, tree })) {
       if (isHold(offer)) obstacles.get(request)?.push({ type: 'not-editable', hold: offer });
       else if (count++ >= (spent.get(request) ?? 0)) yield offer;
     }
   }
 
-  async function attempt(offers: ReadonlyMap<Request, { edit?: Edit }>, route: Route): Promise<Obstacle[]> {
+  async function attempt(offers: ReadonlyMap<Request, { edit?: Edit }>, editor: Editor): Promise<Obstacle[]> {
     const edits = [...offers.values()].flatMap(({ edit }) => edit ?? []);
     let trial: Tree;
     try {
@@ -88,7 +90,7 @@ export async function findEdits(
         throw new NotEditable('it would have to repeat a value that trueup cannot read');
     } catch (error) {
       if (!(error instanceof NotEditable)) throw error;
-      return [obstacleOf(error, renderer.tools.repository.nameOf(edits[0]?.file ?? ''))];
+      return [obstacleOf(error, renderer.repository.nameOf(edits[0]?.file ?? ''))];
     }
     const faults = await prove(
       { from: tree, to: trial, requests: [...offers.keys()], granted: (app) => granted.get(app) ?? [], isVacated },
@@ -97,27 +99,27 @@ export async function findEdits(
     if (faults.length > 0) return faults;
     tree = trial;
     for (const [request, { edit }] of offers) {
-      grants.set(request, { route, edit });
+      grants.set(request, { editor, edit });
       getOrCreate(granted, request.place.app, () => []).push(request);
     }
     return [];
   }
 
   // The first offer is nearly always right, so all are tried at once, and halved only if that fails.
-  async function solve(batch: readonly Request[], route: Route): Promise<void> {
+  async function solve(batch: readonly Request[], editor: Editor): Promise<void> {
     const [only, second] = batch;
     if (only && !second) {
-      for await (const offer of editsFor(only, route)) {
-        obstacles.get(only)?.push(...(await attempt(new Map([[only, offer]]), route)));
+      for await (const offer of editsFor(only, editor)) {
+        obstacles.get(only)?.push(...(await attempt(new Map([[only, offer]]), editor)));
         if (grants.has(only) || hasMet(only, 'automated')) return;
       }
       return;
     }
     const firsts = await Promise.all(
-      batch.map(async (request) => [request, (await editsFor(request, route).next()).value] as const),
+      batch.map(async (request) => [request, (await editsFor(request, editor).next()).value] as const),
     );
     const offers = new Map(firsts.filter(([, offer]) => offer));
-    const faults = offers.size > 0 ? await attempt(offers, route) : [];
+    const faults = offers.size > 0 ? await attempt(offers, editor) : [];
     if (faults.length === 0) return;
     const open = [...offers.keys()];
     // In a shared base every first offer fails, and halving would build the base once for each.
@@ -126,25 +128,24 @@ export async function findEdits(
       obstacles.get(request)?.push(fault);
       spent.set(request, (spent.get(request) ?? 0) + 1);
     }
-    if (blamed.size > 0) return solve(open, route);
-    for (const half of [open.slice(0, open.length >> 1), open.slice(open.length >> 1)]) await solve(half, route);
+    if (blamed.size > 0) return solve(open, editor);
+    for (const half of [open.slice(0, open.length >> 1), open.slice(open.length >> 1)]) await solve(half, editor);
   }
 
-  for (const route of ROUTES) {
+  for (const editor of EDITORS) {
     spent.clear();
     const isOpen = (request: Request) =>
       !grants.has(request) && !hasMet(request, 'automated') && !hasMet(request, 'refused');
     await solve(
-      requests.filter((request) => isOpen(request) && (route.isRenewed || !staysInPatch(request))),
-      route,
+      requests.filter((request) => isOpen(request) && (editor.isRenewed || !staysInPatch(request))),
+      editor,
     );
-    if (!route.isRenewed) unpatched = tree;
+    if (!editor.isRenewed) unpatched = tree;
   }
   const refusals = new Map<Request, Hold>();
   for (const request of requests.filter((one) => !grants.has(one))) {
     const [telling] = (obstacles.get(request) ?? []).sort((a, b) => TELLING.indexOf(a.type) - TELLING.indexOf(b.type));
-    const built = (await renderer.build(request.place.app, start)).objects.get(request.place.id);
-    refusals.set(request, telling?.hold ?? noWayTo(request, built?.part.tool === 'helm'));
+    refusals.set(request, telling?.hold ?? noWayTo(request, await bench.builtAt(request.place, start)));
   }
   return { tree, unpatched, grants, refusals };
 }
@@ -186,4 +187,18 @@ function obstacleOf(error: NotEditable, file: string): Obstacle {
           message: `trueup cannot edit ${file}: ${error.message}. Change it there by hand.`,
         },
       };
+}
+
+function workbenchFor(start: Tree, { renderer, readers }: Prover): Omit<Workbench, 'tree'> {
+  return {
+    toolbox: renderer.toolbox,
+    start,
+    isShared: (file) => readers.appsOf(file).length > 1,
+    builtAt: async ({ app, id }, tree) => (await renderer.build(app, tree)).objects.get(id),
+    async tryOut(app, part) {
+      const result = await renderer.render(app, part, start);
+      return Array.isArray(result) ? result : undefined;
+    },
+    obstacleOf: async (app, tree) => (await renderer.originOf(app, tree)).declaration?.obstacle,
+  };
 }

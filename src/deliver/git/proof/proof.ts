@@ -9,8 +9,9 @@ import { type App, nameOfApp } from '../apps/app.js';
 import type { Readers } from '../apps/readers.js';
 import type { Build, Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
+import type { Built } from '../tools/tool.js';
 import { affectedBy } from './affected.js';
-import { isDerived, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
+import { isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
 import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
 
 export interface Prover {
@@ -58,7 +59,7 @@ export async function prove(claim: Claim, prover: Prover): Promise<Fault[]> {
   const edited = to.differingFrom(from);
   const inFiles = (app: App) => {
     const own = edited.filter((file) => readers.filesOf(app).includes(file));
-    return listOf((own.length > 0 ? own : edited).slice(0, 3).map((file) => renderer.tools.repository.nameOf(file)));
+    return listOf((own.length > 0 ? own : edited).slice(0, 3).map((file) => renderer.repository.nameOf(file)));
   };
 
   const failures = builds.flatMap(({ app, before, after }) =>
@@ -84,7 +85,7 @@ export async function prove(claim: Claim, prover: Prover): Promise<Fault[]> {
       const real = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
       return real.map((shift) => {
         const file = shift.after?.file;
-        const files = file && edited.includes(file) ? renderer.tools.repository.nameOf(file) : inFiles(app);
+        const files = file && edited.includes(file) ? renderer.repository.nameOf(file) : inFiles(app);
         return { ...strayFault(shift, app, requests, files), shift };
       });
     }),
@@ -126,9 +127,9 @@ function failuresOf(
   inFiles: (app: App) => string,
 ): Fault[] {
   const isRedeclared = !equal(before.origin.seen, after.origin.seen);
-  return after.failures.flatMap(({ part, hold }): Fault[] => {
+  return after.failures.flatMap(({ tool, files, hold }): Fault[] => {
     const failedAlready = before.failures.some((failure) => failure.hold.message === hold.message);
-    if (failedAlready && !isRedeclared && !part.files.some((file) => edited.includes(file))) return [];
+    if (failedAlready && !isRedeclared && !files.some((file) => edited.includes(file))) return [];
     if (failedAlready || !isAsking)
       return [
         {
@@ -137,11 +138,10 @@ function failuresOf(
           hold: { reason: 'not-rendered', message: `An edit of ${inFiles(app)} cannot be proved. ${hold.message}` },
         },
       ];
-    const advice =
-      part.tool === 'helm' ? '\nIf the chart needs another value with it, give the policy helmValues.' : '';
+    const advice = tool?.templating ? `\n${tool.templating.refusalAdvice}` : '';
     return [
       {
-        type: part.tool === 'helm' ? 'refused' : 'unbuilt',
+        type: tool?.templating ? 'refused' : 'unbuilt',
         app,
         hold: { reason: 'not-rendered', message: `With the change, ${hold.message}${advice}` },
       },
@@ -154,19 +154,12 @@ function missOf(request: Request, build: Build, { wishes }: Prover): Fault | und
   const [built, wish] = [build.objects.get(id), wishes.get(keyOf(app, id))];
   return built && wish && hasArrived(request, built.object, wish)
     ? undefined
-    : { type: 'miss', app, hold: noWayTo(request, built?.part.tool === 'helm') };
+    : { type: 'miss', app, hold: noWayTo(request, built) };
 }
 
-export function noWayTo({ place: { app }, path }: Request, isChart: boolean): Hold {
-  return isChart
-    ? {
-        reason: 'unmapped-value',
-        message: `It is deployed by ${nameOfApp(app)} from a chart in which no value was found that sets ${formatPath(path)}. Change the chart or, if it has such a value, name it under sources in trueup.yaml.`,
-      }
-    : {
-        reason: 'other-app',
-        message: `It is deployed by ${nameOfApp(app)}, and no edit was found that sets ${formatPath(path)}. Change it in its source by hand.`,
-      };
+export function noWayTo({ place: { app }, path }: Request, built: Built | undefined): Hold {
+  const message = `It is deployed by ${nameOfApp(app)}, and no edit was found that sets ${formatPath(path)}. Change it in its source by hand.`;
+  return built?.part.tool.templating?.noValueFor(app, path) ?? { reason: 'other-app', message };
 }
 
 function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefined {
@@ -176,7 +169,7 @@ function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefin
   // A new checksum in a template restarts the pods, which the plan has to know of.
   const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.wanted));
   const differences = (wish ? straying(shift.differences, after.object, wish) : shift.differences).filter(
-    ({ path }) => !(after.part.tool === 'helm' && isDerived(path) && (path[0] === 'metadata' || restartsAnyway)),
+    ({ path }) => !(after.part.tool.templating?.isDerived(path) && (path[0] === 'metadata' || restartsAnyway)),
   );
   return differences.length > 0 ? { ...shift, differences } : undefined;
 }
@@ -184,7 +177,7 @@ function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefin
 function strayFault({ id, differences, after }: Shift, app: App, requests: readonly Request[], files: string): Fault {
   const fields = listOf(differences.slice(0, 3).map(({ path }) => formatPath(path)));
   if (requests.every(({ place }) => place.app === app && place.id === id) && requests.length > 0) {
-    const reason = after?.part.tool === 'helm' ? 'unmapped-value' : 'other-app';
+    const reason = after?.part.tool.templating ? 'unmapped-value' : 'other-app';
     return {
       type: 'side-effect',
       app,
@@ -200,7 +193,7 @@ function strayFault({ id, differences, after }: Shift, app: App, requests: reado
 }
 
 function strangerFaults({ from, to, isVacated }: Claim, { readers, renderer }: Prover): Fault[] {
-  const { repository } = renderer.tools;
+  const { repository } = renderer;
   return to.differingFrom(from).flatMap((file): Fault[] => {
     const stranger = isVacated?.(file) ? undefined : readers.strangerOf(file);
     if (!stranger) return [];

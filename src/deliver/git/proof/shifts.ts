@@ -2,10 +2,10 @@ import { unique } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import { annotationOf, MEMORY, PATCH_MARK } from '../../../core/kube/annotations.js';
 import { type Difference, diffObjects } from '../../../core/kube/diff.js';
-import type { FieldPath } from '../../../core/kube/field-path.js';
 import { type AnyObject, isKind } from '../../../core/kube/identity.js';
 import { touches } from '../../../core/plan/change.js';
-import type { Build, Built } from '../build/renderer.js';
+import type { Build } from '../build/renderer.js';
+import type { Built } from '../tools/tool.js';
 
 /** How one object differs between two builds. */
 export interface Shift {
@@ -17,8 +17,6 @@ export interface Shift {
 }
 
 const OWN_ANNOTATIONS: readonly string[] = [...Object.values(MEMORY), PATCH_MARK];
-const CHECKSUM = /checksum|hash|sha256/i;
-const VERSION_LABEL = /^(app\.kubernetes\.io\/version|helm\.sh\/chart|version|chart)$/;
 
 /** Generated transformers leave our annotations on what they patch, which are no part of what it is. */
 function withoutOwnAnnotations(object: AnyObject): AnyObject {
@@ -69,11 +67,4 @@ export function isFollowingHook(
   return differences.every(({ path, to }) =>
     wished.some((other) => equal([other.path.at(-1), other.to], [path.at(-1), to])),
   );
-}
-
-/** A chart's checksums and version labels follow from its other values. */
-export function isDerived(path: FieldPath): boolean {
-  const [top, section, key] = path.slice(-3).map(String);
-  const pattern = section === 'annotations' ? CHECKSUM : section === 'labels' ? VERSION_LABEL : undefined;
-  return top === 'metadata' && Boolean(pattern?.test(key ?? ''));
 }

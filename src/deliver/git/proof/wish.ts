@@ -5,8 +5,8 @@ import type { AnyObject } from '../../../core/kube/identity.js';
 import { asTolerations, isOrderTelling, isTolerationsPath } from '../../../core/kube/tolerations.js';
 import { touches } from '../../../core/plan/change.js';
 import type { App } from '../apps/app.js';
-import type { ObjectPlace } from '../apps/origin.js';
-import type { Write } from '../edits/offer.js';
+import type { ObjectPlace } from '../apps/place.js';
+import type { Write } from '../edits/write.js';
 import { differencesBetween } from './shifts.js';
 
 /** What one object is to be built as. */

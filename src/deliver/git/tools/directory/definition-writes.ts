@@ -2,10 +2,10 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { locate } from '../../../../core/yaml/location.js';
 import { hasVariable } from '../../../../core/yaml/rewrite.js';
 import { type Definition, definitionsIn } from '../../apps/definitions.js';
-import { type ObjectPlace, within } from '../../apps/origin.js';
-import type { Built } from '../../build/renderer.js';
-import type { Write } from '../../edits/offer.js';
+import { type ObjectPlace, within } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
 import type { Tree } from '../../repository/tree.js';
+import type { Built } from '../tool.js';
 
 /** Kustomize may add a prefix and a suffix to a name, and Flux may fill in a variable. */
 export function mayBeNamed({ metadata }: AnyObject, written: string): boolean {

@@ -1,12 +1,32 @@
+import type { JsonObject } from '../../../../core/base/json.js';
 import { definitionsIn } from '../../apps/definitions.js';
-import type { DirectoryPart } from '../../apps/origin.js';
+import type { Placed } from '../../apps/place.js';
 import { withoutSecrets } from '../../build/objects.js';
 import { BuildFailure } from '../../build/programs.js';
-import type { Tools } from '../../build/tools.js';
+import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
-import type { Rendered } from '../kustomize/build.js';
+import { patchLinesFor } from '../kustomize/operations.js';
+import { overrideSlots } from '../kustomize/patch-slots.js';
+import type { Part, Rendered, Tool } from '../tool.js';
+import { definitionWrites } from './definition-writes.js';
 
-export function renderDirectory({ files }: DirectoryPart, tree: Tree, { repository }: Tools): Rendered[] {
+interface DirectoryPart extends Part {
+  /** Where the app can have patches. Flux makes up a kustomization for a folder that has none. */
+  readonly overrides: readonly Placed<JsonObject>[];
+}
+
+/** Plain manifests, which are applied as they are. */
+export function directoryPart(files: readonly string[], overrides: DirectoryPart['overrides'] = []): DirectoryPart {
+  return { tool, files, overrides };
+}
+
+const tool: Tool<DirectoryPart> = {
+  render,
+  sourceWrites: (write, built, { tree }) => definitionWrites(write, built, tree),
+  patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, patchLinesFor(write, built)),
+};
+
+async function render({ files }: DirectoryPart, tree: Tree, { repository }: Toolbox): Promise<Rendered[]> {
   return files.flatMap((file) => {
     const content = tree.read(file) ?? Buffer.alloc(0);
     if (content.includes('+argocd:skip-file-rendering')) return [];

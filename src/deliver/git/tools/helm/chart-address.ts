@@ -3,12 +3,28 @@ import { portableRelative } from '../../../../core/base/paths.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
 import { nameOfApp } from '../../apps/app.js';
 import { checkoutOf, findCheckout } from '../../apps/locate.js';
-import { type ChartAddress, type HelmPart, notRendered } from '../../apps/origin.js';
+import { notRendered } from '../../apps/not-found.js';
+import type { FilePlace } from '../../apps/place.js';
 import type { Surroundings } from '../../apps/surroundings.js';
 import { Artifact } from '../../repository/artifact.js';
 import type { Repository } from '../../repository/repository.js';
 
-export type FoundChart = Pick<HelmPart, 'chart' | 'defaults'>;
+export type ChartAddress =
+  | { readonly type: 'folder'; readonly artifact: Artifact; readonly path: string }
+  | { readonly type: 'files'; readonly files: ReadonlyMap<string, Buffer> }
+  | {
+      readonly type: 'remote';
+      readonly repository: string;
+      readonly name: string;
+      readonly version?: string;
+      readonly isInsecure?: boolean;
+    };
+
+export interface FoundChart {
+  readonly chart: ChartAddress;
+  /** The chart's `values.yaml`, if that can be edited. */
+  readonly defaults?: FilePlace;
+}
 
 /** As opposed to a range. */
 export function isExactVersion(version: string | undefined): boolean {

@@ -6,11 +6,11 @@ import { messageOf } from '../../../../core/base/problems.js';
 import { decodeText } from '../../../../core/base/text.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
 import { listAt, textAt } from '../../../../core/yaml/location.js';
-import type { ChartAddress } from '../../apps/origin.js';
 import type { Cache } from '../../build/cache.js';
 import { BuildFailure, type Programs } from '../../build/programs.js';
 import type { Repository } from '../../repository/repository.js';
 import { documentsIn, type Tree } from '../../repository/tree.js';
+import type { ChartAddress } from './chart-address.js';
 import { copyOf, isExactVersion } from './chart-address.js';
 
 /** A chart's files by their paths, with every dependency unpacked under `charts/`. */

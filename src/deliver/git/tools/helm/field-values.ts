@@ -4,9 +4,11 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { along, type Path, type Update, valueAlong, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
-import type { HelmPart, ObjectPlace } from '../../apps/origin.js';
-import type { Workbench, Write } from '../../edits/offer.js';
+import type { ObjectPlace } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
+import type { Workbench } from '../tool.js';
 import type { Key, Values } from './keys.js';
+import type { HelmPart } from './part.js';
 import { marked, probe, type Suspect } from './probe.js';
 
 /** New values for some keys, which go together. An update is given what the edited layer has. */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { listAt, mapAt, mergeMaps, textAt, updateAt, valueAt, walk } from '../../../../core/yaml/location.js';
-import type { HelmPart } from '../../apps/origin.js';
-import { givenValuesOf } from './build.js';
 import { type Chart, dependenciesOf, documentOf, subchartsOf } from './charts.js';
+import type { HelmPart } from './part.js';
+import { givenValuesOf } from './render.js';
 
 export type Key = readonly string[];
 

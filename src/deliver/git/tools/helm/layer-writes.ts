@@ -2,10 +2,11 @@ import { isObject } from '../../../../core/base/json.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
 import { along, listAt, type Update, valueAt, walk } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
-import { type HelmPart, type Layer, type Parameter, within } from '../../apps/origin.js';
-import type { Write } from '../../edits/offer.js';
+import { within } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
 import type { ValueChange } from './field-values.js';
 import { joinKey } from './layers.js';
+import type { HelmPart, Layer, Parameter } from './part.js';
 
 /** Whose a chart's `values.yaml` is, for some values. */
 export interface Defaults {

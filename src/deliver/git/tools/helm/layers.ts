@@ -1,9 +1,11 @@
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
 import { mapAt, mergeMaps, updateAt } from '../../../../core/yaml/location.js';
-import { type Layer, notRendered, type Parameter, type Place } from '../../apps/origin.js';
+import { notRendered } from '../../apps/not-found.js';
+import type { Place } from '../../apps/place.js';
 import type { Surroundings } from '../../apps/surroundings.js';
 import { isEncrypted } from '../../repository/tree.js';
+import type { Layer, Parameter } from './part.js';
 
 /** As in Helm's `--set`, a backslash keeps a dot in a key. */
 export function splitKey(key: string): string[] {

@@ -2,11 +2,10 @@ import { isObject } from '../../../../core/base/json.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { type Path, valueAlong } from '../../../../core/yaml/location.js';
 import type { App } from '../../apps/app.js';
-import type { HelmPart, Layer } from '../../apps/origin.js';
-import type { Workbench } from '../../edits/offer.js';
-import type { Rendered } from '../kustomize/build.js';
+import type { Rendered, Workbench } from '../tool.js';
 import type { Key } from './keys.js';
 import { joinKey, valuesWith } from './layers.js';
+import type { HelmPart, Layer } from './part.js';
 
 /** A key that may set a field. */
 export interface Suspect {
@@ -61,8 +60,8 @@ export async function probe(
       ({ name }) => !keys.some((key) => name === key || name.startsWith(`${key}[`) || name.startsWith(`${key}.`)),
     );
     const trial = { ...part, layers: [...part.layers, ...layers], parameters, postRenderers: undefined };
-    const result = await bench.renderer.render(app, trial, bench.start);
-    if (Array.isArray(result)) return note(group, result);
+    const result = await bench.tryOut(app, trial);
+    if (result) return note(group, result);
     // One value that the chart refuses fails the whole render.
     if (group.length === 1) untested.push(...group.map(({ suspect }) => suspect));
     else for (const half of [group.slice(0, group.length >> 1), group.slice(group.length >> 1)]) await render(half);

@@ -6,16 +6,18 @@ import type { Hold } from '../../../../core/plan/plan.js';
 import { mapTexts, textAt, valueAt } from '../../../../core/yaml/location.js';
 import type { ImageKeys } from '../../../../policy/settings/settings.js';
 import { nameOfApp } from '../../apps/app.js';
-import type { HelmPart, ObjectPlace } from '../../apps/origin.js';
-import type { Workbench, Write } from '../../edits/offer.js';
+import type { ObjectPlace } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
 import { imagesOf } from '../kustomize/images.js';
-import { chartOf } from './build.js';
+import type { Built, Workbench } from '../tool.js';
 import { type Chart, dependenciesOf, documentOf } from './charts.js';
 import { changesAt, fieldValues, type ValueChange } from './field-values.js';
 import { imageValues, mappedImageValues } from './image-values.js';
 import { type Values, valuesOf } from './keys.js';
 import { layerWrites } from './layer-writes.js';
 import { splitKey } from './layers.js';
+import type { HelmPart } from './part.js';
+import { chartOf } from './render.js';
 
 /** A key of the settings may start with the way to the values in a HelmRelease or an Application. */
 const INLINE_VALUES = /^spec\.(values|sources?(\.\d+)?\.helm\.(valuesObject|values))\./;
@@ -23,28 +25,27 @@ const INLINE_VALUES = /^spec\.(values|sources?(\.\d+)?\.helm\.(valuesObject|valu
 /** The writes to a release's values that may give a write to one of its objects. */
 export async function* valueWrites(
   write: Write<ObjectPlace>,
-  object: AnyObject,
-  part: HelmPart,
+  { object, part }: Built<HelmPart>,
   bench: Workbench,
 ): AsyncGenerator<Write | Hold> {
   const { app } = write.place;
   // The probes of every field start from the same values, whatever has been edited since, and so are shared.
-  const before = (await bench.renderer.build(app, bench.start)).objects.get(write.place.id)?.part;
-  const chart = await chartOf(part, bench.tree, bench.renderer.tools);
+  const before = (await bench.builtAt(write.place, bench.start))?.part;
+  const probed = before?.tool === part.tool ? (before as HelmPart) : part;
+  const chart = await chartOf(part, bench.tree, bench.toolbox);
   const values = valuesOf(part, chart);
-  const areShared = bench.readers.appsOf(part.defaults?.file ?? '').length > 1;
+  const areShared = bench.isShared(part.defaults?.file ?? '');
   const companions = Object.entries(write.companions ?? {}).map(([key, value]) => ({
     key: splitKey(key),
     update: () => value,
   }));
 
-  for await (const change of changesFor(write, object, before?.tool === 'helm' ? before : part, values, bench)) {
+  for await (const change of changesFor(write, object, probed, values, bench)) {
     for (const all of companions.length > 0 ? [change, [...change, ...companions]] : [change]) {
       const writes = layerWrites(all, part, { areChosen: isUmbrellaValue(change, chart), areShared });
       yield* writes;
       if (writes.length > 0) continue;
-      const { declaration } = await bench.renderer.originOf(app, bench.tree);
-      yield declaration?.obstacle ?? {
+      yield (await bench.obstacleOf(app, bench.tree)) ?? {
         reason: 'other-app',
         message: `${nameOfApp(app)} sets the value where trueup cannot edit it. Change it there by hand.`,
       };

@@ -2,9 +2,8 @@ import type { JsonObject } from '../../../../core/base/json.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { formatImage, type ImageReference, parseImage } from '../../../../core/kube/image.js';
 import { listAt, mapAt, textAt, valueAlong } from '../../../../core/yaml/location.js';
-import { imageEntryOf } from '../../../controllers/argocd/origin.js';
-import { type ObjectPlace, type Placed, within } from '../../apps/origin.js';
-import type { Write } from '../../edits/offer.js';
+import { type ObjectPlace, type Placed, within } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
 
 /** The image that a write is about, before and after. */
 export function imagesOf(
@@ -43,4 +42,11 @@ export function imageEntryWrites(
     const asText = `${newName ? `${name}=` : ''}${formatImage({ repository: newName ?? name, tag, digest })}`;
     return [{ place: within(place, 'images', i), update: () => (typeof written === 'string' ? asText : changed) }];
   });
+}
+
+/** An entry of `images`, from the `name=newName:tag@digest` of `kustomize edit set image`. */
+export function imageEntryOf(text: string): JsonObject {
+  const [first = '', second] = text.split('=');
+  const { repository, tag, digest } = parseImage(second ?? first) ?? {};
+  return { name: second === undefined ? repository : first, newName: second && repository, newTag: tag, digest };
 }

@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import type { JsonObject } from '../../../../core/base/json.js';
 import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
 import { listAt, mapAt, textAt, textsIn } from '../../../../core/yaml/location.js';
-import type { KustomizePart, Placed } from '../../apps/origin.js';
 import type { Artifact } from '../../repository/artifact.js';
 import type { Tree } from '../../repository/tree.js';
+import type { KustomizePart } from './part.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const PLUGIN_LISTS = ['transformers', 'generators', 'validators'];
@@ -27,13 +27,12 @@ export function chartHomeOf(kustomization: unknown, folder: string): string {
 }
 
 /** Finds all that a kustomization reads. Any of its texts may be a path, so each is tried. */
-export function kustomizePart(
+export function inputsOf(
   artifact: Artifact,
   tree: Tree,
   folder: string,
   kustomization: JsonObject,
-  overrides: readonly Placed<JsonObject>[] = [],
-): KustomizePart {
+): Pick<KustomizePart, 'paths' | 'kustomizations'> {
   const own = kustomizationIn(artifact, folder);
   const kustomizations = new Set(own ? [own] : []);
   const paths = new Set(kustomizations);
@@ -67,17 +66,7 @@ export function kustomizePart(
     }
   };
   visit(kustomization, folder, false);
-  const files = [...paths].flatMap((path) => artifact.fileAt(path) ?? []);
-  return {
-    tool: 'kustomize',
-    files,
-    artifact,
-    folder,
-    kustomization,
-    overrides,
-    paths: [...paths],
-    kustomizations: [...kustomizations],
-  };
+  return { paths: [...paths], kustomizations: [...kustomizations] };
 }
 
 /** A list of images or replica counts, in which a later entry takes the place of one with its name. */

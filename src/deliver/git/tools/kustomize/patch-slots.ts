@@ -5,12 +5,14 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { onOneLine, writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
 import { along, listAt, mapAt, textAt, type Update } from '../../../../core/yaml/location.js';
-import { type DirectoryPart, type HelmPart, type KustomizePart, type Place, within } from '../../apps/origin.js';
-import type { Built } from '../../build/renderer.js';
-import type { Write } from '../../edits/offer.js';
+import type { Placed } from '../../apps/place.js';
+import { type Place, within } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
 import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT, withLines } from '../../repository/own-patches.js';
 import type { Tree } from '../../repository/tree.js';
+import type { Built } from '../tool.js';
 import { kustomizationIn } from './kustomization.js';
+import type { KustomizePart } from './part.js';
 
 /** A target also matches the name that an object had before a prefix. Kustomize notes that name here. */
 const NOT_RENAMED = '!internal.config.kubernetes.io/previousNames';
@@ -61,17 +63,14 @@ function ownKustomizationOf({ artifact, folder, kustomizations }: KustomizePart,
 
 /** In the app's own kustomization or, if others read that too, in the app itself. */
 export function kustomizeSlots(
-  { object, file: definedIn }: Pick<Built, 'object' | 'file'>,
-  part: KustomizePart | DirectoryPart,
+  { object, part, file: definedIn }: Built<KustomizePart>,
   lines: readonly string[],
   tree: Tree,
 ): Write[] {
-  const file = part.tool === 'kustomize' ? ownKustomizationOf(part, definedIn) : undefined;
+  const file = ownKustomizationOf(part, definedIn);
   const own = file === undefined ? undefined : { file, document: mainIndexOf(tree.drafts(file)), at: [] };
   // Patches run before the prefix and the suffix of their own kustomization are added.
-  const [prefix = '', suffix = ''] = ['namePrefix', 'nameSuffix'].map((key) =>
-    part.tool === 'kustomize' ? textAt(part.kustomization, key) : undefined,
-  );
+  const [prefix = '', suffix = ''] = ['namePrefix', 'nameSuffix'].map((key) => textAt(part.kustomization, key));
   const { name } = object.metadata;
   const bareName =
     name.startsWith(prefix) && name.endsWith(suffix) ? name.slice(prefix.length, name.length - suffix.length) : name;
@@ -92,8 +91,14 @@ export function kustomizeSlots(
   ];
 }
 
-/** After the post-renderers that the release has. */
-export function postRendererSlots(object: AnyObject, { postRenderers }: HelmPart, lines: readonly string[]): Write[] {
+/** Among the patches of an app whose folder has no kustomization. */
+export function overrideSlots(object: AnyObject, overrides: readonly Placed[], lines: readonly string[]): Write[] {
+  const patches = targetsFor(object, object.metadata.name).map((target) => amongPatches(target, lines));
+  return writesAt(within(overrides.at(-1)?.place, 'patches'), patches);
+}
+
+/** After the post-renderers that a release has in `place`. */
+export function postRendererSlots(object: AnyObject, place: Place | undefined, lines: readonly string[]): Write[] {
   const updates = targetsFor(object, object.metadata.name)
     .slice(0, -1)
     .map(
@@ -109,5 +114,5 @@ export function postRendererSlots(object: AnyObject, { postRenderers }: HelmPart
           )(renderers);
         },
     );
-  return writesAt(postRenderers?.place, updates);
+  return writesAt(place, updates);
 }

@@ -6,7 +6,6 @@ import {
   along,
   listAt,
   locate,
-  mapAt,
   type Path,
   textAt,
   textsIn,
@@ -15,17 +14,17 @@ import {
   valueAt,
 } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
-import { type ObjectPlace, type Part, type Place, type Placed, within } from '../../apps/origin.js';
-import type { Built } from '../../build/renderer.js';
-import type { Write } from '../../edits/offer.js';
+import { type ObjectPlace, type Place, type Placed, within } from '../../apps/place.js';
+import type { Write } from '../../edits/write.js';
 import { isOwnPatch } from '../../repository/own-patches.js';
 import type { Tree } from '../../repository/tree.js';
-import { mayBeNamed } from '../directory/definition-writes.js';
+import { definitionWrites, mayBeNamed } from '../directory/definition-writes.js';
+import type { Built } from '../tool.js';
 import { imageEntryWrites } from './images.js';
 
 /** A kustomization, or what an app adds to one. */
 export interface Holder extends Placed<JsonObject> {
-  /** The file that it means by a name. */
+  /** Resolves a path that the kustomization names to a file on disk. */
   fileNamed?(name: string): string | undefined;
 }
 
@@ -35,31 +34,20 @@ interface Patch {
   writeAt(path: Path, update: Update): Write;
 }
 
-/** The one that has the last word comes first. */
-export function holdersOf(part: Part, tree: Tree): Holder[] {
-  if (part.tool === 'helm') {
-    const { value = [], place } = part.postRenderers ?? {};
-    return value
-      .map((renderer, i) => ({ value: mapAt(renderer, 'kustomize'), place: within(place, i, 'kustomize') }))
-      .reverse();
-  }
-  if (part.tool !== 'kustomize') return [];
-  const files = part.kustomizations.map((path) => {
-    const file = part.artifact.fileAt(path) ?? '';
-    const document = mainIndexOf(tree.drafts(file));
-    const fileNamed = (name: string) => part.artifact.fileAt(posix.join(posix.dirname(path), name));
-    return { value: mapAt(tree.drafts(file)[document]), place: { file, document, at: [] }, fileNamed };
-  });
-  return [...part.overrides, ...files];
+/** The lines that may set a field of an object which passes through these kustomizations. */
+export function* writesThrough(
+  holders: readonly Holder[],
+  write: Write<ObjectPlace>,
+  built: Built,
+  tree: Tree,
+): Generator<Write> {
+  yield* setterWrites(write, built, holders, tree);
+  yield* definitionWrites(write, built, tree);
+  if (write.isIndirect) yield* ownerPatchWrites(write, built, holders, tree);
 }
 
 /** The entries and patches that set the field now. */
-export function setterWrites(
-  write: Write<ObjectPlace>,
-  { object }: Built,
-  holders: readonly Holder[],
-  tree: Tree,
-): Write[] {
+function setterWrites(write: Write<ObjectPlace>, { object }: Built, holders: readonly Holder[], tree: Tree): Write[] {
   const { place, update } = write;
   const inPatches = (holder: Holder) =>
     patchesFor(object, holder, write, tree).flatMap(({ content, writeAt }) =>
@@ -78,7 +66,7 @@ export function setterWrites(
 }
 
 /** An environment's patch of a release is where its own values belong. */
-export function ownerPatchWrites(
+function ownerPatchWrites(
   write: Write<ObjectPlace>,
   { object, unfilled }: Built,
   holders: readonly Holder[],

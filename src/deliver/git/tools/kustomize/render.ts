@@ -5,27 +5,27 @@ import { isEmpty } from '../../../../core/kube/diff.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
 import { listAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';
-import type { KustomizePart } from '../../apps/origin.js';
 import { digestOfFiles } from '../../build/cache.js';
 import { masked, secretsIn } from '../../build/masking.js';
 import { parseObjects } from '../../build/objects.js';
 import { BuildFailure } from '../../build/programs.js';
-import type { Tools } from '../../build/tools.js';
+import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
 import { copyOf } from '../helm/chart-address.js';
+import type { Rendered } from '../tool.js';
 import { chartHomeOf, mapIn } from './kustomization.js';
+import type { KustomizePart } from './part.js';
 
 const ORIGIN = 'config.kubernetes.io/origin';
 const REMOTE = /^(\w+:\/\/|git(@|::)|github\.com[/:])/;
 
-export interface Rendered {
-  readonly object: AnyObject;
-  /** The file on disk that defines it, if one does. */
-  readonly file?: string;
-}
-
 /** Builds a copy of the files that it reads, so that an edit is tried before it is written. */
-export async function renderKustomize(part: KustomizePart, tree: Tree, tools: Tools, take = 1): Promise<Rendered[]> {
+export async function renderKustomize(
+  part: KustomizePart,
+  tree: Tree,
+  toolbox: Toolbox,
+  take: number,
+): Promise<Rendered[]> {
   const { artifact, folder, kustomization, paths, kustomizations } = part;
   const files = new Map(paths.map((path) => [path, tree.read(artifact.fileAt(path) ?? '') ?? Buffer.alloc(0)]));
   const own = kustomizations.find((path) => posix.dirname(path) === folder);
@@ -49,14 +49,14 @@ export async function renderKustomize(part: KustomizePart, tree: Tree, tools: To
     const [name = '', version, repository] = ['name', 'version', 'repo'].map((key) => textAt(chart, key));
     const place = posix.join(home, version && repository ? `${name}-${version}` : '', name);
     if (!repository || files.has(`${place}/Chart.yaml`)) continue;
-    const address = copyOf(name, tools.repository) ?? { type: 'remote', repository, name, version };
-    for (const [path, content] of await tools.charts.load(address, tree)) files.set(`${place}/${path}`, content);
+    const address = copyOf(name, toolbox.repository) ?? { type: 'remote', repository, name, version };
+    for (const [path, content] of await toolbox.charts.load(address, tree)) files.set(`${place}/${path}`, content);
   }
   const hasRemotes = all.some(({ value }) =>
     textsIn([value.resources, value.bases, value.components]).some((entry) => REMOTE.test(entry)),
   );
 
-  const objects = await runKustomize(files, folder, tools, {
+  const objects = await runKustomize(files, folder, toolbox, {
     hasCharts: charts.length > 0,
     hasRemotes,
     take: charts.length > 0 ? take : 1,
@@ -77,7 +77,7 @@ export async function renderKustomize(part: KustomizePart, tree: Tree, tools: To
 export async function runKustomize(
   files: ReadonlyMap<string, Buffer>,
   folder: string,
-  { programs, cache }: Tools,
+  { programs, cache }: Toolbox,
   { hasCharts = false, hasRemotes = false, take = 1 } = {},
 ): Promise<AnyObject[]> {
   const [program, command] = (await programs.versionOf('kustomize'))

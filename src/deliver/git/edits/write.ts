@@ -1,13 +1,8 @@
 import type { JsonObject } from '../../../core/base/json.js';
-import type { Hold } from '../../../core/plan/plan.js';
-import type { RouteName } from '../../../core/plan/routes.js';
 import type { Update } from '../../../core/yaml/location.js';
 import type { AddedLines } from '../../../memory/memory.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
-import type { ObjectPlace, Place } from '../apps/origin.js';
-import type { Readers } from '../apps/readers.js';
-import type { Renderer } from '../build/renderer.js';
-import type { Edit, Tree } from '../repository/tree.js';
+import type { ObjectPlace, Place } from '../apps/place.js';
 
 /** A new value for a place. One for a built object leads to one for its values or its patches, and in the end to a file. */
 export interface Write<P extends Place = Place> {
@@ -25,27 +20,6 @@ export interface Write<P extends Place = Place> {
   readonly companions?: Readonly<JsonObject>;
   /** For an undo: what the policy's edit has added. */
   readonly added?: AddedLines;
-}
-
-export interface Workbench {
-  readonly renderer: Renderer;
-  readonly readers: Readers;
-  /** The files with the edits that have been proved so far. */
-  readonly tree: Tree;
-  /** The files before all edits. */
-  readonly start: Tree;
-}
-
-/** An edit that may give the write, or a reason that there is none. */
-export type Offer = { readonly edit?: Edit } | Hold;
-
-/** A way to change what an app in Git builds. It only guesses: the proof tells which offer is right. */
-export interface Route {
-  readonly name: RouteName;
-  /** What it writes is taken out and worked out afresh by every run. */
-  readonly isRenewed: boolean;
-  /** The smallest first. */
-  offers(write: Write, bench: Workbench): AsyncIterable<Offer>;
 }
 
 export function isForObject(write: Write): write is Write<ObjectPlace> {

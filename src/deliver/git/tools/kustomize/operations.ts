@@ -1,8 +1,10 @@
-import { own } from '../../../core/base/json.js';
-import type { Location } from '../../../core/base/json-schema.js';
-import { writeKubernetesYaml } from '../../../core/kube/write-yaml.js';
-import { valueAt } from '../../../core/yaml/location.js';
-import { stepsBetween } from '../../../core/yaml/steps.js';
+import { own } from '../../../../core/base/json.js';
+import type { Location } from '../../../../core/base/json-schema.js';
+import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
+import { along, locate, valueAt } from '../../../../core/yaml/location.js';
+import { stepsBetween } from '../../../../core/yaml/steps.js';
+import type { Write } from '../../edits/write.js';
+import type { Built } from '../tool.js';
 
 const ENTRY_KEYS = ['name', 'key', 'mountPath', 'containerPort', 'port', 'topologyKey'];
 
@@ -10,8 +12,15 @@ function pointerTo(location: Location): string {
   return location.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
+/** The lines of a patch that gives a built object the write. */
+export function patchLinesFor({ place: { at }, update }: Write, { object, unfilled }: Built): string[] {
+  // A patch runs before Flux fills in variables, and a variable may stand for a whole list.
+  const patched = locate(unfilled, at) ? unfilled : object;
+  return operationsBetween(patched, along(at, update)(patched));
+}
+
 /** The lines of a JSON patch from one object to another. Unlike a merge patch it can append, and brings nothing back. */
-export function operationsBetween(before: unknown, after: unknown): string[] {
+function operationsBetween(before: unknown, after: unknown): string[] {
   const operations = stepsBetween(before, after).flatMap(({ location, value, exists }) => {
     const isAppended = typeof location.at(-1) === 'number' && !exists;
     const existing = isAppended ? location.slice(0, -1) : location;

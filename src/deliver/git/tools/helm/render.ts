@@ -5,21 +5,21 @@ import { annotationOf } from '../../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { listAt, mapAt, mergeMaps } from '../../../../core/yaml/location.js';
-import type { HelmPart } from '../../apps/origin.js';
 import { digestOfFiles } from '../../build/cache.js';
 import { masked, scalarsIn } from '../../build/masking.js';
 import { parseObjects } from '../../build/objects.js';
 import { BuildFailure } from '../../build/programs.js';
-import type { Tools } from '../../build/tools.js';
+import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
-import { runKustomize } from '../kustomize/build.js';
+import { runKustomize } from '../kustomize/render.js';
 import { type Chart, documentOf } from './charts.js';
+import type { HelmPart } from './part.js';
 
 export function isHook(object: AnyObject): boolean {
   return annotationOf(object, 'helm.sh/hook') !== undefined;
 }
 
-export async function chartOf(part: HelmPart, tree: Tree, { programs, charts }: Tools): Promise<Chart> {
+export async function chartOf(part: HelmPart, tree: Tree, { programs, charts }: Toolbox): Promise<Chart> {
   if (!(await programs.versionOf('helm'))) throw new BuildFailure('helm is not on the PATH. Install it');
   const chart = await charts.load(part.chart, tree);
   return part.replacesDefaults ? new Map([...chart, ['values.yaml', Buffer.alloc(0)]]) : chart;
@@ -36,10 +36,9 @@ export function givenValuesOf({ packedValues, layers }: HelmPart, chart: Chart):
   return mapAt(maps.filter(isObject).reduce<unknown>(mergeMaps, {}));
 }
 
-/** `take` tells renders of the same input apart, since a chart may make random values. */
-export async function renderHelm(part: HelmPart, tree: Tree, tools: Tools, take = 1): Promise<AnyObject[]> {
-  const { programs, cache, chartFolders } = tools;
-  const chart = await chartOf(part, tree, tools);
+export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, take: number): Promise<AnyObject[]> {
+  const { programs, cache, chartFolders } = toolbox;
+  const chart = await chartOf(part, tree, toolbox);
   const digest = digestOfFiles(chart);
   const values = givenValuesOf(part, chart);
   const flags = [
@@ -69,17 +68,17 @@ export async function renderHelm(part: HelmPart, tree: Tree, tools: Tools, take 
         throw new BuildFailure(masked(error.message.replaceAll(folder, 'chart'), given, templates), error.isBroken);
       });
   });
-  for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, tools);
+  for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, toolbox);
   return objects;
 }
 
 /** Hooks do not pass through a post-renderer. */
-async function postRender(objects: readonly AnyObject[], renderer: unknown, tools: Tools): Promise<AnyObject[]> {
+async function postRender(objects: readonly AnyObject[], renderer: unknown, toolbox: Toolbox): Promise<AnyObject[]> {
   const [patches, images] = ['patches', 'images'].map((key) => listAt(renderer, 'kustomize', key));
   const resources = objects.filter((object) => !isHook(object)).map((object) => JSON.stringify(object));
   const files = new Map([
     ['kustomization.yaml', Buffer.from(JSON.stringify({ resources: ['chart.yaml'], patches, images }))],
     ['chart.yaml', Buffer.from(resources.join('\n---\n'))],
   ]);
-  return [...(await runKustomize(files, '.', tools)), ...objects.filter(isHook)];
+  return [...(await runKustomize(files, '.', toolbox)), ...objects.filter(isHook)];
 }

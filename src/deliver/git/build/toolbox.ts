@@ -4,7 +4,7 @@ import { Cache } from './cache.js';
 import { type ProgramOptions, Programs } from './programs.js';
 
 /** What the renderers of one run share. */
-export interface Tools {
+export interface Toolbox {
   readonly repository: Repository;
   readonly programs: Programs;
   readonly cache: Cache;
@@ -14,10 +14,10 @@ export interface Tools {
 }
 
 /** Cleans up after the work. */
-export async function withTools<T>(
+export async function withToolbox<T>(
   repository: Repository,
   options: ProgramOptions,
-  work: (tools: Tools) => Promise<T>,
+  work: (toolbox: Toolbox) => Promise<T>,
 ): Promise<T> {
   const [programs, cache] = [new Programs(options), new Cache(options.env)];
   try {

@@ -1,0 +1,41 @@
+import type { AnyObject } from '../../../core/kube/identity.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import type { Path } from '../../../core/yaml/location.js';
+import type { App } from './app.js';
+
+/** Stands in a build for a variable or a parameter whose value cannot be read. */
+export const UNREAD = 'trueup-unread';
+
+export interface FilePlace {
+  readonly file: string;
+  readonly document: number;
+  readonly at: Path;
+}
+
+export interface ObjectPlace {
+  readonly app: App;
+  /** Of the object, as the app builds it. */
+  readonly id: string;
+  readonly at: Path;
+}
+
+/** Where a value is written: in a file, or in an object that an app builds from its files. */
+export type Place = FilePlace | ObjectPlace;
+
+export function within<T extends Place | undefined>(place: T, ...path: Path): T {
+  return place && { ...place, at: [...place.at, ...path] };
+}
+
+/** A value and, if Git has it, its place. */
+export interface Placed<T = unknown> {
+  readonly value: T;
+  readonly place?: Place;
+}
+
+/** An object that says something of how an app is built. */
+export interface Declaration extends Placed<AnyObject> {
+  /** What in it could not be read. */
+  readonly unread?: readonly string[];
+  /** Why it has no place. */
+  readonly obstacle?: Hold;
+}

@@ -1,0 +1,17 @@
+import type { Hold } from '../../../core/plan/plan.js';
+import type { RouteName } from '../../../core/plan/routes.js';
+import type { Edit } from '../repository/tree.js';
+import type { Workbench } from '../tools/tool.js';
+import type { Write } from './write.js';
+
+/** An edit that may give the write, or a reason that there is none. */
+export type Offer = { readonly edit?: Edit } | Hold;
+
+/** A way to change what an app in Git builds. It only guesses: the proof tells which offer is right. */
+export interface Editor {
+  readonly route: RouteName;
+  /** What it writes is taken out and worked out afresh by every run. */
+  readonly isRenewed: boolean;
+  /** The smallest first. */
+  offers(write: Write, bench: Workbench): AsyncIterable<Offer>;
+}

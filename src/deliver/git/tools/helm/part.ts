@@ -1,0 +1,34 @@
+import type { JsonObject } from '../../../../core/base/json.js';
+import type { Place, Placed } from '../../apps/place.js';
+import type { Part } from '../tool.js';
+import type { FoundChart } from './chart-address.js';
+
+/** One of the sets of values that Helm lays over each other. */
+export interface Layer {
+  /** `text` is YAML in a string, and `parameters` a list of names and values. */
+  readonly form: 'map' | 'text' | 'parameters';
+  /** Undefined for a layer that the app does not have yet. */
+  readonly values: JsonObject | undefined;
+  readonly place?: Place;
+}
+
+export interface Parameter {
+  readonly name: string;
+  readonly value: string;
+  readonly forceString?: boolean;
+}
+
+export interface HelmPart extends Part, FoundChart {
+  /** Flux's `valuesFiles` take the place of the chart's `values.yaml`. */
+  readonly replacesDefaults?: boolean;
+  /** Values files inside a chart that is not in a checkout. They come before all layers. */
+  readonly packedValues?: { readonly paths: readonly string[]; readonly mayBeMissing: boolean };
+  readonly release: string;
+  readonly namespace: string;
+  /** The one that wins comes last. */
+  readonly layers: readonly Layer[];
+  readonly parameters: readonly Parameter[];
+  readonly flags: readonly string[];
+  /** Of a HelmRelease. */
+  readonly postRenderers?: Placed<readonly unknown[]>;
+}

@@ -1,0 +1,46 @@
+import { posix } from 'node:path';
+import type { JsonObject } from '../../../../core/base/json.js';
+import { mainIndexOf } from '../../../../core/yaml/documents.js';
+import { mapAt, textAt } from '../../../../core/yaml/location.js';
+import type { Placed } from '../../apps/place.js';
+import type { Artifact } from '../../repository/artifact.js';
+import type { Tree } from '../../repository/tree.js';
+import type { Tool } from '../tool.js';
+import { inputsOf } from './kustomization.js';
+import { patchLinesFor } from './operations.js';
+import type { KustomizePart } from './part.js';
+import { kustomizeSlots } from './patch-slots.js';
+import { renderKustomize } from './render.js';
+import type { Holder } from './setters.js';
+import { writesThrough } from './setters.js';
+
+/** `kustomization` is as the controller runs it, with what the app's `overrides` add. */
+export function kustomizePart(
+  artifact: Artifact,
+  tree: Tree,
+  folder: string,
+  kustomization: JsonObject,
+  overrides: readonly Placed<JsonObject>[] = [],
+): KustomizePart {
+  const inputs = inputsOf(artifact, tree, folder, kustomization);
+  const files = inputs.paths.flatMap((path) => artifact.fileAt(path) ?? []);
+  const forcedNamespace = textAt(kustomization, 'namespace');
+  return { tool, files, forcedNamespace, artifact, folder, kustomization, overrides, ...inputs };
+}
+
+const tool: Tool<KustomizePart> = {
+  render: renderKustomize,
+  sourceWrites: (write, built, { tree }) => writesThrough(holdersOf(built.part, tree), write, built, tree),
+  patchWrites: (write, built, { tree }) => kustomizeSlots(built, patchLinesFor(write, built), tree),
+};
+
+/** The one that has the last word comes first. */
+function holdersOf({ kustomizations, artifact, overrides }: KustomizePart, tree: Tree): Holder[] {
+  const files = kustomizations.map((path) => {
+    const file = artifact.fileAt(path) ?? '';
+    const document = mainIndexOf(tree.drafts(file));
+    const fileNamed = (name: string) => artifact.fileAt(posix.join(posix.dirname(path), name));
+    return { value: mapAt(tree.drafts(file)[document]), place: { file, document, at: [] }, fileNamed };
+  });
+  return [...overrides, ...files];
+}

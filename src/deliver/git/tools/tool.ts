@@ -1,0 +1,76 @@
+import type { FieldPath } from '../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import type { App } from '../apps/app.js';
+import type { ObjectPlace } from '../apps/place.js';
+import type { Toolbox } from '../build/toolbox.js';
+import type { Write } from '../edits/write.js';
+import type { Tree } from '../repository/tree.js';
+
+/** A way to turn files into objects: a plain folder, Kustomize or Helm. */
+export interface Tool<P extends Part = Part> {
+  /**
+   * `take` tells renders of the same input apart, since a template may make up random values.
+   * @throws BuildFailure
+   */
+  render(part: P, tree: Tree, toolbox: Toolbox, take: number): Promise<Rendered[]>;
+  /** Guesses which lines set a field of a built object, the likeliest first. The proof tells which guess is right. */
+  sourceWrites(write: Write<ObjectPlace>, built: Built<P>, bench: Workbench): Guesses;
+  /** The same for the places where a patch of ours could set the field. */
+  patchWrites(write: Write<ObjectPlace>, built: Built<P>, bench: Workbench): Guesses;
+  readonly templating?: Templating<P>;
+}
+
+/** A hold among them says why a guess leads nowhere. */
+type Guesses = Iterable<Write | Hold> | AsyncIterable<Write | Hold>;
+
+/** Of a tool that fills templates with values. One value may reach many objects, and a template may refuse it. */
+export interface Templating<P extends Part> {
+  valuesOf(part: P): unknown;
+  /** Whether a field follows from the other values, as a checksum does. */
+  isDerived(path: FieldPath): boolean;
+  /** For a field that no value sets. */
+  noValueFor(app: App, path: FieldPath): Hold;
+  /** What to do if a template refuses a value. */
+  readonly refusalAdvice: string;
+}
+
+/** What one tool builds of an app. */
+export interface Part {
+  readonly tool: Tool;
+  /** The files on disk that the build reads. */
+  readonly files: readonly string[];
+  /** The namespace that the build gives to all its objects, whatever their files say. */
+  readonly forcedNamespace?: string;
+}
+
+export interface Rendered {
+  readonly object: AnyObject;
+  /** The file on disk that defines the object, if one does. */
+  readonly file?: string;
+}
+
+/** An object as its controller would apply it. */
+export interface Built<P extends Part = Part> extends Rendered {
+  readonly part: P;
+  /** The object before Flux has filled in its variables. What is copied into a file comes from this. */
+  readonly unfilled: AnyObject;
+  /** The inputs that could not be read, and that the object was built without. */
+  readonly unread: readonly string[];
+}
+
+/** What a tool may consult while it guesses. */
+export interface Workbench {
+  readonly toolbox: Toolbox;
+  /** The files with the edits that have been proved so far. */
+  readonly tree: Tree;
+  /** The files before all edits. */
+  readonly start: Tree;
+  /** Whether several apps read a file. */
+  isShared(file: string): boolean;
+  builtAt(place: ObjectPlace, tree: Tree): Promise<Built | undefined>;
+  /** Renders a part that has made-up values. Undefined if that fails. */
+  tryOut(app: App, part: Part): Promise<Rendered[] | undefined>;
+  /** Why the object that declares an app cannot be edited. */
+  obstacleOf(app: App, tree: Tree): Promise<Hold | undefined>;
+}
