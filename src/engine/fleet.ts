@@ -4,7 +4,6 @@ import type { Renderer } from '../deliver/git/build/renderer.js';
 import type { Tree } from '../deliver/git/repository/tree.js';
 import type { Site } from '../deliver/owners/site.js';
 import type { StageProgress } from './gates/stages.js';
-import type { Listing } from './git/own-patches.js';
 import { recoveriesFor } from './git/recovery.js';
 import type { Remarks } from './git/remarks-type.js';
 import { settleInGit } from './git/settle.js';
@@ -20,7 +19,6 @@ export interface Fleet {
   /** With stages: the progress of the other clusters, given that of the ones that are loaded. */
   progressBesides(loaded: readonly string[], progress: readonly StageProgress[]): Promise<StageProgress[]>;
   readonly renderer: Renderer;
-  readonly listings: readonly Listing[];
 }
 
 export interface FleetResult {
@@ -36,7 +34,7 @@ export type Observer = (survey: Survey, decisions: readonly Decision[], result: 
 
 /** Plans clusters that share a repository. One that fails spoils no other. */
 export async function planFleet(
-  { members, sitesBesides, progressBesides, renderer, listings }: Fleet,
+  { members, sitesBesides, progressBesides, renderer }: Fleet,
   observe?: Observer,
 ): Promise<FleetResult> {
   const problems: Problem[] = [];
@@ -63,9 +61,9 @@ export async function planFleet(
       const input = await load();
       sites.push(input.site);
       const first = survey(input);
-      const recoveries = await recoveriesFor(first, listings, renderer);
+      const recoveries = await recoveriesFor(first, renderer);
       const surveyed = recoveries ? survey({ ...input, recoveries }) : first;
-      if (surveyed.stages.length > 0 || hasPartInGit(surveyed, listings)) open.push(surveyed);
+      if (surveyed.stages.length > 0 || hasPartInGit(surveyed)) open.push(surveyed);
       else results.set(name, finish(surveyed, settleWithoutRepository(surveyed)));
     });
   }
@@ -73,17 +71,17 @@ export async function planFleet(
   const loaded = open.map(({ site }) => site.name);
   const progress = sortBy([...seen, ...(await progressBesides(loaded, seen))], ({ cluster }) => cluster);
   open = open.map((surveyed) => ({ ...surveyed, progress }));
-  for (const surveyed of open.filter((one) => !hasPartInGit(one, listings))) {
+  for (const surveyed of open.filter((one) => !hasPartInGit(one))) {
     const { name } = surveyed.site;
     await inCluster(name, () => results.set(name, finish(surveyed, settleWithoutRepository(surveyed))));
   }
-  open = open.filter((surveyed) => hasPartInGit(surveyed, listings));
+  open = open.filter(hasPartInGit);
 
   let { tree } = renderer.repository;
   if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
   // The edits must not rest on the consent of a cluster that fails, so the others are planned again without it.
   while (open.length > 0) {
-    const settled = await settleInGit(open, sites, listings, renderer);
+    const settled = await settleInGit(open, sites, renderer);
     const finished = new Map<Survey, ClusterResult>();
     for (const surveyed of open)
       await inCluster(surveyed.site.name, () =>
@@ -108,18 +106,17 @@ export async function planFleet(
 /** One cluster by itself, whose edits are not written. */
 export async function settleAlone(
   surveyed: Survey,
-  { sitesBesides, renderer, listings }: Omit<Fleet, 'members' | 'progressBesides'>,
+  { sitesBesides, renderer }: Omit<Fleet, 'members' | 'progressBesides'>,
 ): Promise<Settled> {
-  if (!hasPartInGit(surveyed, listings)) return settleWithoutRepository(surveyed);
-  return settleInGit([surveyed], [surveyed.site, ...(await sitesBesides([surveyed.site.name]))], listings, renderer);
+  if (!hasPartInGit(surveyed)) return settleWithoutRepository(surveyed);
+  return settleInGit([surveyed], [surveyed.site, ...(await sitesBesides([surveyed.site.name]))], renderer);
 }
 
-function hasPartInGit({ site, targets, gone, untouched }: Survey, listings: readonly Listing[]): boolean {
+function hasPartInGit({ targets, gone, untouched }: Survey): boolean {
   const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
   return (
     targets.some(({ owner }) => owner.type === 'git') ||
-    records.some(({ file, patchedIn }) => patchedIn ?? file?.startsWith('patches/')) ||
-    gone.some(({ route }) => route === 'source') ||
-    listings.some(({ cluster }) => cluster === site.name)
+    records.some(({ patchedIn }) => patchedIn) ||
+    gone.some(({ route }) => route === 'source')
   );
 }

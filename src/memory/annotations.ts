@@ -37,6 +37,11 @@ export function isAnnotated(object: AnyObject): boolean {
   return named !== undefined && named === idOf(object);
 }
 
+/** Today only a manifest leaves these annotations, but a patch of 0.1.0 left them too. */
+export function isAnnotatedByManifest(object: AnyObject): boolean {
+  return isAnnotated(object) && annotationOf(object, MEMORY.route) !== 'patch';
+}
+
 export function fromAnnotations(object: AnyObject): Memory | undefined {
   if (!isAnnotated(object)) return undefined;
   const route = ROUTE_NAMES.find((known) => known === annotationOf(object, MEMORY.route));

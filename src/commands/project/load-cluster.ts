@@ -1,9 +1,11 @@
-import type { Need } from '../../cluster/state/state.js';
+import type { Need, State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
+import type { Site } from '../../deliver/owners/site.js';
 import { compilePublicTexts } from '../../engine/public-texts.js';
 import { needsOfCluster } from '../../engine/snapshot/needs.js';
 import type { ClusterInput } from '../../engine/survey.js';
+import type { History } from '../../memory/memory.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { settingsFor } from '../../policy/settings/settings.js';
 import { checkIdentity } from './cluster-identity.js';
@@ -25,9 +27,10 @@ export interface Inputs {
 export async function loadCluster(
   { name, read }: ClusterSource,
   output: EarlierOutput,
-  { project, policies }: Inputs,
+  inputs: Inputs,
   needs: readonly Need[] = [],
 ): Promise<ClusterInput> {
+  const { project, policies } = inputs;
   const { options, settings } = project;
   const { history } = output;
   const state = await read([...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs]);
@@ -35,7 +38,13 @@ export async function loadCluster(
   options.onProgress?.(`Planning ${name}`);
   const site = project.siteOf(name, state);
   checkOutputIsShipped(site, project);
-  const store = new Store(name, state, {
+  return inputOf(site, state, history, inputs);
+}
+
+/** What the planner starts from in one cluster. */
+export function inputOf(site: Site, state: State, history: History, { project, policies }: Inputs): ClusterInput {
+  const { options } = project;
+  const store = new Store(site.name, state, {
     hashKey: hashKeyOf(options),
     operators: policies[0]?.operators,
     publicTextsOf: compilePublicTexts(policies, history),

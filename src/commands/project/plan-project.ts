@@ -9,10 +9,12 @@ import { withToolbox } from '../../deliver/git/build/toolbox.js';
 import { findCommit } from '../../deliver/git/repository/git.js';
 import { APPLICATION } from '../../deliver/owners/apps.js';
 import type { Site } from '../../deliver/owners/site.js';
-import { type Fleet, type FleetResult, type Observer, planFleet } from '../../engine/fleet.js';
+import { type Fleet, type Observer, planFleet } from '../../engine/fleet.js';
 import { reviewRun, reviewStages } from '../../engine/plan/review.js';
 import { rolloutsOf } from '../../engine/progress.js';
 import { stagesOf } from '../../policy/settings/settings.js';
+import type { MigratedFleet } from '../migrations/patches/planning.js';
+import { planAfterMigration } from '../migrations/patches/planning.js';
 import { checkScope } from './check-scope.js';
 import { clusterSourcesOf, savedSources } from './cluster-sources.js';
 import { checkDestinations, mayBeSpokes } from './destinations.js';
@@ -23,7 +25,7 @@ import { otherSites } from './other-sites.js';
 import { type EarlierOutput, Project } from './project.js';
 import { reviewProject } from './review-project.js';
 
-export interface PlannedProject extends FleetResult {
+export interface PlannedProject extends MigratedFleet {
   readonly project: Project;
   readonly plan: Plan;
   readonly earlier: ReadonlyMap<string, EarlierOutput>;
@@ -96,12 +98,14 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       return input;
     },
   }));
-  const fleet = await withToolbox(project.repository, options, (toolbox) => {
-    const renderer = new Renderer(toolbox, options.onProgress);
-    const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
-    const progressBesides: Fleet['progressBesides'] = (loaded, seen) => otherProgress(inputs, loaded, seen);
-    return planFleet({ members, sitesBesides, progressBesides, renderer, listings: project.listings }, observe);
-  });
+  const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
+  const progressBesides: Fleet['progressBesides'] = (loaded, seen) => otherProgress(inputs, loaded, seen);
+  const fleet = await planAfterMigration(project, { members, sitesBesides }, (members, repository) =>
+    withToolbox(repository, options, (toolbox) => {
+      const renderer = new Renderer(toolbox, options.onProgress);
+      return planFleet({ members, sitesBesides, progressBesides, renderer }, observe);
+    }),
+  );
   if (fleet.results.length === 0) throw new InputError(fleet.problems);
 
   const unsure = clusters.length > 1 ? mayBeSpokes(settings, [...sites.values()]) : [];

@@ -7,7 +7,6 @@ import { decodeText } from '../../core/base/text.js';
 import { addToIndex, filesAtCommit, repositoryTopOf } from '../../deliver/git/repository/git.js';
 import { Repository } from '../../deliver/git/repository/repository.js';
 import { type Site, siteOf } from '../../deliver/owners/site.js';
-import { impliedEntry, type Listing, listingsIn } from '../../engine/git/own-patches.js';
 import type { History } from '../../memory/memory.js';
 import { RECORD_FILE } from '../../memory/record.js';
 import { isOwnFile, recordsIn } from '../../output/files/earlier-output.js';
@@ -16,7 +15,9 @@ import { type FileChange, Transaction } from '../../output/files/transaction.js'
 import { problemsOf } from '../../policy/define/check-policies.js';
 import { type Policy, policiesAmong } from '../../policy/define/policy.js';
 import { parseSettings } from '../../policy/settings/parse-settings.js';
+import type { SourceEntry } from '../../policy/settings/settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../../policy/settings/settings.js';
+import { type Listing, listingsIn, sourcesImpliedBy } from '../migrations/patches/listings.js';
 import { loadPolicies } from './load-policies.js';
 import type { RunOptions } from './options.js';
 
@@ -112,26 +113,18 @@ export class Project {
     );
   }
 
-  /** Where kustomizations list generated transformers of ours. */
+  /** Where kustomizations list the transformers that 0.1.0 has generated. */
   get listings(): Listing[] {
-    const hasAny = this.repository.disk
-      .list(this.home)
-      .some((cluster) => existsSync(join(this.home, cluster, 'patches')));
-    this.foundListings ??= hasAny ? listingsIn(this.repository, this.repository.tree, this.home) : [];
+    this.foundListings ??= listingsIn(this.repository, this.home);
     return this.foundListings;
   }
 
   siteOf(cluster: string, state: State): Site {
     const settings = settingsFor(this.settings, cluster);
-    const implied = this.listings
-      .filter((listing) => listing.cluster === cluster)
-      .map((listing) => impliedEntry(listing, this.repository));
-    return siteOf(
-      cluster,
-      state,
-      { ...settings, sources: [...settings.sources, ...implied] },
-      this.outputPathOf(cluster),
-    );
+    const siteWith = (more: readonly SourceEntry[]) =>
+      siteOf(cluster, state, { ...settings, sources: [...settings.sources, ...more] }, this.outputPathOf(cluster));
+    const listings = this.listings.filter((listing) => listing.cluster === cluster);
+    return siteWith(sourcesImpliedBy(listings, this.repository, state, siteWith));
   }
 
   earlierOutputOf(cluster: string, baseCommit?: string): EarlierOutput {

@@ -15,9 +15,11 @@ import { needsOfCluster } from '../../engine/snapshot/needs.js';
 import { OwnedFolder } from '../../output/files/owned-folder.js';
 import { Transaction } from '../../output/files/transaction.js';
 import { settingsFor } from '../../policy/settings/settings.js';
+import { hasPatchesFolder, migratePatches } from '../migrations/patches/migrate.js';
 import { checkIdentity } from './cluster-identity.js';
 import type { ClusterSource } from './cluster-sources.js';
 import type { Inputs } from './load-cluster.js';
+import { inputOf } from './load-cluster.js';
 import { hashKeyOf, type RunOptions, todayOf } from './options.js';
 import { otherSites } from './other-sites.js';
 import { openInputs } from './plan-project.js';
@@ -44,7 +46,8 @@ export async function saveSnapshots(
   return { saved, problems };
 }
 
-async function save({ name, read }: ClusterSource, { project, policies }: Inputs): Promise<SavedSnapshot> {
+async function save({ name, read }: ClusterSource, inputs: Inputs): Promise<SavedSnapshot> {
+  const { project, policies } = inputs;
   const { options } = project;
   const output = project.earlierOutputOf(name);
   const { history } = output;
@@ -68,14 +71,24 @@ async function save({ name, read }: ClusterSource, { project, policies }: Inputs
   await transaction.recover();
   const replaces = checkIdentity(project, name, whole, output);
   options.onProgress?.(`Running the policies on ${name}`);
-  const { state, keyless } = await withToolbox(project.repository, options, (toolbox) => {
+  const site = project.siteOf(name, whole);
+  // The snapshot has to keep what planning will read, and planning starts after the migration.
+  const migration = hasPatchesFolder(project, name)
+    ? await migratePatches(
+        project,
+        [inputOf(site, whole, history, inputs)],
+        [site, ...(await otherSites(project, [name]))],
+      )
+    : undefined;
+  const repository = migration ? project.repository.asIn(migration.tree) : project.repository;
+  const { state, keyless } = await withToolbox(repository, options, (toolbox) => {
     const renderer = new Renderer(toolbox, options.onProgress);
     const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
     return essentialsOf(whole, {
-      settle: (surveyed) => settleAlone(surveyed, { renderer, sitesBesides, listings: project.listings }),
-      site: project.siteOf(name, whole),
+      settle: (surveyed) => settleAlone(surveyed, { renderer, sitesBesides }),
+      site,
       policies,
-      history,
+      history: migration?.clusters.get(name)?.history ?? history,
       needs,
       today: todayOf(options),
       defines: (entry, object) => entryDefines(entry, object, project.repository),

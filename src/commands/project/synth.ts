@@ -63,8 +63,8 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
 }
 
 function outputChanges(
-  { plan: { name }, entries, keptFolders }: ClusterResult,
-  { project, earlier, sites, spokes }: PlannedProject,
+  { plan: { name }, entries }: ClusterResult,
+  { project, earlier, sites, spokes, keptFolders }: PlannedProject,
 ): FileChange[] {
   const { folder, paths = [] } = earlier.get(name) ?? {};
   const stated = settingsFor(project.settings, name).gitops;
@@ -79,7 +79,7 @@ function outputChanges(
     clusterUid: sites.get(name)?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
   });
   checkIsCommitted(project, name, [...files.keys()]);
-  const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.includes(posix.dirname(file)));
+  const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.get(name)?.includes(posix.dirname(file)));
   const changes = folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
   return onlyLearnsUid(changes) ? [] : changes;
 }

@@ -1,5 +1,6 @@
 import { groupBy } from '../../core/base/collections.js';
 import { listOf } from '../../core/base/words.js';
+import { diffObjects } from '../../core/kube/diff.js';
 import { formatPath, getField, withField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { fitsRecorded } from '../../core/kube/left-out.js';
@@ -10,7 +11,6 @@ import { touches } from '../../core/plan/change.js';
 import type { App } from '../../deliver/git/apps/app.js';
 import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
-import { differencesBetween } from '../../deliver/git/proof/shifts.js';
 import type { Memory } from '../../memory/memory.js';
 import type { DryRun, Failure } from './dry-run.js';
 import { refusalOf } from './refusal.js';
@@ -56,7 +56,7 @@ export function isOutstanding({ fields }: Pick<Memory, 'fields'>, live: AnyObjec
   return fields.some(({ path, value }) => {
     const current = getField(live, path);
     if (isTolerationsPath(path)) return withoutTolerations(asTolerations(value), asTolerations(current)).length > 0;
-    return !fitsRecorded(current, value) && touches(differencesBetween(live, withField(live, path, value)), path);
+    return !fitsRecorded(current, value) && touches(diffObjects(live, withField(live, path, value)), path);
   });
 }
 
@@ -105,7 +105,7 @@ export async function verifyEdited(edited: readonly Edited[], renderer: Renderer
       continue;
     }
     const noise = (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
-    const derived = differencesBetween(live, after).filter(({ path }) => built.part.tool.templating?.isDerived(path));
+    const derived = diffObjects(live, after).filter(({ path }) => built.part.tool.templating?.isDerived(path));
     const ignored = [
       ...OWNER_MARKS,
       ...[...derived, ...noise.flatMap(({ differences }) => differences)].map(({ path }) => path),

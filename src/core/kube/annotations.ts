@@ -19,7 +19,7 @@ export const MEMORY = {
 /** On a manifest that was written with `gitops.guard: false`, so that a guard which is still installed leaves it alone. */
 export const UNGUARDED = 'trueup/unguarded';
 
-/** On an object that generated transformers have patched. */
+/** On an object that the generated transformers of 0.1.0 have patched. */
 export const PATCH_MARK = 'trueup/patch';
 
 /** On a ConfigMap or Secret of the state, never in the cluster. */

@@ -1,13 +1,5 @@
 import { equal } from '../../core/base/json.js';
-import {
-  DIGESTS,
-  FNV32,
-  INSTANCE_LABEL,
-  LAST_APPLIED,
-  MEMORY,
-  PATCH_MARK,
-  UNGUARDED,
-} from '../../core/kube/annotations.js';
+import { DIGESTS, FNV32, INSTANCE_LABEL, LAST_APPLIED, MEMORY, UNGUARDED } from '../../core/kube/annotations.js';
 import { isDestructive, RECLAIM_POLICY } from '../../core/kube/destructive.js';
 import { type Difference, fieldsOf } from '../../core/kube/diff.js';
 import { KEY_CONFIG_MAP } from '../../core/kube/digests.js';
@@ -31,15 +23,7 @@ type Fields = readonly Pick<Change, 'path' | 'policies'>[];
 const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
 const redacted = new WeakMap<AnyObject, AnyObject>();
 // Argo CD may read the instance label as the name of the object's app.
-const OWN_KEYS: readonly string[] = [
-  ...Object.values(MEMORY),
-  UNGUARDED,
-  INSTANCE_LABEL,
-  DIGESTS,
-  FNV32,
-  PATCH_MARK,
-  LAST_APPLIED,
-];
+const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), UNGUARDED, INSTANCE_LABEL, DIGESTS, FNV32, LAST_APPLIED];
 // With these a manifest could make a controller delete or replace the object, or change who owns it.
 const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
 

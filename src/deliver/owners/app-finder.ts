@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Store } from '../../cluster/store/store.js';
 import { isInside } from '../../core/base/paths.js';
-import { ARGO_TRACKING_ID, annotationOf, INSTANCE_LABEL, LAST_APPLIED, MEMORY } from '../../core/kube/annotations.js';
+import { ARGO_TRACKING_ID, annotationOf, INSTANCE_LABEL, LAST_APPLIED } from '../../core/kube/annotations.js';
 import { type AnyObject, idOf, nameOf } from '../../core/kube/identity.js';
 import { groupOf } from '../../core/kube/kinds.js';
 import { listAt, textAt, valueAt } from '../../core/yaml/location.js';
-import { isAnnotated } from '../../memory/annotations.js';
+import { isAnnotatedByManifest } from '../../memory/annotations.js';
 import { type GitOps, IN_CLUSTER } from '../../policy/settings/settings.js';
 import { APPLICATION, type AppRef, foldersOf, HELM_RELEASE, KUSTOMIZATION, OWN_APP_PREFIX } from './apps.js';
 
@@ -32,8 +32,7 @@ export class AppFinder {
     // A manifest that was exported into Git has our annotations too.
     if (this.foreign.includes(app.name) || foldersOf(app)?.every((folder) => !this.overlapsOutput(folder)))
       return false;
-    const isOurs =
-      controller === this.controller && isAnnotated(object) && annotationOf(object, MEMORY.route) !== 'patch';
+    const isOurs = controller === this.controller && isAnnotatedByManifest(object);
     return isOurs && !annotationOf(object, LAST_APPLIED)?.includes(ARGO_TRACKING_ID);
   }
 

@@ -1,18 +1,18 @@
 import { unique } from '../../core/base/collections.js';
 import { isHold } from '../../core/plan/plan.js';
-import { NotEditable } from '../../core/yaml/editor.js';
 import type { Target } from '../../deliver/correction.js';
 import type { Attempt } from '../../deliver/delivery.js';
-import { type App, lineageOf } from '../../deliver/git/apps/app.js';
+import { lineageOf } from '../../deliver/git/apps/app.js';
 import { findEdits } from '../../deliver/git/edits/search.js';
-import { affectedBy } from '../../deliver/git/proof/affected.js';
 import { prove } from '../../deliver/git/proof/proof.js';
 import { keyOf } from '../../deliver/git/proof/wish.js';
 import type { Tree } from '../../deliver/git/repository/tree.js';
 import type { Attempts, Stops } from '../gates/stops.js';
 import { deliverInGit } from './delivery.js';
 import { vacating } from './own-patches.js';
-import { patchedIn, wishesToKeep } from './patched.js';
+import { wishesToKeep } from './patched.js';
+import type { Snag } from './snags.js';
+import { aroundSnags, strip } from './snags.js';
 import type { Wanted } from './wanted.js';
 import { isDue, refusalOf, wantedOf } from './wishes.js';
 import type { Workshop } from './workshop.js';
@@ -27,13 +27,6 @@ export interface InGit {
   readonly frozen: ReadonlyMap<string, string>;
 }
 
-/** What keeps patches from being worked out afresh: those in one file, or all that one app reads. */
-interface Snag {
-  readonly app?: App;
-  readonly file?: string;
-  readonly message: string;
-}
-
 const UNRENEWABLE =
   'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
 
@@ -42,18 +35,10 @@ const UNRENEWABLE =
  * A file for which that fails keeps its patches as they are, and the rest is tried again.
  */
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
-  const frozen = new Map<string, string>();
-  for (;;) {
-    const vacated = workshop.patchedFiles.filter((file) => !frozen.has(file));
-    const result = await attemptWithout(vacated, workshop, stops);
-    if (!Array.isArray(result)) return { ...result, frozen };
-    // Only a vacated file gives a snag, and each snag freezes one at least.
-    for (const { app, file, message } of result) {
-      const read = file ? [file] : lineageOf(app).flatMap(workshop.readers.filesOf);
-      const causes = vacated.filter((one) => read.includes(one));
-      for (const one of causes.length > 0 ? causes : vacated) frozen.set(one, frozen.get(one) ?? message);
-    }
-  }
+  const { result, frozen } = await aroundSnags(workshop.patchedFiles, workshop.readers, (vacated) =>
+    attemptWithout(vacated, workshop, stops),
+  );
+  return { ...result, frozen };
 }
 
 async function attemptWithout(
@@ -64,18 +49,10 @@ async function attemptWithout(
   const { renderer, readers, subjects, unjudgedFiles } = workshop;
   const disk = renderer.repository.tree;
   const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, wanted: [] });
-  const bare = withoutPatches(vacated, disk, workshop);
-  if (Array.isArray(bare)) return bare;
-
-  const patchedApps = await affectedBy(disk, bare, readers, renderer);
-  const builds = await Promise.all(patchedApps.map(async (app) => ({ app, build: await renderer.build(app, bare) })));
-  const unbuilt = builds.flatMap(({ app, build }) =>
-    build.failures.map(({ hold }) => ({ app, message: hold.message })),
-  );
-  if (unbuilt.length > 0) return unbuilt;
-  const patched = new Map(
-    await Promise.all(patchedApps.map(async (app) => [app, await patchedIn(app, bare, renderer)] as const)),
-  );
+  const stripped = await strip(vacated, (file) => vacating(file, disk), workshop);
+  if (Array.isArray(stripped)) return stripped;
+  const { bare, patched } = stripped;
+  const patchedApps = [...patched.keys()];
   const unrenewable = patchedApps
     .filter((app) => !patched.get(app))
     .flatMap((app) => lineageOf(app).flatMap(readers.filesOf))
@@ -106,7 +83,7 @@ async function attemptWithout(
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
   const found = await findEdits(requests, bare, prover, {
     isVacated: (file) => vacated.includes(file),
-    staysInPatch: ({ wasPatched, place }) => wasPatched && !listsTransformers(place.app, workshop),
+    staysInPatch: ({ wasPatched }) => wasPatched,
   });
 
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
@@ -129,22 +106,4 @@ async function attemptWithout(
     .filter(([, result, { failures }]) => !result && failures.length === 0)
     .map(([target]) => [target, undefined] as const);
   return { attempts: new Map([...outOfGit, ...(await Promise.all(deliveries))]), tree: found.tree, wanted };
-}
-
-/** What generated transformers set goes wherever a new correction would. */
-function listsTransformers(app: App, { listings, readers }: Workshop): boolean {
-  return listings.some(({ file }) => lineageOf(app).some((one) => readers.filesOf(one).includes(file)));
-}
-
-function withoutPatches(files: readonly string[], disk: Tree, { listings }: Workshop): Tree | Snag[] {
-  let tree = disk;
-  for (const file of files) {
-    try {
-      tree = tree.with(vacating(file, listings, disk));
-    } catch (error) {
-      if (!(error instanceof NotEditable)) throw error;
-      return [{ file, message: `It cannot be edited: ${error.message}.` }];
-    }
-  }
-  return tree;
 }

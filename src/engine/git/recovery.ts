@@ -15,7 +15,7 @@ import type { Reversal } from '../../memory/memory.js';
 import { isOpaque, isSameSlot, placeOf } from '../../memory/reversals.js';
 import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../old-values.js';
 import type { Survey } from '../survey.js';
-import { type Listing, vacating } from './own-patches.js';
+import { vacating } from './own-patches.js';
 import { editsIn, recordedEditsAt } from './recorded-edits.js';
 import type { Subject } from './wanted.js';
 import { openWorkshop } from './workshop.js';
@@ -32,30 +32,21 @@ const MAX_VERSIONS = 200;
 const CHANGED: Recovery = { lost: 'someone has changed it since' };
 
 /** Finds the free text that an undo has to put back, by building each app as it was. Undefined if none is needed. */
-export async function recoveriesFor(
-  surveyed: Survey,
-  listings: readonly Listing[],
-  renderer: Renderer,
-): Promise<Recoveries | undefined> {
+export async function recoveriesFor(surveyed: Survey, renderer: Renderer): Promise<Recoveries | undefined> {
   const due = surveyed.targets.filter(({ owner, reversals }) => owner.type === 'git' && reversals?.some(needsRecovery));
   if (due.length === 0) return undefined;
-  const { subjects } = openWorkshop([surveyed], [surveyed.site], listings, renderer);
+  const { subjects } = openWorkshop([surveyed], [surveyed.site], renderer);
   const found = due.flatMap((target) =>
     (target.reversals ?? []).filter(needsRecovery).map(async (reversal) => {
       const subject = subjects.find((one) => one.target === target);
-      const recovery = subject ? await recover(reversal, subject, listings, renderer) : NOT_FOUND;
+      const recovery = subject ? await recover(reversal, subject, renderer) : NOT_FOUND;
       return [keyOfRecovery(idOf(target.live), reversal), recovery] as const;
     }),
   );
   return new Map(await Promise.all(found));
 }
 
-async function recover(
-  reversal: Reversal,
-  { target, app }: Subject,
-  listings: readonly Listing[],
-  renderer: Renderer,
-): Promise<Recovery> {
+async function recover(reversal: Reversal, { target, app }: Subject, renderer: Renderer): Promise<Recovery> {
   const { from, to, added } = reversal;
   const { root, tree } = renderer.repository;
   const buildOf = async (files: Tree | undefined) => {
@@ -77,7 +68,7 @@ async function recover(
   if (!undone.some((one) => fitsRecorded(now.value, one.to))) return isUnderWay ? {} : CHANGED;
 
   if (patchedIn && fields.some(({ path, underPatch }) => underPatch && equal(path, reversal.path))) {
-    const bare = await buildOf(editable(() => tree.with(vacating(join(root, patchedIn), listings, tree))));
+    const bare = await buildOf(editable(() => tree.with(vacating(join(root, patchedIn), tree))));
     return bare?.isWritable ? { old: { value: bare.value } } : NOT_FOUND;
   }
 

@@ -7,7 +7,6 @@ export interface Remarks {
   /** Further findings, which fail a check: an app's files take a database back without consent. */
   readonly downgrades: readonly Finding[];
   readonly steps: readonly string[];
-  readonly keptFolders: readonly string[];
   /** Whether a patch or an edit may still be there for an object that is gone from the state. */
   isInFiles(record: Recorded): boolean;
 }

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { unique } from '../../core/base/collections.js';
 import { listOf } from '../../core/base/words.js';
@@ -10,7 +9,6 @@ import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
 import { byPolicies, type Finding } from '../../core/plan/plan.js';
 import { lineageOf } from '../../deliver/git/apps/app.js';
-import { fromAnnotations } from '../../memory/annotations.js';
 import type { Survey } from '../survey.js';
 import type { InGit } from './attempt.js';
 import { downgradesIn } from './going-back.js';
@@ -20,44 +18,25 @@ import type { Remarks } from './remarks-type.js';
 import type { Wanted } from './wanted.js';
 import type { Workshop } from './workshop.js';
 
-/** What a cluster's plan says about our patches, and which of its generated transformers stay. */
+/** What a cluster's plan says about our patches. */
 export function remarksOn(
   survey: Survey,
   { frozen, tree, wanted }: InGit,
-  { renderer, readers, listings, subjects, isSynced }: Workshop,
+  { renderer, readers, subjects, isSynced }: Workshop,
 ): Remarks {
   const { repository } = renderer;
-  const own = listings.filter(({ cluster }) => cluster === survey.store.name);
   const targets = new Set(survey.targets);
   const apps = unique(subjects.filter(({ target }) => targets.has(target)).flatMap(({ app }) => lineageOf(app)));
-  const stillListed = own.filter(({ file, line }) => tree.read(file)?.includes(line));
-  // A kustomization in another repository may list it.
-  const listedElsewhere = survey.targets
-    .filter(({ live, standing }) => standing.record?.text() && fromAnnotations(live)?.route === 'patch')
-    .map(({ standing }) => posix.dirname(standing.record?.file ?? ''))
-    .filter((folder) => folder.startsWith('patches/') && !own.some((listing) => listing.folder === folder));
-  const keptFolders = unique([...stillListed.map(({ folder }) => folder), ...listedElsewhere]);
-
   const recorded = [...survey.untouched, ...survey.gone].map(({ patchedIn }) => patchedIn);
   const isRead = (file: string) =>
     recorded.includes(repository.nameOf(file)) || apps.some((app) => readers.filesOf(app).includes(file));
 
-  const steps = [
-    ...stillListed.map(
-      ({ file, folder }) =>
-        `${folder} stays in the output, and ${repository.nameOf(file)} goes on listing it, since its move to ordinary edits cannot be proved. ${frozen.get(file) ?? 'No app of this run builds that.'}`,
-    ),
-    ...unique(listedElsewhere).map(
-      (folder) =>
-        `${folder} stays in the output, since it is in effect and no kustomization here lists it. Add the checkout that does to repositories in trueup.yaml.`,
-    ),
-    ...[...frozen]
-      .filter(([file]) => !own.some((listing) => listing.file === file) && isRead(file))
-      .map(
-        ([file, reason]) =>
-          `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
-      ),
-  ];
+  const steps = [...frozen]
+    .filter(([file]) => isRead(file))
+    .map(
+      ([file, reason]) =>
+        `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
+    );
   const ofCluster = wanted.filter(({ target }) => targets.has(target));
   const hasBase = survey.history.base !== undefined;
   return {
@@ -67,9 +46,7 @@ export function remarksOn(
       ...survey.gone.flatMap((record) => leftOverFindings(record, survey.undo ?? [], repository, tree)),
     ],
     steps,
-    keptFolders,
     isInFiles: (record) =>
-      keptFolders.includes(posix.dirname(record.file ?? '')) ||
       (record.patchedIn !== undefined && hasPatch(record.patchedIn, repository, tree)) ||
       leftOversOf(record, repository, tree).length > 0,
   };

@@ -4,7 +4,6 @@ import type { Site } from '../../deliver/owners/site.js';
 import { type Settled, settle } from '../settle.js';
 import type { Survey } from '../survey.js';
 import { attemptInGit } from './attempt.js';
-import type { Listing } from './own-patches.js';
 import { remarksOn } from './remarks.js';
 import type { Remarks } from './remarks-type.js';
 import { openWorkshop } from './workshop.js';
@@ -19,10 +18,9 @@ export interface SettledInGit extends Settled {
 export async function settleInGit(
   surveys: readonly Survey[],
   sites: readonly Site[],
-  listings: readonly Listing[],
   renderer: Renderer,
 ): Promise<SettledInGit> {
-  const workshop = openWorkshop(surveys, sites, listings, renderer);
+  const workshop = openWorkshop(surveys, sites, renderer);
   const { attempts, stops, inGit } = await settle(surveys, (stops) => attemptInGit(workshop, stops));
   return { attempts, stops, tree: inGit.tree, remarksOn: (survey) => remarksOn(survey, inGit, workshop) };
 }

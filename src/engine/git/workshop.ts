@@ -9,7 +9,7 @@ import type { Owner } from '../../deliver/owners/owner.js';
 import type { Site } from '../../deliver/owners/site.js';
 import type { Survey } from '../survey.js';
 import { compileSyncCheck } from './last-sync.js';
-import { type Listing, patchedFilesIn } from './own-patches.js';
+import { patchedFilesIn } from './own-patches.js';
 import type { Subject } from './wanted.js';
 
 /** What the apps of one run are corrected with. */
@@ -20,18 +20,14 @@ export interface Workshop {
   readonly patchedFiles: readonly string[];
   /** Those with a patch for an object that the state lacks, or has an older version of. */
   readonly unjudgedFiles: readonly string[];
-  readonly listings: readonly Listing[];
+  /** Whether an app of this run reads a file. */
+  isRead(file: string): boolean;
   /** Whether an app has been synced from the files as they are. */
   isSynced(app: App): boolean;
 }
 
 /** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
-export function openWorkshop(
-  surveys: readonly Survey[],
-  sites: readonly Site[],
-  listings: readonly Listing[],
-  renderer: Renderer,
-): Workshop {
+export function openWorkshop(surveys: readonly Survey[], sites: readonly Site[], renderer: Renderer): Workshop {
   const { repository } = renderer;
   const claims = surveys.flatMap((survey) => {
     const { targets, site, evaluation } = survey;
@@ -50,8 +46,7 @@ export function openWorkshop(
 
   const inRun = all.filter((app) => surveys.some(({ site }) => site === app.site));
   const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));
-  const listedInRun = listings.filter(({ cluster }) => surveys.some(({ site }) => site.name === cluster));
-  const patchedFiles = patchedFilesIn(repository, listedInRun).filter((file) => read.has(file));
+  const patchedFiles = patchedFilesIn(repository).filter((file) => read.has(file));
   const unjudged = new Set(
     surveys.flatMap(({ untouched, gone }) => [...untouched, ...gone].map(({ patchedIn }) => patchedIn)),
   );
@@ -61,7 +56,7 @@ export function openWorkshop(
     subjects,
     patchedFiles,
     unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),
-    listings: listedInRun,
+    isRead: (file) => read.has(file),
     isSynced: compileSyncCheck(repository, readers),
   };
 }

@@ -36,8 +36,6 @@ import { withdrawalsOf } from './withdrawals.js';
 export interface ClusterResult {
   readonly plan: ClusterPlan;
   readonly entries: readonly Entry[];
-  /** The folders of generated transformers that stay in its output. */
-  readonly keptFolders: readonly string[];
   /** For each policy that ran, how many objects it took up. */
   readonly selected: ReadonlyMap<string, number>;
   readonly matched: ReadonlySet<string>;
@@ -46,7 +44,7 @@ export interface ClusterResult {
   readonly downgrades: Remarks['downgrades'];
 }
 
-const NO_REMARKS: Remarks = { findings: [], downgrades: [], steps: [], keptFolders: [], isInFiles: () => false };
+const NO_REMARKS: Remarks = { findings: [], downgrades: [], steps: [], isInFiles: () => false };
 
 export function resultOf(
   survey: Survey,
@@ -75,7 +73,7 @@ export function resultOf(
     findings: sortBy(findings, ([key]) => key).map(([, finding]) => finding),
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
-    withdrawn: withdrawalsOf(decisions, gone, remarks),
+    withdrawn: withdrawalsOf(decisions, gone),
     steps: [...setupSteps(survey, decisions), ...pace.steps, ...remarks.steps],
     wave: pace.wave,
   };
@@ -83,7 +81,6 @@ export function resultOf(
   return {
     plan,
     entries: [...decisions.flatMap((decision) => entryOf(decision) ?? []), ...kept.map(unchangedEntry)],
-    keptFolders: remarks.keptFolders,
     downgrades: remarks.downgrades,
     isUndoing: targets.some(({ intents }) => intents.some(({ reversals }) => reversals)),
     selected: evaluation.selected,

@@ -1,39 +1,35 @@
-import { posix } from 'node:path';
 import { sortBy } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
 import { byPolicies, type Withdrawal } from '../../core/plan/plan.js';
 import { describeOwner } from '../../deliver/owners/owner.js';
-import { isApplied, type Recorded } from '../../memory/memory.js';
-import type { Remarks } from '../git/remarks-type.js';
+import type { Recorded } from '../../memory/memory.js';
 import type { Decision } from './decision.js';
 
 const LEAVES = 'Its manifest leaves; the object stays as it is.';
 
+export const OBJECT_IS_GONE = 'Its file leaves, since the state does not have the object.';
+
 /** Every object whose file leaves the output, and why. */
-export function withdrawalsOf(
-  decisions: readonly Decision[],
-  gone: readonly Recorded[],
-  { keptFolders }: Remarks,
-): Withdrawal[] {
-  const leaving = [
-    ...decisions.map((decision) => {
+export function withdrawalsOf(decisions: readonly Decision[], gone: readonly Recorded[]): Withdrawal[] {
+  const withdrawals = [
+    ...decisions.flatMap((decision) => {
       const { record, predecessor } = decision.target.standing;
-      return { record: record ?? predecessor, message: reasonOf(decision) };
+      const [last, message] = [record ?? predecessor, reasonOf(decision)];
+      return last && message ? (withdrawalOf(last, message) ?? []) : [];
     }),
-    ...gone.map((record) => ({ record, message: 'Its file leaves, since the state does not have the object.' })),
+    ...gone.flatMap((record) => withdrawalOf(record, OBJECT_IS_GONE) ?? []),
   ];
-  const withdrawals = leaving.flatMap(({ record, message }) => {
-    if (!record?.file || !message || record.text() === undefined || keptFolders.includes(posix.dirname(record.file)))
-      return [];
-    return { object: record.object, ...byPolicies(policiesOf(record.fields)), message, file: record.file, restarts: 0 };
-  });
   return sortBy(withdrawals, ({ object }) => idOf(object));
 }
 
+/** Undefined if the object has no file. */
+export function withdrawalOf({ object, fields, file, text }: Recorded, message: string): Withdrawal | undefined {
+  if (!file || text() === undefined) return undefined;
+  return { object, ...byPolicies(policiesOf(fields)), message, file, restarts: 0 };
+}
+
 function reasonOf({ target: { owner, standing }, delivery, stop }: Decision): string | undefined {
-  if (standing.record && !isApplied(standing.record.route))
-    return 'Its generated transformers leave. What they set is now in ordinary edits.';
   if (delivery?.manifest || stop?.type === 'waiting') return undefined;
   if (owner.type === 'git') return `${LEAVES} It is now deployed by ${describeOwner(owner)}.`;
   if (!standing.record) return `${LEAVES} It was for an earlier object of this name.`;

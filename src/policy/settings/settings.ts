@@ -8,10 +8,7 @@ type EntryOf<List> = NonNullable<List> extends readonly (infer Entry)[] ? Entry 
 /** An entry of a list of the settings, with its `file:line`. */
 type Located<Key extends keyof Written> = EntryOf<Written[Key]> & { readonly where?: string };
 
-export type SourceEntry = Located<'sources'> & {
-  /** No one wrote it: it stands for a kustomization that lists a folder of generated transformers. */
-  readonly isImplied?: boolean;
-};
+export type SourceEntry = Located<'sources'> & {};
 export type ImageKeys = Exclude<NonNullable<SourceEntry['values']>[string], string>;
 export type Exception = Located<'exceptions'>;
 export type NodePool = EntryOf<Written['nodePools']>;

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { differencesBetween, isDerived, isFollowingHook, withoutNoise } from '../../../src/deliver/git/proof/shifts.js';
+import { isDerived, isFollowingHook, withoutNoise } from '../../../src/deliver/git/proof/shifts.js';
 import { hasArrived, straying } from '../../../src/deliver/git/proof/wish.js';
 import { resource, statefulSet } from '../../../src/engine/testing/index.js';
 import { DEDICATED, MAINTENANCE, SPOT } from '../../support/policies.ts';
@@ -31,12 +31,7 @@ it.each([
 ])('whether an edit of tolerations strays that %s', (_, tolerations, amount) => {
   const [before, after] = [tolerating(DEDICATED), tolerating(...tolerations)];
   const wish = { wanted: tolerating(DEDICATED, SPOT, MAINTENANCE), requests: [] };
-  expect(straying(differencesBetween(before, after), after, wish)).toHaveLength(amount);
-});
-
-it("two builds differ by anyone's annotations but ours", () => {
-  const annotated = statefulSet('db', { annotations: { 'trueup/route': 'patch', team: 'data' } });
-  expect(differencesBetween(statefulSet('db'), annotated).map(({ to }) => to)).toEqual(['data']);
+  expect(straying(diffObjects(before, after), after, wish)).toHaveLength(amount);
 });
 
 it.each([

@@ -92,7 +92,7 @@ export function listApps(sites: readonly Site[], claims: readonly Claim[]): { al
   }
   for (const site of sites) {
     const isTaken = (entry: SourceEntry) => [...known.values()].some((app) => app.site === site && app.entry === entry);
-    for (const entry of site.settings.sources.filter((one) => !one.isImplied && !isTaken(one))) {
+    for (const entry of site.settings.sources.filter((one) => !isTaken(one))) {
       const key = JSON.stringify([site.name, entry.owner, entry.path]);
       const isSameAsAnother = refsIn(site).some((ref) => entry.owner && isNamed(ref, entry.owner));
       if (!isSameAsAnother) known.set(key, { site, destination: site.name, entry });

@@ -1,6 +1,6 @@
 import { unique } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
-import { annotationOf, MEMORY, PATCH_MARK } from '../../../core/kube/annotations.js';
+import { annotationOf } from '../../../core/kube/annotations.js';
 import { type Difference, diffObjects } from '../../../core/kube/diff.js';
 import { type AnyObject, isKind } from '../../../core/kube/identity.js';
 import { touches } from '../../../core/plan/change.js';
@@ -16,24 +16,10 @@ export interface Shift {
   readonly differences: readonly Difference[];
 }
 
-const OWN_ANNOTATIONS: readonly string[] = [...Object.values(MEMORY), PATCH_MARK];
-
-/** Generated transformers leave our annotations on what they patch, which are no part of what it is. */
-function withoutOwnAnnotations(object: AnyObject): AnyObject {
-  const annotations = Object.entries(object.metadata.annotations ?? {}).filter(
-    ([key]) => !OWN_ANNOTATIONS.includes(key),
-  );
-  return { ...object, metadata: { ...object.metadata, annotations: Object.fromEntries(annotations) } };
-}
-
-export function differencesBetween(before: AnyObject, after: AnyObject): Difference[] {
-  return diffObjects(withoutOwnAnnotations(before), withoutOwnAnnotations(after));
-}
-
 export function shiftsBetween(from: Build, to: Build): Shift[] {
   return unique([...from.objects.keys(), ...to.objects.keys()]).flatMap((id) => {
     const [before, after] = [from.objects.get(id), to.objects.get(id)];
-    const differences = before && after ? differencesBetween(before.object, after.object) : [];
+    const differences = before && after ? diffObjects(before.object, after.object) : [];
     return differences.length > 0 || !before || !after ? [{ id, before, after, differences }] : [];
   });
 }

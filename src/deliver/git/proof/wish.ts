@@ -1,5 +1,6 @@
 import { equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
+import { diffObjects } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { asTolerations, isOrderTelling, isTolerationsPath } from '../../../core/kube/tolerations.js';
@@ -7,7 +8,6 @@ import { touches } from '../../../core/plan/change.js';
 import type { App } from '../apps/app.js';
 import type { ObjectPlace } from '../apps/place.js';
 import type { Write } from '../edits/write.js';
-import { differencesBetween } from './shifts.js';
 
 /** What one object is to be built as. */
 export interface Wish {
@@ -48,7 +48,7 @@ function isReordering({ path, from, to }: Difference): boolean {
 export function hasArrived({ path, isKept }: Request, object: AnyObject, { wanted }: Wish): boolean {
   // Even another order of tolerations restarts the pods.
   return !touches(
-    differencesBetween(object, wanted).filter((difference) => isKept || !isReordering(difference)),
+    diffObjects(object, wanted).filter((difference) => isKept || !isReordering(difference)),
     path,
   );
 }
@@ -56,7 +56,7 @@ export function hasArrived({ path, isKept }: Request, object: AnyObject, { wante
 /** The differences that take an object elsewhere than the wish. Some of the wanted tolerations are a step towards it. */
 export function straying(differences: readonly Difference[], after: AnyObject, wish: Wish): Difference[] {
   const { wanted, requests } = wish;
-  const remaining = differencesBetween(after, wanted);
+  const remaining = diffObjects(after, wanted);
   return differences.filter(({ path, from, to }) => {
     const goal = remaining.find((other) => touches([other], path));
     if (!goal || !isTolerationsPath(path)) return goal !== undefined;

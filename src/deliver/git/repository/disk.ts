@@ -13,6 +13,9 @@ export class Disk {
   private readonly listings = new Map<string, string[]>();
   private readonly contents = new Map<string, Buffer | undefined>();
 
+  /** `contentOf` gives the files other contents than they have. */
+  constructor(private readonly contentOf?: (file: string) => Buffer | undefined) {}
+
   find(path: string): DiskEntry | undefined {
     return getOrCreate(this.entries, path, () => {
       try {
@@ -31,6 +34,7 @@ export class Disk {
   }
 
   read(file: string): Buffer | undefined {
+    if (this.contentOf) return this.contentOf(file);
     return getOrCreate(this.contents, file, () =>
       this.find(file)?.isFolder === false ? readFileSync(file) : undefined,
     );

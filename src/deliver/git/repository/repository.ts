@@ -22,9 +22,8 @@ const YAML_NAME = /(\.ya?ml|(^|\/)Kustomization)$/;
 
 /** The project's repository, and the checkouts of others that the settings name. It reads nothing until it is asked. */
 export class Repository {
-  readonly disk = new Disk();
   /** The files as they are. */
-  readonly tree = new Tree(this.disk);
+  readonly tree: Tree;
   readonly top: string;
   private readonly artifacts = new Map<string, Artifact>();
   private readonly commits = new Map<string, Map<string, Buffer> | undefined>();
@@ -37,8 +36,15 @@ export class Repository {
     readonly settings: Settings,
     /** The folders that trueup writes. */
     private readonly ownFolders: readonly string[],
+    readonly disk = new Disk(),
   ) {
+    this.tree = new Tree(disk);
     this.top = repositoryTopOf(root);
+  }
+
+  /** The same repository, as if the edits of a tree were on disk. */
+  asIn(tree: Tree): Repository {
+    return new Repository(this.root, this.settings, this.ownFolders, new Disk((file) => tree.read(file)));
   }
 
   /** The project's own comes first. */

@@ -1,0 +1,101 @@
+import { groupBy } from '../../../core/base/collections.js';
+import { MEMORY, PATCH_MARK } from '../../../core/kube/annotations.js';
+import type { Difference } from '../../../core/kube/diff.js';
+import { diffObjects } from '../../../core/kube/diff.js';
+import type { FieldPath } from '../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { attributed, touches } from '../../../core/plan/change.js';
+import type { Target } from '../../../deliver/correction.js';
+import type { App } from '../../../deliver/git/apps/app.js';
+import { builtFor } from '../../../deliver/git/build/renderer.js';
+import type { Found } from '../../../deliver/git/edits/search.js';
+import { findEdits } from '../../../deliver/git/edits/search.js';
+import { prove } from '../../../deliver/git/proof/proof.js';
+import type { Wish } from '../../../deliver/git/proof/wish.js';
+import { keyOf } from '../../../deliver/git/proof/wish.js';
+import { wishFor } from '../../../engine/git/requests.js';
+import type { Snag } from '../../../engine/git/snags.js';
+import { strip } from '../../../engine/git/snags.js';
+import type { Workshop } from '../../../engine/git/workshop.js';
+import type { Listing } from './listings.js';
+import { unlisting } from './listings.js';
+
+/** The ordinary edits that take the place of generated transformers. */
+export interface Move extends Pick<Found, 'tree' | 'grants'> {
+  readonly objects: readonly MovedObject[];
+}
+
+/** An object of the state in which generated transformers have set something. */
+export interface MovedObject {
+  readonly target: Target;
+  /** As its app builds it without them. */
+  readonly bare: AnyObject;
+  readonly wish: Wish;
+}
+
+/** Generated transformers leave these on what they patch. They are the only thing that a build may lose. */
+const MARKS: readonly unknown[] = [...Object.values(MEMORY), PATCH_MARK];
+
+/** Takes the listings out of some kustomizations, and finds the edits with which every app builds what it builds now. */
+export async function moveOutOf(
+  files: readonly string[],
+  listings: readonly Listing[],
+  workshop: Workshop,
+): Promise<Move | Snag[]> {
+  const { renderer, readers, subjects } = workshop;
+  const disk = renderer.repository.tree;
+  const stripped = await strip(files, (file) => [unlisting(file, listings, disk)], workshop);
+  if (Array.isArray(stripped)) return stripped;
+  const { bare, patched } = stripped;
+
+  const wishes = new Map<string, Wish>();
+  const objects: MovedObject[] = [];
+  for (const [app, ofApp] of patched) {
+    const [without, asItIs] = await Promise.all([renderer.build(app, bare), renderer.build(app, disk)]);
+    if (!ofApp) return asItIs.failures.map(({ hold }) => ({ app, message: hold.message }));
+    const targets = groupBy(
+      subjects.filter((subject) => subject.app === app).map(({ target }) => target),
+      ({ live }) => builtFor(live, without),
+    );
+    for (const [id, { built, differences }] of ofApp) {
+      const wish = wishToKeep(app, built.object, differences, targets.get(built)?.[0], asItIs.objects.get(id)?.object);
+      wishes.set(keyOf(app, id), wish);
+      for (const target of wish.requests.length > 0 ? (targets.get(built) ?? []) : [])
+        objects.push({ target, bare: built.object, wish });
+    }
+  }
+
+  const prover = { renderer, readers, wishes };
+  const requests = [...wishes.values()].flatMap((wish) => wish.requests);
+  // What the transformers set goes wherever a new correction would.
+  const { tree, grants, refusals } = await findEdits(requests, bare, prover, {
+    isVacated: (file) => files.includes(file),
+    staysInPatch: () => false,
+  });
+  if (refusals.size > 0) return [...refusals].map(([{ place }, { message }]) => ({ app: place.app, message }));
+  // Each edit is proved against the files before it. What is written has to be proved against those on disk.
+  const faults = await prove({ from: disk, to: tree, requests }, prover);
+  if (faults.length > 0) return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
+  return { tree, grants, objects };
+}
+
+function wishToKeep(
+  app: App,
+  bare: AnyObject,
+  patched: readonly Difference[],
+  target: Target | undefined,
+  present: AnyObject | undefined,
+): Wish {
+  const fields = target?.standing.recollection?.memory.fields ?? [];
+  const isMark = (path: FieldPath) => path[0] === 'metadata' && path[1] === 'annotations' && MARKS.includes(path[2]);
+  // `patched` leaves out the spec of an Application or a HelmRelease, which a policy may have corrected too.
+  const differences = diffObjects(bare, present).filter(
+    ({ path }) => !isMark(path) && (touches(patched, path) || touches(fields, path)),
+  );
+  return wishFor(app, bare, attributed(differences, fields), {
+    patched: differences,
+    fresh: [],
+    policies: target?.intents.map(({ policy }) => policy),
+    entry: target?.owner.type === 'git' ? target.owner.entry : undefined,
+  });
+}

@@ -1,0 +1,75 @@
+import { sortBy } from '../../../core/base/collections.js';
+import { equal } from '../../../core/base/json.js';
+import { collecting } from '../../../core/base/problems.js';
+import { idOf } from '../../../core/kube/identity.js';
+import type { Repository } from '../../../deliver/git/repository/repository.js';
+import type { Fleet, FleetResult } from '../../../engine/fleet.js';
+import type { ClusterResult } from '../../../engine/plan/result.js';
+import type { ClusterInput } from '../../../engine/survey.js';
+import type { MigratedCluster, OldProject } from './migrate.js';
+import { hasPatchesFolder, migratePatches } from './migrate.js';
+
+type Members = Fleet['members'];
+
+export interface MigratedFleet extends FleetResult {
+  /** The folders that stay in each cluster's output as they are. */
+  readonly keptFolders: ReadonlyMap<string, readonly string[]>;
+}
+
+/** Migrates a project in memory, has `plan` start from that, and gives the changes of both as one. */
+export async function planAfterMigration(
+  project: OldProject,
+  { members, sitesBesides }: Pick<Fleet, 'members' | 'sitesBesides'>,
+  plan: (members: Members, repository: Repository) => Promise<FleetResult>,
+): Promise<MigratedFleet> {
+  if (!members.some(({ name }) => hasPatchesFolder(project, name)))
+    return { ...(await plan(members, project.repository)), keptFolders: new Map() };
+
+  // A state can be read only once, since it may come from standard input.
+  const loaded: { name: string; input: Promise<ClusterInput> }[] = [];
+  const inputs: ClusterInput[] = [];
+  for (const { name, load } of members) {
+    const input = load();
+    loaded.push({ name, input });
+    await collecting([], async () => inputs.push(await input));
+  }
+  const sites = inputs.map(({ site }) => site);
+  sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
+
+  const failing: string[] = [];
+  for (;;) {
+    const { tree, clusters } = await migratePatches(project, inputs, sites, failing);
+    const repository = project.repository.asIn(tree);
+    const migrated = loaded.map(({ name, input }) => ({
+      name,
+      load: () => input.then((one) => ({ ...one, history: clusters.get(name)?.history ?? one.history })),
+    }));
+    const fleet = await plan(migrated, repository);
+    // Nothing is written for a cluster that fails, so its kustomizations have to stay as they are too.
+    const failed = fleet.failed.filter((name) => clusters.has(name) && !failing.includes(name));
+    failing.push(...failed);
+    if (failed.length > 0 && fleet.results.length > 0) continue;
+    return {
+      ...fleet,
+      results: fleet.results.map((result) => withMigration(result, clusters.get(result.plan.name))),
+      tree: fleet.tree
+        .differingFrom(repository.tree)
+        .reduce((all, file) => all.withContent(file, fleet.tree.read(file) as Buffer), tree),
+      keptFolders: new Map([...clusters].map(([name, { keptFolders }]) => [name, keptFolders])),
+    };
+  }
+}
+
+function withMigration(result: ClusterResult, migrated: MigratedCluster | undefined): ClusterResult {
+  if (!migrated) return result;
+  const { plan, entries } = result;
+  const withdrawn = sortBy([...plan.withdrawn, ...migrated.withdrawn], ({ object }) => idOf(object));
+  const lacking = migrated.keptRecords.filter(
+    ({ object }) => !entries.some(({ memory }) => equal(memory.object, object)),
+  );
+  return {
+    ...result,
+    plan: { ...plan, withdrawn, steps: [...plan.steps, ...migrated.steps] },
+    entries: [...entries, ...lacking.map((memory) => ({ memory }))],
+  };
+}

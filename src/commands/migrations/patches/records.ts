@@ -1,0 +1,62 @@
+import { equal } from '../../../core/base/json.js';
+import { isDestructive } from '../../../core/kube/destructive.js';
+import { applyDifferences } from '../../../core/kube/diff.js';
+import { getField } from '../../../core/kube/field-path.js';
+import { redact } from '../../../core/kube/redact.js';
+import { isTolerationsPath } from '../../../core/kube/tolerations.js';
+import type { Request } from '../../../deliver/git/proof/wish.js';
+import type { Repository } from '../../../deliver/git/repository/repository.js';
+import type { Recorded, Reversal } from '../../../memory/memory.js';
+import { isApplied } from '../../../memory/memory.js';
+import { remember } from '../../../memory/remember.js';
+import { placeOf, slotsOf, withReversals } from '../../../memory/reversals.js';
+import type { Move, MovedObject } from './move.js';
+
+/** What the record says of an object once its transformers have become ordinary edits. */
+export function recordAfter(moved: MovedObject, { grants }: Move, repository: Repository): Recorded | undefined {
+  const { target, wish } = moved;
+  const { record, recollection } = target.standing;
+  if (!record || !recollection || isApplied(record.route)) return undefined;
+
+  const earlier = { ...recollection.memory, file: undefined };
+  const inPatch = wish.requests.filter((request) => grants.get(request)?.editor.isRenewed);
+  const patch = inPatch.map((request) => grants.get(request)?.edit).find(Boolean);
+  const patchedIn = patch ? repository.nameOf(patch.file) : record.patchedIn;
+  // The source may have got tolerations of its own since the record was written.
+  const values = earlier.fields.map(({ path, value }) => ({
+    path,
+    to: (isTolerationsPath(path) && getField(wish.wanted, path)) || value,
+  }));
+  const final = applyDifferences(target.live, values);
+  const memory = remember({ route: patchedIn ? 'patch' : 'source', final, changes: [], earlier });
+  // The planner works out every patch afresh, and then notes how to undo it.
+  const inSource = wish.requests.filter((request) => !inPatch.includes(request));
+  const reversals = withReversals(
+    record.reversals ?? [],
+    inSource.flatMap((request) => reversalsOf(request, moved)),
+  );
+  return {
+    ...memory,
+    fields: memory.fields.map((field) => ({ ...earlier.fields.find(({ path }) => equal(path, field.path)), ...field })),
+    patchedIn,
+    told: record.told,
+    reversals: reversals.length > 0 ? reversals : undefined,
+    text: () => undefined,
+  };
+}
+
+/** 0.1.0 kept no old values. Where a policy of today overwrites a value of the source, this is the last chance to. */
+function reversalsOf({ path, policies }: Request, { target, bare, wish }: MovedObject): Reversal[] {
+  const { discretion, intents, publicTexts } = target;
+  const from = getField(bare, path);
+  if (from === undefined || isTolerationsPath(path) || isDestructive(path, from)) return [];
+  const slots = slotsOf(path, redact(bare, publicTexts), redact(wish.wanted, publicTexts));
+  return policies
+    .filter((name) => intents.some(({ policy, reversals }) => policy.name === name && !reversals))
+    .flatMap((policy) =>
+      slots.map((slot) => {
+        const to = discretion.ofNew(placeOf(slot), slot.to);
+        return { policy, ...slot, from: discretion.ofOld(placeOf(slot), slot.from, to), to };
+      }),
+    );
+}

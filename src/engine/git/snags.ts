@@ -1,0 +1,70 @@
+import { NotEditable } from '../../core/yaml/editor.js';
+import type { App } from '../../deliver/git/apps/app.js';
+import { lineageOf } from '../../deliver/git/apps/app.js';
+import type { Readers } from '../../deliver/git/apps/readers.js';
+import { affectedBy } from '../../deliver/git/proof/affected.js';
+import type { Edit, Tree } from '../../deliver/git/repository/tree.js';
+import type { Patched } from './patched.js';
+import { patchedIn } from './patched.js';
+import type { Workshop } from './workshop.js';
+
+/** What keeps patches from being worked out afresh: those in one file, or all that one app reads. */
+export interface Snag {
+  readonly app?: App;
+  readonly file?: string;
+  readonly message: string;
+}
+
+/** The files without some patches. */
+export interface Stripped {
+  readonly bare: Tree;
+  /** What those patches do to each app that they reach. Undefined where they break the build. */
+  readonly patched: ReadonlyMap<App, Patched | undefined>;
+}
+
+/** Makes an attempt on some files. A file that causes a snag is frozen, with the reason, and the rest is tried again. */
+export async function aroundSnags<T>(
+  files: readonly string[],
+  readers: Readers,
+  attempt: (files: readonly string[]) => Promise<T | Snag[]>,
+): Promise<{ result: T; frozen: ReadonlyMap<string, string> }> {
+  const frozen = new Map<string, string>();
+  for (;;) {
+    const rest = files.filter((file) => !frozen.has(file));
+    const result = await attempt(rest);
+    if (!Array.isArray(result)) return { result, frozen };
+    // An attempt on no files meets no snag, and each snag freezes one file at least, so this ends.
+    for (const { app, file, message } of result) {
+      const read = file ? [file] : lineageOf(app).flatMap(readers.filesOf);
+      const causes = rest.filter((one) => read.includes(one));
+      for (const one of causes.length > 0 ? causes : rest) frozen.set(one, frozen.get(one) ?? message);
+    }
+  }
+}
+
+/** Takes patches out of some files with the given edits, and builds the apps that this reaches. */
+export async function strip(
+  files: readonly string[],
+  editsOf: (file: string) => Edit[],
+  { renderer, readers }: Workshop,
+): Promise<Stripped | Snag[]> {
+  const disk = renderer.repository.tree;
+  let bare = disk;
+  for (const file of files) {
+    try {
+      bare = bare.with(editsOf(file));
+    } catch (error) {
+      if (!(error instanceof NotEditable)) throw error;
+      return [{ file, message: `It cannot be edited: ${error.message}.` }];
+    }
+  }
+
+  const apps = await affectedBy(disk, bare, readers, renderer);
+  const builds = await Promise.all(apps.map(async (app) => ({ app, build: await renderer.build(app, bare) })));
+  const unbuilt = builds.flatMap(({ app, build }) =>
+    build.failures.map(({ hold }) => ({ app, message: hold.message })),
+  );
+  if (unbuilt.length > 0) return unbuilt;
+  const patched = await Promise.all(apps.map(async (app) => [app, await patchedIn(app, bare, renderer)] as const));
+  return { bare, patched: new Map(patched) };
+}
