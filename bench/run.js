@@ -42,7 +42,7 @@ const PARTS = {
 
     const { run, trueup, kyverno, opa, parseJson, parseYaml } = generate(1000, ['json', 'documents', 'yaml']);
     const json = run(5, { trueup: trueup(FROM_JSON), kyverno, opa, 'JSON.parse': parseJson });
-    target("11,000: Kyverno's time over trueup's", json.kyverno.seconds / json.trueup.seconds, 18, true);
+    target("11,000: Kyverno's time over trueup's", json.kyverno.seconds / json.trueup.seconds, 13, true);
     const yaml = run(3, { trueup: trueup(['--state=list.yaml']), 'js-yaml': parseYaml }, ' as YAML');
     target("11,000 as YAML: time over js-yaml's", yaml.trueup.seconds / yaml['js-yaml'].seconds, 2);
   },

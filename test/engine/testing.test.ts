@@ -46,6 +46,9 @@ it.each([
   ],
   [{ sizes: {}, mode: 'slow' }, ["mode does not fit its schema's not"]],
   [{ sizes: {}, retired: 1, none: ['a'] }, ['retired is not allowed', 'none[0] is not allowed']],
+  [{ sizes: {}, owner: 'nobody', share: 0.3 }, ['owner is not a valid email']],
+  [{ sizes: {}, window: { from: 1 } }, ["window does not fit its schema's dependentRequired"]],
+  [{ sizes: {}, match: { names: 'db' } }, ['match.names must be a list']],
 ])('a rule of your own checks the options %j by its JSON Schema', (options, messages) => {
   const rule = defineRule({
     name: 'own',
@@ -55,6 +58,9 @@ it.each([
       copy: { $ref: '#/properties/sizes' },
       mode: { not: { const: 'slow' } },
       retired: false,
+      owner: { format: 'email' },
+      share: { multipleOf: 0.1 },
+      window: { dependentRequired: { from: ['to'] } },
       none: { type: 'array', items: false },
     },
     required: ['sizes'],

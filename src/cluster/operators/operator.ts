@@ -150,7 +150,7 @@ const COMPONENT = map(
   },
   ['at', 'children'],
 );
-const SCHEMA = map(
+export const operatorSchema = map(
   {
     isOperator: {},
     name: text('For the plan.'),
@@ -159,8 +159,11 @@ const SCHEMA = map(
   },
   ['name', 'kind', 'components'],
 );
-const validator = new Validator({}, { path: isField, condition: (condition) => isField(`spec if ${condition}`) });
+export const operatorValidator = new Validator(
+  {},
+  { path: isField, condition: (condition) => isField(`spec if ${condition}`) },
+);
 
 export function violationsOf(operator: Operator): Violation[] {
-  return validator.check(SCHEMA, operator);
+  return operatorValidator.check(operatorSchema, operator);
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { toJson } from '../../output/reports/style.js';
 import { explanationAsText } from '../../output/reports/text.js';
-import { explainObject } from '../project/explain-object.js';
 import type { RunOptions } from '../project/options.js';
 import { formatOption, withBaseFlag, withExamples, withProjectFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
@@ -12,6 +11,7 @@ export function addExplain(program: Command, terminal: Terminal): void {
     .argument('<object>', 'KIND/NAMESPACE/NAME, or KIND/NAME')
     .addOption(formatOption('text', 'json'))
     .action(async (id: string, { format, ...flags }: RunOptions & { format: string }) => {
+      const { explainObject } = await import('../project/explain-object.js');
       const { plan, explanations, problems } = await explainObject(id, terminal.options(flags));
       terminal.warn(plan.warnings);
       terminal.print(

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type InitOptions, init } from '../project/init.js';
+import type { InitOptions } from '../project/init.js';
 import { withExamples } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -14,7 +14,8 @@ export function addInit(program: Command, terminal: Terminal): void {
         "what applies the output (default: what the repository's files show, or argocd)",
       ).choices(['argocd', 'flux']),
     )
-    .action((flags: Omit<InitOptions, 'directory'>) => {
+    .action(async (flags: Omit<InitOptions, 'directory'>) => {
+      const { init } = await import('../project/init.js');
       const { written, extended, kept, steps } = init({
         ...flags,
         directory: terminal.io.directory,

@@ -7,7 +7,6 @@ import { toJson } from '../../output/reports/style.js';
 import { planAsText } from '../../output/reports/text.js';
 import { planAsTitle } from '../../output/reports/title.js';
 import type { RunOptions } from '../project/options.js';
-import { plan as makePlan } from '../project/plan-project.js';
 import {
   formatOption,
   repeated,
@@ -50,6 +49,7 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .addOption(formatOption(...Object.keys(FORMATS)))
     .option('--fail-on <what>', `exit 1 if there are any: ${GATE_NAMES.join(', ')}`, someOf(GATE_NAMES))
     .action(async ({ format, failOn = [], ...flags }: PlanFlags) => {
+      const { plan: makePlan } = await import('../project/plan-project.js');
       const { plan, problems } = await makePlan(terminal.options(flags));
       terminal.warn(plan.warnings);
       terminal.print(FORMATS[format](plan, terminal));

@@ -25,6 +25,7 @@ export function createProgram(terminal: Terminal): Command {
       writeErr: (text) => io.stderr.write(text),
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     });
+  // Each command imports its work only when it runs, so that none loads the libraries of another.
   for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs])
     add(program, terminal);
   return withExamples(program, [

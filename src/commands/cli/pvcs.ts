@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { selectorFault } from '../../policy/define/match-schema.js';
 import { formatOption, seconds, someOf, withExamples, withLiveFlags, withStateFlags } from './flags.js';
-import { type ClaimFlags, diff, type Gate, status, wait } from './pvcs-actions.js';
+import type { ClaimFlags, Gate } from './pvcs-actions.js';
 import type { Terminal } from './terminal.js';
+
+const actions = () => import('./pvcs-actions.js');
 
 export function addPvcs(program: Command, terminal: Terminal): void {
   const pvcs = program.command('pvcs').description('count, compare and wait for PersistentVolumeClaims');
@@ -24,18 +26,20 @@ export function addPvcs(program: Command, terminal: Terminal): void {
   withStateFlags(subcommand('status', 'count claims by phase'))
     .option(...expected)
     .option(...failOn(['lost', 'deleted', 'pending']))
-    .action((flags: ClaimFlags) => status(flags, terminal));
+    .action(async (flags: ClaimFlags) => (await actions()).status(flags, terminal));
   withLiveFlags(subcommand('diff', 'list the claims that differ between two states'))
     .argument('<old>', 'an export, a snapshot folder, -, live or live:CONTEXT')
     .argument('[new]', 'the same; with --live or --context it may be left out')
     .option('--ignore-phase <phase>', 'hide claims that have come to this phase', someOf(['Pending', 'Bound', 'Lost']))
     .option(...failOn(['lost', 'deleted', 'pending', 'rebound']))
-    .action((before: string, after: string | undefined, flags: ClaimFlags) => diff(before, after, flags, terminal));
+    .action(async (before: string, after: string | undefined, flags: ClaimFlags) =>
+      (await actions()).diff(before, after, flags, terminal),
+    );
   withLiveFlags(subcommand('wait', 'poll a live cluster until the expected claims are bound'))
     .option(...expected)
     .option('--timeout <time>', 'exit 1 after this long (default: 5m)', seconds)
     .option('--interval <time>', 'the pause between two reads (default: 2s)', seconds)
-    .action((flags: ClaimFlags) => wait(flags, terminal));
+    .action(async (flags: ClaimFlags) => (await actions()).wait(flags, terminal));
 
   withExamples(pvcs, [
     'trueup pvcs status --live -n shop',

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { count } from '../../core/base/words.js';
 import type { RunOptions } from '../project/options.js';
-import { saveSnapshots } from '../project/save-snapshots.js';
 import { withExamples, withGitAddFlag, withProjectFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -9,6 +8,7 @@ export function addSnapshot(program: Command, terminal: Terminal): void {
   const command = withGitAddFlag(withProjectFlags(program.command('snapshot')))
     .description('save what the policies need from a cluster to snapshots/, safe to commit')
     .action(async (flags: RunOptions) => {
+      const { saveSnapshots } = await import('../project/save-snapshots.js');
       const { saved, problems } = await saveSnapshots(terminal.options(flags));
       terminal.printLines(
         saved.map(

@@ -2,7 +2,6 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { EXPORT_COMMAND } from '../../cluster/state/export/export-error.js';
 import { Kubectl } from '../../cluster/state/live/kubectl.js';
-import { readLive } from '../../cluster/state/live/read-live.js';
 import { EXPORT_NAME, readExports } from '../../cluster/state/read-exports.js';
 import { type Need, need, type State } from '../../cluster/state/state.js';
 import { groupBy, sortBy, unique } from '../../core/base/collections.js';
@@ -44,7 +43,10 @@ export async function liveSource(context: string | undefined, options: RunOption
   return {
     name: clusterNameOf(context ?? (await connect()).context),
     connect,
-    read: async (needs) => readLive(await connect(), { ...options, needs }),
+    async read(needs) {
+      const { readLive } = await import('../../cluster/state/live/read-live.js');
+      return readLive(await connect(), { ...options, needs });
+    },
   };
 }
 

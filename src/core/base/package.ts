@@ -4,7 +4,12 @@ import { dirname, join } from 'node:path';
 
 const ROOT = dirname(createRequire(import.meta.url).resolve('trueup/package.json'));
 
+/** Where a file of trueup's package is, whether this code runs from `src/` or from `dist/`. */
+export function packagePath(path: string): string {
+  return join(ROOT, path);
+}
+
 /** Reads a file that ships with trueup. */
 export function readPackageFile(path: string): string {
-  return readFileSync(join(ROOT, path), 'utf8');
+  return readFileSync(packagePath(path), 'utf8');
 }

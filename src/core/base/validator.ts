@@ -1,10 +1,16 @@
-import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { getOrCreate } from './collections.js';
 import type { JsonObject } from './json.js';
-import type { JsonSchema, Violation } from './json-schema.js';
+import type { JsonSchema, Location, Violation } from './json-schema.js';
+import { packagePath } from './package.js';
+import { type Formats, SchemaCompiler } from './schema-compiler.js';
 import { listOf, suggest } from './words.js';
 
-const BASE = new URL('trueup:/schema');
+const require = createRequire(import.meta.url);
+export const MISSING = 'is missing';
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   array: 'a list',
@@ -13,105 +19,113 @@ const TYPE_NAMES: Record<string, string> = {
   integer: 'a whole number',
   number: 'a number',
 };
-/** An error of these keywords only says that a part has failed, and that part has an error of its own. */
-const WRAPPERS = new Set(['$ref', 'allOf', 'if', 'properties', 'patternProperties', 'items']);
-
-type Lookup = Record<string, Schema | boolean>;
 
 /**
- * Checks values against schemas, which may refer to its definitions as `shared#/definitions/NAME`. Schemas are
- * interpreted, since compiling them would take a tenth of a run.
+ * Checks values against schemas, which may refer to its definitions as `shared#/definitions/NAME`. Loading ajv and
+ * compiling would take a tenth of a run, so the build compiles trueup's own schemas, each to a file of its own.
  */
 export class Validator {
-  private readonly shared: Lookup = {};
-  private readonly lookups = new WeakMap<JsonSchema, Lookup>();
+  private readonly functions = new WeakMap<JsonSchema, ValidateFunction>();
+  private compiler?: SchemaCompiler;
 
-  constructor(definitions: Record<string, JsonSchema>, formats: Record<string, (text: string) => boolean> = {}) {
-    Object.assign(format, formats);
-    for (const [name, definition] of Object.entries(definitions)) {
-      const ref = `shared#/definitions/${name}`;
-      this.shared[ref] = this.shared[new URL(ref, BASE).href] = definition as Schema;
-    }
+  constructor(
+    private readonly definitions: Record<string, JsonSchema>,
+    private readonly formats: Formats = {},
+  ) {}
+
+  check(schema: JsonSchema, value: unknown): Violation[] {
+    const validate = this.functionFor(schema);
+    if (validate(asJson(value))) return [];
+    // The error of an `if` only says that its `then` or `else` has failed, and that has an error of its own.
+    const violations = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if').map(violationOf);
+    return [...new Map(violations.map((violation) => [JSON.stringify(violation), violation])).values()];
   }
 
-  check(given: JsonSchema, value: unknown): Violation[] {
-    const lookup = getOrCreate(this.lookups, given, () =>
-      dereference(asJson(given) as Schema, { ...this.shared }, BASE),
-    );
-    const [schema, data] = [lookup[BASE.href] as Schema, asJson(value)];
-    const { errors } = validate(data, schema, '2019-09', lookup, false);
-    const violations = errors.flatMap((error, i) => {
-      if (WRAPPERS.has(error.keyword)) return [];
-      const location = stepsOf(error.instanceLocation);
-      if (error.keyword === 'false')
-        return errors[i - 1]?.keyword === 'additionalProperties' ? [] : [{ location, message: 'is not allowed' }];
-      const rule = stepsOf(error.keywordLocation)
-        .slice(0, -1)
-        .reduce(
-          (part, step) => (step === '$ref' ? lookup[part.__absolute_ref__ ?? part.$ref ?? ''] : part[step]),
-          schema,
-        );
-      const found = location.reduce((part, step) => (part as JsonObject)[step], data);
-      return violationsOf(error.keyword, rule, found, errors[i + 1]).map((violation) => ({
-        ...violation,
-        location: [...location, ...violation.location],
-      }));
+  /** For the build: the compiled code of some schemas and of all definitions, by the files in which `check` looks for it. */
+  precompile(schemas: readonly JsonSchema[]): [file: string, code: string][] {
+    const byFile = new Map([...Object.values(this.definitions), ...schemas].map((schema) => [fileOf(schema), schema]));
+    return [...byFile].map(([file, schema]) => [file, this.loadCompiler().toModule(schema)]);
+  }
+
+  private functionFor(schema: JsonSchema): ValidateFunction {
+    return getOrCreate(this.functions, schema, () => {
+      const file = fileOf(schema);
+      return existsSync(file) ? require(file)(this.formats, this.definition) : this.loadCompiler().toFunction(schema);
     });
-    return [...new Map(violations.map((violation) => [JSON.stringify(violation), violation])).values()];
+  }
+
+  private readonly definition = (name: string): ValidateFunction => {
+    const schema = this.definitions[name];
+    if (!schema) throw new Error(`a schema refers to shared#/definitions/${name}, which does not exist`);
+    return this.functionFor(schema);
+  };
+
+  private loadCompiler(): SchemaCompiler {
+    this.compiler ??= new SchemaCompiler(this.formats, this.definition);
+    return this.compiler;
   }
 }
 
-/** The library throws on undefined and on functions, which options from TypeScript may hold. */
+/** The name is a hash of the schema, so a schema that has changed since the build never gets the old code. */
+function fileOf(schema: JsonSchema): string {
+  const hash = createHash('sha256').update(JSON.stringify(schema)).digest('hex');
+  return packagePath(`dist/validators/${hash.slice(0, 16)}.cjs`);
+}
+
+/** Options from TypeScript may hold undefined, which counts as absent, and functions. */
 function asJson(value: unknown): unknown {
+  if (typeof value === 'string') return value;
   return JSON.parse(JSON.stringify(value ?? null, (_, part) => (typeof part === 'function' ? {} : part)));
 }
 
-function stepsOf(pointer: string): (string | number)[] {
-  const steps = pointer.split('/').slice(1).map(decodeURIComponent);
+function stepsOf(pointer: string): Location {
+  const steps = pointer.split('/').slice(1);
   return steps.map((step) =>
     /^(0|[1-9]\d*)$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
   );
 }
 
-function violationsOf(keyword: string, rule: Schema, found: unknown, cause: OutputUnit | undefined): Violation[] {
-  const say = (message: string, ...location: (string | number)[]) => ({ location, message });
+function violationOf({ keyword, instancePath, propertyName, params, parentSchema, data }: ErrorObject): Violation {
+  const say = (message: string, key = propertyName) => ({
+    location: [...stepsOf(instancePath), ...(key === undefined ? [] : [key])],
+    message,
+  });
   switch (keyword) {
+    case 'false schema':
+      return say('is not allowed');
     case 'additionalProperties': {
-      if (cause?.keyword !== 'false') return [];
-      const key = String(stepsOf(cause.instanceLocation).at(-1));
+      const key: string = params.additionalProperty;
       // Between braces, YAML makes a key of whatever follows a comma.
       const hint =
-        (found as JsonObject)[key] === null
+        (data as JsonObject)[key] === null
           ? '; if it is the rest of a value with a comma, quote that value'
-          : suggest(key, Object.keys(rule.properties ?? {}));
-      return [say(`is not a known key${hint}`, key)];
+          : suggest(key, Object.keys(parentSchema?.properties ?? {}));
+      return say(`is not a known key${hint}`, key);
     }
     case 'required':
-      return (rule.required ?? [])
-        .filter((key) => !Object.hasOwn(found as object, key))
-        .map((key) => say('is missing', key));
+      return say(MISSING, params.missingProperty);
     case 'enum':
-      return [say(`must be ${listOf((rule.enum ?? []).filter(Boolean), 'or')}`)];
+      return say(`must be ${listOf(params.allowedValues.filter(Boolean), 'or')}`);
     case 'minLength':
     case 'minItems':
     case 'minProperties':
-      return [say(rule[keyword] === 1 ? 'must not be empty' : `is too short; the least is ${rule[keyword]}`)];
+      return say(params.limit === 1 ? 'must not be empty' : `is too short; the least is ${params.limit}`);
     case 'maxProperties':
-      return [say(`has too many keys; give ${rule.maxProperties} at most`)];
+      return say(`has too many keys; give ${params.limit} at most`);
     case 'minimum':
-      return [say(`must be at least ${rule.minimum}`)];
+      return say(`must be at least ${params.limit}`);
     case 'maximum':
-      return [say(`must be at most ${rule.maximum}`)];
+      return say(`must be at most ${params.limit}`);
     case 'pattern':
-      return [say(`must be ${rule.patternDescription ?? rule.pattern}`)];
+      return say(`must be ${parentSchema?.patternDescription ?? params.pattern}`);
     case 'format':
-      return [say(`is not a valid ${rule.format}`)];
+      return say(`is not a valid ${params.format}`);
     case 'type': {
-      const types = [rule.type ?? []].flat();
+      const types: string[] = [parentSchema?.type].flat();
       const names = types.map((type) => TYPE_NAMES[type] ?? type);
-      return [{ ...say(`${found === null ? 'is empty, but ' : ''}must be ${listOf(names, 'or')}`), types }];
+      return { ...say(`${data === null ? 'is empty, but ' : ''}must be ${listOf(names, 'or')}`), types };
     }
     default:
-      return [say(`does not fit its schema's ${keyword}`)];
+      return say(`does not fit its schema's ${keyword}`);
   }
 }

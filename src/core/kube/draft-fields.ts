@@ -1,4 +1,5 @@
 import type { Violation } from '../base/json-schema.js';
+import { MISSING } from '../base/validator.js';
 import { suggest } from '../base/words.js';
 import type { AnyObject } from './identity.js';
 import { kindOf, normalizeKind } from './kinds.js';
@@ -73,9 +74,9 @@ export function describeField(kind: string, path: string): FieldDescription {
   }
   const types = [schema?.type].flat();
   const holds = schema?.format === 'quantity' ? 'quantity' : types.includes('integer') ? 'number' : schema && 'other';
-  // The path gives an entry its key.
-  const checked = schema && isEntry ? { ...schema, required: [] } : schema;
-  return { holds, violationsOf: (value) => (checked ? fieldValidator.check(checked, value) : []) };
+  // An entry of a list gets its key from the path, and may have its other required fields already.
+  const counts = ({ location, message }: Violation) => !(isEntry && location.length === 1 && message === MISSING);
+  return { holds, violationsOf: (value) => (schema ? fieldValidator.check(schema, value).filter(counts) : []) };
 }
 
 function stepFault(key: string | undefined, isEvery: boolean, schema: FieldSchema): string | undefined {

@@ -1,4 +1,4 @@
-import picomatch from 'picomatch';
+import { picomatch } from '../base/libraries.js';
 
 export interface ImageReference {
   /** With its registry and port, if it has them. */
@@ -44,5 +44,5 @@ export function fullRepositoryOf(repository: string): string {
 export function fitsRepository(repository: string, globs: readonly string[]): boolean {
   const full = fullRepositoryOf(repository);
   const names = [repository, full, full.replace(/^docker\.io\/(library\/)?/, '')];
-  return names.some((name) => picomatch.isMatch(name, [...globs], { bash: true }));
+  return names.some((name) => picomatch().isMatch(name, [...globs], { bash: true }));
 }

@@ -1,13 +1,5 @@
-import {
-  boolYaml11Tag,
-  defineScalarTag,
-  FAILSAFE_SCHEMA,
-  loadAll,
-  mergeTag,
-  NOT_RESOLVED,
-  nullCoreTag,
-  YAMLException,
-} from 'js-yaml';
+import type { Schema } from 'js-yaml';
+import { jsYaml } from '../base/libraries.js';
 
 export const MAX_DEPTH = 200;
 const MAX_ALIASES = 100_000;
@@ -17,32 +9,42 @@ const INTEGER = /^([+-]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+)$/;
 const DECIMAL = /^[+-]?(\.\d+|\d+(\.\d*)?)([eE][+-]?\d+)?$/;
 
 /** Go's rules, which are those of neither YAML 1.1 nor 1.2: `0644` is 420, and `12:30` and `e2` are text. */
-function resolveNumber(source: string): number | typeof NOT_RESOLVED {
+function numberOf(source: string): number | undefined {
   const plain = source.startsWith('.') ? source.replace(/(?<=\d)_(?=\d)/g, '') : source.replaceAll('_', '');
   const [, sign, digits] = INTEGER.exec(plain) ?? [];
   if (digits) return (sign === '-' ? -1 : 1) * Number(digits.replace(/^0(?=\d)/, '0o')) || 0;
-  return DECIMAL.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) || 0 : NOT_RESOLVED;
+  return DECIMAL.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) || 0 : undefined;
 }
 
-const numberTag = (name: string, implicit: boolean) =>
-  defineScalarTag(`tag:yaml.org,2002:${name}`, {
-    implicit,
-    implicitFirstChars: [...'+-.0123456789'],
-    resolve: resolveNumber,
-    identify: () => false,
-  });
+function kubectlSchema(): Schema {
+  const { boolYaml11Tag, defineScalarTag, FAILSAFE_SCHEMA, mergeTag, NOT_RESOLVED, nullCoreTag } = jsYaml();
+  const numberTag = (name: string, implicit: boolean) =>
+    defineScalarTag(`tag:yaml.org,2002:${name}`, {
+      implicit,
+      implicitFirstChars: [...'+-.0123456789'],
+      resolve: (source) => numberOf(source) ?? NOT_RESOLVED,
+      identify: () => false,
+    });
+  return FAILSAFE_SCHEMA.withTags(
+    nullCoreTag,
+    boolYaml11Tag,
+    numberTag('int', true),
+    numberTag('float', false),
+    mergeTag,
+  );
+}
 
-const schema = FAILSAFE_SCHEMA.withTags(
-  nullCoreTag,
-  boolYaml11Tag,
-  numberTag('int', true),
-  numberTag('float', false),
-  mergeTag,
-);
+let schema: Schema | undefined;
 
 /** Every document of a YAML text, with its scalars as kubectl reads them. */
 export function readKubernetesYaml(text: string, { mayRepeatKeys = false } = {}): unknown[] {
-  const documents = loadAll(text, { schema, maxDepth: MAX_DEPTH, maxAliases: MAX_ALIASES, json: mayRepeatKeys });
+  schema ??= kubectlSchema();
+  const documents = jsYaml().loadAll(text, {
+    schema,
+    maxDepth: MAX_DEPTH,
+    maxAliases: MAX_ALIASES,
+    json: mayRepeatKeys,
+  });
   if (hasAnchors(text)) checkExpansion(documents, text.length + MAX_ALIASED_VALUES);
   return documents;
 }
@@ -56,7 +58,7 @@ function checkExpansion(documents: unknown[], budget: number): void {
   let left = budget;
   const visit = (value: unknown, depth: number) => {
     if (--left < 0 || depth > MAX_DEPTH)
-      throw new YAMLException(`its aliases expand to over ${MAX_ALIASED_VALUES} values`);
+      throw new (jsYaml().YAMLException)(`its aliases expand to over ${MAX_ALIASED_VALUES} values`);
     if (typeof value === 'object' && value !== null) for (const child of Object.values(value)) visit(child, depth + 1);
   };
   visit(documents, -1);

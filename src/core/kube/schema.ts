@@ -56,3 +56,12 @@ export function childSchema(schema: FieldSchema | undefined, step: FieldPath[num
 export function schemaAt(kind: string, path: FieldPath): FieldSchema | undefined {
   return path.reduce<FieldSchema | undefined>(childSchema, schemaOfKind(kind));
 }
+
+/** Every schema that `schemaAt` can give, for the build to compile. */
+export function allFieldSchemas(): FieldSchema[] {
+  const all = new Set([...Object.values(definitions), CUSTOM_RESOURCE]);
+  for (const { properties = {}, additionalProperties, items } of all)
+    for (const child of [...Object.values(properties), additionalProperties, items])
+      if (child) all.add(resolve(child) ?? child);
+  return [...all];
+}

@@ -1,5 +1,5 @@
-import { Document, type ScalarTag, stringify, type Tags } from 'yaml';
-import { stringifyString, stringTag } from 'yaml/util';
+import type { ScalarTag, Tags } from 'yaml';
+import { yaml, yamlUtil } from '../base/libraries.js';
 import { escapeCharacter } from '../base/text.js';
 
 // Kubernetes, Kustomize and YAML's two versions disagree on which bare words are numbers or booleans. None of them
@@ -18,20 +18,20 @@ function isOrdinaryText(text: string): boolean {
   return ORDINARY_LINE.test(text) && !RESERVED_WORD.test(text);
 }
 
-const portableString: ScalarTag = {
-  ...stringTag,
-  stringify(item, context, onComment, onChompKeep) {
-    const text = String(item.value);
-    if (SIMPLE_WORD.test(text) && !RESERVED_WORD.test(text)) return text;
-    const isBlock = ORDINARY_LINES.test(text) && !/\s\n| $/.test(text) && !context.implicitKey;
-    // Between brackets, Go's reader gives `?` and `:` a meaning that others do not.
-    const isBare = !context.inFlow && (isBlock || isOrdinaryText(text));
-    if (isBare) return stringifyString(item, context, onComment, onChompKeep);
-    return QUOTED_JSON.test(text) && text.includes('"') ? `'${text}'` : doubleQuoted(text);
-  },
+const portableString: ScalarTag['stringify'] = (item, context, onComment, onChompKeep) => {
+  const text = String(item.value);
+  if (SIMPLE_WORD.test(text) && !RESERVED_WORD.test(text)) return text;
+  const isBlock = ORDINARY_LINES.test(text) && !/\s\n| $/.test(text) && !context.implicitKey;
+  // Between brackets, Go's reader gives `?` and `:` a meaning that others do not.
+  const isBare = !context.inFlow && (isBlock || isOrdinaryText(text));
+  if (isBare) return yamlUtil().stringifyString(item, context, onComment, onChompKeep);
+  return QUOTED_JSON.test(text) && text.includes('"') ? `'${text}'` : doubleQuoted(text);
 };
 
-const customTags = (tags: Tags) => tags.map((tag) => (tag === stringTag ? portableString : tag));
+function customTags(tags: Tags): Tags {
+  const { stringTag } = yamlUtil();
+  return tags.map((tag) => (tag === stringTag ? { ...stringTag, stringify: portableString } : tag));
+}
 
 export interface YamlLayout {
   readonly indent?: number;
@@ -48,11 +48,11 @@ export function onOneLine<T extends object>(value: T): T {
 }
 
 function styled(_: unknown, value: unknown): unknown {
-  return oneLiners.has(value as object) ? new Document().createNode(value, { flow: true }) : value;
+  return oneLiners.has(value as object) ? new (yaml().Document)().createNode(value, { flow: true }) : value;
 }
 
 /** YAML in which every reader finds the same strings. */
 export function writeKubernetesYaml(value: unknown, layout: YamlLayout = {}): string {
   const options = { customTags, lineWidth: 0, aliasDuplicateObjects: false, directives: false, ...layout };
-  return stringify(value, styled, options);
+  return yaml().stringify(value, styled, options);
 }

@@ -1,5 +1,4 @@
-// By this path cdk8s goes into the bundle, and loads quickly. Constructs of two copies of it can share an app.
-import { ApiObject, App, Chart, JsonPatch } from 'cdk8s/lib/index.js';
+import { ApiObject, App, Chart, JsonPatch } from 'cdk8s';
 import { canonical } from '../../core/base/json.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';

@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
+import { properLockfile } from '../../core/base/libraries.js';
 import { isInside, JOURNAL, portableRelative } from '../../core/base/paths.js';
 import { InputError, messageOf } from '../../core/base/problems.js';
 
@@ -160,7 +160,10 @@ export class Transaction {
     for (const deadline = Date.now() + LOCK_WAIT_MS; ; await setTimeout(LOCK_RETRY_MS)) {
       try {
         mkdirSync(this.folder, { recursive: true });
-        return await lock(this.folder, { lockfilePath: join(this.folder, LOCK), stale: LOCK_STALE_MS });
+        return await properLockfile().lock(this.folder, {
+          lockfilePath: join(this.folder, LOCK),
+          stale: LOCK_STALE_MS,
+        });
       } catch (error) {
         const isTaken = (error as NodeJS.ErrnoException).code === 'ELOCKED';
         if (isTaken && Date.now() < deadline) continue;

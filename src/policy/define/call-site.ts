@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
+import { packagePath } from '../../core/base/package.js';
 
-const OWN_CODE = fileURLToPath(new URL('..', import.meta.url));
+// Not the whole package: the example's policies are in it too.
+const OWN_CODE = ['src/', 'dist/'].map(packagePath);
 const FRAME = /^\s+at (?:.*? \()?(?:async )?(.+?):(\d+):\d+\)?$/gm;
 
 /** The innermost place in an error's stack that is the user's own code. */
@@ -8,5 +10,7 @@ export function callSiteOf(error: unknown): { file: string; line: number } | und
   const frames = [...String((error as Error | undefined)?.stack).matchAll(FRAME)];
   return frames
     .map(([, file = '', line]) => ({ file: file.startsWith('file:') ? fileURLToPath(file) : file, line: Number(line) }))
-    .find(({ file }) => !file.startsWith(OWN_CODE) && !file.startsWith('node:') && !file.includes('node_modules'));
+    .find(
+      ({ file }) => ![...OWN_CODE, 'node:'].some((start) => file.startsWith(start)) && !file.includes('node_modules'),
+    );
 }

@@ -28,7 +28,7 @@ const HOOKS = ['correct', 'check', 'create'] as const;
 const readSchema = map({ kind: text('A kind.'), optional: flag('May be absent.'), sameNamespaces: flag('As match.') }, [
   'kind',
 ]);
-const definitionSchema = map(
+export const definitionSchema = map(
   {
     ...commonOptions,
     ...Object.fromEntries(HOOKS.map((hook) => [hook, {}])),

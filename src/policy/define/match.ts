@@ -1,5 +1,5 @@
-import picomatch from 'picomatch';
 import type { Store } from '../../cluster/store/store.js';
+import { picomatch } from '../../core/base/libraries.js';
 import { type AnyObject, homeNamespaceOf } from '../../core/kube/identity.js';
 import { kindOf, namesKind } from '../../core/kube/kinds.js';
 import { parseSelector, type Selector, satisfies } from '../../core/kube/selector.js';
@@ -28,7 +28,7 @@ export function exclusionsOf({ exclude = [] }: Match): readonly Exclusion[] {
 
 function globs(patterns: readonly string[] | undefined): (name: string | undefined) => boolean {
   if (!patterns) return () => true;
-  const isMatch = picomatch([...patterns], { dot: true });
+  const isMatch = picomatch()([...patterns], { dot: true });
   return (name) => name !== undefined && isMatch(name);
 }
 

@@ -1,5 +1,4 @@
 import { createRequire } from 'node:module';
-import type * as cdk8s from 'cdk8s';
 import {
   type AnyObject,
   type Cluster,
@@ -21,7 +20,9 @@ export interface DisruptionBudgetOptions extends PolicyOptions {
 
 type Workload = DeepReadonly<StatefulSet | Deployment>;
 type Budget = DeepReadonly<Kinds['PodDisruptionBudget']>;
+type BudgetSpec = Kinds['PodDisruptionBudget']['spec'];
 
+const require = createRequire(import.meta.url);
 const KINDS = ['StatefulSet', 'Deployment'] as const;
 const AMOUNT = {
   type: ['integer', 'string'],
@@ -116,13 +117,23 @@ function switchingFault(own: Budget | undefined, spec: Budget['spec']): string |
   );
 }
 
-function build(metadata: { name: string; namespace?: string }, spec: object): KubeObject {
-  // cdk8s is loaded only by a run that has a use for it.
-  const { ApiObject, App, Chart } = createRequire(import.meta.url)('cdk8s') as typeof cdk8s;
-  return new ApiObject(new Chart(new App(), 'budgets'), 'budget', {
-    apiVersion: 'policy/v1',
-    kind: 'PodDisruptionBudget',
+function build(metadata: { name: string; namespace?: string }, spec: BudgetSpec): KubeObject {
+  // These libraries take a tenth of a second to load, so only a run that builds a budget loads them.
+  const { App, Chart } = require('cdk8s') as typeof import('cdk8s');
+  const { k8s } = require('cdk8s-plus-27') as typeof import('cdk8s-plus-27');
+  // cdk8s-plus would silently drop a plain number or string.
+  const amountOf = (amount: number | string | undefined) =>
+    typeof amount === 'number'
+      ? k8s.IntOrString.fromNumber(amount)
+      : amount
+        ? k8s.IntOrString.fromString(amount)
+        : undefined;
+  return new k8s.KubePodDisruptionBudget(new Chart(new App(), 'budgets'), 'budget', {
     metadata,
-    spec,
+    spec: {
+      selector: spec.selector,
+      maxUnavailable: amountOf(spec.maxUnavailable),
+      minAvailable: amountOf(spec.minAvailable),
+    },
   }).toJson();
 }

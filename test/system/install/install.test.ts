@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { resource, statefulSet } from '../../../src/engine/testing/index.js';
+import { loadedFiles } from '../../support/loading.ts';
 import { newProject, ROOT } from '../../support/project.ts';
 
 // Without what `npm run` has set for this package, but with the user's own npm settings.
@@ -20,6 +22,45 @@ function repository() {
   return copy.directory;
 }
 
+const CDK8S_POLICY = `
+import { ConfigMap } from 'cdk8s-plus-27';
+import { disruptionBudget, ensure } from 'trueup';
+
+export default [
+  disruptionBudget({ name: 'budget', maxUnavailable: 1 }),
+  ensure({
+    name: 'greeting',
+    reads: ['ConfigMap'],
+    build: (chart) => void new ConfigMap(chart, 'greeting', { metadata: { name: 'greeting', namespace: 'shop' } }),
+  }),
+];
+`;
+
+/** The user's policy, a built-in rule and the output all use cdk8s, and get the same copy. */
+function expectOneCdk8s(project) {
+  const installed = Object.keys(JSON.parse(project.read('package-lock.json')).packages);
+  expect(installed.filter((path) => /\/(cdk8s|constructs)$/.test(path))).toEqual([
+    'node_modules/cdk8s',
+    'node_modules/constructs',
+  ]);
+
+  const others = [
+    resource('v1', 'ConfigMap', 'other', {}),
+    resource('policy/v1', 'PodDisruptionBudget', 'other', { spec: {} }),
+  ];
+  project.state(statefulSet('db'), others).write({ 'other/cdk8s.ts': CDK8S_POLICY });
+  const bin = project.path('node_modules/trueup/dist/bin.js');
+  const loaded = loadedFiles(project, bin, 'synth', '--cluster=prod', '--policies=other');
+  expect(
+    Object.values(project.manifests())
+      .map(({ kind }) => kind)
+      .sort(),
+  ).toEqual(['ConfigMap', 'PodDisruptionBudget']);
+  expect(loaded.filter((file) => readFileSync(file, 'utf8').includes('"cdk8s.ApiObject"'))).toEqual([
+    project.path('node_modules/cdk8s/lib/api-object.js'),
+  ]);
+}
+
 it.each([
   ['a tarball', (folder) => join(folder, run(ROOT, 'npm', 'pack', '--silent', `--pack-destination=${folder}`).trim())],
   ['a Git URL', () => `git+file://${repository()}`],
@@ -34,6 +75,7 @@ it.each([
   expect(inProject('npx', '--no', 'vitest', 'run')).toMatch(/Tests +3 passed/);
 
   inProject('npx', '--no', 'tsc');
+  expectOneCdk8s(project);
   project.write({
     'policies/time-to-flush.ts': project.read('policies/time-to-flush.ts').replace('template.spec', 'template.spek'),
   });

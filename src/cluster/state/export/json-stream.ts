@@ -1,5 +1,6 @@
-import { type ParseError, parse } from 'jsonc-parser';
+import type { ParseError } from 'jsonc-parser';
 import { isObject } from '../../../core/base/json.js';
+import { jsoncParser } from '../../../core/base/libraries.js';
 import { MAX_DEPTH } from '../../../core/kube/read-yaml.js';
 import { countLines, ExportError } from './export-error.js';
 import { inMib, LIMITS } from './limits.js';
@@ -164,7 +165,7 @@ function parseJson(text: string, firstLine: number, hasGaps = false): unknown {
   } catch {
     // V8 does not always say where a text goes wrong.
     const errors: ParseError[] = [];
-    parse(text, errors, { disallowComments: true });
+    jsoncParser().parse(text, errors, { disallowComments: true });
     const line = firstLine + countLines(text, errors[0]?.offset);
     throw new ExportError(`is not valid JSON ${hasGaps ? 'here or below' : 'here'}`, line);
   }

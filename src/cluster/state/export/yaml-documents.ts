@@ -1,5 +1,5 @@
-import { YAMLException } from 'js-yaml';
 import { isObject } from '../../../core/base/json.js';
+import { jsYaml } from '../../../core/base/libraries.js';
 import { hasAnchors, readKubernetesYaml } from '../../../core/kube/read-yaml.js';
 import { countLines, ExportError } from './export-error.js';
 import { refuseOtherOutput, WARNING_LINE, withoutLogs } from './kubectl-noise.js';
@@ -67,7 +67,7 @@ function read(text: string, firstLine: number): unknown[] {
   try {
     return readKubernetesYaml(text);
   } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
+    if (!(error instanceof jsYaml().YAMLException)) throw error;
     // A reason may quote a tag or an alias, which is what a bare password that starts with ! or * looks like.
     const reason = error.reason.replace(/ (["!]).*/s, '');
     throw new ExportError(`cannot be read as YAML: ${reason}`, error.mark && firstLine + error.mark.line);

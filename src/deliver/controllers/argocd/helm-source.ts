@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { unique } from '../../../core/base/collections.js';
 import { isObject, type JsonObject } from '../../../core/base/json.js';
+import { picomatch } from '../../../core/base/libraries.js';
 import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { checkoutOf, findCheckout, requireBranch } from '../../git/apps/locate.js';
@@ -138,10 +138,10 @@ function filesOfOtherSource(path: string, { value }: Declaration, around: Surrou
 }
 
 function filesAt(artifact: Artifact, pattern: string): string[] {
-  const { isGlob, base } = picomatch.scan(pattern);
+  const { isGlob, base } = picomatch().scan(pattern);
   const paths =
     isGlob && !artifact.fileAt(pattern)
-      ? artifact.filesUnder(base || '.').filter((path) => picomatch.isMatch(path, pattern))
+      ? artifact.filesUnder(base || '.').filter((path) => picomatch().isMatch(path, pattern))
       : [pattern];
   return paths.flatMap((path) => artifact.fileAt(path) ?? []);
 }

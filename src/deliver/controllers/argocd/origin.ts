@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { isObject, type JsonObject } from '../../../core/base/json.js';
+import { picomatch } from '../../../core/base/libraries.js';
 import { mainIndexOf } from '../../../core/yaml/documents.js';
 import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
@@ -93,7 +93,7 @@ function partOf(
 function filesIn(artifact: Artifact, folder: string, { recurse, include, exclude }: JsonObject): string[] {
   // In Argo CD's patterns a star matches slashes too.
   const matches = (pattern: unknown, path: string) =>
-    picomatch.isMatch(posix.relative(folder, path), String(pattern), { bash: true, dot: true });
+    picomatch().isMatch(posix.relative(folder, path), String(pattern), { bash: true, dot: true });
   return (recurse ? artifact.filesUnder(folder) : artifact.list(folder))
     .filter(
       (path) =>

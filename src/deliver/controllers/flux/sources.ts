@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { getOrCreate } from '../../../core/base/collections.js';
+import { picomatch } from '../../../core/base/libraries.js';
 import { isInside } from '../../../core/base/paths.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, textAt, textsIn } from '../../../core/yaml/location.js';
@@ -141,12 +141,12 @@ function generatedMounts(
         `The ExternalArtifact ${name} merges or unpacks files, which trueup cannot follow. Make the change by hand.`,
       );
     const artifact = artifactOf(ref, namespace, around, depth + 1);
-    const { isGlob, base } = picomatch.scan(from);
+    const { isGlob, base } = picomatch().scan(from);
     const unwanted = textsIn(listAt(copy, 'exclude'));
     const excludes = (path: string) =>
       !path.endsWith('/') &&
-      ((isGlob && !picomatch.isMatch(path, from, { dot: true })) ||
-        unwanted.some((pattern) => picomatch.isMatch(path, `**/${pattern}`, { dot: true })));
+      ((isGlob && !picomatch().isMatch(path, from, { dot: true })) ||
+        unwanted.some((pattern) => picomatch().isMatch(path, `**/${pattern}`, { dot: true })));
     const isInto = !isGlob && (to.endsWith('/') || artifact.isFolder(from));
     return moved(artifact, isGlob ? base : from, isInto ? posix.join(to, posix.basename(from)) : to, excludes);
   });

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import pLimit from 'p-limit';
+import type { LimitFunction } from 'p-limit';
 import { getOrCreate } from '../../../core/base/collections.js';
 import { isInside } from '../../../core/base/paths.js';
 
@@ -31,7 +31,7 @@ const MAX_OUTPUT_BYTES = 2 ** 28;
 
 /** Runs the user's own helm and kustomize, a few at a time, in a scratch folder. */
 export class Programs {
-  private readonly limit = pLimit(availableParallelism());
+  private limit?: Promise<LimitFunction>;
   private readonly versions = new Map<string, Promise<string | undefined>>();
   private scratch?: string;
 
@@ -44,7 +44,7 @@ export class Programs {
   }
 
   /** @throws BuildFailure */
-  run(program: string, args: readonly string[], { input, cwd }: Call = {}): Promise<string> {
+  async run(program: string, args: readonly string[], { input, cwd }: Call = {}): Promise<string> {
     const { env, buildTimeout = 120 } = this.options;
     const options = {
       env,
@@ -53,7 +53,8 @@ export class Programs {
       killSignal: 'SIGKILL',
       maxBuffer: MAX_OUTPUT_BYTES,
     } as const;
-    return this.limit(
+    this.limit ??= import('p-limit').then(({ default: pLimit }) => pLimit(availableParallelism()));
+    return (await this.limit)(
       () =>
         new Promise((resolve, reject) => {
           const child = execFile(program, args, options, (error, stdout, stderr) => {

@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
+import type { Ignore } from 'ignore';
 import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { ignore } from '../../../core/base/libraries.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import type { Disk, DiskEntry } from './disk.js';
 
@@ -92,7 +93,7 @@ export function ignoredBy(disk: Disk, top: string, name: string, last = ''): (pa
   const rules = new Map<string, Ignore>();
   const rulesIn = (folder: string) =>
     getOrCreate(rules, folder, () =>
-      ignore({ ignorecase: false })
+      ignore()({ ignorecase: false })
         .add(disk.read(join(top, folder, name))?.toString() ?? '')
         .add(folder === '' ? last : ''),
     );
