@@ -2,6 +2,7 @@ import type { Difference } from '../core/kube/diff.js';
 import type { FieldPath } from '../core/kube/field-path.js';
 import type { AnyObject } from '../core/kube/identity.js';
 import type { Change } from '../core/plan/change.js';
+import { policiesOf } from '../core/plan/change.js';
 import type { Hold } from '../core/plan/plan.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Memory, Reversal } from '../memory/memory.js';
@@ -56,4 +57,9 @@ export type Attempt = Delivery | Refusal | undefined;
 
 export function deliveryOf(attempt: Attempt): Delivery | undefined {
   return attempt && 'route' in attempt ? attempt : undefined;
+}
+
+/** Undefined if there are no changes to refuse. */
+export function refuse(changes: readonly Change[], reason: Hold['reason'], message: string): Refusal | undefined {
+  return changes.length > 0 ? { reason, message, changes, policies: policiesOf(changes) } : undefined;
 }

@@ -96,3 +96,9 @@ export function mergeMaps(lower: unknown, upper: unknown): unknown {
   const merged = Object.entries(upper).map(([key, value]) => [key, mergeMaps(own(lower, key), value)]);
   return { ...lower, ...Object.fromEntries(merged) };
 }
+
+/** In milliseconds. */
+export function timeAt(value: unknown, ...location: (string | number)[]): number | undefined {
+  const text = textAt(value, ...location);
+  return text ? Date.parse(text) : undefined;
+}

@@ -46,3 +46,5 @@ export function foldersOf({ kind, facts }: AppRef): string[] | undefined {
     source.chart || (source.ref && !source.path) ? [] : (textAt(source, 'path') ?? '.'),
   );
 }
+
+export const IMAGE_UPDATER_LIST = 'argocd-image-updater.argoproj.io/image-list';

@@ -9,13 +9,12 @@ import {
   ARTIFACT_GENERATOR,
   fluxSourceKind,
   HELM_RELEASE,
+  IMAGE_UPDATER_LIST,
   KUSTOMIZATION,
 } from './apps.js';
 
 /** Stands for inline values, patches and variables. They can hold passwords, so they are read from Git instead. */
 export const LEFT_OUT = true;
-
-export const IMAGE_UPDATER_LIST = 'argocd-image-updater.argoproj.io/image-list';
 
 type Filter = (value: unknown) => unknown;
 

@@ -6,10 +6,11 @@ import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { touches } from '../../core/plan/change.js';
 import { additionsBetween } from '../../core/yaml/additions.js';
 import { along } from '../../core/yaml/location.js';
+import { appKindOf } from '../../deliver/controllers/catalog.js';
 import { unsyncedOf } from '../../deliver/correction.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import type { Found } from '../../deliver/git/edits/search.js';
-import { isHookRun, type Shift, shiftsBetween } from '../../deliver/git/proof/shifts.js';
+import { isHookRun, shiftsBetween } from '../../deliver/git/proof/shifts.js';
 import type { Tree } from '../../deliver/git/repository/tree.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import { fallingChangesOf, unsyncedEditsOf } from './going-back.js';
@@ -69,6 +70,7 @@ export async function deliverInGit(
     fresh.length > 0
       ? shiftsBetween(await renderer.build(app, renderer.repository.tree), await renderer.build(app, found.tree))
       : [];
+  const changed = shifts.flatMap(({ before, after }) => (before && after ? [after.object] : []));
   const hooks = shifts
     .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
     .map(({ id }) => id);
@@ -105,17 +107,7 @@ export async function deliverInGit(
         ? `Its source has changed ${listOf(sourceChanged)}, and our patch gives way to that.`
         : [],
     ].flat(),
-    risks: app.ref?.kind === 'Application' ? passwordRisks(shifts) : [],
+    risks: (app.ref && appKindOf(app.ref).risksTo?.(changed)) ?? [],
     inertia,
   };
-}
-
-/** Helm keeps a random password by looking up the old Secret, which `helm template`, and so Argo CD, cannot do. */
-function passwordRisks(shifts: readonly Shift[]): string[] {
-  // A Secret that differs for any other reason fails the proof.
-  const secrets = shifts.filter(({ before, after }) => before && after?.object.kind === 'Secret').map(({ id }) => id);
-  return secrets.map(
-    (id) =>
-      `Its chart makes up ${id} anew with each render, so under Argo CD this sync changes that password. Give the chart an existing Secret first.`,
-  );
 }

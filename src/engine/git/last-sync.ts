@@ -1,7 +1,8 @@
 import { getOrCreate } from '../../core/base/collections.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { textAt, textsIn, valueAt } from '../../core/yaml/location.js';
+import { textsIn, valueAt } from '../../core/yaml/location.js';
+import { appKindOf } from '../../deliver/controllers/catalog.js';
 import { type App, lineageOf } from '../../deliver/git/apps/app.js';
 import type { Readers } from '../../deliver/git/apps/readers.js';
 import { filesChangedSince, lastChangeOf } from '../../deliver/git/repository/git.js';
@@ -24,7 +25,7 @@ export function compileSyncCheck(repository: Repository, readers: Readers): (app
     };
     if (files.length === 0 || lineage.every(({ ref }) => syncedCommitsOf(ref?.facts).some(isUnchangedSince)))
       return true;
-    const syncedAt = lastSyncOf(app.ref?.facts);
+    const syncedAt = app.ref?.facts && appKindOf(app.ref).syncedAt(app.ref.facts);
     return syncedAt !== undefined && isUnchangedSince('HEAD') && (lastChangeOf(top, files) ?? syncedAt) < syncedAt;
   };
   return (app) => getOrCreate(verdicts, app, () => repository.checkouts.every(({ top }) => isSynced(app, top)));
@@ -32,11 +33,4 @@ export function compileSyncCheck(repository: Repository, readers: Readers): (app
 
 function syncedCommitsOf(facts: AnyObject | undefined): string[] {
   return textsIn(valueAt(facts, ['status', 'history'])).flatMap((text) => /[0-9a-f]{40}$/.exec(text)?.[0] ?? []);
-}
-
-function lastSyncOf(facts: AnyObject | undefined): number | undefined {
-  const last = valueAt(facts, ['status', 'history', 0]);
-  const result = textAt(last, 'status') ?? textAt(last, 'lastReconciledStatus') ?? 'deployed';
-  const time = ['deployedAt', 'firstReconciled', 'lastDeployed'].map((key) => textAt(last, key)).find(Boolean);
-  return time && ['deployed', 'ReconciliationSucceeded'].includes(result) ? Date.parse(time) : undefined;
 }

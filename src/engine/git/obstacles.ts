@@ -1,18 +1,15 @@
 import { equal } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
-import { annotationOf } from '../../core/kube/annotations.js';
 import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { parseImage } from '../../core/kube/image.js';
 import { marksIn } from '../../core/kube/left-out.js';
-import { type Change, policiesOf, touches } from '../../core/plan/change.js';
-import type { Hold } from '../../core/plan/plan.js';
+import { type Change, touches } from '../../core/plan/change.js';
+import { appKindOf } from '../../deliver/controllers/catalog.js';
 import type { Refusal } from '../../deliver/delivery.js';
+import { refuse } from '../../deliver/delivery.js';
 import { nameOfApp } from '../../deliver/git/apps/app.js';
 import { type Build, builtFor } from '../../deliver/git/build/renderer.js';
-import { syncOptionsOf } from '../../deliver/manifest/hazards.js';
-import { IMAGE_UPDATER_LIST } from '../../deliver/owners/facts.js';
 import type { Subject, Wanted } from './wanted.js';
 
 interface Case extends Subject, Pick<Wanted, 'built' | 'start' | 'fresh'> {
@@ -21,11 +18,9 @@ interface Case extends Subject, Pick<Wanted, 'built' | 'start' | 'fresh'> {
 
 /** What speaks against a change in Git although a build would prove its edit. */
 export function refusalBeforeEditing(one: Case): Refusal | undefined {
-  return disagreement(one) ?? unbuiltSibling(one) ?? automation(one) ?? recreation(one);
-}
-
-function refuse(changes: readonly Change[], reason: Hold['reason'], message: string): Refusal | undefined {
-  return changes.length > 0 ? { reason, message, changes, policies: policiesOf(changes) } : undefined;
+  const { app, target, built, fresh } = one;
+  const ofController = app.ref && appKindOf(app.ref).obstacleTo?.(fresh, app, target.live, built.object);
+  return disagreement(one) ?? unbuiltSibling(one) ?? ofController;
 }
 
 function builtWithout({ app, built }: Case): string {
@@ -73,28 +68,4 @@ function unbuiltSibling(one: Case): Refusal | undefined {
   const missing = one.siblings().find((live) => !builtFor(live, build));
   const message = `${builtWithout(one)}, and that build lacks ${missing && idOf(missing)}, which a new value might change too. Make the change by hand.`;
   return missing && refuse(fresh, 'not-rendered', message);
-}
-
-function recreation({ target, app, built, fresh }: Case): Refusal | undefined {
-  const options = [target.live, built.object].flatMap(syncOptionsOf);
-  const isForced =
-    app.ref?.kind === 'Application' && options.includes('Force=true') && options.includes('Replace=true');
-  const message =
-    'It has Force=true and Replace=true in argocd.argoproj.io/sync-options, so Argo CD would delete it and make it anew. Remove those, or make the change by hand.';
-  return isForced ? refuse(fresh, 'force-replace', message) : undefined;
-}
-
-function automation({ app, fresh }: Case): Refusal | undefined {
-  const list = (app.ref?.facts && annotationOf(app.ref.facts, IMAGE_UPDATER_LIST)) ?? '';
-  const watched = list.split(',').map((entry) =>
-    entry
-      .trim()
-      .replace(/^[^=:]*=/, '')
-      .replace(/:[^/]*$/, ''),
-  );
-  const isWatched = (image: unknown) =>
-    watched.some((name) => name && `/${parseImage(String(image))?.repository}`.endsWith(`/${name}`));
-  const changes = fresh.filter(({ path, from }) => path.at(-1) === 'image' && isWatched(from));
-  const message = `Argo CD Image Updater watches this image in ${nameOfApp(app)}, and would set it back. Change the updater's own constraint.`;
-  return refuse(changes, 'automated', message);
 }

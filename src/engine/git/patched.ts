@@ -1,6 +1,7 @@
 import { equal } from '../../core/base/json.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { kindOf } from '../../core/kube/kinds.js';
+import { DECLARING_KINDS } from '../../deliver/controllers/catalog.js';
 import type { App } from '../../deliver/git/apps/app.js';
 import type { Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
@@ -8,13 +9,10 @@ import { shiftsBetween, withoutNoise } from '../../deliver/git/proof/shifts.js';
 import type { Wish } from '../../deliver/git/proof/wish.js';
 import type { Tree } from '../../deliver/git/repository/tree.js';
 import type { Built, Part } from '../../deliver/git/tools/tool.js';
-import { APP_KINDS, APPLICATION_SET } from '../../deliver/owners/apps.js';
 import { wishFor } from './requests.js';
 
 /** What our patches do to the objects of one app, by their ids. */
 export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;
-
-const DECLARING_KINDS: readonly string[] = [...Object.values(APP_KINDS), APPLICATION_SET];
 
 /** `bare` has the files without our patches. Undefined if those break the build. */
 export async function patchedIn(app: App, bare: Tree, renderer: Renderer): Promise<Patched | undefined> {

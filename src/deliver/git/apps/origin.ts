@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../../core/base/json.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import type { Part } from '../tools/tool.js';
 import { NotFound } from './not-found.js';
@@ -13,10 +13,8 @@ export interface Origin {
   readonly parts: readonly (Part | MissingPart)[];
   /** For objects that name none. */
   readonly namespace?: string;
-  /** Flux's labels and annotations for every object. */
-  readonly commonMetadata?: JsonObject;
-  /** Flux's variables. `isComplete` is false if some may come from a Secret. */
-  readonly variables?: { readonly values: JsonObject; readonly isComplete: boolean };
+  /** What the controller does to each object once the tool has built it. `unread` is what it had to make up. */
+  finish?(object: AnyObject): { object: AnyObject; unread: readonly string[] };
   /** The inputs that could not be read. */
   readonly unread: readonly string[];
 }

@@ -1,9 +1,8 @@
 import { getOrCreate, unique } from '../../../core/base/collections.js';
-import { type AnyObject, idOf, isKind } from '../../../core/kube/identity.js';
+import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../../core/kube/kinds.js';
 import { redactText } from '../../../core/kube/redact.js';
 import { mergeMaps } from '../../../core/yaml/location.js';
-import { substituted } from '../../controllers/flux/variables.js';
 import { type App, nameOfApp } from '../apps/app.js';
 import type { MissingPart, Origin } from '../apps/origin.js';
 import { type FoundOrigin, originOf } from '../apps/resolve.js';
@@ -103,11 +102,10 @@ export class Renderer {
 
 /** What the controller does to an object once the tool has built it. */
 function finished({ object, file }: Rendered, part: Part, origin: Origin): Built {
-  const filled =
-    origin.variables && !isKind(object, 'Secret') ? substituted(object, origin.variables) : { object, unread: [] };
+  const filled = origin.finish?.(object) ?? { object, unread: [] };
   const isNamespaced = BUILT_IN_KINDS.get(kindOf(object))?.namespaced ?? true;
   const namespace = isNamespaced ? filled.object.metadata.namespace || origin.namespace : undefined;
-  const metadata = mergeMaps(filled.object.metadata, { ...origin.commonMetadata, namespace });
+  const metadata = mergeMaps(filled.object.metadata, { namespace });
   return {
     object: { ...filled.object, metadata } as AnyObject,
     unfilled: object,

@@ -1,18 +1,32 @@
+import type { JsonObject } from '../../../core/base/json.js';
 import { own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
+import { isKind } from '../../../core/kube/identity.js';
 import { readDocument } from '../../../core/yaml/documents.js';
-import { mapTexts } from '../../../core/yaml/location.js';
+import { mapTexts, mergeMaps } from '../../../core/yaml/location.js';
 import type { Origin } from '../../git/apps/origin.js';
 import { UNREAD } from '../../git/apps/place.js';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[=-]([^}]*)|([^}]*))\}/g;
 
-/** Flux's substitution after the build. `unread` are the variables that stand in it with a made-up value. */
-export function substituted(
-  object: AnyObject,
-  { values, isComplete }: NonNullable<Origin['variables']>,
-): { object: AnyObject; unread: string[] } {
+export interface Variables {
+  readonly values: JsonObject;
+  /** False if some may come from a Secret. */
+  readonly isComplete: boolean;
+}
+
+/** After a build Flux fills in its variables, and gives every object the app's `commonMetadata`. */
+export function finishing(commonMetadata: JsonObject, variables?: Variables): Origin['finish'] {
+  return (built) => {
+    const { object, unread } =
+      variables && !isKind(built, 'Secret') ? substituted(built, variables) : { object: built, unread: [] };
+    return { object: mergeMaps(object, { metadata: commonMetadata }) as AnyObject, unread };
+  };
+}
+
+/** `unread` are the variables that stand in it with a made-up value. */
+function substituted(object: AnyObject, { values, isComplete }: Variables): { object: AnyObject; unread: string[] } {
   const unread: string[] = [];
   const { labels, annotations } = object.metadata;
   if ([labels, annotations].some((map) => own(map, SWITCH) === 'disabled')) return { object, unread };

@@ -19,6 +19,7 @@ import {
 import { fileLayer, parameterLayer, textLayer } from '../../git/tools/helm/layers.js';
 import type { HelmPart, Layer, Parameter } from '../../git/tools/helm/part.js';
 import { helmTool } from '../../git/tools/helm/tool.js';
+import { finishing } from './post-build.js';
 import { artifactOf, findSource, revisionOf, type SourceRef } from './sources.js';
 
 interface ValuesRef {
@@ -59,7 +60,7 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
       postRenderers: { value: listAt(option('postRenderers')), place: within(place, 'spec', 'postRenderers') },
     };
   });
-  return { parts: [part], namespace, commonMetadata: mapAt(option('commonMetadata')), unread: around.unread };
+  return { parts: [part], namespace, finish: finishing(mapAt(option('commonMetadata'))), unread: around.unread };
 }
 
 function valuesFrom(refs: readonly ValuesRef[], around: Surroundings): { layers: Layer[]; parameters: Parameter[] } {

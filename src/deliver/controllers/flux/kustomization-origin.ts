@@ -11,6 +11,8 @@ import { directoryPart } from '../../git/tools/directory/tool.js';
 import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
+import type { Variables } from './post-build.js';
+import { finishing } from './post-build.js';
 import { artifactOf, type SourceRef } from './sources.js';
 
 const OVERRIDES = ['targetNamespace', 'namePrefix', 'nameSuffix', 'images', 'patches', 'components'];
@@ -21,8 +23,10 @@ export function fluxKustomizationOrigin(declaration: Declaration, around: Surrou
   const postBuild = option('postBuild');
   return {
     parts: [partOrMissing(() => partOf(declaration, option, around))],
-    commonMetadata: mapAt(option('commonMetadata')),
-    variables: isObject(postBuild) ? variablesOf(postBuild, around) : undefined,
+    finish: finishing(
+      mapAt(option('commonMetadata')),
+      isObject(postBuild) ? variablesOf(postBuild, around) : undefined,
+    ),
     unread: around.unread,
   };
 }
@@ -83,7 +87,7 @@ function resourcesUnder(artifact: Artifact, folder: string): string[] {
   return [...files.filter((path) => /\.ya?ml$/.test(path)), ...built].sort();
 }
 
-function variablesOf(postBuild: JsonObject, around: Surroundings): Origin['variables'] {
+function variablesOf(postBuild: JsonObject, around: Surroundings): Variables {
   const maps = listAt<SourceRef>(postBuild, 'substituteFrom').map(({ kind, name = '' }) =>
     kind === 'ConfigMap' ? around.configMap(name, around.app.ref?.namespace) : undefined,
   );

@@ -1,0 +1,44 @@
+import { annotationOf } from '../../../core/kube/annotations.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { idOf } from '../../../core/kube/identity.js';
+import { parseImage } from '../../../core/kube/image.js';
+import type { Change } from '../../../core/plan/change.js';
+import type { Refusal } from '../../delivery.js';
+import { refuse } from '../../delivery.js';
+import type { App } from '../../git/apps/app.js';
+import { nameOfApp } from '../../git/apps/app.js';
+import { syncOptionsOf } from '../../manifest/hazards.js';
+import { IMAGE_UPDATER_LIST } from '../../owners/apps.js';
+
+export function automation(changes: readonly Change[], app: App): Refusal | undefined {
+  const list = (app.ref?.facts && annotationOf(app.ref.facts, IMAGE_UPDATER_LIST)) ?? '';
+  const watched = list.split(',').map((entry) =>
+    entry
+      .trim()
+      .replace(/^[^=:]*=/, '')
+      .replace(/:[^/]*$/, ''),
+  );
+  const isWatched = (image: unknown) =>
+    watched.some((name) => name && `/${parseImage(String(image))?.repository}`.endsWith(`/${name}`));
+  const ofImages = changes.filter(({ path, from }) => path.at(-1) === 'image' && isWatched(from));
+  const message = `Argo CD Image Updater watches this image in ${nameOfApp(app)}, and would set it back. Change the updater's own constraint.`;
+  return refuse(ofImages, 'automated', message);
+}
+
+export function recreation(changes: readonly Change[], live: AnyObject, built: AnyObject): Refusal | undefined {
+  const options = [live, built].flatMap(syncOptionsOf);
+  const isForced = options.includes('Force=true') && options.includes('Replace=true');
+  const message =
+    'It has Force=true and Replace=true in argocd.argoproj.io/sync-options, so Argo CD would delete it and make it anew. Remove those, or make the change by hand.';
+  return isForced ? refuse(changes, 'force-replace', message) : undefined;
+}
+
+/** Helm keeps a random password by looking up the old Secret, which `helm template`, and so Argo CD, cannot do. */
+export function passwordRisks(changed: readonly AnyObject[]): string[] {
+  // A Secret that differs for any other reason fails the proof.
+  const secrets = changed.filter(({ kind }) => kind === 'Secret');
+  return secrets.map(
+    (secret) =>
+      `Its chart makes up ${idOf(secret)} anew with each render, so under Argo CD this sync changes that password. Give the chart an existing Secret first.`,
+  );
+}
