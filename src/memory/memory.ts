@@ -47,6 +47,8 @@ export interface Reversal extends Slot {
   readonly recovered?: { readonly value: unknown };
   /** The app's file that was edited, from the project, unless `added` names it. */
   readonly file?: string;
+  /** The record does not name `file`, and goes on not naming it. */
+  readonly isFileGuessed?: boolean;
   /** Set by `trueup undo`. It is over once the state shows the old value, or if the field stays. */
   readonly undo?: 'asked' | 'over';
   /** Set by `--allow-downgrade`, and holds for the later waves of that undo. */

@@ -1,9 +1,10 @@
-import { canonical, isObject } from '../core/base/json.js';
+import { canonical, equal, isObject } from '../core/base/json.js';
 import { InputError } from '../core/base/problems.js';
 import { ROUTE_NAMES } from '../core/plan/routes.js';
 import { withoutCarriedText } from './carried-text.js';
 import { entryFileOf } from './file-names.js';
-import type { Memory } from './memory.js';
+import type { Memory, Reversal } from './memory.js';
+import { isApplied } from './memory.js';
 import { asRecorded, withoutLiveText } from './old-text.js';
 
 /** It has the format and the cluster. In format 1 it has the objects too. */
@@ -30,7 +31,10 @@ export function recordFiles(memories: readonly Memory[], cluster?: string): [str
 }
 
 function formatEntry(memory: Memory): string {
-  const { object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed, told, reversals } = memory;
+  const { object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed, told } = memory;
+  const reversals = memory.reversals?.map(({ isFileGuessed, ...one }) =>
+    isFileGuessed ? { ...one, file: undefined } : one,
+  );
   // A key of several parts keeps their order, so paths are not sorted.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
   const identity = { object, uid, createdAt, route, revision, file, patchedIn };
@@ -89,5 +93,15 @@ function checked(entry: unknown, where: string): Memory {
     reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
   if (!isMemory) throw new InputError({ where, message: DAMAGED });
   const { isVetted, ...memory } = entry as Memory & { isVetted?: boolean };
-  return withoutLiveText(isVetted ? memory : withoutCarriedText(memory));
+  return withGuessedFiles(withoutLiveText(isVetted ? memory : withoutCarriedText(memory)));
+}
+
+/** 0.2.0 noted only the file of an object's last edit, which is the best guess for its other edits too. */
+function withGuessedFiles(memory: Memory): Memory {
+  const { route, patchedIn, fields, told, reversals } = memory;
+  if (isApplied(route) || !told?.file || !reversals) return memory;
+  const isInPatch = ({ path }: Reversal) => patchedIn && fields.some((one) => one.underPatch && equal(one.path, path));
+  const guessed = (one: Reversal) =>
+    one.added || one.file || isInPatch(one) ? one : { ...one, file: told.file, isFileGuessed: true };
+  return { ...memory, reversals: reversals.map(guessed) };
 }

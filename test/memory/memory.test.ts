@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { boundClaim, database, pod, statefulSet } from '../../src/engine/testing/index.js';
+import { parseRecord, recordFiles } from '../../src/memory/record.js';
 import {
   agent,
   agentImageOf,
@@ -249,4 +250,27 @@ it('reads a record and annotations of format 1', async () => {
     terminationGracePeriodSeconds: 30,
     tolerations: [MAINTENANCE],
   });
+});
+
+it("takes the file of an object's last edit for an edit that names none, and does not record that guess", () => {
+  const [size, image, grace] = ['size', 'image', 'grace'].map((key) => ({
+    policy: key,
+    path: ['spec', key],
+    from: 1,
+    to: 2,
+  }));
+  const files = recordFiles([
+    {
+      object: { apiVersion: 'example.com/v1', kind: 'Database', namespace: 'shop', name: 'db' },
+      route: 'patch',
+      revision: '1-00000000',
+      patchedIn: 'kustomization.yaml',
+      fields: [{ path: grace.path, value: 2, policies: ['grace'], underPatch: { value: 1 } }],
+      told: { file: 'last.yaml', notes: [], risks: [] },
+      reversals: [size, { ...image, file: 'image.yaml' }, grace],
+    },
+  ]);
+  const read = parseRecord(new Map(files), 'prod');
+  expect(read[0].reversals.map(({ file }) => file)).toEqual(['last.yaml', 'image.yaml', undefined]);
+  expect(recordFiles(read)).toEqual(files);
 });

@@ -81,10 +81,7 @@ async function attemptWithout(
   const requests = unique([...wishes.values(), ...own])
     .flatMap((wish) => wish.requests)
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
-  const found = await findEdits(requests, bare, prover, {
-    isVacated: (file) => vacated.includes(file),
-    staysInPatch: ({ wasPatched }) => wasPatched,
-  });
+  const found = await findEdits(requests, bare, prover, (file) => vacated.includes(file));
 
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
   if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));

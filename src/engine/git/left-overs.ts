@@ -13,8 +13,7 @@ import { isApplied, type Memory, type Reversal } from '../../memory/memory.js';
 export function leftOversOf(record: Memory, { root }: Repository, tree: Tree): (Reversal & { file: string })[] {
   if (isApplied(record.route)) return [];
   return (record.reversals ?? []).flatMap((reversal) => {
-    // The record of 0.2.0 has only the file of the last edit.
-    const file = reversal.added?.file ?? reversal.file ?? (record.patchedIn ? undefined : record.told?.file);
+    const file = reversal.added?.file ?? reversal.file;
     const text = file === undefined || reversal.undo === 'over' ? undefined : tree.read(join(root, file));
     return file && text && wordsOf(reversal).every((word) => text.includes(word)) ? [{ ...reversal, file }] : [];
   });

@@ -60,7 +60,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
   };
   const now = await buildOf(tree);
   if (!now) return NOT_FOUND;
-  const { patchedIn, told, fields = [], reversals = [] } = target.standing.record ?? {};
+  const { patchedIn, fields = [], reversals = [] } = target.standing.record ?? {};
   const isUnderWay = reversals.some((one) => one.undo && one.policy === reversal.policy && isSameSlot(one, reversal));
   // Policies that have changed one field in turn are undone in turn.
   const undone = (target.reversals ?? []).filter((one) => one.undo === 'asked' && isSameSlot(one, reversal));
@@ -72,8 +72,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     return bare?.isWritable ? { old: { value: bare.value } } : NOT_FOUND;
   }
 
-  // Earlier releases noted the file only for the last change of the object.
-  const name = added?.file ?? reversal.file ?? told?.file;
+  const name = added?.file ?? reversal.file;
   if (!name) return NOT_FOUND;
   const file = join(root, name);
   function* earlierTrees(): Generator<{ commit?: string; files: Tree | undefined }> {

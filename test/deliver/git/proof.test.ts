@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
-import { isDerived, isFollowingHook, withoutNoise } from '../../../src/deliver/git/proof/shifts.js';
+import { diffObjects } from '../../../src/core/kube/diff.js';
+import { isFollowingHook, withoutNoise } from '../../../src/deliver/git/proof/shifts.js';
 import { hasArrived, straying } from '../../../src/deliver/git/proof/wish.js';
+import { helmTool } from '../../../src/deliver/git/tools/helm/tool.js';
 import { resource, statefulSet } from '../../../src/engine/testing/index.js';
 import { DEDICATED, MAINTENANCE, SPOT } from '../../support/policies.ts';
 
@@ -42,7 +44,7 @@ it.each([
   ['metadata.other.version', false],
   ['spec.labels.version', false],
 ])('whether %s follows from other values of a chart', (path, expected) => {
-  expect(isDerived(path.split('.'))).toBe(expected);
+  expect(helmTool.templating.isDerived(path.split('.'))).toBe(expected);
 });
 
 it('an object that comes is noise only if one of its kind comes with every build', () => {

@@ -67,11 +67,7 @@ export async function moveOutOf(
 
   const prover = { renderer, readers, wishes };
   const requests = [...wishes.values()].flatMap((wish) => wish.requests);
-  // What the transformers set goes wherever a new correction would.
-  const { tree, grants, refusals } = await findEdits(requests, bare, prover, {
-    isVacated: (file) => files.includes(file),
-    staysInPatch: () => false,
-  });
+  const { tree, grants, refusals } = await findEdits(requests, bare, prover, (file) => files.includes(file));
   if (refusals.size > 0) return [...refusals].map(([{ place }, { message }]) => ({ app: place.app, message }));
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: tree, requests }, prover);
@@ -93,7 +89,8 @@ function wishToKeep(
     ({ path }) => !isMark(path) && (touches(patched, path) || touches(fields, path)),
   );
   return wishFor(app, bare, attributed(differences, fields), {
-    patched: differences,
+    // No patch of today has these fields, so they go wherever a new correction would.
+    patched: [],
     fresh: [],
     policies: target?.intents.map(({ policy }) => policy),
     entry: target?.owner.type === 'git' ? target.owner.entry : undefined,

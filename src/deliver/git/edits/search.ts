@@ -29,12 +29,6 @@ export interface Found {
   readonly refusals: ReadonlyMap<Request, Hold>;
 }
 
-export interface Leeway {
-  isVacated(file: string): boolean;
-  /** A field stays in the patch that has it, or every run could move it. */
-  staysInPatch(request: Request): boolean;
-}
-
 type Obstacle = Omit<Fault, 'type'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
 
 /** Patches come last, and so are worked out on top of all other edits, as the next run will find them. */
@@ -55,7 +49,7 @@ export async function findEdits(
   requests: readonly Request[],
   start: Tree,
   prover: Prover,
-  { isVacated, staysInPatch }: Leeway,
+  isVacated: (file: string) => boolean,
 ): Promise<Found> {
   const { renderer } = prover;
   const bench = workbenchFor(start, prover);
@@ -136,8 +130,9 @@ export async function findEdits(
     spent.clear();
     const isOpen = (request: Request) =>
       !grants.has(request) && !hasMet(request, 'automated') && !hasMet(request, 'refused');
+    // A field stays in the patch that has it, or every run could move it.
     await solve(
-      requests.filter((request) => isOpen(request) && (editor.isRenewed || !staysInPatch(request))),
+      requests.filter((request) => isOpen(request) && (editor.isRenewed || !request.wasPatched)),
       editor,
     );
     if (!editor.isRenewed) unpatched = tree;
