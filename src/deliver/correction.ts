@@ -1,16 +1,10 @@
-import type { Operated } from '../cluster/store/operated.js';
 import { unique } from '../core/base/collections.js';
 import { equal } from '../core/base/json.js';
-import { applyDifferences, type Difference, diffObjects } from '../core/kube/diff.js';
-import type { Discretion } from '../core/kube/discretion.js';
-import { getField } from '../core/kube/field-path.js';
+import { applyDifferences, diffObjects } from '../core/kube/diff.js';
 import type { AnyObject } from '../core/kube/identity.js';
-import type { PublicTexts } from '../core/kube/redact.js';
 import { attributed, type Change } from '../core/plan/change.js';
 import { type Hold, isHold } from '../core/plan/plan.js';
-import type { Reversal, WrittenField } from '../memory/memory.js';
-import { isAsBefore } from '../memory/old-text.js';
-import type { Standing } from '../memory/standing.js';
+import type { WrittenField } from '../memory/memory.js';
 import type { Intent } from '../policy/evaluate/intent.js';
 import { mergeIntents } from '../policy/evaluate/merge.js';
 import { checkDatabases, type Running } from './guards/downgrade.js';
@@ -18,32 +12,7 @@ import { checkUpdate } from './guards/guards.js';
 import { checkPodsOf } from './guards/operated.js';
 import { checkPrivateText, type Repetition } from './guards/private-text.js';
 import type { Abilities, Update } from './guards/update.js';
-import type { Owner } from './owners/owner.js';
-
-/** An object that a policy is about, or that was written to before. */
-export interface Target {
-  readonly live: AnyObject;
-  readonly standing: Standing;
-  readonly owner: Owner;
-  readonly intents: readonly Intent[];
-  readonly publicTexts: PublicTexts;
-  readonly discretion: Discretion;
-  /** If it is the resource of a described operator. */
-  readonly operated?: Operated;
-  /** It is a ConfigMap whose change makes Reloader restart a workload. */
-  readonly isReloaded?: boolean;
-  /** No policy has a use for its manifest any more. */
-  readonly isLapsed?: boolean;
-  /** Those of its record, as this run goes by them. */
-  readonly reversals?: readonly Reversal[];
-}
-
-/** What the record has written to an app's source, where the live object is still as it was before. */
-export function unsyncedOf({ live, standing }: Target): Difference[] {
-  return (standing.record?.fields ?? [])
-    .filter((field) => isAsBefore(getField(live, field.path), field))
-    .map(({ path, was, value }) => ({ path, from: was?.value, to: value }));
-}
+import type { Target } from './target.js';
 
 /** The versions of an object that a route goes by. */
 export interface Start extends Pick<Update, 'isUnderway'> {

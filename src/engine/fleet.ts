@@ -2,14 +2,14 @@ import { sortBy } from '../core/base/collections.js';
 import { collecting, type Problem } from '../core/base/problems.js';
 import type { Renderer } from '../deliver/git/build/renderer.js';
 import type { Tree } from '../deliver/git/repository/tree.js';
+import { gitRoute, hasPartInGit } from '../deliver/git/route.js';
+import { recoveriesFor } from '../deliver/git/undo/recovery.js';
+import { manifestRoute } from '../deliver/manifest/route.js';
 import type { Site } from '../deliver/owners/site.js';
 import type { StageProgress } from './gates/stages.js';
-import { recoveriesFor } from './git/recovery.js';
-import type { Remarks } from './git/remarks-type.js';
-import { settleInGit } from './git/settle.js';
 import { type Decision, decisionsOf } from './plan/decision.js';
 import { type ClusterResult, resultOf } from './plan/result.js';
-import { type Settled, settleWithoutRepository } from './settle.js';
+import { type Settled, settle, settleWithoutRepository } from './settle.js';
 import { type ClusterInput, type Survey, survey } from './survey.js';
 
 export interface Fleet {
@@ -46,9 +46,9 @@ export async function planFleet(
       problems.push({ where: members.length > 1 ? `${name}: ${where}` : where, message });
     return value;
   };
-  const finish = (surveyed: Survey, settled: Settled, remarks?: Remarks) => {
+  const finish = (surveyed: Survey, settled: Settled) => {
     const decisions = decisionsOf(surveyed, settled);
-    const result = resultOf(surveyed, settled, decisions, remarks);
+    const result = resultOf(surveyed, settled, decisions);
     observe?.(surveyed, decisions, result);
     return result;
   };
@@ -84,11 +84,9 @@ export async function planFleet(
     const settled = await settleInGit(open, sites, renderer);
     const finished = new Map<Survey, ClusterResult>();
     for (const surveyed of open)
-      await inCluster(surveyed.site.name, () =>
-        finished.set(surveyed, finish(surveyed, settled, settled.remarksOn(surveyed))),
-      );
+      await inCluster(surveyed.site.name, () => finished.set(surveyed, finish(surveyed, settled)));
     if (finished.size === open.length) {
-      tree = settled.tree;
+      tree = settled.tree ?? tree;
       for (const [{ site }, result] of finished) results.set(site.name, result);
     }
     open = finished.size === open.length ? [] : [...finished.keys()];
@@ -112,11 +110,6 @@ export async function settleAlone(
   return settleInGit([surveyed], [surveyed.site, ...(await sitesBesides([surveyed.site.name]))], renderer);
 }
 
-function hasPartInGit({ targets, gone, untouched }: Survey): boolean {
-  const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
-  return (
-    targets.some(({ owner }) => owner.type === 'git') ||
-    records.some(({ patchedIn }) => patchedIn) ||
-    gone.some(({ route }) => route === 'source')
-  );
+function settleInGit(surveys: readonly Survey[], sites: readonly Site[], renderer: Renderer): Promise<Settled> {
+  return settle(surveys, [manifestRoute(surveys), gitRoute(surveys, sites, renderer)]);
 }

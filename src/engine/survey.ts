@@ -7,9 +7,12 @@ import { type AnyObject, idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { policiesOf } from '../core/plan/change.js';
 import type { Finding } from '../core/plan/plan.js';
-import type { Target } from '../deliver/correction.js';
-import { compileOwners, type Defines, type Owner } from '../deliver/owners/owner.js';
+import { compileOwners, type Defines } from '../deliver/owners/owner.js';
 import type { Site } from '../deliver/owners/site.js';
+import type { ClusterTargets } from '../deliver/route.js';
+import type { Target } from '../deliver/target.js';
+import { discretionOfUndo, type Recoveries } from '../deliver/undo/old-values.js';
+import { undoingOf } from '../deliver/undo/undo.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
 import { predates, recordsOf } from '../memory/recall.js';
 import { compileStandings } from '../memory/standing.js';
@@ -22,9 +25,7 @@ import type { Gated } from './gates/gates.js';
 import { groupsOf } from './gates/groups.js';
 import { isInScope, type Scope } from './gates/scope.js';
 import { compileStages } from './gates/stages.js';
-import { discretionOfUndo, type Recoveries } from './old-values.js';
 import { progressIn } from './progress.js';
-import { undoingOf } from './undo.js';
 
 export interface ClusterInput {
   readonly store: Store;
@@ -44,14 +45,9 @@ export interface ClusterInput {
 }
 
 /** What the policies want in one cluster, and whose each object is. Nothing is decided yet. */
-export interface Survey extends Omit<ClusterInput, 'scope'>, Gated {
+export interface Survey extends Omit<ClusterInput, 'scope'>, ClusterTargets, Gated {
   readonly findings: readonly Finding[];
   readonly evaluation: Evaluation;
-  readonly ownerOf: (live: AnyObject) => Owner;
-  /** Records of objects that the state cannot speak for. They stay as they are, and so do their files. */
-  readonly untouched: readonly Recorded[];
-  /** Records of objects that are gone. */
-  readonly gone: readonly Recorded[];
 }
 
 export function survey(input: ClusterInput): Survey {

@@ -1,7 +1,7 @@
 import { equal } from '../../core/base/json.js';
 import { isHold } from '../../core/plan/plan.js';
-import type { Target } from '../../deliver/correction.js';
-import type { Attempts, Stops } from './stops.js';
+import type { Attempts, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 
 /**
  * A wave first tries to split the workloads that one edit changes. If no edit then reaches a target alone, it has to

@@ -2,7 +2,7 @@ import type { Store } from '../../cluster/store/store.js';
 import type { Problem } from '../../core/base/problems.js';
 import { nearMissOf, suggest } from '../../core/base/words.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import type { Target } from '../../deliver/correction.js';
+import type { Target } from '../../deliver/target.js';
 import { compileMatch, matchesCluster } from '../../policy/define/match.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { Exception } from '../../policy/settings/settings.js';

@@ -1,3 +1,4 @@
+import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
 import type { NodePool } from '../../policy/settings/settings.js';
 import { newBundles } from './bundles.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
@@ -6,7 +7,6 @@ import { podDowngrades, replacedPods } from './replaced-pods.js';
 import { schedulingHolds } from './scheduling.js';
 import { restartWaits, type Scope } from './scope.js';
 import { type Staged, stageWaits } from './stages.js';
-import type { Attempts, Stopped, Stops } from './stops.js';
 import { type Paced, planWaves } from './waves.js';
 
 /** What the gates see of one cluster. */

@@ -1,11 +1,11 @@
 import { getOrCreate } from '../../core/base/collections.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import type { Target } from '../../deliver/correction.js';
 import { deliveryOf } from '../../deliver/delivery.js';
+import type { Attempts, Stop, Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 import type { Policy } from '../../policy/define/policy.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import { restartsOfDelivery } from './restarts.js';
-import type { Attempts, Stop, Stopped, Stops } from './stops.js';
 
 interface Member {
   readonly target: Target;

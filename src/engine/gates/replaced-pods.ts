@@ -2,11 +2,11 @@ import { isOutdated, isReplacedByRollout, workloadIdOf } from '../../cluster/sto
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { idOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
-import type { Target } from '../../deliver/correction.js';
 import { deliveryOf } from '../../deliver/delivery.js';
 import { allowsDowngrade } from '../../deliver/guards/downgrade.js';
+import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 import { freshRestartersOf, restartsOfDelivery } from './restarts.js';
-import type { Attempts, Stopped, Stops } from './stops.js';
 import { hasRolled } from './waves.js';
 
 /** The pods that trueup corrects, each with the workload whose rollout would replace it. */

@@ -4,9 +4,9 @@ import { restartsOf as workloadRestartsOf } from '../../cluster/store/rollout.js
 import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
-import type { Target } from '../../deliver/correction.js';
 import type { Delivery } from '../../deliver/delivery.js';
-import type { Stopped, Stops } from './stops.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 
 type Subject = Pick<Target, 'operated' | 'isReloaded'>;
 

@@ -6,10 +6,10 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { type Candidate, whyUnschedulable } from '../../core/kube/scheduling.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
-import type { Target } from '../../deliver/correction.js';
 import { type Delivery, deliveryOf } from '../../deliver/delivery.js';
+import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 import type { NodePool } from '../../policy/settings/settings.js';
-import type { Attempts, Stopped, Stops } from './stops.js';
 
 const verdicts = new WeakMap<Delivery, Hold | undefined>();
 

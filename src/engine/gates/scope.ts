@@ -1,9 +1,9 @@
 import { policiesOf } from '../../core/plan/change.js';
-import type { Target } from '../../deliver/correction.js';
 import { deliveryOf } from '../../deliver/delivery.js';
+import type { Attempts, Stop, Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 import type { Memory } from '../../memory/memory.js';
 import { freshRestartersOf } from './restarts.js';
-import type { Attempts, Stop, Stopped, Stops } from './stops.js';
 
 /** The part of the work that a run takes on. The rest of the output stays as it is. */
 export interface Scope {

@@ -1,12 +1,12 @@
 import type { Store } from '../../cluster/store/store.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
-import type { Target } from '../../deliver/correction.js';
 import { deliveryOf } from '../../deliver/delivery.js';
+import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 import { compileMatch, matchesCluster } from '../../policy/define/match.js';
 import type { Stage } from '../../policy/settings/settings.js';
 import { freshRestartersOf } from './restarts.js';
-import type { Attempts, Stopped, Stops } from './stops.js';
 
 /** How far one policy has got in one stage of one cluster. */
 export interface StageProgress {

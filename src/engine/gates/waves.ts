@@ -9,13 +9,13 @@ import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Wave } from '../../core/plan/plan.js';
-import { type Target, unsyncedOf } from '../../deliver/correction.js';
 import { type Delivery, deliveryOf } from '../../deliver/delivery.js';
+import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import { type Target, unsyncedOf } from '../../deliver/target.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
 import type { Exception } from '../../policy/settings/settings.js';
 import { restartersOf, restartsOf } from './restarts.js';
 import type { Staged } from './stages.js';
-import type { Attempts, Stopped, Stops } from './stops.js';
 
 /** What waves go by. */
 export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {

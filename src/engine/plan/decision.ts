@@ -1,10 +1,10 @@
 import { sortBy } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
-import type { Target } from '../../deliver/correction.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import { deliveryOf } from '../../deliver/delivery.js';
+import type { Stop } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
-import type { Stop } from '../gates/stops.js';
 import type { Settled } from '../settle.js';
 import type { Survey } from '../survey.js';
 import type { Outcome } from './outcomes.js';

@@ -2,10 +2,10 @@ import { unique } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
 import type { Manifest } from '../../deliver/delivery.js';
+import { isChangedSince, isUndoneIn } from '../../deliver/undo/undo.js';
 import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../../memory/memory.js';
 import { isOpaque, placeOf, slotsOf, withReversals } from '../../memory/reversals.js';
 import { changesOf } from '../../policy/evaluate/merge.js';
-import { isChangedSince, isUndoneIn } from '../undo.js';
 import type { Decision } from './decision.js';
 
 /** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */

@@ -1,11 +1,11 @@
 import { type Change, touches } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
-import type { Target } from '../../deliver/correction.js';
 import type { Delivery } from '../../deliver/delivery.js';
+import type { Stop, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
+import { ownPartOf } from '../../deliver/undo/undo.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import { changesOf } from '../../policy/evaluate/merge.js';
-import type { Stop, Stops } from '../gates/stops.js';
-import { ownPartOf } from '../undo.js';
 
 /** What becomes of one intent. `missing` is what it wants of the live object and does not get. */
 export type Outcome = { readonly intent: Intent } & (

@@ -13,17 +13,17 @@ import {
   type Undelivered,
   type Waiting,
 } from '../../core/plan/plan.js';
-import type { Target } from '../../deliver/correction.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import { isRefused } from '../../deliver/manifest/revision.js';
 import { missingSourceIn, setupFailuresIn } from '../../deliver/owners/setup.js';
+import type { Remarks } from '../../deliver/route.js';
+import type { Target } from '../../deliver/target.js';
+import { changedInGit } from '../../deliver/undo/undo.js';
 import { isAbout } from '../../memory/recall.js';
 import type { Exception } from '../../policy/settings/settings.js';
 import { uncheckedRisk } from '../gates/scheduling.js';
-import type { Remarks } from '../git/remarks-type.js';
 import type { Settled } from '../settle.js';
 import type { Survey } from '../survey.js';
-import { changedInGit } from '../undo.js';
 import type { Decision } from './decision.js';
 import { type Entry, entryOf, policyNotesOf, toldOf, unchangedEntry } from './entries.js';
 import { toFieldChanges } from './field-changes.js';
@@ -46,12 +46,8 @@ export interface ClusterResult {
 
 const NO_REMARKS: Remarks = { findings: [], downgrades: [], steps: [], isInFiles: () => false };
 
-export function resultOf(
-  survey: Survey,
-  settled: Settled,
-  decisions: readonly Decision[],
-  remarks = NO_REMARKS,
-): ClusterResult {
+export function resultOf(survey: Survey, settled: Settled, decisions: readonly Decision[]): ClusterResult {
+  const remarks = settled.remarksOn?.(survey) ?? NO_REMARKS;
   const { evaluation, store, targets, untouched, gone } = survey;
   evaluation.failures.throwIfAny();
   const pace = paceOf(survey, settled);

@@ -6,7 +6,7 @@ import type { Store } from '../../cluster/store/store.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { type AnyObject, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
-import { compileSiblings, namesakesIn } from '../git/workshop.js';
+import { compileSiblings, namesakesIn } from '../../deliver/git/workshop.js';
 import { taintedNodesIn } from '../plan/impact.js';
 import type { Survey } from '../survey.js';
 

@@ -19,7 +19,7 @@ export function recordAfter(moved: MovedObject, { grants }: Move, repository: Re
   if (!record || !recollection || isApplied(record.route)) return undefined;
 
   const earlier = { ...recollection.memory, file: undefined };
-  const inPatch = wish.requests.filter((request) => grants.get(request)?.editor.isRenewed);
+  const inPatch = wish.requests.filter((request) => grants.get(request)?.route === 'patch');
   const patch = inPatch.map((request) => grants.get(request)?.edit).find(Boolean);
   const patchedIn = patch ? repository.nameOf(patch.file) : record.patchedIn;
   // The source may have got tolerations of its own since the record was written.

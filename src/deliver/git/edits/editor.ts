@@ -10,8 +10,6 @@ export type Offer = { readonly edit?: Edit } | Hold;
 /** A way to change what an app in Git builds. It only guesses: the proof tells which offer is right. */
 export interface Editor {
   readonly route: RouteName;
-  /** What it writes is taken out and worked out afresh by every run. */
-  readonly isRenewed: boolean;
   /** The smallest first. */
-  offers(write: Write, bench: Workbench): AsyncIterable<Offer>;
+  offers(write: Write, bench: Workbench): AsyncGenerator<Offer>;
 }

@@ -8,7 +8,7 @@ import type { Write } from './write.js';
 import { isForObject } from './write.js';
 
 /** Adds a short patch to the app's own kustomization, or a post-renderer to its HelmRelease. */
-export const patchEditor: Editor = { route: 'patch', isRenewed: true, offers };
+export const patchEditor: Editor = { route: 'patch', offers };
 
 async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   const built = isForObject(write) && (await bench.builtAt(write.place, bench.tree));

@@ -1,187 +1,165 @@
-import { getOrCreate, groupBy } from '../../../core/base/collections.js';
-import { equal } from '../../../core/base/json.js';
-import { touches } from '../../../core/plan/change.js';
-import { type Hold, isHold } from '../../../core/plan/plan.js';
+import { getOrCreate } from '../../../core/base/collections.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import { isHold } from '../../../core/plan/plan.js';
+import type { RouteName } from '../../../core/plan/routes.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
-import { Automated } from '../../../core/yaml/rewrite.js';
 import type { App } from '../apps/app.js';
 import { UNREAD } from '../apps/place.js';
-import { type Fault, noWayTo, type Prover, prove } from '../proof/proof.js';
+import type { Prover } from '../proof/proof.js';
+import { noWayTo, prove } from '../proof/proof.js';
 import type { Request } from '../proof/wish.js';
 import type { Edit, Tree } from '../repository/tree.js';
-import { definitionsOf } from '../tools/directory/definition-writes.js';
 import type { Workbench } from '../tools/tool.js';
 import type { Editor, Offer } from './editor.js';
+import type { Obstacle } from './obstacle.js';
+import { blame, mostTelling, obstacleOf } from './obstacle.js';
 import { patchEditor } from './patch.js';
 import { sourceEditor } from './source.js';
 
+/** How a request has been met. */
 export interface Grant {
-  readonly editor: Editor;
+  readonly route: RouteName;
   /** Undefined if the edit for another request gives this one too. */
   readonly edit?: Edit;
 }
 
 export interface Found {
   readonly tree: Tree;
-  /** The same without our patches. */
+  /** The same files without our patches. */
   readonly unpatched: Tree;
   readonly grants: ReadonlyMap<Request, Grant>;
   readonly refusals: ReadonlyMap<Request, Hold>;
 }
 
-type Obstacle = Omit<Fault, 'type'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
-
-/** Patches come last, and so are worked out on top of all other edits, as the next run will find them. */
-const EDITORS = [sourceEditor, patchEditor];
-/** What tells a person most comes first. A patch must not get around the first two. */
-const TELLING: Obstacle['type'][] = [
-  'automated',
-  'refused',
-  'shared',
-  'not-editable',
-  'side-effect',
-  'unbuilt',
-  'miss',
-];
-
-/** Finds for each request the first edit that is proved. */
+/** Finds for each request the first edit that is proved. `isVacated` tells the files whose patches were taken out. */
 export async function findEdits(
   requests: readonly Request[],
   start: Tree,
   prover: Prover,
   isVacated: (file: string) => boolean,
 ): Promise<Found> {
-  const { renderer } = prover;
-  const bench = workbenchFor(start, prover);
-  const grants = new Map<Request, Grant>();
-  const granted = new Map<App, Request[]>();
-  const obstacles = new Map<Request, Obstacle[]>(requests.map((request) => [request, []]));
-  const hasMet = (request: Request, type: Obstacle['type']) =>
-    obstacles.get(request)?.some((obstacle) => obstacle.type === type);
-  let [tree, unpatched] = [start, start];
+  const search = new Search(start, prover, isVacated);
+  // A field stays in the patch that has it, or every run could move it.
+  await search.run(
+    sourceEditor,
+    requests.filter(({ wasPatched }) => !wasPatched),
+  );
+  const unpatched = search.tree;
+  // Patches come last, and so are worked out on top of all other edits, as the next run will find them.
+  // They must not get around an automation, or around a template that refuses the value.
+  await search.run(
+    patchEditor,
+    requests.filter((request) => !search.grants.has(request) && !search.hasMet(request, 'automated', 'refused')),
+  );
 
-  /** How many of a request's offers on the present editor have failed. */
-  const spent = new Map<Request, number>();
+  const refusals = new Map<Request, Hold>();
+  for (const request of requests.filter((one) => !search.grants.has(one)))
+    refusals.set(request, await search.refusalOf(request));
+  return { tree: search.tree, unpatched, grants: search.grants, refusals };
+}
 
-  async function* editsFor(request: Request, editor: Editor): AsyncGenerator<Exclude<Offer, Hold>> {
-    let count = 0;
-    for await (const offer of editor.offers(request, { ...bench, tree })) {
-      if (isHold(offer)) obstacles.get(request)?.push({ type: 'not-editable', hold: offer });
-      else if (count++ >= (spent.get(request) ?? 0)) yield offer;
+type EditOffer = Exclude<Offer, Hold>;
+
+/** How far a request has got through one editor's offers. */
+interface Cursor {
+  /** How many offers have failed. */
+  failed: number;
+  /** The offers on these files. Other files may give other offers. */
+  on?: { readonly tree: Tree; readonly taken: EditOffer[]; readonly rest: AsyncIterator<Offer> };
+}
+
+class Search {
+  /** The files with the edits that have been proved. */
+  tree: Tree;
+  readonly grants = new Map<Request, Grant>();
+  private readonly granted = new Map<App, Request[]>();
+  private readonly obstacles = new Map<Request, Obstacle[]>();
+  private readonly bench: Omit<Workbench, 'tree'>;
+
+  constructor(
+    start: Tree,
+    private readonly prover: Prover,
+    private readonly isVacated: (file: string) => boolean,
+  ) {
+    this.tree = start;
+    this.bench = workbenchFor(start, prover);
+  }
+
+  /** The first offer is nearly always right, so all requests are tried as one batch, which is halved only if it fails. */
+  async run(editor: Editor, requests: readonly Request[]): Promise<void> {
+    const cursors = new Map<Request, Cursor>();
+    const cursorOf = (request: Request) => getOrCreate(cursors, request, (): Cursor => ({ failed: 0 }));
+    const batches = [requests];
+    for (let batch = batches.pop(); batch; batch = batches.pop()) {
+      const next = await Promise.all(batch.map((request) => this.nextOffer(editor, request, cursorOf(request))));
+      const offers = new Map(batch.flatMap((request, i) => (next[i] ? [[request, next[i]] as const] : [])));
+      const obstacles = offers.size > 0 ? await this.attempt(editor, offers) : [];
+      if (obstacles.length === 0) continue;
+
+      const open = [...offers.keys()];
+      // In a shared base every first offer fails, and halving would build the base once for each.
+      const blamed =
+        batch.length === 1 ? new Map(open.map((request) => [request, obstacles])) : blame(offers, obstacles, this.tree);
+      for (const [request, own] of blamed) {
+        this.obstaclesOf(request).push(...own);
+        cursorOf(request).failed++;
+      }
+      const middle = open.length >> 1;
+      if (blamed.size === 0) batches.push(open.slice(middle), open.slice(0, middle));
+      else batches.push(open.filter((request) => !this.hasMet(request, 'automated')));
     }
   }
 
-  async function attempt(offers: ReadonlyMap<Request, { edit?: Edit }>, editor: Editor): Promise<Obstacle[]> {
+  hasMet(request: Request, ...types: Obstacle['type'][]): boolean {
+    return this.obstaclesOf(request).some(({ type }) => types.includes(type));
+  }
+
+  async refusalOf(request: Request): Promise<Hold> {
+    const { builtAt, start } = this.bench;
+    return mostTelling(this.obstaclesOf(request))?.hold ?? noWayTo(request, await builtAt(request.place, start));
+  }
+
+  private obstaclesOf(request: Request): Obstacle[] {
+    return getOrCreate(this.obstacles, request, () => []);
+  }
+
+  private async nextOffer(editor: Editor, request: Request, cursor: Cursor): Promise<EditOffer | undefined> {
+    const { tree } = this;
+    if (cursor.on?.tree !== tree)
+      cursor.on = { tree, taken: [], rest: editor.offers(request, { ...this.bench, tree }) };
+    const { taken, rest } = cursor.on;
+    while (taken.length <= cursor.failed) {
+      const { done, value } = await rest.next();
+      if (done) break;
+      if (isHold(value)) this.obstaclesOf(request).push({ type: 'not-editable', hold: value });
+      else taken.push(value);
+    }
+    return taken[cursor.failed];
+  }
+
+  /** Grants the requests if their edits are proved together. Otherwise it gives what speaks against them. */
+  private async attempt({ route }: Editor, offers: ReadonlyMap<Request, EditOffer>): Promise<Obstacle[]> {
+    const { tree: from, isVacated } = this;
     const edits = [...offers.values()].flatMap(({ edit }) => edit ?? []);
-    let trial: Tree;
+    let to: Tree;
     try {
-      trial = tree.with(edits);
-      if (
-        trial
-          .differingFrom(tree)
-          .some((file) => trial.read(file)?.includes(UNREAD) && !tree.read(file)?.includes(UNREAD))
-      )
+      to = from.with(edits);
+      if (to.differingFrom(from).some((file) => to.read(file)?.includes(UNREAD) && !from.read(file)?.includes(UNREAD)))
         throw new NotEditable('it would have to repeat a value that trueup cannot read');
     } catch (error) {
       if (!(error instanceof NotEditable)) throw error;
-      return [obstacleOf(error, renderer.repository.nameOf(edits[0]?.file ?? ''))];
+      return [obstacleOf(error, this.prover.renderer.repository.nameOf(edits[0]?.file ?? ''))];
     }
-    const faults = await prove(
-      { from: tree, to: trial, requests: [...offers.keys()], granted: (app) => granted.get(app) ?? [], isVacated },
-      prover,
-    );
+    const granted = (app: App) => this.granted.get(app) ?? [];
+    const faults = await prove({ from, to, requests: [...offers.keys()], granted, isVacated }, this.prover);
     if (faults.length > 0) return faults;
-    tree = trial;
+    this.tree = to;
     for (const [request, { edit }] of offers) {
-      grants.set(request, { editor, edit });
-      getOrCreate(granted, request.place.app, () => []).push(request);
+      this.grants.set(request, { route, edit });
+      getOrCreate(this.granted, request.place.app, () => []).push(request);
     }
     return [];
   }
-
-  // The first offer is nearly always right, so all are tried at once, and halved only if that fails.
-  async function solve(batch: readonly Request[], editor: Editor): Promise<void> {
-    const [only, second] = batch;
-    if (only && !second) {
-      for await (const offer of editsFor(only, editor)) {
-        obstacles.get(only)?.push(...(await attempt(new Map([[only, offer]]), editor)));
-        if (grants.has(only) || hasMet(only, 'automated')) return;
-      }
-      return;
-    }
-    const firsts = await Promise.all(
-      batch.map(async (request) => [request, (await editsFor(request, editor).next()).value] as const),
-    );
-    const offers = new Map(firsts.filter(([, offer]) => offer));
-    const faults = offers.size > 0 ? await attempt(offers, editor) : [];
-    if (faults.length === 0) return;
-    const open = [...offers.keys()];
-    // In a shared base every first offer fails, and halving would build the base once for each.
-    const blamed = blame(offers, faults, tree);
-    for (const [request, fault] of blamed) {
-      obstacles.get(request)?.push(fault);
-      spent.set(request, (spent.get(request) ?? 0) + 1);
-    }
-    if (blamed.size > 0) return solve(open, editor);
-    for (const half of [open.slice(0, open.length >> 1), open.slice(open.length >> 1)]) await solve(half, editor);
-  }
-
-  for (const editor of EDITORS) {
-    spent.clear();
-    const isOpen = (request: Request) =>
-      !grants.has(request) && !hasMet(request, 'automated') && !hasMet(request, 'refused');
-    // A field stays in the patch that has it, or every run could move it.
-    await solve(
-      requests.filter((request) => isOpen(request) && (editor.isRenewed || !request.wasPatched)),
-      editor,
-    );
-    if (!editor.isRenewed) unpatched = tree;
-  }
-  const refusals = new Map<Request, Hold>();
-  for (const request of requests.filter((one) => !grants.has(one))) {
-    const [telling] = (obstacles.get(request) ?? []).sort((a, b) => TELLING.indexOf(a.type) - TELLING.indexOf(b.type));
-    refusals.set(request, telling?.hold ?? noWayTo(request, await bench.builtAt(request.place, start)));
-  }
-  return { tree, unpatched, grants, refusals };
-}
-
-/** The offers that edit the definition of an object which then changes although it should not. */
-function blame(
-  offers: ReadonlyMap<Request, { edit?: Edit }>,
-  faults: readonly Obstacle[],
-  tree: Tree,
-): Map<Request, Obstacle> {
-  const shared = faults.flatMap((fault) => {
-    const [definition] = fault.type === 'shared' && fault.shift?.after ? definitionsOf(fault.shift.after, tree) : [];
-    return definition ? [{ fault, ...definition.place }] : [];
-  });
-  const byDocument = groupBy(shared, ({ file, document }) => `${document} ${file}`);
-  return new Map(
-    [...offers].flatMap(([request, { edit }]) => {
-      const found = byDocument
-        .get(`${edit?.document} ${edit?.file}`)
-        ?.find(
-          ({ fault, at }) =>
-            equal(edit?.at, [...at, ...request.path]) && touches(fault.shift?.differences ?? [], request.path),
-        );
-      return found ? [[request, found.fault]] : [];
-    }),
-  );
-}
-
-function obstacleOf(error: NotEditable, file: string): Obstacle {
-  return error instanceof Automated
-    ? {
-        type: 'automated',
-        hold: { reason: 'automated', message: `In ${file}, ${error.message}. Change the automation's own policy.` },
-      }
-    : {
-        type: 'not-editable',
-        hold: {
-          reason: 'other-app',
-          message: `trueup cannot edit ${file}: ${error.message}. Change it there by hand.`,
-        },
-      };
 }
 
 function workbenchFor(start: Tree, { renderer, readers }: Prover): Omit<Workbench, 'tree'> {

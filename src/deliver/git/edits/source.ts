@@ -9,7 +9,7 @@ import type { Write } from './write.js';
 import { isForObject } from './write.js';
 
 /** Changes the line that sets a field: in its file, in a patch or an entry of a kustomization, or in Helm values. */
-export const sourceEditor: Editor = { route: 'source', isRenewed: false, offers: undoingFirst };
+export const sourceEditor: Editor = { route: 'source', offers: undoingFirst };
 
 /** A key that an edit has added goes again, although writing the chart's default there would build the same. */
 async function* undoingFirst(write: Write, bench: Workbench): AsyncGenerator<Offer> {

@@ -8,26 +8,25 @@ import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
 import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
 import { byPolicies, type Finding } from '../../core/plan/plan.js';
-import { lineageOf } from '../../deliver/git/apps/app.js';
-import type { Survey } from '../survey.js';
+import type { ClusterTargets, Remarks } from '../route.js';
+import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
-import { downgradesIn } from './going-back.js';
-import { leftOverFindings, leftOversOf } from './left-overs.js';
-import { hasPatch } from './own-patches.js';
-import type { Remarks } from './remarks-type.js';
-import type { Wanted } from './wanted.js';
+import type { Wanted } from './correction/git-correction.js';
+import { hasPatch } from './patches/patched-files.js';
+import { downgradesIn } from './sync/going-back.js';
+import { leftOverFindings, leftOversOf } from './undo/left-overs.js';
 import type { Workshop } from './workshop.js';
 
 /** What a cluster's plan says about our patches. */
 export function remarksOn(
-  survey: Survey,
+  cluster: ClusterTargets,
   { frozen, tree, wanted }: InGit,
   { renderer, readers, subjects, isSynced }: Workshop,
 ): Remarks {
   const { repository } = renderer;
-  const targets = new Set(survey.targets);
+  const targets = new Set(cluster.targets);
   const apps = unique(subjects.filter(({ target }) => targets.has(target)).flatMap(({ app }) => lineageOf(app)));
-  const recorded = [...survey.untouched, ...survey.gone].map(({ patchedIn }) => patchedIn);
+  const recorded = [...cluster.untouched, ...cluster.gone].map(({ patchedIn }) => patchedIn);
   const isRead = (file: string) =>
     recorded.includes(repository.nameOf(file)) || apps.some((app) => readers.filesOf(app).includes(file));
 
@@ -38,12 +37,12 @@ export function remarksOn(
         `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
     );
   const ofCluster = wanted.filter(({ target }) => targets.has(target));
-  const hasBase = survey.history.base !== undefined;
+  const hasBase = cluster.history.base !== undefined;
   return {
     downgrades: ofCluster.flatMap((one) => downgradesIn(one, () => isSynced(one.app), hasBase)),
     findings: [
       ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
-      ...survey.gone.flatMap((record) => leftOverFindings(record, survey.undo ?? [], repository, tree)),
+      ...cluster.gone.flatMap((record) => leftOverFindings(record, cluster.undo ?? [], repository, tree)),
     ],
     steps,
     isInFiles: (record) =>

@@ -1,23 +1,23 @@
-import { sortBy } from '../../core/base/collections.js';
-import { equal, isObject } from '../../core/base/json.js';
-import { applyDifferences } from '../../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, itemsOn } from '../../core/kube/field-path.js';
-import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { sortBy } from '../../../core/base/collections.js';
+import { equal, isObject } from '../../../core/base/json.js';
+import { applyDifferences } from '../../../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, itemsOn } from '../../../core/kube/field-path.js';
+import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import {
   asTolerations,
   isOrderTelling,
   isTolerationsPath,
   sameToleration,
   withoutTolerations,
-} from '../../core/kube/tolerations.js';
-import type { Toleration } from '../../core/kube/types.js';
-import { authorsOf, type Change, touches } from '../../core/plan/change.js';
-import type { Update } from '../../core/yaml/location.js';
-import type { App } from '../../deliver/git/apps/app.js';
-import type { Request, Wish } from '../../deliver/git/proof/wish.js';
-import type { Reversal } from '../../memory/memory.js';
-import type { Policy } from '../../policy/define/policy.js';
-import type { SourceEntry } from '../../policy/settings/settings.js';
+} from '../../../core/kube/tolerations.js';
+import type { Toleration } from '../../../core/kube/types.js';
+import { authorsOf, type Change, touches } from '../../../core/plan/change.js';
+import type { Update } from '../../../core/yaml/location.js';
+import type { Reversal } from '../../../memory/memory.js';
+import type { Policy } from '../../../policy/define/policy.js';
+import type { SourceEntry } from '../../../policy/settings/settings.js';
+import type { App } from '../apps/app.js';
+import type { Request, Wish } from '../proof/wish.js';
 
 export interface Asking {
   /** What our patch sets today. */

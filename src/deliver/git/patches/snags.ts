@@ -1,12 +1,12 @@
-import { NotEditable } from '../../core/yaml/editor.js';
-import type { App } from '../../deliver/git/apps/app.js';
-import { lineageOf } from '../../deliver/git/apps/app.js';
-import type { Readers } from '../../deliver/git/apps/readers.js';
-import { affectedBy } from '../../deliver/git/proof/affected.js';
-import type { Edit, Tree } from '../../deliver/git/repository/tree.js';
+import { NotEditable } from '../../../core/yaml/editor.js';
+import type { App } from '../apps/app.js';
+import { lineageOf } from '../apps/app.js';
+import type { Readers } from '../apps/readers.js';
+import { affectedBy } from '../proof/affected.js';
+import type { Edit, Tree } from '../repository/tree.js';
+import type { Workshop } from '../workshop.js';
 import type { Patched } from './patched.js';
 import { patchedIn } from './patched.js';
-import type { Workshop } from './workshop.js';
 
 /** What keeps patches from being worked out afresh: those in one file, or all that one app reads. */
 export interface Snag {

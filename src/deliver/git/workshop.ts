@@ -2,15 +2,15 @@ import { groupBy, unique } from '../../core/base/collections.js';
 import { type AnyObject, nameOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
-import { type App, type Claim, lineageOf, listApps } from '../../deliver/git/apps/app.js';
-import { findReaders, type Readers } from '../../deliver/git/apps/readers.js';
-import type { Renderer } from '../../deliver/git/build/renderer.js';
-import type { Owner } from '../../deliver/owners/owner.js';
-import type { Site } from '../../deliver/owners/site.js';
-import type { Survey } from '../survey.js';
-import { compileSyncCheck } from './last-sync.js';
-import { patchedFilesIn } from './own-patches.js';
-import type { Subject } from './wanted.js';
+import type { Owner } from '../owners/owner.js';
+import type { Site } from '../owners/site.js';
+import type { ClusterTargets } from '../route.js';
+import { type App, type Claim, lineageOf, listApps } from './apps/app.js';
+import { findReaders, type Readers } from './apps/readers.js';
+import type { Renderer } from './build/renderer.js';
+import type { Subject } from './correction/git-correction.js';
+import { patchedFilesIn } from './patches/patched-files.js';
+import { compileSyncCheck } from './sync/last-sync.js';
 
 /** What the apps of one run are corrected with. */
 export interface Workshop {
@@ -27,28 +27,32 @@ export interface Workshop {
 }
 
 /** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
-export function openWorkshop(surveys: readonly Survey[], sites: readonly Site[], renderer: Renderer): Workshop {
+export function openWorkshop(
+  clusters: readonly ClusterTargets[],
+  sites: readonly Site[],
+  renderer: Renderer,
+): Workshop {
   const { repository } = renderer;
-  const claims = surveys.flatMap((survey) => {
-    const { targets, site, evaluation } = survey;
-    const siblingsOf = compileSiblings(survey);
+  const claims = clusters.flatMap((cluster) => {
+    const { targets, site, evaluation } = cluster;
+    const siblingsOf = compileSiblings(cluster);
     return targets.flatMap((target) => {
       const { owner, live } = target;
       const subject = { target, blind: evaluation.blind, siblings: () => siblingsOf(owner) };
       return owner.type === 'git' ? [{ site, owner, live, subject }] : [];
     });
   });
-  const { all, claimed } = listApps(sites, [...claims, ...surveys.flatMap(namesakesIn)]);
+  const { all, claimed } = listApps(sites, [...claims, ...clusters.flatMap(namesakesIn)]);
   const readers = findReaders(all, repository);
   const subjects = claims.flatMap((claim) =>
     [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim.subject, app })),
   );
 
-  const inRun = all.filter((app) => surveys.some(({ site }) => site === app.site));
+  const inRun = all.filter((app) => clusters.some(({ site }) => site === app.site));
   const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));
   const patchedFiles = patchedFilesIn(repository).filter((file) => read.has(file));
   const unjudged = new Set(
-    surveys.flatMap(({ untouched, gone }) => [...untouched, ...gone].map(({ patchedIn }) => patchedIn)),
+    clusters.flatMap(({ untouched, gone }) => [...untouched, ...gone].map(({ patchedIn }) => patchedIn)),
   );
   return {
     renderer,
@@ -61,7 +65,7 @@ export function openWorkshop(surveys: readonly Survey[], sites: readonly Site[],
   };
 }
 
-export function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => AnyObject[] {
+export function compileSiblings({ store, ownerOf }: ClusterTargets): (owner: Owner) => AnyObject[] {
   const keyOf = (owner: Owner) =>
     owner.type === 'git'
       ? JSON.stringify([owner.app?.kind, owner.app?.namespace, owner.app?.name, owner.entry?.path])
@@ -77,7 +81,7 @@ export function compileSiblings({ store, ownerOf }: Survey): (owner: Owner) => A
 }
 
 /** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */
-export function namesakesIn({ targets, store, site, ownerOf }: Survey): Claim[] {
+export function namesakesIn({ targets, store, site, ownerOf }: ClusterTargets): Claim[] {
   return targets
     .filter(({ owner }) => owner.type === 'git' && owner.entry)
     .flatMap(({ live }) => store.where(kindOf(live), 'name', nameOf, live.metadata.name))

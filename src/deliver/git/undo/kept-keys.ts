@@ -1,15 +1,15 @@
-import { versionMoves } from '../../cluster/store/version-moves.js';
-import { equal } from '../../core/base/json.js';
-import { formatPath } from '../../core/kube/field-path.js';
-import { isTolerationsPath } from '../../core/kube/tolerations.js';
-import { withoutAdditions } from '../../core/yaml/additions.js';
-import type { Renderer } from '../../deliver/git/build/renderer.js';
-import { shiftsBetween } from '../../deliver/git/proof/shifts.js';
-import type { Request } from '../../deliver/git/proof/wish.js';
-import type { Edit, Tree } from '../../deliver/git/repository/tree.js';
-import { hasValue } from '../../memory/reversals.js';
+import { versionMoves } from '../../../cluster/store/version-moves.js';
+import { equal } from '../../../core/base/json.js';
+import { formatPath } from '../../../core/kube/field-path.js';
+import { isTolerationsPath } from '../../../core/kube/tolerations.js';
+import { withoutAdditions } from '../../../core/yaml/additions.js';
+import { hasValue } from '../../../memory/reversals.js';
+import type { Renderer } from '../build/renderer.js';
+import type { Wanted } from '../correction/git-correction.js';
+import { shiftsBetween } from '../proof/shifts.js';
+import type { Request } from '../proof/wish.js';
+import type { Edit, Tree } from '../repository/tree.js';
 import { editable } from './recovery.js';
-import type { Wanted } from './wanted.js';
 
 /** Tells of a key that an undo could not take out of its file, unless removing it by hand would do harm. */
 export async function keptKeyNotes(

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { unique } from '../../core/base/collections.js';
-import { PATCH_COMMENT, vacate } from '../../deliver/git/repository/own-patches.js';
-import type { Repository } from '../../deliver/git/repository/repository.js';
-import type { Edit, Tree } from '../../deliver/git/repository/tree.js';
+import { unique } from '../../../core/base/collections.js';
+import { PATCH_COMMENT, vacate } from '../repository/own-patches.js';
+import type { Repository } from '../repository/repository.js';
+import type { Edit, Tree } from '../repository/tree.js';
 
 /** The files that have a patch of ours. */
 export function patchedFilesIn({ yamlFiles, tree }: Repository): string[] {

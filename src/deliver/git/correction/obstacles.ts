@@ -1,16 +1,16 @@
-import { equal } from '../../core/base/json.js';
-import { listOf } from '../../core/base/words.js';
-import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../core/kube/field-path.js';
-import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { marksIn } from '../../core/kube/left-out.js';
-import { type Change, touches } from '../../core/plan/change.js';
-import { appKindOf } from '../../deliver/controllers/catalog.js';
-import type { Refusal } from '../../deliver/delivery.js';
-import { refuse } from '../../deliver/delivery.js';
-import { nameOfApp } from '../../deliver/git/apps/app.js';
-import { type Build, builtFor } from '../../deliver/git/build/renderer.js';
-import type { Subject, Wanted } from './wanted.js';
+import { equal } from '../../../core/base/json.js';
+import { listOf } from '../../../core/base/words.js';
+import { applyDifferences, diffObjects } from '../../../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
+import { type AnyObject, idOf } from '../../../core/kube/identity.js';
+import { marksIn } from '../../../core/kube/left-out.js';
+import { type Change, touches } from '../../../core/plan/change.js';
+import { appKindOf } from '../../controllers/catalog.js';
+import type { Refusal } from '../../delivery.js';
+import { refuse } from '../../delivery.js';
+import { nameOfApp } from '../apps/app.js';
+import { type Build, builtFor } from '../build/renderer.js';
+import type { Subject, Wanted } from './git-correction.js';
 
 interface Case extends Subject, Pick<Wanted, 'built' | 'start' | 'fresh'> {
   readonly build: Build;

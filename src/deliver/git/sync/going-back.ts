@@ -1,18 +1,18 @@
-import { describeMove, type VersionMove, versionMoves } from '../../cluster/store/version-moves.js';
-import { unique } from '../../core/base/collections.js';
-import { listOf } from '../../core/base/words.js';
-import { applyDifferences } from '../../core/kube/diff.js';
-import { getField } from '../../core/kube/field-path.js';
-import { type AnyObject, refOf } from '../../core/kube/identity.js';
-import { fitsRecorded } from '../../core/kube/left-out.js';
-import { type Change, touches } from '../../core/plan/change.js';
-import { byPolicies, type Finding } from '../../core/plan/plan.js';
-import { type Target, unsyncedOf } from '../../deliver/correction.js';
-import { allowsDowngrade } from '../../deliver/guards/downgrade.js';
-import { downgradeOfUndoing } from '../../deliver/guards/undo.js';
-import type { Reversal } from '../../memory/memory.js';
-import { hasValue } from '../../memory/reversals.js';
-import type { Wanted } from './wanted.js';
+import { describeMove, type VersionMove, versionMoves } from '../../../cluster/store/version-moves.js';
+import { unique } from '../../../core/base/collections.js';
+import { listOf } from '../../../core/base/words.js';
+import { applyDifferences } from '../../../core/kube/diff.js';
+import { getField } from '../../../core/kube/field-path.js';
+import { type AnyObject, refOf } from '../../../core/kube/identity.js';
+import { fitsRecorded } from '../../../core/kube/left-out.js';
+import { type Change, touches } from '../../../core/plan/change.js';
+import { byPolicies, type Finding } from '../../../core/plan/plan.js';
+import type { Reversal } from '../../../memory/memory.js';
+import { hasValue } from '../../../memory/reversals.js';
+import { allowsDowngrade } from '../../guards/downgrade.js';
+import { downgradeOfUndoing } from '../../guards/undo.js';
+import { type Target, unsyncedOf } from '../../target.js';
+import type { Wanted } from '../correction/git-correction.js';
 
 /** An app's files build an older version of a database than it runs, where a policy had raised that. */
 interface Fall {

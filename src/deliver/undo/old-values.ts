@@ -1,10 +1,10 @@
-import { equal } from '../core/base/json.js';
-import type { Discretion } from '../core/kube/discretion.js';
-import type { FieldPath } from '../core/kube/field-path.js';
-import { marksIn } from '../core/kube/left-out.js';
-import { scalarsIn } from '../core/kube/private-text.js';
-import type { Reversal } from '../memory/memory.js';
-import { placeOf } from '../memory/reversals.js';
+import { equal } from '../../core/base/json.js';
+import type { Discretion } from '../../core/kube/discretion.js';
+import type { FieldPath } from '../../core/kube/field-path.js';
+import { marksIn } from '../../core/kube/left-out.js';
+import { scalarsIn } from '../../core/kube/private-text.js';
+import type { Reversal } from '../../memory/memory.js';
+import { placeOf } from '../../memory/reversals.js';
 
 /** What an app's files tell of free text that the record leaves out. With neither key, there is nothing to put back. */
 export interface Recovery {

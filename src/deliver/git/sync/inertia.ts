@@ -1,8 +1,8 @@
-import type { AnyObject } from '../../core/kube/identity.js';
-import { appKindOf } from '../../deliver/controllers/catalog.js';
-import type { App } from '../../deliver/git/apps/app.js';
-import { lineageOf, nameOfApp } from '../../deliver/git/apps/app.js';
-import { hookInertiaOf } from '../../deliver/git/tools/helm/hooks.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { appKindOf } from '../../controllers/catalog.js';
+import type { App } from '../apps/app.js';
+import { lineageOf, nameOfApp } from '../apps/app.js';
+import { hookInertiaOf } from '../tools/helm/hooks.js';
 
 /** Why the controller will not apply an edit to this object as things stand. */
 export function inertiaOf(app: App, live: AnyObject, built: AnyObject): string | undefined {

@@ -1,20 +1,20 @@
 import { unique } from '../../core/base/collections.js';
 import { isHold } from '../../core/plan/plan.js';
-import type { Target } from '../../deliver/correction.js';
-import type { Attempt } from '../../deliver/delivery.js';
-import { lineageOf } from '../../deliver/git/apps/app.js';
-import { findEdits } from '../../deliver/git/edits/search.js';
-import { prove } from '../../deliver/git/proof/proof.js';
-import { keyOf } from '../../deliver/git/proof/wish.js';
-import type { Tree } from '../../deliver/git/repository/tree.js';
-import type { Attempts, Stops } from '../gates/stops.js';
+import type { Attempt } from '../delivery.js';
+import type { Attempts, Stops } from '../stops.js';
+import type { Target } from '../target.js';
+import { lineageOf } from './apps/app.js';
+import { isDue, refusalOf, wantedOf } from './correction/correct.js';
+import type { Wanted } from './correction/git-correction.js';
 import { deliverInGit } from './delivery.js';
-import { vacating } from './own-patches.js';
-import { wishesToKeep } from './patched.js';
-import type { Snag } from './snags.js';
-import { aroundSnags, strip } from './snags.js';
-import type { Wanted } from './wanted.js';
-import { isDue, refusalOf, wantedOf } from './wishes.js';
+import { findEdits } from './edits/search.js';
+import { wishesToKeep } from './patches/patched.js';
+import { vacating } from './patches/patched-files.js';
+import type { Snag } from './patches/snags.js';
+import { aroundSnags, strip } from './patches/snags.js';
+import { prove } from './proof/proof.js';
+import { keyOf } from './proof/wish.js';
+import type { Tree } from './repository/tree.js';
 import type { Workshop } from './workshop.js';
 
 export interface InGit {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { formatPath } from '../../core/kube/field-path.js';
-import { byPolicies, type Finding } from '../../core/plan/plan.js';
-import { walk } from '../../core/yaml/location.js';
-import type { Repository } from '../../deliver/git/repository/repository.js';
-import type { Tree } from '../../deliver/git/repository/tree.js';
-import { isApplied, type Memory, type Reversal } from '../../memory/memory.js';
+import { formatPath } from '../../../core/kube/field-path.js';
+import { byPolicies, type Finding } from '../../../core/plan/plan.js';
+import { walk } from '../../../core/yaml/location.js';
+import { isApplied, type Memory, type Reversal } from '../../../memory/memory.js';
+import type { Repository } from '../repository/repository.js';
+import type { Tree } from '../repository/tree.js';
 
 /**
  * The edits for an object that is gone which its app's files still have. A chart may have renamed the object, and then

@@ -1,21 +1,27 @@
-import { versionMoves } from '../../cluster/store/version-moves.js';
-import { canonical, equal, pick } from '../../core/base/json.js';
-import { DIGESTS, FNV32 } from '../../core/kube/annotations.js';
-import { isDestructive } from '../../core/kube/destructive.js';
-import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../core/kube/diff.js';
-import { type FieldPath, getField, itemsOn, withField } from '../../core/kube/field-path.js';
-import type { AnyObject } from '../../core/kube/identity.js';
-import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
-import { redact } from '../../core/kube/redact.js';
-import { asTolerations, isTolerationsPath, mergeTolerations, withoutTolerations } from '../../core/kube/tolerations.js';
-import { touches } from '../../core/plan/change.js';
-import { isHold } from '../../core/plan/plan.js';
-import type { Start, Target } from '../../deliver/correction.js';
-import type { Abilities } from '../../deliver/guards/update.js';
-import { isApplied, type WrittenField } from '../../memory/memory.js';
-import { isKeyOfCreatedItem } from '../../memory/recall.js';
-import type { Intent } from '../../policy/evaluate/intent.js';
-import { mergeIntents } from '../../policy/evaluate/merge.js';
+import { versionMoves } from '../../../cluster/store/version-moves.js';
+import { canonical, equal, pick } from '../../../core/base/json.js';
+import { DIGESTS, FNV32 } from '../../../core/kube/annotations.js';
+import { isDestructive } from '../../../core/kube/destructive.js';
+import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../../core/kube/diff.js';
+import { type FieldPath, getField, itemsOn, withField } from '../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';
+import { redact } from '../../../core/kube/redact.js';
+import {
+  asTolerations,
+  isTolerationsPath,
+  mergeTolerations,
+  withoutTolerations,
+} from '../../../core/kube/tolerations.js';
+import { touches } from '../../../core/plan/change.js';
+import { isHold } from '../../../core/plan/plan.js';
+import { isApplied, type WrittenField } from '../../../memory/memory.js';
+import { isKeyOfCreatedItem } from '../../../memory/recall.js';
+import type { Intent } from '../../../policy/evaluate/intent.js';
+import { mergeIntents } from '../../../policy/evaluate/merge.js';
+import type { Start } from '../../correction.js';
+import type { Abilities } from '../../guards/update.js';
+import type { Target } from '../../target.js';
 
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
 

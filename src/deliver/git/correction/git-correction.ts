@@ -1,9 +1,9 @@
-import type { AnyObject } from '../../core/kube/identity.js';
-import type { Change } from '../../core/plan/change.js';
-import type { Target } from '../../deliver/correction.js';
-import type { App } from '../../deliver/git/apps/app.js';
-import type { Wish } from '../../deliver/git/proof/wish.js';
-import type { Built } from '../../deliver/git/tools/tool.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import type { Change } from '../../../core/plan/change.js';
+import type { Target } from '../../target.js';
+import type { App } from '../apps/app.js';
+import type { Wish } from '../proof/wish.js';
+import type { Built } from '../tools/tool.js';
 import type { GitStart } from './start.js';
 
 /** A target in an app. */

@@ -1,12 +1,12 @@
-import { getOrCreate } from '../../core/base/collections.js';
-import { isInside, portableRelative } from '../../core/base/paths.js';
-import type { AnyObject } from '../../core/kube/identity.js';
-import { textsIn, valueAt } from '../../core/yaml/location.js';
-import { appKindOf } from '../../deliver/controllers/catalog.js';
-import { type App, lineageOf } from '../../deliver/git/apps/app.js';
-import type { Readers } from '../../deliver/git/apps/readers.js';
-import { filesChangedSince, lastChangeOf } from '../../deliver/git/repository/git.js';
-import type { Repository } from '../../deliver/git/repository/repository.js';
+import { getOrCreate } from '../../../core/base/collections.js';
+import { isInside, portableRelative } from '../../../core/base/paths.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { textsIn, valueAt } from '../../../core/yaml/location.js';
+import { appKindOf } from '../../controllers/catalog.js';
+import { type App, lineageOf } from '../apps/app.js';
+import type { Readers } from '../apps/readers.js';
+import { filesChangedSince, lastChangeOf } from '../repository/git.js';
+import type { Repository } from '../repository/repository.js';
 
 /** Tells whether an app has been synced from the files as they are. Where the state does not say, it has not. */
 export function compileSyncCheck(repository: Repository, readers: Readers): (app: App) => boolean {

@@ -7,18 +7,18 @@ import { touches } from '../../core/plan/change.js';
 import { additionsBetween } from '../../core/yaml/additions.js';
 import { along } from '../../core/yaml/location.js';
 import { appKindOf } from '../../deliver/controllers/catalog.js';
-import { unsyncedOf } from '../../deliver/correction.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import type { Found } from '../../deliver/git/edits/search.js';
 import { isHookRun, shiftsBetween } from '../../deliver/git/proof/shifts.js';
 import type { Tree } from '../../deliver/git/repository/tree.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
-import { fallingChangesOf, unsyncedEditsOf } from './going-back.js';
-import { inertiaOf } from './inertia.js';
-import { keptKeyNotes } from './kept-keys.js';
+import { unsyncedOf } from '../target.js';
+import type { Wanted } from './correction/git-correction.js';
 import { memoryOf, type Patch } from './memory.js';
-import { pendingOf } from './pending.js';
-import type { Wanted } from './wanted.js';
+import { fallingChangesOf, unsyncedEditsOf } from './sync/going-back.js';
+import { inertiaOf } from './sync/inertia.js';
+import { pendingOf } from './sync/pending.js';
+import { keptKeyNotes } from './undo/kept-keys.js';
 import type { Workshop } from './workshop.js';
 
 /** The delivery of a wish that has been proved. What Git has already is pending, as long as a sync is on its way. */
@@ -31,14 +31,14 @@ export async function deliverInGit(
   const { target, app, built, start, asked, changes, fresh, wish } = wanted;
   const { live } = target;
   const edits = wish.requests.flatMap((request) => {
-    const { editor, edit } = found.grants.get(request) ?? {};
-    return editor && edit ? [{ ...request, editor, edit, file: renderer.repository.nameOf(edit.file) }] : [];
+    const { route, edit } = found.grants.get(request) ?? {};
+    return route && edit ? [{ ...request, route, edit, file: renderer.repository.nameOf(edit.file) }] : [];
   });
-  const inPatch = edits.filter(({ editor }) => editor.isRenewed);
+  const inPatch = edits.filter(({ route }) => route === 'patch');
   const builtFrom = async (tree: Tree) =>
     (await renderer.build(app, tree)).objects.get(wish.id)?.object ?? built.object;
   const patch: Patch | undefined = inPatch[0] && {
-    route: inPatch[0].editor.route,
+    route: inPatch[0].route,
     file: inPatch[0].file,
     fields: inPatch,
     under: await builtFrom(found.unpatched),
@@ -59,8 +59,8 @@ export async function deliverInGit(
   if (pending.length === 0 && !memory) return undefined;
 
   const written = edits.filter(({ isKept }) => !isKept);
-  const [main] = [...written.filter(({ editor }) => editor.isRenewed), ...written];
-  const shared = written.filter(({ editor }) => !editor.isRenewed);
+  const [main] = [...written.filter(({ route }) => route === 'patch'), ...written];
+  const shared = written.filter(({ route }) => route === 'source');
   const yielded = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
   const sourceChanged = yielded.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
   const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, wanted, found.tree, renderer)));
@@ -82,14 +82,14 @@ export async function deliverInGit(
     return isAsInGit ? change : { ...change, from };
   });
   return {
-    route: main?.editor.route ?? earlier?.route ?? memory?.route ?? 'source',
+    route: main?.route ?? earlier?.route ?? memory?.route ?? 'source',
     final: applyDifferences(committed, fresh),
     committed,
     source,
     unsynced: ifAwaited(unsyncedOf(target).map((edit) => ({ ...edit, to: getField(source, edit.path) }))),
     byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
     editFor(path) {
-      const { edit, file = '' } = written.find((one) => !one.editor.isRenewed && touches([one], path)) ?? {};
+      const { edit, file = '' } = shared.find((one) => touches([one], path)) ?? {};
       if (!edit) return undefined;
       const before = renderer.repository.tree.documents(edit.file)[edit.document];
       const additions = additionsBetween(before, along(edit.at, edit.update)(before));

@@ -1,22 +1,23 @@
-import { applyDifferences, type Difference, diffObjects } from '../../core/kube/diff.js';
-import { getField, itemsOn, withField } from '../../core/kube/field-path.js';
-import { idOf } from '../../core/kube/identity.js';
-import { attributed, touches } from '../../core/plan/change.js';
-import { isHold } from '../../core/plan/plan.js';
-import { correct, type Target, unsyncedOf } from '../../deliver/correction.js';
-import type { Refusal } from '../../deliver/delivery.js';
-import { nameOfApp } from '../../deliver/git/apps/app.js';
-import { type Build, builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
-import type { Found } from '../../deliver/git/edits/search.js';
-import { repetitionInSource } from '../../deliver/guards/private-text.js';
-import { isApplied } from '../../memory/memory.js';
-import type { Stops } from '../gates/stops.js';
-import { raisesOf } from './going-back.js';
+import { applyDifferences, type Difference, diffObjects } from '../../../core/kube/diff.js';
+import { getField, itemsOn, withField } from '../../../core/kube/field-path.js';
+import { idOf } from '../../../core/kube/identity.js';
+import { attributed, touches } from '../../../core/plan/change.js';
+import { isHold } from '../../../core/plan/plan.js';
+import { isApplied } from '../../../memory/memory.js';
+import { correct } from '../../correction.js';
+import type { Refusal } from '../../delivery.js';
+import { repetitionInSource } from '../../guards/private-text.js';
+import type { Stops } from '../../stops.js';
+import { type Target, unsyncedOf } from '../../target.js';
+import { nameOfApp } from '../apps/app.js';
+import { type Build, builtFor, type Renderer } from '../build/renderer.js';
+import type { Found } from '../edits/search.js';
+import type { Patched } from '../patches/patched.js';
+import { raisesOf } from '../sync/going-back.js';
+import type { Subject, Wanted } from './git-correction.js';
 import { refusalBeforeEditing } from './obstacles.js';
-import type { Patched } from './patched.js';
 import { wishFor } from './requests.js';
 import { startInGit } from './start.js';
-import type { Subject, Wanted } from './wanted.js';
 
 /** Only an app that has something to correct, or an entry under `sources`, is built. So is one with a patch of ours. */
 export function isDue({ target }: Subject, stops: Stops): boolean {

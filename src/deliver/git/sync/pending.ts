@@ -1,13 +1,13 @@
-import { equal } from '../../core/base/json.js';
-import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
-import { getField, itemsOn } from '../../core/kube/field-path.js';
-import { isTolerationsPath } from '../../core/kube/tolerations.js';
-import { attributed, type Change, touches } from '../../core/plan/change.js';
-import { lastAppliedOf } from '../../deliver/owners/owner.js';
-import type { Intent } from '../../policy/evaluate/intent.js';
-import { changesOf } from '../../policy/evaluate/merge.js';
-import { ownPartOf } from '../undo.js';
-import type { Wanted } from './wanted.js';
+import { equal } from '../../../core/base/json.js';
+import { applyDifferences, diffObjects } from '../../../core/kube/diff.js';
+import { getField, itemsOn } from '../../../core/kube/field-path.js';
+import { isTolerationsPath } from '../../../core/kube/tolerations.js';
+import { attributed, type Change, touches } from '../../../core/plan/change.js';
+import type { Intent } from '../../../policy/evaluate/intent.js';
+import { changesOf } from '../../../policy/evaluate/merge.js';
+import { lastAppliedOf } from '../../owners/owner.js';
+import { ownPartOf } from '../../undo/undo.js';
+import type { Wanted } from '../correction/git-correction.js';
 
 /** What the policies want of the live object and Git builds already, at Git's values. `unasked` arrives with it anyway. */
 export function pendingOf(

@@ -1,8 +1,8 @@
-import { type AnyObject, refOf } from '../../core/kube/identity.js';
-import { linesAt } from '../../deliver/git/repository/git.js';
-import { entryFileOf } from '../../memory/file-names.js';
-import type { Reversal } from '../../memory/memory.js';
-import { isSameSlot } from '../../memory/reversals.js';
+import { type AnyObject, refOf } from '../../../core/kube/identity.js';
+import { entryFileOf } from '../../../memory/file-names.js';
+import type { Reversal } from '../../../memory/memory.js';
+import { isSameSlot } from '../../../memory/reversals.js';
+import { linesAt } from '../repository/git.js';
 
 export function editsIn(reversals: readonly Reversal[]): number {
   return reversals.reduce((sum, { through = [] }) => sum + 1 + through.length, 0);

@@ -9,7 +9,7 @@ import { authorsOf, touches } from '../../core/plan/change.js';
 import type { RouteName } from '../../core/plan/routes.js';
 import { isApplied, type Memory, type WrittenField } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
-import type { Wanted } from './wanted.js';
+import type { Wanted } from './correction/git-correction.js';
 
 /** Our patch for one object. */
 export interface Patch {

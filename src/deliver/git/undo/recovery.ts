@@ -1,24 +1,24 @@
 import { dirname, join } from 'node:path';
-import { equal } from '../../core/base/json.js';
-import { hasOnlyWordsOf } from '../../core/base/quotes.js';
-import { idOf } from '../../core/kube/identity.js';
-import { fitsRecorded } from '../../core/kube/left-out.js';
-import { readPlace } from '../../core/kube/path-pattern.js';
-import { hasRedaction, redact } from '../../core/kube/redact.js';
-import { withoutAdditions } from '../../core/yaml/additions.js';
-import { NotEditable } from '../../core/yaml/editor.js';
-import { textsIn } from '../../core/yaml/location.js';
-import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
-import { historyOf, isShallow } from '../../deliver/git/repository/git.js';
-import type { Tree } from '../../deliver/git/repository/tree.js';
-import type { Reversal } from '../../memory/memory.js';
-import { isOpaque, isSameSlot, placeOf } from '../../memory/reversals.js';
-import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../old-values.js';
-import type { Survey } from '../survey.js';
-import { vacating } from './own-patches.js';
+import { equal } from '../../../core/base/json.js';
+import { hasOnlyWordsOf } from '../../../core/base/quotes.js';
+import { idOf } from '../../../core/kube/identity.js';
+import { fitsRecorded } from '../../../core/kube/left-out.js';
+import { readPlace } from '../../../core/kube/path-pattern.js';
+import { hasRedaction, redact } from '../../../core/kube/redact.js';
+import { withoutAdditions } from '../../../core/yaml/additions.js';
+import { NotEditable } from '../../../core/yaml/editor.js';
+import { textsIn } from '../../../core/yaml/location.js';
+import type { Reversal } from '../../../memory/memory.js';
+import { isOpaque, isSameSlot, placeOf } from '../../../memory/reversals.js';
+import type { ClusterTargets } from '../../route.js';
+import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../../undo/old-values.js';
+import { builtFor, type Renderer } from '../build/renderer.js';
+import type { Subject } from '../correction/git-correction.js';
+import { vacating } from '../patches/patched-files.js';
+import { historyOf, isShallow } from '../repository/git.js';
+import type { Tree } from '../repository/tree.js';
+import { openWorkshop } from '../workshop.js';
 import { editsIn, recordedEditsAt } from './recorded-edits.js';
-import type { Subject } from './wanted.js';
-import { openWorkshop } from './workshop.js';
 
 const NOT_KEPT = 'its old value is free text, which the record does not keep';
 const NOT_FOUND: Recovery = {
@@ -32,10 +32,10 @@ const MAX_VERSIONS = 200;
 const CHANGED: Recovery = { lost: 'someone has changed it since' };
 
 /** Finds the free text that an undo has to put back, by building each app as it was. Undefined if none is needed. */
-export async function recoveriesFor(surveyed: Survey, renderer: Renderer): Promise<Recoveries | undefined> {
-  const due = surveyed.targets.filter(({ owner, reversals }) => owner.type === 'git' && reversals?.some(needsRecovery));
+export async function recoveriesFor(cluster: ClusterTargets, renderer: Renderer): Promise<Recoveries | undefined> {
+  const due = cluster.targets.filter(({ owner, reversals }) => owner.type === 'git' && reversals?.some(needsRecovery));
   if (due.length === 0) return undefined;
-  const { subjects } = openWorkshop([surveyed], [surveyed.site], renderer);
+  const { subjects } = openWorkshop([cluster], [cluster.site], renderer);
   const found = due.flatMap((target) =>
     (target.reversals ?? []).filter(needsRecovery).map(async (reversal) => {
       const subject = subjects.find((one) => one.target === target);

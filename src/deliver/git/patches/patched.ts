@@ -1,15 +1,15 @@
-import { equal } from '../../core/base/json.js';
-import type { Difference } from '../../core/kube/diff.js';
-import { kindOf } from '../../core/kube/kinds.js';
-import { DECLARING_KINDS } from '../../deliver/controllers/catalog.js';
-import type { App } from '../../deliver/git/apps/app.js';
-import type { Renderer } from '../../deliver/git/build/renderer.js';
-import { noiseOf } from '../../deliver/git/proof/proof.js';
-import { shiftsBetween, withoutNoise } from '../../deliver/git/proof/shifts.js';
-import type { Wish } from '../../deliver/git/proof/wish.js';
-import type { Tree } from '../../deliver/git/repository/tree.js';
-import type { Built, Part } from '../../deliver/git/tools/tool.js';
-import { wishFor } from './requests.js';
+import { equal } from '../../../core/base/json.js';
+import type { Difference } from '../../../core/kube/diff.js';
+import { kindOf } from '../../../core/kube/kinds.js';
+import { DECLARING_KINDS } from '../../controllers/catalog.js';
+import type { App } from '../apps/app.js';
+import type { Renderer } from '../build/renderer.js';
+import { wishFor } from '../correction/requests.js';
+import { noiseOf } from '../proof/proof.js';
+import { shiftsBetween, withoutNoise } from '../proof/shifts.js';
+import type { Wish } from '../proof/wish.js';
+import type { Tree } from '../repository/tree.js';
+import type { Built, Part } from '../tools/tool.js';
 
 /** What our patches do to the objects of one app, by their ids. */
 export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;

@@ -1,20 +1,21 @@
-import { describeMove } from '../cluster/store/version-moves.js';
-import { groupBy } from '../core/base/collections.js';
-import { equal } from '../core/base/json.js';
-import { applyDifferences, type Difference, diffObjects } from '../core/kube/diff.js';
-import { formatPath, getField, withField } from '../core/kube/field-path.js';
-import { type AnyObject, idOf, refOf } from '../core/kube/identity.js';
-import { parseImage } from '../core/kube/image.js';
-import { marksIn } from '../core/kube/left-out.js';
-import { authorsOf, touches } from '../core/plan/change.js';
-import { byPolicies, type Finding, isHold } from '../core/plan/plan.js';
-import type { Target } from '../deliver/correction.js';
-import { downgradeOfUndoing, harmOfUndoing } from '../deliver/guards/undo.js';
-import { isApplied, type Reversal } from '../memory/memory.js';
-import { isAsBefore } from '../memory/old-text.js';
-import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../memory/reversals.js';
-import type { Intent } from '../policy/evaluate/intent.js';
-import { mergeIntents } from '../policy/evaluate/merge.js';
+import { describeMove } from '../../cluster/store/version-moves.js';
+import { groupBy } from '../../core/base/collections.js';
+import { equal } from '../../core/base/json.js';
+import { applyDifferences, type Difference, diffObjects } from '../../core/kube/diff.js';
+import { formatPath, getField, withField } from '../../core/kube/field-path.js';
+import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
+import { parseImage } from '../../core/kube/image.js';
+import { marksIn } from '../../core/kube/left-out.js';
+import { authorsOf, touches } from '../../core/plan/change.js';
+import { byPolicies, type Finding, isHold } from '../../core/plan/plan.js';
+import { isApplied, type Reversal } from '../../memory/memory.js';
+import { isAsBefore } from '../../memory/old-text.js';
+import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../../memory/reversals.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import { mergeIntents } from '../../policy/evaluate/merge.js';
+import { downgradeOfUndoing, harmOfUndoing } from '../guards/undo.js';
+import type { Target } from '../target.js';
+import { isInGit } from '../target.js';
 import { belongTogether, keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
 
 const CHANGED_SINCE = 'someone has changed it since';
@@ -171,10 +172,6 @@ function intentOf(name: string, reversals: readonly Reversal[], target: Target):
     differencesFrom: (version) =>
       diffObjects(version, reversals.filter((one) => isDue(one, version)).reduce(reversed, version)),
   };
-}
-
-function isInGit({ owner }: Target): boolean {
-  return owner.type === 'git';
 }
 
 function has(version: AnyObject, reversal: Reversal, value: unknown, target: Target): boolean {

@@ -1,9 +1,9 @@
-import { unique } from '../../core/base/collections.js';
-import type { Waiting } from '../../core/plan/plan.js';
-import type { Target } from '../../deliver/correction.js';
-import type { Attempt, Refusal } from '../../deliver/delivery.js';
-import type { Intent } from '../../policy/evaluate/intent.js';
-import type { Exception } from '../../policy/settings/settings.js';
+import { unique } from '../core/base/collections.js';
+import type { Waiting } from '../core/plan/plan.js';
+import type { Intent } from '../policy/evaluate/intent.js';
+import type { Exception } from '../policy/settings/settings.js';
+import type { Attempt, Refusal } from './delivery.js';
+import type { Target } from './target.js';
 
 /** Why an intent is not delivered by this run. */
 export type Stop =
@@ -42,6 +42,11 @@ export class Stops {
 
   activeOf(target: Target): readonly Intent[] {
     return this.on(target) ? [] : target.intents.filter((intent) => !this.on(intent));
+  }
+
+  /** Changes when the stops of a target do. Until then, a route can give the answer that it gave before. */
+  stampOf(target: Target): string {
+    return [target, ...target.intents].map((subject) => Number(Boolean(this.on(subject)))).join('');
   }
 
   /** A new hold may leave room in a wave, so the passing stops are worked out again. */

@@ -1,0 +1,61 @@
+import { isHold } from '../../core/plan/plan.js';
+import { remember } from '../../memory/remember.js';
+import { correct } from '../correction.js';
+import type { Attempt } from '../delivery.js';
+import { repetitionInSource } from '../guards/private-text.js';
+import type { Site } from '../owners/site.js';
+import type { ClusterTargets, Route, Routed } from '../route.js';
+import type { Stops } from '../stops.js';
+import type { Target } from '../target.js';
+import { isInGit } from '../target.js';
+import { attemptInGit } from './attempt.js';
+import type { Renderer } from './build/renderer.js';
+import { IN_SOURCE } from './correction/start.js';
+import { remarksOn } from './remarks.js';
+import { openWorkshop } from './workshop.js';
+
+/**
+ * Delivers to the objects that an app deploys, by edits to its files. It takes clusters together, since their apps may
+ * read the same files. `sites` are those of all clusters, in this run or not.
+ */
+export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Site[], renderer: Renderer): Route {
+  const workshop = openWorkshop(clusters, sites, renderer);
+  const targets = clusters.flatMap((cluster) => cluster.targets.filter(isInGit));
+  let last: { stamp: string; routed: Routed } | undefined;
+  return {
+    async attempt(stops) {
+      const stamp = targets.map((target) => stops.stampOf(target)).join(' ');
+      if (last?.stamp === stamp) return last.routed;
+      const inGit = await attemptInGit(workshop, stops);
+      last = { stamp, routed: { ...inGit, remarksOn: (cluster) => remarksOn(cluster, inGit, workshop) } };
+      return last.routed;
+    },
+  };
+}
+
+/** Whether the Git route has anything to do for a cluster. */
+export function hasPartInGit({ targets, gone, untouched }: ClusterTargets): boolean {
+  const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
+  return (
+    targets.some(isInGit) || records.some(({ patchedIn }) => patchedIn) || gone.some(({ route }) => route === 'source')
+  );
+}
+
+/** For tests of policies, which have no repository: an app's source says what the state says, and takes any edit. */
+export function assumedGitRoute(clusters: readonly ClusterTargets[]): Route<Routed> {
+  const targets = clusters.flatMap((cluster) => cluster.targets.filter(isInGit));
+  return {
+    attempt: (stops) => ({ attempts: new Map(targets.map((target) => [target, assumeEdited(target, stops)])) }),
+  };
+}
+
+function assumeEdited(target: Target, stops: Stops): Attempt {
+  const { live, standing } = target;
+  const start = { present: live, version: live, earlier: [], abilities: IN_SOURCE };
+  const correction = correct(target, stops.activeOf(target), start, repetitionInSource(live));
+  if (isHold(correction)) return correction;
+  const { final, changes } = correction;
+  if (changes.length === 0) return undefined;
+  const memory = remember({ route: 'source', final, changes, after: standing.recollection?.memory });
+  return { route: 'source', final, committed: live, changes, fresh: changes, memory };
+}
