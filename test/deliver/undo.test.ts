@@ -296,6 +296,59 @@ describe('in a plain file', () => {
     }
   });
 
+  describe('a removed line returns with its quotes and its comment', () => {
+    const OLD = databaseYaml('db', "      priorityClassName: 'low' # for now\n      hostname: db\n");
+    const SETTINGS = '---\napiVersion: v1\nkind: ConfigMap\nmetadata: { name: settings }\ndata: { size: small }\n';
+    const REMOVE = 'delete pod.priorityClassName;';
+
+    it.each([
+      ['another document has changed', (text) => text.replace('small }', 'large } # Since May.')],
+      [
+        'a document has been put before it',
+        (text) => text.replace('# Shop\n', `# Shop\n${SETTINGS.replace('settings', 'more')}`),
+      ],
+      ['its owner has changed another value', (text) => text.replace('postgres:16', 'postgres:17')],
+    ])('if %s', async (_, change) => {
+      const text = `# Shop\n---\n${OLD}${SETTINGS}`;
+      const project = await editedBy(text, REMOVE);
+      project.commit();
+      project.write({ [FILE]: change(project.read(FILE)) }).commit();
+      await refreshed(project).succeed('undo', 'own');
+      expect(project.read(FILE)).toBe(change(text));
+    });
+
+    it('if the edit of another policy stays', async () => {
+      const project = await editedBy(OLD, `${REMOVE} pod.subdomain = 'db';`);
+      project.commit();
+      await refreshed(project).policies(agent(), tolerate()).synth();
+      project.commit();
+      await refreshed(project).succeed('undo', 'own');
+      expect(project.read(FILE)).toBe(
+        `${OLD.replace('agent:1.0', 'agent:2.0')}      tolerations:\n        - key: maintenance\n          operator: Exists\n          effect: NoSchedule\n`,
+      );
+    });
+
+    it('if a later version of the policy has set the field again', async () => {
+      const project = await editedBy(OLD, REMOVE);
+      project.commit();
+      await refreshed(project).write(scripted('own', "pod.priorityClassName = 'high';")).synth();
+      project.write({ 'policies/own.ts': null }).commit();
+      await refreshed(project).succeed('undo', 'own');
+      expect(project.read(FILE)).toBe(OLD);
+    });
+
+    it('as its owner last wrote them', async () => {
+      const project = refreshed(gitOpsProject({ [FILE]: OLD, ...scripted('own', REMOVE) }));
+      const latest = OLD.replace("'low' # for now", '"low" # for good');
+      project.commit();
+      project.write({ [FILE]: latest }).commit();
+      await project.synth();
+      project.write({ 'policies/own.ts': null }).commit();
+      await refreshed(project).succeed('undo', 'own');
+      expect(project.read(FILE)).toBe(latest);
+    });
+  });
+
   it('leaves an entry that its owner has added to', async () => {
     const project = await editedBy(databaseYaml(), `pod.containers[2] ??= { name: 'backup', image: 'backup:1' };`);
     const text = `${project.read(FILE)}          args: [--nightly]\n`;

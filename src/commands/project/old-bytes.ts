@@ -1,25 +1,72 @@
-import { equal } from '../../core/base/json.js';
-import { splitDocuments } from '../../core/yaml/documents.js';
+import { equal, own } from '../../core/base/json.js';
+import { readDocument, splitDocuments } from '../../core/yaml/documents.js';
 import { editYaml, NotEditable } from '../../core/yaml/editor.js';
+import { stepsBetween } from '../../core/yaml/steps.js';
 import { earlierVersionsOf } from '../../deliver/git/repository/git.js';
-import { documentsIn } from '../../deliver/git/repository/tree.js';
+
+interface Document {
+  readonly text: string;
+  readonly value: unknown;
+}
 
 /**
- * An edit cannot know where a removed line stood, or how a value was quoted, but Git does. An earlier version counts if
- * it says the same as the undone file, and editing it gives today's file: then no one's comment is lost.
+ * An edit cannot know where a removed line stood, or how a value was quoted, but Git does. So each document that an
+ * undo changes is written anew from an earlier version of that document.
  */
 export function withOldBytes(file: string, today: Buffer, undone: Buffer): Buffer {
-  const isOriginal = (version: Buffer) => {
-    if (!equal(documentsIn(version), documentsIn(undone))) return false;
-    try {
-      const texts = splitDocuments(String(version)).map((text, i) =>
-        equal(documentsIn(version)[i], documentsIn(today)[i]) ? text : editYaml(text, documentsIn(today)[i]),
-      );
-      return texts.join('') === String(today);
-    } catch (error) {
-      if (error instanceof NotEditable) return false;
-      throw error;
-    }
-  };
-  return [...earlierVersionsOf(file)].find(isOriginal) ?? undone;
+  const [before, after] = [documentsOf(today), documentsOf(undone)];
+  if (before.length !== after.length) return undone;
+  const versions = [...earlierVersionsOf(file)].map(documentsOf);
+  const texts = after.map((wanted, i) => {
+    const current = before[i] as Document;
+    if (current.text === wanted.text) return wanted.text;
+    const isSameObject = (other?: Document) => other?.value !== undefined && equal(nameOf(other), nameOf(current));
+    const earlier = versions.flatMap((documents) => [documents[i], ...documents].find(isSameObject) ?? []);
+    return restored(earlier, current, wanted) ?? wanted.text;
+  });
+  return Buffer.from(texts.join(''));
+}
+
+/**
+ * `earlier` has the latest version first. A version counts only if edits of its values give today's text, since
+ * otherwise someone's later comment or layout would be lost.
+ */
+function restored(earlier: readonly Document[], today: Document, undone: Document): string | undefined {
+  const leadsToToday = (version: Document, through: readonly Document[]) =>
+    edited(version.text, [...through, today]) === today.text;
+  // A key that one commit removes and another adds again ends up last, so only a replay of both gives today's text.
+  const original = earlier.find(
+    (version, i) =>
+      equal(version.value, undone.value) &&
+      (leadsToToday(version, []) || leadsToToday(version, earlier.slice(0, i).reverse())),
+  );
+  if (original) return original.text;
+
+  // Other edits stay, so no version has just the undone values. Those edits count on both sides, and cancel out.
+  const distanceOf = ({ value }: Document) =>
+    stepsBetween(value, undone.value).length - stepsBetween(value, today.value).length;
+  const nearest = earlier
+    .filter((version) => distanceOf(version) < distanceOf(today))
+    .sort((a, b) => distanceOf(a) - distanceOf(b))
+    .find((version) => leadsToToday(version, []));
+  return nearest && edited(nearest.text, [undone]);
+}
+
+/** The text after it has been given the values of each target in turn. Undefined if its layout does not allow that. */
+function edited(text: string, targets: readonly Document[]): string | undefined {
+  try {
+    return targets.reduce((current, { value }) => editYaml(current, value ?? {}), text);
+  } catch (error) {
+    if (error instanceof NotEditable) return undefined;
+    throw error;
+  }
+}
+
+function documentsOf(content: Buffer): Document[] {
+  return splitDocuments(String(content)).map((text) => ({ text, value: readDocument(text) }));
+}
+
+function nameOf({ value }: Document): unknown[] {
+  const metadata = own(value, 'metadata');
+  return [own(value, 'kind'), own(metadata, 'namespace'), own(metadata, 'name')];
 }

@@ -86,6 +86,11 @@ const RARE = {
     policies: ['maintenance', 'undedicate'],
     steps: [SYNCED, UNDONE],
   },
+  'a removed toleration returns to a file in which a Retain stays': {
+    layout: { isDedicated: true },
+    policies: ['retain', 'maintenance', 'undedicate'],
+    steps: [SYNCED],
+  },
   'an undo takes a field and a list out of a base in waves': {
     hasStages: true,
     maxWorkloads: 2,
