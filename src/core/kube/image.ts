@@ -7,7 +7,7 @@ export interface ImageReference {
   readonly digest?: string;
 }
 
-const HOST = /^([a-zA-Z0-9]+([.-]+[a-zA-Z0-9]+)*|\[[0-9a-fA-F:]+\])(:\d+)?$/;
+const HOST = /^([a-zA-Z0-9]+((\.|-+)[a-zA-Z0-9]+)*|\[[0-9a-fA-F:]+\])(:\d+)?$/;
 const PATH_PART = /^[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*$/;
 const TAG = /^\w[\w.-]{0,127}$/;
 const DIGEST = /^[a-z0-9]+([+._-][a-z0-9]+)*:[0-9a-fA-F]{32,}$/;
