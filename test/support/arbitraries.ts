@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { expect } from 'vitest';
 
 /** Fixed, so that CI is repeatable. TRUEUP_SEED and TRUEUP_RUNS search further. */
 export const runs = (amount) => ({
@@ -39,6 +40,23 @@ export function damaged(texts, tokens) {
       text,
     ),
   );
+}
+
+/** Texts made of a language's own tokens. Long repeats would hang a regular expression that backtracks. */
+export function soupOf(tokens) {
+  const few = fc.string({ unit: fc.constantFrom(...tokens, ' ', '\n', '\\', 'é', '\u0000'), maxLength: 6 });
+  return fc
+    .tuple(few, few, fc.constantFrom(1, 1, 2, 3000), few)
+    .map(([start, middle, times, end]) => start + middle.repeat(times) + end);
+}
+
+export const forAll = (arbitrary, check) => fc.assert(fc.property(arbitrary, check), runs(1000));
+
+/** Checks a parser on texts that are nearly valid, and on noise. `check` says whether its text was valid. */
+export function fuzz(validTexts, tokens, check) {
+  const verdicts = new Set();
+  forAll(fc.oneof(damaged(validTexts, tokens), soupOf(tokens)), (text) => void verdicts.add(check(text)));
+  expect(verdicts, 'both valid and invalid texts are tried').toEqual(new Set([true, false]));
 }
 
 /** One kind of step in a history, for `fc.oneof`. */

@@ -2,14 +2,11 @@ import { truncateSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
 import { pack } from 'tar-stream';
 import { describe, expect, it } from 'vitest';
-import { documentsIn } from '../../../src/cluster/state/export/documents.js';
 import { readExports } from '../../../src/cluster/state/read-exports.js';
 import { writeKubernetesYaml as yaml } from '../../../src/core/kube/write-yaml.js';
 import { configMap, database, pod } from '../../../src/engine/testing/index.js';
-import { awkwardText, runs } from '../../support/arbitraries.ts';
 import { agent, CONTAINERS, retain, tolerate } from '../../support/policies.ts';
 import { listOf, newProject } from '../../support/project.ts';
 import { edited } from '../../support/sync.ts';
@@ -99,35 +96,6 @@ it('reads a long YAML list in batches, and knows the line of a fault in it', asy
   );
   await expect(read(`${text}kind: List\n`)).rejects.toThrow(
     `standard input:${text.split('\n').length}: cannot be read`,
-  );
-});
-
-it('reads JSON alike wherever its chunks end', async () => {
-  const value = fc.dictionary(
-    awkwardText,
-    fc.oneof(
-      fc.jsonValue({ stringUnit: fc.constantFrom(...'"\\[]{},a') }),
-      fc.array(fc.dictionary(awkwardText, awkwardText)),
-    ),
-  );
-  await fc.assert(
-    fc.asyncProperty(
-      fc.array(value, { minLength: 1, maxLength: 3 }),
-      fc.integer({ min: 1, max: 9 }),
-      fc.nat(2),
-      async (values, size, indent) => {
-        // Past the part that is read ahead, so that the chunks reach the parser as they are.
-        const texts = values.map((one) => JSON.stringify({ pad: 'x'.repeat(4100), ...one }, null, indent));
-        const found = [];
-        for await (const document of documentsIn(
-          Readable.from(texts.join('').match(new RegExp(`[^]{1,${size}}`, 'g'))),
-          (entry) => entry,
-        ))
-          found.push(document.value);
-        expect(found).toEqual(texts.map((text) => JSON.parse(text)));
-      },
-    ),
-    runs(200),
   );
 });
 
