@@ -9,3 +9,12 @@ export function withoutPrograms(project, ...kept) {
   project.env.PATH = project.path('bin');
   return project;
 }
+
+export function runNode(project, ...args) {
+  return execFileSync(process.execPath, args, {
+    cwd: project.directory,
+    env: project.env,
+    encoding: 'utf8',
+    stdio: 'pipe',
+  });
+}
