@@ -441,4 +441,5 @@ it('ends in the run in which another policy takes the field over', async () => {
   await sync().policies().succeed('undo', 'first');
   await project.policies(agent('3.0')).synth();
   await project.synth('--check');
+  expect(project.read('shop/db.yaml')).toBe(databaseYaml().replace('agent:1.0', 'agent:3.0'));
 });

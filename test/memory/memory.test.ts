@@ -175,6 +175,7 @@ it('keeps the file of a policy that edits an object only while it is wrong', asy
   });
   await project.state(state).synth();
   await project.state(synced(project, state)).succeed('synth', '--check');
+  expect(project.manifest('pv-default-data').spec.persistentVolumeReclaimPolicy).toBe('Retain');
 });
 
 it('keeps the file of a policy that skips what complies', async () => {
@@ -184,6 +185,7 @@ it('keeps the file of a policy that skips what complies', async () => {
   const project = newProject({ 'policies/own.ts': policy }).state(db);
   await project.synth();
   await project.state(synced(project, db)).succeed('synth', '--check');
+  expect(project.manifest('db').spec.minReadySeconds).toBe(5);
 });
 
 it('tells a change that is committed but not in effect from one that was undone', async () => {

@@ -38,6 +38,10 @@ it('src/ has the known folders, and test/ has the same', () => {
   expect(foldersIn('test')).toEqual([...ORDER, 'support', 'system'].sort());
 });
 
+it('the imports are found', () => {
+  expect(imports.get('index.ts')).toContain('policy/api.ts');
+});
+
 it('imports point one way', () => {
   const rankOf = (file) => (file.includes('/') ? ORDER.indexOf(file.split('/')[0]) : ORDER.length);
   expect(importsWhere((file, target) => rankOf(target) > rankOf(file))).toEqual([]);

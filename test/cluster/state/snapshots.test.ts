@@ -139,7 +139,9 @@ describe('a fleet', () => {
     ).toBe(code);
     expect(project.files('manifests/staging')).toEqual(staging);
     expect(namesOf((await project.plan('--cluster', 'prod')).changes)).toEqual(['db']);
-    expect(project.manifest('db')).toBeDefined();
+    expect(project.manifest('db').spec.template.spec.containers).toMatchObject([
+      { image: 'registry.example.com/agent:3.0' },
+    ]);
   });
 });
 

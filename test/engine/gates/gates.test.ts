@@ -99,7 +99,8 @@ it('a conflict holds the policies that have no part in it too', async () => {
   const project = newProject()
     .state(db('a'))
     .policies(agent(), agent('3.0', { name: 'rival' }), tolerate());
-  expect((await project.plan()).changes).toEqual([]);
+  const plan = await project.plan();
+  expect([plan.changes, reasonsOf(plan)]).toEqual([[], { a: 'conflict' }]);
 });
 
 describe('an exception', () => {

@@ -114,7 +114,9 @@ describe('free text', () => {
     const app = resource('argoproj.io/v1alpha1', 'Application', 'shop', {
       spec: { source, destination: { server: `https://example.com?token=${WORD}` } },
     });
-    expect(await snapshot(newProject().policies(agent()), withEnv({}), app)).not.toContain(WORD);
+    const saved = await snapshot(newProject().policies(agent()), withEnv({}), app);
+    expect(saved).not.toContain(WORD);
+    expect(saved).toContain('Application');
   });
 
   it('is left out of an Application that a policy reads, and its locations are not', async () => {
@@ -238,7 +240,9 @@ it('a snapshot has no object that nothing uses', async () => {
     configMap('stranger', {}),
     resource('v1', 'Node', 'stranger', {}, { namespace: '' }),
   ];
-  expect(await snapshot(project, db, configMap('settings', {}), strangers)).not.toMatch(/stranger|db-0/);
+  const saved = await snapshot(project, db, configMap('settings', {}), strangers);
+  expect(saved).not.toMatch(/stranger|db-0/);
+  expect(saved).toContain('ConfigMap');
 });
 
 it("a snapshot of the benchmark's fleet takes at most 12 kB a database", async () => {

@@ -545,6 +545,7 @@ describe("in an app's file", () => {
     });
     await project.state(APP, appliedBy(APP, [parse(sourceWith(WORD))])).synth();
     await project.succeed('synth', '--check');
+    expect(project.read('apps/db.yaml')).toContain('--tls');
   });
 
   it.each([

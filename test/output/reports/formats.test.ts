@@ -166,7 +166,9 @@ describe('text from the cluster stays text', () => {
   });
 
   it('in JUnit, and unchanged in JSON', async () => {
-    expect(await planAs(hostile(), 'junit')).not.toMatch(/<img|]]>|"&[^#]/);
+    const junit = await planAs(hostile(), 'junit');
+    expect(junit).toContain('img src');
+    expect(junit).not.toMatch(/<img|]]>|"&[^#]/);
     expect((await hostile().plan()).changes[0].fields[0].from).toBe(HOSTILE);
   });
 });

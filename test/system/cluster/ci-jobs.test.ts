@@ -264,7 +264,9 @@ describe.each(Object.keys(SYSTEMS))('the %s jobs', (system) => {
     expect(ci.heads()).toBe(heads);
 
     ci.merge(QUIET);
-    expect(() => ci.git('merge-tree', '--write-tree', 'main', RESTARTS)).toThrow();
+    expect(() => ci.git('merge-tree', '--write-tree', 'main', RESTARTS)).toThrow(
+      expect.objectContaining({ stdout: expect.stringContaining('CONFLICT') }),
+    );
     ci.push('2.0', 'unrelated');
     await ci.run('check', 'unrelated');
     await ci.run('propose');

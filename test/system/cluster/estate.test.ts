@@ -93,7 +93,7 @@ it('corrects a database of every kind of Argo CD source in one run, with no sour
   await project.succeed('verify');
   await project.merge();
   await eventually(() => {
-    for (const [name, now] of Object.entries(databasesIn('estate')))
-      expect(changedFields(before[name], now)).toEqual({});
+    const now = databasesIn('estate');
+    for (const [name, old] of Object.entries(before)) expect(changedFields(old, now[name])).toEqual({});
   });
 });

@@ -59,7 +59,9 @@ it('fails a git revert that would lose a field, and repairs it', async () => {
   expect((await project.trueup('verify')).stdout).toContain('spec.template.spec.tolerations would change');
 
   await project.deliver('--base', 'HEAD~1');
-  for (const statefulSet of cluster.list('statefulsets', 'revert')) {
+  const statefulSets = cluster.list('statefulsets', 'revert');
+  expect(statefulSets.map(({ metadata }) => metadata.name)).toContain('created');
+  for (const statefulSet of statefulSets) {
     expect(podSpecOf(statefulSet).tolerations).toEqual([DEDICATED, MAINTENANCE]);
     expect(agentImageOf(statefulSet)).toBe('registry.example.com/agent:2.0');
   }
