@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
-import { changedFields, isFlux, useLab } from './lab/index.ts';
+import { filesInFormat1 } from '../../support/format-1.ts';
+import { changedFields, isFlux, useLab, volumeManifest } from './lab/index.ts';
 import { createObjectsOf, filesOfRelease } from './lab/releases.ts';
 
 const lab = useLab();
-const { cluster } = lab;
+const { cluster, controller } = lab;
 
 it.each([
   ['0.1.0', 'format-1', 'old'],
@@ -49,3 +50,33 @@ it.each([
     expect(read().map((after, i) => changedFields(edited[i], after))).toEqual(Array(5).fill({}));
   },
 );
+
+it('moves the generated transformers of 0.1.0 into the files of their app, and the objects stay as they are', async () => {
+  const project = await lab.project('prod');
+  const files = Object.entries(filesInFormat1('kustomize')).filter(([file]) =>
+    /^(apps\/(base|prod)|manifests\/prod\/(patches|record)|policies)/.test(file),
+  );
+  project.write({ ...Object.fromEntries(files), 'apps/prod/volume.yaml': volumeManifest('data', 'prod') });
+  // The other tests of this file have left their volumes in the cluster.
+  project.write({ 'policies/policies.yaml': project.read('policies/policies.yaml').concat('    names: [eu-data]\n') });
+  project.commit();
+  controller.deploy(project, 'prod', 'prod');
+  await project.merge();
+  const read = () => [cluster.get('statefulset', 'eu-db', 'prod'), cluster.get('pv', 'eu-data')];
+  const routes = () => read().map(({ metadata }) => metadata.annotations?.['trueup/route']);
+  const before = read();
+  expect(routes()).toEqual(['patch', 'patch']);
+  expect(before[1].spec.persistentVolumeReclaimPolicy).toBe('Retain');
+
+  await project.succeed('snapshot');
+  await project.synth();
+  expect(project.files('manifests/prod/patches')).toEqual({});
+  await project.succeed('verify');
+  await project.merge();
+  expect(routes()).toEqual([undefined, undefined]);
+  expect(read().map((after, i) => changedFields(before[i], after))).toEqual([{}, {}]);
+  expect(read()[0].metadata.generation).toBe(before[0].metadata.generation);
+
+  await project.succeed('snapshot');
+  await project.succeed('synth', '--check');
+});

@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { configMap } from '../../../src/engine/testing/index.js';
 import { writtenInFormat1 } from '../../support/format-1.ts';
 import { editsBy, REPO } from '../../support/gitops.ts';
 import { withoutPrograms } from '../../support/programs.ts';
+import { listOf } from '../../support/project.ts';
 import { kustomizeBuild, renderRelease } from './lab/builds.ts';
 
 function withoutOurAnnotations(objects) {
@@ -12,6 +14,8 @@ function withoutOurAnnotations(objects) {
     annotations: Object.entries(annotations).filter(([key]) => !key.startsWith('trueup/')),
   }));
 }
+
+const [KUSTOMIZATION, POLICIES] = ['apps/prod/kustomization.yaml', 'policies/policies.yaml'];
 
 const hasFolder = (project) => Object.keys(project.files('manifests/prod/patches')).length > 0;
 
@@ -42,8 +46,63 @@ describe('generated transformers in a kustomization', () => {
       expect.arrayContaining(['+    newTag: "2.0"', '-transformers:', '+patches:']),
     );
     expect(builds(project)).toEqual(before);
+    expect(JSON.stringify(project.files('apps'))).not.toContain('trueup/');
     expect(hasFolder(project)).toBe(false);
     await project.succeed('synth', '--check', '--base=HEAD');
+  });
+
+  it('are left as they are by every command but synth', async () => {
+    const project = writtenInFormat1('kustomize');
+    const files = () => [project.files('apps'), project.files('manifests')];
+    const before = files();
+    await project.succeed('plan');
+    await project.succeed('explain', 'StatefulSet/prod/eu-db');
+    await project.succeed('snapshot', '--state=snapshots/prod', '--cluster=prod');
+    expect((await project.trueup('synth', '--check')).code).toBe(1);
+    expect(files()).toEqual(before);
+  });
+
+  it('move in the same run as a new correction of the same line', async () => {
+    const project = writtenInFormat1('kustomize');
+    project.write({ [POLICIES]: project.read(POLICIES).replace('2.0', '3.0') });
+    expect((await project.plan()).changes).toMatchObject([
+      { restarts: 1, fields: [{ from: 'registry.example.com/agent:2.0', to: 'registry.example.com/agent:3.0' }] },
+    ]);
+    expect((await editsBy(project))[KUSTOMIZATION]).toEqual(
+      expect.arrayContaining(['-    newTag: "1.1"', '+    newTag: "3.0"', '-transformers:']),
+    );
+  });
+
+  it('leave the value of the source in the record, for an undo', async () => {
+    const project = writtenInFormat1('kustomize');
+    await editsBy(project);
+    project.policies(...parse(project.read(POLICIES)).filter(({ name }) => name !== 'agent')).commit();
+    await project.succeed('undo', 'agent');
+    expect(project.read(KUSTOMIZATION)).toContain('newTag: "1.1"');
+  });
+
+  it('stay in a cluster that fails, while another is written', async () => {
+    const project = writtenInFormat1('kustomize').write({
+      'snapshots/other.json': listOf(configMap('settings', {})),
+      'policies/broken.js': `export default { name: 'broken', match: { kinds: ['StatefulSet'] }, correct() { throw new Error('broken'); } };`,
+    });
+    const files = () => [project.files('apps'), project.files('manifests/prod')];
+    const before = files();
+    expect(await project.trueup('synth')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^.*prod: .*broken/m),
+    });
+    expect(files()).toEqual(before);
+    expect(project.files('manifests/other')).not.toEqual({});
+  });
+
+  it('stay if the app does not build with them, since then nothing tells what it should build', async () => {
+    const project = writtenInFormat1('kustomize').write({
+      'manifests/prod/patches/prod/persistentvolume_eu-data.yaml': null,
+    });
+    expect((await project.plan()).steps).toEqual([expect.stringMatching(/patches\/prod stays .* cannot be built/)]);
+    expect(await editsBy(project)).toEqual({});
+    expect(hasFolder(project)).toBe(true);
   });
 
   it('stay where that cannot be proved, and the plan says why', async () => {
@@ -56,9 +115,16 @@ describe('generated transformers in a kustomization', () => {
     expect(project.files('manifests/prod/patches')).toEqual(output);
   });
 
-  it('stay while they are in effect and no kustomization here lists them', async () => {
-    const project = writtenInFormat1('kustomize').write({ apps: null, 'trueup.yaml': { gitops: { repoURL: REPO } } });
-    expect((await project.synth()).stdout).toContain('no kustomization here lists it');
+  it.each([
+    ['is', {}],
+    ['may be', { snapshots: null, 'snapshots/prod.json': listOf(configMap('settings', {})) }],
+  ])('stay while their folder %s in effect and no kustomization here lists it', async (verb, files) => {
+    const project = writtenInFormat1('kustomize').write({
+      apps: null,
+      'trueup.yaml': { gitops: { repoURL: REPO } },
+      ...files,
+    });
+    expect((await project.synth()).stdout).toContain(`it ${verb} in effect and no kustomization here lists it`);
     expect(hasFolder(project)).toBe(true);
   });
 });
