@@ -7,7 +7,7 @@ import { type AnyObject, idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { policiesOf } from '../core/plan/change.js';
 import type { Finding } from '../core/plan/plan.js';
-import { compileOwners, type Defines } from '../deliver/owners/owner.js';
+import { compileOwners, type Defines } from '../deliver/owners/find-owner.js';
 import type { Site } from '../deliver/owners/site.js';
 import type { ClusterTargets } from '../deliver/route.js';
 import type { Target } from '../deliver/target.js';

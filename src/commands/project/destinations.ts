@@ -1,8 +1,7 @@
 import { groupBy } from '../../core/base/collections.js';
 import { InputError } from '../../core/base/problems.js';
 import { listOf } from '../../core/base/words.js';
-import { deploysHere } from '../../deliver/owners/app-finder.js';
-import { APPLICATION } from '../../deliver/owners/apps.js';
+import { APPLICATION, unlessInCluster } from '../../deliver/controllers/argocd/spec.js';
 import type { Site } from '../../deliver/owners/site.js';
 import { type Settings, settingsFor } from '../../policy/settings/settings.js';
 
@@ -17,7 +16,7 @@ function isStated(settings: Settings, cluster: string): boolean {
 export function checkDestinations(settings: Settings, clusters: readonly string[]): void {
   const remote = clusters.flatMap((cluster) => {
     const { controller, destination, kubeConfig } = settingsFor(settings, cluster).gitops;
-    const isHere = controller === 'flux' ? !kubeConfig : deploysHere(destination);
+    const isHere = controller === 'flux' ? !kubeConfig : !unlessInCluster(destination);
     return isHere ? [] : [{ cluster, target: JSON.stringify(controller === 'flux' ? kubeConfig : destination) }];
   });
   const [clash] = [...groupBy(remote, ({ target }) => target).values()].filter(({ length }) => length > 1);

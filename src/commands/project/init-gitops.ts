@@ -6,10 +6,11 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { readKubernetesYaml } from '../../core/kube/read-yaml.js';
 import { textAt } from '../../core/yaml/location.js';
+import { APPLICATION, argoSourcesOf } from '../../deliver/controllers/argocd/spec.js';
+import { fluxSourceKind, KUSTOMIZATION } from '../../deliver/controllers/flux/kinds.js';
 import { objectsIn } from '../../deliver/git/apps/definitions.js';
 import { canonicalUrl } from '../../deliver/git/repository/checkout.js';
 import { askGit, originOf, withoutLogin } from '../../deliver/git/repository/git.js';
-import { APPLICATION, argoSourcesOf, fluxSourceKind, KUSTOMIZATION } from '../../deliver/owners/apps.js';
 import type { GitOps, Settings } from '../../policy/settings/settings.js';
 
 type Controller = GitOps['controller'];

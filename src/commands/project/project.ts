@@ -6,7 +6,8 @@ import { collecting, InputError, type Problem, throwProblems } from '../../core/
 import { decodeText } from '../../core/base/text.js';
 import { addToIndex, filesAtCommit, repositoryTopOf } from '../../deliver/git/repository/git.js';
 import { Repository } from '../../deliver/git/repository/repository.js';
-import { type Site, siteOf } from '../../deliver/owners/site.js';
+import { siteOf } from '../../deliver/owners/facts.js';
+import type { Site } from '../../deliver/owners/site.js';
 import type { History } from '../../memory/memory.js';
 import { RECORD_FILE } from '../../memory/record.js';
 import { isOwnFile, recordsIn } from '../../output/files/earlier-output.js';

@@ -3,9 +3,9 @@ import { unique } from '../../core/base/collections.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
 import { InputError, type Problem } from '../../core/base/problems.js';
 import { suggest } from '../../core/base/words.js';
-import { exclusionsOf } from '../../deliver/controllers/flux/sources.js';
+import { fluxSourceKind } from '../../deliver/controllers/flux/kinds.js';
+import { compileArtifactFilter } from '../../deliver/controllers/flux/sources.js';
 import { firstIgnored } from '../../deliver/git/repository/git.js';
-import { fluxSourceKind } from '../../deliver/owners/apps.js';
 import type { Site } from '../../deliver/owners/site.js';
 import type { ClusterResult } from '../../engine/plan/result.js';
 import { canSync } from '../../output/files/sync-apps.js';
@@ -65,7 +65,7 @@ export function checkOutputIsShipped({ name, settings: { gitops }, facts }: Site
   const { kind, name: sourceName, namespace = gitops.namespace } = gitops.sourceRef;
   const source = facts.get(fluxSourceKind(kind), sourceName, namespace);
   const path = project.outputPathOf(name);
-  if (!exclusionsOf(source, project.top, project.repository)(`${path}/root.yaml`)) return;
+  if (!compileArtifactFilter(source, project.top, project.repository)(`${path}/root.yaml`)) return;
   throw new InputError({
     where: path,
     message: `is left out of the artifact of ${kind} ${sourceName}, by .sourceignore or its own ignore or sparseCheckout, so Flux would never apply it; include it there`,

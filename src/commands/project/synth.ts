@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { collecting, InputError } from '../../core/base/problems.js';
 import type { Finding } from '../../core/plan/plan.js';
+import { appsOverOutput } from '../../deliver/owners/app-finder.js';
 import type { ClusterResult } from '../../engine/plan/result.js';
 import { clusterUidIn, RECORD_FILE, recordFiles } from '../../memory/record.js';
 import { clusterFiles } from '../../output/files/cluster-files.js';
@@ -69,14 +70,15 @@ function outputChanges(
   const { folder, paths = [] } = earlier.get(name) ?? {};
   const stated = settingsFor(project.settings, name).gitops;
   const gitops = spokes.includes(name) ? { ...stated, destination: { name } } : stated;
-  const ownApps = sites.get(name)?.finder.appsOverOutput();
+  const site = sites.get(name);
+  const ownApps = site && appsOverOutput(site);
   const files = clusterFiles(entries, {
     cluster: name,
     gitops,
     path: project.outputPathOf(name),
     earlier: paths,
     ownApps,
-    clusterUid: sites.get(name)?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
+    clusterUid: site?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
   });
   checkIsCommitted(project, name, [...files.keys()]);
   const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.get(name)?.includes(posix.dirname(file)));

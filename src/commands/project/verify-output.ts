@@ -7,11 +7,12 @@ import { unique } from '../../core/base/collections.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
 import { listOf } from '../../core/base/words.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { type Claim, listApps } from '../../deliver/git/apps/app.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
+import { listApps, type OwnedObject } from '../../deliver/git/apps/list-apps.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
 import { withToolbox } from '../../deliver/git/build/toolbox.js';
-import { compileOwners, type Owner } from '../../deliver/owners/owner.js';
+import { compileOwners } from '../../deliver/owners/find-owner.js';
+import type { Owner } from '../../deliver/owners/owner.js';
 import type { Site } from '../../deliver/owners/site.js';
 import { SITE_NEEDS } from '../../engine/snapshot/needs.js';
 import { isApplied, type Memory } from '../../memory/memory.js';
@@ -19,8 +20,8 @@ import { readManifest } from '../../output/files/earlier-output.js';
 import { GUARD_FOLDER } from '../../output/files/sync-apps.js';
 import { usesNamespaceLabels } from '../../policy/define/match.js';
 import { matchesOf, settingsFor } from '../../policy/settings/settings.js';
-import { isOutstanding, type Verdict, verifyEdited } from '../verify/built-objects.js';
-import { DryRun, type Failure } from '../verify/dry-run.js';
+import { type EditsVerified, isOutstanding, verifyEdited } from '../verify/built-objects.js';
+import { DryRun, type VerifyFailure } from '../verify/dry-run.js';
 import { verifyManifests } from '../verify/manifests.js';
 import { verifySetup } from '../verify/setup.js';
 import { checkIdentity } from './cluster-identity.js';
@@ -37,10 +38,10 @@ export interface Verification {
   /** The objects whose source is edited, and which do not show that yet. */
   readonly edits: number;
   /** The objects that could not be built here, each with the reason. */
-  readonly skipped: readonly Failure[];
+  readonly skipped: readonly VerifyFailure[];
   /** The ids of the skipped objects. */
   readonly unbuilt: readonly string[];
-  readonly failures: readonly Failure[];
+  readonly failures: readonly VerifyFailure[];
 }
 
 /**
@@ -121,13 +122,13 @@ async function verifyInApps(
   site: Site,
   project: Project,
   dryRun: DryRun,
-): Promise<Verdict> {
+): Promise<EditsVerified> {
   if (due.length === 0) return { failures: [], skipped: [] };
   const { repository, options } = project;
   const claims = due.flatMap((one) =>
     [ownerOf(one.live)].flatMap((owner) => (owner.type === 'git' ? [{ ...one, site, owner }] : [])),
   );
-  const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies Claim[]);
+  const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies OwnedObject[]);
   const edited = claims.flatMap((claim) => [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim, app })));
   const { failures, skipped } = await withToolbox(repository, options, (toolbox) =>
     verifyEdited(edited, new Renderer(toolbox, options.onProgress), dryRun),

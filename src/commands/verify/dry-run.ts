@@ -1,10 +1,9 @@
 import pMap from 'p-map';
 import { type Kubectl, KubectlError } from '../../cluster/state/live/kubectl.js';
-import { asFluxSends } from '../../core/kube/flux-types.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { FIELD_MANAGERS } from '../../core/kube/managers.js';
+import type { AppKind } from '../../deliver/controllers/app-kind.js';
 
-export interface Failure {
+export interface VerifyFailure {
   /** The id of an object, or a folder. */
   readonly subject: string;
   readonly message: string;
@@ -52,9 +51,9 @@ export class DryRun {
   }
 
   /** Each object as it would be, or the reason that it is refused. */
-  apply(manifests: readonly AnyObject[], manager: string): Promise<Map<string, AnyObject | string>> {
-    const sent = manager === FIELD_MANAGERS.flux ? manifests.map(asFluxSends) : manifests;
-    return inBatches(sent, (batch) => this.applyBatch(batch, manager));
+  apply(manifests: readonly AnyObject[], { fieldManager, asSent }: AppKind): Promise<Map<string, AnyObject | string>> {
+    const sent = asSent ? manifests.map(asSent) : manifests;
+    return inBatches(sent, (batch) => this.applyBatch(batch, fieldManager));
   }
 
   private async applyBatch(manifests: readonly AnyObject[], manager: string): Promise<Map<string, AnyObject | string>> {

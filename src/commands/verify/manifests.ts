@@ -2,8 +2,9 @@ import { listOf } from '../../core/base/words.js';
 import { applyDifferences, type Difference, diffObjects } from '../../core/kube/diff.js';
 import { formatPath, getField, withField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { FIELD_MANAGERS, isAppliedOnlyIn, otherManagersOf } from '../../core/kube/managers.js';
+import { isAppliedOnlyIn, otherManagersOf } from '../../core/kube/managers.js';
 import { touches } from '../../core/plan/change.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { kubectlFieldsOf } from '../../deliver/manifest/carried-fields.js';
 import { hazardIn } from '../../deliver/manifest/hazards.js';
 import { describeOwner, lastAppliedOf, type Owner } from '../../deliver/owners/owner.js';
@@ -12,11 +13,11 @@ import { countOf, type Memory } from '../../memory/memory.js';
 import { respelt } from '../../memory/recall.js';
 import { expectationsOf, isMet, parseReviewed, revisionCountOf, unmetBy } from '../../memory/reviewed.js';
 import type { GitOps } from '../../policy/settings/settings.js';
-import type { DryRun, Failure } from './dry-run.js';
-import { refusalOf } from './refusal.js';
+import type { DryRun, VerifyFailure } from './dry-run.js';
+import { describeServerRefusal } from './refusal.js';
 import { unplannedChanges } from './unplanned.js';
 
-export interface Circumstances {
+export interface SyncContext {
   readonly gitops: GitOps;
   readonly ownerOf: (live: AnyObject) => Owner;
 }
@@ -28,25 +29,25 @@ const REPAIR = 'run trueup snapshot and trueup synth';
 export async function verifyManifests(
   written: readonly AnyObject[],
   dryRun: DryRun,
-  circumstances: Circumstances,
-): Promise<Failure[]> {
+  context: SyncContext,
+): Promise<VerifyFailure[]> {
   const objects = await dryRun.read(written);
   const cases = written.map((file) => {
     const live = objects.get(idOf(file));
     // Our Application gives an adopted workload the replica count that it has.
     const keepsCount =
       live &&
-      circumstances.gitops.controller === 'argocd' &&
+      context.gitops.controller === 'argocd' &&
       fromAnnotations(file)?.route === 'adopt' &&
       getField(file, REPLICAS) !== undefined;
     const manifest = keepsCount ? withField(file, REPLICAS, getField(live, REPLICAS)) : file;
-    return { manifest, live, memory: fromAnnotations(manifest), obstacle: obstacleTo(manifest, live, circumstances) };
+    return { manifest, live, memory: fromAnnotations(manifest), obstacle: obstacleTo(manifest, live, context) };
   });
   const isApplied = ({ live, memory }: (typeof cases)[number]) =>
     live && memory && fromAnnotations(live)?.revision === memory.revision;
   const results = await dryRun.apply(
     cases.filter((one) => !one.obstacle && !isApplied(one)).map(({ manifest }) => manifest),
-    FIELD_MANAGERS[circumstances.gitops.controller],
+    controllerNamed(context.gitops.controller).syncKind,
   );
 
   return cases.flatMap((one) => {
@@ -54,9 +55,9 @@ export async function verifyManifests(
     const after = results.get(idOf(manifest));
     const faults = (): string[] => {
       if (obstacle) return [obstacle];
-      const refused = typeof after === 'string' ? [refusalOf(after, [live], memory)] : [];
+      const refused = typeof after === 'string' ? [describeServerRefusal(after, [live], memory)] : [];
       if (!live || !memory) return refused;
-      if (isApplied(one)) return changedSince(memory, live, circumstances.gitops);
+      if (isApplied(one)) return changedSince(memory, live, context.gitops);
       const unplanned = typeof after === 'object' ? unplannedChanges(live, after, memory) : [];
       const isByGuard = typeof after !== 'string' || after.includes("ValidatingAdmissionPolicy 'trueup'");
       return [unplanned, isByGuard ? unreviewed(memory, live) : [], refused].find(({ length }) => length > 0) ?? [];
@@ -69,7 +70,7 @@ export async function verifyManifests(
 function obstacleTo(
   manifest: AnyObject,
   live: AnyObject | undefined,
-  { gitops, ownerOf }: Circumstances,
+  { gitops, ownerOf }: SyncContext,
 ): string | undefined {
   const isCreation = fromAnnotations(manifest)?.route === 'create';
   if (!live) return isCreation ? undefined : 'the object is gone';

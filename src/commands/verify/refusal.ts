@@ -8,7 +8,11 @@ import type { Memory } from '../../memory/memory.js';
 import { writtenValuesIn } from '../../memory/old-text.js';
 
 /** The API server and its webhooks may quote any field of an object, as it is or as it was sent. */
-export function refusalOf(said: string, versions: readonly (AnyObject | undefined)[], memory?: Memory): string {
+export function describeServerRefusal(
+  said: string,
+  versions: readonly (AnyObject | undefined)[],
+  memory?: Memory,
+): string {
   const written = memory ? [writtenValuesIn(memory)] : [];
   const texts = versions.flatMap((object) =>
     [...walk({ ...object, status: undefined })].flatMap(([location, text]) =>

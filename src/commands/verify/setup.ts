@@ -1,10 +1,14 @@
 import type { Kubectl } from '../../cluster/state/live/kubectl.js';
 import { guardFailure, setupFailuresIn } from '../../deliver/owners/setup.js';
 import type { Site } from '../../deliver/owners/site.js';
-import type { Failure } from './dry-run.js';
+import type { VerifyFailure } from './dry-run.js';
 
 /** The corrections wait for the guard, and under Flux for their account. */
-export async function verifySetup(kubectl: Kubectl, { facts, settings }: Site, hasGuard: boolean): Promise<Failure[]> {
+export async function verifySetup(
+  kubectl: Kubectl,
+  { facts, settings }: Site,
+  hasGuard: boolean,
+): Promise<VerifyFailure[]> {
   const failures =
     hasGuard && !(await servesAdmissionPolicies(kubectl))
       ? [guardFailure('the cluster has no ValidatingAdmissionPolicies')]

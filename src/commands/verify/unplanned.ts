@@ -1,9 +1,10 @@
 import { equal } from '../../core/base/json.js';
-import { ARGO_TRACKING_ID, LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../../core/kube/annotations.js';
+import { LAST_APPLIED, MEMORY, PATCH_MARK, UNGUARDED } from '../../core/kube/annotations.js';
 import { type Difference, diffObjects } from '../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { asTolerations, formatToleration, isTolerationsPath, withoutTolerations } from '../../core/kube/tolerations.js';
+import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
 import { SYNC_ANNOTATIONS } from '../../deliver/manifest/manifest.js';
 import type { Memory } from '../../memory/memory.js';
 import { isKeyOfCreatedItem } from '../../memory/recall.js';
@@ -16,11 +17,10 @@ const BOOKKEEPING: FieldPath[] = [
     ...Object.keys(SYNC_ANNOTATIONS),
     PATCH_MARK,
     UNGUARDED,
-    ARGO_TRACKING_ID,
     LAST_APPLIED,
     'deprecated.daemonset.template.generation',
   ].map((key) => ['metadata', 'annotations', key]),
-  ...['name', 'namespace'].map((key) => ['metadata', 'labels', `kustomize.toolkit.fluxcd.io/${key}`]),
+  ...CONTROLLERS.flatMap(({ syncKind }) => syncKind.marks),
 ];
 
 /** What would change besides the corrected fields. It names fields and no values, which may be credentials. */

@@ -1,13 +1,52 @@
+import type { Store } from '../../cluster/store/store.js';
+import type { FieldPath } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { Change } from '../../core/plan/change.js';
 import type { Refusal } from '../delivery.js';
 import type { App } from '../git/apps/app.js';
+import type { Origin } from '../git/apps/origin.js';
+import type { Declaration } from '../git/apps/place.js';
+import type { Surroundings } from '../git/apps/surroundings.js';
+import type { AppRef, NamedApp } from '../owners/apps.js';
 
-/** A kind of object that makes a controller build files of Git and apply the result. */
-export interface AppKind {
-  /** With its group. */
-  readonly kind: string;
-  /** When the app was last synced without a failure, in milliseconds. */
+/** A kind of object that makes a controller build files of Git and apply the result. Each `app` is such an object. */
+export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
+  /** The name under which all apps of this kind apply. */
+  readonly fieldManager: string;
+  /** The labels and annotations by which such an app marks the objects that it applies. */
+  readonly marks: readonly FieldPath[];
+  /** Such an app builds no folder of its own, so all that can be edited is in its declaration. */
+  readonly isDeclarationOnly?: boolean;
+  readonly set?: AppSet;
+
+  // Which app an object belongs to.
+
+  /** The app that deploys an object, unless that is one of those that apply trueup's output. */
+  appOf(object: AnyObject, facts: Store, ours: OurApps): NamedApp | undefined;
+  /** Whether some app of this kind manages an object that has no mark to say which. */
+  isManagedUnmarked?(object: AnyObject): boolean;
+  /** The apps in the state of another cluster that an object's marks may mean. */
+  namesakesOf(named: NamedApp, facts: Store): AnyObject[];
+  /** The other cluster that an app deploys to. Undefined for the one where its controller runs. */
+  remoteOf(app: AnyObject): unknown;
+
+  // Where an app comes from.
+
+  /** The folders that an app builds, from the top of their repositories. */
+  foldersOf(app: AnyObject): string[];
+  /** The folders and charts that an app names, if it tells. Two declarations of one name are told apart by these. */
+  locationsOf(app: AnyObject): string[] | undefined;
+  /** What else tells apart two apps of one name and one chart, such as their values files. */
+  variantOf?(app: AnyObject): unknown;
+  /** Where an app installs its objects, and as which Helm release, for a build by an entry under `sources`. */
+  installationOf(app: AnyObject | undefined): { namespace?: string; release?: string };
+  originOf(declaration: Declaration, around: Surroundings): Origin;
+
+  // What becomes of an edit.
+
+  /** What the API server gets for a built object, if that differs. */
+  asSent?(object: AnyObject): AnyObject;
+  /** When an app was last synced without a failure, in milliseconds. */
   syncedAt(app: AnyObject): number | undefined;
   isSuspended?(app: AnyObject): boolean;
   /** Why a sync would pass over an edit to this object. */
@@ -16,4 +55,20 @@ export interface AppKind {
   obstacleTo?(changes: readonly Change[], app: App, live: AnyObject, built: AnyObject): Refusal | undefined;
   /** What else a sync may do to the objects that differ between the builds before and after an edit. */
   risksTo?(changed: readonly AnyObject[]): string[];
+}
+
+/** A kind of object that makes apps from a template. */
+export interface AppSet {
+  readonly kind: string;
+  /** The apps that a set makes, as far as Git tells. */
+  appsOf(set: AnyObject): AnyObject[];
+  /** An app of the state, with the inline values and patches that the template of its set gives it. */
+  declarationOf(app: AnyObject, set: Declaration): Declaration;
+}
+
+/** Tells the apps that apply trueup's output from all others. */
+export interface OurApps {
+  has(app: NamedApp): boolean;
+  /** Whether this app's last sync of the object applied a manifest of ours, although the app has another name. */
+  hasSyncedLast(app: NamedApp, object: AnyObject): boolean;
 }

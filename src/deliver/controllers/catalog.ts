@@ -1,14 +1,25 @@
 import type { AppRef } from '../owners/apps.js';
-import { APP_KINDS, APPLICATION_SET } from '../owners/apps.js';
 import type { AppKind } from './app-kind.js';
-import { application } from './argocd/application.js';
-import { helmRelease, kustomization } from './flux/app-kinds.js';
+import { argocd } from './argocd/controller.js';
+import type { Controller } from './controller.js';
+import { flux } from './flux/controller.js';
 
-const KINDS = { Application: application, Kustomization: kustomization, HelmRelease: helmRelease };
+/** The first is the default. */
+export const CONTROLLERS: readonly [Controller, ...Controller[]] = [argocd, flux];
 
-export function appKindOf({ kind }: AppRef): AppKind {
-  return KINDS[kind];
+export const APP_KINDS = CONTROLLERS.flatMap(({ appKinds }) => appKinds);
+
+/** The kinds of the objects that declare apps: the apps themselves, and the sets that make some. */
+export const DECLARING_KINDS = [...APP_KINDS, ...APP_KINDS.flatMap(({ set }) => set ?? [])].map(({ kind }) => kind);
+
+export function controllerNamed(name: string): Controller {
+  const controller = CONTROLLERS.find((one) => one.name === name);
+  if (!controller) throw new Error(`there is no controller called ${name}`);
+  return controller;
 }
 
-/** The kinds of the objects that declare apps. */
-export const DECLARING_KINDS: readonly string[] = [...Object.values(APP_KINDS), APPLICATION_SET];
+export function appKindOf({ kind }: Pick<AppRef, 'kind'>): AppKind {
+  const appKind = APP_KINDS.find((one) => one.kind === kind);
+  if (!appKind) throw new Error(`${kind} is no kind of app`);
+  return appKind;
+}

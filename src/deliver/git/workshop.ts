@@ -5,7 +5,8 @@ import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { Owner } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterTargets } from '../route.js';
-import { type App, type Claim, lineageOf, listApps } from './apps/app.js';
+import { type App, lineageOf } from './apps/app.js';
+import { listApps, type OwnedObject } from './apps/list-apps.js';
 import { findReaders, type Readers } from './apps/readers.js';
 import type { Renderer } from './build/renderer.js';
 import type { Subject } from './correction/git-correction.js';
@@ -81,7 +82,7 @@ export function compileSiblings({ store, ownerOf }: ClusterTargets): (owner: Own
 }
 
 /** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */
-export function namesakesIn({ targets, store, site, ownerOf }: ClusterTargets): Claim[] {
+export function namesakesIn({ targets, store, site, ownerOf }: ClusterTargets): OwnedObject[] {
   return targets
     .filter(({ owner }) => owner.type === 'git' && owner.entry)
     .flatMap(({ live }) => store.where(kindOf(live), 'name', nameOf, live.metadata.name))

@@ -1,7 +1,6 @@
 import { listOf } from '../../core/base/words.js';
 import { isDestructive } from '../../core/kube/destructive.js';
 import { type FieldPath, formatPath, getField, overlaps, withField } from '../../core/kube/field-path.js';
-import { blankedByFlux } from '../../core/kube/flux-types.js';
 import { type AnyObject, homeNamespaceOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut } from '../../core/kube/left-out.js';
@@ -16,6 +15,7 @@ import { isAsReviewed } from '../../memory/reviewed.js';
 import type { Standing } from '../../memory/standing.js';
 import { settingsHint } from '../../policy/settings/hint.js';
 import type { GitOps } from '../../policy/settings/settings.js';
+import { blankedByFlux } from '../controllers/flux/go-types.js';
 import type { Correction, Start } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
 import { checkUpdate, checkWritable } from '../guards/guards.js';

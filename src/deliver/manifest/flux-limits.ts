@@ -1,10 +1,10 @@
 import { equal } from '../../core/base/json.js';
 import { formatPath } from '../../core/kube/field-path.js';
-import { isDroppedByFlux } from '../../core/kube/flux-types.js';
 import { BUILT_IN_KINDS, isCustomResource, kindOf } from '../../core/kube/kinds.js';
 import { schemaAt } from '../../core/kube/schema.js';
 import type { Change } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
+import { isDroppedByFlux } from '../controllers/flux/go-types.js';
 import type { Correction } from '../correction.js';
 
 /** trueup has no schema of these, but Flux adds nothing to a manifest that has only their metadata. */

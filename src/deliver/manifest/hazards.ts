@@ -6,17 +6,13 @@ import { repeatedKeyIn } from '../../core/kube/repeated-keys.js';
 import { schemaOfKind } from '../../core/kube/schema.js';
 import type { Hold } from '../../core/plan/plan.js';
 import type { GitOps } from '../../policy/settings/settings.js';
+import { syncOptionsOf } from '../controllers/argocd/hazards.js';
 import { OWN_APP_PREFIX } from '../owners/apps.js';
 
 /** What about an object makes any manifest of ours harmful, whatever it says. */
 export function hazardIn(live: AnyObject, gitops: Pick<GitOps, 'controller' | 'tracking'>): Hold | undefined {
   const ofController = gitops.controller === 'argocd' ? relabelling(live, gitops.tracking) : exclusion(live);
   return replacement(live) ?? ofController ?? repetition(live);
-}
-
-/** Argo CD reads its sync options from the live object too, as Flux does `force`. */
-export function syncOptionsOf(object: AnyObject): string[] {
-  return (annotationOf(object, 'argocd.argoproj.io/sync-options') ?? '').split(',').map((option) => option.trim());
 }
 
 function replacement(live: AnyObject): Hold | undefined {

@@ -2,7 +2,8 @@ import type { Store } from '../../cluster/store/store.js';
 import { listOf } from '../../core/base/words.js';
 import { textAt } from '../../core/yaml/location.js';
 import type { GitOps } from '../../policy/settings/settings.js';
-import { APPLICATION, fluxSourceKind, KUSTOMIZATION } from './apps.js';
+import { APPLICATION } from '../controllers/argocd/spec.js';
+import { fluxSourceKind, KUSTOMIZATION } from '../controllers/flux/kinds.js';
 
 /** Something that the corrections wait for, and that the controller cannot install. */
 export interface SetupFailure {

@@ -9,7 +9,7 @@ import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { kindOf, namesKind } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
 import type { ClusterPlan } from '../../core/plan/plan.js';
-import { siteOf } from '../../deliver/owners/site.js';
+import { siteOf } from '../../deliver/owners/facts.js';
 import { toAnnotations } from '../../memory/annotations.js';
 import { NO_HISTORY } from '../../memory/memory.js';
 import { problemsOf } from '../../policy/define/check-policies.js';

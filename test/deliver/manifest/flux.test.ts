@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { applyDifferences, fieldsOf } from '../../../src/core/kube/diff.js';
-import { asFluxSends } from '../../../src/core/kube/flux-types.js';
 import { kindOf } from '../../../src/core/kube/kinds.js';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
+import { asFluxSends } from '../../../src/deliver/controllers/flux/go-types.js';
 import { statefulSet } from '../../../src/engine/testing/index.js';
 import {
   appliedBy,

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, it } from 'vitest';
-import { asFluxSends } from '../../../src/core/kube/flux-types.js';
 import { BUILT_IN_KINDS } from '../../../src/core/kube/kinds.js';
+import { asFluxSends } from '../../../src/deliver/controllers/flux/go-types.js';
 import { newProject, ROOT } from '../../support/project.ts';
 import { defineFluxKinds, statefulSetManifest, useLab, volumeManifest, workloadManifests } from './lab/index.ts';
 import { recordingProxy } from './lab/proxy.ts';

@@ -1,6 +1,6 @@
 import { beforeAll, expect, it } from 'vitest';
-import { asFluxSends } from '../../../src/core/kube/flux-types.js';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
+import { asFluxSends } from '../../../src/deliver/controllers/flux/go-types.js';
 import { agent, agentImageOf, reasonsOf, retain, tolerate } from '../../support/policies.ts';
 import { listOf } from '../../support/project.ts';
 import {

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import { Store } from '../../../src/cluster/store/store.js';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
-import { siteOf } from '../../../src/deliver/owners/site.js';
+import { siteOf } from '../../../src/deliver/owners/facts.js';
 import { decisionsOf } from '../../../src/engine/plan/decision.js';
 import { resultOf } from '../../../src/engine/plan/result.js';
 import { settleWithoutRepository } from '../../../src/engine/settle.js';

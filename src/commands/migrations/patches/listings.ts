@@ -6,10 +6,11 @@ import { nameOf } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
 import { mainIndexOf } from '../../../core/yaml/documents.js';
 import { listAt, textsIn } from '../../../core/yaml/location.js';
+import { APP_KINDS } from '../../../deliver/controllers/catalog.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Edit, Tree } from '../../../deliver/git/repository/tree.js';
 import { KUSTOMIZATION_NAMES, mapIn } from '../../../deliver/git/tools/kustomize/kustomization.js';
-import { APP_KINDS } from '../../../deliver/owners/apps.js';
+import { deployingAppOf } from '../../../deliver/owners/app-finder.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
 
@@ -67,8 +68,8 @@ export function sourcesImpliedBy(
     owner: basename(folder),
     path: repository.nameOf(dirname(file)),
   }));
-  const { finder } = siteWith(entries);
-  const isApp = (object: AnyObject) => Object.values(APP_KINDS).includes(kindOf(object));
-  const names = new Set(state.objects.flatMap((one) => [finder.appOf(one)?.name, isApp(one) && nameOf(one)]));
+  const site = siteWith(entries);
+  const isApp = (object: AnyObject) => APP_KINDS.some(({ kind }) => kind === kindOf(object));
+  const names = new Set(state.objects.flatMap((one) => [deployingAppOf(one, site)?.name, isApp(one) && nameOf(one)]));
   return entries.filter(({ owner }) => names.has(owner));
 }

@@ -1,21 +1,24 @@
 import { isObject, own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, mapAt, mapTexts, textAt, textsIn, updateAt, valueAt, walk } from '../../../core/yaml/location.js';
-import { UNREAD } from '../../git/apps/place.js';
-import { argoSourcesOf } from '../../owners/apps.js';
-import { LEFT_OUT } from '../../owners/facts.js';
+import type { Declaration } from '../../git/apps/place.js';
+import { UNREAD, within } from '../../git/apps/place.js';
+import type { AppSet } from '../app-kind.js';
+import { READ_FROM_GIT } from '../fact-filters.js';
+import { APPLICATION_SET, argoSourcesOf } from './spec.js';
 
 const PARAMETER = /\{\{-?\s*\.?([^{}]*?)\s*-?\}\}/g;
 
-/** An Application of the state, with the inline values and patches that the template of its ApplicationSet gives it. */
-export function withTemplate(application: AnyObject, set: AnyObject): { value: AnyObject; unread: string[] } {
+export const applicationSet: AppSet = { kind: APPLICATION_SET, appsOf: applicationsOf, declarationOf: withTemplate };
+
+function withTemplate(application: AnyObject, { value: set, place, unread = [] }: Declaration): Declaration {
   const template = mapAt(set, 'spec', 'template');
   const name = textAt(template, 'metadata', 'name') ?? '';
   const [element, second] = elementsOf(set).filter((candidate) => fill(name, candidate) === application.metadata.name);
 
   let value = application;
   for (const { source, at } of argoSourcesOf(application)) {
-    const marks = [...walk(source)].filter(([location, mark]) => mark === LEFT_OUT && location.length === 2);
+    const marks = [...walk(source)].filter(([location, mark]) => mark === READ_FROM_GIT && location.length === 2);
     for (const [location] of marks) {
       const written = valueAt(template, [...at, ...location]);
       const filled = mapTexts(written, (text) => fill(text, second ? undefined : element));
@@ -24,11 +27,14 @@ export function withTemplate(application: AnyObject, set: AnyObject): { value: A
   }
   const isUnsure =
     textAt(set, 'spec', 'templatePatch') || textsIn(own(value, 'spec')).some((text) => text.includes(UNREAD));
-  return { value, unread: isUnsure ? [`the parameters of ApplicationSet ${set.metadata.name}`] : [] };
+  return {
+    value,
+    place: within(place, 'spec', 'template'),
+    unread: isUnsure ? [...unread, `the parameters of ApplicationSet ${set.metadata.name}`] : unread,
+  };
 }
 
-/** The Applications that a set makes, as far as Git tells. */
-export function applicationsOf(set: AnyObject): AnyObject[] {
+function applicationsOf(set: AnyObject): AnyObject[] {
   const template = { ...mapAt(set, 'spec', 'template'), apiVersion: set.apiVersion, kind: 'Application' };
   return [undefined, ...elementsOf(set)].map(
     (element) => mapTexts(template, (text) => fill(text, element)) as AnyObject,

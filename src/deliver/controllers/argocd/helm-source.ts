@@ -20,7 +20,7 @@ import {
 import { fileLayer, parameterLayer, splitKey, textLayer, valuesWith } from '../../git/tools/helm/layers.js';
 import type { HelmPart, Layer, Parameter } from '../../git/tools/helm/part.js';
 import { helmTool } from '../../git/tools/helm/tool.js';
-import { argoSourcesOf } from '../../owners/apps.js';
+import { argoSourcesOf } from './spec.js';
 
 /** One source of an Application. */
 export interface ArgoSource {

@@ -16,8 +16,8 @@ import { imageEntryOf } from '../../git/tools/kustomize/images.js';
 import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
-import { argoSourcesOf } from '../../owners/apps.js';
 import { type ArgoSource, argoHelmPart } from './helm-source.js';
+import { argoSourcesOf } from './spec.js';
 
 export function argoOrigin(declaration: Declaration, around: Surroundings): Origin {
   const parts = argoSourcesOf(declaration.value).flatMap(({ source, at }, index) => {

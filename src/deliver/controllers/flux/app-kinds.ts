@@ -1,9 +1,17 @@
+import { posix } from 'node:path';
+import type { Store } from '../../../cluster/store/store.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
+import { groupOf } from '../../../core/kube/kinds.js';
+import { FIELD_MANAGERS } from '../../../core/kube/managers.js';
 import { textAt, timeAt, valueAt } from '../../../core/yaml/location.js';
 import { hookInertiaOf } from '../../git/tools/helm/hooks.js';
-import { HELM_RELEASE, KUSTOMIZATION } from '../../owners/apps.js';
+import type { NamedApp } from '../../owners/apps.js';
 import type { AppKind } from '../app-kind.js';
+import { asFluxSends } from './go-types.js';
+import { helmReleaseOrigin } from './helm-release-origin.js';
+import { HELM_RELEASE, KUSTOMIZATION, KUSTOMIZE_PREFIX } from './kinds.js';
+import { fluxKustomizationOrigin } from './kustomization-origin.js';
 
 const SKIPS = [
   { key: 'ssa', value: 'IfNotPresent' },
@@ -11,16 +19,32 @@ const SKIPS = [
   { key: 'reconcile', value: 'disabled' },
 ];
 
-const isSuspended = (app: AnyObject) => valueAt(app, ['spec', 'suspend']) === true;
+const HELM_PREFIX = 'helm.toolkit.fluxcd.io/';
 
 export const kustomization: AppKind = {
-  kind: KUSTOMIZATION,
+  ...fluxKind(KUSTOMIZATION, KUSTOMIZE_PREFIX),
+  fieldManager: FIELD_MANAGERS.flux,
+
+  appOf(object, facts, ours) {
+    const app = labelledApp(object, KUSTOMIZATION, KUSTOMIZE_PREFIX, facts);
+    if (!app) return undefined;
+    // Labels get copied, as from a claim template to its claims. The inventory lists what Flux itself has applied.
+    const { namespace, name } = object.metadata;
+    const entry = [namespace, name.replaceAll(':', '__'), groupOf(object.apiVersion), object.kind].join('_');
+    const isListed = () => facts.where(KUSTOMIZATION, 'inventory', inventoryOf, entry).length > 0;
+    if (app.facts && inventoryOf(app.facts) && !isListed()) return undefined;
+    return ours.has(app) || ours.hasSyncedLast(app, object) ? undefined : app;
+  },
+  foldersOf: (app) => [textAt(app, 'spec', 'path') ?? '.'],
+  locationsOf: (app) => [posix.join('.', textAt(app, 'spec', 'path') ?? '', '.')],
+  originOf: fluxKustomizationOrigin,
+
+  asSent: asFluxSends,
   syncedAt: (app) => lastRunOf(app, 'firstReconciled', 'lastReconciledStatus', 'ReconciliationSucceeded'),
-  isSuspended,
   inertiaOf(live, built) {
     const skip = SKIPS.find(({ key, value }) =>
       [live, built].some(
-        (object) => annotationOf(object, `kustomize.toolkit.fluxcd.io/${key}`)?.toLowerCase() === value.toLowerCase(),
+        (object) => annotationOf(object, KUSTOMIZE_PREFIX + key)?.toLowerCase() === value.toLowerCase(),
       ),
     );
     if (!skip) return hookInertiaOf(built);
@@ -29,11 +53,49 @@ export const kustomization: AppKind = {
 };
 
 export const helmRelease: AppKind = {
-  kind: HELM_RELEASE,
+  ...fluxKind(HELM_RELEASE, HELM_PREFIX),
+  fieldManager: 'helm-controller',
+  isDeclarationOnly: true,
+
+  appOf: (object, facts) => labelledApp(object, HELM_RELEASE, HELM_PREFIX, facts),
+  foldersOf: () => [],
+  locationsOf(app) {
+    const named = textAt(app, 'spec', 'chart', 'spec', 'chart') ?? textAt(app, 'spec', 'chartRef', 'name');
+    const chart = posix.join('.', named ?? '', '.');
+    // A snapshot of format 1 does not have the chart of a release.
+    return chart === '.' ? undefined : [chart];
+  },
+  originOf: helmReleaseOrigin,
+
   syncedAt: (app) => lastRunOf(app, 'lastDeployed', 'status', 'deployed'),
-  isSuspended,
   inertiaOf: (_live, built) => hookInertiaOf(built),
 };
+
+/** What the two kinds have in common. `prefix` is that of the labels which name an object's app. */
+function fluxKind(kind: string, prefix: string) {
+  return {
+    kind,
+    title: `Flux ${kind.split('.')[0]}`,
+    marks: ['name', 'namespace'].map((key) => ['metadata', 'labels', prefix + key]),
+    namesakesOf: ({ name, namespace }, facts) => [facts.get(kind, name, namespace) ?? []].flat(),
+    remoteOf: (app) => valueAt(app, ['spec', 'kubeConfig']),
+    installationOf: (app) => ({
+      namespace: textAt(app, 'spec', 'targetNamespace'),
+      release: textAt(app, 'spec', 'releaseName'),
+    }),
+    isSuspended: (app) => valueAt(app, ['spec', 'suspend']) === true,
+  } satisfies Partial<AppKind>;
+}
+
+function labelledApp(object: AnyObject, kind: string, prefix: string, facts: Store): NamedApp | undefined {
+  const { [`${prefix}name`]: name, [`${prefix}namespace`]: namespace } = object.metadata.labels ?? {};
+  return name ? { name, namespace, facts: facts.get(kind, name, namespace) } : undefined;
+}
+
+function inventoryOf(kustomization: AnyObject): string[] | undefined {
+  const entries = valueAt(kustomization, ['status', 'inventory', 'entries']) as { id: string }[] | undefined;
+  return entries?.map(({ id }) => id);
+}
 
 /** The time of the newest entry of an app's history, unless that run has failed. */
 function lastRunOf(app: AnyObject, timeKey: string, resultKey: string, success: string): number | undefined {

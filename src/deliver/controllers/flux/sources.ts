@@ -6,13 +6,12 @@ import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, textAt, textsIn } from '../../../core/yaml/location.js';
 import { settingsHint } from '../../../policy/settings/hint.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { declarationsIn } from '../../git/apps/definitions.js';
 import { checkoutOf, requireBranch } from '../../git/apps/locate.js';
 import { NotFound, notRendered } from '../../git/apps/not-found.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import { Artifact, ignoredBy, type Mount } from '../../git/repository/artifact.js';
 import type { Repository } from '../../git/repository/repository.js';
-import { ARTIFACT_GENERATOR, fluxSourceKind } from '../../owners/apps.js';
+import { ARTIFACT_GENERATOR, fluxSourceKind } from './kinds.js';
 
 export interface SourceRef {
   readonly kind?: string;
@@ -43,8 +42,8 @@ export function revisionOf(source: AnyObject | undefined): string | undefined {
   return ['commit', 'name', 'semver', 'tag', 'branch'].map((key) => textAt(source, 'spec', 'ref', key)).find(Boolean);
 }
 
-/** What a GitRepository leaves out of a checkout. */
-export function exclusionsOf(
+/** Tells whether a GitRepository leaves a path of its checkout out of its artifact. */
+export function compileArtifactFilter(
   source: AnyObject | undefined,
   top: string,
   { disk }: Repository,
@@ -86,7 +85,12 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
   });
   const known = getOrCreate(artifacts, repository, () => new Map<string, Artifact>());
   return getOrCreate(known, JSON.stringify([checkout.top, source, included]), () => {
-    const whole = { at: '.', top: checkout.top, from: '.', excludes: exclusionsOf(source, checkout.top, repository) };
+    const whole = {
+      at: '.',
+      top: checkout.top,
+      from: '.',
+      excludes: compileArtifactFilter(source, checkout.top, repository),
+    };
     return new Artifact(repository.disk, [whole, ...included]);
   });
 }
@@ -121,7 +125,7 @@ function generatedMounts(
   depth: number,
 ): Mount[] {
   const inState = around.app.site.facts.list(ARTIFACT_GENERATOR, namespace);
-  const inGit = () => (declarationsIn(around.repository).get(ARTIFACT_GENERATOR) ?? []).map(({ value }) => value);
+  const inGit = () => around.declared(ARTIFACT_GENERATOR).map(({ value }) => value);
   const specIn = (generator: unknown) =>
     listAt(generator, 'spec', 'artifacts').find((artifact) => textAt(artifact, 'name') === name);
   const [generator, second] = (inState.length > 0 ? inState : inGit()).filter(specIn);

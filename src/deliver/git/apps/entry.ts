@@ -2,10 +2,9 @@ import { posix } from 'node:path';
 import { isInside } from '../../../core/base/paths.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
-import { textAt } from '../../../core/yaml/location.js';
 import { settingsHint } from '../../../policy/settings/hint.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
-import { argoSourcesOf } from '../../owners/apps.js';
+import { appKindOf } from '../../controllers/catalog.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import { directoryPart } from '../tools/directory/tool.js';
@@ -25,15 +24,14 @@ import type { Surroundings } from './surroundings.js';
 /** An app as its entry under `sources` describes it. */
 export function entryOrigin(entry: SourceEntry, around: Surroundings): Origin {
   const { ref, metIn } = around.app;
-  const facts = ref?.facts;
-  const namespace =
-    textAt(facts, 'spec', 'destination', 'namespace') ??
-    textAt(facts, 'spec', 'targetNamespace') ??
-    metIn ??
-    (ref?.kind === 'HelmRelease' ? ref.namespace : undefined);
+  const kind = ref && appKindOf(ref);
+  const installation = kind?.installationOf(ref?.facts);
+  const namespace = installation?.namespace ?? metIn ?? (kind?.isDeclarationOnly ? ref?.namespace : undefined);
+  const release = installation?.release ?? ref?.name ?? around.app.release ?? posix.basename(entry.owner ?? 'release');
   const part = partOrMissing(
     (files) =>
-      plainPartOf(entry, around.repository, around.tree) ?? helmPartOf(entry, namespace ?? 'default', files, around),
+      plainPartOf(entry, around.repository, around.tree) ??
+      helmPartOf(entry, release, namespace ?? 'default', files, around),
   );
   return { parts: [part], namespace, unread: around.unread };
 }
@@ -78,7 +76,13 @@ function plainPartOf(entry: SourceEntry, repository: Repository, tree: Tree): Pa
   return directoryPart(files.filter((one) => repository.isEditable(one)));
 }
 
-function helmPartOf(entry: SourceEntry, namespace: string, files: string[], around: Surroundings): HelmPart {
+function helmPartOf(
+  entry: SourceEntry,
+  release: string,
+  namespace: string,
+  files: string[],
+  around: Surroundings,
+): HelmPart {
   const { app, repository } = around;
   const artifact = repository.artifactOf(repository.top);
   const path = repository.fromTop(entry.path);
@@ -94,17 +98,11 @@ function helmPartOf(entry: SourceEntry, namespace: string, files: string[], arou
       `The state does not say which chart ${nameOfApp(app)} installs. Run trueup snapshot again, or name a copy of it:\n${hint}`,
     );
   }
-  const facts = app.ref?.facts;
-  const release =
-    textAt(facts, 'spec', 'releaseName') ??
-    argoSourcesOf(facts)
-      .map(({ source }) => textAt(source, 'helm', 'releaseName'))
-      .find(Boolean);
   return {
     tool: helmTool,
     files,
     chart: isHere ? chartIn(artifact, chartPath, files, around).chart : localChart(entry.chart ?? '', repository),
-    release: release ?? app.ref?.name ?? app.release ?? posix.basename(entry.owner ?? 'release'),
+    release,
     namespace,
     layers: [fileLayer(file, around)],
     parameters: [],

@@ -1,15 +1,15 @@
 import { unique } from '../../../core/base/collections.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
+import { kindOf } from '../../../core/kube/kinds.js';
 import type { Hold } from '../../../core/plan/plan.js';
-import { valueAt } from '../../../core/yaml/location.js';
 import { settingsHint } from '../../../policy/settings/hint.js';
-import { argoOrigin } from '../../controllers/argocd/origin.js';
-import { helmReleaseOrigin } from '../../controllers/flux/helm-release-origin.js';
-import { fluxKustomizationOrigin } from '../../controllers/flux/kustomization-origin.js';
+import { appKindOf } from '../../controllers/catalog.js';
+import type { AppRef } from '../../owners/apps.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import { type App, nameOfApp } from './app.js';
-import { declarationOf } from './declaration.js';
+import { declarationOf, isEntryOfParent } from './declaration.js';
+import { declarationsIn } from './declared-objects.js';
 import { definitionsIn } from './definitions.js';
 import { entryOrigin, isUnderEntry } from './entry.js';
 import type { Origin } from './origin.js';
@@ -24,42 +24,39 @@ export interface FoundOrigin extends Origin {
   readonly seen: readonly AnyObject[];
 }
 
-const ORIGINS = { Application: argoOrigin, Kustomization: fluxKustomizationOrigin, HelmRelease: helmReleaseOrigin };
-
 /** Without the parent's build, it goes by the state and the files alone, and runs no program. */
 export function originOf(app: App, repository: Repository, tree: Tree, parentBuild?: ParentBuild): FoundOrigin {
-  const around = new Surroundings(app, repository, tree, parentBuild);
+  const around = surroundingsOf(app, repository, tree, parentBuild);
   const declaration = app.ref && declarationOf(app.ref, around);
   around.unread.push(...(declaration?.unread ?? []));
-  const declared = app.ref && declaration && declaredOrigin(declaration, around);
+  const declared = app.ref && declaration && declaredOrigin(app.ref, declaration, around);
   const { entry } = app;
   if (!entry || (declared && !isOverridden(declared, declaration, around)))
     return found(declared ?? missing(unknown(app)), around, declaration);
-  const afresh = new Surroundings(app, repository, tree);
+  const afresh = surroundingsOf(app, repository, tree);
   return found(
-    app.ref?.kind === 'HelmRelease' && !entry.values
-      ? missing(parentBuild?.failures[0]?.hold ?? unknown(app))
-      : entryOrigin(entry, afresh),
+    isEntryOfParent(app) ? missing(parentBuild?.failures[0]?.hold ?? unknown(app)) : entryOrigin(entry, afresh),
     afresh,
   );
 }
 
 /** The files that an app would read if it were declared like this. */
 export function filesNamedIn(value: AnyObject, app: App, repository: Repository): string[] {
-  const { parts } = declaredOrigin({ value }, new Surroundings(app, repository, repository.tree));
+  const around = surroundingsOf(app, repository, repository.tree);
+  const { parts } = appKindOf({ kind: kindOf(value) }).originOf({ value }, around);
   return parts.flatMap(({ files }) => files);
 }
 
-function declaredOrigin(declaration: Declaration, around: Surroundings): Origin {
-  const { value, obstacle } = declaration;
-  const origin = ORIGINS[value.kind as keyof typeof ORIGINS](declaration, around);
-  // A release has nothing to edit but its declaration.
-  return value.kind === 'HelmRelease' && obstacle
-    ? missing(
-        obstacle,
-        origin.parts.flatMap(({ files }) => files),
-      )
-    : origin;
+function surroundingsOf(app: App, repository: Repository, tree: Tree, parentBuild?: ParentBuild): Surroundings {
+  return new Surroundings(app, repository, tree, (kind) => declarationsIn(repository).get(kind) ?? [], parentBuild);
+}
+
+function declaredOrigin(ref: AppRef, declaration: Declaration, around: Surroundings): Origin {
+  const kind = appKindOf(ref);
+  const origin = kind.originOf(declaration, around);
+  if (!kind.isDeclarationOnly || !declaration.obstacle) return origin;
+  const files = origin.parts.flatMap((part) => part.files);
+  return missing(declaration.obstacle, files);
 }
 
 function found(origin: Origin, { files, seen }: Surroundings, declaration?: Declaration): FoundOrigin {
@@ -79,10 +76,10 @@ function isOverridden(
   { app: { entry, ref }, repository, tree }: Surroundings,
 ): boolean {
   if (!entry) return false;
-  if (ref?.kind === 'HelmRelease') return Boolean(entry.values) && !declaration.place;
+  if (ref && appKindOf(ref).isDeclarationOnly) return Boolean(entry.values) && !declaration.place;
   const named = repository.artifactOf(repository.top).fileAt(repository.fromTop(entry.path));
   const namesDeclaration =
-    named && definitionsIn(named, tree).some(({ value }) => valueAt(value, ['kind']) === ref?.kind);
+    named && definitionsIn(named, tree).some(({ value }) => value.kind === ref?.kind.split('.')[0]);
   const isPinned = parts.some((part) => 'hold' in part && part.hold.reason === 'other-app');
   return (
     !namesDeclaration &&

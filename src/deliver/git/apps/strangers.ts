@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { unique } from '../../../core/base/collections.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { applicationsOf } from '../../controllers/argocd/application-set.js';
-import { APP_KINDS, APPLICATION_SET, type AppRef, OWN_APP_PREFIX } from '../../owners/apps.js';
+import { APP_KINDS } from '../../controllers/catalog.js';
+import { OWN_APP_PREFIX, refTo } from '../../owners/apps.js';
 import type { Repository } from '../repository/repository.js';
 import { KUSTOMIZATION_NAMES, mapIn } from '../tools/kustomize/kustomization.js';
 import { kustomizePart } from '../tools/kustomize/tool.js';
-import { type App, lineageOf, setNameOf } from './app.js';
-import { isSameApp } from './declaration.js';
-import { declarationsIn } from './definitions.js';
+import { type App, lineageOf } from './app.js';
+import { isSameApp, setOf } from './declaration.js';
+import { declarationsIn } from './declared-objects.js';
 import { filesNamedIn, originOf } from './resolve.js';
 
 /** A file that builds on others, but belongs to no app of any cluster that is known. Some other may deploy it. */
@@ -26,15 +26,16 @@ export function findStrangers(apps: readonly App[], repository: Repository, apps
 function unknownDeclarations(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
   const [site] = apps.map((app) => app.site);
   if (!site) return [];
-  return [...Object.values(APP_KINDS), APPLICATION_SET].flatMap((kind) => {
-    const isSet = kind === APPLICATION_SET;
+  const declaring = [
+    ...APP_KINDS.map((appKind) => ({ appKind, set: undefined })),
+    ...APP_KINDS.flatMap((appKind) => (appKind.set ? [{ appKind, set: appKind.set }] : [])),
+  ];
+  return declaring.flatMap(({ appKind, set }) => {
+    const { kind } = set ?? appKind;
+    const declaredNameOf = (app: App) => (set ? setOf(app)?.metadata.name : app.ref?.name);
     // Kustomize may give the name a prefix or a suffix.
     const namesakesOf = ({ metadata: { name } }: AnyObject) =>
-      apps.filter((app) =>
-        (isSet ? setNameOf(app) : app.ref && APP_KINDS[app.ref.kind] === kind ? app.ref.name : undefined)?.includes(
-          name,
-        ),
-      );
+      apps.filter((app) => app.ref?.kind === appKind.kind && declaredNameOf(app)?.includes(name));
     const unread = (declarationsIn(repository).get(kind) ?? []).filter(
       ({ value, place }) =>
         !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
@@ -43,7 +44,7 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
     // An app that was applied by hand accounts for one declaration, and a second one is for another cluster.
     const handMadeFrom = (value: AnyObject) =>
       namesakesOf(value).filter(
-        (app) => !app.parent && !isDeclared(app) && (isSet || !app.ref?.facts || isSameApp(app.ref.facts, value)),
+        (app) => !app.parent && !isDeclared(app) && (set || !app.ref || isSameApp(app.ref, value)),
       );
     const isDeclared = (app: App) => originOf(app, repository, repository.tree).declaration?.place !== undefined;
     const candidates = unread.map((declaration) => ({ ...declaration, made: handMadeFrom(declaration.value) }));
@@ -54,8 +55,8 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
       )
       .map(({ value, place }) => ({
         file: place.file,
-        reads: (isSet ? applicationsOf(value) : [value]).flatMap((one) => {
-          const ref = { kind: one.kind, name: one.metadata?.name, namespace: value.metadata.namespace } as AppRef;
+        reads: (set ? set.appsOf(value) : [value]).flatMap((one) => {
+          const ref = refTo(appKind, { name: one.metadata?.name, namespace: value.metadata.namespace });
           return filesNamedIn(one, { site, destination: '', ref }, repository);
         }),
       }));

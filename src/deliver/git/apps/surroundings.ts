@@ -1,9 +1,11 @@
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
+import { valueAlong } from '../../../core/yaml/location.js';
+import { READ_FROM_GIT } from '../../controllers/fact-filters.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import type { App } from './app.js';
-import { type Definition, search } from './definitions.js';
+import type { Definition } from './definitions.js';
 import type { Declaration } from './place.js';
 
 /** What an app's parent builds. */
@@ -25,6 +27,8 @@ export class Surroundings {
     readonly app: App,
     readonly repository: Repository,
     readonly tree: Tree,
+    /** The objects of a kind that the checkouts' files define, before all edits. */
+    readonly declared: (kind: string) => readonly Definition[],
     readonly parentBuild?: ParentBuild,
   ) {}
 
@@ -39,21 +43,30 @@ export class Surroundings {
     );
   }
 
-  /** Only if the repository leaves no doubt which it is. */
+  /** Undefined unless exactly one file of the repository defines such an object. */
   inRepository(
     kind: string,
     name: string,
     namespace: string | undefined,
     fits = (_: Definition) => true,
   ): Definition | undefined {
-    const [found, second] = search(this.repository, this.tree, kind, name, namespace).filter(fits);
+    const [found, second] = this.declared(kind)
+      .filter(
+        ({ value: { metadata } }) =>
+          metadata.name === name && (!namespace || (metadata.namespace ?? namespace) === namespace),
+      )
+      .map(({ place }) => ({
+        place,
+        value: valueAlong(this.tree.documents(place.file)[place.document], place.at) as AnyObject,
+      }))
+      .filter(fits);
     if (!found || second) return undefined;
     this.files.push(found.place.file);
     this.seen.push(found.value);
     return found;
   }
 
-  /** A source of Flux. */
+  /** An object that says where an app's files are, such as a GitRepository. */
   source(kind: string, name: string, namespace: string | undefined): AnyObject | undefined {
     const live = this.app.site.facts.get(kind, name, namespace);
     const inGit = this.inParent(kind, name, namespace)?.value;
@@ -69,7 +82,7 @@ export class Surroundings {
 
   /** The value, unless it is the mark for one that the state leaves out. */
   readable<T>(value: T, what: string): T | undefined {
-    if (value !== true) return value;
+    if (value !== READ_FROM_GIT) return value;
     this.unread.push(what);
     return undefined;
   }

@@ -7,8 +7,14 @@ import type { Refusal } from '../../delivery.js';
 import { refuse } from '../../delivery.js';
 import type { App } from '../../git/apps/app.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { syncOptionsOf } from '../../manifest/hazards.js';
-import { IMAGE_UPDATER_LIST } from '../../owners/apps.js';
+
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const IMAGE_UPDATER_LIST = 'argocd-image-updater.argoproj.io/image-list';
+
+/** Argo CD reads these from the live object too, not only from its manifest. */
+export function syncOptionsOf(object: AnyObject): string[] {
+  return (annotationOf(object, SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
+}
 
 export function automation(changes: readonly Change[], app: App): Refusal | undefined {
   const list = (app.ref?.facts && annotationOf(app.ref.facts, IMAGE_UPDATER_LIST)) ?? '';

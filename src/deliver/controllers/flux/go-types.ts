@@ -1,10 +1,10 @@
-import { equal, isObject, type JsonObject } from '../base/json.js';
-import { readPackageFile } from '../base/package.js';
-import { isEmpty } from './diff.js';
-import { type FieldPath, formatPath, getField, overlaps } from './field-path.js';
-import type { AnyObject } from './identity.js';
-import { kindOf } from './kinds.js';
-import { childSchema, type FieldSchema, schemaAt, schemaNamed, schemaOfKind } from './schema.js';
+import { equal, isObject, type JsonObject } from '../../../core/base/json.js';
+import { readPackageFile } from '../../../core/base/package.js';
+import { isEmpty } from '../../../core/kube/diff.js';
+import { type FieldPath, formatPath, getField, overlaps } from '../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { kindOf } from '../../../core/kube/kinds.js';
+import { childSchema, type FieldSchema, schemaAt, schemaNamed, schemaOfKind } from '../../../core/kube/schema.js';
 
 // Flux reads a manifest of one of Kubernetes' own kinds into its Go type, and sends what that gives. A custom resource
 // passes unchanged.

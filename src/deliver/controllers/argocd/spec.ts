@@ -1,0 +1,19 @@
+import type { JsonObject } from '../../../core/base/json.js';
+import { listAt, mapAt, textAt } from '../../../core/yaml/location.js';
+import { IN_CLUSTER } from '../../../policy/settings/settings.js';
+
+export const APPLICATION = 'Application.argoproj.io';
+export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
+
+/** An Application's sources, each with its place in the Application. */
+export function argoSourcesOf(application: unknown): { source: JsonObject; at: (string | number)[] }[] {
+  const several = listAt(application, 'spec', 'sources').map((_, i) => ['spec', 'sources', i]);
+  return (several.length > 0 ? several : [['spec', 'source']]).map((at) => ({ source: mapAt(application, ...at), at }));
+}
+
+/** Undefined if a destination is the cluster in which Argo CD itself runs. */
+export function unlessInCluster(destination: unknown): unknown {
+  const [server, name] = ['server', 'name'].map((key) => textAt(destination, key));
+  const isHere = name ? name === 'in-cluster' : (server ?? IN_CLUSTER).startsWith(IN_CLUSTER);
+  return isHere ? undefined : destination;
+}
