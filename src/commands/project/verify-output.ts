@@ -125,15 +125,15 @@ async function verifyInApps(
 ): Promise<EditsVerified> {
   if (due.length === 0) return { failures: [], skipped: [] };
   const { repository, options } = project;
-  const claims = due.flatMap((one) =>
+  const inGit = due.flatMap((one) =>
     [ownerOf(one.live)].flatMap((owner) => (owner.type === 'git' ? [{ ...one, site, owner }] : [])),
   );
-  const { claimed } = listApps([site, ...(await otherSites(project, [site.name]))], claims satisfies OwnedObject[]);
-  const edited = claims.flatMap((claim) => [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim, app })));
+  const { byObject } = listApps([site, ...(await otherSites(project, [site.name]))], inGit satisfies OwnedObject[]);
+  const edited = inGit.flatMap((owned) => [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned, app })));
   const { failures, skipped } = await withToolbox(repository, options, (toolbox) =>
     verifyEdited(edited, new Renderer(toolbox, options.onProgress), dryRun),
   );
-  const unowned = due.filter(({ live }) => !claims.some((claim) => claim.live === live));
+  const unowned = due.filter(({ live }) => !inGit.some((owned) => owned.live === live));
   return {
     failures,
     skipped: [

@@ -34,7 +34,7 @@ export function openWorkshop(
   renderer: Renderer,
 ): Workshop {
   const { repository } = renderer;
-  const claims = clusters.flatMap((cluster) => {
+  const inGit = clusters.flatMap((cluster) => {
     const { targets, site, evaluation } = cluster;
     const siblingsOf = compileSiblings(cluster);
     return targets.flatMap((target) => {
@@ -43,10 +43,10 @@ export function openWorkshop(
       return owner.type === 'git' ? [{ site, owner, live, subject }] : [];
     });
   });
-  const { all, claimed } = listApps(sites, [...claims, ...clusters.flatMap(namesakesIn)]);
+  const { all, byObject } = listApps(sites, [...inGit, ...clusters.flatMap(namesakesIn)]);
   const readers = findReaders(all, repository);
-  const subjects = claims.flatMap((claim) =>
-    [claimed.get(claim) ?? []].flat().map((app) => ({ ...claim.subject, app })),
+  const subjects = inGit.flatMap((owned) =>
+    [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned.subject, app })),
   );
 
   const inRun = all.filter((app) => clusters.some(({ site }) => site === app.site));

@@ -23,7 +23,7 @@ export interface OwnedObject {
 export function listApps(
   sites: readonly Site[],
   objects: readonly OwnedObject[],
-): { all: App[]; claimed: Map<OwnedObject, App> } {
+): { all: App[]; byObject: Map<OwnedObject, App> } {
   const known = new Map<string, App>();
 
   function appFor(site: Site, ref: AppRef | undefined, entry?: SourceEntry, metIn?: string): App {
@@ -47,7 +47,7 @@ export function listApps(
   }
 
   for (const site of sites) for (const ref of otherAppsIn(site)) appFor(site, ref);
-  const claimed = new Map(
+  const byObject = new Map(
     objects.map((owned) => {
       const { site, owner, live } = owned;
       const [home, ref] = inHub(owner.app, site, sites) ?? [site, owner.app];
@@ -72,7 +72,7 @@ export function listApps(
       if (!isSameAsAnother) known.set(key, { site, destination: site.name, entry });
     }
   }
-  return { all: [...known.values()], claimed };
+  return { all: [...known.values()], byObject };
 }
 
 function destinationOf(site: Site, ref: AppRef | undefined): string {
