@@ -4,22 +4,23 @@ import { applyDifferences, diffObjects } from '../core/kube/diff.js';
 import type { AnyObject } from '../core/kube/identity.js';
 import { attributed, type Change } from '../core/plan/change.js';
 import { type Hold, isHold } from '../core/plan/plan.js';
+import type { Versions } from '../core/plan/versions.js';
 import type { WrittenField } from '../memory/memory.js';
 import type { Intent } from '../policy/evaluate/intent.js';
 import { mergeIntents } from '../policy/evaluate/merge.js';
 import { checkDatabases, type Running } from './guards/downgrade.js';
-import { checkUpdate } from './guards/guards.js';
+import { checkProposal } from './guards/guards.js';
 import { checkPodsOf } from './guards/operated.js';
 import { checkPrivateText, type Repetition } from './guards/private-text.js';
-import type { Abilities, Update } from './guards/update.js';
+import type { Abilities, Proposal } from './guards/proposal.js';
 import type { Target } from './target.js';
 
-/** The versions of an object that a route goes by. */
-export interface Start extends Pick<Update, 'isUnderway'> {
-  /** What this run's changes are measured from. */
-  readonly present: AnyObject;
-  /** What the policies run on. */
-  readonly version: AnyObject;
+/** Where a route starts from. */
+export interface Start extends Pick<Proposal, 'isUnderway'> {
+  /** The version that the policies run on. */
+  readonly input: AnyObject;
+  /** The version that this run's changes are measured from. */
+  readonly before: AnyObject;
   /** What earlier runs have written. */
   readonly earlier: readonly WrittenField[];
   readonly abilities: Abilities;
@@ -28,12 +29,11 @@ export interface Start extends Pick<Update, 'isUnderway'> {
 const UNMERGED = ' If the newer version was never merged, take it back with git restore first.';
 
 /** What some policies together want of an object. It has passed the guards. */
-export interface Correction {
+export interface Correction extends Pick<Versions, 'desired'> {
   readonly target: Target;
-  readonly final: AnyObject;
-  /** From the version that the policies ran on. */
+  /** What the policies have changed in the start's `input`. */
   readonly asked: readonly Change[];
-  /** From the present. */
+  /** From the start's `before` to `desired`. */
   readonly changes: readonly Change[];
   /** The policies that say `allowDelete: true`. */
   readonly mayDelete: readonly string[];
@@ -43,10 +43,10 @@ export interface Correction {
 export function correct(
   target: Target,
   intents: readonly Intent[],
-  { present, version, earlier, abilities, isUnderway }: Start,
+  { input, before, earlier, abilities, isUnderway }: Start,
   repetition: Repetition,
 ): Correction | Hold {
-  const asked = mergeIntents(intents, version);
+  const asked = mergeIntents(intents, input);
   const blind = intents.filter(({ isBlind }) => isBlind).map(({ policy }) => policy.name);
   if (blind.length > 0) {
     const message =
@@ -54,15 +54,15 @@ export function correct(
     return { reason: 'not-in-snapshot', message, policies: blind };
   }
   if (isHold(asked)) return asked;
-  const final = applyDifferences(version, asked);
-  const changes = attributed(diffObjects(present, final), asked, earlier);
+  const desired = applyDifferences(input, asked);
+  const changes = attributed(diffObjects(before, desired), asked, earlier);
   const saying = (option: 'allowDelete' | 'allowDowngrade') =>
     target.intents.filter(({ policy }) => policy[option]).map(({ policy }) => policy.name);
   const [mayDelete, mayDowngrade] = [saying('allowDelete'), saying('allowDowngrade')];
   const { standing, publicTexts, operated } = target;
-  const update = {
-    before: present,
-    after: final,
+  const proposal = {
+    before,
+    after: desired,
     changes,
     abilities,
     isNew: standing.isNew,
@@ -75,16 +75,16 @@ export function correct(
     isUnderway,
   };
   const hold =
-    checkPrivateText(final, changes, target.discretion, repetition) ||
+    checkPrivateText(desired, changes, target.discretion, repetition) ||
     (changes.length + asked.length > 0 &&
-      checkDatabases(update, runningOf(target, present), { intents, version, asked }, operated)) ||
-    (changes.length > 0 && (checkUpdate(update) ?? (operated && checkPodsOf(operated, update))));
-  return hold || { target, final, asked, changes, mayDelete };
+      checkDatabases(proposal, runningOf(target, before), { intents, input, asked }, operated)) ||
+    (changes.length > 0 && (checkProposal(proposal) ?? (operated && checkPodsOf(operated, proposal))));
+  return hold || { target, desired, asked, changes, mayDelete };
 }
 
 /** The state may be older than the last sync, and someone may have upgraded past what Git says. */
-function runningOf({ standing: { baseline, expected } }: Target, present: AnyObject): Running[] {
-  const written = unique([present, expected]).filter((object) => object !== baseline);
+function runningOf({ standing: { baseline, committed } }: Target, before: AnyObject): Running[] {
+  const written = unique([before, committed]).filter((object) => object !== baseline);
   return [{ object: baseline }, ...written.map((object) => ({ object, advice: UNMERGED }))];
 }
 

@@ -5,6 +5,7 @@ import type { Change } from '../core/plan/change.js';
 import { policiesOf } from '../core/plan/change.js';
 import type { Hold } from '../core/plan/plan.js';
 import type { RouteName } from '../core/plan/routes.js';
+import type { Versions } from '../core/plan/versions.js';
 import type { Memory, Reversal } from '../memory/memory.js';
 
 export type Leaf = 'volumes' | 'workloads' | 'adopted' | 'pods' | 'objects' | 'created' | 'one-off';
@@ -17,21 +18,17 @@ export interface Manifest {
 }
 
 /** A correction on its way to an object. */
-export interface Delivery {
+export interface Delivery extends Pick<Versions, 'committed' | 'desired'> {
   readonly route: RouteName;
-  /** The object once this has been synced. */
-  readonly final: AnyObject;
-  /** The object once all that is in Git already has been synced. */
-  readonly committed: AnyObject;
-  /** What an app's files build before this run's edits. */
-  readonly source?: AnyObject;
+  /** The committed version as an app's files build it, without what only the live object has. */
+  readonly committedAsBuilt?: AnyObject;
   /** What the next sync brings to the fields of earlier edits, even if no policy asks for them now. */
   readonly unsynced?: readonly Difference[];
   /** What an undo would take back. A patch that stops hiding its source changes more than that. */
   readonly byPolicies?: { readonly before: AnyObject; readonly changes: readonly Change[] };
   /** Where an app's file is edited for a field. */
   editFor?(path: FieldPath): Pick<Reversal, 'added' | 'file'> | undefined;
-  /** From the state to `final`. */
+  /** From the state to `desired`. */
   readonly changes: readonly Change[];
   /** The part that Git does not have yet. */
   readonly fresh: readonly Change[];

@@ -2,8 +2,8 @@ import type { Operated } from '../cluster/store/operated.js';
 import type { Difference } from '../core/kube/diff.js';
 import type { Discretion } from '../core/kube/discretion.js';
 import { getField } from '../core/kube/field-path.js';
-import type { AnyObject } from '../core/kube/identity.js';
 import type { PublicTexts } from '../core/kube/redact.js';
+import type { Versions } from '../core/plan/versions.js';
 import type { Reversal } from '../memory/memory.js';
 import { isAsBefore } from '../memory/old-text.js';
 import type { Standing } from '../memory/standing.js';
@@ -11,8 +11,7 @@ import type { Intent } from '../policy/evaluate/intent.js';
 import type { Owner } from './owners/owner.js';
 
 /** An object that a policy is about, or that was written to before. */
-export interface Target {
-  readonly live: AnyObject;
+export interface Target extends Pick<Versions, 'live'> {
   readonly standing: Standing;
   readonly owner: Owner;
   readonly intents: readonly Intent[];

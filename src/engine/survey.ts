@@ -7,6 +7,7 @@ import { type AnyObject, idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { policiesOf } from '../core/plan/change.js';
 import type { Finding } from '../core/plan/plan.js';
+import { createsObject } from '../core/plan/routes.js';
 import { compileOwners, type Defines } from '../deliver/owners/find-owner.js';
 import type { Site } from '../deliver/owners/site.js';
 import type { ClusterTargets } from '../deliver/route.js';
@@ -61,7 +62,7 @@ export function survey(input: ClusterInput): Survey {
   const ownerOf = compileOwners(store, site, defines);
   const standingOf = compileStandings(store, history, (live) => ownerOf(live).type === 'git');
   const evaluation = evaluate(store, policies, {
-    expected: (live) => standingOf(live).expected,
+    committed: (live) => standingOf(live).committed,
     authorsOf: (live) => policiesOf(standingOf(live).recollection?.memory.fields ?? []),
   });
 
@@ -92,7 +93,7 @@ export function survey(input: ClusterInput): Survey {
     const [record] = recordsOf(history, id) as [Recorded];
     const live = store.find(record.object);
     if (!live) {
-      const isGone = isSurelyAbsent(record, store) && !(record.route === 'create' && isUnjudged(record));
+      const isGone = isSurelyAbsent(record, store) && !(createsObject(record) && isUnjudged(record));
       (isGone && isInScope(record, scope) && !scope.stage ? gone : untouched).push(record);
     } else if (predates(live, record)) {
       targets.delete(live);

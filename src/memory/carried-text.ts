@@ -1,8 +1,9 @@
 import { equal } from '../core/base/json.js';
 import { kindOf } from '../core/kube/kinds.js';
-import type { Place } from '../core/kube/path-pattern.js';
+import type { FieldPlace } from '../core/kube/path-pattern.js';
 import { concealed, withoutOldText } from '../core/kube/private-text.js';
-import { isApplied, type Memory } from './memory.js';
+import { usesManifest } from '../core/plan/routes.js';
+import type { Memory } from './memory.js';
 import { placeOf } from './reversals.js';
 
 /**
@@ -10,10 +11,10 @@ import { placeOf } from './reversals.js';
  * or the value that it has added to. That must not pass for trueup's own. Gives the same memory if it has none.
  */
 export function withoutCarriedText(memory: Memory): Memory {
-  if (isApplied(memory.route)) return memory;
+  if (usesManifest(memory)) return memory;
   const kind = kindOf(memory.object);
   const { fields, reversals = [] } = memory;
-  const freeIn = (place: Place, value: unknown) => {
+  const freeIn = (place: FieldPlace, value: unknown) => {
     const texts: string[] = [];
     concealed(kind, place, value, (text, secrecy) => secrecy !== 'open' && texts.push(text) > 0);
     return texts;
@@ -28,7 +29,7 @@ export function withoutCarriedText(memory: Memory): Memory {
   ].filter((text) => !own.includes(text));
   if (old.length === 0) return memory;
 
-  const withoutOld = (place: Place, value: unknown) =>
+  const withoutOld = (place: FieldPlace, value: unknown) =>
     withoutOldText(kind, place, value, (text) => own.includes(text) || !hasAnyOf(old, text));
   const result = {
     ...memory,

@@ -1,6 +1,6 @@
 import type { FieldPath } from '../core/kube/field-path.js';
 import type { ObjectRef } from '../core/kube/identity.js';
-import type { Place } from '../core/kube/path-pattern.js';
+import type { FieldPlace } from '../core/kube/path-pattern.js';
 import type { Toleration } from '../core/kube/types.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Addition } from '../core/yaml/additions.js';
@@ -26,7 +26,7 @@ export interface WrittenField {
 export interface Slot {
   readonly path: FieldPath;
   /** Inside a field that server-side apply takes whole. */
-  readonly within?: Place;
+  readonly within?: FieldPlace;
   readonly part?: 'repository' | 'version';
   /** The other part of the image. */
   readonly beside?: string;
@@ -103,11 +103,6 @@ export interface History {
 }
 
 export const NO_HISTORY: History = { current: new Map() };
-
-/** On these routes the controller applies our manifest, and owns the fields that it names. */
-export function isApplied(route: RouteName): boolean {
-  return route !== 'patch' && route !== 'source';
-}
 
 export function countOf({ revision }: Memory): number {
   return Number.parseInt(revision, 10);

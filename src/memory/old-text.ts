@@ -4,7 +4,8 @@ import { kindOf } from '../core/kube/kinds.js';
 import { fitsRecorded } from '../core/kube/left-out.js';
 import { withoutOldText } from '../core/kube/private-text.js';
 import { withoutReviewedText } from '../core/kube/reviewed-text.js';
-import { isApplied, type Memory, type Reversal, type WrittenField } from './memory.js';
+import { usesManifest } from '../core/plan/routes.js';
+import type { Memory, Reversal, WrittenField } from './memory.js';
 import { placeOf } from './reversals.js';
 
 /** What policies have written to an object. Nothing else that the record has of it may count as known. */
@@ -49,7 +50,7 @@ export function asRecorded(given: Memory): Memory {
   );
   const reversals = memory.reversals?.map(
     ({ recovered: _, ...one }): Reversal =>
-      isApplied(memory.route) && one.undo !== 'over'
+      usesManifest(memory) && one.undo !== 'over'
         ? one
         : { ...one, from: withoutOldText(kind, placeOf(one), one.from, isKnown) },
   );

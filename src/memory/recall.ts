@@ -6,8 +6,9 @@ import { kindOf } from '../core/kube/kinds.js';
 import { schemaAt } from '../core/kube/schema.js';
 import { isStoredAs } from '../core/kube/stored-as.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../core/kube/tolerations.js';
+import { createsObject, usesManifest } from '../core/plan/routes.js';
 import { authorsByPath, fromAnnotations, isAnnotated } from './annotations.js';
-import { countOf, type History, isApplied, type Memory, type Recorded, type WrittenField } from './memory.js';
+import { countOf, type History, type Memory, type Recorded, type WrittenField } from './memory.js';
 import { digestOf } from './remember.js';
 import { isLeftAlone, parseReviewed, revisionCountOf } from './reviewed.js';
 
@@ -29,7 +30,7 @@ export function recordsOf(history: History, id: string): Recorded[] {
 /** A new uid is a new object, unless a restore has brought the annotations back with it. */
 export function isAbout(memory: Memory, live: AnyObject): boolean {
   if (isAnnotated(live)) return true;
-  return memory.route !== 'create' && (memory.uid === undefined || memory.uid === live.metadata.uid);
+  return !createsObject(memory) && (memory.uid === undefined || memory.uid === live.metadata.uid);
 }
 
 /** Whether the state still shows an object that had been replaced by the time of the record. */
@@ -44,7 +45,7 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
   const all = [...records, ...(annotated ? [annotated] : [])].sort((a, b) => countOf(b) - countOf(a));
   const [latest] = all;
   if (!latest) return undefined;
-  const related = all.filter(({ route }) => route === latest.route || (isApplied(route) && isApplied(latest.route)));
+  const related = all.filter((one) => one.route === latest.route || (usesManifest(one) && usesManifest(latest)));
   const fields = new Map(
     related.reverse().flatMap((memory) => memory.fields.map((field) => [formatPath(field.path), field])),
   );
@@ -58,7 +59,7 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
 /** Annotations give the values that the object has now. A hand upgrade must not pass for ours, which a policy may take back. */
 function withoutDoubtfulImages(memory: Memory): Memory {
   const { route, revision, fields } = memory;
-  if (!isApplied(route) || revision.endsWith(digestOf(route, fields))) return memory;
+  if (!usesManifest(memory) || revision.endsWith(digestOf(route, fields))) return memory;
   return {
     ...memory,
     fields: fields.map((field) => (field.path.at(-1) === 'image' ? { ...field, policies: [] } : field)),

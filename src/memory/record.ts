@@ -1,10 +1,9 @@
 import { canonical, equal, isObject } from '../core/base/json.js';
 import { InputError } from '../core/base/problems.js';
-import { ROUTE_NAMES } from '../core/plan/routes.js';
+import { ROUTE_NAMES, usesManifest } from '../core/plan/routes.js';
 import { withoutCarriedText } from './carried-text.js';
 import { entryFileOf } from './file-names.js';
 import type { Memory, Reversal } from './memory.js';
-import { isApplied } from './memory.js';
 import { asRecorded, withoutLiveText } from './old-text.js';
 
 /** It has the format and the cluster. In format 1 it has the objects too. */
@@ -98,8 +97,8 @@ function checked(entry: unknown, where: string): Memory {
 
 /** 0.2.0 noted only the file of an object's last edit, which is the best guess for its other edits too. */
 function withGuessedFiles(memory: Memory): Memory {
-  const { route, patchedIn, fields, told, reversals } = memory;
-  if (isApplied(route) || !told?.file || !reversals) return memory;
+  const { patchedIn, fields, told, reversals } = memory;
+  if (usesManifest(memory) || !told?.file || !reversals) return memory;
   const isInPatch = ({ path }: Reversal) => patchedIn && fields.some((one) => one.underPatch && equal(one.path, path));
   const guessed = (one: Reversal) =>
     one.added || one.file || isInPatch(one) ? one : { ...one, file: told.file, isFileGuessed: true };

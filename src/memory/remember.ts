@@ -7,12 +7,13 @@ import { kindOf } from '../core/kube/kinds.js';
 import { schemaAt } from '../core/kube/schema.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../core/kube/tolerations.js';
 import type { RouteName } from '../core/plan/routes.js';
+import { createsObject } from '../core/plan/routes.js';
 import { countOf, type Memory, type WrittenField } from './memory.js';
 
 export interface Writing {
   readonly route: RouteName;
   /** The whole corrected object, which gives every field its value. */
-  readonly final: AnyObject;
+  readonly desired: AnyObject;
   readonly changes: readonly (Difference & { readonly policies: readonly string[] })[];
   /** Fields to name although no policy asked for them. */
   readonly carried?: readonly FieldPath[];
@@ -22,13 +23,13 @@ export interface Writing {
 }
 
 /** Server-side apply removes a field that a manifest stops naming, so one leaves only if a policy removes it. */
-export function remember({ route, final, changes, carried = [], earlier, after = earlier }: Writing): Memory {
+export function remember({ route, desired, changes, carried = [], earlier, after = earlier }: Writing): Memory {
   const known = new Map<string, Omit<WrittenField, 'value'>>();
   for (const path of carried) known.set(formatPath(path), { path, policies: [] });
   for (const field of earlier?.fields ?? []) {
     // A value that someone has changed since is theirs, and is only carried along.
     const hasOurEntries = isTolerationsPath(field.path) && !equal(field.value, []);
-    const isTheirs = !hasOurEntries && !equal(getField(final, field.path), field.value);
+    const isTheirs = !hasOurEntries && !equal(getField(desired, field.path), field.value);
     const removal = changes.find(({ path, to }) => to === undefined && overlaps(path, field.path));
     if (removal) known.set(formatPath(field.path), { path: field.path, policies: removal.policies });
     // Once it is gone, a field of that name is someone else's.
@@ -44,21 +45,22 @@ export function remember({ route, final, changes, carried = [], earlier, after =
   const fields = sortBy(known, ([name]) => name)
     .map(([, { path, policies, removed }]) => ({
       path,
-      value: canonical(getField(final, path)),
+      value: canonical(getField(desired, path)),
       policies,
       removed,
     }))
     .filter(({ path, value, policies }) =>
-      value === undefined ? policies.length > 0 : !isFilledByOthers(final, path, value),
+      value === undefined ? policies.length > 0 : !isFilledByOthers(desired, path, value),
     );
   const content = digestOf(route, fields);
   const revision = after?.revision.endsWith(`-${content}`)
     ? after.revision
     : `${after ? countOf(after) + 1 : 1}-${content}`;
   // What we create has no uid yet, and is known by its annotations alone.
-  const { uid, creationTimestamp } =
-    route === 'create' ? { uid: undefined, creationTimestamp: undefined } : final.metadata;
-  return { object: refOf(final), uid, createdAt: creationTimestamp, route, revision, file: earlier?.file, fields };
+  const { uid, creationTimestamp } = createsObject({ route })
+    ? { uid: undefined, creationTimestamp: undefined }
+    : desired.metadata;
+  return { object: refOf(desired), uid, createdAt: creationTimestamp, route, revision, file: earlier?.file, fields };
 }
 
 /** The second part of a revision. */

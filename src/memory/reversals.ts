@@ -7,7 +7,7 @@ import type { AnyObject } from '../core/kube/identity.js';
 import { parseImage } from '../core/kube/image.js';
 import { leavesBetween } from '../core/kube/leaves.js';
 import { fitsRecorded, marksIn } from '../core/kube/left-out.js';
-import { type Place, readPlace } from '../core/kube/path-pattern.js';
+import { type FieldPlace, readPlace } from '../core/kube/path-pattern.js';
 import { sameQuantity } from '../core/kube/quantity.js';
 import { hasRedaction } from '../core/kube/redact.js';
 import { asTolerations, sameToleration } from '../core/kube/tolerations.js';
@@ -15,7 +15,7 @@ import type { Toleration } from '../core/kube/types.js';
 import { along, listAt, valueAlong } from '../core/yaml/location.js';
 import type { Reversal, Slot } from './memory.js';
 
-export function placeOf({ path, within = [] }: Slot): Place {
+export function placeOf({ path, within = [] }: Slot): FieldPlace {
   return [...path, ...within];
 }
 
@@ -84,7 +84,7 @@ export function reversed(object: AnyObject, slot: Slot & Pick<Reversal, 'recover
 }
 
 /** Inside a field, the maps and lists go too that are left empty. */
-function withPlace(object: AnyObject, { path }: Slot, place: Place, value: unknown): AnyObject {
+function withPlace(object: AnyObject, { path }: Slot, place: FieldPlace, value: unknown): AnyObject {
   if (place.length <= path.length) return withField(object, place as FieldPath, value);
   const within = place.slice(path.length);
   let field = along(within, () => value)(getField(object, path));

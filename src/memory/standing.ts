@@ -1,12 +1,14 @@
 import type { Store } from '../cluster/store/store.js';
 import { getOrCreate } from '../core/base/collections.js';
 import { type AnyObject, idOf, refOf } from '../core/kube/identity.js';
+import { createsObject, reachesSuccessor, usesManifest } from '../core/plan/routes.js';
+import type { Versions } from '../core/plan/versions.js';
 import { isAnnotated } from './annotations.js';
-import { type History, isApplied, type Recorded } from './memory.js';
+import type { History, Recorded } from './memory.js';
 import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } from './recall.js';
 
 /** Where an object stands before any policy has run. */
-export interface Standing {
+export interface Standing extends Pick<Versions, 'baseline' | 'committed'> {
   /** It does not exist, and a placeholder stands for it. */
   readonly isNew: boolean;
   readonly recollection?: Recollection;
@@ -16,10 +18,6 @@ export interface Standing {
   readonly predecessor?: Recorded;
   /** Whether the output has a manifest for it. */
   readonly hasManifest: boolean;
-  /** The object in the state, in our spelling where the API server has only respelt what we wrote. */
-  readonly baseline: AnyObject;
-  /** The object once our manifests have been synced. */
-  readonly expected: AnyObject;
 }
 
 /** Joins the state with what was written before. */
@@ -35,22 +33,20 @@ export function compileStandings(
     const isNew = !live.metadata.uid && !store.find(refOf(live));
     const records = hasHistory ? recordsOf(history, idOf(live)) : [];
     if (records.length === 0 && !isAnnotated(live))
-      return { isNew, hasManifest: false, baseline: live, expected: live };
+      return { isNew, hasManifest: false, baseline: live, committed: live };
     return getOrCreate(known, live, () => {
       // An edit of an app's files also reaches the object that the app makes anew.
-      const isOwn = (record: Recorded) => isAbout(record, live) || (!isApplied(record.route) && isInGit(live));
-      const own = records.filter((record) => (isNew ? record.route === 'create' : isOwn(record)));
-      const predecessor = records.find(
-        (record) => !own.includes(record) && record.route === 'overlay' && record.text(),
-      );
+      const isOwn = (record: Recorded) => isAbout(record, live) || (!usesManifest(record) && isInGit(live));
+      const own = records.filter((record) => (isNew ? createsObject(record) : isOwn(record)));
+      const predecessor = records.find((record) => !own.includes(record) && reachesSuccessor(record) && record.text());
       const [record] = own;
       const recollection = recall(own, live);
       // Once an app deploys the object, no manifest of ours is synced to it.
-      const applied = recollection && isApplied(recollection.memory.route) && !isInGit(live) ? recollection : undefined;
+      const applied = recollection && usesManifest(recollection.memory) && !isInGit(live) ? recollection : undefined;
       const baseline = applied ? respelt(live, applied.memory) : live;
-      const expected = applied && !applied.isConfirmed ? onceSynced(baseline, applied.memory) : baseline;
-      const hasManifest = record !== undefined && isApplied(record.route) && record.text() !== undefined;
-      return { isNew, recollection, record, predecessor, hasManifest, baseline, expected };
+      const committed = applied && !applied.isConfirmed ? onceSynced(baseline, applied.memory) : baseline;
+      const hasManifest = record !== undefined && usesManifest(record) && record.text() !== undefined;
+      return { isNew, recollection, record, predecessor, hasManifest, baseline, committed };
     });
   };
 }

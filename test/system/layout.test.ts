@@ -62,3 +62,22 @@ it('rules and presets use only what the package exports', () => {
   const isRule = (file) => /^policy\/(rules|presets)\//.test(file);
   expect(importsWhere((file, target) => isRule(file) && !isRule(target) && target !== 'policy/api.ts')).toEqual([]);
 });
+
+it('no two types have the same name', () => {
+  const names = [...sources.values()].flatMap((text) =>
+    [...text.matchAll(/^export (?:interface|type|class) (\w+)/gm)].map(([, name]) => name),
+  );
+  expect(names).toContain('Route');
+  expect(names.filter((name, i) => names.indexOf(name) !== i)).toEqual([]);
+});
+
+it('only the routes compare the name of a route', () => {
+  // The others read the annotation as it is stored: for an old release, or as a user's own rule would.
+  const mayCompare =
+    /^(core\/plan\/routes\.ts|deliver\/(git|manifest)\/|memory\/annotations\.ts|commands\/migrations\/|policy\/rules\/)/;
+  const comparing = [...sources]
+    .filter(([, text]) => /[!=]== '(overlay|adopt|create|patch|source)'/.test(text))
+    .map(([file]) => file);
+  expect(comparing).toContain('core/plan/routes.ts');
+  expect(comparing.filter((file) => !mayCompare.test(file))).toEqual([]);
+});

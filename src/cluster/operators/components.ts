@@ -1,6 +1,6 @@
 import { isObject } from '../../core/base/json.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { type Place, readPlace } from '../../core/kube/path-pattern.js';
+import { type FieldPlace, readPlace } from '../../core/kube/path-pattern.js';
 import { below, holds, parseField, patternOf, placesIn } from './field.js';
 import {
   type ComponentDefinition,
@@ -14,11 +14,11 @@ import {
 } from './operator.js';
 
 /** The places of one field in a resource. The first is written, and the first that is set counts. */
-export type Source = readonly Place[];
+export type Source = readonly FieldPlace[];
 
 /** A component's definition, worked out for one resource. */
 export interface Component {
-  readonly at: Place;
+  readonly at: FieldPlace;
   readonly kind: ComponentDefinition['children']['kind'];
   /** Those whose value is known. */
   readonly labels: Readonly<Record<string, string>>;
@@ -39,14 +39,14 @@ export interface Component {
     readonly image: Record<keyof ImageFields, Source>;
   }[];
   readonly volumes: readonly { readonly claims: RegExp; readonly size: Source; readonly remakesChildren: boolean }[];
-  readonly required: readonly (readonly [Place, unknown])[];
+  readonly required: readonly (readonly [FieldPlace, unknown])[];
   /** The condition under which its operator restarts no pod, if one holds. */
   readonly idleFor?: string;
   readonly follows: boolean;
   /** Every place that was read to work this out. */
-  readonly inputs: readonly Place[];
+  readonly inputs: readonly FieldPlace[];
   /** The places that conditions ask about. What is inside them does not matter. */
-  readonly tested: readonly Place[];
+  readonly tested: readonly FieldPlace[];
 }
 
 export const FIRST_CONTAINER = '{first}';
@@ -71,7 +71,10 @@ export function valueIn(resource: AnyObject, source: Source): unknown {
 }
 
 /** The places of a resource that say which components it has, and what their pods are made from. */
-export function placesUsedBy(resource: AnyObject, operator: Operator): { sections: Place[]; values: Place[] } {
+export function placesUsedBy(
+  resource: AnyObject,
+  operator: Operator,
+): { sections: FieldPlace[]; values: FieldPlace[] } {
   const components = componentsOf(resource, operator);
   const values = components.flatMap(({ inputs, replicas, podFields, containers, volumes }) => [
     ...inputs,
@@ -92,10 +95,10 @@ export function placesUsedBy(resource: AnyObject, operator: Operator): { section
   return { sections: [...sections, ...components.flatMap(({ tested }) => tested)], values };
 }
 
-function componentAt(resource: AnyObject, at: Place, definition: ComponentDefinition): Component {
+function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentDefinition): Component {
   const { children, podSpec, containers = {}, volumes = [], required = {}, inPlace = [], idleIf = [] } = definition;
-  const inputs: Place[] = [];
-  const tested: Place[] = [];
+  const inputs: FieldPlace[] = [];
+  const tested: FieldPlace[] = [];
   const sourceOf = (field: Field = [], start = at): Source =>
     [field].flat().flatMap((text) => {
       const { path, conditions } = parseField(text);
@@ -111,7 +114,7 @@ function componentAt(resource: AnyObject, at: Place, definition: ComponentDefini
         ['name', ['metadata']],
         ['entry', entry],
         ['volume', start],
-      ] as [string, Place][]).get(key);
+      ] as [string, FieldPlace][]).get(key);
       const source = named ? [[...named, 'name']] : sourceOf(key, start);
       inputs.push(...source);
       const value = String(valueIn(resource, source) ?? '');

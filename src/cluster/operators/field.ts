@@ -1,5 +1,5 @@
 import type { AnyObject } from '../../core/kube/identity.js';
-import { type Place, parsePattern, placesOf, readPlace } from '../../core/kube/path-pattern.js';
+import { type FieldPlace, parsePattern, placesOf, readPlace } from '../../core/kube/path-pattern.js';
 
 interface Condition {
   readonly path: string;
@@ -34,7 +34,7 @@ export function ifSet(path: string): string {
   return `${path} if ${path}`;
 }
 
-export function holds(resource: AnyObject, start: Place, { path, isNegated, values }: Condition): boolean {
+export function holds(resource: AnyObject, start: FieldPlace, { path, isNegated, values }: Condition): boolean {
   const isMet = placesIn(resource, start, path).some((place) => {
     const value = readPlace(resource, place);
     if (value === undefined) return false;
@@ -43,7 +43,7 @@ export function holds(resource: AnyObject, start: Place, { path, isNegated, valu
   return isMet !== isNegated;
 }
 
-export function placesIn(resource: AnyObject, start: Place, path: string): Place[] {
+export function placesIn(resource: AnyObject, start: FieldPlace, path: string): FieldPlace[] {
   const base = path.startsWith('/') ? [] : start;
   return placesOf(readPlace(resource, base), parsePattern(path.replace(/^\//, '')) ?? []).map((place) => [
     ...base,

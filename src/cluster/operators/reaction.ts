@@ -6,7 +6,7 @@ import type { StatefulSet } from '../../core/kube/types.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { valueIn } from './components.js';
 import type { Oversight } from './operator.js';
-import { type Part, standInFor } from './stand-in.js';
+import { type OperatedPart, standInFor } from './stand-in.js';
 
 export const RESTART_ANNOTATION = /restart|rolling-update/i;
 
@@ -23,7 +23,7 @@ export interface Reaction {
   readonly kept: readonly FieldPath[];
 }
 
-export function reactionTo(part: Part, before: AnyObject, after: AnyObject): Reaction {
+export function reactionTo(part: OperatedPart, before: AnyObject, after: AnyObject): Reaction {
   const { podFields, idleFor, kind } = part.component;
   const standIn = standInFor(after, part);
   const changes = diffObjects(standInFor(before, part), standIn)
@@ -57,7 +57,7 @@ export function isOverlooked(oversight: Oversight | undefined, { from, to }: Omi
 }
 
 /** The restarts that a stand-in does not show. */
-function rollsUnseen({ component, children }: Part, before: AnyObject, after: AnyObject): boolean {
+function rollsUnseen({ component, children }: OperatedPart, before: AnyObject, after: AnyObject): boolean {
   // The operator's default image is not known.
   const losesImage = component.containers
     .flatMap(({ image }) => Object.values(image))

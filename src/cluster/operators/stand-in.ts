@@ -10,7 +10,7 @@ import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from '
 import { POD_FIELDS } from './operator.js';
 
 /** A component with the objects that the state has of it. */
-export interface Part {
+export interface OperatedPart {
   /** As it is in the state. */
   readonly resource: AnyObject;
   readonly component: Component;
@@ -26,7 +26,7 @@ export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' 
 }
 
 /** The workload that a policy is given for a component: its first child, with what the resource says of its pods. */
-export function standInFor(resource: AnyObject, part: Part): StatefulSet {
+export function standInFor(resource: AnyObject, part: OperatedPart): StatefulSet {
   const { component, children } = part;
   const { name, namespace, uid, labels } = resource.metadata;
   const [workload] = component.kind === 'Pod' ? [] : (children as StatefulSet[]);
@@ -61,14 +61,14 @@ export function standInFor(resource: AnyObject, part: Part): StatefulSet {
   } as StatefulSet;
 }
 
-const diverging = new WeakMap<Part, PodTemplate[]>();
+const diverging = new WeakMap<OperatedPart, PodTemplate[]>();
 
 /** What the pods really are made of, for each child in which that is not what the resource says. */
-export function divergingTemplatesOf(part: Part): PodTemplate[] {
+export function divergingTemplatesOf(part: OperatedPart): PodTemplate[] {
   return getOrCreate(diverging, part, () => part.children.flatMap((child) => divergingTemplateOf(part, child) ?? []));
 }
 
-function divergingTemplateOf(part: Part, child: AnyObject): PodTemplate | undefined {
+function divergingTemplateOf(part: OperatedPart, child: AnyObject): PodTemplate | undefined {
   const wanted = templateOf(part.resource, { ...part, children: [child] });
   const actual = templateOfChild(child, wanted);
   // A snapshot has neither a pod's annotations nor every value of a template's.
@@ -80,7 +80,7 @@ function divergingTemplateOf(part: Part, child: AnyObject): PodTemplate | undefi
 }
 
 /** The children's template, less what the resource says in the state, and with what this version of it says. */
-function templateOf(version: AnyObject, { resource, component, children }: Part): PodTemplate {
+function templateOf(version: AnyObject, { resource, component, children }: OperatedPart): PodTemplate {
   const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child));
   // A role, an instance's name or a zone belongs to one child, and must not be asked of the others.
   const entries = [POD_FIELDS.podLabels, POD_FIELDS.nodeSelector].flatMap((path) =>

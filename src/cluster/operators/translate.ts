@@ -4,21 +4,21 @@ import { type Difference, diffObjects, isEmpty } from '../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
-import { type Place, readPlace, writePlace } from '../../core/kube/path-pattern.js';
+import { type FieldPlace, readPlace, writePlace } from '../../core/kube/path-pattern.js';
 import { sameQuantity } from '../../core/kube/quantity.js';
 import type { StatefulSet } from '../../core/kube/types.js';
 import { AMOUNTS, type Component, valueIn } from './components.js';
 import type { Operator } from './operator.js';
-import { containerNamed, type Part, standInFor } from './stand-in.js';
+import { containerNamed, type OperatedPart, standInFor } from './stand-in.js';
 
 /** What a policy wants of one component's stand-in. */
 export interface Wanted {
-  readonly part: Part;
+  readonly part: OperatedPart;
   readonly before: StatefulSet;
   readonly after: StatefulSet;
 }
 
-type Write = readonly [Place, unknown];
+type Write = readonly [FieldPlace, unknown];
 
 const TEMPLATE = ['spec', 'template'];
 const VERSION = /^v?\d+\.\d+\.\d+$/;
@@ -68,7 +68,12 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
  * Server-side apply makes a map null when it loses its last entry, and a CRD refuses that. So a section that a removal
  * has emptied goes too, unless it means something just by being there.
  */
-function dropEmptied(result: AnyObject, resource: AnyObject, place: Place, meaningful: readonly Place[]): void {
+function dropEmptied(
+  result: AnyObject,
+  resource: AnyObject,
+  place: FieldPlace,
+  meaningful: readonly FieldPlace[],
+): void {
   if (typeof place.at(-1) !== 'string' || meaningful.some((one) => equal(one, place))) return;
   const value = readPlace(result, place);
   if (!isEmpty(value) || Array.isArray(value) || isEmpty(readPlace(resource, place))) return;

@@ -26,7 +26,7 @@ export interface Identity {
 export type Selection = Readonly<Record<string, unknown>>;
 
 /** The questions that a snapshot can answer about a kind of which it has only some objects. */
-export interface Part {
+export interface Subset {
   readonly selections: readonly Selection[];
   readonly lookups: readonly string[];
   /** Of some objects it has only what the engine reads. */
@@ -38,7 +38,7 @@ export interface Listing {
   readonly kind: string;
   /** @default every namespace */
   readonly namespaces?: readonly string[];
-  readonly only?: Part;
+  readonly only?: Subset;
 }
 
 /** Something that a run wants to read. Its kind is as a user wrote it: see `namesKind`. */

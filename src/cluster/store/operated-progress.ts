@@ -7,7 +7,7 @@ import { asTolerations, withoutTolerations } from '../../core/kube/tolerations.j
 import type { Container, PodTemplate } from '../../core/kube/types.js';
 import { containersOf } from '../../core/kube/workloads.js';
 import { isOverlooked } from '../operators/reaction.js';
-import { containerNamed, type Part, standInFor, templateOfChild } from '../operators/stand-in.js';
+import { containerNamed, type OperatedPart, standInFor, templateOfChild } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
 import { isOutdated, outdatedPodsOf, type Progress, progressOf, workloadIdOf } from './rollout.js';
 import type { Store } from './store.js';
@@ -41,7 +41,7 @@ export function podsLeftToOperator(child: AnyObject, store: Store): AnyObject[] 
 }
 
 /** Whether a child, or a pod of one, lacks something that the operator is going to give it. */
-function isBehind(object: AnyObject, part: Part): boolean {
+function isBehind(object: AnyObject, part: OperatedPart): boolean {
   const { template: wanted } = standInFor(part.resource, part).spec;
   const actual = templateOfChild(object, wanted);
   for (const { path, overlooks } of part.component.podFields) {

@@ -6,11 +6,11 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { leavesBetween } from '../../core/kube/leaves.js';
 import { type Manager, manages } from '../../core/kube/managers.js';
-import { type Place, readPlace } from '../../core/kube/path-pattern.js';
+import { type FieldPlace, readPlace } from '../../core/kube/path-pattern.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import type { Component } from '../operators/components.js';
 import { RESTART_ANNOTATION, reactionTo } from '../operators/reaction.js';
-import type { Part } from '../operators/stand-in.js';
+import type { OperatedPart } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
 import { readyOf } from './rollout.js';
 
@@ -19,7 +19,7 @@ export function rollingParts(
   { parts }: Operated,
   before: AnyObject,
   after: AnyObject,
-): { part: Part; replicas: number; ready: number }[] {
+): { part: OperatedPart; replicas: number; ready: number }[] {
   return parts.flatMap((part) => {
     const { isRolling, standIn } = reactionTo(part, before, after);
     const ready = part.children.reduce((sum, child) => sum + readyOf(child), 0);
@@ -43,7 +43,7 @@ export function unreachedPodNotes({ operator, parts }: Operated, before: AnyObje
   });
 }
 
-function podPlacesOf({ parts }: Operated, counts = (_: Component['podFields'][number]) => true): Place[] {
+function podPlacesOf({ parts }: Operated, counts = (_: Component['podFields'][number]) => true): FieldPlace[] {
   return parts.flatMap(({ component: { podFields, containers } }) => [
     ...podFields.filter(counts).flatMap(({ source }) => source),
     ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
@@ -56,7 +56,7 @@ export function isPodField(operated: Operated, path: FieldPath): boolean {
   return places.some((place) => meets(place, path));
 }
 
-function describedPlacesOf(operated: Operated): Place[] {
+function describedPlacesOf(operated: Operated): FieldPlace[] {
   return [
     ...podPlacesOf(operated),
     ...operated.parts.flatMap(({ component: { volumes, required } }) => [
@@ -88,7 +88,7 @@ export function leavesItToOperator(
   const after = applyDifferences(object, differences);
   const described = operated ? describedPlacesOf(operated) : [];
   // One may go into a list by a name, and the other by a number.
-  const isSameWay = (one: Place, other: Place) =>
+  const isSameWay = (one: FieldPlace, other: FieldPlace) =>
     one.every(
       (step, i) =>
         i >= other.length ||
@@ -109,6 +109,6 @@ export function leavesItToOperator(
 }
 
 /** A resource's list is one field, so a path ends where a place goes into one. */
-function meets(place: Place, path: FieldPath): boolean {
+function meets(place: FieldPlace, path: FieldPath): boolean {
   return path.every((step, i) => i >= place.length || step === place[i]);
 }

@@ -4,7 +4,7 @@ import { kindOf } from '../../core/kube/kinds.js';
 import type { Requirement } from '../../core/kube/selector.js';
 import { type Component, componentsOf, looksLikeChild } from '../operators/components.js';
 import type { Operator } from '../operators/operator.js';
-import type { Part } from '../operators/stand-in.js';
+import type { OperatedPart } from '../operators/stand-in.js';
 
 type Volume = Component['volumes'][number];
 
@@ -12,7 +12,7 @@ type Volume = Component['volumes'][number];
 export interface Operated {
   readonly resource: AnyObject;
   readonly operator: Operator;
-  readonly parts: readonly Part[];
+  readonly parts: readonly OperatedPart[];
   /** The claims that the state has of one of its volumes. */
   claimsOf(volume: Volume): AnyObject[];
 }

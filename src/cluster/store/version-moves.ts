@@ -4,7 +4,7 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { leavesBetween } from '../../core/kube/leaves.js';
-import type { Place } from '../../core/kube/path-pattern.js';
+import type { FieldPlace } from '../../core/kube/path-pattern.js';
 import type { Container } from '../../core/kube/types.js';
 import { type Order, orderOfDatabases, orderOfVersions } from '../../core/kube/versions.js';
 import {
@@ -15,7 +15,7 @@ import {
   podTemplateOf,
 } from '../../core/kube/workloads.js';
 import { valueIn } from '../operators/components.js';
-import { containerNamed, type Part, standInFor } from '../operators/stand-in.js';
+import { containerNamed, type OperatedPart, standInFor } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
 
 /** A database gets another version. */
@@ -47,7 +47,12 @@ export function describeMove({ from, to }: VersionMove): string {
   return `from ${from} to ${to ?? "its operator's default"}`;
 }
 
-function moveOf(places: readonly Place[], from: unknown, to: unknown, orderOf: typeof orderOfDatabases): VersionMove[] {
+function moveOf(
+  places: readonly FieldPlace[],
+  from: unknown,
+  to: unknown,
+  orderOf: typeof orderOfDatabases,
+): VersionMove[] {
   if (from === undefined || equal(from, to)) return [];
   // A list whose entries have no key is one field.
   const paths = places.map((place) => {
@@ -76,7 +81,7 @@ function containerMoves(before: AnyObject, after: AnyObject): VersionMove[] {
   );
 }
 
-function partMoves(before: AnyObject, after: AnyObject, part: Part): VersionMove[] {
+function partMoves(before: AnyObject, after: AnyObject, part: OperatedPart): VersionMove[] {
   return part.component.containers.flatMap(({ name, image: { whole, repository, tag } }, index) => {
     const sources = [whole, repository, tag];
     if (sources.every((source) => equal(valueIn(before, source), valueIn(after, source)))) return [];
@@ -93,13 +98,13 @@ function partMoves(before: AnyObject, after: AnyObject, part: Part): VersionMove
 }
 
 /** Where the state lacks its pods, the description tells. */
-function keepsData({ component, children }: Part): boolean {
+function keepsData({ component, children }: OperatedPart): boolean {
   return children.length > 0
     ? children.some((child) => claimVolumesOf(child).length > 0)
     : component.volumes.length > 0;
 }
 
-function isDatabaseOf({ children }: Part, container: Container): boolean {
+function isDatabaseOf({ children }: OperatedPart, container: Container): boolean {
   return children.some((child) => claimsMountedBy(container, child).length > 0);
 }
 
@@ -123,11 +128,11 @@ function fieldMoves(before: AnyObject, after: AnyObject, operated?: Operated): V
 }
 
 /** An entry of a list may be told by its name in one place, and by its position in the other. */
-function isAlong(one: Place, other: Place): boolean {
+function isAlong(one: FieldPlace, other: FieldPlace): boolean {
   return one.length === other.length && one.every((step, i) => typeof step !== 'string' || step === other[i]);
 }
 
-function isSidecarImage(image: string, parts: readonly Part[]): boolean {
+function isSidecarImage(image: string, parts: readonly OperatedPart[]): boolean {
   const repository = parseImage(image)?.repository;
   const verdicts = parts.flatMap((part) =>
     part.children

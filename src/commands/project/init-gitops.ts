@@ -10,7 +10,7 @@ import { APPLICATION, argoSourcesOf } from '../../deliver/controllers/argocd/spe
 import { fluxSourceKind, KUSTOMIZATION } from '../../deliver/controllers/flux/kinds.js';
 import { objectsIn } from '../../deliver/git/apps/definitions.js';
 import { canonicalUrl } from '../../deliver/git/repository/checkout.js';
-import { askGit, originOf, withoutLogin } from '../../deliver/git/repository/git.js';
+import { askGit, remoteUrlOf, withoutLogin } from '../../deliver/git/repository/git.js';
 import type { GitOps, Settings } from '../../policy/settings/settings.js';
 
 type Controller = GitOps['controller'];
@@ -25,7 +25,7 @@ export function gitOpsShownBy(top: string, wanted?: Controller): { gitops: Writt
   };
   const controller = wanted ?? (files.flux.length > files.argocd.length ? 'flux' : 'argocd');
   const objects = files[controller].flatMap((file) => objectsOf(join(top, file)));
-  const [origin, hasPath] = [originOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
+  const [origin, hasPath] = [remoteUrlOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
   const isHere = (url: string | undefined, path?: string) =>
     url && origin ? canonicalUrl(url) === canonicalUrl(origin) : hasPath(path);
   const candidates = (controller === 'flux' ? fluxSettingsIn : argoSettingsIn)(objects, isHere);

@@ -18,7 +18,8 @@ import { type Policy, policiesAmong } from '../../policy/define/policy.js';
 import { parseSettings } from '../../policy/settings/parse-settings.js';
 import type { SourceEntry } from '../../policy/settings/settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../../policy/settings/settings.js';
-import { type Listing, listingsIn, sourcesImpliedBy } from '../migrations/patches/listings.js';
+import type { TransformerListing } from '../migrations/patches/listings.js';
+import { listingsIn, sourcesImpliedBy } from '../migrations/patches/listings.js';
 import { loadPolicies } from './load-policies.js';
 import type { RunOptions } from './options.js';
 
@@ -41,7 +42,7 @@ export class Project {
   readonly home: string;
   readonly repository: Repository;
   private readonly folders: typeof DEFAULT_FOLDERS;
-  private foundListings?: Listing[];
+  private foundListings?: TransformerListing[];
 
   private constructor(
     readonly root: string,
@@ -115,7 +116,7 @@ export class Project {
   }
 
   /** Where kustomizations list the transformers that 0.1.0 has generated. */
-  get listings(): Listing[] {
+  get listings(): TransformerListing[] {
     this.foundListings ??= listingsIn(this.repository, this.home);
     return this.foundListings;
   }

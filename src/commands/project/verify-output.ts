@@ -7,6 +7,7 @@ import { unique } from '../../core/base/collections.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
 import { listOf } from '../../core/base/words.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { usesManifest } from '../../core/plan/routes.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { listApps, type OwnedObject } from '../../deliver/git/apps/list-apps.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
@@ -15,7 +16,7 @@ import { compileOwners } from '../../deliver/owners/find-owner.js';
 import type { Owner } from '../../deliver/owners/owner.js';
 import type { Site } from '../../deliver/owners/site.js';
 import { SITE_NEEDS } from '../../engine/snapshot/needs.js';
-import { isApplied, type Memory } from '../../memory/memory.js';
+import type { Memory } from '../../memory/memory.js';
 import { readManifest } from '../../output/files/earlier-output.js';
 import { GUARD_FOLDER } from '../../output/files/sync-apps.js';
 import { usesNamespaceLabels } from '../../policy/define/match.js';
@@ -78,7 +79,7 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   const manifests = [...folder.files]
     .filter(([file]) => /^apply\/.*\.ya?ml$/.test(file) && !file.startsWith(`${GUARD_FOLDER}/`))
     .map(([file, text]) => readManifest(text, `${folder.name}/${file}`));
-  const inApps = [...history.current.values()].filter(({ route }) => !isApplied(route));
+  const inApps = [...history.current.values()].filter((record) => !usesManifest(record));
   const needs = [...SITE_NEEDS, ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : [])];
   const state = await readLive(kubectl, { ...project.options, needs });
   checkIdentity(project, cluster, state, output);

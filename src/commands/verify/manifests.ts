@@ -4,6 +4,7 @@ import { formatPath, getField, withField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { isAppliedOnlyIn, otherManagersOf } from '../../core/kube/managers.js';
 import { touches } from '../../core/plan/change.js';
+import { adoptsObject, createsObject } from '../../core/plan/routes.js';
 import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { kubectlFieldsOf } from '../../deliver/manifest/carried-fields.js';
 import { hazardIn } from '../../deliver/manifest/hazards.js';
@@ -38,7 +39,7 @@ export async function verifyManifests(
     const keepsCount =
       live &&
       context.gitops.controller === 'argocd' &&
-      fromAnnotations(file)?.route === 'adopt' &&
+      adoptsObject(fromAnnotations(file)) &&
       getField(file, REPLICAS) !== undefined;
     const manifest = keepsCount ? withField(file, REPLICAS, getField(live, REPLICAS)) : file;
     return { manifest, live, memory: fromAnnotations(manifest), obstacle: obstacleTo(manifest, live, context) };
@@ -72,9 +73,9 @@ function obstacleTo(
   live: AnyObject | undefined,
   { gitops, ownerOf }: SyncContext,
 ): string | undefined {
-  const isCreation = fromAnnotations(manifest)?.route === 'create';
+  const isCreation = createsObject(fromAnnotations(manifest));
   if (!live) return isCreation ? undefined : 'the object is gone';
-  if (isCreation && fromAnnotations(live)?.route !== 'create') return 'someone else has created it meanwhile';
+  if (isCreation && !createsObject(fromAnnotations(live))) return 'someone else has created it meanwhile';
   // As a state has them.
   const owner = ownerOf(withField(live, ['metadata', 'managedFields'], otherManagersOf(live)));
   const isOfUnknownApp = owner.type === 'controller' && !isAppliedOnlyIn(live, fromAnnotations(manifest)?.fields ?? []);
@@ -128,7 +129,7 @@ function unreviewed(memory: Memory, live: AnyObject): string[] {
 
 /** For one that has been applied. A field may be back at what was reviewed, as long as no sync is tried again. */
 function changedSince(memory: Memory, live: AnyObject, { controller }: GitOps): string[] {
-  const isTriedAgain = controller === 'flux' || memory.route === 'adopt';
+  const isTriedAgain = controller === 'flux' || adoptsObject(memory);
   const [reviewed = []] = parseReviewed(memory.reviewed).values();
   const isAsReviewed = ({ path }: Difference) => {
     const own = reviewed.filter(({ location, sign }) => sign !== '~' && isUnder(location, path, live));

@@ -1,7 +1,7 @@
 import { isObject } from '../base/json.js';
 import { isSpeltOut } from './credentials.js';
 import { LEFT_OUT } from './left-out.js';
-import type { Place } from './path-pattern.js';
+import type { FieldPlace } from './path-pattern.js';
 import { concealed, type Secrecy, scalarsIn, withoutOldText } from './private-text.js';
 import type { PublicTexts } from './redact.js';
 
@@ -29,7 +29,7 @@ export class Discretion {
   }
 
   /** What a field is to become, without the cluster's text. */
-  ofNew<T>(place: Place, value: T): T {
+  ofNew<T>(place: FieldPlace, value: T): T {
     return concealed(this.kind, place, value, (text, secrecy) => this.privatePartsOf(text, secrecy).length > 0);
   }
 
@@ -39,7 +39,7 @@ export class Discretion {
   }
 
   /** A path as it may be shown. */
-  ofPath<T extends Place>(path: T): T {
+  ofPath<T extends FieldPlace>(path: T): T {
     const shown = (step: unknown): unknown => {
       if (isObject(step)) return Object.fromEntries(Object.entries(step).map(([key, name]) => [key, shown(name)]));
       return typeof step === 'string' && this.isCopied(step) ? LEFT_OUT : step;
@@ -56,7 +56,7 @@ export class Discretion {
   }
 
   /** What a field was, without free text. What `shown` has of it has stayed, and is no secret. */
-  ofOld<T>(place: Place, value: T, shown?: unknown): T {
+  ofOld<T>(place: FieldPlace, value: T, shown?: unknown): T {
     const isKnown = (text: string) => this.isPublic(text) || scalarsIn(shown).includes(text);
     return withoutOldText(this.kind, place, value, isKnown);
   }

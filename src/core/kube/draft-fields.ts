@@ -4,11 +4,11 @@ import { suggest } from '../base/words.js';
 import type { AnyObject } from './identity.js';
 import { kindOf, normalizeKind } from './kinds.js';
 import {
+  type FieldPlace,
   formatPlace,
   hasPlace,
   isEveryEntry,
   mapKeyOf,
-  type Place,
   parsePattern,
   placesOf,
   readPlace,
@@ -34,7 +34,7 @@ export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
   const pattern = parsePattern(path);
   if (!pattern) throw new Error(`${path} is not a field path`);
   return placesOf(draft, pattern, schemaOfKind(kindOf(draft))).map((place) => {
-    const isNeeded = (step: Place[number], i: number) =>
+    const isNeeded = (step: FieldPlace[number], i: number) =>
       typeof step === 'number' ||
       (typeof step === 'object' && i < place.length - 1 && /containers$/i.test(String(place[i - 1])));
     const missing = place.findIndex((step, i) => isNeeded(step, i) && !hasPlace(draft, place.slice(0, i + 1)));

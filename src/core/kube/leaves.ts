@@ -1,10 +1,10 @@
 import { unique } from '../base/collections.js';
 import { equal, isObject, own } from '../base/json.js';
 import { isEmpty } from './diff.js';
-import { type Place, readPlace } from './path-pattern.js';
+import { type FieldPlace, readPlace } from './path-pattern.js';
 
 export interface LeafChange {
-  readonly within: Place;
+  readonly within: FieldPlace;
   readonly from: unknown;
   readonly to: unknown;
 }
@@ -13,14 +13,14 @@ export interface LeafChange {
  * What differs inside a value that server-side apply takes whole, such as a custom resource's list. An entry that
  * comes or goes is one leaf, and so is a list of tolerations.
  */
-export function leavesBetween(from: unknown, to: unknown, within: Place = []): LeafChange[] {
+export function leavesBetween(from: unknown, to: unknown, within: FieldPlace = []): LeafChange[] {
   if (equal(from, to)) return [];
   const steps = within.at(-1) === 'tolerations' ? [] : stepsInto(from, to, typeof within.at(-1) === 'object');
   if (steps.length === 0) return [{ within, from, to }];
   return steps.flatMap((step) => leavesBetween(readPlace(from, [step]), readPlace(to, [step]), [...within, step]));
 }
 
-function stepsInto(from: unknown, to: unknown, isEntry: boolean): Place {
+function stepsInto(from: unknown, to: unknown, isEntry: boolean): FieldPlace {
   const present = [from, to].filter((value) => value !== undefined);
   if (isEntry && present.length === 1) return [];
   if (present.every(isObject)) return unique(present.flatMap(Object.keys));

@@ -12,7 +12,7 @@ interface Bracket {
 export type Pattern = readonly (string | Bracket)[];
 
 /** One place that a pattern means. */
-export type Place = readonly (string | number | ItemKey)[];
+export type FieldPlace = readonly (string | number | ItemKey)[];
 
 const VALUE = String.raw`"(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|[^\s",[\]]+`;
 const STEP = new RegExp(String.raw`(?:^|(?<!^)\.)([\w-]+)|(?<!^)\[((?:${VALUE})(?:,(?:${VALUE}))*)\]`, 'guy');
@@ -29,7 +29,7 @@ export function parsePattern(text: string): Pattern | undefined {
   });
 }
 
-export function formatPlace(place: Place): string {
+export function formatPlace(place: FieldPlace): string {
   return formatPath(place.map((step) => (typeof step === 'number' ? { index: step } : step)));
 }
 
@@ -45,7 +45,7 @@ export function mapKeyOf(step: Pattern[number], schema: FieldSchema | undefined,
 }
 
 /** The places in a value that a pattern means, whether they are there or not. Only the way to them is read. */
-export function placesOf(value: unknown, [step, ...rest]: Pattern, schema?: FieldSchema): Place[] {
+export function placesOf(value: unknown, [step, ...rest]: Pattern, schema?: FieldSchema): FieldPlace[] {
   if (step === undefined) return [[]];
   const steps = typeof step === 'string' ? [step] : stepsOf(step, value, schema);
   return steps.flatMap((one) => {
@@ -57,7 +57,7 @@ export function placesOf(value: unknown, [step, ...rest]: Pattern, schema?: Fiel
   });
 }
 
-function stepsOf(bracket: Bracket, value: unknown, schema: FieldSchema | undefined): Place {
+function stepsOf(bracket: Bracket, value: unknown, schema: FieldSchema | undefined): FieldPlace {
   const key = mapKeyOf(bracket, schema, value);
   if (key !== undefined) return [key];
   const [{ values }, names] = [bracket, schema?.mergeKeys];
@@ -72,18 +72,18 @@ function stepsOf(bracket: Bracket, value: unknown, schema: FieldSchema | undefin
   return [keyOf((name, i) => (isNumber(name) ? Number(values[i]) : (values[i] ?? keyValueOf({}, name))))];
 }
 
-export function childAt(value: unknown, step: Place[number]): unknown {
+export function childAt(value: unknown, step: FieldPlace[number]): unknown {
   if (typeof step === 'string') return own(value, step) ?? undefined;
   if (!Array.isArray(value)) return undefined;
   return typeof step === 'number' ? value[step] : value.find((entry) => hasKey(entry, step));
 }
 
-export function readPlace(value: unknown, place: Place): unknown {
+export function readPlace(value: unknown, place: FieldPlace): unknown {
   return place.reduce(childAt, value);
 }
 
 /** In place, since a copy would read the fields beside it. What is missing on the way is made. Undefined removes. */
-export function writePlace(root: object, place: Place, value: unknown): void {
+export function writePlace(root: object, place: FieldPlace, value: unknown): void {
   if (value === undefined && readPlace(root, place.slice(0, -1)) === undefined) return;
   let parent = root;
   for (const [i, step] of place.slice(0, -1).entries()) {
@@ -93,7 +93,7 @@ export function writePlace(root: object, place: Place, value: unknown): void {
   put(parent, place.at(-1) ?? '', value);
 }
 
-function put(parent: object, step: Place[number], value: unknown): void {
+function put(parent: object, step: FieldPlace[number], value: unknown): void {
   if (typeof step === 'string') {
     if (value === undefined) Reflect.deleteProperty(parent, step);
     else Object.defineProperty(parent, step, { value, writable: true, enumerable: true, configurable: true });
@@ -115,7 +115,7 @@ function removeUnread(list: unknown[], index: number): void {
 }
 
 /** Asking this does not read the value. */
-export function hasPlace(value: unknown, place: Place): boolean {
+export function hasPlace(value: unknown, place: FieldPlace): boolean {
   const [parent, last] = [readPlace(value, place.slice(0, -1)), place.at(-1) ?? ''];
   if (typeof last === 'object') return childAt(parent, last) !== undefined;
   return (typeof last === 'number' ? Array.isArray(parent) : isObject(parent)) && Object.hasOwn(parent as object, last);

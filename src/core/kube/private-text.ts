@@ -4,7 +4,7 @@ import { LAST_APPLIED, REDACTED } from './annotations.js';
 import { FREE_SECTIONS, GITOPS_ANNOTATION, STRUCTURAL_SECTIONS, STRUCTURAL_TEXT } from './free-text.js';
 import { BUILT_IN_KINDS } from './kinds.js';
 import { isLeftOut, LEFT_OUT } from './left-out.js';
-import type { Place } from './path-pattern.js';
+import type { FieldPlace } from './path-pattern.js';
 
 // No form tells a password from another word, so a text is judged by where it stands. The only forms here are those of
 // values that are too plain to be one.
@@ -108,7 +108,7 @@ export function secrecyIn(setting: Setting, key: string, text: string): Secrecy 
 }
 
 /** A long number counts as text in the body of a custom resource, where YAML makes one of a password without quotes. */
-export function secrecyAt(kind: string, place: Place, value: unknown): Secrecy {
+export function secrecyAt(kind: string, place: FieldPlace, value: unknown): Secrecy {
   const text = textOf(value);
   if (text === undefined) return 'open';
   const keys = place.filter((step) => typeof step === 'string');
@@ -133,7 +133,7 @@ export function scalarsIn(value: unknown): string[] {
 /** The value of a place, with `LEFT_OUT` for each mark in it and for each text that is to be hidden. */
 export function concealed<T>(
   kind: string,
-  place: Place,
+  place: FieldPlace,
   value: T,
   isHidden: (text: string, secrecy: Secrecy) => boolean,
 ): T {
@@ -147,6 +147,6 @@ export function concealed<T>(
 }
 
 /** What a place held before a change: without its free text, apart from what is known anyway. */
-export function withoutOldText<T>(kind: string, place: Place, value: T, isKnown: (text: string) => boolean): T {
+export function withoutOldText<T>(kind: string, place: FieldPlace, value: T, isKnown: (text: string) => boolean): T {
   return concealed(kind, place, value, (text, secrecy) => secrecy !== 'open' && !isKnown(text));
 }

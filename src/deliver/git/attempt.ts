@@ -4,8 +4,8 @@ import type { Attempt } from '../delivery.js';
 import type { Attempts, Stops } from '../stops.js';
 import type { Target } from '../target.js';
 import { lineageOf } from './apps/app.js';
-import { isDue, refusalOf, wantedOf } from './correction/correct.js';
-import type { Wanted } from './correction/git-correction.js';
+import { correctInGit, isDue, refusalOf } from './correction/correct.js';
+import type { GitCorrection } from './correction/git-correction.js';
 import { deliverInGit } from './delivery.js';
 import { findEdits } from './edits/search.js';
 import { wishesToKeep } from './patches/patched.js';
@@ -22,7 +22,7 @@ export interface InGit {
   readonly attempts: Attempts;
   /** The files with every edit. */
   readonly tree: Tree;
-  readonly wanted: readonly Wanted[];
+  readonly corrections: readonly GitCorrection[];
   /** The files whose patches stay as they are, each with the reason. */
   readonly frozen: ReadonlyMap<string, string>;
 }
@@ -48,10 +48,10 @@ async function attemptWithout(
 ): Promise<Omit<InGit, 'frozen'> | Snag[]> {
   const { renderer, readers, subjects, unjudgedFiles } = workshop;
   const disk = renderer.repository.tree;
-  const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, wanted: [] });
+  const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, corrections: [] });
   const stripped = await strip(vacated, (file) => vacating(file, disk), workshop);
   if (Array.isArray(stripped)) return stripped;
-  const { bare, patched } = stripped;
+  const { unpatched, patched } = stripped;
   const patchedApps = [...patched.keys()];
   const unrenewable = patchedApps
     .filter((app) => !patched.get(app))
@@ -65,15 +65,15 @@ async function attemptWithout(
       .filter(({ app }) => due.has(app))
       .map(async (subject) => {
         const ofApp = patched.has(subject.app) ? patched.get(subject.app) : new Map();
-        const build = await renderer.build(subject.app, bare);
-        return [subject.target, wantedOf(subject, build, ofApp, stops), build] as const;
+        const build = await renderer.build(subject.app, unpatched);
+        return [subject.target, correctInGit(subject, build, ofApp, stops), build] as const;
       }),
   );
   const holds = results.flatMap(([target, result]): [Target, Attempt][] => (isHold(result) ? [[target, result]] : []));
   if (holds.length > 0) return held(holds);
 
-  const wanted = results.flatMap(([, result]) => (result && !isHold(result) ? [result] : []));
-  const own = wanted.map(({ wish }) => wish);
+  const corrections = results.flatMap(([, result]) => (result && !isHold(result) ? [result] : []));
+  const own = corrections.map(({ wish }) => wish);
   const kept = [...patched].flatMap(([app, ofApp]) => wishesToKeep(app, ofApp));
   const wishes = new Map([...kept, ...own].map((wish) => [keyOf(wish.app, wish.id), wish]));
   const prover = { renderer, readers, wishes };
@@ -81,13 +81,13 @@ async function attemptWithout(
   const requests = unique([...wishes.values(), ...own])
     .flatMap((wish) => wish.requests)
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
-  const found = await findEdits(requests, bare, prover, (file) => vacated.includes(file));
+  const found = await findEdits(requests, unpatched, prover, (file) => vacated.includes(file));
 
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
   if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));
   if (found.refusals.size > 0)
     return held(
-      await Promise.all(wanted.map(async (one) => [one.target, await refusalOf(one, found, renderer, stops)])),
+      await Promise.all(corrections.map(async (one) => [one.target, await refusalOf(one, found, renderer, stops)])),
     );
 
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
@@ -95,12 +95,12 @@ async function attemptWithout(
   if (faults[0] && vacated.length > 0)
     return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
   if (faults[0])
-    return held(wanted.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
-  const deliveries = wanted.map(
+    return held(corrections.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
+  const deliveries = corrections.map(
     async (one) => [one.target, await deliverInGit(one, stops.activeOf(one.target), found, workshop)] as const,
   );
   const outOfGit = results
     .filter(([, result, { failures }]) => !result && failures.length === 0)
     .map(([target]) => [target, undefined] as const);
-  return { attempts: new Map([...outOfGit, ...(await Promise.all(deliveries))]), tree: found.tree, wanted };
+  return { attempts: new Map([...outOfGit, ...(await Promise.all(deliveries))]), tree: found.tree, corrections };
 }

@@ -6,15 +6,15 @@ import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { touches } from '../../core/plan/change.js';
 import { additionsBetween } from '../../core/yaml/additions.js';
 import { along } from '../../core/yaml/location.js';
-import { appKindOf } from '../../deliver/controllers/catalog.js';
-import type { Delivery } from '../../deliver/delivery.js';
-import type { Found } from '../../deliver/git/edits/search.js';
-import { isHookRun, shiftsBetween } from '../../deliver/git/proof/shifts.js';
-import type { Tree } from '../../deliver/git/repository/tree.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
+import { appKindOf } from '../controllers/catalog.js';
+import type { Delivery } from '../delivery.js';
 import { unsyncedOf } from '../target.js';
-import type { Wanted } from './correction/git-correction.js';
-import { memoryOf, type Patch } from './memory.js';
+import type { GitCorrection } from './correction/git-correction.js';
+import type { Found } from './edits/search.js';
+import { isHookRun, shiftsBetween } from './proof/shifts.js';
+import { memoryOf, type Patch } from './record.js';
+import type { Tree } from './repository/tree.js';
 import { fallingChangesOf, unsyncedEditsOf } from './sync/going-back.js';
 import { inertiaOf } from './sync/inertia.js';
 import { pendingOf } from './sync/pending.js';
@@ -23,12 +23,12 @@ import type { Workshop } from './workshop.js';
 
 /** The delivery of a wish that has been proved. What Git has already is pending, as long as a sync is on its way. */
 export async function deliverInGit(
-  wanted: Wanted,
+  correction: GitCorrection,
   active: readonly Intent[],
   found: Found,
   { renderer, isSynced }: Workshop,
 ): Promise<Delivery | undefined> {
-  const { target, app, built, start, asked, changes, fresh, wish } = wanted;
+  const { target, app, built, start, asked, changes, fresh, wish } = correction;
   const { live } = target;
   const edits = wish.requests.flatMap((request) => {
     const { route, edit } = found.grants.get(request) ?? {};
@@ -38,22 +38,20 @@ export async function deliverInGit(
   const builtFrom = async (tree: Tree) =>
     (await renderer.build(app, tree)).objects.get(wish.id)?.object ?? built.object;
   const patch: Patch | undefined = inPatch[0] && {
-    route: inPatch[0].route,
     file: inPatch[0].file,
     fields: inPatch,
-    under: await builtFrom(found.unpatched),
-    over: await builtFrom(found.tree),
+    source: await builtFrom(found.unpatched),
+    desired: await builtFrom(found.tree),
   };
-  const memory = memoryOf(wanted, patch);
+  const memory = memoryOf(correction, patch);
 
   const inertia = inertiaOf(app, live, built.object);
-  const source = applyDifferences(start.bare, start.patched);
   const ifAwaited = <T>(inGit: T[]) => (inGit.length > 0 && !inertia && isSynced(app) ? [] : inGit);
-  const awaited = ifAwaited(pendingOf(wanted, active, unsyncedEditsOf(wanted)));
+  const awaited = ifAwaited(pendingOf(correction, active, unsyncedEditsOf(correction)));
   const falling = pendingOf(
-    wanted,
+    correction,
     [],
-    fallingChangesOf(wanted, () => isSynced(app)),
+    fallingChangesOf(correction, () => isSynced(app)),
   );
   const pending = [...awaited, ...falling.filter(({ path }) => !touches(awaited, path))];
   if (pending.length === 0 && !memory) return undefined;
@@ -63,7 +61,7 @@ export async function deliverInGit(
   const shared = written.filter(({ route }) => route === 'source');
   const yielded = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
   const sourceChanged = yielded.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
-  const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, wanted, found.tree, renderer)));
+  const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, correction, found.tree, renderer)));
   const earlier = yielded.length > 0 ? target.standing.record : undefined;
   const committed = applyDifferences(live, pending);
   const shifts =
@@ -83,11 +81,13 @@ export async function deliverInGit(
   });
   return {
     route: main?.route ?? earlier?.route ?? memory?.route ?? 'source',
-    final: applyDifferences(committed, fresh),
+    desired: applyDifferences(committed, fresh),
     committed,
-    source,
-    unsynced: ifAwaited(unsyncedOf(target).map((edit) => ({ ...edit, to: getField(source, edit.path) }))),
-    byPolicies: { before: applyDifferences(start.bare, start.kept), changes },
+    committedAsBuilt: start.asBuilt.committed,
+    unsynced: ifAwaited(
+      unsyncedOf(target).map((edit) => ({ ...edit, to: getField(start.asBuilt.committed, edit.path) })),
+    ),
+    byPolicies: { before: applyDifferences(start.asBuilt.source, start.kept), changes },
     editFor(path) {
       const { edit, file = '' } = shared.find((one) => touches([one], path)) ?? {};
       if (!edit) return undefined;

@@ -11,16 +11,16 @@ import { byPolicies, type Finding } from '../../core/plan/plan.js';
 import type { ClusterTargets, Remarks } from '../route.js';
 import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
-import type { Wanted } from './correction/git-correction.js';
+import type { GitCorrection } from './correction/git-correction.js';
 import { hasPatch } from './patches/patched-files.js';
 import { downgradesIn } from './sync/going-back.js';
 import { leftOverFindings, leftOversOf } from './undo/left-overs.js';
 import type { Workshop } from './workshop.js';
 
 /** What a cluster's plan says about our patches. */
-export function remarksOn(
+export function gitRemarksOn(
   cluster: ClusterTargets,
-  { frozen, tree, wanted }: InGit,
+  { frozen, tree, corrections }: InGit,
   { renderer, readers, subjects, isSynced }: Workshop,
 ): Remarks {
   const { repository } = renderer;
@@ -36,7 +36,7 @@ export function remarksOn(
       ([file, reason]) =>
         `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
     );
-  const ofCluster = wanted.filter(({ target }) => targets.has(target));
+  const ofCluster = corrections.filter(({ target }) => targets.has(target));
   const hasBase = cluster.history.base !== undefined;
   return {
     downgrades: ofCluster.flatMap((one) => downgradesIn(one, () => isSynced(one.app), hasBase)),
@@ -52,7 +52,7 @@ export function remarksOn(
 }
 
 /** A patch that no policy asks for gives way when its source changes, but the record cannot tell that of free text. */
-function unwatchedIn({ target, blind, changes, fresh }: Wanted): Finding[] {
+function unwatchedIn({ target, blind, changes, fresh }: GitCorrection): Finding[] {
   const present = [...blind, ...target.intents.map(({ policy }) => policy.name)];
   const fields = (target.standing.record?.fields ?? []).filter(
     ({ path, underPatch, policies }) =>
@@ -67,21 +67,21 @@ function unwatchedIn({ target, blind, changes, fresh }: Wanted): Finding[] {
 }
 
 /** The owner has changed a field in the source, and our patch goes on setting it. */
-function overriddenIn({ target, start, changes, fresh, final }: Wanted): Finding[] {
+function overriddenIn({ target, start, changes, fresh, desired }: GitCorrection): Finding[] {
   const fields = (target.standing.record?.fields ?? []).filter(
     ({ path, underPatch }) =>
       underPatch &&
       !isTolerationsPath(path) &&
-      !fitsRecorded(getField(start.bare, path), underPatch.value) &&
+      !fitsRecorded(getField(start.asBuilt.source, path), underPatch.value) &&
       touches(changes, path) &&
       !touches(fresh, path),
   );
   if (fields.length === 0) return [];
   const unpatched = applyDifferences(
-    final,
+    desired,
     fields.map(({ path }) => ({ path, to: getField(start.source, path) })),
   );
-  const back = versionMoves(final, unpatched, target.operated).find(({ order }) => order === 'older');
+  const back = versionMoves(desired, unpatched, target.operated).find(({ order }) => order === 'older');
   const remedy = back
     ? `Without the patch it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`
     : 'To let it through, change the policy.';

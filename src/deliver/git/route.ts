@@ -11,7 +11,7 @@ import { isInGit } from '../target.js';
 import { attemptInGit } from './attempt.js';
 import type { Renderer } from './build/renderer.js';
 import { IN_SOURCE } from './correction/start.js';
-import { remarksOn } from './remarks.js';
+import { gitRemarksOn } from './remarks.js';
 import { openWorkshop } from './workshop.js';
 
 /**
@@ -27,7 +27,7 @@ export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Si
       const stamp = targets.map((target) => stops.stampOf(target)).join(' ');
       if (last?.stamp === stamp) return last.routed;
       const inGit = await attemptInGit(workshop, stops);
-      last = { stamp, routed: { ...inGit, remarksOn: (cluster) => remarksOn(cluster, inGit, workshop) } };
+      last = { stamp, routed: { ...inGit, remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop) } };
       return last.routed;
     },
   };
@@ -51,11 +51,11 @@ export function assumedGitRoute(clusters: readonly ClusterTargets[]): Route<Rout
 
 function assumeEdited(target: Target, stops: Stops): Attempt {
   const { live, standing } = target;
-  const start = { present: live, version: live, earlier: [], abilities: IN_SOURCE };
+  const start = { input: live, before: live, earlier: [], abilities: IN_SOURCE };
   const correction = correct(target, stops.activeOf(target), start, repetitionInSource(live));
   if (isHold(correction)) return correction;
-  const { final, changes } = correction;
+  const { desired, changes } = correction;
   if (changes.length === 0) return undefined;
-  const memory = remember({ route: 'source', final, changes, after: standing.recollection?.memory });
-  return { route: 'source', final, committed: live, changes, fresh: changes, memory };
+  const memory = remember({ route: 'source', desired, changes, after: standing.recollection?.memory });
+  return { route: 'source', desired, committed: live, changes, fresh: changes, memory };
 }

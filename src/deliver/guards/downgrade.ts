@@ -9,7 +9,7 @@ import { orderOfImages } from '../../core/kube/versions.js';
 import { type Change, policiesOf, touches } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
-import type { Update } from './update.js';
+import type { Proposal } from './proposal.js';
 
 /** What a database may be running by the time that a change arrives. */
 export interface Running {
@@ -20,15 +20,15 @@ export interface Running {
 
 export interface Authorship {
   readonly intents: readonly Intent[];
-  /** What they ran on. */
-  readonly version: AnyObject;
+  /** The version that the intents ran on. */
+  readonly input: AnyObject;
   readonly asked: readonly Change[];
 }
 
 /** For any container: what a policy has raised, a policy may lower. What someone else has raised stays. */
 export function downgrade(
   { path, from, to, policies }: Change,
-  { written = [], mayDowngrade = [], isUnderway }: Update,
+  { written = [], mayDowngrade = [], isUnderway }: Proposal,
 ): string | undefined {
   if (path.at(-1) !== 'image' || !isOlder(to, from)) return undefined;
   const isAgreed = written.some(
@@ -47,12 +47,12 @@ function isOlder(image: unknown, other: unknown): boolean {
 
 /** A database rarely opens files that a newer version has written, so it takes consent whoever has raised it. */
 export function checkDatabases(
-  update: Update,
+  proposal: Proposal,
   running: readonly Running[],
-  { intents, version, asked }: Authorship,
+  { intents, input, asked }: Authorship,
   operated?: Operated,
 ): (Hold & { readonly changes?: readonly Change[] }) | undefined {
-  const { after, changes } = update;
+  const { after, changes } = proposal;
   for (const { object, advice = '' } of running) {
     for (const move of versionMoves(object, after, operated)) {
       const own = [...asked, ...changes].filter(({ path }) => move.paths.some((other) => overlaps(path, other)));
@@ -62,10 +62,10 @@ export function checkDatabases(
         const message = 'The snapshot leaves out the version that it has now. Run trueup snapshot again.';
         return { reason: 'not-in-snapshot', message, policies, marks: [move.from] };
       }
-      if (move.order !== 'older' || isReviewed(own, asked, update)) continue;
+      if (move.order !== 'older' || isReviewed(own, asked, proposal)) continue;
       // Policies may share a field, such as a list or an image, and the consent of one is not that of another.
       const lowering = intents.filter((intent) =>
-        versionMoves(version, applyDifferences(version, intent.differencesFrom(version)), operated).some(
+        versionMoves(input, applyDifferences(input, intent.differencesFrom(input)), operated).some(
           ({ order, paths }) => order === 'older' && equal(paths, move.paths),
         ),
       );
@@ -87,8 +87,8 @@ export function checkDatabases(
 }
 
 /** A manifest of an earlier run takes this very step, for the object as it is now. That run had the consent. */
-function isReviewed(own: readonly Change[], asked: readonly Change[], update: Update): boolean {
-  const { written = [], isUnderway } = update;
+function isReviewed(own: readonly Change[], asked: readonly Change[], proposal: Proposal): boolean {
+  const { written = [], isUnderway } = proposal;
   return own.every(
     ({ path }) =>
       isUnderway?.(path) &&

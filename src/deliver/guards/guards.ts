@@ -12,10 +12,10 @@ import { schemaAt } from '../../core/kube/schema.js';
 import type { Change } from '../../core/plan/change.js';
 import type { Hold, HoldReason } from '../../core/plan/plan.js';
 import { downgrade } from './downgrade.js';
+import type { Proposal } from './proposal.js';
 import { immutabilityFault, validityFault } from './server-rules.js';
-import type { Update } from './update.js';
 
-type Guard = (change: Change, update: Update) => string | undefined;
+type Guard = (change: Change, proposal: Proposal) => string | undefined;
 
 type Fields = readonly Pick<Change, 'path' | 'policies'>[];
 
@@ -94,12 +94,12 @@ const GUARDS: readonly [HoldReason, Guard][] = [
 ];
 
 /** The promises that concern a change itself, whichever policy asked for it and whichever route it takes. */
-export function checkUpdate(update: Update): Hold | undefined {
-  const unwritable = checkWritable(update.after, update.changes, update.publicTexts);
+export function checkProposal(proposal: Proposal): Hold | undefined {
+  const unwritable = checkWritable(proposal.after, proposal.changes, proposal.publicTexts);
   if (unwritable) return unwritable;
   for (const [reason, guard] of GUARDS) {
-    for (const change of update.changes) {
-      const message = guard(change, update);
+    for (const change of proposal.changes) {
+      const message = guard(change, proposal);
       if (message) return { reason, message, policies: change.policies };
     }
   }

@@ -8,23 +8,23 @@ import { formatPlace } from '../../core/kube/path-pattern.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { type Change, policiesOf, touches } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
-import { checkUpdate } from './guards.js';
-import type { Update } from './update.js';
+import { checkProposal } from './guards.js';
+import type { Proposal } from './proposal.js';
 
 /** The API server would take the resource, and only its operator would fail on the pods. So those meet the guards too. */
-export function checkPodsOf(operated: Operated, update: Update): Hold | undefined {
-  const { written = [], isUnderway, mayDowngrade = [] } = update;
+export function checkPodsOf(operated: Operated, proposal: Proposal): Hold | undefined {
+  const { written = [], isUnderway, mayDowngrade = [] } = proposal;
   const wasOurs = ({ path, from }: Change) =>
     written.some(
       (field) =>
         field.policies.length > 0 && equal(field.path, path) && (equal(field.value, from) || isUnderway?.(path)),
     );
   for (const part of operated.parts) {
-    const before = standInFor(update.before, part);
-    const after = standInFor(update.after, part);
-    const effects = update.changes.map((change) => ({
+    const before = standInFor(proposal.before, part);
+    const after = standInFor(proposal.after, part);
+    const effects = proposal.changes.map((change) => ({
       change,
-      differences: diffObjects(before, standInFor(applyDifferences(update.before, [change]), part)),
+      differences: diffObjects(before, standInFor(applyDifferences(proposal.before, [change]), part)),
     }));
     const changes = diffObjects(before, after)
       .filter(({ path }) => path[1] === 'template' && part.children.length > 0)
@@ -34,22 +34,22 @@ export function checkPodsOf(operated: Operated, update: Update): Hold | undefine
           effects.filter(({ differences }) => touches(differences, difference.path)).map(({ change }) => change),
         ),
       }));
-    const hold = checkUpdate({
+    const hold = checkProposal({
       before,
       after,
       changes,
       abilities: { removes: true, scales: true, pins: false },
       mayDelete: [],
-      mayDowngrade: [...mayDowngrade, ...policiesOf(update.changes.filter(wasOurs))],
-      publicTexts: update.publicTexts,
+      mayDowngrade: [...mayDowngrade, ...policiesOf(proposal.changes.filter(wasOurs))],
+      publicTexts: proposal.publicTexts,
     });
     if (hold) return hold;
   }
-  return checkSizes(operated, update);
+  return checkSizes(operated, proposal);
 }
 
 /** No claim can shrink. An operator that is asked for that refuses the resource, warns for ever, or stops working on it. */
-function checkSizes({ operator, parts, claimsOf }: Operated, { before, after, changes }: Update): Hold | undefined {
+function checkSizes({ operator, parts, claimsOf }: Operated, { before, after, changes }: Proposal): Hold | undefined {
   const bytesOf = (size: unknown) => parseQuantity(size) ?? 0;
   for (const volume of parts.flatMap(({ component }) => component.volumes)) {
     const [old, size] = [before, after].map((version) => valueIn(version, volume.size));

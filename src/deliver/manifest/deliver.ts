@@ -9,7 +9,8 @@ import { isWorkload } from '../../core/kube/workloads.js';
 import { policiesOf } from '../../core/plan/change.js';
 import { type Hold, isHold } from '../../core/plan/plan.js';
 import type { RouteName } from '../../core/plan/routes.js';
-import { isApplied, type Memory } from '../../memory/memory.js';
+import { usesManifest } from '../../core/plan/routes.js';
+import type { Memory } from '../../memory/memory.js';
 import { remember } from '../../memory/remember.js';
 import { isAsReviewed } from '../../memory/reviewed.js';
 import type { Standing } from '../../memory/standing.js';
@@ -18,7 +19,7 @@ import type { GitOps } from '../../policy/settings/settings.js';
 import { blankedByFlux } from '../controllers/flux/go-types.js';
 import type { Correction, Start } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
-import { checkUpdate, checkWritable } from '../guards/guards.js';
+import { checkProposal, checkWritable } from '../guards/guards.js';
 import { checkPrivateText, repetitionInManifest } from '../guards/private-text.js';
 import { lastAppliedOf } from '../owners/owner.js';
 import type { Target } from '../target.js';
@@ -33,12 +34,12 @@ export interface ManifestOptions extends Pick<GitOps, 'controller' | 'guard' | '
 }
 
 /** Policies go on from what the earlier manifests will make of the object. */
-export function startOfManifest({ standing: { isNew, baseline, expected, recollection } }: Target): Start {
+export function startOfManifest({ standing: { isNew, baseline, committed, recollection } }: Target): Start {
   const isOurs = isNew || recollection?.memory.route === 'create';
   const { fields = [] } = recollection?.memory ?? {};
   return {
-    present: baseline,
-    version: expected,
+    input: committed,
+    before: baseline,
     // A field that is still there after the sync that took it away has another manager.
     earlier: recollection?.isConfirmed ? fields.filter(({ value }) => value !== undefined) : fields,
     abilities: { removes: false, scales: isOurs, pins: true },
@@ -48,37 +49,37 @@ export function startOfManifest({ standing: { isNew, baseline, expected, recolle
 
 /** The routes on which the controller applies a manifest of ours: `overlay`, `adopt` and `create`. */
 export function deliverByManifest(correction: Correction, options: ManifestOptions): Delivery | Hold {
-  const { target, final, changes, asked, mayDelete } = correction;
-  const { isNew, baseline: live, expected, recollection, predecessor, hasManifest } = target.standing;
+  const { target, desired, changes, asked, mayDelete } = correction;
+  const { isNew, baseline: live, committed, recollection, predecessor, hasManifest } = target.standing;
   const last = recollection?.memory;
-  const earlier = last && isApplied(last.route) ? last : undefined;
+  const earlier = last && usesManifest(last) ? last : undefined;
   const carried = (isNew ? undefined : hazardIn(live, options)) ?? carriedFields(correction, earlier, options);
   if (isHold(carried)) return carried;
 
   const route = routeOf(isNew, earlier, carried);
   const written = [...(earlier?.fields ?? []), ...asked].map(({ path }) => path);
-  const named = [...carried, ...inheritedFields(target.standing), ...restOfAtomicMaps(final, written)];
-  const content = remember({ route, final, changes: asked, carried: named, earlier, after: last ?? predecessor });
+  const named = [...carried, ...inheritedFields(target.standing), ...restOfAtomicMaps(desired, written)];
+  const content = remember({ route, desired, changes: asked, carried: named, earlier, after: last ?? predecessor });
   const memory = revised(content, earlier, correction, options.controller === 'argocd');
   const hold =
-    checkPrivateText(final, memory.fields, target.discretion, repetitionInManifest(live, options.isTakenOver)) ??
-    checkWritable(final, memory.fields, target.publicTexts) ??
+    checkPrivateText(desired, memory.fields, target.discretion, repetitionInManifest(live, options.isTakenOver)) ??
+    checkWritable(desired, memory.fields, target.publicTexts) ??
     checkRecreation(correction) ??
     checkCarriedDeletion(memory, mayDelete);
   if (hold) return hold;
 
   // A manifest that has left the output is not in Git.
-  const delivery = { route, final, committed: hasManifest ? expected : live, changes, fresh: asked };
+  const delivery = { route, desired, committed: hasManifest ? committed : live, changes, fresh: asked };
   const isOneOff =
     kindOf(live) === 'PersistentVolume' && memory.fields.some(({ path, value }) => isDestructive(path, value));
   // Left in Git, such a manifest could one day be synced over someone's Retain.
   if (isOneOff && changes.length === 0) return { ...delivery, memory: earlier };
   if (memory.fields.length === 0) return delivery;
 
-  const object = pin(manifestOf(final, memory, options.guard), target, route, isOneOff);
+  const object = pin(manifestOf(desired, memory, options.guard), target, route, isOneOff);
   if (isHold(object)) return object;
   const leaf = isOneOff ? 'one-off' : leafOf(object, route, options);
-  return { ...delivery, memory, manifest: { namespace: homeNamespaceOf(final), leaf, object } };
+  return { ...delivery, memory, manifest: { namespace: homeNamespaceOf(desired), leaf, object } };
 }
 
 function routeOf(isNew: boolean, earlier: Memory | undefined, carried: readonly FieldPath[]): RouteName {
@@ -93,7 +94,7 @@ function carriedFields(
   earlier: Memory | undefined,
   options: ManifestOptions,
 ): FieldPath[] | Hold {
-  const { target, final, asked } = correction;
+  const { target, desired, asked } = correction;
   const { owner, standing } = target;
   const { baseline: live } = standing;
   const consent = () =>
@@ -109,10 +110,10 @@ function carriedFields(
   if (options.controller === 'flux') {
     const hold = checkFluxDelivers(correction);
     if (hold) return hold;
-    const isNamed = ({ path }: { path: FieldPath }) => getField(final, path) !== undefined;
+    const isNamed = ({ path }: { path: FieldPath }) => getField(desired, path) !== undefined;
     const fields = [...(earlier?.fields ?? []), ...asked].filter(isNamed);
     const blankedFor = (some: typeof fields) =>
-      blankedByFlux(final, [...identityOf(final), ...some.map(({ path }) => path)]);
+      blankedByFlux(desired, [...identityOf(desired), ...some.map(({ path }) => path)]);
     const required = standing.isNew ? [] : blankedFor(fields);
     if (required.length === 0 || options.isTakenOver) return required;
     const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
@@ -149,11 +150,11 @@ function inheritedFields({ predecessor, baseline: live }: Standing): FieldPath[]
 }
 
 /** What an earlier run asked to create may exist by now, although the state does not show it. */
-function checkRecreation({ target, final, asked, mayDelete }: Correction): Hold | undefined {
-  const { isNew, recollection, expected } = target.standing;
+function checkRecreation({ target, desired, asked, mayDelete }: Correction): Hold | undefined {
+  const { isNew, recollection, committed } = target.standing;
   const { abilities } = startOfManifest(target);
   const hold =
-    isNew && recollection && checkUpdate({ before: expected, after: final, changes: asked, abilities, mayDelete });
+    isNew && recollection && checkProposal({ before: committed, after: desired, changes: asked, abilities, mayDelete });
   return hold
     ? { ...hold, message: `${hold.message} If it was never created, run trueup synth once without the policy.` }
     : undefined;

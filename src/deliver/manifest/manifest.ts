@@ -32,14 +32,14 @@ export function identityOf(object: AnyObject): FieldPath[] {
   return isWorkload(object) ? [...IDENTITY, ...WORKLOAD_IDENTITY] : IDENTITY;
 }
 
-function partialObject(final: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
-  const picked = pickFields(final, [...identityOf(final), ...paths]) as AnyObject;
+function partialObject(desired: AnyObject, paths: readonly FieldPath[], annotations: JsonObject): AnyObject {
+  const picked = pickFields(desired, [...identityOf(desired), ...paths]) as AnyObject;
   return withField(picked, ['metadata', 'annotations'], { ...picked.metadata.annotations, ...annotations });
 }
 
-export function manifestOf(final: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
+export function manifestOf(desired: AnyObject, memory: Memory, isGuarded: boolean): AnyObject {
   const paths = memory.fields.filter(({ value }) => value !== undefined).map(({ path }) => path);
-  return partialObject(final, paths, {
+  return partialObject(desired, paths, {
     ...SYNC_ANNOTATIONS,
     ...toAnnotations(memory),
     ...(!isGuarded && { [UNGUARDED]: 'true' }),

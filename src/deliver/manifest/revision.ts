@@ -61,7 +61,7 @@ export function revised(
   dropsKubectlFields: boolean,
 ): Memory {
   const { live, standing } = correction.target;
-  const { baseline, expected, isNew } = standing;
+  const { baseline, committed, isNew } = standing;
   const isSame = earlier?.revision === memory.revision;
   const kept = { ...memory, reviewed: earlier?.reviewed };
   if (isSame && (isNew || !isRefused({ ...kept, uid: earlier.uid }, live, baseline))) return kept;
@@ -88,9 +88,9 @@ export function revised(
   // The state may be older than the last sync. That has taken kubectl's annotation away.
   if (earlier && countOf(earlier) > revisionCountOf(live))
     versions.set(countOf(earlier), [
-      ...nextVersionOf(live, expected),
+      ...nextVersionOf(live, committed),
       ...ofKubectl({ ...live, metadata: { name: live.metadata.name } }),
-      ...expecting(expected, correction.asked),
+      ...expecting(committed, correction.asked),
     ]);
   const revision = isSame ? memory.revision.replace(/^\d+/, String(countOf(memory) + 1)) : memory.revision;
   return withoutLiveText({ ...memory, revision, reviewed: formatReviewed(versions) || undefined });

@@ -8,7 +8,8 @@ import { parseImage } from '../../core/kube/image.js';
 import { marksIn } from '../../core/kube/left-out.js';
 import { authorsOf, touches } from '../../core/plan/change.js';
 import { byPolicies, type Finding, isHold } from '../../core/plan/plan.js';
-import { isApplied, type Reversal } from '../../memory/memory.js';
+import { createsObject, usesManifest } from '../../core/plan/routes.js';
+import type { Reversal } from '../../memory/memory.js';
 import { isAsBefore } from '../../memory/old-text.js';
 import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../../memory/reversals.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
@@ -119,7 +120,7 @@ function downgradesAmong(reversals: readonly Reversal[], target: Target): Map<Re
   const { live, operated, standing } = target;
   const found = new Map<Reversal, string>();
   for (const one of reversals.filter(({ allowDowngrade }) => !allowDowngrade)) {
-    const isDone = !isInGit(target) && isUndoneIn(standing.expected, one, target);
+    const isDone = !isInGit(target) && isUndoneIn(standing.committed, one, target);
     const move = isDone ? undefined : downgradeOfUndoing(one, live, operated);
     if (!move) continue;
     found.set(
@@ -137,12 +138,12 @@ function downgradesAmong(reversals: readonly Reversal[], target: Target): Map<Re
 /** The fields that the record has no old value for. That of a patch is what its source says. */
 function unrecordedOf(target: Target, asked: readonly string[]): { derived: Reversal[]; findings: Finding[] } {
   const { live, standing } = target;
-  const { fields = [], route } = standing.recollection?.memory ?? {};
+  const memory = standing.recollection?.memory;
   const [derived, findings]: [Reversal[], Finding[]] = [[], []];
-  for (const { path, value, underPatch, policies } of fields) {
+  for (const { path, value, underPatch, policies } of memory?.fields ?? []) {
     for (const policy of policies.filter((name) => asked.includes(name))) {
       if (standing.record?.reversals?.some((one) => one.policy === policy && touches([one], path))) continue;
-      if (route === 'create') {
+      if (createsObject(memory)) {
         const message = 'It stays, since trueup deletes nothing. Delete it by hand once its manifest has left.';
         findings.push({ object: refOf(live), ...byPolicies([policy]), message });
       } else if (underPatch && policies.length === 1) {
@@ -200,11 +201,11 @@ export function isChangedSince(version: AnyObject, reversal: Reversal, target: T
 
 /** Who else has a say in the field by now. */
 function rivalOf(reversal: Reversal, target: Target, isFirstRun: boolean): string | undefined {
-  const { expected: version, record } = target.standing;
+  const { committed: version, record } = target.standing;
   // The state may be behind Git, and once Git has lost a field the API server may fill in a default.
   const field = record?.fields.find(({ path }) => touches([reversal], path));
   const isBehind = field && isAsBefore(getField(version, reversal.path), field);
-  const hasDefault = !isFirstRun && reversal.from === undefined && record && !isApplied(record.route);
+  const hasDefault = !isFirstRun && reversal.from === undefined && record && !usesManifest(record);
   if (!isBehind && !hasDefault && isChangedSince(version, reversal, target)) return CHANGED_SINCE;
   const isUnknown = !reversal.recovered && marksIn(reversal.from).length > 0;
   if (isUnknown || !has(version, reversal, reversal.to, target)) return undefined;
@@ -221,9 +222,9 @@ function staying({ live }: Target, { policy, path }: Pick<Reversal, 'policy' | '
 }
 
 /** Only the build shows that the owner of an app's files has changed a field there. */
-export function changedInGit(target: Target, source: AnyObject | undefined): Finding[] {
+export function changedInGit(target: Target, committedAsBuilt: AnyObject | undefined): Finding[] {
   return (target.reversals ?? [])
-    .filter((one) => one.undo === 'asked' && source && isChangedSince(source, one, target))
+    .filter((one) => one.undo === 'asked' && committedAsBuilt && isChangedSince(committedAsBuilt, one, target))
     .map((one) => staying(target, one, CHANGED_SINCE));
 }
 
@@ -232,9 +233,9 @@ export function ownPartOf<T extends Difference>(
   differences: readonly T[],
   { reversals }: Intent,
   target: Target,
-  source: AnyObject | undefined,
+  committedAsBuilt: AnyObject | undefined,
 ): readonly T[] {
-  if (!reversals || !source) return differences;
-  const open = reversals.filter((one) => !isChangedSince(source, one, target));
+  if (!reversals || !committedAsBuilt) return differences;
+  const open = reversals.filter((one) => !isChangedSince(committedAsBuilt, one, target));
   return differences.filter(({ path }) => touches(open, path));
 }

@@ -16,7 +16,7 @@ function rolledPods(targets: readonly Target[], attempts: Attempts) {
   return pods.flatMap((pod) => {
     const workload = byId.get(workloadIdOf(pod.live) ?? '');
     const delivery = workload && deliveryOf(attempts.get(workload));
-    return workload && delivery && isReplacedByRollout(pod.live, delivery.final) ? [{ pod, workload, delivery }] : [];
+    return workload && delivery && isReplacedByRollout(pod.live, delivery.desired) ? [{ pod, workload, delivery }] : [];
   });
 }
 
@@ -34,8 +34,8 @@ export function replacedPods(targets: readonly Target[], attempts: Attempts, sto
 /** A pod that was upgraded in place gets its template's version again with any restart, whatever that is for. */
 export function podDowngrades(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
   return rolledPods(targets, attempts).flatMap(({ pod, workload, delivery }) => {
-    const running = pod.standing.expected;
-    const { containers, initContainers } = podTemplateOf(delivery.final)?.spec ?? {};
+    const running = pod.standing.committed;
+    const { containers, initContainers } = podTemplateOf(delivery.desired)?.spec ?? {};
     const successor = { ...running, spec: { ...podTemplateOf(running)?.spec, containers, initContainers } };
     const move = versionMoves(running, successor).find(({ order }) => order === 'older');
     if (!move) return [];

@@ -1,6 +1,6 @@
 import { leavesItToOperator, rollingParts } from '../../cluster/store/operated-rollout.js';
 import { changesData } from '../../cluster/store/reloader.js';
-import { restartsOf as workloadRestartsOf } from '../../cluster/store/rollout.js';
+import { restartsOf } from '../../cluster/store/rollout.js';
 import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
@@ -10,18 +10,18 @@ import type { Target } from '../../deliver/target.js';
 
 type Subject = Pick<Target, 'operated' | 'isReloaded'>;
 
-export function restartsOf({ operated }: Subject, before: AnyObject, after: AnyObject): number {
-  if (!operated) return workloadRestartsOf(before, after);
+export function restartsBetween({ operated }: Subject, before: AnyObject, after: AnyObject): number {
+  if (!operated) return restartsOf(before, after);
   return rollingParts(operated, before, after).reduce((sum, { replicas }) => sum + replicas, 0);
 }
 
 export function restartsOfDelivery(target: Target, delivery: Delivery | undefined): number {
-  return delivery && !delivery.inertia ? restartsOf(target, target.standing.baseline, delivery.final) : 0;
+  return delivery && !delivery.inertia ? restartsBetween(target, target.standing.baseline, delivery.desired) : 0;
 }
 
 /** True also if that is up to an operator or to Stakater Reloader, whose restarts cannot be counted. */
 export function mayRestart(subject: Subject, before: AnyObject, after: AnyObject): boolean {
-  if (restartsOf(subject, before, after) > 0) return true;
+  if (restartsBetween(subject, before, after) > 0) return true;
   const differences = diffObjects(before, after);
   return subject.isReloaded ? changesData(differences) : leavesItToOperator(before, differences, subject.operated);
 }
@@ -30,17 +30,17 @@ export function mayRestart(subject: Subject, before: AnyObject, after: AnyObject
 export function freshRestartersOf(target: Target, delivery: Delivery | undefined, stops: Stops): Stopped[0][] {
   const { isNew, record, baseline } = target.standing;
   if (!delivery || isNew) return [];
-  const { committed, final, fresh } = delivery;
+  const { committed, desired, fresh } = delivery;
   // The live object may have the value only because an owner's edit is not synced yet, and it may be by the merge.
   const inGit = applyDifferences(
-    final,
+    desired,
     fresh.map(({ path, from }) => ({ path, to: from })),
   );
-  if ([committed, inGit].some((version) => mayRestart(target, version, final)))
+  if ([committed, inGit].some((version) => mayRestart(target, version, desired)))
     return restartersOf(target, delivery, stops);
   // A new revision also applies what the guard has refused of the last one.
   const isRenewed = delivery.manifest && delivery.memory?.revision !== record?.revision;
-  return isRenewed && mayRestart(target, baseline, final) ? [target] : [];
+  return isRenewed && mayRestart(target, baseline, desired) ? [target] : [];
 }
 
 /** What to stop so that nothing restarts. A policy waits as a whole, so that a version label never runs ahead of its image. */

@@ -47,11 +47,11 @@ export function uncheckedRisk(before: AnyObject, after: AnyObject, store: Store)
 
 function judge(
   { standing: { baseline } }: Target,
-  { final, fresh }: Delivery,
+  { desired, fresh }: Delivery,
   store: Store,
   pools: readonly NodePool[],
 ): Hold | undefined {
-  const moved = movedPods(baseline, final, store);
+  const moved = movedPods(baseline, desired, store);
   if (moved.length === 0) return undefined;
   const alone = (policy: string) =>
     applyDifferences(
@@ -78,7 +78,7 @@ function judge(
     }
     return undefined;
   };
-  const fault = faultOf(final);
+  const fault = faultOf(desired);
   if (!fault) return undefined;
   const culprits = movers.filter((policy) => faultOf(alone(policy)));
   return {

@@ -9,12 +9,13 @@ import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Wave } from '../../core/plan/plan.js';
+import { createsObject } from '../../core/plan/routes.js';
 import { type Delivery, deliveryOf } from '../../deliver/delivery.js';
 import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
 import { type Target, unsyncedOf } from '../../deliver/target.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
 import type { Exception } from '../../policy/settings/settings.js';
-import { restartersOf, restartsOf } from './restarts.js';
+import { restartersOf, restartsBetween } from './restarts.js';
 import type { Staged } from './stages.js';
 
 /** What waves go by. */
@@ -28,8 +29,8 @@ const KEPT_FREE = 'The wave is kept free for workloads that have to go together.
 type Places = Map<Target, Wave['inFlight'][number]>;
 
 /** The fields among some written ones that replace this workload's pods. */
-export function rollingFieldsOf({ live, operated }: Target, { fields, route }: Memory): WrittenField[] {
-  const written = route === 'create' ? [] : fields.filter(({ policies }) => policies.length > 0);
+export function rollingFieldsOf({ live, operated }: Target, memory: Memory): WrittenField[] {
+  const written = createsObject(memory) ? [] : memory.fields.filter(({ policies }) => policies.length > 0);
   if (operated) return written.filter(({ path }) => isPodField(operated, path));
   return podTemplateOf(live) && rollingPodsOf(live) > 0 ? written.filter(({ path }) => path[1] === 'template') : [];
 }
@@ -78,7 +79,7 @@ function committedOf(target: Target, delivery: Delivery | undefined, attempts: A
     .some((stop) => stop?.type === 'waiting' && stop.waitsFor === 'another-run');
   if (!isLeftOut && attempts.has(target))
     return applyDifferences(delivery?.committed ?? standing.baseline, delivery?.unsynced ?? []);
-  const start = delivery?.committed ?? (standing.hasManifest ? standing.expected : standing.baseline);
+  const start = delivery?.committed ?? (standing.hasManifest ? standing.committed : standing.baseline);
   return applyDifferences(start, unsyncedOf(target));
 }
 
@@ -101,7 +102,7 @@ function takenPlaces(
     const committed = committedOf(target, delivery, attempts, stops);
     // A change that is taken back before the state shows it frees its place, as the next run would find.
     const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
-      (version) => restartsOf(target, target.standing.baseline, version) > 0,
+      (version) => restartsBetween(target, target.standing.baseline, version) > 0,
     );
     const progress = isPending
       ? { isStuck: false, message: 'its change is in the output, but the state does not show it yet' }
@@ -126,7 +127,7 @@ function admit(
     const delivery = effectiveOf(target, attempts);
     if (!delivery || places.has(target)) return false;
     return [target.standing.baseline, delivery.committed].every(
-      (version) => restartsOf(target, version, delivery.final) > 0,
+      (version) => restartsBetween(target, version, delivery.desired) > 0,
     );
   });
   const linesOf = (target: Target) => deliveryOf(attempts.get(target))?.lines ?? [];

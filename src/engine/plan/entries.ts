@@ -1,9 +1,10 @@
 import { unique } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
+import { createsObject, usesManifest } from '../../core/plan/routes.js';
 import type { Manifest } from '../../deliver/delivery.js';
 import { isChangedSince, isUndoneIn } from '../../deliver/undo/undo.js';
-import { isApplied, type Memory, type Recorded, type Reversal, type Told } from '../../memory/memory.js';
+import type { Memory, Recorded, Reversal, Told } from '../../memory/memory.js';
 import { isOpaque, placeOf, slotsOf, withReversals } from '../../memory/reversals.js';
 import { changesOf } from '../../policy/evaluate/merge.js';
 import type { Decision } from './decision.js';
@@ -16,7 +17,7 @@ export interface Entry {
 }
 
 export function unchangedEntry(record: Recorded): Entry {
-  return { memory: record, text: isApplied(record.route) ? record.text() : undefined };
+  return { memory: record, text: usesManifest(record) ? record.text() : undefined };
 }
 
 export function entryOf(decision: Decision): Entry | undefined {
@@ -65,17 +66,17 @@ function reversalsOf(decision: Decision): Reversal[] {
 /** An undo is kept up until the state shows it, since waves and stages go by that. */
 function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
   const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
-  if (!intent || isStopped(intent) || !delivery?.source) return false;
+  if (!intent || isStopped(intent) || !delivery?.committedAsBuilt) return false;
   // The state will never show this one.
   if (isOpaque(reversal) && touches(delivery.fresh, reversal.path)) return true;
   // Another policy may take the field over in this very run.
-  const built = applyDifferences(delivery.source, delivery.fresh);
+  const built = applyDifferences(delivery.committedAsBuilt, delivery.fresh);
   const isAwaited = touches(delivery.changes, reversal.path) && !touches(delivery.fresh, reversal.path);
   return isUndoneIn(target.live, reversal, target) || (!isAwaited && isChangedSince(built, reversal, target));
 }
 
 function freshReversalsOf({ target: { discretion }, delivery, outcomes, isStopped }: Decision): Reversal[] {
-  if (!delivery || delivery.route === 'create') return [];
+  if (!delivery || createsObject(delivery)) return [];
   const { before, changes: all } = delivery.byPolicies ?? { before: delivery.committed, changes: delivery.fresh };
   const intents = outcomes.map(({ intent }) => intent).filter((intent) => !intent.reversals && !isStopped(intent));
   return intents.flatMap((intent) => {
@@ -86,7 +87,7 @@ function freshReversalsOf({ target: { discretion }, delivery, outcomes, isStoppe
       const changes = policies.length > 1 ? changesOf(intent, before).filter((change) => touches([change], path)) : all;
       return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => {
         // A manifest has its values in clear anyway.
-        const to = isApplied(delivery.route) ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
+        const to = usesManifest(delivery) ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
         return {
           policy,
           ...slot,

@@ -62,7 +62,7 @@ export function explain(
       ...verdictOf(policy, live, survey, decision, plan),
     })),
     change: plan.changes.find(({ object }) => idOf(object) === idOf(live)),
-    corrected: canonical(withoutOldText(kindOf(live), [], delivery?.final ?? live, isShown)),
+    corrected: canonical(withoutOldText(kindOf(live), [], delivery?.desired ?? live, isShown)),
   };
 }
 

@@ -28,10 +28,10 @@ export function outcomeOf(intent: Intent, target: Target, stops: Stops, delivery
       ...stop,
       missing: intent.unplaced.map((difference) => ({ ...difference, policies: [intent.policy.name] })),
     };
-  const wanted = ownPartOf(changesOf(intent, target.standing.baseline), intent, target, delivery?.source);
+  const wanted = ownPartOf(changesOf(intent, target.standing.baseline), intent, target, delivery?.committedAsBuilt);
   const isPlain = !stop && wanted.every(({ path }) => touches(delivery?.changes ?? [], path));
   // Another policy, or an earlier run, may give what this one wants, or take away the need for it.
-  const remaining = isPlain ? [] : delivery && wanted.length > 0 ? intent.differencesFrom(delivery.final) : wanted;
+  const remaining = isPlain ? [] : delivery && wanted.length > 0 ? intent.differencesFrom(delivery.desired) : wanted;
   const missing = wanted.filter(({ path }) => touches(remaining, path));
   if (missing.length > 0) return { intent, ...(stop ?? { type: 'held', hold: DRIFTED }), missing };
 

@@ -55,7 +55,7 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
   const findings = new Map(
     [
       ...survey.findings,
-      ...decisions.flatMap(({ target, delivery }) => changedInGit(target, delivery?.source)),
+      ...decisions.flatMap(({ target, delivery }) => changedInGit(target, delivery?.committedAsBuilt)),
       ...remarks.findings,
       ...remarks.downgrades,
     ].map((finding) => [`${idOf(finding.object)} ${finding.policy} ${finding.message}`, finding]),
@@ -160,11 +160,11 @@ function exceptionsUsedBy({ target, outcomes }: Decision, { stops }: Settled): E
 function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor, pace: Pace): PlannedChange | undefined {
   const { target, delivery } = decision;
   if (!delivery || delivery.changes.length === 0) return undefined;
-  const { route, changes, final, inertia } = delivery;
+  const { route, changes, desired, inertia } = delivery;
   const isOurs = delivery.fresh.length > 0 || changes.some(({ path }) => touches(delivery.memory?.fields ?? [], path));
   const { file, notes = [], risks = [] } = (isOurs && toldOf(decision)) || {};
   const { baseline } = target.standing;
-  const impact = assessor.assess(baseline, final, changes, inertia !== undefined);
+  const impact = assessor.assess(baseline, desired, changes, inertia !== undefined);
   return {
     object: refOf(target.live),
     route,
@@ -182,7 +182,7 @@ function changeOf(decision: Decision, survey: Survey, assessor: ImpactAssessor, 
       ...impact.risks,
       ...pace.risksOf(target),
       ...risks,
-      ...[uncheckedRisk(baseline, final, survey.store) ?? []].flat(),
+      ...[uncheckedRisk(baseline, desired, survey.store) ?? []].flat(),
     ],
   };
 }

@@ -26,7 +26,7 @@ import { companionsOf } from './companions.js';
 import { Pruner } from './pruner.js';
 import { Recorder } from './recorder.js';
 
-export interface Reading extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
+export interface SnapshotInput extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
   readonly needs: readonly Need[];
   /** Policies also run on what Git builds, and may ask for more there. */
   settle(surveyed: Survey): Promise<Settled>;
@@ -42,29 +42,29 @@ export interface Essentials {
  * What planning uses of a state. It plans with all free text left out, and takes back what is asked for, until
  * nothing more is. So the last round has run on exactly what is kept.
  */
-export async function essentialsOf(state: State, reading: Reading): Promise<Essentials> {
-  const { hashKey, publicTextsOf = () => [] } = reading;
+export async function essentialsOf(state: State, input: SnapshotInput): Promise<Essentials> {
+  const { hashKey, publicTextsOf = () => [] } = input;
   const pruner = new Pruner(mayEncrypt(hashKey) ? new TextCipher(hashKey) : undefined, publicTextsOf);
   const present = (object: AnyObject) => {
-    for (const location of factualIn(object, reading)) pruner.open(object, location);
-    for (const [location, value] of writtenIn(object, reading)) pruner.openIfWritten(object, location, value);
+    for (const location of factualIn(object, input)) pruner.open(object, location);
+    for (const [location, value] of writtenIn(object, input)) pruner.openIfWritten(object, location, value);
     return pruner.pruned(object);
   };
   for (;;) {
     const before = pruner.progress;
     const recorder = new Recorder(pruner, Boolean(hashKey), omissionsOf(state.listed, false));
-    const store = new Store(reading.site.name, state, {
-      ...reading,
-      operators: reading.policies[0]?.operators,
+    const store = new Store(input.site.name, state, {
+      ...input,
+      operators: input.policies[0]?.operators,
       omissions: recorder,
       present,
     });
     try {
-      const surveyed = survey({ ...reading, store });
-      for (const mark of marksNeededBy(surveyed, await reading.settle(surveyed)))
+      const surveyed = survey({ ...input, store });
+      for (const mark of marksNeededBy(surveyed, await input.settle(surveyed)))
         if (pruner.has(mark)) pruner.repeat(mark);
       if (pruner.progress > before) continue;
-      const { objects, ...rest } = kept(state, surveyed, recorder, reading.needs);
+      const { objects, ...rest } = kept(state, surveyed, recorder, input.needs);
       const { message } = NotInSnapshot.withoutKey();
       return {
         state: { ...rest, objects: objects.map((object) => pruner.encrypted(object)) },
@@ -78,7 +78,7 @@ export async function essentialsOf(state: State, reading: Reading): Promise<Esse
 }
 
 /** Everything in the fields that trueup has written. */
-function writtenIn(object: AnyObject, { history }: Reading): [Location, unknown][] {
+function writtenIn(object: AnyObject, { history }: SnapshotInput): [Location, unknown][] {
   const recorded = recordsOf(history, idOf(object)).flatMap(({ fields }) => fields.map(({ path }) => path));
   const named = isAnnotated(object) ? authorsByPath(object) : undefined;
   const annotated = named
@@ -95,7 +95,7 @@ function contentsOf(object: AnyObject, path: Path): [Location, unknown][] {
 }
 
 /** The engine reads what tells where an app comes from, and what an operator makes pods of. */
-function factualIn(object: AnyObject, { policies, site }: Reading): Location[] {
+function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Location[] {
   const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
   const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
   const ways = [...sections, ...values].flatMap((place) => waysTo(object, place));

@@ -1,4 +1,4 @@
-import type { Part, Selection } from '../../cluster/state/state.js';
+import type { Selection, Subset } from '../../cluster/state/state.js';
 import type { Lookup } from '../../cluster/store/omissions.js';
 import { checkKept, checkReplaced, gapBehind, type Omissions } from '../../cluster/store/omissions.js';
 import { getOrCreate, sortBy } from '../../core/base/collections.js';
@@ -47,7 +47,7 @@ export class Recorder implements Omissions {
   }
 
   /** The questions about a kind that the objects alone would not answer. */
-  partOf(kind: string, hasExcerpts: boolean): Part {
+  partOf(kind: string, hasExcerpts: boolean): Subset {
     const lookups = [...(this.lookups.get(kind) ?? [])].filter(([, isFound]) => hasExcerpts || !isFound);
     return {
       selections: sortBy(this.selections.get(kind) ?? [], ([text]) => text).map(([, selection]) => selection),

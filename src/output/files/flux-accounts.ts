@@ -1,6 +1,7 @@
 import { groupBy, sortBy } from '../../core/base/collections.js';
 import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, groupOf, kindOf } from '../../core/kube/kinds.js';
+import { createsObject } from '../../core/plan/routes.js';
 import type { Memory } from '../../memory/memory.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -33,7 +34,7 @@ function rulesFor(applied: readonly Memory[]): object[] {
     const [apiGroup, resource] = key.split('/');
     const verbs = [
       ...['get', 'list', 'patch'],
-      ...(group.some(({ route }) => route === 'create') ? ['create'] : []),
+      ...(group.some(createsObject) ? ['create'] : []),
       // Kubernetes lets no one else grant a right that they lack themselves.
       ...(apiGroup === RBAC ? ['bind', 'escalate'] : []),
     ];

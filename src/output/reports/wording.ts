@@ -5,6 +5,7 @@ import { idOf, type ObjectRef } from '../../core/kube/identity.js';
 import { formatBytes } from '../../core/kube/quantity.js';
 import { formatToleration } from '../../core/kube/tolerations.js';
 import type { ClusterPlan, FieldChange, PlannedChange, PolicyRollout } from '../../core/plan/plan.js';
+import { adoptsObject } from '../../core/plan/routes.js';
 
 export interface DiffLine {
   readonly sign: '-' | '+';
@@ -54,7 +55,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     const amount = sum(clusters.map((cluster) => cluster[list].length));
     return amount > 0 && label(amount);
   };
-  const adopted = changes.filter(({ route }) => route === 'adopt').length;
+  const adopted = changes.filter(adoptsObject).length;
   return [
     changes.length > 0 ? count(changes.length, 'change') : 'no changes',
     restarts > 0
@@ -91,7 +92,7 @@ export function remarksOn({ status, route, notes, admitsNodes = [] }: PlannedCha
   return [
     ...notes,
     ...(nodes.length > 0 ? [`Newly admits ${count(admitsNodes.length, 'tainted node')}: ${listOf(nodes)}.`] : []),
-    ...(route === 'adopt'
+    ...(adoptsObject({ route })
       ? ['Adopted: Git now owns every field that its manifest names. Stop using kubectl apply on it.']
       : []),
     ...ABOUT_STATUS[status],

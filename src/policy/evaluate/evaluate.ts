@@ -10,6 +10,7 @@ import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isWorkload } from '../../core/kube/workloads.js';
 import { byPolicies, type Finding, type Gap, isHold } from '../../core/plan/plan.js';
+import { createsObject } from '../../core/plan/routes.js';
 import { fromAnnotations } from '../../memory/annotations.js';
 import { matchesCluster } from '../define/match.js';
 import { needsOf, operatorsReachedBy, subjectNeedsOf } from '../define/needs.js';
@@ -27,14 +28,14 @@ import {
   type Creation,
   refusePromise,
   reporterFor,
-  type Versions,
+  type VersionOf,
   type Visit,
   type VisitResult,
 } from './visit.js';
 
 export interface Background {
   /** The version of an object that policies start from. */
-  readonly expected: Versions;
+  readonly committed: VersionOf;
   /** The policies that have written to an object before. */
   authorsOf(live: AnyObject): readonly string[];
 }
@@ -81,7 +82,7 @@ class Evaluator {
   /** What a policy does when it selects an object, without any effect on the evaluation. */
   tryOn(policy: Policy, subject: AnyObject): VisitResult {
     return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store, this.lookoutOf(policy)).run(
-      this.background.expected,
+      this.background.committed,
     );
   }
 
@@ -203,7 +204,7 @@ class Evaluator {
       return;
     }
     const live = cluster.get(kind, name, namespace) && this.store.find(refOf(wanted));
-    if (live && fromAnnotations(live)?.route !== 'create') {
+    if (live && !createsObject(fromAnnotations(live))) {
       this.countOne(policy);
       reporterFor(policy, this.lookoutOf(policy), this.findings).report(
         'It exists, and trueup did not create it, so it is left alone.',
@@ -216,9 +217,9 @@ class Evaluator {
   }
 
   private collect(visit: Visit, cluster: Cluster): void {
-    const { expected } = this.background;
+    const { committed } = this.background;
     const lookout = this.lookoutOf(visit.policy);
-    const { edits, findings, creations = [], skipped } = visit.run(expected);
+    const { edits, findings, creations = [], skipped } = visit.run(committed);
     for (const finding of findings) this.findings.push(finding);
     this.matched.add(visit.policy.name);
     if (skipped === undefined) this.countOne(visit.policy);
@@ -238,13 +239,13 @@ class Evaluator {
     for (const creation of creations) this.create(visit.policy, creation, cluster, visit);
     if (results.size > 0)
       checkSettles(
-        visit.run((live) => results.get(live) ?? expected(live)),
+        visit.run((live) => results.get(live) ?? committed(live)),
         lookout,
       );
   }
 
   private readonly rerun: Rerun = (visit, live, version) => {
-    const versions: Versions = (object) => (object === live ? version : this.background.expected(object));
+    const versions: VersionOf = (object) => (object === live ? version : this.background.committed(object));
     const lookout = this.lookoutOf(visit.policy);
     let differences: readonly Difference[] = [];
     const gap = lookout.gapIn(() => {

@@ -1,10 +1,10 @@
 import { looksLikeChild, placesUsedBy } from '../../cluster/operators/components.js';
-import { type Part, standInKindOf } from '../../cluster/operators/stand-in.js';
+import { type OperatedPart, standInKindOf } from '../../cluster/operators/stand-in.js';
 import type { Operated } from '../../cluster/store/operated.js';
 import type { Store } from '../../cluster/store/store.js';
 import { listOf } from '../../core/base/words.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { childAt, type Place, readPlace } from '../../core/kube/path-pattern.js';
+import { childAt, type FieldPlace, readPlace } from '../../core/kube/path-pattern.js';
 import { isAnnotations } from '../../core/kube/private-text.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { compileMatch } from '../define/match.js';
@@ -18,7 +18,7 @@ export function selectOperated(
   policy: Policy,
   store: Store,
   lookout: Lookout,
-): { operated: Operated; parts: Part[] }[] {
+): { operated: Operated; parts: OperatedPart[] }[] {
   const partsOf = compilePartSelection(policy, store);
   return operatorsReachedBy(policy)
     .filter(({ kind }) => store.knows(kind))
@@ -49,7 +49,7 @@ export function selectOperated(
 }
 
 /** A resource that fits the match gives all its components. Otherwise those count whose workloads or pods fit. */
-function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => Part[] {
+function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => OperatedPart[] {
   const { kinds: _, exclude, ...conditions } = policy.match ?? {};
   const [mismatchOf, exclusionOf] = [compileMatch(conditions, store), compileMatch({ exclude }, store)];
   const kinds = workloadKindsOf(policy);
@@ -89,7 +89,7 @@ function workloadKindsOf(policy: Policy): string[] {
   return subjectNeedsOf(policy).map(({ kind }) => kind);
 }
 
-function valuesAlong(value: unknown, [step, ...rest]: Place): unknown[] {
+function valuesAlong(value: unknown, [step, ...rest]: FieldPlace): unknown[] {
   if (step === undefined) return [];
   const child = childAt(value, step);
   // An entry is found by its name.

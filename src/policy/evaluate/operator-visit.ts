@@ -1,4 +1,4 @@
-import { divergingTemplatesOf, type Part, standInFor } from '../../cluster/operators/stand-in.js';
+import { divergingTemplatesOf, type OperatedPart, standInFor } from '../../cluster/operators/stand-in.js';
 import { translate } from '../../cluster/operators/translate.js';
 import type { Cluster } from '../../cluster/store/cluster.js';
 import { NotInSnapshot } from '../../cluster/store/omissions.js';
@@ -16,7 +16,7 @@ import type { KubeObject, StatefulSet } from '../../core/kube/types.js';
 import { byPolicies, type Finding } from '../../core/plan/plan.js';
 import type { Policy } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
-import { CorrectionVisit, type Draft, type Versions, type Visit, type VisitResult } from './visit.js';
+import { CorrectionVisit, type Draft, type VersionOf, type Visit, type VisitResult } from './visit.js';
 
 /** A workload policy and an operator's resource. The policy edits a stand-in for each component that it selects. */
 export class OperatorVisit implements Visit {
@@ -26,7 +26,7 @@ export class OperatorVisit implements Visit {
   constructor(
     readonly policy: Policy,
     private readonly operated: Operated,
-    private readonly selected: readonly Part[],
+    private readonly selected: readonly OperatedPart[],
     private readonly cluster: Cluster,
     private readonly store: Store,
     private readonly lookout: Lookout,
@@ -35,7 +35,7 @@ export class OperatorVisit implements Visit {
     this.standsFor = selected.flatMap(({ children }) => children);
   }
 
-  run(versions: Versions): VisitResult {
+  run(versions: VersionOf): VisitResult {
     const { subject, operated, lookout } = this;
     const base = versions(subject);
     const runs = operated.parts.map((part) => {
@@ -83,7 +83,12 @@ export class OperatorVisit implements Visit {
   }
 
   /** The pods count, not only the resource. `unwritten` is what the policy wants, and no field of that can bring. */
-  private lagOf(part: Part, standIn: StatefulSet, unwritten: readonly Difference[], versions: Versions): Finding[] {
+  private lagOf(
+    part: OperatedPart,
+    standIn: StatefulSet,
+    unwritten: readonly Difference[],
+    versions: VersionOf,
+  ): Finding[] {
     const differences = [
       ...unwritten,
       ...divergingTemplatesOf(part).flatMap((template) => {
@@ -100,7 +105,7 @@ export class OperatorVisit implements Visit {
   }
 
   /** A stand-in may lack what a policy takes for granted in a real workload, and that should not fail the whole run. */
-  private runOn(standIn: AnyObject, versions: Versions): VisitResult {
+  private runOn(standIn: AnyObject, versions: VersionOf): VisitResult {
     const visit = new CorrectionVisit(this.policy, standIn, this.cluster, this.store, this.lookout);
     try {
       return visit.run((object) => (object === standIn ? standIn : versions(object)));

@@ -10,7 +10,7 @@ import type { CorrectionContext, Policy, Reporter } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
 
 /** Which version of an object a draft starts from. */
-export type Versions = (live: AnyObject) => AnyObject;
+export type VersionOf = (live: AnyObject) => AnyObject;
 
 export interface Draft {
   readonly base: AnyObject;
@@ -44,7 +44,7 @@ export interface Visit {
   readonly standsFor?: readonly AnyObject[];
   /** It builds the whole object. */
   readonly isCreation?: boolean;
-  run(versions: Versions): VisitResult;
+  run(versions: VersionOf): VisitResult;
 }
 
 export function reporterFor(policy: Policy, lookout: Lookout, findings: Finding[], subject?: AnyObject): Reporter {
@@ -71,7 +71,7 @@ export class CorrectionVisit implements Visit {
     private readonly lookout: Lookout,
   ) {}
 
-  run(versions: Versions): VisitResult {
+  run(versions: VersionOf): VisitResult {
     const edits = new Map<AnyObject, Draft>();
     const findings: Finding[] = [];
     const lacking: Finding[] = [];

@@ -20,19 +20,19 @@ it.each([
   ['in an order that evicts sooner', [BRIEF, { ...LONG, key: 'a' }], [{ ...LONG, key: 'a' }, BRIEF], false, false],
   ['with one twice', [SPOT, SPOT], [SPOT], false, false],
   ['with another one', [DEDICATED], [SPOT], false, false],
-])('whether tolerations %s are those that were asked for', (_, built, wanted, isKept, expected) => {
-  expect(hasArrived({ path: TOLERATIONS, isKept }, tolerating(...built), { wanted: tolerating(...wanted) })).toBe(
+])('whether tolerations %s are those that were asked for', (_, built, desired, isKept, expected) => {
+  expect(hasArrived({ path: TOLERATIONS, isKept }, tolerating(...built), { desired: tolerating(...desired) })).toBe(
     expected,
   );
 });
 
 it.each([
   ['gives one of two', [DEDICATED, SPOT], 0],
-  ['gives one that is not wanted', [DEDICATED, BRIEF], 1],
+  ['gives one that is not desired', [DEDICATED, BRIEF], 1],
   ['takes away one that is', [SPOT], 1],
 ])('whether an edit of tolerations strays that %s', (_, tolerations, amount) => {
   const [before, after] = [tolerating(DEDICATED), tolerating(...tolerations)];
-  const wish = { wanted: tolerating(DEDICATED, SPOT, MAINTENANCE), requests: [] };
+  const wish = { desired: tolerating(DEDICATED, SPOT, MAINTENANCE), requests: [] };
   expect(straying(diffObjects(before, after), after, wish)).toHaveLength(amount);
 });
 

@@ -15,7 +15,7 @@ import type { Site } from '../../../deliver/owners/site.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
 
 /** A line under `transformers` in a kustomization, which lists a folder that 0.1.0 has generated. */
-export interface Listing {
+export interface TransformerListing {
   readonly file: string;
   readonly line: string;
   readonly cluster: string;
@@ -26,7 +26,7 @@ export interface Listing {
 export const PATCHES = 'patches';
 
 /** `home` is the folder with the clusters' outputs. */
-export function listingsIn(repository: Repository, home: string): Listing[] {
+export function listingsIn(repository: Repository, home: string): TransformerListing[] {
   const { disk, tree } = repository;
   if (!disk.list(home).some((cluster) => disk.find(resolve(home, cluster, PATCHES)))) return [];
   return repository.yamlFiles
@@ -43,7 +43,7 @@ export function listingsIn(repository: Repository, home: string): Listing[] {
 }
 
 /** The edit that takes these listings out of a kustomization. */
-export function unlisting(file: string, listings: readonly Listing[], tree: Tree): Edit {
+export function unlisting(file: string, listings: readonly TransformerListing[], tree: Tree): Edit {
   const update = (transformers: unknown) => {
     const others = listAt(transformers).filter(
       (line) => !listings.some((one) => one.file === file && one.line === line),
@@ -58,7 +58,7 @@ export function unlisting(file: string, listings: readonly Listing[], tree: Tree
  * does. An app that the state never mentions gets no entry, or it would pass for a pipeline.
  */
 export function sourcesImpliedBy(
-  listings: readonly Listing[],
+  listings: readonly TransformerListing[],
   repository: Repository,
   state: State,
   siteWith: (sources: readonly SourceEntry[]) => Site,

@@ -16,7 +16,7 @@ import type { ClusterInput, Survey } from '../../../engine/survey.js';
 import { survey } from '../../../engine/survey.js';
 import { fromAnnotations } from '../../../memory/annotations.js';
 import type { History, Recorded } from '../../../memory/memory.js';
-import type { Listing } from './listings.js';
+import type { TransformerListing } from './listings.js';
 import { PATCHES } from './listings.js';
 import type { Move } from './move.js';
 import { moveOutOf } from './move.js';
@@ -27,7 +27,7 @@ export interface OldProject {
   readonly repository: Repository;
   /** The folder with the clusters' outputs. */
   readonly out: string;
-  readonly listings: readonly Listing[];
+  readonly listings: readonly TransformerListing[];
   readonly options: ProgramOptions & { onProgress?(message: string): void };
 }
 
@@ -78,7 +78,7 @@ export async function migratePatches(
     const files = unique(listings.map(({ file }) => file)).filter(workshop.isRead);
     return aroundSnags(files, workshop.readers, (rest) => moveOutOf(rest, listings, workshop));
   });
-  const reasonOf = ({ cluster, file }: Listing) =>
+  const reasonOf = ({ cluster, file }: TransformerListing) =>
     failing.includes(cluster)
       ? 'Planning fails after the move.'
       : (frozen.get(file) ?? 'No app of this run builds that.');
@@ -96,9 +96,9 @@ interface Staying {
 }
 
 function stillListed(
-  listings: readonly Listing[],
+  listings: readonly TransformerListing[],
   tree: Tree,
-  reasonOf: (listing: Listing) => string,
+  reasonOf: (listing: TransformerListing) => string,
   repository: Repository,
 ): Staying[] {
   return listings
@@ -110,7 +110,7 @@ function stillListed(
 }
 
 /** A kustomization in another repository may list a folder, and would no longer build without it. */
-function listedElsewhere(listings: readonly Listing[], { targets, untouched }: Survey): Staying[] {
+function listedElsewhere(listings: readonly TransformerListing[], { targets, untouched }: Survey): Staying[] {
   const unlisted = (records: readonly (Recorded | undefined)[]) =>
     unique(records.flatMap((record) => (record && folderOf(record)) ?? [])).filter((folder) =>
       listings.every((listing) => listing.folder !== folder),

@@ -17,7 +17,7 @@ import type { Wish } from '../../../deliver/git/proof/wish.js';
 import { keyOf } from '../../../deliver/git/proof/wish.js';
 import type { Workshop } from '../../../deliver/git/workshop.js';
 import type { Target } from '../../../deliver/target.js';
-import type { Listing } from './listings.js';
+import type { TransformerListing } from './listings.js';
 import { unlisting } from './listings.js';
 
 /** The ordinary edits that take the place of generated transformers. */
@@ -29,7 +29,7 @@ export interface Move extends Pick<Found, 'tree' | 'grants'> {
 export interface MovedObject {
   readonly target: Target;
   /** As its app builds it without them. */
-  readonly bare: AnyObject;
+  readonly source: AnyObject;
   readonly wish: Wish;
 }
 
@@ -39,19 +39,19 @@ const MARKS: readonly unknown[] = [...Object.values(MEMORY), PATCH_MARK];
 /** Takes the listings out of some kustomizations, and finds the edits with which every app builds what it builds now. */
 export async function moveOutOf(
   files: readonly string[],
-  listings: readonly Listing[],
+  listings: readonly TransformerListing[],
   workshop: Workshop,
 ): Promise<Move | Snag[]> {
   const { renderer, readers, subjects } = workshop;
   const disk = renderer.repository.tree;
   const stripped = await strip(files, (file) => [unlisting(file, listings, disk)], workshop);
   if (Array.isArray(stripped)) return stripped;
-  const { bare, patched } = stripped;
+  const { unpatched, patched } = stripped;
 
   const wishes = new Map<string, Wish>();
   const objects: MovedObject[] = [];
   for (const [app, ofApp] of patched) {
-    const [without, asItIs] = await Promise.all([renderer.build(app, bare), renderer.build(app, disk)]);
+    const [without, asItIs] = await Promise.all([renderer.build(app, unpatched), renderer.build(app, disk)]);
     if (!ofApp) return asItIs.failures.map(({ hold }) => ({ app, message: hold.message }));
     const targets = groupBy(
       subjects.filter((subject) => subject.app === app).map(({ target }) => target),
@@ -61,13 +61,13 @@ export async function moveOutOf(
       const wish = wishToKeep(app, built.object, differences, targets.get(built)?.[0], asItIs.objects.get(id)?.object);
       wishes.set(keyOf(app, id), wish);
       for (const target of wish.requests.length > 0 ? (targets.get(built) ?? []) : [])
-        objects.push({ target, bare: built.object, wish });
+        objects.push({ target, source: built.object, wish });
     }
   }
 
   const prover = { renderer, readers, wishes };
   const requests = [...wishes.values()].flatMap((wish) => wish.requests);
-  const { tree, grants, refusals } = await findEdits(requests, bare, prover, (file) => files.includes(file));
+  const { tree, grants, refusals } = await findEdits(requests, unpatched, prover, (file) => files.includes(file));
   if (refusals.size > 0) return [...refusals].map(([{ place }, { message }]) => ({ app: place.app, message }));
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: tree, requests }, prover);
@@ -77,18 +77,18 @@ export async function moveOutOf(
 
 function wishToKeep(
   app: App,
-  bare: AnyObject,
+  source: AnyObject,
   patched: readonly Difference[],
   target: Target | undefined,
-  present: AnyObject | undefined,
+  committed: AnyObject | undefined,
 ): Wish {
   const fields = target?.standing.recollection?.memory.fields ?? [];
   const isMark = (path: FieldPath) => path[0] === 'metadata' && path[1] === 'annotations' && MARKS.includes(path[2]);
   // `patched` leaves out the spec of an Application or a HelmRelease, which a policy may have corrected too.
-  const differences = diffObjects(bare, present).filter(
+  const differences = diffObjects(source, committed).filter(
     ({ path }) => !isMark(path) && (touches(patched, path) || touches(fields, path)),
   );
-  return wishFor(app, bare, attributed(differences, fields), {
+  return wishFor(app, source, attributed(differences, fields), {
     // No patch of today has these fields, so they go wherever a new correction would.
     patched: [],
     fresh: [],

@@ -4,10 +4,10 @@ import { applyDifferences } from '../../../core/kube/diff.js';
 import { getField } from '../../../core/kube/field-path.js';
 import { redact } from '../../../core/kube/redact.js';
 import { isTolerationsPath } from '../../../core/kube/tolerations.js';
+import { usesManifest } from '../../../core/plan/routes.js';
 import type { Request } from '../../../deliver/git/proof/wish.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Recorded, Reversal } from '../../../memory/memory.js';
-import { isApplied } from '../../../memory/memory.js';
 import { remember } from '../../../memory/remember.js';
 import { placeOf, slotsOf, withReversals } from '../../../memory/reversals.js';
 import type { Move, MovedObject } from './move.js';
@@ -16,7 +16,7 @@ import type { Move, MovedObject } from './move.js';
 export function recordAfter(moved: MovedObject, { grants }: Move, repository: Repository): Recorded | undefined {
   const { target, wish } = moved;
   const { record, recollection } = target.standing;
-  if (!record || !recollection || isApplied(record.route)) return undefined;
+  if (!record || !recollection || usesManifest(record)) return undefined;
 
   const earlier = { ...recollection.memory, file: undefined };
   const inPatch = wish.requests.filter((request) => grants.get(request)?.route === 'patch');
@@ -25,10 +25,10 @@ export function recordAfter(moved: MovedObject, { grants }: Move, repository: Re
   // The source may have got tolerations of its own since the record was written.
   const values = earlier.fields.map(({ path, value }) => ({
     path,
-    to: (isTolerationsPath(path) && getField(wish.wanted, path)) || value,
+    to: (isTolerationsPath(path) && getField(wish.desired, path)) || value,
   }));
-  const final = applyDifferences(target.live, values);
-  const memory = remember({ route: patchedIn ? 'patch' : 'source', final, changes: [], earlier });
+  const desired = applyDifferences(target.live, values);
+  const memory = remember({ route: patchedIn ? 'patch' : 'source', desired, changes: [], earlier });
   // The planner works out every patch afresh, and then notes how to undo it.
   const inSource = wish.requests.filter((request) => !inPatch.includes(request));
   const reversals = withReversals(
@@ -46,11 +46,11 @@ export function recordAfter(moved: MovedObject, { grants }: Move, repository: Re
 }
 
 /** 0.1.0 kept no old values. Where a policy of today overwrites a value of the source, this is the last chance to. */
-function reversalsOf({ path, policies }: Request, { target, bare, wish }: MovedObject): Reversal[] {
+function reversalsOf({ path, policies }: Request, { target, source, wish }: MovedObject): Reversal[] {
   const { discretion, intents, publicTexts } = target;
-  const from = getField(bare, path);
+  const from = getField(source, path);
   if (from === undefined || isTolerationsPath(path) || isDestructive(path, from)) return [];
-  const slots = slotsOf(path, redact(bare, publicTexts), redact(wish.wanted, publicTexts));
+  const slots = slotsOf(path, redact(source, publicTexts), redact(wish.desired, publicTexts));
   return policies
     .filter((name) => intents.some(({ policy, reversals }) => policy.name === name && !reversals))
     .flatMap((policy) =>

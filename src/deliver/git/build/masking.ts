@@ -2,7 +2,7 @@ import { hasOnlyWordsOf, QuoteFinder, withoutQuotes } from '../../../core/base/q
 import { isTrivial, MAX_TRIVIAL_LENGTH, secrecyAt } from '../../../core/kube/private-text.js';
 import { readDocument } from '../../../core/yaml/documents.js';
 import { textAt, valueAt, walk } from '../../../core/yaml/location.js';
-import { documentsIn } from '../repository/tree.js';
+import { parseDocuments } from '../repository/tree.js';
 
 const MASK = '<a value>';
 /** A message has common words in common with any prose, so it takes more of a sentence to be a quote. */
@@ -52,22 +52,22 @@ function leadingDigitsOf(number: string): string {
 }
 
 /** A password of digits is a number to YAML. */
-export function scalarsIn(value: unknown): string[] {
+export function quotableIn(value: unknown): string[] {
   return [...walk(value)].flatMap(([, leaf]) => (['string', 'number'].includes(typeof leaf) ? String(leaf) : []));
 }
 
 /** What the files of a Kustomize build put into Secrets, Helm values and the places of private text. */
 export function secretsIn(files: Iterable<Buffer>): string[] {
-  return [...files].flatMap(documentsIn).flatMap(secretsInDocument);
+  return [...files].flatMap(parseDocuments).flatMap(secretsInDocument);
 }
 
 function secretsInDocument(document: unknown): string[] {
   return [...walk(document)].flatMap(([location, value]) => {
     const key = location.at(-1);
-    if (key === 'literals') return scalarsIn(value).map((literal) => literal.slice(literal.indexOf('=') + 1));
-    if (key === 'stringData' || key === 'valuesInline') return scalarsIn(value);
+    if (key === 'literals') return quotableIn(value).map((literal) => literal.slice(literal.indexOf('=') + 1));
+    if (key === 'stringData' || key === 'valuesInline') return quotableIn(value);
     if (key === 'patch' && typeof value === 'string') return secretsInDocument(readDocument(value));
-    if (textAt(value, 'kind') === 'Secret') return scalarsIn(valueAt(value, ['data']));
+    if (textAt(value, 'kind') === 'Secret') return quotableIn(valueAt(value, ['data']));
     const isPrivate = ['string', 'number'].includes(typeof value) && secrecyAt('Pod', location, 'a-word') === 'private';
     return isPrivate ? String(value) : [];
   });

@@ -3,7 +3,7 @@ import { getField, itemsOn, withField } from '../../../core/kube/field-path.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { attributed, touches } from '../../../core/plan/change.js';
 import { isHold } from '../../../core/plan/plan.js';
-import { isApplied } from '../../../memory/memory.js';
+import { usesManifest } from '../../../core/plan/routes.js';
 import { correct } from '../../correction.js';
 import type { Refusal } from '../../delivery.js';
 import { repetitionInSource } from '../../guards/private-text.js';
@@ -14,7 +14,7 @@ import { type Build, builtFor, type Renderer } from '../build/renderer.js';
 import type { Found } from '../edits/search.js';
 import type { Patched } from '../patches/patched.js';
 import { raisesOf } from '../sync/going-back.js';
-import type { Subject, Wanted } from './git-correction.js';
+import type { GitCorrection, Subject } from './git-correction.js';
 import { refusalBeforeEditing } from './obstacles.js';
 import { wishFor } from './requests.js';
 import { startInGit } from './start.js';
@@ -23,7 +23,7 @@ import { startInGit } from './start.js';
 export function isDue({ target }: Subject, stops: Stops): boolean {
   const { owner, standing } = target;
   const hasEntry = owner.type === 'git' && owner.entry !== undefined;
-  const hadManifest = standing.recollection !== undefined && isApplied(standing.recollection.memory.route);
+  const hadManifest = standing.recollection !== undefined && usesManifest(standing.recollection.memory);
   // The state may not show yet what is to be undone.
   const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
   // An edit takes up its place in a wave until it is synced, even if its policy is held or gone by then.
@@ -37,12 +37,12 @@ function isLacking(target: Target, stops: Stops): boolean {
 }
 
 /** `build` is without our patches, and `ofApp` what those do, unless they break it. */
-export function wantedOf(
+export function correctInGit(
   subject: Subject,
   build: Build,
   ofApp: Patched | undefined,
   stops: Stops,
-): Wanted | Refusal | undefined {
+): GitCorrection | Refusal | undefined {
   const { target, app, blind } = subject;
   const built = builtFor(target.live, build);
   if (!built) {
@@ -53,7 +53,12 @@ export function wantedOf(
   const active = stops.activeOf(target);
   const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
   const recovered = active.flatMap(({ reversals = [] }) => reversals.map((reversal) => reversal.recovered));
-  const correction = correct(target, active, start, repetitionInSource([start.bare, start.patched, recovered]));
+  const correction = correct(
+    target,
+    active,
+    start,
+    repetitionInSource([start.asBuilt.source, start.patched, recovered]),
+  );
   if (isHold(correction)) return correction;
 
   // No edit reaches what only the live object has.
@@ -62,7 +67,7 @@ export function wantedOf(
     itemsOn(path).every(
       (item) => getField(built.object, item) !== undefined || getField(start.source, item) === undefined,
     );
-  const changes = attributed(diffObjects(start.source, correction.final), correction.asked, start.earlier).filter(
+  const changes = attributed(diffObjects(start.source, correction.desired), correction.asked, start.earlier).filter(
     isInGit,
   );
   const fresh = correction.changes.filter(isInGit);
@@ -76,13 +81,13 @@ export function wantedOf(
     entry,
     reversals: active.flatMap(({ reversals = [] }) => reversals),
   });
-  const final = applyDifferences(start.source, changes);
-  return { ...subject, built, start, asked: correction.asked, changes, fresh, final, wish };
+  const desired = applyDifferences(start.source, changes);
+  return { ...subject, built, start, asked: correction.asked, changes, fresh, desired, wish };
 }
 
 /** Of the policies that share a field for which no edit was found, those are held whose part has not arrived. */
 export async function refusalOf(
-  { target, app, wish, start, fresh }: Wanted,
+  { target, app, wish, start, fresh }: GitCorrection,
   { refusals, tree }: Found,
   renderer: Renderer,
   stops: Stops,
@@ -91,12 +96,12 @@ export async function refusalOf(
   const hold = request && refusals.get(request);
   if (!request || !hold) return undefined;
   const reached = (await renderer.build(app, tree)).objects.get(wish.id)?.object;
-  const version = withField(start.source, request.path, getField(reached, request.path));
+  const partlyEdited = withField(start.source, request.path, getField(reached, request.path));
   const lacking = stops
     .activeOf(target)
     .filter(
       (intent) =>
-        request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(version), request.path),
+        request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(partlyEdited), request.path),
     );
   const policies = lacking.length > 0 ? lacking.map(({ policy }) => policy.name) : request.policies;
   return { ...hold, policies, changes: fresh.filter(({ path }) => touches([request], path)) };

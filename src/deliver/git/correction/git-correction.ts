@@ -1,5 +1,6 @@
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Change } from '../../../core/plan/change.js';
+import type { Versions } from '../../../core/plan/versions.js';
 import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
 import type { Wish } from '../proof/wish.js';
@@ -16,16 +17,15 @@ export interface Subject {
   siblings(): readonly AnyObject[];
 }
 
-/** What Git is to say of a target. */
-export interface Wanted extends Subject {
+/** The correction of a target, worked out on what its app builds. No edit has been found for it yet. */
+export interface GitCorrection extends Subject, Pick<Versions, 'desired'> {
   readonly built: Built;
   readonly start: GitStart;
   /** What the policies have changed in this run. */
   readonly asked: readonly Change[];
-  /** From the source without our patch. */
+  /** From the source to the desired version: all that our edits and our patch have to set. */
   readonly changes: readonly Change[];
-  /** From the files as they are. */
+  /** From the committed version to the desired one: what is new in this run. */
   readonly fresh: readonly Change[];
-  readonly final: AnyObject;
   readonly wish: Wish;
 }

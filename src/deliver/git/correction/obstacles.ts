@@ -1,6 +1,6 @@
 import { equal } from '../../../core/base/json.js';
 import { listOf } from '../../../core/base/words.js';
-import { applyDifferences, diffObjects } from '../../../core/kube/diff.js';
+import { diffObjects } from '../../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { marksIn } from '../../../core/kube/left-out.js';
@@ -10,9 +10,9 @@ import type { Refusal } from '../../delivery.js';
 import { refuse } from '../../delivery.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor } from '../build/renderer.js';
-import type { Subject, Wanted } from './git-correction.js';
+import type { GitCorrection, Subject } from './git-correction.js';
 
-interface Case extends Subject, Pick<Wanted, 'built' | 'start' | 'fresh'> {
+interface Case extends Subject, Pick<GitCorrection, 'built' | 'start' | 'fresh'> {
   readonly build: Build;
 }
 
@@ -31,12 +31,11 @@ function builtWithout({ app, built }: Case): string {
 function disagreement(one: Case): Refusal | undefined {
   const { target, built, start, fresh } = one;
   if (built.unread.length === 0) return undefined;
-  const differences = diffObjects(target.live, start.present);
-  const inGit = applyDifferences(start.bare, start.patched);
+  const differences = diffObjects(target.live, start.committed);
   const changes = fresh.filter(
     (change) =>
       (touches(differences, change.path) && !differsOnlyInText(change, one)) ||
-      hidesEntries(change.path, target.live, inGit),
+      hidesEntries(change.path, target.live, start.asBuilt.committed),
   );
   const fields = listOf(changes.map(({ path }) => formatPath(path)));
   const message = `${builtWithout(one)}, and that build does not have the live ${fields}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
@@ -45,7 +44,7 @@ function disagreement(one: Case): Refusal | undefined {
 
 /** A snapshot lacks the text that a policy replaces or leaves alone, so the build cannot be held against that. */
 function differsOnlyInText({ path, to }: Change, { target: { live, discretion }, built, start }: Case): boolean {
-  const [running, inGit] = [live, start.present].map((object) => getField(object, path));
+  const [running, inGit] = [live, start.committed].map((object) => getField(object, path));
   const isReplaced = equal(discretion.ofNew(path, to), to);
   const isLeftAlone =
     marksIn(running).length > 0 && equal(getField(built.object, path), getField(built.unfilled, path));

@@ -39,7 +39,7 @@ export function wishFor(
   changes: readonly Change[],
   { patched, fresh, policies = [], entry, reversals = [] }: Asking,
 ): Wish {
-  const wanted = applyDifferences(built, changes);
+  const desired = applyDifferences(built, changes);
   const id = idOf(built);
   const paths = new Map(
     changes
@@ -59,7 +59,7 @@ export function wishFor(
     return {
       place: { app, id, at: path },
       path,
-      update: updateFor(path, getField(built, path), inReadingOrder(getField(wanted, path))),
+      update: updateFor(path, getField(built, path), inReadingOrder(getField(desired, path))),
       policies: authors,
       isKept: !touches(fresh, path),
       wasPatched: touches(patched, path) && !touches(reversals, path),
@@ -68,7 +68,7 @@ export function wishFor(
       added: reversals.find((one) => one.added && touches([one], path))?.added,
     };
   });
-  return { app, id, wanted, requests };
+  return { app, id, desired, requests };
 }
 
 /** The list that is edited may be only a part of the tolerations that are built, so it gets only what differs. */

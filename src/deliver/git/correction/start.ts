@@ -15,28 +15,29 @@ import {
 } from '../../../core/kube/tolerations.js';
 import { touches } from '../../../core/plan/change.js';
 import { isHold } from '../../../core/plan/plan.js';
-import { isApplied, type WrittenField } from '../../../memory/memory.js';
+import { usesManifest } from '../../../core/plan/routes.js';
+import type { Versions } from '../../../core/plan/versions.js';
+import type { WrittenField } from '../../../memory/memory.js';
 import { isKeyOfCreatedItem } from '../../../memory/recall.js';
 import type { Intent } from '../../../policy/evaluate/intent.js';
 import { mergeIntents } from '../../../policy/evaluate/merge.js';
 import type { Start } from '../../correction.js';
-import type { Abilities } from '../../guards/update.js';
+import type { Abilities } from '../../guards/proposal.js';
 import type { Target } from '../../target.js';
 
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
 
-export interface GitStart extends Start {
-  /** The object as its source builds it, redacted. */
-  readonly bare: AnyObject;
-  /** The same with the live object's defaults. */
-  readonly source: AnyObject;
-  /** What our patch makes of that. */
+/** Its versions have what the API server and webhooks fill in, so that a policy which reads a default finds it. */
+export interface GitStart extends Start, Pick<Versions, 'source' | 'committed'> {
+  /** The same two without those defaults. */
+  readonly asBuilt: Pick<Versions, 'source' | 'committed'>;
+  /** What our patch changes in the source. */
   readonly patched: readonly Difference[];
-  /** The part of that which does not give way to the source. */
+  /** The part of our patch that does not give way to the source. */
   readonly kept: readonly Difference[];
 }
 
-export interface Circumstances {
+export interface Participants {
   readonly active: readonly Intent[];
   /** The policies that could not see the object. */
   readonly blind: readonly string[];
@@ -52,44 +53,47 @@ export function startInGit(
   target: Target,
   built: AnyObject,
   patched: readonly Difference[] | undefined,
-  circumstances: Circumstances,
+  participants: Participants,
 ): GitStart {
   const { live, standing } = target;
   const memory = standing.recollection?.memory;
   const fields = memory?.fields ?? [];
-  const bare = redact(canonical(built), target.publicTexts);
+  const redacted = redact(canonical(built), target.publicTexts);
   const ofPatch =
     patched ??
     recorded(
       fields.filter(({ underPatch }) => underPatch),
-      bare,
+      redacted,
     );
-  const undone = circumstances.active.flatMap(({ reversals = [] }) => reversals);
-  const source = completed(bare, live, [
+  const undone = participants.active.flatMap(({ reversals = [] }) => reversals);
+  const source = withLiveDefaults(redacted, live, [
     ...ofPatch,
     ...undone,
     ...fields.filter(({ policies }) => policies.length > 0),
   ]);
-  const present = applyDifferences(source, ofPatch);
+  const committed = applyDifferences(source, ofPatch);
+  const asBuilt = { source: redacted, committed: applyDifferences(redacted, ofPatch) };
 
-  const kept = circumstances.isStopped ? ofPatch : keptOf(ofPatch, { bare, source }, target, circumstances);
+  const kept = participants.isStopped ? ofPatch : keptOf(ofPatch, { asBuilt, source }, target, participants);
   // What a manifest of ours has set is lost with the app's first sync, unless its source has it by then.
-  const inherits = memory && isApplied(memory.route) && circumstances.active.length > 0;
+  const inherits = memory && usesManifest(memory) && participants.active.length > 0;
   const inherited = inherits
     ? recorded(
         fields.filter(
-          ({ path, policies }) => policies.length > 0 && !isTolerationsPath(path) && getField(bare, path) === undefined,
+          ({ path, policies }) =>
+            policies.length > 0 && !isTolerationsPath(path) && getField(redacted, path) === undefined,
         ),
-        bare,
+        redacted,
       )
     : [];
   return {
-    bare,
     source,
+    committed,
+    asBuilt,
     patched: ofPatch,
     kept,
-    present,
-    version: applyDifferences(source, [...kept, ...inherited]),
+    before: committed,
+    input: applyDifferences(source, [...kept, ...inherited]),
     earlier: fields,
     abilities: IN_SOURCE,
   };
@@ -109,8 +113,8 @@ function recorded(fields: readonly WrittenField[], object: AnyObject): Differenc
     });
 }
 
-/** With what the API server and webhooks fill in, so that a policy which reads a default finds it. */
-function completed(built: AnyObject, live: AnyObject, ours: readonly { path: FieldPath }[]): AnyObject {
+/** `ours` are left unfilled, since there the live value is one that we wrote. */
+function withLiveDefaults(built: AnyObject, live: AnyObject, ours: readonly { path: FieldPath }[]): AnyObject {
   const filled = fieldsOf({ ...live, status: undefined } as AnyObject).filter(({ path, to }) => {
     if (typeof to === 'object' || path.includes('metadata') || getField(built, path) !== undefined) return false;
     return !touches(ours, itemsOn(path).find((item) => getField(built, item) === undefined) ?? path);
@@ -126,9 +130,9 @@ function completed(built: AnyObject, live: AnyObject, ours: readonly { path: Fie
 /** Taking a field out of a patch would restart a database, so it stays until the source changes that very field. */
 function keptOf(
   patched: readonly Difference[],
-  { bare, source }: Pick<GitStart, 'bare' | 'source'>,
+  { asBuilt, source }: Pick<GitStart, 'asBuilt' | 'source'>,
   { intents, standing, live, operated }: Target,
-  { active, blind }: Circumstances,
+  { active, blind }: Participants,
 ): Difference[] {
   const fields = standing.recollection?.memory.fields ?? [];
   const absent = [...blind, ...intents.filter((intent) => !active.includes(intent)).map(({ policy }) => policy.name)];
@@ -157,7 +161,7 @@ function keptOf(
     // Where the record does not tell, the policies start from the source again.
     const isUntold = !field?.underPatch || marksIn(field.underPatch.value).length > 0;
     const hasSourceChanged =
-      (field?.underPatch && !fitsRecorded(getField(bare, field.path), field.underPatch.value)) ||
+      (field?.underPatch && !fitsRecorded(getField(asBuilt.source, field.path), field.underPatch.value)) ||
       (isUntold && !isHold(afresh) && touches(afresh, path));
     const mayGoBack = isBy(active.filter(({ policy }) => policy.allowDowngrade).map(({ policy }) => policy.name));
     return hasSourceChanged && (mayGoBack || !goesBackWithout(difference)) ? [] : [difference];

@@ -14,15 +14,15 @@ import type { Built, Part } from '../tools/tool.js';
 /** What our patches do to the objects of one app, by their ids. */
 export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;
 
-/** `bare` has the files without our patches. Undefined if those break the build. */
-export async function patchedIn(app: App, bare: Tree, renderer: Renderer): Promise<Patched | undefined> {
+/** `unpatched` has the files without our patches. Undefined if those break the build. */
+export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): Promise<Patched | undefined> {
   const [without, asItIs] = await Promise.all([
-    renderer.build(app, bare),
+    renderer.build(app, unpatched),
     renderer.build(app, renderer.repository.tree),
   ]);
   if (asItIs.failures.length > 0) return undefined;
   const valuesOf = (part: Part) => part.tool.templating?.valuesOf(part);
-  const shifts = withoutNoise(shiftsBetween(without, asItIs), await noiseOf(app, bare, renderer));
+  const shifts = withoutNoise(shiftsBetween(without, asItIs), await noiseOf(app, unpatched, renderer));
   return new Map(
     shifts.flatMap(({ id, before, after, differences }) => {
       if (!before || !after) return [];

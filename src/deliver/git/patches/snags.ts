@@ -17,7 +17,7 @@ export interface Snag {
 
 /** The files without some patches. */
 export interface Stripped {
-  readonly bare: Tree;
+  readonly unpatched: Tree;
   /** What those patches do to each app that they reach. Undefined where they break the build. */
   readonly patched: ReadonlyMap<App, Patched | undefined>;
 }
@@ -49,22 +49,22 @@ export async function strip(
   { renderer, readers }: Workshop,
 ): Promise<Stripped | Snag[]> {
   const disk = renderer.repository.tree;
-  let bare = disk;
+  let unpatched = disk;
   for (const file of files) {
     try {
-      bare = bare.with(editsOf(file));
+      unpatched = unpatched.with(editsOf(file));
     } catch (error) {
       if (!(error instanceof NotEditable)) throw error;
       return [{ file, message: `It cannot be edited: ${error.message}.` }];
     }
   }
 
-  const apps = await affectedBy(disk, bare, readers, renderer);
-  const builds = await Promise.all(apps.map(async (app) => ({ app, build: await renderer.build(app, bare) })));
+  const apps = await affectedBy(disk, unpatched, readers, renderer);
+  const builds = await Promise.all(apps.map(async (app) => ({ app, build: await renderer.build(app, unpatched) })));
   const unbuilt = builds.flatMap(({ app, build }) =>
     build.failures.map(({ hold }) => ({ app, message: hold.message })),
   );
   if (unbuilt.length > 0) return unbuilt;
-  const patched = await Promise.all(apps.map(async (app) => [app, await patchedIn(app, bare, renderer)] as const));
-  return { bare, patched: new Map(patched) };
+  const patched = await Promise.all(apps.map(async (app) => [app, await patchedIn(app, unpatched, renderer)] as const));
+  return { unpatched, patched: new Map(patched) };
 }

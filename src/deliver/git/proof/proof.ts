@@ -21,7 +21,8 @@ export interface Prover {
   readonly wishes: ReadonlyMap<string, Wish>;
 }
 
-export interface Claim {
+/** The files before some edits, and after. */
+export interface EditSet {
   readonly from: Tree;
   readonly to: Tree;
   /** What the edits are for. */
@@ -45,8 +46,8 @@ export interface Fault {
  * Promise 12: builds every app that reads an edited file, with the edits and without. They hold if all still build,
  * the requested fields arrive, and nothing else changes that is not wished for. Gives what speaks against them.
  */
-export async function prove(claim: Claim, prover: Prover): Promise<Fault[]> {
-  const { from, to, requests, granted = () => [] } = claim;
+export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
+  const { from, to, requests, granted = () => [] } = edits;
   const { renderer, readers } = prover;
   const askers = new Set(requests.map(({ place }) => place.app));
   const apps = await affectedBy(from, to, readers, renderer, [...askers]);
@@ -90,7 +91,7 @@ export async function prove(claim: Claim, prover: Prover): Promise<Fault[]> {
       });
     }),
   );
-  return [...strays.flat(), ...strangerFaults(claim, prover)];
+  return [...strays.flat(), ...strangerFaults(edits, prover)];
 }
 
 /** A change to a declaration, or to a ConfigMap of values, is judged by what the apps that it describes build. */
@@ -167,7 +168,7 @@ function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefin
   if (!before || !after) return shift;
   const wish = wishes.get(keyOf(app, id));
   // A new checksum in a template restarts the pods, which the plan has to know of.
-  const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.wanted));
+  const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.desired));
   const differences = (wish ? straying(shift.differences, after.object, wish) : shift.differences).filter(
     ({ path }) => !(after.part.tool.templating?.isDerived(path) && (path[0] === 'metadata' || restartsAnyway)),
   );
@@ -192,7 +193,7 @@ function strayFault({ id, differences, after }: Shift, app: App, requests: reado
   return { type: 'shared', app, hold: { reason: 'shared-source', message } };
 }
 
-function strangerFaults({ from, to, isVacated }: Claim, { readers, renderer }: Prover): Fault[] {
+function strangerFaults({ from, to, isVacated }: EditSet, { readers, renderer }: Prover): Fault[] {
   const { repository } = renderer;
   return to.differingFrom(from).flatMap((file): Fault[] => {
     const stranger = isVacated?.(file) ? undefined : readers.strangerOf(file);

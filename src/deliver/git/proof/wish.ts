@@ -5,16 +5,16 @@ import type { FieldPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { asTolerations, isOrderTelling, isTolerationsPath } from '../../../core/kube/tolerations.js';
 import { touches } from '../../../core/plan/change.js';
+import type { Versions } from '../../../core/plan/versions.js';
 import type { App } from '../apps/app.js';
 import type { ObjectPlace } from '../apps/place.js';
 import type { Write } from '../edits/write.js';
 
 /** What one object is to be built as. */
-export interface Wish {
+export interface Wish extends Pick<Versions, 'desired'> {
   readonly app: App;
   /** Of the object as the app builds it. */
   readonly id: string;
-  readonly wanted: AnyObject;
   readonly requests: readonly Request[];
 }
 
@@ -45,18 +45,18 @@ function isReordering({ path, from, to }: Difference): boolean {
   );
 }
 
-export function hasArrived({ path, isKept }: Request, object: AnyObject, { wanted }: Wish): boolean {
+export function hasArrived({ path, isKept }: Request, object: AnyObject, { desired }: Wish): boolean {
   // Even another order of tolerations restarts the pods.
   return !touches(
-    diffObjects(object, wanted).filter((difference) => isKept || !isReordering(difference)),
+    diffObjects(object, desired).filter((difference) => isKept || !isReordering(difference)),
     path,
   );
 }
 
 /** The differences that take an object elsewhere than the wish. Some of the wanted tolerations are a step towards it. */
 export function straying(differences: readonly Difference[], after: AnyObject, wish: Wish): Difference[] {
-  const { wanted, requests } = wish;
-  const remaining = diffObjects(after, wanted);
+  const { desired, requests } = wish;
+  const remaining = diffObjects(after, desired);
   return differences.filter(({ path, from, to }) => {
     const goal = remaining.find((other) => touches([other], path));
     if (!goal || !isTolerationsPath(path)) return goal !== undefined;

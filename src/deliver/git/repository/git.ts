@@ -122,7 +122,7 @@ export function firstIgnored(top: string, paths: readonly string[]): { path: str
 }
 
 /** The address of `origin`, or else of the first remote, without any login in it. */
-export function originOf(folder: string): string | undefined {
+export function remoteUrlOf(folder: string): string | undefined {
   const remotes = askGit(folder, 'remote');
   const remote = remotes.includes('origin') ? 'origin' : remotes[0];
   return withoutLogin(askGit(folder, 'config', '--get', `remote.${remote}.url`)[0] ?? '');

@@ -27,7 +27,7 @@ const GENERATED = /^(---\s+|#.*\s+){0,5}#.*\bDO NOT EDIT\b/;
 const parsed = new WeakMap<Buffer, unknown[]>();
 
 /** See `readDocument` for what stands for an empty or a broken one. */
-export function documentsIn(content: Buffer): unknown[] {
+export function parseDocuments(content: Buffer): unknown[] {
   return getOrCreate(parsed, content, () => splitDocuments(decodeText(content)).map(readDocument));
 }
 
@@ -50,7 +50,7 @@ export class Tree {
 
   documents(file: string): unknown[] {
     const content = this.read(file);
-    return content ? documentsIn(content) : [];
+    return content ? parseDocuments(content) : [];
   }
 
   /** The documents as an edit meets them: a patch of ours that was emptied still holds its place. */
@@ -65,13 +65,13 @@ export class Tree {
       const original = this.disk.read(file) ?? Buffer.alloc(0);
       if (!isUtf8(original)) throw new NotEditable('it is not UTF-8');
       // SOPS signs the values that it leaves readable too.
-      if (isEncrypted(documentsIn(original))) throw new NotEditable('it is encrypted with SOPS');
+      if (isEncrypted(parseDocuments(original))) throw new NotEditable('it is encrypted with SOPS');
       if (GENERATED.test(String(original))) throw new NotEditable('it says that it is generated');
-      const values = [...(this.edited.get(file)?.values ?? documentsIn(original))];
+      const values = [...(this.edited.get(file)?.values ?? parseDocuments(original))];
       for (const { document, at, update } of group) values[document] = along(at, update)(values[document]);
       // Starting from the text on disk leaves no trace of a patch that is taken out and put back.
       const texts = splitDocuments(original.toString()).map((text, i) =>
-        (values[i] ?? null) === (documentsIn(original)[i] ?? null)
+        (values[i] ?? null) === (parseDocuments(original)[i] ?? null)
           ? text
           : rewrite(text, withoutVacancies(values[i]) ?? {}),
       );
@@ -82,7 +82,7 @@ export class Tree {
 
   /** With another version of one file, to be built and not to be edited. */
   withContent(file: string, content: Buffer): Tree {
-    return new Tree(this.disk, new Map([...this.edited, [file, { values: documentsIn(content), content }]]));
+    return new Tree(this.disk, new Map([...this.edited, [file, { values: parseDocuments(content), content }]]));
   }
 
   /** The files that are not the same in another tree. */

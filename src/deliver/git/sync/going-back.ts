@@ -12,7 +12,7 @@ import { hasValue } from '../../../memory/reversals.js';
 import { allowsDowngrade } from '../../guards/downgrade.js';
 import { downgradeOfUndoing } from '../../guards/undo.js';
 import { type Target, unsyncedOf } from '../../target.js';
-import type { Wanted } from '../correction/git-correction.js';
+import type { GitCorrection } from '../correction/git-correction.js';
 
 /** An app's files build an older version of a database than it runs, where a policy had raised that. */
 interface Fall {
@@ -27,53 +27,54 @@ export function raisesOf({ live, operated, standing, reversals = standing.record
 }
 
 /** `isSynced` tells whether the app has been synced from the files as they are. */
-function fallsOf({ target, final, fresh }: Wanted, running: AnyObject, isSynced: () => boolean): Fall[] {
+function fallsOf({ target, desired, fresh }: GitCorrection, running: AnyObject, isSynced: () => boolean): Fall[] {
   const all = raisesOf(target);
   if (all.length === 0) return [];
-  return versionMoves(running, final, target.operated).flatMap((move) => {
+  return versionMoves(running, desired, target.operated).flatMap((move) => {
     const own = all.filter((one) => move.paths.some((path) => touches([one], path)));
     // What this run writes has passed the guards.
     if (move.order !== 'older' || own.length === 0 || own.some(({ path }) => touches(fresh, path))) return [];
     const shownIn = (object: AnyObject) => own.filter((one) => hasValue(object, one, one.to, false));
     const last = shownIn(running);
     // Someone has upgraded it by hand, and no sync is on its way.
-    if (last.length === 0 && shownIn(final).length > 0 && isSynced()) return [];
+    if (last.length === 0 && shownIn(desired).length > 0 && isSynced()) return [];
     return [{ move, running, raises: last.length > 0 ? last : own }];
   });
 }
 
 /** The edits of earlier runs that the files have and the live object lacks, whether or not a policy asks for them now. */
-export function unsyncedEditsOf({ target, final }: Wanted): Change[] {
+export function unsyncedEditsOf({ target, desired }: GitCorrection): Change[] {
   const over = (target.reversals ?? []).filter(({ undo }) => undo === 'over');
   // Once an undo has removed a field, the API server may fill in the same value as its default.
   const unsynced = unsyncedOf(target).filter(({ path, to }) => to !== undefined || !touches(over, path));
   return (target.standing.record?.fields ?? [])
-    .filter(({ path, value }) => touches(unsynced, path) && fitsRecorded(getField(final, path), value))
-    .map(({ path, policies }) => ({ path, from: getField(target.live, path), to: getField(final, path), policies }));
+    .filter(({ path, value }) => touches(unsynced, path) && fitsRecorded(getField(desired, path), value))
+    .map(({ path, policies }) => ({ path, from: getField(target.live, path), to: getField(desired, path), policies }));
 }
 
 /** What the next sync does to such a database. */
-export function fallingChangesOf(wanted: Wanted, isSynced: () => boolean): Change[] {
-  const { target, final } = wanted;
-  return fallsOf(wanted, target.live, isSynced).flatMap(({ raises }) =>
+export function fallingChangesOf(correction: GitCorrection, isSynced: () => boolean): Change[] {
+  const { target, desired } = correction;
+  return fallsOf(correction, target.live, isSynced).flatMap(({ raises }) =>
     raises.map(({ path, policy }) => ({
       path,
       from: getField(target.live, path),
-      to: getField(final, path),
+      to: getField(desired, path),
       policies: [policy],
     })),
   );
 }
 
 /** The falls that nobody has consented to. No guard stands between an app and its objects, so only a check can stop them. */
-export function downgradesIn(wanted: Wanted, isSynced: () => boolean, hasBase: boolean): Finding[] {
-  const { live, intents } = wanted.target;
-  const seen = fallsOf(wanted, live, isSynced);
+export function downgradesIn(correction: GitCorrection, isSynced: () => boolean, hasBase: boolean): Finding[] {
+  const { live, intents } = correction.target;
+  const seen = fallsOf(correction, live, isSynced);
   // The state may be older than the sync of the newer version.
-  const falls = seen.length > 0 ? seen : fallsOf(wanted, applyDifferences(live, unsyncedOf(wanted.target)), isSynced);
+  const falls =
+    seen.length > 0 ? seen : fallsOf(correction, applyDifferences(live, unsyncedOf(correction.target)), isSynced);
   return falls.flatMap(({ move, running, raises }) => {
     const agreed = [
-      ...unsyncedEditsOf(wanted),
+      ...unsyncedEditsOf(correction),
       ...intents.filter(allowsDowngrade).flatMap((intent) => intent.differencesFrom(running)),
     ];
     const open = raises.filter((one) => one.undo !== 'over' && !one.allowDowngrade && !touches(agreed, one.path));

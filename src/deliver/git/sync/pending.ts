@@ -7,18 +7,17 @@ import type { Intent } from '../../../policy/evaluate/intent.js';
 import { changesOf } from '../../../policy/evaluate/merge.js';
 import { lastAppliedOf } from '../../owners/owner.js';
 import { ownPartOf } from '../../undo/undo.js';
-import type { Wanted } from '../correction/git-correction.js';
+import type { GitCorrection } from '../correction/git-correction.js';
 
 /** What the policies want of the live object and Git builds already, at Git's values. `unasked` arrives with it anyway. */
 export function pendingOf(
-  { target, built, start, final, fresh, wish }: Wanted,
+  { target, built, start, desired, fresh, wish }: GitCorrection,
   active: readonly Intent[],
   unasked: readonly Change[],
 ): Change[] {
   const { live } = target;
-  const inGit = applyDifferences(start.bare, start.patched);
   const isSetByGit = ({ path, to }: Change) => {
-    if (getField(wish.wanted, path) !== undefined) return true;
+    if (getField(wish.desired, path) !== undefined) return true;
     // A sync takes away what Git has dropped, but not what the live object has from elsewhere.
     const isInBuiltEntry = itemsOn(path.slice(0, -1)).every((item) => getField(built.object, item));
     return (
@@ -26,12 +25,12 @@ export function pendingOf(
     );
   };
   const asked = active
-    .flatMap((intent) => ownPartOf(changesOf(intent, live), intent, target, inGit))
+    .flatMap((intent) => ownPartOf(changesOf(intent, live), intent, target, start.asBuilt.committed))
     .filter((change) => !touches(fresh, change.path) && isSetByGit(change));
   const others = unasked.filter(({ path }) => !touches(fresh, path));
   const synced = applyDifferences(
     live,
-    [...asked, ...others].map(({ path }) => ({ path, to: getField(final, path) })),
+    [...asked, ...others].map(({ path }) => ({ path, to: getField(desired, path) })),
   );
 
   // If the controller has sent that very value, something else has changed it since.

@@ -5,7 +5,7 @@ import { isTolerationsPath } from '../../../core/kube/tolerations.js';
 import { withoutAdditions } from '../../../core/yaml/additions.js';
 import { hasValue } from '../../../memory/reversals.js';
 import type { Renderer } from '../build/renderer.js';
-import type { Wanted } from '../correction/git-correction.js';
+import type { GitCorrection } from '../correction/git-correction.js';
 import { shiftsBetween } from '../proof/shifts.js';
 import type { Request } from '../proof/wish.js';
 import type { Edit, Tree } from '../repository/tree.js';
@@ -14,7 +14,7 @@ import { editable } from './recovery.js';
 /** Tells of a key that an undo could not take out of its file, unless removing it by hand would do harm. */
 export async function keptKeyNotes(
   { added, path, edit, file }: Request & { readonly edit: Edit; readonly file: string },
-  wanted: Wanted,
+  correction: GitCorrection,
   tree: Tree,
   renderer: Renderer,
 ): Promise<string[]> {
@@ -22,14 +22,14 @@ export async function keptKeyNotes(
   const [update, document] = [withoutAdditions(added.additions), tree.documents(edit.file)[edit.document]];
   if (equal(update(document), document)) return [];
   const without = editable(() => tree.with([{ file: edit.file, document: edit.document, at: [], update }]));
-  if (without && (await isNeeded(wanted, tree, without, renderer))) return [];
+  if (without && (await isNeeded(correction, tree, without, renderer))) return [];
   return [
     `The key for ${formatPath(path)} stays in ${file}, since without it the app would not get the old value now. Remove it once the undo is over.`,
   ];
 }
 
 /** Whether a database would go back without the key, or the object lose the value of a policy that is not undone. */
-async function isNeeded({ app, target, wish }: Wanted, tree: Tree, without: Tree, renderer: Renderer) {
+async function isNeeded({ app, target, wish }: GitCorrection, tree: Tree, without: Tree, renderer: Renderer) {
   const others = (target.reversals ?? []).filter(({ undo }) => !undo);
   const shifts = shiftsBetween(await renderer.build(app, tree), await renderer.build(app, without));
   return shifts.some(({ id, before, after }) => {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { formatPath } from '../../../core/kube/field-path.js';
 import { byPolicies, type Finding } from '../../../core/plan/plan.js';
+import { usesManifest } from '../../../core/plan/routes.js';
 import { walk } from '../../../core/yaml/location.js';
-import { isApplied, type Memory, type Reversal } from '../../../memory/memory.js';
+import type { Memory, Reversal } from '../../../memory/memory.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 
@@ -11,7 +12,7 @@ import type { Tree } from '../repository/tree.js';
  * they reach its successor.
  */
 export function leftOversOf(record: Memory, { root }: Repository, tree: Tree): (Reversal & { file: string })[] {
-  if (isApplied(record.route)) return [];
+  if (usesManifest(record)) return [];
   return (record.reversals ?? []).flatMap((reversal) => {
     const file = reversal.added?.file ?? reversal.file;
     const text = file === undefined || reversal.undo === 'over' ? undefined : tree.read(join(root, file));

@@ -68,8 +68,8 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
   if (!undone.some((one) => fitsRecorded(now.value, one.to))) return isUnderWay ? {} : CHANGED;
 
   if (patchedIn && fields.some(({ path, underPatch }) => underPatch && equal(path, reversal.path))) {
-    const bare = await buildOf(editable(() => tree.with(vacating(join(root, patchedIn), tree))));
-    return bare?.isWritable ? { old: { value: bare.value } } : NOT_FOUND;
+    const source = await buildOf(editable(() => tree.with(vacating(join(root, patchedIn), tree))));
+    return source?.isWritable ? { old: { value: source.value } } : NOT_FOUND;
   }
 
   const name = added?.file ?? reversal.file;

@@ -9,7 +9,7 @@ import { listAt, textAt } from '../../../../core/yaml/location.js';
 import type { Cache } from '../../build/cache.js';
 import { BuildFailure, type Programs } from '../../build/programs.js';
 import type { Repository } from '../../repository/repository.js';
-import { documentsIn, type Tree } from '../../repository/tree.js';
+import { parseDocuments, type Tree } from '../../repository/tree.js';
 import type { ChartAddress } from './chart-address.js';
 import { copyOf, isExactVersion } from './chart-address.js';
 
@@ -23,7 +23,7 @@ const MAX_CHART_BYTES = 200 * 2 ** 20;
 
 export function documentOf(chart: Chart, path: string): unknown {
   const content = chart.get(path);
-  const documents = content ? documentsIn(content) : [];
+  const documents = content ? parseDocuments(content) : [];
   return documents[mainIndexOf(documents)];
 }
 

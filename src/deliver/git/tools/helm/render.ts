@@ -6,7 +6,7 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { listAt, mapAt, mergeMaps } from '../../../../core/yaml/location.js';
 import { digestOfFiles } from '../../build/cache.js';
-import { masked, scalarsIn } from '../../build/masking.js';
+import { masked, quotableIn } from '../../build/masking.js';
 import { parseObjects } from '../../build/objects.js';
 import { BuildFailure } from '../../build/programs.js';
 import type { Toolbox } from '../../build/toolbox.js';
@@ -61,7 +61,7 @@ export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, t
       .then(parseObjects)
       .catch((error: BuildFailure) => {
         const given = [
-          ...scalarsIn([values, part.defaults && documentOf(chart, 'values.yaml')]),
+          ...quotableIn([values, part.defaults && documentOf(chart, 'values.yaml')]),
           ...part.parameters.map(({ value }) => value),
         ];
         const templates = [...chart].flatMap(([path, text]) => (path.includes('templates/') ? `${path} ${text}` : []));

@@ -13,7 +13,7 @@ export interface Abilities {
   readonly pins: boolean;
 }
 
-export interface Update {
+export interface Proposal {
   readonly before: AnyObject;
   readonly after: AnyObject;
   readonly changes: readonly Change[];
