@@ -45,7 +45,7 @@ export function recordAfter(moved: MovedObject, { grants }: Move, repository: Re
   };
 }
 
-/** 0.1.0 kept no old values. Where a policy of today overwrites a value of the source, this is the last chance to. */
+/** 0.1.0 recorded no old values, since the source still had them. An edit overwrites them, and an undo needs them. */
 function reversalsOf({ path, policies }: Request, { target, source, wish }: MovedObject): Reversal[] {
   const { discretion, intents, publicTexts } = target;
   const from = getField(source, path);
