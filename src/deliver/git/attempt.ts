@@ -1,16 +1,18 @@
 import { unique } from '../../core/base/collections.js';
 import { isHold } from '../../core/plan/plan.js';
-import type { Attempt } from '../delivery.js';
+import type { Attempt, Refusal } from '../delivery.js';
 import type { Attempts, Stops } from '../stops.js';
 import type { Target } from '../target.js';
 import { lineageOf } from './apps/app.js';
+import type { Renderer } from './build/renderer.js';
 import { correctInGit, isDue, refusalOf } from './correction/correct.js';
 import type { GitCorrection } from './correction/git-correction.js';
 import { deliverInGit } from './delivery.js';
+import type { Found } from './edits/search.js';
 import { findEdits } from './edits/search.js';
 import { wishesToKeep } from './patches/patched.js';
 import { vacating } from './patches/patched-files.js';
-import type { Snag } from './patches/snags.js';
+import type { Snag, Stripped } from './patches/snags.js';
 import { aroundSnags, strip } from './patches/snags.js';
 import { prove } from './proof/proof.js';
 import { keyOf } from './proof/wish.js';
@@ -30,77 +32,83 @@ export interface InGit {
 const UNRENEWABLE =
   'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
 
+type Edited = Omit<InGit, 'frozen'>;
+
 /**
- * Takes our patches out, and finds the edits that give every object what is wanted of it and what it has to keep.
+ * Takes our patches out, and finds the edits that give every object its corrections and what those patches gave it.
  * A file for which that fails keeps its patches as they are, and the rest is tried again.
  */
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
-  const { result, frozen } = await aroundSnags(workshop.patchedFiles, workshop.readers, (vacated) =>
-    attemptWithout(vacated, workshop, stops),
-  );
+  const { renderer, readers, patchedFiles, unjudgedFiles } = workshop;
+  const { result, frozen } = await aroundSnags(patchedFiles, readers, async (vacated) => {
+    const stripped = await strip(vacated, (file) => vacating(file, renderer.repository.tree), workshop);
+    if (Array.isArray(stripped)) return stripped;
+    // Once a patch breaks its build, only the state can tell what it was for.
+    const unrenewable = [...stripped.patched]
+      .flatMap(([app, patched]) => (patched ? [] : lineageOf(app).flatMap(readers.filesOf)))
+      .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
+    if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
+    return attemptOn(stripped, vacated, workshop, stops);
+  });
   return { ...result, frozen };
 }
 
-async function attemptWithout(
+async function attemptOn(
+  stripped: Stripped,
   vacated: readonly string[],
   workshop: Workshop,
   stops: Stops,
-): Promise<Omit<InGit, 'frozen'> | Snag[]> {
-  const { renderer, readers, subjects, unjudgedFiles } = workshop;
+): Promise<Edited | Snag[]> {
+  const { renderer, readers } = workshop;
   const disk = renderer.repository.tree;
-  const held = (attempts: [Target, Attempt][]) => ({ attempts: new Map(attempts), tree: disk, corrections: [] });
-  const stripped = await strip(vacated, (file) => vacating(file, disk), workshop);
-  if (Array.isArray(stripped)) return stripped;
-  const { unpatched, patched } = stripped;
-  const patchedApps = [...patched.keys()];
-  const unrenewable = patchedApps
-    .filter((app) => !patched.get(app))
-    .flatMap((app) => lineageOf(app).flatMap(readers.filesOf))
-    .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
-  if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
+  const held = (attempts: Iterable<[Target, Attempt]>) => ({
+    attempts: new Map(attempts),
+    tree: disk,
+    corrections: [],
+  });
+  const { corrections, holds, outOfGit } = await correctAll(stripped, workshop, stops);
+  if (holds.size > 0) return held(holds);
 
-  const due = new Set([...patchedApps, ...subjects.filter((subject) => isDue(subject, stops)).map(({ app }) => app)]);
-  const results = await Promise.all(
-    subjects
-      .filter(({ app }) => due.has(app))
-      .map(async (subject) => {
-        const ofApp = patched.has(subject.app) ? patched.get(subject.app) : new Map();
-        const build = await renderer.build(subject.app, unpatched);
-        return [subject.target, correctInGit(subject, build, ofApp, stops), build] as const;
-      }),
-  );
-  const holds = results.flatMap(([target, result]): [Target, Attempt][] => (isHold(result) ? [[target, result]] : []));
-  if (holds.length > 0) return held(holds);
-
-  const corrections = results.flatMap(([, result]) => (result && !isHold(result) ? [result] : []));
   const own = corrections.map(({ wish }) => wish);
-  const kept = [...patched].flatMap(([app, ofApp]) => wishesToKeep(app, ofApp));
+  const kept = [...stripped.patched].flatMap(([app, patched]) => wishesToKeep(app, patched));
   const wishes = new Map([...kept, ...own].map((wish) => [keyOf(wish.app, wish.id), wish]));
   const prover = { renderer, readers, wishes };
-  // An undo that takes a key out of a shared file goes last, or another object's would leave it there empty.
+  // An undo that takes a key out of a shared file goes last, or another object's undo would leave it there empty.
   const requests = unique([...wishes.values(), ...own])
     .flatMap((wish) => wish.requests)
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
-  const found = await findEdits(requests, unpatched, prover, (file) => vacated.includes(file));
-
+  const found = await findEdits(requests, stripped.unpatched, prover, (file) => vacated.includes(file));
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
   if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));
-  if (found.refusals.size > 0)
-    return held(
-      await Promise.all(corrections.map(async (one) => [one.target, await refusalOf(one, found, renderer, stops)])),
+  const attemptsBy = (attempt: (one: GitCorrection, found: Found, renderer: Renderer) => Promise<Attempt>) =>
+    Promise.all(
+      corrections.map(async (one): Promise<[Target, Attempt]> => [one.target, await attempt(one, found, renderer)]),
     );
+  if (found.refusals.size > 0) return held(await attemptsBy(refusalOf));
 
-  // Each edit is proved against the files before it. What is written has to be proved against those on disk.
+  // Each edit was proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: found.tree, requests }, prover);
   if (faults[0] && vacated.length > 0)
     return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
   if (faults[0])
     return held(corrections.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
-  const deliveries = corrections.map(
-    async (one) => [one.target, await deliverInGit(one, stops.activeOf(one.target), found, workshop)] as const,
+  return { attempts: new Map([...outOfGit, ...(await attemptsBy(deliverInGit))]), tree: found.tree, corrections };
+}
+
+/** Runs the policies on what each app builds without our patches. `outOfGit` are the targets that no app builds any more. */
+async function correctAll({ unpatched, patched }: Stripped, { renderer, subjects }: Workshop, stops: Stops) {
+  const dueApps = new Set([...patched.keys(), ...subjects.filter((one) => isDue(one, stops)).map(({ app }) => app)]);
+  const due = subjects.filter(({ app }) => dueApps.has(app));
+  const built = await Promise.all(
+    due.map(async (subject) => ({ subject, build: await renderer.build(subject.app, unpatched) })),
   );
-  const outOfGit = results
-    .filter(([, result, { failures }]) => !result && failures.length === 0)
-    .map(([target]) => [target, undefined] as const);
-  return { attempts: new Map([...outOfGit, ...(await Promise.all(deliveries))]), tree: found.tree, corrections };
+  const corrections: GitCorrection[] = [];
+  const [holds, outOfGit] = [new Map<Target, Refusal>(), new Map<Target, undefined>()];
+  for (const { subject, build } of built) {
+    const result = correctInGit(subject, build, patched.has(subject.app) ? patched.get(subject.app) : new Map(), stops);
+    if (isHold(result)) holds.set(subject.target, result);
+    else if (result) corrections.push(result);
+    else if (build.failures.length === 0) outOfGit.set(subject.target, undefined);
+  }
+  return { corrections, holds, outOfGit };
 }

@@ -21,7 +21,7 @@ import type { Workshop } from './workshop.js';
 export function gitRemarksOn(
   cluster: ClusterTargets,
   { frozen, tree, corrections }: InGit,
-  { renderer, readers, subjects, isSynced }: Workshop,
+  { renderer, readers, subjects }: Workshop,
 ): Remarks {
   const { repository } = renderer;
   const targets = new Set(cluster.targets);
@@ -39,7 +39,7 @@ export function gitRemarksOn(
   const ofCluster = corrections.filter(({ target }) => targets.has(target));
   const hasBase = cluster.history.base !== undefined;
   return {
-    downgrades: ofCluster.flatMap((one) => downgradesIn(one, () => isSynced(one.app), hasBase)),
+    downgrades: ofCluster.flatMap((one) => downgradesIn(one, hasBase)),
     findings: [
       ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
       ...cluster.gone.flatMap((record) => leftOverFindings(record, cluster.undo ?? [], repository, tree)),

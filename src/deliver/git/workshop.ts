@@ -5,7 +5,7 @@ import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { Owner } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterTargets } from '../route.js';
-import { type App, lineageOf } from './apps/app.js';
+import { lineageOf } from './apps/app.js';
 import { listApps, type OwnedObject } from './apps/list-apps.js';
 import { findReaders, type Readers } from './apps/readers.js';
 import type { Renderer } from './build/renderer.js';
@@ -23,8 +23,6 @@ export interface Workshop {
   readonly unjudgedFiles: readonly string[];
   /** Whether an app of this run reads a file. */
   isRead(file: string): boolean;
-  /** Whether an app has been synced from the files as they are. */
-  isSynced(app: App): boolean;
 }
 
 /** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
@@ -45,8 +43,9 @@ export function openWorkshop(
   });
   const { all, byObject } = listApps(sites, [...inGit, ...clusters.flatMap(namesakesIn)]);
   const readers = findReaders(all, repository);
+  const isSynced = compileSyncCheck(repository, readers);
   const subjects = inGit.flatMap((owned) =>
-    [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned.subject, app })),
+    [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned.subject, app, isSynced: () => isSynced(app) })),
   );
 
   const inRun = all.filter((app) => clusters.some(({ site }) => site === app.site));
@@ -62,7 +61,6 @@ export function openWorkshop(
     patchedFiles,
     unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),
     isRead: (file) => read.has(file),
-    isSynced: compileSyncCheck(repository, readers),
   };
 }
 

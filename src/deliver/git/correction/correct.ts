@@ -52,7 +52,8 @@ export function correctInGit(
   const patched = ofApp && (ofApp.get(idOf(built.object))?.differences ?? []);
   const active = stops.activeOf(target);
   const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
-  const recovered = active.flatMap(({ reversals = [] }) => reversals.map((reversal) => reversal.recovered));
+  const reversals = active.flatMap((intent) => intent.reversals ?? []);
+  const recovered = reversals.map((reversal) => reversal.recovered);
   const correction = correct(
     target,
     active,
@@ -79,30 +80,27 @@ export function correctInGit(
     fresh,
     policies: active.map(({ policy }) => policy),
     entry,
-    reversals: active.flatMap(({ reversals = [] }) => reversals),
+    reversals,
   });
   const desired = applyDifferences(start.source, changes);
-  return { ...subject, built, start, asked: correction.asked, changes, fresh, desired, wish };
+  return { ...subject, active, built, start, asked: correction.asked, changes, fresh, desired, wish };
 }
 
 /** Of the policies that share a field for which no edit was found, those are held whose part has not arrived. */
 export async function refusalOf(
-  { target, app, wish, start, fresh }: GitCorrection,
+  { app, active, wish, start, fresh }: GitCorrection,
   { refusals, tree }: Found,
   renderer: Renderer,
-  stops: Stops,
 ): Promise<Refusal | undefined> {
   const request = wish.requests.find((one) => refusals.has(one));
   const hold = request && refusals.get(request);
   if (!request || !hold) return undefined;
   const reached = (await renderer.build(app, tree)).objects.get(wish.id)?.object;
   const partlyEdited = withField(start.source, request.path, getField(reached, request.path));
-  const lacking = stops
-    .activeOf(target)
-    .filter(
-      (intent) =>
-        request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(partlyEdited), request.path),
-    );
+  const lacking = active.filter(
+    (intent) =>
+      request.policies.includes(intent.policy.name) && touches(intent.differencesFrom(partlyEdited), request.path),
+  );
   const policies = lacking.length > 0 ? lacking.map(({ policy }) => policy.name) : request.policies;
   return { ...hold, policies, changes: fresh.filter(({ path }) => touches([request], path)) };
 }

@@ -1,6 +1,7 @@
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Change } from '../../../core/plan/change.js';
 import type { Versions } from '../../../core/plan/versions.js';
+import type { Intent } from '../../../policy/evaluate/intent.js';
 import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
 import type { Wish } from '../proof/wish.js';
@@ -15,10 +16,14 @@ export interface Subject {
   readonly blind: readonly string[];
   /** The workloads in the state that its app deploys. */
   siblings(): readonly AnyObject[];
+  /** Whether its app has been synced from the files as they are. */
+  isSynced(): boolean;
 }
 
 /** The correction of a target, worked out on what its app builds. No edit has been found for it yet. */
 export interface GitCorrection extends Subject, Pick<Versions, 'desired'> {
+  /** The intents that no stop holds back. */
+  readonly active: readonly Intent[];
   readonly built: Built;
   readonly start: GitStart;
   /** What the policies have changed in this run. */

@@ -26,8 +26,7 @@ export function raisesOf({ live, operated, standing, reversals = standing.record
   return (reversals ?? []).filter((one) => downgradeOfUndoing(one, live, operated));
 }
 
-/** `isSynced` tells whether the app has been synced from the files as they are. */
-function fallsOf({ target, desired, fresh }: GitCorrection, running: AnyObject, isSynced: () => boolean): Fall[] {
+function fallsOf({ target, desired, fresh, isSynced }: GitCorrection, running: AnyObject): Fall[] {
   const all = raisesOf(target);
   if (all.length === 0) return [];
   return versionMoves(running, desired, target.operated).flatMap((move) => {
@@ -53,9 +52,9 @@ export function unsyncedEditsOf({ target, desired }: GitCorrection): Change[] {
 }
 
 /** What the next sync does to such a database. */
-export function fallingChangesOf(correction: GitCorrection, isSynced: () => boolean): Change[] {
+export function fallingChangesOf(correction: GitCorrection): Change[] {
   const { target, desired } = correction;
-  return fallsOf(correction, target.live, isSynced).flatMap(({ raises }) =>
+  return fallsOf(correction, target.live).flatMap(({ raises }) =>
     raises.map(({ path, policy }) => ({
       path,
       from: getField(target.live, path),
@@ -66,12 +65,11 @@ export function fallingChangesOf(correction: GitCorrection, isSynced: () => bool
 }
 
 /** The falls that nobody has consented to. No guard stands between an app and its objects, so only a check can stop them. */
-export function downgradesIn(correction: GitCorrection, isSynced: () => boolean, hasBase: boolean): Finding[] {
+export function downgradesIn(correction: GitCorrection, hasBase: boolean): Finding[] {
   const { live, intents } = correction.target;
-  const seen = fallsOf(correction, live, isSynced);
+  const seen = fallsOf(correction, live);
   // The state may be older than the sync of the newer version.
-  const falls =
-    seen.length > 0 ? seen : fallsOf(correction, applyDifferences(live, unsyncedOf(correction.target)), isSynced);
+  const falls = seen.length > 0 ? seen : fallsOf(correction, applyDifferences(live, unsyncedOf(correction.target)));
   return falls.flatMap(({ move, running, raises }) => {
     const agreed = [
       ...unsyncedEditsOf(correction),

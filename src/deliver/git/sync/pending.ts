@@ -8,9 +8,19 @@ import { changesOf } from '../../../policy/evaluate/merge.js';
 import { lastAppliedOf } from '../../owners/owner.js';
 import { ownPartOf } from '../../undo/undo.js';
 import type { GitCorrection } from '../correction/git-correction.js';
+import { fallingChangesOf, unsyncedEditsOf } from './going-back.js';
 
-/** What the policies want of the live object and Git builds already, at Git's values. `unasked` arrives with it anyway. */
-export function pendingOf(
+/** What the next sync will change in the live object, since Git has it already. */
+export function pendingOf(correction: GitCorrection, isSyncAwaited: () => boolean): Change[] {
+  const inGit = notYetLive(correction, correction.active, unsyncedEditsOf(correction));
+  const awaited = inGit.length > 0 && isSyncAwaited() ? inGit : [];
+  // A database that would go back a version is told even if no sync seems to be on its way.
+  const falling = notYetLive(correction, [], fallingChangesOf(correction));
+  return [...awaited, ...falling.filter(({ path }) => !touches(awaited, path))];
+}
+
+/** What some intents want of the live object and Git builds already, at Git's values. `unasked` arrives with it anyway. */
+function notYetLive(
   { target, built, start, desired, fresh, wish }: GitCorrection,
   active: readonly Intent[],
   unasked: readonly Change[],
