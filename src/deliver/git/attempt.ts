@@ -40,7 +40,7 @@ type Edited = Omit<InGit, 'frozen'>;
  */
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
   const { renderer, readers, patchedFiles, unjudgedFiles } = workshop;
-  const { result, frozen } = await aroundSnags(patchedFiles, readers, async (vacated) => {
+  const { result, frozen } = await aroundSnags<Edited>(patchedFiles, readers, async (vacated) => {
     const stripped = await strip(vacated, (file) => vacating(file, renderer.repository.tree), workshop);
     if (Array.isArray(stripped)) return stripped;
     // Once a patch breaks its build, only the state can tell what it was for.

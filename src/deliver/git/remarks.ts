@@ -51,7 +51,10 @@ export function gitRemarksOn(
   };
 }
 
-/** A patch that no policy asks for gives way when its source changes, but the record cannot tell that of free text. */
+/**
+ * Reports a patch that hides free text and that no policy asks for. The record lacks that text, so we cannot notice
+ * when the source changes it.
+ */
 function unwatchedIn({ target, blind, changes, fresh }: GitCorrection): Finding[] {
   const present = [...blind, ...target.intents.map(({ policy }) => policy.name)];
   const fields = (target.standing.record?.fields ?? []).filter(

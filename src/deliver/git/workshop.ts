@@ -13,13 +13,13 @@ import type { Subject } from './correction/git-correction.js';
 import { patchedFilesIn } from './patches/patched-files.js';
 import { compileSyncCheck } from './sync/last-sync.js';
 
-/** What the apps of one run are corrected with. */
+/** What the Git route works out once for a run: the apps, who reads which file, and where our patches are. */
 export interface Workshop {
   readonly renderer: Renderer;
   readonly readers: Readers;
   readonly subjects: readonly Subject[];
   readonly patchedFiles: readonly string[];
-  /** Those with a patch for an object that the state lacks, or has an older version of. */
+  /** The files with a patch for an object that the state lacks, or has an older version of. */
   readonly unjudgedFiles: readonly string[];
   /** Whether an app of this run reads a file. */
   isRead(file: string): boolean;

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from 'node:path';
 import { getOrCreate } from '../../../core/base/collections.js';
 
-/** Changes with what is stored. */
+/** Raise this when the stored form changes, so that older entries are not read. */
 const FORMAT = 1;
 const CIPHER = 'aes-256-gcm';
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
@@ -34,7 +34,10 @@ export class Cache {
     this.folder = home ? join(home, 'trueup') : undefined;
   }
 
-  /** A result that is not `lasting` depends on more than its inputs, and is kept for this run only. So is a failure. */
+  /**
+   * A result that is not `lasting` depends on more than its inputs, as a remote base does. It is kept for this run
+   * only, like a failure.
+   */
   get<T>(inputs: unknown, produce: () => Promise<T>, isLasting = true): Promise<T> {
     const key = sha256(JSON.stringify([FORMAT, inputs]));
     return getOrCreate(this.results, key, async () => {
@@ -56,7 +59,7 @@ export class Cache {
         Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString(),
       );
     } catch {
-      // It is not there, or another run is still writing it.
+      // The entry is not there, or another run is still writing it.
       return undefined;
     }
   }

@@ -5,10 +5,10 @@ import { textAt, valueAt, walk } from '../../../core/yaml/location.js';
 import { parseDocuments } from '../repository/tree.js';
 
 const MASK = '<a value>';
-/** A message has common words in common with any prose, so it takes more of a sentence to be a quote. */
+/** Any message shares a few words with any prose, so only a longer run of words counts as a quote. */
 const SENTENCE_PART_LENGTH = 12;
 const QUOTED = /(?<=(["'`]))[^"'`\\\s]{2,}(?=\\?\1)/g;
-/** As Go prints one: `48151623`, `4.8151623e+07`, `48,151,623`. */
+/** A number as Go may print it: `48151623`, `4.8151623e+07` or `48,151,623`. */
 const NUMBER = /\d[\d.,]{3,}\d/g;
 
 /**
@@ -27,7 +27,7 @@ export function masked(message: string, values: readonly string[], known: readon
     ...new QuoteFinder(words, MAX_TRIVIAL_LENGTH + 1).quotesIn(message),
     ...new QuoteFinder(forms, SENTENCE_PART_LENGTH).quotesIn(message),
   ];
-  // A parser names the piece that it has stumbled on, however short.
+  // A parser's error quotes the piece of text that it could not read, however short that is.
   const pieces = (message.match(QUOTED) ?? []).filter((piece) => secrets.some((value) => value.includes(piece)));
   const numbers = new Set(secrets.filter((value) => Number.isFinite(Number(value))).map(leadingDigitsOf));
   const quotes = [
@@ -43,7 +43,7 @@ function isNoProse(word: string): boolean {
   return !/^[A-Z]?[a-z]+[.,:;]?$/.test(word);
 }
 
-/** A float keeps no more than these of a long number. */
+/** The leading digits of a number. A long number that is printed as a float keeps no others. */
 function leadingDigitsOf(number: string): string {
   return number
     .replace(/\D/g, '')
@@ -51,7 +51,7 @@ function leadingDigitsOf(number: string): string {
     .replace(/^0+|0+$/g, '');
 }
 
-/** A password of digits is a number to YAML. */
+/** The texts and numbers in a value. Numbers count, since YAML reads a password of digits as one. */
 export function quotableIn(value: unknown): string[] {
   return [...walk(value)].flatMap(([, leaf]) => (['string', 'number'].includes(typeof leaf) ? String(leaf) : []));
 }

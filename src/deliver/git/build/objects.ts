@@ -6,7 +6,7 @@ import { objectsIn } from '../apps/definitions.js';
 import { sha256 } from './cache.js';
 import { BuildFailure } from './programs.js';
 
-/** It only has to be seen whether a Secret changes. */
+/** Replaces a Secret's values with their hashes. A proof only needs to see whether they change. */
 export function withoutSecrets(object: AnyObject): AnyObject {
   if (!isKind(object, 'Secret')) return object;
   const [data, stringData] = [object.data, object.stringData].map((values) => mapTexts(values, sha256));
@@ -19,7 +19,7 @@ export function parseObjects(output: string): AnyObject[] {
     const documents = readKubernetesYaml(output, { mayRepeatKeys: true });
     return documents.flatMap((document) => objectsIn(document)).map(({ value }) => withoutSecrets(value));
   } catch (error) {
-    // The lines after the first quote the text.
+    // The parser's further lines quote the output, which may have a password.
     throw new BuildFailure(`its build is not valid YAML: ${messageOf(error).split('\n')[0]}`, true);
   }
 }

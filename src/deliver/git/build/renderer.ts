@@ -14,13 +14,13 @@ import type { Toolbox } from './toolbox.js';
 
 export interface Failure extends MissingPart {
   readonly tool?: Tool;
-  /** The controller would fail too, as opposed to something missing here. */
+  /** True if the controller's build would fail too. False if only this machine lacks something, such as `helm`. */
   readonly isBroken: boolean;
 }
 
 export interface Build {
   readonly origin: FoundOrigin;
-  /** By their ids. */
+  /** The built objects, by their ids. */
   readonly objects: ReadonlyMap<string, Built>;
   readonly failures: readonly Failure[];
 }

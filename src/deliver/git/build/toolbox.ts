@@ -13,7 +13,7 @@ export interface Toolbox {
   readonly chartFolders: Map<string, string>;
 }
 
-/** Cleans up after the work. */
+/** Lends a toolbox to `work`, and removes its scratch folders afterwards. */
 export async function withToolbox<T>(
   repository: Repository,
   options: ProgramOptions,

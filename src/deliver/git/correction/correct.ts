@@ -19,16 +19,19 @@ import { refusalBeforeEditing } from './obstacles.js';
 import { wishFor } from './requests.js';
 import { startInGit } from './start.js';
 
-/** Only an app that has something to correct, or an entry under `sources`, is built. So is one with a patch of ours. */
+/**
+ * Whether a target's app has to be built. Builds are slow, so an app whose live objects comply is left out where that
+ * is safe.
+ */
 export function isDue({ target }: Subject, stops: Stops): boolean {
   const { owner, standing } = target;
   const hasEntry = owner.type === 'git' && owner.entry !== undefined;
   const hadManifest = standing.recollection !== undefined && usesManifest(standing.recollection.memory);
-  // The state may not show yet what is to be undone.
+  // The live object may comply although its files do not, or may not show yet what is to be undone.
   const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
   // An edit takes up its place in a wave until it is synced, even if its policy is held or gone by then.
   if (mayDiffer || isLacking(target, stops) || unsyncedOf(target).length > 0) return true;
-  // A revert may have taken a database's version out of the files, and its policy with it.
+  // A revert may have taken a database's newer version out of the files, together with the policy that raised it.
   return raisesOf(target).length > 0;
 }
 
@@ -36,7 +39,9 @@ function isLacking(target: Target, stops: Stops): boolean {
   return stops.activeOf(target).some((intent) => intent.differencesFrom(target.live).length > 0);
 }
 
-/** `build` is without our patches, and `ofApp` what those do, unless they break it. */
+/**
+ * `build` is the app without our patches. `ofApp` is what those patches change, or undefined if they break the build.
+ */
 export function correctInGit(
   subject: Subject,
   build: Build,
@@ -62,7 +67,7 @@ export function correctInGit(
   );
   if (isHold(correction)) return correction;
 
-  // No edit reaches what only the live object has.
+  // An edit cannot reach what only the live object has, such as a sidecar that a webhook has injected.
   const isInGit = ({ path, to }: Difference) =>
     (to !== undefined || getField(built.object, path) !== undefined || touches(start.patched, path)) &&
     itemsOn(path).every(
@@ -86,7 +91,10 @@ export function correctInGit(
   return { ...subject, active, built, start, asked: correction.asked, changes, fresh, desired, wish };
 }
 
-/** Of the policies that share a field for which no edit was found, those are held whose part has not arrived. */
+/**
+ * The hold for a field that no edit was found for. If policies share the field, it blames only those whose part is
+ * still missing.
+ */
 export async function refusalOf(
   { app, active, wish, start, fresh }: GitCorrection,
   { refusals, tree }: Found,

@@ -8,11 +8,11 @@ import type { Wish } from '../proof/wish.js';
 import type { Built } from '../tools/tool.js';
 import type { GitStart } from './start.js';
 
-/** A target in an app. */
+/** A target, with the app that deploys it. */
 export interface Subject {
   readonly target: Target;
   readonly app: App;
-  /** The policies that could not see all of its cluster. */
+  /** The policies that could not be evaluated on the whole cluster. */
   readonly blind: readonly string[];
   /** The workloads in the state that its app deploys. */
   siblings(): readonly AnyObject[];

@@ -16,7 +16,7 @@ interface Case extends Subject, Pick<GitCorrection, 'built' | 'start' | 'fresh'>
   readonly build: Build;
 }
 
-/** What speaks against a change in Git although a build would prove its edit. */
+/** The reasons to hold a change that no build would show, and so no proof would catch. */
 export function refusalBeforeEditing(one: Case): Refusal | undefined {
   const { app, target, built, fresh } = one;
   const ofController = app.ref && appKindOf(app.ref).obstacleTo?.(fresh, app, target.live, built.object);
@@ -42,7 +42,10 @@ function disagreement(one: Case): Refusal | undefined {
   return refuse(changes, 'not-rendered', message);
 }
 
-/** A snapshot lacks the text that a policy replaces or leaves alone, so the build cannot be held against that. */
+/**
+ * Whether the build differs from the live object only in free text that the snapshot leaves out, which is no
+ * disagreement.
+ */
 function differsOnlyInText({ path, to }: Change, { target: { live, discretion }, built, start }: Case): boolean {
   const [running, inGit] = [live, start.committed].map((object) => getField(object, path));
   const isReplaced = equal(discretion.ofNew(path, to), to);
@@ -51,7 +54,9 @@ function differsOnlyInText({ path, to }: Change, { target: { live, discretion },
   return (isReplaced || isLeftAlone) && equal(discretion.ofOld(path, running), discretion.ofOld(path, inGit));
 }
 
-/** A list in Git takes the place of the one that the unread input gives. */
+/**
+ * Helm replaces a list whole. Writing one in Git would drop the entries that the unread input gives the live object.
+ */
 function hidesEntries(path: FieldPath, live: AnyObject, inGit: AnyObject): boolean {
   const entry = itemsOn(path).at(-1);
   if (!entry || (/containers$/i.test(String(entry.at(-2))) && getField(inGit, entry))) return false;
@@ -60,7 +65,7 @@ function hidesEntries(path: FieldPath, live: AnyObject, inGit: AnyObject): boole
   );
 }
 
-/** The unread input may switch on a workload that the same value feeds. */
+/** An input that we cannot read may switch on another workload, which the new value would change unseen. */
 function unbuiltSibling(one: Case): Refusal | undefined {
   const { built, build, fresh } = one;
   if (built.unread.length === 0 || !built.part.tool.templating || fresh.length === 0) return undefined;

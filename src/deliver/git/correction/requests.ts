@@ -20,13 +20,13 @@ import type { App } from '../apps/app.js';
 import type { Request, Wish } from '../proof/wish.js';
 
 export interface Asking {
-  /** What our patch sets today. */
+  /** The fields that our patch sets today. */
   readonly patched: readonly { readonly path: FieldPath }[];
-  /** What is not in the files yet. */
+  /** The fields whose new value is not in the files yet. */
   readonly fresh: readonly { readonly path: FieldPath }[];
   readonly policies?: readonly Policy[];
   readonly entry?: SourceEntry;
-  /** Those that are being undone. */
+  /** The earlier changes that this run undoes. */
   readonly reversals?: readonly Reversal[];
 }
 
@@ -71,7 +71,10 @@ export function wishFor(
   return { app, id, desired, requests };
 }
 
-/** The list that is edited may be only a part of the tolerations that are built, so it gets only what differs. */
+/**
+ * A chart may add tolerations to those in its values. So the edited list gets only the entries that differ, not the
+ * whole built list.
+ */
 function updateFor(path: FieldPath, from: unknown, to: unknown): Update {
   if (!isTolerationsPath(path) || !Array.isArray(to)) return () => to;
   const removed = withoutTolerations(asTolerations(from), to);
@@ -87,7 +90,7 @@ function updateFor(path: FieldPath, from: unknown, to: unknown): Update {
   };
 }
 
-/** A value is written the same whether it comes from a policy or from a build, whose keys are sorted. */
+/** Puts keys in a fixed order, so that a value is written the same whether it comes from a policy or from a build. */
 function inReadingOrder(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(inReadingOrder);
   if (!isObject(value)) return value;

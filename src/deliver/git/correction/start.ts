@@ -27,9 +27,12 @@ import type { Target } from '../../target.js';
 
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
 
-/** Its versions have what the API server and webhooks fill in, so that a policy which reads a default finds it. */
+/**
+ * `source` and `committed` have the defaults that the API server and webhooks fill in, so that a policy finds those
+ * too.
+ */
 export interface GitStart extends Start, Pick<Versions, 'source' | 'committed'> {
-  /** The same two without those defaults. */
+  /** The same two versions as the files build them, without those defaults. */
   readonly asBuilt: Pick<Versions, 'source' | 'committed'>;
   /** What our patch changes in the source. */
   readonly patched: readonly Difference[];
@@ -41,7 +44,7 @@ export interface Participants {
   readonly active: readonly Intent[];
   /** The policies that could not see the object. */
   readonly blind: readonly string[];
-  /** Nothing new may happen to it. */
+  /** The whole target is held or waits, so its patch must stay as it is. */
   readonly isStopped: boolean;
 }
 
@@ -75,7 +78,8 @@ export function startInGit(
   const asBuilt = { source: redacted, committed: applyDifferences(redacted, ofPatch) };
 
   const kept = participants.isStopped ? ofPatch : keptOf(ofPatch, { asBuilt, source }, target, participants);
-  // What a manifest of ours has set is lost with the app's first sync, unless its source has it by then.
+  // An app has taken over an object that our manifest corrected. Its first sync loses those fields, unless its source
+  // has them by then.
   const inherits = memory && usesManifest(memory) && participants.active.length > 0;
   const inherited = inherits
     ? recorded(
@@ -113,14 +117,17 @@ function recorded(fields: readonly WrittenField[], object: AnyObject): Differenc
     });
 }
 
-/** `ours` are left unfilled, since there the live value is one that we wrote. */
+/**
+ * Fills in what only the live object has. The fields in `ours` stay empty, since their live values are ones that we
+ * wrote.
+ */
 function withLiveDefaults(built: AnyObject, live: AnyObject, ours: readonly { path: FieldPath }[]): AnyObject {
   const filled = fieldsOf({ ...live, status: undefined } as AnyObject).filter(({ path, to }) => {
     if (typeof to === 'object' || path.includes('metadata') || getField(built, path) !== undefined) return false;
     return !touches(ours, itemsOn(path).find((item) => getField(built, item) === undefined) ?? path);
   });
   const { labels } = built.metadata;
-  // Only the state has the digests of a ConfigMap.
+  // The digests of a ConfigMap's data are computed when the state is read, so no build has them.
   const digests = pick(live.metadata.annotations, [DIGESTS, FNV32]);
   const annotations = isEmpty(digests) ? built.metadata.annotations : { ...built.metadata.annotations, ...digests };
   const metadata = { ...live.metadata, labels, annotations };
@@ -155,10 +162,12 @@ function keptOf(
     // A patch that adds a whole map hides the keys that the source has put there since.
     if (to === undefined && !field) return [];
     const isBy = (policies: readonly string[]) => field?.policies.some((policy) => policies.includes(policy));
-    // A policy that raises a number does nothing about a missing one, since it does not know the default.
+    // A policy that raises a number asks nothing if the source has none. The number that we wrote must stay all the
+    // same.
     const isStillWanted = isBy(absent) || (from === undefined && isBy(active.map(({ policy }) => policy.name)));
     if (isDestructive(path, from) || isStillWanted) return [difference];
-    // Where the record does not tell, the policies start from the source again.
+    // If the record does not tell what the source had, the patch gives way wherever a policy would set the field
+    // afresh.
     const isUntold = !field?.underPatch || marksIn(field.underPatch.value).length > 0;
     const hasSourceChanged =
       (field?.underPatch && !fitsRecorded(getField(asBuilt.source, field.path), field.underPatch.value)) ||

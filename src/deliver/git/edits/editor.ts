@@ -4,12 +4,12 @@ import type { Edit } from '../repository/tree.js';
 import type { Workbench } from '../tools/tool.js';
 import type { Write } from './write.js';
 
-/** An edit that may give the write, or a reason that there is none. */
+/** An edit to try, or a reason why there is none. Without `edit`, the files already give what is asked. */
 export type Offer = { readonly edit?: Edit } | Hold;
 
 /** A way to change what an app in Git builds. It only guesses: the proof tells which offer is right. */
 export interface Editor {
   readonly route: RouteName;
-  /** The smallest first. */
+  /** The edits that might carry out a write, the smallest first. */
   offers(write: Write, bench: Workbench): AsyncGenerator<Offer>;
 }

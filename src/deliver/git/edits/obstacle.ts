@@ -11,7 +11,7 @@ import { definitionsOf } from '../tools/directory/definition-writes.js';
 /** Why an offer has failed. */
 export type Obstacle = Omit<Fault, 'type'> & { readonly type: Fault['type'] | 'automated' | 'not-editable' };
 
-/** What tells a person most comes first. */
+/** A request that meets several obstacles reports the one that comes first here, since it tells a person most. */
 const TELLING: Obstacle['type'][] = [
   'automated',
   'refused',
@@ -41,7 +41,9 @@ export function obstacleOf(error: NotEditable, file: string): Obstacle {
       };
 }
 
-/** The offers that edit the definition of an object which then changes although it should not. */
+/**
+ * Finds the offers at fault: each edits the very lines from which another app builds an object that must not change.
+ */
 export function blame(
   offers: ReadonlyMap<Request, { edit?: Edit }>,
   faults: readonly Obstacle[],

@@ -11,7 +11,10 @@ import { isForObject } from './write.js';
 /** Changes the line that sets a field: in its file, in a patch or an entry of a kustomization, or in Helm values. */
 export const sourceEditor: Editor = { route: 'source', offers: undoingFirst };
 
-/** A key that an edit has added goes again, although writing the chart's default there would build the same. */
+/**
+ * An undo first tries to remove the key that the policy added. Setting it to the chart's default would build the same,
+ * but leave a trace.
+ */
 async function* undoingFirst(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   const { added } = write;
   const file = added && resolve(bench.toolbox.repository.root, added.file);

@@ -4,19 +4,22 @@ import type { AddedLines } from '../../../memory/memory.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
 import type { ObjectPlace, Place } from '../apps/place.js';
 
-/** A new value for a place. One for a built object leads to one for its values or its patches, and in the end to a file. */
+/**
+ * A new value for a place. A write to a built object leads to a write to its Helm values or patches, and in the end to
+ * a file.
+ */
 export interface Write<P extends Place = Place> {
   readonly place: P;
   readonly update: Update;
-  /** If the place holds YAML as a text: the update of what that says. */
+  /** If the place holds YAML as a text, this updates the parsed content of that text. */
   readonly updateInside?: Update;
-  /** It is for an Application or a HelmRelease, on the way to one of its objects. */
+  /** The write is to an Application or a HelmRelease, and only serves to change an object that this deploys. */
   readonly isIndirect?: boolean;
-  /** It adds a patch of ours, which a later run has to find again. */
+  /** The write adds a patch of ours, so it must go where a later run finds that patch again. */
   readonly isPatch?: boolean;
-  /** The user's own word on which Helm values set a field. */
+  /** Which Helm values set a field, if an entry under `sources` says so. */
   readonly mappings?: SourceEntry['values'];
-  /** Helm values that a chart may need as well. */
+  /** A policy's `helmValues`, which a chart may demand along with the change. */
   readonly companions?: Readonly<JsonObject>;
   /** For an undo: what the policy's edit has added. */
   readonly added?: AddedLines;

@@ -14,7 +14,7 @@ import type { Built, Part } from '../tools/tool.js';
 /** What our patches do to the objects of one app, by their ids. */
 export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;
 
-/** `unpatched` has the files without our patches. Undefined if those break the build. */
+/** What our patches change in an app, from its builds with and without them. Undefined if they break the build. */
 export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): Promise<Patched | undefined> {
   const [without, asItIs] = await Promise.all([
     renderer.build(app, unpatched),
@@ -26,7 +26,7 @@ export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): 
   return new Map(
     shifts.flatMap(({ id, before, after, differences }) => {
       if (!before || !after) return [];
-      // What a patch does to a declaration counts where it shows, in the objects of the app that it declares.
+      // A patch of a HelmRelease or an Application counts where it shows: in the objects that those deploy.
       const isDeclaration = DECLARING_KINDS.includes(kindOf(after.object));
       const hasOtherValues = !equal(valuesOf(before.part), valuesOf(after.part));
       const own = differences.filter(

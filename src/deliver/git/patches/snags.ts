@@ -8,14 +8,14 @@ import type { Workshop } from '../workshop.js';
 import type { Patched } from './patched.js';
 import { patchedIn } from './patched.js';
 
-/** What keeps patches from being worked out afresh: those in one file, or all that one app reads. */
+/** Why our patches cannot be worked out afresh: those in one `file`, or all that one `app` reads. */
 export interface Snag {
   readonly app?: App;
   readonly file?: string;
   readonly message: string;
 }
 
-/** The files without some patches. */
+/** The repository with some of our patches taken out. */
 export interface Stripped {
   readonly unpatched: Tree;
   /** What those patches do to each app that they reach. Undefined where they break the build. */

@@ -4,7 +4,10 @@ import type { Readers } from '../apps/readers.js';
 import type { Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
 
-/** The apps that may build something else from another tree: a file of theirs differs, or what declares them. */
+/**
+ * The apps whose build may differ between two trees, because a file of theirs differs or the object that declares them
+ * does.
+ */
 export async function affectedBy(
   from: Tree,
   to: Tree,
@@ -24,7 +27,7 @@ export async function affectedBy(
     await Promise.all(readers.childrenOf(app).map(visit));
   };
   await Promise.all([...[...files].flatMap((file) => readers.appsOf(file)), ...also].map(visit));
-  // In an order that does not depend on which program was faster.
+  // The order must not depend on which build finished first.
   const all = new Set([...also, ...affected]);
   return readers.apps.filter((app) => all.has(app));
 }

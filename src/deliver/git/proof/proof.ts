@@ -17,7 +17,7 @@ import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js'
 export interface Prover {
   readonly renderer: Renderer;
   readonly readers: Readers;
-  /** By `keyOf`. */
+  /** What each object is to be built as, by `keyOf`. */
   readonly wishes: ReadonlyMap<string, Wish>;
 }
 
@@ -25,18 +25,18 @@ export interface Prover {
 export interface EditSet {
   readonly from: Tree;
   readonly to: Tree;
-  /** What the edits are for. */
+  /** The requests that the edits are meant to meet. */
   readonly requests: readonly Request[];
-  /** What earlier edits have given, and these may not undo. */
+  /** The requests of an app that earlier edits have met. The new edits must not undo them. */
   readonly granted?: (app: App) => readonly Request[];
-  /** Files that are only on their way back to what is on disk. */
+  /** Whether our patches were taken out of a file. Putting them back is no news to its other readers. */
   readonly isVacated?: (file: string) => boolean;
 }
 
 export interface Fault {
   readonly type: 'refused' | 'unbuilt' | 'shared' | 'side-effect' | 'miss';
   readonly hold: Hold;
-  /** Where it shows. */
+  /** The app whose build shows the fault. */
   readonly app?: App;
   readonly file?: string;
   readonly shift?: Shift;
@@ -77,7 +77,7 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
   const isDeclaration = compileDeclarations(builds, readers);
   const strays = await Promise.all(
     builds.map(async ({ app, before, after }) => {
-      // An app that our own patch has broken has nothing to compare with.
+      // If our old patch had broken the app's build, there is no earlier build to compare with.
       const shifts = before.failures.length > after.failures.length ? [] : shiftsBetween(before, after);
       const unwished = shifts
         .filter(({ id }) => !isDeclaration(id))
@@ -94,13 +94,17 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
   return [...strays.flat(), ...strangerFaults(edits, prover)];
 }
 
-/** A change to a declaration, or to a ConfigMap of values, is judged by what the apps that it describes build. */
+/**
+ * An edit may change a HelmRelease, an Application or a ConfigMap of values freely, since it is judged by what their
+ * apps then build.
+ */
 function compileDeclarations(
   builds: readonly { app: App; before: Build; after: Build }[],
   readers: Readers,
 ): (id: string) => boolean {
   const seen = new Set(builds.flatMap(({ before, after }) => [...before.origin.seen, ...after.origin.seen]).map(idOf));
-  // A release may take values from a ConfigMap that another app deploys, and is then built without them.
+  // A release may take values from a ConfigMap that another app deploys. No build here shows their effect, so that
+  // ConfigMap must not change.
   const judged = new Set(builds.map(({ app }) => app));
   const unjudged = new Set(
     readers.apps
@@ -167,7 +171,7 @@ function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefin
   const { id, before, after } = shift;
   if (!before || !after) return shift;
   const wish = wishes.get(keyOf(app, id));
-  // A new checksum in a template restarts the pods, which the plan has to know of.
+  // A new checksum in a pod template restarts the pods, so it is allowed only if the plan has a restart anyway.
   const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.desired));
   const differences = (wish ? straying(shift.differences, after.object, wish) : shift.differences).filter(
     ({ path }) => !(after.part.tool.templating?.isDerived(path) && (path[0] === 'metadata' || restartsAnyway)),

@@ -24,7 +24,7 @@ export function shiftsBetween(from: Build, to: Build): Shift[] {
   });
 }
 
-/** What is left of some shifts once those that show between two builds of the same files are taken out. */
+/** Takes out of some shifts what also differs between two builds of the same files, such as a random password. */
 export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]): Shift[] {
   const kindOf = ({ before, after }: Shift) => (before ?? after)?.object.kind;
   return shifts.flatMap((shift) => {
@@ -36,7 +36,9 @@ export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]):
   });
 }
 
-/** A Job that runs with every sync, such as a migration. No policy can select it, since it is not there in between. */
+/**
+ * A Job that runs with every sync, such as a migration. No policy can select it, since it does not exist between syncs.
+ */
 export function isHookRun(object: AnyObject): boolean {
   const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) => annotationOf(object, key) !== undefined);
   return isHook && (isKind(object, 'Job') || isKind(object, 'Pod'));

@@ -13,7 +13,7 @@ import type { Write } from '../edits/write.js';
 /** What one object is to be built as. */
 export interface Wish extends Pick<Versions, 'desired'> {
   readonly app: App;
-  /** Of the object as the app builds it. */
+  /** The id of the object as the app builds it, which may lack the live object's namespace. */
   readonly id: string;
   readonly requests: readonly Request[];
 }
@@ -22,9 +22,9 @@ export interface Wish extends Pick<Versions, 'desired'> {
 export interface Request extends Write<ObjectPlace> {
   readonly path: FieldPath;
   readonly policies: readonly string[];
-  /** The files give it that value already, through a patch of ours. */
+  /** A patch of ours gives the field this value already, so the request only keeps it. */
   readonly isKept: boolean;
-  /** A patch of ours has the field. */
+  /** A patch of ours sets the field today, to this value or another. */
   readonly wasPatched: boolean;
 }
 
@@ -35,7 +35,9 @@ export function keyOf(app: App, id: string): string {
 const lacking = (these: unknown, those: unknown) =>
   asTolerations(these).filter((entry) => !asTolerations(those).some((other) => equal(entry, other)));
 
-/** A chart may put its own tolerations after those of its values. */
+/**
+ * Whether tolerations differ only in an order that means nothing. A chart may put its own after those of its values.
+ */
 function isReordering({ path, from, to }: Difference): boolean {
   return (
     isTolerationsPath(path) &&
@@ -46,21 +48,23 @@ function isReordering({ path, from, to }: Difference): boolean {
 }
 
 export function hasArrived({ path, isKept }: Request, object: AnyObject, { desired }: Wish): boolean {
-  // Even another order of tolerations restarts the pods.
+  // Reordering tolerations restarts the pods, so a kept request needs their exact order.
   return !touches(
     diffObjects(object, desired).filter((difference) => isKept || !isReordering(difference)),
     path,
   );
 }
 
-/** The differences that take an object elsewhere than the wish. Some of the wanted tolerations are a step towards it. */
+/**
+ * The differences that do not lead towards the wish. Adding only some of the wished tolerations does lead towards it.
+ */
 export function straying(differences: readonly Difference[], after: AnyObject, wish: Wish): Difference[] {
   const { desired, requests } = wish;
   const remaining = diffObjects(after, desired);
   return differences.filter(({ path, from, to }) => {
     const goal = remaining.find((other) => touches([other], path));
     if (!goal || !isTolerationsPath(path)) return goal !== undefined;
-    // A patch of ours appends the rest, and the pods would restart if that gave them another order than today's.
+    // Our patch will append the other tolerations. The pods would restart if that gave another order than today's.
     const isKept = requests.some((request) => request.isKept && touches([request], path));
     if (isKept && !equal(to, asTolerations(goal.to).slice(0, asTolerations(to).length))) return true;
     const lost = lacking(from, to);

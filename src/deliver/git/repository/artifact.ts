@@ -11,7 +11,7 @@ export interface Mount {
   /** The top of the checkout. No link may lead out of it. */
   readonly top: string;
   readonly from: string;
-  /** Whether a path, from the top, is left out. That of a folder ends in `/`. */
+  /** Whether a path, from the top of the checkout, is left out. A folder's path ends in `/`. */
   readonly excludes?: (path: string) => boolean;
 }
 
@@ -50,7 +50,7 @@ export class Artifact {
 
   /** The paths of all files under a folder, but for those in folders that `enters` refuses. */
   filesUnder(folder: string, enters?: (folder: string) => boolean): string[] {
-    // A link to a folder above it would lead on for ever.
+    // A symbolic link to an enclosing folder would make the scan endless.
     const scan = (path: string, above: readonly unknown[]): string[] =>
       this.list(path).flatMap((child) => {
         if (this.fileAt(child)) return child;

@@ -20,9 +20,9 @@ export function canonicalUrl(url: string): string {
 /** A working tree on this machine, and the addresses and branches under which a controller knows it. */
 export interface Checkout {
   readonly top: string;
-  /** In their canonical spelling. */
+  /** The repository's addresses, as `canonicalUrl` spells them. */
   readonly urls: readonly string[];
-  /** What an app may follow and still get an edit that is made here. */
+  /** An edit made here reaches the apps that follow one of these branches. */
   readonly branches: readonly string[];
 }
 

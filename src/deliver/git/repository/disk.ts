@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { getOrCreate } from '../../../core/base/collections.js';
 
 export interface DiskEntry {
-  /** With its links followed. */
+  /** The real path, with symbolic links followed. */
   readonly path: string;
   readonly isFolder: boolean;
 }
@@ -13,7 +13,7 @@ export class Disk {
   private readonly listings = new Map<string, string[]>();
   private readonly contents = new Map<string, Buffer | undefined>();
 
-  /** `contentOf` gives the files other contents than they have. */
+  /** With `contentOf`, files are read through that function, as when edits have not been written yet. */
   constructor(private readonly contentOf?: (file: string) => Buffer | undefined) {}
 
   find(path: string): DiskEntry | undefined {
@@ -23,7 +23,7 @@ export class Disk {
         const isFolder = stats?.isDirectory() ?? false;
         return isFolder || stats?.isFile() ? { path: realpathSync.native(path), isFolder } : undefined;
       } catch {
-        // Any text of a kustomization is tried as a path, and not every text can be one.
+        // Every text of a kustomization is tried as a path, and some are too long or have illegal characters.
         return undefined;
       }
     });

@@ -61,13 +61,13 @@ export function* earlierVersionsOf(file: string, limit = 20): Generator<Buffer> 
   for (const { content } of historyOf(file, limit)) yield content;
 }
 
-/** The same, each with its commit. */
+/** The last commits that changed a file, the latest first, each with the file's content. */
 export function* historyOf(file: string, limit: number): Generator<{ commit: string; content: Buffer }> {
   const log = ['log', `-${limit}`, '--first-parent', '--format=%H', '--raw', '--no-abbrev', '--diff-filter=AM'];
   let commit = '';
   for (const line of askGit(dirname(file), '--literal-pathspecs', ...log, '--', basename(file))) {
     const [, , , blob] = line.split(' ');
-    // With the line ends of the checkout.
+    // `--filters` gives the content the line ends that the checkout has.
     if (blob)
       yield { commit, content: git(dirname(file), ['cat-file', '--filters', `--path=${basename(file)}`, blob]) };
     else commit = line;
@@ -128,7 +128,7 @@ export function remoteUrlOf(folder: string): string | undefined {
   return withoutLogin(askGit(folder, 'config', '--get', `remote.${remote}.url`)[0] ?? '');
 }
 
-/** Undefined for what is no address that a controller could use, such as a relative path. */
+/** An address without its user and password. Undefined if no controller could use it, as with a relative path. */
 export function withoutLogin(address: string): string | undefined {
   if (/^git@[\w.-]+:[\w./~-]+$/.test(address)) return address;
   if (!URL.canParse(address)) return undefined;

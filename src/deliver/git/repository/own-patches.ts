@@ -1,24 +1,27 @@
 import { equal, isObject, own } from '../../../core/base/json.js';
 import { isEmpty } from '../../../core/kube/diff.js';
 
-/** It ends the first operation of each patch of ours. `kustomize edit` would copy a comment on a line of its own. */
+/**
+ * Marks a patch as ours. It ends the patch's first line, since `kustomize edit` duplicates a comment that has a line to
+ * itself.
+ */
 export const PATCH_COMMENT = '# trueup keeps this patch up to date.';
 
 /** What is left of a patch whose operations are taken out. It holds the patch's place until it is filled again. */
 export const VACANT = `${PATCH_COMMENT}\n`;
-/** An inline transformer ends in its patch. */
+/** The last key of our inline transformers, which the patch's lines follow. */
 export const PATCH_KEY = 'patch: |\n  ';
 
 export function isOwnPatch(entry: unknown): boolean {
   return String(own(entry, 'patch')).includes(PATCH_COMMENT);
 }
 
-/** Of the text of a patch, or of a transformer. */
+/** Whether the text of a patch, or of an inline transformer, has been emptied. */
 function isVacant(text: unknown): boolean {
   return text === VACANT || (isOwnTransformer(text) && text.endsWith(PATCH_KEY + VACANT));
 }
 
-/** Two clusters that share a patch ask for the same lines. */
+/** Appends lines to a patch, each only once: two clusters that share a patch ask for the same lines. */
 export function withLines(text: string, lines: readonly string[], indent = ''): string {
   return lines.reduce((result, line) => {
     if (isVacant(result)) return `${result.slice(0, -VACANT.length)}${line.trimEnd()} ${VACANT}`;
@@ -26,7 +29,7 @@ export function withLines(text: string, lines: readonly string[], indent = ''): 
   }, text);
 }
 
-/** An inline transformer is a text that holds a patch. */
+/** An entry of `transformers` may be a whole transformer as a text. Ours have the marking comment in it. */
 export function isOwnTransformer(entry: unknown): entry is string {
   return typeof entry === 'string' && entry.startsWith('apiVersion: builtin') && entry.includes(PATCH_COMMENT);
 }

@@ -12,9 +12,9 @@ import { Tree } from './tree.js';
 /** A file of a checkout. */
 export interface RepositoryFile {
   readonly artifact: Artifact;
-  /** From the top of its checkout. */
+  /** The path from the top of the checkout. */
   readonly path: string;
-  /** On disk. */
+  /** The absolute path on disk. */
   readonly file: string;
 }
 
@@ -22,7 +22,7 @@ const YAML_NAME = /(\.ya?ml|(^|\/)Kustomization)$/;
 
 /** The project's repository, and the checkouts of others that the settings name. It reads nothing until it is asked. */
 export class Repository {
-  /** The files as they are. */
+  /** The files as they are on disk, with no edits. */
   readonly tree: Tree;
   readonly top: string;
   private readonly artifacts = new Map<string, Artifact>();
@@ -47,7 +47,7 @@ export class Repository {
     return new Repository(this.root, this.settings, this.ownFolders, new Disk((file) => tree.read(file)));
   }
 
-  /** The project's own comes first. */
+  /** The checkout of the project's own repository comes first. */
   get checkouts(): Checkout[] {
     this.opened ??= [this.openOwn(), ...this.openOthers()];
     return this.opened;
@@ -63,17 +63,17 @@ export class Repository {
     return this.scanned;
   }
 
-  /** A whole checkout. */
+  /** The artifact that has all files of one checkout. */
   artifactOf(top: string): Artifact {
     return getOrCreate(this.artifacts, top, () => Artifact.of(this.disk, top));
   }
 
-  /** A path of the settings, from the top of the repository. */
+  /** Turns a path in the settings, which starts at the project, into one from the top of the repository. */
   fromTop(path: string): string {
     return portableRelative(this.top, resolve(this.root, path));
   }
 
-  /** For messages, and for the record. */
+  /** A file's path from the project, as messages and the record give it. */
   nameOf(file: string): string {
     return portableRelative(this.root, file);
   }
@@ -95,7 +95,7 @@ export class Repository {
   }
 
   private openOwn(): Checkout {
-    // No cluster has an empty name, so that one has the common settings.
+    // No cluster has an empty name, so that name gives the settings without any cluster's overrides.
     const all = ['', ...Object.keys(this.settings.clusters ?? {})].map(
       (name) => settingsFor(this.settings, name).gitops,
     );

@@ -26,7 +26,7 @@ const GENERATED = /^(---\s+|#.*\s+){0,5}#.*\bDO NOT EDIT\b/;
 
 const parsed = new WeakMap<Buffer, unknown[]>();
 
-/** See `readDocument` for what stands for an empty or a broken one. */
+/** The YAML documents of a file. An empty document is `null`, and a broken one is `undefined`. */
 export function parseDocuments(content: Buffer): unknown[] {
   return getOrCreate(parsed, content, () => splitDocuments(decodeText(content)).map(readDocument));
 }
@@ -64,7 +64,7 @@ export class Tree {
     for (const [file, group] of groupBy(edits, (edit) => edit.file)) {
       const original = this.disk.read(file) ?? Buffer.alloc(0);
       if (!isUtf8(original)) throw new NotEditable('it is not UTF-8');
-      // SOPS signs the values that it leaves readable too.
+      // SOPS also signs the values that it leaves readable, so any edit would break the file.
       if (isEncrypted(parseDocuments(original))) throw new NotEditable('it is encrypted with SOPS');
       if (GENERATED.test(String(original))) throw new NotEditable('it says that it is generated');
       const values = [...(this.edited.get(file)?.values ?? parseDocuments(original))];
@@ -80,7 +80,7 @@ export class Tree {
     return new Tree(this.disk, edited);
   }
 
-  /** With another version of one file, to be built and not to be edited. */
+  /** The tree with other content in one file, such as an old version from Git. It is for building, not for editing. */
   withContent(file: string, content: Buffer): Tree {
     return new Tree(this.disk, new Map([...this.edited, [file, { values: parseDocuments(content), content }]]));
   }

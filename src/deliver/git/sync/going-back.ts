@@ -14,7 +14,7 @@ import { downgradeOfUndoing } from '../../guards/undo.js';
 import { type Target, unsyncedOf } from '../../target.js';
 import type { GitCorrection } from '../correction/git-correction.js';
 
-/** An app's files build an older version of a database than it runs, where a policy had raised that. */
+/** A database that a policy has upgraded, whose app's files now build an older version than it runs. */
 interface Fall {
   readonly move: VersionMove;
   readonly running: AnyObject;
@@ -31,11 +31,11 @@ function fallsOf({ target, desired, fresh, isSynced }: GitCorrection, running: A
   if (all.length === 0) return [];
   return versionMoves(running, desired, target.operated).flatMap((move) => {
     const own = all.filter((one) => move.paths.some((path) => touches([one], path)));
-    // What this run writes has passed the guards.
+    // A downgrade that this run writes has already passed the guards.
     if (move.order !== 'older' || own.length === 0 || own.some(({ path }) => touches(fresh, path))) return [];
     const shownIn = (object: AnyObject) => own.filter((one) => hasValue(object, one, one.to, false));
     const last = shownIn(running);
-    // Someone has upgraded it by hand, and no sync is on its way.
+    // Someone has upgraded the database by hand, and no sync is on its way to take that back.
     if (last.length === 0 && shownIn(desired).length > 0 && isSynced()) return [];
     return [{ move, running, raises: last.length > 0 ? last : own }];
   });
@@ -51,7 +51,7 @@ export function unsyncedEditsOf({ target, desired }: GitCorrection): Change[] {
     .map(({ path, policies }) => ({ path, from: getField(target.live, path), to: getField(desired, path), policies }));
 }
 
-/** What the next sync does to such a database. */
+/** The changes with which the next sync would take a database back a version. */
 export function fallingChangesOf(correction: GitCorrection): Change[] {
   const { target, desired } = correction;
   return fallsOf(correction, target.live).flatMap(({ raises }) =>
@@ -64,11 +64,14 @@ export function fallingChangesOf(correction: GitCorrection): Change[] {
   );
 }
 
-/** The falls that nobody has consented to. No guard stands between an app and its objects, so only a check can stop them. */
+/**
+ * The downgrades that nobody has consented to. An app's own sync passes no guard of ours, so only a failed check can
+ * stop them.
+ */
 export function downgradesIn(correction: GitCorrection, hasBase: boolean): Finding[] {
   const { live, intents } = correction.target;
   const seen = fallsOf(correction, live);
-  // The state may be older than the sync of the newer version.
+  // The newer version may have been synced after the state was read.
   const falls = seen.length > 0 ? seen : fallsOf(correction, applyDifferences(live, unsyncedOf(correction.target)));
   return falls.flatMap(({ move, running, raises }) => {
     const agreed = [

@@ -8,7 +8,9 @@ import type { Readers } from '../apps/readers.js';
 import { filesChangedSince, lastChangeOf } from '../repository/git.js';
 import type { Repository } from '../repository/repository.js';
 
-/** Tells whether an app has been synced from the files as they are. Where the state does not say, it has not. */
+/**
+ * Tells whether an app has been synced from the files as they are. If the state does not say, it counts as not synced.
+ */
 export function compileSyncCheck(repository: Repository, readers: Readers): (app: App) => boolean {
   const changed = new Map<string, Set<string> | undefined>();
   const verdicts = new Map<App, boolean>();

@@ -43,7 +43,7 @@ function notYetLive(
     [...asked, ...others].map(({ path }) => ({ path, to: getField(desired, path) })),
   );
 
-  // If the controller has sent that very value, something else has changed it since.
+  // If the controller has already sent that very value, something else has changed it since, and no sync will help.
   const applied = lastAppliedOf(live);
   const wasSent = ({ path, to }: Change) => typeof applied === 'object' && equal(getField(applied, path), to);
   return attributed(diffObjects(live, synced), asked, others).filter((change) => !wasSent(change));

@@ -20,14 +20,16 @@ export function leftOversOf(record: Memory, { root }: Repository, tree: Tree): (
   });
 }
 
-/** A chart may have the parts of an image in values of their own. */
+/** The words of a written value. A chart may keep the parts of an image under separate keys. */
 function wordsOf({ to }: Reversal): string[] {
   return [...walk(to)].flatMap(([, value]) =>
     value === undefined || typeof value === 'object' ? [] : String(value).split(/[/:@]/),
   );
 }
 
-/** Without the object nothing can prove that taking such an edit out does no harm. */
+/**
+ * An undo reports such edits and leaves them, since without the object it cannot prove that removing one is harmless.
+ */
 export function leftOverFindings(
   record: Memory,
   undo: readonly string[],

@@ -8,7 +8,7 @@ export function editsIn(reversals: readonly Reversal[]): number {
   return reversals.reduce((sum, { through = [] }) => sum + 1 + through.length, 0);
 }
 
-/** How often these policies had changed the field by a commit, as its record says. Clusters may share an app's file. */
+/** How many edits of the undone fields the record had at a commit. Of clusters that share a file, the highest count. */
 export function recordedEditsAt(commit: string, folder: string, live: AnyObject, undone: readonly Reversal[]): number {
   const isUndone = (one: Reversal) =>
     one.undo !== 'over' && undone.some((other) => other.policy === one.policy && isSameSlot(other, one));
@@ -16,7 +16,7 @@ export function recordedEditsAt(commit: string, folder: string, live: AnyObject,
     try {
       return editsIn(JSON.parse(line).reversals.filter(isUndone));
     } catch {
-      // It has no reversals, or was committed with a merge conflict.
+      // This line of the record has no reversals, or was committed with a merge conflict.
       return 0;
     }
   });

@@ -27,7 +27,7 @@ const NOT_FOUND: Recovery = {
 const SHALLOW: Recovery = {
   lost: `${NOT_KEPT}, and this clone is shallow. Run the undo in a clone with the whole history, or set the old value by hand`,
 };
-/** Each takes a build. */
+/** Looking at one earlier version of a file takes a build of its app. */
 const MAX_VERSIONS = 200;
 const CHANGED: Recovery = { lost: 'someone has changed it since' };
 
@@ -55,7 +55,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     const [value, unfilled, safe] = [built.object, built.unfilled, redact(built.object, target.publicTexts)].map(
       (object) => readPlace(object, placeOf(reversal)),
     );
-    // What a variable gave must not be written in the variable's place.
+    // Flux fills in variables after the build. Writing the filled value back would replace the variable.
     return { value, isWritable: equal(value, unfilled) && !hasRedaction(safe) };
   };
   const now = await buildOf(tree);
@@ -64,7 +64,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
   const isUnderWay = reversals.some((one) => one.undo && one.policy === reversal.policy && isSameSlot(one, reversal));
   // Policies that have changed one field in turn are undone in turn.
   const undone = (target.reversals ?? []).filter((one) => one.undo === 'asked' && isSameSlot(one, reversal));
-  // The undo is in the files already, or their owner has had the last word.
+  // The files no longer have the policy's value: the undo is in them already, or their owner has changed the field.
   if (!undone.some((one) => fitsRecorded(now.value, one.to))) return isUnderWay ? {} : CHANGED;
 
   if (patchedIn && fields.some(({ path, underPatch }) => underPatch && equal(path, reversal.path))) {
@@ -78,7 +78,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
   function* earlierTrees(): Generator<{ commit?: string; files: Tree | undefined }> {
     for (const { commit, content } of historyOf(file, MAX_VERSIONS))
       yield { commit, files: tree.withContent(file, content) };
-    // A key that was only added needs no history.
+    // If the policy only added a key, taking that key out gives the old build without any history.
     if (!added) return;
     const update = withoutAdditions(added.additions);
     yield { files: editable(() => tree.with([{ file, document: added.document, at: [], update }])) };
@@ -95,7 +95,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     later = { value: then.value, commit };
     if (isUnchanged) continue;
     if (isOpaque(reversal)) {
-      // The last change of the field may be anyone's. Ours came with its entry in the record.
+      // Anyone may have changed the field in this commit. The change is ours only if the record grew with it.
       const [before, after] = last.commit
         ? [`${last.commit}^`, last.commit].map(editsAt)
         : [editsAt('HEAD'), editsLeft];

@@ -19,7 +19,7 @@ export function definitionWrites({ place, update }: Write<ObjectPlace>, built: B
     .map((definition) => ({ place: within(definition.place, ...place.at), update }));
 }
 
-/** Those that an object may have been built from, the likeliest first. */
+/** The definitions in its file that an object may have been built from, the likeliest first. */
 export function definitionsOf({ object, file }: Built, tree: Tree): Definition[] {
   const { name, namespace } = object.metadata;
   const distance = ({ metadata }: AnyObject) =>
@@ -27,7 +27,7 @@ export function definitionsOf({ object, file }: Built, tree: Tree): Definition[]
   const possible = (file ? definitionsIn(file, tree) : []).filter(
     ({ value }) => value.kind === object.kind && mayBeNamed(object, value.metadata.name),
   );
-  // `db-1` is in the name of `db-10` too.
+  // The name `db-10` contains `db-1` too, so only the longest name that fits counts.
   const isPartOfAnother = ({ value: { metadata } }: Definition) =>
     possible.some(({ value }) => value.metadata.name !== metadata.name && value.metadata.name.includes(metadata.name));
   return possible.filter((one) => !isPartOfAnother(one)).sort((a, b) => distance(a.value) - distance(b.value));

@@ -26,7 +26,7 @@ export interface FoundChart {
   readonly defaults?: FilePlace;
 }
 
-/** As opposed to a range. */
+/** Whether a version is one release, and not a range such as `1.x`. */
 export function isExactVersion(version: string | undefined): boolean {
   return /^v?\d+\.\d+\.\d+([-+][\w.+-]*)?$/.test(version ?? '');
 }
@@ -35,7 +35,7 @@ export function isExactVersion(version: string | undefined): boolean {
 export function localChart(path: string, { disk, root }: Repository): ChartAddress {
   const found = disk.find(resolve(root, path));
   if (!found) throw notRendered(`The chart ${path}, which trueup.yaml names, is missing.`);
-  // Its dependencies may lie anywhere around it.
+  // A `file://` dependency may lie outside the chart's own folder.
   const top = resolve(found.path, '/');
   return { type: 'folder', artifact: Artifact.of(disk, top), path: portableRelative(top, found.path) };
 }

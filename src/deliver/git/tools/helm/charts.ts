@@ -92,7 +92,7 @@ export class Charts {
 
   private async withArchivesUnpacked(files: Chart): Promise<Map<string, Buffer>> {
     const chart = new Map(files);
-    // A map visits what is added to it meanwhile, so archives in archives are unpacked too.
+    // Iterating a Map also visits the entries that are added meanwhile, so archives in archives are unpacked too.
     for (const [path, content] of chart) {
       if (!/(^|\/)charts\/[^/]+\.tgz$/.test(path)) continue;
       chart.delete(path);

@@ -11,7 +11,7 @@ import type { Key, Values } from './keys.js';
 import type { HelmPart } from './part.js';
 import { marked, probe, type Suspect } from './probe.js';
 
-/** New values for some keys, which go together. An update is given what the edited layer has. */
+/** New values for some keys, to be set together. Each `update` gets the value that the edited layer has now. */
 export type ValueChange = readonly { readonly key: Key; readonly update: Update }[];
 
 const STRUCTURE = ['spec', 'template', 'jobTemplate', 'metadata'];
@@ -20,7 +20,10 @@ const MAX_SUSPECTS = 200;
 const MAX_UNTESTED = 4;
 const MAX_PROBES = 3;
 
-/** The values that may give a write, most likely first. */
+/**
+ * Guesses which Helm values set a field, the likeliest first. It picks keys by their names, and probes them with a
+ * render.
+ */
 export async function* fieldValues(
   write: Write<ObjectPlace>,
   object: AnyObject,
@@ -29,7 +32,7 @@ export async function* fieldValues(
   bench: Workbench,
 ): AsyncGenerator<ValueChange> {
   const { at, app } = write.place;
-  // A new entry has the marker in its key, so it is looked for in the whole list.
+  // A new list entry has the marker in its own key, so the probe looks for it in the whole list.
   const field = typeof at.at(-1) === 'object' ? at.slice(0, -1) : at;
   const sample = write.update(valueAlong(object, at));
   const example = isEmpty(sample) ? valueAlong(object, at) : sample;
@@ -53,7 +56,8 @@ export async function* fieldValues(
       .slice(0, MAX_SUSPECTS)
       .map((key) => suspectAt(key, rest, example, valueAt(values.effective, key)));
     const untested: Suspect[] = [];
-    // A global value would hide the narrower ones, and any winner hides those that it overrides.
+    // A marker hides those of the keys that it overrides. So global keys are probed apart, and each round leaves out
+    // the keys already found.
     for (const isGlobal of [false, true]) {
       let left = suspects.filter(({ key }) => (key[0] === 'global') === isGlobal);
       for (let round = 0; round < MAX_PROBES && left.length > 0; round++) {
@@ -105,7 +109,7 @@ function fits(current: unknown, shape: unknown, isSameName: boolean): boolean {
     : typeof current === 'object' && (isEmpty(current) || Array.isArray(current) === Array.isArray(shape));
 }
 
-/** A marker of another type than the key has now may fail the render. */
+/** A key to probe. Its marker has the type that the key has now, since another type may fail the render. */
 function suspectAt(key: Key, rest: Path, example: unknown, current: unknown): Suspect {
   return {
     key,
@@ -133,7 +137,7 @@ export function* changesAt(
   const [current, inherited] = [valueAt(effective, key), valueAt(effective, leaf)];
   const whole = along(rest, update)(valueAlong(object, at.slice(0, depth + 1)));
   const isText = typeof current === 'string' && typeof whole === 'object';
-  // A list takes the place of the one below it, so it starts from that.
+  // Helm replaces a list whole, so a list that is new to a layer starts with the entries that it overrides.
   const smallest: Update = (value) =>
     along(listStart < 0 ? [] : rest.slice(listStart), update)((value ?? inherited) || undefined);
 
@@ -141,7 +145,8 @@ export function* changesAt(
   if (isText) yield [{ key, update: (value) => insideText(along(rest, update))(value ?? current) }];
   else if (typeof inherited === 'string' && typeof whole === 'number')
     yield [{ key: leaf, update: () => String(whole) }];
-  // The object may have more from a preset or another key, which setting this one would switch off.
+  // Setting this key may switch off a preset, as `resources` does `resourcesPreset`. So the last try copies all that is
+  // built there.
   const isCopiable = listStart < 0 && !at.includes('metadata') && !isText && (isObject(whole) || Array.isArray(whole));
   if (isCopiable && !equal(whole, along(rest, update)(current))) yield [{ key, update: () => whole }];
 }

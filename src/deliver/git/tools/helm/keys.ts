@@ -11,7 +11,7 @@ export type Key = readonly string[];
 export interface Values {
   /** The defaults of the chart and its subcharts, under what the app gives. */
   readonly effective: JsonObject;
-  /** The keys that those have, and the others that the chart's templates and schemas name. */
+  /** Every key of the effective values, and the further keys that the chart's templates and schemas name. */
   readonly keys: readonly Key[];
 }
 
@@ -40,7 +40,10 @@ export function valuesOf(part: HelmPart, chart: Chart): Values {
   return { effective, keys: [...new Map([...set, ...named].map((key) => [JSON.stringify(key), key])).values()] };
 }
 
-/** A chart and all under it, each with the key of its values. A library reads those of the chart that uses it. */
+/**
+ * A chart and all its subcharts, each with the key that its values are under. A library chart reads the values of the
+ * chart that uses it.
+ */
 function chartsIn(chart: Chart, folder: string, prefix: Key): { folder: string; prefix: Key }[] {
   const inner = subchartsOf(chart, folder).flatMap((subchart) => {
     const about = documentOf(chart, `${subchart}/Chart.yaml`);

@@ -8,9 +8,9 @@ import type { ValueChange } from './field-values.js';
 import { joinKey } from './layers.js';
 import type { HelmPart, Layer, Parameter } from './part.js';
 
-/** Whose a chart's `values.yaml` is, for some values. */
+/** What decides whether a new value may go into the chart's own `values.yaml`. */
 export interface Defaults {
-  /** An umbrella chart's file has set them, and that is its owner's choice, not a default. */
+  /** An umbrella chart's file sets these values for a subchart, so they are the owner's choice and no mere default. */
   readonly areChosen: boolean;
   /** Other apps install the chart too. */
   readonly areShared: boolean;
@@ -51,7 +51,7 @@ function writeIn({ form, place, values }: Layer, change: ValueChange): Write | u
           listAt<Parameter>(list),
         ),
     };
-  // The place tells which of an overlay's patches sets the value, so it is as deep as can be.
+  // The write names the deepest common key, so that the overlay's patch which already sets that key is found.
   const first = change[0]?.key ?? [];
   const parting = first.findIndex((step, i) => change.some(({ key }) => key[i] !== step));
   const depth = parting < 0 ? first.length : parting;

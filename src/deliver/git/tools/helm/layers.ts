@@ -45,7 +45,10 @@ export function textLayer(text: string, place: Place | undefined, what: string, 
   return { form: 'text', values: {} };
 }
 
-/** It only tells which keys the parameters set. Helm itself reads their values. */
+/**
+ * This layer only tells which keys the parameters set. Their values go to Helm as `--set` flags, which it parses
+ * itself.
+ */
 export function parameterLayer(parameters: readonly Parameter[], place: Place | undefined): Layer {
   const values = parameters.map(({ name, value }) =>
     valuesWith(splitKey(name.replace(/\[.*/, '')), name.includes('[') ? [] : value),

@@ -25,10 +25,10 @@ export interface HelmPart extends Part, FoundChart {
   readonly packedValues?: { readonly paths: readonly string[]; readonly mayBeMissing: boolean };
   readonly release: string;
   readonly namespace: string;
-  /** The one that wins comes last. */
+  /** The sets of values, of which a later one overrides an earlier one. */
   readonly layers: readonly Layer[];
   readonly parameters: readonly Parameter[];
   readonly flags: readonly string[];
-  /** Of a HelmRelease. */
+  /** Only a Flux HelmRelease has post-renderers. */
   readonly postRenderers?: Placed<readonly unknown[]>;
 }

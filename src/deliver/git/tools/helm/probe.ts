@@ -15,9 +15,9 @@ export interface Suspect {
 }
 
 export interface Probed {
-  /** Those whose marker shows in the field. One that reaches fewer objects comes first. */
+  /** The suspects whose marker shows in the field. One that reaches fewer objects comes first. */
   readonly arrived: Suspect[];
-  /** Those that a marker cannot tell about. */
+  /** The suspects that cannot hold a marker, or whose marker the chart refuses. */
   readonly untested: Suspect[];
 }
 

@@ -25,7 +25,7 @@ export async function chartOf(part: HelmPart, tree: Tree, { programs, charts }: 
   return part.replacesDefaults ? new Map([...chart, ['values.yaml', Buffer.alloc(0)]]) : chart;
 }
 
-/** What is given to the chart, parameters aside. */
+/** The values that the app gives its chart, merged, without its `--set` parameters. */
 export function givenValuesOf({ packedValues, layers }: HelmPart, chart: Chart): JsonObject {
   const packed = (packedValues?.paths ?? []).map((path) => {
     if (!chart.has(posix.normalize(path)) && !packedValues?.mayBeMissing)

@@ -50,7 +50,7 @@ const UNREACHABLE_HOOK: Hold = {
     'It is a Helm hook, which neither a post-renderer nor an upgrade touches, and the chart has no value for this. Change the chart.',
 };
 
-/** Flux runs each as a kustomization. The last has the last word, and so comes first. */
+/** A release's post-renderers, starting with the one that runs last. Flux runs each as a kustomization. */
 function postRenderersOf({ postRenderers }: HelmPart): Holder[] {
   const { value = [], place } = postRenderers ?? {};
   return value

@@ -19,17 +19,17 @@ import { splitKey } from './layers.js';
 import type { HelmPart } from './part.js';
 import { chartOf } from './render.js';
 
-/** A key of the settings may start with the way to the values in a HelmRelease or an Application. */
+/** A key under `sources` may start with the path to the inline values of a HelmRelease or an Application. */
 const INLINE_VALUES = /^spec\.(values|sources?(\.\d+)?\.helm\.(valuesObject|values))\./;
 
-/** The writes to a release's values that may give a write to one of its objects. */
+/** Guesses which writes to a release's values would change a field of one of its objects. */
 export async function* valueWrites(
   write: Write<ObjectPlace>,
   { object, part }: Built<HelmPart>,
   bench: Workbench,
 ): AsyncGenerator<Write | Hold> {
   const { app } = write.place;
-  // The probes of every field start from the same values, whatever has been edited since, and so are shared.
+  // Probing starts from the unedited values, so that all fields can share the same cached renders.
   const before = (await bench.builtAt(write.place, bench.start))?.part;
   const probed = before?.tool === part.tool ? (before as HelmPart) : part;
   const chart = await chartOf(part, bench.tree, bench.toolbox);
@@ -69,7 +69,10 @@ async function* changesFor(
   else yield* fieldValues(write, object, part, values, bench);
 }
 
-/** The longest key of the settings that is the field's path, or the end of it. */
+/**
+ * The Helm value that `sources` names for a field. An entry may give only the end of the field's path, and the longest
+ * wins.
+ */
 function mappingOf({ mappings, place: { at } }: Write): string | ImageKeys | undefined {
   const found = at.map((_, i) => own(mappings, formatPath(at.slice(i) as FieldPath))).find(Boolean);
   return mapTexts(found, (key) => key.replace(INLINE_VALUES, '')) as string | ImageKeys | undefined;

@@ -27,7 +27,7 @@ export function imageEntryWrites(
     const entry = typeof written === 'string' ? imageEntryOf(written) : mapAt(written);
     const name = textAt(entry, 'name') ?? '';
     if ((textAt(entry, 'newName') ?? parseImage(name)?.repository) !== from.repository) return [];
-    // An entry's tag takes away the image's digest, and its digest the tag.
+    // In Kustomize, `newTag` alone drops the image's digest, and `digest` alone drops its tag.
     const isNewVersion = from.tag !== to.tag || from.digest !== to.digest;
     const hasDigestInTag = textAt(entry, 'newTag')?.includes('@');
     const version = hasDigestInTag

@@ -12,19 +12,22 @@ function pointerTo(location: Location): string {
   return location.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
-/** The lines of a patch that gives a built object the write. */
+/** The lines of a JSON patch that carries out a write to a built object. */
 export function patchLinesFor({ place: { at }, update }: Write, { object, unfilled }: Built): string[] {
   // A patch runs before Flux fills in variables, and a variable may stand for a whole list.
   const patched = locate(unfilled, at) ? unfilled : object;
   return operationsBetween(patched, along(at, update)(patched));
 }
 
-/** The lines of a JSON patch from one object to another. Unlike a merge patch it can append, and brings nothing back. */
+/**
+ * A JSON patch from one object to another. Unlike a merge patch it can append to a list, and never recreates a
+ * container that the source has dropped.
+ */
 function operationsBetween(before: unknown, after: unknown): string[] {
   const operations = stepsBetween(before, after).flatMap(({ location, value, exists }) => {
     const isAppended = typeof location.at(-1) === 'number' && !exists;
     const existing = isAppended ? location.slice(0, -1) : location;
-    // An index means another entry once the source reorders the list. With a test the build fails instead.
+    // If the source reorders a list, an index means another entry. A `test` operation then fails the build instead.
     const tests = existing.flatMap((step, i) => {
       const entry = typeof step === 'number' ? valueAt(before, location.slice(0, i + 1)) : undefined;
       const key = ENTRY_KEYS.find((name) => own(entry, name) !== undefined);

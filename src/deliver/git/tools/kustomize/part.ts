@@ -6,9 +6,9 @@ import type { Part } from '../tool.js';
 export interface KustomizePart extends Part {
   readonly artifact: Artifact;
   readonly folder: string;
-  /** As the controller runs it, with its overrides. */
+  /** The app's own kustomization as the controller runs it, with the overrides applied. */
   readonly kustomization: JsonObject;
-  /** The one that wins comes first. */
+  /** What the app's declaration adds to the kustomization. The override that wins comes first. */
   readonly overrides: readonly Placed<JsonObject>[];
   /** Every path in the artifact that the build reads. */
   readonly paths: readonly string[];

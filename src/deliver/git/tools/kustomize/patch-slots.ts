@@ -14,10 +14,13 @@ import type { Built } from '../tool.js';
 import { kustomizationIn } from './kustomization.js';
 import type { KustomizePart } from './part.js';
 
-/** A target also matches the name that an object had before a prefix. Kustomize notes that name here. */
+/**
+ * A patch's target also matches the name that an object had before it got a prefix. This selector leaves such renamed
+ * objects out.
+ */
 const NOT_RENAMED = '!internal.config.kubernetes.io/previousNames';
 
-/** The plainest first. Kustomize takes a missing namespace for `default`. */
+/** The targets that may single out an object, the plainest first. Kustomize takes a missing namespace for `default`. */
 function targetsFor({ kind, metadata: { namespace } }: AnyObject, name: string): JsonObject[] {
   const plain = { kind, name };
   const namespaces = [...new Set([namespace ?? 'default', 'default'])];
@@ -54,14 +57,17 @@ function writesAt(place: Place | undefined, updates: readonly Update[]): Write[]
   return place ? updates.map((update) => ({ place, update, isPatch: true, isIndirect: true })) : [];
 }
 
-/** Flux makes one up for a folder without any, as after a bootstrap. Then it is the one beside the object's file. */
+/**
+ * The app's own kustomization file. If its folder has none, as after `flux bootstrap`, the one beside the object's file
+ * serves.
+ */
 function ownKustomizationOf({ artifact, folder, kustomizations }: KustomizePart, definedIn = ''): string | undefined {
   const path = kustomizationIn(artifact, folder);
   if (path) return artifact.fileAt(path);
   return kustomizations.map((one) => artifact.fileAt(one)).find((file) => file && dirname(file) === dirname(definedIn));
 }
 
-/** In the app's own kustomization or, if others read that too, in the app itself. */
+/** The places for our patch: the app's own kustomization or, if other apps read that too, the app's declaration. */
 export function kustomizeSlots(
   { object, part, file: definedIn }: Built<KustomizePart>,
   lines: readonly string[],
@@ -74,7 +80,7 @@ export function kustomizeSlots(
   const { name } = object.metadata;
   const bareName =
     name.startsWith(prefix) && name.endsWith(suffix) ? name.slice(prefix.length, name.length - suffix.length) : name;
-  // A patch keeps the target that it has, or the next run would write a plainer one.
+  // Our patch keeps the target that it has, or the next run would rewrite it with a plainer one.
   const ownPatches = listAt(own && tree.drafts(own.file)[own.document], 'patches').filter(isOwnPatch);
   const isInUse = (target: JsonObject) => ownPatches.some((entry) => equal(mapAt(entry, 'target'), target));
   const patches = targetsFor(object, bareName)
@@ -91,13 +97,13 @@ export function kustomizeSlots(
   ];
 }
 
-/** Among the patches of an app whose folder has no kustomization. */
+/** The place for our patch if an app's folder has no kustomization: the `patches` of its declaration. */
 export function overrideSlots(object: AnyObject, overrides: readonly Placed[], lines: readonly string[]): Write[] {
   const patches = targetsFor(object, object.metadata.name).map((target) => amongPatches(target, lines));
   return writesAt(within(overrides.at(-1)?.place, 'patches'), patches);
 }
 
-/** After the post-renderers that a release has in `place`. */
+/** The place for our patch in a Helm release: a post-renderer after those that it has. */
 export function postRendererSlots(object: AnyObject, place: Place | undefined, lines: readonly string[]): Write[] {
   const updates = targetsFor(object, object.metadata.name)
     .slice(0, -1)

@@ -19,7 +19,7 @@ import type { KustomizePart } from './part.js';
 const ORIGIN = 'config.kubernetes.io/origin';
 const REMOTE = /^(\w+:\/\/|git(@|::)|github\.com[/:])/;
 
-/** Builds a copy of the files that it reads, so that an edit is tried before it is written. */
+/** Builds a copy of the part's files in a scratch folder, so that an edit is tried before it is written. */
 export async function renderKustomize(
   part: KustomizePart,
   tree: Tree,

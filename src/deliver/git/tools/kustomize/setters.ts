@@ -65,14 +65,17 @@ function setterWrites(write: Write<ObjectPlace>, { object }: Built, holders: rea
   ]);
 }
 
-/** An environment's patch of a release is where its own values belong. */
+/**
+ * Writes into the patches that the owner already has for an object. An environment's values belong in its own patch of
+ * a release.
+ */
 function ownerPatchWrites(
   write: Write<ObjectPlace>,
   { object, unfilled }: Built,
   holders: readonly Holder[],
   tree: Tree,
 ): Write[] {
-  // A patch replaces a list whole.
+  // A patch replaces a list whole, so a list that is new to the patch starts with the entries that are built.
   const update: Update = (value) => write.update(value ?? valueAlong(unfilled, write.place.at));
   return holders
     .flatMap((holder) => patchesFor(object, holder, write, tree))
@@ -122,7 +125,7 @@ function generatorWrites(
     .map((file) => ({ place: { file, document: mainIndexOf(tree.documents(file)), at: [] }, update: updateInside }));
 }
 
-/** The last one comes first. */
+/** The owner's patches that may apply to an object, starting with the one that Kustomize applies last. */
 function patchesFor(object: AnyObject, { value, place, fileNamed }: Holder, { isPatch }: Write, tree: Tree): Patch[] {
   const inText = (text: string, holder: Place | undefined): Patch[] =>
     holder && !isPatch
@@ -163,7 +166,10 @@ function mayHit(object: AnyObject, target: unknown, content: unknown): boolean {
   return (isOpen(kind) || kind === object.kind) && (isOpen(name) || (name !== undefined && mayBeNamed(object, name)));
 }
 
-/** Where in a patch a field would be. A merge patch has the object's shape, and an operation has a part of it. */
+/**
+ * Where a field would be inside a patch. A merge patch has the object's shape; in a JSON patch, the field is in an
+ * operation's `value`.
+ */
 function pathsIn(content: unknown, object: AnyObject, at: Path): Path[] {
   if (!Array.isArray(content)) return [at];
   const location = locate(object, at) ?? [];

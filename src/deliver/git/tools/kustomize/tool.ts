@@ -34,7 +34,7 @@ const tool: Tool<KustomizePart> = {
   patchWrites: (write, built, { tree }) => kustomizeSlots(built, patchLinesFor(write, built), tree),
 };
 
-/** The one that has the last word comes first. */
+/** The app's overrides and every kustomization that it reads, starting with the one that Kustomize applies last. */
 function holdersOf({ kustomizations, artifact, overrides }: KustomizePart, tree: Tree): Holder[] {
   const files = kustomizations.map((path) => {
     const file = artifact.fileAt(path) ?? '';
