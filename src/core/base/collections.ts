@@ -22,8 +22,14 @@ export function getOrCreate<Key, Value>(
   return map.get(key) as Value;
 }
 
-export function groupBy<T, Key>(items: Iterable<T>, key: (item: T) => Key): Map<Key, T[]> {
+export type NonEmpty<T> = [T, ...T[]];
+
+export function groupBy<T, Key>(items: Iterable<T>, key: (item: T) => Key): Map<Key, NonEmpty<T>> {
   const groups = new Map<Key, T[]>();
   for (const item of items) getOrCreate(groups, key(item), () => []).push(item);
-  return groups;
+  return groups as Map<Key, NonEmpty<T>>;
+}
+
+export function sumOf<T>(items: readonly T[], amountOf: (item: T) => number): number {
+  return items.reduce((sum, item) => sum + amountOf(item), 0);
 }

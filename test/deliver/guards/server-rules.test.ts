@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { diffObjects } from '../../../src/core/kube/diff.js';
-import { checkUpdate, checkWritable } from '../../../src/deliver/guards/guards.js';
+import { checkProposal, checkWritable } from '../../../src/deliver/guards/guards.js';
 import { boundClaim, configMap, pod, resource, statefulSet } from '../../../src/engine/testing/index.js';
 import { CONTAINERS, MAINTENANCE, podSpecOf } from '../../support/policies.ts';
 import { edited } from '../../support/sync.ts';
@@ -28,7 +28,7 @@ const FROM_FIELD = { valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } };
 function holdOf(before, edit, more = {}) {
   const after = edited(before, edit);
   const changes = diffObjects(before, after).map((difference) => ({ ...difference, policies: ['own'] }));
-  return checkUpdate({ before, after, changes, abilities: IN_SOURCE, mayDelete: [], ...more });
+  return checkProposal({ before, after, changes, abilities: IN_SOURCE, mayDelete: [], ...more });
 }
 
 it.each([
