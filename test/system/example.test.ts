@@ -2,8 +2,8 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../src/core/kube/read-yaml.js';
-import { guardObjects } from '../../src/output/files/guard.js';
 import { example } from '../support/example.ts';
+import { guardObjects } from '../support/guard.ts';
 import { reasonsOf } from '../support/policies.ts';
 import { runNode, withoutPrograms } from '../support/programs.ts';
 import { BIN, ROOT } from '../support/project.ts';
@@ -32,7 +32,7 @@ describe('the example', () => {
     for (const path of ['cdk8s.yaml', 'scripts']) cpSync(join(ROOT, path), project.path(path), { recursive: true });
     runNode(project, join(ROOT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade');
     expect(new Set(readKubernetesYaml(project.read('cdk8s.out/prod.k8s.yaml')))).toEqual(
-      new Set([...Object.values(project.manifests()), ...guardObjects(undefined)]),
+      new Set([...Object.values(project.manifests()), ...guardObjects()]),
     );
   });
 });

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
 import type { InitOptions } from '../project/init.js';
 import { withExamples } from './flags.js';
 import type { Terminal } from './terminal.js';
@@ -11,8 +12,8 @@ export function addInit(program: Command, terminal: Terminal): void {
     .addOption(
       new Option(
         '--controller <name>',
-        "what applies the output (default: what the repository's files show, or argocd)",
-      ).choices(['argocd', 'flux']),
+        `what applies the output (default: what the repository's files show, or ${CONTROLLERS[0].name})`,
+      ).choices(CONTROLLERS.map(({ name }) => name)),
     )
     .action(async (flags: Omit<InitOptions, 'directory'>) => {
       const { init } = await import('../project/init.js');

@@ -1,4 +1,3 @@
-import { Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { Scalar } from 'yaml';
 import { isObject } from '../../core/base/json.js';
@@ -7,16 +6,15 @@ import { listOf } from '../../core/base/words.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { doubleQuoted } from '../../core/kube/write-yaml.js';
 import type { ClusterPlan } from '../../core/plan/plan.js';
+import { settingsFor } from '../../deliver/controllers/settings.js';
 import type { Entry } from '../../engine/plan/entries.js';
-import { addApiObject } from '../../output/files/api-objects.js';
+import { ClusterChart } from '../../output/files/cluster-chart.js';
 import { readManifest } from '../../output/files/earlier-output.js';
-import { guardObjects } from '../../output/files/guard.js';
-import { settingsFor } from '../../policy/settings/settings.js';
 import type { RunOptions } from './options.js';
 import { openInputs, planProject } from './plan-project.js';
 
 /** One cluster's corrections as a chart, for an existing cdk8s app to include. */
-export class TrueupChart extends Chart {
+export class TrueupChart extends ClusterChart {
   /** Plans a project, without writing to it. If it has several clusters, `options.cluster` picks one. */
   static async load(scope: Construct, id: string, options: RunOptions = {}): Promise<TrueupChart> {
     const inputs = await openInputs(options);
@@ -30,10 +28,7 @@ export class TrueupChart extends Chart {
     const manifests = results.flatMap(({ entries }) => entries.flatMap(manifestsOf));
     const { guard } = settingsFor(inputs.project.settings, names[0] ?? '').gitops;
     const hasGuard = guard && manifests.some(({ kind }) => kind !== 'PersistentVolume');
-    return new TrueupChart(scope, id, plan.clusters[0] as ClusterPlan, [
-      ...(hasGuard ? guardObjects(undefined) : []),
-      ...manifests,
-    ]);
+    return new TrueupChart(scope, id, plan.clusters[0] as ClusterPlan, manifests, hasGuard);
   }
 
   private constructor(
@@ -42,12 +37,17 @@ export class TrueupChart extends Chart {
     /** What the chart changes, and what is held. */
     readonly plan: ClusterPlan,
     manifests: readonly AnyObject[],
+    hasGuard: boolean,
   ) {
     super(scope, id);
-    for (const manifest of manifests) {
-      const object = addApiObject(this, idOf(manifest).replaceAll('/', ':'), manifest);
+    if (hasGuard) this.addGuard(undefined);
+    for (const manifest of manifests) this.addManifest(manifest);
+    for (const object of this.apiObjects) {
       const toJson = object.toJson.bind(object);
-      object.toJson = () => protect(toJson(), idOf(manifest));
+      object.toJson = () => {
+        const json = toJson();
+        return protect(json, idOf(json));
+      };
     }
   }
 }

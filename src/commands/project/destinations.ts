@@ -1,23 +1,21 @@
 import { groupBy } from '../../core/base/collections.js';
 import { InputError } from '../../core/base/problems.js';
 import { listOf } from '../../core/base/words.js';
-import { APPLICATION, unlessInCluster } from '../../deliver/controllers/argocd/spec.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
+import type { Spoke } from '../../deliver/controllers/controller.js';
+import { settingsFor } from '../../deliver/controllers/settings.js';
 import type { Site } from '../../deliver/owners/site.js';
-import { type Settings, settingsFor } from '../../policy/settings/settings.js';
-
-function isStated(settings: Settings, cluster: string): boolean {
-  return (settings.clusters?.[cluster]?.gitops?.destination ?? settings.gitops?.destination) !== undefined;
-}
+import { type Settings, writtenGitOpsOf } from '../../policy/settings/settings.js';
 
 /**
- * An address or a name means one cluster, except the one by which every Argo CD means its own.
+ * Two clusters' outputs must not go to one address. Where each has a controller of its own, that needs no address.
  * @throws InputError
  */
 export function checkDestinations(settings: Settings, clusters: readonly string[]): void {
   const remote = clusters.flatMap((cluster) => {
-    const { controller, destination, kubeConfig } = settingsFor(settings, cluster).gitops;
-    const isHere = controller === 'flux' ? !kubeConfig : !unlessInCluster(destination);
-    return isHere ? [] : [{ cluster, target: JSON.stringify(controller === 'flux' ? kubeConfig : destination) }];
+    const { gitops } = settingsFor(settings, cluster);
+    const target = controllerNamed(gitops.controller).sync.remoteOf(gitops);
+    return target ? [{ cluster, target: JSON.stringify(target) }] : [];
   });
   const [clash] = [...groupBy(remote, ({ target }) => target).values()].filter(({ length }) => length > 1);
   if (!clash) return;
@@ -27,12 +25,21 @@ export function checkDestinations(settings: Settings, clusters: readonly string[
   });
 }
 
-/** Those without a destination whose state shows no Argo CD. If another's does, that one would apply their output to itself. */
-export function mayBeSpokes(settings: Settings, sites: readonly Site[]): string[] {
-  return sites
-    .filter(
-      ({ name, facts, settings: { gitops } }) =>
-        gitops.controller === 'argocd' && gitops.repoURL && !isStated(settings, name) && !facts.knows(APPLICATION),
-    )
-    .map(({ name }) => name);
+/**
+ * The clusters whose state shows no controller while another's does. With no destination, that controller would apply
+ * their output to its own cluster.
+ */
+export async function spokesAmong(
+  sites: readonly Site[],
+  settings: Settings,
+  otherSites: () => Promise<Site[]>,
+): Promise<Map<string, Spoke>> {
+  const unsure = sites.flatMap(({ name, facts, settings: { gitops } }) => {
+    const { syncKind, sync } = controllerNamed(gitops.controller);
+    const spoke = !facts.knows(syncKind.kind) && sync.asSpoke?.(name, writtenGitOpsOf(settings, name));
+    return spoke ? [{ name, spoke, kind: syncKind.kind }] : [];
+  });
+  const all = unsure.length > 0 ? [...sites, ...(await otherSites())] : [];
+  const served = unsure.filter(({ kind }) => all.some(({ facts }) => facts.knows(kind)));
+  return new Map(served.map(({ name, spoke }) => [name, spoke]));
 }

@@ -4,10 +4,8 @@ import { removeChurn } from '../../cluster/state/churn.js';
 import { snapshotFiles } from '../../cluster/state/snapshot.js';
 import { unique } from '../../core/base/collections.js';
 import { kindOf } from '../../core/kube/kinds.js';
-import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
 import { repositoryTopOf } from '../../deliver/git/repository/git.js';
 import { database } from '../../engine/testing/builders.js';
-import type { GitOps, Settings } from '../../policy/settings/settings.js';
 import { gitOpsShownBy } from './init-gitops.js';
 import { ciJob, template } from './init-templates.js';
 
@@ -15,7 +13,7 @@ export interface InitOptions {
   readonly directory: string;
   readonly ci: 'github' | 'gitlab';
   /** By default, the one whose objects the repository has. */
-  readonly controller?: GitOps['controller'];
+  readonly controller?: string;
 }
 
 export interface InitResult {
@@ -44,10 +42,7 @@ export function init({ directory, ci, controller }: InitOptions): InitResult {
   // npm would rename a packed file that is called .gitignore.
   const ofGit = ['gitignore', 'gitattributes'].map((name) => [`.${name}`, template(name)] as [string, string]);
   const files = new Map([
-    [
-      'trueup.yaml',
-      template('trueup.yaml').replace('gitops:\n  controller: argocd\n', () => gitopsLines(shown.gitops)),
-    ],
+    ['trueup.yaml', template('trueup.yaml').replace(/^gitops:\n {2}controller: .*\n/m, () => shown.lines)],
     ['tsconfig.json', template('tsconfig.json')],
     ...ofGit,
     ['snapshots/.gitignore', template('snapshots.gitignore')],
@@ -84,11 +79,6 @@ function addMissingLines(path: string, lines: string): boolean {
   const missing = lines.split('\n').filter((line) => line && !present.includes(line.replace(/\/$/, '')));
   if (missing.length > 0) appendFileSync(path, `${/(^|\n)$/.test(text) ? '' : '\n'}${missing.join('\n')}\n`);
   return missing.length > 0;
-}
-
-function gitopsLines(gitops: Settings['gitops'] = {}): string {
-  const isUnknown = gitops.controller === 'argocd' && !gitops.repoURL;
-  return writeKubernetesYaml({ gitops }) + (isUnknown ? '  # repoURL: https://git.example.com/platform.git\n' : '');
 }
 
 function sampleSnapshot(): Map<string, string> {

@@ -1,5 +1,6 @@
 import type { Need, State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
+import { settingsFor } from '../../deliver/controllers/settings.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
 import type { Site } from '../../deliver/owners/site.js';
 import { compilePublicTexts } from '../../engine/public-texts.js';
@@ -7,7 +8,6 @@ import { needsOfCluster } from '../../engine/snapshot/needs.js';
 import type { ClusterInput } from '../../engine/survey.js';
 import type { History } from '../../memory/memory.js';
 import type { Policy } from '../../policy/define/policy.js';
-import { settingsFor } from '../../policy/settings/settings.js';
 import { checkIdentity } from './cluster-identity.js';
 import type { ClusterSource } from './cluster-sources.js';
 import { hashKeyOf, todayOf } from './options.js';

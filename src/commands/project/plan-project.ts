@@ -4,7 +4,7 @@ import { unique } from '../../core/base/collections.js';
 import { portableRelative } from '../../core/base/paths.js';
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
 import type { Plan } from '../../core/plan/plan.js';
-import { APPLICATION } from '../../deliver/controllers/argocd/spec.js';
+import type { Spoke } from '../../deliver/controllers/controller.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
 import { withToolbox } from '../../deliver/git/build/toolbox.js';
 import { findCommit } from '../../deliver/git/repository/git.js';
@@ -17,7 +17,7 @@ import type { MigratedFleet } from '../migrations/patches/planning.js';
 import { planAfterMigration } from '../migrations/patches/planning.js';
 import { checkScope } from './check-scope.js';
 import { clusterSourcesOf, savedSources } from './cluster-sources.js';
-import { checkDestinations, mayBeSpokes } from './destinations.js';
+import { checkDestinations, spokesAmong } from './destinations.js';
 import { type Inputs, loadCluster } from './load-cluster.js';
 import { type RunOptions, todayOf } from './options.js';
 import { otherProgress } from './other-progress.js';
@@ -30,8 +30,8 @@ export interface PlannedProject extends MigratedFleet {
   readonly plan: Plan;
   readonly earlier: ReadonlyMap<string, EarlierOutput>;
   readonly sites: ReadonlyMap<string, Site>;
-  /** The clusters that the Argo CD of another serves, although the settings do not say so. */
-  readonly spokes: readonly string[];
+  /** The clusters that the controller of another serves, although the settings do not say so. */
+  readonly spokes: ReadonlyMap<string, Spoke>;
 }
 
 export interface PlanResult {
@@ -108,9 +108,9 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
   );
   if (fleet.results.length === 0) throw new InputError(fleet.problems);
 
-  const unsure = clusters.length > 1 ? mayBeSpokes(settings, [...sites.values()]) : [];
-  const known = unsure.length > 0 ? [...sites.values(), ...(await otherSites(project, [...sites.keys()]))] : [];
-  const spokes = known.some(({ facts }) => facts.knows(APPLICATION)) ? unsure : [];
+  const spokes = await spokesAmong(clusters.length > 1 ? [...sites.values()] : [], settings, () =>
+    otherSites(project, [...sites.keys()]),
+  );
   const plan: Plan = {
     clusters: fleet.results.map((result) => result.plan),
     failed: fleet.failed,
@@ -119,10 +119,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
       ...reviewRun(fleet.results, policies, settings.exceptions ?? [], today, clusters),
       ...reviewStages(stagesOf(settings), fleet.progress),
       ...reviewProject(project, policies, clusters, fleet.results),
-      ...spokes.map((name) => ({
-        where: 'trueup.yaml',
-        message: `the state of ${name} shows no Argo CD, so its apps deploy to the cluster that another's Argo CD calls "${name}"; if that is wrong, set clusters.${name}.gitops.destination`,
-      })),
+      ...[...spokes.values()].map(({ warning }) => ({ where: 'trueup.yaml', message: warning })),
     ],
     policies: policies.map(({ name, source }) => ({
       name,

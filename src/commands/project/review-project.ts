@@ -3,14 +3,12 @@ import { unique } from '../../core/base/collections.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
 import { InputError, type Problem } from '../../core/base/problems.js';
 import { suggest } from '../../core/base/words.js';
-import { fluxSourceKind } from '../../deliver/controllers/flux/kinds.js';
-import { compileArtifactFilter } from '../../deliver/controllers/flux/sources.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
+import { settingsFor } from '../../deliver/controllers/settings.js';
 import { firstIgnored } from '../../deliver/git/repository/git.js';
 import type { Site } from '../../deliver/owners/site.js';
 import type { ClusterResult } from '../../engine/plan/result.js';
-import { canSync } from '../../output/files/sync-apps.js';
 import type { Policy } from '../../policy/define/policy.js';
-import { settingsFor } from '../../policy/settings/settings.js';
 import type { Project } from './project.js';
 
 const SETTINGS = 'trueup.yaml';
@@ -24,23 +22,21 @@ export function reviewProject(
 ): Problem[] {
   const { settings, repository } = project;
   const { sources = [], repositories = [], charts = [] } = settings;
-  const isUnsynced = ({ plan, entries }: ClusterResult) =>
-    !canSync(settingsFor(settings, plan.name).gitops) && entries.some(({ manifest }) => manifest);
+  const unsynced = results.flatMap(({ plan, entries }) => {
+    const { gitops } = settingsFor(settings, plan.name);
+    const { title, sync } = controllerNamed(gitops.controller);
+    const key = entries.some(({ manifest }) => manifest) && sync.missingSettingIn?.(gitops);
+    return key
+      ? `without gitops.${key} there is no sync/ or root.yaml, so nothing tells ${title} to apply the output`
+      : [];
+  });
   const named = [...Object.keys(settings.clusters ?? {}), ...sources.flatMap((source) => source.clusters ?? [])];
   const find = (path: string) => repository.disk.find(resolve(project.root, path))?.path;
   return [
     ...(policies.length === 0
       ? [{ where: 'policies', message: 'there are no policies; trueup init writes some to start from' }]
       : []),
-    ...(results.some(isUnsynced)
-      ? [
-          {
-            where: SETTINGS,
-            message:
-              'without gitops.repoURL there is no sync/ or root.yaml, so nothing tells Argo CD to apply the output',
-          },
-        ]
-      : []),
+    ...unique(unsynced).map((message) => ({ where: SETTINGS, message })),
     ...unique(named)
       .filter((name) => !clusters.includes(name))
       .map((name) => ({ where: SETTINGS, message: `no cluster is called "${name}" yet${suggest(name, clusters)}` })),
@@ -56,20 +52,10 @@ export function reviewProject(
   ];
 }
 
-/**
- * Flux builds from an artifact, and would never see an output that is left out of it.
- * @throws InputError
- */
-export function checkOutputIsShipped({ name, settings: { gitops }, facts }: Site, project: Project): void {
-  if (gitops.controller !== 'flux') return;
-  const { kind, name: sourceName, namespace = gitops.namespace } = gitops.sourceRef;
-  const source = facts.get(fluxSourceKind(kind), sourceName, namespace);
-  const path = project.outputPathOf(name);
-  if (!compileArtifactFilter(source, project.top, project.repository)(`${path}/root.yaml`)) return;
-  throw new InputError({
-    where: path,
-    message: `is left out of the artifact of ${kind} ${sourceName}, by .sourceignore or its own ignore or sparseCheckout, so Flux would never apply it; include it there`,
-  });
+/** @throws InputError */
+export function checkOutputIsShipped(site: Site, { repository }: Project): void {
+  const message = controllerNamed(site.settings.gitops.controller).sync.omissionIn?.(site, repository);
+  if (message) throw new InputError({ where: site.outputPath, message });
 }
 
 /**

@@ -5,6 +5,7 @@ import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../../clus
 import { need } from '../../cluster/state/state.js';
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
 import { KEY_ADVICE } from '../../core/kube/encryption.js';
+import { settingsFor } from '../../deliver/controllers/settings.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
 import { withToolbox } from '../../deliver/git/build/toolbox.js';
@@ -14,7 +15,6 @@ import { essentialsOf } from '../../engine/snapshot/essentials.js';
 import { needsOfCluster } from '../../engine/snapshot/needs.js';
 import { OwnedFolder } from '../../output/files/owned-folder.js';
 import { Transaction } from '../../output/files/transaction.js';
-import { settingsFor } from '../../policy/settings/settings.js';
 import { hasPatchesFolder, migratePatches } from '../migrations/patches/migrate.js';
 import { checkIdentity } from './cluster-identity.js';
 import type { ClusterSource } from './cluster-sources.js';

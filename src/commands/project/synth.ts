@@ -1,13 +1,14 @@
 import { posix } from 'node:path';
 import { collecting, InputError } from '../../core/base/problems.js';
 import type { Finding } from '../../core/plan/plan.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
+import { settingsFor } from '../../deliver/controllers/settings.js';
 import { appsOverOutput } from '../../deliver/owners/app-finder.js';
 import type { ClusterResult } from '../../engine/plan/result.js';
 import { clusterUidIn, RECORD_FILE, recordFiles } from '../../memory/record.js';
 import { clusterFiles } from '../../output/files/cluster-files.js';
 import { isOwnFile } from '../../output/files/earlier-output.js';
 import type { FileChange } from '../../output/files/transaction.js';
-import { settingsFor } from '../../policy/settings/settings.js';
 import { withOldBytes } from './old-bytes.js';
 import type { RunOptions } from './options.js';
 import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
@@ -63,13 +64,12 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
   };
 }
 
-function outputChanges(
+async function outputChanges(
   { plan: { name }, entries }: ClusterResult,
   { project, earlier, sites, spokes, keptFolders }: PlannedProject,
-): FileChange[] {
+): Promise<FileChange[]> {
   const { folder, paths = [] } = earlier.get(name) ?? {};
-  const stated = settingsFor(project.settings, name).gitops;
-  const gitops = spokes.includes(name) ? { ...stated, destination: { name } } : stated;
+  const gitops = { ...settingsFor(project.settings, name).gitops, ...spokes.get(name)?.gitops };
   const site = sites.get(name);
   const ownApps = site && appsOverOutput(site);
   const files = clusterFiles(entries, {
@@ -78,6 +78,7 @@ function outputChanges(
     path: project.outputPathOf(name),
     earlier: paths,
     ownApps,
+    SyncApps: await controllerNamed(gitops.controller).sync.loadApps(),
     clusterUid: site?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
   });
   checkIsCommitted(project, name, [...files.keys()]);

@@ -32,13 +32,14 @@ export async function verifyManifests(
   dryRun: DryRun,
   context: SyncContext,
 ): Promise<VerifyFailure[]> {
+  const { manifests, syncKind } = controllerNamed(context.gitops.controller);
   const objects = await dryRun.read(written);
   const cases = written.map((file) => {
     const live = objects.get(idOf(file));
-    // Our Application gives an adopted workload the replica count that it has.
+    // Our app gives an adopted workload the replica count that it has.
     const keepsCount =
       live &&
-      context.gitops.controller === 'argocd' &&
+      manifests.keepsLiveReplicas &&
       adoptsObject(fromAnnotations(file)) &&
       getField(file, REPLICAS) !== undefined;
     const manifest = keepsCount ? withField(file, REPLICAS, getField(live, REPLICAS)) : file;
@@ -48,7 +49,7 @@ export async function verifyManifests(
     live && memory && fromAnnotations(live)?.revision === memory.revision;
   const results = await dryRun.apply(
     cases.filter((one) => !one.obstacle && !isApplied(one)).map(({ manifest }) => manifest),
-    controllerNamed(context.gitops.controller).syncKind,
+    syncKind,
   );
 
   return cases.flatMap((one) => {
@@ -67,7 +68,7 @@ export async function verifyManifests(
   });
 }
 
-/** What a dry run would not show. */
+/** Why a manifest should not be synced, where a dry run would not show that. */
 function obstacleTo(
   manifest: AnyObject,
   live: AnyObject | undefined,
@@ -76,15 +77,15 @@ function obstacleTo(
   const isCreation = createsObject(fromAnnotations(manifest));
   if (!live) return isCreation ? undefined : 'the object is gone';
   if (isCreation && !createsObject(fromAnnotations(live))) return 'someone else has created it meanwhile';
-  // As a state has them.
+  // An owner is told from the few managers that a state keeps.
   const owner = ownerOf(withField(live, ['metadata', 'managedFields'], otherManagersOf(live)));
   const isOfUnknownApp = owner.type === 'controller' && !isAppliedOnlyIn(live, fromAnnotations(manifest)?.fields ?? []);
   if (isOfUnknownApp || (owner.type === 'git' && owner.app)) return `it is now deployed by ${describeOwner(owner)}`;
-  // Only a snapshot has Argo CD's settings, and the guard refuses a sync that overwrites the instance label.
-  const hazard = hazardIn(live, { ...gitops, tracking: gitops.tracking ?? 'annotation' });
+  const { title, manifests, tracking } = controllerNamed(gitops.controller);
+  const hazard = hazardIn(live, tracking?.fillIn(gitops) ?? gitops);
   if (hazard) return hazard.message;
   if (
-    gitops.controller !== 'argocd' ||
+    !manifests.adoptsKubectlFields ||
     owner.type === 'operator' ||
     fromAnnotations(live)?.revision === fromAnnotations(manifest)?.revision
   )
@@ -92,11 +93,11 @@ function obstacleTo(
 
   const applied = lastAppliedOf(live);
   if (typeof applied !== 'object')
-    return owner.type === 'kubectl' ? 'Argo CD would drop the fields that kubectl apply has set' : undefined;
+    return owner.type === 'kubectl' ? `${title} would drop the fields that kubectl apply has set` : undefined;
   const dropped = kubectlFieldsOf(applied).find(
     (path) => getField(live, path) !== undefined && getField(manifest, path) === undefined,
   );
-  return dropped && `Argo CD would drop ${formatPath(dropped)}, which kubectl apply has set`;
+  return dropped && `${title} would drop ${formatPath(dropped)}, which kubectl apply has set`;
 }
 
 function differencesOf(memory: Memory, live: AnyObject): Difference[] {
@@ -110,7 +111,7 @@ function differencesOf(memory: Memory, live: AnyObject): Difference[] {
   );
 }
 
-/** For a manifest that is yet to be applied. It names fields and no values, which may be credentials. */
+/** Why the guard would refuse a manifest that is yet to be applied. It names fields and no values, which may be credentials. */
 function unreviewed(memory: Memory, live: AnyObject): string[] {
   const differences = differencesOf(memory, live);
   if (countOf(memory) <= revisionCountOf(live)) {
@@ -127,9 +128,9 @@ function unreviewed(memory: Memory, live: AnyObject): string[] {
   ];
 }
 
-/** For one that has been applied. A field may be back at what was reviewed, as long as no sync is tried again. */
+/** What has changed since a manifest was applied. A field may be back at what was reviewed, as long as no sync is tried again. */
 function changedSince(memory: Memory, live: AnyObject, { controller }: GitOps): string[] {
-  const isTriedAgain = controller === 'flux' || adoptsObject(memory);
+  const isTriedAgain = controllerNamed(controller).manifests.reappliesRevisions || adoptsObject(memory);
   const [reviewed = []] = parseReviewed(memory.reviewed).values();
   const isAsReviewed = ({ path }: Difference) => {
     const own = reviewed.filter(({ location, sign }) => sign !== '~' && isUnder(location, path, live));

@@ -12,7 +12,7 @@ export const APP_KINDS = CONTROLLERS.flatMap(({ appKinds }) => appKinds);
 /** The kinds of the objects that declare apps: the apps themselves, and the sets that make some. */
 export const DECLARING_KINDS = [...APP_KINDS, ...APP_KINDS.flatMap(({ set }) => set ?? [])].map(({ kind }) => kind);
 
-export function controllerNamed(name: string): Controller {
+export function controllerNamed(name = CONTROLLERS[0].name): Controller {
   const controller = CONTROLLERS.find((one) => one.name === name);
   if (!controller) throw new Error(`there is no controller called ${name}`);
   return controller;

@@ -16,7 +16,7 @@ import { isAsReviewed } from '../../memory/reviewed.js';
 import type { Standing } from '../../memory/standing.js';
 import { settingsHint } from '../../policy/settings/hint.js';
 import type { GitOps } from '../../policy/settings/settings.js';
-import { blankedByFlux } from '../controllers/flux/go-types.js';
+import { controllerNamed } from '../controllers/catalog.js';
 import type { Correction, Start } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
 import { checkProposal, checkWritable } from '../guards/guards.js';
@@ -24,12 +24,11 @@ import { checkPrivateText, repetitionInManifest } from '../guards/private-text.j
 import { lastAppliedOf } from '../owners/owner.js';
 import type { Target } from '../target.js';
 import { kubectlFieldsOf, restOfAtomicMaps } from './carried-fields.js';
-import { checkFluxDelivers } from './flux-limits.js';
 import { hazardIn } from './hazards.js';
 import { couldCreate, identityOf, manifestOf } from './manifest.js';
 import { revised } from './revision.js';
 
-export interface ManifestOptions extends Pick<GitOps, 'controller' | 'guard' | 'tracking'> {
+export interface ManifestOptions extends GitOps {
   readonly isTakenOver: boolean;
 }
 
@@ -60,7 +59,12 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const written = [...(earlier?.fields ?? []), ...asked].map(({ path }) => path);
   const named = [...carried, ...inheritedFields(target.standing), ...restOfAtomicMaps(desired, written)];
   const content = remember({ route, desired, changes: asked, carried: named, earlier, after: last ?? predecessor });
-  const memory = revised(content, earlier, correction, options.controller === 'argocd');
+  const memory = revised(
+    content,
+    earlier,
+    correction,
+    controllerNamed(options.controller).manifests.adoptsKubectlFields,
+  );
   const hold =
     checkPrivateText(desired, memory.fields, target.discretion, repetitionInManifest(live, options.isTakenOver)) ??
     checkWritable(desired, memory.fields, target.publicTexts) ??
@@ -107,35 +111,36 @@ function carriedFields(
     const message = `Another app of ${owner.manager} has applied fields of it. All apps share that field manager, so a manifest of ours would strip them. Change it in that app, or say where its files are:\n${settingsHint('sources', { match: { names: [live.metadata.name] }, path: 'PATH' })}`;
     return { reason: 'other-app', message };
   }
-  if (options.controller === 'flux') {
-    const hold = checkFluxDelivers(correction);
-    if (hold) return hold;
-    const isNamed = ({ path }: { path: FieldPath }) => getField(desired, path) !== undefined;
-    const fields = [...(earlier?.fields ?? []), ...asked].filter(isNamed);
-    const blankedFor = (some: typeof fields) =>
-      blankedByFlux(desired, [...identityOf(desired), ...some.map(({ path }) => path)]);
-    const required = standing.isNew ? [] : blankedFor(fields);
-    if (required.length === 0 || options.isTakenOver) return required;
-    const message = `Flux would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
+  const { title, manifests } = controllerNamed(options.controller);
+  const hold = manifests.checkSends?.(correction);
+  if (hold) return hold;
+
+  const isNamed = ({ path }: { path: FieldPath }) => getField(desired, path) !== undefined;
+  const fields = [...(earlier?.fields ?? []), ...asked].filter(isNamed);
+  const blankedFor = (some: typeof fields) =>
+    manifests.blankedIn?.(desired, [...identityOf(desired), ...some.map(({ path }) => path)]) ?? [];
+  const required = standing.isNew ? [] : blankedFor(fields);
+  if (required.length > 0 && !options.isTakenOver) {
+    const message = `${title} would need the manifest to repeat ${listOf(required.map(formatPath))}, which would undo later changes there. Change it by hand, ${consent()}`;
     const causes = fields.filter((field) =>
       blankedFor([field]).some((path) => required.some((one) => overlaps(one, path))),
     );
     return { reason: 'required-field', message, policies: policiesOf(causes) };
   }
+
   const applied =
-    owner.type === 'operator'
+    owner.type === 'operator' || !manifests.adoptsKubectlFields
       ? undefined
       : (lastAppliedOf(live) ?? (owner.type === 'kubectl' ? 'unreadable' : undefined));
-  if (!applied) return [];
+  if (!applied) return required;
   if (applied === 'unreadable') {
     return {
       reason: 'kubectl-applied',
-      message:
-        'kubectl apply has set fields of it, and its last-applied annotation is gone or cannot be read, so Argo CD would drop them. Run kubectl apply again.',
+      message: `kubectl apply has set fields of it, and its last-applied annotation is gone or cannot be read, so ${title} would drop them. Run kubectl apply again.`,
     };
   }
-  if (options.isTakenOver) return kubectlFieldsOf(applied);
-  const message = `It was made by kubectl apply. Argo CD would have to adopt all its fields, and would then undo any later apply. Change the file that you apply, ${consent()}`;
+  if (options.isTakenOver) return [...required, ...kubectlFieldsOf(applied)];
+  const message = `It was made by kubectl apply. ${title} would have to adopt all its fields, and would then undo any later apply. Change the file that you apply, ${consent()}`;
   return { reason: 'kubectl-applied', message };
 }
 
@@ -197,7 +202,8 @@ function pin(manifest: AnyObject, { live, intents }: Target, route: RouteName, i
 
 function leafOf(object: AnyObject, route: RouteName, { controller }: ManifestOptions): Leaf {
   if (route === 'create') return 'created';
-  if (controller === 'argocd' && getField(object, ['spec', 'replicas']) !== undefined) return 'adopted';
+  if (controllerNamed(controller).manifests.keepsLiveReplicas && getField(object, ['spec', 'replicas']) !== undefined)
+    return 'adopted';
   if (isWorkload(object)) return 'workloads';
   return kindOf(object) === 'PersistentVolume' ? 'volumes' : kindOf(object) === 'Pod' ? 'pods' : 'objects';
 }

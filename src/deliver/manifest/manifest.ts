@@ -9,16 +9,10 @@ import type { LabelSelector } from '../../core/kube/types.js';
 import { isWorkload } from '../../core/kube/workloads.js';
 import { toAnnotations } from '../../memory/annotations.js';
 import type { Memory } from '../../memory/memory.js';
+import { CONTROLLERS } from '../controllers/catalog.js';
 
-/** Those of both controllers, so that a wrong `controller` setting cannot cost a volume. */
-export const SYNC_ANNOTATIONS = {
-  'argocd.argoproj.io/sync-options': 'ServerSideApply=true,Validate=false,Prune=false,Delete=false',
-  'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
-  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
-  // Otherwise Flux takes over kubectl's fields, and then drops them.
-  'kustomize.toolkit.fluxcd.io/ssa': 'Merge',
-  'kustomize.toolkit.fluxcd.io/substitute': 'disabled',
-};
+/** Those of every controller, so that a wrong `controller` setting cannot cost a volume. */
+export const SYNC_ANNOTATIONS: Labels = Object.assign({}, ...CONTROLLERS.map(({ manifests }) => manifests.annotations));
 
 const IDENTITY: FieldPath[] = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
 /** Immutable, so safe to repeat. Flux would otherwise send them as empty. */

@@ -1,10 +1,10 @@
 import { isHold } from '../../core/plan/plan.js';
 import { compileMatch } from '../../policy/define/match.js';
+import { controllerNamed } from '../controllers/catalog.js';
 import { correct } from '../correction.js';
 import type { Attempt } from '../delivery.js';
 import { repetitionInManifest } from '../guards/private-text.js';
 import { isContested } from '../operator-holds.js';
-import { trackingIn } from '../owners/tracking.js';
 import type { ClusterTargets, Route, Routed } from '../route.js';
 import type { Stops } from '../stops.js';
 import type { Target } from '../target.js';
@@ -15,7 +15,8 @@ import { deliverByManifest, startOfManifest } from './deliver.js';
 /** Delivers to the objects that no app deploys, by a partial manifest which the controller applies. */
 export function manifestRoute(clusters: readonly ClusterTargets[]): Route<Routed> {
   const attempters = clusters.flatMap(({ targets, site: { settings }, store }) => {
-    const gitops = { ...settings.gitops, tracking: settings.gitops.tracking ?? trackingIn(store, settings.gitops) };
+    const gitops =
+      controllerNamed(settings.gitops.controller).tracking?.fillIn(settings.gitops, store) ?? settings.gitops;
     const takeOver = settings.takeOver.map((match) => compileMatch(match, store));
     return targets.filter((target) => !isInGit(target)).map((target) => ({ target, gitops, takeOver }));
   });

@@ -13,9 +13,10 @@ import {
   type Undelivered,
   type Waiting,
 } from '../../core/plan/plan.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import { isRefused } from '../../deliver/manifest/revision.js';
-import { missingSourceIn, setupFailuresIn } from '../../deliver/owners/setup.js';
+import { setupFailuresIn } from '../../deliver/owners/setup.js';
 import type { Remarks } from '../../deliver/route.js';
 import type { Target } from '../../deliver/target.js';
 import { changedInGit } from '../../deliver/undo/undo.js';
@@ -89,7 +90,9 @@ function setupSteps({ site: { facts, settings } }: Survey, decisions: readonly D
   const failures = setupFailuresIn(facts, settings.gitops).map(
     ({ part, effect, cause, remedy }) => `The ${part} cannot be installed, so ${effect}: ${cause}. ${remedy}`,
   );
-  const missing = decisions.some(({ delivery }) => delivery?.manifest) && missingSourceIn(facts, settings.gitops);
+  const missing =
+    decisions.some(({ delivery }) => delivery?.manifest) &&
+    controllerNamed(settings.gitops.controller).sync.missingSourceIn?.(facts, settings.gitops);
   return missing ? [...failures, missing] : failures;
 }
 

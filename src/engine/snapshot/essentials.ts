@@ -15,8 +15,8 @@ import { isAnnotations } from '../../core/kube/private-text.js';
 import { redact } from '../../core/kube/redact.js';
 import type { KubeObject } from '../../core/kube/types.js';
 import { listAt, locate, type Path, valueAt, walk } from '../../core/yaml/location.js';
+import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
-import { trackingFieldsOf } from '../../deliver/owners/tracking.js';
 import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
 import { recordsOf } from '../../memory/recall.js';
 import { decisionsOf } from '../plan/decision.js';
@@ -109,7 +109,8 @@ function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Locati
   // Stages wait until a custom resource is ready.
   const conditions = site.settings.stages.length > 0 ? listAt(object, 'status', 'conditions') : [];
   const readiness = conditions.flatMap((_, i) => ['type', 'status'].map((key) => ['status', 'conditions', i, key]));
-  return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...trackingFieldsOf(object)];
+  const ofTracking = CONTROLLERS.flatMap(({ tracking }) => tracking?.fieldsOf(object) ?? []);
+  return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...ofTracking];
 }
 
 /** As far as a place is there, and the names by which its entries are found among their neighbours. */

@@ -1,8 +1,8 @@
 import { withKnownOperators } from '../../cluster/operators/catalog.js';
 import { type Need, need, scopeOf } from '../../cluster/state/state.js';
 import { kindOf } from '../../core/kube/kinds.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
-import { trackingNeed } from '../../deliver/owners/tracking.js';
 import type { History } from '../../memory/memory.js';
 import { matchesCluster, usesNamespaceLabels } from '../../policy/define/match.js';
 import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../../policy/define/needs.js';
@@ -46,7 +46,7 @@ export function needsOfCluster(
     const scope = isPaced(settings) ? scopeOf([...ofPolicies, ...ofRecord.values()], kind) : undefined;
     return scope ? [need('PersistentVolumeClaim', scope.namespaces), need('Pod', scope.namespaces)] : [];
   });
-  const { controller, tracking } = settings.gitops;
+  const { tracking } = controllerNamed(settings.gitops.controller);
   const correctsRunningPods =
     ofPolicies.some(({ kind, onlyUncontrolled }) => kind === 'Pod' && !onlyUncontrolled) &&
     policies.some(({ runningPods, allowOwners }) => runningPods || allowOwners?.length);
@@ -59,6 +59,6 @@ export function needsOfCluster(
     ...(mayUndo ? PLACEMENT_KINDS.map((kind) => need(kind, undefined, true)) : []),
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
     ...SITE_NEEDS,
-    ...(correctsRunningPods && controller === 'argocd' && !tracking ? [trackingNeed(settings.gitops)] : []),
+    ...(correctsRunningPods && tracking ? tracking.needsOf(settings.gitops) : []),
   ];
 }

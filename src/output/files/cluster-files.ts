@@ -1,19 +1,22 @@
 import { posix } from 'node:path';
+import { App } from 'cdk8s';
 import { sortBy, unique } from '../../core/base/collections.js';
 import { safeName } from '../../core/base/names.js';
-import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { idOf } from '../../core/kube/identity.js';
+import { controllerNamed } from '../../deliver/controllers/catalog.js';
+import type { SyncAppsClass } from '../../deliver/controllers/sync-apps.js';
+import { leafOf, needsGuard, type SyncOptions } from '../../deliver/controllers/sync-apps.js';
 import type { Entry } from '../../engine/plan/entries.js';
 import { CLUSTER_WIDE, fileNameOf } from '../../memory/file-names.js';
+import type { Memory } from '../../memory/memory.js';
 import { SIGNATURE } from '../../memory/memory.js';
 import { recordFiles } from '../../memory/record.js';
-import { renderFiles } from './api-objects.js';
-import { argoLayout } from './argo-apps.js';
-import { fluxLayout } from './flux-apps.js';
-import { guardObjects } from './guard.js';
-import { MAX_OBJECTS, shelve } from './shelves.js';
-import { appName, canSync, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from './sync-apps.js';
+import { ClusterChart } from './cluster-chart.js';
+import { shelve } from './shelves.js';
 
-export interface OutputOptions extends Omit<SyncOptions, 'hasGuard' | 'memories'> {
+export interface OutputOptions extends Omit<SyncOptions, 'folders' | 'hasGuard' | 'memories'> {
+  /** The construct for the apps of the cluster's controller. */
+  readonly SyncApps: SyncAppsClass;
   /** The files that earlier runs wrote. */
   readonly earlier: readonly string[];
   /** The apps that someone has made to apply the output. */
@@ -24,37 +27,39 @@ export interface OutputOptions extends Omit<SyncOptions, 'hasGuard' | 'memories'
 /** Every file of one cluster's output, by its path in that folder. The record comes last. */
 export function clusterFiles(entries: readonly Entry[], options: OutputOptions): Map<string, string> {
   const { gitops, ownApps = [] } = options;
+  const { sync } = controllerNamed(gitops.controller);
   const placed = place(
     sortBy(entries, ({ memory }) => idOf(memory.object)),
-    gitops.controller === 'flux',
+    sync.hasAppsPerNamespace,
   );
+  const chart = new ClusterChart(new App(), 'output');
   const kept = new Map<string, string>();
-  const objects = new Map<string, readonly AnyObject[]>();
+  const filed: Memory[] = [];
   for (const { memory, manifest, text } of placed) {
-    if (memory.file && manifest) objects.set(memory.file, [manifest.object]);
+    if (memory.file && manifest) chart.addManifest(manifest.object, memory.file);
     else if (memory.file && text !== undefined) kept.set(memory.file, text);
+    else continue;
+    filed.push(memory);
   }
-  const memories = placed.map(({ memory }) => memory);
-  const folders = unique([...objects.keys(), ...kept.keys()].map(posix.dirname)).sort();
+  const folders = unique(filed.map(({ file = '' }) => posix.dirname(file))).sort();
   const hasGuard = gitops.guard && folders.some((folder) => needsGuard(leafOf(posix.basename(folder))));
-  if (hasGuard) objects.set(`${GUARD_FOLDER}/policy.yaml`, guardObjects(canSync(gitops) ? ownApps : undefined));
-  if (canSync(gitops)) {
-    const filed = memories.filter(({ file = '' }) => objects.has(file) || kept.has(file));
-    const { files, hasApps } = syncFiles(folders, { ...options, hasGuard, memories: filed });
-    for (const [file, object] of files) objects.set(file, [object]);
-    if (!hasApps) kept.set('sync/.keep', `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`);
-  }
-  return new Map([...kept, ...renderFiles(objects), ...recordFiles(memories, options.clusterUid)]);
+  const canSync = !sync.missingSettingIn?.(gitops);
+  if (hasGuard) chart.addGuard(canSync ? ownApps : undefined);
+  if (canSync) chart.addSyncApps(options.SyncApps, { ...options, folders, hasGuard, memories: filed }, options.earlier);
+  if (canSync && folders.length === 0)
+    kept.set('sync/.keep', `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`);
+  const memories = placed.map(({ memory }) => memory);
+  return new Map([...kept, ...chart.toFiles(), ...recordFiles(memories, options.clusterUid)]);
 }
 
 /** Gives each file its folder, `apply/<namespace>/<leaf>`. A leaf fills up over all that one app takes. */
-function place(entries: readonly Entry[], hasAppPerNamespace: boolean): Entry[] {
+function place(entries: readonly Entry[], hasAppsPerNamespace: boolean): Entry[] {
   const items = entries.flatMap((entry) => {
     const { memory, manifest, text } = entry;
     const [top, oldScope, oldShelf] = memory.file?.split('/') ?? [];
     const scope = manifest ? (manifest.namespace ? safeName(manifest.namespace) : CLUSTER_WIDE) : oldScope;
     const leaf = manifest ? manifest.leaf : text !== undefined && oldShelf && leafOf(oldShelf);
-    const within = (namespace?: string) => (hasAppPerNamespace ? `${namespace}/` : '');
+    const within = (namespace?: string) => (hasAppsPerNamespace ? `${namespace}/` : '');
     return leaf
       ? [
           {
@@ -78,28 +83,4 @@ function place(entries: readonly Entry[], hasAppPerNamespace: boolean): Entry[] 
       memory: { ...memory, file: folder ? `${folder}/${fileNameOf(memory.object)}.yaml` : memory.file },
     };
   });
-}
-
-function syncFiles(folders: readonly string[], options: OutputOptions & SyncOptions) {
-  const { cluster, gitops, path, earlier } = options;
-  const { apps, objects, appOfApps } = (gitops.controller === 'flux' ? fluxLayout : argoLayout)(folders, options);
-  const wasIn = new Map(
-    earlier.filter((file) => file.startsWith('sync')).map((file) => [posix.basename(file), posix.dirname(file)]),
-  );
-  // Room is left in sync/ for the apps that keep sync-2/ and its followers applied.
-  const shelved = shelve(
-    apps.map((one) => ({ ...one, home: 'sync', earlier: wasIn.get(one.file) })),
-    MAX_OBJECTS - 100,
-  );
-  const overflow = unique(shelved.values()).filter((folder) => folder !== 'sync');
-
-  const files = [
-    ...objects,
-    ...[...shelved].map(([{ app, file }, folder]) => [`${folder}/${file}`, app] as const),
-    ...overflow.map(
-      (folder) => [`sync/${folder}.yaml`, appOfApps(appName(cluster, folder), `${path}/${folder}`)] as const,
-    ),
-    ['root.yaml', appOfApps(appName(cluster), `${path}/sync`)] as const,
-  ];
-  return { files, hasApps: apps.length > 0 };
 }

@@ -1,48 +1,69 @@
-import { ARGO_TRACKING_ID, INSTANCE_LABEL, LAST_APPLIED, MEMORY, UNGUARDED } from '../../core/kube/annotations.js';
-import type { AnyObject } from '../../core/kube/identity.js';
-import { FIELD_MANAGERS } from '../../core/kube/managers.js';
+import type { Construct } from 'constructs';
+import { unique } from '../../core/base/collections.js';
+import { INSTANCE_LABEL, LAST_APPLIED, MEMORY, UNGUARDED } from '../../core/kube/annotations.js';
+import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
+import type { Controller } from '../../deliver/controllers/controller.js';
+import { OutputObject } from '../../deliver/controllers/output-object.js';
+import { GUARD_FOLDER } from '../../deliver/controllers/sync-apps.js';
+import { SYNC_ANNOTATIONS } from '../../deliver/manifest/manifest.js';
 import { OWN_APP_PREFIX } from '../../deliver/owners/apps.js';
 import { MAX_DEPTH } from '../../memory/reviewed.js';
 
-const GUARD_NAME = 'trueup';
-export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
-
 const API_VERSION = 'admissionregistration.k8s.io/v1';
-const FLUX_PREFIX = 'kustomize.toolkit.fluxcd.io/';
+const FILE = `${GUARD_FOLDER}/policy.yaml`;
+const OWN_METADATA = {
+  name: 'trueup',
+  annotations: Object.assign({}, ...CONTROLLERS.map(({ guard }) => guard.annotations)),
+};
 
 /** The apps that apply our manifests besides the generated ones. Without a list, any app may. */
 export type OwnApps = readonly string[] | undefined;
 
-/** The ValidatingAdmissionPolicy that lets a manifest of ours change an object once, and its binding. */
-export function guardObjects(ownApps: OwnApps): AnyObject[] {
-  // In an app that has corrections too, the guard goes first.
-  const metadata = { name: GUARD_NAME, annotations: { [SYNC_WAVE]: '-1' } };
-  const rules = [{ apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['UPDATE'] }];
-  const named = (expressions: Record<string, string>) =>
-    Object.entries(expressions).map(([name, expression]) => ({ name, expression }));
-  const spec = {
-    failurePolicy: 'Fail',
-    matchConstraints: { resourceRules: rules },
-    matchConditions: named(MATCH_CONDITIONS),
-    variables: named({ ...METADATA, ...ownerVariables(ownApps), ...REVIEW_VARIABLES, ...CHANGE_VARIABLES }),
-    // Under `force`, Flux deletes an object if its change is Invalid, but not if that is Forbidden.
-    validations: RULES.map(([expression, message]) => ({
-      expression: `variables.isExempt || ${expression}`,
-      message,
-      reason: 'Forbidden',
-    })),
-  };
-  const objects = [
-    { apiVersion: API_VERSION, kind: 'ValidatingAdmissionPolicy', metadata, spec },
-    {
+/** The admission policy that lets a manifest of ours change an object once, and only as it was reviewed. */
+export class GuardPolicy extends OutputObject {
+  constructor(scope: Construct, ownApps: OwnApps) {
+    const rules = [{ apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['UPDATE'] }];
+    const named = (expressions: Record<string, string>) =>
+      Object.entries(expressions).map(([name, expression]) => ({ name, expression }));
+    super(scope, 'guard', FILE, {
+      apiVersion: API_VERSION,
+      kind: 'ValidatingAdmissionPolicy',
+      metadata: OWN_METADATA,
+      spec: {
+        failurePolicy: 'Fail',
+        matchConstraints: { resourceRules: rules },
+        matchConditions: named(MATCH_CONDITIONS),
+        variables: named({ ...METADATA, ...ownerVariables(ownApps), ...REVIEW_VARIABLES, ...CHANGE_VARIABLES }),
+        // Under `force`, Flux deletes an object if its change is Invalid, but not if that is Forbidden.
+        validations: RULES.map(([expression, message]) => ({
+          expression: `variables.isExempt || ${expression}`,
+          message,
+          reason: 'Forbidden',
+        })),
+      },
+    });
+  }
+}
+
+/** An admission policy does nothing until it is bound. */
+export class GuardBinding extends OutputObject {
+  constructor(scope: Construct, policy: GuardPolicy) {
+    super(scope, 'guard-binding', policy.file, {
       apiVersion: API_VERSION,
       kind: 'ValidatingAdmissionPolicyBinding',
-      metadata,
-      spec: { policyName: GUARD_NAME, validationActions: ['Deny'] },
-    },
-  ];
-  return objects;
+      metadata: OWN_METADATA,
+      spec: { policyName: policy.name, validationActions: ['Deny'] },
+    });
+  }
 }
+
+/** Whether a field manager is that of one of some controllers. */
+function isManagerOf(manager: string, controllers: readonly Controller[]): string {
+  const names = controllers.map(({ syncKind }) => `'${syncKind.fieldManager}'`);
+  return names.length === 1 ? `${manager} == ${names[0]}` : `${manager} in [${names.join(', ')}]`;
+}
+
+const isSentBy = (...controllers: readonly Controller[]) => isManagerOf('request.options.fieldManager', controllers);
 
 const REPAIR = 'Nothing is lost: run trueup snapshot and trueup synth.';
 const RULES = [
@@ -62,7 +83,7 @@ const RULES = [
 ];
 
 const MATCH_CONDITIONS = {
-  'by-a-gitops-controller': `has(request.options.fieldManager) && request.options.fieldManager in ['${FIELD_MANAGERS.argocd}', '${FIELD_MANAGERS.flux}']`,
+  'by-a-gitops-controller': `has(request.options.fieldManager) && ${isSentBy(...CONTROLLERS)}`,
   'with-our-annotations': `has(object.metadata.annotations) && '${MEMORY.revision}' in object.metadata.annotations && '${MEMORY.object}' in object.metadata.annotations
   && object.metadata.annotations['${MEMORY.object}'].endsWith('/' + object.metadata.name) && !('${UNGUARDED}' in object.metadata.annotations)`,
 };
@@ -91,16 +112,28 @@ const exceeds = (fields: string, text: string, depth = 1): string => {
   return `${fields}.exists(${key}, ${isContent} && (!${text}.contains(${key}.substring(2))${below}))`;
 };
 
+/** Any other controller sends, and so manages, fields that the manifest does not name. */
+const SENDING_UNCHANGED = CONTROLLERS.filter(({ syncKind }) => !syncKind.asSent);
+
 /** An exported copy of an object has fields that our manifest does not name. So has what Argo CD takes over from kubectl. */
 const isCopy = (managers: string, annotations: string) =>
   `(!('${LAST_APPLIED}' in variables.${annotations}) && [${entry(annotations, MEMORY.fields)}].exists(listed, listed != ''
-  && variables.${managers}.exists(m, m.manager == '${FIELD_MANAGERS.argocd}' && m.operation == 'Apply'
+  && variables.${managers}.exists(m, ${isManagerOf('m.manager', SENDING_UNCHANGED)} && m.operation == 'Apply'
   && ${exceeds('m.fieldsV1', 'listed')})))`;
+
+const OTHERWISE = '\n  : ';
 
 /** Another app's write can have our annotations too: a client-side apply leaves them, and an exported file has them. */
 function ownerVariables(ownApps: OwnApps): Record<string, string> {
-  const appIn = (annotations: string, labels: string) =>
-    `request.options.fieldManager == '${FIELD_MANAGERS.flux}' ? ${entry(labels, `${FLUX_PREFIX}name`)}\n  : ${entry(annotations, ARGO_TRACKING_ID)}.split(':')[0]`;
+  const [first, ...others] = CONTROLLERS;
+  const appIn = (maps: { annotations: string; labels: string }) => {
+    const nameFor = ({ guard }: Controller) => guard.appNameIn((map, key) => entry(maps[map], key));
+    return [...others.map((one) => `${isSentBy(one)} ? ${nameFor(one)}`), nameFor(first)].join(OTHERWISE);
+  };
+  const byFallback = CONTROLLERS.flatMap((one) => {
+    const { annotation, label } = one.guard.fallback ?? {};
+    return label ? `${isSentBy(one)} && !('${annotation}' in variables.annotations) ? ${entry('labels', label)}` : [];
+  });
   const isOwn = (app: string) =>
     `variables.${app}.matches('(^|_)${OWN_APP_PREFIX.replace('.', '[.]')}') || ${JSON.stringify(ownApps ?? [])}.exists(name, variables.${app} == name || variables.${app}.endsWith('_' + name))`;
   const isClientSide = (managers: string) =>
@@ -108,9 +141,8 @@ function ownerVariables(ownApps: OwnApps): Record<string, string> {
   const mayBeOwn = (app: string, managers: string, annotations: string) =>
     `(!${isClientSide(managers)} && (variables.${app} == ''${ownApps ? '' : ` || !${isCopy(managers, annotations)}`}))`;
   return {
-    // Where Argo CD tracks by label, that names the app.
-    app: `request.options.fieldManager == '${FIELD_MANAGERS.argocd}' && !('${ARGO_TRACKING_ID}' in variables.annotations) ? ${entry('labels', INSTANCE_LABEL)}\n  : ${appIn('annotations', 'labels')}`,
-    oldApp: appIn('oldAnnotations', 'oldLabels'),
+    app: [...byFallback, appIn({ annotations: 'annotations', labels: 'labels' })].join(OTHERWISE),
+    oldApp: appIn({ annotations: 'oldAnnotations', labels: 'oldLabels' }),
     isOurs: `${isOwn('app')}\n  || ${mayBeOwn('app', 'managers', 'annotations')}`,
     wasOurs: `${isOwn('oldApp')}\n  || ${mayBeOwn('oldApp', 'oldManagers', 'oldAnnotations')}`,
     isTaken: '!variables.wasOurs && variables.oldManagers.exists(m, m.manager == request.options.fieldManager)',
@@ -120,9 +152,17 @@ function ownerVariables(ownApps: OwnApps): Record<string, string> {
 }
 
 const contentOf = (map: string, isBookkeeping: string) => `variables.${map}.filter(key, !(${isBookkeeping}))`;
-const OWN_ANNOTATION = `key.matches('^(trueup|argocd[.]argoproj[.]io|kustomize[.]toolkit[.]fluxcd[.]io)/') || key == '${LAST_APPLIED}'`;
+const domainsOf = (keys: readonly unknown[]) => unique(keys.map((key) => String(key).replace(/\/.*/, '')));
+const ANNOTATION_DOMAINS = ['trueup', ...domainsOf(Object.keys(SYNC_ANNOTATIONS))];
+const LABEL_DOMAINS = domainsOf(
+  CONTROLLERS.flatMap(({ syncKind }) => syncKind.marks).flatMap(([, map, key]) => (map === 'labels' ? [key] : [])),
+);
+const OWN_ANNOTATION = `key.matches('^(${ANNOTATION_DOMAINS.join('|').replaceAll('.', '[.]')})/') || key == '${LAST_APPLIED}'`;
 const ownLabel = (map: string) =>
-  `key.startsWith('${FLUX_PREFIX}') || variables.${map}[key].startsWith('${OWN_APP_PREFIX}')`;
+  [
+    ...LABEL_DOMAINS.map((domain) => `key.startsWith('${domain}/')`),
+    `variables.${map}[key].startsWith('${OWN_APP_PREFIX}')`,
+  ].join(' || ');
 
 const losesUnreviewed = (map: string, lost: string) =>
   `variables.${lost}.exists(key, !variables.lines.exists(line, line.contains(' /metadata/${map}/' + key.replace('/', '~1') + ' ') && !line.endsWith(' ~')))`;

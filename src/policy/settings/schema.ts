@@ -1,4 +1,5 @@
 import { choice, dictionary, flag, type JsonSchema, list, map, orText, text } from '../../core/base/json-schema.js';
+import { listOf } from '../../core/base/words.js';
 import { matchSchema } from '../define/match-schema.js';
 
 const valuesKey = text('A key of the values file, with dots between its levels.');
@@ -39,10 +40,17 @@ const stage = map(
   ['name'],
 );
 
-const overridable = {
+/** The name of each controller, and the namespace of its apps. The first is the default. */
+type Controllers = readonly { readonly name: string; readonly namespace: string }[];
+
+const overridable = (controllers: Controllers) => ({
   nodePools: list('Pools that scale from zero, and so may have no node in the state.', nodePool),
   gitops: map({
-    controller: { ...choice(['argocd', 'flux']), default: 'argocd', description: 'What applies the output.' },
+    controller: {
+      ...choice(controllers.map(({ name }) => name)),
+      default: controllers[0]?.name,
+      description: 'What applies the output.',
+    },
     repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
     revision: text('The branch that pull requests are merged into. The default is HEAD.'),
     guard: flag(
@@ -74,7 +82,12 @@ const overridable = {
       maxProperties: 1,
       description: 'Flux: the cluster to apply to. The default is its own.',
     },
-    namespace: text('Where the Applications or Kustomizations live. The default is argocd or flux-system.'),
+    namespace: text(
+      `Where the Applications or Kustomizations live. The default is ${listOf(
+        controllers.map(({ namespace }) => namespace),
+        'or',
+      )}.`,
+    ),
     project: text('Argo CD: the AppProject. The default is default.'),
     destination: {
       ...map({ server: text("The cluster's address."), name: text("The cluster's name in Argo CD.") }),
@@ -86,7 +99,7 @@ const overridable = {
   }),
   takeOver: list('Objects made by kubectl apply or the Helm CLI that Git may own from now on.', matchSchema),
   rollout: map({ maxWorkloads }),
-};
+});
 
 const source = map(
   {
@@ -132,20 +145,21 @@ const exception = map(
   ['policy', 'reason'],
 );
 
-export const settingsSchema = map({
-  ...overridable,
-  rollout: map({
-    maxWorkloads,
-    stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
-  }),
-  folders: map({
-    policies: text('The default is policies.'),
-    snapshots: text('The default is snapshots.'),
-    manifests: text('The default is manifests.'),
-  }),
-  repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
-  charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
-  sources: list('Where an app comes from, if the state does not tell.', source),
-  exceptions: list('Objects that a policy leaves alone.', exception),
-  clusters: dictionary('Settings for one cluster, by its name.', map(overridable)),
-});
+export const settingsSchemaFor = (controllers: Controllers) =>
+  map({
+    ...overridable(controllers),
+    rollout: map({
+      maxWorkloads,
+      stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
+    }),
+    folders: map({
+      policies: text('The default is policies.'),
+      snapshots: text('The default is snapshots.'),
+      manifests: text('The default is manifests.'),
+    }),
+    repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
+    charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
+    sources: list('Where an app comes from, if the state does not tell.', source),
+    exceptions: list('Objects that a policy leaves alone.', exception),
+    clusters: dictionary('Settings for one cluster, by its name.', map(overridable(controllers))),
+  });

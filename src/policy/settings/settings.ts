@@ -1,8 +1,8 @@
 import type { ValueOf } from '../../core/base/json-schema.js';
 import type { Match } from '../define/match.js';
-import type { settingsSchema } from './schema.js';
+import type { settingsSchemaFor } from './schema.js';
 
-type Written = ValueOf<typeof settingsSchema>;
+type Written = ValueOf<ReturnType<typeof settingsSchemaFor>>;
 type EntryOf<List> = NonNullable<List> extends readonly (infer Entry)[] ? Entry : never;
 
 /** An entry of a list of the settings, with its `file:line`. */
@@ -22,6 +22,8 @@ export interface Settings extends Written {
   readonly exceptions?: readonly Exception[];
 }
 
+export type WrittenGitOps = NonNullable<Written['gitops']>;
+
 /** With its defaults filled in. */
 export type GitOps = ReturnType<typeof withDefaults>;
 
@@ -36,15 +38,16 @@ export interface ClusterSettings {
 }
 
 export const DEFAULT_FOLDERS = { policies: 'policies', snapshots: 'snapshots', manifests: 'manifests' };
+export const DEFAULT_REVISION = 'HEAD';
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
-function withDefaults({ sourceRef, ...gitops }: NonNullable<Settings['gitops']>) {
+export function withDefaults({ sourceRef, ...gitops }: WrittenGitOps, controller: { name: string; namespace: string }) {
   const destination: typeof gitops.destination = { server: IN_CLUSTER };
   return {
-    controller: 'argocd' as const,
-    revision: 'HEAD',
+    controller: controller.name,
+    revision: DEFAULT_REVISION,
     guard: true,
-    namespace: gitops.controller === 'flux' ? 'flux-system' : 'argocd',
+    namespace: controller.namespace,
     project: 'default',
     destination,
     ...gitops,
@@ -56,17 +59,13 @@ function withDefaults({ sourceRef, ...gitops }: NonNullable<Settings['gitops']>)
   };
 }
 
-export function settingsFor(settings: Settings, cluster: string): ClusterSettings {
-  const overrides = Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
-  return {
-    gitops: withDefaults({ ...settings.gitops, ...overrides?.gitops }),
-    takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
-    nodePools: overrides?.nodePools ?? settings.nodePools ?? [],
-    maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
-    stages: stagesOf(settings),
-    sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
-    exceptions: settings.exceptions ?? [],
-  };
+/** What `clusters` says of one cluster. */
+export function overridesOf(settings: Settings, cluster: string) {
+  return Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
+}
+
+export function writtenGitOpsOf(settings: Settings, cluster: string): WrittenGitOps {
+  return { ...settings.gitops, ...overridesOf(settings, cluster)?.gitops };
 }
 
 /** What no stage takes goes last. */

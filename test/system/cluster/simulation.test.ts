@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
-import { guardObjects } from '../../../src/output/files/guard.js';
 import { runs } from '../../support/arbitraries.ts';
+import { guardObjects } from '../../support/guard.ts';
 import { histories } from '../simulation/histories.ts';
 import { ModelCluster } from '../simulation/model-cluster.ts';
 import { Simulation } from '../simulation/simulation.ts';
@@ -52,7 +52,7 @@ class RealCluster {
   }
 }
 
-beforeAll(() => installGuard(cluster, guardObjects(undefined)));
+beforeAll(() => installGuard(cluster, guardObjects()));
 
 it.each(fc.sample(histories, runs(25)).map((history, i) => [i, history]))(
   'history %i goes on the real API server as it does in the model',

@@ -10,9 +10,9 @@ import type { NamedApp } from '../../owners/apps.js';
 import { namedBy } from '../../owners/apps.js';
 import type { AppKind } from '../app-kind.js';
 import { applicationSet } from './application-set.js';
-import { automation, passwordRisks, recreation, SYNC_OPTIONS } from './hazards.js';
+import { automation, passwordRisks, recreation } from './hazards.js';
 import { argoOrigin } from './origin.js';
-import { APPLICATION, argoSourcesOf, unlessInCluster } from './spec.js';
+import { APPLICATION, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
 
 const sourcesOf = (app: AnyObject | undefined) => argoSourcesOf(app).map(({ source }) => source);
 const remoteOf = (app: AnyObject) => unlessInCluster(valueAt(app, ['spec', 'destination']));

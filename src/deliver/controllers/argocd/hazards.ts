@@ -1,18 +1,21 @@
-import { annotationOf } from '../../../core/kube/annotations.js';
+import { annotationOf, INSTANCE_LABEL } from '../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { idOf } from '../../../core/kube/identity.js';
+import { controllerOf, idOf, isKind } from '../../../core/kube/identity.js';
 import { parseImage } from '../../../core/kube/image.js';
 import type { Change } from '../../../core/plan/change.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import type { GitOps } from '../../../policy/settings/settings.js';
 import type { Refusal } from '../../delivery.js';
 import { refuse } from '../../delivery.js';
 import type { App } from '../../git/apps/app.js';
 import { nameOfApp } from '../../git/apps/app.js';
+import { OWN_APP_PREFIX } from '../../owners/apps.js';
+import { SYNC_OPTIONS } from './spec.js';
 
-export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const IMAGE_UPDATER_LIST = 'argocd-image-updater.argoproj.io/image-list';
 
 /** Argo CD reads these from the live object too, not only from its manifest. */
-export function syncOptionsOf(object: AnyObject): string[] {
+function syncOptionsOf(object: AnyObject): string[] {
   return (annotationOf(object, SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
 }
 
@@ -47,4 +50,22 @@ export function passwordRisks(changed: readonly AnyObject[]): string[] {
     (secret) =>
       `Its chart makes up ${idOf(secret)} anew with each render, so under Argo CD this sync changes that password. Give the chart an existing Secret first.`,
   );
+}
+
+export function forceMarkOn(live: AnyObject): string | undefined {
+  const option = syncOptionsOf(live).find((one) => one === 'Force=true' || one === 'Replace=true');
+  return option && `${option} in ${SYNC_OPTIONS}`;
+}
+
+/** Tracking by label overwrites a label that selectors often use. A pod would leave its StatefulSet. */
+export function relabelling(live: AnyObject, { tracking }: GitOps): Hold | undefined {
+  const value = live.metadata.labels?.[INSTANCE_LABEL];
+  if (value === undefined || value.startsWith(OWN_APP_PREFIX) || tracking === 'annotation') return undefined;
+  if (tracking)
+    return {
+      reason: 'reserved',
+      message: `Argo CD tracks by ${tracking}, and would overwrite its label ${INSTANCE_LABEL}. Switch Argo CD to annotation tracking, or change it by hand.`,
+    };
+  const message = `If Argo CD tracks by label it would overwrite ${INSTANCE_LABEL}, and the pod would leave its workload. The state does not tell; if it tracks by annotation, say so in trueup.yaml:\ngitops: { tracking: annotation }`;
+  return isKind(live, 'Pod') && controllerOf(live) ? { reason: 'reserved', message } : undefined;
 }

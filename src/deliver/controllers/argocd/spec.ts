@@ -5,6 +5,9 @@ import { IN_CLUSTER } from '../../../policy/settings/settings.js';
 export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
 
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+
 /** An Application's sources, each with its place in the Application. */
 export function argoSourcesOf(application: unknown): { source: JsonObject; at: (string | number)[] }[] {
   const several = listAt(application, 'spec', 'sources').map((_, i) => ['spec', 'sources', i]);

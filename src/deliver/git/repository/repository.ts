@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import { getOrCreate, unique } from '../../../core/base/collections.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
-import { type Settings, settingsFor } from '../../../policy/settings/settings.js';
+import { DEFAULT_REVISION, type Settings, writtenGitOpsOf } from '../../../policy/settings/settings.js';
 import { Artifact, ignoredBy } from './artifact.js';
 import { type Checkout, openCheckout } from './checkout.js';
 import { Disk } from './disk.js';
@@ -96,13 +96,11 @@ export class Repository {
 
   private openOwn(): Checkout {
     // No cluster has an empty name, so that name gives the settings without any cluster's overrides.
-    const all = ['', ...Object.keys(this.settings.clusters ?? {})].map(
-      (name) => settingsFor(this.settings, name).gitops,
-    );
+    const all = ['', ...Object.keys(this.settings.clusters ?? {})].map((name) => writtenGitOpsOf(this.settings, name));
     return openCheckout(
       this.top,
       all.flatMap(({ repoURL }) => repoURL ?? []),
-      all.map(({ revision }) => revision),
+      all.map(({ revision = DEFAULT_REVISION }) => revision),
     );
   }
 

@@ -1,10 +1,11 @@
+import type { Construct } from 'constructs';
 import { safeName } from '../../core/base/names.js';
-import type { AnyObject } from '../../core/kube/identity.js';
-import type { Leaf } from '../../deliver/delivery.js';
-import { OWN_APP_PREFIX } from '../../deliver/owners/apps.js';
 import { CLUSTER_WIDE } from '../../memory/file-names.js';
 import type { Memory } from '../../memory/memory.js';
 import type { GitOps } from '../../policy/settings/settings.js';
+import type { Leaf } from '../delivery.js';
+import { OWN_APP_PREFIX } from '../owners/apps.js';
+import type { OutputObject } from './output-object.js';
 
 /** Under `apply/`, so that an app of the user's own that takes all of that has the guard too. */
 export const GUARD_FOLDER = `apply/${CLUSTER_WIDE}/guard`;
@@ -14,31 +15,30 @@ export interface SyncOptions {
   readonly gitops: GitOps;
   /** The cluster's output folder, from the top of the repository. */
   readonly path: string;
+  /** The folders under `apply/` that have manifests. */
+  readonly folders: readonly string[];
   readonly hasGuard: boolean;
-  /** What has a file in the output. */
+  /** Of the objects that have a manifest. */
   readonly memories: readonly Memory[];
 }
 
-/** How a controller keeps the output applied. */
-export interface SyncLayout {
-  /** Each with the name of its file under `sync/`. */
-  readonly apps: readonly { readonly file: string; readonly app: AnyObject }[];
-  /** What else those need, by path in the output. */
-  readonly objects: readonly [string, AnyObject][];
-  appOfApps(name: string, path: string): AnyObject;
+/** The construct with the apps that keep a cluster's output applied, and with whatever those need. */
+export interface SyncApps {
+  /** The `file` of each is only a name, until the chart finds it a folder. */
+  readonly apps: readonly OutputObject[];
+  /** Adds an app that keeps a folder of apps applied, and prunes those that leave it. */
+  addAppOfApps(file: string, name: string, folder: string): OutputObject;
 }
 
-/** Dots, since a namespace has none: with dashes, two clusters under one Argo CD could arrive at the same name. */
+export type SyncAppsClass = new (scope: Construct, id: string, options: SyncOptions) => SyncApps;
+
+/** The parts are joined by dots, since a namespace has none. With dashes, two clusters' apps could get one name. */
 export function appName(cluster: string, ...parts: (string | undefined)[]): string {
   const name = [safeName(cluster), ...parts].filter(Boolean).join('.');
   return OWN_APP_PREFIX + safeName(name, 63 - OWN_APP_PREFIX.length);
 }
 
-export function canSync({ controller, repoURL }: GitOps): boolean {
-  return controller === 'flux' || repoURL !== undefined;
-}
-
-/** A full leaf goes on in `volumes-2`. */
+/** The leaf of a folder's name. A leaf that is full, such as `volumes`, goes on in `volumes-2`. */
 export function leafOf(shelf: string): Leaf {
   return shelf.replace(/-\d+$/, '') as Leaf;
 }

@@ -1,8 +1,10 @@
-import { groupBy, sortBy } from '../../core/base/collections.js';
-import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
-import { BUILT_IN_KINDS, groupOf, kindOf } from '../../core/kube/kinds.js';
-import { createsObject } from '../../core/plan/routes.js';
-import type { Memory } from '../../memory/memory.js';
+import { Construct } from 'constructs';
+import { groupBy, sortBy } from '../../../core/base/collections.js';
+import type { ObjectRef } from '../../../core/kube/identity.js';
+import { BUILT_IN_KINDS, groupOf, kindOf } from '../../../core/kube/kinds.js';
+import { createsObject } from '../../../core/plan/routes.js';
+import type { Memory } from '../../../memory/memory.js';
+import { OutputObject } from '../output-object.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -12,20 +14,28 @@ const RBAC = 'rbac.authorization.k8s.io';
  *
  * Flux only impersonates the account, so it needs no ServiceAccount. Without one, no pod can run with these rights.
  */
-export function accountObjects(name: string, namespace: string, applied: readonly Memory[]): [string, AnyObject][] {
-  const apiVersion = `${RBAC}/v1`;
-  const role = { apiVersion, kind: 'ClusterRole', metadata: { name }, rules: rulesFor(applied) };
-  const binding = {
-    apiVersion,
-    kind: 'ClusterRoleBinding',
-    metadata: { name },
-    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
-    subjects: [{ kind: 'ServiceAccount', name, namespace }],
-  };
-  return [
-    ['role.yaml', role],
-    ['binding.yaml', binding],
-  ];
+export class Account extends Construct {
+  constructor(
+    scope: Construct,
+    folder: string,
+    readonly name: string,
+    namespace: string,
+    applied: readonly Memory[],
+  ) {
+    super(scope, folder);
+    const common = { apiVersion: `${RBAC}/v1`, metadata: { name } };
+    const role = new OutputObject(this, 'role', `${folder}/role.yaml`, {
+      ...common,
+      kind: 'ClusterRole',
+      rules: rulesFor(applied),
+    });
+    new OutputObject(this, 'binding', `${folder}/binding.yaml`, {
+      ...common,
+      kind: 'ClusterRoleBinding',
+      roleRef: { apiGroup: role.apiGroup, kind: role.kind, name: role.name },
+      subjects: [{ kind: 'ServiceAccount', name, namespace }],
+    });
+  }
 }
 
 function rulesFor(applied: readonly Memory[]): object[] {

@@ -1,16 +1,19 @@
-import { equal } from '../../core/base/json.js';
-import { formatPath } from '../../core/kube/field-path.js';
-import { BUILT_IN_KINDS, isCustomResource, kindOf } from '../../core/kube/kinds.js';
-import { schemaAt } from '../../core/kube/schema.js';
-import type { Change } from '../../core/plan/change.js';
-import type { Hold } from '../../core/plan/plan.js';
-import { isDroppedByFlux } from '../controllers/flux/go-types.js';
-import type { Correction } from '../correction.js';
+import { equal } from '../../../core/base/json.js';
+import { annotationOf } from '../../../core/kube/annotations.js';
+import { formatPath } from '../../../core/kube/field-path.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { BUILT_IN_KINDS, isCustomResource, kindOf } from '../../../core/kube/kinds.js';
+import { schemaAt } from '../../../core/kube/schema.js';
+import type { Change } from '../../../core/plan/change.js';
+import type { Hold } from '../../../core/plan/plan.js';
+import type { Correction } from '../../correction.js';
+import { isDroppedByFlux } from './go-types.js';
+import { KUSTOMIZE_PREFIX } from './kinds.js';
 
 /** trueup has no schema of these, but Flux adds nothing to a manifest that has only their metadata. */
 const BY_METADATA_ONLY = ['Ingress.networking.k8s.io', 'ResourceQuota'];
 
-/** What Flux would not deliver as it is written: see `kube/flux-types.ts`. */
+/** What Flux would not deliver as it is written: see `go-types.ts`. */
 export function checkFluxDelivers(correction: Correction): Hold | undefined {
   const { isNew, baseline: live, recollection } = correction.target.standing;
   if (isNew || isCustomResource(live)) return undefined;
@@ -47,4 +50,20 @@ function goesWhenLeftOut({ path, from }: Change, { target }: Correction): boolea
   const { recollection } = target.standing;
   const written = recollection?.memory.fields.find((field) => field.policies.length > 0 && equal(field.path, path));
   return from === undefined || (written !== undefined && (!recollection?.isConfirmed || equal(written.value, from)));
+}
+
+/** Flux reads such a mark from the live object's labels and annotations alike. */
+export function fluxMarkOn(live: AnyObject, name: string, value: string): string | undefined {
+  const key = KUSTOMIZE_PREFIX + name;
+  const values = [live.metadata.labels?.[key], annotationOf(live, key)];
+  return values.some((one) => one?.toLowerCase() === value.toLowerCase()) ? `${key}: ${value}` : undefined;
+}
+
+export function exclusion(live: AnyObject): Hold | undefined {
+  const mark = fluxMarkOn(live, 'reconcile', 'disabled') ?? fluxMarkOn(live, 'ssa', 'Ignore');
+  if (!mark) return undefined;
+  return {
+    reason: 'reserved',
+    message: `It has ${mark}, so Flux would pass over its manifest. Remove that from the object, or change it by hand.`,
+  };
 }
