@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect, it } from 'vitest';
+import { CONTROLLERS, DECLARING_KINDS } from '../../src/deliver/controllers/catalog.js';
 import { ROOT } from '../support/project.js';
 
 /** A folder imports only itself and those before it. */
@@ -80,4 +81,33 @@ it('only the routes compare the name of a route', () => {
     .map(([file]) => file);
   expect(comparing).toContain('core/plan/routes.ts');
   expect(comparing.filter((file) => !mayCompare.test(file))).toEqual([]);
+});
+
+const controllerFolderOf = (file) => /^deliver\/controllers\/([^/]+)\//.exec(file)?.[1];
+
+it('each controller has a folder, which only the catalog imports', () => {
+  expect(foldersIn('src/deliver/controllers')).toEqual(CONTROLLERS.map(({ name }) => name).sort());
+  const isFromOutside = (file, target) =>
+    controllerFolderOf(target) && controllerFolderOf(target) !== controllerFolderOf(file);
+  expect(importsWhere(isFromOutside)).toEqual(
+    CONTROLLERS.map(
+      ({ name }) => `deliver/controllers/catalog.ts imports deliver/controllers/${name}/controller.ts`,
+    ).sort(),
+  );
+});
+
+it("only a controller's folder names the controller, its kinds of app or their groups", () => {
+  const names = [...CONTROLLERS.map(({ name }) => name), ...DECLARING_KINDS.map((kind) => kind.split('.')[0])];
+  const domains = DECLARING_KINDS.map((kind) => kind.split('.').slice(-2).join('\\W+'));
+  const naming = new RegExp(`'(${names.join('|')})'|FIELD_MANAGERS\\b|${domains.join('|')}`);
+  const files = [...sources].filter(([file, text]) => naming.test(text) && !controllerFolderOf(file));
+  expect(files.map(([file]) => file).sort()).toEqual([
+    // These sort the fields of any object while it is read, before its cluster's settings are at hand.
+    'cluster/state/churn.ts',
+    'core/kube/annotations.ts',
+    'core/kube/free-text.ts',
+    'core/kube/managers.ts',
+    // Kustomize also reads a file that is called Kustomization.
+    'deliver/git/tools/kustomize/kustomization.ts',
+  ]);
 });

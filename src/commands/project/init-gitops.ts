@@ -8,9 +8,8 @@ import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
 import { CONTROLLERS, controllerNamed } from '../../deliver/controllers/catalog.js';
 import type { Controller } from '../../deliver/controllers/controller.js';
 import { objectsIn } from '../../deliver/git/apps/definitions.js';
-import { originOf } from '../../deliver/git/apps/resolve.js';
 import { canonicalUrl } from '../../deliver/git/repository/checkout.js';
-import { askGit } from '../../deliver/git/repository/git.js';
+import { askGit, remoteUrlOf } from '../../deliver/git/repository/git.js';
 
 /**
  * The section `gitops` as the files and the remote of a repository show it, and what they leave for a person to do.
@@ -23,7 +22,7 @@ export function gitOpsShownBy(top: string, wanted?: string): { lines: string; st
   const controller = controllerNamed(wanted ?? present.toSorted((a, b) => countOf(b) - countOf(a))[0]?.name);
 
   const objects = (filesOf.get(controller) ?? []).flatMap((file) => objectsOf(join(top, file)));
-  const [origin, has] = [originOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
+  const [origin, has] = [remoteUrlOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
   const {
     gitops,
     comment = '',

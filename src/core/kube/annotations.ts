@@ -6,6 +6,13 @@ export const ARGO_TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 export const HELM_RELEASE_NAME = 'meta.helm.sh/release-name';
 
+/** With a label or an annotation of these, a manifest could make a controller delete an object, or change who owns it. */
+export const CONTROLLER_KEYS =
+  /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
+
+/** They mark an object that is run during a sync, and is not kept. */
+export const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
+
 /** What trueup wrote to an object. */
 export const MEMORY = {
   object: 'trueup/object',

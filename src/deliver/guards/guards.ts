@@ -1,5 +1,13 @@
 import { equal } from '../../core/base/json.js';
-import { DIGESTS, FNV32, INSTANCE_LABEL, LAST_APPLIED, MEMORY, UNGUARDED } from '../../core/kube/annotations.js';
+import {
+  CONTROLLER_KEYS,
+  DIGESTS,
+  FNV32,
+  INSTANCE_LABEL,
+  LAST_APPLIED,
+  MEMORY,
+  UNGUARDED,
+} from '../../core/kube/annotations.js';
 import { isDestructive, RECLAIM_POLICY } from '../../core/kube/destructive.js';
 import { type Difference, fieldsOf } from '../../core/kube/diff.js';
 import { KEY_CONFIG_MAP } from '../../core/kube/digests.js';
@@ -24,8 +32,6 @@ const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
 const redacted = new WeakMap<AnyObject, AnyObject>();
 // Argo CD may read the instance label as the name of the object's app.
 const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), UNGUARDED, INSTANCE_LABEL, DIGESTS, FNV32, LAST_APPLIED];
-// With these a manifest could make a controller delete or replace the object, or change who owns it.
-const CONTROLLER_KEYS = /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
 
 const reserved: Guard = ({ path }, { before }) => {
   // A manifest would put its uid in Git, and that is the key of digests.

@@ -1,6 +1,6 @@
 import { unique } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
-import { annotationOf } from '../../../core/kube/annotations.js';
+import { annotationOf, HOOK_ANNOTATIONS } from '../../../core/kube/annotations.js';
 import { type Difference, diffObjects } from '../../../core/kube/diff.js';
 import { type AnyObject, isKind } from '../../../core/kube/identity.js';
 import { touches } from '../../../core/plan/change.js';
@@ -40,7 +40,7 @@ export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]):
  * A Job that runs with every sync, such as a migration. No policy can select it, since it does not exist between syncs.
  */
 export function isHookRun(object: AnyObject): boolean {
-  const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) => annotationOf(object, key) !== undefined);
+  const isHook = HOOK_ANNOTATIONS.some((key) => annotationOf(object, key) !== undefined);
   return isHook && (isKind(object, 'Job') || isKind(object, 'Pod'));
 }
 
