@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
 import type { InitOptions } from '../project/init.js';
 import { withExamples } from './flags.js';
 import type { Terminal } from './terminal.js';
 
-export function addInit(program: Command, terminal: Terminal): void {
+/** `controllers` are their names, the default first. */
+export function addInit(program: Command, terminal: Terminal, controllers: readonly string[]): void {
   const command = program
     .command('init')
     .description('write a working project, with a CI job; it overwrites nothing')
@@ -12,8 +12,8 @@ export function addInit(program: Command, terminal: Terminal): void {
     .addOption(
       new Option(
         '--controller <name>',
-        `what applies the output (default: what the repository's files show, or ${CONTROLLERS[0].name})`,
-      ).choices(CONTROLLERS.map(({ name }) => name)),
+        `what applies the output (default: what the repository's files show, or ${controllers[0]})`,
+      ).choices(controllers),
     )
     .action(async (flags: Omit<InitOptions, 'directory'>) => {
       const { init } = await import('../project/init.js');

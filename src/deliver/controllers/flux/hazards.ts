@@ -6,6 +6,7 @@ import { BUILT_IN_KINDS, isCustomResource, kindOf } from '../../../core/kube/kin
 import { schemaAt } from '../../../core/kube/schema.js';
 import type { Change } from '../../../core/plan/change.js';
 import type { Hold } from '../../../core/plan/plan.js';
+import { createsObject } from '../../../core/plan/routes.js';
 import type { Correction } from '../../correction.js';
 import { isDroppedByFlux } from './go-types.js';
 import { KUSTOMIZE_PREFIX } from './kinds.js';
@@ -18,7 +19,7 @@ export function checkFluxDelivers(correction: Correction): Hold | undefined {
   const { isNew, baseline: live, recollection } = correction.target.standing;
   if (isNew || isCustomResource(live)) return undefined;
   const kind = kindOf(live);
-  const isWhole = recollection?.memory.route === 'create';
+  const isWhole = createsObject(recollection?.memory);
   const isKnown = BUILT_IN_KINDS.has(kind) || BY_METADATA_ONLY.includes(kind);
   if (!isKnown && !isWhole)
     return {
