@@ -1,5 +1,6 @@
 import { createProgram } from '../../src/commands/cli/program.js';
 import { Terminal } from '../../src/commands/cli/terminal.js';
+import { CONTROLLERS } from '../../src/deliver/controllers/catalog.js';
 
 /** The page `docs/commands.md`. */
 export function commandReference() {
@@ -9,7 +10,10 @@ export function commandReference() {
       printed += text;
     },
   };
-  const program = createProgram(new Terminal({ directory: '.', env: {}, stdout: stream, stderr: stream }));
+  const program = createProgram(
+    new Terminal({ directory: '.', env: {}, stdout: stream, stderr: stream }),
+    CONTROLLERS.map(({ name }) => name),
+  );
   const sectionsOf = (command, name) => {
     printed = '';
     command.configureHelp({ helpWidth: 120 }).outputHelp();

@@ -12,7 +12,7 @@ import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
 import { addUndo } from './undo.js';
 import { addVerify } from './verify.js';
 
-export function createProgram(terminal: Terminal, controllers: readonly string[] = []): Command {
+export function createProgram(terminal: Terminal, controllers: readonly string[]): Command {
   const { io } = terminal;
   const program = new Command('trueup')
     .description(

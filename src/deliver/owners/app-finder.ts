@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { isInside } from '../../core/base/paths.js';
-import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED, MEMORY } from '../../core/kube/annotations.js';
+import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED } from '../../core/kube/annotations.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { isAnnotated } from '../../memory/annotations.js';
+import { isAnnotatedByManifest } from '../../memory/annotations.js';
 import type { AppKind, OurApps } from '../controllers/app-kind.js';
 import { APP_KINDS, appKindOf, controllerNamed } from '../controllers/catalog.js';
 import type { AppRef, NamedApp } from './apps.js';
@@ -46,8 +46,7 @@ function ourApps(kind: AppKind, site: Site): OurApps {
       // A manifest that was exported into Git has our annotations too.
       mayApplyOutput(app, kind, site) &&
       kind === controllerNamed(site.settings.gitops.controller).syncKind &&
-      isAnnotated(object) &&
-      annotationOf(object, MEMORY.route) !== 'patch' &&
+      isAnnotatedByManifest(object) &&
       !annotationOf(object, LAST_APPLIED)?.includes(ARGO_TRACKING_ID),
   };
 }
