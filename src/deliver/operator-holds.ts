@@ -1,5 +1,5 @@
 import { isOnlyEchoed } from '../cluster/store/operated-rollout.js';
-import { isOperator, managersOf, manages } from '../core/kube/managers.js';
+import { isOperatorManager, managersOf, manages } from '../core/kube/managers.js';
 import type { Hold } from '../core/plan/plan.js';
 import type { Intent } from '../policy/evaluate/intent.js';
 import { allowsOwner } from '../policy/evaluate/selection.js';
@@ -21,7 +21,8 @@ export function operatorHold(intent: Intent, target: Target): Hold | undefined {
 
 /** An operator that only `managedFields` show counts for its own fields. A volume's are those of its provisioner. */
 function fieldOperatorOf(intent: Intent, { live, owner, standing, operated }: Target): OperatorOwner | undefined {
-  const operators = owner.type === 'git' || live.kind === 'PersistentVolume' ? [] : managersOf(live).filter(isOperator);
+  const operators =
+    owner.type === 'git' || live.kind === 'PersistentVolume' ? [] : managersOf(live).filter(isOperatorManager);
   const found = operators.find((operator) =>
     intent
       .differencesFrom(standing.baseline)

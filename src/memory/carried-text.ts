@@ -1,6 +1,6 @@
 import { equal } from '../core/base/json.js';
+import type { FieldPlace } from '../core/kube/field-path.js';
 import { kindOf } from '../core/kube/kinds.js';
-import type { FieldPlace } from '../core/kube/path-pattern.js';
 import { concealed, withoutOldText } from '../core/kube/private-text.js';
 import { usesManifest } from '../core/plan/routes.js';
 import type { Memory } from './memory.js';

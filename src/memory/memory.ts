@@ -1,6 +1,5 @@
-import type { FieldPath } from '../core/kube/field-path.js';
+import type { FieldPath, FieldPlace } from '../core/kube/field-path.js';
 import type { ObjectRef } from '../core/kube/identity.js';
-import type { FieldPlace } from '../core/kube/path-pattern.js';
 import type { Toleration } from '../core/kube/types.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Addition } from '../core/yaml/additions.js';

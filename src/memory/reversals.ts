@@ -2,17 +2,24 @@ import { sortBy } from '../core/base/collections.js';
 import { canonical, equal, isObject, own } from '../core/base/json.js';
 import { isDestructive } from '../core/kube/destructive.js';
 import { isEmpty } from '../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, hasKey, itemsOn, withField } from '../core/kube/field-path.js';
+import {
+  type FieldPath,
+  type FieldPlace,
+  formatPath,
+  getField,
+  hasKey,
+  itemsOn,
+  withField,
+} from '../core/kube/field-path.js';
 import type { AnyObject } from '../core/kube/identity.js';
 import { parseImage } from '../core/kube/image.js';
 import { leavesBetween } from '../core/kube/leaves.js';
 import { fitsRecorded, marksIn } from '../core/kube/left-out.js';
-import { type FieldPlace, readPlace } from '../core/kube/path-pattern.js';
 import { sameQuantity } from '../core/kube/quantity.js';
 import { hasRedaction } from '../core/kube/redact.js';
 import { asTolerations, sameToleration } from '../core/kube/tolerations.js';
 import type { Toleration } from '../core/kube/types.js';
-import { along, listAt, valueAlong } from '../core/yaml/location.js';
+import { along, listAt, valueAt } from '../core/yaml/location.js';
 import type { Reversal, Slot } from './memory.js';
 
 export function placeOf({ path, within = [] }: Slot): FieldPlace {
@@ -31,11 +38,11 @@ function partsOf(image: unknown): Record<NonNullable<Slot['part']>, string> | un
 
 /** The part of an image that a slot is not about. */
 export function otherPartIn(object: AnyObject, slot: Slot): string | undefined {
-  return partsOf(readPlace(object, placeOf(slot)))?.[slot.part === 'version' ? 'repository' : 'version'];
+  return partsOf(getField(object, placeOf(slot)))?.[slot.part === 'version' ? 'repository' : 'version'];
 }
 
 function valueIn(object: AnyObject, slot: Slot): unknown {
-  const [value, entry] = [readPlace(object, placeOf(slot)), tolerationOf(slot)];
+  const [value, entry] = [getField(object, placeOf(slot)), tolerationOf(slot)];
   if (slot.part) return partsOf(value)?.[slot.part];
   return entry ? asTolerations(value).find((other) => sameToleration(entry, other)) : value;
 }
@@ -53,7 +60,7 @@ export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStore
   };
   const hasPlace = place
     .slice(0, -1)
-    .every((step, i) => typeof step === 'string' || readPlace(object, place.slice(0, i + 1)));
+    .every((step, i) => typeof step === 'string' || getField(object, place.slice(0, i + 1)));
   return hasPlace && fits(valueIn(object, slot), wanted);
 }
 
@@ -61,7 +68,7 @@ export function reversed(object: AnyObject, slot: Slot & Pick<Reversal, 'recover
   const { part, index, recovered } = slot;
   const from = recovered ? recovered.value : slot.from;
   const [place, entry] = [placeOf(slot), tolerationOf(slot)];
-  const current = readPlace(object, place);
+  const current = getField(object, place);
   if (part) {
     const other = otherPartIn(object, slot);
     return withPlace(object, slot, place, part === 'version' ? `${other}${from}` : `${from}${other}`);
@@ -80,7 +87,7 @@ export function reversed(object: AnyObject, slot: Slot & Pick<Reversal, 'recover
   if (index === undefined || from === undefined) return withPlace(object, slot, place, from);
   // A variable in `env` can refer only to those before it.
   const list = place.slice(0, -1);
-  return withPlace(object, slot, list, listAt(readPlace(object, list)).toSpliced(index, 0, from));
+  return withPlace(object, slot, list, listAt(getField(object, list)).toSpliced(index, 0, from));
 }
 
 /** Inside a field, the maps and lists go too that are left empty. */
@@ -88,7 +95,7 @@ function withPlace(object: AnyObject, { path }: Slot, place: FieldPlace, value: 
   if (place.length <= path.length) return withField(object, place as FieldPath, value);
   const within = place.slice(path.length);
   let field = along(within, () => value)(getField(object, path));
-  for (let depth = within.length; depth >= 0 && isEmpty(valueAlong(field, within.slice(0, depth))); depth--)
+  for (let depth = within.length; depth >= 0 && isEmpty(valueAt(field, within.slice(0, depth))); depth--)
     field = along(within.slice(0, depth), () => undefined)(field);
   return withField(object, path, field);
 }
@@ -107,7 +114,7 @@ export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject)
       });
     if (typeof last === 'object' && to === undefined)
       return [
-        { ...at, from, index: listAt(readPlace(before, place.slice(0, -1))).findIndex((entry) => hasKey(entry, last)) },
+        { ...at, from, index: listAt(getField(before, place.slice(0, -1))).findIndex((entry) => hasKey(entry, last)) },
       ];
     const [had, has] = /^image(Name)?$|Image$/.test(String(last)) ? [from, to].map(partsOf) : [];
     if (had && had.repository === has?.repository)

@@ -1,6 +1,6 @@
 import { isObject } from '../../core/base/json.js';
+import { type FieldPlace, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { type FieldPlace, readPlace } from '../../core/kube/path-pattern.js';
 import { below, holds, parseField, patternOf, placesIn } from './field.js';
 import {
   type ComponentDefinition,
@@ -60,14 +60,14 @@ export function componentsOf(resource: AnyObject, { components }: Operator): Com
     const { path, conditions } = parseField(definition.at);
     return placesIn(resource, [], path)
       .filter((at) =>
-        conditions.length > 0 ? conditions.every((one) => holds(resource, at, one)) : isObject(readPlace(resource, at)),
+        conditions.length > 0 ? conditions.every((one) => holds(resource, at, one)) : isObject(getField(resource, at)),
       )
       .map((at) => componentAt(resource, at, definition));
   });
 }
 
 export function valueIn(resource: AnyObject, source: Source): unknown {
-  return source.map((place) => readPlace(resource, place)).find((value) => value !== undefined);
+  return source.map((place) => getField(resource, place)).find((value) => value !== undefined);
 }
 
 /** The places of a resource that say which components it has, and what their pods are made from. */

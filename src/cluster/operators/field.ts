@@ -1,5 +1,6 @@
+import { type FieldPlace, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { type FieldPlace, parsePattern, placesOf, readPlace } from '../../core/kube/path-pattern.js';
+import { parsePattern, placesOf } from '../../core/kube/path-pattern.js';
 
 interface Condition {
   readonly path: string;
@@ -36,7 +37,7 @@ export function ifSet(path: string): string {
 
 export function holds(resource: AnyObject, start: FieldPlace, { path, isNegated, values }: Condition): boolean {
   const isMet = placesIn(resource, start, path).some((place) => {
-    const value = readPlace(resource, place);
+    const value = getField(resource, place);
     if (value === undefined) return false;
     return values ? values.some((one) => patternOf(one).test(String(value))) : value !== false && value !== '';
   });
@@ -45,7 +46,7 @@ export function holds(resource: AnyObject, start: FieldPlace, { path, isNegated,
 
 export function placesIn(resource: AnyObject, start: FieldPlace, path: string): FieldPlace[] {
   const base = path.startsWith('/') ? [] : start;
-  return placesOf(readPlace(resource, base), parsePattern(path.replace(/^\//, '')) ?? []).map((place) => [
+  return placesOf(getField(resource, base), parsePattern(path.replace(/^\//, '')) ?? []).map((place) => [
     ...base,
     ...place,
   ]);

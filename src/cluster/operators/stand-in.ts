@@ -1,9 +1,10 @@
 import { getOrCreate, unique } from '../../core/base/collections.js';
 import { clone, equal, isObject, type JsonObject, own } from '../../core/base/json.js';
 import { CLAIMS } from '../../core/kube/annotations.js';
+import { getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { formatImage, parseImage } from '../../core/kube/image.js';
-import { readPlace, writePlace } from '../../core/kube/path-pattern.js';
+import { writePlace } from '../../core/kube/path-pattern.js';
 import type { Container, PodTemplate, StatefulSet, Toleration } from '../../core/kube/types.js';
 import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../../core/kube/workloads.js';
 import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from './components.js';
@@ -84,17 +85,17 @@ function templateOf(version: AnyObject, { resource, component, children }: Opera
   const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child));
   // A role, an instance's name or a zone belongs to one child, and must not be asked of the others.
   const entries = [POD_FIELDS.podLabels, POD_FIELDS.nodeSelector].flatMap((path) =>
-    Object.keys(readPlace(template, path) ?? {}).map((key) => [...path, key]),
+    Object.keys(getField(template, path) ?? {}).map((key) => [...path, key]),
   );
   for (const path of [...entries, POD_FIELDS.affinity])
-    if (others.some((other) => !equal(readPlace(other, path), readPlace(template, path))))
+    if (others.some((other) => !equal(getField(other, path), getField(template, path))))
       writePlace(template, path, undefined);
   // The wider field first, so that the narrower has the last word.
   for (const { path, source } of component.podFields.toReversed()) {
     const [was, value] = [valueIn(resource, source), clone(valueIn(version, source))];
     // An operator adds its own labels and annotations to the resource's.
     if (was !== undefined || value !== undefined)
-      writePlace(template, path, path[0] === 'metadata' ? exchanged(readPlace(template, path), was, value) : value);
+      writePlace(template, path, path[0] === 'metadata' ? exchanged(getField(template, path), was, value) : value);
   }
   for (const fields of component.containers) {
     const container = containerNamed(template, fields.name);
@@ -131,7 +132,7 @@ function resourcesIn(resource: AnyObject, source: Source): Container['resources'
   const sections = source.filter((place) => place.at(-1) === AMOUNTS[0]).map((place) => place.slice(0, -1));
   for (const section of sections) {
     const entries = AMOUNTS.flatMap((key) => {
-      const { storage: _, ...amounts } = (readPlace(resource, [...section, key]) ?? {}) as JsonObject;
+      const { storage: _, ...amounts } = (getField(resource, [...section, key]) ?? {}) as JsonObject;
       return Object.keys(amounts).length > 0 ? [[key, amounts]] : [];
     });
     if (entries.length > 0) return Object.fromEntries(entries);

@@ -1,10 +1,10 @@
 import { clone, equal, isObject, type JsonObject } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
 import { type Difference, diffObjects, isEmpty } from '../../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, overlaps } from '../../core/kube/field-path.js';
+import { type FieldPath, type FieldPlace, formatPath, getField, overlaps } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
-import { type FieldPlace, readPlace, writePlace } from '../../core/kube/path-pattern.js';
+import { writePlace } from '../../core/kube/path-pattern.js';
 import { sameQuantity } from '../../core/kube/quantity.js';
 import type { StatefulSet } from '../../core/kube/types.js';
 import { AMOUNTS, type Component, valueIn } from './components.js';
@@ -44,7 +44,7 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
   for (const [place, value] of writes.flatMap((one) => one.writes ?? [])) writePlace(result, place, clone(value));
   for (const [place, value] of all.flatMap(({ part }) => part.component.required)) {
     const section = place.slice(0, -1);
-    if (readPlace(result, section) && !readPlace(resource, section)) writePlace(result, place, clone(value));
+    if (getField(result, section) && !getField(resource, section)) writePlace(result, place, clone(value));
   }
   const meaningful = all.flatMap(({ part: { component } }) => [component.at, ...component.tested]);
   for (const [place] of writes.flatMap((one) => one.writes ?? [])) dropEmptied(result, resource, place, meaningful);
@@ -75,8 +75,8 @@ function dropEmptied(
   meaningful: readonly FieldPlace[],
 ): void {
   if (typeof place.at(-1) !== 'string' || meaningful.some((one) => equal(one, place))) return;
-  const value = readPlace(result, place);
-  if (!isEmpty(value) || Array.isArray(value) || isEmpty(readPlace(resource, place))) return;
+  const value = getField(result, place);
+  if (!isEmpty(value) || Array.isArray(value) || isEmpty(getField(resource, place))) return;
   writePlace(result, place, undefined);
   dropEmptied(result, resource, place.slice(0, -1), meaningful);
 }
@@ -154,7 +154,7 @@ function containerWrites(
         return Object.entries(wanted ?? {})
           .filter(([key, value]) => !sameQuantity(old?.resources?.[amount]?.[key], value))
           .map(([key, value]) => [[...place, key], value]);
-      const { storage } = (readPlace(resource, place) ?? {}) as JsonObject;
+      const { storage } = (getField(resource, place) ?? {}) as JsonObject;
       return [[place, storage === undefined ? wanted : { ...wanted, storage }]];
     }),
   );

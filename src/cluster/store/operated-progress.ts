@@ -1,7 +1,7 @@
 import { getField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
-import { readPlace, writePlace } from '../../core/kube/path-pattern.js';
+import { writePlace } from '../../core/kube/path-pattern.js';
 import { parseQuantity, sameQuantity } from '../../core/kube/quantity.js';
 import { asTolerations, withoutTolerations } from '../../core/kube/tolerations.js';
 import type { Container, PodTemplate } from '../../core/kube/types.js';
@@ -45,7 +45,7 @@ function isBehind(object: AnyObject, part: OperatedPart): boolean {
   const { template: wanted } = standInFor(part.resource, part).spec;
   const actual = templateOfChild(object, wanted);
   for (const { path, overlooks } of part.component.podFields) {
-    const [from, to] = [actual, wanted].map((template) => readPlace(template, path));
+    const [from, to] = [actual, wanted].map((template) => getField(template, path));
     if (isOverlooked(overlooks, { from, to })) writePlace(wanted, path, undefined);
   }
   for (const { name } of part.component.containers.filter(({ defaults }) => defaults === 'each'))

@@ -1,12 +1,11 @@
 import { equal } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
 import { applyDifferences, type Difference } from '../../core/kube/diff.js';
-import { type FieldPath, formatPath } from '../../core/kube/field-path.js';
+import { type FieldPath, type FieldPlace, formatPath, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { leavesBetween } from '../../core/kube/leaves.js';
 import { type Manager, manages } from '../../core/kube/managers.js';
-import { type FieldPlace, readPlace } from '../../core/kube/path-pattern.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import type { Component } from '../operators/components.js';
 import { RESTART_ANNOTATION, reactionTo } from '../operators/reaction.js';
@@ -95,8 +94,8 @@ export function leavesItToOperator(
         equal(step, other[i]) ||
         (typeof step !== 'string' &&
           [object, after].some((version) => {
-            const entry = readPlace(version, one.slice(0, i + 1));
-            return entry !== undefined && entry === readPlace(version, other.slice(0, i + 1));
+            const entry = getField(version, one.slice(0, i + 1));
+            return entry !== undefined && entry === getField(version, other.slice(0, i + 1));
           })),
     );
   return differences

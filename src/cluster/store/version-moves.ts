@@ -1,12 +1,12 @@
 import { equal } from '../../core/base/json.js';
+import type { FieldPlace } from '../../core/kube/field-path.js';
 import { type FieldPath, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { leavesBetween } from '../../core/kube/leaves.js';
-import type { FieldPlace } from '../../core/kube/path-pattern.js';
 import type { Container } from '../../core/kube/types.js';
-import { type Order, orderOfDatabases, orderOfVersions } from '../../core/kube/versions.js';
+import { type Order, orderOfDatabases, orderOfVersions } from '../../core/kube/version-order.js';
 import {
   claimsMountedBy,
   claimVolumesOf,

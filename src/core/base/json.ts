@@ -22,6 +22,10 @@ export function pick(value: unknown, keys: readonly string[]): JsonObject | unde
   return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) : undefined;
 }
 
+export function mapValues(map: object, change: (value: unknown, key: string) => unknown): JsonObject {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+}
+
 export function deepFreeze<T>(value: T): T {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
   for (const key in value) if (typeof value[key] === 'object') deepFreeze(value[key]);

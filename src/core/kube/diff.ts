@@ -1,5 +1,5 @@
 import { equal, isObject, type JsonObject, own } from '../base/json.js';
-import { type FieldPath, type ItemKey, keyValueOf, withField } from './field-path.js';
+import { type FieldPath, type ItemKey, itemKeyOf, withField } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import { kindOf } from './kinds.js';
 import { sameQuantity } from './quantity.js';
@@ -85,10 +85,10 @@ function diffByKey(from: unknown[], to: unknown[], schema: FieldSchema, path: Fi
 function indexItems(items: unknown[], mergeKeys: readonly string[]) {
   const index = new Map<string, { key: ItemKey; item: unknown }>();
   for (const item of items) {
-    const values = mergeKeys.map((name) => keyValueOf(item, name));
+    const key = itemKeyOf(item, mergeKeys);
+    const values: unknown[] = Object.values(key);
     const id = JSON.stringify(values);
     if (index.has(id) || values.includes(undefined)) return undefined;
-    const key = Object.fromEntries(mergeKeys.map((name, i) => [name, values[i]])) as ItemKey;
     index.set(id, { key, item: { ...(item as JsonObject), ...key } });
   }
   return index;

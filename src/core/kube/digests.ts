@@ -3,10 +3,16 @@ import { compareText } from '../base/collections.js';
 import { type DeepReadonly, own } from '../base/json.js';
 import { escapeCharacter } from '../base/text.js';
 import { DIGESTS, FNV32, REDACTED } from './annotations.js';
+import type { AnyObject } from './identity.js';
+import { isKind } from './identity.js';
 import { isLeftOut } from './left-out.js';
 import type { ConfigMap, Secret } from './types.js';
 
-type Config = DeepReadonly<ConfigMap | Secret>;
+export type Config = DeepReadonly<ConfigMap | Secret>;
+
+export function isConfig(object: AnyObject): object is Config {
+  return isKind(object, 'Secret') || isKind(object, 'ConfigMap');
+}
 
 /** Kubernetes puts this ConfigMap in every namespace. Its uid is random and lasting, so it can be a key. */
 export const KEY_CONFIG_MAP = 'kube-root-ca.crt';

@@ -1,7 +1,7 @@
-import { isObject } from '../base/json.js';
+import { isObject, mapValues } from '../base/json.js';
 import { isSpeltOut } from './credentials.js';
+import type { FieldPlace } from './field-path.js';
 import { LEFT_OUT } from './left-out.js';
-import type { FieldPlace } from './path-pattern.js';
 import { concealed, type Secrecy, scalarsIn, withoutOldText } from './private-text.js';
 import type { PublicTexts } from './redact.js';
 
@@ -41,7 +41,7 @@ export class Discretion {
   /** A path as it may be shown. */
   ofPath<T extends FieldPlace>(path: T): T {
     const shown = (step: unknown): unknown => {
-      if (isObject(step)) return Object.fromEntries(Object.entries(step).map(([key, name]) => [key, shown(name)]));
+      if (isObject(step)) return mapValues(step, shown);
       return typeof step === 'string' && this.isCopied(step) ? LEFT_OUT : step;
     };
     return path.map(shown) as unknown as T;

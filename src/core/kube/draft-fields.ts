@@ -1,19 +1,10 @@
 import type { Violation } from '../base/json-schema.js';
 import { MISSING } from '../base/validator.js';
 import { suggest } from '../base/words.js';
+import { type FieldPlace, getField } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import { kindOf, normalizeKind } from './kinds.js';
-import {
-  type FieldPlace,
-  formatPlace,
-  hasPlace,
-  isEveryEntry,
-  mapKeyOf,
-  parsePattern,
-  placesOf,
-  readPlace,
-  writePlace,
-} from './path-pattern.js';
+import { formatPlace, hasPlace, isEveryEntry, mapKeyOf, parsePattern, placesOf, writePlace } from './path-pattern.js';
 import { childSchema, type FieldSchema, fieldValidator, schemaOfKind } from './schema.js';
 
 /** One field of a draft. */
@@ -42,7 +33,7 @@ export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
       path: formatPlace(place),
       exists: hasPlace(draft, place),
       missingEntry: missing < 0 ? undefined : formatPlace(place.slice(0, missing + 1)),
-      get: () => readPlace(draft, place),
+      get: () => getField(draft, place),
       set: (value) => writePlace(draft, place, value),
     };
   });

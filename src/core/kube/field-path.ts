@@ -2,11 +2,18 @@ import { isObject, type JsonObject, own } from '../base/json.js';
 
 /** An entry of a list that Kubernetes merges by key, such as `{ name: 'agent' }`. */
 export type ItemKey = Readonly<Record<string, string | number>>;
+/** The way to a field that server-side apply can own, such as `['spec', 'containers', { name: 'db' }, 'image']`. */
 export type FieldPath = readonly (string | ItemKey)[];
+/** Like a `FieldPath`, but it may also go into a list by index, and so reach inside a list that is replaced whole. */
+export type FieldPlace = readonly (string | number | ItemKey)[];
 
 /** A port's protocol is part of its key, and the only key that may be left out. */
 export function keyValueOf(item: unknown, key: string): unknown {
   return own(item, key) ?? (key === 'protocol' ? 'TCP' : undefined);
+}
+
+export function itemKeyOf(item: unknown, mergeKeys: readonly string[]): ItemKey {
+  return Object.fromEntries(mergeKeys.map((name) => [name, keyValueOf(item, name)])) as ItemKey;
 }
 
 export function hasKey(item: unknown, key: ItemKey): boolean {
@@ -40,20 +47,21 @@ export function itemsOn(path: FieldPath): FieldPath[] {
   return path.flatMap((step, i) => (typeof step === 'string' ? [] : [path.slice(0, i + 1)]));
 }
 
-function childOf(value: unknown, step: string | ItemKey): unknown {
+export function childAt(value: unknown, step: FieldPlace[number]): unknown {
   if (typeof step === 'string') return own(value, step) ?? undefined;
-  return Array.isArray(value) ? value.find((item) => hasKey(item, step)) : undefined;
+  if (!Array.isArray(value)) return undefined;
+  return typeof step === 'number' ? value[step] : value.find((entry) => hasKey(entry, step));
 }
 
-export function getField(object: unknown, path: FieldPath): unknown {
-  return path.reduce(childOf, object);
+export function getField(object: unknown, place: FieldPlace): unknown {
+  return place.reduce(childAt, object);
 }
 
 /** A copy with one field set, or removed if the value is undefined. What is missing on the way is made. */
 export function withField<T>(object: T, path: FieldPath, value: unknown): T {
   const [step, ...rest] = path;
   if (step === undefined) return value as T;
-  const child = childOf(object, step);
+  const child = childAt(object, step);
   if (child === undefined && value === undefined) return object;
   if (typeof step === 'string') {
     const copy: JsonObject = { ...object, [step]: withField(child, rest, value) };
@@ -66,36 +74,19 @@ export function withField<T>(object: T, path: FieldPath, value: unknown): T {
   return items.flatMap((other) => (other !== child ? [other] : item === undefined ? [] : [item])) as T;
 }
 
-/** Only the given fields. List entries keep their order, since server-side apply would impose any other. */
+/** A copy with only the given fields. List entries keep their order, since server-side apply would impose any other. */
 export function pickFields(object: unknown, paths: readonly FieldPath[]): unknown {
   if (paths.some((path) => path.length === 0)) return object;
-  const below = (isStep: (step: unknown) => boolean) =>
-    paths.filter((path) => isStep(path[0])).map((path) => path.slice(1));
-
+  const pickInside = (child: unknown, isItsStep: (step: unknown) => boolean) => {
+    const inside = paths.filter(([step]) => isItsStep(step)).map((path) => path.slice(1));
+    return pickFields(child, inside) as JsonObject;
+  };
   if (Array.isArray(object)) {
     return object.flatMap((item) => {
       const key = paths.map((path) => path[0] as ItemKey).find((step) => hasKey(item, step));
-      return key
-        ? [
-            {
-              ...key,
-              ...(pickFields(
-                item,
-                below((step) => hasKey(step, key)),
-              ) as JsonObject),
-            },
-          ]
-        : [];
+      return key ? [{ ...key, ...pickInside(item, (step) => hasKey(step, key)) }] : [];
     });
   }
   const keys = isObject(object) ? Object.keys(object).filter((key) => paths.some((path) => path[0] === key)) : [];
-  return Object.fromEntries(
-    keys.map((key) => [
-      key,
-      pickFields(
-        own(object, key),
-        below((step) => step === key),
-      ),
-    ]),
-  );
+  return Object.fromEntries(keys.map((key) => [key, pickInside(own(object, key), (step) => step === key)]));
 }

@@ -1,4 +1,4 @@
-import { isObject } from '../base/json.js';
+import { isObject, mapValues } from '../base/json.js';
 import { LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
 import { isEmpty } from './diff.js';
 import type { AnyObject } from './identity.js';
@@ -64,11 +64,8 @@ export function zoneUnder(zone: Zone, key: string, value: unknown): Zone {
       return key === 'spec' ? 'podSpec' : key === 'metadata' ? 'typed' : 'body';
     case 'podSpec':
       if (key === 'volumes') return 'typed';
-      return /^(containers|initContainers)$/.test(key)
-        ? 'container'
-        : /^(tolerations|nodeSelector|affinity)$/.test(key)
-          ? 'structure'
-          : 'body';
+      if (key === 'containers' || key === 'initContainers') return 'container';
+      return /^(tolerations|nodeSelector|affinity)$/.test(key) ? 'structure' : 'body';
     case 'container':
       if (key === 'volumeMounts' || key === 'volumeDevices') return 'typed';
       return /^(name|image|resources)$/.test(key) ? 'structure' : 'body';
@@ -86,11 +83,8 @@ export function isFreeText(zone: Zone, value: unknown): boolean {
 /** A manifest with all its fields, but none of their free text. */
 export function withoutFreeText(value: unknown, zone: Zone): unknown {
   if (isObject(value))
-    return Object.fromEntries(
-      Object.entries(value).map(([key, inner]) => [
-        key,
-        withoutFreeText(inner, key === LAST_APPLIED || key === MEMORY.reviewed ? 'free' : zoneUnder(zone, key, inner)),
-      ]),
+    return mapValues(value, (inner, key) =>
+      withoutFreeText(inner, key === LAST_APPLIED || key === MEMORY.reviewed ? 'free' : zoneUnder(zone, key, inner)),
     );
   if (isFreeText(zone, value)) return REDACTED;
   return Array.isArray(value) ? value.map((item) => withoutFreeText(item, zone)) : value;

@@ -1,7 +1,7 @@
 import { unique } from '../base/collections.js';
 import { equal, isObject, own } from '../base/json.js';
 import { isEmpty } from './diff.js';
-import { type FieldPlace, readPlace } from './path-pattern.js';
+import { type FieldPlace, getField } from './field-path.js';
 
 export interface LeafChange {
   readonly within: FieldPlace;
@@ -17,7 +17,7 @@ export function leavesBetween(from: unknown, to: unknown, within: FieldPlace = [
   if (equal(from, to)) return [];
   const steps = within.at(-1) === 'tolerations' ? [] : stepsInto(from, to, typeof within.at(-1) === 'object');
   if (steps.length === 0) return [{ within, from, to }];
-  return steps.flatMap((step) => leavesBetween(readPlace(from, [step]), readPlace(to, [step]), [...within, step]));
+  return steps.flatMap((step) => leavesBetween(getField(from, [step]), getField(to, [step]), [...within, step]));
 }
 
 function stepsInto(from: unknown, to: unknown, isEntry: boolean): FieldPlace {

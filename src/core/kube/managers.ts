@@ -28,7 +28,7 @@ export function isController({ manager }: Manager): boolean {
   return manager === FIELD_MANAGERS.argocd || manager === FIELD_MANAGERS.flux;
 }
 
-export function isOperator({ manager = '' }: Manager): boolean {
+export function isOperatorManager({ manager = '' }: Manager): boolean {
   return OPERATOR_NAME.test(manager) && !NO_OPERATOR.test(manager);
 }
 
@@ -48,7 +48,7 @@ export function otherManagersOf(object: AnyObject): Manager[] | undefined {
   const others = managersOf(object).flatMap((entry): Manager[] => {
     const { manager, operation, subresource, fieldsV1 } = isObject(entry) ? (entry as Manager) : {};
     if (manager === KUBECTL_APPLY) return [{ manager, operation }];
-    if (subresource || !(isController({ manager }) || isOperator({ manager }))) return [];
+    if (subresource || !(isController({ manager }) || isOperatorManager({ manager }))) return [];
     const leaves = leavesOf(fieldsV1).filter(isController(entry) ? notOursIn(object) : ([top]) => top !== 'f:status');
     if (leaves.length > 0)
       return [{ manager, operation, fieldsV1: treeOf(leaves.map((leaf) => withoutValues(leaf, object))) }];
@@ -118,10 +118,8 @@ function leavesOf(fields: unknown): string[][] {
 function treeOf(leaves: readonly string[][]): JsonObject {
   const isMany = leaves.filter(([top]) => top !== 'f:metadata').length > MAX_LISTED_FIELDS;
   const nest = (paths: readonly string[][]): JsonObject => {
-    const groups = groupBy(
-      paths.filter(({ length }) => length > 0),
-      ([key]) => key,
-    );
+    const unfinished = paths.filter(({ length }) => length > 0);
+    const groups = groupBy(unfinished, ([key]) => key);
     return Object.fromEntries([...groups].map(([key, group]) => [key, nest(group.map((path) => path.slice(1)))]));
   };
   return nest(leaves.map((leaf) => (isMany && leaf[0] !== 'f:metadata' ? [...leaf.slice(0, 1), EVERY_FIELD] : leaf)));

@@ -1,5 +1,6 @@
-import { isObject, own } from '../base/json.js';
-import { formatPath, hasKey, type ItemKey, keyValueOf } from './field-path.js';
+import { isObject } from '../base/json.js';
+import type { FieldPlace } from './field-path.js';
+import { childAt, formatPath, getField, hasKey, type ItemKey, itemKeyOf, keyValueOf } from './field-path.js';
 import { childSchema, type FieldSchema } from './schema.js';
 
 /** What stands between brackets: the key of a list's entry, its index, `*` for every entry, or a key of a map. */
@@ -10,9 +11,6 @@ interface Bracket {
 
 /** A path as the plan prints it, which may also have `[*]` and `[0]`. */
 export type Pattern = readonly (string | Bracket)[];
-
-/** One place that a pattern means. */
-export type FieldPlace = readonly (string | number | ItemKey)[];
 
 const VALUE = String.raw`"(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|[^\s",[\]]+`;
 const STEP = new RegExp(String.raw`(?:^|(?<!^)\.)([\w-]+)|(?<!^)\[((?:${VALUE})(?:,(?:${VALUE}))*)\]`, 'guy');
@@ -50,10 +48,8 @@ export function placesOf(value: unknown, [step, ...rest]: Pattern, schema?: Fiel
   const steps = typeof step === 'string' ? [step] : stepsOf(step, value, schema);
   return steps.flatMap((one) => {
     const inner = rest.length > 0 ? childAt(value, one) : undefined;
-    return placesOf(inner, rest, childSchema(schema, typeof one === 'string' ? one : {})).map((place) => [
-      one,
-      ...place,
-    ]);
+    const places = placesOf(inner, rest, childSchema(schema, typeof one === 'string' ? one : {}));
+    return places.map((place) => [one, ...place]);
   });
 }
 
@@ -61,30 +57,17 @@ function stepsOf(bracket: Bracket, value: unknown, schema: FieldSchema | undefin
   const key = mapKeyOf(bracket, schema, value);
   if (key !== undefined) return [key];
   const [{ values }, names] = [bracket, schema?.mergeKeys];
-  const keyOf = (pick: (name: string, i: number) => unknown) =>
-    Object.fromEntries((names ?? ['name']).map((name, i) => [name, pick(name, i)])) as ItemKey;
   if (isEveryEntry(bracket))
-    return (Array.isArray(value) ? value : []).map((entry, i) =>
-      names ? keyOf((name) => keyValueOf(entry, name)) : i,
-    );
+    return (Array.isArray(value) ? value : []).map((entry, i) => (names ? itemKeyOf(entry, names) : i));
   if (!names && /^\d+$/.test(values.join())) return [Number(values[0])];
   const isNumber = (name: string) => childSchema(childSchema(schema, {}), name)?.type === 'integer';
-  return [keyOf((name, i) => (isNumber(name) ? Number(values[i]) : (values[i] ?? keyValueOf({}, name))))];
-}
-
-export function childAt(value: unknown, step: FieldPlace[number]): unknown {
-  if (typeof step === 'string') return own(value, step) ?? undefined;
-  if (!Array.isArray(value)) return undefined;
-  return typeof step === 'number' ? value[step] : value.find((entry) => hasKey(entry, step));
-}
-
-export function readPlace(value: unknown, place: FieldPlace): unknown {
-  return place.reduce(childAt, value);
+  const given = (name: string, i: number) => (isNumber(name) ? Number(values[i]) : (values[i] ?? keyValueOf({}, name)));
+  return [Object.fromEntries((names ?? ['name']).map((name, i) => [name, given(name, i)])) as ItemKey];
 }
 
 /** In place, since a copy would read the fields beside it. What is missing on the way is made. Undefined removes. */
 export function writePlace(root: object, place: FieldPlace, value: unknown): void {
-  if (value === undefined && readPlace(root, place.slice(0, -1)) === undefined) return;
+  if (value === undefined && getField(root, place.slice(0, -1)) === undefined) return;
   let parent = root;
   for (const [i, step] of place.slice(0, -1).entries()) {
     if (childAt(parent, step) === undefined) put(parent, step, typeof place[i + 1] === 'string' ? {} : []);
@@ -101,9 +84,8 @@ function put(parent: object, step: FieldPlace[number], value: unknown): void {
   }
   const list = parent as unknown[];
   const index = typeof step === 'number' ? step : list.findIndex((entry) => hasKey(entry, step));
-  const entries = value === undefined ? [] : [typeof step === 'number' ? value : { ...step, ...(value as object) }];
   const at = index < 0 ? list.length : Math.min(index, list.length);
-  if (entries.length > 0) list[at] = entries[0];
+  if (value !== undefined) list[at] = typeof step === 'number' ? value : { ...step, ...(value as object) };
   else if (at < list.length) removeUnread(list, at);
 }
 
@@ -116,7 +98,7 @@ function removeUnread(list: unknown[], index: number): void {
 
 /** Asking this does not read the value. */
 export function hasPlace(value: unknown, place: FieldPlace): boolean {
-  const [parent, last] = [readPlace(value, place.slice(0, -1)), place.at(-1) ?? ''];
+  const [parent, last] = [getField(value, place.slice(0, -1)), place.at(-1) ?? ''];
   if (typeof last === 'object') return childAt(parent, last) !== undefined;
   return (typeof last === 'number' ? Array.isArray(parent) : isObject(parent)) && Object.hasOwn(parent as object, last);
 }

@@ -1,10 +1,10 @@
 import { getOrCreate } from '../base/collections.js';
-import { isObject } from '../base/json.js';
+import { isObject, mapValues } from '../base/json.js';
 import { LAST_APPLIED, REDACTED } from './annotations.js';
+import type { FieldPlace } from './field-path.js';
 import { FREE_SECTIONS, GITOPS_ANNOTATION, STRUCTURAL_SECTIONS, STRUCTURAL_TEXT } from './free-text.js';
 import { BUILT_IN_KINDS } from './kinds.js';
 import { isLeftOut, LEFT_OUT } from './left-out.js';
-import type { FieldPlace } from './path-pattern.js';
 
 // No form tells a password from another word, so a text is judged by where it stands. The only forms here are those of
 // values that are too plain to be one.
@@ -16,7 +16,7 @@ import type { FieldPlace } from './path-pattern.js';
 export type Secrecy = 'open' | 'free' | 'private';
 
 /** What the keys on the way to a text say of it. `body` is a custom resource's, and `named` is structure inside that. */
-export type Setting = 'structure' | 'typed' | 'annotations' | 'free' | 'private' | 'probe' | 'body' | 'named';
+export type SecrecyZone = 'structure' | 'typed' | 'annotations' | 'free' | 'private' | 'probe' | 'body' | 'named';
 
 export const MAX_TRIVIAL_LENGTH = 4;
 const MAX_TRIVIAL_NUMBER = 99_999;
@@ -43,7 +43,7 @@ const AMOUNT_KEY = /(seconds|millis|bytes|timeout|interval|limit|count|connectio
 const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
 
 /** This is asked for every key of every object that a policy gets. */
-const underTyped = new Map<string, Setting>();
+const underTyped = new Map<string, SecrecyZone>();
 
 /** A switch, an amount, a version, a bare flag, or anything too short to be worth hiding. */
 export function isTrivial(text: string): boolean {
@@ -55,18 +55,18 @@ export function isAnnotations(key: unknown): boolean {
   return typeof key === 'string' && /annotations$/i.test(key);
 }
 
-export function settingOf(kind: string): Setting {
+export function secrecyZoneOf(kind: string): SecrecyZone {
   return BUILT_IN_KINDS.has(kind) ? 'typed' : 'body';
 }
 
-/** The entries of a list are in the setting of the list. */
-export function settingUnder(setting: Setting, key: string): Setting {
-  if (setting !== 'typed') return judgeKey(setting, key);
-  return underTyped.get(key) ?? getOrCreate(underTyped, key, () => judgeKey(setting, key));
+/** The entries of a list are in the zone of the list. */
+export function secrecyZoneUnder(zone: SecrecyZone, key: string): SecrecyZone {
+  if (zone !== 'typed') return judgeKey(zone, key);
+  return underTyped.get(key) ?? getOrCreate(underTyped, key, () => judgeKey(zone, key));
 }
 
-function judgeKey(setting: Setting, key: string): Setting {
-  switch (setting) {
+function judgeKey(zone: SecrecyZone, key: string): SecrecyZone {
+  switch (zone) {
     case 'typed':
       if (key === 'annotations') return 'annotations';
       if (FREE_SECTIONS.has(key)) return PRIVATE_SECTION.test(key) ? 'private' : 'free';
@@ -82,29 +82,29 @@ function judgeKey(setting: Setting, key: string): Setting {
       if (PRIVATE_IN_BODY.test(key)) return 'private';
       if (PROBE.test(key) || VARIABLES_IN_BODY.test(key)) return 'probe';
       if (REFERENCE.test(key)) return 'named';
-      return NAMED_SECTION.test(key) || (STRUCTURAL_SECTIONS.has(key) && key !== 'secret') ? 'named' : setting;
+      return NAMED_SECTION.test(key) || (STRUCTURAL_SECTIONS.has(key) && key !== 'secret') ? 'named' : zone;
     default:
-      return setting;
+      return zone;
   }
 }
 
-function isPrivateIn(setting: Setting, text: string): boolean {
-  return setting === 'private' || setting === 'probe' || (setting !== 'structure' && /\S\s+\S/.test(text));
+function isPrivateIn(zone: SecrecyZone, text: string): boolean {
+  return zone === 'private' || zone === 'probe' || (zone !== 'structure' && /\S\s+\S/.test(text));
 }
 
 /** As `secrecyIn`, but quick to pass over the many texts that are not. */
-export function isPrivate(setting: Setting, key: string, text: string): boolean {
-  return isPrivateIn(setting, text) && secrecyIn(setting, key, text) === 'private';
+export function isPrivate(zone: SecrecyZone, key: string, text: string): boolean {
+  return isPrivateIn(zone, text) && secrecyIn(zone, key, text) === 'private';
 }
 
 /** `key` is the last one on the way to the text. */
-export function secrecyIn(setting: Setting, key: string, text: string): Secrecy {
-  const isStructure = setting === 'structure' || (setting === 'typed' && STRUCTURAL_TEXT.test(key));
-  if (isStructure || (setting === 'probe' && /^(name|port|scheme)$/.test(key)) || isTrivial(text)) return 'open';
-  if (AMOUNT_KEY.test(key) && /^\d+$/.test(text) && setting !== 'private') return 'open';
-  if (isPrivateIn(setting, text)) return 'private';
-  const isNamed = setting === 'body' && [STRUCTURAL_TEXT, NAMED_TEXT, CHOICE_KEY].some((form) => form.test(key));
-  return isNamed || setting === 'named' ? 'open' : 'free';
+function secrecyIn(zone: SecrecyZone, key: string, text: string): Secrecy {
+  const isStructure = zone === 'structure' || (zone === 'typed' && STRUCTURAL_TEXT.test(key));
+  if (isStructure || (zone === 'probe' && /^(name|port|scheme)$/.test(key)) || isTrivial(text)) return 'open';
+  if (AMOUNT_KEY.test(key) && /^\d+$/.test(text) && zone !== 'private') return 'open';
+  if (isPrivateIn(zone, text)) return 'private';
+  const isNamed = zone === 'body' && [STRUCTURAL_TEXT, NAMED_TEXT, CHOICE_KEY].some((form) => form.test(key));
+  return isNamed || zone === 'named' ? 'open' : 'free';
 }
 
 /** A long number counts as text in the body of a custom resource, where YAML makes one of a password without quotes. */
@@ -112,9 +112,9 @@ export function secrecyAt(kind: string, place: FieldPlace, value: unknown): Secr
   const text = textOf(value);
   if (text === undefined) return 'open';
   const keys = place.filter((step) => typeof step === 'string');
-  const setting = keys.reduce(settingUnder, settingOf(kind));
-  if (typeof value === 'number' && (setting === 'typed' || settingOf(kind) === 'typed')) return 'open';
-  return secrecyIn(setting, keys.at(-1) ?? '', text);
+  const zone = keys.reduce(secrecyZoneUnder, secrecyZoneOf(kind));
+  if (typeof value === 'number' && (zone === 'typed' || secrecyZoneOf(kind) === 'typed')) return 'open';
+  return secrecyIn(zone, keys.at(-1) ?? '', text);
 }
 
 /** Undefined for what cannot be free text. */
@@ -142,8 +142,7 @@ export function concealed<T>(
     return isLeftOut(value) || isHidden(text, secrecyAt(kind, place, value)) ? (LEFT_OUT as T) : value;
   if (Array.isArray(value)) return value.map((item) => concealed(kind, place, item, isHidden)) as T;
   if (!isObject(value)) return value;
-  const entries = Object.entries(value).map(([key, inner]) => [key, concealed(kind, [...place, key], inner, isHidden)]);
-  return Object.fromEntries(entries);
+  return mapValues(value, (inner, key) => concealed(kind, [...place, key], inner, isHidden)) as T;
 }
 
 /** What a place held before a change: without its free text, apart from what is known anyway. */

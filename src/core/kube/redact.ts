@@ -1,16 +1,16 @@
-import { type DeepReadonly, equal, isObject, type JsonObject } from '../base/json.js';
+import { equal, isObject, type JsonObject, mapValues } from '../base/json.js';
 import { annotationOf, DIGESTS, FNV32, LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
 import { isCredentialName, isReferenceName } from './credential-names.js';
 import { containsCredential, isCredentialArgument, isLiteral, isSpeltOut } from './credentials.js';
 import { applyDifferences } from './diff.js';
-import { digestAnnotations, type HashKeys, isRedacted, KEY_CONFIG_MAP } from './digests.js';
+import { type Config, digestAnnotations, type HashKeys, isConfig, isRedacted, KEY_CONFIG_MAP } from './digests.js';
 import { withField } from './field-path.js';
 import { withoutFreeText, zoneOf } from './free-text.js';
-import { type AnyObject, isKind } from './identity.js';
+import type { AnyObject } from './identity.js';
 import { kindOf } from './kinds.js';
 import { isLeftOut } from './left-out.js';
 import { withoutReviewedText } from './reviewed-text.js';
-import type { ConfigMap, Secret } from './types.js';
+import type { Secret } from './types.js';
 
 // These identify things, and everything else is matched by them.
 const PUBLIC_TEXTS = new Set(['name', 'namespace', 'uid', 'kind', 'apiVersion', 'image', 'volumeHandle', 'mountPath']);
@@ -26,11 +26,7 @@ const NONE: PublicTexts = () => [];
 
 /** The object without Secret values and credential-like literals, or the object itself if it has none. */
 export function redact<T extends AnyObject>(object: T, publicTexts = NONE): T {
-  return (
-    isKind(object, 'Secret') || isKind(object, 'ConfigMap')
-      ? scrubConfig(object, publicTexts)
-      : scrub(object, '', publicTexts)
-  ) as T;
+  return (isConfig(object) ? scrubConfig(object, publicTexts) : scrub(object, '', publicTexts)) as T;
 }
 
 /**
@@ -39,7 +35,7 @@ export function redact<T extends AnyObject>(object: T, publicTexts = NONE): T {
  */
 export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKeys, publicTexts = NONE): T {
   const safe = withoutReviewed(redact(object, publicTexts), publicTexts);
-  if (!isKind(object, 'Secret') && !isKind(object, 'ConfigMap')) return safe;
+  if (!isConfig(object)) return safe;
   const hasCredential = isRedacted(safe as never);
   const { name, labels = {} } = object.metadata;
   const hidden = [
@@ -73,9 +69,8 @@ export function redactText(text: string): string {
   return containsCredential(text) ? `${REDACTED} (the message seems to hold a credential)` : text;
 }
 
-function scrubConfig<T extends DeepReadonly<ConfigMap | Secret>>(config: T, publicTexts: PublicTexts): T {
-  const blank = (values: object | undefined) =>
-    values && Object.fromEntries(Object.keys(values).map((key) => [key, REDACTED]));
+function scrubConfig<T extends Config>(config: T, publicTexts: PublicTexts): T {
+  const blank = (values: object | undefined) => values && mapValues(values, () => REDACTED);
   if (config.kind === 'ConfigMap')
     return withField(scrub(config, '', publicTexts) as T, ['binaryData'], blank(config.binaryData));
   // Tools keep whole copies of a Secret in its annotations.

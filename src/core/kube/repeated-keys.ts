@@ -1,5 +1,5 @@
 import { isObject } from '../base/json.js';
-import { type FieldPath, type ItemKey, keyValueOf } from './field-path.js';
+import { type FieldPath, itemKeyOf } from './field-path.js';
 import { childSchema, type FieldSchema } from './schema.js';
 
 /** The first list entry whose key an earlier one has too, such as an environment variable that is set twice. */
@@ -10,12 +10,10 @@ export function repeatedKeyIn(
 ): FieldPath | undefined {
   if (!schema || typeof value !== 'object' || value === null) return undefined;
   const { mergeKeys } = schema;
-  const keyOf = (item: unknown) =>
-    Object.fromEntries((mergeKeys ?? []).map((name) => [name, keyValueOf(item, name)])) as ItemKey;
   const children: [FieldPath[number], unknown][] = isObject(value)
     ? Object.entries(value)
     : mergeKeys
-      ? (value as unknown[]).map((item) => [keyOf(item), item])
+      ? (value as unknown[]).map((item) => [itemKeyOf(item, mergeKeys), item])
       : [];
   const seen = new Set<string>();
   for (const [step, child] of children) {

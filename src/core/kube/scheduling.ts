@@ -1,4 +1,4 @@
-import { sortBy, unique } from '../base/collections.js';
+import { getOrCreate, sortBy, unique } from '../base/collections.js';
 import type { DeepReadonly } from '../base/json.js';
 import { parseQuantity } from './quantity.js';
 import { satisfies } from './selector.js';
@@ -105,8 +105,10 @@ const requests = new WeakMap<Pod, [string, number][]>();
 
 /** Init containers run one by one, each beside the sidecars that have started before it. */
 export function requestsOf(pod: Pod): [string, number][] {
-  const known = requests.get(pod);
-  if (known) return known;
+  return getOrCreate(requests, pod, () => sumRequests(pod));
+}
+
+function sumRequests(pod: Pod): [string, number][] {
   const { containers, initContainers = [], overhead } = pod;
   const ofPod = (pod as { resources?: DeepReadonly<Container>['resources'] }).resources;
   const all = [...containers, ...initContainers].map(({ resources }) => resources);
@@ -115,7 +117,7 @@ export function requestsOf(pod: Pod): [string, number][] {
       Object.keys(map ?? {}),
     ),
   );
-  const amounts = sortBy(names, String).map((name): [string, number] => {
+  return sortBy(names, String).map((name): [string, number] => {
     // A missing request is as high as the limit.
     const amountOf = ({ resources }: DeepReadonly<Container>) =>
       parseQuantity(resources?.requests?.[name] ?? resources?.limits?.[name]) ?? 0;
@@ -125,11 +127,7 @@ export function requestsOf(pod: Pod): [string, number][] {
       if (container.restartPolicy === 'Always') sidecars += amountOf(container);
     }
     const running = containers.reduce((sum, container) => sum + amountOf(container), sidecars);
-    return [
-      name,
-      (parseQuantity(ofPod?.requests?.[name]) ?? Math.max(peak, running)) + (parseQuantity(overhead?.[name]) ?? 0),
-    ];
+    const amount = parseQuantity(ofPod?.requests?.[name]) ?? Math.max(peak, running);
+    return [name, amount + (parseQuantity(overhead?.[name]) ?? 0)];
   });
-  requests.set(pod, amounts);
-  return amounts;
 }

@@ -1,12 +1,13 @@
 import { equal, isObject, own } from '../base/json.js';
 import { isEmpty } from '../kube/diff.js';
-import { along, listAt, type Path, textAt, type Update, valueAlong } from './location.js';
+import type { FieldPlace } from '../kube/field-path.js';
+import { along, listAt, textAt, type Update, valueAt } from './location.js';
 import { insideText, readInsideText } from './rewrite.js';
 
 /** A place that an edit has made in a document. It tells no value, since a file may hold passwords. */
 export interface Addition {
   /** Each path but the last leads to a text that holds YAML. */
-  readonly at: readonly Path[];
+  readonly at: readonly FieldPlace[];
   /** The empty map or list that it went into, and the number of steps of the last path that lead to that. */
   readonly into?: { readonly depth: number; readonly empty: unknown };
 }
@@ -14,7 +15,7 @@ export interface Addition {
 export function additionsBetween(
   before: unknown,
   after: unknown,
-  path: Path = [],
+  path: FieldPlace = [],
   into?: Addition['into'],
 ): Addition[] {
   if (equal(before, after) || after == null) return [];
@@ -33,7 +34,7 @@ export function additionsBetween(
     return listAt(before).flatMap((entry, i) => additionsBetween(entry, listAt(after)[i], [...path, i]));
   }
   return names.flatMap((name = '') => {
-    const [had, has] = [before, after].map((list) => valueAlong(list, [{ name }]));
+    const [had, has] = [before, after].map((list) => valueAt(list, [{ name }]));
     return had ? additionsBetween(had, has, [...path, { name }]) : [{ at: [[...path, { name }]], into: around }];
   });
 }
@@ -49,7 +50,7 @@ function without({ at: [path = [], ...inner], into }: Addition): Update {
     let result = document;
     for (let depth = path.length; depth > 0; depth--) {
       const place = path.slice(0, depth);
-      const value = valueAlong(result, place);
+      const value = valueAt(result, place);
       if (value === undefined || (depth < path.length && !isEmpty(value))) break;
       if (depth === into?.depth) return along(place, () => into.empty)(result);
       result = along(place, () => undefined)(result);

@@ -21,6 +21,9 @@ import { type Step, stepsBetween } from './steps.js';
 
 export class NotEditable extends Error {}
 
+const UNSAFE_LAYOUT = 'its layout is one that trueup cannot edit safely';
+const INHERITED = 'the value is inherited through a YAML anchor';
+
 type Collection = YAMLMap | YAMLSeq;
 
 interface Splice {
@@ -39,8 +42,7 @@ export function editYaml(text: string, wanted: unknown): string {
   const steps = stepsBetween(readDocument(text) ?? {}, wanted);
   const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
   const result = readDocument(edited);
-  if (!equal(result === null ? {} : result, wanted))
-    throw new NotEditable('its layout is one that trueup cannot edit safely');
+  if (!equal(result === null ? {} : result, wanted)) throw new NotEditable(UNSAFE_LAYOUT);
   return edited;
 }
 
@@ -97,16 +99,16 @@ class Editor {
     let [parent, node, index]: [unknown, unknown, number] = [undefined, this.root, -1];
     for (const step of location) {
       this.refuseShared(node);
-      if (!isCollection(node)) throw new NotEditable('the value is inherited through a YAML anchor');
+      if (!isCollection(node)) throw new NotEditable(INHERITED);
       parent = node;
       index = isMap(node) ? node.items.findLastIndex(({ key }) => String(key) === step) : Number(step);
       const entry: unknown = node.items[index];
       node = isPair(entry) ? entry.value : entry;
     }
-    if (!isCollection(parent)) throw new NotEditable('its layout is one that trueup cannot edit safely');
+    if (!isCollection(parent)) throw new NotEditable(UNSAFE_LAYOUT);
     this.refuseShared(node);
     if (parent.items[index] === undefined) {
-      if (exists) throw new NotEditable('the value is inherited through a YAML anchor');
+      if (exists) throw new NotEditable(INHERITED);
       return this.append(parent, isMap(parent) ? { [String(location.at(-1))]: value } : [value]);
     }
     return value === undefined ? this.remove(parent, index) : this.replace(parent, index, node, value);

@@ -1,18 +1,14 @@
-import { isObject, type JsonObject, own } from '../base/json.js';
+import { isObject, type JsonObject, mapValues, own } from '../base/json.js';
 import type { Location } from '../base/json-schema.js';
-import { hasKey, type ItemKey } from '../kube/field-path.js';
-
-/** A way into a value, on which a list's entry goes by its index or by its key. */
-export type Path = readonly (string | number | ItemKey)[];
+import type { FieldPlace } from '../kube/field-path.js';
+import { childAt, hasKey } from '../kube/field-path.js';
 
 /** Gives a new value for an old one. Undefined stands for no value. */
 export type Update = (value: unknown) => unknown;
 
-export function valueAt(value: unknown, location: Location): unknown {
-  return location.reduce(
-    (parent, step) => (typeof step === 'string' ? own(parent, step) : listAt(parent)[step]) ?? undefined,
-    value,
-  );
+/** As `getField`, for documents that people write: an empty entry of a list, which YAML reads as null, is no value. */
+export function valueAt(value: unknown, place: FieldPlace): unknown {
+  return place.reduce((parent, step) => childAt(parent, step) ?? undefined, value);
 }
 
 /** The entries of the list at a location: none if there is no list. */
@@ -43,7 +39,7 @@ export function updateAt(value: unknown, [step, ...rest]: Location, update: Upda
 }
 
 /** Undefined if the path leads through a list entry that is not there. One that it ends in would be appended. */
-export function locate(value: unknown, path: Path): Location | undefined {
+export function locate(value: unknown, path: FieldPlace): Location | undefined {
   const location: (string | number)[] = [];
   for (const [i, step] of path.entries()) {
     const entries = listAt(value, ...location);
@@ -55,13 +51,8 @@ export function locate(value: unknown, path: Path): Location | undefined {
   return location;
 }
 
-export function valueAlong(value: unknown, path: Path): unknown {
-  const location = locate(value, path);
-  return location && valueAt(value, location);
-}
-
 /** The update of a whole value for that of one of its parts. It changes nothing where the path leads nowhere. */
-export function along(path: Path, update: Update): Update {
+export function along(path: FieldPlace, update: Update): Update {
   return (value) => {
     const location = locate(value, path);
     return location ? updateAt(value, location, update) : value;
@@ -87,18 +78,17 @@ export function mapTexts(value: unknown, map: (text: string) => unknown): unknow
   if (typeof value === 'string') return map(value);
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, map)]));
+  return mapValues(value, (item) => mapTexts(item, map));
 }
 
 /** As Helm merges values: maps key by key, and anything else whole. */
 export function mergeMaps(lower: unknown, upper: unknown): unknown {
   if (!isObject(lower) || !isObject(upper)) return upper;
-  const merged = Object.entries(upper).map(([key, value]) => [key, mergeMaps(own(lower, key), value)]);
-  return { ...lower, ...Object.fromEntries(merged) };
+  return { ...lower, ...mapValues(upper, (value, key) => mergeMaps(own(lower, key), value)) };
 }
 
 /** In milliseconds. */
-export function timeAt(value: unknown, ...location: (string | number)[]): number | undefined {
+export function timeAt(value: unknown, ...location: Location): number | undefined {
   const text = textAt(value, ...location);
   return text ? Date.parse(text) : undefined;
 }

@@ -5,7 +5,7 @@ import { applyDifferences } from '../../core/kube/diff.js';
 import { formatPath, overlaps } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { isLeftOut } from '../../core/kube/left-out.js';
-import { orderOfImages } from '../../core/kube/versions.js';
+import { orderOfImages } from '../../core/kube/version-order.js';
 import { type Change, policiesOf, touches } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
 import type { Intent } from '../../policy/evaluate/intent.js';

@@ -12,7 +12,7 @@ import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../../core/kube/tolerations.js';
 import type { Node, Taint } from '../../core/kube/types.js';
-import { isNewMajor } from '../../core/kube/versions.js';
+import { isNewMajor } from '../../core/kube/version-order.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import type { PlannedChange } from '../../core/plan/plan.js';
 import { untouchedPodNotes } from './untouched-pods.js';

@@ -7,14 +7,14 @@ import { groupBy } from '../../core/base/collections.js';
 import type { Location } from '../../core/base/json-schema.js';
 import { fieldsOf } from '../../core/kube/diff.js';
 import { mayEncrypt, TextCipher } from '../../core/kube/encryption.js';
-import { formatPath } from '../../core/kube/field-path.js';
+import { type FieldPlace, formatPath } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { marksIn } from '../../core/kube/left-out.js';
 import { isAnnotations } from '../../core/kube/private-text.js';
 import { redact } from '../../core/kube/redact.js';
 import type { KubeObject } from '../../core/kube/types.js';
-import { listAt, locate, type Path, valueAt, walk } from '../../core/yaml/location.js';
+import { listAt, locate, valueAt, walk } from '../../core/yaml/location.js';
 import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
 import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
@@ -89,7 +89,7 @@ function writtenIn(object: AnyObject, { history }: SnapshotInput): [Location, un
   return [...recorded, ...annotated].flatMap((path) => contentsOf(object, path));
 }
 
-function contentsOf(object: AnyObject, path: Path): [Location, unknown][] {
+function contentsOf(object: AnyObject, path: FieldPlace): [Location, unknown][] {
   const start = locate(object, path);
   return start ? [...walk(valueAt(object, start), start)] : [];
 }
@@ -114,7 +114,7 @@ function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Locati
 }
 
 /** As far as a place is there, and the names by which its entries are found among their neighbours. */
-function waysTo(object: AnyObject, place: Path): Location[] {
+function waysTo(object: AnyObject, place: FieldPlace): Location[] {
   return place.flatMap((step, i) => {
     const [list, reached] = [i, i + 1].map((length) => locate(object, place.slice(0, length)));
     const names =

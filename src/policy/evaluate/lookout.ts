@@ -9,7 +9,7 @@ import type { FieldPath } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut, LEFT_OUT, marksIn } from '../../core/kube/left-out.js';
-import { scalarsIn, settingOf, textOf } from '../../core/kube/private-text.js';
+import { scalarsIn, secrecyZoneOf, textOf } from '../../core/kube/private-text.js';
 import { keysIn } from '../../core/yaml/location.js';
 import { Reading } from './reading.js';
 import { unveiled, veiled, type Watched, watchedIn } from './veil.js';
@@ -124,7 +124,7 @@ export class Lookout {
 
   private veil<T extends AnyObject>(object: T, isFrozen: boolean): T {
     if (!watchedByObject.has(object))
-      watchedByObject.set(object, watchedIn(object, settingOf(kindOf(object)), this.store.omissions !== undefined));
+      watchedByObject.set(object, watchedIn(object, secrecyZoneOf(kindOf(object)), this.store.omissions !== undefined));
     const watched = watchedByObject.get(object);
     if (!watched) return isFrozen ? object : clone(object);
     const getterFor = (text: string) => {

@@ -3,8 +3,8 @@ import { type OperatedPart, standInKindOf } from '../../cluster/operators/stand-
 import type { Operated } from '../../cluster/store/operated.js';
 import type { Store } from '../../cluster/store/store.js';
 import { listOf } from '../../core/base/words.js';
+import { childAt, type FieldPlace, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { childAt, type FieldPlace, readPlace } from '../../core/kube/path-pattern.js';
 import { isAnnotations } from '../../core/kube/private-text.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { compileMatch } from '../define/match.js';
@@ -30,7 +30,7 @@ export function selectOperated(
         lookout.needs([
           onTheWay.filter((value) => typeof value === 'string'),
           // A policy meets the annotations of an operator's pods in their stand-in, like those of any other pod.
-          values.filter((place) => !isAnnotations(place.at(-1))).map((place) => readPlace(resource, place)),
+          values.filter((place) => !isAnnotations(place.at(-1))).map((place) => getField(resource, place)),
         ]);
       }
       const found = all

@@ -1,6 +1,6 @@
 import { clone, isObject } from '../../core/base/json.js';
 import { isLeftOut } from '../../core/kube/left-out.js';
-import { isPrivate, type Setting, settingUnder } from '../../core/kube/private-text.js';
+import { isPrivate, type SecrecyZone, secrecyZoneUnder } from '../../core/kube/private-text.js';
 
 // A policy must never take a mark for a value, and the engine has to know which private text it has read. A Proxy would
 // tell too, but `structuredClone` refuses those.
@@ -9,14 +9,14 @@ import { isPrivate, type Setting, settingUnder } from '../../core/kube/private-t
 export type Watched = ReadonlyMap<string, Watched | true>;
 
 /** Undefined if it has none. */
-export function watchedIn(value: object, setting: Setting, hasMarks: boolean, listKey = ''): Watched | undefined {
+export function watchedIn(value: object, zone: SecrecyZone, hasMarks: boolean, listKey = ''): Watched | undefined {
   let watched: Map<string, Watched | true> | undefined;
   const isList = Array.isArray(value);
   for (const key in value) {
     const inner: unknown = value[key as keyof object];
     if (typeof inner !== 'string' && (typeof inner !== 'object' || inner === null)) continue;
     const name = isList ? listKey : key;
-    const under = isList ? setting : settingUnder(setting, key);
+    const under = isList ? zone : secrecyZoneUnder(zone, key);
     if (under === 'structure' && !hasMarks) continue;
     const found =
       typeof inner === 'string'

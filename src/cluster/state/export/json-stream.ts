@@ -1,5 +1,5 @@
 import type { ParseError } from 'jsonc-parser';
-import { isObject } from '../../../core/base/json.js';
+import { isObject, mapValues } from '../../../core/base/json.js';
 import { jsoncParser } from '../../../core/base/libraries.js';
 import { MAX_DEPTH } from '../../../core/kube/read-yaml.js';
 import { countLines, ExportError } from './export-error.js';
@@ -153,9 +153,7 @@ export class JsonStream {
   private finish(): unknown {
     const value = parseJson(this.outline, this.firstLine, this.lists.length > 0);
     if (!isObject(value)) return this.lists[0];
-    return Object.fromEntries(
-      Object.entries(value).map(([key, part]) => [key, Array.isArray(part) ? this.lists[part[0]] : part]),
-    );
+    return mapValues(value, (part) => (Array.isArray(part) ? this.lists[part[0]] : part));
   }
 }
 

@@ -1,6 +1,6 @@
+import type { FieldPlace } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
-import type { Path } from '../../../core/yaml/location.js';
 import type { App } from './app.js';
 
 /** Stands in a build for a variable or a parameter whose value cannot be read. */
@@ -9,20 +9,20 @@ export const UNREAD = 'trueup-unread';
 export interface FilePlace {
   readonly file: string;
   readonly document: number;
-  readonly at: Path;
+  readonly at: FieldPlace;
 }
 
 export interface ObjectPlace {
   readonly app: App;
   /** Of the object, as the app builds it. */
   readonly id: string;
-  readonly at: Path;
+  readonly at: FieldPlace;
 }
 
 /** Where a value is written: in a file, or in an object that an app builds from its files. */
 export type Place = FilePlace | ObjectPlace;
 
-export function within<T extends Place | undefined>(place: T, ...path: Path): T {
+export function within<T extends Place | undefined>(place: T, ...path: FieldPlace): T {
   return place && { ...place, at: [...place.at, ...path] };
 }
 

@@ -1,6 +1,6 @@
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
-import { valueAlong } from '../../../core/yaml/location.js';
+import { valueAt } from '../../../core/yaml/location.js';
 import { READ_FROM_GIT } from '../../controllers/fact-filters.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
@@ -57,7 +57,7 @@ export class Surroundings {
       )
       .map(({ place }) => ({
         place,
-        value: valueAlong(this.tree.documents(place.file)[place.document], place.at) as AnyObject,
+        value: valueAt(this.tree.documents(place.file)[place.document], place.at) as AnyObject,
       }))
       .filter(fits);
     if (!found || second) return undefined;

@@ -2,9 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
 import { isObject, own } from '../../../core/base/json.js';
 import { decodeText } from '../../../core/base/text.js';
+import type { FieldPlace } from '../../../core/kube/field-path.js';
 import { readDocument, splitDocuments } from '../../../core/yaml/documents.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
-import { along, type Path, type Update } from '../../../core/yaml/location.js';
+import { along, type Update } from '../../../core/yaml/location.js';
 import { rewrite } from '../../../core/yaml/rewrite.js';
 import type { Disk } from './disk.js';
 import { withoutVacancies } from './own-patches.js';
@@ -13,7 +14,7 @@ import { withoutVacancies } from './own-patches.js';
 export interface Edit {
   readonly file: string;
   readonly document: number;
-  readonly at: Path;
+  readonly at: FieldPlace;
   readonly update: Update;
 }
 

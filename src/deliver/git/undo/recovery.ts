@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import { equal } from '../../../core/base/json.js';
 import { hasOnlyWordsOf } from '../../../core/base/quotes.js';
+import { getField } from '../../../core/kube/field-path.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { fitsRecorded } from '../../../core/kube/left-out.js';
-import { readPlace } from '../../../core/kube/path-pattern.js';
 import { hasRedaction, redact } from '../../../core/kube/redact.js';
 import { withoutAdditions } from '../../../core/yaml/additions.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
@@ -53,7 +53,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     const built = files && builtFor(target.live, await renderer.build(app, files));
     if (!built) return undefined;
     const [value, unfilled, safe] = [built.object, built.unfilled, redact(built.object, target.publicTexts)].map(
-      (object) => readPlace(object, placeOf(reversal)),
+      (object) => getField(object, placeOf(reversal)),
     );
     // Flux fills in variables after the build. Writing the filled value back would replace the variable.
     return { value, isWritable: equal(value, unfilled) && !hasRedaction(safe) };

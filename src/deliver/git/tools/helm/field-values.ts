@@ -1,8 +1,9 @@
 import { equal, isObject } from '../../../../core/base/json.js';
 import { isEmpty } from '../../../../core/kube/diff.js';
+import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
-import { along, type Path, type Update, valueAlong, valueAt } from '../../../../core/yaml/location.js';
+import { along, type Update, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
 import type { ObjectPlace } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
@@ -34,8 +35,8 @@ export async function* fieldValues(
   const { at, app } = write.place;
   // A new list entry has the marker in its own key, so the probe looks for it in the whole list.
   const field = typeof at.at(-1) === 'object' ? at.slice(0, -1) : at;
-  const sample = write.update(valueAlong(object, at));
-  const example = isEmpty(sample) ? valueAlong(object, at) : sample;
+  const sample = write.update(valueAt(object, at));
+  const example = isEmpty(sample) ? valueAt(object, at) : sample;
 
   // An app-of-apps chart may write a map of its values as a text.
   const { updateInside } = write;
@@ -76,7 +77,7 @@ export async function* fieldValues(
 }
 
 /** The steps of a path that a chart may have a value for: `resources`, `limits` or `memory`, but not an entry's `value`. */
-function anchorsIn(at: Path): number[] {
+function anchorsIn(at: FieldPlace): number[] {
   const inList = at.findIndex(
     (step, i) => typeof step !== 'string' && (i === at.length - 1 || !CONTAINER_LISTS.includes(String(at[i - 1]))),
   );
@@ -110,7 +111,7 @@ function fits(current: unknown, shape: unknown, isSameName: boolean): boolean {
 }
 
 /** A key to probe. Its marker has the type that the key has now, since another type may fail the render. */
-function suspectAt(key: Key, rest: Path, example: unknown, current: unknown): Suspect {
+function suspectAt(key: Key, rest: FieldPlace, example: unknown, current: unknown): Suspect {
   return {
     key,
     markedWith(marker) {
@@ -135,7 +136,7 @@ export function* changesAt(
   const listStart = rest.findIndex((step) => typeof step !== 'string');
   const leaf = [...key, ...(rest.slice(0, listStart < 0 ? undefined : listStart) as string[])];
   const [current, inherited] = [valueAt(effective, key), valueAt(effective, leaf)];
-  const whole = along(rest, update)(valueAlong(object, at.slice(0, depth + 1)));
+  const whole = along(rest, update)(valueAt(object, at.slice(0, depth + 1)));
   const isText = typeof current === 'string' && typeof whole === 'object';
   // Helm replaces a list whole, so a list that is new to a layer starts with the entries that it overrides.
   const smallest: Update = (value) =>

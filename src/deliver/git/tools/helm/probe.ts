@@ -1,6 +1,7 @@
 import { isObject } from '../../../../core/base/json.js';
+import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
-import { type Path, valueAlong } from '../../../../core/yaml/location.js';
+import { valueAt } from '../../../../core/yaml/location.js';
 import type { App } from '../../apps/app.js';
 import type { Rendered, Workbench } from '../tool.js';
 import type { Key } from './keys.js';
@@ -40,7 +41,7 @@ export function marked(value: unknown, marker: number): unknown {
 export async function probe(
   suspects: readonly Suspect[],
   object: AnyObject,
-  field: Path,
+  field: FieldPlace,
   part: HelmPart,
   app: App,
   bench: Workbench,
@@ -70,7 +71,7 @@ export async function probe(
     const own = rendered.find(
       (other) => other.object.kind === object.kind && other.object.metadata.name === object.metadata.name,
     );
-    const inField = JSON.stringify(valueAlong(own?.object, field) ?? null);
+    const inField = JSON.stringify(valueAt(own?.object, field) ?? null);
     const texts = rendered.map((other) => JSON.stringify(other.object));
     for (const { suspect, marker } of group.filter((trial) => inField.includes(trial.marker)))
       reach.set(suspect, texts.filter((text) => text.includes(marker)).length);

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../../core/base/json.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { formatImage, type ImageReference, parseImage } from '../../../../core/kube/image.js';
-import { listAt, mapAt, textAt, valueAlong } from '../../../../core/yaml/location.js';
+import { listAt, mapAt, textAt, valueAt } from '../../../../core/yaml/location.js';
 import { type ObjectPlace, type Placed, within } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
 
@@ -10,7 +10,7 @@ export function imagesOf(
   { place, update }: Write,
   object: AnyObject,
 ): { from: ImageReference; to: ImageReference } | undefined {
-  const image = place.at.at(-1) === 'image' ? valueAlong(object, place.at) : undefined;
+  const image = place.at.at(-1) === 'image' ? valueAt(object, place.at) : undefined;
   const [from, to] = typeof image === 'string' ? [image, update(image)].map((text) => parseImage(String(text))) : [];
   return from && to && { from, to };
 }

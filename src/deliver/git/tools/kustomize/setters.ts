@@ -1,18 +1,9 @@
 import { posix } from 'node:path';
 import type { JsonObject } from '../../../../core/base/json.js';
+import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
-import {
-  along,
-  listAt,
-  locate,
-  type Path,
-  textAt,
-  textsIn,
-  type Update,
-  valueAlong,
-  valueAt,
-} from '../../../../core/yaml/location.js';
+import { along, listAt, locate, textAt, textsIn, type Update, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
 import { type ObjectPlace, type Place, type Placed, within } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
@@ -31,7 +22,7 @@ export interface Holder extends Placed<JsonObject> {
 /** A patch that someone else has written. */
 interface Patch {
   readonly content: unknown;
-  writeAt(path: Path, update: Update): Write;
+  writeAt(path: FieldPlace, update: Update): Write;
 }
 
 /** The lines that may set a field of an object which passes through these kustomizations. */
@@ -52,7 +43,7 @@ function setterWrites(write: Write<ObjectPlace>, { object }: Built, holders: rea
   const inPatches = (holder: Holder) =>
     patchesFor(object, holder, write, tree).flatMap(({ content, writeAt }) =>
       pathsIn(content, object, place.at)
-        .filter((path) => valueAlong(content, path) !== undefined)
+        .filter((path) => valueAt(content, path) !== undefined)
         .map((path) => writeAt(path, update)),
     );
   return holders.flatMap((holder) => [
@@ -76,7 +67,7 @@ function ownerPatchWrites(
   tree: Tree,
 ): Write[] {
   // A patch replaces a list whole, so a list that is new to the patch starts with the entries that are built.
-  const update: Update = (value) => write.update(value ?? valueAlong(unfilled, write.place.at));
+  const update: Update = (value) => write.update(value ?? valueAt(unfilled, write.place.at));
   return holders
     .flatMap((holder) => patchesFor(object, holder, write, tree))
     .flatMap(({ content, writeAt }) =>
@@ -86,10 +77,10 @@ function ownerPatchWrites(
     );
 }
 
-function entryPaths(object: AnyObject, at: Path, { value }: Holder): Path[] {
+function entryPaths(object: AnyObject, at: FieldPlace, { value }: Holder): FieldPlace[] {
   const [section, key = ''] = at.slice(-2).map(String);
   const indexesOf = (list: string) => listAt(value, list).map((_, i) => i);
-  const paths: Record<string, Path[]> = {
+  const paths: Record<string, FieldPlace[]> = {
     annotations: [
       ['commonMetadata', 'annotations', key],
       ['commonAnnotations', key],
@@ -104,7 +95,7 @@ function entryPaths(object: AnyObject, at: Path, { value }: Holder): Path[] {
       .map((i) => ['replicas', i, 'count']),
   };
   return (Object.hasOwn(paths, section ?? '') ? (paths[section ?? ''] ?? []) : []).filter(
-    (path) => valueAlong(value, path) !== undefined,
+    (path) => valueAt(value, path) !== undefined,
   );
 }
 
@@ -170,7 +161,7 @@ function mayHit(object: AnyObject, target: unknown, content: unknown): boolean {
  * Where a field would be inside a patch. A merge patch has the object's shape; in a JSON patch, the field is in an
  * operation's `value`.
  */
-function pathsIn(content: unknown, object: AnyObject, at: Path): Path[] {
+function pathsIn(content: unknown, object: AnyObject, at: FieldPlace): FieldPlace[] {
   if (!Array.isArray(content)) return [at];
   const location = locate(object, at) ?? [];
   return content

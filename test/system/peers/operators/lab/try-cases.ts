@@ -1,11 +1,12 @@
 import { expect, it } from 'vitest';
 import { equal } from '../../../../../src/core/base/json.js';
-import { parsePattern, placesOf, readPlace } from '../../../../../src/core/kube/path-pattern.js';
+import { getField } from '../../../../../src/core/kube/field-path.js';
+import { parsePattern, placesOf } from '../../../../../src/core/kube/path-pattern.js';
 import { GROW, onWorkloads } from '../cases/common.ts';
 import { replacedBetween, Trial } from './trial.ts';
 
 export function valueAt(object, path) {
-  return readPlace(object, placesOf(object, parsePattern(path))[0]);
+  return getField(object, placesOf(object, parsePattern(path))[0]);
 }
 
 /** A test that is given a trial of its own. Operators mostly wait, so these run side by side. */

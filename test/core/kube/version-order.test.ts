@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { orderOfDatabases, orderOfImages } from '../../../src/core/kube/versions.js';
+import { orderOfDatabases, orderOfImages } from '../../../src/core/kube/version-order.js';
 
 const [A, B] = ['a', 'b'].map((letter) => `@sha256:${letter.repeat(64)}`);
 
