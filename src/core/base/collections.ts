@@ -1,4 +1,4 @@
-/** Code-unit order: unlike `localeCompare`, the same on every machine. */
+/** Orders by UTF-16 code units, which unlike `localeCompare` gives the same order on every machine. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }

@@ -1,6 +1,6 @@
 declare const VALUE: unique symbol;
 
-/** `Value` is the type of what passes it, so that no type has to be written a second time. */
+/** A JSON Schema. `Value` is the TypeScript type of the data that passes it, which `ValueOf` extracts. */
 export interface JsonSchema<Value = unknown> {
   readonly [VALUE]?: Value;
   readonly $ref?: string;
@@ -20,7 +20,7 @@ export type Location = readonly (string | number)[];
 export interface Violation {
   readonly location: Location;
   readonly message: string;
-  /** The types that would have been right, if the type is what is wrong. */
+  /** Set if the value has the wrong type: the JSON types that the schema allows. */
   readonly types?: readonly string[];
 }
 

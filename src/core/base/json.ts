@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { klona } from 'klona/json';
 
-// Several times as fast as `structuredClone` on parsed JSON, and it runs once for every draft.
+// A deep copy. Every draft is one, and klona is several times as fast as `structuredClone` on parsed JSON.
 export const clone: <T>(value: T) => T = klona;
 
 export type JsonObject = Record<string, unknown>;
@@ -12,12 +12,12 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Reads a key that may be anything a cluster holds, `constructor` and `__proto__` included. */
+/** `value[key]` without inherited properties: a label or a data key may be called `constructor` or `__proto__`. */
 export function own(value: unknown, key: string): unknown {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-/** Some keys of a map. Undefined if it is no map. */
+/** A copy of a map with only the given keys. Undefined if the value is not a map. */
 export function pick(value: unknown, keys: readonly string[]): JsonObject | undefined {
   return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) : undefined;
 }

@@ -7,10 +7,10 @@ function onFirstUse<Library>(name: string): () => Library {
   return () => (library ??= require(name) as Library);
 }
 
-// Most runs need few of these libraries, and the code that calls them cannot wait for an `import()`.
+// Most runs need few of these libraries, so each loads on first use. The callers are synchronous, hence `require`.
 
 export const ignore = onFirstUse<typeof import('ignore')>('ignore');
-/** On Node 20 this CommonJS build is also twice as fast as js-yaml's ES module. */
+/** `require` gives js-yaml's CommonJS build, which on Node 20 is twice as fast as its ES module. */
 export const jsYaml = onFirstUse<typeof import('js-yaml')>('js-yaml');
 export const jsoncParser = onFirstUse<typeof import('jsonc-parser')>('jsonc-parser');
 export const picomatch = onFirstUse<typeof import('picomatch')>('picomatch');

@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 
-/** The way from one place to another, with `/` on every system, since it ends up in files that are committed. */
+/** A relative path with `/` on every system, since it ends up in files that are committed. */
 export function portableRelative(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, '/') || '.';
 }
@@ -11,5 +11,5 @@ export function isInside(path: string, folder: string): boolean {
   return !isAbsolute(way) && !`${way}/`.startsWith('../');
 }
 
-/** While a folder has this file, its other files may be half old and half new. */
+/** trueup keeps this file in a folder while it rewrites it. The other files may then be half old and half new. */
 export const JOURNAL = '.trueup-journal';

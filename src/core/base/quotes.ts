@@ -1,10 +1,10 @@
 import { unique } from './collections.js';
 
-/** Finds what one text has copied from others, even if it has cut them up, edited them or changed their case. */
+/** Finds the passages that a text has copied from some source texts, even if they were cut up or changed in case. */
 export class QuoteFinder {
   private readonly parts: Set<string>;
 
-  /** Any part of `partLength` characters counts as a copy. */
+  /** Any `partLength` characters in a row that a source has too count as a copy. */
   constructor(
     sources: Iterable<string>,
     private readonly partLength: number,
@@ -36,7 +36,7 @@ export function hasOnlyWordsOf(text: string, sources: readonly string[]): boolea
   return unique(words).every((word) => sources.some((source) => source.includes(word)));
 }
 
-/** The longest go first, since they may contain the others. */
+/** Replaces each quote in a text with `mark`. The longest quotes go first, since they may contain shorter ones. */
 export function withoutQuotes(text: string, quotes: readonly string[], mark: string): string {
   return quotes
     .toSorted((a, b) => b.length - a.length)

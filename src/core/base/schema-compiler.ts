@@ -7,7 +7,7 @@ const require = createRequire(import.meta.url);
 
 export type Formats = Record<string, (text: string) => boolean>;
 
-/** ajv's compiler, which is loaded only when one of these is made. */
+/** Compiles schemas with ajv. ajv is slow to load, so only the constructor loads it. */
 export class SchemaCompiler {
   private readonly ajv: Ajv2019;
 
@@ -16,11 +16,11 @@ export class SchemaCompiler {
     const { callRef } =
       require('ajv/dist/vocabularies/core/ref.js') as typeof import('ajv/dist/vocabularies/core/ref.js');
     this.ajv = new Ajv2019({
-      // Messages are worded from each error's schema and data.
+      // `Validator` words its own messages, and needs each error's schema and data for that.
       allErrors: true,
       verbose: true,
       messages: false,
-      // Schemas have keywords of their own, such as `patternDescription` and `mergeKeys`.
+      // trueup's schemas have keywords that ajv does not know, such as `patternDescription` and `mergeKeys`.
       strict: false,
       logger: false,
       meta: false,
@@ -33,7 +33,7 @@ export class SchemaCompiler {
     });
     require('ajv-formats')(this.ajv, { keywords: false });
 
-    // With `$ref`, ajv would copy a definition into the code of each schema that leads to it, and PodSpec into dozens.
+    // With `$ref`, ajv would copy PodSpec's code into dozens of compiled schemas. This keyword calls a shared function.
     this.ajv.addKeyword({
       keyword: 'sharedDefinition',
       before: '$ref',
@@ -43,7 +43,7 @@ export class SchemaCompiler {
       },
     });
 
-    // Keywords are checked in the order that they were added, and unknown keys are to be reported last.
+    // ajv checks keywords in the order that they were added. Adding this one again reports unknown keys last.
     const unknownKeys = this.ajv.getKeyword('additionalProperties') as KeywordDefinition;
     this.ajv.removeKeyword('additionalProperties').addKeyword({ ...unknownKeys, before: 'unevaluatedProperties' });
   }
@@ -53,7 +53,7 @@ export class SchemaCompiler {
     return this.ajv.compile(JSON.parse(text));
   }
 
-  /** A CommonJS module that exports a function from this constructor's arguments to what `toFunction` gives. */
+  /** The compiled schema as the source of a CommonJS module, which exports `(formats, definition) => validate`. */
   toModule(schema: JsonSchema): string {
     const code: string = require('ajv/dist/standalone/index.js')(this.ajv, this.toFunction(schema));
     return `module.exports = (formats, definition) => {\nconst module = {};\n${code}\nreturn module.exports;\n};\n`;

@@ -9,7 +9,7 @@ export function escapeCharacter(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
-/** One line that a terminal or a CI log shows as it is: no escape, line break, bidi override or workflow command. */
+/** Escapes what a terminal or a CI log would act on: control codes, bidi overrides, and `::` or `##[` commands. */
 export function printable(text: string): string {
   return text
     .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escapeCharacter)

@@ -2,7 +2,7 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, pa
 import { formatViolation, type Location, type Violation } from './json-schema.js';
 import { InputError, messageOf, type Problem, throwProblems } from './problems.js';
 
-/** A value from a YAML file that a person typed, which knows the line of each of its parts. */
+/** A value from a hand-written YAML file. It knows the line of each of its parts, so that errors can point there. */
 export class TypedYaml {
   private constructor(
     readonly file: string,
@@ -40,7 +40,7 @@ export class TypedYaml {
     }
   }
 
-  /** The entries of a list, or the value alone if it is none. */
+  /** The entries of the value if it is a list, and otherwise the value alone. */
   entries(): TypedYaml[] {
     const { file, document, lines, node, value } = this;
     if (!Array.isArray(value)) return [this];
@@ -56,7 +56,7 @@ export class TypedYaml {
     return { where: `${this.file}:${this.line(violation.location)}`, message: prefix + formatViolation(violation) };
   }
 
-  /** Reads each scalar as the schema asks, where that is beyond doubt: `tag: 2.10` is the text "2.10". */
+  /** Rereads scalars as the schema asks (`tag: 2.10` is the text "2.10"), and gives the violations that remain. */
   conformTo(check: (value: unknown) => Violation[]): Violation[] {
     const violations = check(this.value);
     const repaired = violations.filter((violation) => this.reread(violation));
@@ -104,7 +104,7 @@ function meaningOf(source: string, types: readonly string[]): unknown {
   return types.includes('array') ? [source] : undefined;
 }
 
-/** The parser's own message would not name these, and the eye does not see them. */
+/** Names a no-break space or a tab behind a syntax error. Neither shows in an editor, nor in the parser's message. */
 function invisibleFault(lines: readonly string[]): string | undefined {
   if (lines.some((line) => line.includes('\u00a0')))
     return 'has a no-break space, as text from a web page may; type a plain one';

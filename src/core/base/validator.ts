@@ -36,12 +36,12 @@ export class Validator {
   check(schema: JsonSchema, value: unknown): Violation[] {
     const validate = this.functionFor(schema);
     if (validate(asJson(value))) return [];
-    // The error of an `if` only says that its `then` or `else` has failed, and that has an error of its own.
+    // A failed `if` only repeats that its `then` or `else` has failed, which has an error of its own.
     const violations = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if').map(violationOf);
     return [...new Map(violations.map((violation) => [JSON.stringify(violation), violation])).values()];
   }
 
-  /** For the build: the compiled code of some schemas and of all definitions, by the files in which `check` looks for it. */
+  /** For the build: compiles some schemas and all definitions, each with the file in which `check` looks for it. */
   precompile(schemas: readonly JsonSchema[]): [file: string, code: string][] {
     const byFile = new Map([...Object.values(this.definitions), ...schemas].map((schema) => [fileOf(schema), schema]));
     return [...byFile].map(([file, schema]) => [file, this.loadCompiler().toModule(schema)]);
@@ -66,13 +66,13 @@ export class Validator {
   }
 }
 
-/** The name is a hash of the schema, so a schema that has changed since the build never gets the old code. */
+/** The file of a schema's compiled code. It is named by a hash, so a changed schema never gets stale code. */
 function fileOf(schema: JsonSchema): string {
   const hash = createHash('sha256').update(JSON.stringify(schema)).digest('hex');
   return packagePath(`dist/validators/${hash.slice(0, 16)}.cjs`);
 }
 
-/** Options from TypeScript may hold undefined, which counts as absent, and functions. */
+/** Options written in TypeScript are not pure JSON. This drops undefined keys, and turns functions into `{}`. */
 function asJson(value: unknown): unknown {
   if (typeof value === 'string') return value;
   return JSON.parse(JSON.stringify(value ?? null, (_, part) => (typeof part === 'function' ? {} : part)));
@@ -95,7 +95,7 @@ function violationOf({ keyword, instancePath, propertyName, params, parentSchema
       return say('is not allowed');
     case 'additionalProperties': {
       const key: string = params.additionalProperty;
-      // Between braces, YAML makes a key of whatever follows a comma.
+      // In `{ labels: a=b,c=d }` YAML ends the value at the comma, and reads `c=d` as a key with a null value.
       const hint =
         (data as JsonObject)[key] === null
           ? '; if it is the rest of a value with a comma, quote that value'

@@ -13,7 +13,7 @@ export function listOf(words: readonly string[], conjunction: 'and' | 'or' = 'an
   return words.length < 2 ? words.join('') : `${words.slice(0, -1).join(', ')} ${conjunction} ${words.at(-1)}`;
 }
 
-/** The end of a message about an unknown word. */
+/** A suffix for a message about an unknown word, such as `; did you mean "replicas"?`. */
 export function suggest(word: string, known: readonly string[]): string {
   if (known.length === 0) return '';
   const nearest = closest(word, known);
@@ -21,7 +21,7 @@ export function suggest(word: string, known: readonly string[]): string {
   return isTypo ? `; did you mean "${nearest}"?` : `; the nearest known one is "${nearest}"`;
 }
 
-/** The known name that an unknown one differs from only in case, in separators, or by a slip of two letters at most. */
+/** The known name that `name` is probably a typo of: they differ only in case, separators or up to two letters. */
 export function nearMissOf(name: string, known: readonly string[]): string | undefined {
   if (known.includes(name)) return undefined;
   const plain = (text: string) => text.toLowerCase().replace(/[\W_]/g, '');

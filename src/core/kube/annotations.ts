@@ -13,7 +13,7 @@ export const CONTROLLER_KEYS =
 /** They mark an object that is run during a sync, and is not kept. */
 export const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 
-/** What trueup wrote to an object. */
+/** The annotations in which trueup remembers, on an object itself, what it has written to that object. */
 export const MEMORY = {
   object: 'trueup/object',
   route: 'trueup/route',
@@ -23,27 +23,27 @@ export const MEMORY = {
   reviewed: 'trueup/reviewed',
 } as const;
 
-/** On a manifest that was written with `gitops.guard: false`, so that a guard which is still installed leaves it alone. */
+/** Marks a manifest written with `gitops.guard: false`, so that a guard that is still installed lets it pass. */
 export const UNGUARDED = 'trueup/unguarded';
 
-/** On an object that the generated transformers of 0.1.0 have patched. */
+/** Marks an object that the Kustomize transformers of trueup 0.1.0 have patched. */
 export const PATCH_MARK = 'trueup/patch';
 
-/** On a ConfigMap or Secret of the state, never in the cluster. */
+/** trueup adds these hashes of the data to the ConfigMaps and Secrets that it reads. They never reach a cluster. */
 export const DIGESTS = 'trueup/digests';
 export const FNV32 = 'trueup/fnv32';
 
-/** On the stand-in for an operator's pods: the names of their claims. */
+/** On the workload that stands in for an operator's pods: the names of those pods' claims, joined by commas. */
 export const CLAIMS = 'trueup/claims';
 
-/** Stands for a value that must not leave the cluster. */
+/** Replaces a credential or a Secret's value as soon as an object is read. */
 export const REDACTED = '<redacted by trueup>';
 
 export function annotationOf(object: AnyObject, key: string): string | undefined {
   return object.metadata.annotations?.[key];
 }
 
-/** Whether a label or an annotation is one that a sync of ours sets along with the correction. */
+/** Whether a label or annotation is one that trueup, Argo CD, Flux or kubectl adds to an applied manifest. */
 export function isBookkeeping([top, section, key]: FieldPath, value: unknown): boolean {
   if (top !== 'metadata' || (section !== 'labels' && section !== 'annotations')) return false;
   const isOfOwnApp = section === 'labels' && String(value).startsWith('trueup.');
@@ -54,7 +54,7 @@ export function isBookkeeping([top, section, key]: FieldPath, value: unknown): b
   );
 }
 
-/** For a draft. Spreading its annotations would read them all, and a snapshot keeps what a policy reads. */
+/** Sets one annotation of a draft. Spreading the map would read them all, and a snapshot keeps what is read. */
 export function annotate(
   draft: { metadata?: { annotations?: Record<string, string> } },
   key: string,

@@ -17,7 +17,7 @@ export function isCredentialName(name: string): boolean {
   return verdicts.get(name) ?? getOrCreate(verdicts, name, () => judgeName(name));
 }
 
-/** Whether a key beside or below a credential's name only says where that is. */
+/** Whether a key only says where a credential is, as both do in `credentials: { name: db, key: password }`. */
 export function isReferenceName(name: string): boolean {
   return name === 'key' || name === 'kind' || DESCRIBES_IF_LAST.test(wordsOf(name).at(-1) ?? '');
 }
@@ -36,7 +36,7 @@ function judgeName(name: string): boolean {
   const [previous = '', last = ''] = [words.at(-2), words.at(-1)];
   if (DESCRIBES_IF_LAST.test(last) || name.includes('proxy_pass')) return false;
   if (words.some((word, i) => word === 'key' && KEY_PURPOSE.test(words[i - 1] ?? ''))) return true;
-  // In camel case, `passwordKey` is the key under which a Secret has the password.
+  // `SIGNING_KEY` and `tls.key` hold a credential, but `passwordKey` only names the key of a Secret that has one.
   if (last === 'key') return /[A-Z]_KEY$|\.key$/.test(name) && !HARMLESS_KEY_PURPOSE.test(previous);
   const isDescribed = (word: string, i: number) =>
     /^(secret|token)s?$/.test(word) && DESCRIBES_BEFORE.test(words[i - 1] ?? '');

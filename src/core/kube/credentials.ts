@@ -1,6 +1,6 @@
 import { isCredentialName } from './credential-names.js';
 
-/** The start of a value that is written out, and not filled in from a variable, a command or a template. */
+/** Matches where a literal value starts, and not a variable or a template such as `$PASSWORD` or `{{ .pw }}`. */
 const LITERAL = String.raw`(?![$\x60{]|%s|%\()`;
 const ARGUMENTS = String.raw`\s([^\n]{0,300}\s)?`;
 
@@ -13,12 +13,12 @@ const KNOWN_FORMS = new RegExp(
     String.raw`\beyJ[\w-]{8,2000}\.eyJ`,
     String.raw`hooks\.slack\.com/services/`,
     String.raw`\b(Bearer|Basic) (?=[a-z]{0,20}[A-Z0-9])[\w+/=.-]{12}`,
-    // Connection strings. After a host's port comes a path, which may have an @ of its own.
+    // Connection strings with a password. `://host:8080/a@b` is not one: that is a port and a path.
     String.raw`://[^\s:/]{0,128}:${LITERAL}(?!\d{1,5}[/,])[^\s@]{1,256}@`,
     String.raw`https?://[\w-]{20,256}@`,
     String.raw`:${LITERAL}[^\s:@]{1,256}@(/|(tcp|unix)?\()`,
     String.raw`jdbc:oracle:\w{1,10}:[^\s/@]{1,128}/${LITERAL}[^\s@]{1,256}@`,
-    // SQL, and the files of PostgreSQL and Redis.
+    // Passwords in SQL, in PostgreSQL's .pgpass, and in Redis's ACL and Sentinel files.
     String.raw`\b(IDENTIFIED( WITH \w{1,40})? BY|identified by|PASSWORD|password|PASSWORD FOR \S{1,128} ?=) +['"]${LITERAL}`,
     String.raw`(^|\n)[\w.*-]{1,128}:(\d{1,5}|\*):[\w*-]{1,64}:[\w*-]{1,64}:${LITERAL}\S`,
     String.raw`(^|\n)(user \S{1,64}${ARGUMENTS}>|sentinel auth-pass \S{1,128} )${LITERAL}\S`,
@@ -32,7 +32,7 @@ const MENTIONS_CREDENTIAL = /pass|pw|secret|token|cred|key|auth|cookie|salt/i;
 
 const NAME = String.raw`([\w.-]{2,100})`;
 const VALUE = String.raw`\\?["']?([^\s"',;&<\\]{0,80})`;
-/** Each gives a name and the start of its value. */
+/** The ways in which a text may assign a value to a name. Each pattern captures the name and the start of the value. */
 const ASSIGNMENTS = [
   // `name=value` and `name: value`, but not the shell's `${name:-}`.
   String.raw`(?<![\w.-]|\$\{)(?=${NAME}\\?["']?[ \t]{0,80}[=:][ \t]{0,80}${VALUE})`,
@@ -48,15 +48,15 @@ const ASSIGNMENTS = [
 
 const SWITCH = /^(|true|false|yes|no|on|off|none|null|[01{[]|md5|trust|peer|scram-sha-256)$/i;
 const REFERENCE = /^(\$(\(\w*\)?|\{\w+(:?[-?][^}]*)?\}?|[A-Z_][A-Z_\d]*)|`\w*|\{\{.*)$/;
-/** Names a secret in a secrets manager. */
+/** The address of a secret in a secrets manager, such as `vault:secret/db#password`. It is not a secret itself. */
 const ADDRESS =
   /^(vault:[\w./#-]+|arn:aws[\w-]*:[\w:/+=.@-]+|(ref\+[a-z]+|op):\/\/\S+|projects\/[\w-]+\/secrets\/[\w/-]+)$/;
 const PATH = /^\/([a-z_.-][\w.-]*\/[\w./-]*|[\w-]+\.[a-z]{2,5})$/;
 const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?!.*\/[a-z]{5,}\/)[A-Za-z0-9+/]{24,8192}={0,2}$/;
-/** Most strings in a cluster: short words, times, paths and domain names. */
+/** A fast path for most strings in a cluster: short words, times, paths and domain names. */
 const PLAINLY_HARMLESS = /^([\w./-]{0,19}|[\dTZ:-]+|\/[a-z/-]+|[a-z.]+\/[a-z-]+)$/;
 
-/** False for switches, paths and references to variables, which a credential's name may hold harmlessly. */
+/** Whether a value could be a credential itself, unlike `true`, `/etc/db/password` or `$(DB_PASSWORD)`. */
 export function isLiteral(value: string): boolean {
   return !SWITCH.test(value) && !REFERENCE.test(value) && !ADDRESS.test(value) && !PATH.test(value);
 }
@@ -77,7 +77,7 @@ export function isCredentialArgument(words: readonly unknown[], index: number): 
   const word = words[index];
   if (typeof word !== 'string' || !isLiteral(word)) return false;
   const previous = words[index - 1];
-  // The MySQL clients take `-pSECRET`, which only the command tells from a flag such as `-port=80` or `-persist`.
+  // MySQL's clients take `-pSECRET`. What may also be a flag, such as `-port=80`, is judged by its command below.
   const isAttached = /^-p[^\s$-]{3}/.test(word);
   if (isAttached && !/^-p(\d+|[a-z.-]+(=.*)?)$/.test(word)) return true;
   const followsFlag = typeof previous === 'string' && /^--?[\w.-]+$/.test(previous) && !word.startsWith('-');
@@ -88,7 +88,7 @@ export function isCredentialArgument(words: readonly unknown[], index: number): 
   );
 }
 
-/** Whether one of some texts has all these words, each on its own: `postgres` is not spelt out by `postgresql`. */
+/** Whether one of the texts has all the given words as whole words: `postgresql` does not spell out `postgres`. */
 export function isSpeltOut(words: readonly string[], texts: readonly string[]): boolean {
   const stands = (word: string, text: string) => {
     for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1))

@@ -14,12 +14,12 @@ export interface Difference {
 }
 
 /**
- * Its operator tells an empty list from none, and replaces a pod over and over while the resource has
- * `tolerations: []`. So a list that is emptied is removed.
+ * CloudNativePG tells an empty list from a missing one, and replaces a pod over and over while the resource has
+ * `tolerations: []`. So in this kind a list that becomes empty is removed.
  */
 const CLOUDNATIVE_PG = 'Cluster.postgresql.cnpg.io';
 
-/** The fields that differ, cut as finely as server-side apply can own them. */
+/** The fields that differ between two versions of an object, each as small as server-side apply can own it. */
 export function diffObjects(before: AnyObject, after: unknown): Difference[] {
   const differences = diff(before, after, schemaOfKind(kindOf(before)), [], false);
   return kindOf(before) === CLOUDNATIVE_PG
@@ -27,7 +27,7 @@ export function diffObjects(before: AnyObject, after: unknown): Difference[] {
     : differences;
 }
 
-/** Every field that an object names. */
+/** Every field that an object sets, as its differences from nothing. */
 export function fieldsOf(object: AnyObject): Difference[] {
   return diff(undefined, object, schemaOfKind(kindOf(object)), [], false);
 }
@@ -53,7 +53,7 @@ function diff(
 ): Difference[] {
   if (equal(from, to)) return [];
   const whole = [{ path, from: from ?? undefined, to: to ?? undefined }];
-  // `labels ??= {}` changes nothing, but a new volume's `emptyDir: {}` is what makes it one.
+  // An empty map is no change (`labels: {}`), except in a new list entry: a volume's `emptyDir: {}` gives its type.
   if (isEmpty(from) && isEmpty(to)) return inNewItem && isObject(to) && schema?.properties ? whole : [];
   if (schema?.format === 'quantity' && sameQuantity(from, to)) return [];
 
@@ -65,12 +65,12 @@ function diff(
   if (Array.isArray(to) && (from == null || Array.isArray(from)) && schema?.mergeKeys) {
     return diffByKey(from ?? [], to, schema, path) ?? whole;
   }
-  // The API server stores an empty list as none, and a manifest can ask for an empty one.
+  // A manifest cannot ask for a list to be absent. It can ask for an empty one, which the API server stores as absent.
   if (to == null && Array.isArray(from) && !schema?.mergeKeys) return [{ path, from, to: [] }];
   return whole;
 }
 
-/** Undefined where merging by key cannot give the new list: it only appends, and needs every key once. */
+/** Diffs two lists entry by entry. Undefined if they are reordered or repeat a key: a merge by key cannot do that. */
 function diffByKey(from: unknown[], to: unknown[], schema: FieldSchema, path: FieldPath): Difference[] | undefined {
   const [before, after] = [from, to].map((items) => indexItems(items, schema.mergeKeys ?? []));
   if (!before || !after) return undefined;

@@ -14,23 +14,23 @@ export function isConfig(object: AnyObject): object is Config {
   return isKind(object, 'Secret') || isKind(object, 'ConfigMap');
 }
 
-/** Kubernetes puts this ConfigMap in every namespace. Its uid is random and lasting, so it can be a key. */
+/** Kubernetes puts this ConfigMap in every namespace. Its uid is random and lasting, so it can be an HMAC key. */
 export const KEY_CONFIG_MAP = 'kube-root-ca.crt';
 
 /** What the contents of a ConfigMap or Secret were before redaction. */
 export interface Digests {
-  /** A digest of each value, under a key that is stored nowhere. */
+  /** For each data key, an HMAC of its value. The HMAC's key is never stored in Git. */
   readonly keys: Readonly<Record<string, string>>;
-  /** Tells one key from another, and nothing about it. */
+  /** Identifies the HMAC's key without revealing it. Digests can be compared only if this is the same. */
   readonly hashKeyId?: string;
   /** For a ConfigMap without a credential: the 32-bit FNV-1 of `data` as Go prints it in JSON, as operators hash it. */
   readonly fnv32?: number;
 }
 
 export interface HashKeys {
-  /** The user's own. */
+  /** The value of `TRUEUP_HASH_KEY`. */
   readonly hashKey?: string;
-  /** Without that, a ConfigMap takes the uid of its namespace's `KEY_CONFIG_MAP`, or else its own. */
+  /** The uid of the namespace's `KEY_CONFIG_MAP`: the key for a ConfigMap's digests if there is no `hashKey`. */
   readonly namespaceKey?: string;
 }
 
@@ -45,12 +45,12 @@ export function isRedacted(config: Config): boolean {
   return valuesOf(config).some(([, value]) => value === REDACTED);
 }
 
-/** Of a ConfigMap or Secret of the state. Undefined for a Secret that was read without a hash key. */
+/** The digests of a ConfigMap's or Secret's data. Undefined for a Secret that was read without a hash key. */
 export function digestsOf(config: Config): Digests | undefined {
   const { annotations = {} } = config.metadata;
   if (![DIGESTS, FNV32].some((key) => Object.hasOwn(annotations, key))) return undefined;
   const stored = (key: string) => JSON.parse(String(own(annotations, key) ?? null)) ?? undefined;
-  // A snapshot keeps only what is read, so each is read only when it is asked for.
+  // A snapshot keeps only the annotations that a policy reads, so these are getters that read theirs on demand.
   return {
     get keys() {
       return stored(DIGESTS)?.keys ?? {};
@@ -64,7 +64,7 @@ export function digestsOf(config: Config): Digests | undefined {
   };
 }
 
-/** The annotations that `digestsOf` reads. Those from a snapshot stay as they are. */
+/** Computes the annotations that `digestsOf` reads. An object from a snapshot keeps the digests that it has. */
 export function digestAnnotations(
   config: Config,
   hasCredential: boolean,
@@ -73,7 +73,7 @@ export function digestAnnotations(
   const [stored, storedFnv] = [DIGESTS, FNV32].map((key) => config.metadata.annotations?.[key]);
   if (config.kind === 'Secret') return { [DIGESTS]: isRedacted(config) ? stored : secretDigests(config, keys) };
   if (isLeftOut(stored) || stored?.includes('"hashKeyId"')) return { [DIGESTS]: stored, [FNV32]: storedFnv };
-  // Format 1 of a snapshot has these for a redacted ConfigMap.
+  // Each value's plain SHA-256. A snapshot of format 1 has stored these for a ConfigMap whose data it redacted.
   const plain: [string, string][] = stored
     ? Object.entries(JSON.parse(stored).keys)
     : valuesOf(config).map(([key, value]) => [
@@ -81,7 +81,7 @@ export function digestAnnotations(
         createHash('sha256').update(value).digest('hex').slice(0, DIGEST_LENGTH),
       ]);
   const [lasting, ownKey] = [keys.hashKey ?? keys.namespaceKey, config.metadata.uid];
-  // A ConfigMap that is made anew has another uid. With the same id, that counts as a change.
+  // The last resort is the ConfigMap's own uid, under a fixed id. Recreating the ConfigMap then counts as a change.
   const digests = lasting
     ? keyed(config, plain, lasting)
     : ownKey && { ...keyed(config, plain, ownKey), hashKeyId: 'uid' };

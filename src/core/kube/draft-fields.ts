@@ -9,18 +9,18 @@ import { childSchema, type FieldSchema, fieldValidator, schemaOfKind } from './s
 
 /** One field of a draft. */
 export interface DraftField {
-  /** As the plan prints it. */
+  /** Its path as the plan prints it, such as `spec.template.spec.containers[db].image`. */
   readonly path: string;
-  /** Asking this does not read the value, so a snapshot need not keep that. */
+  /** Whether the field is set. Unlike `get`, this does not make a snapshot keep the value. */
   readonly exists: boolean;
-  /** The container or other list entry on the way that is not there, and that setting one field cannot make. */
+  /** Set if the field is in a container, or at a list index, that does not exist: the path of that entry. */
   readonly missingEntry?: string;
   get(): unknown;
-  /** Undefined removes it. */
+  /** Sets the field, or removes it if the value is undefined. */
   set(value: unknown): void;
 }
 
-/** The fields of a draft that a path means. It is written as the plan prints it, and `[*]` is every entry of a list. */
+/** The fields of a draft that a path matches. Write the path as the plan prints it; `[*]` is every entry of a list. */
 export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
   const pattern = parsePattern(path);
   if (!pattern) throw new Error(`${path} is not a field path`);
@@ -39,11 +39,11 @@ export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
   });
 }
 
-/** What Kubernetes says of a path in a kind. Of a custom resource it knows only the metadata. */
+/** What Kubernetes' schema says about one field of a kind. For a custom resource only `metadata` has a schema. */
 export interface FieldDescription {
-  /** Why the kind has no such field. */
+  /** Set if the kind has no such field: the message that says why. */
   readonly fault?: string;
-  /** Undefined if anything may be there. */
+  /** The type of the field's value. Undefined if the schema allows anything. */
   readonly holds?: 'number' | 'quantity' | 'other';
   violationsOf(value: unknown): Violation[];
 }
@@ -65,7 +65,7 @@ export function describeField(kind: string, path: string): FieldDescription {
   }
   const types = [schema?.type].flat();
   const holds = schema?.format === 'quantity' ? 'quantity' : types.includes('integer') ? 'number' : schema && 'other';
-  // An entry of a list gets its key from the path, and may have its other required fields already.
+  // A list entry need not have its required fields: the path gives its key, and the live entry may have the others.
   const counts = ({ location, message }: Violation) => !(isEntry && location.length === 1 && message === MISSING);
   return { holds, violationsOf: (value) => (schema ? fieldValidator.check(schema, value).filter(counts) : []) };
 }

@@ -7,7 +7,7 @@ const CIPHER = 'aes-256-gcm';
 const [KEY_BYTES, NONCE_BYTES, TAG_BYTES] = [32, 12, 16];
 /** Texts are padded to a multiple of this, so that the length of a password does not show. */
 const BLOCK_BYTES = 64;
-/** The key is not stretched, so a short one could be guessed from the snapshot. */
+/** The key does not go through a slow hash, so a short one could be guessed by anyone who has the snapshot. */
 const MIN_KEY_LENGTH = 16;
 
 export const KEY_ADVICE = `set TRUEUP_HASH_KEY to at least ${MIN_KEY_LENGTH} random characters (openssl rand -hex 32 makes such a key)`;
@@ -29,7 +29,7 @@ export class TextCipher {
     [this.key, this.nonceKey] = [derived.subarray(0, KEY_BYTES), derived.subarray(KEY_BYTES)];
   }
 
-  /** Gives the mark that holds the text. */
+  /** Gives the placeholder that the snapshot stores: `<left out by trueup: private encrypted:…>`. */
   encrypt(object: AnyObject, location: Location, text: unknown): string {
     const [place, json] = [placeOf(object, location), Buffer.from(JSON.stringify(text))];
     const padded = Buffer.alloc(Math.ceil(json.length / BLOCK_BYTES) * BLOCK_BYTES, ' ');
@@ -40,7 +40,7 @@ export class TextCipher {
     return markWith([NOTE.private, NOTE.encrypted + sealed.toString('base64url')]);
   }
 
-  /** The object with every text that this key opens. Any other stays a mark. */
+  /** The object with every text decrypted that this key can open. The other texts stay placeholders. */
   decrypted<T extends AnyObject>(object: T): T {
     const location: (string | number)[] = [];
     const visit = (value: unknown): unknown => {
@@ -71,7 +71,7 @@ export class TextCipher {
       const padded = Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
       return JSON.parse(padded.toString());
     } catch {
-      // It is under another key, or someone has edited or moved it.
+      // The text was encrypted with another key, or someone has edited it or moved it to another field.
       return undefined;
     }
   }

@@ -1,13 +1,13 @@
 import { isObject, type JsonObject, own } from '../base/json.js';
 
-/** An entry of a list that Kubernetes merges by key, such as `{ name: 'agent' }`. */
+/** Identifies an entry of a list that Kubernetes merges by key, such as `{ name: 'agent' }`. */
 export type ItemKey = Readonly<Record<string, string | number>>;
 /** The way to a field that server-side apply can own, such as `['spec', 'containers', { name: 'db' }, 'image']`. */
 export type FieldPath = readonly (string | ItemKey)[];
 /** Like a `FieldPath`, but it may also go into a list by index, and so reach inside a list that is replaced whole. */
 export type FieldPlace = readonly (string | number | ItemKey)[];
 
-/** A port's protocol is part of its key, and the only key that may be left out. */
+/** The value of one merge key in a list entry. A port's `protocol` is the only such key with a default. */
 export function keyValueOf(item: unknown, key: string): unknown {
   return own(item, key) ?? (key === 'protocol' ? 'TCP' : undefined);
 }
@@ -20,7 +20,7 @@ export function hasKey(item: unknown, key: ItemKey): boolean {
   return Object.keys(key).every((name) => keyValueOf(item, name) === key[name]);
 }
 
-/** `spec.template.spec.containers[agent].image`, `metadata.labels["example.com/tier"]`. No two paths print alike. */
+/** Prints `spec.containers[agent].image` or `metadata.labels["example.com/tier"]`. No two paths print alike. */
 export function formatPath(path: FieldPath): string {
   let text = '';
   for (const step of path) {
@@ -34,7 +34,7 @@ function formatKey(value: string | number): string {
   return /^[\w./:-]+$/.test(String(value)) ? String(value) : JSON.stringify(value);
 }
 
-/** Whether one path is the other or lies inside it. */
+/** Whether two paths are the same, or either lies inside the other. */
 export function overlaps(a: FieldPath, b: FieldPath): boolean {
   return a.every((step, i) => {
     const other = b[i];
@@ -57,7 +57,7 @@ export function getField(object: unknown, place: FieldPlace): unknown {
   return place.reduce(childAt, object);
 }
 
-/** A copy with one field set, or removed if the value is undefined. What is missing on the way is made. */
+/** A copy with one field set, or removed if the value is undefined. Missing parents of the field are created. */
 export function withField<T>(object: T, path: FieldPath, value: unknown): T {
   const [step, ...rest] = path;
   if (step === undefined) return value as T;

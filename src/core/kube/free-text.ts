@@ -4,15 +4,16 @@ import { isEmpty } from './diff.js';
 import type { AnyObject } from './identity.js';
 import { BUILT_IN_KINDS, kindOf } from './kinds.js';
 
-// An object's structure is what Kubernetes gives a meaning to: names, numbers, choices and references. All else is free
-// text, and may hold anything. So these are lists of what is known to be structure, and a new field is free text.
+// A value in an object is either structure (names, numbers, choices and references) or free text, such as an env value,
+// which may hold a password. This file lists what is known to be structure, so an unknown field counts as free text.
 
 /**
- * How the values under a key are judged. In `typed` each goes by its key, `body` is a custom resource's own, and
- * `annotations` are free text apart from those of GitOps.
+ * The part of an object that a value is in, which decides whether it is free text. In `typed`, a built-in kind's
+ * fields, that depends on the key. A custom resource's `body` is all free text, and so are `annotations`, except those
+ * of GitOps tools.
  */
 export type Zone = 'structure' | 'typed' | 'free' | 'body' | 'annotations' | 'resource' | 'spec' | 'status' | PodZone;
-/** In a custom resource's pod template, which may have fields of its own. */
+/** The zones inside a custom resource's pod template, where an operator may have added fields that Kubernetes lacks. */
 type PodZone = 'template' | 'podSpec' | 'container';
 
 export const STRUCTURAL_SECTIONS = new Set(
@@ -29,7 +30,7 @@ export const STRUCTURAL_TEXT =
   /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
 export const GITOPS_ANNOTATION =
   /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$)/;
-/** What a custom resource has in common with a workload, if it stands for one. */
+/** The fields that a workload-like custom resource shares with a StatefulSet. They are judged as in a built-in kind. */
 const LIKE_A_WORKLOAD = {
   spec: /^(replicas|paused|updateStrategy|volumeClaimTemplates)$/,
   status: /^(observedGeneration|readyReplicas|numberReady|updatedReplicas|updatedNumberScheduled|updateRevision)$/,
@@ -74,13 +75,13 @@ export function zoneUnder(zone: Zone, key: string, value: unknown): Zone {
   }
 }
 
-/** Whether a value is one piece of free text. In a body even the keys are, so there a whole map is. */
+/** Whether a value is one piece of free text. In a custom resource's body a whole map is, keys included. */
 export function isFreeText(zone: Zone, value: unknown): boolean {
   if (isEmpty(value) || value === '' || value === REDACTED) return false;
   return zone === 'body' || (zone === 'free' && typeof value !== 'object');
 }
 
-/** A manifest with all its fields, but none of their free text. */
+/** A manifest with all its keys, and with `REDACTED` in place of each free text. */
 export function withoutFreeText(value: unknown, zone: Zone): unknown {
   if (isObject(value))
     return mapValues(value, (inner, key) =>

@@ -30,7 +30,7 @@ export function isKind<Kind extends keyof Kinds>(object: AnyObject, kind: Kind):
   return object.kind === kind && kindOf(object) === kind;
 }
 
-/** The namespace that an object belongs to. For a volume that is its claim's. */
+/** The namespace that an object belongs to. A PersistentVolume has none, so this gives that of its claim. */
 export function homeNamespaceOf(object: AnyObject): string | undefined {
   if (kindOf(object) !== 'PersistentVolume') return object.metadata.namespace;
   return (object as DeepReadonly<PersistentVolume>).spec.claimRef?.namespace;

@@ -1,7 +1,7 @@
 import { picomatch } from '../base/libraries.js';
 
 export interface ImageReference {
-  /** With its registry and port, if it has them. */
+  /** The image without tag and digest, such as `registry.example.com:5000/team/db`. */
   readonly repository: string;
   readonly tag?: string;
   readonly digest?: string;
@@ -31,7 +31,7 @@ export function formatImage({ repository, tag, digest }: ImageReference): string
   return `${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
 }
 
-/** With its registry, as a container runtime reads it: `postgres` is `docker.io/library/postgres`. */
+/** A repository's full name, as a container runtime resolves it: `postgres` is `docker.io/library/postgres`. */
 export function fullRepositoryOf(repository: string): string {
   const [first = '', ...rest] = repository.split('/');
   const hasRegistry = rest.length > 0 && /[.:]|^localhost$/.test(first);

@@ -44,7 +44,7 @@ export function kindOf({ apiVersion, kind }: { readonly apiVersion: string; read
   return group === '' || (builtIn !== undefined && groupOf(builtIn) === group) ? kind : `${kind}.${group}`;
 }
 
-/** The groups with a dot that are part of Kubernetes. Others under k8s.io, such as the Gateway API's, are installed. */
+/** Kubernetes' own API groups that have a dot. Other groups under k8s.io, such as the Gateway API's, come from CRDs. */
 const BUILT_IN_GROUP =
   /^(admissionregistration|certificates|coordination|discovery|events|(flowcontrol|internal)\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io$/;
 
@@ -59,7 +59,7 @@ export function normalizeKind(name: string): string {
   return dot < 0 ? name : kindOf({ kind: name.slice(0, dot), apiVersion: `${name.slice(dot + 1)}/` });
 }
 
-/** Whether a kind that a user wrote, perhaps without its group, can mean this one. */
+/** Whether a kind as a user wrote it can mean `kind`: `TidbCluster` can mean `TidbCluster.pingcap.com`. */
 export function namesKind(written: string, kind: string): boolean {
   const name = normalizeKind(written);
   return name === kind || (!name.includes('.') && !BUILT_IN_KINDS.has(name) && kind.startsWith(`${name}.`));
@@ -79,7 +79,7 @@ const SHORT_NAMES = new Map(
   }),
 );
 
-/** The built-in kind that kubectl would take this word for. */
+/** The built-in kind that kubectl would take a word for: `sts` and `statefulsets` give `StatefulSet`. */
 export function builtInKindLike(word: string): string | undefined {
   const name = SHORT_NAMES.get(word.toLowerCase()) ?? word.toLowerCase();
   return [...BUILT_IN_KINDS].find(([kind, { resource }]) => name === resource || name === kind.toLowerCase())?.[0];

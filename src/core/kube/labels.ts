@@ -7,7 +7,7 @@ export function isDnsName(name: string): boolean {
   return name.length <= 253 && name.split('.').every((part) => DNS_PART.test(part));
 }
 
-/** The form of the keys of labels, annotations and tolerations. */
+/** Whether a text is valid as the key of a label, an annotation or a toleration. */
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf('/');
   return NAME.test(key.slice(slash + 1)) && (slash < 0 || isDnsName(key.slice(0, slash)));

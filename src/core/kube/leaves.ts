@@ -10,8 +10,8 @@ export interface LeafChange {
 }
 
 /**
- * What differs inside a value that server-side apply takes whole, such as a custom resource's list. An entry that
- * comes or goes is one leaf, and so is a list of tolerations.
+ * The smallest differences inside a value that server-side apply replaces whole, such as a list in a custom resource.
+ * An added or removed list entry is one difference, and so is a whole list of tolerations.
  */
 export function leavesBetween(from: unknown, to: unknown, within: FieldPlace = []): LeafChange[] {
   if (equal(from, to)) return [];

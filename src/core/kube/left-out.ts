@@ -2,19 +2,19 @@ import { digest, equal, isObject, own } from '../base/json.js';
 
 const START = '<left out by trueup';
 
-/** Stands for a text that is not stored or shown. */
+/** A mark: the placeholder for a text that a snapshot, record or plan must not hold. */
 export const LEFT_OUT = `${START}>`;
 
-/** What a mark in a snapshot may say about its text, as in `<left out by trueup: private not:1f0c9a7e>`. */
+/** The notes that a mark in a snapshot may carry about its text, as in `<left out by trueup: private not:1f0c9a7e>`. */
 export const NOTE = {
-  /** A field with the text is changed, and the text is neither trivial nor in Git. See `private-text.ts`. */
+  /** These two give the text's `Secrecy`. They are noted when a policy changes the field that has the text. */
   free: 'free',
   private: 'private',
-  /** A policy reads it, and the snapshot was taken without a key. */
+  /** A policy reads the text, but the snapshot was taken without a key to encrypt it. */
   noKey: 'no-key',
-  /** The text follows. */
+  /** The encrypted text follows this prefix. */
   encrypted: 'encrypted:',
-  /** A number follows. While a snapshot is being made, each mark is one of a kind, so that its value can be found. */
+  /** A number follows this prefix. While a snapshot is taken, it tells which text each mark stands for. */
   serial: '#',
 } as const;
 
@@ -32,12 +32,12 @@ export function notesOn(mark: string): string[] {
   return mark.slice(START.length, -1).split(' ').slice(1);
 }
 
-/** Whether the snapshot knows that a mark stands for free text, which is not there for want of consent. */
+/** Whether a mark's text was withheld on purpose, as free or private, and not just left out because nothing used it. */
 export function isWithheld(mark: string): boolean {
   return notesOn(mark).some((note) => note === NOTE.free || note === NOTE.private);
 }
 
-/** The note that the text is not this one, which a policy writes in its place. It says nothing else of the old text. */
+/** The note "the hidden text is not `written`". It tells a run on the snapshot that writing this is a change. */
 export function unlike(written: string): string {
   return `not:${digest(written, 8)}`;
 }
@@ -51,7 +51,7 @@ export function marksIn(value: unknown): string[] {
   return isObject(value) || Array.isArray(value) ? Object.values(value).flatMap(marksIn) : [];
 }
 
-/** Whether a value is one that the record has, as far as that tells: a mark in the record stands for any text. */
+/** Whether a value equals one from the record, in which a mark matches any text or number. */
 export function fitsRecorded(actual: unknown, recorded: unknown): boolean {
   if (isLeftOut(recorded)) return typeof actual === 'string' || typeof actual === 'number';
   if (Array.isArray(recorded) && Array.isArray(actual))

@@ -14,12 +14,12 @@ export interface Manager {
   readonly fieldsV1?: unknown;
 }
 
-/** All apps of a GitOps controller apply under one name. */
+/** The field managers of Argo CD and Flux. Each applies all its apps under this one name. */
 export const FIELD_MANAGERS = { argocd: 'argocd-controller', flux: 'kustomize-controller' } as const;
 export const KUBECTL_APPLY = 'kubectl-client-side-apply';
 
 const OPERATOR_NAME = /operator|controller|(^|-)manager$/i;
-/** These make or change an object once, or have a route of their own. */
+/** Managers whose names may sound like an operator's: Kubernetes' own, provisioners, and deployment tools. */
 const NO_OPERATOR = /^(kube|helm|argocd|kustomize-controller$|before-first-apply$)|provisioner/;
 const MAX_LISTED_FIELDS = 20;
 const EVERY_FIELD = '*';
@@ -41,8 +41,8 @@ export function manages({ fieldsV1 }: Manager, path: FieldPath): boolean {
 }
 
 /**
- * What `managedFields` say about other owners, which is all that is kept of them: kubectl's client-side apply, the
- * fields of operators, and those of a GitOps controller that no manifest of ours names.
+ * Reduces `managedFields` to what tells of another owner: kubectl's client-side apply, the fields of operators, and the
+ * fields that Argo CD or Flux has applied but that no manifest of trueup's names.
  */
 export function otherManagersOf(object: AnyObject): Manager[] | undefined {
   const others = managersOf(object).flatMap((entry): Manager[] => {
@@ -52,7 +52,7 @@ export function otherManagersOf(object: AnyObject): Manager[] | undefined {
     const leaves = leavesOf(fieldsV1).filter(isController(entry) ? notOursIn(object) : ([top]) => top !== 'f:status');
     if (leaves.length > 0)
       return [{ manager, operation, fieldsV1: treeOf(leaves.map((leaf) => withoutValues(leaf, object))) }];
-    // Once someone has replaced our annotations, only this tells that a manifest of ours has been applied.
+    // The controller has applied, but does not own `trueup/revision`. `wasSetBack` needs this entry as evidence.
     return isController(entry) && operation === 'Apply' && !manages(entry, ['metadata', 'annotations', MEMORY.revision])
       ? [{ manager, operation }]
       : [];
@@ -60,9 +60,9 @@ export function otherManagersOf(object: AnyObject): Manager[] | undefined {
   return others.length > 0 ? others : undefined;
 }
 
-/** Whether a controller has applied to an object, and `kubectl replace` or `rollout undo` has then changed our annotations. */
+/** Whether `kubectl replace` or `rollout undo` has overwritten trueup's annotations since a controller's apply. */
 export function wasSetBack(object: AnyObject): boolean {
-  // Argo CD takes over kubectl's fields even before a sync that is refused.
+  // Argo CD takes over kubectl's fields even if its sync is then refused, so there its entry does not prove an apply.
   const mayBeKubectls = ({ manager }: Manager) =>
     manager === FIELD_MANAGERS.argocd && annotationOf(object, LAST_APPLIED);
   return (otherManagersOf(object) ?? []).some(
@@ -70,7 +70,7 @@ export function wasSetBack(object: AnyObject): boolean {
   );
 }
 
-/** Whether all that the GitOps controllers have applied to an object is among some fields. */
+/** Whether Argo CD or Flux has applied fields to an object, but none outside the given ones. */
 export function isAppliedOnlyIn(object: AnyObject, fields: readonly { readonly path: FieldPath }[]): boolean {
   const entries = (otherManagersOf(object) ?? []).filter(isController);
   const applied = entries.flatMap(({ fieldsV1 }) => leavesOf(fieldsV1).map(toPath));
@@ -79,17 +79,18 @@ export function isAppliedOnlyIn(object: AnyObject, fields: readonly { readonly p
   return applied.length > 0 && applied.every(isAmongFields);
 }
 
+/** Gives a test for a field that Argo CD or Flux owns: true if no manifest of trueup's accounts for it. */
 function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
   const lines = annotationOf(object, MEMORY.fields)?.split('\n').filter(Boolean) ?? [];
-  // These two are immutable, and stay ours when a replacement takes our annotations away.
+  // trueup's manifests repeat the selector and the service name, without listing them in `trueup/fields`.
   const named = [...lines.map((line) => line.slice(line.indexOf(' ') + 1)), 'spec.selector', 'spec.serviceName'];
-  // An Application that respects ignored differences applies the live count with our manifest.
+  // With `RespectIgnoreDifferences`, Argo CD applies the live replica count along with trueup's manifest.
   if (lines.length > 0) named.push('spec.replicas');
   return (leaf) => {
     const path = toPath(leaf);
     if (leaf.at(-1) === EVERY_FIELD) return true;
     const [name, value] = [formatPath(path), getField(object, path)];
-    // Flux passes a manifest through a Go type, and so owns its empty structs, and a list of containers without any.
+    // Flux passes a manifest through a Go type, and so also owns that type's empty structs and container lists.
     const isBlank = value === undefined || isObject(value) || schemaAt(kindOf(object), path)?.mergeKeys !== undefined;
     if (isBlank || path[0] === 'status' || isBookkeeping(path, value)) return false;
     const isKey = typeof path.at(-2) === 'object' && String(path.at(-1)) in (path.at(-2) as object);
@@ -97,7 +98,7 @@ function notOursIn(object: AnyObject): (leaf: readonly string[]) => boolean {
   };
 }
 
-/** The entries of a set, and the keys of a custom resource's lists, are free text. The list stands for them. */
+/** Cuts a managed field's path where it would quote free text: at an entry of a set, or of a custom resource's list. */
 function withoutValues(leaf: string[], object: AnyObject): string[] {
   const index = leaf.findIndex(
     (key) => !/^(f:|\*$)/.test(key) && !(key.startsWith('k:') && BUILT_IN_KINDS.has(kindOf(object))),
@@ -114,7 +115,7 @@ function leavesOf(fields: unknown): string[][] {
     });
 }
 
-/** Whoever has many fields under `spec` is taken to have it all. */
+/** Rebuilds `fieldsV1` from its leaves. To keep snapshots small, many fields become a wildcard such as `spec.*`. */
 function treeOf(leaves: readonly string[][]): JsonObject {
   const isMany = leaves.filter(([top]) => top !== 'f:metadata').length > MAX_LISTED_FIELDS;
   const nest = (paths: readonly string[][]): JsonObject => {
@@ -125,7 +126,7 @@ function treeOf(leaves: readonly string[][]): JsonObject {
   return nest(leaves.map((leaf) => (isMany && leaf[0] !== 'f:metadata' ? [...leaf.slice(0, 1), EVERY_FIELD] : leaf)));
 }
 
-/** `f:` starts a field's name, and `k:` the key of a list's entry. An entry of a set stands for the set. */
+/** In `fieldsV1`, `f:` starts a field's name and `k:` a list entry's key. Other steps, such as `v:`, are dropped. */
 function toPath(leaf: readonly string[]): FieldPath {
   return leaf.flatMap((key) =>
     key.startsWith('f:') ? key.slice(2) : key.startsWith('k:') ? JSON.parse(key.slice(2)) : [],

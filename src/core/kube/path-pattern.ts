@@ -35,14 +35,14 @@ export function isEveryEntry(step: Pattern[number]): boolean {
   return typeof step !== 'string' && !step.isQuoted && step.values[0] === '*';
 }
 
-/** The key of a map that a step means, or undefined if it means entries of a list. */
+/** The map key that a step of a pattern names, or undefined if the step selects entries of a list. */
 export function mapKeyOf(step: Pattern[number], schema: FieldSchema | undefined, value?: unknown): string | undefined {
   if (typeof step === 'string') return step;
   const isList = Array.isArray(value) || (schema ? schema.type === 'array' : value == null && !step.isQuoted);
   return isList || isEveryEntry(step) ? undefined : step.values.join();
 }
 
-/** The places in a value that a pattern means, whether they are there or not. Only the way to them is read. */
+/** The places in a value that a pattern matches, set or not. It reads their parents, but not their values. */
 export function placesOf(value: unknown, [step, ...rest]: Pattern, schema?: FieldSchema): FieldPlace[] {
   if (step === undefined) return [[]];
   const steps = typeof step === 'string' ? [step] : stepsOf(step, value, schema);
@@ -65,7 +65,7 @@ function stepsOf(bracket: Bracket, value: unknown, schema: FieldSchema | undefin
   return [Object.fromEntries((names ?? ['name']).map((name, i) => [name, given(name, i)])) as ItemKey];
 }
 
-/** In place, since a copy would read the fields beside it. What is missing on the way is made. Undefined removes. */
+/** Sets or removes a field in place. A copy would read the other fields, and a snapshot keeps what is read. */
 export function writePlace(root: object, place: FieldPlace, value: unknown): void {
   if (value === undefined && getField(root, place.slice(0, -1)) === undefined) return;
   let parent = root;
@@ -89,14 +89,14 @@ function put(parent: object, step: FieldPlace[number], value: unknown): void {
   else if (at < list.length) removeUnread(list, at);
 }
 
-/** `splice` would read the entries, and a snapshot keeps what a policy reads. */
+/** Removes a list entry. `splice` would read the other entries, and a snapshot keeps whatever a policy reads. */
 function removeUnread(list: unknown[], index: number): void {
   for (let i = index + 1; i < list.length; i++)
     Object.defineProperty(list, i - 1, Object.getOwnPropertyDescriptor(list, i) ?? {});
   list.length--;
 }
 
-/** Asking this does not read the value. */
+/** Whether a field is set. It does not read the value, so a snapshot need not keep that value. */
 export function hasPlace(value: unknown, place: FieldPlace): boolean {
   const [parent, last] = [getField(value, place.slice(0, -1)), place.at(-1) ?? ''];
   if (typeof last === 'object') return childAt(parent, last) !== undefined;

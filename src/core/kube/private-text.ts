@@ -6,16 +6,21 @@ import { FREE_SECTIONS, GITOPS_ANNOTATION, STRUCTURAL_SECTIONS, STRUCTURAL_TEXT 
 import { BUILT_IN_KINDS } from './kinds.js';
 import { isLeftOut, LEFT_OUT } from './left-out.js';
 
-// No form tells a password from another word, so a text is judged by where it stands. The only forms here are those of
-// values that are too plain to be one.
+// A password can look like any other word, so a text is judged by the field that it is in. Its content counts only when
+// it is too plain to be a password, such as `true` or `512Mi`.
 
 /**
- * `open` is structure, or trivial. The old value of `free` text is never stored or shown. `private` text is free text in
- * the places where passwords are common, or of several words: it is not stored in clear even if a policy reads it.
+ * How secret a text is.
+ * - `open`: structure such as a name, or a trivial value. It may be stored and shown.
+ * - `free`: any other text. When a policy replaces it, the old value is never stored or shown.
+ * - `private`: free text where passwords are common, or of several words. Even if a policy reads it, it is encrypted.
  */
 export type Secrecy = 'open' | 'free' | 'private';
 
-/** What the keys on the way to a text say of it. `body` is a custom resource's, and `named` is structure inside that. */
+/**
+ * The part of an object that a text is in. `body` is a custom resource's own fields, and `named` the labels, selectors
+ * and references among those.
+ */
 export type SecrecyZone = 'structure' | 'typed' | 'annotations' | 'free' | 'private' | 'probe' | 'body' | 'named';
 
 export const MAX_TRIVIAL_LENGTH = 4;
@@ -39,10 +44,10 @@ const NAMED_TEXT = /(image|version|tag|repository|registry|class|size|namespaces
 const CHOICE_KEY =
   /(role|mode|type|kind|policy|policies|strategy|level|format|action|method|medium|engine|protocol|zone|region)s?$/i;
 const AMOUNT_KEY = /(seconds|millis|bytes|timeout|interval|limit|count|connections)$|[._-]ms$/i;
-/** Programs keep their state in these, and built-in rules read them. */
+/** Annotations in which KubeBlocks and Reloader keep settings. They hold no secret, and built-in rules read them. */
 const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
 
-/** This is asked for every key of every object that a policy gets. */
+/** A cache, since `secrecyZoneUnder` runs for every key of every object that a policy gets. */
 const underTyped = new Map<string, SecrecyZone>();
 
 /** A switch, an amount, a version, a bare flag, or anything too short to be worth hiding. */
@@ -50,7 +55,7 @@ export function isTrivial(text: string): boolean {
   return text.length < 80 && TRIVIAL.test(text);
 }
 
-/** Operators have fields such as `podAnnotations`. */
+/** Whether a key holds annotations: `annotations` itself, or an operator's field such as `podAnnotations`. */
 export function isAnnotations(key: unknown): boolean {
   return typeof key === 'string' && /annotations$/i.test(key);
 }
@@ -59,7 +64,7 @@ export function secrecyZoneOf(kind: string): SecrecyZone {
   return BUILT_IN_KINDS.has(kind) ? 'typed' : 'body';
 }
 
-/** The entries of a list are in the zone of the list. */
+/** The zone of the value under a key of a map. The entries of a list stay in the zone of the list. */
 export function secrecyZoneUnder(zone: SecrecyZone, key: string): SecrecyZone {
   if (zone !== 'typed') return judgeKey(zone, key);
   return underTyped.get(key) ?? getOrCreate(underTyped, key, () => judgeKey(zone, key));
@@ -92,12 +97,12 @@ function isPrivateIn(zone: SecrecyZone, text: string): boolean {
   return zone === 'private' || zone === 'probe' || (zone !== 'structure' && /\S\s+\S/.test(text));
 }
 
-/** As `secrecyIn`, but quick to pass over the many texts that are not. */
+/** Whether `secrecyIn` gives `private`. A cheap test comes first, since most texts are not private. */
 export function isPrivate(zone: SecrecyZone, key: string, text: string): boolean {
   return isPrivateIn(zone, text) && secrecyIn(zone, key, text) === 'private';
 }
 
-/** `key` is the last one on the way to the text. */
+/** The secrecy of a text, given its zone and the nearest map key above it. */
 function secrecyIn(zone: SecrecyZone, key: string, text: string): Secrecy {
   const isStructure = zone === 'structure' || (zone === 'typed' && STRUCTURAL_TEXT.test(key));
   if (isStructure || (zone === 'probe' && /^(name|port|scheme)$/.test(key)) || isTrivial(text)) return 'open';
@@ -107,7 +112,7 @@ function secrecyIn(zone: SecrecyZone, key: string, text: string): Secrecy {
   return isNamed || zone === 'named' ? 'open' : 'free';
 }
 
-/** A long number counts as text in the body of a custom resource, where YAML makes one of a password without quotes. */
+/** The secrecy of one value. In a custom resource a long number counts as text: it may be an unquoted password. */
 export function secrecyAt(kind: string, place: FieldPlace, value: unknown): Secrecy {
   const text = textOf(value);
   if (text === undefined) return 'open';
@@ -117,20 +122,20 @@ export function secrecyAt(kind: string, place: FieldPlace, value: unknown): Secr
   return secrecyIn(zone, keys.at(-1) ?? '', text);
 }
 
-/** Undefined for what cannot be free text. */
+/** A string or a long whole number, as text. Undefined for any other value, which is never a secret. */
 export function textOf(value: unknown): string | undefined {
   if (typeof value === 'string') return value;
   return Number.isInteger(value) && Math.abs(value as number) > MAX_TRIVIAL_NUMBER ? String(value) : undefined;
 }
 
-/** All that may be free text in a value. */
+/** Every string and long number inside a value, as text. */
 export function scalarsIn(value: unknown): string[] {
   return isObject(value) || Array.isArray(value)
     ? Object.values(value).flatMap(scalarsIn)
     : [textOf(value) ?? []].flat();
 }
 
-/** The value of a place, with `LEFT_OUT` for each mark in it and for each text that is to be hidden. */
+/** A copy of a value with a plain `LEFT_OUT` in place of each mark, and of each text for which `isHidden` is true. */
 export function concealed<T>(
   kind: string,
   place: FieldPlace,
@@ -145,7 +150,7 @@ export function concealed<T>(
   return mapValues(value, (inner, key) => concealed(kind, [...place, key], inner, isHidden)) as T;
 }
 
-/** What a place held before a change: without its free text, apart from what is known anyway. */
+/** A field's old value as it may be stored: with `LEFT_OUT` for each free text that is not known anyway. */
 export function withoutOldText<T>(kind: string, place: FieldPlace, value: T, isKnown: (text: string) => boolean): T {
   return concealed(kind, place, value, (text, secrecy) => secrecy !== 'open' && !isKnown(text));
 }

@@ -19,7 +19,7 @@ export function parseQuantity(quantity: unknown): number | undefined {
   return nanos === undefined ? undefined : Number(`${nanos}e-9`);
 }
 
-/** The API server rewrites `1000m` as `1`, so spelling is no difference. */
+/** Whether two quantities are the same amount. The API server respells them: it stores `1000m` as `1`. */
 export function sameQuantity(a: unknown, b: unknown): boolean {
   const nanos = toNanos(a);
   return nanos !== undefined && nanos === toNanos(b);

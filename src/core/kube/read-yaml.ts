@@ -8,7 +8,7 @@ const MAX_ALIASED_VALUES = 5_000_000;
 const INTEGER = /^([+-]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+)$/;
 const DECIMAL = /^[+-]?(\.\d+|\d+(\.\d*)?)([eE][+-]?\d+)?$/;
 
-/** Go's rules, which are those of neither YAML 1.1 nor 1.2: `0644` is 420, and `12:30` and `e2` are text. */
+/** Parses a number as kubectl does, unlike YAML 1.1 and 1.2: `0644` is 420, and `12:30` and `e2` are text. */
 function numberOf(source: string): number | undefined {
   const plain = source.startsWith('.') ? source.replace(/(?<=\d)_(?=\d)/g, '') : source.replaceAll('_', '');
   const [, sign, digits] = INTEGER.exec(plain) ?? [];
@@ -53,7 +53,7 @@ export function hasAnchors(text: string): boolean {
   return /&(?<=(^|[:?,[{-]|!\w+)\s{0,200}&)[^\s&]/m.test(text);
 }
 
-/** A few aliases of aliases can stand for billions of values, or for themselves. */
+/** Refuses a YAML bomb: a few nested aliases can expand to billions of values, or refer to themselves. */
 function checkExpansion(documents: unknown[], budget: number): void {
   let left = budget;
   const visit = (value: unknown, depth: number) => {

@@ -12,14 +12,14 @@ import { isLeftOut } from './left-out.js';
 import { withoutReviewedText } from './reviewed-text.js';
 import type { Secret } from './types.js';
 
-// These identify things, and everything else is matched by them.
+// Never redacted: policies select objects by these fields, and objects refer to each other by them.
 const PUBLIC_TEXTS = new Set(['name', 'namespace', 'uid', 'kind', 'apiVersion', 'image', 'volumeHandle', 'mountPath']);
 const PUBLIC_SECTIONS = new Set(['labels', 'matchLabels', 'nodeSelector', 'ownerReferences', 'tolerations', 'taints']);
 // In these maps the keys are the user's, so a key called `name` or `image` is nothing special.
 const FREE_FORM_KEYS = new Set(['data', 'annotations']);
 const OWN_ANNOTATIONS = new Set<string>([DIGESTS, FNV32, ...Object.values(MEMORY)]);
 
-/** Gives texts that are in Git already, such as policies. What they spell out is no secret. */
+/** Gives the texts that are in Git already, such as the policies' source. A value that they spell out is no secret. */
 export type PublicTexts = () => readonly string[];
 
 const NONE: PublicTexts = () => [];
@@ -30,8 +30,8 @@ export function redact<T extends AnyObject>(object: T, publicTexts = NONE): T {
 }
 
 /**
- * An object of the state as policies see it: redacted, and with the digests of a ConfigMap or Secret. They only ever
- * see this form, so a snapshot gives what the live cluster gives and nothing later can leak.
+ * An object as policies see it: redacted and, for a ConfigMap or Secret, with digests of its data. Every source is read
+ * through this, so a snapshot gives the same plan as the cluster, and no later step has a credential to leak.
  */
 export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKeys, publicTexts = NONE): T {
   const safe = withoutReviewed(redact(object, publicTexts), publicTexts);
@@ -39,7 +39,7 @@ export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKe
   const hasCredential = isRedacted(safe as never);
   const { name, labels = {} } = object.metadata;
   const hidden = [
-    // An operator may label it with a hash of its data, which has no key.
+    // An operator may add a label with a plain hash of the data, on which a guessed password could be tested.
     ...Object.keys(hasCredential ? labels : {})
       .filter((key) => /hash|checksum/i.test(key))
       .map((key) => ({ path: ['metadata', 'labels', key], to: REDACTED })),
@@ -52,7 +52,7 @@ export function forPolicies<T extends AnyObject>(object: T, keysOf: () => HashKe
   return applyDifferences(safe, [...hidden, ...digests]);
 }
 
-/** A manifest of an earlier release has left the text that it replaced in an annotation. */
+/** Manifests of earlier releases quoted the text that they replaced in `trueup/reviewed`. This removes such quotes. */
 function withoutReviewed<T extends AnyObject>(object: T, publicTexts: PublicTexts): T {
   const reviewed = annotationOf(object, MEMORY.reviewed);
   if (!reviewed) return object;
@@ -64,7 +64,7 @@ export function hasRedaction(value: unknown): boolean {
   return JSON.stringify(value ?? null).includes(REDACTED);
 }
 
-/** For a message that code other than ours has worded. */
+/** Redacts a whole message from another program, such as kubectl, if it seems to quote a credential. */
 export function redactText(text: string): string {
   return containsCredential(text) ? `${REDACTED} (the message seems to hold a credential)` : text;
 }
@@ -73,7 +73,7 @@ function scrubConfig<T extends Config>(config: T, publicTexts: PublicTexts): T {
   const blank = (values: object | undefined) => values && mapValues(values, () => REDACTED);
   if (config.kind === 'ConfigMap')
     return withField(scrub(config, '', publicTexts) as T, ['binaryData'], blank(config.binaryData));
-  // Tools keep whole copies of a Secret in its annotations.
+  // A Secret loses its annotations too, since tools such as `kubectl apply` keep a whole copy of it there.
   const { apiVersion, kind, type, immutable, metadata = { name: '' } } = config;
   const { annotations: _, managedFields: __, ...identity } = metadata as Secret['metadata'];
   return {
@@ -118,7 +118,7 @@ function scrubMap(map: JsonObject, parent: string, publicTexts: PublicTexts): Js
   let result = map;
   for (const key in map) {
     const value = map[key];
-    // Some drivers put a login in a volume's handle.
+    // A `volumeHandle` is public unless it has an `@`: some CSI drivers put a login in it.
     const isPublic =
       typeof value === 'string'
         ? PUBLIC_TEXTS.has(key) && !(key === 'volumeHandle' && value.includes('@'))
@@ -130,14 +130,14 @@ function scrubMap(map: JsonObject, parent: string, publicTexts: PublicTexts): Js
   return result;
 }
 
-/** The name that says what a value is, which need not be its own key. */
+/** The name by which a value is judged: mostly its key, but `DB_PASSWORD` in `{ name: DB_PASSWORD, value: … }`. */
 function nameOfValue(map: JsonObject, key: string, parent: string): string {
   // Environment variables, headers and Helm parameters are all `{ name, value }`.
   if (key === 'value') return [map.name, map.key, parent].find((name) => typeof name === 'string') as string;
   return parent.endsWith('s') && isCredentialName(parent) && !isReferenceName(key) ? parent : key;
 }
 
-/** It is a whole copy of the object, of which only the shape is needed: that tells which fields kubectl owns. */
+/** The last-applied annotation is a copy of the whole object. Its keys are enough to tell what kubectl owns. */
 function scrubLastApplied(text: string): string {
   try {
     const applied = JSON.parse(text);

@@ -2,7 +2,7 @@ import { secrecyAt } from './private-text.js';
 
 const TEXT_LINE = /^(\d+ \/(\S*)) =(.*)$/gm;
 
-/** The annotation `trueup/reviewed` with `+`, for "something", where it would quote free text that is not known. */
+/** Rewrites each `=text` of the annotation `trueup/reviewed` that quotes unknown free text to `+`, for "present". */
 export function withoutReviewedText(kind: string, reviewed: string, isKnown: (text: string) => boolean): string {
   return reviewed.replace(TEXT_LINE, (line, start: string, pointer: string, escaped: string) => {
     const place = stepsOf(pointer).filter((step) => !/^\d+$/.test(step));

@@ -9,14 +9,14 @@ type Pod = DeepReadonly<PodSpec>;
 type Volume = DeepReadonly<PersistentVolume>;
 type Terms = NonNullable<NonNullable<Volume['spec']['nodeAffinity']>['required']>['nodeSelectorTerms'];
 
-/** A pod, and the volumes that tie it to some nodes. */
+/** A pod to schedule, with its volumes, whose zones limit the nodes that it can run on. */
 export interface Placement {
   readonly spec: Pod;
   readonly volumes: readonly Volume[];
 }
 
 export type Candidate = Pick<DeepReadonly<Node>, 'metadata' | 'spec' | 'status'> & {
-  /** It stands for nodes that an autoscaler would make, of which not every label or size may be known. */
+  /** True for a pool of nodes that an autoscaler would make. Some of its labels and sizes may be unknown. */
   readonly isPool?: boolean;
 };
 
@@ -26,7 +26,7 @@ const ZONE_LABELS = ['zone', 'region'].flatMap((level) => [
 ]);
 const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
-/** In the order in which a cause is told: the later it is, the closer the node has come. */
+/** Each gives a reason why a node does not fit. The node that gets furthest down this list is the closest fit. */
 const CHECKS: ((placement: Placement, node: Candidate) => string | undefined)[] = [
   ({ spec }, { metadata }) =>
     spec.nodeName && spec.nodeName !== metadata.name ? `is not node ${spec.nodeName}` : undefined,
@@ -61,8 +61,8 @@ const CHECKS: ((placement: Placement, node: Candidate) => string | undefined)[] 
 ];
 
 /**
- * Why kube-scheduler would find no node for a pod even in an empty cluster, told of the node that comes closest.
- * Undefined if one fits.
+ * Why kube-scheduler would find no node for a pod even in an empty cluster: the reason of the node that comes closest.
+ * Undefined if a node fits.
  */
 export function whyUnschedulable(placement: Placement, nodes: readonly Candidate[]): string | undefined {
   let closest = { rank: -1, cause: 'there is none' };
@@ -75,7 +75,7 @@ export function whyUnschedulable(placement: Placement, nodes: readonly Candidate
   return closest.cause;
 }
 
-/** A term without any condition fits no node. */
+/** Whether a node fits any of a node affinity's terms. As in Kubernetes, a term without conditions fits no node. */
 function fitsTerms(terms: Terms, { metadata }: Candidate, isUnknown = (_key: string) => false): boolean {
   const requirementsOf = (list: Terms[number]['matchFields'] = []) =>
     list.filter(({ key }) => !isUnknown(key)).map(({ key, operator, values = [] }) => ({ key, operator, values }));
@@ -93,7 +93,7 @@ function isWithinReach({ metadata, spec }: Volume, node: Candidate): boolean {
   // A pool that names no zone may make a node in any.
   const isUnknown = (key: string) => Boolean(node.isPool) && /zone|region/.test(key) && labels[key] === undefined;
   if (required && !fitsTerms(required, node, isUnknown)) return false;
-  // Older volumes have their zones in labels, which a node without any such label passes.
+  // Older volumes name their zones in labels. kube-scheduler skips that check for a node that has no zone label.
   if (!ZONE_LABELS.some(([key = '']) => labels[key] !== undefined)) return true;
   return ZONE_LABELS.every(([key = '', newer = '']) => {
     const zones = metadata.labels?.[key]?.split('__');
@@ -103,7 +103,7 @@ function isWithinReach({ metadata, spec }: Volume, node: Candidate): boolean {
 
 const requests = new WeakMap<Pod, [string, number][]>();
 
-/** Init containers run one by one, each beside the sidecars that have started before it. */
+/** What a pod requests of each resource, as kube-scheduler counts it. */
 export function requestsOf(pod: Pod): [string, number][] {
   return getOrCreate(requests, pod, () => sumRequests(pod));
 }
@@ -118,9 +118,10 @@ function sumRequests(pod: Pod): [string, number][] {
     ),
   );
   return sortBy(names, String).map((name): [string, number] => {
-    // A missing request is as high as the limit.
+    // Kubernetes defaults a missing request to the limit.
     const amountOf = ({ resources }: DeepReadonly<Container>) =>
       parseQuantity(resources?.requests?.[name] ?? resources?.limits?.[name]) ?? 0;
+    // Init containers run one at a time, each beside the sidecars that have started before it.
     let [sidecars, peak] = [0, 0];
     for (const container of initContainers) {
       peak = Math.max(peak, sidecars + amountOf(container));

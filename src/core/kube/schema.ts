@@ -10,9 +10,9 @@ export interface FieldSchema extends JsonSchema {
   readonly properties?: Readonly<Record<string, FieldSchema>>;
   readonly additionalProperties?: false | FieldSchema;
   readonly items?: FieldSchema;
-  /** A list without merge keys is replaced whole. */
+  /** The keys by which server-side apply merges a list's entries. A list without them is replaced whole. */
   readonly mergeKeys?: readonly string[];
-  /** A map that is replaced whole. */
+  /** True for a map that server-side apply replaces whole. */
   readonly atomic?: boolean;
 }
 

@@ -3,10 +3,10 @@ import { isEmpty } from './diff.js';
 import { sameQuantity } from './quantity.js';
 import { childSchema, type FieldSchema } from './schema.js';
 
-// What the API server fills in inside values that are otherwise replaced whole.
+// The keys that the API server fills in by default inside values that are replaced whole, such as claim templates.
 const DEFAULTED_KEYS = new Set(['apiVersion', 'kind', 'status', 'volumeMode', 'divisor', 'expirationSeconds']);
 
-/** Whether the live value is only the API server's way to keep what was written: respelt, defaulted or left out. */
+/** Whether a live value is just how the API server stores the written one: respelt, defaulted or left out. */
 export function isStoredAs(written: unknown, live: unknown, schema: FieldSchema | undefined): boolean {
   if (equal(written, live)) return true;
   if (isEmpty(live)) return schema !== undefined && (!written || isEmpty(written));

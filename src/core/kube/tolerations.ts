@@ -42,7 +42,7 @@ function acceptsValue({ operator, value = '' }: Toleration, other: string): bool
   return operator === 'Exists' || (value ?? '') === other;
 }
 
-/** Of the tolerations that match a NoExecute taint only the first counts, so a short one hides a longer one after it. */
+/** Only the first toleration that matches a NoExecute taint counts, so a short one hides a longer one after it. */
 function hides(earlier: Toleration, later: Toleration): boolean {
   const isShorter = (earlier.tolerationSeconds ?? FOREVER) < (later.tolerationSeconds ?? FOREVER);
   const asTaint = ({ key, value }: Toleration) => ({ key, value, effect: 'NoExecute' });
@@ -50,14 +50,14 @@ function hides(earlier: Toleration, later: Toleration): boolean {
   return isShorter && isEvicting && (tolerates(earlier, asTaint(later)) || tolerates(later, asTaint(earlier)));
 }
 
-/** Whether two lists with the same entries may evict a pod at different times. */
+/** Whether the order matters: two lists with the same tolerations may still have a pod evicted at different times. */
 export function isOrderTelling(a: Tolerations, b: Tolerations): boolean {
   const hidden = (list: Tolerations) =>
     list.filter((later, i) => list.slice(0, i).some((earlier) => hides(earlier, later)));
   return withoutTolerations(hidden(a), hidden(b)).length + withoutTolerations(hidden(b), hidden(a)).length > 0;
 }
 
-/** Whether the first tolerates every taint that the second does, for at least as long. */
+/** Whether `broad` tolerates every taint that `narrow` does, for at least as long. */
 function covers(broad: Toleration, narrow: Toleration): boolean {
   return (
     tolerates(broad, narrow) &&
@@ -66,7 +66,10 @@ function covers(broad: Toleration, narrow: Toleration): boolean {
   );
 }
 
-/** Appends what is neither there nor covered, and gives what is there the wanted seconds. It goes before any that would hide it. */
+/**
+ * Adds each wanted toleration unless a broader one covers it; one that is there already gets the wanted seconds. A new
+ * toleration goes last, or before a shorter one that would hide it.
+ */
 export function mergeTolerations(existing: Tolerations | undefined, wanted: Tolerations): Toleration[] {
   let merged = [...(existing ?? [])];
   for (const toleration of wanted) {

@@ -1,13 +1,13 @@
 import { parseImage } from './image.js';
 
-/** Where a new version stands. `unknown` is for two that have no order, such as `latest` and `16.4`. */
+/** How a new version compares with the old. `unknown` is for two that have no order, such as `latest` and `16.4`. */
 export type Order = 'older' | 'not-older' | 'unknown';
 
 /** One of the versions in a tag. `2.17.2-pg17` has two, and the word of the second is `pg`. */
 interface Version {
   readonly word: string;
   readonly numbers: readonly number[];
-  /** It numbers the builds of a release, and so starts again with the next. */
+  /** True for a build number, such as the 3 of `16.4-r3`, which starts again with each release. */
   readonly isBuild: boolean;
 }
 
@@ -17,21 +17,21 @@ const VERSION = /(?:([a-z]+)[-_.]?)?(\d+(?:\.\d+)*)/g;
 const BUILD_WORD = /^([a-z]?|alpha|beta|rc|cu|gdr|sp|build|rev|patch|hotfix|update)$/;
 const PRE_RELEASES = ['alpha', 'beta', 'rc'];
 
-/** An image is older if any version in its tag is. Those of two different programs have no order. */
+/** The image `to` is older if any version in its tag is. The images of two different programs have no order. */
 export function orderOfImages(from: string, to: string): Order {
   const [old, now] = [parseImage(from), parseImage(to)];
   if (!old || !now) return from === to ? 'not-older' : 'unknown';
   if (old.digest && old.digest === now.digest) return 'not-older';
   const [oldName = '', name = ''] = [old, now].map(({ repository }) => repository.split('/').at(-1));
   if (!isSameProgram(oldName, name)) return 'unknown';
-  // Some have the major version in their name, as `spilo-16` does.
+  // Some images have the major version in their name, as `spilo-16` does.
   if (orderOfVersions(oldName, name) === 'older') return 'older';
   const [oldTag = 'latest', tag = 'latest'] = [old.tag, now.tag];
   const isRepinned = oldTag === tag && old.digest !== now.digest && versionsIn(tag).length === 0;
   return isRepinned ? 'unknown' : orderOfVersions(oldTag, tag);
 }
 
-/** A fork or a build with extensions opens the same files under another name, and numbers its versions alike. */
+/** As `orderOfImages`, but also across names: a fork such as `postgis` opens the data files of `postgres`. */
 export function orderOfDatabases(from: string, to: string): Order {
   const order = orderOfImages(from, to);
   const [old, now] = [from, to].map(dataVersionOf);
@@ -45,7 +45,7 @@ export function isNewMajor(from: string, to: string): boolean {
   return old > 0 && now > old;
 }
 
-/** The version of the data in `timescaledb:2.17.2-pg17` is that of Postgres. */
+/** The version that decides the format of the data files. In `timescaledb:2.17.2-pg17` that is Postgres's 17. */
 function dataVersionOf(image: string): Version | undefined {
   const versions = versionsIn(parseImage(image)?.tag ?? '').filter(({ isBuild }) => !isBuild);
   return (
@@ -53,13 +53,13 @@ function dataVersionOf(image: string): Version | undefined {
   );
 }
 
-/** As `postgres` and `postgresql` are, or `timescaledb` and `timescaledb-ha`. */
+/** Whether one image name contains the other, as with `postgres` and `postgresql`. */
 function isSameProgram(one: string, other: string): boolean {
   const [a = '', b = ''] = [one, other].map((name) => name.replace(/[^a-z]/g, ''));
   return a.includes(b) || b.includes(a);
 }
 
-/** For tags, and for the version fields of operators. */
+/** Compares two image tags, or two values of a version field in an operator's resource. */
 export function orderOfVersions(from: string, to: string): Order {
   if (from === to) return 'not-older';
   const [old, now] = [versionsIn(from), versionsIn(to)];
@@ -73,7 +73,7 @@ export function orderOfVersions(from: string, to: string): Order {
   if (!oldMain || !main || oldMain.word !== main.word) return 'unknown';
 
   const builds = pairs.filter(({ isBuild }) => isBuild);
-  // The 3.4 of `16-3.4` is the version of PostGIS, but the 28.1 of `8.0.36-28.1` is a build.
+  // A newer release with a lower suffix may be a downgrade (PostGIS in `16-3.4`) or just a build (`8.0.36-28.1`).
   if (releases.some(({ step }) => step > 0))
     return builds.some(({ step, numbers }) => step < 0 && numbers.length > 1) ? 'unknown' : 'not-older';
   const maturity = maturityOf(now) - maturityOf(old);
@@ -93,7 +93,7 @@ function versionsIn(tag: string): Version[] {
   for (const [, given = '', digits = ''] of text.matchAll(VERSION)) {
     const word = given === 'v' ? '' : given;
     const numbers = digits.split('.').map(Number);
-    // The 17.2 of `ubi8-17.2-0` leads, although it is not the first.
+    // The main version need not come first: in `ubi8-17.2-0` it is 17.2.
     const isLeading = !word && numbers.length > 1 && versions.every((earlier) => earlier.word);
     versions.push({ word, numbers, isBuild: versions.length > 0 && !isLeading && BUILD_WORD.test(word) });
   }
@@ -105,7 +105,7 @@ function counterpartOf(version: Version, own: readonly Version[], others: readon
   return others.filter(isAlike)[own.filter(isAlike).indexOf(version)];
 }
 
-/** `16` may be any `16.x`, so only the numbers that both have are compared. */
+/** Negative if `to` is lower. `16` may be any `16.x`, so only the numbers that both versions have are compared. */
 function stepBetween(from: readonly number[], to: readonly number[]): number {
   return from.map((number, i) => (to[i] ?? number) - number).find((step) => step !== 0) ?? 0;
 }

@@ -24,7 +24,7 @@ export function isInTemplate(object: AnyObject, path: FieldPath): boolean {
   return overlaps(templatePathOf(object), path);
 }
 
-/** The pod template of a workload, or of a custom resource that keeps one in the same place. A pod is its own. */
+/** The pod template of a workload, or of a custom resource that has `spec.template`. For a pod it is the pod itself. */
 export function podTemplateOf(object: AnyObject): PodTemplate | undefined {
   const template = (kindOf(object) === 'Pod' ? object : getField(object, templatePathOf(object))) as PodTemplate;
   return Array.isArray(template?.spec?.containers) ? template : undefined;
@@ -50,7 +50,7 @@ export function mountedClaimsOf(object: AnyObject): string[] {
   return (podTemplateOf(object)?.spec.volumes ?? []).flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
 }
 
-/** The names of the volumes of a pod, or of each pod of a workload, that are claims. */
+/** The names of a pod's or a workload's volumes that are backed by a claim, claim templates included. */
 export function claimVolumesOf(object: AnyObject): string[] {
   const templates = getField(object, ['spec', 'volumeClaimTemplates']) as StatefulSet['spec']['volumeClaimTemplates'];
   const { volumes } = podTemplateOf(object)?.spec ?? {};
@@ -60,13 +60,13 @@ export function claimVolumesOf(object: AnyObject): string[] {
   ];
 }
 
-/** Those of them that one container has, as a folder or as a block device. */
+/** The names of the claim-backed volumes that a container mounts, as a folder or as a block device. */
 export function claimsMountedBy({ volumeMounts, volumeDevices }: Container, object: AnyObject): string[] {
   const mounts = [...entriesOf(volumeMounts), ...entriesOf(volumeDevices)];
   return mounts.length > 0 ? claimVolumesOf(object).filter((volume) => mounts.some(({ name }) => name === volume)) : [];
 }
 
-/** A snapshot may have a mark in the place of a custom resource's list. */
+/** In a snapshot, a custom resource's list may have been replaced by the text `<left out by trueup>`. */
 function entriesOf<T>(list: readonly T[] | undefined): readonly T[] {
   return Array.isArray(list) ? list : [];
 }
@@ -78,7 +78,7 @@ export function splitOrdinal(name: string): { prefix: string; ordinal: number } 
   return dash > 0 && /^\d+$/.test(digits) ? { prefix: name.slice(0, dash), ordinal: Number(digits) } : undefined;
 }
 
-/** The workload behind a pod. A Deployment's ReplicaSet need not be in the state: its name tells. */
+/** The workload that owns a pod. A Deployment is found from the ReplicaSet's name, without reading ReplicaSets. */
 export function workloadRefOf(pod: AnyObject): ObjectRef | undefined {
   const owner = kindOf(pod) === 'Pod' ? controllerOf(pod) : undefined;
   if (!owner) return undefined;

@@ -2,8 +2,8 @@ import type { ScalarTag, Tags } from 'yaml';
 import { yaml, yamlUtil } from '../base/libraries.js';
 import { escapeCharacter } from '../base/text.js';
 
-// Kubernetes, Kustomize and YAML's two versions disagree on which bare words are numbers or booleans. None of them
-// takes a word that starts with a letter for one, apart from these.
+// YAML readers disagree on which unquoted words are numbers or booleans. A word that starts with a letter is a string
+// to all of them, except for these words.
 const RESERVED_WORD = /^(y|n|yes|no|on|off|true|false|null|e[+-]?\d+)$/i;
 const SIMPLE_WORD = /^([A-Za-z/]|\.\.?\/)[\w./-]*$/;
 const ORDINARY_LINE = /^[A-Za-z/][ -~]*$/;
@@ -22,7 +22,7 @@ const portableString: ScalarTag['stringify'] = (item, context, onComment, onChom
   const text = String(item.value);
   if (SIMPLE_WORD.test(text) && !RESERVED_WORD.test(text)) return text;
   const isBlock = ORDINARY_LINES.test(text) && !/\s\n| $/.test(text) && !context.implicitKey;
-  // Between brackets, Go's reader gives `?` and `:` a meaning that others do not.
+  // Inside brackets or braces, Go's YAML reader gives `?` and `:` a special meaning, so text there is quoted.
   const isBare = !context.inFlow && (isBlock || isOrdinaryText(text));
   if (isBare) return yamlUtil().stringifyString(item, context, onComment, onChompKeep);
   return QUOTED_JSON.test(text) && text.includes('"') ? `'${text}'` : doubleQuoted(text);
@@ -41,7 +41,7 @@ export interface YamlLayout {
 
 const oneLiners = new WeakSet<object>();
 
-/** Has a map written on one line, wherever it ends up. */
+/** Marks a map or list so that `writeKubernetesYaml` writes it on one line, as `{ a: 1 }`. */
 export function onOneLine<T extends object>(value: T): T {
   oneLiners.add(value);
   return value;
@@ -51,7 +51,7 @@ function styled(_: unknown, value: unknown): unknown {
   return oneLiners.has(value as object) ? new (yaml().Document)().createNode(value, { flow: true }) : value;
 }
 
-/** YAML in which every reader finds the same strings. */
+/** Writes YAML, and quotes each string that kubectl, Kustomize or another reader could take for something else. */
 export function writeKubernetesYaml(value: unknown, layout: YamlLayout = {}): string {
   const options = { customTags, lineWidth: 0, aliasDuplicateObjects: false, directives: false, ...layout };
   return yaml().stringify(value, styled, options);

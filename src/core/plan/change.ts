@@ -17,7 +17,7 @@ export function authorsOf(path: FieldPath, changes: readonly Authored[]): string
   return policiesOf(changes.filter((change) => overlaps(change.path, path)));
 }
 
-/** Each difference gets its policies from the first of the lists that knows any. */
+/** Adds to each difference the policies behind it, from the first of the lists that has a change at its path. */
 export function attributed(differences: readonly Difference[], ...lists: (readonly Authored[])[]): Change[] {
   return differences.map((difference) => ({
     ...difference,

@@ -5,24 +5,24 @@ import type { RouteName } from './routes.js';
 /** What a run would do, as plain data: this is what `trueup plan --format json` prints. */
 export interface Plan {
   readonly clusters: readonly ClusterPlan[];
-  /** About policies and settings, not about an object. */
+  /** Warnings about policies and settings. Those about an object are its cluster's `findings`. */
   readonly warnings: readonly Problem[];
   /** Where each policy was written. */
   readonly policies: readonly { readonly name: string; readonly file?: string; readonly line?: number }[];
   /** The clusters that could not be planned. */
   readonly failed: readonly string[];
-  /** With stages: each policy that has restarts to come, or to end. */
+  /** If the settings have stages: each policy whose restarts have not all finished. */
   readonly rollouts: readonly PolicyRollout[];
 }
 
 export interface PolicyRollout {
   readonly policy: string;
-  /** Those in which it has workloads, over all clusters. */
+  /** The stages in which the policy has workloads, over all clusters. */
   readonly stages: readonly {
     readonly name: string;
     readonly status: 'done' | 'rolling' | 'waiting';
     readonly workloads: number;
-    /** Those that are rolled out and healthy. */
+    /** How many of the stage's workloads are rolled out and healthy. */
     readonly done: number;
     readonly waitsFor?: string;
   }[];
@@ -30,7 +30,7 @@ export interface PolicyRollout {
 
 export interface ClusterPlan {
   readonly name: string;
-  /** Only what differs from the state. */
+  /** The corrections that the cluster does not have yet. */
   readonly changes: readonly PlannedChange[];
   readonly held: readonly Held[];
   readonly waiting: readonly Waiting[];
@@ -39,16 +39,16 @@ export interface ClusterPlan {
   readonly notEvaluated: readonly Gap[];
   /** Policies that ran, but on only some of the kinds that they cover by default. */
   readonly partlyEvaluated: readonly Gap[];
-  /** The files that leave the output. */
+  /** The files that this run removes from the output. */
   readonly withdrawn: readonly Withdrawal[];
-  /** What a person has to do about the repository. */
+  /** What a person has to do by hand in the repository. */
   readonly steps: readonly string[];
   readonly wave?: Wave;
 }
 
 export interface Authors {
   readonly policies: readonly string[];
-  /** The same, joined by commas. */
+  /** The names in `policies`, joined by commas. */
   readonly policy: string;
 }
 
@@ -66,14 +66,15 @@ export interface PlannedChange {
   readonly object: ObjectRef;
   readonly route: RouteName;
   /**
-   * `pending` is in the earlier output but not in effect. `refused` is there too, but for an object that has changed
-   * since. `undone` was in effect, and someone has changed it. The last two are written anew.
+   * - `pending`: an earlier run wrote the change, and it is not in effect yet.
+   * - `refused`: an earlier run wrote it, but the object has changed since, so it is written anew.
+   * - `undone`: it was in effect until someone changed it, so it is written anew.
    */
   readonly status: 'new' | 'pending' | 'refused' | 'undone';
-  /** The file of another app that this run edits for it. */
+  /** The file of the object's own app that this run edits for the change. */
   readonly file?: string;
   readonly restarts: number;
-  /** Only its operator, or Reloader, knows whether more pods restart. */
+  /** More pods than `restarts` may restart: that is up to the object's operator, or to Stakater Reloader. */
   readonly mayRestart?: boolean;
   /** For a volume: `namespace/name` of its claim. */
   readonly claim?: string;
@@ -81,7 +82,7 @@ export interface PlannedChange {
   readonly risks: readonly string[];
   readonly notes: readonly string[];
   readonly volume?: { readonly becomes: 'protected' | 'unprotected'; readonly bytes: number };
-  /** The tainted nodes that its pods may newly run on. */
+  /** The tainted nodes that the change lets the object's pods run on. */
   readonly admitsNodes?: readonly string[];
 }
 
@@ -124,12 +125,12 @@ export interface Undelivered extends Finding {
 }
 
 export interface Waiting extends Undelivered {
-  /** `another-run` is what a flag such as `--only` leaves out. */
+  /** `another-run` means that a flag such as `--only` has left the change out of this run. */
   readonly waitsFor: 'wave' | 'stage' | 'another-run';
 }
 
 export interface Withdrawal extends Finding {
-  /** In the cluster's output. */
+  /** The removed file, relative to the cluster's output folder. */
   readonly file: string;
   readonly restarts: number;
 }
@@ -145,7 +146,7 @@ export interface Gap extends Authors {
 export interface Wave {
   readonly maxWorkloads: number;
   readonly inFlight: readonly { readonly object: ObjectRef; readonly isStuck: boolean; readonly message: string }[];
-  /** With `--base`: this branch adds restarts for which the wave has no room. A step says so. */
+  /** With `--base`: the branch adds more restarts than the wave has room for. The cluster's `steps` say so too. */
   readonly isOverfull?: boolean;
 }
 
@@ -155,7 +156,7 @@ export interface Hold {
   readonly message: string;
   /** The policies whose changes are the cause. Without it, the whole object is held. */
   readonly policies?: readonly string[];
-  /** For `not-in-snapshot`: those that stand for what is needed. */
+  /** For `not-in-snapshot`: the snapshot's placeholders (`<left out by trueup>`) whose texts are needed. */
   readonly marks?: readonly string[];
 }
 

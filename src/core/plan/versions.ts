@@ -2,14 +2,14 @@ import type { AnyObject } from '../kube/identity.js';
 
 /** The versions of one object, from what runs to what is planned. The code has no other names for them. */
 export interface Versions {
-  /** As the state has it. */
+  /** The object as it was read from the cluster, a snapshot or an export. */
   readonly live: AnyObject;
-  /** The live object in our spelling, where the API server has only respelt a value that we wrote, as `1000m` to `1`. */
+  /** The live object, but with trueup's `1000m` where the API server has only respelt that value as `1`. */
   readonly baseline: AnyObject;
-  /** As its app's own files have it, without any patch of ours. */
+  /** The object as its app's own files build it, without trueup's patches. */
   readonly source: AnyObject;
-  /** With all that earlier runs have put into Git, whether or not that has been synced. */
+  /** The object with all that earlier runs have put into Git, whether or not that has been synced. */
   readonly committed: AnyObject;
-  /** With this run's corrections too. */
+  /** The committed object with this run's corrections. */
   readonly desired: AnyObject;
 }

@@ -4,11 +4,11 @@ import type { FieldPlace } from '../kube/field-path.js';
 import { along, listAt, textAt, type Update, valueAt } from './location.js';
 import { insideText, readInsideText } from './rewrite.js';
 
-/** A place that an edit has made in a document. It tells no value, since a file may hold passwords. */
+/** A key or list entry that an edit has added to a document. It records no value, since the file may hold passwords. */
 export interface Addition {
-  /** Each path but the last leads to a text that holds YAML. */
+  /** The addition's path. If there are several, each but the last leads to a string that holds YAML. */
   readonly at: readonly FieldPlace[];
-  /** The empty map or list that it went into, and the number of steps of the last path that lead to that. */
+  /** Set if it went into an empty value such as `{}`: that value, to be restored, and its depth along the last path. */
   readonly into?: { readonly depth: number; readonly empty: unknown };
 }
 
@@ -39,7 +39,7 @@ export function additionsBetween(
   });
 }
 
-/** Takes additions out again, with the maps and lists that then hold nothing. */
+/** An update that removes the additions again, along with each map or list that this leaves empty. */
 export function withoutAdditions(additions: readonly Addition[]): Update {
   return (document) => additions.reduce((value, addition) => without(addition)(value), document);
 }

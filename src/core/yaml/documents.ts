@@ -1,11 +1,11 @@
 import { readKubernetesYaml } from '../kube/read-yaml.js';
 
-/** Joined, they are the file again. */
+/** Splits a file before each `---`. No byte is lost, so joining the parts gives the file again. */
 export function splitDocuments(text: string): string[] {
   return text.split(/^(?=---(?:\s|$))/m);
 }
 
-/** Null for a document that is empty, undefined for one that is no YAML. Like Helm, it lets a key's last value win. */
+/** Parses one document: null if empty, undefined if not YAML. As in Helm, a repeated key's last value wins. */
 export function readDocument(text: string): unknown {
   try {
     return readKubernetesYaml(text, { mayRepeatKeys: true })[0] ?? null;
@@ -14,7 +14,7 @@ export function readDocument(text: string): unknown {
   }
 }
 
-/** The document of a file that has just one, which may follow a comment and `---`. */
+/** The index of a file's first document with content. It is not always 0, since a comment and `---` may come first. */
 export function mainIndexOf(documents: readonly unknown[]): number {
   const index = documents.findIndex((value) => value !== null);
   return index < 0 ? Math.max(0, documents.length - 1) : index;

@@ -37,7 +37,7 @@ interface Splice {
  * @throws NotEditable
  */
 export function editYaml(text: string, wanted: unknown): string {
-  // To kubectl that ends a line, and to the parser that finds our places it does not.
+  // kubectl takes a lone carriage return for a line end, but the parser that finds the offsets to edit does not.
   if (/\r(?!\n)/.test(text)) throw new NotEditable('it has a carriage return without a line feed');
   const steps = stepsBetween(readDocument(text) ?? {}, wanted);
   const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
@@ -46,7 +46,7 @@ export function editYaml(text: string, wanted: unknown): string {
   return edited;
 }
 
-/** One parse serves many steps, but a removal moves what follows it. */
+/** Groups the steps that can share one parse of the text. A removal shifts list indexes, so it goes alone. */
 function inRounds(steps: readonly Step[]): Step[][] {
   const rounds: Step[][] = [];
   for (const [i, step] of steps.entries()) {
@@ -80,7 +80,7 @@ class Editor {
   }
 
   takeAll(steps: readonly Step[]): string {
-    // Where a map and the map in its last entry both grow, the inner one's lines come first.
+    // Deepest first: if a map and its last child both get a key at the same offset, the child's line comes first.
     const splices = steps
       .toSorted((a, b) => b.location.length - a.location.length)
       .map((step) => this.take(step))
@@ -173,7 +173,7 @@ class Editor {
     return this.splice(colon, Math.max(keyLineEnd, end > start ? this.lineEndFrom(end) : 0), written);
   }
 
-  /** The lines under a `|` that stays, so that an edit of embedded YAML shows as the lines that it changes. */
+  /** The new lines of a `|` block, if it can stay one, so that an edit of embedded YAML changes few lines. */
   private literalBlock(node: unknown, value: unknown): string | undefined {
     if (!isScalar(node) || node.type !== 'BLOCK_LITERAL' || typeof value !== 'string') return undefined;
     const old = String(node.value);
@@ -189,13 +189,13 @@ class Editor {
     return Array.isArray(value) && !this.layout.indentSeq ? 0 : this.layout.indent;
   }
 
-  /** In the quoting that was there, as long as that keeps it the same string. */
+  /** Writes a scalar in the quoting style of the old value, as long as every reader still gets the same string. */
   private scalar(value: unknown, old: unknown, parent: Collection): string {
     if (typeof value !== 'string') return JSON.stringify(value);
     const style = isScalar(old) ? old.type : 'PLAIN';
     const isPrintable = /^[ -~]*$/.test(value);
     if (style === 'QUOTE_SINGLE' && isPrintable) return `'${value.replaceAll("'", "''")}'`;
-    // Versions and quantities such as 1.2.3 and 10Gi start with a digit, and still are a number to no reader.
+    // 1.2.3 and 10Gi need no quotes: they start with a digit, but no reader takes them for numbers.
     const isWord = /^(\d+\.\d+\.\d[\w.-]*|\d+([KMGTP]i|m))$/.test(value) || this.flow([value]) === `[ ${value} ]`;
     const isTag = /^\d[\d.]*(-[a-z][\w.-]*)?(@sha256:\w+)?$/.test(value) && /[a-z]/.test(value);
     const canBePlain = isWord || (!parent.flow && (isTag || writeKubernetesYaml(value) === `${value}\n`));
@@ -212,7 +212,7 @@ class Editor {
   }
 
   private block(value: unknown, column: number): string {
-    // A list entry's own fields stand two columns in, however deep the file indents.
+    // The fields of a list entry line up after its `- `, two columns in, whatever the file's indent is.
     const layout = Array.isArray(value) ? { ...this.layout, indent: 2 } : this.layout;
     const lines = writeKubernetesYaml(value, layout).trimEnd().split('\n');
     return lines.map((line) => line && ' '.repeat(column) + line).join(this.newline);
@@ -226,7 +226,7 @@ class Editor {
     return token?.start.find(({ type }) => type === 'seq-item-ind')?.offset ?? startOf(entry);
   }
 
-  /** Where its last character is, not counting the comments and line ends that the parser adds to it. */
+  /** The offset after a node's last character. The parser's own range also takes in trailing comments and line ends. */
   private endOf(node: unknown): number {
     if (isPair(node)) {
       const hasValue = isNode(node.value) && this.endOf(node.value) > startOf(node.value);

@@ -27,7 +27,7 @@ export function textAt(value: unknown, ...location: Location): string | undefine
   return typeof text === 'string' || typeof text === 'number' ? String(text) || undefined : undefined;
 }
 
-/** A copy with one value updated. What is missing on the way is made. */
+/** A copy with the value at a location updated. Missing parents are created. */
 export function updateAt(value: unknown, [step, ...rest]: Location, update: Update): unknown {
   if (step === undefined) return update(value ?? undefined);
   const old = valueAt(value, [step]);
@@ -38,7 +38,7 @@ export function updateAt(value: unknown, [step, ...rest]: Location, update: Upda
   return child === undefined ? others : { ...mapAt(value), [step]: child };
 }
 
-/** Undefined if the path leads through a list entry that is not there. One that it ends in would be appended. */
+/** Turns a path's list keys into indexes. Undefined if an entry on the way is missing; a last one goes at the end. */
 export function locate(value: unknown, path: FieldPlace): Location | undefined {
   const location: (string | number)[] = [];
   for (const [i, step] of path.entries()) {
@@ -51,7 +51,7 @@ export function locate(value: unknown, path: FieldPlace): Location | undefined {
   return location;
 }
 
-/** The update of a whole value for that of one of its parts. It changes nothing where the path leads nowhere. */
+/** Makes an update of a whole value from one of its part at `path`. It does nothing if `locate` finds no place. */
 export function along(path: FieldPlace, update: Update): Update {
   return (value) => {
     const location = locate(value, path);
@@ -87,7 +87,7 @@ export function mergeMaps(lower: unknown, upper: unknown): unknown {
   return { ...lower, ...mapValues(upper, (value, key) => mergeMaps(own(lower, key), value)) };
 }
 
-/** In milliseconds. */
+/** The timestamp at a location, in milliseconds since 1970. */
 export function timeAt(value: unknown, ...location: Location): number | undefined {
   const text = textAt(value, ...location);
   return text ? Date.parse(text) : undefined;

@@ -3,7 +3,7 @@ import { readDocument } from './documents.js';
 import { editYaml, NotEditable } from './editor.js';
 import { textsIn, type Update } from './location.js';
 
-/** An image automation would set the line back. */
+/** The line has an `$imagepolicy` marker, so Flux's image automation would undo an edit. */
 export class Automated extends NotEditable {}
 
 const VARIABLE = /\$\{[^}]*\}|\$[A-Z_]\w*|\{\{.*?\}\}/g;
@@ -26,7 +26,8 @@ function losesAny(before: readonly string[], after: readonly string[]): boolean 
 }
 
 /**
- * Edits a document of someone else's, unless another program fills in what would change.
+ * Edits a user's YAML document, unless that would overwrite a variable such as `${TAG}`, or a line that Flux's image
+ * automation sets.
  * @throws NotEditable
  */
 export function rewrite(text: string, wanted: unknown): string {
@@ -40,15 +41,15 @@ export function rewrite(text: string, wanted: unknown): string {
   return edited;
 }
 
-/** What a string says that holds YAML, with a stand-in for each parameter of an ApplicationSet. */
+/** Parses a string that holds YAML, such as an inline patch. An ApplicationSet's `{{…}}` is read as a plain word. */
 export function readInsideText(text: string): unknown {
   return readDocument(text.replace(TEMPLATE, 'parameter'));
 }
 
-/** The update of a string that holds YAML, such as an inline patch. */
+/** Turns an update of a value into an update of a string that holds that value as YAML, such as an inline patch. */
 export function insideText(update: Update): Update {
   return (text = '') => {
-    // In an ApplicationSet such a text is YAML only once its parameters are filled in.
+    // An ApplicationSet's `{{…}}` is not valid YAML, so each is masked during the edit, and then put back.
     const parameters = String(text).match(TEMPLATE) ?? [];
     let count = 0;
     const old = String(text).replace(TEMPLATE, () => `$TRUEUP_${count++}_`);

@@ -5,7 +5,7 @@ import type { Location } from '../base/json-schema.js';
 export interface Step {
   readonly location: Location;
   readonly value: unknown;
-  /** The place exists, at least by inheritance. */
+  /** The document has a value there already, though it may only inherit it through a YAML anchor. */
   readonly exists: boolean;
 }
 
@@ -28,7 +28,8 @@ function shareKeys(from: object, to: object): boolean {
 function listSteps(from: unknown[], to: unknown[], location: Location): Step[] {
   const isKept = (item: unknown) => to.some((other) => equal(item, other));
   const kept = from.filter(isKept);
-  // An entry that is gone from a list of the same length or more was changed in place, unless the others moved up.
+  // Tells removed entries from edited ones: after a removal the kept entries start the new list, and either they have
+  // moved up or the list has another length.
   const hasRemovals =
     kept.length > 0 &&
     kept.length < from.length &&
