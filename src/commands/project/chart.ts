@@ -61,7 +61,7 @@ function manifestsOf({ manifest, text, memory: { file = '' } }: Entry): AnyObjec
 // Strings that cdk8s's writer leaves bare or misfolds, and that kubectl then reads as something else.
 const NEEDS_QUOTES = /^[+-]?_*(0_*[oOXB][\da-fA-F_]*|[\d_.]*[eE][+-]?[\d_]*_[\d_]*)$|^[+-]_[\d_.]*$|^\s/;
 
-/** An app's YAML is written by cdk8s. Such strings go to it as nodes, which print as plain strings in JSON. */
+/** cdk8s writes the YAML of a user's app. It gets such strings as quoted YAML nodes, which are plain strings in JSON. */
 function protect(value: unknown, id: string): unknown {
   if (Array.isArray(value)) return value.map((item) => protect(item, id));
   if (isObject(value)) {

@@ -21,7 +21,7 @@ export function template(name: string): string {
   return readPackageFile(`templates/${name}`);
 }
 
-/** Beside a GitLab pipeline that is there, the jobs take one of its stages and run in its kind of pipeline. */
+/** If the repository has a GitLab pipeline already, our jobs take one of its stages, and run in its kind of pipeline. */
 export function ciJob(ci: 'github' | 'gitlab', directory: string): CiJob {
   const text = template(`${ci}.yaml`);
   if (ci === 'github') return { file: '.github/workflows/trueup.yaml', text, steps: [] };

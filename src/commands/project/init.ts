@@ -71,7 +71,7 @@ export function init({ directory, ci, controller }: InitOptions): InitResult {
   };
 }
 
-/** Whether any was missing. A link is left alone, since it may lead out of the repository. */
+/** Tells whether any line was missing. A link is left alone, since it may lead out of the repository. */
 function addMissingLines(path: string, lines: string): boolean {
   if (!lstatSync(path).isFile()) return false;
   const text = readFileSync(path, 'utf8');

@@ -63,7 +63,7 @@ export function checkOutputIsShipped(site: Site, { repository }: Project): void 
  * @throws InputError
  */
 export function checkIsCommitted(project: Project, cluster: string, files: readonly string[]): void {
-  // Output that is written elsewhere is for a look.
+  // Output that is written elsewhere is only for looking at, and is never committed.
   if (project.options.out !== undefined || !isInside(project.out, project.top)) return;
   const paths = files.map((file) => portableRelative(project.top, join(project.out, cluster, file)));
   const ignored = firstIgnored(project.top, paths);

@@ -36,7 +36,7 @@ export async function verifyManifests(
   const objects = await dryRun.read(written);
   const cases = written.map((file) => {
     const live = objects.get(idOf(file));
-    // Our app gives an adopted workload the replica count that it has.
+    // Our app sends an adopted workload's live replica count in place of the manifest's.
     const keepsCount =
       live &&
       manifests.keepsLiveReplicas &&
@@ -128,7 +128,7 @@ function unreviewed(memory: Memory, live: AnyObject): string[] {
   ];
 }
 
-/** What has changed since a manifest was applied. A field may be back at what was reviewed, as long as no sync is tried again. */
+/** What has changed since a manifest was applied. A field that is back at its reviewed value is harmless, unless the controller applies again. */
 function changedSince(memory: Memory, live: AnyObject, { controller }: GitOps): string[] {
   const isTriedAgain = controllerNamed(controller).manifests.reappliesRevisions || adoptsObject(memory);
   const [reviewed = []] = parseReviewed(memory.reviewed).values();

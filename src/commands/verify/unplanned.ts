@@ -49,7 +49,7 @@ export function unplannedChanges(
   return [...new Set(faults)];
 }
 
-/** So that losing the last label is told as that label, not as the whole map. */
+/** With these maps present, the loss of the last label is reported as that label, not as the whole map. */
 function withMetadataMaps(object: AnyObject): AnyObject {
   return { ...object, metadata: { labels: {}, annotations: {}, ...object.metadata } };
 }

@@ -17,7 +17,7 @@ export function kubectlFieldsOf(applied: AnyObject): FieldPath[] {
     .flatMap((path) => (path.at(-1) === 'image' ? [path, pullPolicyBeside(path)] : [path]));
 }
 
-/** kubectl owns it by default, and a new default, chosen by the tag, would restart the pods. */
+/** kubectl also owns the defaulted pull policy. If that were dropped, the new default could differ and restart the pods. */
 function pullPolicyBeside(image: FieldPath): FieldPath {
   return [...image.slice(0, -1), 'imagePullPolicy'];
 }
@@ -30,8 +30,8 @@ function isContent([top, section, key]: FieldPath): boolean {
 }
 
 /**
- * Server-side apply replaces a label selector, or a reference to an object, whole. Without a schema only their keys tell
- * them, and a manifest that changes one part has to name the others.
+ * Server-side apply replaces a label selector, or a reference to an object, whole. So a manifest that changes one of its keys
+ * has to name the others. Where there is no schema, such a map is known only by its keys.
  */
 export function restOfAtomicMaps(object: AnyObject, named: readonly FieldPath[]): FieldPath[] {
   const maps = named

@@ -39,7 +39,7 @@ export function startOfManifest({ standing: { isNew, baseline, committed, recoll
   return {
     input: committed,
     before: baseline,
-    // A field that is still there after the sync that took it away has another manager.
+    // If a field is still there after the sync that should have removed it, someone else manages it.
     earlier: recollection?.isConfirmed ? fields.filter(({ value }) => value !== undefined) : fields,
     abilities: { removes: false, scales: isOurs, pins: true },
     isUnderway: (path) => isAsReviewed(baseline, path, recollection?.memory.reviewed),
@@ -76,7 +76,7 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const delivery = { route, desired, committed: hasManifest ? committed : live, changes, fresh: asked };
   const isOneOff =
     kindOf(live) === 'PersistentVolume' && memory.fields.some(({ path, value }) => isDestructive(path, value));
-  // Left in Git, such a manifest could one day be synced over someone's Retain.
+  // A manifest that sets Delete must leave Git once it is applied, or a later sync could overwrite someone's Retain.
   if (isOneOff && changes.length === 0) return { ...delivery, memory: earlier };
   if (memory.fields.length === 0) return delivery;
 
@@ -88,7 +88,7 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
 
 function routeOf(isNew: boolean, earlier: Memory | undefined, carried: readonly FieldPath[]): RouteName {
   if (isNew || earlier?.route === 'create') return 'create';
-  // An adoption removes kubectl's annotation, so from then on only memory knows of it.
+  // An adoption removes kubectl's annotation, so from then on only the memory shows that the object was adopted.
   return carried.length > 0 || earlier?.route === 'adopt' ? 'adopt' : 'overlay';
 }
 
@@ -165,7 +165,7 @@ function checkRecreation({ target, desired, asked, mayDelete }: Correction): Hol
     : undefined;
 }
 
-/** A manifest that only repeats a Delete can still be synced over a later Retain. */
+/** A manifest that only repeats a live Delete could still overwrite a Retain that someone sets later. */
 function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]): Hold | undefined {
   const field = fields.find(({ path, value }) => isDestructive(path, value));
   if (!field || mayDelete.length > 0) return undefined;
@@ -174,8 +174,9 @@ function checkCarriedDeletion({ fields }: Memory, mayDelete: readonly string[]):
 }
 
 /**
- * A uid keeps a deleted object from coming back, and a namesake in another cluster from being changed. A volume has
- * none, so that it is retained once it is restored. A resourceVersion refuses a volume that has changed at all.
+ * A uid keeps a deleted object from coming back, and a namesake in another cluster from being changed. A volume's
+ * manifest has no uid, so that a restored volume is retained too. One that sets Delete has a uid and a resourceVersion,
+ * and so is refused if the volume has changed at all.
  */
 function pin(manifest: AnyObject, { live, intents }: Target, route: RouteName, isOneOff: boolean): AnyObject | Hold {
   const isBuilt = intents.length === 0 || intents.some(({ policy, isCreation }) => isCreation || policy.create);

@@ -40,7 +40,7 @@ export function manifestOf(desired: AnyObject, memory: Memory, isGuarded: boolea
   });
 }
 
-/** Whether the API server might accept this manifest as a new object. Unless it surely would not, it might. */
+/** Whether the API server might accept this manifest as a new object. In doubt, the answer is yes. */
 export function couldCreate(manifest: AnyObject): boolean {
   const field = (...path: string[]) => getField(manifest, path);
   switch (kindOf(manifest)) {

@@ -51,7 +51,7 @@ function versionForText(live: AnyObject, changes: readonly Change[]): Expectatio
 }
 
 /**
- * A revision is applied once, to the object that was reviewed. So the same values take a new one if someone has undone
+ * A revision is applied once, to the object that was reviewed. So the same values need a new revision if someone has undone
  * them, or if the object has changed since.
  */
 export function revised(
@@ -85,7 +85,7 @@ export function revised(
       ...ofKubectl(live),
       ...expecting(live, correction.changes),
     ]);
-  // The state may be older than the last sync. That has taken kubectl's annotation away.
+  // The state may be older than the sync of the earlier revision, which removes kubectl's last-applied annotation.
   if (earlier && countOf(earlier) > revisionCountOf(live))
     versions.set(countOf(earlier), [
       ...nextVersionOf(live, committed),

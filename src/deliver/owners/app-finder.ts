@@ -41,7 +41,7 @@ function ourApps(kind: AppKind, site: Site): OurApps {
       return name.startsWith(OWN_APP_PREFIX) || isInside(folder, posix.join('/', site.outputPath, 'apply'));
     },
     // All apps of a controller share one field manager, so another's server-side apply removes our annotations, and a
-    // client-side one leaves its tracking id in kubectl's. While neither has happened, the last sync was ours.
+    // client-side one leaves a tracking id in the last-applied annotation. While neither has happened, the last sync was ours.
     hasSyncedLast: (app, object) =>
       // A manifest that was exported into Git has our annotations too.
       mayApplyOutput(app, kind, site) &&

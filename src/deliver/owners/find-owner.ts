@@ -16,7 +16,7 @@ import type { OperatorOwner, Owner } from './owner.js';
 import { lastAppliedOf } from './owner.js';
 import type { Site } from './site.js';
 
-// These create their pods and claims, but never set their fields back.
+// These kinds create their pods and claims, but never undo a change to them.
 const PASSIVE_CONTROLLERS: readonly string[] = [...WORKLOAD_KINDS, 'ReplicaSet', 'ReplicationController', 'Job'];
 
 /** Whether the files under an entry of `sources` have an object's definition. */
@@ -38,7 +38,7 @@ export function compileOwners(store: Store, site: Site, defines: Defines): (obje
         ([{ owner }, mismatchOf]) => (!owner || apps.some((one) => one && isNamed(one, owner))) && !mismatchOf(object),
       )
       .map(([entry]) => entry);
-    // A `match` may be as wide as a namespace, so it takes what nobody deployed only if its files define that.
+    // A `match` may be as wide as a namespace, so an object that nobody has deployed needs a definition in the entry's files.
     const defining = fitting.find((entry) => defines(entry, object));
     return defining ?? (isDeployed ? (fitting.find(({ values }) => values) ?? fitting[0]) : undefined);
   }
@@ -65,7 +65,7 @@ export function compileOwners(store: Store, site: Site, defines: Defines): (obje
 }
 
 function controllerManagerOf(object: AnyObject): string | undefined {
-  // Before a sync that is refused, Argo CD takes over kubectl's fields. Those are still kubectl's.
+  // Argo CD takes over kubectl's fields even before a sync that is then refused. Such fields still count as kubectl's.
   const isKubectls = lastAppliedOf(object) !== undefined;
   const found = managersOf(object).find(
     (entry) => isController(entry) && entry.fieldsV1 !== undefined && (entry.operation === 'Update' || !isKubectls),
@@ -73,7 +73,7 @@ function controllerManagerOf(object: AnyObject): string | undefined {
   return found?.manager ?? APP_KINDS.find((kind) => kind.isManagedUnmarked?.(object))?.fieldManager;
 }
 
-/** Some operators leave no controlling reference, so that a database outlives its resource. None sets a volume back. */
+/** Some operators leave no controlling reference, so that a database outlives its resource. No operator undoes a change to a volume. */
 function unreferencedOperatorOf(object: AnyObject, store: Store): OperatorOwner | undefined {
   if (object.kind.startsWith('PersistentVolume')) return undefined;
   const reference = object.metadata.ownerReferences?.find((owner) => kindOf(owner).includes('.'));

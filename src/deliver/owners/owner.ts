@@ -20,7 +20,7 @@ export interface OperatorOwner {
 export type Owner =
   | OperatorOwner
   | GitOwner
-  /** Some app of a GitOps controller, of which only its field manager tells. */
+  /** Some app of a GitOps controller. Only its field manager shows on the object, and not which app it is. */
   | { readonly type: 'controller'; readonly manager: string }
   | { readonly type: 'helm'; readonly release: string }
   | { readonly type: 'kubectl' }

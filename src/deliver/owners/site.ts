@@ -1,7 +1,7 @@
 import type { Store } from '../../cluster/store/store.js';
 import type { ClusterSettings } from '../../policy/settings/settings.js';
 
-/** The apps of one cluster. It is small, so a run keeps it for every cluster. */
+/** One cluster's settings and apps. Unlike a whole state this is small, so a run keeps one for every cluster. */
 export interface Site {
   readonly name: string;
   readonly clusterUid?: string;

@@ -30,7 +30,7 @@ export function needsOfCluster(
   const mayUndo = records.some(({ reversals = [] }) =>
     reversals.some(({ policy, undo }) => undo !== 'over' && !policies.some(({ name }) => name === policy)),
   );
-  // Only by looking can a run tell that what it wrote to is gone.
+  // To tell that an object of the record is gone, a run has to list its kind.
   const ofRecord = new Map(
     recorded.map((ref) => [
       `${kindOf(ref)} ${ref.namespace}`,

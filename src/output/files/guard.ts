@@ -101,7 +101,7 @@ const entry = (map: string, key: string, fallback = '') =>
   `('${key}' in variables.${map} ? variables.${map}['${key}'] : '${fallback}')`;
 
 const COPY_DEPTH = 5;
-/** Any manifest may have these without listing them. */
+/** Any manifest may have these fields without listing them in its annotation. */
 const UNLISTED = JSON.stringify(['selector', 'serviceName', 'replicas', 'status'].map((name) => `f:${name}`));
 
 /** Whether a map of `managedFields` has a field whose name is nowhere in a text. */
@@ -112,10 +112,13 @@ const exceeds = (fields: string, text: string, depth = 1): string => {
   return `${fields}.exists(${key}, ${isContent} && (!${text}.contains(${key}.substring(2))${below}))`;
 };
 
-/** Any other controller sends, and so manages, fields that the manifest does not name. */
+/** Only these show by their managed fields what a manifest names. The others add fields of their own. */
 const SENDING_UNCHANGED = CONTROLLERS.filter(({ syncKind }) => !syncKind.asSent);
 
-/** An exported copy of an object has fields that our manifest does not name. So has what Argo CD takes over from kubectl. */
+/**
+ * Whether an apply comes from an exported copy of the object: it manages fields that our annotation does not list.
+ * That tells nothing while kubectl's annotation is there, since Argo CD takes over kubectl's fields.
+ */
 const isCopy = (managers: string, annotations: string) =>
   `(!('${LAST_APPLIED}' in variables.${annotations}) && [${entry(annotations, MEMORY.fields)}].exists(listed, listed != ''
   && variables.${managers}.exists(m, ${isManagerOf('m.manager', SENDING_UNCHANGED)} && m.operation == 'Apply'
@@ -179,11 +182,11 @@ const CHANGE_VARIABLES = {
   || ${contentOf('annotations', OWN_ANNOTATION)}.exists(key, !(key in variables.oldAnnotations && variables.oldAnnotations[key] == variables.annotations[key]))`,
 };
 
-/** One step down a pointer, in the old object and the new one. */
+/** One step down the JSON pointer `p`, in the old object and the new one. */
 const descend = (depth: number) =>
   `  .map(v, size(p) <= ${depth} ? v : type(v) == map && p[${depth}] in v ? v[p[${depth}]] : type(v) == list && int(p[${depth}]) < size(v) ? v[int(p[${depth}])] : null)`;
 
-/** See `memory/reviewed.ts` for what the lines say. A list of one binds a name, since CEL has no other way to. */
+/** See `memory/reviewed.ts` for what the lines say. `[value].all(name, …)` is how CEL gives a value a name. */
 const REVIEW_VARIABLES = {
   revision: `int(variables.annotations['${MEMORY.revision}'].split('-')[0])`,
   oldRevision: `${entry('oldAnnotations', MEMORY.object)} == variables.annotations['${MEMORY.object}']

@@ -9,8 +9,8 @@ export interface Item {
 }
 
 /**
- * Spreads items over `home`, `home-2` and so on. An item stays where it was, since moving it would move it to
- * another app.
+ * Spreads items over `home`, `home-2` and so on. An item stays in its earlier folder, since each folder
+ * belongs to another app.
  */
 export function shelve<T extends Item>(items: readonly T[], capacity = MAX_OBJECTS): Map<T, string> {
   const folders = new Map<T, string>();

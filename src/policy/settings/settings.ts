@@ -68,7 +68,7 @@ export function writtenGitOpsOf(settings: Settings, cluster: string): WrittenGit
   return { ...settings.gitops, ...overridesOf(settings, cluster)?.gitops };
 }
 
-/** What no stage takes goes last. */
+/** The objects that no stage matches go in a last stage. */
 export function stagesOf({ rollout }: Settings): readonly Stage[] {
   const stages = rollout?.stages ?? [];
   return stages.at(-1)?.match ? [...stages, { name: '(the rest)' }] : stages;

@@ -57,7 +57,7 @@ export function forceMarkOn(live: AnyObject): string | undefined {
   return option && `${option} in ${SYNC_OPTIONS}`;
 }
 
-/** Tracking by label overwrites a label that selectors often use. A pod would leave its StatefulSet. */
+/** If Argo CD tracks by label, it overwrites a label that selectors often use. A pod could then leave its StatefulSet. */
 export function relabelling(live: AnyObject, { tracking }: GitOps): Hold | undefined {
   const value = live.metadata.labels?.[INSTANCE_LABEL];
   if (value === undefined || value.startsWith(OWN_APP_PREFIX) || tracking === 'annotation') return undefined;

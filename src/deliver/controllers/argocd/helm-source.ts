@@ -24,7 +24,7 @@ import { argoSourcesOf } from './spec.js';
 
 /** One source of an Application. */
 export interface ArgoSource {
-  /** With what its `.argocd-source` files say. */
+  /** The source, with what its `.argocd-source` files override. */
   readonly value: JsonObject;
   /** Those files and the source itself. The one that wins comes first. */
   readonly versions: readonly Placed<JsonObject>[];
@@ -82,7 +82,7 @@ export function argoHelmPart(
       key,
     );
   const [text, map] = [option('values'), option('valuesObject')];
-  // Argo CD reads the text only where there is no map.
+  // Argo CD reads `values` only where there is no `valuesObject`.
   if (typeof text === 'string' && !isObject(map))
     layers.push(textLayer(text, placeOf('values'), `helm.values of ${nameOfApp(app)}`, around));
   else layers.push({ form: 'map', values: isObject(map) ? map : undefined, place: placeOf('valuesObject') });
@@ -146,7 +146,7 @@ function filesAt(artifact: Artifact, pattern: string): string[] {
   return paths.flatMap((path) => artifact.fileAt(path) ?? []);
 }
 
-/** A chart may ask which APIs the cluster has, and it has at least those of the app's own objects. */
+/** A chart may ask which APIs the cluster has. The cluster has at least the APIs of the app's own objects. */
 function flagsOf(helm: JsonObject, { app }: Surroundings): string[] {
   const served = listAt<Record<string, string>>(app.ref?.facts, 'status', 'resources')
     .filter(({ group }) => group?.includes('.'))

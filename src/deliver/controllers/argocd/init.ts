@@ -22,7 +22,7 @@ export const argoInit: InitReader = {
   },
 };
 
-/** Argo CD finds a repository's credentials by its address, so the spelling of the other Applications counts. */
+/** Argo CD finds a repository's credentials by its address, so ours has to spell it as the other Applications do. */
 function candidatesIn(objects: readonly AnyObject[], repository: InitRepository): WrittenGitOps[] {
   return ofKind(objects, APPLICATION).flatMap((application) =>
     argoSourcesOf(application).flatMap(({ source }) => {

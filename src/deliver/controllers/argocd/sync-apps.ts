@@ -14,7 +14,7 @@ const GATE_GROUP = 'trueup.internal';
 
 /**
  * Argo CD cannot wait for another app, but starts no sync while one of its kinds is unknown. So each app has an empty
- * object of this kind, which is defined after the guard. With sync waves, one stuck rollout could block the whole app.
+ * object of this kind, which is defined after the guard. Sync waves would let one stuck rollout block a whole app.
  */
 const GATE_DEFINITION = {
   apiVersion: 'apiextensions.k8s.io/v1',
@@ -28,7 +28,7 @@ const GATE_DEFINITION = {
   },
 };
 
-/** Argo CD applies the rest of an app when one object fails, so an app takes its leaf of every namespace. */
+/** Argo CD applies the rest of an app when one object fails, so one app takes a leaf, such as `volumes`, of all namespaces. */
 export class ArgoSyncApps extends Construct implements SyncApps {
   readonly apps: Application[] = [];
 
@@ -105,13 +105,14 @@ function syncPolicyOf(selfHeal: boolean, syncOptions: readonly string[], prune =
   };
 }
 
-/** Argo CD syncs an app after any commit, so only an object with a new revision may look out of sync. */
+/** Argo CD syncs an app after any commit. To apply each revision once, it ignores nearly all differences but the revision. */
 function syncOf(leaf: Leaf) {
   const only = ['ApplyOutOfSyncOnly=true'];
   const ignoring = (jsonPointers: readonly string[], jqPathExpressions?: readonly string[]) => [
     { group: '*', kind: '*', jsonPointers, jqPathExpressions },
   ];
-  // This manifest has to name the replicas. Argo CD puts in the live count only for an app that applies nothing ignored.
+  // An adopted manifest has to name the replicas. With this option Argo CD sends the live value of each ignored field,
+  // so this app may ignore no other.
   if (leaf === 'adopted')
     return {
       ignoreDifferences: ignoring(['/spec/replicas']),

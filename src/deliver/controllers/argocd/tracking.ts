@@ -21,7 +21,7 @@ export const tracking: Tracking = {
   }),
 };
 
-/** Of Argo CD's own ConfigMaps, only how it marks what it applies. */
+/** Of Argo CD's ConfigMaps, a snapshot keeps only the two keys that say how it marks objects. */
 function trackingNeed({ namespace }: GitOps): Need {
   const excerpt = ({ apiVersion, kind, metadata: { name, labels }, data }: ConfigMap) =>
     name === SETTINGS
@@ -30,7 +30,7 @@ function trackingNeed({ namespace }: GitOps): Need {
   return { ...need('ConfigMap', [namespace], true), excerpt: excerpt as Need['excerpt'] };
 }
 
-/** Undefined if the state does not tell. A label of Argo CD's own choosing does no more harm than an annotation. */
+/** Undefined if the state does not tell. Any label but the instance label is as harmless as an annotation. */
 function trackingIn(store: Store, { namespace }: GitOps): GitOps['tracking'] {
   const settings = store.get('ConfigMap', SETTINGS, namespace);
   if (!settings) return undefined;

@@ -52,7 +52,7 @@ function rulesFor(applied: readonly Memory[]): object[] {
   });
 }
 
-/** Only a custom resource's definition tells its plural, so the whole group stands for it. */
+/** Only a CRD tells the plural of its kind, so for a custom resource the rule covers its whole group. */
 function resourceOf(object: ObjectRef): string {
   const known = BUILT_IN_KINDS.get(kindOf(object))?.resource;
   return known ?? (groupOf(object.apiVersion) ? '*' : object.kind.toLowerCase().replace(/s?$/, 's'));

@@ -11,7 +11,7 @@ import type { Correction } from '../../correction.js';
 import { isDroppedByFlux } from './go-types.js';
 import { KUSTOMIZE_PREFIX } from './kinds.js';
 
-/** trueup has no schema of these, but Flux adds nothing to a manifest that has only their metadata. */
+/** trueup has no schema of these kinds, but Flux adds nothing to such a manifest if it has only metadata. */
 const BY_METADATA_ONLY = ['Ingress.networking.k8s.io', 'ResourceQuota'];
 
 /** What Flux would not deliver as it is written: see `go-types.ts`. */
@@ -46,7 +46,7 @@ export function checkFluxDelivers(correction: Correction): Hold | undefined {
   return undefined;
 }
 
-/** Server-side apply removes a field that its only manager leaves out, and a change has made Flux that. */
+/** Server-side apply removes a field that its only manager leaves out. Flux is that manager once it has changed the field. */
 function goesWhenLeftOut({ path, from }: Change, { target }: Correction): boolean {
   const { recollection } = target.standing;
   const written = recollection?.memory.fields.find((field) => field.policies.length > 0 && equal(field.path, path));

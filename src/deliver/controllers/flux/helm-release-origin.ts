@@ -147,10 +147,10 @@ function chartOfTemplate(
     throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
   files.push(...valueFiles);
   const { chart, defaults } = chartIn(artifact, folder, files, around);
-  // The list usually starts with the chart's own values, which are then its defaults as in any other release.
+  // `valuesFiles` usually starts with the chart's own values, which are then its defaults as in any other release.
   const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;
   const layers = valueFiles.slice(Number(keepsDefaults)).map((file) => fileLayer(file, around));
-  // Otherwise Flux packs the chart and its values files anew only when its version changes.
+  // With any other strategy, Flux packs the chart and its values files anew only when its version changes.
   const seesEdits = template.reconcileStrategy === 'Revision';
   return {
     chart,

@@ -68,7 +68,7 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
   return kustomizePart(artifact, tree, folder, kustomization, overrides);
 }
 
-/** Flux keeps the name or the version of a kustomization's entry, if its own has none. */
+/** Where an entry of `spec.images` has no name or no version, Flux keeps that of the kustomization's entry. */
 function overImage(image: unknown, kustomization: JsonObject): JsonObject {
   const { newTag, digest, ...named } = mapAt(
     listAt(kustomization, 'images').find((other) => textAt(other, 'name') === textAt(image, 'name')),

@@ -25,7 +25,7 @@ export function finishing(commonMetadata: JsonObject, variables?: Variables): Or
   };
 }
 
-/** `unread` are the variables that stand in it with a made-up value. */
+/** `unread` are the variables whose values are unknown, and that were filled in with made-up ones. */
 function substituted(object: AnyObject, { values, isComplete }: Variables): { object: AnyObject; unread: string[] } {
   const unread: string[] = [];
   const { labels, annotations } = object.metadata;

@@ -11,7 +11,7 @@ import type { SyncApps, SyncOptions } from '../sync-apps.js';
 import { appName, GUARD_FOLDER, leafOf, needsGuard } from '../sync-apps.js';
 import { Account } from './account.js';
 
-/** One object that fails blocks its whole Kustomization, so each leaf of each namespace has its own. */
+/** One object that fails blocks its whole Kustomization, so each folder under `apply/` has its own. */
 export class FluxSyncApps extends Construct implements SyncApps {
   readonly apps: Kustomization[] = [];
 

@@ -4,18 +4,18 @@ import type { Site } from '../../owners/site.js';
 
 /** Something that builds files of Git and applies the result: a controller's app, or a pipeline under `sources`. */
 export interface App {
-  /** Where its controller runs. */
+  /** The cluster where its controller runs. */
   readonly site: Site;
   /** Undefined for a pipeline, which only `sources` describes. */
   readonly ref?: AppRef;
-  /** Stands for the cluster that it deploys to. */
+  /** A key for the cluster that it deploys to. Apps with equal keys deploy to the same cluster. */
   readonly destination: string;
-  /** Where its objects were met, if the state does not say where it deploys. */
+  /** The namespace in which its objects were found, if the state lacks the app itself. */
   readonly metIn?: string;
   /** The Helm release that its objects name. */
   release?: string;
   entry?: SourceEntry;
-  /** The app that deploys its declaration. */
+  /** The app that deploys this app's own declaration, as an app of apps does. */
   parent?: App;
 }
 

@@ -38,7 +38,7 @@ export function declarationOf(ref: AppRef, around: Surroundings): Declaration | 
   const [kind, name] = set ? [kindOf(set), set.metadata.name] : [ref.kind, ref.name];
   const known = ref.facts && !set ? appKind.locationsOf(ref.facts) : undefined;
   const failure = parentBuild?.failures[0]?.hold;
-  // A parent may patch what a file says, so the file alone counts only without a parent in this repository.
+  // A parent app may patch the declaration. So if the parent's build fails here, the file alone cannot be trusted.
   const maySearch = !failure || !app.parent?.ref?.facts || failure.reason === 'other-repository';
   const search = (fits: (value: AnyObject) => boolean) =>
     maySearch ? around.inRepository(kind, name, ref.namespace, ({ value }) => fits(value)) : undefined;

@@ -11,7 +11,7 @@ export interface Definition {
   readonly place: FilePlace;
 }
 
-/** The objects in a document, which may be a List, each with the way to it. */
+/** The objects in a document, which may be a List, each with its location in the document. */
 export function objectsIn(
   document: unknown,
   at: (string | number)[] = [],

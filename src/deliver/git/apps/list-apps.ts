@@ -28,7 +28,7 @@ export function listApps(
 
   function appFor(site: Site, ref: AppRef | undefined, entry?: SourceEntry, metIn?: string): App {
     const named = entry ?? site.settings.sources.find(({ owner }) => owner && ref && isNamed(ref, owner));
-    // One entry may stand for the same files in several namespaces.
+    // One entry under `sources` may deploy the same files to several namespaces, as one app for each.
     const instance = ref?.facts || !named ? [] : [named.path, metIn];
     const key = JSON.stringify([
       site.name,
@@ -56,7 +56,7 @@ export function listApps(
       return [owned, app];
     }),
   );
-  // A map visits what is added to it meanwhile, so the parents get theirs too.
+  // A map's iterator also visits what is added meanwhile, so each parent gets its own parent too.
   for (const app of known.values()) {
     const declared = setOf(app) ?? app.ref?.facts;
     const ref = declared && deployingAppOf(declared, app.site);

@@ -1,6 +1,6 @@
 import type { Hold } from '../../../core/plan/plan.js';
 
-/** Thrown while a part is being found. */
+/** Thrown where a part of an app cannot be found. `partOrMissing` turns it into a hold. */
 export class NotFound extends Error {
   constructor(readonly hold: Hold) {
     super(hold.message);

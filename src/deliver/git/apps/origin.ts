@@ -11,7 +11,7 @@ export interface MissingPart extends Pick<Part, 'files'> {
 /** Where an app comes from, and how it is built. */
 export interface Origin {
   readonly parts: readonly (Part | MissingPart)[];
-  /** For objects that name none. */
+  /** For the objects that name no namespace. */
   readonly namespace?: string;
   /** What the controller does to each object once the tool has built it. `unread` is what it had to make up. */
   finish?(object: AnyObject): { object: AnyObject; unread: readonly string[] };
@@ -19,7 +19,7 @@ export interface Origin {
   readonly unread: readonly string[];
 }
 
-/** `find` adds to `files` as it goes, so that a part which it gives up on has them too. */
+/** `find` adds to `files` as it goes, so even a part that it gives up on tells which files it reads. */
 export function partOrMissing(find: (files: string[]) => Part): Part | MissingPart {
   const files: string[] = [];
   try {

@@ -14,7 +14,7 @@ export interface FilePlace {
 
 export interface ObjectPlace {
   readonly app: App;
-  /** Of the object, as the app builds it. */
+  /** The id of the object, as the app builds it. */
   readonly id: string;
   readonly at: FieldPlace;
 }
@@ -34,8 +34,8 @@ export interface Placed<T = unknown> {
 
 /** An object that says something of how an app is built. */
 export interface Declaration extends Placed<AnyObject> {
-  /** What in it could not be read. */
+  /** The inputs of this object that could not be read. */
   readonly unread?: readonly string[];
-  /** Why it has no place. */
+  /** Why Git has no place where this object could be edited. */
   readonly obstacle?: Hold;
 }

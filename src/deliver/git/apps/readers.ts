@@ -5,13 +5,13 @@ import { isUnderEntry } from './entry.js';
 import { filesNamedIn, originOf } from './resolve.js';
 import { findStrangers } from './strangers.js';
 
-/** Who reads each file. */
+/** Which apps read each file of the repository. */
 export interface Readers {
   readonly apps: readonly App[];
   appsOf(file: string): readonly App[];
   filesOf(app: App): readonly string[];
   childrenOf(app: App): readonly App[];
-  /** A file that builds on this one, but belongs to no app of any cluster that is known. Some other may deploy it. */
+  /** A file that builds on this file, but belongs to no known app. A cluster without a snapshot may deploy it. */
   strangerOf(file: string): string | undefined;
 }
 
@@ -39,14 +39,14 @@ export function findReaders(apps: readonly App[], repository: Repository): Reade
   };
 }
 
-/** Git may be ahead of the state, and a parent may patch what Git says, so both count. */
+/** By the app's declaration in Git and by the one in the state: Git may be ahead, and a parent may patch what Git says. */
 function filesReadBy(app: App, repository: Repository): string[] {
   const { files, declaration } = originOf(app, repository, repository.tree);
   const facts = app.ref?.facts;
   return unique([...files, ...(facts && declaration?.place ? filesNamedIn(facts, app, repository) : [])]);
 }
 
-/** An entry that goes by `match` may only describe an app that the state has anyway. */
+/** Whether an entry of `sources` that no object has matched only repeats the files of an app that the state has. */
 function isRestated(app: App, apps: readonly App[], filesOf: (app: App) => readonly string[]): boolean {
   const isUnmet = !app.ref && !app.entry?.owner && app.metIn === undefined;
   return (

@@ -24,7 +24,7 @@ export interface FoundOrigin extends Origin {
   readonly seen: readonly AnyObject[];
 }
 
-/** Without the parent's build, it goes by the state and the files alone, and runs no program. */
+/** Finds how an app is built. It runs no program: without its parent's build, it goes by the state and the files alone. */
 export function originOf(app: App, repository: Repository, tree: Tree, parentBuild?: ParentBuild): FoundOrigin {
   const around = surroundingsOf(app, repository, tree, parentBuild);
   const declaration = app.ref && declarationOf(app.ref, around);

@@ -11,7 +11,7 @@ import { isSameApp, setOf } from './declaration.js';
 import { declarationsIn } from './declared-objects.js';
 import { filesNamedIn, originOf } from './resolve.js';
 
-/** A file that builds on others, but belongs to no app of any cluster that is known. Some other may deploy it. */
+/** A file that builds on others, but belongs to no known app. A cluster without a snapshot may deploy it. */
 interface Stranger {
   readonly file: string;
   readonly reads: readonly string[];
@@ -41,7 +41,7 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
         !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
         !namesakesOf(value).some((app) => lineageOf(app).some((one) => appsOf(place.file).includes(one))),
     );
-    // An app that was applied by hand accounts for one declaration, and a second one is for another cluster.
+    // An app that was applied by hand comes from one declaration. Any second declaration is for another cluster.
     const handMadeFrom = (value: AnyObject) =>
       namesakesOf(value).filter(
         (app) => !app.parent && !isDeclared(app) && (set || !app.ref || isSameApp(app.ref, value)),

@@ -18,7 +18,7 @@ export interface ParentBuild {
 export class Surroundings {
   /** The objects that were found in Git. */
   readonly seen: AnyObject[] = [];
-  /** The files that were searched out. */
+  /** The files in which such objects were found. */
   readonly files: string[] = [];
   /** The inputs that could not be read. */
   readonly unread: string[] = [];
@@ -80,7 +80,7 @@ export class Surroundings {
     return found && !('sops' in found.value) ? found : undefined;
   }
 
-  /** The value, unless it is the mark for one that the state leaves out. */
+  /** The value, unless it is the mark of one that a snapshot leaves out. Then `what` is noted as unread. */
   readable<T>(value: T, what: string): T | undefined {
     if (value !== READ_FROM_GIT) return value;
     this.unread.push(what);
