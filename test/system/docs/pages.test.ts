@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { CATALOG } from '../../../src/policy/presets/catalog.js';
+import CATALOG from '../../../src/policy/catalog.js';
 import { commandReference } from '../../support/command-reference.ts';
 import { exampleUnder, PAGES } from '../../support/docs.ts';
 import { example } from '../../support/example.ts';

@@ -1,4 +1,4 @@
-// See "Mutation testing" in docs/architecture.md.
+// See "Mutation testing" in docs/testing.md.
 import { defineConfig } from 'vitest/config';
 import { instrument } from './instrument.js';
 
