@@ -15,7 +15,7 @@ import { checkPrivateText, type Repetition } from './guards/private-text.js';
 import type { Abilities, Proposal } from './guards/proposal.js';
 import type { Target } from './target.js';
 
-/** Where a route starts from. */
+/** The versions of an object on which a route runs the policies and the guards. */
 export interface Start extends Pick<Proposal, 'isUnderway'> {
   /** The version that the policies run on. */
   readonly input: AnyObject;
@@ -28,18 +28,18 @@ export interface Start extends Pick<Proposal, 'isUnderway'> {
 
 const UNMERGED = ' If the newer version was never merged, take it back with git restore first.';
 
-/** What some policies together want of an object. It has passed the guards. */
+/** What the policies together want of one object, after it has passed the guards. */
 export interface Correction extends Pick<Versions, 'desired'> {
   readonly target: Target;
-  /** What the policies have changed in the start's `input`. */
+  /** What the policies have changed in the version that they ran on (`Start.input`). */
   readonly asked: readonly Change[];
-  /** From the start's `before` to `desired`. */
+  /** The differences from `Start.before` to `desired`. */
   readonly changes: readonly Change[];
   /** The policies that say `allowDelete: true`. */
   readonly mayDelete: readonly string[];
 }
 
-/** Every route gets its changes from here, so the guards run once for all. */
+/** Merges the intents and checks the result. Every route calls this, so no change can bypass the guards. */
 export function correct(
   target: Target,
   intents: readonly Intent[],
@@ -82,13 +82,16 @@ export function correct(
   return hold || { target, desired, asked, changes, mayDelete };
 }
 
-/** The state may be older than the last sync, and someone may have upgraded past what Git says. */
+/**
+ * The versions that a database may be running when the change arrives. Both count: the state may be older than the last
+ * sync, and someone may have upgraded by hand past what Git says.
+ */
 function runningOf({ standing: { baseline, committed } }: Target, before: AnyObject): Running[] {
   const written = unique([before, committed]).filter((object) => object !== baseline);
   return [{ object: baseline }, ...written.map((object) => ({ object, advice: UNMERGED }))];
 }
 
-/** An image that an undo has restored is its owner's again, although the record names the policy. */
+/** After an undo, an image is the owner's choice again, although the record still names the policy that wrote it. */
 function isGivenBack({ path, policies }: WrittenField, { reversals = [] }: Target): boolean {
   const isUndone = (policy: string) =>
     reversals.some((one) => one.undo === 'over' && one.policy === policy && equal(one.path, path));

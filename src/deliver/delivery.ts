@@ -7,10 +7,11 @@ import type { Hold } from '../core/plan/plan.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Versions } from '../core/plan/versions.js';
 import type { Memory, Reversal } from '../memory/memory.js';
+import type { Target } from './target.js';
 
 export type Leaf = 'volumes' | 'workloads' | 'adopted' | 'pods' | 'objects' | 'created' | 'one-off';
 
-/** A file in the cluster's output. */
+/** A manifest of ours. Its namespace and leaf decide which folder of the cluster's output it goes to. */
 export interface Manifest {
   readonly namespace?: string;
   readonly leaf: Leaf;
@@ -22,38 +23,46 @@ export interface Delivery extends Pick<Versions, 'committed' | 'desired'> {
   readonly route: RouteName;
   /** The committed version as an app's files build it, without what only the live object has. */
   readonly committedAsBuilt?: AnyObject;
-  /** What the next sync brings to the fields of earlier edits, even if no policy asks for them now. */
+  /** Earlier edits of the app's files that the next sync will apply, even if no policy asks for them any more. */
   readonly unsynced?: readonly Difference[];
-  /** What an undo would take back. A patch that stops hiding its source changes more than that. */
-  readonly byPolicies?: { readonly before: AnyObject; readonly changes: readonly Change[] };
-  /** Where an app's file is edited for a field. */
+  /** The changes that an undo would take back. They leave out what changes only because a patch of ours is dropped. */
+  readonly undoable?: { readonly before: AnyObject; readonly changes: readonly Change[] };
+  /** The app's file that is edited to set a field, and the lines that the edit adds. */
   editFor?(path: FieldPath): Pick<Reversal, 'added' | 'file'> | undefined;
-  /** From the state to `desired`. */
+  /** The differences from the live object to `desired`. */
   readonly changes: readonly Change[];
-  /** The part that Git does not have yet. */
+  /** The changes that Git does not have yet. */
   readonly fresh: readonly Change[];
   readonly memory?: Memory;
   readonly manifest?: Manifest;
-  /** The file of an app that is edited for it, from the project. */
+  /** The app's file that this run edits, relative to the project. */
   readonly file?: string;
-  /** Each stands for lines that are edited. Other objects may change with them. */
+  /** A key for each edited place in the app's files. Two objects with the same key are changed by one edit. */
   readonly lines?: readonly string[];
   readonly notes?: readonly string[];
   readonly risks?: readonly string[];
-  /** Why its controller will not apply it as things stand. It then restarts nothing. */
+  /** Why the controller will not apply the change for now, such as a suspended app. No pod then restarts. */
   readonly inertia?: string;
 }
 
-/** A hold that may be about changes which only Git needs. */
+/**
+ * A hold with the changes that it refuses. The plan shows them even if the live object complies and only Git does not.
+ */
 export interface Refusal extends Hold {
   readonly changes?: readonly Change[];
 }
 
-/** What a route makes of a target. Undefined if there is nothing to write. */
-export type Attempt = Delivery | Refusal | undefined;
+/**
+ * What a route makes of a target. Undefined if there is nothing to write. `unbuilt` if the target's app was not built,
+ * or failed to build, so that only the record tells what Git has for it.
+ */
+export type Attempt = Delivery | Refusal | 'unbuilt' | undefined;
 
-export function deliveryOf(attempt: Attempt): Delivery | undefined {
-  return attempt && 'route' in attempt ? attempt : undefined;
+export type Attempts = ReadonlyMap<Target, Attempt>;
+
+export function deliveryTo(target: Target, attempts: Attempts): Delivery | undefined {
+  const attempt = attempts.get(target);
+  return typeof attempt === 'object' && 'route' in attempt ? attempt : undefined;
 }
 
 /** Undefined if there are no changes to refuse. */

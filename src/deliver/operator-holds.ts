@@ -6,8 +6,11 @@ import { allowsOwner } from '../policy/evaluate/selection.js';
 import type { OperatorOwner } from './owners/owner.js';
 import { describeOwner } from './owners/owner.js';
 import type { Target } from './target.js';
+import { isInGit } from './target.js';
 
-/** The operator would revert our manifest, so it is withdrawn unless a policy lists the operator in allowOwners. */
+/**
+ * Whether an operator would revert every policy's change. Our manifest is then withdrawn, so that the two do not fight.
+ */
 export function isContested(target: Target): boolean {
   return target.intents.length > 0 && target.intents.every((intent) => operatorHold(intent, target));
 }
@@ -19,10 +22,14 @@ export function operatorHold(intent: Intent, target: Target): Hold | undefined {
   return { reason: 'operator-owned', message };
 }
 
-/** An operator that only `managedFields` show counts for its own fields. A volume's are those of its provisioner. */
-function fieldOperatorOf(intent: Intent, { live, owner, standing, operated }: Target): OperatorOwner | undefined {
+/**
+ * An operator that is no ownerReference but shows in `managedFields` owns only the fields listed there. Volumes are
+ * exempt, because every provisioner shows there.
+ */
+function fieldOperatorOf(intent: Intent, target: Target): OperatorOwner | undefined {
+  const { live, standing, operated } = target;
   const operators =
-    owner.type === 'git' || live.kind === 'PersistentVolume' ? [] : managersOf(live).filter(isOperatorManager);
+    isInGit(target) || live.kind === 'PersistentVolume' ? [] : managersOf(live).filter(isOperatorManager);
   const found = operators.find((operator) =>
     intent
       .differencesFrom(standing.baseline)

@@ -3,10 +3,11 @@ import type { AnyObject } from '../core/kube/identity.js';
 import type { Finding } from '../core/plan/plan.js';
 import type { History, Recorded } from '../memory/memory.js';
 import type { Evaluation } from '../policy/evaluate/evaluate.js';
+import type { Attempts } from './delivery.js';
 import type { Tree } from './git/repository/tree.js';
 import type { Owner } from './owners/owner.js';
 import type { Site } from './owners/site.js';
-import type { Attempts, Stops } from './stops.js';
+import type { Stops } from './stops.js';
 import type { Target } from './target.js';
 
 /**
@@ -14,7 +15,7 @@ import type { Target } from './target.js';
  * clusters, and takes those of their targets whose owner it can reach.
  */
 export interface Route<Answer = Routed | Promise<Routed>> {
-  /** What it would deliver of the intents that are not stopped. It writes nothing, and is asked again if the stops change. */
+  /** What the route would deliver of the intents that are not stopped. It writes nothing, so it can be asked again. */
   attempt(stops: Stops): Answer;
 }
 
@@ -34,7 +35,7 @@ export interface ClusterTargets {
   readonly evaluation: Pick<Evaluation, 'blind'>;
   /** The deleted policies that this run is told to undo. */
   readonly undo?: readonly string[];
-  /** Records of objects that the state cannot speak for. They stay as they are, and so do their files. */
+  /** Records that this run cannot judge, as when the state does not cover the object. They and their files stay. */
   readonly untouched: readonly Recorded[];
   /** Records of objects that are gone. */
   readonly gone: readonly Recorded[];
@@ -44,7 +45,7 @@ export interface ClusterTargets {
 /** What a route has to say in a cluster's plan, apart from its deliveries. */
 export interface Remarks {
   readonly findings: readonly Finding[];
-  /** Further findings, which fail a check: an app's files take a database back without consent. */
+  /** Findings that fail `synth --check`: an app's files take a database back a version without consent. */
   readonly downgrades: readonly Finding[];
   readonly steps: readonly string[];
   /** Whether a patch or an edit may still be there for an object that is gone from the state. */

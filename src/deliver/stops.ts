@@ -2,7 +2,7 @@ import { unique } from '../core/base/collections.js';
 import type { Waiting } from '../core/plan/plan.js';
 import type { Intent } from '../policy/evaluate/intent.js';
 import type { Exception } from '../policy/settings/settings.js';
-import type { Attempt, Refusal } from './delivery.js';
+import type { Refusal } from './delivery.js';
 import type { Target } from './target.js';
 
 /** Why an intent is not delivered by this run. */
@@ -13,43 +13,55 @@ export type Stop =
       readonly type: 'waiting';
       readonly waitsFor: Waiting['waitsFor'];
       readonly message: string;
-      /** Whether its edit would have changed that target too. */
+      /** Whether the edit that waits would have changed `other` too, as a shared Helm value does. */
       sharesEditWith?(other: Target): boolean;
     }
-  /** It is for a pod that a rollout replaces anyway. */
+  /** The intent is for a pod, and the rollout of the pod's workload replaces it anyway. */
   | { readonly type: 'replaced' };
 
-/** A stop on a whole target stops all its intents, and also what it would get without any. If it waits, its files stay. */
-export type Stopped = readonly [Intent | Target, Stop];
+/**
+ * A stop on a whole target stops all its intents, and also the changes that no policy asks for, such as a manifest
+ * that is renewed. A target that waits keeps its files as they are.
+ */
+export type Stoppable = Intent | Target;
 
-/** A target is missing if its app has not been built. */
-export type Attempts = ReadonlyMap<Target, Attempt>;
+export type Stopped = readonly [Stoppable, Stop];
 
 /** The stops of one run. Adding some gives a new set, and leaves this one as it is. */
 export class Stops {
   constructor(
     /** Holds and exceptions, which stand for the whole run. */
-    private readonly firm: ReadonlyMap<Intent | Target, Stop>,
+    private readonly firm: ReadonlyMap<Stoppable, Stop>,
     /** Waits, which depend on what else this run delivers. */
-    private readonly passing: ReadonlyMap<Intent | Target, Stop> = new Map(),
-    /** The targets that no edit tells apart, each with its whole bundle. */
+    private readonly passing: ReadonlyMap<Stoppable, Stop> = new Map(),
+    /** For each target, its bundle: the targets that one edit changes together, and that no edit can change apart. */
     private readonly bundles: ReadonlyMap<Target, readonly Target[]> = new Map(),
   ) {}
 
-  on(subject: Intent | Target): Stop | undefined {
+  on(subject: Stoppable): Stop | undefined {
     return this.passing.get(subject) ?? this.firm.get(subject);
+  }
+
+  /** The intent's own stop, or else the stop on its whole target. */
+  onIntent(intent: Intent, target: Target): Stop | undefined {
+    return this.on(intent) ?? this.on(target);
+  }
+
+  /** The stops on a target and on its intents. */
+  allOn(target: Target): Stop[] {
+    return [target, ...target.intents].flatMap((subject) => this.on(subject) ?? []);
   }
 
   activeOf(target: Target): readonly Intent[] {
     return this.on(target) ? [] : target.intents.filter((intent) => !this.on(intent));
   }
 
-  /** Changes when the stops of a target do. Until then, a route can give the answer that it gave before. */
+  /** A cache key for a target's stops. While the key stays the same, a route can reuse its last answer. */
   stampOf(target: Target): string {
     return [target, ...target.intents].map((subject) => Number(Boolean(this.on(subject)))).join('');
   }
 
-  /** A new hold may leave room in a wave, so the passing stops are worked out again. */
+  /** Adds holds and drops all waits, since a newly held workload may leave room in a wave for another. */
   withFirm(more: readonly Stopped[]): Stops {
     return new Stops(new Map([...more, ...this.firm]), new Map(), this.bundles);
   }
@@ -63,7 +75,7 @@ export class Stops {
     return this.bundles.get(target) ?? [target];
   }
 
-  /** The waves are then worked out again. */
+  /** Joins targets into bundles and drops all waits, since the waves have to be filled anew. */
   withBundles(more: readonly (readonly Target[])[]): Stops {
     const bundles = new Map(this.bundles);
     for (const targets of more) {

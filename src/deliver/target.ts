@@ -17,24 +17,24 @@ export interface Target extends Pick<Versions, 'live'> {
   readonly intents: readonly Intent[];
   readonly publicTexts: PublicTexts;
   readonly discretion: Discretion;
-  /** If it is the resource of a described operator. */
+  /** Set if the object is the custom resource of an operator that trueup has a description of. */
   readonly operated?: Operated;
-  /** It is a ConfigMap whose change makes Reloader restart a workload. */
+  /** The object is a ConfigMap whose change makes Stakater Reloader restart a workload. */
   readonly isReloaded?: boolean;
-  /** No policy has a use for its manifest any more. */
+  /** No policy selects the object any more, so its manifest can leave the output. */
   readonly isLapsed?: boolean;
-  /** Those of its record, as this run goes by them. */
+  /** The record's reversals, each marked with how far its undo has got. Set only if an undo is or was asked for. */
   readonly reversals?: readonly Reversal[];
 }
 
-/** What the record has written to an app's source, where the live object is still as it was before. */
+/** The recorded edits of an app's files that the live object does not show yet. */
 export function unsyncedOf({ live, standing }: Target): Difference[] {
   return (standing.record?.fields ?? [])
     .filter((field) => isAsBefore(getField(live, field.path), field))
     .map(({ path, was, value }) => ({ path, from: was?.value, to: value }));
 }
 
-/** An app deploys it, so only an edit of that app's files can correct it. */
+/** Whether an Argo CD or Flux app deploys the object. Only an edit of that app's files can then correct it. */
 export function isInGit({ owner }: Target): boolean {
   return owner.type === 'git';
 }

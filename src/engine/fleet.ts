@@ -16,7 +16,7 @@ export interface Fleet {
   readonly members: readonly { readonly name: string; load(): Promise<ClusterInput> }[];
   /** The apps of a project's other clusters, which may read the same files. */
   sitesBesides(loaded: readonly string[]): Promise<Site[]>;
-  /** With stages: the progress of the other clusters, given that of the ones that are loaded. */
+  /** With stages: how far the rollouts are in the clusters that this run has not loaded. */
   progressBesides(loaded: readonly string[], progress: readonly StageProgress[]): Promise<StageProgress[]>;
   readonly renderer: Renderer;
 }
@@ -32,79 +32,94 @@ export interface FleetResult {
 
 export type Observer = (survey: Survey, decisions: readonly Decision[], result: ClusterResult) => void;
 
-/** Plans clusters that share a repository. One that fails spoils no other. */
+/** Plans clusters that share a repository. A cluster that fails does not stop the others. */
 export async function planFleet(
   { members, sitesBesides, progressBesides, renderer }: Fleet,
   observe?: Observer,
 ): Promise<FleetResult> {
   const problems: Problem[] = [];
-  const results = new Map<string, ClusterResult>();
-  const inCluster = async <T>(name: string, step: () => T | Promise<T>) => {
+  const inCluster = async (name: string, step: () => unknown) => {
     const found: Problem[] = [];
-    const value = await collecting(found, step);
+    await collecting(found, step);
     for (const { where, message } of found)
       problems.push({ where: members.length > 1 ? `${name}: ${where}` : where, message });
-    return value;
   };
-  const finish = (surveyed: Survey, settled: Settled) => {
+  const results = new Map<string, ClusterResult>();
+  const finish = (surveyed: Survey, settled = settleWithoutRepository(surveyed)) => {
     const decisions = decisionsOf(surveyed, settled);
     const result = resultOf(surveyed, settled, decisions);
     observe?.(surveyed, decisions, result);
-    return result;
+    results.set(surveyed.site.name, result);
   };
 
-  // A cluster that waits for no other is finished at once, so that its state need not stay in memory.
+  // A cluster that depends on no other is finished at once, so that its state need not stay in memory.
   const sites: Site[] = [];
-  let open: Survey[] = [];
+  const open: Survey[] = [];
   for (const { name, load } of members) {
     await inCluster(name, async () => {
       const input = await load();
       sites.push(input.site);
-      const first = survey(input);
-      const recoveries = await recoveriesFor(first, renderer);
-      const surveyed = recoveries ? survey({ ...input, recoveries }) : first;
+      const surveyed = await surveyWithRecoveries(input, renderer);
       if (surveyed.stages.length > 0 || hasPartInGit(surveyed)) open.push(surveyed);
-      else results.set(name, finish(surveyed, settleWithoutRepository(surveyed)));
+      else finish(surveyed);
     });
   }
+
+  // Stages span clusters, so each cluster needs the progress of all.
   const seen = open.flatMap((surveyed) => surveyed.progress);
   const loaded = open.map(({ site }) => site.name);
   const progress = sortBy([...seen, ...(await progressBesides(loaded, seen))], ({ cluster }) => cluster);
-  open = open.map((surveyed) => ({ ...surveyed, progress }));
-  for (const surveyed of open.filter((one) => !hasPartInGit(one))) {
-    const { name } = surveyed.site;
-    await inCluster(name, () => results.set(name, finish(surveyed, settleWithoutRepository(surveyed))));
-  }
-  open = open.filter(hasPartInGit);
+  const staged = open.map((surveyed): Survey => ({ ...surveyed, progress }));
+  for (const surveyed of staged.filter((one) => !hasPartInGit(one)))
+    await inCluster(surveyed.site.name, () => finish(surveyed));
 
-  let { tree } = renderer.repository;
-  if (open.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
-  // The edits must not rest on the consent of a cluster that fails, so the others are planned again without it.
-  while (open.length > 0) {
-    const settled = await settleInGit(open, sites, renderer);
-    const finished = new Map<Survey, ClusterResult>();
-    for (const surveyed of open)
-      await inCluster(surveyed.site.name, () => finished.set(surveyed, finish(surveyed, settled)));
-    if (finished.size === open.length) {
-      tree = settled.tree ?? tree;
-      for (const [{ site }, result] of finished) results.set(site.name, result);
-    }
-    open = finished.size === open.length ? [] : [...finished.keys()];
-  }
+  const inGit = staged.filter(hasPartInGit);
+  if (inGit.length > 0) sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
+  const tree = await editsFor(inGit, sites, renderer, async (surveyed, settled) => {
+    const { name } = surveyed.site;
+    results.delete(name);
+    await inCluster(name, () => finish(surveyed, settled));
+    return results.has(name);
+  });
+
   const names = members.map(({ name }) => name);
   return {
     results: names.flatMap((name) => results.get(name) ?? []),
-    tree,
+    tree: tree ?? renderer.repository.tree,
     progress,
     failed: names.filter((name) => !results.has(name)),
     problems,
   };
 }
 
-/** One cluster by itself, whose edits are not written. */
+/** Only a survey shows which old values an undo needs from Git's history, so a second one has to use them. */
+async function surveyWithRecoveries(input: ClusterInput, renderer: Renderer): Promise<Survey> {
+  const first = survey(input);
+  const recoveries = await recoveriesFor(first, renderer);
+  return recoveries ? survey({ ...input, recoveries }) : first;
+}
+
+/**
+ * Settles the clusters together, since their apps may read the same files. If one then fails to finish, the others
+ * are planned again without it: an edit of a shared file must not rest on what that cluster wanted.
+ */
+async function editsFor(
+  surveys: readonly Survey[],
+  sites: readonly Site[],
+  renderer: Renderer,
+  tryToFinish: (surveyed: Survey, settled: Settled) => Promise<boolean>,
+): Promise<Tree | undefined> {
+  if (surveys.length === 0) return undefined;
+  const settled = await settleInGit(surveys, sites, renderer);
+  const finished: Survey[] = [];
+  for (const surveyed of surveys) if (await tryToFinish(surveyed, settled)) finished.push(surveyed);
+  return finished.length === surveys.length ? settled.tree : editsFor(finished, sites, renderer, tryToFinish);
+}
+
+/** Settles one cluster apart from its fleet, to learn what a snapshot has to keep. */
 export async function settleAlone(
   surveyed: Survey,
-  { sitesBesides, renderer }: Omit<Fleet, 'members' | 'progressBesides'>,
+  { sitesBesides, renderer }: Pick<Fleet, 'sitesBesides' | 'renderer'>,
 ): Promise<Settled> {
   if (!hasPartInGit(surveyed)) return settleWithoutRepository(surveyed);
   return settleInGit([surveyed], [surveyed.site, ...(await sitesBesides([surveyed.site.name]))], renderer);

@@ -1,42 +1,25 @@
 import { operatedProgressOf } from '../cluster/store/operated-progress.js';
 import { outdatedPodsOf, progressOf, workloadIdOf } from '../cluster/store/rollout.js';
 import type { Store } from '../cluster/store/store.js';
-import { groupBy, sortBy, unique } from '../core/base/collections.js';
+import { groupBy, sortBy, sumOf, unique } from '../core/base/collections.js';
 import { applyDifferences } from '../core/kube/diff.js';
 import { getField } from '../core/kube/field-path.js';
 import { type AnyObject, idOf, isKind } from '../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../core/kube/kinds.js';
 import { podTemplateOf } from '../core/kube/workloads.js';
-import { policiesOf } from '../core/plan/change.js';
 import type { PolicyRollout } from '../core/plan/plan.js';
-import type { Site } from '../deliver/owners/site.js';
 import type { Target } from '../deliver/target.js';
-import type { Standing } from '../memory/standing.js';
-import type { Evaluation } from '../policy/evaluate/evaluate.js';
+import { pastAuthorsOf } from '../memory/standing.js';
 import type { Intent } from '../policy/evaluate/intent.js';
 import type { Stage } from '../policy/settings/settings.js';
 import { compileExceptions } from './gates/exceptions.js';
 import { mayRestart } from './gates/restarts.js';
 import { blockerOf, type Staged, type StageProgress, stagesIn } from './gates/stages.js';
+import type { Evaluated } from './targets.js';
 
-interface Evaluated extends Pick<Staged, 'stageOf' | 'targets'> {
-  readonly store: Store;
-  readonly site: Site;
-  readonly today: string;
-  readonly evaluation: Evaluation;
-  standingOf(live: AnyObject): Standing;
-}
-
-/** What the state of one cluster shows of each policy, stage by stage. */
-export function progressIn({
-  store,
-  site,
-  today,
-  evaluation,
-  targets,
-  stageOf,
-  standingOf,
-}: Evaluated): StageProgress[] {
+/** How far each policy has rolled out in one cluster, stage by stage. */
+export function progressIn(cluster: Evaluated & Pick<Staged, 'targets' | 'stageOf'>): StageProgress[] {
+  const { store, site, today, evaluation, targets, stageOf, standingOf } = cluster;
   const { stages, exceptions } = site.settings;
   if (stages.length === 0) return [];
   const exceptionFor = compileExceptions(exceptions, store, today);
@@ -47,7 +30,8 @@ export function progressIn({
   const workloads = [...intents].filter(([live]) => hasPods(live) && !standingOf(live).isNew);
 
   const verdicts = sortBy(workloads, ([live]) => idOf(live)).flatMap(([live, all]) => {
-    const { baseline, recollection } = standingOf(live);
+    const standing = standingOf(live);
+    const { baseline } = standing;
     const [stage = '', illness, operated] = [stageOf(live), illnessOf(live, store), store.operated.of(live)];
     const counting = all.filter((intent) => !exceptionFor(intent, live));
     return [...groupBy(counting, ({ policy }) => policy.name)].map(([policy, own]) => {
@@ -56,25 +40,23 @@ export function progressIn({
       const obstacle = isLacking ? `${idOf(live)} does not have it yet` : illness && `${idOf(live)}: ${illness}`;
       const isUnderWay = isLacking
         ? mayRestart({ operated }, baseline, applyDifferences(baseline, lacking))
-        : illness !== undefined && policiesOf(recollection?.memory.fields ?? []).includes(policy);
+        : illness !== undefined && pastAuthorsOf(standing).includes(policy);
       return { policy, stage, obstacle, isUnderWay };
     });
   });
-  const seen = [...groupBy(verdicts, ({ policy, stage }) => `${policy} ${stage}`).values()].flatMap((group) =>
-    group.slice(0, 1).map(({ policy, stage }) => ({
-      policy,
-      stage,
-      cluster: store.name,
-      workloads: group.length,
-      done: group.filter(({ obstacle }) => !obstacle).length,
-      obstacle: group.find(({ obstacle }) => obstacle)?.obstacle,
-      isUnderWay: group.some(({ isUnderWay }) => isUnderWay),
-    })),
-  );
+  const seen = [...groupBy(verdicts, ({ policy, stage }) => `${policy} ${stage}`).values()].map((group) => ({
+    policy: group[0].policy,
+    stage: group[0].stage,
+    cluster: store.name,
+    workloads: group.length,
+    done: group.filter(({ obstacle }) => !obstacle).length,
+    obstacle: group.find(({ obstacle }) => obstacle)?.obstacle,
+    isUnderWay: group.some(({ isUnderWay }) => isUnderWay),
+  }));
   return [...seen, ...unknownProgress(store.name, evaluation.blind, stages, 'the policy is not evaluated')];
 }
 
-/** An undo that has arrived still has to be healthy. */
+/** Empty intents for finished undos, so that the next stage still waits until their workloads are healthy. */
 function undoneOf({ live, reversals = [] }: Target): Intent[] {
   return reversals
     .filter(({ undo }) => undo === 'over')
@@ -86,7 +68,7 @@ function undoneOf({ live, reversals = [] }: Target): Intent[] {
     }));
 }
 
-/** Unknown is not healthy. */
+/** Progress that blocks all later stages, for a cluster or policy whose health is unknown. */
 export function unknownProgress(
   cluster: string,
   policies: readonly string[],
@@ -98,7 +80,9 @@ export function unknownProgress(
   );
 }
 
-/** A custom resource may have some. A controller's pod counts with its workload. */
+/**
+ * Whether an object counts as a workload. Any custom resource may run pods. A controller's pod counts with its owner.
+ */
 function hasPods(live: AnyObject): boolean {
   return podTemplateOf(live) ? !workloadIdOf(live) : !BUILT_IN_KINDS.has(kindOf(live));
 }
@@ -115,7 +99,7 @@ function illnessOf(live: AnyObject, store: Store): string | undefined {
   return progressOf(live, store)?.message ?? outdated;
 }
 
-/** By the conventions that most operators follow. */
+/** Why a custom resource is unhealthy, by the usual `observedGeneration` and `Ready` condition. */
 function resourceIllnessOf(resource: AnyObject): string | undefined {
   const observed = getField(resource, ['status', 'observedGeneration']);
   if (typeof observed === 'number' && observed < (resource.metadata.generation ?? 0))
@@ -124,14 +108,14 @@ function resourceIllnessOf(resource: AnyObject): string | undefined {
   return ready === undefined || ready === 'True' ? undefined : 'it is not ready';
 }
 
-/** For the plan: where each policy stands that has restarts to come, or to end. */
+/** For the plan: the stages of each policy whose restarts are still to come or under way. */
 export function rolloutsOf(progress: readonly StageProgress[], stages: readonly Stage[]): PolicyRollout[] {
   const policies = unique(progress.filter(({ isUnderWay }) => isUnderWay).map(({ policy }) => policy)).sort();
   return policies.map((policy) => ({
     policy,
     stages: stages.flatMap(({ name }) => {
       const own = progress.filter((one) => one.policy === policy && one.stage === name);
-      const sum = (key: 'workloads' | 'done') => own.reduce((total, one) => total + one[key], 0);
+      const sum = (key: 'workloads' | 'done') => sumOf(own, (one) => one[key]);
       const unfinished = own.find(({ obstacle }) => obstacle);
       const blocker = unfinished && blockerOf(policy, name, { stages, progress });
       const status = blocker ? 'waiting' : unfinished ? 'rolling' : 'done';

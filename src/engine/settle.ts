@@ -13,7 +13,7 @@ export interface Settled extends Routed {
   readonly stops: Stops;
 }
 
-/** Asks the routes and the gates in turn, until all that is delivered may pass. */
+/** Asks the routes what they would deliver and the gates what they stop, in turn, until the gates change nothing. */
 export async function settle(surveys: readonly Survey[], routes: readonly Route[]): Promise<Settled> {
   for (let stops = firstStopsOf(surveys); ; ) {
     const routed = joined(await Promise.all(routes.map((route) => route.attempt(stops))));
@@ -23,7 +23,7 @@ export async function settle(surveys: readonly Survey[], routes: readonly Route[
   }
 }
 
-/** The same without building any app. It need not wait, as `tryPolicies` demands. */
+/** Like `settle`, but builds no app and is synchronous, which `tryPolicies` needs. */
 export function settleWithoutRepository(survey: Survey): Settled {
   const routes = [manifestRoute([survey]), assumedGitRoute([survey])];
   for (let stops = firstStopsOf([survey]); ; ) {

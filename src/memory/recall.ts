@@ -9,7 +9,7 @@ import { asTolerations, isTolerationsPath, withoutTolerations } from '../core/ku
 import { createsObject, usesManifest } from '../core/plan/routes.js';
 import { authorsByPath, fromAnnotations, isAnnotated } from './annotations.js';
 import { countOf, type History, type Memory, type Recorded, type WrittenField } from './memory.js';
-import { digestOf } from './remember.js';
+import { matchesItsRevision } from './remember.js';
 import { isLeftAlone, parseReviewed, revisionCountOf } from './reviewed.js';
 
 export interface Recollection {
@@ -27,6 +27,10 @@ export function recordsOf(history: History, id: string): Recorded[] {
   return records.sort((a, b) => countOf(b) - countOf(a));
 }
 
+export function allRecordsIn({ current, base }: History): Recorded[] {
+  return [...current.values(), ...(base?.values() ?? [])];
+}
+
 /** A new uid is a new object, unless a restore has brought the annotations back with it. */
 export function isAbout(memory: Memory, live: AnyObject): boolean {
   if (isAnnotated(live)) return true;
@@ -40,8 +44,8 @@ export function predates(live: AnyObject, { uid, createdAt = '' }: Memory): bool
 
 /** Joins what the records and the object's annotations say, since any of them may be behind. */
 export function recall(records: readonly Memory[], live: AnyObject | undefined): Recollection | undefined {
-  const told = live && fromAnnotations(live);
-  const annotated = told && withoutDoubtfulImages(told);
+  const stated = live && fromAnnotations(live);
+  const annotated = stated && withoutDoubtfulImages(stated);
   const all = [...records, ...(annotated ? [annotated] : [])].sort((a, b) => countOf(b) - countOf(a));
   const [latest] = all;
   if (!latest) return undefined;
@@ -58,11 +62,10 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
 
 /** Annotations give the values that the object has now. A hand upgrade must not pass for ours, which a policy may take back. */
 function withoutDoubtfulImages(memory: Memory): Memory {
-  const { route, revision, fields } = memory;
-  if (!usesManifest(memory) || revision.endsWith(digestOf(route, fields))) return memory;
+  if (!usesManifest(memory) || matchesItsRevision(memory)) return memory;
   return {
     ...memory,
-    fields: fields.map((field) => (field.path.at(-1) === 'image' ? { ...field, policies: [] } : field)),
+    fields: memory.fields.map((field) => (field.path.at(-1) === 'image' ? { ...field, policies: [] } : field)),
   };
 }
 

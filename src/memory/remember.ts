@@ -77,6 +77,11 @@ export function digestOf(route: RouteName, fields: readonly WrittenField[]): str
   );
 }
 
+/** Whether the fields still have the values that the revision's digest was made of. */
+export function matchesItsRevision({ revision, route, fields }: Memory): boolean {
+  return revision.endsWith(digestOf(route, fields));
+}
+
 /** Naming `resources: {}` once must not lead to owning what is later put into it. */
 function isFilledByOthers(object: AnyObject, path: FieldPath, value: unknown): boolean {
   return isObject(value) && !isEmpty(value) && !schemaAt(kindOf(object), path)?.atomic;

@@ -1,6 +1,7 @@
 import type { Store } from '../cluster/store/store.js';
 import { getOrCreate } from '../core/base/collections.js';
 import { type AnyObject, idOf, refOf } from '../core/kube/identity.js';
+import { policiesOf } from '../core/plan/change.js';
 import { createsObject, reachesSuccessor, usesManifest } from '../core/plan/routes.js';
 import type { Versions } from '../core/plan/versions.js';
 import { isAnnotated } from './annotations.js';
@@ -49,4 +50,9 @@ export function compileStandings(
       return { isNew, recollection, record, predecessor, hasManifest, baseline, committed };
     });
   };
+}
+
+/** The policies that have written to the object in earlier runs. */
+export function pastAuthorsOf({ recollection }: Standing): string[] {
+  return policiesOf(recollection?.memory.fields ?? []);
 }

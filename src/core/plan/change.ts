@@ -7,7 +7,7 @@ export interface Change extends Difference {
   readonly policies: readonly string[];
 }
 
-type Authored = Pick<Change, 'path' | 'policies'>;
+export type Authored = Pick<Change, 'path' | 'policies'>;
 
 export function policiesOf(changes: readonly Pick<Change, 'policies'>[]): string[] {
   return unique(changes.flatMap(({ policies }) => policies)).sort();

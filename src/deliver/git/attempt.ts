@@ -1,7 +1,7 @@
 import { unique } from '../../core/base/collections.js';
 import { isHold } from '../../core/plan/plan.js';
-import type { Attempt, Refusal } from '../delivery.js';
-import type { Attempts, Stops } from '../stops.js';
+import type { Attempt, Attempts, Refusal } from '../delivery.js';
+import type { Stops } from '../stops.js';
 import type { Target } from '../target.js';
 import { lineageOf } from './apps/app.js';
 import type { Renderer } from './build/renderer.js';

@@ -58,7 +58,7 @@ export async function deliverInGit(
     desired: applyDifferences(committed, fresh),
     committedAsBuilt: start.asBuilt.committed,
     unsynced: unsynced.length > 0 && isSyncAwaited() ? unsynced : [],
-    byPolicies: { before: applyDifferences(start.asBuilt.source, start.kept), changes },
+    undoable: { before: applyDifferences(start.asBuilt.source, start.kept), changes },
     editFor(path) {
       const { edit, file = '' } = inSource.find((one) => touches([one], path)) ?? {};
       if (!edit) return undefined;

@@ -27,7 +27,12 @@ export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Si
       const stamp = targets.map((target) => stops.stampOf(target)).join(' ');
       if (last?.stamp === stamp) return last.routed;
       const inGit = await attemptInGit(workshop, stops);
-      last = { stamp, routed: { ...inGit, remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop) } };
+      const unbuilt = targets.map((target) => [target, 'unbuilt'] as const);
+      const attempts = new Map<Target, Attempt>([...unbuilt, ...inGit.attempts]);
+      last = {
+        stamp,
+        routed: { attempts, tree: inGit.tree, remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop) },
+      };
       return last.routed;
     },
   };

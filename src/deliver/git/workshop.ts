@@ -3,6 +3,7 @@ import { type AnyObject, nameOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { Owner } from '../owners/owner.js';
+import { appKeyOf } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterTargets } from '../route.js';
 import { lineageOf } from './apps/app.js';
@@ -65,17 +66,13 @@ export function openWorkshop(
 }
 
 export function compileSiblings({ store, ownerOf }: ClusterTargets): (owner: Owner) => AnyObject[] {
-  const keyOf = (owner: Owner) =>
-    owner.type === 'git'
-      ? JSON.stringify([owner.app?.kind, owner.app?.namespace, owner.app?.name, owner.entry?.path])
-      : '';
   let byApp: Map<string, AnyObject[]> | undefined;
   return (owner) => {
     byApp ??= groupBy(
       WORKLOAD_KINDS.flatMap((kind) => store.list(kind)),
-      (live) => keyOf(ownerOf(live)),
+      (live) => appKeyOf(ownerOf(live)),
     );
-    return byApp.get(keyOf(owner)) ?? [];
+    return byApp.get(appKeyOf(owner)) ?? [];
   };
 }
 

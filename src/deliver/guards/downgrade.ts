@@ -7,14 +7,15 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { isLeftOut } from '../../core/kube/left-out.js';
 import { orderOfImages } from '../../core/kube/version-order.js';
 import { type Change, policiesOf, touches } from '../../core/plan/change.js';
-import type { Hold } from '../../core/plan/plan.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
+import type { Refusal } from '../delivery.js';
 import type { Proposal } from './proposal.js';
+import { earlierWritesTo } from './proposal.js';
 
 /** What a database may be running by the time that a change arrives. */
 export interface Running {
   readonly object: AnyObject;
-  /** Follows the hold's message. */
+  /** Advice to append to the hold's message. */
   readonly advice?: string;
 }
 
@@ -25,19 +26,17 @@ export interface Authorship {
   readonly asked: readonly Change[];
 }
 
-/** For any container: what a policy has raised, a policy may lower. What someone else has raised stays. */
-export function downgrade(
-  { path, from, to, policies }: Change,
-  { written = [], mayDowngrade = [], isUnderway }: Proposal,
-): string | undefined {
+/**
+ * A policy may lower an image's version if a policy raised it. Lowering what someone else raised takes
+ * `allowDowngrade`.
+ */
+export function downgrade({ path, from, to, policies }: Change, proposal: Proposal): string | undefined {
+  const { mayDowngrade = [], isUnderway } = proposal;
   if (path.at(-1) !== 'image' || !isOlder(to, from)) return undefined;
-  const isAgreed = written.some(
-    ({ value, ...field }) =>
-      field.policies.length > 0 &&
-      equal(field.path, path) &&
-      (value === from || (isOlder(value, from) && isUnderway?.(path))),
+  const wasOurs = earlierWritesTo(path, proposal).some(
+    ({ value }) => value === from || (isOlder(value, from) && isUnderway?.(path)),
   );
-  if (isAgreed || policies.some((policy) => mayDowngrade.includes(policy))) return undefined;
+  if (wasOurs || policies.some((policy) => mayDowngrade.includes(policy))) return undefined;
   return `Someone else has moved ${formatPath(path)} to a newer version. Update the policy or, if you mean to go back, add allowDowngrade: true to it.`;
 }
 
@@ -45,13 +44,15 @@ function isOlder(image: unknown, other: unknown): boolean {
   return orderOfImages(String(other), String(image)) === 'older';
 }
 
-/** A database rarely opens files that a newer version has written, so it takes consent whoever has raised it. */
+/**
+ * An older database rarely opens the files of a newer one. So its downgrade needs consent, even if a policy raised it.
+ */
 export function checkDatabases(
   proposal: Proposal,
   running: readonly Running[],
   { intents, input, asked }: Authorship,
   operated?: Operated,
-): (Hold & { readonly changes?: readonly Change[] }) | undefined {
+): Refusal | undefined {
   const { after, changes } = proposal;
   for (const { object, advice = '' } of running) {
     for (const move of versionMoves(object, after, operated)) {
@@ -63,7 +64,7 @@ export function checkDatabases(
         return { reason: 'not-in-snapshot', message, policies, marks: [move.from] };
       }
       if (move.order !== 'older' || isReviewed(own, asked, proposal)) continue;
-      // Policies may share a field, such as a list or an image, and the consent of one is not that of another.
+      // Several policies may change one field. Each policy that lowers the version needs its own `allowDowngrade`.
       const lowering = intents.filter((intent) =>
         versionMoves(input, applyDifferences(input, intent.differencesFrom(input)), operated).some(
           ({ order, paths }) => order === 'older' && equal(paths, move.paths),
@@ -86,14 +87,10 @@ export function checkDatabases(
   return undefined;
 }
 
-/** A manifest of an earlier run takes this very step, for the object as it is now. That run had the consent. */
+/** Whether an earlier run's manifest, not yet synced, already makes this downgrade. That run had the consent. */
 function isReviewed(own: readonly Change[], asked: readonly Change[], proposal: Proposal): boolean {
-  const { written = [], isUnderway } = proposal;
   return own.every(
-    ({ path }) =>
-      isUnderway?.(path) &&
-      written.some((field) => equal(field.path, path) && field.policies.length > 0) &&
-      !touches(asked, path),
+    ({ path }) => proposal.isUnderway?.(path) && earlierWritesTo(path, proposal).length > 0 && !touches(asked, path),
   );
 }
 

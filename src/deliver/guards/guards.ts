@@ -1,3 +1,4 @@
+import { getOrCreate } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import {
   CONTROLLER_KEYS,
@@ -17,24 +18,24 @@ import { kindOf } from '../../core/kube/kinds.js';
 import { marksIn } from '../../core/kube/left-out.js';
 import { hasRedaction, type PublicTexts, redact } from '../../core/kube/redact.js';
 import { schemaAt } from '../../core/kube/schema.js';
-import type { Change } from '../../core/plan/change.js';
+import type { Authored, Change } from '../../core/plan/change.js';
 import type { Hold, HoldReason } from '../../core/plan/plan.js';
 import { downgrade } from './downgrade.js';
 import type { Proposal } from './proposal.js';
+import { earlierWritesTo } from './proposal.js';
 import { immutabilityFault, validityFault } from './server-rules.js';
 
 type Guard = (change: Change, proposal: Proposal) => string | undefined;
 
-type Fields = readonly Pick<Change, 'path' | 'policies'>[];
-
-// A controller sends these unescaped in JSON, which the API server reads as YAML: it refuses them, or makes a space.
+// A controller sends these characters unescaped in JSON. The API server parses that as YAML, and either refuses them or
+// turns them into a space.
 const MANGLED_CHARACTER = /[\u007f-\u009f\ufffe\uffff\p{Surrogate}]/u;
 const redacted = new WeakMap<AnyObject, AnyObject>();
 // Argo CD may read the instance label as the name of the object's app.
 const OWN_KEYS: readonly string[] = [...Object.values(MEMORY), UNGUARDED, INSTANCE_LABEL, DIGESTS, FNV32, LAST_APPLIED];
 
 const reserved: Guard = ({ path }, { before }) => {
-  // A manifest would put its uid in Git, and that is the key of digests.
+  // This ConfigMap's uid is the secret key of trueup's digests, and a manifest would put the uid in Git.
   if (isKind(before, 'ConfigMap') && before.metadata.name === KEY_CONFIG_MAP)
     return 'This ConfigMap belongs to Kubernetes. Leave it out of the policy.';
   const [top, section, key = ''] = path.map(String);
@@ -51,11 +52,12 @@ const replicas: Guard = ({ path }, { abilities }) =>
     ? 'A manifest that set the replica count would undo any later scaling. Scale it by hand, or in its source.'
     : undefined;
 
-const removal: Guard = ({ path, to }, { before, abilities, written = [] }) => {
+const removal: Guard = ({ path, to }, proposal) => {
+  const { before, abilities } = proposal;
   if (abilities.removes) return undefined;
-  // Server-side apply removes a field that its only manager stops naming, and a change has made the controller that.
-  const isOurs = (field: Difference) =>
-    written.some(({ path: own, policies }) => policies.length > 0 && equal(own, field.path));
+  // Server-side apply removes a field when its only manager stops naming it. So a manifest can remove just the fields
+  // that a policy has set.
+  const isOurs = (field: Difference) => earlierWritesTo(field.path, proposal).length > 0;
   const inside = to === undefined ? fieldsOf(before).filter((field) => overlaps(field.path, path)) : [];
   if (inside.length > 0 && inside.every(isOurs)) return undefined;
   const name = formatPath(path);
@@ -99,7 +101,7 @@ const GUARDS: readonly [HoldReason, Guard][] = [
   ['downgrade', downgrade],
 ];
 
-/** The promises that concern a change itself, whichever policy asked for it and whichever route it takes. */
+/** Runs every guard on every change, whichever policy asked for it and whichever route it takes. */
 export function checkProposal(proposal: Proposal): Hold | undefined {
   const unwritable = checkWritable(proposal.after, proposal.changes, proposal.publicTexts);
   if (unwritable) return unwritable;
@@ -112,8 +114,14 @@ export function checkProposal(proposal: Proposal): Hold | undefined {
   return undefined;
 }
 
-/** The promises that concern every field that is written, whether it changes or not. */
-export function checkWritable(object: AnyObject, fields: Fields, publicTexts?: PublicTexts): Hold | undefined {
+/**
+ * The checks for every field that goes to Git, changed or not: it is known, survives delivery, and is no credential.
+ */
+export function checkWritable(
+  object: AnyObject,
+  fields: readonly Authored[],
+  publicTexts?: PublicTexts,
+): Hold | undefined {
   const lacking = fields.filter(({ path }) => marksIn(getField(object, path)).length > 0);
   if (lacking[0]) {
     const message = `The change needs ${formatPath(lacking[0].path)}, which the snapshot leaves out. Run trueup snapshot again.`;
@@ -137,12 +145,11 @@ function survivesDelivery(value: unknown): boolean {
   return Object.entries(value as object).every(([key, item]) => survivesDelivery([key, item ?? '']));
 }
 
-/** Refuses both a credential and the mark that stands for one. */
-function checkSecrecy(object: AnyObject, fields: Fields, publicTexts?: PublicTexts): Hold | undefined {
+/** Refuses a field that holds a credential, or the `<redacted by trueup>` that stands for one. */
+function checkSecrecy(object: AnyObject, fields: readonly Authored[], publicTexts?: PublicTexts): Hold | undefined {
   if (isKind(object, 'Secret'))
     return { reason: 'credential', message: 'trueup never writes a Secret. Use a secrets operator.' };
-  const safe = redacted.get(object) ?? redact(object, publicTexts);
-  redacted.set(object, safe);
+  const safe = getOrCreate(redacted, object, () => redact(object, publicTexts));
   const leak = fields.find(
     ({ path }) => hasRedaction(getField(safe, path)) || !equal(getField(safe, path), getField(object, path)),
   );

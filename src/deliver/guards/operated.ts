@@ -10,15 +10,16 @@ import { type Change, policiesOf, touches } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
 import { checkProposal } from './guards.js';
 import type { Proposal } from './proposal.js';
+import { earlierWritesTo } from './proposal.js';
 
-/** The API server would take the resource, and only its operator would fail on the pods. So those meet the guards too. */
+/**
+ * Runs the guards on the pods that an operator would make of its changed resource. The API server would accept the
+ * resource, and the fault would show only when the operator applies the pods.
+ */
 export function checkPodsOf(operated: Operated, proposal: Proposal): Hold | undefined {
-  const { written = [], isUnderway, mayDowngrade = [] } = proposal;
+  const { isUnderway, mayDowngrade = [] } = proposal;
   const wasOurs = ({ path, from }: Change) =>
-    written.some(
-      (field) =>
-        field.policies.length > 0 && equal(field.path, path) && (equal(field.value, from) || isUnderway?.(path)),
-    );
+    earlierWritesTo(path, proposal).some(({ value }) => equal(value, from) || isUnderway?.(path));
   for (const part of operated.parts) {
     const before = standInFor(proposal.before, part);
     const after = standInFor(proposal.after, part);
@@ -48,7 +49,9 @@ export function checkPodsOf(operated: Operated, proposal: Proposal): Hold | unde
   return checkSizes(operated, proposal);
 }
 
-/** No claim can shrink. An operator that is asked for that refuses the resource, warns for ever, or stops working on it. */
+/**
+ * A claim cannot shrink. An operator that is asked to shrink one refuses the resource, warns for ever, or gets stuck.
+ */
 function checkSizes({ operator, parts, claimsOf }: Operated, { before, after, changes }: Proposal): Hold | undefined {
   const bytesOf = (size: unknown) => parseQuantity(size) ?? 0;
   for (const volume of parts.flatMap(({ component }) => component.volumes)) {

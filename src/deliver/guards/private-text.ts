@@ -5,21 +5,23 @@ import { type AnyObject, homeNamespaceOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut, isWithheld } from '../../core/kube/left-out.js';
 import { scalarsIn, secrecyAt, textOf } from '../../core/kube/private-text.js';
-import type { Change } from '../../core/plan/change.js';
+import type { Authored } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
 import { keysIn, walk } from '../../core/yaml/location.js';
 import { settingsHint } from '../../policy/settings/hint.js';
 
-/** What a route may take from the cluster into Git. */
+/** Which free text of the cluster, such as an env value, a route may repeat in Git. */
 export interface Repetition {
   allows(text: string): boolean;
-  /** The record has the keys of a field as they are, so an app's file is not the only place that they reach. */
+  /**
+   * Whether map keys that a policy has copied from private text may be written. The record would show them in clear.
+   */
   readonly allowsKeys?: boolean;
-  /** A further way to get the change through. */
+  /** Advice to append to the hold's message. */
   remedy?(): string;
 }
 
-/** `takeOver` is the consent that Git has an object's text. */
+/** A manifest may repeat an object's free text only if `takeOver` in trueup.yaml lists the object. */
 export function repetitionInManifest(live: AnyObject, isTakenOver: boolean): Repetition {
   const match = { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] };
   return {
@@ -30,15 +32,15 @@ export function repetitionInManifest(live: AnyObject, isTakenOver: boolean): Rep
   };
 }
 
-/** An app's files may repeat what they give, or gave, already. */
+/** An edit of an app's files may repeat only text that is in `built`, since that text is in Git already. */
 export function repetitionInSource(built: unknown): Repetition {
   return { allows: (text) => hasOnlyWordsOf(text, scalarsIn(built)) };
 }
 
-/** Promise 8: a field goes to Git with the policy's own words, and with no free text of the cluster. */
+/** Holds a field that would take free text from the cluster into Git, since that text may be a password. */
 export function checkPrivateText(
   object: AnyObject,
-  fields: readonly Pick<Change, 'path' | 'policies'>[],
+  fields: readonly Authored[],
   discretion: Discretion,
   { allows, allowsKeys, remedy }: Repetition,
 ): Hold | undefined {

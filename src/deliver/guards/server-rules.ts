@@ -12,7 +12,7 @@ import { childSchema, type FieldSchema, fieldValidator, schemaAt } from '../../c
 import { asTolerations, isTolerationsPath, tolerationFault, withoutTolerations } from '../../core/kube/tolerations.js';
 import { templateFault } from './template-rules.js';
 
-/** The fields of `spec`, or of the object if it has none, that an update may change. Other kinds list what it may not. */
+/** By kind, the only fields that an update may change: those of `spec`, or top-level ones if the kind has no `spec`. */
 const MUTABLE: Record<string, readonly string[]> = {
   StatefulSet: [
     'replicas',
@@ -70,7 +70,7 @@ export function immutabilityFault(before: AnyObject, { path, from, to }: Differe
   return undefined;
 }
 
-/** Why the API server would refuse this value. Only what is new is judged, so fields from its future do no harm. */
+/** Why the API server would refuse this value. Only new faults count, so fields of a newer Kubernetes do no harm. */
 export function validityFault(before: AnyObject, after: AnyObject, difference: Difference): string | undefined {
   const { path, to } = difference;
   if (to === undefined) return schemaFault(before, after, path.slice(0, -1)) ?? templateFault(after, path);

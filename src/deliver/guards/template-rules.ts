@@ -7,7 +7,7 @@ import { parseSelector, satisfies } from '../../core/kube/selector.js';
 import type { Container, LabelSelector, PodSpec, StatefulSet } from '../../core/kube/types.js';
 import { containersOf, isInTemplate, isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
 
-/** The API server's rules that tie one field of a workload to another, as far as this field is concerned. */
+/** Why the API server would refuse a workload over a rule that spans fields, such as a mount without a volume. */
 export function templateFault(object: AnyObject, path: FieldPath): string | undefined {
   if (!isWorkload(object)) return undefined;
   if (path[1] === 'updateStrategy' || path[1] === 'strategy') return strategyFault(object, path.slice(0, 2));

@@ -7,7 +7,7 @@ import { walk } from '../../core/yaml/location.js';
 import type { Slot } from '../../memory/memory.js';
 import { placeOf, reversed, tolerationOf } from '../../memory/reversals.js';
 
-// Operators' fields have no schema here, so these go by the names that they share.
+// trueup has no schema for custom resources, so dangerous fields are known by the names that operators give them.
 const KEEPS_DATA = /delet|retain|retention|reclaim|preserve|terminationPolicy/i;
 const VOLUME_SIZE = /^(storage|size)$|(Storage|Size)$/;
 const MEMBER_COUNT = /^(replicas|instances|numberOfInstances|count|members|shards)$/;
@@ -29,7 +29,10 @@ export function harmOfUndoing(slot: Slot, object: AnyObject): string | undefined
   return isAmount(MEMBER_COUNT) ? 'the members that would go may take their data with them' : undefined;
 }
 
-/** The state may not show the newer version yet, although the database has run it. So this goes by the record alone. */
+/**
+ * The downgrade that undoing a field would be. It compares the record's two values and ignores the live one, since a
+ * stale state may not show the newer version that the database has already run.
+ */
 export function downgradeOfUndoing(slot: Slot, object: AnyObject, operated?: Operated): VersionMove | undefined {
   if (tolerationOf(slot) || slot.to === undefined) return undefined;
   const corrected = reversed(object, { ...slot, from: slot.to });

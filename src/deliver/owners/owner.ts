@@ -58,3 +58,9 @@ export function describeOwner(owner: Owner): string {
       return 'nothing else';
   }
 }
+
+/** The same for all objects that one app deploys. Empty if the owner is not in Git. */
+export function appKeyOf(owner: Owner): string {
+  if (owner.type !== 'git') return '';
+  return JSON.stringify([owner.app?.kind, owner.app?.namespace, owner.app?.name, owner.entry?.path]);
+}

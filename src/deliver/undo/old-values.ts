@@ -6,10 +6,13 @@ import { scalarsIn } from '../../core/kube/private-text.js';
 import type { Reversal } from '../../memory/memory.js';
 import { placeOf } from '../../memory/reversals.js';
 
-/** What an app's files tell of free text that the record leaves out. With neither key, there is nothing to put back. */
+/**
+ * The record keeps no free text, so an undo looks for the old value in Git's history. This is what it found. With
+ * neither key, there is nothing to put back.
+ */
 export interface Recovery {
   readonly old?: { readonly value: unknown };
-  /** Why it stays. */
+  /** Why the old value could not be found. */
   readonly lost?: string;
 }
 
@@ -24,12 +27,12 @@ export function needsRecovery({ undo, from }: Reversal): boolean {
   return undo === 'asked' && marksIn(from).length > 0;
 }
 
-/** Whether undoing only one of them would leave something that neither the owner nor the policy has written. */
+/** Whether two reversals have to be undone together: one alone would leave a mix that no one has written. */
 export function belongTogether(one: Reversal, other: Reversal): boolean {
   return one.policy === other.policy && equal(wholeOf(one.path), wholeOf(other.path));
 }
 
-/** A variable has a `value` or a `valueFrom`, and a probe or a hook has one handler, so there one field replaces another. */
+/** The env variable, probe or hook that a field is in. Its fields exclude each other, as `value` and `valueFrom` do. */
 function wholeOf(path: FieldPath): FieldPath {
   const end = path.findIndex((step, i) =>
     typeof step === 'string' ? /Probe$|^(postStart|preStop)$/.test(step) : path[i - 1] === 'env',
@@ -37,7 +40,9 @@ function wholeOf(path: FieldPath): FieldPath {
   return end === -1 ? path : path.slice(0, end + 1);
 }
 
-/** What an undo has found goes back into the app's file, and nowhere else. */
+/**
+ * Old text that an undo has found in Git's history may go back into the app's file, but not into the plan or record.
+ */
 export function discretionOfUndo(discretion: Discretion, reversals: readonly Reversal[]): Discretion {
   const asked = reversals.filter(({ undo }) => undo === 'asked');
   return discretion.restoring(

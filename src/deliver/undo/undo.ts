@@ -17,88 +17,99 @@ import { mergeIntents } from '../../policy/evaluate/merge.js';
 import { downgradeOfUndoing, harmOfUndoing } from '../guards/undo.js';
 import type { Target } from '../target.js';
 import { isInGit } from '../target.js';
-import { belongTogether, keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
+import type { Recovery } from './old-values.js';
+import { belongTogether, discretionOfUndo, keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
 
 const CHANGED_SINCE = 'someone has changed it since';
 const NEVER_IN_GIT =
   "its old value is free text, which the record does not keep, and no app's file in Git ever had it. Write a policy with the old value, or set it by hand";
 
-/** What becomes of the changes that deleted policies have made to one object. */
-export interface Undoing {
-  readonly intents: readonly Intent[];
-  /** Those of the record, each marked with how far its undo has got. */
-  readonly reversals: readonly Reversal[];
-  readonly findings: readonly Finding[];
-}
-
 export interface UndoOrders {
-  /** The policies that this run is told to undo. What an earlier run was told goes on, wave by wave. */
+  /** The policies that this run is told to undo. An undo that an earlier run began goes on without being named here. */
   readonly asked: readonly string[];
-  /** Whether those may take a database back a version. */
+  /** Whether undoing those policies may take a database back a version. */
   readonly allowDowngrade?: boolean;
-  /** A policy that is back is not undone any further. */
+  /** The policies that the project has now. If a deleted policy is back, its undo stops. */
   readonly present: readonly string[];
-  /** Undefined as long as the apps' files have not been searched. */
+  /** Old values from Git's history. Undefined until that has been searched. */
   readonly recoveries?: Recoveries;
   isInScope(policy: string): boolean;
 }
 
-export function undoingOf(
-  given: Target,
-  { asked, allowDowngrade, present, recoveries, isInScope }: UndoOrders,
-): Undoing {
-  const { derived, findings } = unrecordedOf(given, asked);
-  const irretrievable: Reversal[] = [];
-  const searched = [...(given.standing.record?.reversals ?? []), ...derived].map((one): Reversal => {
-    if (!isInScope(one.policy) || one.undo === 'over') return one;
-    const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
-    const isGivenNow = allowDowngrade && asked.includes(one.policy);
-    const hasConsent = isAsked && (isGivenNow || (one.allowDowngrade && !hasArrived(one, given)));
-    const ordered: Reversal = { ...one, undo: isAsked ? 'asked' : undefined, allowDowngrade: hasConsent || undefined };
-    if (!needsRecovery(ordered)) return ordered;
-    const { old, lost } = isInGit(given)
-      ? (recoveries?.get(keyOfRecovery(idOf(given.live), one)) ?? {})
-      : { old: undefined, lost: NEVER_IN_GIT };
-    if (!lost) return { ...ordered, recovered: old };
-    findings.push(staying(given, one, lost));
-    irretrievable.push(one);
-    // Its undo is not over but called off, so that one in a clone with more history still finds it.
-    return { ...ordered, undo: undefined };
-  });
-  const marked = searched.map((one): Reversal => {
-    const lost = irretrievable.find((other) => one.undo === 'asked' && belongTogether(one, other));
-    if (!lost) return one;
-    if (!equal(one.path, lost.path)) findings.push(staying(given, one, `it goes with ${formatPath(lost.path)}`));
-    return { ...one, undo: undefined, recovered: undefined };
-  });
-  const target = { ...given, reversals: marked };
-  const judged = marked.map((one): Reversal => {
-    if (one.undo !== 'asked' || !isInScope(one.policy)) return one;
+/** Gives a target the intents that undo deleted policies. The findings are about the fields that stay as they are. */
+export function withUndo(given: Target, orders: UndoOrders): { target: Target; findings: Finding[] } {
+  const { asked, present, isInScope } = orders;
+  const findings: Finding[] = [];
+  const recorded = [...(given.standing.record?.reversals ?? []), ...unrecordedOf(given, asked, findings)];
+  const ordered = withOrders(recorded, given, orders, findings);
+  const target = { ...given, reversals: ordered };
+  const isDue = ({ undo, policy }: Reversal) => undo === 'asked' && isInScope(policy);
+
+  const judged = ordered.map((one): Reversal => {
+    if (!isDue(one)) return one;
     if (isRequired(one, target)) return { ...one, undo: 'over' };
     const reason = harmOfUndoing(one, target.live) ?? rivalOf(one, target, asked.includes(one.policy));
     if (reason) findings.push(staying(target, one, reason));
-    // Its manifest must not leave the output before it is synced.
+    // The undo goes on until the state shows it. Otherwise its manifest would leave the output before the sync.
     const isSynced =
       !isInGit(target) &&
       target.standing.recollection?.isConfirmed &&
       isUndoneIn(target.standing.baseline, one, target);
     return reason || isSynced ? { ...one, undo: 'over' } : one;
   });
-  const downgrades = downgradesAmong(
-    judged.filter(({ undo, policy }) => undo === 'asked' && isInScope(policy)),
-    target,
-  );
+
+  const downgrades = downgradesAmong(judged.filter(isDue), target);
   findings.push(...[...downgrades].map(([one, reason]) => staying(target, one, reason)));
-  // Their undo is not over but called off, so that another with the flag still finds them.
+  // A downgrade is not marked as over, so that a later undo with --allow-downgrade still finds it.
   const reversals = judged.map((one) => (downgrades.has(one) ? { ...one, undo: undefined } : one));
-  const byPolicy = groupBy(
-    reversals.filter(({ undo, policy }) => undo === 'asked' && !present.includes(policy)),
-    ({ policy }) => policy,
-  );
-  return { intents: [...byPolicy].map(([name, own]) => intentOf(name, own, target)), reversals, findings };
+
+  const open = reversals.filter(({ undo, policy }) => undo === 'asked' && !present.includes(policy));
+  const intents = [...groupBy(open, ({ policy }) => policy)].map(([name, own]) => intentOf(name, own, target));
+  return {
+    target: {
+      ...given,
+      reversals,
+      discretion: discretionOfUndo(given.discretion, reversals),
+      intents: [...given.intents, ...intents],
+      isLapsed: given.isLapsed && intents.length === 0,
+    },
+    findings,
+  };
 }
 
-/** Whether the manifest that undoes it has been applied. If the database is newer after that, someone has raised it again. */
+/** Marks the reversals to undo as `asked`. If an old value cannot be found, its field stays, with a finding. */
+function withOrders(
+  reversals: readonly Reversal[],
+  target: Target,
+  { asked, allowDowngrade, present, recoveries, isInScope }: UndoOrders,
+  findings: Finding[],
+): Reversal[] {
+  const irretrievable: Reversal[] = [];
+  const searched = reversals.map((one): Reversal => {
+    if (!isInScope(one.policy) || one.undo === 'over') return one;
+    const isAsked = !present.includes(one.policy) && (one.undo || asked.includes(one.policy));
+    const isGivenNow = allowDowngrade && asked.includes(one.policy);
+    const hasConsent = isAsked && (isGivenNow || (one.allowDowngrade && !hasArrived(one, target)));
+    const ordered: Reversal = { ...one, undo: isAsked ? 'asked' : undefined, allowDowngrade: hasConsent || undefined };
+    if (!needsRecovery(ordered)) return ordered;
+    const { old, lost }: Recovery = isInGit(target)
+      ? (recoveries?.get(keyOfRecovery(idOf(target.live), one)) ?? {})
+      : { lost: NEVER_IN_GIT };
+    if (!lost) return { ...ordered, recovered: old };
+    findings.push(staying(target, one, lost));
+    irretrievable.push(one);
+    // It is not marked as over, so that a later undo in a clone with more history still finds it.
+    return { ...ordered, undo: undefined };
+  });
+  return searched.map((one) => {
+    const lost = irretrievable.find((other) => one.undo === 'asked' && belongTogether(one, other));
+    if (!lost) return one;
+    if (!equal(one.path, lost.path)) findings.push(staying(target, one, `it goes with ${formatPath(lost.path)}`));
+    return { ...one, undo: undefined, recovered: undefined };
+  });
+}
+
+/** Whether the undo's manifest has been applied. If the database is newer after that, someone has upgraded it again. */
 function hasArrived(reversal: Reversal, target: Target): boolean {
   const { recollection, baseline } = target.standing;
   if (isInGit(target) || !recollection?.isConfirmed) return false;
@@ -106,7 +117,7 @@ function hasArrived(reversal: Reversal, target: Target): boolean {
   return !hasValue(applyDifferences(baseline, written), reversal, reversal.to, true);
 }
 
-/** What trueup has added only because a CRD demands it of a section. That section may outlast the policy. */
+/** Whether trueup added a field only because the CRD requires it in a section. The field stays, as the section may. */
 function isRequired({ path, from, to }: Reversal, { operated }: Target): boolean {
   const required = operated?.parts.flatMap(({ component }) => component.required) ?? [];
   return (
@@ -115,7 +126,9 @@ function isRequired({ path, from, to }: Reversal, { operated }: Target): boolean
   );
 }
 
-/** Those that would take a database back a version without consent, and the labels that name its version, with why. */
+/**
+ * The reversals that would downgrade a database without consent, and those of its version labels, each with a reason.
+ */
 function downgradesAmong(reversals: readonly Reversal[], target: Target): Map<Reversal, string> {
   const { live, operated, standing } = target;
   const found = new Map<Reversal, string>();
@@ -135,11 +148,14 @@ function downgradesAmong(reversals: readonly Reversal[], target: Target): Map<Re
   return found;
 }
 
-/** The fields that the record has no old value for. That of a patch is what its source says. */
-function unrecordedOf(target: Target, asked: readonly string[]): { derived: Reversal[]; findings: Finding[] } {
+/**
+ * Reversals for written fields that have none in the record. A patched field goes back to what the app's files say. Any
+ * other field stays, with a finding.
+ */
+function unrecordedOf(target: Target, asked: readonly string[], findings: Finding[]): Reversal[] {
   const { live, standing } = target;
   const memory = standing.recollection?.memory;
-  const [derived, findings]: [Reversal[], Finding[]] = [[], []];
+  const derived: Reversal[] = [];
   for (const { path, value, underPatch, policies } of memory?.fields ?? []) {
     for (const policy of policies.filter((name) => asked.includes(name))) {
       if (standing.record?.reversals?.some((one) => one.policy === policy && touches([one], path))) continue;
@@ -152,7 +168,7 @@ function unrecordedOf(target: Target, asked: readonly string[]): { derived: Reve
       } else findings.push(staying(target, { policy, path }, 'the record does not say what it was before'));
     }
   }
-  return { derived, findings };
+  return derived;
 }
 
 function intentOf(name: string, reversals: readonly Reversal[], target: Target): Intent {
@@ -160,7 +176,8 @@ function intentOf(name: string, reversals: readonly Reversal[], target: Target):
   const isDue = (one: Reversal, version: AnyObject) =>
     has(version, one, one.to, target) && !isChangedSince(version, one, target);
   return {
-    // Only a value that is still the policy's own goes back, so no one else's upgrade does. A database needs more.
+    // An undo changes only values that are still the policy's, so it never reverts someone else's upgrade.
+    // `downgradesAmong` checks databases separately.
     policy: {
       name,
       allowOwners: owner.type === 'operator' ? [owner.kind] : undefined,
@@ -179,7 +196,7 @@ function has(version: AnyObject, reversal: Reversal, value: unknown, target: Tar
   return hasValue(version, reversal, value, version === target.live || !isInGit(target));
 }
 
-/** Policies that have changed one field in turn are undone in turn. */
+/** All reversals being undone in the same slot, since several policies may have changed one field in turn. */
 function undoneWith(reversal: Reversal, { reversals = [] }: Target): Reversal[] {
   return reversals.filter((other) => other.undo === 'asked' && isSameSlot(other, reversal));
 }
@@ -192,27 +209,27 @@ export function isChangedSince(version: AnyObject, reversal: Reversal, target: T
   const known = undoneWith(reversal, target).flatMap(({ from, to }) => [from, to]);
   if (!known.some((value) => has(version, reversal, value, target))) return true;
   if (!reversal.part) return false;
-  // An old tag means nothing in a repository that someone else has chosen.
+  // The undo is of half an image. If someone has changed the other half, the old tag may not exist in that repository.
   const others = (target.reversals ?? []).filter(
     (other) => other.part !== reversal.part && equal(placeOf(other), placeOf(reversal)),
   );
   return ![reversal.beside, ...others.flatMap(({ from, to }) => [from, to])].includes(otherPartIn(version, reversal));
 }
 
-/** Who else has a say in the field by now. */
+/** Why a field is no longer the undo's to change: someone has edited it since, or another policy wants its value. */
 function rivalOf(reversal: Reversal, target: Target, isFirstRun: boolean): string | undefined {
-  const { committed: version, record } = target.standing;
-  // The state may be behind Git, and once Git has lost a field the API server may fill in a default.
+  const { committed, record } = target.standing;
+  // Two differences are no one's edit: a state that is behind Git, and a default that fills a field which we removed.
   const field = record?.fields.find(({ path }) => touches([reversal], path));
-  const isBehind = field && isAsBefore(getField(version, reversal.path), field);
+  const isBehind = field && isAsBefore(getField(committed, reversal.path), field);
   const hasDefault = !isFirstRun && reversal.from === undefined && record && !usesManifest(record);
-  if (!isBehind && !hasDefault && isChangedSince(version, reversal, target)) return CHANGED_SINCE;
+  if (!isBehind && !hasDefault && isChangedSince(committed, reversal, target)) return CHANGED_SINCE;
   const isUnknown = !reversal.recovered && marksIn(reversal.from).length > 0;
-  if (isUnknown || !has(version, reversal, reversal.to, target)) return undefined;
-  const undone = reversed(version, reversal);
+  if (isUnknown || !has(committed, reversal, reversal.to, target)) return undefined;
+  const undone = reversed(committed, reversal);
   const again = mergeIntents(target.intents, undone);
   if (isHold(again) || !has(applyDifferences(undone, again), reversal, reversal.to, target)) return undefined;
-  // A mark fits the old text too, so only a policy that changes the field is a rival.
+  // A value that the record leaves out matches any text, so also check that some policy really changes the field.
   const [rival] = authorsOf(reversal.path, again);
   return rival && `policy ${rival} wants it too`;
 }
@@ -221,14 +238,14 @@ function staying({ live }: Target, { policy, path }: Pick<Reversal, 'policy' | '
   return { object: refOf(live), ...byPolicies([policy]), message: `${formatPath(path)} stays: ${reason}.` };
 }
 
-/** Only the build shows that the owner of an app's files has changed a field there. */
+/** Findings for fields that someone has changed in the app's files since. Only a build of the app shows that. */
 export function changedInGit(target: Target, committedAsBuilt: AnyObject | undefined): Finding[] {
   return (target.reversals ?? [])
     .filter((one) => one.undo === 'asked' && committedAsBuilt && isChangedSince(committedAsBuilt, one, target))
     .map((one) => staying(target, one, CHANGED_SINCE));
 }
 
-/** What an undo still has to do. A field that its owner has changed in Git is theirs, even before that is synced. */
+/** An undo's differences, without the fields that someone has changed in Git since, whether that is synced or not. */
 export function ownPartOf<T extends Difference>(
   differences: readonly T[],
   { reversals }: Intent,

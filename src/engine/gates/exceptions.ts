@@ -13,22 +13,22 @@ function hasExpired({ until }: Exception, today: string): boolean {
   return until !== undefined && until < today;
 }
 
-/** Finds the exception for an intent. One that names a claim covers its volume, and one that names a workload its pods. */
+/** Finds the exception for an intent. An exception for a claim covers its volume, and one for a workload its pods. */
 export function compileExceptions(exceptions: readonly Exception[], store: Store, today: string) {
   const active = exceptions
     .filter((exception) => !hasExpired(exception, today))
     .map((exception) => ({ exception, mismatchOf: compileMatch(exception.match ?? {}, store) }));
-  return ({ policy, subject, standsFor = [] }: Exceptable, target: AnyObject): Exception | undefined =>
+  return ({ policy, subject, standsFor = [] }: Exceptable, live: AnyObject): Exception | undefined =>
     active.find(
       ({ exception, mismatchOf }) =>
         exception.policy === policy.name &&
-        [target, subject, store.workloadOf(target), ...standsFor].some((object) => object && !mismatchOf(object)),
+        [live, subject, store.workloadOf(live), ...standsFor].some((object) => object && !mismatchOf(object)),
     )?.exception;
 }
 
 /**
- * Finds the exceptions by which a workload that is not ready gives up its place in a wave. Each policy that has
- * restarted it needs one. For a policy that is gone, one from any policy that selects the workload will do.
+ * An unready workload blocks a wave until it has an exception from each policy that restarted it. This finds those. For
+ * a deleted policy, an exception from any policy that selects the workload will do.
  */
 export function compileExcuses(
   exceptions: readonly Exception[],
@@ -49,7 +49,9 @@ export function compileExcuses(
   };
 }
 
-/** A misspelt name would leave the object unprotected. `recorded` are the policies that are gone, but have written something. */
+/**
+ * An exception with a misspelt policy name protects nothing. `recorded` gives the record's names, which are no typos.
+ */
 export function misspeltExceptions(
   exceptions: readonly Exception[],
   today: string,

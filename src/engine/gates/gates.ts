@@ -1,4 +1,5 @@
-import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { NodePool } from '../../policy/settings/settings.js';
 import { newBundles } from './bundles.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
@@ -13,45 +14,41 @@ import { type Paced, planWaves } from './waves.js';
 export interface Gated extends Staged, Paced {
   readonly scope: Scope;
   readonly groups: readonly Group[];
-  readonly maxWorkloads?: number;
   readonly nodePools: readonly NodePool[];
 }
 
 /**
- * The stops for another try, or undefined if all that is delivered may pass. Each answer has a stop on something
- * that had none, and only a new hold or a larger bundle takes any away, so a loop over this ends.
+ * The stops to ask the routes again with, or undefined if every delivery may pass.
+ * A loop over this ends: holds and bundles only grow, and while those stay the same, waits only grow.
  */
 export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops: Stops): Stops | undefined {
   const unstopped = (found: Stopped[]) => found.filter(([subject]) => !stops.on(subject));
+  const firstFound = (...gates: ((cluster: Gated) => Stopped[])[]) => {
+    for (const gate of gates) {
+      const found = clusters.flatMap(gate);
+      if (found.length > 0) return found;
+    }
+    return undefined;
+  };
+
   const bundles = clusters.flatMap(({ targets, maxWorkloads }) =>
     maxWorkloads === undefined ? [] : newBundles(targets, attempts, stops),
   );
   if (bundles.length > 0) return stops.withBundles(bundles);
-  const holds = unstopped(
-    clusters.flatMap(({ targets, groups }) => [...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
+  const holds = firstFound(
+    ({ targets, groups }) => unstopped([...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
+    // Where a pod fits depends on all the policies that are left, so this comes after the holds that remove some.
+    ({ targets, store, nodePools }) => schedulingHolds(targets, attempts, stops, store, nodePools),
+    ({ targets }) => unstopped(podDowngrades(targets, attempts, stops)),
   );
-  if (holds.length > 0) return stops.withFirm(holds);
-  // Two policies may move a pod only together, so this comes after the other holds.
-  const unschedulable = clusters.flatMap(({ targets, store, nodePools }) =>
-    schedulingHolds(targets, attempts, stops, store, nodePools),
-  );
-  if (unschedulable.length > 0) return stops.withFirm(unschedulable);
-  const downgrades = unstopped(clusters.flatMap(({ targets }) => podDowngrades(targets, attempts, stops)));
-  if (downgrades.length > 0) return stops.withFirm(downgrades);
+  if (holds) return stops.withFirm(holds);
 
-  const gates: ((cluster: Gated) => Stopped[])[] = [
+  const waits = firstFound(
     ({ targets, scope }) => (scope.restarts === false ? unstopped(restartWaits(targets, attempts, stops)) : []),
     (cluster) => unstopped(stageWaits(cluster, attempts, stops)),
-    (cluster) =>
-      cluster.maxWorkloads === undefined
-        ? []
-        : unstopped(planWaves(cluster, attempts, stops, cluster.maxWorkloads).waits),
+    (cluster) => unstopped(planWaves(cluster, attempts, stops)?.waits ?? []),
     ({ groups }) => groupWaits(groups, attempts, stops),
     ({ targets }) => replacedPods(targets, attempts, stops),
-  ];
-  for (const gate of gates) {
-    const found = clusters.flatMap(gate);
-    if (found.length > 0) return stops.withPassing(found);
-  }
-  return undefined;
+  );
+  return waits && stops.withPassing(waits);
 }

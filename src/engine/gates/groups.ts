@@ -1,7 +1,8 @@
 import { getOrCreate } from '../../core/base/collections.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { deliveryOf } from '../../deliver/delivery.js';
-import type { Attempts, Stop, Stopped, Stops } from '../../deliver/stops.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import { deliveryTo } from '../../deliver/delivery.js';
+import type { Stop, Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { Policy } from '../../policy/define/policy.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
@@ -12,7 +13,7 @@ interface Member {
   readonly intent: Intent;
 }
 
-/** What one policy wants of several objects because it has selected one. */
+/** The changes that one policy makes for one selected object, such as to a workload and its ConfigMap. */
 export type Group = readonly Member[];
 
 export function groupsOf(targets: readonly Target[]): Group[] {
@@ -34,18 +35,14 @@ function isSubject({ target, intent }: Member): boolean {
 }
 
 function isStopped({ target, intent }: Member, type: Stop['type'], stops: Stops): boolean {
-  return (
-    (stops.on(intent) ?? stops.on(target))?.type === type && intent.differencesFrom(target.standing.baseline).length > 0
-  );
+  return stops.onIntent(intent, target)?.type === type && intent.differencesFrom(target.standing.baseline).length > 0;
 }
 
 function stopRest(group: Group, stop: Stop, stops: Stops): Stopped[] {
-  return group
-    .filter(({ target, intent }) => !stops.on(intent) && !stops.on(target))
-    .map(({ intent }) => [intent, stop]);
+  return group.filter(({ target, intent }) => !stops.onIntent(intent, target)).map(({ intent }) => [intent, stop]);
 }
 
-/** If the object that a policy selected is held, so is all that the policy changes with it. */
+/** If the change to the selected object is held, so are the other changes of its group. */
 export function groupHolds(groups: readonly Group[], stops: Stops): Stopped[] {
   return groups.flatMap((group) => {
     const held = group.find((member) => isSubject(member) && isStopped(member, 'held', stops));
@@ -55,15 +52,18 @@ export function groupHolds(groups: readonly Group[], stops: Stops): Stopped[] {
   });
 }
 
-/** A ConfigMap does not run ahead of its workload. Of several workloads, it goes with the first. */
+/**
+ * A group waits together, so that a ConfigMap does not change before its workload restarts. If several workloads share
+ * the ConfigMap, it goes with the first one that restarts.
+ */
 export function groupWaits(groups: readonly Group[], attempts: Attempts, stops: Stops): Stopped[] {
   return groups.flatMap((group) => {
     const waiting = group.filter((member) => isStopped(member, 'waiting', stops));
     const isUnderWay = group.some(
-      ({ target, intent }) => !stops.on(intent) && restartsOfDelivery(target, deliveryOf(attempts.get(target))) > 0,
+      ({ target, intent }) => !stops.on(intent) && restartsOfDelivery(target, deliveryTo(target, attempts)) > 0,
     );
     const cause = waiting.find(isSubject) ?? (isUnderWay ? undefined : waiting[0]);
-    const stop = cause && (stops.on(cause.intent) ?? stops.on(cause.target));
+    const stop = cause && stops.onIntent(cause.intent, cause.target);
     if (!cause || stop?.type !== 'waiting') return [];
     const message = `It goes together with the change to ${idOf(cause.target.live)}, which waits.`;
     return stopRest(group, { ...stop, message }, stops);

@@ -1,12 +1,13 @@
 import type { AnyObject } from '../../core/kube/identity.js';
 import { isHold } from '../../core/plan/plan.js';
+import type { Attempts } from '../../deliver/delivery.js';
 import { operatorHold } from '../../deliver/operator-holds.js';
-import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { Exception } from '../../policy/settings/settings.js';
 
-/** What stops an intent before any route is asked. */
+/** The stops that need no route: an exception, an operator's ownership, or the policy's own hold. */
 export function firstStops(
   target: Target,
   exceptionFor: (intent: Intent, live: AnyObject) => Exception | undefined,
@@ -23,7 +24,7 @@ export function firstStops(
   });
 }
 
-/** A hold stops the policies that are its cause, and the others go on without them. */
+/** Turns a route's hold into stops on the policies that caused it. The object's other policies go on without them. */
 export function routeHolds(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
   return targets.flatMap((target): Stopped[] => {
     const hold = attempts.get(target);

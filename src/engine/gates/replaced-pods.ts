@@ -2,9 +2,10 @@ import { isOutdated, isReplacedByRollout, workloadIdOf } from '../../cluster/sto
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { idOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
-import { deliveryOf } from '../../deliver/delivery.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import { deliveryTo } from '../../deliver/delivery.js';
 import { allowsDowngrade } from '../../deliver/guards/downgrade.js';
-import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import { freshRestartersOf, restartsOfDelivery } from './restarts.js';
 import { hasRolled } from './waves.js';
@@ -15,7 +16,7 @@ function rolledPods(targets: readonly Target[], attempts: Attempts) {
   const byId = new Map((pods.length > 0 ? targets : []).map((target) => [idOf(target.live), target]));
   return pods.flatMap((pod) => {
     const workload = byId.get(workloadIdOf(pod.live) ?? '');
-    const delivery = workload && deliveryOf(attempts.get(workload));
+    const delivery = workload && deliveryTo(workload, attempts);
     return workload && delivery && isReplacedByRollout(pod.live, delivery.desired) ? [{ pod, workload, delivery }] : [];
   });
 }
@@ -31,13 +32,15 @@ export function replacedPods(targets: readonly Target[], attempts: Attempts, sto
   });
 }
 
-/** A pod that was upgraded in place gets its template's version again with any restart, whatever that is for. */
+/**
+ * Holds a restart that would downgrade a database: a pod that was upgraded in place returns to its template's image.
+ */
 export function podDowngrades(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
   return rolledPods(targets, attempts).flatMap(({ pod, workload, delivery }) => {
-    const running = pod.standing.committed;
+    const { committed } = pod.standing;
     const { containers, initContainers } = podTemplateOf(delivery.desired)?.spec ?? {};
-    const successor = { ...running, spec: { ...podTemplateOf(running)?.spec, containers, initContainers } };
-    const move = versionMoves(running, successor).find(({ order }) => order === 'older');
+    const successor = { ...committed, spec: { ...podTemplateOf(committed)?.spec, containers, initContainers } };
+    const move = versionMoves(committed, successor).find(({ order }) => order === 'older');
     if (!move) return [];
     const message = `Its restart would take pod ${pod.live.metadata.name} back ${describeMove(move)}, which may not open the data that it has written. Give the template that version too or, if you mean to go back, add allowDowngrade: true to the policy.`;
     return freshRestartersOf(workload, delivery, stops)

@@ -6,14 +6,15 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { type Candidate, whyUnschedulable } from '../../core/kube/scheduling.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
-import { type Delivery, deliveryOf } from '../../deliver/delivery.js';
-import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import { type Delivery, deliveryTo } from '../../deliver/delivery.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { NodePool } from '../../policy/settings/settings.js';
 
-const verdicts = new WeakMap<Delivery, Hold | undefined>();
+const knownHolds = new WeakMap<Delivery, Hold | undefined>();
 
-/** Holds the policies after whose change a pod that fits a node today would fit none. */
+/** Holds a policy if a pod that fits some node today would fit none after the change. */
 export function schedulingHolds(
   targets: readonly Target[],
   attempts: Attempts,
@@ -22,11 +23,11 @@ export function schedulingHolds(
   pools: readonly NodePool[],
 ): Stopped[] {
   return targets.flatMap((target) => {
-    const delivery = deliveryOf(attempts.get(target));
+    const delivery = deliveryTo(target, attempts);
     const hold =
       delivery &&
       delivery.fresh.length > 0 &&
-      getOrCreate(verdicts, delivery, () => judge(target, delivery, store, pools));
+      getOrCreate(knownHolds, delivery, () => judge(target, delivery, store, pools));
     if (!hold) return [];
     return stops
       .activeOf(target)
@@ -35,7 +36,7 @@ export function schedulingHolds(
   });
 }
 
-/** The risk of a change that could not be checked in full. */
+/** A warning for the plan if the state lacks the nodes or volumes that tell whether changed pods still fit a node. */
 export function uncheckedRisk(before: AnyObject, after: AnyObject, store: Store): string | undefined {
   const pods = movedPods(before, after, store);
   if (pods.length === 0) return undefined;

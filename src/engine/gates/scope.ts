@@ -1,6 +1,7 @@
 import { policiesOf } from '../../core/plan/change.js';
-import { deliveryOf } from '../../deliver/delivery.js';
-import type { Attempts, Stop, Stopped, Stops } from '../../deliver/stops.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import { deliveryTo } from '../../deliver/delivery.js';
+import type { Stop, Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { Memory } from '../../memory/memory.js';
 import { freshRestartersOf } from './restarts.js';
@@ -12,7 +13,7 @@ export interface Scope {
   /** Names of stages. */
   readonly stage?: readonly string[];
   readonly restarts?: boolean;
-  /** `only` has just the policies that are undone, and no flag has named them. */
+  /** `only` comes from `trueup undo` alone, and not from an `--only` flag. */
   readonly isUndoAlone?: boolean;
 }
 
@@ -24,7 +25,7 @@ export function isInScope({ fields }: Memory, { only }: Scope): boolean {
   return !only || policiesOf(fields).some((policy) => only.includes(policy));
 }
 
-/** `stage` is the name of the target's. */
+/** Makes whatever `--stage` or `--only` leaves out wait for another run. `stage` is the stage that the target is in. */
 export function scopeWaits(target: Target, stage: string | undefined, scope: Scope): Stopped[] {
   if (scope.stage && !scope.stage.includes(stage ?? '')) return [[target, leftOut('by --stage')]];
   const { only } = scope;
@@ -37,6 +38,6 @@ export function scopeWaits(target: Target, stage: string | undefined, scope: Sco
 }
 
 export function restartWaits(targets: readonly Target[], attempts: Attempts, stops: Stops): Stopped[] {
-  const restarters = targets.flatMap((target) => freshRestartersOf(target, deliveryOf(attempts.get(target)), stops));
+  const restarters = targets.flatMap((target) => freshRestartersOf(target, deliveryTo(target, attempts), stops));
   return restarters.map((subject) => [subject, leftOut('by --no-restarts')]);
 }

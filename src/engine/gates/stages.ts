@@ -1,8 +1,9 @@
 import type { Store } from '../../cluster/store/store.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
-import { deliveryOf } from '../../deliver/delivery.js';
-import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import { deliveryTo } from '../../deliver/delivery.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import { compileMatch, matchesCluster } from '../../policy/define/match.js';
 import type { Stage } from '../../policy/settings/settings.js';
@@ -14,25 +15,28 @@ export interface StageProgress {
   readonly stage: string;
   readonly cluster: string;
   readonly workloads: number;
-  /** Those that are rolled out and healthy. */
+  /** How many of the workloads are rolled out and healthy. */
   readonly done: number;
-  /** Why it is not finished. */
+  /** Why the stage is not finished. */
   readonly obstacle?: string;
-  /** Some of its restarts are still to come, or to end. */
+  /** Some of the policy's restarts in this stage are still to come, or have not ended. */
   readonly isUnderWay: boolean;
 }
 
 export interface Staged {
   readonly targets: readonly Target[];
-  /** In their order. */
+  /** In the order of the rollout. */
   readonly stages: readonly Stage[];
   /** Undefined if there are no stages. */
   stageOf(live: AnyObject): string | undefined;
-  /** Of every cluster that is known. */
+  /** The progress in every known cluster, since a stage may span several. */
   readonly progress: readonly StageProgress[];
 }
 
-/** The first stage that matches. A pod goes with its workload, and an operator's resource with its children. */
+/**
+ * An object is in the first stage that matches it. A pod goes by its workload, and an operator's resource also by its
+ * workloads.
+ */
 export function compileStages(stages: readonly Stage[], store: Store): Staged['stageOf'] {
   const matchers = stages.map(({ name, match = {} }) => ({ name, mismatchOf: compileMatch(match, store) }));
   return (live) => {
@@ -43,35 +47,28 @@ export function compileStages(stages: readonly Stage[], store: Store): Staged['s
   };
 }
 
-/** The stages that may have objects in a cluster, told without its state. */
+/** The stages that may have objects in a cluster, judged by the cluster's name alone. */
 export function stagesIn(cluster: string, stages: readonly Stage[]): Stage[] {
   const possible = stages.filter(({ match = {} }) => matchesCluster(match, cluster));
   const takingAll = possible.findIndex(({ match = {} }) => Object.keys(match).every((key) => key === 'clusters'));
   return takingAll === -1 ? possible : possible.slice(0, takingAll + 1);
 }
 
-/** What keeps a policy's restarts out of a stage: the first of the earlier ones that is not finished. */
+/** The first stage before `stage` in which a policy is not finished. The policy's restarts wait for that stage. */
 export function blockerOf(
   policy: string,
   stage: string | undefined,
   { stages, progress }: Pick<Staged, 'stages' | 'progress'>,
 ): StageProgress | undefined {
   const unfinished = progress.filter((one) => one.policy === policy && one.obstacle);
-  return stages
-    .slice(
-      0,
-      Math.max(
-        0,
-        stages.findIndex(({ name }) => name === stage),
-      ),
-    )
-    .flatMap(({ name }) => unfinished.filter((one) => one.stage === name))[0];
+  const position = stages.findIndex(({ name }) => name === stage);
+  return stages.filter((_, i) => i < position).flatMap(({ name }) => unfinished.filter((one) => one.stage === name))[0];
 }
 
 export function stageWaits(staged: Staged, attempts: Attempts, stops: Stops): Stopped[] {
   if (staged.stages.length === 0) return [];
   return staged.targets.flatMap((target) => {
-    const delivery = deliveryOf(attempts.get(target));
+    const delivery = deliveryTo(target, attempts);
     const stage = staged.stageOf(target.live);
     return freshRestartersOf(target, delivery, stops).flatMap((subject): Stopped[] => {
       const policies = 'policy' in subject ? [subject.policy.name] : policiesOf(delivery?.changes ?? []);

@@ -10,17 +10,19 @@ import { podTemplateOf } from '../../core/kube/workloads.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Wave } from '../../core/plan/plan.js';
 import { createsObject } from '../../core/plan/routes.js';
-import { type Delivery, deliveryOf } from '../../deliver/delivery.js';
-import type { Attempts, Stopped, Stops } from '../../deliver/stops.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import { type Delivery, deliveryTo } from '../../deliver/delivery.js';
+import type { Stopped, Stops } from '../../deliver/stops.js';
 import { type Target, unsyncedOf } from '../../deliver/target.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
 import type { Exception } from '../../policy/settings/settings.js';
 import { restartersOf, restartsBetween } from './restarts.js';
 import type { Staged } from './stages.js';
 
-/** What waves go by. */
+/** What waves need to know of one cluster. A wave is the workloads that may restart at the same time. */
 export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {
   readonly store: Store;
+  readonly maxWorkloads?: number;
   excusesOf(target: Target, restarters: readonly string[]): readonly Exception[];
 }
 
@@ -28,7 +30,7 @@ const KEPT_FREE = 'The wave is kept free for workloads that have to go together.
 
 type Places = Map<Target, Wave['inFlight'][number]>;
 
-/** The fields among some written ones that replace this workload's pods. */
+/** The written fields whose change replaces this workload's pods. */
 export function rollingFieldsOf({ live, operated }: Target, memory: Memory): WrittenField[] {
   const written = createsObject(memory) ? [] : memory.fields.filter(({ policies }) => policies.length > 0);
   if (operated) return written.filter(({ path }) => isPodField(operated, path));
@@ -49,13 +51,16 @@ export function progressOfTarget({ live, operated }: Target, store: Store): Prog
   return operated ? operatedProgressOf(operated, store) : progressOf(live, store);
 }
 
-/** Each stage has a wave of its own. `excuses` are the exceptions that have freed a place. */
+/**
+ * Fills a wave for each stage. Undefined without `maxWorkloads`. `excuses` are the exceptions that have freed a place.
+ */
 export function planWaves(
   paced: Paced,
   attempts: Attempts,
   stops: Stops,
-  maxWorkloads: number,
-): { wave: Wave; waits: Stopped[]; excuses: Exception[] } {
+): { wave: Wave; waits: Stopped[]; excuses: Exception[] } | undefined {
+  const { maxWorkloads } = paced;
+  if (maxWorkloads === undefined) return undefined;
   const waves = [...groupBy(paced.targets, ({ live }) => paced.stageOf(live)).values()].map((own) => {
     const workloads = sortBy(
       own.filter(({ live, operated }) => operated ?? (podTemplateOf(live) && !workloadIdOf(live))),
@@ -71,20 +76,20 @@ export function planWaves(
   };
 }
 
-/** Of what is left for another run, or is in an app that does not build, only the record tells what is on its way. */
+/**
+ * The object with all that Git has for it. If this run leaves it out, or its app is not built, only the record tells.
+ */
 function committedOf(target: Target, delivery: Delivery | undefined, attempts: Attempts, stops: Stops): AnyObject {
-  const { intents, standing } = target;
-  const isLeftOut = [target, ...intents]
-    .map((subject) => stops.on(subject))
-    .some((stop) => stop?.type === 'waiting' && stop.waitsFor === 'another-run');
-  if (!isLeftOut && attempts.has(target))
+  const { standing } = target;
+  const isLeftOut = stops.allOn(target).some((stop) => stop.type === 'waiting' && stop.waitsFor === 'another-run');
+  if (!isLeftOut && attempts.get(target) !== 'unbuilt')
     return applyDifferences(delivery?.committed ?? standing.baseline, delivery?.unsynced ?? []);
   const start = delivery?.committed ?? (standing.hasManifest ? standing.committed : standing.baseline);
   return applyDifferences(start, unsyncedOf(target));
 }
 
 function effectiveOf(target: Target, attempts: Attempts): Delivery | undefined {
-  const delivery = deliveryOf(attempts.get(target));
+  const delivery = deliveryTo(target, attempts);
   return delivery?.inertia ? undefined : delivery;
 }
 
@@ -100,7 +105,7 @@ function takenPlaces(
   for (const target of workloads) {
     const delivery = effectiveOf(target, attempts);
     const committed = committedOf(target, delivery, attempts, stops);
-    // A change that is taken back before the state shows it frees its place, as the next run would find.
+    // If this run takes back a change that is not synced yet, nothing will restart, so the workload needs no place.
     const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
       (version) => restartsBetween(target, target.standing.baseline, version) > 0,
     );
@@ -130,9 +135,9 @@ function admit(
       (version) => restartsBetween(target, version, delivery.desired) > 0,
     );
   });
-  const linesOf = (target: Target) => deliveryOf(attempts.get(target))?.lines ?? [];
+  const linesOf = (target: Target) => deliveryTo(target, attempts)?.lines ?? [];
   const bundled = (targets: readonly Target[]) => [...groupBy(targets, (one) => stops.bundleOf(one)[0]).values()];
-  // Workloads that one edit changes go together if any wave has room for them all, or if they cannot go apart.
+  // Workloads that one edit changes go in one batch if they fit in a wave. Otherwise only bundles stay together.
   const byEdit = groupBy(bundled(newcomers), (bundle) => bundle.flatMap(linesOf)[0] ?? bundle);
   const batches = [...byEdit.values()].flatMap((all) => (all.flat().length > maxWorkloads ? all : [all.flat()]));
 
@@ -157,10 +162,10 @@ function admit(
     const message = isBundle
       ? `${together} ${stuck ?? `A later run admits them, once the wave ${room}.`}`
       : (stuck ?? (isKeptFree ? KEPT_FREE : full));
-    // Otherwise single workloads would go on taking the places that a bundle waits for.
+    // Admit no one after a waiting bundle, or single workloads would keep taking the places that it needs.
     isKeptFree ||= isBundle;
     for (const target of members) {
-      const delivery = deliveryOf(attempts.get(target));
+      const delivery = deliveryTo(target, attempts);
       const sharesEditWith = (other: Target) => linesOf(other).some((lines) => linesOf(target).includes(lines));
       for (const subject of delivery ? restartersOf(target, delivery, stops) : [])
         waits.push([subject, { type: 'waiting', waitsFor: 'wave', message, sharesEditWith }]);

@@ -1,7 +1,7 @@
 import { sortBy } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
 import type { Delivery } from '../../deliver/delivery.js';
-import { deliveryOf } from '../../deliver/delivery.js';
+import { deliveryTo } from '../../deliver/delivery.js';
 import type { Stop } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
@@ -15,19 +15,19 @@ export interface Decision {
   readonly target: Target;
   readonly delivery?: Delivery;
   readonly outcomes: readonly Outcome[];
-  /** On the object as a whole. */
+  /** A stop on the object as a whole, and not on one intent. */
   readonly stop?: Stop;
   isStopped(intent: Intent): boolean;
 }
 
 export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
   return sortBy(targets, ({ live }) => idOf(live)).map((target) => {
-    const delivery = deliveryOf(attempts.get(target));
+    const delivery = deliveryTo(target, attempts);
     return {
       target,
       delivery,
       stop: stops.on(target),
-      isStopped: (intent) => Boolean(stops.on(intent) ?? stops.on(target)),
+      isStopped: (intent) => Boolean(stops.onIntent(intent, target)),
       outcomes: target.intents.map((intent) => outcomeOf(intent, target, stops, delivery)),
     };
   });

@@ -29,7 +29,7 @@ export function entryOf(decision: Decision): Entry | undefined {
   if (stop?.type === 'waiting' && record) return unchangedEntry({ ...record, ...rest });
   if (stop?.type === 'waiting' && predecessor) return unchangedEntry(predecessor);
   if (!record || !recollection) return undefined;
-  // Annotations give the values that the object has now, whoever has set them.
+  // Fields recalled from annotations have their live values, which anyone may have set, so drop private text.
   const fields = recollection.memory.fields.map((field) => ({
     ...field,
     value: target.discretion.ofNew(field.path, field.value),
@@ -37,7 +37,10 @@ export function entryOf(decision: Decision): Entry | undefined {
   return { memory: { ...recollection.memory, fields, uid: record.uid, createdAt: record.createdAt, ...rest } };
 }
 
-/** Once a change is written the policies have nothing to say of it, so the record keeps that for its review. */
+/**
+ * The notes and risks of a change. The record keeps them, since a later run that shows the change as pending could not
+ * work them out again.
+ */
 export function toldOf(decision: Decision): Told | undefined {
   const { delivery, target } = decision;
   const earlier = target.standing.record?.told;
@@ -47,7 +50,7 @@ export function toldOf(decision: Decision): Told | undefined {
   return file || told.notes.length + risks.length > 0 ? told : undefined;
 }
 
-/** An undo that has nothing to take back says nothing about the object's other changes. */
+/** The notes of the policies that are not stopped. An undo's note counts only if the undo changes something. */
 export function policyNotesOf({ delivery, outcomes }: Decision): string[] {
   const authors = policiesOf(delivery?.changes ?? []);
   return outcomes.flatMap(({ intent, ...outcome }) =>
@@ -63,11 +66,13 @@ function reversalsOf(decision: Decision): Reversal[] {
   );
 }
 
-/** An undo is kept up until the state shows it, since waves and stages go by that. */
+/**
+ * Whether an undo in an app's files is over. It lasts until the state shows it, since waves and stages wait for that.
+ */
 function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped }: Decision): boolean {
   const intent = outcomes.find((outcome) => outcome.intent.reversals?.includes(reversal))?.intent;
   if (!intent || isStopped(intent) || !delivery?.committedAsBuilt) return false;
-  // The state will never show this one.
+  // The old and new value differ only in text that the record leaves out, so the state can never show the undo.
   if (isOpaque(reversal) && touches(delivery.fresh, reversal.path)) return true;
   // Another policy may take the field over in this very run.
   const built = applyDifferences(delivery.committedAsBuilt, delivery.fresh);
@@ -77,16 +82,16 @@ function isOverInGit(reversal: Reversal, { target, delivery, outcomes, isStopped
 
 function freshReversalsOf({ target: { discretion }, delivery, outcomes, isStopped }: Decision): Reversal[] {
   if (!delivery || createsObject(delivery)) return [];
-  const { before, changes: all } = delivery.byPolicies ?? { before: delivery.committed, changes: delivery.fresh };
+  const { before, changes: all } = delivery.undoable ?? { before: delivery.committed, changes: delivery.fresh };
   const intents = outcomes.map(({ intent }) => intent).filter((intent) => !intent.reversals && !isStopped(intent));
   return intents.flatMap((intent) => {
     const policy = intent.policy.name;
     const own = all.filter(({ policies }) => policies.includes(policy));
     return own.flatMap(({ path, policies }) => {
-      // Of a field that several policies change, each gets the part that it would change by itself.
+      // If several policies change one field, each can undo only the part that it would change by itself.
       const changes = policies.length > 1 ? changesOf(intent, before).filter((change) => touches([change], path)) : all;
       return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => {
-        // A manifest has its values in clear anyway.
+        // A manifest shows the value in clear anyway, so the record need not hide it.
         const to = usesManifest(delivery) ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
         return {
           policy,

@@ -76,9 +76,8 @@ function verdictOf(
   const isOurs = ({ policies }: Authors) => policies.includes(policy.name);
   const isHere = (entry: { object: ObjectRef }) => idOf(entry.object) === idOf(live);
   const fields = plan.changes.find(isHere)?.fields.filter(isOurs) ?? [];
-  const lists = { held: plan.held, waiting: plan.waiting, excepted: plan.excepted };
   for (const verdict of ['held', 'waiting', 'excepted'] as const) {
-    const entry = lists[verdict].find((candidate) => isHere(candidate) && isOurs(candidate));
+    const entry = plan[verdict].find((candidate) => isHere(candidate) && isOurs(candidate));
     if (entry) return { verdict, why: entry.message };
   }
   if (fields.length > 0) return { verdict: 'corrects', why: listOf(fields.map(({ path }) => path)) };

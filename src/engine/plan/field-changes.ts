@@ -6,7 +6,10 @@ import { redact } from '../../core/kube/redact.js';
 import type { Change } from '../../core/plan/change.js';
 import { byPolicies, type FieldChange } from '../../core/plan/plan.js';
 
-/** For the plan. A held change may be held for the very credential that it sets, so each is redacted in its place. */
+/**
+ * Changes as the plan shows them. Unless `isChecked` says that they passed the guards, new values are redacted: a
+ * change may be held for the very credential that it sets.
+ */
 export function toFieldChanges(
   before: AnyObject,
   changes: readonly Change[],

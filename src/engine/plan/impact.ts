@@ -4,7 +4,7 @@ import { changesData, reloadedBy } from '../../cluster/store/reloader.js';
 import { isMidRollout, readyOf, replicasOf, restartsOf } from '../../cluster/store/rollout.js';
 import type { Store } from '../../cluster/store/store.js';
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
-import { getOrCreate, unique } from '../../core/base/collections.js';
+import { getOrCreate, sumOf, unique } from '../../core/base/collections.js';
 import { isDestructive, RECLAIM_POLICY } from '../../core/kube/destructive.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { formatPath, getField } from '../../core/kube/field-path.js';
@@ -24,7 +24,7 @@ export type Impact = Pick<
 
 export const DOWNTIME = 'It has one replica, so it is down while that restarts.';
 
-/** Tells what changes will do to a cluster. */
+/** Works out what a change does to the cluster: restarts, risks, and what becomes of volumes. */
 export class ImpactAssessor {
   private readonly taintedNodes: { name: string; taints: readonly Taint[] }[];
   private readonly admissions = new Map<string, string[]>();
@@ -36,7 +36,7 @@ export class ImpactAssessor {
     }));
   }
 
-  /** A change that `isInert` is one that its controller will not apply. */
+  /** `isInert` says that the controller will not apply the change for now, as when its app is suspended. */
   assess(before: AnyObject, after: AnyObject, differences: readonly Difference[], isInert = false): Impact {
     const operated = this.store.operated.of(before);
     if (operated) return operatedImpact(operated, before, after, differences, isInert);
@@ -91,7 +91,7 @@ function operatedImpact(
     restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout)),
   );
   return {
-    restarts: rolling.reduce((sum, { replicas }) => sum + replicas, 0),
+    restarts: sumOf(rolling, ({ replicas }) => replicas),
     mayRestart,
     notes: [
       ...(rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : []),

@@ -19,9 +19,11 @@ const DRIFTED: Hold = {
     'Git has nothing to correct, and no sync is on its way, so a webhook, a controller or a person has set the live value. Change it there.',
 };
 
-/** Promise 13: whatever an intent wants and the live object lacks is either in the delivery, or in its outcome. */
+/**
+ * Nothing is dropped in silence: whatever an intent wants and the live object lacks is delivered, or is in `missing`.
+ */
 export function outcomeOf(intent: Intent, target: Target, stops: Stops, delivery: Delivery | undefined): Outcome {
-  const stop = stops.on(intent) ?? stops.on(target);
+  const stop = stops.onIntent(intent, target);
   if (stop && intent.unplaced)
     return {
       intent,
@@ -35,7 +37,7 @@ export function outcomeOf(intent: Intent, target: Target, stops: Stops, delivery
   const missing = wanted.filter(({ path }) => touches(remaining, path));
   if (missing.length > 0) return { intent, ...(stop ?? { type: 'held', hold: DRIFTED }), missing };
 
-  // A fight, or a change that only Git lacks, is worth telling although the live object complies.
+  // Report a conflict between policies, or a held change that only Git lacks, even if the live object complies.
   if (stop?.type === 'held' && stop.isBlamed && (stop.hold.reason === 'conflict' || stop.hold.changes))
     return {
       intent,

@@ -6,10 +6,13 @@ import { reviewExceptions } from '../gates/exceptions.js';
 import type { StageProgress } from '../gates/stages.js';
 import type { ClusterResult } from './result.js';
 
-/** `trueup init` writes it, and its policies select something there. */
+/** The cluster that `trueup init` writes. A policy that selects something only there still gets a warning. */
 const SAMPLE_CLUSTER = 'sample';
 
-/** A canary that takes no workload is passed at once, so the next stage gets a change that nothing has tried. */
+/**
+ * Warns of a stage without workloads. It counts as done at once, so the next stage gets a change that nothing has
+ * tried.
+ */
 export function reviewStages(stages: readonly Stage[], progress: readonly StageProgress[]): Problem[] {
   if (progress.length === 0) return [];
   return stages

@@ -24,7 +24,7 @@ function stayingNote(workload: AnyObject, staying: number): string {
     : `${pods} will get this only when deleted: Kubernetes restarts nothing here. Delete one at a time.`;
 }
 
-/** An ordered StatefulSet waits for a pod to be ready before it replaces any, even the broken one. */
+/** A StatefulSet with OrderedReady replaces no pod while one is not ready, not even the broken pod itself. */
 function brokenNotes(before: AnyObject, after: AnyObject, store: Store): string[] {
   const isOrdered = isKind(before, 'StatefulSet') && before.spec.podManagementPolicy !== 'Parallel';
   if (!isOrdered || rollingPodsOf(after) === 0 || readyOf(before) >= replicasOf(before)) return [];

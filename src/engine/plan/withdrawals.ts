@@ -3,6 +3,7 @@ import { idOf } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
 import { byPolicies, type Withdrawal } from '../../core/plan/plan.js';
 import { describeOwner } from '../../deliver/owners/owner.js';
+import { isInGit } from '../../deliver/target.js';
 import type { Recorded } from '../../memory/memory.js';
 import type { Decision } from './decision.js';
 
@@ -29,10 +30,10 @@ export function withdrawalOf({ object, fields, file, text }: Recorded, message: 
   return { object, ...byPolicies(policiesOf(fields)), message, file, restarts: 0 };
 }
 
-function reasonOf({ target: { owner, standing }, delivery, stop }: Decision): string | undefined {
+function reasonOf({ target, delivery, stop }: Decision): string | undefined {
   if (delivery?.manifest || stop?.type === 'waiting') return undefined;
-  if (owner.type === 'git') return `${LEAVES} It is now deployed by ${describeOwner(owner)}.`;
-  if (!standing.record) return `${LEAVES} It was for an earlier object of this name.`;
+  if (isInGit(target)) return `${LEAVES} It is now deployed by ${describeOwner(target.owner)}.`;
+  if (!target.standing.record) return `${LEAVES} It was for an earlier object of this name.`;
   if (delivery) return `${LEAVES} It has done its work.`;
   return `${LEAVES} ${stop?.type === 'held' ? stop.hold.message : 'No policy corrects it any more.'}`;
 }

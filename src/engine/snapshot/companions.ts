@@ -3,32 +3,36 @@ import { movedPods, placementOf } from '../../cluster/store/placements.js';
 import { reloadedBy } from '../../cluster/store/reloader.js';
 import { progressOf, workloadIdOf } from '../../cluster/store/rollout.js';
 import type { Store } from '../../cluster/store/store.js';
+import { unique } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { type AnyObject, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { compileSiblings, namesakesIn } from '../../deliver/git/workshop.js';
+import { isInGit } from '../../deliver/target.js';
 import { taintedNodesIn } from '../plan/impact.js';
 import type { Survey } from '../survey.js';
 
-/** The objects that the engine looks at, besides those that the policies have used. */
+/**
+ * The objects that a snapshot has to keep: those that policies have used, and those that the engine reads with them.
+ */
 export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyObject[] {
   const { store, targets, untouched, policies, stages, evaluation } = surveyed;
   const siblingsOf = compileSiblings(surveyed);
   const watched = [...targets.map(({ live }) => live), ...(stages.length > 0 ? evaluation.intents.keys() : [])];
   const operated = watched.flatMap((live) => familyOf(live, store));
   const unfinished = [...watched, ...operated].filter((live) => podTemplateOf(live) && progressOf(live, store));
-  // The pods and volumes of each version that a policy wants, whether that is delivered or not.
+  // Where the pods would have to fit after each policy's change, whether that change is delivered or not.
   const moved = targets.flatMap(({ live, intents, standing: { baseline } }) =>
     intents
       .flatMap((intent) => movedPods(baseline, applyDifferences(baseline, intent.differencesFrom(baseline)), store))
       .map(([, pod]) => placementOf(pod, live.metadata.namespace, store)),
   );
   const direct = [
-    // Without policies there is nothing to go by yet.
+    // Without policies, nothing tells what will be needed, so everything is kept.
     ...store.kinds.flatMap((kind) => store.filter(kind, (object) => policies.length === 0 || used.has(idOf(object)))),
     ...targets.flatMap(({ live }) => [live, ...reloadedBy(live, store)]),
     ...untouched.flatMap(({ object }) => store.find(object) ?? []),
-    ...[...new Set(targets.filter(({ owner }) => owner.type === 'git').map(({ owner }) => siblingsOf(owner)))].flat(),
+    ...unique(targets.filter(isInGit).map(({ owner }) => siblingsOf(owner))).flat(),
     ...namesakesIn(surveyed).map(({ live }) => live),
     ...unfinished.flatMap((live) => store.where('Pod', 'workload', workloadIdOf, idOf(live))),
     ...operated.flatMap((child) => podsLeftToOperator(child, store)),
@@ -37,9 +41,9 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
     // Waves wait for claims, and `trueup pvcs` compares them all.
     ...store.list('PersistentVolumeClaim'),
   ];
-  // A pod is selected by its workload too, and anything by the labels of its namespace.
+  // A match may look at a pod's workload, and at the labels of any object's Namespace.
   const withFamily = direct.flatMap((object) => [object, ...familyOf(object, store)]);
-  return [...new Set(withFamily)].flatMap((object) => [
+  return unique(withFamily).flatMap((object) => [
     object,
     ...[store.workloadOf(object), store.get('Namespace', homeNamespaceOf(object) ?? '')].filter(
       (one) => one !== undefined,

@@ -17,6 +17,7 @@ import type { KubeObject } from '../../core/kube/types.js';
 import { listAt, locate, valueAt, walk } from '../../core/yaml/location.js';
 import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
+import { isInGit } from '../../deliver/target.js';
 import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
 import { recordsOf } from '../../memory/recall.js';
 import { decisionsOf } from '../plan/decision.js';
@@ -28,7 +29,7 @@ import { Recorder } from './recorder.js';
 
 export interface SnapshotInput extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
   readonly needs: readonly Need[];
-  /** Policies also run on what Git builds, and may ask for more there. */
+  /** Runs the routes too, since a policy may read more text when it runs on what an app's files build. */
   settle(surveyed: Survey): Promise<Settled>;
 }
 
@@ -39,8 +40,8 @@ export interface Essentials {
 }
 
 /**
- * What planning uses of a state. It plans with all free text left out, and takes back what is asked for, until
- * nothing more is. So the last round has run on exactly what is kept.
+ * The part of a state that planning uses. The first round plans with all free text hidden, and each further round
+ * reveals what the last one asked for. The final round asks for nothing, so it has run on exactly what is kept.
  */
 export async function essentialsOf(state: State, input: SnapshotInput): Promise<Essentials> {
   const { hashKey, publicTextsOf = () => [] } = input;
@@ -71,7 +72,7 @@ export async function essentialsOf(state: State, input: SnapshotInput): Promise<
         keyless: surveyed.evaluation.notEvaluated.flatMap((gap) => (gap.message === message ? gap.policies : [])),
       };
     } catch (error) {
-      // A policy that has met a value only as it read it may fail in ways that it will not in the next round.
+      // A policy may have failed only because some text was still hidden. If this round revealed any, try again.
       if (pruner.progress === before) throw error;
     }
   }
@@ -94,7 +95,7 @@ function contentsOf(object: AnyObject, path: FieldPlace): [Location, unknown][] 
   return start ? [...walk(valueAt(object, start), start)] : [];
 }
 
-/** The engine reads what tells where an app comes from, and what an operator makes pods of. */
+/** The places that the engine itself reads: where an app comes from, and what an operator builds its pods from. */
 function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Location[] {
   const operator = withKnownOperators(policies[0]?.operators).find(({ kind }) => kind === kindOf(object));
   const { sections = [], values = [] } = operator ? placesUsedBy(object, operator) : {};
@@ -104,7 +105,7 @@ function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Locati
     .flatMap((path) => contentsOf(object, path))
     .flatMap(([location]) => (isAnnotations(location.at(-2)) ? [] : [location]));
   const facts = ORIGIN_KINDS.includes(kindOf(object)) ? [...walk(factsOf(object as KubeObject))] : [];
-  // Inline values are `true` among the facts, and so is their mark.
+  // The facts have `true` in place of inline Helm values, which must stay hidden. Only a real `true` is kept.
   const factual = facts.filter(([location, fact]) => fact !== true || valueAt(object, location) === true);
   // Stages wait until a custom resource is ready.
   const conditions = site.settings.stages.length > 0 ? listAt(object, 'status', 'conditions') : [];
@@ -113,7 +114,7 @@ function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Locati
   return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...ofTracking];
 }
 
-/** As far as a place is there, and the names by which its entries are found among their neighbours. */
+/** The locations on the way to a place, as far as it exists, and the `name` of each entry in the lists on that way. */
 function waysTo(object: AnyObject, place: FieldPlace): Location[] {
   return place.flatMap((step, i) => {
     const [list, reached] = [i, i + 1].map((length) => locate(object, place.slice(0, length)));
@@ -123,15 +124,14 @@ function waysTo(object: AnyObject, place: FieldPlace): Location[] {
   });
 }
 
-/** A manifest may repeat fields that no policy has read, and the record has the uid of what is corrected. */
+/** The hidden values that the output needs although no policy read them: fields that a manifest repeats, and uids. */
 function marksNeededBy(surveyed: Survey, settled: Settled): string[] {
   const decisions = decisionsOf(surveyed, settled);
   surveyed.evaluation.failures.throwIfAny();
   return decisions.flatMap(({ target, delivery }) => {
-    const stops = [target, ...target.intents].map((subject) => settled.stops.on(subject));
-    const isRecorded = delivery?.memory ?? target.standing.recollection ?? target.owner.type === 'git';
+    const isRecorded = delivery?.memory ?? target.standing.recollection ?? isInGit(target);
     return [
-      ...stops.flatMap((stop) => (stop?.type === 'held' ? (stop.hold.marks ?? []) : [])),
+      ...settled.stops.allOn(target).flatMap((stop) => (stop.type === 'held' ? (stop.hold.marks ?? []) : [])),
       ...(isRecorded ? marksIn(target.live.metadata.uid) : []),
     ];
   });

@@ -4,12 +4,13 @@ import { kindOf } from '../../core/kube/kinds.js';
 import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
 import type { History } from '../../memory/memory.js';
+import { allRecordsIn } from '../../memory/recall.js';
 import { matchesCluster, usesNamespaceLabels } from '../../policy/define/match.js';
 import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../../policy/define/needs.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { type ClusterSettings, isPaced, matchesOf } from '../../policy/settings/settings.js';
 
-/** What tells the apps of a cluster, and where they come from. */
+/** The kinds that show which apps a cluster has, and where their files come from. */
 export const SITE_NEEDS: readonly Need[] = ORIGIN_KINDS.map((kind) => ({
   ...need(kind, undefined, true),
   excerpt: factsOf,
@@ -24,20 +25,19 @@ export function needsOfCluster(
 ): Need[] {
   const applying = policies.filter(({ match = {} }) => matchesCluster(match, cluster));
   const ofPolicies = applying.flatMap(needsOf);
-  const records = [...history.current.values(), ...(history.base?.values() ?? [])];
-  const recorded = records.map(({ object }) => object);
-  // An undo may move pods, as its policy did.
+  const records = allRecordsIn(history);
+  // An undo may change where pods fit, and checking that takes the nodes and volumes.
   const mayUndo = records.some(({ reversals = [] }) =>
     reversals.some(({ policy, undo }) => undo !== 'over' && !policies.some(({ name }) => name === policy)),
   );
   // To tell that an object of the record is gone, a run has to list its kind.
   const ofRecord = new Map(
-    recorded.map((ref) => [
+    records.map(({ object: ref }) => [
       `${kindOf(ref)} ${ref.namespace}`,
       need(kindOf(ref), ref.namespace ? [ref.namespace] : undefined, true),
     ]),
   );
-  // An undo and a wave go by an operator's pods too, although the policy that led to them is gone.
+  // Undos and waves look at an operator's pods, even after the policy that changed its resource is deleted.
   const ofOperators = withKnownOperators(policies[0]?.operators).flatMap((operator) => {
     const scope = scopeOf([...ofRecord.values()], operator.kind);
     return scope ? childNeedsOf([operator], scope.namespaces) : [];

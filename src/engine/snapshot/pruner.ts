@@ -1,5 +1,5 @@
 import { NotInSnapshot } from '../../cluster/store/omissions.js';
-import { getOrCreate } from '../../core/base/collections.js';
+import { getOrCreate, unique } from '../../core/base/collections.js';
 import { isObject } from '../../core/base/json.js';
 import type { Location } from '../../core/base/json-schema.js';
 import { isSpeltOut } from '../../core/kube/credentials.js';
@@ -11,15 +11,17 @@ import { isLeftOut, isWithheld, markWith, NOTE, unlike } from '../../core/kube/l
 import { isTrivial, type Secrecy, secrecyAt, textOf } from '../../core/kube/private-text.js';
 import { updateAt, valueAt } from '../../core/yaml/location.js';
 
-/** What is known to be needed of one place in an object. A map or a list is there as soon as anything in it is. */
-interface Need {
-  readonly inner: Map<string, Need>;
-  /** Without this a text stays a mark, with these notes. */
+/**
+ * What planning has asked of one place in an object. A map or a list is kept as soon as anything in it is asked for.
+ */
+interface Demand {
+  readonly inner: Map<string, Demand>;
+  /** How the snapshot stores the text. Without a form it stays hidden behind a mark, which carries `notes`. */
   form?: 'clear' | 'encrypted';
   notes?: readonly string[];
 }
 
-/** A place, as a chain back to its object: most are never asked for. */
+/** A place in an object, linked to its parent. That is cheaper than a full path, which few places ever need. */
 interface Spot {
   readonly object: AnyObject;
   readonly parent?: Spot;
@@ -32,11 +34,13 @@ interface Hidden {
   readonly zone: Zone;
 }
 
-/** Puts marks in the place of free text, and takes back for good as much of each as is asked for. */
+/**
+ * Hides free text behind marks such as `<left out by trueup>`, and reveals for good each text that planning asks for.
+ */
 export class Pruner {
-  /** Grows with everything that is taken back or noted. */
+  /** Counts what has been revealed or noted. If a round of planning leaves it the same, the snapshot is complete. */
   progress = 0;
-  private readonly needs = new Map<string, Need>();
+  private readonly demands = new Map<string, Demand>();
   private readonly hidden = new Map<string, Hidden>();
 
   constructor(
@@ -44,18 +48,18 @@ export class Pruner {
     private readonly publicTextsOf: (object: AnyObject) => readonly string[],
   ) {}
 
-  /** Whether a mark is one of its own, and was not in the state already. */
+  /** Whether this pruner made the mark. A state that is itself a snapshot has marks of its own. */
   has(mark: string): boolean {
     return this.hidden.has(mark);
   }
 
-  /** As policies are to see it. */
+  /** The object with its free text hidden, apart from what has been asked for so far. */
   pruned<T extends AnyObject>(object: T): T {
-    const [top, need] = [{ object }, this.needs.get(idOf(object))];
-    const result = this.prune(object, zoneOf(object), top, need) as T;
-    // It may be the key of digests.
+    const [top, demand] = [{ object }, this.demands.get(idOf(object))];
+    const result = this.prune(object, zoneOf(object), top, demand) as T;
+    // A ConfigMap's uid is hidden too, since one of them is the secret key of trueup's digests.
     const { uid } = object.metadata;
-    if (!isKind(object, 'ConfigMap') || !uid || isLeftOut(uid) || need?.inner.get('metadata')?.inner.has('uid'))
+    if (!isKind(object, 'ConfigMap') || !uid || isLeftOut(uid) || demand?.inner.get('metadata')?.inner.has('uid'))
       return result;
     const spot = { object, step: 'uid', parent: { object, step: 'metadata', parent: top } };
     return { ...result, metadata: { ...result.metadata, uid: this.hide({ spot, value: uid, zone: 'structure' }) } };
@@ -63,71 +67,76 @@ export class Pruner {
 
   /** A pruned object as it is to be stored. */
   encrypted<T extends AnyObject>(object: T): T {
-    const under = (need: Need | undefined, location: Location): Location[] =>
-      need?.form === 'encrypted'
+    const under = (demand: Demand | undefined, location: Location): Location[] =>
+      demand?.form === 'encrypted'
         ? [location]
-        : [...(need?.inner ?? [])].flatMap(([key, inner]) =>
+        : [...(demand?.inner ?? [])].flatMap(([key, inner]) =>
             under(inner, [...location, Array.isArray(valueAt(object, location)) ? Number(key) : key]),
           );
-    return (this.cipher ? under(this.needs.get(idOf(object)), []) : []).reduce(
+    return (this.cipher ? under(this.demands.get(idOf(object)), []) : []).reduce(
       (result, location) => updateAt(result, location, (text) => this.cipher?.encrypt(object, location, text)) as T,
       object,
     );
   }
 
-  /** The engine needs this place as it is. */
+  /** Keeps a place in clear, because the engine itself reads it. */
   open(object: AnyObject, location: Location): void {
-    this.needAt(object, location).form = 'clear';
+    this.demandAt(object, location).form = 'clear';
   }
 
   /** trueup has written to this place, and the engine needs to know whether that value is still there. */
   openIfWritten(object: AnyObject, location: Location, value: unknown): void {
     const secrecy = this.secrecyOf(object, location, value);
     if (secrecy === 'open') this.open(object, location);
-    else addNotes(this.needAt(object, location), [NOTE[secrecy]]);
+    else addNotes(this.demandAt(object, location), [NOTE[secrecy]]);
   }
 
-  /** @throws NotInSnapshot */
+  /**
+   * Reveals a text that a policy reads. Private text is stored encrypted.
+   * @throws NotInSnapshot if the text is private and there is no key
+   */
   read(mark: string): unknown {
-    const { hidden, need, secrecy } = this.lookUp(mark);
-    if (secrecy !== 'private') return this.takeBack(hidden, need, 'clear');
-    if (this.cipher) return this.takeBack(hidden, need, 'encrypted');
-    this.progress += addNotes(need, [NOTE.private, NOTE.noKey]);
+    const { hidden, demand, secrecy } = this.lookUp(mark);
+    if (secrecy !== 'private') return this.takeBack(hidden, demand, 'clear');
+    if (this.cipher) return this.takeBack(hidden, demand, 'encrypted');
+    this.progress += addNotes(demand, [NOTE.private, NOTE.noKey]);
     throw NotInSnapshot.withoutKey();
   }
 
   replace(mark: string, written: string | undefined): unknown {
-    const { hidden, need, secrecy } = this.lookUp(mark);
-    // What a policy writes of its own goes to Git anyway.
-    if (secrecy === 'open' || textOf(hidden.value) === written) return this.takeBack(hidden, need, 'clear');
-    this.progress += addNotes(need, [NOTE[secrecy], ...(written && !isTrivial(written) ? [unlike(written)] : [])]);
+    const { hidden, demand, secrecy } = this.lookUp(mark);
+    // If the policy writes the very text that is there, that text goes to Git anyway and need not be hidden.
+    if (secrecy === 'open' || textOf(hidden.value) === written) return this.takeBack(hidden, demand, 'clear');
+    this.progress += addNotes(demand, [NOTE[secrecy], ...(written && !isTrivial(written) ? [unlike(written)] : [])]);
     return undefined;
   }
 
   keep(mark: string): unknown {
-    const { hidden, need, secrecy } = this.lookUp(mark);
-    if (secrecy === 'open') return this.takeBack(hidden, need, 'clear');
-    this.progress += addNotes(need, [NOTE[secrecy]]);
+    const { hidden, demand, secrecy } = this.lookUp(mark);
+    if (secrecy === 'open') return this.takeBack(hidden, demand, 'clear');
+    this.progress += addNotes(demand, [NOTE[secrecy]]);
     return undefined;
   }
 
-  /** A manifest needs the value. It asks for one that it knows to be free text only if the user has consented to that. */
+  /**
+   * Reveals a text that a manifest repeats. A mark known to be free text is asked for only with the user's `takeOver`.
+   */
   repeat(mark: string): unknown {
     if (!isWithheld(mark)) return this.keep(mark);
-    const { hidden, need } = this.lookUp(mark);
-    return this.takeBack(hidden, need, 'clear');
+    const { hidden, demand } = this.lookUp(mark);
+    return this.takeBack(hidden, demand, 'clear');
   }
 
-  private lookUp(mark: string): { hidden: Hidden; need: Need; secrecy: Secrecy } {
+  private lookUp(mark: string): { hidden: Hidden; demand: Demand; secrecy: Secrecy } {
     const hidden = this.hidden.get(mark) as Hidden;
     const [{ object }, location] = [hidden.spot, locationOf(hidden.spot)];
-    return { hidden, need: this.needAt(object, location), secrecy: this.secrecyOf(object, location, hidden.value) };
+    return { hidden, demand: this.demandAt(object, location), secrecy: this.secrecyOf(object, location, hidden.value) };
   }
 
-  private takeBack({ value, zone, spot }: Hidden, need: Need, form: Need['form']): unknown {
+  private takeBack({ value, zone, spot }: Hidden, demand: Demand, form: Demand['form']): unknown {
     this.progress++;
-    if (need.form !== 'clear') need.form = form;
-    return this.prune(value, zone, spot, need);
+    if (demand.form !== 'clear') demand.form = form;
+    return this.prune(value, zone, spot, demand);
   }
 
   private secrecyOf(object: AnyObject, location: Location, value: unknown): Secrecy {
@@ -135,11 +144,11 @@ export class Pruner {
     return secrecy !== 'open' && isSpeltOut([String(value)], this.publicTextsOf(object)) ? 'open' : secrecy;
   }
 
-  private needAt(object: AnyObject, location: Location): Need {
-    const create = (): Need => ({ inner: new Map() });
+  private demandAt(object: AnyObject, location: Location): Demand {
+    const create = (): Demand => ({ inner: new Map() });
     return location.reduce(
-      (need, step) => getOrCreate(need.inner, String(step), create),
-      getOrCreate(this.needs, idOf(object), create),
+      (demand, step) => getOrCreate(demand.inner, String(step), create),
+      getOrCreate(this.demands, idOf(object), create),
     );
   }
 
@@ -149,12 +158,12 @@ export class Pruner {
     return mark;
   }
 
-  private prune(value: unknown, zone: Zone, spot: Spot, need: Need | undefined): unknown {
+  private prune(value: unknown, zone: Zone, spot: Spot, demand: Demand | undefined): unknown {
     if (zone === 'structure' || isLeftOut(value)) return value;
-    const isThere = typeof value === 'object' ? need : need?.form;
-    if (!isThere && isFreeText(zone, value)) return this.hide({ spot, value, zone }, need?.notes);
+    const isThere = typeof value === 'object' ? demand : demand?.form;
+    if (!isThere && isFreeText(zone, value)) return this.hide({ spot, value, zone }, demand?.notes);
     const under = (step: string | number, inner: unknown, innerZone: Zone) =>
-      this.prune(inner, innerZone, { object: spot.object, parent: spot, step }, need?.inner.get(String(step)));
+      this.prune(inner, innerZone, { object: spot.object, parent: spot, step }, demand?.inner.get(String(step)));
     if (Array.isArray(value)) return value.map((item, i) => under(i, item, zone));
     if (!isObject(value)) return value;
     return Object.fromEntries(
@@ -167,9 +176,9 @@ function locationOf({ parent, step }: Spot): Location {
   return parent && step !== undefined ? [...locationOf(parent), step] : [];
 }
 
-/** Gives how many are new. */
-function addNotes(need: Need, notes: readonly string[]): number {
-  const { notes: known = [] } = need;
-  need.notes = [...new Set([...known, ...notes])].sort();
-  return need.notes.length - known.length;
+/** Returns how many of the notes are new. */
+function addNotes(demand: Demand, notes: readonly string[]): number {
+  const { notes: known = [] } = demand;
+  demand.notes = unique([...known, ...notes]).sort();
+  return demand.notes.length - known.length;
 }

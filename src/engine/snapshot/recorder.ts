@@ -6,14 +6,14 @@ import { canonical } from '../../core/base/json.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import type { Pruner } from './pruner.js';
 
-/** Notes what policies ask of a state, and answers it all. */
+/** Notes which objects and texts the policies ask for while a snapshot is made, so that the snapshot keeps those. */
 export class Recorder implements Omissions {
   /** The ids of the objects that a policy has been given. */
   readonly used = new Set<string>();
   private readonly lookups = new Map<string, Map<string, boolean>>();
   private readonly selections = new Map<string, Map<string, Selection>>();
 
-  /** `earlier` are those of a state that is itself a snapshot. */
+  /** `earlier` is what the state already leaves out, if it is itself a snapshot. */
   constructor(
     private readonly pruner: Pruner,
     private readonly hasKey: boolean,
@@ -46,7 +46,9 @@ export class Recorder implements Omissions {
     for (const object of found) this.used.add(idOf(object));
   }
 
-  /** The questions about a kind that the objects alone would not answer. */
+  /**
+   * The selections and lookups that were made of a kind, so that a later run knows which ones the snapshot can answer.
+   */
   partOf(kind: string, hasExcerpts: boolean): Subset {
     const lookups = [...(this.lookups.get(kind) ?? [])].filter(([, isFound]) => hasExcerpts || !isFound);
     return {

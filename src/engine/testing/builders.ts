@@ -8,7 +8,7 @@ export interface ObjectOptions {
   readonly namespace?: string;
   readonly labels?: Record<string, string>;
   readonly annotations?: Record<string, string>;
-  /** Becomes its controller. */
+  /** The object to name as the controller in `ownerReferences`. */
   readonly owner?: AnyObject;
 }
 
@@ -25,7 +25,7 @@ export interface StatefulSetOptions extends PodOptions {
   readonly replicas?: number;
   /** @default all of them */
   readonly ready?: number;
-  /** Of each replica's claim. @default '10Gi' */
+  /** The size of each replica's claim. @default '10Gi' */
   readonly storage?: string;
   /** Further fields of the spec. */
   readonly spec?: Partial<kube.StatefulSet['spec']>;
@@ -37,7 +37,7 @@ export interface DatabaseOptions extends StatefulSetOptions {
 }
 
 const CREATED_AT = '2026-01-05T09:00:00Z';
-/** What admission adds to every pod. */
+/** The tolerations that the API server's admission adds to every pod. */
 const DEFAULT_TOLERATIONS = ['not-ready', 'unreachable'].map((state) => ({
   key: `node.kubernetes.io/${state}`,
   operator: 'Exists',

@@ -22,15 +22,10 @@ export interface PolicyCase extends TrialOptions {
 
 /** Declares a vitest test for each case. */
 export function testPolicy(policies: Policy | readonly (Policy | Operator)[], cases: readonly PolicyCase[]): void {
-  describe(
-    [policies]
-      .flat()
-      .map(({ name }) => name)
-      .join(', '),
-    () => {
-      for (const testCase of cases) it(testCase.name, () => expectPolicy(policies, testCase));
-    },
-  );
+  const names = [policies].flat().map(({ name }) => name);
+  describe(names.join(', '), () => {
+    for (const testCase of cases) it(testCase.name, () => expectPolicy(policies, testCase));
+  });
 }
 
 /** Checks one case, inside a test of your own. */
@@ -58,12 +53,12 @@ export function expectPolicy(
       ? 'the policy was to select nothing'
       : 'the policy selected nothing; if that is the point, say selectsNothing: true',
   ).toBe(selectsNothing);
-  expect(outcomeOf(plan)).toEqual({ corrections, held, findings: Object.fromEntries(patterns), notEvaluated });
-  const again = outcomeOf(tryPolicies(policies, synced, testCase).plan).corrections;
+  expect(summaryOf(plan)).toEqual({ corrections, held, findings: Object.fromEntries(patterns), notEvaluated });
+  const again = summaryOf(tryPolicies(policies, synced, testCase).plan).corrections;
   expect(again, 'the policy does not settle: run on the corrected state, it changes more').toEqual({});
 }
 
-function outcomeOf({ changes, held, findings, notEvaluated }: ClusterPlan) {
+function summaryOf({ changes, held, findings, notEvaluated }: ClusterPlan) {
   const byObject = groupBy(findings, ({ object }) => idOf(object));
   return {
     corrections: Object.fromEntries(

@@ -1,6 +1,6 @@
 import type { Operator } from '../../cluster/operators/operator.js';
 import { Store } from '../../cluster/store/store.js';
-import { unique } from '../../core/base/collections.js';
+import { sumOf, unique } from '../../core/base/collections.js';
 import { clone } from '../../core/base/json.js';
 import { throwProblems } from '../../core/base/problems.js';
 import { applyDifferences } from '../../core/kube/diff.js';
@@ -39,7 +39,7 @@ export interface TrialOptions {
 
 export interface Trial {
   readonly plan: ClusterPlan;
-  /** How many objects the policies took up. */
+  /** How many objects the policies selected. */
   readonly selected: number;
   /** The state once the corrections have been applied. */
   readonly synced: KubeObject[];
@@ -81,13 +81,10 @@ export function tryPolicies(
   const { plan, selected } = resultOf(surveyed, settled, decisions);
 
   const synced = new Map(objects.map((object) => [idOf(object), object]));
-  for (const {
-    target: { live },
-    delivery,
-  } of decisions) {
-    const id = idOf(live);
+  for (const { target, delivery } of decisions) {
+    const id = idOf(target.live);
     if (!delivery?.memory) continue;
-    const corrected = applyDifferences(synced.get(id) ?? live, delivery.changes);
+    const corrected = applyDifferences(synced.get(id) ?? target.live, delivery.changes);
     const annotations = delivery.manifest
       ? { ...corrected.metadata.annotations, ...toAnnotations(delivery.memory) }
       : corrected.metadata.annotations;
@@ -95,7 +92,7 @@ export function tryPolicies(
   }
   return {
     plan,
-    selected: [...selected.values()].reduce((sum, amount) => sum + amount, 0),
+    selected: sumOf([...selected], ([, amount]) => amount),
     synced: [...synced.values()],
   };
 }
