@@ -13,7 +13,10 @@ import type { Memory, WrittenField } from './memory.js';
 const CARRIED = '-';
 const TAKEN_AWAY = '!';
 
-/** One line for each field: its policies, then its path. The values are those of the object that bears them. */
+/**
+ * The memory as annotations. `trueup/fields` has a line for each field, with its policies and its path, such as
+ * `agent-version spec.template.spec.containers[agent].image`. The values are read from the object itself.
+ */
 export function toAnnotations({ object, route, revision, fields, reviewed }: Memory): Record<string, string> {
   const edits = fields.filter(({ removed }) => removed).map(({ path, removed }) => [formatPath(path), { removed }]);
   return {
@@ -31,7 +34,7 @@ export function toAnnotations({ object, route, revision, fields, reviewed }: Mem
   };
 }
 
-/** Controllers copy annotations to their children, so only those that name their bearer count. */
+/** Controllers copy annotations to their children, so ours count only if they name the object that has them. */
 export function isAnnotated(object: AnyObject): boolean {
   const named = annotationOf(object, MEMORY.object);
   return named !== undefined && named === idOf(object);

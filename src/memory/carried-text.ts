@@ -7,8 +7,8 @@ import type { Memory } from './memory.js';
 import { placeOf } from './reversals.js';
 
 /**
- * Earlier releases recorded a field of an app whole, with the free text that was there before the policy: the other args,
- * or the value that it has added to. That must not pass for trueup's own. Gives the same memory if it has none.
+ * Earlier releases recorded an edited field whole: with a new arg came all the other args, which may be private. This
+ * removes that text, so that it does not pass for a policy's own. Returns the same memory if there is none.
  */
 export function withoutCarriedText(memory: Memory): Memory {
   if (usesManifest(memory)) return memory;
@@ -36,7 +36,7 @@ export function withoutCarriedText(memory: Memory): Memory {
     fields: fields.map((field) => ({ ...field, value: withoutOld(field.path, field.value) })),
     reversals: memory.reversals?.map((one) => {
       const to = withoutOld(placeOf(one), one.to);
-      // With a mark in `to`, only Git's history shows whether the owner has changed that text since.
+      // If `to` loses text, `from` loses it too. The undo then has to ask Git's history, which shows any later edit.
       return equal(to, one.to) ? one : { ...one, from: withoutOld(placeOf(one), one.from), to };
     }),
   };

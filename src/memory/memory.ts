@@ -4,16 +4,16 @@ import type { Toleration } from '../core/kube/types.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Addition } from '../core/yaml/additions.js';
 
-/** How a file is known to be ours, and so ours to overwrite or remove. */
+/** The comment that marks a file as ours, which we may overwrite or remove. */
 export const SIGNATURE = '# Written by trueup.';
 
 export interface WrittenField {
   readonly path: FieldPath;
   /** Undefined for a field that a manifest has set, and a later one has taken away again. */
   readonly value: unknown;
-  /** Empty for a field that is only carried along, as in an adoption. */
+  /** The policies that asked for the value. Empty if a manifest only repeats the live value, as in an adoption. */
   readonly policies: readonly string[];
-  /** For a field that an app's source sets: what the live object had when that was reviewed. */
+  /** For a field that we edited in an app's files: the live value at the time of the edit. */
   readonly was?: { readonly value?: unknown };
   /** For a field that a patch of ours sets: what the source has without it. */
   readonly underPatch?: { readonly value?: unknown };
@@ -24,14 +24,14 @@ export interface WrittenField {
 /** The smallest part of a field that a policy can change: a value, an entry of a list, a toleration or half an image. */
 export interface Slot {
   readonly path: FieldPath;
-  /** Inside a field that server-side apply takes whole. */
+  /** The way to the slot inside an atomic field, which server-side apply treats as one value. */
   readonly within?: FieldPlace;
   readonly part?: 'repository' | 'version';
-  /** The other part of the image. */
+  /** With `part`: the half of the image that did not change. */
   readonly beside?: string;
-  /** Where a removed entry stood. */
+  /** The position that a removed entry had in its list. */
   readonly index?: number;
-  /** Before the policy. For an object in Git, as that built it. */
+  /** The value before the policy changed it. For an object in Git, the value that the app's files built. */
   readonly from?: unknown;
   readonly to?: unknown;
 }
@@ -40,15 +40,18 @@ export interface Slot {
 export interface Reversal extends Slot {
   readonly policy: string;
   readonly added?: AddedLines;
-  /** If `from` leaves text out: the policy's earlier values, which Git's history has after the old one. */
+  /**
+   * If `from` has free text left out: the values that the policy set before `to`. A search of Git's history for the old
+   * value has to skip those.
+   */
   readonly through?: readonly unknown[];
-  /** That old value, as this run has found it in the app's files. It is never recorded. */
+  /** The full old value, as this run has found it in Git's history. It is never recorded. */
   readonly recovered?: { readonly value: unknown };
-  /** The app's file that was edited, from the project, unless `added` names it. */
+  /** The app's file that was edited, relative to the project. Unset if `added` names it. */
   readonly file?: string;
-  /** The record does not name `file`, and goes on not naming it. */
+  /** `file` is only a guess, for a record of 0.2.0, and is not written back to the record. */
   readonly isFileGuessed?: boolean;
-  /** Set by `trueup undo`. It is over once the state shows the old value, or if the field stays. */
+  /** `asked` once `trueup undo` has run. `over` once the state shows the old value, or if the field has to stay. */
   readonly undo?: 'asked' | 'over';
   /** Set by `--allow-downgrade`, and holds for the later waves of that undo. */
   readonly allowDowngrade?: boolean;
@@ -56,13 +59,13 @@ export interface Reversal extends Slot {
 
 /** What an edit has added to an app's file. */
 export interface AddedLines {
-  /** From the project. */
+  /** Relative to the project. */
   readonly file: string;
   readonly document: number;
   readonly additions: readonly Addition[];
 }
 
-/** What the plan said of the last change. */
+/** What the plan said of the last change, so that it can say so again while the change is pending. */
 export interface Told {
   readonly file?: string;
   readonly notes: readonly string[];
@@ -75,13 +78,13 @@ export interface Memory {
   readonly uid?: string;
   readonly createdAt?: string;
   readonly route: RouteName;
-  /** A counter, which orders revisions, and a digest, which tells two with the same count apart. */
+  /** Such as `3-9f2c41ab`: a counter, which orders revisions, and a digest of the fields' values. */
   readonly revision: string;
-  /** Where its file is, or last was, in the cluster's output. */
+  /** Where its manifest is, or last was, in the cluster's output. */
   readonly file?: string;
   /** What the object was when its manifest was reviewed: see `reviewed.ts`. */
   readonly reviewed?: string;
-  /** The file that has its patch, from the project. */
+  /** The app's file that has our patch for the object, relative to the project. */
   readonly patchedIn?: string;
   readonly fields: readonly WrittenField[];
   readonly told?: Told;
@@ -90,14 +93,14 @@ export interface Memory {
 
 /** A memory from the output folder, or from the output at another commit. */
 export interface Recorded extends Memory {
-  /** Its file, if that is still there. */
+  /** The text of its manifest, if that file is still there. */
   text(): string | undefined;
 }
 
 /** What earlier runs left for one cluster, by the id of the object. */
 export interface History {
   readonly current: ReadonlyMap<string, Recorded>;
-  /** With `--base`. */
+  /** The records at the commit that `--base` names. */
   readonly base?: ReadonlyMap<string, Recorded>;
 }
 

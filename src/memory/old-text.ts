@@ -8,7 +8,10 @@ import { usesManifest } from '../core/plan/routes.js';
 import type { Memory, Reversal, WrittenField } from './memory.js';
 import { placeOf } from './reversals.js';
 
-/** What policies have written to an object. Nothing else that the record has of it may count as known. */
+/**
+ * The values that policies have written, as one text to search. The record's old values are not among them, since they
+ * may be private.
+ */
 export function writtenValuesIn({ fields, reversals = [] }: Pick<Memory, 'fields' | 'reversals'>): string {
   return JSON.stringify([
     fields.map(({ path, value }) => [path, value]),
@@ -24,7 +27,7 @@ function compileKnown(memory: Memory): (text: string) => boolean {
   };
 }
 
-/** Without the old free text in what it says of the live object. */
+/** Removes free text from the two places where a memory quotes the live object: `was` and `reviewed`. */
 export function withoutLiveText(memory: Memory): Memory {
   const [kind, isKnown] = [kindOf(memory.object), compileKnown(memory)];
   return {
@@ -37,8 +40,8 @@ export function withoutLiveText(memory: Memory): Memory {
 }
 
 /**
- * A memory as the record has it, with no free text that a policy has replaced. Earlier releases kept such text for an
- * undo. Where no app's file ever had it, that is the only copy, so it stays until the undo is over.
+ * A memory as it is stored: without the old free text that a policy has replaced. If an earlier release recorded such
+ * text for an object outside Git, that is the only copy, so it stays until it has been undone.
  */
 export function asRecorded(given: Memory): Memory {
   const memory = withoutLiveText(given);

@@ -10,14 +10,14 @@ import { createsObject, usesManifest } from '../core/plan/routes.js';
 import { authorsByPath, fromAnnotations, isAnnotated } from './annotations.js';
 import { countOf, type History, type Memory, type Recorded, type WrittenField } from './memory.js';
 import { matchesItsRevision } from './remember.js';
-import { isLeftAlone, parseReviewed, revisionCountOf } from './reviewed.js';
+import { expectedOf, isLeftAlone } from './reviewed.js';
 
 export interface Recollection {
-  /** The last revision, with every field of every revision. */
+  /** The latest revision, with the fields of the earlier ones merged in. */
   readonly memory: Memory;
-  /** Whether the state shows that revision. */
+  /** Whether the live object's annotations show the latest revision, so that it has been synced. */
   readonly isConfirmed: boolean;
-  /** The images of the revision that the state does show. */
+  /** The images of the revision that the live object's annotations show. */
   readonly syncedImages: readonly WrittenField[];
 }
 
@@ -31,13 +31,13 @@ export function allRecordsIn({ current, base }: History): Recorded[] {
   return [...current.values(), ...(base?.values() ?? [])];
 }
 
-/** A new uid is a new object, unless a restore has brought the annotations back with it. */
+/** Whether a memory is about this very object. A new uid is a new object, unless a restore kept our annotations. */
 export function isAbout(memory: Memory, live: AnyObject): boolean {
   if (isAnnotated(live)) return true;
   return !createsObject(memory) && (memory.uid === undefined || memory.uid === live.metadata.uid);
 }
 
-/** Whether the state still shows an object that had been replaced by the time of the record. */
+/** Whether the state is so stale that it shows an older object of the same name than the one in the record. */
 export function predates(live: AnyObject, { uid, createdAt = '' }: Memory): boolean {
   return uid !== live.metadata.uid && (live.metadata.creationTimestamp ?? createdAt) < createdAt;
 }
@@ -60,7 +60,10 @@ export function recall(records: readonly Memory[], live: AnyObject | undefined):
   };
 }
 
-/** Annotations give the values that the object has now. A hand upgrade must not pass for ours, which a policy may take back. */
+/**
+ * Annotations name our fields but take their values from the live object. If those no longer fit the revision, an image
+ * may be a hand upgrade. It then loses its policies, so that no policy may lower it.
+ */
 function withoutDoubtfulImages(memory: Memory): Memory {
   if (!usesManifest(memory) || matchesItsRevision(memory)) return memory;
   return {
@@ -69,7 +72,10 @@ function withoutDoubtfulImages(memory: Memory): Memory {
   };
 }
 
-/** The object in the spelling that we wrote, where the API server has only respelt, defaulted or left out a value. */
+/**
+ * The baseline: the live object with our spelling of the values that the API server has only normalised, as `1000m` to
+ * `1`.
+ */
 export function respelt(live: AnyObject, { fields }: Memory): AnyObject {
   const synced = authorsByPath(live);
   return fields.reduce((object, { path, value }) => {
@@ -88,14 +94,14 @@ export function respelt(live: AnyObject, { fields }: Memory): AnyObject {
  * rolls nothing back.
  */
 export function onceSynced(live: AnyObject, { fields, reviewed }: Memory): AnyObject {
-  const expectations = parseReviewed(reviewed).get(revisionCountOf(live)) ?? [];
+  const expectations = expectedOf(live, reviewed) ?? [];
   const created = new Set(fields.filter(isKeyOfCreatedItem).map(({ path }) => formatPath(path.slice(0, -1))));
   const exists = (item: FieldPath) => getField(live, item) !== undefined || created.has(formatPath(item));
   return fields.reduce((object, field) => {
     const { path, value, policies } = field;
-    // A carried field follows the state, and a policy has to ask afresh for a value that deletes data.
+    // A field that no policy asked for keeps its live value. A value that deletes data has to be asked for again.
     if (policies.length === 0 || isDestructive(path, value) || !itemsOn(path).every(exists)) return object;
-    // An earlier revision has set it, so whatever the state has is someone's later change.
+    // The pending manifest does not change this field, so a live value that differs is someone's later change.
     if (expectations.length > 0 && isLeftAlone(live, path, expectations)) return object;
     if (value === undefined) return withField(object, path, undefined);
     return withField(object, path, isTolerationsPath(path) ? rebased(field, getField(live, path)) : value);
@@ -107,7 +113,7 @@ export function isKeyOfCreatedItem({ path, policies }: WrittenField): boolean {
   return policies.length > 0 && typeof item === 'object' && typeof key === 'string' && key in item;
 }
 
-/** The list is atomic, so what others have added since has to be written too. */
+/** Tolerations are an atomic list, so the entries that others have added since have to be written too. */
 function rebased({ value, removed = [] }: WrittenField, current: unknown): unknown {
   const written = asTolerations(value);
   return [...written, ...withoutTolerations(asTolerations(current), [...written, ...removed])];

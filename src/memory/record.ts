@@ -6,7 +6,7 @@ import { entryFileOf } from './file-names.js';
 import type { Memory, Reversal } from './memory.js';
 import { asRecorded, withoutLiveText } from './old-text.js';
 
-/** It has the format and the cluster. In format 1 it has the objects too. */
+/** This file names the record's format and the cluster's uid. In format 1 it also lists the objects. */
 export const RECORD_FILE = 'record.json';
 
 const FORMAT = 'trueup/record';
@@ -34,10 +34,10 @@ function formatEntry(memory: Memory): string {
   const reversals = memory.reversals?.map(({ isFileGuessed, ...one }) =>
     isFileGuessed ? { ...one, file: undefined } : one,
   );
-  // A key of several parts keeps their order, so paths are not sorted.
+  // `canonical` would sort the parts of a list entry's key, whose order shows when a path is printed.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
   const identity = { object, uid, createdAt, route, revision, file, patchedIn };
-  // What a policy spells out would otherwise pass for text that an earlier release has carried along.
+  // `isVetted` tells the reader to skip `withoutCarriedText`, which would take a policy's own text for the cluster's.
   const isVetted = withoutCarriedText(memory) !== memory || undefined;
   return JSON.stringify({ ...identity, fields: written, reviewed, told, reversals, isVetted });
 }
@@ -47,7 +47,7 @@ export function clusterUidIn(text = ''): string | undefined {
   return /^[^[]*"cluster":\s*"([^"\\]*)"/.exec(text)?.[1];
 }
 
-/** A file under `patches/`, which format 1 has, ends in its entry of the record. */
+/** In format 1, a file under `patches/` ends with a comment that holds its entry of the record. */
 export function memoryInComment(text: string, where: string): Memory | undefined {
   const line = text.split('\n').findLast((candidate) => candidate.startsWith(COMMENT));
   return line === undefined ? undefined : checked(parseJson(line.slice(COMMENT.length), where), where);

@@ -6,6 +6,7 @@ import { type AnyObject, refOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { schemaAt } from '../core/kube/schema.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../core/kube/tolerations.js';
+import type { Change } from '../core/plan/change.js';
 import type { RouteName } from '../core/plan/routes.js';
 import { createsObject } from '../core/plan/routes.js';
 import { countOf, type Memory, type WrittenField } from './memory.js';
@@ -14,15 +15,18 @@ export interface Writing {
   readonly route: RouteName;
   /** The whole corrected object, which gives every field its value. */
   readonly desired: AnyObject;
-  readonly changes: readonly (Difference & { readonly policies: readonly string[] })[];
-  /** Fields to name although no policy asked for them. */
+  readonly changes: readonly Change[];
+  /** Fields that the manifest has to repeat although no policy asked for them. */
   readonly carried?: readonly FieldPath[];
   readonly earlier?: Memory;
-  /** The revision before, if that was on another route and so leaves no fields. */
+  /** The previous revision, if it was on another route. The count goes on from it, but its fields are not kept. */
   readonly after?: Memory;
 }
 
-/** Server-side apply removes a field that a manifest stops naming, so one leaves only if a policy removes it. */
+/**
+ * The memory after a write. Earlier fields stay unless a policy removes them, since server-side apply would delete a
+ * field that a manifest stops naming.
+ */
 export function remember({ route, desired, changes, carried = [], earlier, after = earlier }: Writing): Memory {
   const known = new Map<string, Omit<WrittenField, 'value'>>();
   for (const path of carried) known.set(formatPath(path), { path, policies: [] });
@@ -32,7 +36,7 @@ export function remember({ route, desired, changes, carried = [], earlier, after
     const isTheirs = !hasOurEntries && !equal(getField(desired, field.path), field.value);
     const removal = changes.find(({ path, to }) => to === undefined && overlaps(path, field.path));
     if (removal) known.set(formatPath(field.path), { path: field.path, policies: removal.policies });
-    // Once it is gone, a field of that name is someone else's.
+    // If we removed a field and it is back, it is someone else's, and is forgotten.
     else if (field.value !== undefined || !isTheirs)
       known.set(formatPath(field.path), isTheirs ? { ...field, policies: [] } : field);
   }
@@ -56,25 +60,17 @@ export function remember({ route, desired, changes, carried = [], earlier, after
   const revision = after?.revision.endsWith(`-${content}`)
     ? after.revision
     : `${after ? countOf(after) + 1 : 1}-${content}`;
-  // What we create has no uid yet, and is known by its annotations alone.
-  const { uid, creationTimestamp } = createsObject({ route })
-    ? { uid: undefined, creationTimestamp: undefined }
-    : desired.metadata;
-  return { object: refOf(desired), uid, createdAt: creationTimestamp, route, revision, file: earlier?.file, fields };
+  // An object that we create has no uid yet, and is recognised by its annotations alone.
+  const existing = createsObject({ route }) ? undefined : desired.metadata;
+  const [uid, createdAt] = [existing?.uid, existing?.creationTimestamp];
+  return { object: refOf(desired), uid, createdAt, route, revision, file: earlier?.file, fields };
 }
 
-/** The second part of a revision. */
+/** The digest in a revision such as `3-9f2c41ab`. */
 export function digestOf(route: RouteName, fields: readonly WrittenField[]): string {
-  return digest(
-    [
-      route,
-      sortBy(
-        fields.filter(({ value }) => value !== undefined),
-        ({ path }) => formatPath(path),
-      ).map(({ path, value }) => [path, canonical(value)]),
-    ],
-    8,
-  );
+  const present = fields.filter(({ value }) => value !== undefined);
+  const values = sortBy(present, ({ path }) => formatPath(path)).map(({ path, value }) => [path, canonical(value)]);
+  return digest([route, values], 8);
 }
 
 /** Whether the fields still have the values that the revision's digest was made of. */
@@ -82,7 +78,9 @@ export function matchesItsRevision({ revision, route, fields }: Memory): boolean
   return revision.endsWith(digestOf(route, fields));
 }
 
-/** Naming `resources: {}` once must not lead to owning what is later put into it. */
+/**
+ * Whether others have filled a map that we wrote empty, such as `resources: {}`. We must not come to own its content.
+ */
 function isFilledByOthers(object: AnyObject, path: FieldPath, value: unknown): boolean {
   return isObject(value) && !isEmpty(value) && !schemaAt(kindOf(object), path)?.atomic;
 }

@@ -47,7 +47,7 @@ function valueIn(object: AnyObject, slot: Slot): unknown {
   return entry ? asTolerations(value).find((other) => sameToleration(entry, other)) : value;
 }
 
-/** `isStored` allows for what the API server adds to a new entry of a list. */
+/** Whether a slot has a value. `isStored` allows for the defaults that the API server adds to a new entry of a list. */
 export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStored: boolean): boolean {
   const place = placeOf(slot);
   const fits = (actual: unknown, written: unknown): boolean => {
@@ -77,20 +77,15 @@ export function reversed(object: AnyObject, slot: Slot & Pick<Reversal, 'recover
     const list = asTolerations(current);
     const found = list.findIndex((other) => sameToleration(entry, other));
     const restored = from ? [from as Toleration] : [];
-    return withPlace(
-      object,
-      slot,
-      place,
-      found === -1 ? [...list, ...restored] : list.toSpliced(found, 1, ...restored),
-    );
+    return withPlace(object, slot, place, list.toSpliced(found === -1 ? list.length : found, 1, ...restored));
   }
   if (index === undefined || from === undefined) return withPlace(object, slot, place, from);
-  // A variable in `env` can refer only to those before it.
+  // A removed entry returns to its old position, since a variable in `env` can refer only to those before it.
   const list = place.slice(0, -1);
   return withPlace(object, slot, list, listAt(getField(object, list)).toSpliced(index, 0, from));
 }
 
-/** Inside a field, the maps and lists go too that are left empty. */
+/** Sets a place. Inside an atomic field, the maps and lists that this leaves empty are removed too. */
 function withPlace(object: AnyObject, { path }: Slot, place: FieldPlace, value: unknown): AnyObject {
   if (place.length <= path.length) return withField(object, place as FieldPath, value);
   const within = place.slice(path.length);
@@ -100,7 +95,7 @@ function withPlace(object: AnyObject, { path }: Slot, place: FieldPlace, value: 
   return withField(object, path, field);
 }
 
-/** What it takes to reverse the change of a field, cut so finely that several policies can share the field. */
+/** Cuts the change of a field into slots, so that several policies can share the field and be undone separately. */
 export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject): Slot[] {
   const path = itemsOn(changed).find((item) => getField(before, item) === undefined) ?? changed;
   const [old, now] = [before, after].map((object) => canonical(getField(object, path)));
@@ -126,7 +121,7 @@ export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject)
   return slots.filter(({ from, to }) => !equal(from, to) && !hasRedaction(from));
 }
 
-/** The record leaves out the text in which the policy's value differs from the old one, so only Git tells them apart. */
+/** Whether the old and new value differ only in text that the record leaves out, so that only Git tells them apart. */
 export function isOpaque({ from, to }: Slot): boolean {
   return fitsRecorded(from, to);
 }
@@ -136,18 +131,18 @@ export function isSameSlot(a: Slot, b: Slot): boolean {
   return equal(placeOf(a), placeOf(b)) && a.part === b.part && (!one || !other || sameToleration(one, other));
 }
 
-/** A policy that changes its own value again goes back to what was there before the first time. */
+/** Adds a run's reversals to the record's. If a policy changes its own value again, the first old value is kept. */
 export function withReversals(earlier: readonly Reversal[], later: readonly Reversal[]): Reversal[] {
   const all = later.reduce((list, next) => {
     const last = list.find((one) => one.policy === next.policy && isSameSlot(one, next));
-    // An undo gives a volume its Retain back, even if the same policy had set that.
+    // A change to Delete starts a new chain, so that its undo gives Retain back even if this policy had set that too.
     const isChain = last && last.undo !== 'over' && equal(last.to, next.from) && !isDestructive(next.path, next.to);
-    // Whoever is undone last takes the list of tolerations out of its file.
+    // Reversals of one list share its added lines, so that the last undo can remove the emptied list from the file.
     const sharing =
       isChain || tolerationOf(next) ? list.find(({ path, added }) => added && equal(path, next.path)) : undefined;
     const from = isChain ? last.from : next.from;
     const isKnown = marksIn(from).length === 0;
-    // A patch is worked out anew in every run, which gives the policy no new value.
+    // Every run works a patch out again. The same value without a new edit is no further step in Git's history.
     const isRepeated = equal(last?.to, next.to) && !next.file && !next.added;
     const through = isChain && !isKnown ? (isRepeated ? last.through : [...(last.through ?? []), last.to]) : undefined;
     const joined = { ...next, from, added: next.added ?? sharing?.added, through };

@@ -1,6 +1,8 @@
-import { groupBy } from '../core/base/collections.js';
+import { groupBy, unique } from '../core/base/collections.js';
 import { equal, isObject, own } from '../core/base/json.js';
+import type { Location } from '../core/base/json-schema.js';
 import { annotationOf, LAST_APPLIED, MEMORY } from '../core/kube/annotations.js';
+import type { ItemKey } from '../core/kube/field-path.js';
 import { type FieldPath, hasKey } from '../core/kube/field-path.js';
 import type { AnyObject } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
@@ -8,6 +10,7 @@ import { isLeftOut } from '../core/kube/left-out.js';
 import { secrecyAt } from '../core/kube/private-text.js';
 import { hasRedaction } from '../core/kube/redact.js';
 import { stepsOf } from '../core/kube/reviewed-text.js';
+import { listAt } from '../core/yaml/location.js';
 import { isAnnotated } from './annotations.js';
 
 // What an object was when its correction was reviewed, in a form that an admission policy can check. Each line has
@@ -16,16 +19,14 @@ import { isAnnotated } from './annotations.js';
 //   ~      whatever it is, the manifest leaves it so     !a/b  the same, apart from these keys or entries
 //   @7,3   generation 7, or scaled from 3 replicas
 
-type Location = readonly (string | number)[];
-
 export interface Expectation {
   readonly location: Location;
   readonly sign: string;
 }
 
-/** CEL has no recursion, so the guard follows a pointer this far. */
+/** CEL has no recursion, so the admission guard follows a pointer only this many steps. */
 export const MAX_DEPTH = 14;
-/** The guard has a budget, and annotations a size limit. An object's generation still tells any other change. */
+/** CEL has a cost limit, and annotations a size limit. Beyond these lines, `generation` still shows any change. */
 const MAX_LINES = 500;
 const MAX_TEXT_LENGTH = 4000;
 const UNPRINTABLE = /[^\n\t -~\u00a0-\u2027\u202a-\ud7ff]/;
@@ -40,6 +41,11 @@ function valueAt(object: unknown, location: Location): unknown {
     (value, step) => (Array.isArray(value) ? value[Number(step)] : own(value, String(step))) ?? undefined,
     object,
   );
+}
+
+/** A step of a path as a step of a pointer: a list's entry goes by its index, or -1 if it is not there. */
+function indexIn(parent: unknown, step: string | ItemKey): string | number {
+  return typeof step === 'string' ? step : listAt(parent).findIndex((item) => hasKey(item, step));
 }
 
 function sizeOf(value: unknown): number | undefined {
@@ -58,36 +64,31 @@ export function expectationsOf(
     const [location, keys]: [(string | number)[], Expectation[]] = [[], []];
     for (const step of path) {
       const list = valueAt(object, location);
-      const index =
-        typeof step === 'string' ? step : Array.isArray(list) ? list.findIndex((item) => hasKey(item, step)) : -1;
-      // The entry is new, and no one else may have added one meanwhile.
+      const index = indexIn(list, step);
+      // The manifest adds this entry. Expect the list's size, so that an entry that someone adds meanwhile shows.
       if (index === -1) return [...keys, { location, sign: list === undefined ? '-' : `#${sizeOf(list)}` }];
       location.push(index);
-      if (typeof step !== 'string')
-        keys.push(
-          ...Object.keys(step)
-            .slice(0, 1)
-            .flatMap((key) => describe(object, [...location, key])),
-        );
+      const [key] = typeof step === 'string' ? [] : Object.keys(step);
+      if (key !== undefined) keys.push(...describe(object, [...location, key]));
     }
     return [...keys, ...(changed(path) ? describe(object, location) : [{ location, sign: '~' }])];
   });
 }
 
-/** Argo CD drops the fields of a `kubectl apply` that its manifest does not name. */
+/** Expects that no one has run `kubectl apply` since, because Argo CD would drop the fields that it applied. */
 export function lastApplyOf(object: AnyObject): Expectation[] {
   const text = annotationOf(object, LAST_APPLIED);
   const sign = text === undefined ? '-' : hasRedaction(text) ? '+' : `#${sizeOf(text)}`;
   return [{ location: ['metadata', 'annotations', LAST_APPLIED], sign }];
 }
 
-/** That nothing changes but some fields. An adoption would otherwise drop whatever kubectl has applied since. */
+/**
+ * Expects that a sync changes only these fields. An adoption would otherwise drop whatever kubectl has applied since.
+ */
 export function onlyChanging(object: AnyObject, paths: readonly FieldPath[]): Expectation[] {
   const under = (value: unknown, location: Location, rests: readonly FieldPath[]): Expectation[] => {
     if (typeof value !== 'object' || value === null || rests.some(({ length }) => length === 0)) return [];
-    const stepOf = ([step = '']: FieldPath) =>
-      typeof step === 'string' ? step : Array.isArray(value) ? value.findIndex((item) => hasKey(item, step)) : -1;
-    const groups = [...groupBy(rests, stepOf)].filter(([step]) => step !== -1);
+    const groups = [...groupBy(rests, ([step = '']) => indexIn(value, step))].filter(([step]) => step !== -1);
     return [
       { location, sign: `!${groups.map(([step]) => escapeStep(step)).join('/')}` },
       ...groups.flatMap(([step, group]) =>
@@ -132,36 +133,40 @@ export function describe(object: AnyObject, location: Location): Expectation[] {
   if (hasRedaction(text)) return [];
   const isPlain = text.length <= MAX_TEXT_LENGTH && !UNPRINTABLE.test(text) && !isLeftOut(text);
   if (isPlain) return [{ location, sign: `=${escapeText(text)}` }];
-  // The size of a password tells of it too.
+  // Even the length of a password must not be stored, so private text is only expected to exist.
   const isOpen = !isLeftOut(text) && secrecyAt(kindOf(object), location, text) === 'open';
   return [{ location, sign: isOpen ? `#${sizeOf(text)}` : '+' }];
 }
 
 /** The annotation, from what is expected of the object at each revision that it may have by the time of the sync. */
-export function formatReviewed(versions: ReadonlyMap<number, readonly Expectation[]>): string {
+export function formatReviewed(byRevision: ReadonlyMap<number, readonly Expectation[]>): string {
   const pointerOf = (location: Location) => location.map((step) => `/${escapeStep(step)}`).join('');
-  const lines = [...versions].flatMap(([count, expectations]) => {
+  const lines = [...byRevision].flatMap(([count, expectations]) => {
     const usable = expectations.filter(
       ({ location }) => location.length <= MAX_DEPTH && /^[ -~]*$/.test(location.join('')),
     );
-    return [...new Set(usable.map(({ location, sign }) => `${count} ${pointerOf(location)} ${sign}\n`))].slice(
-      0,
-      MAX_LINES,
-    );
+    return unique(usable.map(({ location, sign }) => `${count} ${pointerOf(location)} ${sign}\n`)).slice(0, MAX_LINES);
   });
   return lines.join('');
 }
 
 export function parseReviewed(text = ''): Map<number, Expectation[]> {
-  const versions = new Map<number, Expectation[]>();
+  const byRevision = new Map<number, Expectation[]>();
   for (const [, count, pointer = '', sign = ''] of text.matchAll(/^(\d+) \/(\S*) (.+)$/gm)) {
     const location = stepsOf(pointer);
-    versions.set(Number(count), [...(versions.get(Number(count)) ?? []), { location, sign }]);
+    byRevision.set(Number(count), [...(byRevision.get(Number(count)) ?? []), { location, sign }]);
   }
-  return versions;
+  return byRevision;
 }
 
-/** As the guard judges it. `next` is the object with the manifest applied. */
+/** The expectations for the revision that the live object has. */
+export function expectedOf(live: AnyObject, reviewed: string | undefined): Expectation[] | undefined {
+  return parseReviewed(reviewed).get(revisionCountOf(live));
+}
+
+/**
+ * Whether an expectation holds, as the admission guard would judge it. `next` is the object with the manifest applied.
+ */
 export function isMet({ location, sign }: Expectation, live: AnyObject, next: AnyObject): boolean {
   const [value, text] = [valueAt(live, location), sign.slice(1)];
   if (sign === '~') return equal(value, valueAt(next, location));
@@ -175,24 +180,22 @@ export function isMet({ location, sign }: Expectation, live: AnyObject, next: An
   return String(value) === generation || (replicas !== '' && String(valueAt(live, ['spec', 'replicas'])) !== replicas);
 }
 
-/** What keeps the guard from letting a manifest change an object. Undefined if nothing is known of its revision. */
+/** The expectations over which the admission guard would refuse a manifest. Undefined if the live revision has none. */
 export function unmetBy(live: AnyObject, next: AnyObject, reviewed: string | undefined): Expectation[] | undefined {
-  return parseReviewed(reviewed)
-    .get(revisionCountOf(live))
-    ?.filter((expectation) => !isMet(expectation, live, next));
+  return expectedOf(live, reviewed)?.filter((expectation) => !isMet(expectation, live, next));
 }
 
-/** Whether a state was taken before the one that was reviewed. */
+/** Whether this state of the object is older than the one that was reviewed. */
 export function isBefore(live: AnyObject, reviewed: string | undefined): boolean {
-  const versions = parseReviewed(reviewed);
-  const seen = versions.get(revisionCountOf(live))?.find(({ sign }) => sign.startsWith('@'));
+  const byRevision = parseReviewed(reviewed);
+  const seen = byRevision.get(revisionCountOf(live))?.find(({ sign }) => sign.startsWith('@'));
   if (seen) return (live.metadata.generation ?? 0) < Number.parseInt(seen.sign.slice(1), 10);
-  return versions.size > 0 && revisionCountOf(live) < Math.min(...versions.keys());
+  return byRevision.size > 0 && revisionCountOf(live) < Math.min(...byRevision.keys());
 }
 
-/** Whether a manifest that is yet to be applied was meant to change a field from the value that this object has. */
+/** Whether a pending manifest was reviewed to change this field from the value that the live object has. */
 export function isAsReviewed(live: AnyObject, path: FieldPath, reviewed: string | undefined): boolean {
-  const expectations = parseReviewed(reviewed).get(revisionCountOf(live)) ?? [];
+  const expectations = expectedOf(live, reviewed) ?? [];
   return expectationsOf(live, [path], () => true).every((own) => isAmong(own, expectations));
 }
 
@@ -201,7 +204,7 @@ function isAmong({ location, sign }: Expectation, expectations: readonly Expecta
   return expectations.some((other) => fits(other) && String(other.location) === String(location));
 }
 
-/** Whether a manifest was meant to leave a field as this object has it. */
+/** Whether a manifest was reviewed to leave this field unchanged. */
 export function isLeftAlone(live: AnyObject, path: FieldPath, expectations: readonly Expectation[]): boolean {
   const own = expectationsOf(live, [path], () => false).at(-1);
   return own?.sign === '~' && isAmong(own, expectations);

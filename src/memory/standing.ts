@@ -10,12 +10,12 @@ import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } fr
 
 /** Where an object stands before any policy has run. */
 export interface Standing extends Pick<Versions, 'baseline' | 'committed'> {
-  /** It does not exist, and a placeholder stands for it. */
+  /** The object does not exist yet: a policy is to create it, and `live` is a placeholder. */
   readonly isNew: boolean;
   readonly recollection?: Recollection;
   /** The latest record of this very object. */
   readonly record?: Recorded;
-  /** The record of an object that this one has replaced, if its overlay is still in the output. */
+  /** The record of an earlier object of the same name, if that object's manifest is still in the output. */
   readonly predecessor?: Recorded;
   /** Whether the output has a manifest for it. */
   readonly hasManifest: boolean;
@@ -36,7 +36,7 @@ export function compileStandings(
     if (records.length === 0 && !isAnnotated(live))
       return { isNew, hasManifest: false, baseline: live, committed: live };
     return getOrCreate(known, live, () => {
-      // An edit of an app's files also reaches the object that the app makes anew.
+      // An edit of an app's files also applies to a recreated object, although its uid is new.
       const isOwn = (record: Recorded) => isAbout(record, live) || (!usesManifest(record) && isInGit(live));
       const own = records.filter((record) => (isNew ? createsObject(record) : isOwn(record)));
       const predecessor = records.find((record) => !own.includes(record) && reachesSuccessor(record) && record.text());

@@ -2,14 +2,14 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { listOf } from '../../core/base/words.js';
 
 const SECONDS_IN = { ms: 0.001, s: 1, m: 60, h: 3600 };
-/** Node's timers hold no more than 24 days. */
+/** Node's timers overflow after about 24 days. */
 const MAX_SECONDS = 2_000_000;
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, nonEmpty(value)];
 }
 
-/** An empty value is what an unset variable in a CI job gives. */
+/** Refuses an empty value, which is what an unset variable in a CI job gives. */
 function nonEmpty(value: string): string {
   if (value === '') throw new InvalidArgumentError('It is empty.');
   return value;

@@ -17,10 +17,7 @@ export function addInit(program: Command, terminal: Terminal, controllers: reado
     )
     .action(async (flags: Omit<InitOptions, 'directory'>) => {
       const { init } = await import('../project/init.js');
-      const { written, extended, kept, steps } = init({
-        ...flags,
-        directory: terminal.io.directory,
-      });
+      const { written, extended, kept, steps } = init({ ...flags, directory: terminal.io.directory });
       terminal.printLines([
         ...written.map((file) => `wrote ${file}`),
         ...extended.map((file) => `added to ${file}`),

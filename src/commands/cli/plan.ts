@@ -20,25 +20,25 @@ import { type Terminal, VERSION } from './terminal.js';
 
 const FORMATS = {
   text: (plan: Plan, { style }: Terminal) => planAsText(plan, style),
-  markdown: (plan: Plan) => planAsMarkdown(plan),
-  title: (plan: Plan) => planAsTitle(plan),
-  json: (plan: Plan) => toJson(plan),
+  markdown: planAsMarkdown,
+  title: planAsTitle,
+  json: toJson,
   sarif: (plan: Plan) => planAsSarif(plan, VERSION),
-  junit: (plan: Plan) => planAsJunit(plan),
+  junit: planAsJunit,
 };
 
-const GATES = {
+const CHECKS = {
   changes: ({ changes, waiting }: ClusterPlan) =>
     changes.length + waiting.filter(({ waitsFor }) => waitsFor !== 'another-run').length,
   held: ({ held }: ClusterPlan) => held.length,
   findings: ({ findings }: ClusterPlan) => findings.length,
   'not-evaluated': ({ notEvaluated }: ClusterPlan) => notEvaluated.length,
 };
-const GATE_NAMES = Object.keys(GATES) as (keyof typeof GATES)[];
+const CHECK_NAMES = Object.keys(CHECKS) as (keyof typeof CHECKS)[];
 
 interface PlanFlags extends RunOptions {
   readonly format: keyof typeof FORMATS;
-  readonly failOn?: typeof GATE_NAMES;
+  readonly failOn?: typeof CHECK_NAMES;
 }
 
 export function addPlan(program: Command, terminal: Terminal): void {
@@ -47,13 +47,13 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .option('--undo <policy>', 'show what trueup undo would do; repeatable', repeated)
     .option('--allow-downgrade', 'with --undo: let a database go back to an older version')
     .addOption(formatOption(...Object.keys(FORMATS)))
-    .option('--fail-on <what>', `exit 1 if there are any: ${GATE_NAMES.join(', ')}`, someOf(GATE_NAMES))
+    .option('--fail-on <what>', `exit 1 if there are any: ${CHECK_NAMES.join(', ')}`, someOf(CHECK_NAMES))
     .action(async ({ format, failOn = [], ...flags }: PlanFlags) => {
       const { plan: makePlan } = await import('../project/plan-project.js');
       const { plan, problems } = await makePlan(terminal.options(flags));
       terminal.warn(plan.warnings);
       terminal.print(FORMATS[format](plan, terminal));
-      if (plan.clusters.some((cluster) => failOn.some((gate) => GATES[gate](cluster) > 0))) terminal.failCheck();
+      if (plan.clusters.some((cluster) => failOn.some((check) => CHECKS[check](cluster) > 0))) terminal.failCheck();
       terminal.fail(problems);
     });
   withExamples(command, [

@@ -1,5 +1,4 @@
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
-import { toJson } from '../../output/reports/style.js';
 import { exportSource, isLive, liveSource, openClusters } from '../project/cluster-sources.js';
 import type { RunOptions } from '../project/options.js';
 import { type ClaimChange, diffClaims, formatClaimChange } from '../pvcs/diff.js';
@@ -8,14 +7,14 @@ import { type ClaimStatus, claimStatus, formatClaimStatus } from '../pvcs/status
 import { waitForClaims } from '../pvcs/wait.js';
 import type { Terminal } from './terminal.js';
 
-export type Gate = 'lost' | 'deleted' | 'pending' | 'rebound';
+export type Check = 'lost' | 'deleted' | 'pending' | 'rebound';
 
 export interface ClaimFlags extends RunOptions {
   readonly namespace?: string[];
   readonly selector?: string;
   readonly expected?: number;
   readonly format: 'text' | 'json';
-  readonly failOn?: Gate[];
+  readonly failOn?: Check[];
   readonly ignorePhase?: string[];
   readonly timeout?: number;
   readonly interval?: number;
@@ -40,20 +39,17 @@ export async function status(flags: ClaimFlags, terminal: Terminal): Promise<voi
       clusters.push({ name, ...claimStatus(await read(claimNeeds(selection)), selection) }),
     );
   }
-  if (flags.format === 'json') terminal.print(toJson({ clusters }));
-  else
-    terminal.printLines(
-      clusters.flatMap((cluster) => statusLines(cluster, members.length > 1 ? `${cluster.name}: ` : '')),
-    );
-  if (clusters.some((cluster) => flags.failOn?.some((gate) => statusTrips(gate, cluster)))) terminal.failCheck();
+  const lines = clusters.flatMap((cluster) => statusLines(cluster, members.length > 1 ? `${cluster.name}: ` : ''));
+  terminal.printAs(flags.format, { clusters }, lines);
+  if (clusters.some((cluster) => flags.failOn?.some((check) => statusFails(check, cluster)))) terminal.failCheck();
   terminal.fail(problems);
 }
 
-function statusTrips(gate: Gate, { claims, missing, created, expected }: ClaimStatus): boolean {
-  const phase = gate === 'deleted' ? 'terminating' : gate;
+function statusFails(check: Check, { claims, missing, created, expected }: ClaimStatus): boolean {
+  const phase = check === 'deleted' ? 'terminating' : check;
   return (
     claims.some((claim) => claim.phase.toLowerCase() === phase) ||
-    (gate === 'deleted' && (missing.length > 0 || created < expected))
+    (check === 'deleted' && (missing.length > 0 || created < expected))
   );
 }
 
@@ -88,15 +84,20 @@ export async function diff(
     ...selection,
     ignorePhases: flags.ignorePhase,
   });
-  if (flags.format === 'json') terminal.print(toJson({ changes }));
-  else terminal.printLines(changes.length > 0 ? changes.map(formatClaimChange) : ['No claim has changed.']);
-  if (changes.some((change) => flags.failOn?.some((gate) => changeTrips(gate, change)))) terminal.failCheck();
+  terminal.printAs(
+    flags.format,
+    { changes },
+    changes.length > 0 ? changes.map(formatClaimChange) : ['No claim has changed.'],
+  );
+  if (changes.some((change) => flags.failOn?.some((check) => changeFails(check, change)))) terminal.failCheck();
 }
 
-/** A claim that was recreated has been deleted first, and one that is Terminating waits only for its pod. */
-function changeTrips(gate: Gate, { change, to }: ClaimChange): boolean {
-  if (gate === 'deleted') return change === 'deleted' || change === 'recreated' || to?.phase === 'Terminating';
-  return gate === change || gate === to?.phase.toLowerCase();
+/**
+ * `deleted` includes a recreated claim, which was deleted first, and a Terminating one, which only waits for its pod.
+ */
+function changeFails(check: Check, { change, to }: ClaimChange): boolean {
+  if (check === 'deleted') return change === 'deleted' || change === 'recreated' || to?.phase === 'Terminating';
+  return check === change || check === to?.phase.toLowerCase();
 }
 
 export async function wait(flags: ClaimFlags, terminal: Terminal): Promise<void> {
@@ -112,7 +113,6 @@ export async function wait(flags: ClaimFlags, terminal: Terminal): Promise<void>
     onChange: (now, changes) => terminal.note([...changes.map(formatClaimChange), formatClaimStatus(now)]),
     onError: ({ problems }) => terminal.warn(problems),
   });
-  if (flags.format === 'json') terminal.print(toJson(result));
-  else terminal.printLines([...statusLines(result), ...(result.isMet ? [] : ['Timed out.'])]);
+  terminal.printAs(flags.format, result, [...statusLines(result), ...(result.isMet ? [] : ['Timed out.'])]);
   if (!result.isMet) terminal.failCheck();
 }

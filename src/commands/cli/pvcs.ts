@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { selectorFault } from '../../policy/define/match-schema.js';
 import { formatOption, seconds, someOf, withExamples, withLiveFlags, withStateFlags } from './flags.js';
-import type { ClaimFlags, Gate } from './pvcs-actions.js';
+import type { Check, ClaimFlags } from './pvcs-actions.js';
 import type { Terminal } from './terminal.js';
 
 const actions = () => import('./pvcs-actions.js');
@@ -20,8 +20,8 @@ export function addPvcs(program: Command, terminal: Terminal): void {
     'how many claims there should be (default: what the StatefulSets imply)',
     wholeNumber,
   ] as const;
-  const failOn = (gates: readonly Gate[]) =>
-    ['--fail-on <what>', `exit 1 if any claim is: ${gates.join(', ')}`, someOf(gates)] as const;
+  const failOn = (checks: readonly Check[]) =>
+    ['--fail-on <what>', `exit 1 if any claim is: ${checks.join(', ')}`, someOf(checks)] as const;
 
   withStateFlags(subcommand('status', 'count claims by phase'))
     .option(...expected)

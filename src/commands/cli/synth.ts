@@ -38,11 +38,12 @@ export async function runSynth(flags: SynthFlags, terminal: Terminal): Promise<v
         : [summaryOf(files)],
   );
   terminal.printLines(plan.failed.map((name) => `Cluster ${name} has failed, and its output is as it was.`));
-  const overfull = flags.check ? plan.clusters.filter(({ wave }) => wave?.isOverfull) : [];
-  terminal.printLines(overfull.flatMap(({ name, steps }) => steps.map((step) => `${name}: ${step}`)));
-  if (flags.check)
+  if (flags.check) {
+    const overfull = plan.clusters.filter(({ wave }) => wave?.isOverfull);
+    terminal.printLines(overfull.flatMap(({ name, steps }) => steps.map((step) => `${name}: ${step}`)));
     terminal.printLines(downgrades.map(({ cluster, object, message }) => `${cluster}: ${idOf(object)}: ${message}`));
-  if (flags.check && files.length + overfull.length + downgrades.length > 0) terminal.failCheck();
+    if (files.length + overfull.length + downgrades.length > 0) terminal.failCheck();
+  }
   terminal.fail(problems);
 }
 

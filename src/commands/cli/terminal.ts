@@ -1,7 +1,7 @@
 import { readPackageFile } from '../../core/base/package.js';
 import { formatProblem, type Problem } from '../../core/base/problems.js';
 import { printable } from '../../core/base/text.js';
-import { createStyle, type Style } from '../../output/reports/style.js';
+import { createStyle, type Style, toJson } from '../../output/reports/style.js';
 import type { RunOptions } from '../project/options.js';
 
 interface Output {
@@ -51,7 +51,7 @@ export class Terminal {
     };
   }
 
-  /** For text that has been made safe already. */
+  /** Prints text as it is. The caller has to escape control characters, as `printable` does. */
   print(text: string): void {
     this.clearProgress();
     this.io.stdout.write(text);
@@ -61,7 +61,13 @@ export class Terminal {
     this.print(lines.map((line) => `${printable(line)}\n`).join(''));
   }
 
-  /** Beside the results, so that those can be piped. */
+  /** For the commands whose `--format` is `text` or `json`. */
+  printAs(format: string, json: unknown, lines: readonly string[]): void {
+    if (format === 'json') this.print(toJson(json));
+    else this.printLines(lines);
+  }
+
+  /** Prints to standard error, so that the results on standard output can be piped. */
   note(lines: readonly string[]): void {
     this.clearProgress();
     this.io.stderr.write(lines.map((line) => `${printable(line)}\n`).join(''));

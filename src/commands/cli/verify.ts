@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { count } from '../../core/base/words.js';
-import { toJson } from '../../output/reports/style.js';
 import type { RunOptions } from '../project/options.js';
 import type { Verification } from '../project/verify-output.js';
 import { formatOption, withExamples, withLiveFlags, withOutFlag } from './flags.js';
@@ -13,8 +12,7 @@ export function addVerify(program: Command, terminal: Terminal): void {
     .action(async ({ format, ...flags }: RunOptions & { format: string }) => {
       const { verifyOutput } = await import('../project/verify-output.js');
       const { verifications, problems } = await verifyOutput(terminal.options(flags));
-      if (format === 'json') terminal.print(toJson({ clusters: verifications }));
-      else terminal.printLines(verifications.flatMap(linesOf));
+      terminal.printAs(format, { clusters: verifications }, verifications.flatMap(linesOf));
       if (verifications.some(({ failures }) => failures.length > 0)) terminal.failCheck();
       terminal.fail(problems);
     });

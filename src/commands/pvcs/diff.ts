@@ -18,7 +18,7 @@ export interface ClaimChange {
 
 export function diffClaims(before: State, after: State, options: DiffOptions = {}): ClaimChange[] {
   const selection = narrowed(options, [before, after]);
-  // A claim that is selected in one state is followed into the other, so that losing a label is no deletion.
+  // A claim that is selected in one state counts in both, so that a lost label does not look like a deletion.
   const old = selectClaims(before, selection, selectClaims(after, selection).claims.keys()).claims;
   const current = selectClaims(after, selection, old.keys()).claims;
   if (old.size + current.size === 0) warnOfNothing(options);

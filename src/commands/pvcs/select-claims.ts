@@ -1,6 +1,7 @@
 import { type Need, need, type State, scopeOf } from '../../cluster/state/state.js';
 import { Cluster } from '../../cluster/store/cluster.js';
 import { Store } from '../../cluster/store/store.js';
+import { unique } from '../../core/base/collections.js';
 import type { DeepReadonly } from '../../core/base/json.js';
 import { InputError, type Problem } from '../../core/base/problems.js';
 import { parseSelector, type Selector, satisfies } from '../../core/kube/selector.js';
@@ -12,21 +13,21 @@ export interface ClaimSelection {
   readonly namespaces?: readonly string[];
   /** Selects claims by their own labels, or by those of the StatefulSet that they belong to. */
   readonly labels?: Selector;
-  /** Told when nothing is selected, or the state covers only some namespaces. */
+  /** Called if nothing is selected, or if the state covers only some namespaces. */
   onWarning?(warning: Problem): void;
 }
 
 export interface Claim {
   readonly namespace: string;
   readonly name: string;
-  /** As in its status, or `Terminating` once it has been deleted and only its pod keeps it. */
+  /** Its `status.phase`, or `Terminating` if it has been deleted and a pod still uses it. */
   readonly phase: string;
   readonly uid?: string;
   readonly volume?: string;
 }
 
 export interface SelectedClaims {
-  /** By `namespace/name`, in that order. */
+  /** Keyed and sorted by `namespace/name`. */
   readonly claims: ReadonlyMap<string, Claim>;
   /** The keys of the claims that the selected StatefulSets should have. Undefined if none of those has claims. */
   readonly implied?: readonly string[];
@@ -51,23 +52,20 @@ export function selectClaims(
   }
   const cluster = new Cluster(store);
   const requirements = parseSelector(labels);
-  const inScope = (namespaces ?? [undefined]).map((namespace) => ({ namespace }));
-
-  let hasTemplates = false;
-  const implied = [...new Set(inScope.flatMap((query) => cluster.list('StatefulSet', query)))].flatMap(
-    (statefulSet) => {
-      const { metadata, spec } = statefulSet;
-      // The controller gives each claim the labels of its template and of the selector.
-      const volumeClaimTemplates = spec.volumeClaimTemplates?.filter(
-        (template) =>
-          satisfies(metadata.labels, requirements) ||
-          satisfies({ ...template.metadata?.labels, ...spec.selector?.matchLabels }, requirements),
-      );
-      hasTemplates ||= Boolean(volumeClaimTemplates?.length);
-      const selected: DeepReadonly<StatefulSet> = { ...statefulSet, spec: { ...spec, volumeClaimTemplates } };
-      return claimNamesOf(selected).map((name) => `${metadata.namespace}/${name}`);
-    },
-  );
+  const statefulSets = unique(
+    (namespaces ?? [undefined]).flatMap((namespace) => cluster.list('StatefulSet', { namespace })),
+  ).map((statefulSet): DeepReadonly<StatefulSet> => {
+    const { metadata, spec } = statefulSet;
+    // The StatefulSet controller gives each claim the labels of its template and of the selector.
+    const volumeClaimTemplates = spec.volumeClaimTemplates?.filter(
+      (template) =>
+        satisfies(metadata.labels, requirements) ||
+        satisfies({ ...template.metadata?.labels, ...spec.selector?.matchLabels }, requirements),
+    );
+    return { ...statefulSet, spec: { ...spec, volumeClaimTemplates } };
+  });
+  const hasTemplates = statefulSets.some(({ spec }) => spec.volumeClaimTemplates?.length);
+  const implied = statefulSets.flatMap((one) => claimNamesOf(one).map((name) => `${one.metadata.namespace}/${name}`));
   const named = new Set([...implied, ...alsoKeys]);
   const claims = cluster
     .list('PersistentVolumeClaim')

@@ -11,7 +11,7 @@ export interface WaitOptions extends StatusOptions {
   readonly intervalSeconds?: number;
   /** Called after the first read, and after each that shows something new. */
   onChange?(status: ClaimStatus, changes: readonly ClaimChange[]): void;
-  /** Called for an error that may pass. The wait goes on. */
+  /** Called for an error of kubectl that may be temporary. The wait goes on. */
   onError?(error: KubectlError): void;
 }
 
@@ -26,7 +26,7 @@ export async function waitForClaims(read: () => Promise<State>, options: WaitOpt
   for (;;) {
     try {
       const found = claimStatus(await read(), last ? { ...options, onWarning: undefined } : options);
-      // With nothing selected yet, the StatefulSet may be still to come, or the selector may be wrong.
+      // Selecting nothing is no success: the StatefulSet may be still to come, or the selector may be wrong.
       const status = found.expected === 0 && options.expected === undefined ? { ...found, isMet: false } : found;
       const changes = last ? compareClaims(last.claims, status.claims) : [];
       if (!last || changes.length > 0 || last.expected !== status.expected) onChange?.(status, changes);

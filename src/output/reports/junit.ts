@@ -3,23 +3,30 @@ import { printable } from '../../core/base/text.js';
 import type { ClusterPlan, Plan } from '../../core/plan/plan.js';
 import { type Result, resultsOf } from './results.js';
 
-type Verdict = 'failure' | 'error' | 'skipped';
+type Status = 'failure' | 'error' | 'skipped';
 
 interface TestCase {
   readonly policy: string;
   readonly name: string;
-  readonly verdict?: Verdict;
+  readonly status?: Status;
   readonly message?: string;
 }
 
-// Unknown is not compliant, so a policy that could not run is not merely skipped.
-const VERDICTS: Record<Result['outcome'], Verdict> = {
+// A policy that could not run is an error and not a skip, since nothing shows that the cluster complies.
+const STATUSES: Record<Result['outcome'], Status> = {
   change: 'failure',
   held: 'failure',
   finding: 'failure',
   'not evaluated': 'error',
   waiting: 'skipped',
   excepted: 'skipped',
+};
+
+const FAILED: TestCase = {
+  policy: 'trueup',
+  name: 'plan',
+  status: 'error',
+  message: 'The cluster could not be planned.',
 };
 
 function xml(text: string): string {
@@ -31,13 +38,7 @@ function xml(text: string): string {
 export function planAsJunit(plan: Plan): string {
   const suites = [
     ...plan.clusters.map((cluster) => suite(cluster.name, casesOf(cluster, plan), plan)),
-    ...plan.failed.map((name) =>
-      suite(
-        name,
-        [{ policy: 'trueup', name: 'plan', verdict: 'error', message: 'The cluster could not be planned.' }],
-        plan,
-      ),
-    ),
+    ...plan.failed.map((name) => suite(name, [FAILED], plan)),
   ];
   return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="trueup">\n${suites.join('')}</testsuites>\n`;
 }
@@ -45,17 +46,15 @@ export function planAsJunit(plan: Plan): string {
 /** GitLab shows only one of several cases with the same name, so those are joined. */
 function casesOf(cluster: ClusterPlan, { policies }: Plan): TestCase[] {
   const results = resultsOf(cluster);
-  const groups = [
-    ...groupBy(results, ({ policy, subject, outcome }) => `${policy} ${subject} ${outcome}`).values(),
-  ] as [Result, ...Result[]][];
+  const groups = groupBy(results, ({ policy, subject, outcome }) => `${policy} ${subject} ${outcome}`);
   const quiet = policies.filter(({ name }) => !results.some(({ policy }) => policy === name));
   return [
-    ...groups.map((group) => {
+    ...[...groups.values()].map((group) => {
       const [{ policy, subject, outcome }] = group;
       return {
         policy,
         name: `${subject} (${outcome})`,
-        verdict: VERDICTS[outcome],
+        status: STATUSES[outcome],
         message: group.map(({ message }) => message).join(' '),
       };
     }),
@@ -64,12 +63,12 @@ function casesOf(cluster: ClusterPlan, { policies }: Plan): TestCase[] {
 }
 
 function suite(cluster: string, cases: readonly TestCase[], { policies }: Plan): string {
-  const total = (verdict: Verdict) => cases.filter((testCase) => testCase.verdict === verdict).length;
-  const lines = cases.map(({ policy, name, verdict, message = '' }) => {
+  const total = (status: Status) => cases.filter((testCase) => testCase.status === status).length;
+  const lines = cases.map(({ policy, name, status, message = '' }) => {
     const file = policies.find((candidate) => candidate.name === policy)?.file;
     const opening = `    <testcase classname="${xml(`${cluster}.${policy}`)}" name="${xml(name)}"${file ? ` file="${xml(file)}"` : ''}`;
-    return verdict
-      ? `${opening}><${verdict} message="${xml(message)}">${xml(message)}</${verdict}></testcase>\n`
+    return status
+      ? `${opening}><${status} message="${xml(message)}">${xml(message)}</${status}></testcase>\n`
       : `${opening}/>\n`;
   });
   const totals = `tests="${cases.length}" failures="${total('failure')}" errors="${total('error')}" skipped="${total('skipped')}"`;

@@ -42,7 +42,7 @@ export function message(text: string): string {
   return rest.length > 0 ? `${prose(first)}\n\n${codeBlock('yaml', rest)}` : prose(first);
 }
 
-/** The summary must be our own words: Markdown does not apply there. */
+/** A collapsed section. `summary` is not escaped, so it must not come from the cluster. */
 export function folded(summary: string, body: string): string {
   return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }

@@ -1,9 +1,11 @@
-import { groupBy, unique } from '../../core/base/collections.js';
+import type { NonEmpty } from '../../core/base/collections.js';
+import { groupBy, sumOf, unique } from '../../core/base/collections.js';
 import { count, listOf } from '../../core/base/words.js';
 import type { ObjectRef } from '../../core/kube/identity.js';
-import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../../core/plan/plan.js';
+import type { ClusterPlan, FieldChange, Plan, PlannedChange } from '../../core/plan/plan.js';
 import { DOWNTIME } from '../../engine/plan/impact.js';
 import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
+import type { FindingList, Listed } from './wording.js';
 import {
   diffLinesOf,
   effectOf,
@@ -11,12 +13,16 @@ import {
   nameIn,
   pendingNote,
   remarksOn,
+  restartsIn,
   stageLine,
   totalsOf,
   withRemedy,
 } from './wording.js';
 
-/** GitHub takes 65,536 characters. This is in bytes, and leaves room for the headings and a CI job's own lines. */
+/**
+ * GitHub allows 65,536 characters in a body. This budget is in bytes, and leaves room for headings and a CI job's
+ * lines.
+ */
 const BUDGET = 60_000;
 const VITAL_BUDGET = 48_000;
 const MAX_NAMED_INLINE = 5;
@@ -24,7 +30,7 @@ const MAX_NAMED_FOLDED = 30;
 
 interface Block {
   readonly text: string;
-  /** How many objects, or other things, it tells of. */
+  /** How many objects or other items the text covers, to count what is left out for length. */
   readonly items: number;
 }
 
@@ -32,20 +38,19 @@ interface Section {
   readonly title: string;
   readonly blocks: readonly Block[];
   readonly isList?: boolean;
-  /** It is the last thing to be cut. */
+  /** The section gets its room before all others, so it is the last to be cut. */
   readonly isVital?: boolean;
 }
 
 type Located<T> = T & { readonly cluster?: string };
-type Entry = Located<Finding & { readonly fields?: readonly FieldChange[]; readonly file?: string }>;
 
 /** A pull request's body: totals and risks first, and within GitHub's limit however large the fleet. */
 export function planAsMarkdown(plan: Plan): string {
   const sections = sectionsOf(plan).filter(({ blocks }) => blocks.length > 0);
-  const sizeOf = ({ blocks }: Section) => blocks.reduce((size, { text }) => size + Buffer.byteLength(text) + 2, 0);
+  const sizeOf = ({ blocks }: Section) => sumOf(blocks, bytesOf);
   const rendered = new Map<Section, string>();
   let left = BUDGET;
-  // The smallest go first, and what they leave of an equal share goes to the larger ones.
+  // Each section gets an equal share of the room. The smallest go first, so that larger ones get what those leave.
   const rank = (section: Section) => (section.isVital ? -1 : sizeOf(section));
   for (const section of sections.toSorted((a, b) => rank(a) - rank(b))) {
     const text = render(section, section.isVital ? VITAL_BUDGET : left / (sections.length - rendered.size));
@@ -63,14 +68,19 @@ export function planAsMarkdown(plan: Plan): string {
   return `${[...head, ...sections.map((section) => rendered.get(section))].join('\n\n')}\n`;
 }
 
+/** With the blank line that follows it. */
+function bytesOf({ text }: Block): number {
+  return Buffer.byteLength(text) + 2;
+}
+
 function render({ title, blocks, isList }: Section, budget: number): string {
   const shown: string[] = [];
   let [size, omitted] = [0, 0];
-  for (const { text, items } of blocks) {
-    const length = Buffer.byteLength(text) + 2;
-    if (size + length > budget) omitted += items;
+  for (const block of blocks) {
+    const length = bytesOf(block);
+    if (size + length > budget) omitted += block.items;
     else {
-      shown.push(text);
+      shown.push(block.text);
       size += length;
     }
   }
@@ -88,10 +98,10 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
     isList: true,
     blocks: texts.map((text) => ({ text: `- ${text}`, items: 1 })),
   });
-  const entries = (title: string, list: readonly Entry[]) => ({
-    title,
-    blocks: groupAlike(list, (entry) => [entry.message, entry.policy]).map(entryBlock),
-  });
+  const entries = (title: string, list: FindingList) => {
+    const listed = all<Listed>((cluster) => cluster[list]);
+    return { title, blocks: groupAlike(listed, (entry) => [entry.message, entry.policy]).map(entryBlock) };
+  };
   const gaps = (list: 'notEvaluated' | 'partlyEvaluated', finish: (message: string) => string) =>
     all((cluster) => cluster[list]).map(
       (gap) => `${code(gap.policy)}${gap.cluster ? ` in ${code(gap.cluster)}` : ''}: ${prose(finish(gap.message))}`,
@@ -111,10 +121,7 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
         [code(policy), ...stages.map((stage) => `  - ${prose(stageLine(stage))}`)].join('\n'),
       ),
     ),
-    entries(
-      'Withdrawn',
-      all((cluster) => cluster.withdrawn),
-    ),
+    entries('Withdrawn', 'withdrawn'),
     {
       title: 'To do',
       blocks: unique(clusters.flatMap(({ steps }) => steps)).map((step) => ({ text: message(step), items: 1 })),
@@ -126,26 +133,14 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
         .sort(byWeight)
         .map(changeBlock),
     },
-    entries(
-      'Held',
-      all((cluster) => cluster.held),
-    ),
-    entries(
-      'Waiting',
-      all((cluster) => cluster.waiting),
-    ),
+    entries('Held', 'held'),
+    entries('Waiting', 'waiting'),
     bullets(
       'In the wave',
       inFlight.map((entry) => `${namesOf([entry])}: ${entry.isStuck ? '**stuck**, ' : ''}${prose(entry.message)}`),
     ),
-    entries(
-      'Excepted',
-      all((cluster) => cluster.excepted),
-    ),
-    entries(
-      'Findings',
-      all((cluster) => cluster.findings),
-    ),
+    entries('Excepted', 'excepted'),
+    entries('Findings', 'findings'),
     bullets(
       'Partly evaluated',
       gaps('partlyEvaluated', (text) => `${text}.`),
@@ -157,7 +152,6 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
   ];
 }
 
-const restartsIn = (group: readonly PlannedChange[]) => group.reduce((total, { restarts }) => total + restarts, 0);
 const byWeight = (a: PlannedChange[], b: PlannedChange[]) => restartsIn(b) - restartsIn(a);
 
 function namesOf(group: readonly Located<{ object: ObjectRef; claim?: string }>[], most = MAX_NAMED_INLINE): string {
@@ -173,14 +167,11 @@ function riskBlocks(changes: readonly Located<PlannedChange>[]): Block[] {
     .flatMap(([risk, group]) => {
       const objects = group.map(({ change }) => change);
       if (gravityOf(risk) === 0) return { text: `- ⚠️ ${namesOf(objects)}: ${prose(risk)}`, items: group.length };
-      // Whatever loses data or goes down is named, in lines short enough to fill the room that there is.
-      return [...groupBy(objects.entries(), ([i]) => Math.floor(i / MAX_NAMED_FOLDED)).values()].map((line) => ({
-        text: `- ⚠️ ${namesOf(
-          line.map(([, change]) => change),
-          MAX_NAMED_FOLDED,
-        )}: ${prose(risk)}`,
-        items: line.length,
-      }));
+      // Name every object that may lose data or go down. Short lines let as many fit as the budget allows.
+      return Array.from({ length: Math.ceil(objects.length / MAX_NAMED_FOLDED) }, (_, i) => {
+        const line = objects.slice(i * MAX_NAMED_FOLDED, (i + 1) * MAX_NAMED_FOLDED);
+        return { text: `- ⚠️ ${namesOf(line, MAX_NAMED_FOLDED)}: ${prose(risk)}`, items: line.length };
+      });
     });
 }
 
@@ -191,7 +182,7 @@ function diffOf(fields: readonly FieldChange[]): string {
   );
 }
 
-function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]]): Block {
+function changeBlock(group: NonEmpty<Located<PlannedChange>>): Block {
   const [first] = group;
   const policies = unique(first.fields.flatMap(({ policies }) => policies)).slice(0, MAX_NAMED_FOLDED);
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
@@ -212,7 +203,7 @@ function changeBlock(group: [Located<PlannedChange>, ...Located<PlannedChange>[]
   return { text: listItem(parts), items: group.length };
 }
 
-function entryBlock(group: [Entry, ...Entry[]]): Block {
+function entryBlock(group: NonEmpty<Located<Listed>>): Block {
   const [{ policy, fields = [], message: text }] = group;
   const files = group.flatMap(({ file }) => file ?? []);
   const leaving = files.length > 0 ? [folded('The files', files.map((file) => `- ${code(file)}`).join('\n'))] : [];

@@ -4,7 +4,7 @@ import type { Plan } from '../../core/plan/plan.js';
 import { type Result, resultsOf } from './results.js';
 import { toJson } from './style.js';
 
-/** GitHub refuses a run with more. */
+/** GitHub refuses a SARIF run with more results. */
 const MAX_RESULTS = 25_000;
 const LEVELS: Record<Result['outcome'], string> = {
   held: 'error',
@@ -41,7 +41,8 @@ export function planAsSarif({ clusters, policies, failed }: Plan, version: strin
           logicalLocations: [{ fullyQualifiedName: `${cluster}/${subject}`, kind: 'resource' }],
         },
       ],
-      // All results of a policy point at one line. GitHub works out primaryLocationLineHash itself, and warns of another.
+      // All results of a policy point at one line, so they need a fingerprint to differ. The key is our own, because
+      // GitHub warns if `primaryLocationLineHash` is not what it computes.
       partialFingerprints: { 'trueup/v1': digest([cluster, policy, outcome, subject], 16) },
     };
   });

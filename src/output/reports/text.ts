@@ -1,8 +1,10 @@
+import type { NonEmpty } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
-import type { ClusterPlan, FieldChange, Finding, Plan, PlannedChange } from '../../core/plan/plan.js';
+import type { ClusterPlan, FieldChange, Plan, PlannedChange } from '../../core/plan/plan.js';
 import type { Explanation } from '../../engine/plan/explanation.js';
 import { indented, type Style } from './style.js';
+import type { Listed } from './wording.js';
 import {
   diffLinesOf,
   effectOf,
@@ -14,8 +16,6 @@ import {
   totalsOf,
   withRemedy,
 } from './wording.js';
-
-type Entry = Finding & { readonly fields?: readonly FieldChange[]; readonly reason?: string; readonly file?: string };
 
 export function planAsText({ clusters, rollouts }: Plan, style: Style): string {
   const stages = rollouts.map(({ policy, stages }) => [
@@ -31,7 +31,7 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
     cluster;
   const section = (title: string, blocks: string[][]) =>
     blocks.map((block, i) => (i === 0 ? [style.bold(title), ...block] : block));
-  const entries = (title: string, list: readonly Entry[]) =>
+  const entries = (title: string, list: readonly Listed[]) =>
     section(
       title,
       groupAlike(list, ({ message, policy }) => [message, policy]).map((group) => entryLines(group, style)),
@@ -39,11 +39,9 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
   const lines = (title: string, texts: readonly string[], paint = style.plain) =>
     section(title, texts.length > 0 ? [texts.flatMap((text) => indented(text, '  ', paint))] : []);
 
+  const pending = pendingNote(changes);
   return [
-    [
-      `${style.bold(`${name}:`)} ${totalsOf([cluster]).join(', ')}`,
-      ...[pendingNote(changes) ?? []].flat().map(style.dim),
-    ],
+    [`${style.bold(`${name}:`)} ${totalsOf([cluster]).join(', ')}`, ...(pending ? [style.dim(pending)] : [])],
     ...groupAlike(changes, (change) => [change.route, change.risks, remarksOn(change)]).map((group) =>
       changeLines(group, style),
     ),
@@ -80,7 +78,7 @@ function fieldLines(fields: readonly FieldChange[], style: Style): string[] {
   ]);
 }
 
-function changeLines(group: [PlannedChange, ...PlannedChange[]], style: Style): string[] {
+function changeLines(group: NonEmpty<PlannedChange>, style: Style): string[] {
   const [first] = group;
   return [
     ...group.map(
@@ -92,7 +90,7 @@ function changeLines(group: [PlannedChange, ...PlannedChange[]], style: Style): 
   ];
 }
 
-function entryLines(group: [Entry, ...Entry[]], style: Style): string[] {
+function entryLines(group: NonEmpty<Listed>, style: Style): string[] {
   const [{ fields = [], message }] = group;
   return [
     ...group.map(

@@ -2,19 +2,22 @@ import { printable } from '../../core/base/text.js';
 import { count, listOf } from '../../core/base/words.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Plan, PlannedChange } from '../../core/plan/plan.js';
+import { restartsIn } from './wording.js';
 
 const MAX_POLICIES = 3;
-/** GitHub and GitLab take about 255 characters. */
+/** GitHub and GitLab allow about 255 characters in a title. */
 const MAX_LENGTH = 200;
 
-/** A pull request's title: what merging it does, the gravest first. What is pending has been merged already. */
+/**
+ * A pull request's title: what merging it does, the gravest first. Pending changes are merged already, and left out.
+ */
 export function planAsTitle({ clusters }: Plan): string {
   const changes = clusters.flatMap((cluster) => cluster.changes).filter(({ status }) => status !== 'pending');
   const withdrawn = clusters.flatMap((cluster) => cluster.withdrawn);
   const amountOf = (test: (change: PlannedChange) => unknown) => changes.filter(test).length;
   const parts: [string, number, string][] = [
     ['unprotect', amountOf(({ volume }) => volume?.becomes === 'unprotected'), 'volume'],
-    ['restart', changes.reduce((sum, { restarts }) => sum + restarts, 0), 'pod'],
+    ['restart', restartsIn(changes), 'pod'],
     ['reconfigure', amountOf(({ restarts, mayRestart }) => restarts === 0 && mayRestart), 'object'],
     ['protect', amountOf(({ volume }) => volume?.becomes === 'protected'), 'volume'],
     ['correct', amountOf(({ restarts, mayRestart, volume }) => restarts === 0 && !mayRestart && !volume), 'object'],

@@ -1,10 +1,19 @@
-import { groupBy } from '../../core/base/collections.js';
+import type { NonEmpty } from '../../core/base/collections.js';
+import { groupBy, sumOf } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { count, listOf } from '../../core/base/words.js';
 import { idOf, type ObjectRef } from '../../core/kube/identity.js';
 import { formatBytes } from '../../core/kube/quantity.js';
 import { formatToleration } from '../../core/kube/tolerations.js';
-import type { ClusterPlan, FieldChange, PlannedChange, PolicyRollout } from '../../core/plan/plan.js';
+import type {
+  ClusterPlan,
+  FieldChange,
+  Finding,
+  Held,
+  PlannedChange,
+  PolicyRollout,
+  Withdrawal,
+} from '../../core/plan/plan.js';
 import { adoptsObject } from '../../core/plan/routes.js';
 
 export interface DiffLine {
@@ -12,9 +21,17 @@ export interface DiffLine {
   readonly text: string;
 }
 
-const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
+/** The lists of a plan in which each item is an object with a message. */
+export type FindingList = 'held' | 'waiting' | 'excepted' | 'withdrawn' | 'findings';
 
-/** A field's before and after. Of a list, only the entries that differ. */
+/** An item of any of those lists. */
+export type Listed = Finding & Partial<Pick<Held, 'fields' | 'reason'> & Pick<Withdrawal, 'file'>>;
+
+export function restartsIn(items: readonly { readonly restarts: number }[]): number {
+  return sumOf(items, ({ restarts }) => restarts);
+}
+
+/** A field's old and new value as lines of a diff. Of tolerations, only the entries that differ. */
 export function diffLinesOf({ path, from, to }: FieldChange): DiffLine[] {
   const show = (value: unknown) => (typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
   const isTolerations =
@@ -43,16 +60,14 @@ export function describeField(field: FieldChange): string {
 /** The headline numbers, without those that are zero. */
 export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   const changes = clusters.flatMap((cluster) => cluster.changes);
-  const restarts = sum([...changes, ...clusters.flatMap(({ withdrawn }) => withdrawn)].map((entry) => entry.restarts));
+  const restarts = restartsIn([...changes, ...clusters.flatMap(({ withdrawn }) => withdrawn)]);
   const volumes = (becomes: string) => {
-    const bytes = changes.flatMap(({ volume }) => (volume?.becomes === becomes ? [volume.bytes] : []));
-    return bytes.length > 0 && `${count(bytes.length, 'volume')} ${becomes} (${formatBytes(sum(bytes))})`;
+    const found = changes.flatMap(({ volume }) => (volume?.becomes === becomes ? [volume] : []));
+    const size = formatBytes(sumOf(found, ({ bytes }) => bytes));
+    return found.length > 0 && `${count(found.length, 'volume')} ${becomes} (${size})`;
   };
-  const others = (
-    list: 'held' | 'waiting' | 'excepted' | 'notEvaluated' | 'findings' | 'withdrawn',
-    label: (amount: number) => string,
-  ) => {
-    const amount = sum(clusters.map((cluster) => cluster[list].length));
+  const others = (list: FindingList | 'notEvaluated', label = (amount: number) => `${amount} ${list}`) => {
+    const amount = sumOf(clusters, (cluster) => cluster[list].length);
     return amount > 0 && label(amount);
   };
   const adopted = changes.filter(adoptsObject).length;
@@ -64,10 +79,10 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     volumes('protected'),
     volumes('unprotected'),
     adopted > 0 && `${adopted} adopted`,
-    others('withdrawn', (amount) => `${amount} withdrawn`),
-    others('held', (amount) => `${amount} held`),
-    others('waiting', (amount) => `${amount} waiting`),
-    others('excepted', (amount) => `${amount} excepted`),
+    others('withdrawn'),
+    others('held'),
+    others('waiting'),
+    others('excepted'),
     others('findings', (amount) => count(amount, 'finding')),
     others('notEvaluated', (amount) => `${count(amount, 'policy')} not evaluated`),
   ].filter((total) => total !== false);
@@ -120,10 +135,10 @@ export function effectOf({ route, restarts, volume, status, file }: PlannedChang
 export function groupAlike<T extends { readonly fields?: readonly FieldChange[] }>(
   entries: readonly T[],
   rest: (entry: T) => unknown,
-): [T, ...T[]][] {
+): NonEmpty<T>[] {
   const looks = (entry: T) =>
     JSON.stringify([rest(entry), entry.fields?.map((field) => [field.path, field.policy, diffLinesOf(field)])]);
-  return [...groupBy(entries, looks).values()] as [T, ...T[]][];
+  return [...groupBy(entries, looks).values()];
 }
 
 export function stageLine({ name, status, workloads, done, waitsFor }: PolicyRollout['stages'][number]): string {
@@ -131,13 +146,13 @@ export function stageLine({ name, status, workloads, done, waitsFor }: PolicyRol
   return `${name}: ${done} of ${count(workloads, 'workload')}, ${standing}`;
 }
 
-/** People know a volume by its claim. */
+/** An object's name for a report. A volume is named by its claim too, since people know it by that. */
 export function nameIn(cluster: string | undefined, object: ObjectRef, claim?: string): string {
   const name = claim ? `${claim} on ${idOf(object)}` : idOf(object);
   return cluster ? `${cluster}: ${name}` : name;
 }
 
-/** Why a policy was not evaluated, and what to do, unless it says that itself. */
+/** Ends the message of a policy that was not evaluated. If the state lacks a kind, it adds how to get that kind. */
 export function withRemedy(message: string): string {
   return message.startsWith('the state') ? `${message}. Export them too, or use trueup snapshot.` : `${message}.`;
 }
