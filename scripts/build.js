@@ -3,7 +3,18 @@
 import { rmSync } from 'node:fs';
 import { build } from 'rolldown';
 
-const options = { platform: 'node', external: /^(?![./]|[A-Z]:\\)/ };
+// To import a CommonJS library, Node first scans its source for names. For cdk8s that takes as long as loading it.
+const REQUIRED = ['cdk8s', 'constructs', 'yaml'];
+
+const libraries = {
+  name: 'libraries',
+  resolveId(id, importer, { kind }) {
+    if (!importer || id.startsWith('.')) return undefined;
+    return kind === 'import-statement' && REQUIRED.includes(id) ? `\0${id}` : { id, external: true };
+  },
+  load: (id) => (REQUIRED.includes(id.slice(1)) ? `module.exports = require('${id.slice(1)}');` : undefined),
+};
+const options = { platform: 'node', plugins: [libraries] };
 
 await build({
   ...options,

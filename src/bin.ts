@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { run } from './commands/cli/program.js';
 
 // Objects come in many shapes, and by default V8 optimizes anew for each. That takes more processor time than the run itself.
-setFlagsFromString('--max-inlined-bytecode-size-cumulative=100 --minimum-invocations-after-ic-update=30000');
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=300 --minimum-invocations-after-ic-update=10000');
 
 // All is written by then, and Node need not take its heap apart.
 process.once('beforeExit', () => process.exit());

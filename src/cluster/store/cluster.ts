@@ -80,9 +80,10 @@ export class Cluster {
     namespace?: string,
   ): DeepReadonly<T> | undefined;
   get(kind: string, name: string, namespace?: string): AnyObject | undefined {
-    return this.#read(kind, namespace, `get ${name}`, (resolved) =>
-      [this.#store.get(resolved, name, namespace) ?? []].flat(),
-    )[0];
+    return this.#read(kind, namespace, `get ${name}`, (resolved) => {
+      const object = this.#store.get(resolved, name, namespace);
+      return object ? [object] : [];
+    })[0];
   }
 
   /** The object's controller, unless it has been deleted or replaced. */

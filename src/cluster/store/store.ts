@@ -1,4 +1,4 @@
-import { compareText, getOrCreate, groupBy, unique } from '../../core/base/collections.js';
+import { addToGroup, compareText, getOrCreate, groupBy, unique } from '../../core/base/collections.js';
 import { deepFreeze } from '../../core/base/json.js';
 import { KEY_CONFIG_MAP } from '../../core/kube/digests.js';
 import { TextCipher } from '../../core/kube/encryption.js';
@@ -17,6 +17,8 @@ interface Entry {
   object: AnyObject;
   isSafe: boolean;
 }
+
+type Index = Map<string | undefined, Entry[]>;
 
 export interface StoreOptions {
   readonly hashKey?: string;
@@ -41,7 +43,7 @@ export class Store {
   private namespaceKeys?: Map<string | undefined, string | undefined>;
   private readonly unsorted: Map<string, AnyObject[]>;
   private readonly sorted = new Map<string, Entry[]>();
-  private readonly indexes = new Map<string, Map<string | undefined, Entry[]>>();
+  private readonly indexes = new Map<string, Map<string, Index>>();
   private readonly listings: Map<string, Listing[]>;
 
   constructor(
@@ -161,11 +163,12 @@ export class Store {
   }
 
   private index(kind: string, name: string, keyOf: (object: AnyObject) => string | string[] | undefined) {
-    return getOrCreate(this.indexes, `${kind} ${name}`, () => {
-      const index = new Map<string | undefined, Entry[]>();
+    const ofKind = getOrCreate(this.indexes, kind, () => new Map<string, Index>());
+    return getOrCreate(ofKind, name, () => {
+      const index: Index = new Map();
       for (const entry of this.entries(kind)) {
         const keys = keyOf(entry.object);
-        for (const key of Array.isArray(keys) ? unique(keys) : [keys]) getOrCreate(index, key, () => []).push(entry);
+        for (const key of Array.isArray(keys) ? unique(keys) : [keys]) addToGroup(index, key, entry);
       }
       return index;
     });

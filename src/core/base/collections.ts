@@ -18,15 +18,28 @@ export function getOrCreate<Key, Value>(
   key: Key,
   create: () => Value,
 ): Value {
-  if (!map.has(key)) map.set(key, create());
-  return map.get(key) as Value;
+  const found = map.get(key);
+  if (found !== undefined || map.has(key)) return found as Value;
+  const created = create();
+  map.set(key, created);
+  return created;
+}
+
+/** The list with one more item, or a new list. V8 gives an empty list room for 17 at its first push, and most of ours keep one. */
+export function appended<T>(list: T[] | undefined, item: T): T[] {
+  list?.push(item);
+  return list ?? [item];
+}
+
+export function addToGroup<Key, T>(groups: Map<Key, T[]>, key: Key, item: T): void {
+  groups.set(key, appended(groups.get(key), item));
 }
 
 export type NonEmpty<T> = [T, ...T[]];
 
 export function groupBy<T, Key>(items: Iterable<T>, key: (item: T) => Key): Map<Key, NonEmpty<T>> {
   const groups = new Map<Key, T[]>();
-  for (const item of items) getOrCreate(groups, key(item), () => []).push(item);
+  for (const item of items) addToGroup(groups, key(item), item);
   return groups as Map<Key, NonEmpty<T>>;
 }
 

@@ -28,7 +28,9 @@ export function mapValues(map: object, change: (value: unknown, key: string) => 
 
 export function deepFreeze<T>(value: T): T {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
-  for (const key in value) if (typeof value[key] === 'object') deepFreeze(value[key]);
+  // V8 is slow at `for … in` on a list.
+  if (Array.isArray(value)) for (let i = 0; i < value.length; i++) deepFreeze(value[i]);
+  else for (const key in value) deepFreeze(value[key]);
   return Object.freeze(value);
 }
 

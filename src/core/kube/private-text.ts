@@ -130,9 +130,9 @@ export function textOf(value: unknown): string | undefined {
 
 /** Every string and long number inside a value, as text. */
 export function scalarsIn(value: unknown): string[] {
-  return isObject(value) || Array.isArray(value)
-    ? Object.values(value).flatMap(scalarsIn)
-    : [textOf(value) ?? []].flat();
+  if (isObject(value) || Array.isArray(value)) return Object.values(value).flatMap(scalarsIn);
+  const text = textOf(value);
+  return text === undefined ? [] : [text];
 }
 
 /** A copy of a value with a plain `LEFT_OUT` in place of each mark, and of each text for which `isHidden` is true. */

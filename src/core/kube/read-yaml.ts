@@ -50,7 +50,7 @@ export function readKubernetesYaml(text: string, { mayRepeatKeys = false } = {})
 }
 
 export function hasAnchors(text: string): boolean {
-  return /&(?<=(^|[:?,[{-]|!\w+)\s{0,200}&)[^\s&]/m.test(text);
+  return text.includes('&') && /&(?<=(^|[:?,[{-]|!\w+)\s{0,200}&)[^\s&]/m.test(text);
 }
 
 /** Refuses a YAML bomb: a few nested aliases can expand to billions of values, or refer to themselves. */

@@ -12,5 +12,7 @@ export function withoutReviewedText(kind: string, reviewed: string, isKnown: (te
 }
 
 export function stepsOf(pointer: string): string[] {
-  return pointer.split('/').map((step) => step.replaceAll('~1', '/').replaceAll('~2', ' ').replaceAll('~0', '~'));
+  const steps = pointer.split('/');
+  if (!pointer.includes('~')) return steps;
+  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~2', ' ').replaceAll('~0', '~'));
 }

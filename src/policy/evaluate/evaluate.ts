@@ -1,7 +1,7 @@
 import { scopeOf } from '../../cluster/state/state.js';
 import { Cluster } from '../../cluster/store/cluster.js';
 import type { Store } from '../../cluster/store/store.js';
-import { getOrCreate, sortBy } from '../../core/base/collections.js';
+import { addToGroup, getOrCreate, sortBy } from '../../core/base/collections.js';
 import { listOf } from '../../core/base/words.js';
 import { applyDifferences, type Difference } from '../../core/kube/diff.js';
 import type { WrittenTexts } from '../../core/kube/discretion.js';
@@ -234,7 +234,7 @@ class Evaluator {
       if (live.metadata.deletionTimestamp || isPassedOver) continue;
       if (differences.length > 0) results.set(live, applyDifferences(base, differences));
       const intent = new VisitIntent(visit, live, { base, differences, notes, hold, unplaced }, this.rerun);
-      getOrCreate(this.intents, live, () => []).push(intent);
+      addToGroup(this.intents, live, intent);
     }
     for (const creation of creations) this.create(visit.policy, creation, cluster, visit);
     if (results.size > 0)

@@ -14,7 +14,7 @@ import { keysIn } from '../../core/yaml/location.js';
 import { Reading } from './reading.js';
 import { unveiled, veiled, type Watched, watchedIn } from './veil.js';
 
-const watchedByObject = new WeakMap<AnyObject, Watched | undefined>();
+const watchedByObject = new WeakMap<AnyObject, Watched | false>();
 
 /**
  * Stands between one policy and the state. It sees to it that the policy never goes by what a snapshot leaves out, and
@@ -38,7 +38,7 @@ export class Lookout {
 
   /** For the policy to read. */
   viewOf<T extends AnyObject>(object: T): T {
-    return getOrCreate(this.views, object, () => this.veil(object, true)) as T;
+    return this.watchedIn(object) ? (getOrCreate(this.views, object, () => this.veil(object, true)) as T) : object;
   }
 
   /** For the policy to edit. */
@@ -122,10 +122,17 @@ export class Lookout {
     }
   }
 
+  private watchedIn(object: AnyObject): Watched | false {
+    const hasMarks = this.store.omissions !== undefined;
+    return getOrCreate(
+      watchedByObject,
+      object,
+      () => watchedIn(object, secrecyZoneOf(kindOf(object)), hasMarks) ?? false,
+    );
+  }
+
   private veil<T extends AnyObject>(object: T, isFrozen: boolean): T {
-    if (!watchedByObject.has(object))
-      watchedByObject.set(object, watchedIn(object, secrecyZoneOf(kindOf(object)), this.store.omissions !== undefined));
-    const watched = watchedByObject.get(object);
+    const watched = this.watchedIn(object);
     if (!watched) return isFrozen ? object : clone(object);
     const getterFor = (text: string) => {
       let revealed: unknown;

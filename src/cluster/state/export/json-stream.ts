@@ -98,7 +98,8 @@ export class JsonStream {
         if (code === OPEN_LIST && listDepth === 0 && depth <= 2) break;
       } else if ((code === CLOSE_MAP || code === CLOSE_LIST) && --depth < Math.max(listDepth, 1)) break;
     }
-    [this.depth, this.line] = [depth, line];
+    this.depth = depth;
+    this.line = line;
     return { stop: Math.min(at, text.length), lastComma };
   }
 

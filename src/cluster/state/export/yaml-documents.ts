@@ -46,8 +46,8 @@ function readInBatches(text: string, line: number, shrink: (entry: unknown) => u
   const opening = text.length > BATCH_LENGTH && !hasAnchors(text) ? /^items:\r?\n(?=( *)- )/m.exec(text) : null;
   if (!opening) return read(text, line);
   const first = opening.index + opening[0].length;
-  const length = text.slice(first).search(/^[^\s#-]|^---/m);
-  const end = length < 0 ? text.length : first + length;
+  const length = text.slice(first).search(/[\r\n](?:[^\s#-]|---)/);
+  const end = length < 0 ? text.length : first + length + 1;
 
   const items: unknown[] = [];
   const firstItemLine = line + countLines(text, first);
