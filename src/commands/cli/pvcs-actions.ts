@@ -1,5 +1,5 @@
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
-import { exportSource, isLive, liveSource, openClusters } from '../project/cluster-sources.js';
+import { exportProvider, isLive, liveProvider, openClusters } from '../project/cluster-sources.js';
 import type { RunOptions } from '../project/options.js';
 import { type ClaimChange, diffClaims, formatClaimChange } from '../pvcs/diff.js';
 import { claimNeeds } from '../pvcs/select-claims.js';
@@ -74,11 +74,11 @@ export async function diff(
   if (after === undefined && !isLive(flags)) throw refuse('needs two states, or one and --live');
   if (before === '-' && after === '-') throw refuse('can read only one state from standard input');
   const read = async (given: string) => {
-    const live = /^live(?::(.+))?$/.exec(given);
-    const source = live
-      ? await liveSource(live[1] ?? flags.context?.[0], options)
-      : exportSource(given, [given], options);
-    return source.read(claimNeeds(selection));
+    const asLive = /^live(?::(.+))?$/.exec(given);
+    const provider = asLive
+      ? await liveProvider(asLive[1] ?? flags.context?.[0], options)
+      : exportProvider(given, [given], options);
+    return provider.read(claimNeeds(selection));
   };
   const changes = diffClaims(await read(before), await read(after ?? 'live'), {
     ...selection,
@@ -102,11 +102,11 @@ function changeFails(check: Check, { change, to }: ClaimChange): boolean {
 
 export async function wait(flags: ClaimFlags, terminal: Terminal): Promise<void> {
   const selection = selectionOf(flags, terminal);
-  const [source, other] = await openClusters({ ...terminal.options(flags), live: true, onProgress: undefined });
-  if (!source || other) throw new InputError({ where: '--context', message: 'pvcs wait watches one cluster' });
-  await source.connect?.();
+  const [provider, other] = await openClusters({ ...terminal.options(flags), live: true, onProgress: undefined });
+  if (!provider || other) throw new InputError({ where: '--context', message: 'pvcs wait watches one cluster' });
+  await provider.connect?.();
 
-  const result = await waitForClaims(() => source.read(claimNeeds(selection)), {
+  const result = await waitForClaims(() => provider.read(claimNeeds(selection)), {
     ...selection,
     timeoutSeconds: flags.timeout,
     intervalSeconds: flags.interval,

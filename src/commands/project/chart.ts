@@ -10,15 +10,16 @@ import { settingsFor } from '../../deliver/controllers/settings.js';
 import type { Entry } from '../../engine/plan/entries.js';
 import { ClusterChart } from '../../output/files/cluster-chart.js';
 import { readManifest } from '../../output/files/earlier-output.js';
+import { openInputs } from './inputs.js';
 import type { RunOptions } from './options.js';
-import { openInputs, planProject } from './plan-project.js';
+import { planProject } from './plan-project.js';
 
 /** One cluster's corrections as a chart, for an existing cdk8s app to include. */
 export class TrueupChart extends ClusterChart {
   /** Plans a project, without writing to it. If it has several clusters, `options.cluster` picks one. */
   static async load(scope: Construct, id: string, options: RunOptions = {}): Promise<TrueupChart> {
     const inputs = await openInputs(options);
-    const names = inputs.sources.map(({ name }) => name);
+    const names = inputs.providers.map(({ name }) => name);
     if (names.length > 1)
       throw new InputError({
         where: `chart ${id}`,

@@ -3,6 +3,7 @@ import { throwProblems } from '../../core/base/problems.js';
 import { suggest } from '../../core/base/words.js';
 import { policiesOf } from '../../core/plan/change.js';
 import { misspeltExceptions } from '../../engine/gates/exceptions.js';
+import { allRecordsIn } from '../../memory/recall.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { stagesOf } from '../../policy/settings/settings.js';
 import { todayOf } from './options.js';
@@ -40,10 +41,9 @@ export function checkScope(project: Project, policies: readonly Policy[], baseCo
 }
 
 function recordedPolicies(project: Project, baseCommit: string | undefined): string[] {
-  const records = project.writtenClusters().flatMap((cluster) => {
-    const { current, base } = project.earlierOutputOf(cluster, baseCommit).history;
-    return [...current.values(), ...(base?.values() ?? [])];
-  });
+  const records = project
+    .writtenClusters()
+    .flatMap((cluster) => allRecordsIn(project.earlierOutputOf(cluster, baseCommit).history));
   return unique(
     records.flatMap(({ fields, reversals = [] }) => [...policiesOf(fields), ...reversals.map(({ policy }) => policy)]),
   );

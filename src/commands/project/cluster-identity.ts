@@ -6,8 +6,8 @@ import { clusterUidIn, RECORD_FILE } from '../../memory/record.js';
 import type { EarlierOutput, Project } from './project.js';
 
 /**
- * Planned on another cluster's state, every object would count as gone and all output would leave. Gives the uid of
- * the cluster that this one is said to replace.
+ * Refuses the state of another cluster, in which every object would count as gone and all manifests would be removed.
+ * After `--rebuilt`, returns the uid of the cluster that this one replaces.
  * @throws InputError
  */
 export function checkIdentity(

@@ -11,10 +11,11 @@ import { listOf, suggest } from '../../core/base/words.js';
 import type { RunOptions } from './options.js';
 import { Project } from './project.js';
 
-export interface ClusterSource {
+/** Where the state of one cluster comes from: exports, a snapshot or the live cluster. */
+export interface StateProvider {
   readonly name: string;
   read(needs: readonly Need[]): Promise<State>;
-  /** If it is live. */
+  /** Set only for a live cluster. */
   connect?(): Promise<Kubectl>;
 }
 
@@ -29,11 +30,11 @@ export function isLive({ live, context, kubeconfig }: RunOptions): boolean {
   return Boolean(live || context?.length || kubeconfig);
 }
 
-export function exportSource(name: string, paths: readonly string[], options: RunOptions): ClusterSource {
+export function exportProvider(name: string, paths: readonly string[], options: RunOptions): StateProvider {
   return { name, read: (needs) => readExports(paths, { ...options, needs }) };
 }
 
-export async function liveSource(context: string | undefined, options: RunOptions): Promise<Required<ClusterSource>> {
+export async function liveProvider(context: string | undefined, options: RunOptions): Promise<Required<StateProvider>> {
   const { kubeconfig, requestTimeout: requestTimeoutSeconds, env, directory, isInteractive } = options;
   let connection: Promise<Kubectl> | undefined;
   const connect = () => {
@@ -51,7 +52,7 @@ export async function liveSource(context: string | undefined, options: RunOption
 }
 
 /** The clusters that a run is about, in the order of their names. */
-export async function clusterSourcesOf(project: Project): Promise<ClusterSource[]> {
+export async function providersOf(project: Project): Promise<StateProvider[]> {
   const { options } = project;
   const { state = [], context = [], cluster } = options;
   if (cluster !== undefined && !FOLDER_NAME.test(cluster) && !context.includes(cluster)) {
@@ -63,12 +64,12 @@ export async function clusterSourcesOf(project: Project): Promise<ClusterSource[
       message: 'cannot go with --live, --context or --kubeconfig; give one source',
     });
   }
-  if (state.length > 0) return [exportSource(cluster ?? 'default', state, options)];
+  if (state.length > 0) return [exportProvider(cluster ?? 'default', state, options)];
 
   const contexts = context.length > 0 ? unique(context) : [undefined];
   const all = isLive(options)
-    ? await Promise.all(contexts.map((name) => liveSource(name, options)))
-    : savedSources(project);
+    ? await Promise.all(contexts.map((name) => liveProvider(name, options)))
+    : snapshotProviders(project);
   if (all.length === 0) {
     throw new InputError({
       where: project.nameOf(project.snapshots),
@@ -77,18 +78,13 @@ export async function clusterSourcesOf(project: Project): Promise<ClusterSource[
   }
   if (cluster === undefined) return sortBy(all, ({ name }) => name);
   const name = clusterNameOf(cluster);
-  const picked = all.filter((source) => source.name === name || (isLive(options) && all.length === 1));
-  if (picked.length > 0) return picked.map((source) => ({ ...source, name }));
-  throw new InputError({
-    where: '--cluster',
-    message: `no cluster is called "${cluster}"${suggest(
-      cluster,
-      all.map((source) => source.name),
-    )}`,
-  });
+  const picked = all.filter((provider) => provider.name === name || (isLive(options) && all.length === 1));
+  if (picked.length > 0) return picked.map((provider) => ({ ...provider, name }));
+  const names = all.map((provider) => provider.name);
+  throw new InputError({ where: '--cluster', message: `no cluster is called "${cluster}"${suggest(cluster, names)}` });
 }
 
-export function savedSources(project: Project): ClusterSource[] {
+export function snapshotProviders(project: Project): StateProvider[] {
   const folder = project.snapshots;
   const isExport = (name: string) =>
     EXPORT_NAME.test(name) || statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory();
@@ -97,19 +93,19 @@ export function savedSources(project: Project): ClusterSource[] {
     : [];
   return [...groupBy(entries.sort(), (entry) => clusterNameOf(entry.replace(EXPORT_NAME, '')))].map(([name, found]) => {
     const paths = found.map((entry) => project.nameOf(join(folder, entry)));
-    if (paths.length === 1) return exportSource(name, paths, project.options);
-    // Joined, the older one would bring back whatever has been deleted since.
+    if (paths.length === 1) return exportProvider(name, paths, project.options);
+    // Two states are not merged, since the older one would bring back the objects that have been deleted since.
     const problem = { where: listOf(paths), message: `are each a state of cluster ${name}; keep the newest` };
     return { name, read: () => Promise.reject(new InputError(problem)) };
   });
 }
 
 /** For commands that need the clusters of a project, and nothing else of it. */
-export async function openClusters(options: RunOptions): Promise<ClusterSource[]> {
+export async function openClusters(options: RunOptions): Promise<StateProvider[]> {
   const problems: Problem[] = [];
   const project = await Project.open(options, problems);
   throwProblems(problems);
-  return clusterSourcesOf(project);
+  return providersOf(project);
 }
 
 /**
@@ -117,8 +113,8 @@ export async function openClusters(options: RunOptions): Promise<ClusterSource[]
  * @throws InputError
  */
 export async function readState(options: RunOptions & { readonly kinds: readonly string[] }): Promise<State> {
-  const [source, other] = await openClusters(options);
-  if (!source || other)
+  const [provider, other] = await openClusters(options);
+  if (!provider || other)
     throw new InputError({ where: 'readState', message: 'reads one cluster; pick it with the option cluster' });
-  return source.read(options.kinds.map((kind) => need(kind)));
+  return provider.read(options.kinds.map((kind) => need(kind)));
 }

@@ -8,7 +8,8 @@ import type { Site } from '../../deliver/owners/site.js';
 import { type Settings, writtenGitOpsOf } from '../../policy/settings/settings.js';
 
 /**
- * Two clusters' outputs must not go to one address. Where each has a controller of its own, that needs no address.
+ * Refuses settings that send the outputs of two clusters to one address. A cluster that runs its own controller has
+ * none.
  * @throws InputError
  */
 export function checkDestinations(settings: Settings, clusters: readonly string[]): void {
@@ -21,7 +22,7 @@ export function checkDestinations(settings: Settings, clusters: readonly string[
   if (!clash) return;
   throw new InputError({
     where: 'trueup.yaml',
-    message: `the output of ${listOf(clash.map(({ cluster }) => cluster))} would go to the same cluster, ${clash[0]?.target}; give each its own under clusters`,
+    message: `the output of ${listOf(clash.map(({ cluster }) => cluster))} would go to the same cluster, ${clash[0].target}; give each its own under clusters`,
   });
 }
 

@@ -3,7 +3,7 @@ import { settingsSchema } from '../../deliver/controllers/settings.js';
 import CATALOG from '../../policy/catalog.js';
 import { sharedDefinitions } from '../../policy/define/match-schema.js';
 
-/** What is shipped under `schemas/`, by name. */
+/** The JSON Schemas that are shipped under `schemas/` for editors, by name. */
 export function editorSchemas(): Record<'policies' | 'settings', JsonSchema> {
   const policy = {
     type: 'object',

@@ -5,8 +5,9 @@ import { suggest } from '../../core/base/words.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { builtInKindLike } from '../../core/kube/kinds.js';
 import { type Explanation, explain } from '../../engine/plan/explanation.js';
+import { openInputs } from './inputs.js';
 import type { RunOptions } from './options.js';
-import { openInputs, type PlanResult, planProject } from './plan-project.js';
+import { type PlanResult, planProject } from './plan-project.js';
 
 /** Explains `KIND/NAMESPACE/NAME`, or `KIND/NAME`, in every cluster that has it. */
 export async function explainObject(
@@ -33,15 +34,7 @@ export async function explainObject(
       const live = find(store, kind, name, namespace) ?? created;
       const decision = decisions.find(({ target }) => target.live === live);
       if (live) explanations.set(store.name, explain(live, survey, decision, result.plan));
-      else
-        hint =
-          suggest(
-            id,
-            store.resolve(kind).flatMap((resolved) => store.list(resolved).map(idOf)),
-          ) ||
-          (store.resolve(kind).some((one) => store.hasOnlyPartOf(one))
-            ? '; a snapshot has only what the policies use, so try --live'
-            : hint);
+      else hint = hintFor(id, store.resolve(kind), store) || hint;
     },
   });
   if (explanations.size === 0)
@@ -54,4 +47,10 @@ function find(store: Store, kind: string, name: string, namespace: string | unde
     .resolve(kind)
     .map((resolved) => store.get(resolved, name, namespace) ?? store.get(resolved, name))
     .find(Boolean);
+}
+
+function hintFor(id: string, kinds: readonly string[], store: Store): string {
+  const ids = kinds.flatMap((kind) => store.list(kind).map(idOf));
+  const isPartial = kinds.some((kind) => store.hasOnlyPartOf(kind));
+  return suggest(id, ids) || (isPartial ? '; a snapshot has only what the policies use, so try --live' : '');
 }

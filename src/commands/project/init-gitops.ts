@@ -44,20 +44,9 @@ export function gitOpsShownBy(top: string, wanted?: string): { lines: string; st
 }
 
 function filesWith(top: string, ...patterns: string[]): string[] {
-  return askGit(
-    top,
-    ...[
-      '-c',
-      'core.quotePath=false',
-      'grep',
-      '--untracked',
-      '--files-with-matches',
-      '--extended-regexp',
-      '--all-match',
-    ],
-    ...patterns.flatMap((pattern) => ['-e', pattern]),
-    ...['--', '*.yaml', '*.yml', ':!node_modules'],
-  );
+  const flags = ['--untracked', '--files-with-matches', '--extended-regexp', '--all-match'];
+  const search = [...flags, ...patterns.flatMap((pattern) => ['-e', pattern])];
+  return askGit(top, '-c', 'core.quotePath=false', 'grep', ...search, '--', '*.yaml', '*.yml', ':!node_modules');
 }
 
 /** None for a file that is no YAML, such as a chart's template. */

@@ -1,31 +1,21 @@
 import type { Need, State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
 import { settingsFor } from '../../deliver/controllers/settings.js';
-import { entryDefines } from '../../deliver/git/apps/entry.js';
 import type { Site } from '../../deliver/owners/site.js';
 import { compilePublicTexts } from '../../engine/public-texts.js';
 import { needsOfCluster } from '../../engine/snapshot/needs.js';
 import type { ClusterInput } from '../../engine/survey.js';
 import type { History } from '../../memory/memory.js';
-import type { Policy } from '../../policy/define/policy.js';
 import { checkIdentity } from './cluster-identity.js';
-import type { ClusterSource } from './cluster-sources.js';
+import type { StateProvider } from './cluster-sources.js';
+import type { Inputs } from './inputs.js';
 import { hashKeyOf, todayOf } from './options.js';
-import type { EarlierOutput, Project } from './project.js';
+import type { EarlierOutput } from './project.js';
 import { checkOutputIsShipped } from './review-project.js';
 
-export interface Inputs {
-  readonly project: Project;
-  readonly policies: readonly Policy[];
-  readonly sources: readonly ClusterSource[];
-  /** Every cluster that the project knows of, in this run or not. */
-  readonly clusters: readonly string[];
-  readonly baseCommit?: string;
-}
-
-/** Reads the state of one cluster, and `needs` besides what the policies need. */
+/** Reads the state of one cluster: what the policies need, and the kinds in `needs`. */
 export async function loadCluster(
-  { name, read }: ClusterSource,
+  { name, read }: StateProvider,
   output: EarlierOutput,
   inputs: Inputs,
   needs: readonly Need[] = [],
@@ -56,7 +46,7 @@ export function inputOf(site: Site, state: State, history: History, { project, p
     policies,
     history,
     today: todayOf(options),
-    defines: (entry, object) => entryDefines(entry, object, project.repository),
+    defines: project.defines,
     undo,
     allowDowngrade,
     scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts, isUndoAlone: undo && !only?.length },

@@ -9,7 +9,7 @@ import { callSiteOf } from '../../policy/define/call-site.js';
 import { definePolicy } from '../../policy/define/define.js';
 import type { Policy } from '../../policy/define/policy.js';
 
-// With the alias a policy gets this very trueup, whether or not the project has one installed.
+// With the alias, a policy's `import 'trueup'` gets the running trueup, whether or not the project has installed it.
 const jiti = createJiti(import.meta.url, {
   alias: { trueup: createRequire(import.meta.url).resolve('trueup') },
   moduleCache: false,

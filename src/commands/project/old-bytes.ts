@@ -10,8 +10,8 @@ interface Document {
 }
 
 /**
- * An edit cannot know where a removed line stood, or how a value was quoted, but Git does. So each document that an
- * undo changes is written anew from an earlier version of that document.
+ * Makes an undo restore a file's old bytes, and not only its values. Only Git's history knows where a removed line
+ * stood or how a value was quoted, so each changed document is rebuilt from an earlier version.
  */
 export function withOldBytes(file: string, today: Buffer, undone: Buffer): Buffer {
   const [before, after] = [documentsOf(today), documentsOf(undone)];
@@ -20,7 +20,8 @@ export function withOldBytes(file: string, today: Buffer, undone: Buffer): Buffe
   const texts = after.map((wanted, i) => {
     const current = before[i] as Document;
     if (current.text === wanted.text) return wanted.text;
-    const isSameObject = (other?: Document) => other?.value !== undefined && equal(nameOf(other), nameOf(current));
+    const isSameObject = (other?: Document) =>
+      other?.value !== undefined && equal(identityOf(other), identityOf(current));
     const earlier = versions.flatMap((documents) => [documents[i], ...documents].find(isSameObject) ?? []);
     return restored(earlier, current, wanted) ?? wanted.text;
   });
@@ -42,7 +43,8 @@ function restored(earlier: readonly Document[], today: Document, undone: Documen
   );
   if (original) return original.text;
 
-  // Other edits stay, so no version has just the undone values. Those edits count on both sides, and cancel out.
+  // If other edits stay, no version has exactly the undone values. Take the one that is nearest to them, compared with
+  // today's values, so that the other edits cancel out.
   const distanceOf = ({ value }: Document) =>
     stepsBetween(value, undone.value).length - stepsBetween(value, today.value).length;
   const nearest = earlier
@@ -52,7 +54,7 @@ function restored(earlier: readonly Document[], today: Document, undone: Documen
   return nearest && edited(nearest.text, [undone]);
 }
 
-/** The text after it has been given the values of each target in turn. Undefined if its layout does not allow that. */
+/** Edits a text to have the values of each document in turn. Undefined if its layout does not allow that. */
 function edited(text: string, targets: readonly Document[]): string | undefined {
   try {
     return targets.reduce((current, { value }) => editYaml(current, value ?? {}), text);
@@ -66,7 +68,7 @@ function documentsOf(content: Buffer): Document[] {
   return splitDocuments(String(content)).map((text) => ({ text, value: readDocument(text) }));
 }
 
-function nameOf({ value }: Document): unknown[] {
+function identityOf({ value }: Document): unknown[] {
   const metadata = own(value, 'metadata');
   return [own(value, 'kind'), own(metadata, 'namespace'), own(metadata, 'name')];
 }

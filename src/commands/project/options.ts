@@ -33,7 +33,7 @@ export interface RunOptions {
   readonly undo?: readonly string[];
   /** Lets `undo` take a database back a version, in this run and in its later waves. @default false */
   readonly allowDowngrade?: boolean;
-  /** Says that the cluster was rebuilt, so that its state is taken although the project knows another by its name. */
+  /** The cluster was rebuilt: accept its state although its uid is not the one that the project has under that name. */
   readonly rebuilt?: boolean;
   /** Adds the files that the run has written to Git's index, and no others. @default false */
   readonly gitAdd?: boolean;

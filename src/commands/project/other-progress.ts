@@ -5,31 +5,35 @@ import { unknownProgress } from '../../engine/progress.js';
 import { survey } from '../../engine/survey.js';
 import { matchesCluster } from '../../policy/define/match.js';
 import { stagesOf } from '../../policy/settings/settings.js';
-import { savedSources } from './cluster-sources.js';
-import { type Inputs, loadCluster } from './load-cluster.js';
+import { snapshotProviders } from './cluster-sources.js';
+import type { Inputs } from './inputs.js';
+import { loadCluster } from './load-cluster.js';
 
-/** A cluster that is not in the run is judged by its snapshot. One that has failed, or has none, is not healthy. */
+/**
+ * The progress of the clusters outside the run, from their snapshots. A cluster that has failed, or has no snapshot,
+ * blocks the later stages.
+ */
 export async function otherProgress(
   inputs: Inputs,
   loaded: readonly string[],
   seen: readonly StageProgress[],
 ): Promise<StageProgress[]> {
-  const { project, policies, sources, clusters, baseCommit } = inputs;
+  const { project, policies, providers, clusters, baseCommit } = inputs;
   const stages = stagesOf(project.settings);
   if (stages.length === 0) return [];
   const known = unique([...clusters, ...Object.keys(project.settings.clusters ?? {})]);
-  // A stage whose cluster no one has heard of must not pass for an empty one.
+  // If a stage names a cluster that the project does not know, that stage must not pass as empty and done.
   const unheardOf = stages
     .flatMap(({ match }) => match?.clusters ?? [])
     .filter((pattern) => !known.some((name) => matchesCluster({ clusters: [pattern] }, name)));
-  const saved = savedSources(project).filter(({ name }) => !sources.some((source) => source.name === name));
+  const saved = snapshotProviders(project).filter(({ name }) => !providers.some((provider) => provider.name === name));
   const names = unique([...policies.map(({ name }) => name), ...seen.map(({ policy }) => policy)]);
 
   const progress: StageProgress[] = [];
   for (const cluster of unique([...known, ...unheardOf]).filter((name) => !loaded.includes(name))) {
-    const source = saved.find(({ name }) => name === cluster);
+    const provider = saved.find(({ name }) => name === cluster);
     const read = async () =>
-      source && survey(await loadCluster(source, project.earlierOutputOf(cluster, baseCommit), inputs)).progress;
+      provider && survey(await loadCluster(provider, project.earlierOutputOf(cluster, baseCommit), inputs)).progress;
     const applying = names.filter((name) =>
       matchesCluster(policies.find((policy) => policy.name === name)?.match ?? {}, cluster),
     );

@@ -10,7 +10,7 @@ export function parseSettings(file: string, text: string): Settings {
   const [document, second] = TypedYaml.parse(file, text);
   if (!document) return {};
   if (second) throw new InputError({ where: `${file}:${second.line()}`, message: 'settings are one YAML document' });
-  // A section whose entries are all commented out is no section.
+  // A section whose entries are all commented out parses as null, and counts as absent.
   if (isObject(document.value)) {
     const sections = Object.entries(document.value);
     document.value = Object.fromEntries(

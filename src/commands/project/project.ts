@@ -5,9 +5,11 @@ import { isInside, portableRelative } from '../../core/base/paths.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
 import { decodeText } from '../../core/base/text.js';
 import { settingsFor } from '../../deliver/controllers/settings.js';
+import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { addToIndex, filesAtCommit, repositoryTopOf } from '../../deliver/git/repository/git.js';
 import { Repository } from '../../deliver/git/repository/repository.js';
 import { siteOf } from '../../deliver/owners/facts.js';
+import type { Defines } from '../../deliver/owners/find-owner.js';
 import type { Site } from '../../deliver/owners/site.js';
 import type { History } from '../../memory/memory.js';
 import { RECORD_FILE } from '../../memory/record.js';
@@ -30,7 +32,7 @@ const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
 export interface EarlierOutput {
   readonly folder: OwnedFolder;
   readonly history: History;
-  /** The paths of our files, here or at the base. */
+  /** The paths of the files that trueup has written, on disk or at the `--base` commit. */
   readonly paths: readonly string[];
 }
 
@@ -39,7 +41,7 @@ export class Project {
   readonly top: string;
   readonly out: string;
   readonly snapshots: string;
-  /** Where the output is meant to be. It may be written elsewhere for a look. */
+  /** Where the output is committed. `out` differs from it only if `--out` writes a preview outside the repository. */
   readonly home: string;
   readonly repository: Repository;
   private readonly folders: typeof DEFAULT_FOLDERS;
@@ -58,7 +60,7 @@ export class Project {
     this.repository = new Repository(root, settings, [this.out, this.home, this.snapshots]);
   }
 
-  /** With bad settings it opens all the same, so that the problems of the other input can be found too. */
+  /** Adds bad settings to `problems` and opens all the same, so that one run can report the other bad input too. */
   static async open(options: RunOptions, problems: Problem[]): Promise<Project> {
     const root = realpathSync(options.directory ?? '.');
     const [file, second] = SETTINGS_FILES.filter((name) => existsSync(join(root, name)));
@@ -72,13 +74,13 @@ export class Project {
     return project;
   }
 
-  /** For messages. */
+  /** A path as messages show it: relative to the project, if it is inside. */
   nameOf(path: string): string {
     return isInside(path, this.root) ? portableRelative(this.root, path) : path;
   }
 
   async loadPolicies(): Promise<Policy[]> {
-    // Git keeps no empty folder, so after the last policy is removed there is none. One that is named has to exist.
+    // Git keeps no empty folder, so the default folder may be missing. A folder that the user names has to exist.
     const isOptional = !this.settings.folders?.policies && !existsSync(resolve(this.root, this.folders.policies));
     const given = this.options.policies ?? (isOptional ? [] : [this.folders.policies]);
     const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
@@ -95,7 +97,9 @@ export class Project {
     return new Transaction(this.out, [this.top, ...others.filter((path) => existsSync(path))]);
   }
 
-  /** Under `gitAdd`. A CI job commits the index, since its workspace also holds what logins have left there. */
+  /**
+   * With `--git-add`, stages the written files. A CI job commits only those, since its workspace may hold login files.
+   */
   addToGit(changes: readonly FileChange[]): void {
     const paths = changes.map(({ path }) => path);
     if (this.options.gitAdd) addToIndex(this.top, paths);
@@ -116,11 +120,14 @@ export class Project {
     );
   }
 
-  /** Where kustomizations list the transformers that 0.1.0 has generated. */
+  /** The places where the user's kustomizations list the transformers that 0.1.0 generated under `patches/`. */
   get listings(): TransformerListing[] {
     this.foundListings ??= listingsIn(this.repository, this.home);
     return this.foundListings;
   }
+
+  /** Whether the files that an entry of `sources` names define an object. */
+  readonly defines: Defines = (entry, object) => entryDefines(entry, object, this.repository);
 
   siteOf(cluster: string, state: State): Site {
     const settings = settingsFor(this.settings, cluster);

@@ -59,11 +59,12 @@ export function checkOutputIsShipped(site: Site, { repository }: Project): void 
 }
 
 /**
- * A rule such as `volumes/` would keep a manifest out of Git, although the plan calls its volume protected.
+ * Refuses output that Git would ignore. With `volumes/` in .gitignore, a volume that the plan calls protected would not
+ * be.
  * @throws InputError
  */
 export function checkIsCommitted(project: Project, cluster: string, files: readonly string[]): void {
-  // Output that is written elsewhere is only for looking at, and is never committed.
+  // Output that is written elsewhere is only a preview, and is never committed.
   if (project.options.out !== undefined || !isInside(project.out, project.top)) return;
   const paths = files.map((file) => portableRelative(project.top, join(project.out, cluster, file)));
   const ignored = firstIgnored(project.top, paths);

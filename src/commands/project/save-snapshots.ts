@@ -6,7 +6,6 @@ import { need } from '../../cluster/state/state.js';
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
 import { KEY_ADVICE } from '../../core/kube/encryption.js';
 import { settingsFor } from '../../deliver/controllers/settings.js';
-import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
 import { withToolbox } from '../../deliver/git/build/toolbox.js';
 import { settleAlone } from '../../engine/fleet.js';
@@ -17,12 +16,12 @@ import { OwnedFolder } from '../../output/files/owned-folder.js';
 import { Transaction } from '../../output/files/transaction.js';
 import { hasPatchesFolder, migratePatches } from '../migrations/patches/migrate.js';
 import { checkIdentity } from './cluster-identity.js';
-import type { ClusterSource } from './cluster-sources.js';
-import type { Inputs } from './load-cluster.js';
+import type { StateProvider } from './cluster-sources.js';
+import type { Inputs } from './inputs.js';
+import { openInputs } from './inputs.js';
 import { inputOf } from './load-cluster.js';
 import { hashKeyOf, type RunOptions, todayOf } from './options.js';
 import { otherSites } from './other-sites.js';
-import { openInputs } from './plan-project.js';
 
 export interface SavedSnapshot {
   readonly folder: string;
@@ -42,11 +41,12 @@ export async function saveSnapshots(
   const inputs = await openInputs({ ...options, live: options.live || !options.state?.length });
   const problems: Problem[] = [];
   const saved: SavedSnapshot[] = [];
-  for (const source of inputs.sources) await collecting(problems, async () => saved.push(await save(source, inputs)));
+  for (const provider of inputs.providers)
+    await collecting(problems, async () => saved.push(await save(provider, inputs)));
   return { saved, problems };
 }
 
-async function save({ name, read }: ClusterSource, inputs: Inputs): Promise<SavedSnapshot> {
+async function save({ name, read }: StateProvider, inputs: Inputs): Promise<SavedSnapshot> {
   const { project, policies } = inputs;
   const { options } = project;
   const output = project.earlierOutputOf(name);
@@ -55,17 +55,13 @@ async function save({ name, read }: ClusterSource, inputs: Inputs): Promise<Save
     ...needsOfCluster(name, policies, settingsFor(project.settings, name), history),
     ...(policies.length === 0 ? WITHOUT_POLICIES : []),
   ];
-  // A snapshot has to know whether it leaves out anything of a kind.
-  const whole = narrowState(
-    await read(
-      needs.map((one) => ({
-        ...one,
-        onlyUncontrolled: false,
-        onlyOf: one.onlyOf && { ...one.onlyOf, wants: () => true },
-      })),
-    ),
-    needs,
-  );
+  // Read each kind unfiltered, since a snapshot has to note whether it leaves out any objects of that kind.
+  const unfiltered = needs.map((one) => ({
+    ...one,
+    onlyUncontrolled: false,
+    onlyOf: one.onlyOf && { ...one.onlyOf, wants: () => true },
+  }));
+  const whole = narrowState(await read(unfiltered), needs);
   const path = join(project.snapshots, name);
   const transaction = new Transaction(path, []);
   await transaction.recover();
@@ -91,22 +87,18 @@ async function save({ name, read }: ClusterSource, inputs: Inputs): Promise<Save
       history: migration?.clusters.get(name)?.history ?? history,
       needs,
       today: todayOf(options),
-      defines: (entry, object) => entryDefines(entry, object, project.repository),
+      defines: project.defines,
       hashKey: hashKeyOf(options),
       publicTextsOf: compilePublicTexts(policies, history),
     });
   });
-  if (!hashKeyOf(options) && state.objects.some(({ kind }) => kind === 'Secret')) {
-    options.onWarning?.({
-      where: `cluster ${name}`,
-      message: 'without TRUEUP_HASH_KEY the snapshot cannot tell when a Secret changes',
-    });
-  }
+  const warn = (message: string) => options.onWarning?.({ where: `cluster ${name}`, message });
+  if (!hashKeyOf(options) && state.objects.some(({ kind }) => kind === 'Secret'))
+    warn('without TRUEUP_HASH_KEY the snapshot cannot tell when a Secret changes');
   for (const policy of keyless) {
-    options.onWarning?.({
-      where: `cluster ${name}`,
-      message: `policy ${policy} reads text that a snapshot keeps only encrypted, so it will not be evaluated; ${KEY_ADVICE} and take the snapshot again, or plan with --live`,
-    });
+    warn(
+      `policy ${policy} reads text that a snapshot keeps only encrypted, so it will not be evaluated; ${KEY_ADVICE} and take the snapshot again, or plan with --live`,
+    );
   }
 
   const folder = new OwnedFolder(path, project.nameOf(path));

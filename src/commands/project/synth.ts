@@ -9,9 +9,11 @@ import { clusterUidIn, RECORD_FILE, recordFiles } from '../../memory/record.js';
 import { clusterFiles } from '../../output/files/cluster-files.js';
 import { isOwnFile } from '../../output/files/earlier-output.js';
 import type { FileChange } from '../../output/files/transaction.js';
+import { openInputs } from './inputs.js';
 import { withOldBytes } from './old-bytes.js';
 import type { RunOptions } from './options.js';
-import { openInputs, type PlannedProject, type PlanResult, planProject } from './plan-project.js';
+import type { LoadedCluster } from './plan-project.js';
+import { type PlannedProject, type PlanResult, planProject } from './plan-project.js';
 
 import { checkIsCommitted } from './review-project.js';
 
@@ -39,8 +41,8 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
     const changes = await collecting(problems, () => outputChanges(result, planned));
     if (changes) outputs.set(result, changes);
   }
-  // The edits are proved together, and go with the record of every cluster that they are for.
-  const edits = sourceChanges(planned);
+  // An edit of an app's files may serve several clusters, and must not be written without the record of each.
+  const edits = appFileChanges(planned);
   if (edits.length > 0 && outputs.size < planned.results.length) throw new InputError(problems);
   const changes = [...edits, ...[...outputs.values()].flat()];
   if (!options.check) {
@@ -66,34 +68,32 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
 
 async function outputChanges(
   { plan: { name }, entries }: ClusterResult,
-  { project, earlier, sites, spokes, keptFolders }: PlannedProject,
+  { project, loaded, spokes, keptFolders }: PlannedProject,
 ): Promise<FileChange[]> {
-  const { folder, paths = [] } = earlier.get(name) ?? {};
+  const { folder, paths, site } = loaded.get(name) as LoadedCluster;
   const gitops = { ...settingsFor(project.settings, name).gitops, ...spokes.get(name)?.gitops };
-  const site = sites.get(name);
-  const ownApps = site && appsOverOutput(site);
   const files = clusterFiles(entries, {
     cluster: name,
     gitops,
     path: project.outputPathOf(name),
     earlier: paths,
-    ownApps,
+    ownApps: appsOverOutput(site),
     SyncApps: await controllerNamed(gitops.controller).sync.loadApps(),
-    clusterUid: site?.clusterUid ?? clusterUidIn(folder?.files.get(RECORD_FILE)),
+    clusterUid: site.clusterUid ?? clusterUidIn(folder.files.get(RECORD_FILE)),
   });
   checkIsCommitted(project, name, [...files.keys()]);
-  const kept = [...(folder?.files ?? [])].filter(([file]) => keptFolders.get(name)?.includes(posix.dirname(file)));
-  const changes = folder?.changesTo(new Map([...kept, ...files]), isOwnFile) ?? [];
+  const kept = [...folder.files].filter(([file]) => keptFolders.get(name)?.includes(posix.dirname(file)));
+  const changes = folder.changesTo(new Map([...kept, ...files]), isOwnFile);
   return onlyLearnsUid(changes) ? [] : changes;
 }
 
-/** A raw export may lack the cluster's uid. Learning it later is no reason for a pull request of its own. */
+/** Whether the only change is that the record gains the cluster's uid, which is not worth a pull request. */
 function onlyLearnsUid(changes: readonly FileChange[]): boolean {
   const [only, second] = changes.filter(({ before, after }) => before !== after);
   return !second && only?.before?.trim() === new Map(recordFiles([])).get(RECORD_FILE)?.trim();
 }
 
-function sourceChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
+function appFileChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
   const isUndoing = results.some(({ isUndoing }) => isUndoing);
   return tree.differingFrom(repository.tree).map((path) => {
     const [before, edited] = [repository.tree.read(path), tree.read(path)] as [Buffer, Buffer];

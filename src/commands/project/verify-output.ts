@@ -10,7 +10,6 @@ import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { usesManifest } from '../../core/plan/routes.js';
 import { settingsFor } from '../../deliver/controllers/settings.js';
 import { GUARD_FOLDER } from '../../deliver/controllers/sync-apps.js';
-import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { listApps, type OwnedObject } from '../../deliver/git/apps/list-apps.js';
 import { Renderer } from '../../deliver/git/build/renderer.js';
 import { withToolbox } from '../../deliver/git/build/toolbox.js';
@@ -27,7 +26,7 @@ import { DryRun, type VerifyFailure } from '../verify/dry-run.js';
 import { verifyManifests } from '../verify/manifests.js';
 import { verifySetup } from '../verify/setup.js';
 import { checkIdentity } from './cluster-identity.js';
-import { clusterSourcesOf } from './cluster-sources.js';
+import { providersOf } from './cluster-sources.js';
 import type { RunOptions } from './options.js';
 import { otherSites } from './other-sites.js';
 import { Project } from './project.js';
@@ -37,7 +36,7 @@ export interface Verification {
   readonly cluster: string;
   readonly manifests: number;
   readonly patches: number;
-  /** The objects whose source is edited, and which do not show that yet. */
+  /** How many objects have an edit in their app's files that the cluster does not show yet. */
   readonly edits: number;
   /** The objects that could not be built here, each with the reason. */
   readonly skipped: readonly VerifyFailure[];
@@ -56,12 +55,12 @@ export async function verifyOutput(
   const problems: Problem[] = [];
   const project = await Project.open({ ...options, live: true }, problems);
   throwProblems(problems);
-  const sources = await clusterSourcesOf(project);
+  const providers = await providersOf(project);
   const written = project.writtenClusters();
   const verifications: Verification[] = [];
 
-  for (const { name, connect } of sources) {
-    const isOnlyChoice = sources.length === 1 && written.length === 1 && !options.cluster;
+  for (const { name, connect } of providers) {
+    const isOnlyChoice = providers.length === 1 && written.length === 1 && !options.cluster;
     const cluster = isOnlyChoice ? written[0] : written.find((candidate) => candidate === name);
     await collecting(problems, async () => {
       const hint = written.length > 0 ? `pick ${listOf(written, 'or')} with --cluster` : 'run trueup synth first';
@@ -86,21 +85,19 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   checkIdentity(project, cluster, state, output);
   const site = project.siteOf(cluster, state);
   checkOutputIsShipped(site, project);
-  const ownerOf = compileOwners(new Store(cluster, state), site, (entry, object) =>
-    entryDefines(entry, object, project.repository),
-  );
+  const ownerOf = compileOwners(new Store(cluster, state), site, project.defines);
   const dryRun = new DryRun(kubectl);
 
-  const live = await dryRun.read(
+  const liveById = await dryRun.read(
     inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata })),
   );
-  // An edit that has arrived is the owner's from then on. A patch stays ours, and has to go on building.
+  // A synced edit belongs to the app's owner and is not checked again. A patch stays ours, and has to go on building.
   const isPatch = ({ file, patchedIn }: Memory) => Boolean(patchedIn ?? (file && folder.files.has(file)));
   const due = inApps.flatMap((memory) => {
-    const object = live.get(idOf(memory.object));
-    return object && (isPatch(memory) || isOutstanding(memory, object)) ? [{ memory, live: object }] : [];
+    const live = liveById.get(idOf(memory.object));
+    return live && (isPatch(memory) || isOutstanding(memory, live)) ? [{ memory, live }] : [];
   });
-  const gone = inApps.filter((memory) => isPatch(memory) && !live.has(idOf(memory.object)));
+  const gone = inApps.filter((memory) => isPatch(memory) && !liveById.has(idOf(memory.object)));
   const { failures, skipped } = await verifyInApps(due, ownerOf, site, project, dryRun);
   return {
     cluster,
@@ -127,9 +124,10 @@ async function verifyInApps(
 ): Promise<EditsVerified> {
   if (due.length === 0) return { failures: [], skipped: [] };
   const { repository, options } = project;
-  const inGit = due.flatMap((one) =>
-    [ownerOf(one.live)].flatMap((owner) => (owner.type === 'git' ? [{ ...one, site, owner }] : [])),
-  );
+  const inGit = due.flatMap((one) => {
+    const owner = ownerOf(one.live);
+    return owner.type === 'git' ? [{ ...one, site, owner }] : [];
+  });
   const { byObject } = listApps([site, ...(await otherSites(project, [site.name]))], inGit satisfies OwnedObject[]);
   const edited = inGit.flatMap((owned) => [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned, app })));
   const { failures, skipped } = await withToolbox(repository, options, (toolbox) =>
