@@ -1,9 +1,9 @@
 export type { State } from './cluster/state/state.js';
-export { TrueupChart } from './commands/project/chart.js';
-export { readState } from './commands/project/cluster-sources.js';
+export { readState } from './commands/project/clusters/providers.js';
 export type { RunOptions } from './commands/project/options.js';
-export { type PlanResult, plan } from './commands/project/plan-project.js';
-export { type SynthResult, synth } from './commands/project/synth.js';
+export { TrueupChart } from './commands/project/runs/chart.js';
+export { type PlanResult, plan } from './commands/project/runs/plan-project.js';
+export { type SynthResult, synth } from './commands/project/runs/synth.js';
 export { type ClaimChange, type DiffOptions, diffClaims } from './commands/pvcs/diff.js';
 export type { Claim, ClaimSelection } from './commands/pvcs/select-claims.js';
 export { type ClaimStatus, claimStatus, formatClaimStatus, type StatusOptions } from './commands/pvcs/status.js';

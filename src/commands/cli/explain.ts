@@ -11,7 +11,7 @@ export function addExplain(program: Command, terminal: Terminal): void {
     .argument('<object>', 'KIND/NAMESPACE/NAME, or KIND/NAME')
     .addOption(formatOption('text', 'json'))
     .action(async (id: string, { format, ...flags }: RunOptions & { format: string }) => {
-      const { explainObject } = await import('../project/explain-object.js');
+      const { explainObject } = await import('../project/runs/explain-object.js');
       const { plan, explanations, problems } = await explainObject(id, terminal.options(flags));
       terminal.warn(plan.warnings);
       terminal.print(

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { InitOptions } from '../project/init.js';
+import type { InitOptions } from '../project/init/init.js';
 import { withExamples } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -16,7 +16,7 @@ export function addInit(program: Command, terminal: Terminal, controllers: reado
       ).choices(controllers),
     )
     .action(async (flags: Omit<InitOptions, 'directory'>) => {
-      const { init } = await import('../project/init.js');
+      const { init } = await import('../project/init/init.js');
       const { written, extended, kept, steps } = init({ ...flags, directory: terminal.io.directory });
       terminal.printLines([
         ...written.map((file) => `wrote ${file}`),

@@ -49,7 +49,7 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .addOption(formatOption(...Object.keys(FORMATS)))
     .option('--fail-on <what>', `exit 1 if there are any: ${CHECK_NAMES.join(', ')}`, someOf(CHECK_NAMES))
     .action(async ({ format, failOn = [], ...flags }: PlanFlags) => {
-      const { plan: makePlan } = await import('../project/plan-project.js');
+      const { plan: makePlan } = await import('../project/runs/plan-project.js');
       const { plan, problems } = await makePlan(terminal.options(flags));
       terminal.warn(plan.warnings);
       terminal.print(FORMATS[format](plan, terminal));

@@ -1,5 +1,5 @@
 import { collecting, InputError, type Problem } from '../../core/base/problems.js';
-import { exportProvider, isLive, liveProvider, openClusters } from '../project/cluster-sources.js';
+import { exportProvider, isLive, liveProvider, openClusters } from '../project/clusters/providers.js';
 import type { RunOptions } from '../project/options.js';
 import { type ClaimChange, diffClaims, formatClaimChange } from '../pvcs/diff.js';
 import { claimNeeds } from '../pvcs/select-claims.js';

@@ -8,7 +8,7 @@ export function addSnapshot(program: Command, terminal: Terminal): void {
   const command = withGitAddFlag(withProjectFlags(program.command('snapshot')))
     .description('save what the policies need from a cluster to snapshots/, safe to commit')
     .action(async (flags: RunOptions) => {
-      const { saveSnapshots } = await import('../project/save-snapshots.js');
+      const { saveSnapshots } = await import('../project/runs/save-snapshots.js');
       const { saved, problems } = await saveSnapshots(terminal.options(flags));
       terminal.printLines(
         saved.map(

@@ -4,7 +4,7 @@ import { count, listOf } from '../../core/base/words.js';
 import { idOf } from '../../core/kube/identity.js';
 import { planAsText } from '../../output/reports/text.js';
 import type { RunOptions } from '../project/options.js';
-import type { SynthResult } from '../project/synth.js';
+import type { SynthResult } from '../project/runs/synth.js';
 import { withBaseFlag, withExamples, withGitAddFlag, withProjectFlags, withScopeFlags } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -26,7 +26,7 @@ export function addSynth(program: Command, terminal: Terminal): void {
 }
 
 export async function runSynth(flags: SynthFlags, terminal: Terminal): Promise<void> {
-  const { synth } = await import('../project/synth.js');
+  const { synth } = await import('../project/runs/synth.js');
   const { plan, files, downgrades, problems } = await synth(terminal.options(flags));
   terminal.warn(plan.warnings);
   if (!flags.check) terminal.print(`${planAsText(plan, terminal.style)}\n`);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { count } from '../../core/base/words.js';
 import type { RunOptions } from '../project/options.js';
-import type { Verification } from '../project/verify-output.js';
+import type { Verification } from '../project/runs/verify-output.js';
 import { formatOption, withExamples, withLiveFlags, withOutFlag } from './flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -10,7 +10,7 @@ export function addVerify(program: Command, terminal: Terminal): void {
     .description('prove the output with a server-side dry run against the live cluster')
     .addOption(formatOption('text', 'json'))
     .action(async ({ format, ...flags }: RunOptions & { format: string }) => {
-      const { verifyOutput } = await import('../project/verify-output.js');
+      const { verifyOutput } = await import('../project/runs/verify-output.js');
       const { verifications, problems } = await verifyOutput(terminal.options(flags));
       terminal.printAs(format, { clusters: verifications }, verifications.flatMap(linesOf));
       if (verifications.some(({ failures }) => failures.length > 0)) terminal.failCheck();

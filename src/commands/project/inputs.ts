@@ -4,9 +4,9 @@ import { collecting, InputError } from '../../core/base/problems.js';
 import { findCommit } from '../../deliver/git/repository/git.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { checkScope } from './check-scope.js';
-import type { StateProvider } from './cluster-sources.js';
-import { providersOf, snapshotProviders } from './cluster-sources.js';
-import { checkDestinations } from './destinations.js';
+import { checkDestinations } from './clusters/destinations.js';
+import type { StateProvider } from './clusters/providers.js';
+import { providersOf, snapshotProviders } from './clusters/providers.js';
 import type { RunOptions } from './options.js';
 import { Project } from './project.js';
 

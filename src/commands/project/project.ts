@@ -22,9 +22,9 @@ import type { SourceEntry } from '../../policy/settings/settings.js';
 import { DEFAULT_FOLDERS, type Settings } from '../../policy/settings/settings.js';
 import type { TransformerListing } from '../migrations/patches/listings.js';
 import { listingsIn, sourcesImpliedBy } from '../migrations/patches/listings.js';
-import { loadPolicies } from './load-policies.js';
 import type { RunOptions } from './options.js';
 import { parseSettings } from './parse-settings.js';
+import { loadPolicies } from './policies/load-policies.js';
 
 const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
 

@@ -1,13 +1,13 @@
-import { unique } from '../../core/base/collections.js';
-import { collecting } from '../../core/base/problems.js';
-import type { StageProgress } from '../../engine/gates/stages.js';
-import { unknownProgress } from '../../engine/progress.js';
-import { survey } from '../../engine/survey.js';
-import { matchesCluster } from '../../policy/define/match.js';
-import { stagesOf } from '../../policy/settings/settings.js';
-import { snapshotProviders } from './cluster-sources.js';
-import type { Inputs } from './inputs.js';
+import { unique } from '../../../core/base/collections.js';
+import { collecting } from '../../../core/base/problems.js';
+import type { StageProgress } from '../../../engine/gates/stages.js';
+import { unknownProgress } from '../../../engine/progress.js';
+import { survey } from '../../../engine/survey.js';
+import { matchesCluster } from '../../../policy/define/match.js';
+import { stagesOf } from '../../../policy/settings/settings.js';
+import type { Inputs } from '../inputs.js';
 import { loadCluster } from './load-cluster.js';
+import { snapshotProviders } from './providers.js';
 
 /**
  * The progress of the clusters outside the run, from their snapshots. A cluster that has failed, or has no snapshot,

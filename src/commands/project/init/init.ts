@@ -1,13 +1,13 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { removeChurn } from '../../cluster/state/churn.js';
-import { snapshotFiles } from '../../cluster/state/snapshot.js';
-import { unique } from '../../core/base/collections.js';
-import { kindOf } from '../../core/kube/kinds.js';
-import { repositoryTopOf } from '../../deliver/git/repository/git.js';
-import { database } from '../../engine/testing/builders.js';
-import { gitOpsShownBy } from './init-gitops.js';
-import { ciJob, template } from './init-templates.js';
+import { removeChurn } from '../../../cluster/state/churn.js';
+import { snapshotFiles } from '../../../cluster/state/snapshot.js';
+import { unique } from '../../../core/base/collections.js';
+import { kindOf } from '../../../core/kube/kinds.js';
+import { repositoryTopOf } from '../../../deliver/git/repository/git.js';
+import { database } from '../../../engine/testing/builders.js';
+import { gitOpsShownBy } from './gitops.js';
+import { ciJob, template } from './templates.js';
 
 export interface InitOptions {
   readonly directory: string;

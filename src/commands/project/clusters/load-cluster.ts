@@ -1,17 +1,17 @@
-import type { Need, State } from '../../cluster/state/state.js';
-import { Store } from '../../cluster/store/store.js';
-import { settingsFor } from '../../deliver/controllers/settings.js';
-import type { Site } from '../../deliver/owners/site.js';
-import { compilePublicTexts } from '../../engine/public-texts.js';
-import { needsOfCluster } from '../../engine/snapshot/needs.js';
-import type { ClusterInput } from '../../engine/survey.js';
-import type { History } from '../../memory/memory.js';
-import { checkIdentity } from './cluster-identity.js';
-import type { StateProvider } from './cluster-sources.js';
-import type { Inputs } from './inputs.js';
-import { hashKeyOf, todayOf } from './options.js';
-import type { EarlierOutput } from './project.js';
-import { checkOutputIsShipped } from './review-project.js';
+import type { Need, State } from '../../../cluster/state/state.js';
+import { Store } from '../../../cluster/store/store.js';
+import { settingsFor } from '../../../deliver/controllers/settings.js';
+import type { Site } from '../../../deliver/owners/site.js';
+import { compilePublicTexts } from '../../../engine/public-texts.js';
+import { needsOfCluster } from '../../../engine/snapshot/needs.js';
+import type { ClusterInput } from '../../../engine/survey.js';
+import type { History } from '../../../memory/memory.js';
+import type { Inputs } from '../inputs.js';
+import { hashKeyOf, todayOf } from '../options.js';
+import type { EarlierOutput } from '../project.js';
+import { checkOutputIsShipped } from '../runs/review-project.js';
+import { checkIdentity } from './identity.js';
+import type { StateProvider } from './providers.js';
 
 /** Reads the state of one cluster: what the policies need, and the kinds in `needs`. */
 export async function loadCluster(

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { savedIndexOf } from '../../cluster/state/snapshot.js';
-import type { State } from '../../cluster/state/state.js';
-import { InputError } from '../../core/base/problems.js';
-import { clusterUidIn, RECORD_FILE } from '../../memory/record.js';
-import type { EarlierOutput, Project } from './project.js';
+import { savedIndexOf } from '../../../cluster/state/snapshot.js';
+import type { State } from '../../../cluster/state/state.js';
+import { InputError } from '../../../core/base/problems.js';
+import { clusterUidIn, RECORD_FILE } from '../../../memory/record.js';
+import type { EarlierOutput, Project } from '../project.js';
 
 /**
  * Refuses the state of another cluster, in which every object would count as gone and all manifests would be removed.

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isOperator, type Operator } from '../../cluster/operators/operator.js';
-import { unique } from '../../core/base/collections.js';
-import { portableRelative } from '../../core/base/paths.js';
-import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
-import { decodeText } from '../../core/base/text.js';
-import { problemsOf } from '../../policy/define/check-policies.js';
-import type { Policy } from '../../policy/define/policy.js';
+import { isOperator, type Operator } from '../../../cluster/operators/operator.js';
+import { unique } from '../../../core/base/collections.js';
+import { portableRelative } from '../../../core/base/paths.js';
+import { collecting, InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
+import { decodeText } from '../../../core/base/text.js';
+import { problemsOf } from '../../../policy/define/check-policies.js';
+import type { Policy } from '../../../policy/define/policy.js';
 import { parsePolicies } from './yaml-policies.js';
 
 const YAML_FILE = /\.ya?ml$/i;

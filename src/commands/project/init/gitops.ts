@@ -1,15 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { decodeText } from '../../core/base/text.js';
-import { listOf } from '../../core/base/words.js';
-import type { AnyObject } from '../../core/kube/identity.js';
-import { readKubernetesYaml } from '../../core/kube/read-yaml.js';
-import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
-import { CONTROLLERS, controllerNamed } from '../../deliver/controllers/catalog.js';
-import type { Controller } from '../../deliver/controllers/controller.js';
-import { objectsIn } from '../../deliver/git/apps/definitions.js';
-import { canonicalUrl } from '../../deliver/git/repository/checkout.js';
-import { askGit, remoteUrlOf } from '../../deliver/git/repository/git.js';
+import { decodeText } from '../../../core/base/text.js';
+import { listOf } from '../../../core/base/words.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { readKubernetesYaml } from '../../../core/kube/read-yaml.js';
+import { writeKubernetesYaml } from '../../../core/kube/write-yaml.js';
+import { CONTROLLERS, controllerNamed } from '../../../deliver/controllers/catalog.js';
+import type { Controller } from '../../../deliver/controllers/controller.js';
+import { objectsIn } from '../../../deliver/git/apps/definitions.js';
+import { canonicalUrl } from '../../../deliver/git/repository/checkout.js';
+import { askGit, remoteUrlOf } from '../../../deliver/git/repository/git.js';
 
 /**
  * The section `gitops` as the files and the remote of a repository show it, and what they leave for a person to do.

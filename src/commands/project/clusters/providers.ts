@@ -1,15 +1,15 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { EXPORT_COMMAND } from '../../cluster/state/export/export-error.js';
-import { Kubectl } from '../../cluster/state/live/kubectl.js';
-import { EXPORT_NAME, readExports } from '../../cluster/state/read-exports.js';
-import { type Need, need, type State } from '../../cluster/state/state.js';
-import { groupBy, sortBy, unique } from '../../core/base/collections.js';
-import { safeName } from '../../core/base/names.js';
-import { InputError, type Problem, throwProblems } from '../../core/base/problems.js';
-import { listOf, suggest } from '../../core/base/words.js';
-import type { RunOptions } from './options.js';
-import { Project } from './project.js';
+import { EXPORT_COMMAND } from '../../../cluster/state/export/export-error.js';
+import { Kubectl } from '../../../cluster/state/live/kubectl.js';
+import { EXPORT_NAME, readExports } from '../../../cluster/state/read-exports.js';
+import { type Need, need, type State } from '../../../cluster/state/state.js';
+import { groupBy, sortBy, unique } from '../../../core/base/collections.js';
+import { safeName } from '../../../core/base/names.js';
+import { InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
+import { listOf, suggest } from '../../../core/base/words.js';
+import type { RunOptions } from '../options.js';
+import { Project } from '../project.js';
 
 /** Where the state of one cluster comes from: exports, a snapshot or the live cluster. */
 export interface StateProvider {
@@ -45,7 +45,7 @@ export async function liveProvider(context: string | undefined, options: RunOpti
     name: clusterNameOf(context ?? (await connect()).context),
     connect,
     async read(needs) {
-      const { readLive } = await import('../../cluster/state/live/read-live.js');
+      const { readLive } = await import('../../../cluster/state/live/read-live.js');
       return readLive(await connect(), { ...options, needs });
     },
   };

@@ -1,11 +1,11 @@
-import { isObject } from '../../core/base/json.js';
-import type { Problem } from '../../core/base/problems.js';
-import { TypedYaml } from '../../core/base/typed-yaml.js';
-import { listOf, suggest } from '../../core/base/words.js';
-import CATALOG from '../../policy/catalog.js';
-import { labelOf } from '../../policy/define/check-policies.js';
-import { validator } from '../../policy/define/match-schema.js';
-import type { Policy } from '../../policy/define/policy.js';
+import { isObject } from '../../../core/base/json.js';
+import type { Problem } from '../../../core/base/problems.js';
+import { TypedYaml } from '../../../core/base/typed-yaml.js';
+import { listOf, suggest } from '../../../core/base/words.js';
+import CATALOG from '../../../policy/catalog.js';
+import { labelOf } from '../../../policy/define/check-policies.js';
+import { validator } from '../../../policy/define/match-schema.js';
+import type { Policy } from '../../../policy/define/policy.js';
 
 const RULE_NAMES = CATALOG.map(({ ruleName }) => ruleName);
 

@@ -1,17 +1,17 @@
 import type { Construct } from 'constructs';
 import { Scalar } from 'yaml';
-import { isObject } from '../../core/base/json.js';
-import { InputError } from '../../core/base/problems.js';
-import { listOf } from '../../core/base/words.js';
-import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { doubleQuoted } from '../../core/kube/write-yaml.js';
-import type { ClusterPlan } from '../../core/plan/plan.js';
-import { settingsFor } from '../../deliver/controllers/settings.js';
-import type { Entry } from '../../engine/plan/entries.js';
-import { ClusterChart } from '../../output/files/cluster-chart.js';
-import { readManifest } from '../../output/files/earlier-output.js';
-import { openInputs } from './inputs.js';
-import type { RunOptions } from './options.js';
+import { isObject } from '../../../core/base/json.js';
+import { InputError } from '../../../core/base/problems.js';
+import { listOf } from '../../../core/base/words.js';
+import { type AnyObject, idOf } from '../../../core/kube/identity.js';
+import { doubleQuoted } from '../../../core/kube/write-yaml.js';
+import type { ClusterPlan } from '../../../core/plan/plan.js';
+import { settingsFor } from '../../../deliver/controllers/settings.js';
+import type { Entry } from '../../../engine/plan/entries.js';
+import { ClusterChart } from '../../../output/files/cluster-chart.js';
+import { readManifest } from '../../../output/files/earlier-output.js';
+import { openInputs } from '../inputs.js';
+import type { RunOptions } from '../options.js';
 import { planProject } from './plan-project.js';
 
 /** One cluster's corrections as a chart, for an existing cdk8s app to include. */

@@ -1,9 +1,9 @@
-import { unique } from '../../core/base/collections.js';
-import { collecting } from '../../core/base/problems.js';
-import type { Site } from '../../deliver/owners/site.js';
-import { SITE_NEEDS } from '../../engine/snapshot/needs.js';
-import { snapshotProviders } from './cluster-sources.js';
-import type { Project } from './project.js';
+import { unique } from '../../../core/base/collections.js';
+import { collecting } from '../../../core/base/problems.js';
+import type { Site } from '../../../deliver/owners/site.js';
+import { SITE_NEEDS } from '../../../engine/snapshot/needs.js';
+import type { Project } from '../project.js';
+import { snapshotProviders } from './providers.js';
 
 /** The apps of the clusters outside the run: those in each cluster's snapshot, and those that the settings name. */
 export async function otherSites(project: Project, loaded: readonly string[]): Promise<Site[]> {

@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import { createJiti } from 'jiti';
-import { isOperator, type Operator, violationsOf } from '../../cluster/operators/operator.js';
-import { isObject } from '../../core/base/json.js';
-import { formatViolation } from '../../core/base/json-schema.js';
-import { portableRelative } from '../../core/base/paths.js';
-import { InputError, messageOf, throwProblems } from '../../core/base/problems.js';
-import { callSiteOf } from '../../policy/define/call-site.js';
-import { definePolicy } from '../../policy/define/define.js';
-import type { Policy } from '../../policy/define/policy.js';
+import { isOperator, type Operator, violationsOf } from '../../../cluster/operators/operator.js';
+import { isObject } from '../../../core/base/json.js';
+import { formatViolation } from '../../../core/base/json-schema.js';
+import { portableRelative } from '../../../core/base/paths.js';
+import { InputError, messageOf, throwProblems } from '../../../core/base/problems.js';
+import { callSiteOf } from '../../../policy/define/call-site.js';
+import { definePolicy } from '../../../policy/define/define.js';
+import type { Policy } from '../../../policy/define/policy.js';
 
 // With the alias, a policy's `import 'trueup'` gets the running trueup, whether or not the project has installed it.
 const jiti = createJiti(import.meta.url, {

@@ -1,12 +1,12 @@
-import { need } from '../../cluster/state/state.js';
-import type { Store } from '../../cluster/store/store.js';
-import { InputError } from '../../core/base/problems.js';
-import { suggest } from '../../core/base/words.js';
-import { type AnyObject, idOf } from '../../core/kube/identity.js';
-import { builtInKindLike } from '../../core/kube/kinds.js';
-import { type Explanation, explain } from '../../engine/plan/explanation.js';
-import { openInputs } from './inputs.js';
-import type { RunOptions } from './options.js';
+import { need } from '../../../cluster/state/state.js';
+import type { Store } from '../../../cluster/store/store.js';
+import { InputError } from '../../../core/base/problems.js';
+import { suggest } from '../../../core/base/words.js';
+import { type AnyObject, idOf } from '../../../core/kube/identity.js';
+import { builtInKindLike } from '../../../core/kube/kinds.js';
+import { type Explanation, explain } from '../../../engine/plan/explanation.js';
+import { openInputs } from '../inputs.js';
+import type { RunOptions } from '../options.js';
 import { type PlanResult, planProject } from './plan-project.js';
 
 /** Explains `KIND/NAMESPACE/NAME`, or `KIND/NAME`, in every cluster that has it. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
-import { own } from '../../core/base/json.js';
-import { readPackageFile } from '../../core/base/package.js';
+import { own } from '../../../core/base/json.js';
+import { readPackageFile } from '../../../core/base/package.js';
 
 interface CiJob {
   readonly file: string;

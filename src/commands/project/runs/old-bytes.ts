@@ -1,8 +1,8 @@
-import { equal, own } from '../../core/base/json.js';
-import { readDocument, splitDocuments } from '../../core/yaml/documents.js';
-import { editYaml, NotEditable } from '../../core/yaml/editor.js';
-import { stepsBetween } from '../../core/yaml/steps.js';
-import { earlierVersionsOf } from '../../deliver/git/repository/git.js';
+import { equal, own } from '../../../core/base/json.js';
+import { readDocument, splitDocuments } from '../../../core/yaml/documents.js';
+import { editYaml, NotEditable } from '../../../core/yaml/editor.js';
+import { stepsBetween } from '../../../core/yaml/steps.js';
+import { earlierVersionsOf } from '../../../deliver/git/repository/git.js';
 
 interface Document {
   readonly text: string;
