@@ -1,12 +1,12 @@
 import { operatedProgressOf } from '../cluster/store/operated-progress.js';
-import { outdatedPodsOf, progressOf, workloadIdOf } from '../cluster/store/rollout.js';
+import { outdatedPodsOf, progressOf } from '../cluster/store/rollout.js';
 import type { Store } from '../cluster/store/store.js';
 import { groupBy, sortBy, sumOf, unique } from '../core/base/collections.js';
 import { applyDifferences } from '../core/kube/diff.js';
 import { getField } from '../core/kube/field-path.js';
 import { type AnyObject, idOf, isKind } from '../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../core/kube/kinds.js';
-import { podTemplateOf } from '../core/kube/workloads.js';
+import { podTemplateOf, workloadIdOf } from '../core/kube/workloads.js';
 import type { PolicyRollout } from '../core/plan/plan.js';
 import type { Target } from '../deliver/target.js';
 import { pastAuthorsOf } from '../memory/standing.js';

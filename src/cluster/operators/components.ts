@@ -70,18 +70,25 @@ export function valueIn(resource: AnyObject, source: Source): unknown {
   return source.map((place) => getField(resource, place)).find((value) => value !== undefined);
 }
 
+/** The places in the resource from which a component's pod template is made. */
+export function podPlacesOf({ podFields, containers }: Pick<Component, 'podFields' | 'containers'>): FieldPlace[] {
+  return [
+    ...podFields.flatMap(({ source }) => source),
+    ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
+  ];
+}
+
 /** The places of a resource that say which components it has, and what their pods are made from. */
 export function placesUsedBy(
   resource: AnyObject,
   operator: Operator,
 ): { sections: FieldPlace[]; values: FieldPlace[] } {
   const components = componentsOf(resource, operator);
-  const values = components.flatMap(({ inputs, replicas, podFields, containers, volumes }) => [
-    ...inputs,
-    ...replicas,
-    ...podFields.flatMap(({ source }) => source),
-    ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
-    ...volumes.flatMap(({ size }) => size),
+  const values = components.flatMap((component) => [
+    ...component.inputs,
+    ...component.replicas,
+    ...podPlacesOf(component),
+    ...component.volumes.flatMap(({ size }) => size),
   ]);
   const sections = operator.components.flatMap(({ at }) => {
     const { path, conditions } = parseField(at);

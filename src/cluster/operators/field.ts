@@ -46,10 +46,8 @@ export function holds(resource: AnyObject, start: FieldPlace, { path, isNegated,
 
 export function placesIn(resource: AnyObject, start: FieldPlace, path: string): FieldPlace[] {
   const base = path.startsWith('/') ? [] : start;
-  return placesOf(getField(resource, base), parsePattern(path.replace(/^\//, '')) ?? []).map((place) => [
-    ...base,
-    ...place,
-  ]);
+  const pattern = parsePattern(path.replace(/^\//, '')) ?? [];
+  return placesOf(getField(resource, base), pattern).map((place) => [...base, ...place]);
 }
 
 /** `*` is anything, and `{n}` a number. */

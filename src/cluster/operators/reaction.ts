@@ -30,11 +30,8 @@ export function reactionTo(part: OperatedPart, before: AnyObject, after: AnyObje
     .filter(({ path }) => path[1] === 'template')
     .map((difference) => {
       const { isInPlace, overlooks } = podFields.find(({ path }) => overlaps(path, difference.path.slice(2))) ?? {};
-      return {
-        path: difference.path,
-        isInPlace,
-        oversight: isOverlooked(overlooks, difference) ? overlooks : undefined,
-      };
+      const oversight = isOverlooked(overlooks, difference) ? overlooks : undefined;
+      return { path: difference.path, isInPlace, oversight };
     });
   const isDue =
     changes.some(({ isInPlace, oversight }) => !isInPlace && !oversight) || rollsUnseen(part, before, after);

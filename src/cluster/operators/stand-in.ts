@@ -1,4 +1,4 @@
-import { getOrCreate, unique } from '../../core/base/collections.js';
+import { getOrCreate, sumOf, unique } from '../../core/base/collections.js';
 import { clone, equal, isObject, type JsonObject, own } from '../../core/base/json.js';
 import { CLAIMS } from '../../core/kube/annotations.js';
 import { getField } from '../../core/kube/field-path.js';
@@ -30,15 +30,11 @@ export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' 
 export function standInFor(resource: AnyObject, part: OperatedPart): StatefulSet {
   const { component, children } = part;
   const { name, namespace, uid, labels } = resource.metadata;
-  const [workload] = component.kind === 'Pod' ? [] : (children as StatefulSet[]);
-  const running =
-    component.kind === 'Pod'
-      ? children.length
-      : children.reduce((sum, child) => sum + ((child as StatefulSet).spec.replicas ?? 1), 0);
+  const [arePods, workloads] = [component.kind === 'Pod', children as StatefulSet[]];
+  const [workload] = arePods ? [] : workloads;
+  const running = arePods ? children.length : sumOf(workloads, ({ spec }) => spec.replicas ?? 1);
   const replicas = Number(valueIn(resource, component.replicas) ?? (children.length > 0 ? running : 1));
-  const claims = children.flatMap((child) =>
-    component.kind === 'Pod' ? mountedClaimsOf(child) : claimNamesOf(child as StatefulSet),
-  );
+  const claims = arePods ? children.flatMap(mountedClaimsOf) : workloads.flatMap(claimNamesOf);
   return {
     apiVersion: 'apps/v1',
     kind: standInKindOf(component),
@@ -106,17 +102,17 @@ function templateOf(version: AnyObject, { resource, component, children }: Opera
         writePlace(container, ['resources', key], exchanged(container.resources?.[key], had?.[key], has?.[key]));
     else if (had || has) container.resources = has;
     const [whole, repository, tag] = Object.values(fields.image).map((source) => valueIn(version, source)?.toString());
-    const current = parseImage(container.image ?? repository ?? '');
-    const joined =
-      current &&
-      formatImage({
-        ...current,
-        ...(repository && { repository }),
-        ...(tag && tag !== current.tag && { tag, digest: undefined }),
-      });
-    container.image = whole || (repository || tag ? joined : undefined) || container.image;
+    container.image = whole || withImageParts(container.image, repository, tag);
   }
   return template;
+}
+
+/** An image with another repository or tag. A new tag drops the digest, which would still pin the old image. */
+function withImageParts(image: string | undefined, repository?: string, tag?: string): string | undefined {
+  const old = parseImage(image ?? repository ?? '');
+  if (!old || (!repository && !tag)) return image;
+  const version = tag && tag !== old.tag ? { tag } : old;
+  return formatImage({ ...version, repository: repository || old.repository });
 }
 
 /** A map with some entries taken out, and others put in. Undefined if none is left. */

@@ -1,3 +1,4 @@
+import { unique } from '../../core/base/collections.js';
 import { clone, equal, isObject, type JsonObject } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
 import { type Difference, diffObjects, isEmpty } from '../../core/kube/diff.js';
@@ -29,36 +30,33 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
   const [refilled] = all.flatMap(refilledAmountsOf);
   if (refilled)
     return `${operator.name} would put a default of its own in place of ${formatPath(refilled)}. Set a value instead or, if the operator has no such default, remove it from the resource by hand.`;
-  const writes = all.flatMap((wanted) =>
-    diffObjects(wanted.before, wanted.after).map((difference) => ({
-      difference,
-      writes: writesFor(difference, wanted, resource),
-    })),
+  const changes = all.flatMap((wanted) =>
+    diffObjects(wanted.before, wanted.after).map((one) => ({ ...one, writes: writesFor(one, wanted, resource) })),
   );
-  if (writes.length === 0) return resource;
-  const homeless = writes.filter((one) => !one.writes).map(({ difference }) => formatPath(difference.path));
+  if (changes.length === 0) return resource;
+  const homeless = changes.filter(({ writes }) => !writes).map(({ path }) => formatPath(path));
   if (homeless.length > 0)
-    return `${operator.name} makes its pods from it, and it has no field for ${listOf([...new Set(homeless)])}. Leave it out of the policy, or describe the field with defineOperator.`;
+    return `${operator.name} makes its pods from it, and it has no field for ${listOf(unique(homeless))}. Leave it out of the policy, or describe the field with defineOperator.`;
 
   const result = clone(resource);
-  for (const [place, value] of writes.flatMap((one) => one.writes ?? [])) writePlace(result, place, clone(value));
+  const writes = changes.flatMap((change) => change.writes ?? []);
+  for (const [place, value] of writes) writePlace(result, place, clone(value));
   for (const [place, value] of all.flatMap(({ part }) => part.component.required)) {
     const section = place.slice(0, -1);
     if (getField(result, section) && !getField(resource, section)) writePlace(result, place, clone(value));
   }
   const meaningful = all.flatMap(({ part: { component } }) => [component.at, ...component.tested]);
-  for (const [place] of writes.flatMap((one) => one.writes ?? [])) dropEmptied(result, resource, place, meaningful);
+  for (const [place] of writes) dropEmptied(result, resource, place, meaningful);
   // Components may share a field. One that is taken away gives way to the operator's default, which is not known.
   const bound = all.filter(({ part, before, after }) => !part.component.follows || !equal(before, after));
-  const [stray] = bound.flatMap(({ part, before, after }) =>
-    diffObjects(after, standInFor(result, part))
+  const [stray] = bound.flatMap(({ part, before, after }) => {
+    const outcome = standInFor(result, part);
+    // A field that the policy removes falls back on the operator's unknown default, so the stand-in may still show it.
+    return diffObjects(after, outcome)
       .filter(({ from, to }) => !isHollow(from) || !isHollow(to))
-      .filter(
-        ({ path, from }) =>
-          from !== undefined || !equal(getField(before, path), getField(standInFor(result, part), path)),
-      )
-      .map(({ path }) => `${formatPath(path)} of ${before.metadata.name}`),
-  );
+      .filter(({ path, from }) => from !== undefined || !equal(getField(before, path), getField(outcome, path)))
+      .map(({ path }) => `${formatPath(path)} of ${before.metadata.name}`);
+  });
   return stray
     ? `${operator.name} has one field for several of its pods, so this would also change ${stray}. Have the policy select them all.`
     : result;
@@ -119,18 +117,16 @@ function withFollowers({ part, before, after: asked }: Wanted): Wanted {
 }
 
 function writesFor({ path, to }: Difference, wanted: Wanted, resource: AnyObject): Write[] | undefined {
-  const {
-    part: { component },
-    after,
-  } = wanted;
   if (!overlaps(TEMPLATE, path) || path.length <= TEMPLATE.length) return undefined;
   const inPod = path.slice(TEMPLATE.length);
-  const field = component.podFields.find((one) => one.path.length <= inPod.length && overlaps(one.path, inPod));
+  const field = wanted.part.component.podFields.find(
+    (one) => one.path.length <= inPod.length && overlaps(one.path, inPod),
+  );
   const [place] = field?.source ?? [];
   if (!field || !place) return containerWrites(inPod, wanted, resource);
   // The other labels are the operator's. Any other field takes the place of its default, so it is written whole.
   if (field.path[0] === 'metadata') return [[[...place, ...inPod.slice(field.path.length)], to]];
-  return [[place, getField(after.spec.template, field.path)]];
+  return [[place, getField(wanted.after.spec.template, field.path)]];
 }
 
 function containerWrites(

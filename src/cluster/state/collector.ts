@@ -48,7 +48,7 @@ export class Collector {
     if (!isObject(document)) return false;
     const { kind, items } = document;
     const fault = documentFault(document);
-    if (fault) this.problems.push({ where, message: fault });
+    if (fault) this.report(where, fault);
     else if (isSnapshotIndex(document)) this.snapshots.set(where, parseIndex(document, where));
     else if (typeof kind === 'string' && kind.endsWith('List') && items !== undefined)
       this.addList(document, items ?? [], where);
@@ -79,6 +79,10 @@ export class Collector {
     };
   }
 
+  report(where: string, message: string): void {
+    this.problems.push({ where, message });
+  }
+
   private needsOf(kind: string): readonly Need[] {
     return getOrCreate(this.needsByKind, kind, () =>
       this.needs && !isMisspeltKind(kind) ? this.needs.filter((need) => namesKind(need.kind, kind)) : [{ kind }],
@@ -105,16 +109,14 @@ export class Collector {
   }
 
   private addList(list: JsonObject, items: unknown, where: string): void {
-    if (!Array.isArray(items))
-      return void this.problems.push({ where, message: 'is a List whose items are not a list' });
+    if (!Array.isArray(items)) return void this.report(where, 'is a List whose items are not a list');
     // The API server leaves the kind out of the items of a typed list.
     const type = { apiVersion: String(list.apiVersion), kind: String(list.kind).slice(0, -'List'.length) };
     if (type.kind) this.kinds.add(kindOf(type));
     for (const [i, item] of items.entries()) {
       const object = type.kind && isObject(item) && !item.kind ? { ...type, ...item } : item;
       if (object === DROPPED) this.seen++;
-      else if (!this.add(object, where))
-        this.problems.push({ where, message: `item ${i + 1} has no apiVersion, kind or metadata` });
+      else if (!this.add(object, where)) this.report(where, `item ${i + 1} has no apiVersion, kind or metadata`);
     }
   }
 
@@ -123,29 +125,21 @@ export class Collector {
     this.seen++;
     if (!this.wants(object)) return;
     const fault = shapeFault(object);
-    if (fault)
-      return void this.problems.push({
-        where,
-        message: `${object.metadata.name ? idOf(object) : `a ${kind}`} ${fault}`,
-      });
+    if (fault) return void this.report(where, `${object.metadata.name ? idOf(object) : `a ${kind}`} ${fault}`);
     removeChurn(object);
     const id = idOf(object);
     const first = this.objects.get(id);
     if (!first) this.objects.set(id, { object, where });
-    else if (!equal(first.object, object)) {
-      this.problems.push({
-        where,
-        message: `${id} differs from its copy in ${first.where}; keep only the newer export`,
-      });
-    }
+    else if (!equal(first.object, object))
+      this.report(where, `${id} differs from its copy in ${first.where}; keep only the newer export`);
   }
 }
 
 function documentFault({ kind, apiVersion, items, metadata, status }: JsonObject): string | undefined {
   // kubectl prints a List's kind after its items, so YAML that is cut short is still YAML, but has no kind.
-  if (apiVersion && items !== undefined && !(typeof kind === 'string' && !'List'.startsWith(kind)) && kind !== 'List') {
+  const isKindCutOff = typeof kind !== 'string' || (kind !== 'List' && 'List'.startsWith(kind));
+  if (apiVersion && items !== undefined && isKindCutOff)
     return 'is a List without its end, so it was cut short; export it again';
-  }
   if (kind === 'Status' && status === 'Failure')
     return `is an error message from the API server. Put that right and export again: ${EXPORT_COMMAND}`;
   if (String(apiVersion).startsWith('meta.k8s.io/'))

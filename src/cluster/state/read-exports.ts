@@ -41,14 +41,14 @@ export async function readExports(paths: readonly string[], options: ExportOptio
   throwProblems(collector.problems);
   if (collector.seen === 0 && collector.snapshots.size === 0) {
     throw new InputError({
-      where: paths.map(nameOf).join(', '),
+      where: paths.map(shownPathOf).join(', '),
       message: `has no Kubernetes objects. Export some: ${EXPORT_COMMAND}`,
     });
   }
   return collector.state();
 }
 
-function nameOf(path: string): string {
+function shownPathOf(path: string): string {
   return path === '-' ? 'standard input' : path;
 }
 
@@ -62,9 +62,9 @@ class ExportReader {
 
   async readPath(path: string): Promise<void> {
     const snapshots = this.collector.snapshots.size;
-    await this.attempt(nameOf(path), () =>
+    await this.attempt(shownPathOf(path), () =>
       path === '-'
-        ? this.readBytes(this.options.stdin ?? process.stdin, nameOf(path), true)
+        ? this.readBytes(this.options.stdin ?? process.stdin, shownPathOf(path), true)
         : this.readEntry(path, true),
     );
     for (const [where, { files }] of [...this.collector.snapshots].slice(snapshots)) {
@@ -72,10 +72,10 @@ class ExportReader {
       const isOnDisk = existsSync(this.locate(where.replace(/:\d+$/, '')));
       for (const file of isOnDisk ? files.map((name) => posix.join(folder, name)) : []) {
         if (existsSync(this.locate(file)) && this.visited.has(realpathSync(this.locate(file)))) continue;
-        this.collector.problems.push({
-          where: file,
-          message: 'belongs to the snapshot but was not found; give the whole folder, or run trueup snapshot again',
-        });
+        this.collector.report(
+          file,
+          'belongs to the snapshot but was not found; give the whole folder, or run trueup snapshot again',
+        );
       }
     }
   }
@@ -89,17 +89,14 @@ class ExportReader {
     const location = this.locate(path);
     const stats = statSync(location, { throwIfNoEntry: isNamed });
     if (!stats || (!isNamed && !stats.isDirectory() && !(stats.isFile() && EXPORT_NAME.test(path)))) return;
-    const identity = stats.isFIFO() ? location : realpathSync(location);
-    if (this.visited.has(identity)) return;
-    this.visited.add(identity);
+    const realPath = stats.isFIFO() ? location : realpathSync(location);
+    if (this.visited.has(realPath)) return;
+    this.visited.add(realPath);
 
     if (!stats.isDirectory()) {
       checkSize(stats.size);
-      return this.readBytes(
-        createReadStream(location, { highWaterMark: Math.min(CHUNK_BYTES, stats.size + 1024) }),
-        path,
-        isNamed,
-      );
+      const highWaterMark = Math.min(CHUNK_BYTES, stats.size + 1024);
+      return this.readBytes(createReadStream(location, { highWaterMark }), path, isNamed);
     }
     if (existsSync(join(location, JOURNAL)))
       throw new ExportError('is being written, or that was cut short; run trueup snapshot again');
@@ -125,13 +122,10 @@ class ExportReader {
         throw new ExportError(`is not a Kubernetes object or list. Export one: ${EXPORT_COMMAND}`, line);
       }
     }
-    if (isEmpty && name.endsWith(`.${INDEX_FILE}`)) throw new ExportError('is empty; run trueup snapshot again');
-    if (isEmpty && isNamed) throw new ExportError(`is empty. Export again: ${EXPORT_COMMAND}`);
-    if (isEmpty)
-      this.options.onWarning?.({
-        where: name,
-        message: 'is empty; if its export failed, its objects count as deleted',
-      });
+    if (!isEmpty) return;
+    if (name.endsWith(`.${INDEX_FILE}`)) throw new ExportError('is empty; run trueup snapshot again');
+    if (isNamed) throw new ExportError(`is empty. Export again: ${EXPORT_COMMAND}`);
+    this.options.onWarning?.({ where: name, message: 'is empty; if its export failed, its objects count as deleted' });
   }
 
   /** Entries are read as they stream by, and never reach the disk. */

@@ -76,10 +76,6 @@ export function scopeOf(needs: readonly Need[], kind: string): Need | undefined 
 
 export function excerptOf(object: KubeObject, needs: readonly Need[]): KubeObject | undefined {
   const { namespace = '' } = object.metadata;
-  return needs
-    .find(
-      ({ kind, namespaces, excerpt }) =>
-        excerpt && kind === kindOf(object) && (namespaces?.includes(namespace) ?? true),
-    )
-    ?.excerpt?.(object);
+  const covers = ({ kind, namespaces }: Need) => kind === kindOf(object) && (namespaces?.includes(namespace) ?? true);
+  return needs.find((need) => need.excerpt && covers(need))?.excerpt?.(object);
 }

@@ -1,6 +1,5 @@
 import { unique } from '../../core/base/collections.js';
 import type { DeepReadonly } from '../../core/base/json.js';
-import { listOf } from '../../core/base/words.js';
 import { annotationOf, CLAIMS } from '../../core/kube/annotations.js';
 import { configReferencesOf } from '../../core/kube/config-references.js';
 import { type AnyObject, controllerOf, idOf, isKind } from '../../core/kube/identity.js';
@@ -56,17 +55,16 @@ export class Cluster {
 
   /** Whether the state says anything about a kind. Only an optional kind can be unknown to a running policy. */
   knows(kind: string): boolean {
-    return this.#store.knows(this.#resolve(kind));
+    return this.#store.knows(this.#store.resolveOne(kind));
   }
 
   list<Kind extends keyof kube.Kinds>(kind: Kind, query?: Query): DeepReadonly<kube.Kinds[Kind]>[];
   list<T extends kube.KubeObject = kube.CustomResource>(kind: string, query?: Query): DeepReadonly<T>[];
   list(kind: string, { namespace, labels = {} }: Query = {}): AnyObject[] {
     const requirements = parseSelector(labels);
-    const query = ['list', ...requirements.map(({ key, operator, values }) => `${key} ${operator} (${values})`)].join(
-      ' ',
-    );
-    return this.#read(kind, namespace, query, (resolved) => this.#store.list(resolved, namespace, requirements));
+    const terms = requirements.map(({ key, operator, values }) => `${key} ${operator} (${values})`);
+    const question = ['list', ...terms].join(' ');
+    return this.#read(kind, namespace, question, (resolved) => this.#store.list(resolved, namespace, requirements));
   }
 
   get<Kind extends keyof kube.Kinds>(
@@ -132,11 +130,8 @@ export class Cluster {
       ? [operated.operator.kind]
       : this.#store.operated.operators.map(({ kind }) => kind).filter((kind) => this.#store.knows(kind));
     const [resource] = kinds.flatMap((kind) => this.#access.present?.({ kind, query, found, isSingle: true }) ?? found);
-    return (
-      resource &&
-      operated &&
-      place && { operator: operated.operator.name, resource: resource as kube.CustomResource, path: formatPlace(place) }
-    );
+    if (!resource || !operated || !place) return undefined;
+    return { operator: operated.operator.name, resource: resource as kube.CustomResource, path: formatPlace(place) };
   }
 
   /** Each workload that uses a ConfigMap or Secret, among the kinds of workload that the policy matches or reads. */
@@ -158,12 +153,6 @@ export class Cluster {
       });
   }
 
-  #resolve(written: string): string {
-    const [kind = written, ...others] = this.#store.resolve(written);
-    if (others.length > 0) throw new Error(`${written} is ambiguous; write ${listOf([kind, ...others], 'or')}`);
-    return kind;
-  }
-
   /** A live run fetches only what was declared, so anything else would wrongly look empty. */
   #read(
     written: string,
@@ -171,7 +160,7 @@ export class Cluster {
     question: string,
     find: (kind: string) => AnyObject[],
   ): AnyObject[] {
-    const kind = this.#resolve(written);
+    const kind = this.#store.resolveOne(written);
     const scope = this.#access.scopeOf(kind);
     const isInScope = (name?: string) => !name || !scope?.namespaces || scope.namespaces.includes(name);
     if (!scope || (kind !== 'PersistentVolume' && !isInScope(namespace))) {

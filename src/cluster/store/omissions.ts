@@ -56,10 +56,10 @@ export function gapBehind(mark: string, hasKey: boolean, question = 'reads a fie
 
 /** Those of a snapshot, which knows the questions that it can answer. Undefined for a state that is whole. */
 export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKey = false): Omissions | undefined {
-  const parts = new Map(
+  const subsets = new Map(
     listed.flatMap(({ kind, only }) => (only ? [[kind, { ...only, lookups: new Set(only.lookups) }]] : [])),
   );
-  if (!hasMarks && parts.size === 0) return undefined;
+  if (!hasMarks && subsets.size === 0) return undefined;
   return {
     reveal(mark) {
       throw gapBehind(mark, hasKey);
@@ -67,15 +67,16 @@ export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKe
     onReplace: (mark, written) => checkReplaced(mark, written, hasKey),
     onKeep: (mark) => checkKept(mark, hasKey),
     onLookup({ kind, query, found, isSingle }) {
-      const part = parts.get(kind);
-      const isFound = isSingle && found.length > 0 && !part?.hasExcerpts;
-      if (part && !isFound && !part.lookups.has(query)) throw NotInSnapshot.leavingOut(`looks up ${kind} objects`);
+      const subset = subsets.get(kind);
+      const isFound = isSingle && found.length > 0 && !subset?.hasExcerpts;
+      if (subset && !isFound && !subset.lookups.has(query)) throw NotInSnapshot.leavingOut(`looks up ${kind} objects`);
     },
     onSelection(kind, selection) {
       // A selection with further conditions finds a part of what the recorded one has found.
       const covers = (recorded: Selection) =>
         Object.entries(recorded).every(([key, condition]) => equal(condition, selection[key]));
-      if (parts.get(kind)?.selections.some(covers) === false) throw NotInSnapshot.leavingOut(`selects ${kind} objects`);
+      if (subsets.get(kind)?.selections.some(covers) === false)
+        throw NotInSnapshot.leavingOut(`selects ${kind} objects`);
     },
   };
 }

@@ -1,5 +1,5 @@
 import { getField } from '../../core/kube/field-path.js';
-import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import type { AnyObject } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
 import { writePlace } from '../../core/kube/path-pattern.js';
 import { parseQuantity, sameQuantity } from '../../core/kube/quantity.js';
@@ -9,7 +9,7 @@ import { containersOf } from '../../core/kube/workloads.js';
 import { isOverlooked } from '../operators/reaction.js';
 import { containerNamed, type OperatedPart, standInFor, templateOfChild } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
-import { isOutdated, outdatedPodsOf, type Progress, progressOf, workloadIdOf } from './rollout.js';
+import { isOutdated, outdatedPodsOf, type Progress, progressOf } from './rollout.js';
 import type { Store } from './store.js';
 
 /** What keeps an operator's pods from being made of the resource as it is, and ready. Undefined once they are. */
@@ -37,7 +37,7 @@ export function operatedProgressOf({ resource, operator, parts }: Operated, stor
  */
 export function podsLeftToOperator(child: AnyObject, store: Store): AnyObject[] {
   if (child.kind !== 'StatefulSet' || outdatedPodsOf(child) === 0) return [];
-  return store.where('Pod', 'workload', workloadIdOf, idOf(child)).filter((pod) => isOutdated(pod, child));
+  return store.podsOf(child).filter((pod) => isOutdated(pod, child));
 }
 
 /** Whether a child, or a pod of one, lacks something that the operator is going to give it. */

@@ -1,3 +1,4 @@
+import { sumOf } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
 import { applyDifferences, type Difference } from '../../core/kube/diff.js';
@@ -7,7 +8,7 @@ import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { leavesBetween } from '../../core/kube/leaves.js';
 import { type Manager, manages } from '../../core/kube/managers.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
-import type { Component } from '../operators/components.js';
+import { podPlacesOf } from '../operators/components.js';
 import { RESTART_ANNOTATION, reactionTo } from '../operators/reaction.js';
 import type { OperatedPart } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
@@ -21,8 +22,7 @@ export function rollingParts(
 ): { part: OperatedPart; replicas: number; ready: number }[] {
   return parts.flatMap((part) => {
     const { isRolling, standIn } = reactionTo(part, before, after);
-    const ready = part.children.reduce((sum, child) => sum + readyOf(child), 0);
-    return isRolling ? [{ part, replicas: standIn.spec.replicas ?? 0, ready }] : [];
+    return isRolling ? [{ part, replicas: standIn.spec.replicas ?? 0, ready: sumOf(part.children, readyOf) }] : [];
   });
 }
 
@@ -42,27 +42,20 @@ export function unreachedPodNotes({ operator, parts }: Operated, before: AnyObje
   });
 }
 
-function podPlacesOf({ parts }: Operated, counts = (_: Component['podFields'][number]) => true): FieldPlace[] {
-  return parts.flatMap(({ component: { podFields, containers } }) => [
-    ...podFields.filter(counts).flatMap(({ source }) => source),
-    ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
-  ]);
-}
-
 /** Whether a field of a resource is, or holds, one for which its operator restarts pods. */
-export function isPodField(operated: Operated, path: FieldPath): boolean {
-  const places = podPlacesOf(operated, ({ isInPlace, overlooks }) => !isInPlace && overlooks !== 'changes');
-  return places.some((place) => meets(place, path));
+export function isPodField({ parts }: Operated, path: FieldPath): boolean {
+  return parts.some(({ component: { podFields, containers } }) => {
+    const restarting = podFields.filter(({ isInPlace, overlooks }) => !isInPlace && overlooks !== 'changes');
+    return podPlacesOf({ podFields: restarting, containers }).some((place) => meets(place, path));
+  });
 }
 
-function describedPlacesOf(operated: Operated): FieldPlace[] {
-  return [
-    ...podPlacesOf(operated),
-    ...operated.parts.flatMap(({ component: { volumes, required } }) => [
-      ...volumes.flatMap(({ size }) => size),
-      ...required.map(([place]) => place),
-    ]),
-  ];
+function describedPlacesOf({ parts }: Operated): FieldPlace[] {
+  return parts.flatMap(({ component }) => [
+    ...podPlacesOf(component),
+    ...component.volumes.flatMap(({ size }) => size),
+    ...component.required.map(([place]) => place),
+  ]);
 }
 
 /**

@@ -2,7 +2,7 @@ import { equal } from '../../core/base/json.js';
 import { type AnyObject, isKind } from '../../core/kube/identity.js';
 import { type Placement, requestsOf } from '../../core/kube/scheduling.js';
 import { asTolerations, withoutTolerations } from '../../core/kube/tolerations.js';
-import type { PersistentVolume, PersistentVolumeClaim, PodSpec, StatefulSet } from '../../core/kube/types.js';
+import type { PersistentVolume, PersistentVolumeClaim, PodSpec } from '../../core/kube/types.js';
 import { mountedClaimsOf, ordinalsOf, podTemplateOf } from '../../core/kube/workloads.js';
 import { standInFor } from '../operators/stand-in.js';
 import type { Store } from './store.js';
@@ -16,7 +16,7 @@ export interface PlannedPod {
 
 /** The pods that a change may leave without a node, each as it is and as it would be. */
 export function movedPods(before: AnyObject, after: AnyObject, store: Store): [PlannedPod, PlannedPod][] {
-  const [old, now] = [before, after].map((version) => podsOf(version, before, store));
+  const [old, now] = [before, after].map((version) => plannedPodsOf(version, before, store));
   return (now ?? []).flatMap((pod): [PlannedPod, PlannedPod][] => {
     const earlier = old?.find(({ name }) => name === pod.name);
     return earlier && isStricter(earlier.spec, pod.spec) ? [[earlier, pod]] : [];
@@ -53,7 +53,7 @@ function isStricter(old: PodSpec, now: PodSpec): boolean {
   );
 }
 
-function podsOf(version: AnyObject, live: AnyObject, store: Store): PlannedPod[] {
+function plannedPodsOf(version: AnyObject, live: AnyObject, store: Store): PlannedPod[] {
   const operated = store.operated.of(live);
   if (!operated) return isKind(version, 'Pod') ? [] : podsOfWorkload(version, podTemplateOf(version)?.spec);
   return operated.parts.flatMap((part) => {
@@ -68,7 +68,7 @@ function podsOfWorkload(workload: AnyObject, spec: PodSpec | undefined): Planned
   if (!spec) return [];
   const [{ name }, shared] = [workload.metadata, mountedClaimsOf(workload)];
   if (!isKind(workload, 'StatefulSet')) return [{ name, spec, claims: shared }];
-  const templates = (workload as StatefulSet).spec.volumeClaimTemplates ?? [];
+  const templates = workload.spec.volumeClaimTemplates ?? [];
   return ordinalsOf(workload).map((ordinal) => ({
     name: `${name}-${ordinal}`,
     spec,

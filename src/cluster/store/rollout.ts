@@ -1,10 +1,10 @@
 import { type DeepReadonly, equal } from '../../core/base/json.js';
 import { diffObjects } from '../../core/kube/diff.js';
 import { getField } from '../../core/kube/field-path.js';
-import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
+import { type AnyObject, isKind } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import type { Pod } from '../../core/kube/types.js';
-import { containersOf, isInTemplate, podTemplateOf, splitOrdinal, workloadRefOf } from '../../core/kube/workloads.js';
+import { containersOf, isInTemplate, podTemplateOf, splitOrdinal } from '../../core/kube/workloads.js';
 import { Cluster } from './cluster.js';
 import type { Store } from './store.js';
 
@@ -60,7 +60,7 @@ export function outdatedPodsOf(workload: AnyObject): number {
 }
 
 export function brokenPodsOf(workload: AnyObject, store: Store): AnyObject[] {
-  return store.where('Pod', 'workload', workloadIdOf, idOf(workload)).filter((pod) => podFault(pod as Pod));
+  return store.podsOf(workload).filter((pod) => podFault(pod as Pod));
 }
 
 export function isMidRollout(workload: AnyObject): boolean {
@@ -90,7 +90,7 @@ export function progressOf(workload: AnyObject, store: Store): Progress | undefi
   const [ready, replicas] = [readyOf(workload), replicasOf(workload)];
   if (!isMidRollout(workload) && ready >= replicas) return undefined;
 
-  const pods = isKind(workload, 'Pod') ? [workload] : store.where('Pod', 'workload', workloadIdOf, idOf(workload));
+  const pods = isKind(workload, 'Pod') ? [workload] : store.podsOf(workload);
   const isOverdue = isKind(workload, 'Deployment') && hasCondition(workload, 'Progressing', 'False');
   const fault =
     pods.map((pod) => podFault(pod as Pod)).find(Boolean) ??
@@ -112,11 +112,6 @@ function podFault(pod: DeepReadonly<Pod>): string | undefined {
 
 function hasCondition(object: AnyObject, type: string, status: string): boolean {
   return getField(object, ['status', 'conditions', { type }, 'status']) === status;
-}
-
-export function workloadIdOf(pod: AnyObject): string | undefined {
-  const workload = workloadRefOf(pod);
-  return workload && idOf(workload);
 }
 
 /** Whether a new template of its workload replaces this pod: under a partition, only the upper ordinals. */

@@ -1,12 +1,13 @@
 import { addToGroup, compareText, getOrCreate, groupBy, unique } from '../../core/base/collections.js';
 import { deepFreeze } from '../../core/base/json.js';
+import { listOf } from '../../core/base/words.js';
 import { KEY_CONFIG_MAP } from '../../core/kube/digests.js';
 import { TextCipher } from '../../core/kube/encryption.js';
-import { type AnyObject, controllerOf, homeNamespaceOf, type ObjectRef } from '../../core/kube/identity.js';
+import { type AnyObject, controllerOf, homeNamespaceOf, idOf, type ObjectRef } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../../core/kube/kinds.js';
 import { forPolicies } from '../../core/kube/redact.js';
 import { type Requirement, satisfies } from '../../core/kube/selector.js';
-import { workloadRefOf } from '../../core/kube/workloads.js';
+import { workloadIdOf, workloadRefOf } from '../../core/kube/workloads.js';
 import { withKnownOperators } from '../operators/catalog.js';
 import type { Operator } from '../operators/operator.js';
 import type { Listing, State } from '../state/state.js';
@@ -71,8 +72,15 @@ export class Store {
   resolve(written: string): string[] {
     const kind = normalizeKind(written);
     if (BUILT_IN_KINDS.has(kind) || kind.includes('.')) return [kind];
-    const found = [...this.listings.keys()].filter((listed) => namesKind(written, listed)).sort();
+    const found = this.kinds.filter((listed) => namesKind(written, listed)).sort();
     return found.length > 0 ? found : [kind];
+  }
+
+  /** As `resolve`, for a policy, which has to mean exactly one kind. */
+  resolveOne(written: string): string {
+    const [kind = written, ...others] = this.resolve(written);
+    if (others.length > 0) throw new Error(`${written} is ambiguous; write ${listOf([kind, ...others], 'or')}`);
+    return kind;
   }
 
   /** The namespaces in which a kind was listed: none if the kind is unknown, undefined for all. */
@@ -115,6 +123,10 @@ export class Store {
   workloadOf(pod: AnyObject): AnyObject | undefined {
     const workload = workloadRefOf(pod);
     return workload && this.find(workload);
+  }
+
+  podsOf(workload: AnyObject): AnyObject[] {
+    return this.where('Pod', 'workload', workloadIdOf, idOf(workload));
   }
 
   /** The test sees objects before redaction, so that only those it accepts have to be redacted. */

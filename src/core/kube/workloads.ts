@@ -1,6 +1,6 @@
 import type { DeepReadonly } from '../base/json.js';
 import { type FieldPath, getField, overlaps } from './field-path.js';
-import { type AnyObject, controllerOf, type ObjectRef } from './identity.js';
+import { type AnyObject, controllerOf, idOf, type ObjectRef } from './identity.js';
 import { kindOf } from './kinds.js';
 import type { Container, PodSpec, PodTemplate, StatefulSet, Workload } from './types.js';
 
@@ -86,4 +86,9 @@ export function workloadRefOf(pod: AnyObject): ObjectRef | undefined {
   const isDeployment = kindOf(owner) === 'ReplicaSet' && owner.name.endsWith(suffix);
   const [kind, name] = isDeployment ? ['Deployment', owner.name.slice(0, -suffix.length)] : [owner.kind, owner.name];
   return { apiVersion: owner.apiVersion, kind, namespace: pod.metadata.namespace, name };
+}
+
+export function workloadIdOf(pod: AnyObject): string | undefined {
+  const workload = workloadRefOf(pod);
+  return workload && idOf(workload);
 }

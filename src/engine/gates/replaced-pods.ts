@@ -1,7 +1,7 @@
-import { isOutdated, isReplacedByRollout, workloadIdOf } from '../../cluster/store/rollout.js';
+import { isOutdated, isReplacedByRollout } from '../../cluster/store/rollout.js';
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { idOf } from '../../core/kube/identity.js';
-import { podTemplateOf } from '../../core/kube/workloads.js';
+import { podTemplateOf, workloadIdOf } from '../../core/kube/workloads.js';
 import type { Attempts } from '../../deliver/delivery.js';
 import { deliveryTo } from '../../deliver/delivery.js';
 import { allowsDowngrade } from '../../deliver/guards/downgrade.js';

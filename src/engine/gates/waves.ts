@@ -1,12 +1,12 @@
 import { operatedProgressOf } from '../../cluster/store/operated-progress.js';
 import { isPodField } from '../../cluster/store/operated-rollout.js';
-import { type Progress, progressOf, rollingPodsOf, workloadIdOf } from '../../cluster/store/rollout.js';
+import { type Progress, progressOf, rollingPodsOf } from '../../cluster/store/rollout.js';
 import type { Store } from '../../cluster/store/store.js';
 import { groupBy, sortBy, unique } from '../../core/base/collections.js';
 import { count, listOf } from '../../core/base/words.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
-import { podTemplateOf } from '../../core/kube/workloads.js';
+import { podTemplateOf, workloadIdOf } from '../../core/kube/workloads.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Wave } from '../../core/plan/plan.js';
 import { createsObject } from '../../core/plan/routes.js';

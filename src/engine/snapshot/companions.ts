@@ -1,7 +1,7 @@
 import { podsLeftToOperator } from '../../cluster/store/operated-progress.js';
 import { movedPods, placementOf } from '../../cluster/store/placements.js';
 import { reloadedBy } from '../../cluster/store/reloader.js';
-import { progressOf, workloadIdOf } from '../../cluster/store/rollout.js';
+import { progressOf } from '../../cluster/store/rollout.js';
 import type { Store } from '../../cluster/store/store.js';
 import { unique } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
@@ -34,7 +34,7 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
     ...untouched.flatMap(({ object }) => store.find(object) ?? []),
     ...unique(targets.filter(isInGit).map(({ owner }) => siblingsOf(owner))).flat(),
     ...namesakesIn(surveyed).map(({ live }) => live),
-    ...unfinished.flatMap((live) => store.where('Pod', 'workload', workloadIdOf, idOf(live))),
+    ...unfinished.flatMap((live) => store.podsOf(live)),
     ...operated.flatMap((child) => podsLeftToOperator(child, store)),
     ...(moved.length > 0 ? store.list('Node') : taintedNodesIn(store)),
     ...moved.flatMap(({ volumes }) => volumes),

@@ -2,7 +2,6 @@ import { scopeOf } from '../../cluster/state/state.js';
 import { Cluster } from '../../cluster/store/cluster.js';
 import type { Store } from '../../cluster/store/store.js';
 import { addToGroup, getOrCreate, sortBy } from '../../core/base/collections.js';
-import { listOf } from '../../core/base/words.js';
 import { applyDifferences, type Difference } from '../../core/kube/diff.js';
 import type { WrittenTexts } from '../../core/kube/discretion.js';
 import { formatPath } from '../../core/kube/field-path.js';
@@ -140,9 +139,7 @@ class Evaluator {
     const whyNot = compileSelection(policy, this.store);
     const subjects = this.failures.attempt(policy, undefined, () =>
       subjectNeedsOf(policy).flatMap(({ kind }) => {
-        const kinds = this.store.resolve(kind);
-        if (kinds.length > 1) throw new Error(`${kind} is ambiguous; write ${listOf(kinds, 'or')}`);
-        const [resolved = kind] = kinds;
+        const resolved = this.store.resolveOne(kind);
         const found = this.store.filter(resolved, (object) => whyNot(object) === undefined);
         this.lookoutOf(policy).ask((omissions) =>
           omissions.onSelection(resolved, selectionOf(policy, resolved), found),

@@ -21,6 +21,10 @@ export async function* documentsIn(
     isExhausted = Boolean(done);
     return done ? '' : value;
   };
+  const skip = (length: number) => {
+    line += countLines(text, length);
+    text = text.slice(length);
+  };
 
   for (;;) {
     while (text.length < LOOKAHEAD && !isExhausted) text += await more();
@@ -28,19 +32,18 @@ export async function* documentsIn(
     const isIndentedYaml =
       filler?.trim() === '' && !filler.includes('\n') && !JSON_START.test(text.slice(filler.length));
     if (filler && !(isIndentedYaml && filler.length < text.length)) {
-      const skipped = filler.includes('\n') ? filler.slice(0, filler.lastIndexOf('\n') + 1) : filler;
-      [text, line] = [text.slice(skipped.length), line + countLines(skipped)];
+      skip(filler.includes('\n') ? filler.lastIndexOf('\n') + 1 : filler.length);
       continue;
     }
     if (text.startsWith(LOG_START)) {
       // A log may be of any length, and hold anything.
       while (!LOG_END.test(text) && !isExhausted) {
-        const done = Math.max(0, text.length - LOOKAHEAD);
-        [text, line] = [text.slice(done) + (await more()), line + countLines(text, done)];
+        skip(Math.max(0, text.length - LOOKAHEAD));
+        text += await more();
       }
       const end = LOG_END.exec(text);
       if (!end) throw new ExportError('ends in the middle of a log, so it was cut short; export it again', line);
-      [text, line] = [text.slice(end.index + end[0].length), line + countLines(text, end.index + end[0].length)];
+      skip(end.index + end[0].length);
       continue;
     }
     if (!JSON_START.test(text)) break;

@@ -71,13 +71,11 @@ export class JsonStream {
       return 0;
     }
     this.line += countLines(text, end);
-    [this.pending, this.pendingLine, this.depth, this.inString, this.isEscaped] = [
-      '',
-      this.line,
-      this.listDepth,
-      false,
-      false,
-    ];
+    this.pending = '';
+    this.pendingLine = this.line;
+    this.depth = this.listDepth;
+    this.inString = false;
+    this.isEscaped = false;
     return end;
   }
 

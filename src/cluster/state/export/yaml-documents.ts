@@ -22,7 +22,7 @@ export function* yamlDocuments(
     .replace(/^\ufeff/gm, '');
   refuseOtherOutput(text, firstLine);
   let line = firstLine;
-  for (const part of splitDocuments(text)) {
+  for (const part of splitExports(text)) {
     const start = line + countLines(part, part.search(/^(?!#|---)\S/m));
     for (const value of readInBatches(part, line, shrink)) yield { value, line: start };
     line += countLines(part);
@@ -30,7 +30,7 @@ export function* yamlDocuments(
 }
 
 /** At `---`, and where `>>` has appended another export without one: there the first key comes again, or JSON does. */
-function* splitDocuments(text: string): Generator<string> {
+function* splitExports(text: string): Generator<string> {
   let start = 0;
   let firstKey: string | undefined;
   for (const { 0: mark, index } of text.matchAll(/^(?:---(?=\s)|[A-Za-z]+:|\{(?=\s*"))/gm)) {

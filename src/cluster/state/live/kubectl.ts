@@ -27,7 +27,7 @@ export class KubectlError extends InputError {
   }
 
   get isForbidden(): boolean {
-    return /\(Forbidden\)/.test(this.said);
+    return FORBIDDEN.test(this.said);
   }
 
   get isExpired(): boolean {
@@ -39,11 +39,12 @@ export class KubectlError extends InputError {
   }
 }
 
+const FORBIDDEN = /\(Forbidden\)/;
 const UNAUTHORIZED = /Unauthorized|must be logged in|provide credentials|getting credentials/;
 const MAX_OUTPUT_BYTES = 500 * 2 ** 20;
 
 function adviceOn(cause: string): string {
-  if (/\(Forbidden\)/.test(cause)) return '. The account needs the rights in docs/state.md';
+  if (FORBIDDEN.test(cause)) return '. The account needs the rights in docs/state.md';
   if (cause.includes('current-context must exist'))
     return '. Choose one with kubectl config use-context, or pass --context';
   return UNAUTHORIZED.test(cause) ? '. Log in again' : '';
@@ -61,12 +62,8 @@ export class Kubectl {
   static async connect(connection: Connection): Promise<Kubectl> {
     const where = connection.context ? `context ${connection.context}` : 'kubeconfig';
     const choice = connection.context ? [`--context=${connection.context}`] : [];
-    const text = await run(
-      connection,
-      [...choice, 'config', 'view', '--minify', '--output=json'],
-      where,
-      'find the context to use',
-    );
+    const args = [...choice, 'config', 'view', '--minify', '--output=json'];
+    const text = await run(connection, args, where, 'find the context to use');
     const config = parse<{
       contexts?: { name: string }[];
       clusters?: { cluster?: { server?: string } }[];
@@ -97,8 +94,12 @@ export class Kubectl {
 
 /** A login plugin may ask at the terminal. It keeps its token, so the calls that follow need not ask again. */
 async function logIn({ kubeconfig, env, directory: cwd }: Connection, context: string): Promise<void> {
-  const args = [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), `--context=${context}`, 'version'];
+  const args = withKubeconfig(kubeconfig, [`--context=${context}`, 'version']);
   await once(spawn('kubectl', args, { env, cwd, stdio: ['inherit', 'ignore', 'inherit'] }), 'exit');
+}
+
+function withKubeconfig(kubeconfig: string | undefined, args: readonly string[]): readonly string[] {
+  return kubeconfig ? [`--kubeconfig=${kubeconfig}`, ...args] : args;
 }
 
 interface CallOptions {
@@ -131,20 +132,15 @@ function run(
     maxBuffer: MAX_OUTPUT_BYTES,
   } as const;
   return new Promise<string>((resolve, reject) => {
-    const child = execFile(
-      'kubectl',
-      [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...args],
-      options,
-      (error, stdout, stderr) => {
-        if (!error) return resolve(stdout);
-        const words = stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000);
-        const said = words || error.message;
-        const silence = `no answer within ${seconds} seconds; ${words ? `it may be waiting for a login, and says: ${words}` : 'check the connection, or raise --request-timeout'}`;
-        const cause =
-          error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : error.killed ? silence : said;
-        reject(new KubectlError(where, cause, doing));
-      },
-    );
+    const child = execFile('kubectl', withKubeconfig(kubeconfig, args), options, (error, stdout, stderr) => {
+      if (!error) return resolve(stdout);
+      const words = stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000);
+      const said = words || error.message;
+      const silence = `no answer within ${seconds} seconds; ${words ? `it may be waiting for a login, and says: ${words}` : 'check the connection, or raise --request-timeout'}`;
+      const cause =
+        error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : error.killed ? silence : said;
+      reject(new KubectlError(where, cause, doing));
+    });
     // kubectl asks for a user name if it has no login; an ended input makes that an error instead of a wait.
     child.stdin?.on('error', () => {}).end(input);
   });

@@ -38,11 +38,8 @@ export async function readLive(
       const items: unknown[] = [];
       let token: string | undefined;
       do {
-        const page = await kubectl.raw<Page>(
-          token ? `${url}&continue=${encodeURIComponent(token)}` : url,
-          doing,
-          abort.signal,
-        );
+        const pageUrl = token ? `${url}&continue=${encodeURIComponent(token)}` : url;
+        const page = await kubectl.raw<Page>(pageUrl, doing, abort.signal);
         if (page.items === undefined) throw new KubectlError(where, 'the answer is not a list', doing);
         // The API server leaves the kind out of the items of a list.
         for (const item of page.items ?? []) items.push(collector.shrink({ apiVersion, kind, ...item }));
@@ -76,15 +73,11 @@ export async function readLive(
     const kind = kindOf(resource);
     const scope = scopeOf(needs, kind);
     const namespaces = resource.namespaced ? scope?.namespaces : undefined;
-    const isRequired = scopeOf(
-      needs.filter(({ optional }) => !optional),
-      kind,
-    );
     try {
       await pMap(namespaces ?? [undefined], (namespace) => listPages(resource, namespace), { concurrency: 2 });
       return [{ kind, namespaces }];
     } catch (error) {
-      if (isRequired || !(error instanceof KubectlError && error.isForbidden)) throw error;
+      if (scope?.optional === false || !(error instanceof KubectlError && error.isForbidden)) throw error;
       onWarning?.({ where, message: `may not list ${resource.resource}, and goes on without them` });
       return [];
     }
