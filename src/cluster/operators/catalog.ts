@@ -32,7 +32,7 @@ export const KNOWN_OPERATORS: readonly Operator[] = [
   zalandoPostgres,
 ];
 
-/** One of the user's own takes the place of a known one of the same kind. */
+/** The built-in operators and the project's own. The project's replaces a built-in one for the same kind. */
 export function withKnownOperators(own: readonly Operator[] = []): readonly Operator[] {
   return own.length === 0
     ? KNOWN_OPERATORS

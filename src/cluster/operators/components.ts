@@ -13,18 +13,18 @@ import {
   type PodField,
 } from './operator.js';
 
-/** The places of one field in a resource. The first is written, and the first that is set counts. */
+/** The places where a resource may set one value. trueup writes the first; the operator uses the first that is set. */
 export type Source = readonly FieldPlace[];
 
-/** A component's definition, worked out for one resource. */
+/** One set of like pods of an operator's resource: its `ComponentDefinition`, with the paths and names resolved. */
 export interface Component {
   readonly at: FieldPlace;
   readonly kind: ComponentDefinition['children']['kind'];
-  /** Those whose value is known. */
+  /** The labels of its children, except those whose value has a wildcard. */
   readonly labels: Readonly<Record<string, string>>;
   isChild(object: AnyObject): boolean;
   readonly replicas: Source;
-  /** Each with its path in the pod template, the narrower first. */
+  /** The pod template's fields that the resource can set. `nodeAffinity` comes before `affinity`, which contains it. */
   readonly podFields: readonly {
     readonly path: readonly string[];
     readonly source: Source;
@@ -33,19 +33,19 @@ export interface Component {
   }[];
   readonly containers: readonly {
     readonly name: string;
-    /** `requests` and `limits` of each section. */
+    /** The places of `requests` and `limits`, in each section that may have the container's resources. */
     readonly resources: Source;
     readonly defaults?: ContainerFields['defaults'];
     readonly image: Record<keyof ImageFields, Source>;
   }[];
   readonly volumes: readonly { readonly claims: RegExp; readonly size: Source; readonly remakesChildren: boolean }[];
   readonly required: readonly (readonly [FieldPlace, unknown])[];
-  /** The condition under which its operator restarts no pod, if one holds. */
+  /** The `idleIf` condition that holds, if any. The operator then restarts no pod. */
   readonly idleFor?: string;
   readonly follows: boolean;
-  /** Every place that was read to work this out. */
+  /** The places in the resource from which the placeholders in names and labels were filled. */
   readonly inputs: readonly FieldPlace[];
-  /** The places that conditions ask about. What is inside them does not matter. */
+  /** The places in the resource that `if` conditions test. */
   readonly tested: readonly FieldPlace[];
 }
 
@@ -78,7 +78,7 @@ export function podPlacesOf({ podFields, containers }: Pick<Component, 'podField
   ];
 }
 
-/** The places of a resource that say which components it has, and what their pods are made from. */
+/** The places that trueup reads in a resource: `sections` decide its components, and `values` shape their pods. */
 export function placesUsedBy(
   resource: AnyObject,
   operator: Operator,
@@ -168,12 +168,12 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
   };
 }
 
-/** A volume may be called what no claim can be, such as the tablespace `Cold_Data`, whose claims end in `cold-data`. */
+/** A volume's name as it appears in claim names: the claims of the tablespace `Cold_Data` end in `cold-data`. */
 function asClaimName(volume: string): string {
   return volume.toLowerCase().replaceAll('_', '-');
 }
 
-/** Whether an object has the labels of some resource's children, whichever resource that is. */
+/** Whether an object has the labels that an operator gives to what it makes, for any of its resources. */
 export function looksLikeChild({ kind, metadata: { labels } }: AnyObject, { components }: Operator): boolean {
   return components.some(({ children }) => {
     if (children.kind !== kind) return false;

@@ -25,12 +25,12 @@ export function isField(text: string): boolean {
   return [field, ...field.conditions].every(({ path }) => parsePattern(path.replace(/^\//, '')) !== undefined);
 }
 
-/** A field inside a section, under the section's conditions. */
+/** Appends a key to a section's path, and keeps its conditions: `pod if a` becomes `pod.key if a`. */
 export function below(section: string | readonly string[], key: string): string[] {
   return [section].flat().map((text) => text.replace(/ if |$/, (rest) => `.${key}${rest}`));
 }
 
-/** A field that is used only where the resource has it already. */
+/** A field that trueup reads and writes only if the resource has it already. */
 export function ifSet(path: string): string {
   return `${path} if ${path}`;
 }
@@ -50,7 +50,7 @@ export function placesIn(resource: AnyObject, start: FieldPlace, path: string): 
   return placesOf(getField(resource, base), pattern).map((place) => [...base, ...place]);
 }
 
-/** `*` is anything, and `{n}` a number. */
+/** Turns a template for a name into a regular expression: `*` is any text, and `{n}` a number. */
 export function patternOf(template: string): RegExp {
   const parts = template
     .split(/(\{n\}|\*)/)

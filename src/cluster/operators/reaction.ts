@@ -12,14 +12,14 @@ export const RESTART_ANNOTATION = /restart|rolling-update/i;
 
 /** What an operator does to the pods of one component when its resource changes. */
 export interface Reaction {
-  /** After the change. */
+  /** The component's stand-in workload, as it is after the change. */
   readonly standIn: StatefulSet;
   readonly isRolling: boolean;
-  /** Set if only this condition keeps it from rolling. */
+  /** Set if the pods would roll, were it not for this `idleIf` condition. */
   readonly idleFor?: string;
-  /** The fields that only a later rollout brings. */
+  /** The changed fields that the operator ignores, and that reach the pods only with its next rollout. */
   readonly deferred: readonly FieldPath[];
-  /** Those that the resource loses and the pods keep. */
+  /** The fields that are removed from the resource, but that the operator leaves on the pods. */
   readonly kept: readonly FieldPath[];
 }
 
@@ -43,7 +43,7 @@ export function reactionTo(part: OperatedPart, before: AnyObject, after: AnyObje
     isRolling,
     idleFor: isDue ? idleFor : undefined,
     deferred: isDue ? [] : pathsOf('changes', 'swaps'),
-    // A new pod is made of the resource alone, while a StatefulSet is updated.
+    // A replaced pod is built afresh, and so loses a removed key. A StatefulSet is updated, and keeps it.
     kept: (isRolling && kind === 'Pod') || part.children.length === 0 ? [] : pathsOf('removals'),
   };
 }
@@ -53,9 +53,9 @@ export function isOverlooked(oversight: Oversight | undefined, { from, to }: Omi
   return oversight === 'changes' || (oversight === 'removals' && to === undefined);
 }
 
-/** The restarts that a stand-in does not show. */
+/** Whether the operator restarts pods for a change that the stand-in's pod template does not show. */
 function rollsUnseen({ component, children }: OperatedPart, before: AnyObject, after: AnyObject): boolean {
-  // The operator's default image is not known.
+  // Without its image field the operator falls back on a default, which is unknown and probably differs.
   const losesImage = component.containers
     .flatMap(({ image }) => Object.values(image))
     .some((source) => valueIn(before, source) !== undefined && valueIn(after, source) === undefined);

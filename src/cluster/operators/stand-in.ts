@@ -10,9 +10,9 @@ import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../.
 import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from './components.js';
 import { POD_FIELDS } from './operator.js';
 
-/** A component with the objects that the state has of it. */
+/** One component of an operator's resource, with the workloads or pods that the operator has made for it. */
 export interface OperatedPart {
-  /** As it is in the state. */
+  /** The live resource. */
   readonly resource: AnyObject;
   readonly component: Component;
   readonly children: readonly AnyObject[];
@@ -21,12 +21,15 @@ export interface OperatedPart {
 const isAdmitted = ({ key = '', tolerationSeconds }: Toleration) =>
   /^node\.kubernetes\.io\/(not-ready|unreachable)$/.test(key) && tolerationSeconds === 300;
 
-/** The kind of workload that stands for a component. Pods that an operator makes itself have an identity and a disk. */
+/** The kind of a component's stand-in. Pods that an operator makes itself keep a name and a disk: a StatefulSet. */
 export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' | 'Deployment' {
   return kind === 'Pod' ? 'StatefulSet' : kind;
 }
 
-/** The workload that a policy is given for a component: its first child, with what the resource says of its pods. */
+/**
+ * A component's stand-in: the made-up workload that a policy edits in place of the operator's resource. It is the
+ * component's first child, with the pod fields that the resource sets.
+ */
 export function standInFor(resource: AnyObject, part: OperatedPart): StatefulSet {
   const { component, children } = part;
   const { name, namespace, uid, labels } = resource.metadata;
@@ -60,7 +63,7 @@ export function standInFor(resource: AnyObject, part: OperatedPart): StatefulSet
 
 const diverging = new WeakMap<OperatedPart, PodTemplate[]>();
 
-/** What the pods really are made of, for each child in which that is not what the resource says. */
+/** The actual pod template of each child that differs from what the operator's resource asks for. */
 export function divergingTemplatesOf(part: OperatedPart): PodTemplate[] {
   return getOrCreate(diverging, part, () => part.children.flatMap((child) => divergingTemplateOf(part, child) ?? []));
 }
@@ -68,7 +71,7 @@ export function divergingTemplatesOf(part: OperatedPart): PodTemplate[] {
 function divergingTemplateOf(part: OperatedPart, child: AnyObject): PodTemplate | undefined {
   const wanted = templateOf(part.resource, { ...part, children: [child] });
   const actual = templateOfChild(child, wanted);
-  // A snapshot has neither a pod's annotations nor every value of a template's.
+  // A snapshot has no annotations of pods, and not every value of a template's. So only a template's keys are compared.
   const annotations = Object.entries(wanted.metadata?.annotations ?? {}).filter(
     ([key]) => part.component.kind === 'Pod' || key in (actual.metadata?.annotations ?? {}),
   );
@@ -76,20 +79,20 @@ function divergingTemplateOf(part: OperatedPart, child: AnyObject): PodTemplate 
   return equal(actual, wanted) ? undefined : actual;
 }
 
-/** The children's template, less what the resource says in the state, and with what this version of it says. */
+/** The children's pod template, with the values of the live resource replaced by those of `version`. */
 function templateOf(version: AnyObject, { resource, component, children }: OperatedPart): PodTemplate {
   const [template = emptyTemplate(component), ...others] = children.map((child) => templateOfChild(child));
-  // A role, an instance's name or a zone belongs to one child, and must not be asked of the others.
+  // Drop what differs between the children, such as a role label or a zone, so that it is not asked of them all.
   const entries = [POD_FIELDS.podLabels, POD_FIELDS.nodeSelector].flatMap((path) =>
     Object.keys(getField(template, path) ?? {}).map((key) => [...path, key]),
   );
   for (const path of [...entries, POD_FIELDS.affinity])
     if (others.some((other) => !equal(getField(other, path), getField(template, path))))
       writePlace(template, path, undefined);
-  // The wider field first, so that the narrower has the last word.
+  // `affinity` is written before `nodeAffinity`, so that the narrower field wins.
   for (const { path, source } of component.podFields.toReversed()) {
     const [was, value] = [valueIn(resource, source), clone(valueIn(version, source))];
-    // An operator adds its own labels and annotations to the resource's.
+    // Labels and annotations are exchanged key by key, since the operator adds its own to those of the resource.
     if (was !== undefined || value !== undefined)
       writePlace(template, path, path[0] === 'metadata' ? exchanged(getField(template, path), was, value) : value);
   }
@@ -123,7 +126,7 @@ function exchanged(map: unknown, taken: unknown, given: unknown): JsonObject | u
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** Those of the first section that has any. */
+/** A container's requests and limits, from the first section of the resource that has any. */
 function resourcesIn(resource: AnyObject, source: Source): Container['resources'] {
   const sections = source.filter((place) => place.at(-1) === AMOUNTS[0]).map((place) => place.slice(0, -1));
   for (const section of sections) {
@@ -142,11 +145,11 @@ export function containerNamed({ spec }: PodTemplate, name: string): Container |
     : containersOf(spec).find((container) => container.name === name);
 }
 
-/** A toleration that admission gives every pod counts only if `wanted` has it too. */
+/** A child's pod template. A pod's loses the tolerations that admission adds to every pod, unless `wanted` has them. */
 export function templateOfChild(child: AnyObject, wanted?: PodTemplate): PodTemplate {
   const { metadata, spec } = clone(podTemplateOf(child) as PodTemplate);
   if (child.kind !== 'Pod') return { metadata, spec };
-  // What the scheduler and admission have added belongs to that one pod.
+  // The node's name and the default tolerations were added to this pod, and did not come from the operator.
   const tolerations = spec.tolerations?.filter(
     (toleration) =>
       !isAdmitted(toleration) || wanted?.spec.tolerations?.some((one) => isAdmitted(one) && one.key === toleration.key),
@@ -158,7 +161,7 @@ export function templateOfChild(child: AnyObject, wanted?: PodTemplate): PodTemp
 }
 
 function emptyTemplate({ labels, containers }: Component): PodTemplate {
-  // The others are init containers and helpers, which a pod may not have.
+  // A later container without a `resources` field is an init container or a helper, which a pod may not have.
   const main = containers.filter(({ resources }, i) => i === 0 || resources.length > 0);
   return { metadata: { labels: { ...labels } }, spec: { containers: main.map(({ name }) => ({ name })) } };
 }

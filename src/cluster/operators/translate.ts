@@ -12,7 +12,7 @@ import { AMOUNTS, type Component, valueIn } from './components.js';
 import type { Operator } from './operator.js';
 import { containerNamed, type OperatedPart, standInFor } from './stand-in.js';
 
-/** What a policy wants of one component's stand-in. */
+/** One component's stand-in workload, before and after a policy has edited it. */
 export interface Wanted {
   readonly part: OperatedPart;
   readonly before: StatefulSet;
@@ -24,7 +24,10 @@ type Write = readonly [FieldPlace, unknown];
 const TEMPLATE = ['spec', 'template'];
 const VERSION = /^v?\d+\.\d+\.\d+$/;
 
-/** The resource from which the operator makes the wanted pods, or why there is none. `asked` has every component. */
+/**
+ * Turns a policy's edits of stand-in workloads into an edited resource, or into a message that says why that cannot be
+ * done. `asked` has to list every component, edited or not.
+ */
 export function translate(resource: AnyObject, operator: Operator, asked: readonly Wanted[]): AnyObject | string {
   const all = asked.map(withFollowers);
   const [refilled] = all.flatMap(refilledAmountsOf);
@@ -47,7 +50,7 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
   }
   const meaningful = all.flatMap(({ part: { component } }) => [component.at, ...component.tested]);
   for (const [place] of writes) dropEmptied(result, resource, place, meaningful);
-  // Components may share a field. One that is taken away gives way to the operator's default, which is not known.
+  // Components may share a field, so check that the new resource gives each of them only what the policy asked for.
   const bound = all.filter(({ part, before, after }) => !part.component.follows || !equal(before, after));
   const [stray] = bound.flatMap(({ part, before, after }) => {
     const outcome = standInFor(result, part);
@@ -63,8 +66,8 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
 }
 
 /**
- * Server-side apply makes a map null when it loses its last entry, and a CRD refuses that. So a section that a removal
- * has emptied goes too, unless it means something just by being there.
+ * Removes each section that a removal has emptied, unless its presence means something to the operator. Server-side
+ * apply would make such a map null, which a CRD refuses.
  */
 function dropEmptied(
   result: AnyObject,
@@ -79,12 +82,12 @@ function dropEmptied(
   dropEmptied(result, resource, place.slice(0, -1), meaningful);
 }
 
-/** A removal may leave `{ limits: {} }`, which says as little as no section. */
+/** Whether a value is only empty maps, such as the `{ limits: {} }` that a removal leaves. */
 function isHollow(value: unknown): boolean {
   return isEmpty(value) || (isObject(value) && Object.values(value).every(isHollow));
 }
 
-/** The amounts that a policy takes away, and in whose place the operator would put its default. */
+/** The requests and limits that a policy removes, but that the operator would replace with its own defaults. */
 function refilledAmountsOf({ part, before, after }: Wanted): FieldPath[] {
   return part.component.containers.flatMap(({ name, defaults }) => {
     const [old, now] = [before, after].map(({ spec }) => containerNamed(spec.template, name));
@@ -97,7 +100,10 @@ function refilledAmountsOf({ part, before, after }: Wanted): FieldPath[] {
   });
 }
 
-/** An operator's init containers and helpers often run the main image. They follow it, unless the policy has set theirs. */
+/**
+ * Containers that share a field, such as init containers that run the main image, get the main container's change too,
+ * unless the policy has changed them itself.
+ */
 function withFollowers({ part, before, after: asked }: Wanted): Wanted {
   const after = clone(asked);
   const { containers } = part.component;
@@ -124,7 +130,8 @@ function writesFor({ path, to }: Difference, wanted: Wanted, resource: AnyObject
   );
   const [place] = field?.source ?? [];
   if (!field || !place) return containerWrites(inPod, wanted, resource);
-  // The other labels are the operator's. Any other field takes the place of its default, so it is written whole.
+  // Write only the changed label or annotation, since the others may be the operator's own. Any other field replaces
+  // the operator's default, so it is written whole.
   if (field.path[0] === 'metadata') return [[[...place, ...inPod.slice(field.path.length)], to]];
   return [[place, getField(wanted.after.spec.template, field.path)]];
 }
@@ -156,7 +163,7 @@ function containerWrites(
   );
 }
 
-/** No more is written than has to be, since a part that is set no longer follows the version of the whole resource. */
+/** Writes as few image fields as it can: once a component has its own, it stops following the resource's version. */
 function imageWrites(
   fields: Component['containers'][number]['image'],
   from: string | undefined,
@@ -173,7 +180,7 @@ function imageWrites(
 
   const writesTag = tag && changed.includes('tag');
   if (whole && writesTag && !VERSION.test(image.tag ?? '')) return undefined;
-  // A first image needs a version beside it. The operator would assume its own default, which moves on.
+  // An image must not be set without a version beside it: the operator would assume its default, which changes.
   if (writesWhole && tag && !writesTag && !valueIn(resource, [...fields.whole, ...fields.tag])) return undefined;
   return [
     ...(writesWhole ? [[whole, to] as const] : []),

@@ -10,7 +10,10 @@ const TICKING_ANNOTATIONS = [
   'argocd.argoproj.io/refresh',
 ];
 
-/** Of these only what tells an owner and its last sync is kept; the rest changes with every reconciliation or commit, and each snapshot would call for the next. */
+/**
+ * What is kept of the status of Argo CD's and Flux's objects: what they own, and their last sync. The rest changes with
+ * every commit, so committing a snapshot would make that snapshot stale.
+ */
 const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefined> = {
   'Application.argoproj.io': ({ sourceType, sourceTypes, resources, history, sync }) => ({
     history: latest(history, -1, ['deployedAt', 'revision', 'revisions']),
@@ -37,7 +40,7 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
   'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
 };
 
-/** Why the app that installs our guard or an account fails, in the words of Argo CD or Flux. */
+/** Why the app that installs trueup's guard or service account fails to sync, in the words of Argo CD or Flux. */
 function failureIn({ failure, operationState, conditions }: JsonObject): string | undefined {
   const { phase, message = '' } = (operationState ?? {}) as { phase?: string; message?: string };
   const condition = [conditions ?? []]
@@ -59,13 +62,13 @@ function latest(history: unknown, index: number, keys: readonly string[]): unkno
 }
 
 /**
- * Takes out, in place, what changes while the object does not. Every source passes through here, so policies see the
- * same in a snapshot as in the cluster.
+ * Removes, in place, the fields that change while the object does not, such as heartbeats. Every source passes through
+ * here, so policies see the same in a snapshot as in the cluster.
  */
 export function removeChurn(object: KubeObject): void {
   const kind = kindOf(object);
   const resource = object as CustomResource;
-  // Without a generation only the resourceVersion tells a change. That of pods and nodes changes by itself.
+  // Without a generation, only the resourceVersion shows an edit. That of a pod or a node also changes by itself.
   const keepsVersion =
     object.metadata.generation === undefined && !['Pod', 'Node', 'Secret'].includes(kind) && BUILT_IN_KINDS.has(kind);
   clear(object.metadata, keepsVersion ? ['selfLink'] : ['selfLink', 'resourceVersion']);
@@ -87,7 +90,7 @@ export function removeChurn(object: KubeObject): void {
   if (Array.isArray(conditions)) for (const condition of conditions) clear(condition, TICKING_TIMES);
 }
 
-/** `delete` would turn the object into a hash table, at several times the memory. */
+/** Sets keys to undefined. After a `delete`, V8 would store the object as a hash table, in several times the memory. */
 function clear(target: unknown, keys: readonly string[]): void {
   if (!isObject(target)) return;
   for (const key of keys) if (target[key] !== undefined) target[key] = undefined;

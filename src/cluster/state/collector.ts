@@ -10,7 +10,7 @@ import { isKubeObject, isMisspeltKind, shapeFault } from './shape.js';
 import { isSnapshotIndex, parseIndex, type SnapshotIndex } from './snapshot.js';
 import type { Listing, Need, State } from './state.js';
 
-/** Stands in a list for an object of a kind that nothing needs. */
+/** Replaces a list's entry that the run does not need, so that the object can be freed at once. */
 const DROPPED = Symbol('dropped');
 
 /** Turns documents of any shape and origin into one state. */
@@ -20,7 +20,7 @@ export class Collector {
   readonly snapshots = new Map<string, SnapshotIndex>();
   /** How many objects were read, needed or not. */
   seen = 0;
-  /** Those of each Namespace kube-system that was read. */
+  /** The uid of each Namespace kube-system that was read. More than one means that two clusters are mixed. */
   private readonly clusterUids = new Set<string>();
   private readonly objects = new Map<string, { object: KubeObject; where: string }>();
   private readonly kinds = new Set<string>();
@@ -30,7 +30,7 @@ export class Collector {
   /** Without needs, every kind is kept. */
   constructor(private readonly needs?: readonly Need[]) {}
 
-  /** Frees what an entry of a list does not need to keep, as soon as it is parsed. */
+  /** Runs on each list entry as soon as it is parsed, and drops what is not needed, to save memory. */
   readonly shrink = (entry: unknown): unknown => {
     if (!isKubeObject(entry) || own(entry, 'items') !== undefined) return entry;
     if (!this.wants(entry)) return DROPPED;
@@ -38,7 +38,7 @@ export class Collector {
     return entry;
   };
 
-  /** False if the document has nothing to do with Kubernetes. */
+  /** Adds an object, a list or a snapshot's index. Gives false if the document is none of those. */
   add(document: unknown, where: string): boolean {
     if (Array.isArray(document)) {
       const isList = document.some((entry) => entry === DROPPED || isKubeObject(entry));
@@ -57,7 +57,7 @@ export class Collector {
     return true;
   }
 
-  /** For an export the kinds that it has; a snapshot and a live read know what they listed. */
+  /** The state so far. Without `listed`, its kinds are those in a snapshot's index, and any others that were seen. */
   state(listed?: readonly Listing[]): State {
     const indexed = [...this.snapshots.values()].flatMap((index) => index.listed);
     const implied = [...this.kinds]

@@ -22,9 +22,9 @@ import { INDEX_FILE } from './snapshot.js';
 import type { ReadOptions, State } from './state.js';
 
 export interface ExportOptions extends ReadOptions {
-  /** What relative paths start from. */
+  /** The folder that relative paths start from. */
   readonly directory?: string;
-  /** What `-` reads. */
+  /** The stream that the path `-` reads. */
   readonly stdin?: Bytes;
 }
 
@@ -84,7 +84,7 @@ class ExportReader {
     return resolve(this.options.directory ?? '.', path);
   }
 
-  /** What a user names must be an export; what only lies in a folder or an archive may be anything. */
+  /** Reads a file or a folder. A file that the user has named must be an export; others that are not are skipped. */
   private async readEntry(path: string, isNamed: boolean): Promise<void> {
     const location = this.locate(path);
     const stats = statSync(location, { throwIfNoEntry: isNamed });
@@ -128,7 +128,7 @@ class ExportReader {
     this.options.onWarning?.({ where: name, message: 'is empty; if its export failed, its objects count as deleted' });
   }
 
-  /** Entries are read as they stream by, and never reach the disk. */
+  /** Reads a tar archive's entries as they stream by, without unpacking them to disk. */
   private async readArchive(bytes: Bytes, name: string): Promise<void> {
     const { extract } = await import('tar-stream');
     const archive = extract();

@@ -12,14 +12,14 @@ export function isKubeObject(value: unknown): value is KubeObject {
   );
 }
 
-/** As in a state that was typed by hand. Passed over as a kind that nothing needs, its object would count as deleted. */
+/** Whether a kind is misspelt, like `statefulset`. If skipped as unneeded, its object would count as deleted. */
 export function isMisspeltKind(kind: string): boolean {
   const [, name = kind, group = ''] = /^([^.]*)\.(.*)$/.exec(kind) ?? [];
   const meant = ['', 'apps', 'batch'].includes(group) ? builtInKindLike(name) : undefined;
   return !/^[\w-]+$/.test(name) || group.startsWith('.') || (meant !== undefined && meant !== name);
 }
 
-/** Why no API server can have sent this object. The stages after the reader count on these being ruled out. */
+/** Why no API server can have sent this object, if so. Later code relies on these faults being ruled out. */
 export function shapeFault(object: KubeObject): string | undefined {
   const { name, namespace, labels, annotations, ownerReferences } = object.metadata;
   const kind = kindOf(object);

@@ -17,7 +17,7 @@ const VERSION = 3;
 const LINE_WIDTH = 120;
 
 export interface SnapshotIndex extends Omit<State, 'objects'> {
-  /** So that a lost file is not taken for deleted objects, and so that only these are ever replaced. */
+  /** The snapshot's files, so that a lost one is not taken for deleted objects, and no other file is replaced. */
   readonly files: readonly string[];
 }
 
@@ -63,7 +63,7 @@ export function savedIndexOf(folder: string, name = folder): SnapshotIndex | und
   return isObject(index) && isSnapshotIndex(index) ? parseIndex(index, where) : undefined;
 }
 
-/** Only the kinds and namespaces that are needed, so that a snapshot of an export is the same as one of the cluster. */
+/** Keeps only the needed kinds and namespaces, so that a snapshot of an export equals one of the live cluster. */
 export function narrowState(state: State, needs: readonly Need[]): State {
   const listed = [...groupBy(state.listed, ({ kind }) => kind)].flatMap(([kind, listings]) => {
     const [scope, namespaces] = [scopeOf(needs, kind), scopeOf(listings, kind)?.namespaces];
@@ -99,7 +99,7 @@ export function snapshotFiles({ objects, listed, identity }: State): Map<string,
   return new Map([...files, [INDEX_FILE, `${print(index)}\n`]]);
 }
 
-/** JSON in which whatever fits on a line takes one, so that a reviewer sees more of an object at once. */
+/** Prints JSON with each map or list on one line if it fits, so that a reviewer sees more of an object at once. */
 function print(value: unknown, indent = '', room = LINE_WIDTH): string {
   if (typeof value !== 'object' || value === null)
     return JSON.stringify(isLeftOut(value) ? withoutSerial(value) : (value ?? null));

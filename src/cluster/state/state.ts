@@ -7,29 +7,29 @@ import type { KubeObject } from '../../core/kube/types.js';
 export interface State {
   /** Each object once, in no particular order. */
   readonly objects: readonly KubeObject[];
-  /** What was listed. A kind that is here but has no objects has none; a kind that is not here is unknown. */
+  /** The kinds that were listed. A listed kind without objects has none in the cluster; any other kind is unknown. */
   readonly listed: readonly Listing[];
-  /** It is from a snapshot that has marks in the place of free text. */
+  /** True for a snapshot that has `<left out by trueup>` in place of free text. */
   readonly hasMarks?: boolean;
-  /** Undefined if the state does not say which cluster it is of. */
+  /** Which cluster this is. Undefined if the source does not tell. */
   readonly identity?: Identity;
 }
 
 export interface Identity {
-  /** Of the Namespace kube-system, which lasts as long as its cluster. */
+  /** The uid of the Namespace kube-system, which lasts as long as its cluster. */
   readonly uid: string;
-  /** That of the cluster which had the same name before this one was built. */
+  /** If the cluster was rebuilt under the same name: the `uid` of the earlier cluster. */
   readonly replaces?: string;
 }
 
 /** The conditions by which a policy selects among the objects of a kind. */
 export type Selection = Readonly<Record<string, unknown>>;
 
-/** The questions that a snapshot can answer about a kind of which it has only some objects. */
+/** For a kind of which a snapshot has only some objects: the selections and look-ups that it can answer in full. */
 export interface Subset {
   readonly selections: readonly Selection[];
   readonly lookups: readonly string[];
-  /** Of some objects it has only what the engine reads. */
+  /** Some of the objects are only excerpts, with just the fields that trueup itself reads. */
   readonly hasExcerpts?: boolean;
 }
 
@@ -41,15 +41,15 @@ export interface Listing {
   readonly only?: Subset;
 }
 
-/** Something that a run wants to read. Its kind is as a user wrote it: see `namesKind`. */
+/** A kind that a run has to read. It is spelt as the user wrote it, perhaps without a group: see `namesKind`. */
 export interface Need extends Omit<Listing, 'only'> {
-  /** The run can do without it, so a list that is forbidden is a warning. */
+  /** The run can do without this kind, so being forbidden to list it is only a warning. */
   readonly optional?: boolean;
   /** Only objects without a controller are needed. Most of a large cluster is the pods of controllers. */
   readonly onlyUncontrolled?: boolean;
-  /** Only the children of some operators are needed, so a live read lists none unless one of those is installed. */
+  /** Only what some operators make is needed. A live read skips the kind unless one of those operators is installed. */
   readonly onlyOf?: { readonly kinds: readonly string[]; wants(object: KubeObject): boolean };
-  /** Gives the part of an object that the engine needs, which a snapshot keeps even if no policy uses the object. */
+  /** Gives the part of an object that trueup itself needs. A snapshot keeps that even if no policy uses the object. */
   readonly excerpt?: (object: KubeObject) => KubeObject | undefined;
 }
 
@@ -65,7 +65,7 @@ export function need(written: string, namespaces?: readonly string[], optional?:
   return { kind, namespaces: BUILT_IN_KINDS.get(kind)?.namespaced === false ? undefined : namespaces, optional };
 }
 
-/** Where a kind is needed, if anywhere. */
+/** Merges all needs for one kind into one, with all their namespaces. Undefined if the kind is not needed. */
 export function scopeOf(needs: readonly Need[], kind: string): Need | undefined {
   const relevant = needs.filter((candidate) => namesKind(candidate.kind, kind));
   if (relevant.length === 0) return undefined;

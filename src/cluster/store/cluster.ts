@@ -15,7 +15,7 @@ type Claim = DeepReadonly<kube.PersistentVolumeClaim>;
 type Volume = DeepReadonly<kube.PersistentVolume>;
 
 export interface Query {
-  /** For a volume, its claim's. */
+  /** A PersistentVolume counts as in the namespace of its claim. */
   readonly namespace?: string;
   readonly labels?: Selector;
 }
@@ -31,11 +31,11 @@ export interface SizeField {
   readonly path: string;
 }
 
-/** What one reader may see. */
+/** What one policy may read of the cluster. */
 export interface Access {
   /** Undefined if the kind may not be read; without `namespaces` if it may be read everywhere. */
   scopeOf(kind: string): { readonly namespaces?: readonly string[] } | undefined;
-  /** Is told of each look-up, and gives the objects in the form that the reader is to have. */
+  /** Called for each look-up. Gives the objects found, in the form in which the policy may see them. */
   present?(lookup: Lookup): AnyObject[];
 }
 
@@ -53,7 +53,7 @@ export class Cluster {
     this.#access = access;
   }
 
-  /** Whether the state says anything about a kind. Only an optional kind can be unknown to a running policy. */
+  /** Whether a kind was read from the cluster. For a running policy, only an `optional` kind can be missing. */
   knows(kind: string): boolean {
     return this.#store.knows(this.#store.resolveOne(kind));
   }
@@ -93,7 +93,7 @@ export class Cluster {
     return owner?.metadata.uid === reference.uid ? (owner as kube.CustomResource) : undefined;
   }
 
-  /** The objects of a kind that have this one as their controller. */
+  /** The objects of a kind whose controller is `owner`. */
   ownedBy<Kind extends string>(owner: AnyObject, kind: Kind): DeepReadonly<kube.ObjectOf<Kind>>[] {
     return this.#read(kind, owner.metadata.namespace, `owned by ${idOf(owner)}`, (resolved) =>
       this.#store.controlledBy(owner, resolved),
@@ -112,20 +112,20 @@ export class Cluster {
     return claim && isClaimedBy(volume, claim) ? claim : undefined;
   }
 
-  /** The claims of a StatefulSet's present replicas, or those that a pod mounts, as far as they exist. */
+  /** The existing claims of a StatefulSet's current replicas, or those that a pod mounts. */
   claimsOf(user: DeepReadonly<kube.StatefulSet | kube.Pod>): Claim[] {
     const ofStandIn = annotationOf(user, CLAIMS)?.split(',').filter(Boolean);
     const names = ofStandIn ?? (isKind(user, 'StatefulSet') ? claimNamesOf(user) : mountedClaimsOf(user));
     return names.flatMap((name) => this.get('PersistentVolumeClaim', name, user.metadata.namespace) ?? []);
   }
 
-  /** Where a claim's size is set, if that is in the resource of a described operator. */
+  /** If a known operator resizes this claim: the resource and the field from which it takes the size. */
   sizeFieldOf(claim: Claim): SizeField | undefined {
     const { operated, volume } = this.#store.operated.volumeOf(claim) ?? {};
     const [place] = volume?.size ?? [];
     const found = operated && place ? [operated.resource] : [];
     const query = `${claim.metadata.namespace}: size of ${claim.metadata.name}`;
-    // Only if the snapshot has all resources of a kind does finding none mean anything.
+    // "No operator has this claim" is safe only if a snapshot has recorded that answer for every operator's kind.
     const kinds = operated
       ? [operated.operator.kind]
       : this.#store.operated.operators.map(({ kind }) => kind).filter((kind) => this.#store.knows(kind));
@@ -153,7 +153,7 @@ export class Cluster {
       });
   }
 
-  /** A live run fetches only what was declared, so anything else would wrongly look empty. */
+  /** Refuses a kind that the policy has not declared: a live run would not have fetched it, so it would look empty. */
   #read(
     written: string,
     namespace: string | undefined,

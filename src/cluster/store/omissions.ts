@@ -10,26 +10,26 @@ export interface Lookup {
   /** Identifies the look-up, so that a snapshot can list those that it answers. */
   readonly query: string;
   readonly found: AnyObject[];
-  /** It asks for one object, by its name. */
+  /** The look-up asks for one object, by its name. */
   readonly isSingle: boolean;
 }
 
-/** Is told whatever a policy asks of a state that may not have it all. Each method may throw `NotInSnapshot`. */
+/** Checks each thing that a policy asks of a snapshot, which may lack it. Each method may throw `NotInSnapshot`. */
 export interface Omissions {
-  /** A policy has reached the mark for a value that is left out. Gives the value. */
+  /** A policy reads a mark (`<left out by trueup>`). Gives the value that the mark stands for. */
   reveal(mark: string): unknown;
   /**
-   * A policy has written over a mark without reading it, so all that counts is whether it stood for that very text. If
-   * it stood for a map or a list, this gives that, with marks inside.
+   * A policy overwrites a mark without reading it, so all that matters is whether the hidden text equals `written`. If
+   * the mark stands for a map or a list, this gives that value, with marks inside.
    */
   onReplace(mark: string, written: string | undefined): unknown;
-  /** A mark stays in a list that a policy changes. It gives what `onReplace` does. */
+  /** A policy changes a list, and a mark stays in it. Gives the same as `onReplace`. */
   onKeep(mark: string): unknown;
   onLookup(lookup: Lookup): void;
   onSelection(kind: string, selection: Selection, found: readonly AnyObject[]): void;
 }
 
-/** Its message is why a policy is not evaluated, and what to do about that. */
+/** A policy needs something that the snapshot lacks. The message says what, and how to get it. */
 export class NotInSnapshot extends Error {
   /** `question` is what the policy does, such as "reads a field". */
   static leavingOut(question: string): NotInSnapshot {
@@ -54,7 +54,7 @@ export function gapBehind(mark: string, hasKey: boolean, question = 'reads a fie
   );
 }
 
-/** Those of a snapshot, which knows the questions that it can answer. Undefined for a state that is whole. */
+/** The checks for a stored snapshot, from its index. Undefined for a state that has left nothing out. */
 export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKey = false): Omissions | undefined {
   const subsets = new Map(
     listed.flatMap(({ kind, only }) => (only ? [[kind, { ...only, lookups: new Set(only.lookups) }]] : [])),
@@ -72,7 +72,7 @@ export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKe
       if (subset && !isFound && !subset.lookups.has(query)) throw NotInSnapshot.leavingOut(`looks up ${kind} objects`);
     },
     onSelection(kind, selection) {
-      // A selection with further conditions finds a part of what the recorded one has found.
+      // A selection that adds conditions to a recorded one finds a subset of its objects, so the snapshot has them all.
       const covers = (recorded: Selection) =>
         Object.entries(recorded).every(([key, condition]) => equal(condition, selection[key]));
       if (subsets.get(kind)?.selections.some(covers) === false)
@@ -81,14 +81,14 @@ export function omissionsOf(listed: readonly Listing[], hasMarks: boolean, hasKe
   };
 }
 
-/** Throws unless the mark tells that its text is not the one that a policy writes. */
+/** Throws unless the mark's notes prove that its hidden text differs from the one that a policy writes. */
 export function checkReplaced(mark: string, written: string | undefined, hasKey: boolean): undefined {
   const differs =
     written === undefined || isTrivial(written) ? isWithheld(mark) : notesOn(mark).includes(unlike(written));
   if (!differs) throw gapBehind(mark, hasKey, 'changes a field');
 }
 
-/** A snapshot has all that stays in a changed list, apart from free text. */
+/** A changed list is written whole, so a mark may stay in it only if the snapshot has withheld its text on purpose. */
 export function checkKept(mark: string, hasKey: boolean): undefined {
   if (!isWithheld(mark)) throw gapBehind(mark, hasKey, 'changes a field');
 }

@@ -12,7 +12,7 @@ import type { Operated } from './operated.js';
 import { isOutdated, outdatedPodsOf, type Progress, progressOf } from './rollout.js';
 import type { Store } from './store.js';
 
-/** What keeps an operator's pods from being made of the resource as it is, and ready. Undefined once they are. */
+/** Why an operator's pods are not yet up to date with its resource, and ready. Undefined once they are. */
 export function operatedProgressOf({ resource, operator, parts }: Operated, store: Store): Progress | undefined {
   const all = parts.flatMap((part): Progress[] => {
     const { replicas = 0 } = standInFor(resource, part).spec;
@@ -32,15 +32,15 @@ export function operatedProgressOf({ resource, operator, parts }: Operated, stor
 }
 
 /**
- * An operator that replaces pods itself sets `OnDelete` or a partition, so its StatefulSet looks finished at once.
- * Their old revision alone does not tell, since a change in place leaves that too.
+ * The old pods of a StatefulSet whose operator replaces them itself. It sets `OnDelete` or a partition, so the
+ * StatefulSet looks finished at once. A pod that was updated in place keeps its old revision, and is listed too.
  */
 export function podsLeftToOperator(child: AnyObject, store: Store): AnyObject[] {
   if (child.kind !== 'StatefulSet' || outdatedPodsOf(child) === 0) return [];
   return store.podsOf(child).filter((pod) => isOutdated(pod, child));
 }
 
-/** Whether a child, or a pod of one, lacks something that the operator is going to give it. */
+/** Whether an operator's workload or pod still lacks something that the operator's resource asks for. */
 function isBehind(object: AnyObject, part: OperatedPart): boolean {
   const { template: wanted } = standInFor(part.resource, part).spec;
   const actual = templateOfChild(object, wanted);
@@ -53,14 +53,14 @@ function isBehind(object: AnyObject, part: OperatedPart): boolean {
   return !isMadeOf(actual, wanted);
 }
 
-/** An operator that has defaults raises a limit to its minimum, or to the request. */
+/** Ignores each limit that is higher on the pod: the operator may raise a limit to its minimum, or to the request. */
 function dropRaisedLimits(wanted: Container | undefined, actual: Container | undefined): void {
   const limits = wanted?.resources?.limits ?? {};
   for (const [key, limit] of Object.entries(limits))
     if ((parseQuantity(actual?.resources?.limits?.[key]) ?? 0) > (parseQuantity(limit) ?? 0)) delete limits[key];
 }
 
-/** An operator may add to what it is given, and a webhook may move an image to a mirror. */
+/** Whether `actual` has all of `wanted`. It may have more, and an image that a webhook has moved to a mirror. */
 function isMadeOf(actual: PodTemplate, wanted: PodTemplate): boolean {
   const lacking = withoutTolerations(asTolerations(wanted.spec.tolerations), asTolerations(actual.spec.tolerations));
   const fields = [
@@ -77,7 +77,7 @@ function isMadeOf(actual: PodTemplate, wanted: PodTemplate): boolean {
   );
 }
 
-/** An operator may run a tag by its digest, and then the pod does not tell. */
+/** Compares tags or digests. An image with only a digest passes, since an operator may resolve a tag to its digest. */
 function isSameVersion(actual: string, wanted: string): boolean {
   const [is, should] = [parseImage(actual), parseImage(wanted)];
   if (is?.digest && should?.digest) return is.digest === should.digest;

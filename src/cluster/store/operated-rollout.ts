@@ -14,7 +14,7 @@ import type { OperatedPart } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
 import { readyOf } from './rollout.js';
 
-/** The components whose pods the operator replaces between two versions of a resource, with the number of those. */
+/** The components whose pods the operator restarts for a change to its resource, each with its pod counts. */
 export function rollingParts(
   { parts }: Operated,
   before: AnyObject,
@@ -26,7 +26,7 @@ export function rollingParts(
   });
 }
 
-/** For the plan: what of a change does not reach the pods that run. */
+/** Notes for the plan about each part of a change that the operator will not pass on to the running pods. */
 export function unreachedPodNotes({ operator, parts }: Operated, before: AnyObject, after: AnyObject): string[] {
   return parts.flatMap((part) => {
     const { standIn, idleFor, deferred, kept } = reactionTo(part, before, after);
@@ -42,7 +42,7 @@ export function unreachedPodNotes({ operator, parts }: Operated, before: AnyObje
   });
 }
 
-/** Whether a field of a resource is, or holds, one for which its operator restarts pods. */
+/** Whether a change to this field of a resource, or inside it, can make the operator restart pods. */
 export function isPodField({ parts }: Operated, path: FieldPath): boolean {
   return parts.some(({ component: { podFields, containers } }) => {
     const restarting = podFields.filter(({ isInPlace, overlooks }) => !isInPlace && overlooks !== 'changes');
@@ -59,8 +59,8 @@ function describedPlacesOf({ parts }: Operated): FieldPlace[] {
 }
 
 /**
- * To add its finalizer an operator writes the resource back, with every empty section of its Go type. It then manages
- * those, but does not set them.
+ * Whether an operator manages a field only by accident. To add its finalizer it writes the whole resource back, with
+ * every empty section of its Go type, and so comes to own sections that it never sets.
  */
 export function isOnlyEchoed(operated: Operated, manager: Manager, path: FieldPath): boolean {
   return (
@@ -70,7 +70,7 @@ export function isOnlyEchoed(operated: Operated, manager: Manager, path: FieldPa
   );
 }
 
-/** Whether only its operator knows if a change to a custom resource restarts pods. A Retain restarts none. */
+/** Whether a change to a custom resource may restart pods in ways that trueup cannot predict. `Retain` never does. */
 export function leavesItToOperator(
   object: AnyObject,
   differences: readonly Difference[],
@@ -79,7 +79,7 @@ export function leavesItToOperator(
   if (BUILT_IN_KINDS.has(kindOf(object)) || podTemplateOf(object)) return false;
   const after = applyDifferences(object, differences);
   const described = operated ? describedPlacesOf(operated) : [];
-  // One may go into a list by a name, and the other by a number.
+  // Whether two places overlap, even if one finds a list entry by its name and the other by its index.
   const isSameWay = (one: FieldPlace, other: FieldPlace) =>
     one.every(
       (step, i) =>
@@ -100,7 +100,7 @@ export function leavesItToOperator(
     );
 }
 
-/** A resource's list is one field, so a path ends where a place goes into one. */
+/** Whether a path and a place overlap. A custom resource's list is one field, so the path may stop at the list. */
 function meets(place: FieldPlace, path: FieldPath): boolean {
   return path.every((step, i) => i >= place.length || step === place[i]);
 }

@@ -8,12 +8,12 @@ import type { OperatedPart } from '../operators/stand-in.js';
 
 type Volume = Component['volumes'][number];
 
-/** A custom resource whose operator is described, with what the state has of its pods. */
+/** A custom resource whose operator trueup has a description of, with the workloads and pods that it has made. */
 export interface Operated {
   readonly resource: AnyObject;
   readonly operator: Operator;
   readonly parts: readonly OperatedPart[];
-  /** The claims that the state has of one of its volumes. */
+  /** The existing claims of one of the resource's volumes. */
   claimsOf(volume: Volume): AnyObject[];
 }
 
@@ -52,7 +52,7 @@ export class OperatedObjects {
     );
   }
 
-  /** Of a workload, or of a pod that its operator makes itself. */
+  /** The operator's resource for which a workload was made, or a pod if the operator makes its pods directly. */
   parentOf(child: AnyObject): Operated | undefined {
     this.byChild ??= new Map(
       this.all().flatMap((operated) =>
@@ -62,7 +62,7 @@ export class OperatedObjects {
     return this.byChild.size > 0 ? this.byChild.get(idOf(child)) : undefined;
   }
 
-  /** The operator whose labels an object has, although the state has no resources of it. */
+  /** The operator that seems by its labels to have made an object, if that operator's kind was not read. */
   unseenOperatorOf(child: AnyObject): Operator | undefined {
     return this.operators.find((operator) => looksLikeChild(child, operator) && !this.store.knows(operator.kind));
   }

@@ -7,14 +7,14 @@ import { mountedClaimsOf, ordinalsOf, podTemplateOf } from '../../core/kube/work
 import { standInFor } from '../operators/stand-in.js';
 import type { Store } from './store.js';
 
-/** A pod of a workload, as one version of that would make it. */
+/** A pod as one version of its workload would make it. */
 export interface PlannedPod {
   readonly name: string;
   readonly spec: PodSpec;
   readonly claims: readonly string[];
 }
 
-/** The pods that a change may leave without a node, each as it is and as it would be. */
+/** The pods whose scheduling needs get stricter, so that they may find no node. Each is given before and after. */
 export function movedPods(before: AnyObject, after: AnyObject, store: Store): [PlannedPod, PlannedPod][] {
   const [old, now] = [before, after].map((version) => plannedPodsOf(version, before, store));
   return (now ?? []).flatMap((pod): [PlannedPod, PlannedPod][] => {
@@ -23,7 +23,7 @@ export function movedPods(before: AnyObject, after: AnyObject, store: Store): [P
   });
 }
 
-/** `isComplete` is false if the state does not have all its volumes. */
+/** A pod with its volumes, ready for the scheduling check. `isComplete` is false if the state lacks any of them. */
 export function placementOf(
   { spec, claims }: PlannedPod,
   namespace: string | undefined,

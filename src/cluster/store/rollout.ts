@@ -28,7 +28,7 @@ function updatedOf(workload: AnyObject): number {
   return numberAt(workload, 'status', 'updatedReplicas') ?? numberAt(workload, 'status', 'updatedNumberScheduled') ?? 0;
 }
 
-/** How many pods a new template replaces without anyone's help. */
+/** How many pods Kubernetes replaces by itself for a new template: none under `OnDelete`, fewer under a partition. */
 export function rollingPodsOf(workload: AnyObject): number {
   const isManual =
     getField(workload, ['spec', 'updateStrategy', 'type']) === 'OnDelete' || getField(workload, ['spec', 'paused']);
@@ -46,15 +46,15 @@ export function restartsOf(before: AnyObject, after: AnyObject): number {
     const [had, has] = [old, template].map(({ spec }) => containersOf(spec).map(({ image }) => image));
     return equal(had, has) ? 0 : 1;
   }
-  // The API server stores an empty list as none.
+  // `equal` alone is not enough: `[]` differs from no list, but the API server stores the two alike.
   const isChanged = !equal(old, template) && diffObjects(before, after).some(({ path }) => isInTemplate(after, path));
   if (isChanged) return rollingPodsOf(after);
-  // Lifting a partition, a pause or OnDelete lets an earlier change through.
+  // Lifting a partition, a pause or `OnDelete` restarts the pods that still lack an earlier change.
   const isLifted = rollingPodsOf(after) - rollingPodsOf(before) > replicasOf(after) - replicasOf(before);
   return isLifted ? Math.max(0, rollingPodsOf(after) - updatedOf(before)) : 0;
 }
 
-/** The pods that have an old template, and that no rollout replaces. */
+/** How many pods keep an old template, because a partition, a pause or `OnDelete` stops the rollout. */
 export function outdatedPodsOf(workload: AnyObject): number {
   return rollingPodsOf(workload) < replicasOf(workload) ? replicasOf(workload) - updatedOf(workload) : 0;
 }
@@ -74,12 +74,12 @@ export function isMidRollout(workload: AnyObject): boolean {
 }
 
 export interface Progress {
-  /** It will not finish by itself. */
+  /** The rollout will not finish without someone's help. */
   readonly isStuck: boolean;
   readonly message: string;
 }
 
-/** What keeps a workload from being rolled out and ready, with its claims bound. Undefined once it is. */
+/** Why a workload is not yet rolled out and ready, with its claims bound. Undefined once it is. */
 export function progressOf(workload: AnyObject, store: Store): Progress | undefined {
   const claims = isKind(workload, 'StatefulSet') ? new Cluster(store).claimsOf(workload) : [];
   const unbound = claims.find(({ status }) => status?.phase !== 'Bound');

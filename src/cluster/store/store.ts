@@ -23,11 +23,11 @@ type Index = Map<string | undefined, Entry[]>;
 
 export interface StoreOptions {
   readonly hashKey?: string;
-  /** Those that the project describes itself. */
+  /** The operators that the project describes itself, with `defineOperator`. */
   readonly operators?: readonly Operator[];
-  /** What is in Git already about an object, and so is not redacted. */
+  /** The texts about an object that are in Git already. A value that they spell out is not redacted. */
   publicTextsOf?(object: AnyObject): readonly string[];
-  /** While a snapshot is being made: what is told of each question, and the form in which an object leaves. */
+  /** These two are set while a snapshot is taken: one records what policies ask, and the other prunes each object. */
   readonly omissions?: Omissions;
   present?(object: AnyObject): AnyObject;
 }
@@ -37,7 +37,7 @@ export interface StoreOptions {
  * comes in the order of namespace and name.
  */
 export class Store {
-  /** Undefined if the state has all of each kind that it lists. */
+  /** Checks what policies ask of a snapshot. Undefined if the state has left nothing out. */
   readonly omissions?: Omissions;
   readonly operated: OperatedObjects;
   private readonly cipher?: TextCipher;
@@ -68,7 +68,7 @@ export class Store {
     return (this.listings.get(kind) ?? []).some(({ only }) => only);
   }
 
-  /** The kinds in the state that a name can mean: more than one if it leaves out a group that matters. */
+  /** The kinds in the state that a name can mean. `Cluster`, without its group, may mean several. */
   resolve(written: string): string[] {
     const kind = normalizeKind(written);
     if (BUILT_IN_KINDS.has(kind) || kind.includes('.')) return [kind];
@@ -90,7 +90,7 @@ export class Store {
     return unique(listings.flatMap(({ namespaces }) => namespaces ?? [])).sort();
   }
 
-  /** Whether the absence of such an object means that there is none. */
+  /** Whether a kind was listed, so that an object of it that is not in the state does not exist. */
   knows(kind: string, namespace?: string): boolean {
     const listings = this.listings.get(kind) ?? [];
     return listings.some(({ namespaces }) => !namespaces || !namespace || namespaces.includes(namespace));
@@ -129,7 +129,7 @@ export class Store {
     return this.where('Pod', 'workload', workloadIdOf, idOf(workload));
   }
 
-  /** The test sees objects before redaction, so that only those it accepts have to be redacted. */
+  /** The objects of a kind that pass a test. The test sees them unredacted, so that only those need to be redacted. */
   filter(kind: string, test: (object: AnyObject) => boolean): AnyObject[] {
     return this.release(this.entries(kind).filter(({ object }) => test(object)));
   }
@@ -158,7 +158,7 @@ export class Store {
     return this.where(kind, 'owner', ownerKey, `${kindOf(owner)}/${owner.metadata.name}/${owner.metadata.uid}`);
   }
 
-  /** The objects for which a function gives this value. The function is run once for each object, under its name. */
+  /** The objects of a kind for which `keyOf` gives `value`. This builds an index, which is cached under `name`. */
   where(kind: string, name: string, keyOf: (object: AnyObject) => string | string[] | undefined, value: string) {
     return this.release(this.index(kind, name, keyOf).get(value) ?? []);
   }

@@ -18,21 +18,21 @@ import { valueIn } from '../operators/components.js';
 import { containerNamed, type OperatedPart, standInFor } from '../operators/stand-in.js';
 import type { Operated } from './operated.js';
 
-/** A database gets another version. */
+/** A change of a database's version, such as a new image tag. */
 export interface VersionMove {
-  /** The fields that set it. */
+  /** The fields that set the version. */
   readonly paths: readonly FieldPath[];
   readonly from: string;
-  /** Undefined if it is left to the operator's default. That counts as older, since a policy has had to raise it. */
+  /** Undefined if left to the operator's default version. That counts as older, since a policy had to raise it. */
   readonly to?: string;
   readonly order: Order;
 }
 
-// Operators' fields have no schema here, so those that are not described go by the names that they share.
+// In a custom resource that trueup has no description of, images and versions are recognized by their field names.
 const IMAGE_KEY = /^image(Name)?$|Image$/;
 const VERSION_KEY = /^(major|tag|imageTag)$|(?<!api|tls|ssl|http|min|max)version$/i;
 
-/** A container counts as a database if it mounts a claim. */
+/** The changes of database versions between two versions of an object. Any container that mounts a claim counts. */
 export function versionMoves(before: AnyObject, after: AnyObject, operated?: Operated): VersionMove[] {
   if (BUILT_IN_KINDS.has(kindOf(before))) return containerMoves(before, after);
   if (operated)
@@ -54,7 +54,7 @@ function moveOf(
   orderOf: typeof orderOfDatabases,
 ): VersionMove[] {
   if (from === undefined || equal(from, to)) return [];
-  // A list whose entries have no key is one field.
+  // Server-side apply replaces a list without merge keys whole, so the field's path ends at that list.
   const paths = places.map((place) => {
     const end = place.findIndex((step) => typeof step === 'number');
     return (end === -1 ? place : place.slice(0, end)) as FieldPath;
@@ -71,7 +71,7 @@ function containerMoves(before: AnyObject, after: AnyObject): VersionMove[] {
       const namesake = containersOf(old).find(({ name }) => name === container.name);
       if (namesake?.image === container.image || !container.image) return [];
       const claims = claimsMountedBy(container, after);
-      // Under another name it still opens the same files.
+      // A renamed container that mounts the same claim opens the same files, so it is compared with the old one.
       const earlier =
         namesake ?? dropped.find((one) => claimsMountedBy(one, before).some((claim) => claims.includes(claim)));
       if (!earlier || claims.length + claimsMountedBy(earlier, before).length === 0) return [];
@@ -97,7 +97,7 @@ function partMoves(before: AnyObject, after: AnyObject, part: OperatedPart): Ver
   });
 }
 
-/** Where the state lacks its pods, the description tells. */
+/** Whether a component's pods have claims. If the state has none of its pods, the operator's description decides. */
 function keepsData({ component, children }: OperatedPart): boolean {
   return children.length > 0
     ? children.some((child) => claimVolumesOf(child).length > 0)
@@ -108,7 +108,7 @@ function isDatabaseOf({ children }: OperatedPart, container: Container): boolean
   return children.some((child) => claimsMountedBy(container, child).length > 0);
 }
 
-/** Nothing tells what such a field is for, unless the pods show that its image is a sidecar's. */
+/** Version changes in fields that no description covers. An image is skipped if the pods show it is a sidecar's. */
 function fieldMoves(before: AnyObject, after: AnyObject, operated?: Operated): VersionMove[] {
   const parts = operated?.parts ?? [];
   const described = parts.flatMap(({ component }) =>
@@ -127,7 +127,7 @@ function fieldMoves(before: AnyObject, after: AnyObject, operated?: Operated): V
   });
 }
 
-/** An entry of a list may be told by its name in one place, and by its position in the other. */
+/** Whether two places have the same keys. List steps are not compared: one may be a name, and the other an index. */
 function isAlong(one: FieldPlace, other: FieldPlace): boolean {
   return one.length === other.length && one.every((step, i) => typeof step !== 'string' || step === other[i]);
 }

@@ -1,18 +1,18 @@
 import { ifSet } from '../field.js';
 import { type ComponentDefinition, defineOperator } from '../operator.js';
 
-// Tolerations are the arangoTolerations preset's. They change in place, and here they would count as a rollout.
+// Tolerations are left to the arangoTolerations preset. The operator changes them on running pods, with no rollout.
 const group = (at: string, role: string): ComponentDefinition => ({
   at,
   children: { kind: 'Pod', labels: { app: 'arangodb', arango_deployment: '{name}', role } },
   replicas: 'count',
   nodeSelector: 'nodeSelector',
-  // A pod's has its member's own zone and architecture, which must not be copied to the others.
+  // A pod's node affinity has its own zone and architecture in it, which must not be copied to the other pods.
   nodeAffinity: ifSet('nodeAffinity'),
   priorityClassName: 'priorityClassName',
   podLabels: 'labels',
   podAnnotations: 'annotations',
-  // In any other mode the pods name the image by its digest, so that nothing tells whether they have the new one.
+  // In other discovery modes the pods name the image by digest, so trueup could not tell whether they have a new tag.
   containers: { server: { image: '/spec.image if /spec.imageDiscoveryMode=direct', resources: 'resources' } },
   volumes: [
     {

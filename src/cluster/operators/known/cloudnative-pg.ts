@@ -27,7 +27,7 @@ export const cloudNativePg = defineOperator({
         '/metadata.annotations["cnpg.io/hibernation"]=on',
       ],
       containers: {
-        // The CRD refuses an image beside a catalog.
+        // The CRD refuses `imageName` together with `imageCatalogRef`.
         postgres: { image: 'imageName if !imageCatalogRef', resources: 'resources' },
       },
       volumes: [

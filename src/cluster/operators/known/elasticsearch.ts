@@ -1,7 +1,7 @@
 import { defineOperator } from '../operator.js';
 
 const MAIN = 'podTemplate.spec.containers[elasticsearch]';
-// ECK plans an upgrade by `version`, whatever the image is.
+// ECK plans an upgrade by `spec.version`, whatever the image is, so the two have to agree.
 const image = { whole: `/spec.image if !${MAIN}.image`, tag: `/spec.version if !${MAIN}.image` };
 
 export const elasticsearch = defineOperator({
@@ -19,12 +19,12 @@ export const elasticsearch = defineOperator({
       },
       replicas: 'count',
       podSpec: 'podTemplate.spec',
-      // It replaces the default anti-affinity, which is only known once the operator has made the pods.
+      // An affinity replaces ECK's default anti-affinity, which trueup can see and keep only once the pods exist.
       affinity: 'podTemplate.spec.affinity if /status',
       podLabels: 'podTemplate.metadata.labels',
       podAnnotations: 'podTemplate.metadata.annotations',
       containers: {
-        // A node set's own `resources`, which the autoscaler writes too, would win.
+        // If the node set has its own `resources`, which the autoscaler also writes, those override the container's.
         elasticsearch: {
           image,
           resources: `${MAIN}.resources if !resources.requests and !resources.limits`,

@@ -1,8 +1,8 @@
 import { below } from '../field.js';
 import { type ComponentDefinition, defineOperator } from '../operator.js';
 
-// A component's policy replaces the cluster's whole, so none is made where the cluster has one. Instance templates
-// may each replace it again.
+// A component's `schedulingPolicy` replaces the Cluster's whole, so trueup adds none where the Cluster has one. It
+// leaves alone a component with `instances`, since each of those may override the policy again.
 const SCHEDULING = [
   'schedulingPolicy if schedulingPolicy and !instances[0]',
   '/spec.schedulingPolicy if !schedulingPolicy and /spec.schedulingPolicy and !instances[0]',
@@ -10,7 +10,7 @@ const SCHEDULING = [
 ];
 
 const component = (at: string, label: string, pods: string): ComponentDefinition => ({
-  // The older API has the same kind, with other fields.
+  // KubeBlocks' older API version has the same kind, but other fields.
   at: `${at} if /apiVersion=apps.kubeblocks.io/v1`,
   children: {
     kind: 'Pod',
@@ -18,7 +18,7 @@ const component = (at: string, label: string, pods: string): ComponentDefinition
       'app.kubernetes.io/managed-by': 'kubeblocks',
       'app.kubernetes.io/instance': '{name}',
       [`apps.kubeblocks.io/${label}`]: '{entry}',
-      // Jobs have the other labels too.
+      // The pods of KubeBlocks' Jobs have the three labels above too, but not this one.
       'workloads.kubeblocks.io/managed-by': 'InstanceSet',
     },
   },
@@ -28,7 +28,7 @@ const component = (at: string, label: string, pods: string): ComponentDefinition
   topologySpreadConstraints: below(SCHEDULING, 'topologySpreadConstraints'),
   podLabels: 'labels',
   podAnnotations: 'annotations',
-  // Where none are set the pods get limits of zero, which must not be copied.
+  // Without `resources` KubeBlocks gives the pods limits of zero, which must not be copied into the Cluster.
   containers: {
     '{first}': { resources: ['requests', 'limits'].map((key) => `resources if resources.${key} and !instances[0]`) },
   },

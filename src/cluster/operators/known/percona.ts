@@ -1,7 +1,7 @@
 import { ifSet } from '../field.js';
 import { type ComponentDefinition, defineOperator } from '../operator.js';
 
-// These operators fail on a claim that is larger than the resource says, so the size is written even while their
+// Percona's operators fail if a claim is larger than the resource says. So trueup writes the size here, even if their
 // volume expansion is switched off.
 const SIZE = 'volumeSpec.persistentVolumeClaim.resources.requests.storage';
 
@@ -9,7 +9,7 @@ const POD = {
   replicas: 'size',
   tolerations: 'tolerations',
   nodeSelector: 'nodeSelector',
-  // It replaces the default anti-affinity, which is only known once the operator has made the pods.
+  // An affinity replaces the default anti-affinity, which trueup can see and keep only once the pods exist.
   affinity: 'affinity.advanced if /status',
   priorityClassName: 'priorityClassName',
   topologySpreadConstraints: 'topologySpreadConstraints',
@@ -17,7 +17,7 @@ const POD = {
   podAnnotations: 'annotations',
 };
 
-/** With automatic upgrades, the operator writes the images itself. */
+/** An image field counts only while automatic upgrades are off. Otherwise the operator writes the images itself. */
 const imageAt = (path: string) =>
   ['!/spec.upgradeOptions.apply', '/spec.upgradeOptions.apply=disabled|Disabled|never|Never'].map(
     (condition) => `${path} if ${condition}`,
@@ -79,7 +79,7 @@ export const perconaMySql = defineOperator({
     {
       ...server('router', 'Deployment'),
       at: 'spec.proxy.router if enabled',
-      // The operator ignores the router's own labels, and gives it those of the servers.
+      // The operator ignores the router's `labels`, and gives its pods those of the MySQL servers.
       podLabels: undefined,
       containers: { router: MAIN },
     },

@@ -1,6 +1,9 @@
 import { type ContainerFields, defineOperator } from '../operator.js';
 
-/** `version` decides which flags the operator passes. An entry of `containers`, or the older `tag` and `sha`, would win. */
+/**
+ * The operator chooses flags by `version`, so that has to agree with the image. An entry of `containers`, or the older
+ * `tag` and `sha`, would override both, so trueup then writes neither.
+ */
 function containerIn(section: string, name: string): ContainerFields {
   const override = `containers[${name}]`;
   const isPlain = `if ${section} and !${override}.image and !${section}.tag and !${section}.sha`;
@@ -25,14 +28,14 @@ const describe = (kind: string, name: string, volume: string, sidecars?: Record<
             'app.kubernetes.io/instance': '{name}',
           },
         },
-        // Each shard has that many.
+        // With shards, `replicas` is the count for each shard, and not the total.
         replicas: 'replicas if !shards',
         podSpec: '/spec',
         podLabels: 'podMetadata.labels',
         podAnnotations: 'podMetadata.annotations',
         idleIf: ['paused', 'updateStrategy.type=OnDelete'],
         containers: { [name]: containerIn('/spec', name), ...sidecars },
-        // The operator grows no claim.
+        // No `size`: the operator never resizes a claim, so trueup grows the claims directly.
         volumes: [{ claims: `${name}-{name}-${volume}-${name}-{name}-*` }],
       },
     ],

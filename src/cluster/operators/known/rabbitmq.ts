@@ -1,7 +1,7 @@
 import { ifSet } from '../field.js';
 import { defineOperator } from '../operator.js';
 
-// The override is merged over what the operator builds, so it has the last word.
+// The operator merges `override` over the StatefulSet that it builds, so a value there wins over the plain field.
 const OVERRIDE = 'override.statefulSet.spec';
 const POD = `${OVERRIDE}.template.spec`;
 const overridable = (key: string, override = `${POD}.${key}`) => [ifSet(override), key];
@@ -29,7 +29,7 @@ export const rabbitMq = defineOperator({
       priorityClassName: `${POD}.priorityClassName`,
       podLabels: `${OVERRIDE}.template.metadata.labels`,
       podAnnotations: `${OVERRIDE}.template.metadata.annotations`,
-      // It merges the annotations over those that the StatefulSet has.
+      // The operator merges annotations into those of the existing StatefulSet, so a removed one stays there.
       overlooks: { podAnnotations: 'removals' },
       idleIf: ['/metadata.labels["rabbitmq.com/pauseReconciliation"]=true', `${OVERRIDE}.updateStrategy.type=OnDelete`],
       required: { [`${POD}.containers`]: [{ name: 'rabbitmq' }] },
@@ -42,7 +42,7 @@ export const rabbitMq = defineOperator({
         'setup-container': { image: overridable('image', `${POD}.initContainers[setup-container].image`) },
       },
       volumes: [
-        // The operator grows no other claim than the one called persistence.
+        // The operator resizes only the claim template that is called `persistence`.
         {
           at: `${OVERRIDE}.volumeClaimTemplates[*]`,
           claims: '{metadata.name}-{name}-server-{n}',

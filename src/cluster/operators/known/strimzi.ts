@@ -23,7 +23,7 @@ const deployment = (at: string, type: string, containers: ComponentDefinition['c
 const OWN = { image: 'image', resources: 'resources' };
 const ownIn = (key: string) => ({ image: `${key}.image if ${key}`, resources: `${key}.resources if ${key}` });
 
-/** Brokers and controllers are their node pools'. */
+/** The helper Deployments of a Kafka. Its brokers and controllers are described by `kafkaNodePool`. */
 export const kafka = defineOperator({
   name: 'Strimzi',
   kind: 'Kafka.kafka.strimzi.io',
@@ -45,7 +45,7 @@ export const kafkaNodePool = defineOperator({
       at: 'spec',
       children: { kind: 'Pod', labels: { 'strimzi.io/cluster': CLUSTER, 'strimzi.io/pool-name': '{name}' } },
       replicas: 'replicas',
-      // A pool's template replaces the Kafka's whole, so making one would drop that one's affinity and security context.
+      // A pool's `template.pod` replaces the Kafka's whole: adding one would drop its affinity and security context.
       ...podFieldsIn(ifSet('template.pod')),
       containers: { kafka: { resources: 'resources' } },
       volumes: [

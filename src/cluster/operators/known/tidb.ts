@@ -6,7 +6,7 @@ const inherited = (key: string) => [key, `/spec.${key}`];
 function component(name: string, ...volumes: VolumeFields[]): ComponentDefinition {
   return {
     at: `spec.${name}`,
-    // Their instance label is the TidbCluster's own, if that has one.
+    // The instance label may be copied from the TidbCluster's own labels, so the StatefulSet is found by its name.
     children: {
       kind: 'StatefulSet',
       labels: { 'app.kubernetes.io/managed-by': 'tidb-operator', 'app.kubernetes.io/component': name },
@@ -66,7 +66,7 @@ function group(kind: string) {
         children: { kind: 'Pod', labels: { 'pingcap.com/group': '{name}', 'pingcap.com/component': name } },
         replicas: 'replicas',
         podSpec: `${OVERLAY}.spec`,
-        // Schedule policies give each pod a selector of its own, which must not be copied to the others.
+        // Under `schedulePolicies` each pod gets its own node selector, which must not be copied to the other pods.
         nodeSelector: [ifSet(`${OVERLAY}.spec.nodeSelector`), `${OVERLAY}.spec.nodeSelector if !schedulePolicies`],
         podLabels: `${OVERLAY}.metadata.labels`,
         podAnnotations: `${OVERLAY}.metadata.annotations`,
@@ -77,7 +77,7 @@ function group(kind: string) {
               repository: `${IMAGE} if !${HAS_TAG}`,
               tag: 'template.spec.version',
             },
-            // The overlay would hide the group's `resources`, which is one value for both request and limit.
+            // Only if the group has no `resources` of its own, which the overlay would override.
             resources: `${resources} if !template.spec.resources.cpu and !template.spec.resources.memory`,
           },
         },

@@ -2,7 +2,7 @@ import { type ComponentDefinition, defineOperator } from '../operator.js';
 
 const SHARED = { tolerations: 'tolerations', nodeAffinity: 'nodeAffinity', podAnnotations: 'podAnnotations' };
 
-// A new `connectionPooler` section would switch the primary's pooler on, unless the resource says whether it is.
+// Adding a `connectionPooler` section would switch the pooler on, unless `enableConnectionPooler` is set either way.
 const ofPooler = (key: string) =>
   ['connectionPooler', '!connectionPooler and enableConnectionPooler=true|false'].map(
     (condition) => `connectionPooler.${key} if ${condition}`,
@@ -29,13 +29,13 @@ export const zalandoPostgres = defineOperator({
     {
       ...SHARED,
       at: 'spec',
-      // The defaults of the operator's cluster_labels and cluster_name_label.
+      // These labels are the defaults of the operator's settings `cluster_labels` and `cluster_name_label`.
       children: { kind: 'StatefulSet', labels: { application: 'spilo', 'cluster-name': '{name}' } },
       replicas: 'numberOfInstances',
       priorityClassName: 'podPriorityClassName',
       topologySpreadConstraints: 'topologySpreadConstraints',
       inPlace: ['podAnnotations'],
-      // It compares only the lengths of the lists.
+      // The operator compares lists of tolerations only by length, so it misses one that is swapped for another.
       overlooks: { tolerations: 'swaps' },
       containers: { postgres: { image: 'dockerImage', resources: 'resources', defaults: 'each' } },
       volumes: [{ claims: 'pgdata-{name}-{n}', size: 'volume.size' }],

@@ -6,9 +6,9 @@ import { inMib, LIMITS } from './limits.js';
 
 export type Bytes = AsyncIterable<Uint8Array>;
 
-/** A tar header, which is the longest thing that has to be recognized. */
+/** How many bytes are needed to recognize a file's format. A tar header is the longest. */
 const HEAD_LENGTH = 512;
-/** V8 takes fresh memory from the system for each string that is much longer. */
+/** Text is decoded in pieces of this size, since V8 asks the system for fresh memory for each much longer string. */
 const PIECE_LENGTH = 2 ** 16;
 
 export async function peek(bytes: Bytes): Promise<{ head: Buffer; all: Bytes }> {

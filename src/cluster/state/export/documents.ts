@@ -36,7 +36,7 @@ export async function* documentsIn(
       continue;
     }
     if (text.startsWith(LOG_START)) {
-      // A log may be of any length, and hold anything.
+      // Skip a container's log from `kubectl cluster-info dump`. It may be huge, so keep only enough to find its end.
       while (!LOG_END.test(text) && !isExhausted) {
         skip(Math.max(0, text.length - LOOKAHEAD));
         text += await more();

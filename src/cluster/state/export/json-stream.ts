@@ -19,9 +19,9 @@ export class JsonStream {
   /** Text of the present list that has not been parsed yet, and the line it starts on. */
   private pending = '';
   private pendingLine = 0;
-  /** The depth inside the list that is being taken apart, or 0. */
+  /** The nesting depth of the entries of the outermost list that is open, or 0 if none is. */
   private listDepth = 0;
-  /** How an entry of that list ends, such as a line with `},`. Empty if that is not known. */
+  /** The text that ends an entry of the open list, such as a line with `},`. Empty if not known yet. */
   private entryEnd = '';
   private depth = 0;
   private inString = false;
@@ -36,7 +36,7 @@ export class JsonStream {
     this.firstLine = line;
   }
 
-  /** Gives the value, and the text after it, once it is complete. */
+  /** Takes the next piece of text. Once the value is complete, gives it and the text that follows it. */
   push(text: string): { value: unknown; rest: string } | undefined {
     let start = this.takeWholeEntries(text);
     while (start < text.length) {
@@ -58,8 +58,8 @@ export class JsonStream {
   }
 
   /**
-   * Scanning takes longer than parsing, and in indented JSON it can be saved: every entry ends in the same line. If the
-   * text up to the last such line parses, it was whole entries. Gives the length that it has dealt with.
+   * A fast path that skips the scan, which is slower than `JSON.parse`. In indented JSON every entry ends with the same
+   * line, so this tries to parse up to the last such line. Gives the length that it has consumed.
    */
   private takeWholeEntries(text: string): number {
     const end = this.entryEnd ? text.lastIndexOf(this.entryEnd) + this.entryEnd.length : -1;

@@ -7,7 +7,7 @@ export const WARNING_LINE = /^\ufeff?((\p{Cc}\[[\d;]+m)?Warning:[ \p{Cc}]|[IWE]\
 export const LOG_START = '==== START logs for container ';
 export const LOG_END = /==== END logs for container \S+ of pod \S+ ====\r?\n/;
 
-/** With as many lines as before. */
+/** Replaces each container log with as many blank lines, so that errors keep their line numbers. */
 export function withoutLogs(text: string): string {
   return text
     .split(LOG_START)

@@ -29,7 +29,7 @@ export function* yamlDocuments(
   }
 }
 
-/** At `---`, and where `>>` has appended another export without one: there the first key comes again, or JSON does. */
+/** Splits at `---`, and between exports that were joined with `>>`: there the first key repeats, or JSON starts. */
 function* splitExports(text: string): Generator<string> {
   let start = 0;
   let firstKey: string | undefined;
@@ -68,7 +68,7 @@ function read(text: string, firstLine: number): unknown[] {
     return readKubernetesYaml(text);
   } catch (error) {
     if (!(error instanceof jsYaml().YAMLException)) throw error;
-    // A reason may quote a tag or an alias, which is what a bare password that starts with ! or * looks like.
+    // js-yaml's reason may quote a tag or an alias, and an unquoted password that starts with ! or * looks like one.
     const reason = error.reason.replace(/ (["!]).*/s, '');
     throw new ExportError(`cannot be read as YAML: ${reason}`, error.mark && firstLine + error.mark.line);
   }

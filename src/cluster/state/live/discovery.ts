@@ -4,7 +4,7 @@ import { BUILT_IN_KINDS, type BuiltInKind } from '../../../core/kube/kinds.js';
 import type { Kubectl, KubectlError } from './kubectl.js';
 
 export interface Resource extends BuiltInKind {
-  /** Without its group. */
+  /** The kind's name without its group, such as `TidbCluster`. */
   readonly kind: string;
 }
 
@@ -18,7 +18,7 @@ export function urlOf(apiVersion: string): string {
   return apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 }
 
-/** Finds where a server keeps a kind. Only custom kinds cost a request. */
+/** Finds the API version and resource name of a kind. Built-in kinds are known, so only custom ones need requests. */
 export class Discovery {
   private groups?: Promise<Group[]>;
   private readonly resources = new Map<string, Promise<Resource[]>>();
@@ -28,7 +28,7 @@ export class Discovery {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** None if the kind is not installed, and several if its name has no group and is in several. */
+  /** The resources of a kind: none if it is not installed, and several if a bare name is in several groups. */
   async find(written: string): Promise<Resource[]> {
     const builtIn = BUILT_IN_KINDS.get(written);
     if (builtIn) return [{ ...builtIn, kind: written }];
@@ -50,7 +50,7 @@ export class Discovery {
       },
       { concurrency: 4 },
     );
-    // Some group, such as that of a metrics server, is often down. That matters only if the kind may be in it.
+    // An API such as a metrics server's is often down. That matters only if the kind is found nowhere else.
     if (found.flat().length === 0 && failures[0]) throw failures[0];
     return found.flat();
   }

@@ -13,7 +13,7 @@ export interface Connection {
   readonly requestTimeoutSeconds?: number;
   readonly env?: NodeJS.ProcessEnv;
   readonly directory?: string;
-  /** Someone is at the terminal. */
+  /** Someone is at the terminal, so a login plugin may prompt. */
   readonly isInteractive?: boolean;
 }
 
@@ -50,7 +50,7 @@ function adviceOn(cause: string): string {
   return UNAUTHORIZED.test(cause) ? '. Log in again' : '';
 }
 
-/** The user's own kubectl, so that their login plugins and proxies work, bound to one context. */
+/** Runs kubectl against one context. It is the user's own kubectl, so that their login plugins and proxies work. */
 export class Kubectl {
   private constructor(
     private readonly connection: Connection,
@@ -80,7 +80,7 @@ export class Kubectl {
     return run(this.connection, [`--context=${this.context}`, ...args], `context ${this.context}`, doing, options);
   }
 
-  /** Up to 1.33, kubectl drops the path of the server's URL from such a request. Rancher's kubeconfigs have one. */
+  /** Up to 1.33, `kubectl get --raw` drops a path in the server's URL, such as Rancher's, so this adds it again. */
   raw<T>(url: string, doing: string, signal?: AbortSignal): Promise<T> {
     const [, origin, path] = /^(\w+:\/\/[^/]+)(\/.*?)\/*$/.exec(this.server) ?? [];
     const args = path && path !== '/' ? [`--server=${origin}`, 'get', '--raw', path + url] : ['get', '--raw', url];
@@ -92,7 +92,7 @@ export class Kubectl {
   }
 }
 
-/** A login plugin may ask at the terminal. It keeps its token, so the calls that follow need not ask again. */
+/** Lets a login plugin prompt at the terminal once. It caches its token, so the calls that follow need no terminal. */
 async function logIn({ kubeconfig, env, directory: cwd }: Connection, context: string): Promise<void> {
   const args = withKubeconfig(kubeconfig, [`--context=${context}`, 'version']);
   await once(spawn('kubectl', args, { env, cwd, stdio: ['inherit', 'ignore', 'inherit'] }), 'exit');
@@ -141,7 +141,7 @@ function run(
         error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : error.killed ? silence : said;
       reject(new KubectlError(where, cause, doing));
     });
-    // kubectl asks for a user name if it has no login; an ended input makes that an error instead of a wait.
+    // Without credentials kubectl prompts for a user name. Closing its input turns that wait into an error.
     child.stdin?.on('error', () => {}).end(input);
   });
 }

@@ -18,7 +18,7 @@ interface Page {
   items?: { metadata?: { uid?: string } }[] | null;
 }
 
-/** Lists what is needed and nothing else. It gives the whole of it or fails. */
+/** Lists the needed kinds from a cluster, and nothing else. If a list breaks off, the whole read fails. */
 export async function readLive(
   kubectl: Kubectl,
   options: ReadOptions & { readonly needs: readonly Need[] },
@@ -52,13 +52,13 @@ export async function readLive(
       try {
         return void collector.add({ apiVersion, kind: `${kind}List`, items: await readAll() }, where);
       } catch (error) {
-        // The pages of a list are of one moment, which etcd forgets when it compacts.
+        // A continue token expires when etcd compacts, and the list then has to start again.
         if (attempt === MAX_ATTEMPTS || !(error instanceof KubectlError && error.isExpired)) throw error;
       }
     }
   }
 
-  /** By a list, since that is the only right that a reader has. */
+  /** Reads the uid of the Namespace kube-system. It uses `list`, since trueup's account need not have `get`. */
   async function identify(): Promise<Identity | undefined> {
     const url = '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system';
     const page = await kubectl.raw<Page>(url, 'list namespaces', abort.signal).catch((error: KubectlError): Page => {
@@ -85,7 +85,7 @@ export async function readLive(
 
   try {
     const taken = new Set<string>();
-    // Built-in kinds come first, so that their lists run while the others are still being looked for.
+    // Built-in kinds come first, so that they are listed while discovery still looks for the custom ones.
     const kinds = unique(needs.map(({ kind }) => kind)).sort(
       (a, b) => Number(a.includes('.')) - Number(b.includes('.')),
     );
@@ -111,7 +111,7 @@ export async function readLive(
   }
 }
 
-/** The children of operators that a cluster does not have are no reason to list its pods. */
+/** Drops the needs of operators that are not installed, so that pods are not listed just for their sake. */
 async function withoutUninstalled(needs: readonly Need[], discovery: Discovery): Promise<Need[]> {
   const kinds = unique(needs.flatMap(({ onlyOf }) => onlyOf?.kinds ?? []));
   const found = await pMap(kinds, (kind) => discovery.find(kind), { concurrency: LISTS_AT_ONCE });
