@@ -23,6 +23,6 @@ await build({
 });
 
 // That script imports TypeScript, which Node 20 cannot run.
-await build({ ...options, input: './scripts/compile-schemas.js', output: { dir: 'dist' } });
-await import('../dist/compile-schemas.js');
-rmSync('dist/compile-schemas.js');
+await build({ ...options, input: './scripts/compile-schemas.js', output: { dir: 'dist/script' } });
+await import('../dist/script/compile-schemas.js');
+rmSync('dist/script', { recursive: true });

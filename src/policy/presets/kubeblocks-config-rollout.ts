@@ -13,7 +13,7 @@ import { hashOf, isReconfigured } from './kubeblocks-reconfigure.js';
 import {
   CLUSTER,
   COMPONENT,
-  type Config,
+  type ComponentConfig,
   INSTANCE,
   INSTANCE_SET,
   type KbCluster,
@@ -54,7 +54,7 @@ export const kubeblocksConfigRollout = defineRule<PolicyOptions, ConfigMap>({
 });
 
 /** Tells whether the workload restarts. */
-function roll(workload: KubeObject, configMap: ConfigMap, { spec, owner }: Config): boolean {
+function roll(workload: KubeObject, configMap: ConfigMap, { spec, owner }: ComponentConfig): boolean {
   const [restart, baseline] = [`config.kubeblocks.io/restart-${spec}`, `baseline.trueup/${spec}`];
   const [template, digests] = [podTemplateOf(workload), digestsOf(configMap)];
   if (!template || !digests) return false;

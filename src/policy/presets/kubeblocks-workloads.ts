@@ -17,7 +17,7 @@ type Definition = CustomResource<{ componentDefs?: (Named & { workloadType?: str
 type Version = CustomResource<{ componentVersions?: { componentDefRef?: string; configSpecs?: Named[] }[] }>;
 
 /** A ConfigMap of KubeBlocks, by what its labels say. */
-export interface Config {
+export interface ComponentConfig {
   readonly name: string;
   readonly owner: DeepReadonly<KbCluster>;
   readonly component: string;
@@ -42,7 +42,7 @@ export const READS: readonly Read[] = [
 ];
 
 /** Each workload to roll, or the link to one that is missing. */
-export function workloadsOf(config: Config, cluster: Cluster): (AnyObject | string)[] {
+export function workloadsOf(config: ComponentConfig, cluster: Cluster): (AnyObject | string)[] {
   const { name, spec, owner, component } = config;
   const { namespace } = owner.metadata;
   const definition = isInClusterDefinition(config) ? definitionOf(config, cluster) : undefined;
@@ -70,7 +70,7 @@ export function usersIn(workload: AnyObject, configMap: string): string[] {
 }
 
 /** Any other component has a ComponentDefinition, which need not be read: its workload shows what it mounts. */
-function isInClusterDefinition({ owner: { spec }, component }: Config): boolean {
+function isInClusterDefinition({ owner: { spec }, component }: ComponentConfig): boolean {
   if (!spec.clusterDefinitionRef || 'topology' in spec) return false;
   const entry = spec.componentSpecs?.find(({ name }) => name === component);
   // A shard has a generated name, and no entry.
@@ -78,7 +78,7 @@ function isInClusterDefinition({ owner: { spec }, component }: Config): boolean 
 }
 
 /** The component's definition, or the link to it that is missing. */
-function definitionOf({ owner, component, spec }: Config, cluster: Cluster) {
+function definitionOf({ owner, component, spec }: ComponentConfig, cluster: Cluster) {
   const { clusterDefinitionRef = '', clusterVersionRef = '', componentSpecs } = owner.spec;
   const definition = cluster.get<Definition>(DEFINITION, clusterDefinitionRef);
   if (!definition) return `Its ClusterDefinition ${clusterDefinitionRef} is not in the state.`;

@@ -1,4 +1,5 @@
-import { App, Chart } from 'cdk8s';
+import { createRequire } from 'node:module';
+import type { Chart } from 'cdk8s';
 import {
   type Cluster,
   definePolicy,
@@ -23,7 +24,9 @@ export function ensure({ build, ...options }: EnsureOptions): Policy {
   return definePolicy({
     ...options,
     create(cluster, context) {
-      const chart = new Chart(new App(), options.name, { disableResourceNameHashes: true });
+      // Every run loads the rules, and most have no use for cdk8s.
+      const cdk8s = createRequire(import.meta.url)('cdk8s') as typeof import('cdk8s');
+      const chart = new cdk8s.Chart(new cdk8s.App(), options.name, { disableResourceNameHashes: true });
       const result: unknown = build(chart, cluster, context);
       // The engine refuses a promise; dropping it here would make an async build look like an empty one.
       return result instanceof Promise ? (result as never) : (chart.toJson() as KubeObject[]);
