@@ -25,6 +25,14 @@ export function getOrCreate<Key, Value>(
   return created;
 }
 
+/** A function of a text that keeps its results. Unlike `getOrCreate` it makes no closure at each call. */
+export function memoized<Value extends NonNullable<unknown>>(
+  compute: (text: string) => Value,
+): (text: string) => Value {
+  const results = new Map<string, Value>();
+  return (text) => results.get(text) ?? (results.set(text, compute(text)).get(text) as Value);
+}
+
 /** The list with one more item, or a new list. V8 gives an empty list room for 17 at its first push, and most of ours keep one. */
 export function appended<T>(list: T[] | undefined, item: T): T[] {
   list?.push(item);

@@ -38,9 +38,7 @@ export function deepFreeze<T>(value: T): T {
 export function equal(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a == null && b == null;
-  if (Array.isArray(a) || Array.isArray(b)) {
-    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
-  }
+  if (Array.isArray(a) || Array.isArray(b)) return Array.isArray(a) && Array.isArray(b) && equalLists(a, b);
   const left = a as JsonObject;
   const right = b as JsonObject;
   let surplus = 0;
@@ -52,6 +50,11 @@ export function equal(a: unknown, b: unknown): boolean {
   }
   for (const key in right) if (right[key] != null) surplus--;
   return surplus === 0;
+}
+
+/** Inside `equal`, this closure would make every call of that allocate. */
+function equalLists(a: readonly unknown[], b: readonly unknown[]): boolean {
+  return a.length === b.length && a.every((item, i) => equal(item, b[i]));
 }
 
 /** A copy with its keys in order and without nulls, so that equal values print alike. */

@@ -1,4 +1,4 @@
-import { getOrCreate } from '../base/collections.js';
+import { memoized } from '../base/collections.js';
 
 const CREDENTIAL_WORD =
   /(password|passwd|passphrase|secret|token|credential|apikey|accesskey|secretkey|privatekey)s?\d*$|^(?!(by|com|sur|multi)pass$)[a-z]*pass$|^(pwd|pw|creds|masterauth|rootpw|bindpw|authorization|userlist|netrc|dockerconfigjson)$/;
@@ -10,12 +10,8 @@ const DESCRIBES_IF_LAST =
   /^(files?|path|dir|names?|ref|namespace|url|uri|endpoint|enabled?|ttl|length|policy|type|method|mode|plugin|encryption|algorithm|timeout|lifetime|expiry|expiration|seconds|size|count|provider|class|header|audience|user|username|arn|history|interval|days|age)$/;
 const DESCRIBES_BEFORE = /^(existing|pull|tls|num|max|min|automount|inject)$/;
 
-const verdicts = new Map<string, boolean>();
-
 /** Whether a variable, flag, key or file of this name holds a credential. */
-export function isCredentialName(name: string): boolean {
-  return verdicts.get(name) ?? getOrCreate(verdicts, name, () => judgeName(name));
-}
+export const isCredentialName = memoized(judgeName);
 
 /** Whether a key only says where a credential is, as both do in `credentials: { name: db, key: password }`. */
 export function isReferenceName(name: string): boolean {

@@ -1,4 +1,4 @@
-import { getOrCreate } from '../base/collections.js';
+import { memoized } from '../base/collections.js';
 import { isObject, mapValues } from '../base/json.js';
 import { LAST_APPLIED, REDACTED } from './annotations.js';
 import type { FieldPlace } from './field-path.js';
@@ -47,8 +47,8 @@ const AMOUNT_KEY = /(seconds|millis|bytes|timeout|interval|limit|count|connectio
 /** Annotations in which KubeBlocks and Reloader keep settings. They hold no secret, and built-in rules read them. */
 const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
 
-/** A cache, since `secrecyZoneUnder` runs for every key of every object that a policy gets. */
-const underTyped = new Map<string, SecrecyZone>();
+/** This is asked for every key of every object that a policy gets. */
+const underTyped = memoized((key) => judgeKey('typed', key));
 
 /** A switch, an amount, a version, a bare flag, or anything too short to be worth hiding. */
 export function isTrivial(text: string): boolean {
@@ -66,8 +66,7 @@ export function secrecyZoneOf(kind: string): SecrecyZone {
 
 /** The zone of the value under a key of a map. The entries of a list stay in the zone of the list. */
 export function secrecyZoneUnder(zone: SecrecyZone, key: string): SecrecyZone {
-  if (zone !== 'typed') return judgeKey(zone, key);
-  return underTyped.get(key) ?? getOrCreate(underTyped, key, () => judgeKey(zone, key));
+  return zone === 'typed' ? underTyped(key) : judgeKey(zone, key);
 }
 
 function judgeKey(zone: SecrecyZone, key: string): SecrecyZone {
