@@ -10,7 +10,7 @@ import type { Authors, ClusterPlan, PlannedChange } from '../../core/plan/plan.j
 import type { RouteName } from '../../core/plan/routes.js';
 import { describeOwner } from '../../deliver/owners/owner.js';
 import { matchesCluster } from '../../policy/define/match.js';
-import { operatorsReachedBy, subjectNeedsOf } from '../../policy/define/needs.js';
+import { operatorsReachedBy, subjectKindsOf } from '../../policy/define/needs.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { compileSelection } from '../../policy/evaluate/selection.js';
 import type { Survey } from '../survey.js';
@@ -105,7 +105,7 @@ function throughOperator(policy: Policy, live: AnyObject, { store }: Survey): Om
 }
 
 function whyUntouched(policy: Policy, live: AnyObject, { store, evaluation }: Survey): Omit<Verdict, 'policy'> {
-  const kinds = subjectNeedsOf(policy).map(({ kind }) => kind);
+  const kinds = subjectKindsOf(policy);
   const selects = (kind: string) => kinds.some((written) => namesKind(written, kind));
   const isReachedByClaim =
     isKind(live, 'PersistentVolume') && !selects('PersistentVolume') && selects('PersistentVolumeClaim');

@@ -16,7 +16,7 @@ export function problemsOf(policies: readonly Policy[]): Problem[] {
     })),
   );
   const repeated = [...groupBy(policies, ({ name }) => name)].flatMap(([name, [first, ...others]]) =>
-    name && first
+    name
       ? others.map((other) => ({
           where: locationOf(other),
           message: `${labelOf(name)}the name is taken by the policy at ${locationOf(first)}`,

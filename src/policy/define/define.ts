@@ -4,7 +4,7 @@ import { listOf } from '../../core/base/words.js';
 import { normalizeKind } from '../../core/kube/kinds.js';
 import type { Kinds, KubeObject, ObjectOf } from '../../core/kube/types.js';
 import { callSiteOf } from './call-site.js';
-import { checkMatch, kindFault, matchSchema, validator } from './match-schema.js';
+import { checkEach, checkMatch, kindFault, matchSchema, validator } from './match-schema.js';
 import type { Policy, PolicyBehaviour, PolicyOptions } from './policy.js';
 
 const commonOptions = {
@@ -67,24 +67,12 @@ function checkDefinition(definition: PolicyOptions & PolicyBehaviour): Violation
       message: 'needs Pod among the kinds, since the draft may then be one',
     });
   }
-  return [
-    ...violations,
-    ...checkKinds(
-      'reads',
-      reads.map((read) => (typeof read === 'string' ? read : read.kind)),
-    ),
-  ];
+  const readKinds = reads.map((read) => (typeof read === 'string' ? read : read.kind));
+  return [...violations, ...checkEach(['reads'], readKinds, kindFault)];
 }
 
 function checkOptions({ match = {}, allowOwners = [] }: PolicyOptions): Violation[] {
-  return [...checkMatch(match), ...checkKinds('allowOwners', allowOwners)];
-}
-
-function checkKinds(key: string, kinds: readonly string[]): Violation[] {
-  return kinds.flatMap((kind, i) => {
-    const message = kindFault(kind);
-    return message ? [{ location: [key, i], message }] : [];
-  });
+  return [...checkMatch(match), ...checkEach(['allowOwners'], allowOwners, kindFault)];
 }
 
 function finish(definition: PolicyOptions & PolicyBehaviour, violations: readonly Violation[]): Policy {
@@ -149,20 +137,8 @@ export function defineRule<Options extends PolicyOptions, Subject extends KubeOb
     const { name, description, match, allowDelete, allowDowngrade, helmValues } = options;
     const behaviour = rule.behaviour(options) as PolicyBehaviour & PolicyOptions;
     const allowOwners = [...(options.allowOwners ?? []), ...(behaviour.allowOwners ?? [])];
-    return finish(
-      {
-        defaultKinds: rule.kinds,
-        ...behaviour,
-        name,
-        description,
-        match,
-        allowDelete,
-        allowDowngrade,
-        helmValues,
-        allowOwners,
-      },
-      [],
-    );
+    const common = { name, description, match, allowDelete, allowDowngrade, helmValues, allowOwners };
+    return finish({ defaultKinds: rule.kinds, ...behaviour, ...common }, []);
   }
 
   return Object.assign(create, { ruleName: rule.name, schema });

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { KNOWN_OPERATORS } from '../../cluster/operators/catalog.js';
-import { type JsonSchema, list, map, text, type Violation } from '../../core/base/json-schema.js';
+import { type JsonSchema, type Location, list, map, text, type Violation } from '../../core/base/json-schema.js';
 import { Validator } from '../../core/base/validator.js';
 import { BUILT_IN_KINDS, builtInKindLike } from '../../core/kube/kinds.js';
 import { parseSelector, type Selector, SelectorError } from '../../core/kube/selector.js';
@@ -67,24 +67,28 @@ export function kindFault(kind: string): string | undefined {
   return /^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$/.test(kind) ? undefined : 'must be a Kind or a Kind.group';
 }
 
-/** What the schema cannot tell. */
-export function checkMatch(match: Match, at: Violation['location'] = ['match']): Violation[] {
-  const each = (key: 'kinds' | 'namespaces' | 'names' | 'clusters', faultOf: (entry: string) => string | undefined) =>
-    (match[key] ?? []).map((entry, i) => ({ location: [...at, key, i], message: faultOf(entry) }));
-  const faults = [
-    ...each('kinds', kindFault),
-    ...(['namespaces', 'names', 'clusters'] as const).flatMap((key) => each(key, globFault)),
-    ...(['labels', 'namespaceLabels'] as const).map((key) => ({
-      location: [...at, key],
-      message: selectorFault(match[key]),
-    })),
-  ];
+/** The faults in a match that its schema cannot find: misspelt kinds, bad globs and bad selectors. */
+export function checkMatch(match: Match, at: Location = ['match']): Violation[] {
   return [
-    ...faults.filter((fault): fault is typeof fault & Violation => fault.message !== undefined),
+    ...checkEach([...at, 'kinds'], match.kinds, kindFault),
+    ...(['namespaces', 'names', 'clusters'] as const).flatMap((key) => checkEach([...at, key], match[key], globFault)),
+    ...(['labels', 'namespaceLabels'] as const).flatMap((key) => violationAt([...at, key], selectorFault(match[key]))),
     ...exclusionsOf(match).flatMap((exclusion, i) =>
       checkMatch(exclusion, [...at, 'exclude', ...(Array.isArray(match.exclude) ? [i] : [])]),
     ),
   ];
+}
+
+export function checkEach(
+  at: Location,
+  entries: readonly string[] | undefined,
+  faultOf: (entry: string) => string | undefined,
+): Violation[] {
+  return (entries ?? []).flatMap((entry, i) => violationAt([...at, i], faultOf(entry)));
+}
+
+function violationAt(location: Location, message: string | undefined): Violation[] {
+  return message ? [{ location, message }] : [];
 }
 
 function globFault(glob: string): string | undefined {

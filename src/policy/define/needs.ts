@@ -21,6 +21,10 @@ export function subjectNeedsOf({ match = {}, defaultKinds = [], runningPods, all
   }));
 }
 
+export function subjectKindsOf(policy: Policy): string[] {
+  return subjectNeedsOf(policy).map(({ kind }) => kind);
+}
+
 /** The kinds that a policy looks up. */
 export function lookupNeedsOf({ match = {}, reads = [], runningPods }: Policy): Need[] {
   const declared = reads.map((read) =>
@@ -34,7 +38,7 @@ export function lookupNeedsOf({ match = {}, reads = [], runningPods }: Policy): 
 
 /** The operators whose resources a workload policy is taken to. With `allowOwners` it corrects their children instead. */
 export function operatorsReachedBy(policy: Policy): Operator[] {
-  const kinds = policy.correct ? subjectNeedsOf(policy).map(({ kind }) => kind) : [];
+  const kinds = policy.correct ? subjectKindsOf(policy) : [];
   return withKnownOperators(policy.operators).filter(
     ({ kind, components }) =>
       components.some(({ children }) => kinds.includes(standInKindOf(children))) &&
@@ -50,7 +54,7 @@ export function needsOf(policy: Policy): Need[] {
 /** What the engine reads to take a policy to operators, and to check where its pods would run. */
 export function companionNeedsOf(policy: Policy): Need[] {
   const namespaces = fixedNamespacesOf(policy.match ?? {});
-  const kinds = policy.correct ? subjectNeedsOf(policy).map(({ kind }) => kind) : [];
+  const kinds = policy.correct ? subjectKindsOf(policy) : [];
   const all = withKnownOperators(policy.operators);
   const reached = operatorsReachedBy(policy);
   // A claim may have its size in an operator's resource.
@@ -61,12 +65,13 @@ export function companionNeedsOf(policy: Policy): Need[] {
   const mayMovePods =
     !policy.keepsPlacement &&
     (operators.length > 0 || kinds.some((kind) => (WORKLOAD_KINDS as readonly string[]).includes(kind)));
+  const optional = (kind: string) => need(kind, namespaces, true);
   return [
-    ...operators.map(({ kind }) => need(kind, namespaces, true)),
+    ...operators.map(({ kind }) => optional(kind)),
     ...childNeedsOf(operators, namespaces),
     // Reloader may restart these.
-    ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map((kind) => need(kind, namespaces, true)) : []),
-    ...(mayMovePods ? PLACEMENT_KINDS.map((kind) => need(kind, namespaces, true)) : []),
+    ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map(optional) : []),
+    ...(mayMovePods ? PLACEMENT_KINDS.map(optional) : []),
   ];
 }
 

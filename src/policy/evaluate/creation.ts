@@ -2,46 +2,46 @@ import { canonical, clone } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
 import { applyDifferences, fieldsOf } from '../../core/kube/diff.js';
 import { formatPath, getField, overlaps } from '../../core/kube/field-path.js';
-import { type AnyObject, idOf, isKind, refOf } from '../../core/kube/identity.js';
+import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { isDnsName } from '../../core/kube/labels.js';
 import { schemaAt } from '../../core/kube/schema.js';
 import { isStoredAs } from '../../core/kube/stored-as.js';
 import { asTolerations, isTolerationsPath, mergeTolerations } from '../../core/kube/tolerations.js';
 import type { KubeObject } from '../../core/kube/types.js';
-import { byPolicies } from '../../core/plan/plan.js';
 import { fromAnnotations } from '../../memory/annotations.js';
 import type { Policy } from '../define/policy.js';
 import type { Creation, Visit } from './visit.js';
+import { findingOf } from './visit.js';
 
 /** What stands for an object that does not exist yet. */
-export function placeholderFor(wanted: AnyObject): AnyObject {
-  const { apiVersion, kind, metadata } = wanted;
+export function placeholderFor(built: AnyObject): AnyObject {
+  const { apiVersion, kind, metadata } = built;
   if (!apiVersion || !kind || !metadata?.name) throw new Error('it builds an object without apiVersion, kind or name');
   const { name, namespace } = metadata;
-  const builtIn = BUILT_IN_KINDS.get(kindOf(wanted));
+  const builtIn = BUILT_IN_KINDS.get(kindOf(built));
   if (builtIn && builtIn.namespaced !== Boolean(namespace)) {
-    throw new Error(`it builds ${idOf(wanted)}, which ${namespace ? 'takes no' : 'needs a'} metadata.namespace`);
+    throw new Error(`it builds ${idOf(built)}, which ${namespace ? 'takes no' : 'needs a'} metadata.namespace`);
   }
-  if (builtIn && !isDnsName(name)) throw new Error(`it builds ${idOf(wanted)}, whose name is not a valid one`);
+  if (builtIn && !isDnsName(name)) throw new Error(`it builds ${idOf(built)}, whose name is not a valid one`);
   return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
 }
 
 /** Treats a built object as a policy that sets each of its fields, so that it merges with others and meets the guards. */
 export function creationVisit(
   policy: Policy,
-  { object: wanted, hold }: Creation,
+  { object: built, hold }: Creation,
   subject: AnyObject,
   cause?: Visit,
 ): Visit {
-  const fields = fieldsOf(withClaimDefaults(canonical(wanted)));
+  const fields = fieldsOf(withClaimDefaults(canonical(built)));
   const dropped = (fromAnnotations(subject)?.fields ?? [])
     .filter(
       ({ path, policies }) => policies.includes(policy.name) && !fields.some((field) => overlaps(field.path, path)),
     )
     .map(({ path }) => formatPath(path));
   const message = `The policy no longer builds ${listOf(dropped)}, but trueup removes no field of an object that it has created. If that should go, remove it by hand.`;
-  const findings = dropped.length > 0 ? [{ object: refOf(subject), ...byPolicies([policy.name]), message }] : [];
+  const findings = dropped.length > 0 ? [findingOf(policy, subject, message)] : [];
   return {
     policy,
     subject,

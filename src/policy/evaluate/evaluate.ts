@@ -102,7 +102,7 @@ class Evaluator {
     }
     this.findings = this.findings.filter(isOthers);
     this.partlyEvaluated = this.partlyEvaluated.filter(isOthers);
-    this.notEvaluated = [...this.notEvaluated.filter(isOthers), { ...byPolicies([name]), message: gap.message }];
+    this.notEvaluated = [...this.notEvaluated.filter(isOthers), gapOf(policy, gap.message)];
     this.failures.forget(policy);
     this.selected.delete(name);
     this.blind.push(name);
@@ -112,9 +112,9 @@ class Evaluator {
     if (!matchesCluster(policy.match ?? {}, this.store.name)) return false;
     const { canRun, missing, unseen } = coverageOf(policy, this.store);
     const unseenOperators = canRun ? unseenOperatorsOf(policy, this.store) : undefined;
-    if (unseenOperators) this.notEvaluated.push({ ...byPolicies([policy.name]), message: unseenOperators });
-    if (missing) this.notEvaluated.push({ ...byPolicies([policy.name]), message: missing });
-    if (unseen) this.partlyEvaluated.push({ ...byPolicies([policy.name]), message: unseen });
+    if (unseenOperators) this.notEvaluated.push(gapOf(policy, unseenOperators));
+    if (missing) this.notEvaluated.push(gapOf(policy, missing));
+    if (unseen) this.partlyEvaluated.push(gapOf(policy, unseen));
     if (canRun) this.selected.set(policy.name, 0);
     if (missing ?? unseenOperators) this.blind.push(policy.name);
     return canRun;
@@ -189,27 +189,22 @@ class Evaluator {
   }
 
   private create(policy: Policy, creation: Creation, cluster: Cluster, cause?: Visit): void {
-    const wanted = creation.object;
-    const placeholder = placeholderFor(wanted);
-    const [kind, { name, namespace }] = [kindOf(wanted), wanted.metadata];
-    if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(wanted)}; add '${kind}' to its reads`);
+    const built = creation.object;
+    const placeholder = placeholderFor(built);
+    const [kind, { name, namespace }] = [kindOf(built), built.metadata];
+    if (!scopeOf(needsOf(policy), kind)) throw new Error(`it builds ${idOf(built)}; add '${kind}' to its reads`);
     if (!this.store.knows(kind, namespace)) {
-      this.notEvaluated.push({
-        ...byPolicies([policy.name]),
-        message: `the state does not say whether ${idOf(wanted)} exists`,
-      });
+      this.notEvaluated.push(gapOf(policy, `the state does not say whether ${idOf(built)} exists`));
       return;
     }
-    const live = cluster.get(kind, name, namespace) && this.store.find(refOf(wanted));
+    const live = cluster.get(kind, name, namespace) && this.store.find(refOf(built));
     if (live && !createsObject(fromAnnotations(live))) {
       this.countOne(policy);
-      reporterFor(policy, this.lookoutOf(policy), this.findings).report(
-        'It exists, and trueup did not create it, so it is left alone.',
-        live,
-      );
+      const reporter = reporterFor(policy, this.lookoutOf(policy), this.findings);
+      reporter.report('It exists, and trueup did not create it, so it is left alone.', live);
       return;
     }
-    const subject = live ?? getOrCreate(this.created, idOf(wanted), () => placeholder);
+    const subject = live ?? getOrCreate(this.created, idOf(built), () => placeholder);
     this.collect(creationVisit(policy, creation, subject, cause), cluster);
   }
 
@@ -234,11 +229,7 @@ class Evaluator {
       addToGroup(this.intents, live, intent);
     }
     for (const creation of creations) this.create(visit.policy, creation, cluster, visit);
-    if (results.size > 0)
-      checkSettles(
-        visit.run((live) => results.get(live) ?? committed(live)),
-        lookout,
-      );
+    if (results.size > 0) checkSettles(visit, (live) => results.get(live) ?? committed(live), lookout);
   }
 
   private readonly rerun: Rerun = (visit, live, version) => {
@@ -271,8 +262,13 @@ class Evaluator {
   }
 }
 
-function checkSettles({ edits }: VisitResult, lookout: Lookout): void {
-  for (const { base, draft } of edits.values()) {
+function gapOf({ name }: Policy, message: string): Gap {
+  return { ...byPolicies([name]), message };
+}
+
+/** Runs a visit again on its own results. A policy that changes those too would give a new change on every run. */
+function checkSettles(visit: Visit, results: VersionOf, lookout: Lookout): void {
+  for (const { base, draft } of visit.run(results).edits.values()) {
     const [again] = lookout.differencesOf(base, draft);
     if (again) throw new Error(`it never settles: run on its own result, it changes ${formatPath(again.path)} again`);
   }

@@ -8,7 +8,7 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { isAnnotations } from '../../core/kube/private-text.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { compileMatch } from '../define/match.js';
-import { operatorsReachedBy, subjectNeedsOf } from '../define/needs.js';
+import { operatorsReachedBy, subjectKindsOf } from '../define/needs.js';
 import type { Policy } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
 import { selectionOf } from './selection.js';
@@ -36,14 +36,9 @@ export function selectOperated(
       const found = all
         .map((operated) => ({ operated, parts: partsOf(operated) }))
         .filter(({ parts }) => parts.length > 0);
-      const selection = { ...selectionOf(policy, kind), as: workloadKindsOf(policy) };
-      lookout.ask((omissions) =>
-        omissions.onSelection(
-          kind,
-          selection,
-          found.map(({ operated }) => operated.resource),
-        ),
-      );
+      const selection = { ...selectionOf(policy, kind), as: subjectKindsOf(policy) };
+      const resources = found.map(({ operated }) => operated.resource);
+      lookout.ask((omissions) => omissions.onSelection(kind, selection, resources));
       return found;
     });
 }
@@ -52,7 +47,7 @@ export function selectOperated(
 function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => OperatedPart[] {
   const { kinds: _, exclude, ...conditions } = policy.match ?? {};
   const [mismatchOf, exclusionOf] = [compileMatch(conditions, store), compileMatch({ exclude }, store)];
-  const kinds = workloadKindsOf(policy);
+  const kinds = subjectKindsOf(policy);
   const withPodLabels = (child: AnyObject) => [
     child,
     { ...child, metadata: { ...child.metadata, labels: podTemplateOf(child)?.metadata?.labels } },
@@ -70,23 +65,15 @@ function compilePartSelection(policy: Policy, store: Store): (operated: Operated
 /** Says which operators' resources the state lacks, although it has objects that the policy is about and that they have made. */
 export function unseenOperatorsOf(policy: Policy, store: Store): string | undefined {
   const { kinds: _, ...conditions } = policy.match ?? {};
-  const unknown = operatorsReachedBy(policy).filter(({ kind }) => !store.knows(kind));
   const mismatchOf = compileMatch(conditions, store);
   const kindsOf = (pod: AnyObject) =>
     store.operated.operators.filter((operator) => looksLikeChild(pod, operator)).map(({ kind }) => kind);
-  const unseen = unknown.filter(({ kind }) =>
-    store.where('Pod', 'operator', kindsOf, kind).some((pod) => !mismatchOf(pod)),
-  );
-  return unseen.length > 0
-    ? `the state has no ${listOf(
-        unseen.map(({ kind }) => kind),
-        'or',
-      )} objects, although it has their pods`
-    : undefined;
-}
-
-function workloadKindsOf(policy: Policy): string[] {
-  return subjectNeedsOf(policy).map(({ kind }) => kind);
+  const unseen = operatorsReachedBy(policy)
+    .map(({ kind }) => kind)
+    .filter(
+      (kind) => !store.knows(kind) && store.where('Pod', 'operator', kindsOf, kind).some((pod) => !mismatchOf(pod)),
+    );
+  return unseen.length > 0 ? `the state has no ${listOf(unseen, 'or')} objects, although it has their pods` : undefined;
 }
 
 function valuesAlong(value: unknown, [step, ...rest]: FieldPlace): unknown[] {

@@ -13,10 +13,10 @@ import { type Difference, diffObjects } from '../../core/kube/diff.js';
 import { formatPath, getField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import type { KubeObject, StatefulSet } from '../../core/kube/types.js';
-import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import type { Finding } from '../../core/plan/plan.js';
 import type { Policy } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
-import { CorrectionVisit, type Draft, type VersionOf, type Visit, type VisitResult } from './visit.js';
+import { CorrectionVisit, type Draft, findingOf, type VersionOf, type Visit, type VisitResult } from './visit.js';
 
 /** A workload policy and an operator's resource. The policy edits a stand-in for each component that it selects. */
 export class OperatorVisit implements Visit {
@@ -101,7 +101,7 @@ export class OperatorVisit implements Visit {
     if (differences.length === 0 || part.children.some((child) => progressOf(child, this.store))) return [];
     const paths = listOf(unique(differences.map(({ path }) => formatPath(path))));
     const message = `It has nothing left to change, but the pods of ${standIn.metadata.name} still differ in ${paths}. ${this.operated.operator.name} has not passed that on, or sets it itself.`;
-    return [{ object: refOf(this.subject), ...byPolicies([this.policy.name]), message }];
+    return [findingOf(this.policy, this.subject, message)];
   }
 
   /** A stand-in may lack what a policy takes for granted in a real workload, and that should not fail the whole run. */
@@ -112,10 +112,7 @@ export class OperatorVisit implements Visit {
     } catch (error) {
       if (error instanceof NotInSnapshot) throw error;
       const message = `The policy fails on the pods that ${this.operated.operator.name} makes of it: ${messageOf(error)}`;
-      return {
-        edits: new Map(),
-        findings: [{ object: refOf(this.subject), ...byPolicies([this.policy.name]), message }],
-      };
+      return { edits: new Map(), findings: [findingOf(this.policy, this.subject, message)] };
     }
   }
 }

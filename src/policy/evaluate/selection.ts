@@ -1,5 +1,6 @@
 import type { Need, Selection } from '../../cluster/state/state.js';
 import type { Store } from '../../cluster/store/store.js';
+import { unique } from '../../core/base/collections.js';
 import { canonical } from '../../core/base/json.js';
 import { listOf, plural } from '../../core/base/words.js';
 import { type AnyObject, controllerOf, isKind } from '../../core/kube/identity.js';
@@ -86,5 +87,5 @@ function partialListing(need: Need, store: Store): string | undefined {
 
 function kindsOf(needs: readonly Need[]): string {
   const names = needs.map(({ kind }) => (BUILT_IN_KINDS.has(kind) ? plural(kind) : `${kind} objects`));
-  return listOf([...new Set(names)], 'or');
+  return listOf(unique(names), 'or');
 }

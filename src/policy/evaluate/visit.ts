@@ -47,11 +47,15 @@ export interface Visit {
   run(versions: VersionOf): VisitResult;
 }
 
+export function findingOf(policy: Policy, object: AnyObject, message: string): Finding {
+  return { object: refOf(object), ...byPolicies([policy.name]), message };
+}
+
 export function reporterFor(policy: Policy, lookout: Lookout, findings: Finding[], subject?: AnyObject): Reporter {
   return {
     report(message, about = subject) {
       if (!about) throw new Error('report needs the object that the message is about');
-      findings.push({ object: refOf(about), ...byPolicies([policy.name]), message: lookout.said(message) });
+      findings.push(findingOf(policy, about, lookout.said(message)));
     },
   };
 }

@@ -5,7 +5,6 @@ import {
   fitsRepository,
   formatImage,
   type KubeObject,
-  labelFault,
   type PolicyOptions,
   parseImage,
   podTemplateOf,
@@ -14,6 +13,7 @@ import {
   WORKLOAD_KINDS,
   type Workload,
 } from '../api.js';
+import { checkLabels } from './label-options.js';
 
 export interface ContainerImageOptions extends PolicyOptions {
   /** A regular or init container, by name. */
@@ -49,7 +49,7 @@ export const containerImage = defineRule<ContainerImageOptions, Workload>({
     },
   },
   required: ['container'],
-  validate({ image, tag, labels = {} }) {
+  validate({ image, tag, labels }) {
     const violations: Violation[] = [];
     if ((image === undefined) === (tag === undefined))
       violations.push({ location: [], message: 'give either image or tag' });
@@ -57,11 +57,7 @@ export const containerImage = defineRule<ContainerImageOptions, Workload>({
       violations.push({ location: ['image'], message: 'is not an image reference' });
     if (tag !== undefined && !parseImage(`image:${tag}`)?.tag)
       violations.push({ location: ['tag'], message: 'is not an image tag' });
-    for (const [key, value] of Object.entries(labels)) {
-      const fault = labelFault(key, [value]);
-      if (fault) violations.push({ location: ['labels', key], message: `is refused: ${fault}` });
-    }
-    return violations;
+    return [...violations, ...checkLabels('labels', labels)];
   },
   behaviour: (options) => ({
     defaultKinds: ROLLING_KINDS,
@@ -82,14 +78,13 @@ export function setImage(
       `It has no container "${options.container}", only ${containers.map(({ name }) => name).join(', ')}.`,
     );
   }
-  // Once it has the wanted image, it is the policy's whatever its repository was.
-  const repository = parseImage(container.image ?? '')?.repository ?? '';
-  if (options.images && container.image !== options.image && !fitsRepository(repository, options.images))
+  const current = parseImage(container.image ?? '');
+  // A container that already has the wanted image stays selected, even if that image does not fit `images`.
+  if (options.images && container.image !== options.image && !fitsRepository(current?.repository ?? '', options.images))
     return context.skip(`the image of "${container.name}" does not fit images`);
   if (options.image) {
     container.image = options.image;
   } else {
-    const current = parseImage(container.image ?? '');
     if (!current)
       return context.report(`The image of "${container.name}" is not an image reference, so it has no tag to set.`);
     const wanted = parseImage(`${current.repository}:${options.tag}`) ?? current;

@@ -43,9 +43,8 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
     if ((maxUnavailable === undefined) === (minAvailable === undefined))
       return [{ location: [], message: 'give either maxUnavailable or minAvailable' }];
     const blocks = Number.parseInt(String(maxUnavailable), 10) === 0 || minAvailable === '100%';
-    return blocks
-      ? [{ location: [minAvailable ? 'minAvailable' : 'maxUnavailable'], message: 'would block every drain' }]
-      : [];
+    const option = minAvailable ? 'minAvailable' : 'maxUnavailable';
+    return blocks ? [{ location: [option], message: 'would block every drain' }] : [];
   },
   behaviour: ({ maxUnavailable, minAvailable }) => ({
     keepsPlacement: true,
@@ -122,12 +121,10 @@ function build(metadata: { name: string; namespace?: string }, spec: BudgetSpec)
   const { App, Chart } = require('cdk8s') as typeof import('cdk8s');
   const { k8s } = require('cdk8s-plus-27') as typeof import('cdk8s-plus-27');
   // cdk8s-plus would silently drop a plain number or string.
-  const amountOf = (amount: number | string | undefined) =>
-    typeof amount === 'number'
-      ? k8s.IntOrString.fromNumber(amount)
-      : amount
-        ? k8s.IntOrString.fromString(amount)
-        : undefined;
+  const amountOf = (amount: number | string | undefined) => {
+    if (typeof amount === 'number') return k8s.IntOrString.fromNumber(amount);
+    return amount ? k8s.IntOrString.fromString(amount) : undefined;
+  };
   return new k8s.KubePodDisruptionBudget(new Chart(new App(), 'budgets'), 'budget', {
     metadata,
     spec: {

@@ -106,12 +106,7 @@ function pathsOf(options: FieldsOptions) {
     ...MAPS.flatMap((key) =>
       Object.entries(options[key] ?? {}).map(([path, value]) => ({ key, path, value, location: [key, path] })),
     ),
-    ...(options.remove ?? []).map((path, i) => ({
-      key: 'remove' as const,
-      path,
-      value: undefined,
-      location: ['remove', i],
-    })),
+    ...(options.remove ?? []).map((path, i) => ({ key: 'remove', path, value: undefined, location: ['remove', i] })),
   ];
 }
 

@@ -1,6 +1,5 @@
 import {
   defineRule,
-  labelFault,
   mergeTolerations,
   type PolicyOptions,
   podTemplateOf,
@@ -8,6 +7,7 @@ import {
   WORKLOAD_KINDS,
   type Workload,
 } from '../api.js';
+import { checkLabels } from './label-options.js';
 import { checkTolerations, type TolerationOption, tolerationsSchema, toTolerations } from './toleration-options.js';
 
 export interface NodePoolOptions extends PolicyOptions {
@@ -33,10 +33,7 @@ export const nodePool = defineRule<NodePoolOptions, Workload>({
   required: ['nodeSelector'],
   normalize: (options) => ({ ...options, tolerations: toTolerations(options.tolerations) }),
   validate: ({ nodeSelector, tolerations }) => [
-    ...Object.entries(nodeSelector).flatMap(([key, value]) => {
-      const fault = labelFault(key, [value]);
-      return fault ? [{ location: ['nodeSelector', key], message: `is refused: ${fault}` }] : [];
-    }),
+    ...checkLabels('nodeSelector', nodeSelector),
     ...checkTolerations('tolerations', tolerations),
   ],
   behaviour: ({ nodeSelector, tolerations }) => ({

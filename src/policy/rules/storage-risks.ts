@@ -10,6 +10,7 @@ import {
   type StatefulSet,
   splitOrdinal,
 } from '../api.js';
+import { templateOwnersOf } from './claim-templates.js';
 
 type Claim = DeepReadonly<PersistentVolumeClaim>;
 type Volume = DeepReadonly<PersistentVolume>;
@@ -50,13 +51,9 @@ function checkVolume({ status, spec }: Volume, context: CheckContext): void {
   );
 }
 
-/** A claim is called `template-statefulset-ordinal`, and both names may have dashes of their own. */
-function checkLeftBehind({ metadata }: Claim, cluster: Cluster, context: CheckContext): void {
-  const { prefix = '', ordinal = 0 } = splitOrdinal(metadata.name) ?? {};
-  for (const { index } of prefix.matchAll(/-/g)) {
-    const owner = cluster.get('StatefulSet', prefix.slice(index + 1), metadata.namespace);
-    if (!owner?.spec.volumeClaimTemplates?.some((template) => template.metadata?.name === prefix.slice(0, index)))
-      continue;
+function checkLeftBehind(claim: Claim, cluster: Cluster, context: CheckContext): void {
+  const ordinal = splitOrdinal(claim.metadata.name)?.ordinal ?? 0;
+  for (const owner of templateOwnersOf(claim, cluster)) {
     const position = ordinal - (owner.spec.ordinals?.start ?? 0);
     if (position >= 0 && position < (owner.spec.replicas ?? 1)) continue;
     context.report(

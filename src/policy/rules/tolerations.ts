@@ -47,8 +47,8 @@ export const tolerations = defineRule<TolerationsOptions, Workload | Pod>({
         match?.kinds?.includes('Pod') === false &&
         'templates: false needs runningPods: true',
     ];
-    const contradictions = faults.filter((fault) => fault !== false && fault !== undefined);
-    return [...contradictions.map((message) => ({ location: [], message })), ...checkTolerations('add', add)];
+    const contradictions = faults.flatMap((message) => (message ? [{ location: [], message }] : []));
+    return [...contradictions, ...checkTolerations('add', add)];
   },
   behaviour: ({ add = [], remove = [], templates = true, runningPods }) => ({
     defaultKinds: [...(templates ? ROLLING_KINDS : []), ...(add.length > 0 ? ['Pod'] : [])],

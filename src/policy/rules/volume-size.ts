@@ -10,8 +10,8 @@ import {
   type PolicyOptions,
   parseQuantity,
   type StatefulSet,
-  splitOrdinal,
 } from '../api.js';
+import { templateOwnersOf } from './claim-templates.js';
 
 export interface VolumeSizeOptions extends PolicyOptions {
   /** A quantity, such as `100Gi`. */
@@ -81,10 +81,10 @@ function grow(claim: Claim, atLeast: string, cluster: Cluster, context: Correcti
       `The StorageClass "${storageClassName}" of claim ${claim.metadata.name} does not say allowVolumeExpansion: true. Set that, if its driver can.`,
       target,
     );
-  const statefulSet = owner ? undefined : templateOwnerOf(claim, cluster);
+  const [statefulSet] = owner ? [] : templateOwnersOf(claim, cluster);
   if (statefulSet)
     context.note(
-      `Its StatefulSet's claim template cannot change, so a new replica starts small until the next run. To bring it into line without a restart: kubectl delete statefulset ${statefulSet} --namespace ${claim.metadata.namespace} --cascade=orphan, and deploy it again with storage: ${atLeast}.`,
+      `Its StatefulSet's claim template cannot change, so a new replica starts small until the next run. To bring it into line without a restart: kubectl delete statefulset ${statefulSet.metadata.name} --namespace ${claim.metadata.namespace} --cascade=orphan, and deploy it again with storage: ${atLeast}.`,
       claim,
     );
 }
@@ -102,16 +102,4 @@ function delayOf(claim: Claim): string | undefined {
   if (types.includes('FileSystemResizePending'))
     return 'its file system grows once a pod mounts it, and some drivers need that pod restarted';
   return types.includes('Resizing') ? 'its driver is at work' : 'no driver has taken it up';
-}
-
-/** A claim is called `template-statefulset-ordinal`, and both names may have dashes of their own. */
-function templateOwnerOf({ metadata }: Claim, cluster: Cluster): string | undefined {
-  const prefix = splitOrdinal(metadata.name)?.prefix ?? '';
-  return [...prefix.matchAll(/-/g)]
-    .map(({ index }) => ({ template: prefix.slice(0, index), name: prefix.slice(index + 1) }))
-    .find(({ template, name }) =>
-      cluster
-        .get('StatefulSet', name, metadata.namespace)
-        ?.spec.volumeClaimTemplates?.some((one) => one.metadata?.name === template),
-    )?.name;
 }
