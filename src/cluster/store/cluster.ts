@@ -15,7 +15,7 @@ type Claim = DeepReadonly<kube.PersistentVolumeClaim>;
 type Volume = DeepReadonly<kube.PersistentVolume>;
 
 export interface Query {
-  /** A PersistentVolume counts as in the namespace of its claim. */
+  /** For a volume, its claim's. */
   readonly namespace?: string;
   readonly labels?: Selector;
 }

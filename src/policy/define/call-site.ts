@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { packagePath } from '../../core/base/package.js';
 
-// Not the whole package: the example's policies are in it too.
+// trueup's own stack frames. The package's root would be too wide, since the example's policies are under it.
 const OWN_CODE = ['src/', 'dist/'].map(packagePath);
 const FRAME = /^\s+at (?:.*? \()?(?:async )?(.+?):(\d+):\d+\)?$/gm;
 

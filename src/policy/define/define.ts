@@ -40,7 +40,7 @@ export const definitionSchema = map(
   ['name'],
 );
 
-/** A policy of your own. Its draft has the type of the kinds that it matches. */
+/** Defines a policy of your own. Its draft is typed by the kinds in `match.kinds`. */
 export function definePolicy<const Kind extends keyof Kinds | (string & {})>(
   definition: PolicyOptions<Kind> & PolicyBehaviour<ObjectOf<Kind>>,
 ): Policy;
@@ -102,7 +102,7 @@ export interface Rule<Options = never> {
   readonly schema: JsonSchema;
 }
 
-/** A policy with options: the form of every built-in rule and preset. */
+/** Defines a rule: a function from options to a policy. Every built-in rule and preset is made this way. */
 export function defineRule<Options extends PolicyOptions, Subject extends KubeObject>(
   rule: RuleDefinition<Options, Subject>,
 ): Rule<Options> {
@@ -117,7 +117,7 @@ export function defineRule<Options extends PolicyOptions, Subject extends KubeOb
   function violationsOf(options: Options): Violation[] {
     const violations = validator.check(schema, options);
     if (!isObject(options)) return violations;
-    // A part that has the wrong shape cannot be looked into; the others still can.
+    // Options that fail the schema cannot be checked further. The others are, so that all faults show at once.
     const isSound = (key: string) => !violations.some(({ location }) => location[0] === key);
     const common = checkOptions(Object.fromEntries(Object.entries(options).filter(([key]) => isSound(key))) as never);
     if (violations.length + common.length > 0) return [...violations, ...common];

@@ -54,15 +54,15 @@ export const matchSchema: JsonSchema<Match> = { $ref: 'shared#/definitions/match
 
 export const sharedDefinitions = { match: matchDefinition, selector: selectorDefinition };
 
-/** Checks policies and settings, which both have matches. */
+/** The validator for policies and for settings, since the schemas of both refer to that of a match. */
 export const validator = new Validator(sharedDefinitions);
 
 export function kindFault(kind: string): string | undefined {
-  // A custom kind that is this close to a built-in one can be written with its group.
+  // One letter away from a built-in kind is taken for a typo. A real custom kind like that can be given with its group.
   const near = [...BUILT_IN_KINDS.keys()].find((known) => known.length > 6 && distance(kind, known) === 1);
   const meant = builtInKindLike(kind) ?? near;
   if (meant && meant !== kind) return `is not a kind; did you mean "${meant}"?`;
-  // Zalando's kind is in lower case.
+  // A known operator's kind passes as it is, since Zalando's `postgresql` is in lower case.
   if (KNOWN_OPERATORS.some((operator) => operator.kind === kind)) return undefined;
   return /^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$/.test(kind) ? undefined : 'must be a Kind or a Kind.group';
 }

@@ -36,7 +36,7 @@ export function matchesCluster({ clusters }: Match, cluster: string): boolean {
   return globs(clusters)(cluster);
 }
 
-/** The namespaces that a match can select, if they can be told without looking. */
+/** The namespaces that a match names. Undefined if it has none or uses a glob, since it may then select any. */
 export function fixedNamespacesOf({ namespaces }: Match): readonly string[] | undefined {
   return namespaces?.every((name) => /^[a-z0-9-]+$/.test(name)) ? namespaces : undefined;
 }
@@ -67,7 +67,7 @@ export function compileMatch(match: Match, store: Store): Matcher {
     if (!isName(object.metadata.name)) return 'names';
     if (!satisfies(object.metadata.labels, labels)) return 'labels';
     if (needsNamespace) {
-      // Without its Namespace an object can be neither selected nor safely said not to be excluded.
+      // Without the object's Namespace, an exclusion by its labels cannot be ruled out, so the object is not selected.
       const namespace = store.get('Namespace', homeNamespaceOf(object) ?? '');
       if (!namespace || !satisfies(namespace.metadata.labels, namespaceLabels ?? [])) return 'namespaceLabels';
     }

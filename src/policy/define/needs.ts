@@ -10,7 +10,7 @@ import { ROLLING_KINDS, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import { fixedNamespacesOf, usesNamespaceLabels } from './match.js';
 import type { Policy } from './policy.js';
 
-/** What tells whether a pod fits a node. */
+/** The kinds that are read to check whether a pod fits a node. */
 export const PLACEMENT_KINDS = ['Node', 'PersistentVolumeClaim', 'PersistentVolume'];
 
 /** The kinds whose objects a policy selects. */
@@ -36,7 +36,10 @@ export function lookupNeedsOf({ match = {}, reads = [], runningPods }: Policy): 
   return [...declared, ...workloads, ...(usesNamespaceLabels(match) ? [need('Namespace')] : [])];
 }
 
-/** The operators whose resources a workload policy is taken to. With `allowOwners` it corrects their children instead. */
+/**
+ * The operators in whose resources a workload policy makes its changes. An operator that the policy names in `kinds` or
+ * `allowOwners` is left out: the policy then edits its resource, or its workloads, directly.
+ */
 export function operatorsReachedBy(policy: Policy): Operator[] {
   const kinds = policy.correct ? subjectKindsOf(policy) : [];
   return withKnownOperators(policy.operators).filter(
@@ -46,18 +49,18 @@ export function operatorsReachedBy(policy: Policy): Operator[] {
   );
 }
 
-/** What the policy itself may look at. */
+/** The kinds that the policy's own code may read: those it selects and those it looks up. */
 export function needsOf(policy: Policy): Need[] {
   return [...subjectNeedsOf(policy), ...lookupNeedsOf(policy)];
 }
 
-/** What the engine reads to take a policy to operators, and to check where its pods would run. */
+/** What trueup reads on a policy's behalf: operators' resources, and what tells whether changed pods fit a node. */
 export function companionNeedsOf(policy: Policy): Need[] {
   const namespaces = fixedNamespacesOf(policy.match ?? {});
   const kinds = policy.correct ? subjectKindsOf(policy) : [];
   const all = withKnownOperators(policy.operators);
   const reached = operatorsReachedBy(policy);
-  // A claim may have its size in an operator's resource.
+  // A policy on claims may need any operator's resource, since a claim's size may be set there.
   const operators =
     kinds.includes('PersistentVolumeClaim') && policy.keepsPlacement
       ? all
@@ -69,7 +72,7 @@ export function companionNeedsOf(policy: Policy): Need[] {
   return [
     ...operators.map(({ kind }) => optional(kind)),
     ...childNeedsOf(operators, namespaces),
-    // Reloader may restart these.
+    // Stakater Reloader may restart workloads when a ConfigMap changes.
     ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map(optional) : []),
     ...(mayMovePods ? PLACEMENT_KINDS.map(optional) : []),
   ];

@@ -37,15 +37,18 @@ export interface Reporter {
 }
 
 export interface CorrectionContext extends Reporter {
-  /** A draft of another object. If the selected object's own change is held, so are these. */
+  /** Gives a draft of another object to edit. If the selected object's own change is held, so is this one. */
   edit<T extends KubeObject>(object: DeepReadonly<T>): T;
-  /** An object that should exist, and is kept as it is given. Its kind goes under `reads`. With `hold` it is only shown. */
+  /** Asks for an object to exist as given. List its kind under `reads`. With a `hold` message it is only shown. */
   create(object: KubeObject, hold?: string): void;
   /** Shows this policy's change to an object, but does not deliver it. Say what to do instead. */
   hold(message: string, object?: AnyObject): void;
   /** Says why nothing is done, for `trueup explain`. */
   skip(reason: string): void;
-  /** Reports that the object lacks what the policy is about. For an operator's resource, only if all its components do. */
+  /**
+   * Reports that the object lacks what the policy is about, such as a container. For an operator's resource, it is
+   * reported only if every component lacks it.
+   */
   lacks(message: string): void;
   /** Says why the change is made, in the plan. */
   note(message: string, object?: AnyObject): void;
@@ -74,13 +77,13 @@ export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
 }
 
 export interface Policy extends PolicyOptions, PolicyBehaviour {
-  /** Where it was written. */
+  /** Where the policy was written. */
   readonly source?: { readonly file: string; readonly line: number };
-  /** Those that the project describes itself. */
+  /** The operators that the project describes itself, with `defineOperator`. */
   readonly operators?: readonly Operator[];
-  /** Of that file. */
+  /** The text of the policy's file. A value that is spelt out there is in Git already, and so is no secret. */
   readonly text?: string;
-  /** What is wrong with it. A run reports those of all policies together, and evaluates none. */
+  /** The faults in the policy's definition. If any policy has some, the run reports them all and evaluates nothing. */
   readonly violations: readonly Violation[];
 }
 
@@ -88,7 +91,7 @@ export function locationOf({ source, name }: Policy): string {
   return source ? `${source.file}:${source.line}` : `policy ${name}`;
 }
 
-/** The policies among some definitions, each knowing the operators among them. */
+/** Picks the policies from a project's definitions, and gives each of them the operators that are defined there. */
 export function policiesAmong(definitions: readonly (Policy | Operator)[]): Policy[] {
   const operators = definitions.filter(isOperator);
   const policies = definitions.filter((one): one is Policy => !isOperator(one));

@@ -14,7 +14,7 @@ import type { Policy } from '../define/policy.js';
 import type { Creation, Visit } from './visit.js';
 import { findingOf } from './visit.js';
 
-/** What stands for an object that does not exist yet. */
+/** An object that does not exist yet is corrected as if it were there with only its kind and name. This gives that. */
 export function placeholderFor(built: AnyObject): AnyObject {
   const { apiVersion, kind, metadata } = built;
   if (!apiVersion || !kind || !metadata?.name) throw new Error('it builds an object without apiVersion, kind or name');
@@ -27,7 +27,7 @@ export function placeholderFor(built: AnyObject): AnyObject {
   return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
 }
 
-/** Treats a built object as a policy that sets each of its fields, so that it merges with others and meets the guards. */
+/** Treats a built object as a policy that sets each of its fields, so that merging and the guards apply as usual. */
 export function creationVisit(
   policy: Policy,
   { object: built, hold }: Creation,
@@ -60,7 +60,7 @@ export function creationVisit(
   };
 }
 
-/** Argo CD compares claim templates whole, and stays OutOfSync unless they are written as they are stored. */
+/** Adds the API server's defaults to claim templates. Argo CD compares them whole, and would stay OutOfSync. */
 function withClaimDefaults(object: AnyObject): AnyObject {
   if (!isKind(object, 'StatefulSet') || !object.spec?.volumeClaimTemplates) return object;
   const to = object.spec.volumeClaimTemplates.map((claim) => ({

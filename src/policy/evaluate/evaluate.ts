@@ -52,9 +52,9 @@ class Evaluator {
   findings: Finding[] = [];
   notEvaluated: Gap[] = [];
   partlyEvaluated: Gap[] = [];
-  /** Policies that could not see everything that they are about. */
+  /** The policies that could not see all of their objects, because the state lacks something. */
   readonly blind: string[] = [];
-  /** Policies that ran, and how many objects each took up. */
+  /** For each policy that ran, the number of objects that it selected and did not skip. */
   readonly selected = new Map<string, number>();
   /** Policies whose match fits something, even if they skip it. */
   readonly matched = new Set<string>();
@@ -78,7 +78,7 @@ class Evaluator {
     return this;
   }
 
-  /** What a policy does when it selects an object, without any effect on the evaluation. */
+  /** Runs a policy on one object for `trueup explain`, without adding to the evaluation's intents or findings. */
   tryOn(policy: Policy, subject: AnyObject): VisitResult {
     return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store, this.lookoutOf(policy)).run(
       this.background.committed,
@@ -89,7 +89,7 @@ class Evaluator {
     return getOrCreate(this.lookouts, policy, () => new Lookout(this.store, this.written));
   }
 
-  /** Nothing counts of a policy that has missed something in a snapshot. */
+  /** Runs a step of a policy. If the snapshot lacks anything that it needs, all the policy's results are dropped. */
   private whollyOrNot(policy: Policy, step: () => void): void {
     const gap = this.lookoutOf(policy).gapIn(step);
     if (!gap) return;
@@ -121,7 +121,7 @@ class Evaluator {
   }
 
   private clusterFor(policy: Policy, onRead?: (object: AnyObject) => void): Cluster {
-    // What is only partly read would give a look-up half an answer.
+    // Kinds that were read only in part, such as pods without a controller, cannot be looked up: some would be missing.
     const needs = needsOf(policy).filter(({ onlyUncontrolled }) => !onlyUncontrolled);
     const scopes = new Map();
     const lookout = this.lookoutOf(policy);
@@ -154,7 +154,7 @@ class Evaluator {
     this.selected.set(name, (this.selected.get(name) ?? 0) + 1);
   }
 
-  /** A policy may look at an object, and act only while that is wrong or missing. What it wrote before has to stay. */
+  /** Runs a policy's `create` and `correct`, and collects their intents. */
   private run(policy: Policy): void {
     const revisited = new Set<AnyObject>();
     const cluster = this.clusterFor(policy, (object) => {
@@ -162,13 +162,13 @@ class Evaluator {
     });
     const [{ store, failures }, lookout] = [this, this.lookoutOf(policy)];
     const reporter = reporterFor(policy, lookout, this.findings);
-    // A policy that builds objects has done its work even if none is needed.
+    // A policy with `create` counts as having matched, even if it builds no object.
     if (policy.create) this.matched.add(policy.name);
     failures.attempt(policy, undefined, () => {
       for (const object of refusePromise(lookout.visit(() => policy.create?.(cluster, reporter))) ?? [])
         this.create(policy, { object }, cluster);
     });
-    // What an operator makes is corrected in its resource.
+    // A workload that an operator makes is corrected in the operator's resource, and not directly.
     const reached = operatorsReachedBy(policy).map(({ kind }) => kind);
     const isDirect = (subject: AnyObject) =>
       !isWorkload(subject) || !reached.includes(store.operated.parentOf(subject)?.operator.kind ?? '');
@@ -181,6 +181,7 @@ class Evaluator {
       ),
     ];
     for (const visit of visits) failures.attempt(policy, visit.subject, () => this.collect(visit, cluster));
+    // A policy may edit an object only while it is wrong. An empty intent keeps what the policy wrote there before.
     for (const object of revisited) {
       const intents = getOrCreate(this.intents, object, () => []);
       if (intents.at(-1)?.policy === policy) continue;

@@ -7,25 +7,28 @@ import type { Visit } from './visit.js';
 /** What one visit of a policy wants of one object. */
 export interface Intent {
   readonly policy: Policy;
-  /** The object that the policy selected, which may be another. Intents with one policy and subject are a group. */
+  /**
+   * The object that the policy selected, which need not be the one to change: a claim, say, for its volume. Intents
+   * with the same policy and subject are delivered together.
+   */
   readonly subject: AnyObject;
   readonly notes: readonly string[];
   /** Set if the policy itself holds its change. */
   readonly hold?: string;
-  /** An exception for one of these covers it too. */
+  /** Other objects behind this intent, such as an operator's pods. An exception for any of them covers the intent. */
   readonly standsFor?: readonly AnyObject[];
-  /** It builds the whole object. */
+  /** The policy builds the whole object, and does not just edit it. */
   readonly isCreation?: boolean;
-  /** What it wants of an operator's pods, if their resource has no field for that. It is then held. */
+  /** The changes to an operator's pods, if its resource has no field for some of them. The intent is then held. */
   readonly unplaced?: readonly Difference[];
-  /** On another version of the object than the state's, it has read something that the snapshot leaves out. */
+  /** Run again on another version of the object, the policy has needed something that the snapshot leaves out. */
   readonly isBlind?: boolean;
-  /** Set if it undoes a deleted policy. */
+  /** Set if the intent undoes what a deleted policy wrote: the values to put back. */
   readonly reversals?: readonly Reversal[];
   differencesFrom(version: AnyObject): readonly Difference[];
 }
 
-/** Undefined if the snapshot lacks what it takes. */
+/** Runs a visit again on another version of an object. Undefined if the snapshot lacks something that this needs. */
 export type Rerun = (visit: Visit, live: AnyObject, version: AnyObject) => readonly Difference[] | undefined;
 
 interface FirstRun extends Pick<Intent, 'notes' | 'hold' | 'unplaced'> {
@@ -35,7 +38,7 @@ interface FirstRun extends Pick<Intent, 'notes' | 'hold' | 'unplaced'> {
 
 const NONE: readonly never[] = [];
 
-/** There is one for every policy and object, and most want nothing, so it keeps as little as it can. */
+/** The intent from a visit. There is one for each policy and object, mostly empty, so it has to be small. */
 export class VisitIntent implements Intent {
   readonly notes: readonly string[];
   readonly hold?: string;

@@ -17,17 +17,17 @@ import { unveiled, veiled, type Watched, watchedIn } from './veil.js';
 const watchedByObject = new WeakMap<AnyObject, Watched | false>();
 
 /**
- * Stands between one policy and the state. It sees to it that the policy never goes by what a snapshot leaves out, and
- * tells the policy's own words from the private text that it has read.
+ * Watches what one policy reads. It stops the policy from acting on anything that a snapshot leaves out, and notes the
+ * private text that it reads, so that copies of that text can be told from the policy's own words.
  */
 export class Lookout {
-  /** Kept, since a policy may catch the error. */
+  /** The first thing that the snapshot lacked. It is kept here, since the policy may catch the error. */
   private gap?: NotInSnapshot;
   private reading?: Reading;
   private depth = 0;
-  /** While the engine looks at a draft: the private texts that it comes across, and whose they are. */
+  /** Set while trueup, and not the policy, reads a draft: each private text that it meets, with its object. */
   private passed?: Map<string, AnyObject>;
-  /** While a snapshot is being made: the policy has been given a value, so it will run again. */
+  /** While a snapshot is taken: a hidden value was revealed to the policy, so it will be run again with that value. */
   private isProvisional = false;
   private readonly views = new WeakMap<AnyObject, AnyObject>();
 
@@ -36,24 +36,24 @@ export class Lookout {
     private readonly written: WrittenTexts,
   ) {}
 
-  /** For the policy to read. */
+  /** A frozen form of an object for the policy to read, in which reads of hidden and private texts are noticed. */
   viewOf<T extends AnyObject>(object: T): T {
     return this.watchedIn(object) ? (getOrCreate(this.views, object, () => this.veil(object, true)) as T) : object;
   }
 
-  /** For the policy to edit. */
+  /** As `viewOf`, but a copy that the policy may edit. */
   draftOf<T extends AnyObject>(object: T): T {
     return this.veil(object, false);
   }
 
-  /** What the policy hands back, for the engine to read. */
+  /** A plain copy of a view or a draft. Making it does not count as the policy reading anything. */
   plain<T>(object: T): T {
     return this.unread(() => unveiled(object));
   }
 
-  /** Runs the policy's own code, whose errors may quote what it has read. */
+  /** Runs the policy's own code, and removes from its errors any private text that it has read. */
   visit<T>(step: () => T): T {
-    // `context.corrected` runs a policy in the middle of its own check.
+    // `context.corrected` runs the policy inside its own check, so visits nest. Only the outermost starts afresh.
     if (this.depth++ === 0) this.reading = undefined;
     try {
       return step();
@@ -87,7 +87,7 @@ export class Lookout {
     );
   }
 
-  /** The engine reads these values on the policy's behalf. */
+  /** Counts these values as read by the policy, since trueup reads them on its behalf. */
   needs(values: unknown): void {
     if (this.store.omissions) for (const mark of marksIn(values)) this.reveal(mark);
   }
@@ -101,7 +101,7 @@ export class Lookout {
     }
   }
 
-  /** Runs a step of the policy, and gives the first thing that it has missed. Any other error then follows from that. */
+  /** Runs a step, and gives the first thing that the snapshot lacked. An error that follows from it is dropped. */
   gapIn(step: () => void): NotInSnapshot | undefined {
     this.gap = undefined;
     try {
@@ -112,7 +112,7 @@ export class Lookout {
     return this.gap;
   }
 
-  /** What the engine takes from a draft is not read by the policy, and a mark stays a mark. */
+  /** Runs a step in which trueup reads a draft. That does not count as the policy reading, and reveals no mark. */
   private unread<T>(step: (passed: ReadonlyMap<string, AnyObject>) => T): T {
     this.passed = new Map();
     try {
@@ -162,12 +162,12 @@ export class Lookout {
     return value;
   }
 
-  /** A policy can put a list or a map of the state in another place without reading the text in it. */
+  /** The private passages in a written text. A policy may also have moved it there unread, inside a list or a map. */
   private quotesIn(text: string, movedFrom: AnyObject | undefined): readonly string[] {
     return (movedFrom ? this.newReading().add(text, movedFrom) : this.reading)?.quotesIn(text) ?? [];
   }
 
-  /** A key is text too. Those that the object has already are not the policy's doing. */
+  /** Notes the map keys that the policy has made from private text, unless the object had them already. */
   private traceKeys(base: AnyObject, path: FieldPath, to: unknown): void {
     for (const key of [...path.filter((step) => typeof step === 'string'), ...keysIn(to)]) {
       const quotes = this.quotesIn(key, undefined);
@@ -184,7 +184,11 @@ export class Lookout {
     for (const inner of marksIn(value)) this.carry(inner, wasThere);
   }
 
-  /** Replacing a text is not reading it. But only the policy's own text may be named as what the old one is not. */
+  /**
+   * Tells the snapshot about each mark that the policy overwrites, which does not count as reading it. The snapshot may
+   * note that the old text differs from the new, so a new text that was copied from private text needs the old one
+   * read.
+   */
   private replace(from: unknown, to: unknown): void {
     if (this.isProvisional || from === to) return;
     if (Array.isArray(from)) for (const [i, item] of from.entries()) this.replace(item, Array.isArray(to) && to[i]);
@@ -192,7 +196,7 @@ export class Lookout {
     else if (isLeftOut(from)) {
       const text = isLeftOut(to) ? undefined : textOf(to);
       if (text !== undefined && this.written.get(text)?.length) this.reveal(from);
-      // A text that has only moved up in its list says nothing: the list has changed anyway.
+      // Only a text that the policy wrote is compared. One that has just moved in its list shows that the list changed.
       else
         this.replace(
           this.ask((omissions) => omissions.onReplace(from, this.written.has(text ?? '') ? text : undefined)),

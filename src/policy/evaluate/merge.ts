@@ -7,7 +7,7 @@ import { attributed, authorsOf, type Change } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
 import type { Intent } from './intent.js';
 
-// Policies may build on each other's results, but a longer chain than this is a fight.
+// Policies may build on each other's results. If they still make changes after this many passes, they conflict.
 const MAX_PASSES = 5;
 
 export function changesOf(intent: Intent, version: AnyObject): Change[] {
@@ -15,8 +15,8 @@ export function changesOf(intent: Intent, version: AnyObject): Change[] {
 }
 
 /**
- * Runs the intents in turn until none has anything left to change. That also finds the fight with a policy that
- * is content with the state, which would otherwise start only after the sync.
+ * Runs the intents in turn until none has anything left to change. This also finds a conflict with a policy that is
+ * satisfied today, but would object once the other's change is synced.
  */
 export function mergeIntents(intents: readonly Intent[], base: AnyObject): Change[] | Hold {
   const first = intents.flatMap((intent) => changesOf(intent, base));
@@ -38,7 +38,10 @@ export function mergeIntents(intents: readonly Intent[], base: AnyObject): Chang
   return conflict(log.at(-1)?.path ?? [], log);
 }
 
-/** Two policies may each change a part of an image, a list or a node selector, and then only running them in turn tells. */
+/**
+ * Whether two changes plainly conflict. Policies may change different parts of one image, list or map, and then only
+ * running them in turn can tell.
+ */
 function contradict(a: Change, b: Change): boolean {
   if (!overlaps(a.path, b.path) || Array.isArray(a.to) || /image/i.test(String(a.path.at(-1)))) return false;
   if (!isObject(a.to) || !isObject(b.to) || a.path.length !== b.path.length) return !equal(a.to, b.to);

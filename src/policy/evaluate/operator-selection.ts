@@ -13,7 +13,7 @@ import type { Policy } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
 import { selectionOf } from './selection.js';
 
-/** The resources that a workload policy selects, each with the components that it is about. */
+/** The operators' resources that a workload policy selects, each with the components that it is to correct. */
 export function selectOperated(
   policy: Policy,
   store: Store,
@@ -29,7 +29,7 @@ export function selectOperated(
         const onTheWay = [...sections, ...values].flatMap((place) => valuesAlong(resource, place));
         lookout.needs([
           onTheWay.filter((value) => typeof value === 'string'),
-          // A policy meets the annotations of an operator's pods in their stand-in, like those of any other pod.
+          // Pod annotations are not needed here: a snapshot keeps those that the policy reads in the stand-in.
           values.filter((place) => !isAnnotations(place.at(-1))).map((place) => getField(resource, place)),
         ]);
       }
@@ -43,7 +43,7 @@ export function selectOperated(
     });
 }
 
-/** A resource that fits the match gives all its components. Otherwise those count whose workloads or pods fit. */
+/** A resource that fits the match has all its components selected; any other, those whose workloads or pods fit. */
 function compilePartSelection(policy: Policy, store: Store): (operated: Operated) => OperatedPart[] {
   const { kinds: _, exclude, ...conditions } = policy.match ?? {};
   const [mismatchOf, exclusionOf] = [compileMatch(conditions, store), compileMatch({ exclude }, store)];
@@ -62,7 +62,7 @@ function compilePartSelection(policy: Policy, store: Store): (operated: Operated
         });
 }
 
-/** Says which operators' resources the state lacks, although it has objects that the policy is about and that they have made. */
+/** A message if the state has an operator's pods that fit the policy, but not the resource in which to correct them. */
 export function unseenOperatorsOf(policy: Policy, store: Store): string | undefined {
   const { kinds: _, ...conditions } = policy.match ?? {};
   const mismatchOf = compileMatch(conditions, store);
@@ -79,7 +79,7 @@ export function unseenOperatorsOf(policy: Policy, store: Store): string | undefi
 function valuesAlong(value: unknown, [step, ...rest]: FieldPlace): unknown[] {
   if (step === undefined) return [];
   const child = childAt(value, step);
-  // An entry is found by its name.
+  // Finding a list entry by its name reads the names of all entries.
   const names =
     typeof step === 'object' && Array.isArray(value) ? value.flatMap((entry) => [entry, childAt(entry, 'name')]) : [];
   return [child, ...names, ...valuesAlong(child, rest)];

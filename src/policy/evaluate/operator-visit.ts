@@ -18,7 +18,7 @@ import type { Policy } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
 import { CorrectionVisit, type Draft, findingOf, type VersionOf, type Visit, type VisitResult } from './visit.js';
 
-/** A workload policy and an operator's resource. The policy edits a stand-in for each component that it selects. */
+/** Runs a workload policy on an operator's resource: it edits a stand-in workload for each selected component. */
 export class OperatorVisit implements Visit {
   readonly subject: AnyObject;
   readonly standsFor: readonly AnyObject[];
@@ -82,7 +82,10 @@ export class OperatorVisit implements Visit {
     };
   }
 
-  /** The pods count, not only the resource. `unwritten` is what the policy wants, and no field of that can bring. */
+  /**
+   * Reports pods that do not comply although the operator's resource does. `unwritten` is what the policy wants of the
+   * stand-in, but that changes no field of the resource.
+   */
   private lagOf(
     part: OperatedPart,
     standIn: StatefulSet,
@@ -97,14 +100,14 @@ export class OperatorVisit implements Visit {
         return edit ? diffObjects(running, this.lookout.plain(edit.draft)) : [];
       }),
     ];
-    // During a rollout that is no news.
+    // During a rollout the pods are expected to lag behind.
     if (differences.length === 0 || part.children.some((child) => progressOf(child, this.store))) return [];
     const paths = listOf(unique(differences.map(({ path }) => formatPath(path))));
     const message = `It has nothing left to change, but the pods of ${standIn.metadata.name} still differ in ${paths}. ${this.operated.operator.name} has not passed that on, or sets it itself.`;
     return [findingOf(this.policy, this.subject, message)];
   }
 
-  /** A stand-in may lack what a policy takes for granted in a real workload, and that should not fail the whole run. */
+  /** A stand-in may lack what a policy expects of a real workload, so an error here is only a finding. */
   private runOn(standIn: AnyObject, versions: VersionOf): VisitResult {
     const visit = new CorrectionVisit(this.policy, standIn, this.cluster, this.store, this.lookout);
     try {

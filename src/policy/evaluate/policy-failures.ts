@@ -6,7 +6,7 @@ import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { callSiteOf } from '../define/call-site.js';
 import { locationOf, type Policy } from '../define/policy.js';
 
-/** Gathers what policies throw, and tells each fault once however many objects it hits. */
+/** Gathers the errors that policies throw, and reports each once, however many objects it occurs on. */
 export class PolicyFailures {
   private readonly failures = new Map<string, { where: string; policy: string; cause: string; objects: string[] }>();
 

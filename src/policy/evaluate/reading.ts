@@ -23,7 +23,7 @@ export class Reading {
     this.finder ??= new QuoteFinder(this.texts, MAX_TRIVIAL_LENGTH + 1);
     const quotes = this.finder.quotesIn(text).filter((quote) => !isTrivial(quote));
     if (quotes.length === 0) return quotes;
-    // An object's name is often in its env values too, and a policy's own words in the text that it looks for.
+    // A passage is no secret if its words are public anyway: in the object's names and labels, or in the policy's file.
     const known = [...this.objects]
       .flatMap((object) => [structureOf(object), ...this.publicTextsOf(object)])
       .map((text) => text.toLowerCase());
@@ -31,7 +31,7 @@ export class Reading {
   }
 }
 
-/** What a snapshot has of an object in any case. */
+/** An object without its free text, as JSON. Any snapshot has this much, so it is public. */
 function structureOf(object: AnyObject): string {
   return JSON.stringify(withoutFreeText(BUILT_IN_KINDS.has(kindOf(object)) ? object : object.metadata, 'typed'));
 }

@@ -18,7 +18,7 @@ export function compileSelection(policy: Policy, store: Store): (object: AnyObje
   const mismatchOf = compileMatch(policy.match ?? {}, store);
   const exclusionOf = compileMatch({ exclude: policy.match?.exclude }, store);
   return (object) => {
-    // A running pod goes with its workload, whose name and labels may be other than its own.
+    // A running pod is selected by its workload's name and labels too, and an exclusion of either leaves it out.
     const workload = policy.runningPods ? store.workloadOf(object) : undefined;
     const mismatch = workload
       ? (exclusionOf(object) ?? exclusionOf(workload) ?? (mismatchOf(workload) && mismatchOf(object)))
@@ -33,10 +33,10 @@ export function compileSelection(policy: Policy, store: Store): (object: AnyObje
   };
 }
 
-/** All that `compileSelection` goes by, for the objects of one kind. */
+/** The conditions by which a policy selects objects of a kind. A snapshot records them, to know what it covers. */
 export function selectionOf({ match = {}, runningPods, allowOwners = [] }: Policy, kind: string): Selection {
   const { kinds: _, clusters: __, ...conditions } = match;
-  // A resource may also be selected for its pods, which is another question.
+  // An operator's resource may also be selected for its pods' sake, and a snapshot must not confuse the two.
   const as = BUILT_IN_KINDS.has(kind) ? undefined : 'itself';
   return canonical({
     as,
@@ -47,13 +47,13 @@ export function selectionOf({ match = {}, runningPods, allowOwners = [] }: Polic
 
 export interface Coverage {
   readonly canRun: boolean;
-  /** What the policy asked for and the state lacks. */
+  /** A message about what the policy has asked for and the state lacks. */
   readonly missing?: string;
-  /** Kinds that it covers only by default and the state lacks. */
+  /** A message about kinds that the policy covers only by default, and that the state lacks. */
   readonly unseen?: string;
 }
 
-/** Unknown is not compliant: tells how much of what a policy needs the state has. */
+/** How much of what a policy needs the state has. A kind that was not read must be reported, not taken as compliant. */
 export function coverageOf(policy: Policy, store: Store): Coverage {
   const isKnown = ({ kind }: Need) => store.resolve(kind).some((resolved) => store.knows(resolved));
   const subjects = subjectNeedsOf(policy);
@@ -66,7 +66,7 @@ export function coverageOf(policy: Policy, store: Store): Coverage {
   ];
   if (blocking.length > 0) return { canRun: false, missing: `the state has no ${kindsOf(blocking)}` };
 
-  // Half a list would look like missing objects to a policy that looks them up.
+  // If a looked-up kind was listed in only some namespaces, the policy would take the other objects for missing.
   const partialLookup = required.map((need) => partialListing(need, store)).find(Boolean);
   if (partialLookup) return { canRun: false, missing: partialLookup };
   const partial = subjects

@@ -3,8 +3,8 @@ import { clone, isObject } from '../../core/base/json.js';
 import { isLeftOut } from '../../core/kube/left-out.js';
 import { isPrivate, type SecrecyZone, secrecyZoneUnder } from '../../core/kube/private-text.js';
 
-// A policy must never take a mark for a value, and the engine has to know which private text it has read. A Proxy would
-// tell too, but `structuredClone` refuses those.
+// A policy must never take a mark (`<left out by trueup>`) for a value, and trueup has to know which private text it
+// has read. So policies get copies with getters in those places. A Proxy would break `structuredClone`.
 
 /** The keys and indexes on the way to the marks and the private texts in a value. `true` stands for such a text. */
 export type Watched = readonly (readonly [Key, Watched | true])[];
@@ -36,7 +36,10 @@ function watchedAt(value: unknown, zone: SecrecyZone, hasMarks: boolean, key: st
   return typeof value === 'object' && value !== null && watchedIn(value, zone, hasMarks, key);
 }
 
-/** A copy in which reading a watched text calls a function. A frozen copy needs a frozen value, whose other parts it shares. */
+/**
+ * A copy in which reading a watched text calls a getter. With `isFrozen` it shares the other parts of `value`, which
+ * has to be frozen too.
+ */
 export function veiled<T>(
   value: T,
   watched: Watched | undefined,
@@ -58,7 +61,7 @@ export function veiled<T>(
   return veil(isFrozen ? copyOf(value) : (clone(value) as Parts), watched) as T;
 }
 
-/** A plain copy. */
+/** A deep copy with plain values in place of the getters. */
 export function unveiled<T>(value: T): T {
   if (!Array.isArray(value) && !(isObject(value) && Object.getPrototypeOf(value) === Object.prototype)) return value;
   const copy = (Array.isArray(value) ? new Array(value.length) : {}) as Record<string, unknown>;
@@ -66,7 +69,7 @@ export function unveiled<T>(value: T): T {
   return copy as T;
 }
 
-/** The property is found by its getter, since an entry of a list may have moved. */
+/** A setter that replaces the getter with a value. It finds its key anew, since a list's entry may have moved. */
 function setterFor(get: () => unknown) {
   return function (this: object, next: unknown): void {
     const key = Object.keys(this).find((one) => Object.getOwnPropertyDescriptor(this, one)?.get === get);
@@ -74,7 +77,7 @@ function setterFor(get: () => unknown) {
   };
 }
 
-/** An assignment would not do for a key called `__proto__`. */
+/** Sets a key. A plain assignment to `__proto__` would change the prototype. */
 function define(target: Parts, key: Key, value: unknown): void {
   if (key === '__proto__') Object.defineProperty(target, key, propertyOf(value));
   else target[key] = value;

@@ -9,7 +9,7 @@ import { byPolicies, type Finding } from '../../core/plan/plan.js';
 import type { CorrectionContext, Policy, Reporter } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
 
-/** Which version of an object a draft starts from. */
+/** Gives the version of a live object that a draft is to start from. */
 export type VersionOf = (live: AnyObject) => AnyObject;
 
 export interface Draft {
@@ -17,7 +17,7 @@ export interface Draft {
   readonly draft: KubeObject;
   readonly notes: string[];
   hold?: string;
-  /** For an operator's resource: what the policy wants of its pods, if it has no field for some of that. */
+  /** For an operator's resource: the changes to its pods, if it has no field for some of them. */
   readonly unplaced?: readonly Difference[];
 }
 
@@ -27,22 +27,22 @@ export interface Creation {
 }
 
 export interface VisitResult {
-  /** By the object in the state. */
+  /** The drafts, by the live object that each is of. */
   readonly edits: ReadonlyMap<AnyObject, Draft>;
   readonly findings: readonly Finding[];
   readonly creations?: readonly Creation[];
   readonly skipped?: string;
-  /** Those of the findings that say what the object lacks. */
+  /** The findings that came from `context.lacks`. They are in `findings` too. */
   readonly lacking?: readonly Finding[];
 }
 
-/** One policy and one object that it selects. It can be run again, on other versions of what it edits. */
+/** One run of a policy on one object that it selects. It can be repeated on other versions of what it edits. */
 export interface Visit {
   readonly policy: Policy;
   readonly subject: AnyObject;
   /** Other objects that the policy is about here, such as the pods of an operator's resource. */
   readonly standsFor?: readonly AnyObject[];
-  /** It builds the whole object. */
+  /** The policy builds the whole object, and does not just edit it. */
   readonly isCreation?: boolean;
   run(versions: VersionOf): VisitResult;
 }

@@ -42,7 +42,7 @@ export function stripsAnnotations({ spec }: DeepReadonly<ArangoDeployment>, role
   return !OWN_ANNOTATIONS.every((key) => ignored.some((pattern) => matches(pattern, key)));
 }
 
-/** Reading the map would put it in the snapshot. One that is left out there has a getter, and is never empty. */
+/** Reading the annotations would put them in the snapshot. A getter in their place means that there are some. */
 function hasAnnotations(settings: DeepReadonly<AnnotationSettings>): boolean {
   const property = Object.getOwnPropertyDescriptor(settings, 'annotations');
   return property?.get !== undefined || Object.keys(property?.value ?? {}).length > 0;

@@ -53,20 +53,20 @@ export const kubeblocksConfigRollout = defineRule<PolicyOptions, ConfigMap>({
   }),
 });
 
-/** Tells whether the workload restarts. */
+/** Annotates a workload so that it restarts if the ConfigMap's data has changed. Gives true if it will restart. */
 function roll(workload: KubeObject, configMap: ConfigMap, { spec, owner }: ComponentConfig): boolean {
   const [restart, baseline] = [`config.kubeblocks.io/restart-${spec}`, `baseline.trueup/${spec}`];
   const [template, digests] = [podTemplateOf(workload), digestsOf(configMap)];
   if (!template || !digests) return false;
   const hash = hashOf(configMap);
   if (!hash) {
-    // KubeBlocks' hash has no key, so a guess at the ConfigMap's credential could be tested on it.
+    // The ConfigMap has a credential. KubeBlocks' unkeyed hash would let it be guessed, so use trueup's keyed digest.
     const before = workload.metadata.annotations?.[baseline];
     const now = `${digests.hashKeyId}-${digest(digests.keys, 16)}`;
     annotate(workload, baseline, now);
     const hasChanged = before !== now && before?.startsWith(`${digests.hashKeyId}-`);
     if (!hasChanged || isReconfigured(configMap, owner)) return false;
-    // An InstanceSet copies an annotation to its running pods, unless it starts like KubeBlocks' own.
+    // An InstanceSet restarts pods only for a key that starts like KubeBlocks' own. It copies any other onto them.
     const prefix = kindOf(workload) === INSTANCE_SET ? 'config.kubeblocks.io/restart.trueup-' : 'restart.trueup/';
     annotate(template, `${prefix}${spec}`, now);
     return true;
@@ -74,7 +74,7 @@ function roll(workload: KubeObject, configMap: ConfigMap, { spec, owner }: Compo
   const running = template.metadata?.annotations?.[restart] ?? workload.metadata.annotations?.[baseline];
   if (running === undefined) annotate(workload, baseline, hash);
   if (running === undefined || running === hash || isReconfigured(configMap, owner)) return false;
-  // KubeBlocks' own value, so that the two never disagree.
+  // This is the value that KubeBlocks itself would write, so the two never restart the pods in turn.
   annotate(template, restart, hash);
   return true;
 }

@@ -1,6 +1,6 @@
 import { type AnyObject, type ConfigMap, digestsOf } from '../api.js';
 
-/** KubeBlocks' own hash of the data. A ConfigMap with a credential has none here, since it has no key. */
+/** KubeBlocks' own hash of the data. Undefined if the data has a credential, which that hash could give away. */
 export function hashOf(configMap: ConfigMap): string | undefined {
   const fnv32 = digestsOf(configMap)?.fnv32;
   return fnv32 === undefined ? undefined : [...String(fnv32)].map((digit) => '456789bcdf'[Number(digit)]).join('');
@@ -18,11 +18,11 @@ export function isReconfigured(configMap: ConfigMap, owner: AnyObject): boolean 
   const revision = annotations['config.kubeblocks.io/configuration-revision'];
   const outcome = (revision && annotations[`config.kubeblocks.io/revision-reconcile-phase-${revision}`]) ?? '';
   if (/"phase":"(Upgrading|FailedAndRetry)"/.test(outcome)) return true;
-  // A ConfigMap that is made anew gets the label at once, and nothing is reloaded.
+  // KubeBlocks labels a recreated ConfigMap with its hash at once, without reloading anything.
   if (outcome.includes('"message":"phase: created"')) return false;
 
   const hash = hashOf(configMap);
   if (hash) return hash === applied;
-  // With no hash to compare: 1.0 takes up every change, and earlier versions those under a ConfigConstraint.
+  // Without a hash, go by the version: KubeBlocks 1.0 applies every change, earlier ones only with a ConfigConstraint.
   return owner.apiVersion.endsWith('/v1') || 'config.kubeblocks.io/config-constraints-name' in labels;
 }

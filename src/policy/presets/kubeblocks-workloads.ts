@@ -16,7 +16,7 @@ export type KbCluster = CustomResource<{
 type Definition = CustomResource<{ componentDefs?: (Named & { workloadType?: string; configSpecs?: Named[] })[] }>;
 type Version = CustomResource<{ componentVersions?: { componentDefRef?: string; configSpecs?: Named[] }[] }>;
 
-/** A ConfigMap of KubeBlocks, by what its labels say. */
+/** A KubeBlocks ConfigMap, with the Cluster, component and config spec that its labels name. */
 export interface ComponentConfig {
   readonly name: string;
   readonly owner: DeepReadonly<KbCluster>;
@@ -41,7 +41,7 @@ export const READS: readonly Read[] = [
   })),
 ];
 
-/** Each workload to roll, or the link to one that is missing. */
+/** The workloads to roll for a ConfigMap. A string is a message about an object on the way that the state lacks. */
 export function workloadsOf(config: ComponentConfig, cluster: Cluster): (AnyObject | string)[] {
   const { name, spec, owner, component } = config;
   const { namespace } = owner.metadata;
@@ -51,7 +51,7 @@ export function workloadsOf(config: ComponentConfig, cluster: Cluster): (AnyObje
   const matching = (kind: string) =>
     cluster
       .list(kind, { namespace, labels: { [INSTANCE]: owner.metadata.name, [COMPONENT]: component } })
-      // KubeBlocks 1.0 no longer writes this annotation.
+      // Only workloads from a ClusterDefinition are checked for this annotation: KubeBlocks 1.0 no longer writes it.
       .filter(({ metadata }) => !definition || metadata.annotations?.[`config.kubeblocks.io/tpl-${spec}`] === name)
       .filter((workload) => usersIn(workload, name).length > 0);
 
@@ -65,19 +65,19 @@ export function workloadsOf(config: ComponentConfig, cluster: Cluster): (AnyObje
 
 export function usersIn(workload: AnyObject, configMap: string): string[] {
   const uses = configReferencesOf(workload).filter(({ kind, name }) => kind === 'ConfigMap' && name === configMap);
-  // That sidecar mounts every configuration in order to reload it, and never needs a restart.
+  // The config-manager sidecar mounts every configuration in order to reload it, and never needs a restart.
   return [...new Set(uses.map(({ container }) => container))].filter((container) => container !== 'config-manager');
 }
 
-/** Any other component has a ComponentDefinition, which need not be read: its workload shows what it mounts. */
+/** Whether a component is defined in a ClusterDefinition. For the others, the workload shows all that is needed. */
 function isInClusterDefinition({ owner: { spec }, component }: ComponentConfig): boolean {
   if (!spec.clusterDefinitionRef || 'topology' in spec) return false;
   const entry = spec.componentSpecs?.find(({ name }) => name === component);
-  // A shard has a generated name, and no entry.
+  // A shard's component has a generated name, and so no entry in `componentSpecs`.
   return entry ? Boolean(entry.componentDefRef && !entry.componentDef) : !('shardingSpecs' in spec);
 }
 
-/** The component's definition, or the link to it that is missing. */
+/** The component's entry in its ClusterDefinition, or a message that says what is missing. */
 function definitionOf({ owner, component, spec }: ComponentConfig, cluster: Cluster) {
   const { clusterDefinitionRef = '', clusterVersionRef = '', componentSpecs } = owner.spec;
   const definition = cluster.get<Definition>(DEFINITION, clusterDefinitionRef);

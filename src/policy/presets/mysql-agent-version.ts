@@ -47,7 +47,7 @@ export const mysqlAgentVersion = defineRule<MysqlAgentVersionOptions, StatefulSe
       if (statefulSet.metadata.labels?.[CLUSTER_LABEL] === undefined || !owner || kindOf(owner) !== OWNER) {
         return context.skip('it does not belong to a MySQL Operator cluster');
       }
-      // The operator puts its own version on the Cluster first, and then on the StatefulSet.
+      // The operator labels the Cluster, and later the StatefulSet, with its own version, and keeps the agent at that.
       const enforced =
         cluster.ownerOf(statefulSet)?.metadata.labels?.[VERSION_LABEL] ?? statefulSet.metadata.labels[VERSION_LABEL];
       if (enforced && enforced !== version) {

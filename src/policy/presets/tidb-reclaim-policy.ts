@@ -35,11 +35,11 @@ export const tidbReclaimPolicy = defineRule<TidbReclaimPolicyOptions, TidbResour
   }),
 });
 
-/** Those that the operator selects by the resource's name, and those that the resource labels otherwise. */
+/** A resource's claims: those whose instance label is its name, and those with another value that it hands down. */
 function claimsOf(tidb: TidbResource, cluster: Cluster) {
   const { name, namespace } = tidb.metadata;
   return [...new Set([name, ...instancesOf(tidb)])].flatMap((instance) => {
-    // A namesake of the label has the last word on such claims.
+    // If another resource is named like this label, the operator applies that resource's reclaim policy to the claims.
     const namesake = instance === name ? undefined : cluster.get<TidbResource>(kindOf(tidb), instance, namespace);
     return cluster
       .list('PersistentVolumeClaim', { namespace, labels: { [INSTANCE]: instance } })

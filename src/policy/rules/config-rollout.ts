@@ -17,9 +17,9 @@ export interface ConfigRolloutOptions extends PolicyOptions {
   readonly secrets?: boolean;
 }
 
-/** On the workload's own metadata, where it restarts nothing: `id:digest` for each thing that it uses. */
+/** On the workload's own metadata, where it restarts nothing: `id:digest` for each ConfigMap, Secret or key in use. */
 const BASELINE = 'trueup/config-baseline';
-/** On the pod template. */
+/** On the pod template, so that a new value restarts the pods. */
 const DIGEST = 'trueup/config-digest';
 const DIGEST_LENGTH = 16;
 const ABSENT = 'absent';
@@ -81,9 +81,9 @@ function usesOf({ kind, name, keys, ...use }: ConfigReference, namespace: string
 }
 
 function hasChanged(before: string | undefined, now: string): boolean {
-  // What is newly used came with a template change, which has rolled the pods already.
+  // A ConfigMap or key that is newly in use came with a change to the template, which has rolled the pods already.
   if (before === undefined || before === now) return false;
-  // A digest starts with the id of its key, and digests under two keys cannot be compared.
+  // A digest starts with the id of its hash key. Digests under different keys cannot be compared, so that is no change.
   return before === ABSENT || now === ABSENT || before.slice(0, -DIGEST_LENGTH) === now.slice(0, -DIGEST_LENGTH);
 }
 

@@ -78,7 +78,7 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
   }),
 });
 
-/** A budget without a selector has no pods, and one with an empty selector all of its namespace. */
+/** A budget without a selector covers no pods, and one with an empty selector all pods in its namespace. */
 function covers({ spec }: Pick<Budget, 'spec'>, workload: Workload): boolean {
   return spec?.selector !== undefined && isSelectedBy(spec.selector, workload.spec.template.metadata?.labels);
 }
@@ -87,7 +87,7 @@ function blockingFault(
   { spec: { replicas = 1 } }: Workload,
   minAvailable: number | string | undefined,
 ): string | undefined {
-  // Kubernetes rounds a share up.
+  // Kubernetes rounds a percentage up: 50% of 3 pods is 2.
   const needed =
     typeof minAvailable === 'string' ? Math.ceil((Number.parseInt(minAvailable, 10) * replicas) / 100) : minAvailable;
   return needed !== undefined && replicas > 0 && needed >= replicas
@@ -120,7 +120,7 @@ function build(metadata: { name: string; namespace?: string }, spec: BudgetSpec)
   // These libraries take a tenth of a second to load, so only a run that builds a budget loads them.
   const { App, Chart } = require('cdk8s') as typeof import('cdk8s');
   const { k8s } = require('cdk8s-plus-27') as typeof import('cdk8s-plus-27');
-  // cdk8s-plus would silently drop a plain number or string.
+  // cdk8s-plus wants an `IntOrString` here, and would silently drop a plain number or string.
   const amountOf = (amount: number | string | undefined) => {
     if (typeof amount === 'number') return k8s.IntOrString.fromNumber(amount);
     return amount ? k8s.IntOrString.fromString(amount) : undefined;

@@ -28,7 +28,7 @@ export function ensure({ build, ...options }: EnsureOptions): Policy {
       const cdk8s = createRequire(import.meta.url)('cdk8s') as typeof import('cdk8s');
       const chart = new cdk8s.Chart(new cdk8s.App(), options.name, { disableResourceNameHashes: true });
       const result: unknown = build(chart, cluster, context);
-      // The engine refuses a promise; dropping it here would make an async build look like an empty one.
+      // Pass a promise on, so that the run refuses it. Otherwise an async `build` would seem to have built nothing.
       return result instanceof Promise ? (result as never) : (chart.toJson() as KubeObject[]);
     },
   });

@@ -70,14 +70,17 @@ function reachable(draft: KubeObject, path: string, context: CorrectionContext):
   return all.filter(({ missingEntry }) => !missingEntry);
 }
 
-/** Each draft gets a copy of its own. */
+/** A value as the API server stores it: a quantity is text. Anything else is copied, so that drafts share nothing. */
 function asStored(kind: string, path: string, value: unknown): unknown {
   return typeof value === 'number' && describeField(kind, path).holds === 'quantity'
     ? String(value)
     : structuredClone(value);
 }
 
-/** A missing limit is no limit, and a missing request is as high as its limit. Any other missing number is nought. */
+/**
+ * Whether a field is above (`side` 1) or below (-1) a bound. A missing limit counts as infinite, a missing request as
+ * its limit, and any other missing number as too low.
+ */
 function isBeyond(
   draft: KubeObject,
   field: DraftField,

@@ -43,7 +43,7 @@ export const imageRegistry = defineRule<ImageRegistryOptions, Workload>({
         for (const container of containersOf(podTemplateOf(workload)?.spec)) {
           const image = parseImage(container.image ?? '');
           const repository = image && `${fullRepositoryOf(image.repository)}/`;
-          // A mirror may lie inside the registry that it mirrors.
+          // `to` may lie inside `from`, as quay.io/mirror does in quay.io. An image there must not move again.
           const hasMoved = target.length >= source.length && repository?.startsWith(target);
           if (!image || !repository?.startsWith(source) || hasMoved) continue;
           container.image = formatImage({
@@ -60,7 +60,7 @@ function bare(prefix: string): string {
   return prefix.replace(/\/+$/, '');
 }
 
-/** Ends in a slash, so that `quay.io/prom` is no start of `quay.io/prometheus`. */
+/** The full form of a prefix. It ends in a slash, so that `quay.io/prom` does not match `quay.io/prometheus`. */
 function prefixOf(written: string): string {
   return fullRepositoryOf(`${bare(written)}/path/image`).slice(0, -'path/image'.length);
 }

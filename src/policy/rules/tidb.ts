@@ -36,7 +36,10 @@ export function instancesOf({ kind, metadata: { name, labels }, spec }: Resource
   return Array.from({ length: shards }, (_, shard) => (shard === 0 ? name : `${name}-shard-${shard}`));
 }
 
-/** Whether the operator sets this claim's volume back. It goes by the resource's name, whatever label that hands down. */
+/**
+ * Whether the operator keeps this claim's volume at the resource's reclaim policy. It selects claims by the resource's
+ * name, even if the resource gives its claims another instance label.
+ */
 export function enforces({ kind, metadata, spec }: Resource, claim: AnyObject): boolean {
   return metadata.name === claim.metadata.labels?.[INSTANCE] && (kind !== 'TidbMonitor' || spec.persistent === true);
 }
@@ -58,9 +61,9 @@ export function tidbObjection(claim: AnyObject, present: string | undefined, wan
     `TiDB Operator would set it back. Set spec.pvReclaimPolicy of ${owner} to ${wanted}; the tidbReclaimPolicy preset can.`;
 
   if (!cluster.knows(kind)) {
-    // Version 2 adds this label to those of version 1. It has none of these kinds, and leaves volumes alone.
+    // TiDB Operator v2 adds this label to v1's. It has none of v1's kinds, and leaves reclaim policies alone.
     const isVersion2 = labels['pingcap.com/managed-by'] === 'tidb-operator';
-    // Where the resource was not exported, the volume itself shows what the operator wants.
+    // The resource was not read, so assume that the operator wants the reclaim policy that the volume has now.
     return isVersion2 || present === wanted ? undefined : setBack(`its ${kind.split('.')[0]}`);
   }
   const resources = cluster.list<TidbResource>(kind, { namespace });

@@ -27,7 +27,7 @@ export function tolerationsSchema(description: string): JsonSchema {
   };
 }
 
-/** As the API server stores them: without empty fields. What is no list of maps is left for the schema to refuse. */
+/** Turns the options into tolerations without empty fields. Malformed input is left for the schema to refuse. */
 export function toTolerations(options: readonly TolerationOption[] | undefined): Toleration[] | undefined {
   if (!Array.isArray(options)) return options as undefined;
   return options.map((option) => {

@@ -29,7 +29,7 @@ export const volumeSize = defineRule<VolumeSizeOptions, PersistentVolumeClaim | 
   kinds: ['PersistentVolumeClaim', 'StatefulSet'],
   options: { atLeast: { type: 'string', description: 'A quantity, such as 100Gi.' } },
   required: ['atLeast'],
-  // 100 would be bytes, and 100m a tenth of one.
+  // At least 1Mi, to catch a wrong unit: `100` is 100 bytes, and `100m` a tenth of a byte.
   validate: ({ atLeast }) =>
     bytesOf(atLeast) >= 2 ** 20 ? [] : [{ location: ['atLeast'], message: 'must be a size such as 100Gi' }],
   behaviour: ({ atLeast }) => ({

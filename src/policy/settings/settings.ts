@@ -24,7 +24,7 @@ export interface Settings extends Written {
 
 export type WrittenGitOps = NonNullable<Written['gitops']>;
 
-/** With its defaults filled in. */
+/** The `gitops` settings with their defaults filled in. */
 export type GitOps = ReturnType<typeof withDefaults>;
 
 export interface ClusterSettings {
@@ -74,7 +74,7 @@ export function stagesOf({ rollout }: Settings): readonly Stage[] {
   return stages.at(-1)?.match ? [...stages, { name: '(the rest)' }] : stages;
 }
 
-/** Whether restarts wait for the health of workloads. */
+/** Whether restarts go in waves or stages, and so wait for earlier workloads to be healthy. */
 export function isPaced({ maxWorkloads, stages }: Pick<ClusterSettings, 'maxWorkloads' | 'stages'>): boolean {
   return maxWorkloads !== undefined || stages.length > 0;
 }
