@@ -97,8 +97,15 @@ export class Store {
   }
 
   get(kind: string, name: string, namespace?: string): AnyObject | undefined {
-    const key = (object: AnyObject) => `${object.metadata.namespace ?? ''}/${object.metadata.name}`;
-    return this.where(kind, 'id', key, `${namespace ?? ''}/${name}`)[0];
+    // Joining two texts to a key takes longer than the look-up, and a volume is looked up for every claim.
+    if (!namespace)
+      return this.where(kind, 'name', ({ metadata }) => (metadata.namespace ? [] : metadata.name), name)[0];
+    return this.where(
+      kind,
+      'id',
+      ({ metadata }) => `${metadata.namespace ?? ''}/${metadata.name}`,
+      `${namespace}/${name}`,
+    )[0];
   }
 
   find(ref: ObjectRef): AnyObject | undefined {

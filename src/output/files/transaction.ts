@@ -119,20 +119,23 @@ export class Transaction {
   }
 
   private async putAll(files: readonly [string, string | undefined][]): Promise<void> {
+    const madeFolders = new Set<string>();
     for (const [i, [path, text]] of files.entries()) {
       // Yield so that the lock's timer can fire. Otherwise another run could take the lock.
       if (i % FILES_BETWEEN_PAUSES === 0) await setImmediate();
-      this.put(path, text);
+      this.put(path, text, madeFolders);
     }
   }
 
-  private put(path: string, text: string | undefined): void {
+  private put(path: string, text: string | undefined, madeFolders = new Set<string>()): void {
     if (text === undefined) {
       rmSync(path, { force: true });
       this.removeEmptyFolders(dirname(path));
       return;
     }
-    mkdirSync(dirname(path), { recursive: true });
+    const folder = dirname(path);
+    if (!madeFolders.has(folder)) mkdirSync(folder, { recursive: true });
+    madeFolders.add(folder);
     writeFileSync(path + PARTIAL, text, { flag: 'wx', mode: statSync(path, { throwIfNoEntry: false })?.mode });
     renameSync(path + PARTIAL, path);
   }
