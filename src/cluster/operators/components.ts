@@ -14,7 +14,7 @@ import {
 } from './operator.js';
 
 /** The places where a resource may set one value. trueup writes the first; the operator uses the first that is set. */
-export type Source = readonly FieldPlace[];
+export type Places = readonly FieldPlace[];
 
 /** One set of like pods of an operator's resource: its `ComponentDefinition`, with the paths and names resolved. */
 export interface Component {
@@ -23,22 +23,22 @@ export interface Component {
   /** The labels of its children, except those whose value has a wildcard. */
   readonly labels: Readonly<Record<string, string>>;
   isChild(object: AnyObject): boolean;
-  readonly replicas: Source;
+  readonly replicas: Places;
   /** The pod template's fields that the resource can set. `nodeAffinity` comes before `affinity`, which contains it. */
   readonly podFields: readonly {
     readonly path: readonly string[];
-    readonly source: Source;
+    readonly places: Places;
     readonly isInPlace: boolean;
     readonly overlooks?: Oversight;
   }[];
   readonly containers: readonly {
     readonly name: string;
     /** The places of `requests` and `limits`, in each section that may have the container's resources. */
-    readonly resources: Source;
+    readonly resources: Places;
     readonly defaults?: ContainerFields['defaults'];
-    readonly image: Record<keyof ImageFields, Source>;
+    readonly image: Record<keyof ImageFields, Places>;
   }[];
-  readonly volumes: readonly { readonly claims: RegExp; readonly size: Source; readonly remakesChildren: boolean }[];
+  readonly volumes: readonly { readonly claims: RegExp; readonly size: Places; readonly remakesChildren: boolean }[];
   readonly required: readonly (readonly [FieldPlace, unknown])[];
   /** The `idleIf` condition that holds, if any. The operator then restarts no pod. */
   readonly idleFor?: string;
@@ -66,14 +66,14 @@ export function componentsOf(resource: AnyObject, { components }: Operator): Com
   });
 }
 
-export function valueIn(resource: AnyObject, source: Source): unknown {
-  return source.map((place) => getField(resource, place)).find((value) => value !== undefined);
+export function valueIn(resource: AnyObject, places: Places): unknown {
+  return places.map((place) => getField(resource, place)).find((value) => value !== undefined);
 }
 
 /** The places in the resource from which a component's pod template is made. */
 export function podPlacesOf({ podFields, containers }: Pick<Component, 'podFields' | 'containers'>): FieldPlace[] {
   return [
-    ...podFields.flatMap(({ source }) => source),
+    ...podFields.flatMap(({ places }) => places),
     ...containers.flatMap(({ resources, image }) => [...resources, ...Object.values(image).flat()]),
   ];
 }
@@ -106,7 +106,7 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
   const { children, podSpec, containers = {}, volumes = [], required = {}, inPlace = [], idleIf = [] } = definition;
   const inputs: FieldPlace[] = [];
   const tested: FieldPlace[] = [];
-  const sourceOf = (field: Field = [], start = at): Source =>
+  const placesFor = (field: Field = [], start = at): Places =>
     [field].flat().flatMap((text) => {
       const { path, conditions } = parseField(text);
       tested.push(...conditions.flatMap((one) => placesIn(resource, start, one.path)));
@@ -122,9 +122,9 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
         ['entry', entry],
         ['volume', start],
       ] as [string, FieldPlace][]).get(key);
-      const source = named ? [[...named, 'name']] : sourceOf(key, start);
-      inputs.push(...source);
-      const value = String(valueIn(resource, source) ?? '');
+      const places = named ? [[...named, 'name']] : placesFor(key, start);
+      inputs.push(...places);
+      const value = String(valueIn(resource, places) ?? '');
       return key === 'volume' ? asClaimName(value) : value;
     });
 
@@ -135,7 +135,7 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
     const path = POD_FIELDS[key];
     const isOfPodSpec = podSpec && path[0] === 'spec' && path.length === 2;
     const field = definition[key] ?? (isOfPodSpec ? below(podSpec, key) : []);
-    return { path, source: sourceOf(field), isInPlace: inPlace.includes(key), overlooks: definition.overlooks?.[key] };
+    return { path, places: placesFor(field), isInPlace: inPlace.includes(key), overlooks: definition.overlooks?.[key] };
   });
   return {
     at,
@@ -143,25 +143,25 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
     labels: Object.fromEntries(labels.filter(([, value]) => !OPEN.test(value))),
     isChild: ({ metadata }) =>
       name.test(metadata.name) && tests.every(({ key, pattern }) => fits(metadata.labels?.[key], pattern)),
-    replicas: sourceOf(definition.replicas),
-    podFields: podFields.filter(({ source }) => source.length > 0),
+    replicas: placesFor(definition.replicas),
+    podFields: podFields.filter(({ places }) => places.length > 0),
     containers: Object.entries(containers).map(([key, { image, resources, defaults }]) => {
       const parts = isObject(image) ? (image as ImageFields) : { whole: image as Field | undefined };
-      const [whole, repository, tag] = [sourceOf(parts.whole), sourceOf(parts.repository), sourceOf(parts.tag)];
-      const amounts = sourceOf(resources).flatMap((section) => AMOUNTS.map((one) => [...section, one]));
+      const [whole, repository, tag] = [placesFor(parts.whole), placesFor(parts.repository), placesFor(parts.tag)];
+      const amounts = placesFor(resources).flatMap((section) => AMOUNTS.map((one) => [...section, one]));
       return { name: fill(key), resources: amounts, defaults, image: { whole, repository, tag } };
     }),
     volumes: volumes.flatMap((volume) =>
-      (volume.at ? sourceOf(volume.at) : [at]).map((start) => ({
+      (volume.at ? placesFor(volume.at) : [at]).map((start) => ({
         claims: patternOf(fill(volume.claims, start)),
-        size: sourceOf(volume.size, start),
+        size: placesFor(volume.size, start),
         remakesChildren: volume.remakesChildren ?? false,
       })),
     ),
     required: Object.entries(required).flatMap(([path, value]) =>
-      sourceOf(path).map((place) => [place, value] as const),
+      placesFor(path).map((place) => [place, value] as const),
     ),
-    idleFor: idleIf.find((condition) => sourceOf(`/spec if ${condition}`).length > 0),
+    idleFor: idleIf.find((condition) => placesFor(`/spec if ${condition}`).length > 0),
     follows: definition.follows ?? false,
     inputs,
     tested,

@@ -8,7 +8,7 @@ interface Condition {
   readonly values?: readonly string[];
 }
 
-/** Splits `path if a and !b=x|y`. */
+/** Splits a field such as `size if kind=disk and !template` into its path and its conditions. */
 export function parseField(text: string): { path: string; conditions: Condition[] } {
   const [path = '', ...conditions] = text.split(/ if | and /);
   return {

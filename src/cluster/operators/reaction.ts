@@ -58,7 +58,7 @@ function rollsUnseen({ component, children }: OperatedPart, before: AnyObject, a
   // Without its image field the operator falls back on a default, which is unknown and probably differs.
   const losesImage = component.containers
     .flatMap(({ image }) => Object.values(image))
-    .some((source) => valueIn(before, source) !== undefined && valueIn(after, source) === undefined);
+    .some((places) => valueIn(before, places) !== undefined && valueIn(after, places) === undefined);
   const isRemade = component.volumes.some(
     ({ size, remakesChildren }) => remakesChildren && !equal(valueIn(before, size), valueIn(after, size)),
   );

@@ -7,7 +7,7 @@ import { formatImage, parseImage } from '../../core/kube/image.js';
 import { writePlace } from '../../core/kube/path-pattern.js';
 import type { Container, PodTemplate, StatefulSet, Toleration } from '../../core/kube/types.js';
 import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../../core/kube/workloads.js';
-import { AMOUNTS, type Component, FIRST_CONTAINER, type Source, valueIn } from './components.js';
+import { AMOUNTS, type Component, FIRST_CONTAINER, type Places, valueIn } from './components.js';
 import { POD_FIELDS } from './operator.js';
 
 /** One component of an operator's resource, with the workloads or pods that the operator has made for it. */
@@ -90,8 +90,8 @@ function templateOf(version: AnyObject, { resource, component, children }: Opera
     if (others.some((other) => !equal(getField(other, path), getField(template, path))))
       writePlace(template, path, undefined);
   // `affinity` is written before `nodeAffinity`, so that the narrower field wins.
-  for (const { path, source } of component.podFields.toReversed()) {
-    const [was, value] = [valueIn(resource, source), clone(valueIn(version, source))];
+  for (const { path, places } of component.podFields.toReversed()) {
+    const [was, value] = [valueIn(resource, places), clone(valueIn(version, places))];
     // Labels and annotations are exchanged key by key, since the operator adds its own to those of the resource.
     if (was !== undefined || value !== undefined)
       writePlace(template, path, path[0] === 'metadata' ? exchanged(getField(template, path), was, value) : value);
@@ -104,7 +104,7 @@ function templateOf(version: AnyObject, { resource, component, children }: Opera
       for (const key of AMOUNTS)
         writePlace(container, ['resources', key], exchanged(container.resources?.[key], had?.[key], has?.[key]));
     else if (had || has) container.resources = has;
-    const [whole, repository, tag] = Object.values(fields.image).map((source) => valueIn(version, source)?.toString());
+    const [whole, repository, tag] = Object.values(fields.image).map((places) => valueIn(version, places)?.toString());
     container.image = whole || withImageParts(container.image, repository, tag);
   }
   return template;
@@ -127,8 +127,8 @@ function exchanged(map: unknown, taken: unknown, given: unknown): JsonObject | u
 }
 
 /** A container's requests and limits, from the first section of the resource that has any. */
-function resourcesIn(resource: AnyObject, source: Source): Container['resources'] {
-  const sections = source.filter((place) => place.at(-1) === AMOUNTS[0]).map((place) => place.slice(0, -1));
+function resourcesIn(resource: AnyObject, places: Places): Container['resources'] {
+  const sections = places.filter((place) => place.at(-1) === AMOUNTS[0]).map((place) => place.slice(0, -1));
   for (const section of sections) {
     const entries = AMOUNTS.flatMap((key) => {
       const { storage: _, ...amounts } = (getField(resource, [...section, key]) ?? {}) as JsonObject;

@@ -54,7 +54,7 @@ export function translate(resource: AnyObject, operator: Operator, asked: readon
   const bound = all.filter(({ part, before, after }) => !part.component.follows || !equal(before, after));
   const [stray] = bound.flatMap(({ part, before, after }) => {
     const outcome = standInFor(result, part);
-    // A field that the policy removes falls back on the operator's unknown default, so the stand-in may still show it.
+    // A field that the policy removes may still show in the outcome, since the operator's default is unknown.
     return diffObjects(after, outcome)
       .filter(({ from, to }) => !isHollow(from) || !isHollow(to))
       .filter(({ path, from }) => from !== undefined || !equal(getField(before, path), getField(outcome, path)))
@@ -128,7 +128,7 @@ function writesFor({ path, to }: Difference, wanted: Wanted, resource: AnyObject
   const field = wanted.part.component.podFields.find(
     (one) => one.path.length <= inPod.length && overlaps(one.path, inPod),
   );
-  const [place] = field?.source ?? [];
+  const [place] = field?.places ?? [];
   if (!field || !place) return containerWrites(inPod, wanted, resource);
   // Write only the changed label or annotation, since the others may be the operator's own. Any other field replaces
   // the operator's default, so it is written whole.

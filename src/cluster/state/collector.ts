@@ -13,7 +13,7 @@ import type { Listing, Need, State } from './state.js';
 /** Replaces a list's entry that the run does not need, so that the object can be freed at once. */
 const DROPPED = Symbol('dropped');
 
-/** Turns documents of any shape and origin into one state. */
+/** Collects the objects from exports, snapshots or a live cluster into one state, and notes faulty input. */
 export class Collector {
   readonly problems: Problem[] = [];
   /** The indexes of snapshots, by where they were read. */
@@ -27,7 +27,7 @@ export class Collector {
   private readonly needsByKind = new Map<string, readonly Need[]>();
   private readonly needsOfControlled = new Map<string, { wantsAll: boolean; partial: NonNullable<Need['onlyOf']>[] }>();
 
-  /** Without needs, every kind is kept. */
+  /** If `needs` is not given, every kind is kept. */
   constructor(private readonly needs?: readonly Need[]) {}
 
   /** Runs on each list entry as soon as it is parsed, and drops what is not needed, to save memory. */

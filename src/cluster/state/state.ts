@@ -34,7 +34,7 @@ export interface Subset {
 }
 
 export interface Listing {
-  /** As `kindOf` gives it. */
+  /** `StatefulSet`, or `Kind.group` for any kind that is not built in. */
   readonly kind: string;
   /** @default every namespace */
   readonly namespaces?: readonly string[];

@@ -33,7 +33,7 @@ export interface SizeField {
 
 /** What one policy may read of the cluster. */
 export interface Access {
-  /** Undefined if the kind may not be read; without `namespaces` if it may be read everywhere. */
+  /** The namespaces in which the policy may read a kind: undefined for none, and without `namespaces` for all. */
   scopeOf(kind: string): { readonly namespaces?: readonly string[] } | undefined;
   /** Called for each look-up. Gives the objects found, in the form in which the policy may see them. */
   present?(lookup: Lookup): AnyObject[];

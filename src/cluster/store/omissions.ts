@@ -43,7 +43,7 @@ export class NotInSnapshot extends Error {
   }
 }
 
-/** Why a snapshot does not give the text behind a mark. */
+/** The error that says why a snapshot lacks the text behind a `<left out by trueup>`, and how to get it. */
 export function gapBehind(mark: string, hasKey: boolean, question = 'reads a field'): NotInSnapshot {
   if (notesOn(mark).includes(NOTE.noKey)) return NotInSnapshot.withoutKey();
   if (!encryptedIn(mark)) return NotInSnapshot.leavingOut(question);

@@ -6,7 +6,7 @@ import { type Component, componentsOf, looksLikeChild } from '../operators/compo
 import type { Operator } from '../operators/operator.js';
 import type { OperatedPart } from '../operators/stand-in.js';
 
-type Volume = Component['volumes'][number];
+type ComponentVolume = Component['volumes'][number];
 
 /** A custom resource whose operator trueup has a description of, with the workloads and pods that it has made. */
 export interface Operated {
@@ -14,7 +14,7 @@ export interface Operated {
   readonly operator: Operator;
   readonly parts: readonly OperatedPart[];
   /** The existing claims of one of the resource's volumes. */
-  claimsOf(volume: Volume): AnyObject[];
+  claimsOf(volume: ComponentVolume): AnyObject[];
 }
 
 interface Lister {
@@ -22,7 +22,7 @@ interface Lister {
   knows(kind: string): boolean;
 }
 
-/** Joins the resources of described operators with their children and claims. */
+/** Finds, for each resource of a known operator, the workloads, pods and claims that the operator has made for it. */
 export class OperatedObjects {
   private readonly known = new Map<string, Operated>();
   private byChild?: Map<string, Operated>;
@@ -43,7 +43,7 @@ export class OperatedObjects {
           component,
           children: this.childrenOf(resource, component),
         }));
-        const claimsOf = (volume: Volume) =>
+        const claimsOf = (volume: ComponentVolume) =>
           this.store
             .list('PersistentVolumeClaim', resource.metadata.namespace)
             .filter((claim) => this.volumeOf(claim)?.volume === volume);
@@ -67,7 +67,7 @@ export class OperatedObjects {
     return this.operators.find((operator) => looksLikeChild(child, operator) && !this.store.knows(operator.kind));
   }
 
-  volumeOf({ metadata }: AnyObject): { operated: Operated; volume: Volume } | undefined {
+  volumeOf({ metadata }: AnyObject): { operated: Operated; volume: ComponentVolume } | undefined {
     this.byNamespace ??= groupBy(this.all(), ({ resource }) => resource.metadata.namespace);
     for (const operated of this.byNamespace.get(metadata.namespace) ?? []) {
       const volume = operated.parts

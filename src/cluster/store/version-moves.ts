@@ -83,15 +83,15 @@ function containerMoves(before: AnyObject, after: AnyObject): VersionMove[] {
 
 function partMoves(before: AnyObject, after: AnyObject, part: OperatedPart): VersionMove[] {
   return part.component.containers.flatMap(({ name, image: { whole, repository, tag } }, index) => {
-    const sources = [whole, repository, tag];
-    if (sources.every((source) => equal(valueIn(before, source), valueIn(after, source)))) return [];
+    const fields = [whole, repository, tag];
+    if (fields.every((places) => equal(valueIn(before, places), valueIn(after, places)))) return [];
     const [old, now] = [before, after].map((resource) =>
       containerNamed(standInFor(resource, part).spec.template, name),
     );
     if (!(index === 0 && keepsData(part)) && !(old && isDatabaseOf(part, old))) return [];
     const isUnset = valueIn(after, [...whole, ...tag]) === undefined && valueIn(before, whole) !== undefined;
     return [
-      ...moveOf(sources.flat(), old?.image, isUnset ? undefined : (now?.image ?? old?.image), orderOfDatabases),
+      ...moveOf(fields.flat(), old?.image, isUnset ? undefined : (now?.image ?? old?.image), orderOfDatabases),
       ...moveOf(tag, valueIn(before, tag), valueIn(after, tag), orderOfVersions),
     ];
   });

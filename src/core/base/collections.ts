@@ -25,7 +25,7 @@ export function getOrCreate<Key, Value>(
   return created;
 }
 
-/** A function of a text that keeps its results. Unlike `getOrCreate` it makes no closure at each call. */
+/** Caches a function's results by its text argument. Unlike `getOrCreate`, a call allocates no closure. */
 export function memoized<Value extends NonNullable<unknown>>(
   compute: (text: string) => Value,
 ): (text: string) => Value {
@@ -33,7 +33,7 @@ export function memoized<Value extends NonNullable<unknown>>(
   return (text) => results.get(text) ?? (results.set(text, compute(text)).get(text) as Value);
 }
 
-/** The list with one more item, or a new list. V8 gives an empty list room for 17 at its first push, and most of ours keep one. */
+/** Appends to a list, or starts one. Most of these lists keep one item, and a push to `[]` reserves room for 17. */
 export function appended<T>(list: T[] | undefined, item: T): T[] {
   list?.push(item);
   return list ?? [item];

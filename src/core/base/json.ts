@@ -52,7 +52,7 @@ export function equal(a: unknown, b: unknown): boolean {
   return surplus === 0;
 }
 
-/** Inside `equal`, this closure would make every call of that allocate. */
+/** Kept apart from `equal`: with this closure inside, V8 would allocate on every call of `equal`. */
 function equalLists(a: readonly unknown[], b: readonly unknown[]): boolean {
   return a.length === b.length && a.every((item, i) => equal(item, b[i]));
 }

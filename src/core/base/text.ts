@@ -1,6 +1,6 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
-/** UTF-8, or UTF-16 where a byte order mark says so. */
+/** Decodes a file as UTF-8, or as UTF-16 if it starts with that byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes, 'utf-8');
 }

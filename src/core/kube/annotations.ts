@@ -6,11 +6,11 @@ export const ARGO_TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 export const HELM_RELEASE_NAME = 'meta.helm.sh/release-name';
 
-/** With a label or an annotation of these, a manifest could make a controller delete an object, or change who owns it. */
+/** The labels and annotations of Argo CD, Flux and Helm. Setting one could delete an object, or change its owner. */
 export const CONTROLLER_KEYS =
   /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
 
-/** They mark an object that is run during a sync, and is not kept. */
+/** These mark a hook: an object that Helm or Argo CD runs during a sync, and does not keep in sync. */
 export const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 
 /** The annotations in which trueup remembers, on an object itself, what it has written to that object. */

@@ -42,7 +42,7 @@ const ASSIGNMENTS = [
   // `name value` for a flag, or at the start of a line as in redis.conf.
   String.raw`(?:^[ \t]{0,20}|(?<!\S)--?)(?=(?=[A-Za-z])${NAME}[ \t]{1,80}(?![\s=:-])${VALUE})`,
   `<${NAME}>${VALUE}`,
-  // A variable in an embedded manifest, or in Helm values.
+  // An env entry such as `{ name: PASSWORD, value: x }` in an embedded manifest, or in Helm values.
   String.raw`name["']?: ?["']?${NAME}["']?,?\s{0,200}["']?value["']?: ?${VALUE}`,
 ].map((pattern) => new RegExp(pattern, 'gm'));
 

@@ -17,7 +17,7 @@ export function isConfig(object: AnyObject): object is Config {
 /** Kubernetes puts this ConfigMap in every namespace. Its uid is random and lasting, so it can be an HMAC key. */
 export const KEY_CONFIG_MAP = 'kube-root-ca.crt';
 
-/** What the contents of a ConfigMap or Secret were before redaction. */
+/** Hashes of a ConfigMap's or Secret's data, taken before redaction, so that a policy can notice a change. */
 export interface Digests {
   /** For each data key, an HMAC of its value. The HMAC's key is never stored in Git. */
   readonly keys: Readonly<Record<string, string>>;

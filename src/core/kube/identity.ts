@@ -2,7 +2,7 @@ import type { DeepReadonly } from '../base/json.js';
 import { kindOf } from './kinds.js';
 import type { Kinds, KubeObject, OwnerReference, PersistentVolume } from './types.js';
 
-/** Any object, for code that only reads it. */
+/** Any Kubernetes object, read-only. */
 export type AnyObject = DeepReadonly<KubeObject>;
 
 export interface ObjectRef {

@@ -47,10 +47,10 @@ const AMOUNT_KEY = /(seconds|millis|bytes|timeout|interval|limit|count|connectio
 /** Annotations in which KubeBlocks and Reloader keep settings. They hold no secret, and built-in rules read them. */
 const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
 
-/** This is asked for every key of every object that a policy gets. */
+/** Cached, since it runs for every key of every object that a policy gets. */
 const underTyped = memoized((key) => judgeKey('typed', key));
 
-/** A switch, an amount, a version, a bare flag, or anything too short to be worth hiding. */
+/** Whether a text is too plain to be a secret: a switch, an amount, a version, a bare flag, or very short. */
 export function isTrivial(text: string): boolean {
   return text.length < 80 && TRIVIAL.test(text);
 }

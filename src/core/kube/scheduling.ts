@@ -90,7 +90,7 @@ function fitsTerms(terms: Terms, { metadata }: Candidate, isUnknown = (_key: str
 function isWithinReach({ metadata, spec }: Volume, node: Candidate): boolean {
   const { labels = {} } = node.metadata;
   const required = spec.nodeAffinity?.required?.nodeSelectorTerms;
-  // A pool that names no zone may make a node in any.
+  // If a node pool has no zone label, its autoscaler may make a node in any zone.
   const isUnknown = (key: string) => Boolean(node.isPool) && /zone|region/.test(key) && labels[key] === undefined;
   if (required && !fitsTerms(required, node, isUnknown)) return false;
   // Older volumes name their zones in labels. kube-scheduler skips that check for a node that has no zone label.

@@ -25,7 +25,7 @@ export const fieldValidator = new Validator(definitions, {
 });
 const resolved = new WeakMap<FieldSchema, FieldSchema>();
 
-// Of a custom resource only the metadata is known; its lists count as atomic, which is their default.
+// The schema of any custom resource. Only its metadata is known, so its lists count as atomic, as by default in a CRD.
 const CUSTOM_RESOURCE: FieldSchema = { properties: { metadata: { $ref: 'shared#/definitions/ObjectMeta' } } };
 
 function resolve(schema: FieldSchema | undefined): FieldSchema | undefined {

@@ -78,7 +78,7 @@ export function orderOfVersions(from: string, to: string): Order {
     return builds.some(({ step, numbers }) => step < 0 && numbers.length > 1) ? 'unknown' : 'not-older';
   const maturity = maturityOf(now) - maturityOf(old);
   if (maturity !== 0) return maturity < 0 ? 'older' : 'not-older';
-  // `8` stands for the newest 8.x, which may be past `8.0`.
+  // The tag `8` stands for the newest 8.x, so going from `8` to `8.0` may be a downgrade.
   if (oldMain.numbers.length !== main.numbers.length)
     return oldMain.numbers.length < main.numbers.length ? 'unknown' : 'not-older';
   return (builds.find(({ step }) => step !== 0)?.step ?? 0) < 0 ? 'older' : 'not-older';

@@ -3,7 +3,7 @@ import type { Location } from '../base/json-schema.js';
 import type { FieldPlace } from '../kube/field-path.js';
 import { childAt, hasKey } from '../kube/field-path.js';
 
-/** Gives a new value for an old one. Undefined stands for no value. */
+/** Maps an old value to a new one. Undefined stands for an absent value, so returning it removes the value. */
 export type Update = (value: unknown) => unknown;
 
 /** As `getField`, for documents that people write: an empty entry of a list, which YAML reads as null, is no value. */

@@ -56,7 +56,7 @@ class Evaluator {
   readonly blind: string[] = [];
   /** For each policy that ran, the number of objects that it selected and did not skip. */
   readonly selected = new Map<string, number>();
-  /** Policies whose match fits something, even if they skip it. */
+  /** The policies whose match fits at least one object, even if they then skip that object. */
   readonly matched = new Set<string>();
   readonly failures = new PolicyFailures();
   readonly written: WrittenTexts = new Map();

@@ -4,7 +4,7 @@ import type { Reversal } from '../../memory/memory.js';
 import type { Policy } from '../define/policy.js';
 import type { Visit } from './visit.js';
 
-/** What one visit of a policy wants of one object. */
+/** What one policy wants of one object, from running on one selected object. */
 export interface Intent {
   readonly policy: Policy;
   /**
@@ -13,7 +13,7 @@ export interface Intent {
    */
   readonly subject: AnyObject;
   readonly notes: readonly string[];
-  /** Set if the policy itself holds its change. */
+  /** Set if the policy has held its own change with `context.hold`: the message that it gave. */
   readonly hold?: string;
   /** Other objects behind this intent, such as an operator's pods. An exception for any of them covers the intent. */
   readonly standsFor?: readonly AnyObject[];

@@ -66,7 +66,7 @@ export class Lookout {
     }
   }
 
-  /** A message of the policy, without the private text that it has read on this visit. */
+  /** A policy's message, with `LEFT_OUT` in place of any private text that the policy has just read. */
   said(message: unknown): string {
     const text = String(message);
     return this.reading ? withoutQuotes(text, this.reading.quotesIn(text), LEFT_OUT) : text;

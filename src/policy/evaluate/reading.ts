@@ -4,7 +4,7 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { isTrivial, MAX_TRIVIAL_LENGTH } from '../../core/kube/private-text.js';
 
-/** The private text that a policy has read on one visit. It finds that text again in what the policy writes or says. */
+/** The private text that a policy has read while it ran on one object. Finds copies of it in what the policy writes. */
 export class Reading {
   private readonly texts = new Set<string>();
   private readonly objects = new Set<AnyObject>();

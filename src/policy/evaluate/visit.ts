@@ -40,7 +40,7 @@ export interface VisitResult {
 export interface Visit {
   readonly policy: Policy;
   readonly subject: AnyObject;
-  /** Other objects that the policy is about here, such as the pods of an operator's resource. */
+  /** Other objects behind this visit, such as an operator's pods. An exception for any of them covers the visit. */
   readonly standsFor?: readonly AnyObject[];
   /** The policy builds the whole object, and does not just edit it. */
   readonly isCreation?: boolean;

@@ -60,7 +60,7 @@ export const configRollout = defineRule<ConfigRolloutOptions, Workload>({
   }),
 });
 
-/** One use for a whole ConfigMap or Secret, or one for each key where keys are named. */
+/** A container's uses of a ConfigMap or Secret, with digests: one for each key that it names, or one for the whole. */
 function usesOf({ kind, name, keys, ...use }: ConfigReference, namespace: string | undefined, cluster: Cluster) {
   const config = cluster.get(kind, name, namespace);
   const digests = config && digestsOf(config);

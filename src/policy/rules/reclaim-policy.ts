@@ -45,7 +45,7 @@ export const reclaimPolicy = defineRule<ReclaimPolicyOptions, PersistentVolumeCl
   }),
 });
 
-/** The claim's volume. If it has none, that is reported. */
+/** The volume that a claim is bound to. If there is none, this reports why. */
 export function boundVolumeOf(claim: Claim, cluster: Cluster, context: Reporter): Volume | undefined {
   const volume = cluster.volumeOf(claim);
   const name = claim.spec.volumeName;

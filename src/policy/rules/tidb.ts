@@ -11,7 +11,7 @@ type Resource = DeepReadonly<TidbResource>;
 
 export const INSTANCE = 'app.kubernetes.io/instance';
 
-/** The labels by which the operator selects the claims of each kind. Without `components`, any will do. */
+/** The labels by which TiDB Operator selects each kind's claims. Without `components`, any component fits. */
 const CLAIMS: readonly { kind: string; name: string; components?: readonly string[] }[] = [
   { kind: 'TidbCluster.pingcap.com', name: 'tidb-cluster', components: ['pd', 'tidb', 'tikv', 'tiflash', 'pump'] },
   { kind: 'DMCluster.pingcap.com', name: 'dm-cluster' },
@@ -22,7 +22,7 @@ const CLAIMS: readonly { kind: string; name: string; components?: readonly strin
 
 export const TIDB_KINDS = CLAIMS.map(({ kind }) => kind);
 
-/** The kind of resource that a claim with these labels belongs to. */
+/** The kind of TiDB resource that a claim belongs to by its labels. Undefined if it is not TiDB Operator's. */
 export function tidbKindOf({ metadata: { labels = {} } }: AnyObject): string | undefined {
   if (labels['app.kubernetes.io/managed-by'] !== 'tidb-operator') return undefined;
   const [name, component = ''] = [labels['app.kubernetes.io/name'], labels['app.kubernetes.io/component']];

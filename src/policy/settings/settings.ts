@@ -59,7 +59,7 @@ export function withDefaults({ sourceRef, ...gitops }: WrittenGitOps, controller
   };
 }
 
-/** What `clusters` says of one cluster. */
+/** The settings that `clusters` in trueup.yaml overrides for one cluster. */
 export function overridesOf(settings: Settings, cluster: string) {
   return Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
 }

@@ -13,7 +13,7 @@ const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [91, 93, 123, 125];
  * at a time, so the text is never held whole and may be longer than a string can be.
  */
 export class JsonStream {
-  /** The value's text, with a number in place of the entries of each outermost list. */
+  /** The text read so far, with each outermost list's entries replaced by that list's index in `lists`. */
   private outline = '';
   private readonly lists: unknown[][] = [];
   /** Text of the present list that has not been parsed yet, and the line it starts on. */
@@ -30,7 +30,7 @@ export class JsonStream {
 
   constructor(
     public line: number,
-    /** Lets what is not needed be dropped before the rest is read. */
+    /** Called on each parsed list entry, so that what is not needed can be dropped before the rest is read. */
     private readonly shrink: (entry: unknown) => unknown,
   ) {
     this.firstLine = line;
@@ -160,7 +160,7 @@ function parseJson(text: string, firstLine: number, hasGaps = false): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    // V8 does not always say where a text goes wrong.
+    // `JSON.parse` does not always say where the fault is, so a second parser finds the line.
     const errors: ParseError[] = [];
     jsoncParser().parse(text, errors, { disallowComments: true });
     const line = firstLine + countLines(text, errors[0]?.offset);
