@@ -3,17 +3,17 @@ import { Validator } from '../../core/base/validator.js';
 import { isField } from './field.js';
 
 /**
- * A field of the resource. It starts at the component or, after a `/`, at the top. Of several the first is written,
- * and the others are what the operator falls back on while that is unset.
- *
- * `size if kind=disk|ssd and !template` counts only while its conditions hold. A condition without values asks that
- * the field is set and not false.
+ * The path of a field in the operator's resource, from the component's section or, after a `/`, from the top. In a list
+ * of paths trueup writes the first, and the others are what the operator falls back on while that is unset.
+ * A path may have conditions, as in `size if kind=disk|ssd and !template`, and counts only while they hold. A condition
+ * without values asks that the field is set and not false.
  */
 export type Field = string | readonly string[];
 
 /**
- * A change to a part that has no field, nor `whole`, is held. Beside `whole`, `tag` is the version that the operator
- * takes the image to have: the two are kept in agreement, and `whole` stays unset for as long as `tag` will do.
+ * The fields that set an image: `whole`, or its parts. A change that none of them can express is held.
+ * With `whole`, `tag` is the operator's version field. trueup keeps the two in agreement, and leaves `whole` unset for
+ * as long as `tag` is enough.
  */
 export interface ImageFields {
   readonly whole?: Field;
@@ -23,20 +23,23 @@ export interface ImageFields {
 
 export interface ContainerFields {
   readonly image?: Field | ImageFields;
-  /** The section with `requests` and `limits`. A `storage` among those is a volume's, and is left alone. */
+  /** The section with `requests` and `limits`. A `storage` there is a volume's size, and is left alone. */
   readonly resources?: Field;
-  /** The operator fills in `each` amount that `resources` leaves out, and may raise a limit; or `all`, if it has none. */
+  /** The operator defaults `each` missing amount (and may raise a limit), or `all` of them only if none is set. */
   readonly defaults?: 'each' | 'all';
 }
 
 export interface VolumeFields {
-  /** A list of volumes, ending in `[*]`. The paths of this volume then start at its entry. */
+  /** The path of a list of volumes, ending in `[*]`. The other paths here then start at each entry. */
   readonly at?: string;
-  /** The names of its claims. `{volume}` is the name of its entry as a claim can have it, and `{index}` that entry's position. */
+  /**
+   * A template for the claims' names. `{volume}` is the list entry's name, in lower case and with `-` for `_`, and
+   * `{index}` is its position.
+   */
   readonly claims: string;
-  /** Without it the operator grows nothing, and the claims are grown themselves. */
+  /** The field from which the operator resizes the claims. Without it, trueup grows the claims directly. */
   readonly size?: Field;
-  /** To grow the claims the operator makes its StatefulSet anew, without the annotation of an earlier restart. */
+  /** To resize, the operator recreates its StatefulSet. Pods that were once restarted by annotation then roll. */
   readonly remakesChildren?: boolean;
 }
 
@@ -57,7 +60,7 @@ export type PodField = keyof typeof POD_FIELDS;
 
 const OVERSIGHTS = ['changes', 'swaps', 'removals'] as const;
 
-/** What an operator does not act on: any change, one that leaves a list as long as it was, or a key's removal. */
+/** Which edits of a field an operator ignores: all `changes`, `swaps` that keep a list's length, or key `removals`. */
 export type Oversight = (typeof OVERSIGHTS)[number];
 
 /**
@@ -66,35 +69,36 @@ export type Oversight = (typeof OVERSIGHTS)[number];
  */
 export interface ComponentDefinition extends Readonly<Partial<Record<PodField, Field>>> {
   /**
-   * Its section of the resource, from the top. `[*]` gives a component for each entry of a list. It is a component if
-   * the section is there or, with conditions, if those hold.
+   * The component's section, from the top of the resource. `[*]` gives a component for each entry of a list. The
+   * component exists if the section does or, if the path has conditions, while those hold.
    */
   readonly at: string;
-  /** What the operator makes of it. They are told by labels, since not every operator leaves an owner reference. */
+  /** What the operator makes for the component. Labels identify it, since not every operator sets an owner. */
   readonly children: {
     readonly kind: 'StatefulSet' | 'Deployment' | 'Pod';
     readonly labels: Readonly<Record<string, string>>;
     readonly name?: string;
   };
   readonly replicas?: Field;
-  /** A section with the keys of a pod's spec. It stands for each of those that has no field of its own here. */
+  /** A section that is laid out like a pod's spec. It serves for each pod field that is not given its own path here. */
   readonly podSpec?: Field;
-  /** By name. `{first}` is the pod's first container. Of those that share a field, the first leads. */
+  /** By container name; `{first}` is the pod's first. Containers that share a field follow the first one listed. */
   readonly containers?: Readonly<Record<string, ContainerFields>>;
   readonly volumes?: readonly VolumeFields[];
-  /** Fields that the CRD demands of a section, with the values that they get when trueup makes that section. */
+  /** Fields that the CRD requires in a section, with the values that they get when trueup adds that section. */
   readonly required?: Readonly<Record<string, unknown>>;
-  /** The fields that the operator changes on running pods. For any other it restarts them. */
+  /** The fields that the operator changes on running pods. A change to any other field restarts the pods. */
   readonly inPlace?: readonly PodField[];
+  /** The fields in which the operator ignores some edits, so that those do not reach the pods at once. */
   readonly overlooks?: Readonly<Partial<Record<PodField, Oversight>>>;
-  /** Conditions, under each of which the operator restarts no pod. */
+  /** Conditions such as `paused`. While any of them holds, the operator restarts no pod. */
   readonly idleIf?: readonly string[];
-  /** It gets a field that it shares with another component, even from a policy that selects only the other. */
+  /** A policy may change a field that this component shares with another, even if it selects only the other. */
   readonly follows?: boolean;
 }
 
 export interface OperatorDefinition {
-  /** For the plan. */
+  /** The operator's name, as the plan prints it. */
   readonly name: string;
   /** The `Kind.group` of its resource. */
   readonly kind: string;

@@ -15,7 +15,7 @@ type Claim = DeepReadonly<kube.PersistentVolumeClaim>;
 type Volume = DeepReadonly<kube.PersistentVolume>;
 
 export interface Query {
-  /** For a volume, its claim's. */
+  /** A PersistentVolume counts as in the namespace of its claim. */
   readonly namespace?: string;
   readonly labels?: Selector;
 }

@@ -80,7 +80,7 @@ function finish(definition: PolicyOptions & PolicyBehaviour, violations: readonl
 }
 
 export interface RuleDefinition<Options, Subject extends KubeObject> {
-  /** What `rule:` says in YAML. */
+  /** The name by which a YAML policy chooses this rule, in `rule:`. */
   readonly name: string;
   readonly description: string;
   /** The kinds that `match.kinds` may name. @default any */
@@ -90,9 +90,9 @@ export interface RuleDefinition<Options, Subject extends KubeObject> {
   readonly required?: readonly string[];
   /** Turns richer values, such as those of cdk8s-plus, into what the schemas describe. */
   normalize?(options: Options): Options;
-  /** What the schemas cannot tell. */
+  /** Finds the faults that the schemas cannot, such as two options that exclude each other. */
   validate?(options: Options): readonly Violation[];
-  /** By default it selects all of `kinds`. */
+  /** Gives the policy's hooks for some options. Unless it sets `defaultKinds`, the policy selects all of `kinds`. */
   behaviour(options: Options): PolicyBehaviour<Subject> & Pick<PolicyOptions, 'allowOwners'>;
 }
 

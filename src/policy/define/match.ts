@@ -16,7 +16,7 @@ export interface Match<Kind extends string = string> {
   readonly namespaceLabels?: Selector;
   /** Names or globs. */
   readonly clusters?: readonly string[];
-  /** Leaves out what this match, or any of these, selects. */
+  /** Objects to leave out: those that the exclusion, or any of a list of exclusions, selects. */
   readonly exclude?: Exclusion | readonly Exclusion[];
 }
 

@@ -17,7 +17,7 @@ export interface PolicyOptions<Kind extends string = string> {
   readonly allowOwners?: readonly string[];
   /** Lets a reclaim policy, or a claim retention policy, become one that deletes data. @default false */
   readonly allowDelete?: boolean;
-  /** Lets an image go back from a newer version that someone else has set. @default false */
+  /** Lets a database go back a version, and any image go back from a version that someone else has set. @default false */
   readonly allowDowngrade?: boolean;
   /** Helm values to set as well where a chart refuses the change without them. A key has dots between its levels. */
   readonly helmValues?: Readonly<Record<string, unknown>>;
@@ -25,7 +25,7 @@ export interface PolicyOptions<Kind extends string = string> {
 
 export interface Read {
   readonly kind: string;
-  /** The policy runs without it; `cluster.knows` tells. @default false */
+  /** The policy runs even if the state lacks this kind. `cluster.knows` tells whether it does. @default false */
   readonly optional?: boolean;
   /** Only the namespaces that `match` names are needed. @default false */
   readonly sameNamespaces?: boolean;
@@ -62,13 +62,16 @@ export interface CheckContext extends Reporter {
 export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
   /** The kinds to select if `match` names none. The policy runs on those of them that the state has. */
   readonly defaultKinds?: readonly string[];
-  /** The kinds that it looks up, besides those it selects. */
+  /** The kinds that the policy looks up in `cluster`, besides those that it selects. */
   readonly reads?: readonly (string | Read)[];
   /** Also select the pods of controllers. @default false */
   readonly runningPods?: boolean;
-  /** It never changes where pods may run or what they request, so nodes and volumes need not be read. @default false */
+  /**
+   * The policy never changes where pods may run or what they request, so trueup need not read nodes and volumes.
+   * @default false
+   */
   readonly keepsPlacement?: boolean;
-  /** Edits a draft of each selected object. It must leave its own result alone. */
+  /** Edits a draft of each selected object. Run again on its own result, it must change nothing. */
   correct?(draft: Subject, cluster: Cluster, context: CorrectionContext): void;
   /** Looks at each selected object, after all corrections, and only reports. */
   check?(object: DeepReadonly<Subject>, cluster: Cluster, context: CheckContext): void;

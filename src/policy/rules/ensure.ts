@@ -13,7 +13,7 @@ import {
 
 export interface EnsureOptions extends Omit<PolicyOptions, 'match' | 'allowOwners'> {
   readonly match?: Pick<Match, 'clusters'>;
-  /** The kinds that it builds, since it has to see whether they exist, and the kinds that it looks up. */
+  /** The kinds that `build` looks up, and those that it builds, since trueup has to see whether those objects exist. */
   readonly reads: readonly (string | Read)[];
   /** Adds the objects that should exist to the chart, as cdk8s or cdk8s-plus constructs. */
   build(chart: Chart, cluster: Cluster, context: Reporter): void;
