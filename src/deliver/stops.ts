@@ -66,8 +66,9 @@ export class Stops {
     return new Stops(new Map([...more, ...this.firm]), new Map(), this.bundles);
   }
 
+  /** A later stop takes the place of an earlier one: a pod that waits may turn out to be replaced anyway. */
   withPassing(more: readonly Stopped[]): Stops {
-    return new Stops(this.firm, new Map([...more, ...this.passing]), this.bundles);
+    return new Stops(this.firm, new Map([...this.passing, ...more]), this.bundles);
   }
 
   /** The targets that go, or wait, with this one. */

@@ -5,6 +5,7 @@ import { application, appliedBy, databaseYaml, gitOpsProject } from '../../suppo
 import { elasticsearch } from '../../support/operated.ts';
 import { mounting } from '../../support/operators.ts';
 import { agent, CONTAINERS, namesOf, retain, tolerate } from '../../support/policies.ts';
+import { newProject } from '../../support/project.ts';
 import { edited, synced } from '../../support/sync.ts';
 
 const SHOP = application('shop', { path: 'apps/shop' });
@@ -42,6 +43,25 @@ describe('--no-restarts', () => {
     expect(project.read('apps/shop/c.yaml')).toMatch(/team: data[\s\S]*agent:1.0/);
     await project.succeed('synth', '--check', '--no-restarts');
     expect((await project.trueup('synth', '--check')).code).toBe(1);
+  });
+
+  it('leaves nothing of a pod that a written rollout replaces', async () => {
+    const policy = `import { definePolicy } from 'trueup';
+      export default definePolicy({
+        name: 'image',
+        match: { kinds: ['StatefulSet', 'Pod'] },
+        runningPods: true,
+        correct({ spec }) {
+          (spec.template?.spec ?? spec).containers[0].image = 'agent:2.0';
+        },
+      });`;
+    const project = newProject({ 'trueup.yaml': 'gitops: { tracking: annotation }', 'policies/image.ts': policy });
+    project.state(database('a', { replicas: 1, containers: { agent: 'agent:1.0' } }));
+    expect((await project.plan('--no-restarts')).waiting.map(({ object }) => object.name)).toEqual(['a-0', 'a']);
+    await project.synth();
+    const { changes, waiting } = await project.plan('--no-restarts');
+    expect(changes.map(({ object, status }) => `${object.name} ${status}`)).toEqual(['a pending']);
+    expect(waiting).toEqual([]);
   });
 
   it('leaves nothing of a restart that is written already', async () => {
