@@ -35,7 +35,15 @@ export default defineConfig({
         },
       },
       { test: { name: 'peers', include: ['test/system/peers/operators/**/*.test.ts'], ...ON_A_CLUSTER } },
-      { test: { name: 'install', include: ['test/system/install/**/*.test.ts'], testTimeout: 10 * MINUTE } },
+      {
+        test: {
+          name: 'install',
+          include: ['test/system/install/**/*.test.ts'],
+          testTimeout: 10 * MINUTE,
+          // Each test ends by removing a whole node_modules.
+          hookTimeout: 2 * MINUTE,
+        },
+      },
     ],
   },
 });
