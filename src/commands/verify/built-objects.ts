@@ -12,6 +12,7 @@ import { APP_KINDS, appKindOf, controllerNamed } from '../../deliver/controllers
 import type { App } from '../../deliver/git/apps/app.js';
 import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
+import { isDerivedIn } from '../../deliver/git/proof/shifts.js';
 import type { Memory } from '../../memory/memory.js';
 import type { DryRun, VerifyFailure } from './dry-run.js';
 import { describeServerRefusal } from './refusal.js';
@@ -100,7 +101,7 @@ export async function verifyEdited(
       continue;
     }
     const noise = (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
-    const derived = diffObjects(live, after).filter(({ path }) => built.part.tool.templating?.isDerived(path));
+    const derived = diffObjects(live, after).filter((difference) => isDerivedIn(built, difference));
     const ignored = [
       ...OWNER_MARKS,
       ...[...derived, ...noise.flatMap(({ differences }) => differences)].map(({ path }) => path),

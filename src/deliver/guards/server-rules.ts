@@ -5,11 +5,12 @@ import { guardsData } from '../../core/kube/destructive.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField } from '../../core/kube/field-path.js';
 import { type AnyObject, isKind } from '../../core/kube/identity.js';
-import { kindOf } from '../../core/kube/kinds.js';
+import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { isLabelKey, labelFault } from '../../core/kube/labels.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { childSchema, type FieldSchema, fieldValidator, schemaAt } from '../../core/kube/schema.js';
 import { asTolerations, isTolerationsPath, tolerationFault, withoutTolerations } from '../../core/kube/tolerations.js';
+import { valueAt, walk } from '../../core/yaml/location.js';
 import { templateFault } from './template-rules.js';
 
 /** By kind, the only fields that an update may change: those of `spec`, or top-level ones if the kind has no `spec`. */
@@ -79,6 +80,7 @@ export function validityFault(before: AnyObject, after: AnyObject, difference: D
     unknownFieldFault(before, path) ??
     schemaFault(before, after, firstNew < 0 ? path : path.slice(0, firstNew + 1)) ??
     valueFault(difference) ??
+    selectorFault(kindOf(before), difference) ??
     templateFault(after, path)
   );
 }
@@ -123,5 +125,19 @@ function valueFault({ path, from, to }: Difference): string | undefined {
     const added = asTolerations(to).filter((entry) => !asTolerations(from).some((old) => equal(old, entry)));
     fault = added.map(tolerationFault).find(Boolean);
   }
+  return fault && `${formatPath(path)} would be refused: ${fault}.`;
+}
+
+/** A node selector, a Service's selector and `matchLabels` hold labels too. A custom resource may mean anything by them. */
+function selectorFault(kind: string, { path, from, to }: Difference): string | undefined {
+  if (!BUILT_IN_KINDS.has(kind)) return undefined;
+  const selectors = ['nodeSelector', 'matchLabels', ...(kind === 'Service' ? ['selector'] : [])];
+  const fault = [...walk(to)]
+    .map(([within, value]) => {
+      const [parent = '', key = ''] = [...path, ...within].slice(-2).map(String);
+      const isNewLabel = selectors.includes(parent) && typeof value === 'string' && value !== valueAt(from, within);
+      return isNewLabel ? labelFault(key, [value]) : undefined;
+    })
+    .find(Boolean);
   return fault && `${formatPath(path)} would be refused: ${fault}.`;
 }

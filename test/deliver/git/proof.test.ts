@@ -36,15 +36,24 @@ it.each([
   expect(straying(diffObjects(before, after), after, wish)).toHaveLength(amount);
 });
 
+const [SUM, OTHER_SUM, COMMIT] = ['a1'.repeat(32), 'b2'.repeat(32), 'c3'.repeat(20)];
 it.each([
-  ['metadata.annotations.checksum', true],
-  ['metadata.labels.version', true],
-  ['metadata.labels.team', false],
-  ['metadata.annotations.version', false],
-  ['metadata.other.version', false],
-  ['spec.labels.version', false],
-])('whether %s follows from other values of a chart', (path, expected) => {
-  expect(helmTool.templating.isDerived(path.split('.'))).toBe(expected);
+  ['metadata annotations checksum/config', SUM, OTHER_SUM, true],
+  ['metadata annotations config', SUM, OTHER_SUM, true],
+  ['metadata annotations checksum/config', undefined, SUM, true],
+  ['metadata annotations config-hash', '1a2b3c4d', '5e6f7a8b', true],
+  ['metadata annotations checksum/config', '1.0', '2.0', false],
+  ['metadata annotations vault.hashicorp.com/role', 'agent-1.0', 'agent-2.0', false],
+  ['metadata annotations vault.hashicorp.com/role', '20260101', '20260202', false],
+  ['metadata annotations vault.hashicorp.com/role', 'd4'.repeat(20), COMMIT, false],
+  ['metadata labels version', '1.0', '2.0', true],
+  ['metadata labels team', SUM, OTHER_SUM, false],
+  ['metadata annotations version', '1.0', '2.0', false],
+  ['metadata other version', '1.0', '2.0', false],
+  ['spec labels version', '1.0', '2.0', false],
+])('whether %s, from %s to %s, follows from other values of a chart', (path, from, to, expected) => {
+  const built = { object: statefulSet('db'), part: { layers: [{ values: { tag: COMMIT } }] } };
+  expect(helmTool.templating.isDerived({ path: path.split(' '), from, to }, built)).toBe(expected);
 });
 
 it('an object that comes is noise only if one of its kind comes with every build', () => {

@@ -17,6 +17,13 @@ const rolling = (kind, key) =>
   });
 const [deployment, daemonSet] = [rolling('Deployment', 'strategy'), rolling('DaemonSet', 'updateStrategy')];
 const job = resource('batch/v1', 'Job', 'once', { spec: { template: db.spec.template } });
+const service = resource('v1', 'Service', 'db', { spec: { selector: { app: 'db' } } });
+const spreadOver = (matchLabels) => ({
+  maxSkew: 1,
+  topologyKey: 'zone',
+  whenUnsatisfiable: 'DoNotSchedule',
+  labelSelector: { matchLabels },
+});
 
 const set = (placeOf, fields) => (draft) => Object.assign(placeOf(draft), fields);
 const inSpec = (fields) => set(({ spec }) => spec, fields);
@@ -45,6 +52,10 @@ it.each([
     db,
     inSpec({ persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Keep', whenScaled: 'Retain' } }),
   ],
+  [/not a valid label value/, db, inMetadata({ labels: { team: '{{ x }}' } })],
+  [/not a valid label value/, db, inPod({ nodeSelector: { pool: '{{ x }}' } })],
+  [/not a valid label value/, service, inSpec({ selector: { app: '{{ x }}' } })],
+  [/not a valid label value/, db, inPod({ topologySpreadConstraints: [spreadOver({ app: '{{ x }}' })] })],
   [/must be at most 2147483647/, db, inSpec({ minReadySeconds: 2 ** 31 })],
   [/selector is missing/, db, inSpec({ selector: undefined })],
   [/has no image/, db, inContainer({ image: undefined })],
@@ -74,6 +85,12 @@ it.each([
   ["a running pod's earlier deadline", bare, inSpec({ activeDeadlineSeconds: 59 })],
   ["a Job's later deadline", edited(job, inSpec({ activeDeadlineSeconds: 1 })), inSpec({ activeDeadlineSeconds: 2 })],
   ["a claim's attributes class", claim, inSpec({ volumeAttributesClassName: 'fast' })],
+  ['a node selector', db, inPod({ nodeSelector: { 'example.com/pool': 'fast' } })],
+  [
+    'a template in a custom resource',
+    resource('example.com/v1', 'Rule', 'a', { spec: {} }),
+    inSpec({ matchLabels: { app: '{{ x }}' } }),
+  ],
   ['a negative priority', db, inPod({ priority: -1 })],
   ['an annotation whose value is no label value', db, inMetadata({ annotations: { Note: 'two words' } })],
   ['OnDelete without rollingUpdate', db, inSpec({ updateStrategy: { type: 'OnDelete' } })],

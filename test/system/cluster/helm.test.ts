@@ -256,6 +256,25 @@ describe('a value that feeds more than the field', () => {
     ]);
   });
 
+  it('is held if it changes an annotation whose key only sounds like a checksum', async () => {
+    const role = '      annotations: { vault.hashicorp.com/role: "agent-{{ .Values.agent.image.tag }}" }\n    spec:\n';
+    const project = charted({ [TEMPLATE]: template.replace('    spec:\n', role) }).policies(agent());
+    expect((await project.plan()).held).toMatchObject([
+      { reason: 'unmapped-value', message: expect.stringContaining('vault.hashicorp.com/role') },
+    ]);
+  });
+
+  it.each([
+    ['too long', 'quote .Values.agent.image.tag', `2.0@sha256:${'a'.repeat(64)}`],
+    ['a number', '.Values.agent.image.tag', '2.0'],
+  ])('is held if a version label would be %s', async (_, expression, tag) => {
+    const labelled = template.replace('tier: database', `app.kubernetes.io/version: {{ ${expression} }}`);
+    const project = charted({ [TEMPLATE]: labelled, [VALUES]: AGENT_VALUES.replace('1.0', 'v1') });
+    expect((await project.policies(agent(tag)).plan()).held).toMatchObject([
+      { reason: 'invalid', message: expect.stringContaining('app.kubernetes.io/version') },
+    ]);
+  });
+
   it.each(['eq', 'ne'])('is held if an object comes or goes with it (%s)', async (comparison) => {
     const extra = `{{ if ${comparison} .Values.agent.image.tag "2.0" }}{ apiVersion: v1, kind: Service, metadata: { name: extra } }{{ end }}`;
     const project = charted({ 'chart/templates/extra.yaml': extra }).policies(agent());

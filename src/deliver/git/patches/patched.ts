@@ -6,7 +6,7 @@ import type { App } from '../apps/app.js';
 import type { Renderer } from '../build/renderer.js';
 import { wishFor } from '../correction/requests.js';
 import { noiseOf } from '../proof/proof.js';
-import { shiftsBetween, withoutNoise } from '../proof/shifts.js';
+import { isDerivedIn, shiftsBetween, withoutNoise } from '../proof/shifts.js';
 import type { Wish } from '../proof/wish.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built, Part } from '../tools/tool.js';
@@ -30,8 +30,7 @@ export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): 
       const isDeclaration = DECLARING_KINDS.includes(kindOf(after.object));
       const hasOtherValues = !equal(valuesOf(before.part), valuesOf(after.part));
       const own = differences.filter(
-        ({ path }) =>
-          !(isDeclaration && path[0] === 'spec') && !(hasOtherValues && after.part.tool.templating?.isDerived(path)),
+        (one) => !(isDeclaration && one.path[0] === 'spec') && !(hasOtherValues && isDerivedIn(after, one)),
       );
       return own.length > 0 ? [[id, { built: before, differences: own }]] : [];
     }),

@@ -5,13 +5,14 @@ import { idOf } from '../../../core/kube/identity.js';
 import { podTemplateOf } from '../../../core/kube/workloads.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import { listAt, textAt } from '../../../core/yaml/location.js';
+import { validityFault } from '../../guards/server-rules.js';
 import { type App, nameOfApp } from '../apps/app.js';
 import type { Readers } from '../apps/readers.js';
 import type { Build, Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built } from '../tools/tool.js';
 import { affectedBy } from './affected.js';
-import { isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
+import { isDerivedIn, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
 import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
 
 export interface Prover {
@@ -84,11 +85,12 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
         .flatMap((shift) => unwishedIn(shift, app, prover) ?? [])
         .filter((shift) => !isFollowingHook(shift, shifts, (id) => prover.wishes.has(keyOf(app, id))));
       const real = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
-      return real.map((shift) => {
+      const strayFaults = real.map((shift) => {
         const file = shift.after?.file;
         const files = file && edited.includes(file) ? renderer.repository.nameOf(file) : inFiles(app);
         return { ...strayFault(shift, app, requests, files), shift };
       });
+      return [...shifts.flatMap((shift) => derivedFault(shift, app) ?? []), ...strayFaults];
     }),
   );
   return [...strays.flat(), ...strangerFaults(edits, prover)];
@@ -174,9 +176,20 @@ function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefin
   // A new checksum in a pod template restarts the pods, so it is allowed only if the plan has a restart anyway.
   const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.desired));
   const differences = (wish ? straying(shift.differences, after.object, wish) : shift.differences).filter(
-    ({ path }) => !(after.part.tool.templating?.isDerived(path) && (path[0] === 'metadata' || restartsAnyway)),
+    (one) => !(isDerivedIn(after, one) && (one.path[0] === 'metadata' || restartsAnyway)),
   );
   return differences.length > 0 ? { ...shift, differences } : undefined;
+}
+
+/** No policy asks for a chart's version labels and checksums, so no guard has seen their new values yet. */
+function derivedFault({ id, before, after, differences }: Shift, app: App): Fault | undefined {
+  if (!before || !after) return undefined;
+  const fault = differences
+    .filter((one) => isDerivedIn(after, one))
+    .map((one) => validityFault(before.object, after.object, one))
+    .find(Boolean);
+  const message = `Its chart passes the new value on to ${id}, where ${fault} Choose another value, or change the chart.`;
+  return fault ? { type: 'refused', app, hold: { reason: 'invalid', message } } : undefined;
 }
 
 function strayFault({ id, differences, after }: Shift, app: App, requests: readonly Request[], files: string): Fault {

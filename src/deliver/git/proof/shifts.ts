@@ -24,6 +24,11 @@ export function shiftsBetween(from: Build, to: Build): Shift[] {
   });
 }
 
+/** Whether a difference between two versions of an object is one of its chart's checksums or version labels. */
+export function isDerivedIn(built: Built, difference: Difference): boolean {
+  return built.part.tool.templating?.isDerived(difference, built) ?? false;
+}
+
 /** Takes out of some shifts what also differs between two builds of the same files, such as a random password. */
 export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]): Shift[] {
   const kindOf = ({ before, after }: Shift) => (before ?? after)?.object.kind;

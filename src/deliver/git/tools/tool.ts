@@ -1,3 +1,4 @@
+import type { Difference } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
@@ -27,8 +28,8 @@ type Guesses = Iterable<Write | Hold> | AsyncIterable<Write | Hold>;
 /** Of a tool that fills templates with values. One value may reach many objects, and a template may refuse it. */
 export interface Templating<P extends Part> {
   valuesOf(part: P): unknown;
-  /** Whether a field follows from the other values, as a checksum does. */
-  isDerived(path: FieldPath): boolean;
+  /** Whether a difference between `built` and another version of it follows from other values, as a checksum does. */
+  isDerived(difference: Difference, built: Built<P>): boolean;
   /** For a field that no value sets. */
   noValueFor(app: App, path: FieldPath): Hold;
   /** What to do if a template refuses a value. */

@@ -1,4 +1,3 @@
-import type { FieldPath } from '../../../../core/kube/field-path.js';
 import { formatPath } from '../../../../core/kube/field-path.js';
 import type { Hold } from '../../../../core/plan/plan.js';
 import { isHold } from '../../../../core/plan/plan.js';
@@ -10,12 +9,10 @@ import { postRendererSlots } from '../kustomize/patch-slots.js';
 import type { Holder } from '../kustomize/setters.js';
 import { writesThrough } from '../kustomize/setters.js';
 import type { Tool } from '../tool.js';
+import { isDerived } from './derived.js';
 import type { HelmPart } from './part.js';
 import { isHook, renderHelm } from './render.js';
 import { valueWrites } from './value-writes.js';
-
-const CHECKSUM = /checksum|hash|sha256/i;
-const VERSION_LABEL = /^(app\.kubernetes\.io\/version|helm\.sh\/chart|version|chart)$/;
 
 export const helmTool: Tool<HelmPart> = {
   render: async (...inputs) => (await renderHelm(...inputs)).map((object) => ({ object })),
@@ -56,11 +53,4 @@ function postRenderersOf({ postRenderers }: HelmPart): Holder[] {
   return value
     .map((renderer, i) => ({ value: mapAt(renderer, 'kustomize'), place: within(place, i, 'kustomize') }))
     .reverse();
-}
-
-/** A chart's checksums and version labels follow from its other values. */
-function isDerived(path: FieldPath): boolean {
-  const [top, section, key] = path.slice(-3).map(String);
-  const pattern = section === 'annotations' ? CHECKSUM : section === 'labels' ? VERSION_LABEL : undefined;
-  return top === 'metadata' && Boolean(pattern?.test(key ?? ''));
 }
