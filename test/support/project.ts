@@ -103,6 +103,7 @@ export class TestProject {
       stdout: stream('stdout'),
       stderr: stream('stderr'),
       stdin: Readable.from([input]),
+      now: () => 0,
     };
     const code = await run(args, io);
     return { code, ...result };

@@ -17,12 +17,16 @@ export interface Io {
   readonly stdout: Output;
   readonly stderr: Output;
   readonly stdin?: AsyncIterable<Uint8Array> & { readonly isTTY?: boolean };
+  /** A clock in milliseconds, in place of the process's own. */
+  now?(): number;
 }
 
 export const EXIT = { done: 0, checkFailed: 1, error: 2 } as const;
 export const VERSION: string = JSON.parse(readPackageFile('package.json')).version;
 
 const MAX_PROBLEMS = 100;
+/** A log keeps every line, so it gets progress only now and then. */
+const LOG_INTERVAL_MS = 10_000;
 const CLEAR_LINE = '\r\u001b[K';
 
 /** Results go to standard output; progress, warnings and errors to standard error. */
@@ -31,8 +35,10 @@ export class Terminal {
   readonly style: Style;
   private readonly errorStyle: Style;
   private showsProgress = false;
+  private loggedAt: number;
 
   constructor(readonly io: Io) {
+    this.loggedAt = this.now();
     this.style = this.styleFor(io.stdout);
     this.errorStyle = this.styleFor(io.stderr);
   }
@@ -88,14 +94,22 @@ export class Terminal {
 
   progress(text: string): void {
     const { stderr, env } = this.io;
-    if (!stderr.isTTY || env.TERM === 'dumb') return;
-    stderr.write(CLEAR_LINE + printable(text).slice(0, (stderr.columns || 80) - 1));
-    this.showsProgress = true;
+    if (stderr.isTTY && env.TERM !== 'dumb') {
+      stderr.write(CLEAR_LINE + printable(text).slice(0, (stderr.columns || 80) - 1));
+      this.showsProgress = true;
+    } else if (this.now() - this.loggedAt >= LOG_INTERVAL_MS) {
+      this.note([text]);
+      this.loggedAt = this.now();
+    }
   }
 
   clearProgress(): void {
     if (this.showsProgress) this.io.stderr.write(CLEAR_LINE);
     this.showsProgress = false;
+  }
+
+  private now(): number {
+    return this.io.now?.() ?? performance.now();
   }
 
   private tell(label: string, problems: readonly Problem[]): void {

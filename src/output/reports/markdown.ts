@@ -12,6 +12,7 @@ import {
   groupAlike,
   nameIn,
   pendingNote,
+  quotingOnce,
   remarksOn,
   restartsIn,
   stageLine,
@@ -100,7 +101,7 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
   });
   const entries = (title: string, list: FindingList) => {
     const listed = all<Listed>((cluster) => cluster[list]);
-    return { title, blocks: groupAlike(listed, (entry) => [entry.message, entry.policy]).map(entryBlock) };
+    return { title, blocks: quotingOnce(groupAlike(listed, (entry) => [entry.message, entry.policy])).map(entryBlock) };
   };
   const gaps = (list: 'notEvaluated' | 'partlyEvaluated', finish: (message: string) => string) =>
     all((cluster) => cluster[list]).map(

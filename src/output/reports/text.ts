@@ -11,6 +11,7 @@ import {
   groupAlike,
   nameIn,
   pendingNote,
+  quotingOnce,
   remarksOn,
   stageLine,
   totalsOf,
@@ -34,7 +35,9 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
   const entries = (title: string, list: readonly Listed[]) =>
     section(
       title,
-      groupAlike(list, ({ message, policy }) => [message, policy]).map((group) => entryLines(group, style)),
+      quotingOnce(groupAlike(list, ({ message, policy }) => [message, policy])).map((group) =>
+        entryLines(group, style),
+      ),
     );
   const lines = (title: string, texts: readonly string[], paint = style.plain) =>
     section(title, texts.length > 0 ? [texts.flatMap((text) => indented(text, '  ', paint))] : []);

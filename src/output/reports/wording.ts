@@ -1,5 +1,5 @@
 import type { NonEmpty } from '../../core/base/collections.js';
-import { groupBy, sumOf } from '../../core/base/collections.js';
+import { getOrCreate, groupBy, sumOf } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { count, listOf } from '../../core/base/words.js';
 import { idOf, type ObjectRef } from '../../core/kube/identity.js';
@@ -139,6 +139,19 @@ export function groupAlike<T extends { readonly fields?: readonly FieldChange[] 
   const looks = (entry: T) =>
     JSON.stringify([rest(entry), entry.fields?.map((field) => [field.path, field.policy, diffLinesOf(field)])]);
   return [...groupBy(entries, looks).values()];
+}
+
+const QUOTE = /(?<=\b(helm|kustomize|kubectl)) says: .*/s;
+
+/** Many apps may fail on one chart. What the program says is quoted for the first, and the others refer to that. */
+export function quotingOnce<T extends Listed>(groups: readonly NonEmpty<T>[]): NonEmpty<T>[] {
+  const firsts = new Map<string, T>();
+  return groups.map(([entry, ...rest]) => {
+    const quote = QUOTE.exec(entry.message)?.[0];
+    const first = quote ? getOrCreate(firsts, quote, () => entry) : entry;
+    const message = entry.message.replace(QUOTE, () => ` says the same as for ${idOf(first.object)}.`);
+    return [first === entry ? entry : { ...entry, message }, ...rest];
+  });
 }
 
 export function stageLine({ name, status, workloads, done, waitsFor }: PolicyRollout['stages'][number]): string {

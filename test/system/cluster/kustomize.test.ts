@@ -34,8 +34,12 @@ const IN_PROD = { match: { namespaces: ['prod'] } };
 const PRIORITY = 'spec.template.spec.priorityClassName';
 const OVERLAY = 'resources:\n  - ../base\n';
 const PATCH_HEAD = ['+patches:', '+  - target: { kind: StatefulSet, name: db }', '+    patch: |'];
-const TOLERATION_OPERATION =
-  '+      - { op: add, path: /spec/template/spec/tolerations, value: [ { key: maintenance, operator: Exists, effect: NoSchedule } ] } # trueup keeps this patch up to date.';
+const TOLERATION_OPERATION = [
+  '+      - op: add # trueup keeps this patch up to date.',
+  '+        path: /spec/template/spec/tolerations',
+  '+        value:',
+  ...tolerationLines(8).slice(1),
+];
 
 const sync = (project, apps = APPS) =>
   project.state(
@@ -159,7 +163,7 @@ describe('a patch', () => {
   it('is a few lines in the overlay that wants the change', async () => {
     const project = overlays().policies(tolerate(MAINTENANCE, IN_PROD));
     expect((await project.plan()).changes).toMatchObject([{ route: 'patch', file: PROD, status: 'new' }]);
-    expect(await editsBy(project)).toEqual({ [PROD]: [...PATCH_HEAD, TOLERATION_OPERATION] });
+    expect(await editsBy(project)).toEqual({ [PROD]: [...PATCH_HEAD, ...TOLERATION_OPERATION] });
     expect((await project.plan()).changes).toMatchObject([{ route: 'patch', status: 'pending' }]);
     expect(await sync(project).plan()).toMatchObject({ changes: [], held: [], findings: [], steps: [] });
     await project.succeed('synth', '--check');
@@ -240,7 +244,7 @@ describe('a patch', () => {
       [PROD]: 'helmCharts:\n  - { name: database, releaseName: db }\n',
     });
     expect(await editsBy(project.policies(tolerate(MAINTENANCE, IN_PROD)))).toEqual({
-      [PROD]: [...PATCH_HEAD, TOLERATION_OPERATION],
+      [PROD]: [...PATCH_HEAD, ...TOLERATION_OPERATION],
     });
   });
 });
@@ -339,7 +343,7 @@ describe('a patch that has been synced', () => {
     const project = (await patched()).write({ [BASE]: bumped });
     await editsBy(project);
     expect(project.read(PROD)).toBe(
-      OVERLAY + [...PATCH_HEAD, TOLERATION_OPERATION].map((line) => `${line.slice(1)}\n`).join(''),
+      OVERLAY + [...PATCH_HEAD, ...TOLERATION_OPERATION].map((line) => `${line.slice(1)}\n`).join(''),
     );
     await editsBy(project.write({ [BASE]: `${bumped}      tolerations: [${JSON.stringify(MAINTENANCE)}]\n` }));
     expect(project.read(PROD)).toBe(OVERLAY);

@@ -3,7 +3,7 @@ import type { Repository } from '../repository/repository.js';
 import type { App } from './app.js';
 import { isUnderEntry } from './entry.js';
 import { filesNamedIn, originOf } from './resolve.js';
-import { findStrangers } from './strangers.js';
+import { strangersByFile } from './strangers.js';
 
 /** Which apps read each file of the repository. */
 export interface Readers {
@@ -11,8 +11,8 @@ export interface Readers {
   appsOf(file: string): readonly App[];
   filesOf(app: App): readonly string[];
   childrenOf(app: App): readonly App[];
-  /** A file that builds on this file, but belongs to no known app. A cluster without a snapshot may deploy it. */
-  strangerOf(file: string): string | undefined;
+  /** The files that build on this file, but belong to no known app. A cluster without a snapshot may deploy them. */
+  strangersOf(file: string): readonly string[];
 }
 
 export function findReaders(apps: readonly App[], repository: Repository): Readers {
@@ -26,16 +26,19 @@ export function findReaders(apps: readonly App[], repository: Repository): Reade
   }
   const appsOf = (file: string) => readers.get(file) ?? [];
 
-  const strangers = new Map<string, string>();
-  for (const stranger of findStrangers(apps, repository, appsOf))
-    for (const file of stranger.reads) strangers.set(file, stranger.file);
+  // Finding them reads the whole repository, which a run that edits nothing can do without.
+  let strangers: Map<string, string[]> | undefined;
+  const strangersOf = (file: string) => {
+    strangers ??= strangersByFile(apps, repository, appsOf);
+    return strangers.get(file) ?? [];
+  };
   const isVouchedFor = (file: string) => apps.some(({ entry }) => entry && isUnderEntry(file, entry, repository));
   return {
     apps,
     appsOf,
     filesOf,
     childrenOf: (app) => children.get(app) ?? [],
-    strangerOf: (file) => (strangers.has(file) && !isVouchedFor(file) ? strangers.get(file) : undefined),
+    strangersOf: (file) => (strangersOf(file).length > 0 && !isVouchedFor(file) ? strangersOf(file) : []),
   };
 }
 

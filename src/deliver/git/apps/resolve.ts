@@ -9,7 +9,7 @@ import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import { type App, nameOfApp } from './app.js';
 import { declarationOf, isEntryOfParent } from './declaration.js';
-import { declarationsIn } from './declared-objects.js';
+import { declaredIn } from './declared-objects.js';
 import { definitionsIn } from './definitions.js';
 import { entryOrigin, isUnderEntry } from './entry.js';
 import type { Origin } from './origin.js';
@@ -40,6 +40,19 @@ export function originOf(app: App, repository: Repository, tree: Tree, parentBui
   );
 }
 
+/** The origin of an app that is declared in what it builds itself, as Flux's first Kustomization is. */
+export function originAs(
+  declaration: Declaration,
+  ref: AppRef,
+  app: App,
+  repository: Repository,
+  tree: Tree,
+): FoundOrigin {
+  const around = surroundingsOf(app, repository, tree);
+  around.unread.push(...(declaration.unread ?? []));
+  return found(declaredOrigin(ref, declaration, around), around, declaration);
+}
+
 /** The files that an app would read if it were declared like this. */
 export function filesNamedIn(value: AnyObject, app: App, repository: Repository): string[] {
   const around = surroundingsOf(app, repository, repository.tree);
@@ -48,7 +61,7 @@ export function filesNamedIn(value: AnyObject, app: App, repository: Repository)
 }
 
 function surroundingsOf(app: App, repository: Repository, tree: Tree, parentBuild?: ParentBuild): Surroundings {
-  return new Surroundings(app, repository, tree, (kind) => declarationsIn(repository).get(kind) ?? [], parentBuild);
+  return new Surroundings(app, repository, tree, (kind, name) => declaredIn(repository, kind, name), parentBuild);
 }
 
 function declaredOrigin(ref: AppRef, declaration: Declaration, around: Surroundings): Origin {

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
-import { unique } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
+import { equal } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
+import type { AppKind } from '../../controllers/app-kind.js';
 import { APP_KINDS } from '../../controllers/catalog.js';
 import { OWN_APP_PREFIX, refTo } from '../../owners/apps.js';
 import type { Repository } from '../repository/repository.js';
@@ -8,7 +10,8 @@ import { KUSTOMIZATION_NAMES, mapIn } from '../tools/kustomize/kustomization.js'
 import { kustomizePart } from '../tools/kustomize/tool.js';
 import { type App, lineageOf } from './app.js';
 import { isSameApp, setOf } from './declaration.js';
-import { declarationsIn } from './declared-objects.js';
+import { declarationsIn, patchFilesIn } from './declared-objects.js';
+import type { Definition } from './definitions.js';
 import { filesNamedIn, originOf } from './resolve.js';
 
 /** A file that builds on others, but belongs to no known app. A cluster without a snapshot may deploy it. */
@@ -19,8 +22,52 @@ interface Stranger {
 
 type AppsOf = (file: string) => readonly App[];
 
-export function findStrangers(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
-  return [...unknownDeclarations(apps, repository, appsOf), ...unknownOverlays(repository, appsOf)];
+/** For each file, the strangers that build on it. */
+export function strangersByFile(apps: readonly App[], repository: Repository, appsOf: AppsOf): Map<string, string[]> {
+  const chartFilesOf = compileChartFiles(apps, repository);
+  const byFile = new Map<string, string[]>();
+  for (const { file, reads } of [
+    ...unknownDeclarations(apps, repository, appsOf),
+    ...unknownOverlays(repository, appsOf),
+  ])
+    for (const read of new Set([...reads, ...reads.flatMap(chartFilesOf)]))
+      getOrCreate(byFile, read, () => []).push(file);
+  return byFile;
+}
+
+/** Whoever deploys a file with a HelmRelease also reads that release's chart. */
+function compileChartFiles([app]: readonly App[], repository: Repository): (file: string) => string[] {
+  const releases = APP_KINDS.filter(({ isDeclarationOnly }) => isDeclarationOnly).flatMap((appKind) =>
+    (declarationsIn(repository).get(appKind.kind) ?? []).map((declaration) => ({ appKind, ...declaration })),
+  );
+  const byFile = groupBy(releases, ({ place }) => place.file);
+  const known = new Map<string, string[]>();
+  return (file) =>
+    getOrCreate(known, file, () =>
+      (byFile.get(file) ?? []).flatMap(({ appKind, value }) =>
+        app
+          ? filesNamedIn(value, { site: app.site, destination: '', ref: refTo(appKind, value.metadata) }, repository)
+          : [],
+      ),
+    );
+}
+
+/**
+ * The declarations that say what an app reads. Without a path, Flux builds the whole repository. But a patch that has
+ * none only leaves the path as it is, and a base that has none may get it from a patch.
+ */
+function withoutFragments(
+  all: readonly Definition[],
+  appKind: AppKind,
+  patchFiles: ReadonlySet<unknown>,
+): Definition[] {
+  const isPatch = ({ place }: Definition) => patchFiles.has(place.file);
+  const isLocated = ({ value }: Definition) =>
+    !equal(appKind.locationsOf(value), appKind.locationsOf({ ...value, spec: {} } as AnyObject));
+  const completed = new Set(
+    all.filter((one) => isPatch(one) && isLocated(one)).map(({ value }) => value.metadata.name),
+  );
+  return all.filter((one) => isLocated(one) || !(isPatch(one) || completed.has(one.value.metadata.name)));
 }
 
 function unknownDeclarations(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
@@ -34,9 +81,13 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
     const { kind } = set ?? appKind;
     const declaredNameOf = (app: App) => (set ? setOf(app)?.metadata.name : app.ref?.name);
     // Kustomize may give the name a prefix or a suffix.
+    const namesakes = new Map<string, App[]>();
     const namesakesOf = ({ metadata: { name } }: AnyObject) =>
-      apps.filter((app) => app.ref?.kind === appKind.kind && declaredNameOf(app)?.includes(name));
-    const unread = (declarationsIn(repository).get(kind) ?? []).filter(
+      getOrCreate(namesakes, name, () =>
+        apps.filter((app) => app.ref?.kind === appKind.kind && declaredNameOf(app)?.includes(name)),
+      );
+    const declared = declarationsIn(repository).get(kind) ?? [];
+    const unread = (set ? declared : withoutFragments(declared, appKind, patchFilesIn(repository))).filter(
       ({ value, place }) =>
         !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
         !namesakesOf(value).some((app) => lineageOf(app).some((one) => appsOf(place.file).includes(one))),

@@ -28,7 +28,7 @@ export class Surroundings {
     readonly repository: Repository,
     readonly tree: Tree,
     /** The objects of a kind that the checkouts' files define, before all edits. */
-    readonly declared: (kind: string) => readonly Definition[],
+    readonly declared: (kind: string, name?: string) => readonly Definition[],
     readonly parentBuild?: ParentBuild,
   ) {}
 
@@ -50,11 +50,8 @@ export class Surroundings {
     namespace: string | undefined,
     fits = (_: Definition) => true,
   ): Definition | undefined {
-    const [found, second] = this.declared(kind)
-      .filter(
-        ({ value: { metadata } }) =>
-          metadata.name === name && (!namespace || (metadata.namespace ?? namespace) === namespace),
-      )
+    const [found, second] = this.declared(kind, name)
+      .filter(({ value: { metadata } }) => !namespace || (metadata.namespace ?? namespace) === namespace)
       .map(({ place }) => ({
         place,
         value: valueAt(this.tree.documents(place.file)[place.document], place.at) as AnyObject,

@@ -75,10 +75,13 @@ export class Programs {
   folderWith(files: Iterable<[string, Buffer | string]> = []): string {
     this.scratch ??= mkdtempSync(join(tmpdir(), 'trueup-'));
     const folder = mkdtempSync(join(this.scratch, 'build-'));
+    const made = new Set([folder]);
     for (const [path, content] of files) {
-      if (!isInside(join(folder, path), folder)) throw new BuildFailure(`its file ${path} lies outside it`);
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), content);
+      const file = join(folder, path);
+      if (!isInside(file, folder)) throw new BuildFailure(`its file ${path} lies outside it`);
+      if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
+      made.add(dirname(file));
+      writeFileSync(file, content);
     }
     return folder;
   }

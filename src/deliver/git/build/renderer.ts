@@ -1,14 +1,16 @@
 import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { equal } from '../../../core/base/json.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../../core/kube/kinds.js';
-import { redactText } from '../../../core/kube/redact.js';
 import { mergeMaps } from '../../../core/yaml/location.js';
 import { type App, nameOfApp } from '../apps/app.js';
+import { isSameApp } from '../apps/declaration.js';
 import type { MissingPart, Origin } from '../apps/origin.js';
-import { type FoundOrigin, originOf } from '../apps/resolve.js';
+import { type FoundOrigin, originAs, originOf } from '../apps/resolve.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built, Part, Rendered, Tool } from '../tools/tool.js';
+import { complaintIn } from './complaint.js';
 import { BuildFailure } from './programs.js';
 import type { Toolbox } from './toolbox.js';
 
@@ -25,7 +27,7 @@ export interface Build {
   readonly failures: readonly Failure[];
 }
 
-const MAX_MESSAGE_LENGTH = 1200;
+const MAX_SELF_BUILDS = 3;
 
 /** Builds an app from the files of a tree as its controller would. It is the only part of planning that runs a program. */
 export class Renderer {
@@ -46,7 +48,7 @@ export class Renderer {
     return getOrCreate(
       getOrCreate(this.origins, tree, () => new Map()),
       app,
-      async () => originOf(app, this.repository, tree, app.parent && (await this.build(app.parent, tree))),
+      () => this.findOrigin(app, tree),
     );
   }
 
@@ -70,9 +72,7 @@ export class Renderer {
       return await part.tool.render(part, tree, this.toolbox, take);
     } catch (error) {
       if (!(error instanceof BuildFailure)) throw error;
-      const said = redactText(error.message)
-        .slice(0, MAX_MESSAGE_LENGTH)
-        .replace(/\s*Use --debug flag.*|\.$/, '');
+      const said = complaintIn(error.message);
       return {
         tool: part.tool,
         files: part.files,
@@ -84,8 +84,25 @@ export class Renderer {
     }
   }
 
+  private async findOrigin(app: App, tree: Tree): Promise<FoundOrigin> {
+    const { parent, ref, entry } = app;
+    let origin = originOf(app, this.repository, tree, parent && (await this.build(parent, tree)));
+    if (parent || entry || !ref?.facts || origin.declaration?.place || origin.unread.length === 0) return origin;
+    // An app that deploys itself shows in its own build what the state leaves out. Its variables may fill in each other.
+    for (let round = 0; round < MAX_SELF_BUILDS; round++) {
+      const own = (await this.buildFrom(origin, app, tree, 1)).objects.get(idOf(ref.facts));
+      if (!own || !isSameApp(ref, own.object) || equal(own.object, origin.declaration?.value)) break;
+      const declaration = { ...origin.declaration, value: own.object, unread: origin.finish?.(own.unfilled).unread };
+      origin = originAs(declaration, ref, app, this.repository, tree);
+    }
+    return origin;
+  }
+
   private async buildAfresh(app: App, tree: Tree, take: number): Promise<Build> {
-    const origin = await this.originOf(app, tree);
+    return this.buildFrom(await this.originOf(app, tree), app, tree, take);
+  }
+
+  private async buildFrom(origin: FoundOrigin, app: App, tree: Tree, take: number): Promise<Build> {
     const results = await Promise.all(
       origin.parts.map(async (part) => ({ part, result: await this.render(app, part, tree, take) })),
     );

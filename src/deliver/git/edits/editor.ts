@@ -5,7 +5,13 @@ import type { Workbench } from '../tools/tool.js';
 import type { Write } from './write.js';
 
 /** An edit to try, or a reason why there is none. Without `edit`, the files already give what is asked. */
-export type Offer = { readonly edit?: Edit } | Hold;
+export type Offer =
+  | {
+      readonly edit?: Edit;
+      /** The edit patches what a template has built, so it would get around a value that the template refuses. */
+      readonly overridesTemplate?: boolean;
+    }
+  | Hold;
 
 /** A way to change what an app in Git builds. It only guesses: the proof tells which offer is right. */
 export interface Editor {

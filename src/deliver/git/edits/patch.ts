@@ -18,9 +18,15 @@ async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   for await (const next of built.part.tool.patchWrites(write, built, bench)) {
     if (isHold(next)) yield next;
     else {
-      // The patch goes into a line of the source or, if that is shared, into a patch of the app's declaration.
-      if (next.isPatch) yield* sourceEditor.offers(next, bench);
-      yield* offers({ ...next, isIndirect: true }, bench);
+      const overridesTemplate = next.isPatch && !write.isIndirect && built.part.tool.templating !== undefined;
+      for await (const offer of offersFor(next, bench))
+        yield overridesTemplate && !isHold(offer) ? { ...offer, overridesTemplate } : offer;
     }
   }
+}
+
+/** A patch goes into a line of the source or, if that is shared, into a patch of the app's declaration. */
+async function* offersFor(write: Write, bench: Workbench): AsyncGenerator<Offer> {
+  if (write.isPatch) yield* sourceEditor.offers(write, bench);
+  yield* offers({ ...write, isIndirect: true }, bench);
 }

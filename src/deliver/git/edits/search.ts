@@ -2,18 +2,20 @@ import { getOrCreate } from '../../../core/base/collections.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import { isHold } from '../../../core/plan/plan.js';
 import type { RouteName } from '../../../core/plan/routes.js';
-import { NotEditable } from '../../../core/yaml/editor.js';
 import type { App } from '../apps/app.js';
-import { UNREAD } from '../apps/place.js';
 import type { Prover } from '../proof/proof.js';
 import { noWayTo, prove } from '../proof/proof.js';
 import type { Request } from '../proof/wish.js';
-import type { Edit, Tree } from '../repository/tree.js';
+import { type Edit, Tree } from '../repository/tree.js';
 import type { Workbench } from '../tools/tool.js';
+import type { Batch, Blame } from './blame.js';
+import { compileCauses, judge } from './blame.js';
 import type { Editor, Offer } from './editor.js';
 import type { Obstacle } from './obstacle.js';
-import { blame, mostTelling, obstacleOf } from './obstacle.js';
+import { mostTelling } from './obstacle.js';
 import { patchEditor } from './patch.js';
+import type { Screen } from './screen.js';
+import { screenFor } from './screen.js';
 import { sourceEditor } from './source.js';
 
 /** How a request has been met. */
@@ -38,7 +40,7 @@ export async function findEdits(
   prover: Prover,
   isVacated: (file: string) => boolean,
 ): Promise<Found> {
-  const search = new Search(start, prover, isVacated);
+  const search = new Search(start, prover, isVacated, screenFor(requests, prover, isVacated));
   // A field stays in the patch that has it, or every run could move it.
   await search.run(
     sourceEditor,
@@ -65,7 +67,7 @@ interface Cursor {
   /** How many offers have failed. */
   failed: number;
   /** The offers on these files. Other files may give other offers. */
-  on?: { readonly tree: Tree; readonly taken: EditOffer[]; readonly rest: AsyncIterator<Offer> };
+  on?: { readonly tree: Tree; readonly taken: EditOffer[]; readonly rest: AsyncIterator<EditOffer> };
 }
 
 class Search {
@@ -80,12 +82,13 @@ class Search {
     start: Tree,
     private readonly prover: Prover,
     private readonly isVacated: (file: string) => boolean,
+    private readonly screen: Screen,
   ) {
     this.tree = start;
     this.bench = workbenchFor(start, prover);
   }
 
-  /** The first offer is nearly always right, so all requests are tried as one batch, which is halved only if it fails. */
+  /** The first offer is nearly always right, so all requests are tried as one batch. It is split only where a fault is unclear. */
   async run(editor: Editor, requests: readonly Request[]): Promise<void> {
     const cursors = new Map<Request, Cursor>();
     const cursorOf = (request: Request) => getOrCreate(cursors, request, (): Cursor => ({ failed: 0 }));
@@ -93,20 +96,17 @@ class Search {
     for (let batch = batches.pop(); batch; batch = batches.pop()) {
       const next = await Promise.all(batch.map((request) => this.nextOffer(editor, request, cursorOf(request))));
       const offers = new Map(batch.flatMap((request, i) => (next[i] ? [[request, next[i]] as const] : [])));
-      const obstacles = offers.size > 0 ? await this.attempt(editor, offers) : [];
-      if (obstacles.length === 0) continue;
-
-      const open = [...offers.keys()];
-      // In a shared base every first offer fails, and halving would build the base once for each.
-      const blamed =
-        batch.length === 1 ? new Map(open.map((request) => [request, obstacles])) : blame(offers, obstacles, this.tree);
-      for (const [request, own] of blamed) {
-        this.obstaclesOf(request).push(...own);
+      const blame = offers.size > 0 ? await this.attempt(editor, offers) : undefined;
+      if (!blame) continue;
+      for (const [request, obstacles] of blame.blamed) {
+        this.obstaclesOf(request).push(...obstacles);
         cursorOf(request).failed++;
       }
-      const middle = open.length >> 1;
-      if (blamed.size === 0) batches.push(open.slice(middle), open.slice(0, middle));
-      else batches.push(open.filter((request) => !this.hasMet(request, 'automated')));
+      const open = [...offers.keys()].filter((request) => !this.hasMet(request, 'automated'));
+      batches.push(
+        open.filter((request) => blame.putOff.has(request)),
+        open.filter((request) => !blame.putOff.has(request)),
+      );
     }
   }
 
@@ -125,40 +125,66 @@ class Search {
 
   private async nextOffer(editor: Editor, request: Request, cursor: Cursor): Promise<EditOffer | undefined> {
     const { tree } = this;
-    if (cursor.on?.tree !== tree)
-      cursor.on = { tree, taken: [], rest: editor.offers(request, { ...this.bench, tree }) };
+    if (cursor.on?.tree !== tree) cursor.on = { tree, taken: [], rest: this.screened(editor, request, tree) };
     const { taken, rest } = cursor.on;
     while (taken.length <= cursor.failed) {
       const { done, value } = await rest.next();
       if (done) break;
-      if (isHold(value)) this.obstaclesOf(request).push({ type: 'not-editable', hold: value });
-      else taken.push(value);
+      taken.push(value);
     }
-    return taken[cursor.failed];
+    const offer = taken[cursor.failed];
+    return offer?.overridesTemplate && this.hasMet(request, 'refused') ? undefined : offer;
   }
 
-  /** Grants the requests if their edits are proved together. Otherwise it gives what speaks against them. */
-  private async attempt({ route }: Editor, offers: ReadonlyMap<Request, EditOffer>): Promise<Obstacle[]> {
-    const { tree: from, isVacated } = this;
-    const edits = [...offers.values()].flatMap(({ edit }) => edit ?? []);
-    let to: Tree;
-    try {
-      to = from.with(edits);
-      if (to.differingFrom(from).some((file) => to.read(file)?.includes(UNREAD) && !from.read(file)?.includes(UNREAD)))
-        throw new NotEditable('it would have to repeat a value that trueup cannot read');
-    } catch (error) {
-      if (!(error instanceof NotEditable)) throw error;
-      return [obstacleOf(error, this.prover.renderer.repository.nameOf(edits[0]?.file ?? ''))];
+  /** The offers that are worth a build. An edit of a file that another cluster shares comes after those of the app's own. */
+  private async *screened(editor: Editor, request: Request, tree: Tree): AsyncGenerator<EditOffer> {
+    const doubtful: EditOffer[] = [];
+    for await (const offer of editor.offers(request, { ...this.bench, tree })) {
+      if (isHold(offer)) {
+        this.obstaclesOf(request).push({ type: 'not-editable', hold: offer });
+        continue;
+      }
+      const { edit } = offer;
+      const obstacle = edit && this.screen.obstacleTo(edit, tree);
+      if (obstacle) this.obstaclesOf(request).push(obstacle);
+      else if (edit && editor === sourceEditor && this.screen.isDoubtful(edit, request)) doubtful.push(offer);
+      else yield offer;
+      if (obstacle?.type === 'automated') return;
     }
+    yield* doubtful;
+  }
+
+  /** Grants the requests if their edits are proved together. Otherwise it tells which are at fault. */
+  private async attempt(editor: Editor, offers: Batch): Promise<Blame | undefined> {
+    const { tree: from, isVacated, prover } = this;
+    const to = this.screen.apply(
+      [...offers.values()].flatMap(({ edit }) => edit ?? []),
+      from,
+    );
+    if (!(to instanceof Tree)) return this.judgeEach(offers) ?? judge(offers, [to], () => [], from);
+
     const granted = (app: App) => this.granted.get(app) ?? [];
-    const faults = await prove({ from, to, requests: [...offers.keys()], granted, isVacated }, this.prover);
-    if (faults.length > 0) return faults;
+    const causesOf = compileCauses(offers, editor, from, prover.readers);
+    const reaching = (app: App) =>
+      causesOf(app).map((request) => ({ request, file: offers.get(request)?.edit?.file ?? '' }));
+    const faults = await prove({ from, to, requests: [...offers.keys()], granted, isVacated, reaching }, prover);
+    if (faults.length > 0) return judge(offers, faults, causesOf, from);
     this.tree = to;
     for (const [request, { edit }] of offers) {
-      this.grants.set(request, { route, edit });
+      this.grants.set(request, { route: editor.route, edit });
       getOrCreate(this.granted, request.place.app, () => []).push(request);
     }
-    return [];
+    return undefined;
+  }
+
+  /** Blames the edits that cannot be made even alone. */
+  private judgeEach(offers: Batch): Blame | undefined {
+    const blamed = new Map<Request, Obstacle[]>();
+    for (const [request, { edit }] of offers) {
+      const result = edit ? this.screen.apply([edit], this.tree) : this.tree;
+      if (!(result instanceof Tree)) blamed.set(request, [result]);
+    }
+    return blamed.size > 0 ? { blamed, putOff: new Set() } : undefined;
   }
 }
 

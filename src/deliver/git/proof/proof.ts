@@ -32,6 +32,8 @@ export interface EditSet {
   readonly granted?: (app: App) => readonly Request[];
   /** Whether our patches were taken out of a file. Putting them back is no news to its other readers. */
   readonly isVacated?: (file: string) => boolean;
+  /** The requests whose edits may reach an app, so that a fault names only those. */
+  readonly reaching?: (app: App) => readonly { request: Request; file: string }[];
 }
 
 export interface Fault {
@@ -41,6 +43,8 @@ export interface Fault {
   readonly app?: App;
   readonly file?: string;
   readonly shift?: Shift;
+  /** The request whose field has not arrived. */
+  readonly request?: Request;
 }
 
 /**
@@ -48,7 +52,7 @@ export interface Fault {
  * the requested fields arrive, and nothing else changes that is not wished for. Gives what speaks against them.
  */
 export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
-  const { from, to, requests, granted = () => [] } = edits;
+  const { from, to, requests, granted = () => [], reaching = () => [] } = edits;
   const { renderer, readers } = prover;
   const askers = new Set(requests.map(({ place }) => place.app));
   const apps = await affectedBy(from, to, readers, renderer, [...askers]);
@@ -60,7 +64,8 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
   );
   const edited = to.differingFrom(from);
   const inFiles = (app: App) => {
-    const own = edited.filter((file) => readers.filesOf(app).includes(file));
+    const reached = reaching(app).map(({ file }) => file);
+    const own = edited.filter((file) => (reached.length > 0 ? reached : readers.filesOf(app)).includes(file));
     return listOf((own.length > 0 ? own : edited).slice(0, 3).map((file) => renderer.repository.nameOf(file)));
   };
 
@@ -88,12 +93,16 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
       const strayFaults = real.map((shift) => {
         const file = shift.after?.file;
         const files = file && edited.includes(file) ? renderer.repository.nameOf(file) : inFiles(app);
-        return { ...strayFault(shift, app, requests, files), shift };
+        const causes = reaching(app).map(({ request }) => request);
+        return { ...strayFault(shift, app, causes.length > 0 ? causes : requests, files), shift };
       });
       return [...shifts.flatMap((shift) => derivedFault(shift, app) ?? []), ...strayFaults];
     }),
   );
-  return [...strays.flat(), ...strangerFaults(edits, prover)];
+  return [
+    ...strays.flat(),
+    ...edited.flatMap((file) => (edits.isVacated?.(file) ? [] : (strangerFault(file, prover) ?? []))),
+  ];
 }
 
 /**
@@ -161,7 +170,7 @@ function missOf(request: Request, build: Build, { wishes }: Prover): Fault | und
   const [built, wish] = [build.objects.get(id), wishes.get(keyOf(app, id))];
   return built && wish && hasArrived(request, built.object, wish)
     ? undefined
-    : { type: 'miss', app, hold: noWayTo(request, built) };
+    : { type: 'miss', app, request, hold: noWayTo(request, built) };
 }
 
 export function noWayTo({ place: { app }, path }: Request, built: Built | undefined): Hold {
@@ -210,12 +219,10 @@ function strayFault({ id, differences, after }: Shift, app: App, requests: reado
   return { type: 'shared', app, hold: { reason: 'shared-source', message } };
 }
 
-function strangerFaults({ from, to, isVacated }: EditSet, { readers, renderer }: Prover): Fault[] {
-  const { repository } = renderer;
-  return to.differingFrom(from).flatMap((file): Fault[] => {
-    const stranger = isVacated?.(file) ? undefined : readers.strangerOf(file);
-    if (!stranger) return [];
-    const message = `${repository.nameOf(stranger)} builds on ${repository.nameOf(file)} too, and no cluster of this project deploys that, so the edit cannot be proved there. Take a snapshot of its cluster or, if it has none, list the file under sources in trueup.yaml.`;
-    return [{ type: 'shared', file, hold: { reason: 'shared-source', message } }];
-  });
+/** An edit of a file cannot be proved if something that no known app deploys builds on that file too. */
+export function strangerFault(file: string, { readers, renderer: { repository } }: Prover): Fault | undefined {
+  const stranger = readers.strangersOf(file).at(-1);
+  if (!stranger) return undefined;
+  const message = `${repository.nameOf(stranger)} builds on ${repository.nameOf(file)} too, and no cluster of this project deploys that, so the edit cannot be proved there. Take a snapshot of its cluster or, if it has none, list the file under sources in trueup.yaml.`;
+  return { type: 'shared', file, hold: { reason: 'shared-source', message } };
 }

@@ -65,8 +65,7 @@ export class Artifact {
     return getOrCreate(this.entries, path, () => {
       const found = this.mountsAbove(path).map(({ top, path, excludes }) => {
         const entry = this.disk.find(join(top, path));
-        if (!entry || !isInside(entry.path, top) || portableRelative(top, entry.path).split('/').includes('.git'))
-          return undefined;
+        if (!entry || !isInCheckout(entry.path, top, path)) return undefined;
         return path !== '.' && excludes?.(entry.isFolder ? `${path}/` : path) ? undefined : entry;
       });
       return found.findLast(Boolean);
@@ -75,34 +74,45 @@ export class Artifact {
 
   private mountsAbove(path: string) {
     const normal = posix.join('.', path, '.');
+    if (`${normal}/`.startsWith('../')) return [];
     return this.mounts
-      .filter(({ at }) => !`${normal}/`.startsWith('../') && isInside(`/${normal}`, `/${at}`))
-      .map((mount) => ({ ...mount, path: posix.join(mount.from, posix.relative(`/${mount.at}`, `/${normal}`), '.') }));
+      .filter(({ at }) => at === '.' || isInside(`/${normal}`, `/${at}`))
+      .map(({ at, top, from, excludes }) => {
+        const inner = at === '.' ? normal : posix.relative(`/${at}`, `/${normal}`);
+        return { top, excludes, path: from === '.' && inner ? inner : posix.join(from, inner, '.') };
+      });
   }
 
   /** The names in a folder that lead to a mount. */
   private mountsBelow(folder: string): string[] {
     return this.mounts
-      .filter(({ at }) => !folder.startsWith('..') && isInside(`/${at}`, `/${folder}`))
+      .filter(({ at }) => at !== '.' && !folder.startsWith('..') && isInside(`/${at}`, `/${folder}`))
       .flatMap(({ at }) => posix.relative(`/${folder}`, `/${at}`).split('/')[0] || []);
   }
 }
 
+/** Whether a path leads to a file that Git could have. A link may lead out of the checkout, or into `.git`. */
+function isInCheckout(real: string, top: string, path: string): boolean {
+  const isDirect = real === join(top, path) && !path.startsWith('..');
+  return (
+    (isDirect || isInside(real, top)) && !(isDirect ? path : portableRelative(top, real)).split('/').includes('.git')
+  );
+}
+
 /** What the `.gitignore` or `.sourceignore` files of a checkout leave out. `last` has rules that override them. */
 export function ignoredBy(disk: Disk, top: string, name: string, last = ''): (path: string) => boolean {
-  const rules = new Map<string, Ignore>();
+  const rules = new Map<string, Ignore | undefined>();
   const rulesIn = (folder: string) =>
-    getOrCreate(rules, folder, () =>
-      ignore()({ ignorecase: false })
-        .add(disk.read(join(top, folder, name))?.toString() ?? '')
-        .add(folder === '' ? last : ''),
-    );
+    getOrCreate(rules, folder, () => {
+      const texts = [disk.read(join(top, folder, name))?.toString() ?? '', folder === '' ? last : ''];
+      return texts.some(Boolean) ? ignore()({ ignorecase: false }).add(texts.join('\n')) : undefined;
+    });
   return (path) => {
     const steps = path.replace(/\/$/, '').split('/');
     const verdicts = steps.map((_, depth) => {
       const folder = steps.slice(0, depth).join('/');
-      return rulesIn(folder).test(folder ? path.slice(folder.length + 1) : path);
+      return rulesIn(folder)?.test(folder ? path.slice(folder.length + 1) : path);
     });
-    return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+    return verdicts.findLast((verdict) => verdict?.ignored || verdict?.unignored)?.ignored ?? false;
   };
 }

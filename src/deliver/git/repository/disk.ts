@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { getOrCreate } from '../../../core/base/collections.js';
 
 export interface DiskEntry {
@@ -30,7 +31,17 @@ export class Disk {
   }
 
   list(folder: string): string[] {
-    return getOrCreate(this.listings, folder, () => (this.find(folder)?.isFolder ? readdirSync(folder).sort() : []));
+    return getOrCreate(this.listings, folder, () => {
+      const found = this.find(folder);
+      const children = found?.isFolder ? readdirSync(folder, { withFileTypes: true }) : [];
+      // The listing tells what each entry is, which saves two system calls a file. Only a link has to be followed.
+      for (const child of children.filter((one) => one.isFile() || one.isDirectory()))
+        getOrCreate(this.entries, join(folder, child.name), () => ({
+          path: join(found?.path ?? folder, child.name),
+          isFolder: child.isDirectory(),
+        }));
+      return children.map(({ name }) => name).sort();
+    });
   }
 
   read(file: string): Buffer | undefined {

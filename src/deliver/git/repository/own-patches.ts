@@ -21,11 +21,12 @@ function isVacant(text: unknown): boolean {
   return text === VACANT || (isOwnTransformer(text) && text.endsWith(PATCH_KEY + VACANT));
 }
 
-/** Appends lines to a patch, each only once: two clusters that share a patch ask for the same lines. */
-export function withLines(text: string, lines: readonly string[], indent = ''): string {
-  return lines.reduce((result, line) => {
-    if (isVacant(result)) return `${result.slice(0, -VACANT.length)}${line.trimEnd()} ${VACANT}`;
-    return result.replace(` ${PATCH_COMMENT}`, '').includes(line) ? result : result + indent + line;
+/** Appends operations to a patch, each only once: two clusters that share a patch ask for the same ones. */
+export function withLines(text: string, operations: readonly string[], indent = ''): string {
+  return operations.reduce((result, operation) => {
+    const lines = operation.replace(/\n(?=.)/g, `\n${indent}`);
+    if (isVacant(result)) return result.slice(0, -VACANT.length) + lines.replace('\n', ` ${VACANT}`);
+    return result.replace(` ${PATCH_COMMENT}`, '').includes(lines) ? result : result + indent + lines;
   }, text);
 }
 

@@ -5,7 +5,7 @@ import { withoutSecrets } from '../../build/objects.js';
 import { BuildFailure } from '../../build/programs.js';
 import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
-import { patchLinesFor } from '../kustomize/operations.js';
+import { amendmentFor } from '../kustomize/operations.js';
 import { overrideSlots } from '../kustomize/patch-slots.js';
 import type { Part, Rendered, Tool } from '../tool.js';
 import { definitionWrites } from './definition-writes.js';
@@ -23,7 +23,7 @@ export function directoryPart(files: readonly string[], overrides: DirectoryPart
 const tool: Tool<DirectoryPart> = {
   render,
   sourceWrites: (write, built, { tree }) => definitionWrites(write, built, tree),
-  patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, patchLinesFor(write, built)),
+  patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, amendmentFor(write, built)),
 };
 
 async function render({ files }: DirectoryPart, tree: Tree, { repository }: Toolbox): Promise<Rendered[]> {

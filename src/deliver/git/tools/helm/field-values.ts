@@ -2,7 +2,6 @@ import { equal, isObject } from '../../../../core/base/json.js';
 import { isEmpty } from '../../../../core/kube/diff.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
-import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { along, type Update, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
 import type { ObjectPlace } from '../../apps/place.js';
@@ -10,7 +9,9 @@ import type { Write } from '../../edits/write.js';
 import type { Workbench } from '../tool.js';
 import type { Key, Values } from './keys.js';
 import type { HelmPart } from './part.js';
-import { marked, probe, type Suspect } from './probe.js';
+import { probe, type Suspect } from './probe.js';
+import type { Anchor } from './suspects.js';
+import { compileLikeness, hiddenKeys, namedKeys, suspectAt } from './suspects.js';
 
 /** New values for some keys, to be set together. Each `update` gets the value that the edited layer has now. */
 export type ValueChange = readonly { readonly key: Key; readonly update: Update }[];
@@ -22,8 +23,8 @@ const MAX_UNTESTED = 4;
 const MAX_PROBES = 3;
 
 /**
- * Guesses which Helm values set a field, the likeliest first. It picks keys by their names, and probes them with a
- * render.
+ * Guesses which Helm values set a field, the likeliest first. It probes the keys with likely names and, if
+ * none of those sets the field, others.
  */
 export async function* fieldValues(
   write: Write<ObjectPlace>,
@@ -42,37 +43,54 @@ export async function* fieldValues(
   const { updateInside } = write;
   if (updateInside) {
     const maps = values.keys
-      .filter((key) => isNamedLike(key, String(at.at(-1))) && isObject(valueAt(values.effective, key)))
+      .filter(compileLikeness(String(at.at(-1))))
+      .filter((key) => isObject(valueAt(values.effective, key)))
       .slice(0, MAX_SUSPECTS)
       .map((key) => ({ key, markedWith: (marker: number) => ({ marker: String(marker) }) }));
     for (const { key } of (await probe(maps, object, at, part, app, bench)).arrived)
       yield [{ key, update: updateInside }];
   }
 
-  for (const depth of anchorsIn(at)) {
-    const [name, rest] = [String(at[depth]), at.slice(depth + 1)];
-    const shape = rest.length === 0 ? example : typeof rest[0] === 'string' ? {} : [];
-    const suspects = values.keys
-      .filter((key) => isNamedLike(key, name) && fits(valueAt(values.effective, key), shape, key.at(-1) === name))
-      .slice(0, MAX_SUSPECTS)
-      .map((key) => suspectAt(key, rest, example, valueAt(values.effective, key)));
-    const untested: Suspect[] = [];
-    // A marker hides those of the keys that it overrides. So global keys are probed apart, and each round leaves out
-    // the keys already found.
-    for (const isGlobal of [false, true]) {
-      let left = suspects.filter(({ key }) => (key[0] === 'global') === isGlobal);
-      for (let round = 0; round < MAX_PROBES && left.length > 0; round++) {
-        const probed = await probe(left, object, field, part, app, bench);
-        for (const { key } of probed.arrived) yield* changesAt(key, depth, write, object, values);
-        untested.push(...probed.untested);
-        left =
-          probed.arrived.length === 0
-            ? []
-            : left.filter((one) => !probed.arrived.includes(one) && !untested.includes(one));
+  const anchors = anchorsIn(at).map((depth): Anchor => ({ object, at, depth, example }));
+  const tried = new Set<string>();
+  let hasArrived = false;
+  for (const keysOf of [namedKeys, hiddenKeys]) {
+    if (hasArrived) return;
+    for (const anchor of anchors) {
+      const idOfKey = (key: Key) => JSON.stringify([anchor.depth, key]);
+      const keys = keysOf(anchor, values).filter((key) => !tried.has(idOfKey(key)));
+      for (const key of keys) tried.add(idOfKey(key));
+      const untested: Suspect[] = [];
+      // A marker hides those of the keys that it overrides. So global keys are probed apart, and each round leaves out
+      // the keys already found.
+      for (const isGlobal of [false, true]) {
+        let left = keys.filter((key) => (key[0] === 'global') === isGlobal);
+        for (let round = 0; round < MAX_PROBES && left.length > 0; round++) {
+          const probed = await probe(
+            left.map((key) => suspectAt(key, anchor, values)),
+            object,
+            field,
+            part,
+            app,
+            bench,
+          );
+          hasArrived ||= probed.arrived.length > 0;
+          for (const { key, isText } of probed.arrived)
+            yield* changesAt(key, anchor.depth, write, object, values, isText);
+          untested.push(...probed.untested);
+          const done = [...probed.arrived, ...untested];
+          left = probed.arrived.length === 0 ? [] : left.filter((key) => !done.some((one) => equal(one.key, key)));
+        }
       }
+      // A key that is only a guess counts only if its marker has arrived.
+      const known = untested.filter(
+        ({ key }) =>
+          keysOf === namedKeys &&
+          valueAt(values.effective, key.slice(0, -1)) !== undefined &&
+          values.keys.some((other) => equal(other, key)),
+      );
+      for (const { key } of known.slice(0, MAX_UNTESTED)) yield* changesAt(key, anchor.depth, write, object, values);
     }
-    const known = untested.filter(({ key }) => valueAt(values.effective, key.slice(0, -1)) !== undefined);
-    for (const { key } of known.slice(0, MAX_UNTESTED)) yield* changesAt(key, depth, write, object, values);
   }
 }
 
@@ -87,43 +105,6 @@ function anchorsIn(at: FieldPlace): number[] {
   });
 }
 
-function isNamedLike(key: Key, name: string): boolean {
-  const [field, last] = [name.toLowerCase(), key.at(-1)?.toLowerCase() ?? ''];
-  const stem = field.replace(/(?<=\w{3})(seconds|name|s)$/, '');
-  const isShortened = last.length >= 8 && field.includes(last);
-  return (
-    last.includes(stem) ||
-    isShortened ||
-    key.slice(-2).join('').toLowerCase() === field ||
-    (field === 'valuesobject' && last === 'values') ||
-    (field === 'containers' && last.includes('sidecar'))
-  );
-}
-
-/** Some charts take a list or a map as a text of YAML. */
-function fits(current: unknown, shape: unknown, isSameName: boolean): boolean {
-  if (current === undefined) return true;
-  if (typeof shape !== 'object')
-    return typeof current !== 'object' && (typeof current === 'boolean') === (typeof shape === 'boolean');
-  return typeof current === 'string'
-    ? isSameName
-    : typeof current === 'object' && (isEmpty(current) || Array.isArray(current) === Array.isArray(shape));
-}
-
-/** A key to probe. Its marker has the type that the key has now, since another type may fail the render. */
-function suspectAt(key: Key, rest: FieldPlace, example: unknown, current: unknown): Suspect {
-  return {
-    key,
-    markedWith(marker) {
-      const value = marked(example, marker);
-      if (value === undefined) return undefined;
-      const whole = along(rest, () => value)(typeof current === 'object' ? current : undefined);
-      if (typeof current !== 'string') return whole;
-      return typeof whole === 'object' ? (current ? writeKubernetesYaml(whole) : whole) : String(whole);
-    },
-  };
-}
-
 /** The ways to write a field through a key that stands for one of the steps of its path. */
 export function* changesAt(
   key: Key,
@@ -131,6 +112,7 @@ export function* changesAt(
   { place: { at }, update }: Write,
   object: AnyObject,
   { effective }: Values,
+  needsText = false,
 ): Generator<ValueChange> {
   const rest = at.slice(depth + 1);
   const listStart = rest.findIndex((step) => typeof step !== 'string');
@@ -142,12 +124,24 @@ export function* changesAt(
   const smallest: Update = (value) =>
     along(listStart < 0 ? [] : rest.slice(listStart), update)((value ?? inherited) || undefined);
 
-  if (!isText || !current) yield [{ key: leaf, update: smallest }];
+  // A chart may want a number as a text, or the other way round. An empty default tells neither.
+  const wanted = update(valueAt(object, at));
+  const respelt = listStart >= 0 ? undefined : respell(wanted, needsText ? '0' : inherited);
+  const isRespeltFirst = typeof respelt === 'string' && !isText && inherited !== '';
+  if (isRespeltFirst) yield [{ key: leaf, update: () => respelt }];
+  if ((!isText || !current) && !needsText) yield [{ key: leaf, update: smallest }];
   if (isText) yield [{ key, update: (value) => insideText(along(rest, update))(value ?? current) }];
-  else if (typeof inherited === 'string' && typeof whole === 'number')
-    yield [{ key: leaf, update: () => String(whole) }];
+  else if (respelt !== undefined && !isRespeltFirst) yield [{ key: leaf, update: () => respelt }];
   // Setting this key may switch off a preset, as `resources` does `resourcesPreset`. So the last try copies all that is
   // built there.
   const isCopiable = listStart < 0 && !at.includes('metadata') && !isText && (isObject(whole) || Array.isArray(whole));
   if (isCopiable && !equal(whole, along(rest, update)(current))) yield [{ key, update: () => whole }];
+}
+
+/** A number as a text or a text as a number, if that is the type of the value that it replaces. */
+function respell(value: unknown, replaced: unknown): string | number | undefined {
+  if (typeof value === 'number' && typeof replaced === 'string') return String(value);
+  return typeof replaced === 'number' && typeof value === 'string' && /^[1-9]\d{0,5}$/.test(value)
+    ? Number(value)
+    : undefined;
 }

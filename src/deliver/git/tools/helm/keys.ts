@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { getOrCreate } from '../../../../core/base/collections.js';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { listAt, mapAt, mergeMaps, textAt, updateAt, valueAt, walk } from '../../../../core/yaml/location.js';
 import { type Chart, dependenciesOf, documentOf, subchartsOf } from './charts.js';
@@ -13,13 +14,26 @@ export interface Values {
   readonly effective: JsonObject;
   /** Every key of the effective values, and the further keys that the chart's templates and schemas name. */
   readonly keys: readonly Key[];
+  /** The keys that the values of the chart and of each subchart are under. */
+  readonly roots: readonly Key[];
+  /** What the templates read from a variable or from the dot, as in `$values.tolerations`. Only a render tells whose keys those are. */
+  readonly looseKeys: readonly { readonly root: Key; readonly key: Key }[];
 }
 
 /** How far a schema is followed below the last key that has a value. */
 const MAX_UNSET_LEVELS = 3;
 const MAX_SCHEMA_DEPTH = 30;
 
+const VALUES_KEY = /\.Values((?:\.\w+)+)/g;
+const LOOSE_KEY = /(?:\$\w+|[\s()])((?:\.[a-z]\w*)+)/g;
+
+const known = new WeakMap<HelmPart, Values>();
+
 export function valuesOf(part: HelmPart, chart: Chart): Values {
+  return getOrCreate(known, part, () => readValues(part, chart));
+}
+
+function readValues(part: HelmPart, chart: Chart): Values {
   const charts = chartsIn(chart, '.', []);
   const parameters = part.layers.filter(({ form }) => form === 'parameters').map(({ values }) => values);
   const defaults = charts.map(({ folder, prefix }) =>
@@ -30,14 +44,25 @@ export function valuesOf(part: HelmPart, chart: Chart): Values {
   const named = charts.flatMap(({ folder, prefix }) => {
     const schema = posix.join(folder, 'values.schema.json');
     const inSchema = keysInSchema(chart, schema, documentOf(chart, schema), valueAt(effective, prefix), [], 0, 0);
-    return [...keysInTemplates(chart, folder), ...inSchema].map((key) =>
+    return [...keysInTemplates(chart, folder, VALUES_KEY), ...inSchema].map((key) =>
       key[0] === 'global' ? key : [...prefix, ...key],
     );
   });
   const set = [...walk(effective)].flatMap(([key]) =>
     key.length > 0 && key.every((step) => typeof step === 'string') ? [key] : [],
   );
-  return { effective, keys: [...new Map([...set, ...named].map((key) => [JSON.stringify(key), key])).values()] };
+  return {
+    effective,
+    keys: distinctKeys([...set, ...named]),
+    roots: distinctKeys(charts.map(({ prefix }) => prefix)),
+    looseKeys: charts.flatMap(({ folder, prefix }) =>
+      distinctKeys(keysInTemplates(chart, folder, LOOSE_KEY)).map((key) => ({ root: prefix, key })),
+    ),
+  };
+}
+
+export function distinctKeys(keys: readonly Key[]): Key[] {
+  return [...new Map(keys.map((key) => [key.join('\0'), key])).values()];
 }
 
 /**
@@ -57,11 +82,22 @@ function chartsIn(chart: Chart, folder: string, prefix: Key): { folder: string; 
   return [{ folder, prefix }, ...inner];
 }
 
-function keysInTemplates(chart: Chart, folder: string): Key[] {
+/** Many releases share the files of a library chart, so each is scanned once. */
+const scanned = new WeakMap<Buffer, Map<RegExp, Key[]>>();
+
+function keysInTemplates(chart: Chart, folder: string, pattern: RegExp): Key[] {
+  const templates = posix.join(folder, 'templates/');
+  const keysIn = (content: Buffer) =>
+    distinctKeys([...String(content).matchAll(pattern)].map(([, key = '']) => key.slice(1).split('.')));
   return [...chart]
-    .filter(([path]) => path.startsWith(posix.join(folder, 'templates/')))
-    .flatMap(([, content]) => [...String(content).matchAll(/\.Values((?:\.\w+)+)/g)])
-    .map(([, key = '']) => key.slice(1).split('.'));
+    .filter(([path]) => path.startsWith(templates))
+    .flatMap(([, content]) =>
+      getOrCreate(
+        getOrCreate(scanned, content, () => new Map()),
+        pattern,
+        () => keysIn(content),
+      ),
+    );
 }
 
 /** Where a schema allows any key, as for a chart's named controllers, the keys are those that the values have. */

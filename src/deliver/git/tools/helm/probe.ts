@@ -1,6 +1,9 @@
-import { isObject } from '../../../../core/base/json.js';
+import { setImmediate } from 'node:timers/promises';
+import { getOrCreate, sortBy } from '../../../../core/base/collections.js';
+import { equal, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
+import { idOf } from '../../../../core/kube/identity.js';
 import { valueAt } from '../../../../core/yaml/location.js';
 import type { App } from '../../apps/app.js';
 import type { Rendered, Workbench } from '../tool.js';
@@ -13,6 +16,10 @@ export interface Suspect {
   readonly key: Key;
   /** The key's value with a marker in it. Undefined if none fits, as in a flag. */
   markedWith(marker: number): unknown;
+  /** What to try if the chart refuses that value. */
+  readonly otherwise?: Suspect;
+  /** The marker is a number written as a text. */
+  readonly isText?: boolean;
 }
 
 export interface Probed {
@@ -37,8 +44,33 @@ export function marked(value: unknown, marker: number): unknown {
   return key === undefined ? undefined : { ...value, [key]: marked(value[key], marker) };
 }
 
-/** Sets every suspect to a marker of its own, renders once, and sees which arrive. */
-export async function probe(
+/** Which of some keys set one field? */
+interface Question {
+  readonly suspects: readonly Suspect[];
+  readonly object: AnyObject;
+  readonly field: FieldPlace;
+}
+
+interface Trial {
+  readonly question: Question;
+  readonly suspect: Suspect;
+  readonly marker: number;
+}
+
+/** The probes of one release. */
+interface Probes {
+  readonly answers: Map<string, Promise<Probed>>;
+  /** The questions that wait for the next render. */
+  next?: { readonly questions: Map<string, Question>; readonly answers: Promise<Map<Question, Probed>> };
+}
+
+const byPart = new WeakMap<HelmPart, Probes>();
+
+/**
+ * Sets every suspect to a marker of its own, renders once, and sees which arrive. The fields of a release that are
+ * asked about at the same time share that render.
+ */
+export function probe(
   suspects: readonly Suspect[],
   object: AnyObject,
   field: FieldPlace,
@@ -46,39 +78,104 @@ export async function probe(
   app: App,
   bench: Workbench,
 ): Promise<Probed> {
-  const trials = suspects.map((suspect, i) => ({
-    suspect,
-    marker: String(FIRST_MARKER + i),
-    value: suspect.markedWith(FIRST_MARKER + i),
-  }));
-  const untested = trials.filter(({ value }) => value === undefined).map(({ suspect }) => suspect);
-  const reach = new Map<Suspect, number>();
+  const probes = getOrCreate(byPart, part, (): Probes => ({ answers: new Map() }));
+  const id = JSON.stringify([idOf(object), field, suspects.map((one) => [one.key, one.markedWith(FIRST_MARKER)])]);
+  return getOrCreate(probes.answers, id, async () => {
+    const question = { suspects, object, field };
+    if (!probes.next) {
+      const questions = new Map<string, Question>();
+      const answers = setImmediate().then(() => {
+        probes.next = undefined;
+        const sorted = sortBy(questions, ([key]) => key).map(([, one]) => one);
+        return answerAll(sorted, (trials) => bench.tryOut(app, withMarkers(part, trials)));
+      });
+      probes.next = { questions, answers };
+    }
+    probes.next.questions.set(id, question);
+    return (await probes.next.answers).get(question) as Probed;
+  });
+}
 
-  const render = async (group: typeof trials): Promise<void> => {
-    const keys = group.map(({ suspect }) => joinKey(suspect.key));
-    const layers = group.map(({ suspect, value }): Layer => ({ form: 'map', values: valuesWith(suspect.key, value) }));
-    const parameters = part.parameters.filter(
-      ({ name }) => !keys.some((key) => name === key || name.startsWith(`${key}[`) || name.startsWith(`${key}.`)),
-    );
-    const trial = { ...part, layers: [...part.layers, ...layers], parameters, postRenderers: undefined };
-    const result = await bench.tryOut(app, trial);
-    if (result) return note(group, result);
-    // One value that the chart refuses fails the whole render.
-    if (group.length === 1) untested.push(...group.map(({ suspect }) => suspect));
-    else for (const half of [group.slice(0, group.length >> 1), group.slice(group.length >> 1)]) await render(half);
-  };
-  const note = (group: typeof trials, rendered: readonly Rendered[]) => {
-    const own = rendered.find(
-      (other) => other.object.kind === object.kind && other.object.metadata.name === object.metadata.name,
-    );
-    const inField = JSON.stringify(valueAt(own?.object, field) ?? null);
-    const texts = rendered.map((other) => JSON.stringify(other.object));
-    for (const { suspect, marker } of group.filter((trial) => inField.includes(trial.marker)))
-      reach.set(suspect, texts.filter((text) => text.includes(marker)).length);
-  };
+type Render = (trials: readonly Trial[]) => Promise<Rendered[] | undefined>;
 
-  const testable = trials.filter(({ value }) => value !== undefined);
-  if (testable.length > 0) await render(testable);
-  const narrowness = (suspect: Suspect) => (reach.get(suspect) ?? 0) * 100 - suspect.key.length;
-  return { arrived: [...reach.keys()].sort((a, b) => narrowness(a) - narrowness(b)), untested };
+async function answerAll(questions: readonly Question[], render: Render): Promise<Map<Question, Probed>> {
+  const groups: Trial[][] = [];
+  const blanks = new Map(questions.map((question) => [question, [] as Suspect[]]));
+  for (const question of questions) {
+    const testable = question.suspects.filter((suspect) => suspect.markedWith(FIRST_MARKER) !== undefined);
+    blanks.set(
+      question,
+      question.suspects.filter((suspect) => !testable.includes(suspect)),
+    );
+    const group =
+      groups.find((trials) => testable.every((suspect) => trials.every((trial) => !clashes(trial, suspect)))) ?? [];
+    if (group.length === 0 && testable.length > 0) groups.push(group);
+    for (const suspect of testable) {
+      const same = group.find((trial) => equal(trial.suspect.key, suspect.key));
+      group.push({ question, suspect, marker: same?.marker ?? FIRST_MARKER + group.length });
+    }
+  }
+  const results = (await Promise.all(groups.map((group) => run(group, render)))).flat();
+  return new Map(
+    questions.map((question) => {
+      const own = results.filter((result) => result.question === question);
+      const narrowness = ({ reach = 0, suspect }: Shown) => reach * 100 - suspect.key.length;
+      const arrived = own.filter(({ reach }) => reach).sort((a, b) => narrowness(a) - narrowness(b));
+      const refused = own.filter(({ reach }) => reach === undefined);
+      return [
+        question,
+        {
+          arrived: arrived.map(({ suspect }) => suspect),
+          untested: [...(blanks.get(question) ?? []), ...refused.map(({ suspect }) => suspect)],
+        },
+      ];
+    }),
+  );
+}
+
+/** Two fields can share a render unless they give one key different values. */
+function clashes({ suspect, marker }: Trial, other: Suspect): boolean {
+  const overlaps = suspect.key.every((step, i) => i >= other.key.length || step === other.key[i]);
+  return overlaps && !(equal(suspect.key, other.key) && equal(suspect.markedWith(marker), other.markedWith(marker)));
+}
+
+interface Shown extends Trial {
+  /** How many objects show the marker, or 0 if the field does not. Undefined if the chart refuses it. */
+  readonly reach?: number;
+}
+
+async function run(trials: readonly Trial[], render: Render): Promise<Shown[]> {
+  const rendered = await render(trials);
+  const objectOf = ({ question: { object } }: Trial) =>
+    rendered?.find((other) => other.object.kind === object.kind && other.object.metadata.name === object.metadata.name)
+      ?.object;
+  // One value may fail the whole render, or rename the object.
+  if (rendered && trials.every(objectOf)) {
+    const texts = rendered.map(({ object }) => JSON.stringify(object));
+    return trials.map((trial) => {
+      const marker = String(trial.marker);
+      const hasArrived = JSON.stringify(valueAt(objectOf(trial), trial.question.field) ?? null).includes(marker);
+      return { ...trial, reach: hasArrived ? texts.filter((text) => text.includes(marker)).length : 0 };
+    });
+  }
+  const [only] = trials;
+  if (only && trials.length === 1) {
+    const { otherwise } = only.suspect;
+    if (rendered) return [{ ...only, reach: 0 }];
+    const [second] = otherwise ? await run([{ ...only, suspect: otherwise }], render) : [];
+    return [second?.reach ? second : only];
+  }
+  const middle = trials.length >> 1;
+  return (await Promise.all([trials.slice(0, middle), trials.slice(middle)].map((half) => run(half, render)))).flat();
+}
+
+function withMarkers(part: HelmPart, trials: readonly Trial[]): HelmPart {
+  const keys = trials.map(({ suspect }) => joinKey(suspect.key));
+  const layers = trials.map(
+    ({ suspect, marker }): Layer => ({ form: 'map', values: valuesWith(suspect.key, suspect.markedWith(marker)) }),
+  );
+  const parameters = part.parameters.filter(
+    ({ name }) => !keys.some((key) => name === key || name.startsWith(`${key}[`) || name.startsWith(`${key}.`)),
+  );
+  return { ...part, layers: [...part.layers, ...layers], parameters, postRenderers: undefined };
 }

@@ -4,7 +4,7 @@ import { isHold } from '../../../../core/plan/plan.js';
 import { mapAt } from '../../../../core/yaml/location.js';
 import { nameOfApp } from '../../apps/app.js';
 import { within } from '../../apps/place.js';
-import { patchLinesFor } from '../kustomize/operations.js';
+import { amendmentFor } from '../kustomize/operations.js';
 import { postRendererSlots } from '../kustomize/patch-slots.js';
 import type { Holder } from '../kustomize/setters.js';
 import { writesThrough } from '../kustomize/setters.js';
@@ -27,7 +27,7 @@ export const helmTool: Tool<HelmPart> = {
     // Where environments share the declaration of a release, one environment's values are a patch of that.
     if (!write.isPatch) for await (const next of valueWrites(write, built, bench)) if (!isHold(next)) yield next;
     if (postRenderers && isHook(built.object)) yield UNREACHABLE_HOOK;
-    else yield* postRendererSlots(built.object, postRenderers?.place, patchLinesFor(write, built));
+    else yield* postRendererSlots(built.object, postRenderers?.place, amendmentFor(write, built));
   },
 
   templating: {

@@ -1,22 +1,33 @@
 import { own } from '../../../../core/base/json.js';
 import type { Location } from '../../../../core/base/json-schema.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
-import { along, locate, valueAt } from '../../../../core/yaml/location.js';
+import { readDocument } from '../../../../core/yaml/documents.js';
+import { along, listAt, locate, textAt, textsIn, valueAt } from '../../../../core/yaml/location.js';
 import { stepsBetween } from '../../../../core/yaml/steps.js';
 import type { Write } from '../../edits/write.js';
+import { VACANT, withLines } from '../../repository/own-patches.js';
 import type { Built } from '../tool.js';
 
 const ENTRY_KEYS = ['name', 'key', 'mountPath', 'containerPort', 'port', 'topologyKey'];
+
+/** With its indentation and our comment, a line then stays within 160 characters. */
+const MAX_LINE_LENGTH = 100;
 
 function pointerTo(location: Location): string {
   return location.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
-/** The lines of a JSON patch that carries out a write to a built object. */
-export function patchLinesFor({ place: { at }, update }: Write, { object, unfilled }: Built): string[] {
+/** Gives the text of our patch with one more write. `indent` is that of the text's lines after the first. */
+export type Amendment = (text: string, indent?: string) => string;
+
+/** Adds to a JSON patch the operations that carry out a write to a built object. */
+export function amendmentFor(write: Write, { object, unfilled }: Built): Amendment {
+  const { at } = write.place;
   // A patch runs before Flux fills in variables, and a variable may stand for a whole list.
   const patched = locate(unfilled, at) ? unfilled : object;
-  return operationsBetween(patched, along(at, update)(patched));
+  const lines = operationsBetween(patched, along(at, write.update)(patched));
+  return (text, indent) =>
+    (write.isIndirect && !indent ? insideOperation(text, write) : undefined) ?? withLines(text, lines, indent);
 }
 
 /**
@@ -39,5 +50,29 @@ function operationsBetween(before: unknown, after: unknown): string[] {
       { op: value === undefined ? 'remove' : exists ? 'replace' : 'add', path: pointerTo(location), value },
     ];
   });
-  return operations.map((operation) => `- ${writeKubernetesYaml(operation, { collectionStyle: 'flow' }).trim()}\n`);
+  return operations.map(textOf);
+}
+
+/** A short operation takes one line, and any other is block YAML. */
+function textOf(operation: unknown): string {
+  const line = `- ${writeKubernetesYaml(operation, { collectionStyle: 'flow' }).trim()}\n`;
+  const isShort = line.length <= MAX_LINE_LENGTH && !textsIn(operation).some((text) => text.includes('\n'));
+  return isShort ? line : writeKubernetesYaml([operation]);
+}
+
+/**
+ * Several fields of a release go into the same values or post-renderer. So where an operation already sets a map or a
+ * list on the way to the field, the write goes into that operation. Undefined if there is none.
+ */
+function insideOperation(text: string, { place: { at }, update }: Write): string | undefined {
+  const operations = listAt(readDocument(text));
+  const depthOf = (operation: unknown) =>
+    at.findIndex(
+      (_, i) =>
+        textAt(operation, 'op') !== 'test' && textAt(operation, 'path') === pointerTo(at.slice(0, i + 1) as Location),
+    ) + 1;
+  const index = operations.findLastIndex(depthOf);
+  if (index < 0 || textAt(operations[index], 'op') === 'remove') return undefined;
+  const updated = along([index, 'value', ...at.slice(depthOf(operations[index]))], update)(operations);
+  return withLines(VACANT, listAt(updated).map(textOf));
 }

@@ -8,10 +8,11 @@ import { along, listAt, mapAt, textAt, type Update } from '../../../../core/yaml
 import type { Placed } from '../../apps/place.js';
 import { type Place, within } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
-import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT, withLines } from '../../repository/own-patches.js';
+import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT } from '../../repository/own-patches.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Built } from '../tool.js';
 import { kustomizationIn } from './kustomization.js';
+import type { Amendment } from './operations.js';
 import type { KustomizePart } from './part.js';
 
 /**
@@ -32,24 +33,24 @@ function targetsFor({ kind, metadata: { namespace } }: AnyObject, name: string):
   return targets.map(onOneLine);
 }
 
-function amongPatches(target: JsonObject, lines: readonly string[]): Update {
+function amongPatches(target: JsonObject, amend: Amendment): Update {
   return (value) => {
     const patches = listAt(value);
     const index = patches.findIndex((entry) => isOwnPatch(entry) && equal(mapAt(entry, 'target'), target));
-    if (index < 0) return [...patches, { target, patch: withLines(VACANT, lines) }];
-    return along([index, 'patch'], (text) => withLines(String(text), lines))(patches);
+    if (index < 0) return [...patches, { target, patch: amend(VACANT) }];
+    return along([index, 'patch'], (text) => amend(String(text)))(patches);
   };
 }
 
-function amongTransformers(target: JsonObject, lines: readonly string[]): Update {
+function amongTransformers(target: JsonObject, amend: Amendment): Update {
   const metadata = onOneLine({ name: safeName(`${target.kind}-${target.name}`.toLowerCase()) });
   const head = writeKubernetesYaml({ apiVersion: 'builtin', kind: 'PatchTransformer', metadata, target }) + PATCH_KEY;
   return (value) => {
     const transformers = listAt(value);
     const index = transformers.findIndex((entry) => isOwnTransformer(entry) && entry.startsWith(head));
-    return along([index < 0 ? transformers.length : index], (text) =>
-      withLines(String(text ?? head + VACANT), lines, '  '),
-    )(transformers);
+    return along([index < 0 ? transformers.length : index], (text) => amend(String(text ?? head + VACANT), '  '))(
+      transformers,
+    );
   };
 }
 
@@ -70,7 +71,7 @@ function ownKustomizationOf({ artifact, folder, kustomizations }: KustomizePart,
 /** The places for our patch: the app's own kustomization or, if other apps read that too, the app's declaration. */
 export function kustomizeSlots(
   { object, part, file: definedIn }: Built<KustomizePart>,
-  lines: readonly string[],
+  amend: Amendment,
   tree: Tree,
 ): Write[] {
   const file = ownKustomizationOf(part, definedIn);
@@ -85,26 +86,26 @@ export function kustomizeSlots(
   const isInUse = (target: JsonObject) => ownPatches.some((entry) => equal(mapAt(entry, 'target'), target));
   const patches = targetsFor(object, bareName)
     .sort((a, b) => Number(isInUse(b)) - Number(isInUse(a)))
-    .map((target) => amongPatches(target, lines));
+    .map((target) => amongPatches(target, amend));
   return [
     ...writesAt(within(own, 'patches'), patches),
     ...writesAt(within(part.overrides.at(-1)?.place, 'patches'), patches),
     // Only a transformer runs after `images`, `replicas`, `replacements` and the common labels and annotations.
     ...writesAt(
       within(own, 'transformers'),
-      targetsFor(object, name).map((target) => amongTransformers(target, lines)),
+      targetsFor(object, name).map((target) => amongTransformers(target, amend)),
     ),
   ];
 }
 
 /** The place for our patch if an app's folder has no kustomization: the `patches` of its declaration. */
-export function overrideSlots(object: AnyObject, overrides: readonly Placed[], lines: readonly string[]): Write[] {
-  const patches = targetsFor(object, object.metadata.name).map((target) => amongPatches(target, lines));
+export function overrideSlots(object: AnyObject, overrides: readonly Placed[], amend: Amendment): Write[] {
+  const patches = targetsFor(object, object.metadata.name).map((target) => amongPatches(target, amend));
   return writesAt(within(overrides.at(-1)?.place, 'patches'), patches);
 }
 
 /** The place for our patch in a Helm release: a post-renderer after those that it has. */
-export function postRendererSlots(object: AnyObject, place: Place | undefined, lines: readonly string[]): Write[] {
+export function postRendererSlots(object: AnyObject, place: Place | undefined, amend: Amendment): Write[] {
   const updates = targetsFor(object, object.metadata.name)
     .slice(0, -1)
     .map(
@@ -116,7 +117,7 @@ export function postRendererSlots(object: AnyObject, place: Place | undefined, l
           );
           return along(
             [index < 0 ? renderers.length : index],
-            along(['kustomize', 'patches'], amongPatches(target, lines)),
+            along(['kustomize', 'patches'], amongPatches(target, amend)),
           )(renderers);
         },
     );

@@ -7,7 +7,7 @@ import type { Artifact } from '../../repository/artifact.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Tool } from '../tool.js';
 import { inputsOf } from './kustomization.js';
-import { patchLinesFor } from './operations.js';
+import { amendmentFor } from './operations.js';
 import type { KustomizePart } from './part.js';
 import { kustomizeSlots } from './patch-slots.js';
 import { renderKustomize } from './render.js';
@@ -31,7 +31,7 @@ export function kustomizePart(
 const tool: Tool<KustomizePart> = {
   render: renderKustomize,
   sourceWrites: (write, built, { tree }) => writesThrough(holdersOf(built.part, tree), write, built, tree),
-  patchWrites: (write, built, { tree }) => kustomizeSlots(built, patchLinesFor(write, built), tree),
+  patchWrites: (write, built, { tree }) => kustomizeSlots(built, amendmentFor(write, built), tree),
 };
 
 /** The app's overrides and every kustomization that it reads, starting with the one that Kustomize applies last. */

@@ -1,0 +1,63 @@
+import { getOrCreate } from '../../../core/base/collections.js';
+import { formatPath } from '../../../core/kube/field-path.js';
+import { NotEditable } from '../../../core/yaml/editor.js';
+import { valueAt } from '../../../core/yaml/location.js';
+import type { App } from '../apps/app.js';
+import { lineageOf } from '../apps/app.js';
+import { UNREAD } from '../apps/place.js';
+import type { Prover } from '../proof/proof.js';
+import { strangerFault } from '../proof/proof.js';
+import type { Request } from '../proof/wish.js';
+import type { Edit } from '../repository/tree.js';
+import { Tree } from '../repository/tree.js';
+import type { Obstacle } from './obstacle.js';
+import { obstacleOf } from './obstacle.js';
+
+/** What can be told of an edit without a build. */
+export interface Screen {
+  /** The files with some edits, or why they cannot be made. */
+  apply(edits: readonly Edit[], tree: Tree): Tree | Obstacle;
+  /** Why an edit of a file that others read can never be proved. */
+  obstacleTo(edit: Edit, tree: Tree): Obstacle | undefined;
+  /** Whether an edit is likely to change another cluster too, which asks for no such change. */
+  isDoubtful(edit: Edit, request: Request): boolean;
+}
+
+export function screenFor(requests: readonly Request[], prover: Prover, isVacated: (file: string) => boolean): Screen {
+  const { readers, renderer } = prover;
+  const asked = new Map<App, Set<string>>();
+  for (const { place, path } of requests)
+    for (const app of lineageOf(place.app)) getOrCreate(asked, app, () => new Set()).add(formatPath(path));
+
+  const apply: Screen['apply'] = (edits, from) => {
+    try {
+      const to = from.with(edits);
+      if (edits.some(({ file }) => to.read(file)?.includes(UNREAD) && !from.read(file)?.includes(UNREAD)))
+        throw new NotEditable('it would have to repeat a value that trueup cannot read');
+      return to;
+    } catch (error) {
+      if (!(error instanceof NotEditable)) throw error;
+      return obstacleOf(error, renderer.repository.nameOf(edits[0]?.file ?? ''));
+    }
+  };
+  const elsewhere = (file: string, { destination }: App) =>
+    readers.appsOf(file).filter((app) => app.destination !== destination);
+  return {
+    apply,
+    obstacleTo(edit, from) {
+      const { file, document, at } = edit;
+      const [known, strangers] = [readers.appsOf(file), isVacated(file) ? [] : readers.strangersOf(file)];
+      if (known.length < 2 && strangers.length === 0) return undefined;
+      // Only the edit of a line that is there may change nothing, or meet an automation, which no later offer may get around.
+      if (valueAt(from.drafts(file)[document], at) !== undefined) {
+        const to = apply([edit], from);
+        if (!(to instanceof Tree)) return to;
+        if (to.differingFrom(from).length === 0) return undefined;
+      }
+      const fault = strangers.length > 0 ? strangerFault(file, prover) : undefined;
+      return fault && { ...fault, strangers: known.length < 2 ? strangers.length : undefined };
+    },
+    isDoubtful: ({ file }, { place, path, added }) =>
+      !added && elsewhere(file, place.app).some((app) => !asked.get(app)?.has(formatPath(path))),
+  };
+}
