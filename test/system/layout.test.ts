@@ -103,6 +103,7 @@ it("only a controller's folder names the controller, its kinds of app or their g
   const files = [...sources].filter(([file, text]) => naming.test(text) && !controllerFolderOf(file));
   expect(files.map(([file]) => file).sort()).toEqual([
     // These sort the fields of any object while it is read, before its cluster's settings are at hand.
+    'cluster/state/capabilities.ts',
     'cluster/state/churn.ts',
     'core/kube/annotations.ts',
     'core/kube/free-text.ts',

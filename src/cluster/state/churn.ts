@@ -15,7 +15,8 @@ const TICKING_ANNOTATIONS = [
  * every commit, so committing a snapshot would make that snapshot stale.
  */
 const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefined> = {
-  'Application.argoproj.io': ({ sourceType, sourceTypes, resources, history, sync }) => ({
+  'Application.argoproj.io': ({ sourceType, sourceTypes, resources, history, sync, controllerNamespace }) => ({
+    controllerNamespace,
     history: latest(history, -1, ['deployedAt', 'revision', 'revisions']),
     sync: pick(sync, ['status']),
     sourceType,
@@ -35,8 +36,10 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
     inventory,
     history: latest(history, 0, ['firstReconciled', 'lastReconciledStatus']),
   }),
-  'HelmRelease.helm.toolkit.fluxcd.io': ({ history }) =>
-    history ? { history: latest(history, 0, ['chartVersion', 'lastDeployed', 'status']) } : undefined,
+  'HelmRelease.helm.toolkit.fluxcd.io': ({ history, inventory }) =>
+    history || inventory
+      ? { inventory, history: latest(history, 0, ['chartVersion', 'lastDeployed', 'status']) }
+      : undefined,
   'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
 };
 

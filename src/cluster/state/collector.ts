@@ -4,6 +4,8 @@ import { InputError, type Problem } from '../../core/base/problems.js';
 import { idOf } from '../../core/kube/identity.js';
 import { kindOf, namesKind } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import type { Capabilities } from './capabilities.js';
+import { capabilitiesIn, mergeCapabilities } from './capabilities.js';
 import { removeChurn } from './churn.js';
 import { EXPORT_COMMAND } from './export/export-error.js';
 import { isKubeObject, isMisspeltKind, shapeFault } from './shape.js';
@@ -23,6 +25,7 @@ export class Collector {
   /** The uid of each Namespace kube-system that was read. More than one means that two clusters are mixed. */
   private readonly clusterUids = new Set<string>();
   private readonly objects = new Map<string, { object: KubeObject; where: string }>();
+  private readonly capabilities: Capabilities[] = [];
   private readonly kinds = new Set<string>();
   private readonly needsByKind = new Map<string, readonly Need[]>();
   private readonly needsOfControlled = new Map<string, { wantsAll: boolean; partial: NonNullable<Need['onlyOf']>[] }>();
@@ -53,7 +56,7 @@ export class Collector {
     else if (typeof kind === 'string' && kind.endsWith('List') && items !== undefined)
       this.addList(document, items ?? [], where);
     else if (isKubeObject(document)) this.addObject(document, where);
-    else return false;
+    else return this.noteCapabilities(document);
     return true;
   }
 
@@ -73,6 +76,10 @@ export class Collector {
       });
     return {
       identity: saved[0] ?? (uid === undefined ? undefined : { uid }),
+      capabilities: mergeCapabilities([
+        ...this.capabilities,
+        ...[...this.snapshots.values()].flatMap(({ capabilities }) => capabilities ?? []),
+      ]),
       hasMarks: [...this.snapshots.values()].some(({ hasMarks }) => hasMarks),
       objects: Array.from(this.objects.values(), ({ object }) => object),
       listed: all.filter(({ kind }) => this.needsOf(kind).length > 0),
@@ -89,10 +96,17 @@ export class Collector {
     );
   }
 
+  private noteCapabilities(document: unknown): boolean {
+    const told = capabilitiesIn(document);
+    if (told) this.capabilities.push(told);
+    return told !== undefined;
+  }
+
   private wants(object: KubeObject): boolean {
     const kind = kindOf(object);
     const { namespace = '', ownerReferences } = object.metadata;
     this.kinds.add(kind);
+    this.noteCapabilities(object);
     if (kind === 'Namespace' && object.metadata.name === 'kube-system' && object.metadata.uid)
       this.clusterUids.add(String(object.metadata.uid));
     const needs = this.needsOf(kind);

@@ -8,6 +8,7 @@ import { decodeText } from '../../core/base/text.js';
 import { homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut, withoutSerial } from '../../core/kube/left-out.js';
+import { isCapabilities } from './capabilities.js';
 import { type Identity, type Listing, type Need, type State, scopeOf } from './state.js';
 
 export const INDEX_FILE = 'snapshot.json';
@@ -25,7 +26,10 @@ export function isSnapshotIndex(document: JsonObject): boolean {
   return document.format === FORMAT;
 }
 
-export function parseIndex({ version, cluster, listed, files }: JsonObject, where: string): SnapshotIndex {
+export function parseIndex(
+  { version, cluster, capabilities, listed, files }: JsonObject,
+  where: string,
+): SnapshotIndex {
   if (Number(version) > VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
   const isSound =
     [1, 2, VERSION].some((known) => known === version) &&
@@ -33,8 +37,9 @@ export function parseIndex({ version, cluster, listed, files }: JsonObject, wher
     Array.isArray(listed) &&
     listed.every(isListing) &&
     (cluster === undefined || typeof own(cluster, 'uid') === 'string');
-  if (!isSound) throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
-  return { listed, files, hasMarks: version !== 1, identity: cluster as Identity | undefined };
+  if (!isSound || (capabilities !== undefined && !isCapabilities(capabilities)))
+    throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
+  return { listed, files, hasMarks: version !== 1, identity: cluster as Identity | undefined, capabilities };
 }
 
 function isListing(listing: Listing | undefined): boolean {
@@ -80,7 +85,7 @@ export function narrowState(state: State, needs: readonly Need[]): State {
 }
 
 /** A state as files: one for each namespace and kind, and the index last. */
-export function snapshotFiles({ objects, listed, identity }: State): Map<string, string> {
+export function snapshotFiles({ objects, listed, identity, capabilities }: State): Map<string, string> {
   const groups = groupBy(objects, (object) => {
     const namespace = homeNamespaceOf(object);
     return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.${INDEX_FILE}`;
@@ -95,6 +100,7 @@ export function snapshotFiles({ objects, listed, identity }: State): Map<string,
     cluster: identity,
     listed: canonical(sortBy(listed, ({ kind }) => kind)),
     files: files.map(([file]) => file),
+    capabilities,
   };
   return new Map([...files, [INDEX_FILE, `${print(index)}\n`]]);
 }

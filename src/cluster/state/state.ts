@@ -2,6 +2,7 @@ import { unique } from '../../core/base/collections.js';
 import type { Problem } from '../../core/base/problems.js';
 import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import type { Capabilities } from './capabilities.js';
 
 /** What is known of one cluster, whatever it was read from. */
 export interface State {
@@ -13,6 +14,7 @@ export interface State {
   readonly hasMarks?: boolean;
   /** Which cluster this is. Undefined if the source does not tell. */
   readonly identity?: Identity;
+  readonly capabilities?: Capabilities;
 }
 
 export interface Identity {

@@ -63,7 +63,7 @@ export interface AppSet {
   /** The apps that a set makes, as far as Git tells. */
   appsOf(set: AnyObject): AnyObject[];
   /** An app of the state, with the inline values and patches that the template of its set gives it. */
-  declarationOf(app: AnyObject, set: Declaration): Declaration;
+  declarationOf(app: AnyObject, set: Declaration, around: Surroundings): Declaration;
 }
 
 /** Tells the apps that apply trueup's output from all others. */

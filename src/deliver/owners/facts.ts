@@ -40,5 +40,5 @@ export function siteOf(name: string, state: State, settings: ClusterSettings, ou
     .filter((object) => shortKinds.has(object.kind) && ORIGIN_KINDS.includes(kindOf(object)))
     .map(factsOf);
   const facts = new Store(name, { objects, listed: state.listed });
-  return { name, clusterUid: state.identity?.uid, settings, facts, outputPath };
+  return { name, clusterUid: state.identity?.uid, capabilities: state.capabilities, settings, facts, outputPath };
 }

@@ -1,3 +1,4 @@
+import type { Capabilities } from '../../cluster/state/capabilities.js';
 import type { Store } from '../../cluster/store/store.js';
 import type { ClusterSettings } from '../../policy/settings/settings.js';
 
@@ -5,6 +6,7 @@ import type { ClusterSettings } from '../../policy/settings/settings.js';
 export interface Site {
   readonly name: string;
   readonly clusterUid?: string;
+  readonly capabilities?: Capabilities;
   readonly settings: ClusterSettings;
   /** Its apps and their sources, cut down to what a snapshot keeps, even if they were read from the cluster. */
   readonly facts: Store;

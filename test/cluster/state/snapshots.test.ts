@@ -172,6 +172,7 @@ describe('a live read', () => {
         .match(/\/api.*/g)
         .sort(),
     ).toEqual([
+      '/api/v1',
       '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system',
       '/apis',
       '/apis/apps/v1/namespaces/shop/statefulsets?limit=1000',

@@ -1,7 +1,17 @@
 import { afterAll, expect, it } from 'vitest';
-import { AGENT_IMAGE, agent, DEDICATED, MAINTENANCE, TEMPLATE_TOLERATIONS, tolerate } from '../../support/policies.ts';
+import { application, databaseYaml } from '../../support/gitops.ts';
+import {
+  AGENT_IMAGE,
+  agent,
+  agentImageOf,
+  DEDICATED,
+  MAINTENANCE,
+  TEMPLATE_TOLERATIONS,
+  tolerate,
+} from '../../support/policies.ts';
 import { databaseChart, estateFiles } from './lab/estate.ts';
 import { changedFields, eventually, serveCharts, useLab } from './lab/index.ts';
+import { expectBuiltAsApplied } from './lab/judge.ts';
 
 const charts = await serveCharts([databaseChart()]);
 afterAll(() => charts.stop());
@@ -38,6 +48,9 @@ const CHANGES = {
   umbrella: CORRECTED,
   'region-east': CORRECTED,
   'region-west': CORRECTED,
+  patterns: CORRECTED,
+  variables: CORRECTED,
+  'tenant-acme': CORRECTED,
 };
 const APPS = ['root', 'overlay-sandbox', ...Object.keys(CHANGES)];
 
@@ -66,6 +79,7 @@ it('corrects a database of every kind of Argo CD source in one run, with no sour
 
   project.policies(agent(), tolerate()).write({ 'policies/priority.ts': PRIORITY_POLICY });
   await project.succeed('snapshot');
+  await expectBuiltAsApplied(project, cluster, 'estate');
   const plan = await project.plan();
   expect(plan.held).toEqual([]);
   expect(plan.changes.map(({ object }) => object.name).sort()).toEqual(Object.keys(CHANGES).sort());
@@ -85,6 +99,7 @@ it('corrects a database of every kind of Argo CD source in one run, with no sour
   expect(changedFields(unselected, databasesIn('sandbox').overlay)).toEqual({});
 
   await project.succeed('snapshot');
+  await expectBuiltAsApplied(project, cluster, 'estate');
   await project.synth('--check');
   expect(await project.plan()).toMatchObject({ changes: [], held: [] });
 
@@ -96,4 +111,28 @@ it('corrects a database of every kind of Argo CD source in one run, with no sour
     const now = databasesIn('estate');
     for (const [name, old] of Object.entries(before)) expect(changedFields(old, now[name])).toEqual({});
   });
+});
+
+it("builds with the commit that Argo CD fills in, and keeps that variable in an image's edit", async () => {
+  const project = await lab.project('revision');
+  const images = [`registry.example.com/agent:\${ARGOCD_APP_REVISION_SHORT}`];
+  const source = { repoURL: project.repoURL, path: 'app', kustomize: { images } };
+  const app = application('revision', source, { namespace: 'revision' });
+  Object.assign(app.spec, { project: 'default', syncPolicy: { automated: {} } });
+  project.write({ 'app/db.yaml': databaseYaml(), 'app/kustomization.yaml': { resources: ['db.yaml'] } });
+  const first = project.write({ 'declared/app.yaml': app }).commit();
+  const image = () => agentImageOf(cluster.get('statefulset', 'db', 'revision'));
+  controller.deploy(project, 'declared', 'argocd', { path: 'declared' });
+  await controller.settleEstate(project, ['revision']);
+  expect(image()).toBe(`registry.example.com/agent:${first.slice(0, 7)}`);
+
+  project.policies({ name: 'mirror', rule: 'imageRegistry', from: 'registry.example.com', to: 'mirror.example.com' });
+  await project.succeed('snapshot');
+  await expectBuiltAsApplied(project, cluster, 'revision');
+  await project.deliver();
+  const merged = project.git('rev-parse', 'HEAD');
+  await eventually(() => expect(image()).toBe(`mirror.example.com/agent:${merged.slice(0, 7)}`));
+  await controller.settleEstate(project, ['revision']);
+  await project.succeed('snapshot');
+  expect(await project.plan()).toMatchObject({ changes: [], held: [] });
 });

@@ -64,6 +64,7 @@ const CHECKS = {
   async 'docs/sources.md: Finding the app'(project) {
     expect(await warningsOf(project.state(workload('db')))).toEqual([
       '../warehouse is missing',
+      '../platform-prod is missing',
       'vendor/app-template is missing',
     ]);
   },

@@ -8,6 +8,8 @@ export interface Resource extends BuiltInKind {
   readonly kind: string;
 }
 
+type Served = Resource & { readonly isListable?: boolean };
+
 interface Group {
   name: string;
   preferredVersion: { groupVersion: string };
@@ -21,7 +23,7 @@ export function urlOf(apiVersion: string): string {
 /** Finds the API version and resource name of a kind. Built-in kinds are known, so only custom ones need requests. */
 export class Discovery {
   private groups?: Promise<Group[]>;
-  private readonly resources = new Map<string, Promise<Resource[]>>();
+  private readonly resources = new Map<string, Promise<Served[]>>();
 
   constructor(
     private readonly kubectl: Kubectl,
@@ -33,9 +35,9 @@ export class Discovery {
     const builtIn = BUILT_IN_KINDS.get(written);
     if (builtIn) return [{ ...builtIn, kind: written }];
     const [kind, ...groupParts] = written.split('.');
-    const core = { name: '', preferredVersion: { groupVersion: 'v1' }, versions: [] };
-    this.groups ??= this.get<{ groups?: Group[] }>('/apis').then(({ groups = [] }) => [core, ...groups]);
-    const groups = (await this.groups).filter(({ name }) => groupParts.length === 0 || name === groupParts.join('.'));
+    const groups = (await this.allGroups()).filter(
+      ({ name }) => groupParts.length === 0 || name === groupParts.join('.'),
+    );
 
     const failures: KubectlError[] = [];
     const found = await pMap(
@@ -43,7 +45,7 @@ export class Discovery {
       async ({ preferredVersion, versions }) => {
         for (const { groupVersion } of [preferredVersion, ...versions]) {
           const resources = await this.resourcesOf(groupVersion).catch((error) => void failures.push(error));
-          const resource = resources?.find((candidate) => candidate.kind === kind);
+          const resource = resources?.find((candidate) => candidate.kind === kind && candidate.isListable);
           if (resource) return [resource];
         }
         return [];
@@ -55,13 +57,46 @@ export class Discovery {
     return found.flat();
   }
 
-  private resourcesOf(apiVersion: string): Promise<Resource[]> {
+  /** The kinds under every API version. `known` has those of some preferred versions, which need no request. */
+  async apis(known: ReadonlyMap<string, string[]>): Promise<Record<string, string[]>> {
+    const versions = (await this.allGroups()).flatMap(({ preferredVersion, versions }) =>
+      versions.map(({ groupVersion }) => ({
+        groupVersion,
+        isPreferred: groupVersion === preferredVersion.groupVersion,
+      })),
+    );
+    const kindsUnder = async (apiVersion: string) =>
+      (await this.resourcesOf(apiVersion).catch(() => [])).map(({ kind }) => kind);
+    const entries = await pMap(
+      versions,
+      async ({ groupVersion, isPreferred }) => [
+        groupVersion,
+        (isPreferred && known.get(groupVersion)) || (await kindsUnder(groupVersion)),
+      ],
+      { concurrency: 4 },
+    );
+    return Object.fromEntries(entries);
+  }
+
+  private allGroups(): Promise<Group[]> {
+    const core = { name: '', preferredVersion: { groupVersion: 'v1' }, versions: [{ groupVersion: 'v1' }] };
+    this.groups ??= this.get<{ groups?: Group[] }>('/apis').then(({ groups = [] }) => [core, ...groups]);
+    return this.groups;
+  }
+
+  private resourcesOf(apiVersion: string): Promise<Served[]> {
     type Listed = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
     return getOrCreate(this.resources, apiVersion, async () => {
       const { resources = [] } = await this.get<Listed>(urlOf(apiVersion));
       return resources
-        .filter(({ verbs }) => verbs?.includes('list'))
-        .map(({ name, kind, namespaced }) => ({ apiVersion, kind, namespaced, resource: name }));
+        .filter(({ name }) => !name.includes('/'))
+        .map(({ name, kind, namespaced, verbs }) => ({
+          apiVersion,
+          kind,
+          namespaced,
+          resource: name,
+          isListable: verbs?.includes('list'),
+        }));
     });
   }
 

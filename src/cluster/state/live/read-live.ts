@@ -8,6 +8,7 @@ import { Collector } from '../collector.js';
 import { type Identity, type Listing, type Need, type ReadOptions, type State, scopeOf } from '../state.js';
 import { Discovery, type Resource, urlOf } from './discovery.js';
 import { type Kubectl, KubectlError } from './kubectl.js';
+import { readCapabilities } from './read-capabilities.js';
 
 const PAGE_SIZE = 1000;
 const LISTS_AT_ONCE = 6;
@@ -98,12 +99,17 @@ export async function readLive(
       },
       { concurrency: LISTS_AT_ONCE },
     );
-    const [listed, identity] = await Promise.all([listing, identify()]);
+    const [listed, identity, capabilities] = await Promise.all([
+      listing,
+      identify(),
+      readCapabilities(kubectl, discovery, abort.signal),
+    ]);
     throwProblems(collector.problems);
     const state = collector.state(listed.flat());
     return {
       ...state,
       identity,
+      capabilities,
       objects: state.objects.filter((object) => state.listed.some(({ kind }) => kind === kindOf(object))),
     };
   } finally {

@@ -96,7 +96,11 @@ function onlyLearnsUid(changes: readonly FileChange[]): boolean {
 function appFileChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
   const isUndoing = results.some(({ isUndoing }) => isUndoing);
   return tree.differingFrom(repository.tree).map((path) => {
-    const [before, edited] = [repository.tree.read(path), tree.read(path)] as [Buffer, Buffer];
-    return { path, before: String(before), after: String(isUndoing ? withOldBytes(path, before, edited) : edited) };
+    const [before, edited] = [repository.tree.read(path), tree.read(path) as Buffer];
+    return {
+      path,
+      before: before?.toString(),
+      after: String(isUndoing && before ? withOldBytes(path, before, edited) : edited),
+    };
   });
 }

@@ -9,9 +9,9 @@ import { listAt, mapAt, textAt, timeAt, valueAt } from '../../../core/yaml/locat
 import type { NamedApp } from '../../owners/apps.js';
 import { namedBy } from '../../owners/apps.js';
 import type { AppKind } from '../app-kind.js';
-import { applicationSet } from './application-set.js';
 import { automation, passwordRisks, recreation } from './hazards.js';
 import { argoOrigin } from './origin.js';
+import { applicationSet } from './sets/application-set.js';
 import { APPLICATION, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
 
 const sourcesOf = (app: AnyObject | undefined) => argoSourcesOf(app).map(({ source }) => source);

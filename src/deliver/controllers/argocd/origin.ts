@@ -2,26 +2,31 @@ import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../../../core/base/json.js';
 import { picomatch } from '../../../core/base/libraries.js';
 import { mainIndexOf } from '../../../core/yaml/documents.js';
-import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
+import { listAt, mapAt, mapTexts, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { checkoutOf, findCheckout, requireBranch } from '../../git/apps/locate.js';
+import { branchOf, findBranch } from '../../git/apps/locate.js';
 import { notRendered } from '../../git/apps/not-found.js';
 import { type Origin, partOrMissing } from '../../git/apps/origin.js';
 import { type Declaration, type Placed, within } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Artifact } from '../../git/repository/artifact.js';
-import { follows } from '../../git/repository/checkout.js';
 import { directoryPart } from '../../git/tools/directory/tool.js';
 import { imageEntryOf } from '../../git/tools/kustomize/images.js';
 import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import type { KustomizePart } from '../../git/tools/kustomize/part.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
 import { type ArgoSource, argoHelmPart } from './helm-source.js';
-import { argoSourcesOf } from './spec.js';
+import { argoPlatform } from './platform.js';
+import { argoSourcesOf, isHydrated } from './spec.js';
+import type { Expand } from './variables.js';
+import { compileVariables } from './variables.js';
 
 export function argoOrigin(declaration: Declaration, around: Surroundings): Origin {
   const parts = argoSourcesOf(declaration.value).flatMap(({ source, at }, index) => {
-    const own = { value: source, place: within(declaration.place, ...at) };
+    // Before Argo CD 3.3 a dry source takes no options, and the API server would drop any that an edit adds.
+    const takesOptions = !isHydrated(declaration.value) || source.helm || source.kustomize;
+    const own = { value: source, place: takesOptions ? within(declaration.place, ...at) : undefined };
     const isOnlyValues = source.ref && !source.path && !source.chart;
     return isOnlyValues ? [] : [partOrMissing((files) => partOf(own, index, declaration, files, around))];
   });
@@ -43,12 +48,11 @@ function partOf(
   const isPlugin = own.value.plugin || type === 'Plugin';
   const asHelm = (source: ArgoSource) => argoHelmPart(source, declaration, files, around);
   const isRemote = own.value.chart || url?.startsWith('oci://');
-  const isOutOfReach = () => ![findCheckout(url, around)].some((checkout) => checkout && follows(checkout, revision));
+  const isOutOfReach = () => !findBranch(url, revision, around);
   if (!isPlugin && (isRemote || ((own.value.helm || type === 'Helm') && isOutOfReach())))
     return asHelm({ value: own.value, versions: [own], index });
 
-  const checkout = checkoutOf(url, around);
-  requireBranch(checkout, revision, around);
+  const checkout = branchOf(url, revision, around);
   const artifact = repository.artifactOf(checkout.top);
   if (!artifact.isFolder(folder))
     throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which the repository does not have.`);
@@ -81,13 +85,20 @@ function partOf(
     return asHelm({ value, versions, index });
   if (!kustomization || value.directory)
     return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))]);
-  const overridden = withOverrides(mapIn(tree, artifact.fileAt(kustomization)), mapAt(value, 'kustomize'), around);
+  const overridden = withOverrides(
+    mapIn(tree, artifact.fileAt(kustomization)),
+    mapAt(value, 'kustomize'),
+    compileVariables(value, index, declaration, around),
+    around,
+  );
   const placed = versions.map((version) => ({
     value: mapAt(version.value, 'kustomize'),
     place: within(version.place, 'kustomize'),
   }));
   const part = kustomizePart(artifact, tree, folder, overridden, placed);
-  return { ...part, files: [...files, ...part.files] };
+  const platform = argoPlatform(app, mapAt(value, 'kustomize'));
+  const whole: KustomizePart = { ...part, platform, files: [...files, ...part.files] };
+  return whole;
 }
 
 function filesIn(artifact: Artifact, folder: string, { recurse, include, exclude }: JsonObject): string[] {
@@ -103,12 +114,13 @@ function filesIn(artifact: Artifact, folder: string, { recurse, include, exclude
 }
 
 /** Argo CD runs `kustomize edit` on the app's kustomization. */
-function withOverrides(kustomization: JsonObject, given: JsonObject, around: Surroundings): JsonObject {
+function withOverrides(kustomization: JsonObject, given: JsonObject, expand: Expand, around: Surroundings): JsonObject {
   const option = (key: string) => around.readable(given[key], `kustomize.${key} of the Application`);
   const appended = (key: string, more: unknown[]) => [...listAt(kustomization, key), ...more];
   const merged = (key: string, more: unknown) =>
     isObject(more) ? { ...mapAt(kustomization, key), ...more } : kustomization[key];
-  const pairs = option('commonLabels');
+  const pairs = mapTexts(option('commonLabels'), expand);
+  const annotations = option('commonAnnotations');
   const counts = listAt(option('replicas')).map((entry) => ({
     ...mapAt(entry),
     count: Number(valueAt(entry, ['count'])),
@@ -118,14 +130,17 @@ function withOverrides(kustomization: JsonObject, given: JsonObject, around: Sur
     namePrefix: option('namePrefix') ?? kustomization.namePrefix,
     nameSuffix: option('nameSuffix') ?? kustomization.nameSuffix,
     namespace: option('namespace') ?? kustomization.namespace,
-    images: overriding(listAt(kustomization, 'images'), textsIn(option('images')).map(imageEntryOf)),
+    images: overriding(listAt(kustomization, 'images'), textsIn(option('images')).map(expand).map(imageEntryOf)),
     replicas: overriding(listAt(kustomization, 'replicas'), counts),
     commonLabels: merged('commonLabels', given.labelWithoutSelector ? undefined : pairs),
     labels: appended(
       'labels',
       given.labelWithoutSelector && pairs ? [{ pairs, includeTemplates: given.labelIncludeTemplates }] : [],
     ),
-    commonAnnotations: merged('commonAnnotations', option('commonAnnotations')),
+    commonAnnotations: merged(
+      'commonAnnotations',
+      given.commonAnnotationsEnvsubst ? mapTexts(annotations, expand) : annotations,
+    ),
     patches: appended('patches', listAt(option('patches'))),
     components: appended('components', listAt(option('components'))),
   };

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../core/base/json.js';
-import { listAt, mapAt, textAt } from '../../../core/yaml/location.js';
+import { listAt, mapAt, textAt, valueAt } from '../../../core/yaml/location.js';
 import { IN_CLUSTER } from '../../../policy/settings/settings.js';
 
 export const APPLICATION = 'Application.argoproj.io';
@@ -8,10 +8,18 @@ export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 
+const DRY_SOURCE = ['spec', 'sourceHydrator', 'drySource'];
+
+/** Such an app syncs a branch that Argo CD fills with builds of its dry source. An edit belongs in the dry source. */
+export function isHydrated(application: unknown): boolean {
+  return valueAt(application, DRY_SOURCE) !== undefined;
+}
+
 /** An Application's sources, each with its place in the Application. */
 export function argoSourcesOf(application: unknown): { source: JsonObject; at: (string | number)[] }[] {
   const several = listAt(application, 'spec', 'sources').map((_, i) => ['spec', 'sources', i]);
-  return (several.length > 0 ? several : [['spec', 'source']]).map((at) => ({ source: mapAt(application, ...at), at }));
+  const places = isHydrated(application) ? [DRY_SOURCE] : several.length > 0 ? several : [['spec', 'source']];
+  return places.map((at) => ({ source: mapAt(application, ...at), at }));
 }
 
 /** Undefined if a destination is the cluster in which Argo CD itself runs. */

@@ -16,7 +16,7 @@ export const FLUX_FACTS: Record<string, FactFilter> = {
     }),
   ),
   [HELM_RELEASE]: withStatus(
-    only('chart chartRef releaseName targetNamespace valuesFrom suspend kubeConfig', {
+    only('chart chartRef releaseName targetNamespace valuesFrom postRenderStrategy suspend kubeConfig', {
       install: schemaCheck,
       upgrade: schemaCheck,
       values: leaveOut,

@@ -3,12 +3,14 @@ import { isObject, type JsonObject } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { findCheckout } from '../../git/apps/locate.js';
+import { findBranch, findCheckout } from '../../git/apps/locate.js';
 import { notRendered } from '../../git/apps/not-found.js';
 import { type Origin, partOrMissing } from '../../git/apps/origin.js';
 import { type Declaration, within } from '../../git/apps/place.js';
+import type { ObjectType } from '../../git/apps/platform.js';
+import { platformOf } from '../../git/apps/platform.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
-import { follows } from '../../git/repository/checkout.js';
+import { sha256 } from '../../git/build/cache.js';
 import {
   chartIn,
   distantChart,
@@ -16,21 +18,15 @@ import {
   isExactVersion,
   remoteChart,
 } from '../../git/tools/helm/chart-address.js';
-import { fileLayer, parameterLayer, textLayer } from '../../git/tools/helm/layers.js';
-import type { HelmPart, Layer, Parameter } from '../../git/tools/helm/part.js';
+import { absentFileLayers, fileLayer, packedLayer, parameterLayer } from '../../git/tools/helm/layers.js';
+import type { HelmPart, Layer } from '../../git/tools/helm/part.js';
 import { helmTool } from '../../git/tools/helm/tool.js';
 import { finishing } from './post-build.js';
 import { artifactOf, findSource, revisionOf, type SourceRef } from './sources.js';
+import { valuesFrom } from './values-from.js';
+import { postRendersHooks } from './versions.js';
 
-interface ValuesRef {
-  readonly kind?: string;
-  readonly name?: string;
-  readonly valuesKey?: string;
-  readonly targetPath?: string;
-}
-
-type ReleaseChart = FoundChart &
-  Pick<HelmPart, 'replacesDefaults' | 'packedValues'> & { readonly layers?: readonly Layer[] };
+type ReleaseChart = FoundChart & Pick<HelmPart, 'replacesDefaults'> & { readonly layers?: readonly Layer[] };
 
 export function helmReleaseOrigin({ value, place }: Declaration, around: Surroundings): Origin {
   const { app } = around;
@@ -40,22 +36,26 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
   const namespace = target ?? app.ref?.namespace ?? 'default';
 
   const part = partOrMissing((files) => {
-    const { layers, parameters } = valuesFrom(listAt(spec, 'valuesFrom'), around);
     const values = option('values');
+    const { layers, parameters, unreadTargets } = valuesFrom(listAt(spec, 'valuesFrom'), mapAt(values), around);
     const chart = chartOf(spec, files, around);
     return {
       tool: helmTool,
       files,
       ...chart,
-      release: textAt(spec, 'releaseName') ?? [target, app.ref?.name].filter(Boolean).join('-'),
+      release: shortened(textAt(spec, 'releaseName') ?? [target, app.ref?.name].filter(Boolean).join('-')),
       namespace,
       layers: [
         ...(chart.layers ?? []),
         ...layers,
         { form: 'map', values: isObject(values) ? values : undefined, place: within(place, 'spec', 'values') },
         ...(parameters.length > 0 ? [parameterLayer(parameters, undefined)] : []),
+        ...unreadTargets,
       ],
       parameters,
+      platform: platformOf(app, appliedTypesOf(app.ref?.facts)),
+      asksCluster: true,
+      postRendersHooks: postRendersHooks(spec, app),
       flags: valueAt(spec, ['upgrade', 'disableSchemaValidation']) ? ['--skip-schema-validation'] : [],
       postRenderers: { value: listAt(option('postRenderers')), place: within(place, 'spec', 'postRenderers') },
     };
@@ -63,16 +63,16 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
   return { parts: [part], namespace, finish: finishing(mapAt(option('commonMetadata'))), unread: around.unread };
 }
 
-function valuesFrom(refs: readonly ValuesRef[], around: Surroundings): { layers: Layer[]; parameters: Parameter[] } {
-  const [layers, parameters]: [Layer[], Parameter[]] = [[], []];
-  for (const { kind, name = '', valuesKey = 'values.yaml', targetPath } of refs) {
-    const map = kind === 'ConfigMap' ? around.configMap(name, around.app.ref?.namespace) : undefined;
-    const text = valueAt(map?.value, ['data', valuesKey]);
-    if (typeof text !== 'string') around.unread.push(`${kind} ${name}`);
-    else if (targetPath) parameters.push({ name: targetPath, value: text });
-    else layers.push(textLayer(text, within(map?.place, 'data', valuesKey), `${kind} ${name}`, around));
-  }
-  return { layers, parameters };
+/** Helm takes at most 53 characters, so Flux ends a longer name with a digest of it. */
+function shortened(release: string): string {
+  return release.length > 53 ? `${release.slice(0, 40)}-${sha256(release).slice(0, 12)}` : release;
+}
+
+function appliedTypesOf(release: AnyObject | undefined): ObjectType[] {
+  return listAt<{ id: string; v: string }>(release, 'status', 'inventory', 'entries').map(({ id, v }) => {
+    const [group, kind = ''] = String(id).split('_').slice(-2);
+    return { apiVersion: group ? `${group}/${v}` : v, kind };
+  });
 }
 
 function chartOf(spec: JsonObject, files: string[], around: Surroundings): ReleaseChart {
@@ -131,14 +131,17 @@ function chartOfTemplate(
       version,
       isInsecure: Boolean(valueAt(source, ['spec', 'insecure'])),
     };
-    return { ...remoteChart(address, around), replacesDefaults, packedValues: { paths, mayBeMissing } };
+    return {
+      ...remoteChart(address, around),
+      replacesDefaults,
+      layers: paths.map((path) => packedLayer(path, mayBeMissing)),
+    };
   }
   const [folder, revision] = [posix.join('.', name, '.'), revisionOf(source)];
-  const checkout = findCheckout(url, around);
   const isOwnSource = ref.name === app.site.settings.gitops.sourceRef.name;
-  if (checkout ? !follows(checkout, revision) : !isOwnSource) {
-    const packedValues = { paths: paths.map((path) => posix.relative(folder, path)), mayBeMissing };
-    return { ...distantChart(url, revision ?? 'HEAD', folder, around), replacesDefaults, packedValues };
+  if (findCheckout(url, around) ? !findBranch(url, revision, around) : !isOwnSource) {
+    const layers = paths.map((path) => packedLayer(posix.relative(folder, path), mayBeMissing));
+    return { ...distantChart(url, revision ?? 'HEAD', folder, around), replacesDefaults, layers };
   }
 
   const artifact = artifactOf(ref, home, around);
@@ -146,16 +149,20 @@ function chartOfTemplate(
   if (valueFiles.length < paths.length && !mayBeMissing)
     throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
   files.push(...valueFiles);
-  const { chart, defaults } = chartIn(artifact, folder, files, around);
+  const { defaults, ...found } = chartIn(artifact, folder, files, around);
   // `valuesFiles` usually starts with the chart's own values, which are then its defaults as in any other release.
   const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;
-  const layers = valueFiles.slice(Number(keepsDefaults)).map((file) => fileLayer(file, around));
+  const layers = paths.flatMap((path) => {
+    const file = artifact.fileAt(posix.join('.', path));
+    if (!file) return absentFileLayers(artifact, posix.join('.', path), files, around);
+    return keepsDefaults && file === defaults?.file ? [] : [fileLayer(file, around)];
+  });
   // With any other strategy, Flux packs the chart and its values files anew only when its version changes.
   const seesEdits = template.reconcileStrategy === 'Revision';
   return {
-    chart,
+    ...found,
     replacesDefaults: !keepsDefaults,
     defaults: seesEdits && keepsDefaults ? defaults : undefined,
-    layers: seesEdits ? layers : layers.map(({ form, values }) => ({ form, values })),
+    layers: seesEdits ? layers : layers.map((layer) => ({ ...layer, place: undefined })),
   };
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { isObject, type JsonObject } from '../../../core/base/json.js';
-import { listAt, mapAt, textAt } from '../../../core/yaml/location.js';
+import { equal, isObject, type JsonObject } from '../../../core/base/json.js';
+import { listAt, mapAt, textAt, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { notRendered } from '../../git/apps/not-found.js';
 import { type Origin, partOrMissing } from '../../git/apps/origin.js';
@@ -14,6 +14,7 @@ import type { Part } from '../../git/tools/tool.js';
 import type { Variables } from './post-build.js';
 import { finishing } from './post-build.js';
 import { artifactOf, type SourceRef } from './sources.js';
+import { mergesImages } from './versions.js';
 
 const OVERRIDES = ['targetNamespace', 'namePrefix', 'nameSuffix', 'images', 'patches', 'components'];
 
@@ -51,7 +52,8 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
     ? mapIn(tree, artifact.fileAt(own))
     : { resources: resources.map((path) => posix.relative(folder, path)) };
   const components = listAt<string>(option('components')).filter(
-    (path) => !option('ignoreMissingComponents') || artifact.isFolder(posix.join(folder, path)),
+    (path) =>
+      valueAt(value, ['spec', 'ignoreMissingComponents']) !== true || artifact.isFolder(posix.join(folder, path)),
   );
   const kustomization = {
     ...written,
@@ -60,7 +62,7 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
     nameSuffix: option('nameSuffix') ?? written.nameSuffix,
     images: overriding(
       listAt(written, 'images'),
-      listAt(option('images')).map((image) => overImage(image, written)),
+      listAt(option('images')).map((image) => overImage(mapAt(image), written, around)),
     ),
     patches: [...listAt(written, 'patches'), ...listAt(option('patches'))],
     components: [...listAt(written, 'components'), ...components],
@@ -68,13 +70,16 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
   return kustomizePart(artifact, tree, folder, kustomization, overrides);
 }
 
-/** Where an entry of `spec.images` has no name or no version, Flux keeps that of the kustomization's entry. */
-function overImage(image: unknown, kustomization: JsonObject): JsonObject {
+/** A newer Flux keeps the name or the version of the kustomization's entry, where that of `spec.images` has none. */
+function overImage(image: JsonObject, kustomization: JsonObject, around: Surroundings): JsonObject {
   const { newTag, digest, ...named } = mapAt(
-    listAt(kustomization, 'images').find((other) => textAt(other, 'name') === textAt(image, 'name')),
+    listAt(kustomization, 'images').find((other) => textAt(other, 'name') === image.name),
   );
   const hasVersion = textAt(image, 'newTag') ?? textAt(image, 'digest');
-  return { ...named, ...(!hasVersion && { newTag, digest }), ...mapAt(image) };
+  const merged = { ...named, ...(!hasVersion && { newTag, digest }), ...image };
+  const merges = mergesImages(around.app);
+  if (merges === undefined && !equal(merged, image)) around.unread.push('the version of kustomize-controller');
+  return merges ? merged : image;
 }
 
 /** What Flux lists in the kustomization that it makes for a folder without one. */

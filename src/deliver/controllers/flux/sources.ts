@@ -6,7 +6,7 @@ import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, textAt, textsIn } from '../../../core/yaml/location.js';
 import { settingsHint } from '../../../policy/settings/hint.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { checkoutOf, requireBranch } from '../../git/apps/locate.js';
+import { branchOf, checkoutOf } from '../../git/apps/locate.js';
 import { NotFound, notRendered } from '../../git/apps/not-found.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import { Artifact, ignoredBy, type Mount } from '../../git/repository/artifact.js';
@@ -76,8 +76,8 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
     ref.name === gitops.sourceRef.name &&
     (!url || ref.kind !== 'GitRepository' || repository.own.urls.length === 0);
   if (ref.kind === 'Bucket' && !isOwn && !app.entry) throw fromBucket(ref, around);
-  const checkout = isOwn ? repository.own : checkoutOf(url, around);
-  if (ref.kind === 'GitRepository') requireBranch(checkout, revisionOf(source), around);
+  const first = isOwn ? repository.own : checkoutOf(url, around);
+  const checkout = ref.kind === 'GitRepository' ? branchOf(url, revisionOf(source), around, first) : first;
   const included = listAt(source, 'spec', 'include').flatMap((include) => {
     const name = textAt(include, 'repository', 'name');
     const other = artifactOf({ kind: 'GitRepository', name }, namespace, around, depth + 1);

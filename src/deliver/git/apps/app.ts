@@ -1,3 +1,4 @@
+import type { Capabilities } from '../../../cluster/state/capabilities.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
 import { type AppRef, describeApp } from '../../owners/apps.js';
 import type { Site } from '../../owners/site.js';
@@ -12,6 +13,8 @@ export interface App {
   readonly destination: string;
   /** The namespace in which its objects were found, if the state lacks the app itself. */
   readonly metIn?: string;
+  /** What the cluster that it deploys to can do, as far as a state tells. */
+  capabilities?: Capabilities;
   /** The Helm release that its objects name. */
   release?: string;
   entry?: SourceEntry;

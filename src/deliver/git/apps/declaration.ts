@@ -48,7 +48,7 @@ export function declarationOf(ref: AppRef, around: Surroundings): Declaration | 
     search((value) => known !== undefined && isSameApp(ref, value));
 
   if (!found) return ref.facts && { value: ref.facts, obstacle: failure ?? undeclared(nameOfApp(app)) };
-  return (set && ref.facts && appKind.set?.declarationOf(ref.facts, found)) ?? found;
+  return (set && ref.facts && appKind.set?.declarationOf(ref.facts, found, around)) ?? found;
 }
 
 function undeclared(app: string): Hold {

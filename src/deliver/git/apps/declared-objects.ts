@@ -5,6 +5,7 @@ import { listAt, textAt } from '../../../core/yaml/location.js';
 import { ORIGIN_KINDS } from '../../owners/facts.js';
 import type { Repository, RepositoryFile } from '../repository/repository.js';
 import { KUSTOMIZATION_NAMES, mapIn } from '../tools/kustomize/kustomization.js';
+import { withoutBranchCopies } from './branch-copies.js';
 import type { Definition } from './definitions.js';
 import { definitionsIn } from './definitions.js';
 
@@ -19,7 +20,7 @@ export function declarationsIn(repository: Repository): Map<string, Definition[]
   return getOrCreate(indexes, repository, () => {
     const files = repository.yamlFiles.filter(({ file }) => DECLARING.test(String(repository.disk.read(file))));
     const all = [...new Set(files.map(({ file }) => file))].flatMap((file) => definitionsIn(file, repository.tree));
-    return groupBy(all, ({ value }) => kindOf(value));
+    return groupBy(withoutBranchCopies(all, repository), ({ value }) => kindOf(value));
   });
 }
 

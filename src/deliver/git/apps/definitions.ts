@@ -9,6 +9,8 @@ import type { FilePlace } from './place.js';
 export interface Definition {
   readonly value: AnyObject;
   readonly place: FilePlace;
+  /** The files in the checkouts of other branches that have the same. */
+  readonly copies?: readonly string[];
 }
 
 /** The objects in a document, which may be a List, each with its location in the document. */

@@ -19,6 +19,7 @@ import { nameOfApp } from './app.js';
 import { definitionsIn } from './definitions.js';
 import { notRendered } from './not-found.js';
 import { type Origin, partOrMissing } from './origin.js';
+import { platformOf } from './platform.js';
 import type { Surroundings } from './surroundings.js';
 
 /** An app as its entry under `sources` describes it. */
@@ -106,6 +107,7 @@ function helmPartOf(
     namespace,
     layers: [fileLayer(file, around)],
     parameters: [],
+    platform: platformOf(app),
     flags: [],
   };
 }

@@ -43,6 +43,7 @@ export function listApps(
       (): App => ({ site, ref, destination: destinationOf(site, ref), metIn: ref?.facts ? undefined : metIn }),
     );
     app.entry ??= named;
+    if (app.destination === site.name) app.capabilities ??= site.capabilities;
     return app;
   }
 
@@ -52,6 +53,7 @@ export function listApps(
       const { site, owner, live } = owned;
       const [home, ref] = inHub(owner.app, site, sites) ?? [site, owner.app];
       const app = appFor(home, ref, owner.entry, live.metadata.namespace);
+      app.capabilities = site.capabilities;
       app.release ??= annotationOf(live, HELM_RELEASE_NAME);
       return [owned, app];
     }),

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import { settingsHint } from '../../../policy/settings/hint.js';
-import { type Checkout, canonicalUrl, checkoutAt, follows } from '../repository/checkout.js';
+import { type Checkout, canonicalUrl, checkoutsAt, follows } from '../repository/checkout.js';
 import { nameOfApp } from './app.js';
 import { NotFound, notRendered } from './not-found.js';
 import type { Surroundings } from './surroundings.js';
 
 /** An entry under `sources` says that an app is in this repository, whatever address it names. */
 export function findCheckout(url: string | undefined, { app, repository }: Surroundings): Checkout | undefined {
-  return (url && checkoutAt(repository.checkouts, url)) || (app.entry && repository.own);
+  return (url && checkoutsAt(repository.checkouts, url)[0]) || (app.entry && repository.own);
 }
 
 /** @throws NotFound */
@@ -28,11 +28,29 @@ export function checkoutOf(url: string | undefined, around: Surroundings): Check
   });
 }
 
+/** The checkout whose edits reach an app that follows this revision. `first` is the repository's first checkout. */
+export function findBranch(
+  url: string | undefined,
+  revision: string | undefined,
+  around: Surroundings,
+  first = findCheckout(url, around),
+): Checkout | undefined {
+  const others = url ? checkoutsAt(around.repository.checkouts, url) : [];
+  return [first, ...others].find((checkout) => checkout && follows(checkout, revision));
+}
+
 /** @throws NotFound */
-export function requireBranch(checkout: Checkout, revision: string | undefined, { app }: Surroundings): void {
-  if (follows(checkout, revision)) return;
+export function branchOf(
+  url: string | undefined,
+  revision: string | undefined,
+  around: Surroundings,
+  first = checkoutOf(url, around),
+): Checkout {
+  const checkout = findBranch(url, revision, around, first);
+  if (checkout) return checkout;
+  const hint = settingsHint('repositories', { url, revision, path: `../${posix.basename(revision ?? 'HEAD')}` });
   throw new NotFound({
     reason: 'other-app',
-    message: `${nameOfApp(app)} is pinned to ${revision}, and would never get an edit. Make the change there by hand or, if pull requests are merged into ${revision}, set gitops.revision.`,
+    message: `${nameOfApp(around.app)} is pinned to ${revision}, and would never get an edit. Make the change there by hand or, if pull requests are merged into ${revision}, set gitops.revision. If that is an environment's branch, check it out, and add to trueup.yaml:\n${hint}`,
   });
 }

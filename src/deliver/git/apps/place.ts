@@ -1,18 +1,25 @@
 import type { FieldPlace } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
+import type { Update } from '../../../core/yaml/location.js';
 import type { App } from './app.js';
 
 /** Stands in a build for a variable or a parameter whose value cannot be read. */
 export const UNREAD = 'trueup-unread';
 
-export interface FilePlace {
+/** A place in a template, such as that of an ApplicationSet. */
+interface Templated {
+  /** For an update of what the template gives at `at`: the updates of its parameters that would give the same. */
+  throughParameters?(at: FieldPlace, update: Update): { place: Place; update: Update }[];
+}
+
+export interface FilePlace extends Templated {
   readonly file: string;
   readonly document: number;
   readonly at: FieldPlace;
 }
 
-export interface ObjectPlace {
+export interface ObjectPlace extends Templated {
   readonly app: App;
   /** The id of the object, as the app builds it. */
   readonly id: string;

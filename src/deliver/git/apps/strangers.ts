@@ -88,9 +88,11 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
       );
     const declared = declarationsIn(repository).get(kind) ?? [];
     const unread = (set ? declared : withoutFragments(declared, appKind, patchFilesIn(repository))).filter(
-      ({ value, place }) =>
+      ({ value, place, copies = [] }) =>
         !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
-        !namesakesOf(value).some((app) => lineageOf(app).some((one) => appsOf(place.file).includes(one))),
+        !namesakesOf(value).some((app) =>
+          lineageOf(app).some((one) => [place.file, ...copies].some((file) => appsOf(file).includes(one))),
+        ),
     );
     // An app that was applied by hand comes from one declaration. Any second declaration is for another cluster.
     const handMadeFrom = (value: AnyObject) =>

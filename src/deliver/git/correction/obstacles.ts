@@ -20,7 +20,7 @@ interface Case extends Subject, Pick<GitCorrection, 'built' | 'start' | 'fresh'>
 export function refusalBeforeEditing(one: Case): Refusal | undefined {
   const { app, target, built, fresh } = one;
   const ofController = app.ref && appKindOf(app.ref).obstacleTo?.(fresh, app, target.live, built.object);
-  return disagreement(one) ?? unbuiltSibling(one) ?? ofController;
+  return disagreement(one) ?? unbuiltSibling(one) ?? unfaithfulCopy(one) ?? ofController;
 }
 
 function builtWithout({ app, built }: Case): string {
@@ -72,4 +72,22 @@ function unbuiltSibling(one: Case): Refusal | undefined {
   const missing = one.siblings().find((live) => !builtFor(live, build));
   const message = `${builtWithout(one)}, and that build lacks ${missing && idOf(missing)}, which a new value might change too. Make the change by hand.`;
   return missing && refuse(fresh, 'not-rendered', message);
+}
+
+/** A proof on another version of a chart is worth something only if that version builds the workloads and images that run. */
+function unfaithfulCopy({ app, target, built, build, start, fresh, siblings }: Case): Refusal | undefined {
+  const { approximated = [] } = built.part;
+  if (approximated.length === 0 || fresh.length === 0) return undefined;
+  const [difference] = [target.live, ...siblings()].flatMap((live) => {
+    const copied = builtFor(live, build)?.object;
+    if (!copied) return [`it lacks ${idOf(live)}`];
+    // An edit of ours that awaits its sync is no fault of the copy.
+    const unsynced = idOf(live) === idOf(target.live) ? start.earlier : [];
+    return diffObjects(live, copied)
+      .filter(({ path, from, to }) => path.at(-1) === 'image' && from && to && !touches(unsynced, path))
+      .map(({ from, to }) => `${idOf(live)} runs ${from}, and the copy gives ${to}`);
+  });
+  if (!difference) return undefined;
+  const message = `${nameOfApp(app)} installs ${listOf(approximated)}. The copy in trueup.yaml has another version, and does not build what runs: ${difference}. Sync the app, or list a copy of that version under charts.`;
+  return refuse(fresh, 'not-rendered', message);
 }

@@ -30,6 +30,8 @@ async function* undoingFirst(write: Write, bench: Workbench): AsyncGenerator<Off
 }
 
 async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
+  for (const parameter of write.place.throughParameters?.(write.place.at, write.update) ?? [])
+    yield* offers({ ...parameter, isIndirect: true }, bench);
   if (!isForObject(write)) return yield offerOf(write as Write<FilePlace>, bench);
   const built = await bench.builtAt(write.place, bench.tree);
   if (!built) return;

@@ -35,6 +35,18 @@ export class Artifact {
     return entry?.isFolder === false ? entry.path : undefined;
   }
 
+  /** Where on disk a file that is not there yet would be. Undefined if Git or the controller would leave it out. */
+  newFileAt(path: string): string | undefined {
+    const mount = this.mountsAbove(path).at(-1);
+    if (!mount || mount.excludes?.(mount.path) || ignoredBy(this.disk, mount.top, '.gitignore')(mount.path))
+      return undefined;
+    const steps = mount.path.split('/');
+    const depth = steps.findIndex((step, i) => !this.disk.list(join(mount.top, ...steps.slice(0, i))).includes(step));
+    const home = depth < 0 ? undefined : this.disk.find(join(mount.top, ...steps.slice(0, depth)));
+    const isOpen = home?.isFolder && isInside(home.path, mount.top) && !steps.includes('.git');
+    return isOpen ? join(home.path, ...steps.slice(depth)) : undefined;
+  }
+
   isFolder(path: string): boolean {
     return this.find(path)?.isFolder ?? this.mountsBelow(path).length > 0;
   }

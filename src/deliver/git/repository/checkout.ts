@@ -50,7 +50,8 @@ export function follows({ branches }: Checkout, revision: string | undefined): b
   return branches.includes(revision?.replace(/^refs\/heads\//, '') || 'HEAD');
 }
 
-export function checkoutAt(checkouts: readonly Checkout[], url: string): Checkout | undefined {
+/** A repository has several checkouts if its environments follow different branches. */
+export function checkoutsAt(checkouts: readonly Checkout[], url: string): Checkout[] {
   const wanted = canonicalUrl(url);
-  return checkouts.find(({ top, urls }) => urls.includes(wanted) || canonicalUrl(top) === wanted);
+  return checkouts.filter(({ top, urls }) => urls.includes(wanted) || canonicalUrl(top) === wanted);
 }

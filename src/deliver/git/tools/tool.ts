@@ -43,6 +43,8 @@ export interface Part {
   readonly files: readonly string[];
   /** The namespace that the build gives to all its objects, whatever their files say. */
   readonly forcedNamespace?: string;
+  /** The charts, each with its version, that the build has only as a copy of another version. */
+  readonly approximated?: readonly string[];
 }
 
 export interface Rendered {

@@ -17,12 +17,13 @@ export async function serveCharts(charts) {
   const run = (program, ...args) =>
     execFileSync(program, args, { cwd: scratch.directory, env: scratch.env, stdio: 'pipe' });
   run('openssl', ...SELF_SIGNED.split(' '), '-keyout', 'key.pem', '-out', 'certificate.pem');
-  const packages = charts.map((files, i) => {
+  const packed = (files, i) => {
     const metadata = typeof files['Chart.yaml'] === 'string' ? parse(files['Chart.yaml']) : files['Chart.yaml'];
     scratch.write(inFolder(`chart-${i}`, files));
     run('helm', 'package', `chart-${i}`);
     return { metadata, archive: readFileSync(scratch.path(`${metadata.name}-${metadata.version}.tgz`)) };
-  });
+  };
+  const packages = charts.map(packed);
 
   // In a thread of their own, the servers answer while a test waits for a program.
   const tls = { key: scratch.read('key.pem'), cert: scratch.read('certificate.pem') };
@@ -36,6 +37,11 @@ export async function serveCharts(charts) {
     env: { SSL_CERT_FILE: scratch.path('certificate.pem') },
     /** Every request so far, such as `GET /index.yaml`. */
     requests: () => scratch.read('requests.log').split('\n').slice(0, -1),
+    /** Serves these charts in place of the earlier ones. */
+    async publish(others) {
+      worker.postMessage(others.map(packed));
+      await once(worker, 'message');
+    },
     async stop() {
       await worker.terminate();
       scratch.remove();

@@ -6,7 +6,8 @@ import https from 'node:https';
 import { parentPort, workerData } from 'node:worker_threads';
 
 const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
-const { packages, tls, log } = workerData;
+const { tls, log } = workerData;
+let { packages } = workerData;
 
 const sha256 = (body) => createHash('sha256').update(body).digest('hex');
 const resource = (mediaType, body) => ({ mediaType, body: Buffer.from(body), digest: `sha256:${sha256(body)}` });
@@ -44,10 +45,10 @@ function registryResources() {
   return resources;
 }
 
-async function serve(server, resources) {
+async function serve(server, resourcesNow) {
   server.on('request', ({ method, url }, response) => {
     appendFileSync(log, `${method} ${url}\n`);
-    const found = resources.get(url.split('?')[0]);
+    const found = resourcesNow().get(url.split('?')[0]);
     if (!found) return response.writeHead(404).end();
     const { mediaType, body, digest } = found;
     const headers = { 'Content-Type': mediaType, 'Content-Length': body.length, 'Docker-Content-Digest': digest };
@@ -57,7 +58,12 @@ async function serve(server, resources) {
   return server.address().port;
 }
 
+parentPort.on('message', (published) => {
+  packages = published;
+  parentPort.postMessage('published');
+});
+
 parentPort.postMessage([
-  await serve(http.createServer(), repositoryResources()),
-  await serve(https.createServer(tls), registryResources()),
+  await serve(http.createServer(), repositoryResources),
+  await serve(https.createServer(tls), registryResources),
 ]);

@@ -55,6 +55,23 @@ spec:
 `,
 });
 
+/** The same chart with a ConfigMap that shows what it is told of the cluster. */
+export const inquisitiveChart = () => ({
+  ...databaseChart(),
+  'templates/cluster.yaml': `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+data:
+  version: {{ .Capabilities.KubeVersion.Version }}
+  builtInKind: "{{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}"
+  olderVersion: "{{ .Capabilities.APIVersions.Has "autoscaling/v1/HorizontalPodAutoscaler" }}"
+  removedVersion: "{{ .Capabilities.APIVersions.Has "policy/v1beta1" }}"
+  argo: "{{ .Capabilities.APIVersions.Has "argoproj.io/v1alpha1/AppProject" }}"
+  flux: "{{ .Capabilities.APIVersions.Has "source.toolkit.fluxcd.io/v1" }}"
+`,
+});
+
 const statefulSet = (name) => `# The ${name} database.
 apiVersion: apps/v1
 kind: StatefulSet
@@ -243,8 +260,56 @@ spec:
 ${indent(applicationSpec(regionSource, 'estate'), 6)}`,
   };
 
+  // The last file that the pattern finds is `b/z.yaml`, and the one that is also named comes after that.
+  const patterns = {
+    ...application(
+      'patterns',
+      `${folder('charts/database')}
+  helm:
+    valueFiles:
+      - /values/patterns/**/*.yaml
+      - /values/patterns/a.yaml`,
+    ),
+    'values/patterns/a.yaml': 'database: named\n',
+    'values/patterns/b/z.yaml': 'database: nested\nagent:\n  image:\n    tag: "1.2"\n',
+    'values/patterns/c.yaml': 'agent:\n  image:\n    tag: "1.1"\n',
+  };
+  const variables = application(
+    'variables',
+    `${folder('charts/database')}
+  helm:
+    parameters:
+      - name: database
+        value: $ARGOCD_APP_NAME.$ARGOCD_APP_PROJECT_NAME.$ARGOCD_APP_SOURCE_TARGET_REVISION$UNSET.$$`,
+  );
+  const tenantSource = `${folder('charts/database')}
+  helm:
+    values: |
+      {{- toYaml .values | nindent 0 }}`;
+  const tenants = {
+    'argocd/tenants.yaml': `apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata:
+  name: tenants
+  namespace: argocd
+spec:
+  goTemplate: true
+  generators:
+    - git:
+        repoURL: ${repoURL}
+        revision: main
+        requeueAfterSeconds: 2
+        files:
+          - path: tenants/*/tenant.yaml
+  template:
+    metadata:
+      name: tenant-{{ .path.basename }}
+    spec:
+${indent(applicationSpec(tenantSource, 'estate'), 6)}`,
+    'tenants/acme/tenant.yaml': 'values:\n  database: acme\n  agent:\n    image:\n      tag: "1.0"\n',
+  };
   return {
-    ...inFolder('charts/database', databaseChart()),
+    ...inFolder('charts/database', inquisitiveChart()),
     ...plain,
     ...overlays,
     ...images,
@@ -255,5 +320,8 @@ ${indent(applicationSpec(regionSource, 'estate'), 6)}`,
     ...parameters,
     ...umbrella,
     ...applicationSet,
+    ...patterns,
+    ...variables,
+    ...tenants,
   };
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { expect, it, onTestFinished } from 'vitest';
+import { readKubernetesYaml } from '../../../../src/core/kube/read-yaml.js';
 import { scripted } from '../../../support/gitops.ts';
 import {
   AGENT_IMAGE,
@@ -15,7 +16,8 @@ import {
 import { newProject } from '../../../support/project.ts';
 import { databaseChart } from '../../cluster/lab/estate.ts';
 import { changedFields, eventually, serveCharts } from '../../cluster/lab/index.ts';
-import { BUNDLE_FILES, fluxEstateFiles, WAREHOUSE_FILES } from './estate.ts';
+import { expectBuiltAsApplied } from '../../cluster/lab/judge.ts';
+import { BUNDLE_FILES, fluxEstateFiles, LONG_NAMESPACE, WAREHOUSE_FILES } from './estate.ts';
 import { describeOnFlux } from './suite.ts';
 
 /** No chart has a value for the grace period, so that takes a post-renderer. */
@@ -25,7 +27,17 @@ const CORRECTED = {
   [TEMPLATE_TOLERATIONS]: [MAINTENANCE],
   'spec.template.spec.terminationGracePeriodSeconds': 120,
 };
-const KUSTOMIZATIONS = ['plain', 'overlay', 'variables', 'included', 'warehouse', 'bundle', 'bucket', 'generated'];
+const KUSTOMIZATIONS = [
+  'plain',
+  'overlay',
+  'variables',
+  'included',
+  'warehouse',
+  'bundle',
+  'bucket',
+  'generated',
+  'replaced-image',
+];
 const RELEASES = [
   'helm-repository',
   'oci-helm-repository',
@@ -33,6 +45,7 @@ const RELEASES = [
   'helm-chart',
   'values-files',
   'values-from',
+  'target-path',
 ];
 /** Each database has its app's name. */
 const CHANGES = {
@@ -57,6 +70,11 @@ function estateSuite(lab) {
   async function deployEstate() {
     await flux.startArtifactGenerators();
     await cluster.namespace('sandbox');
+    await cluster.namespace(LONG_NAMESPACE);
+    // The controllers run outside the cluster here. Their Deployments only tell their versions.
+    const installed = readKubernetesYaml(cluster.run('flux', ['install', '--export']));
+    for (const one of installed.filter((object) => object?.kind === 'Deployment'))
+      cluster.create({ ...one, spec: { ...one.spec, replicas: 0 } });
     const project = await lab.project('estate');
     const [warehouse, bundle] = [newProject(WAREHOUSE_FILES), newProject(BUNDLE_FILES)];
     const workerData = { bundle: bundle.directory, bucket: project.directory };
@@ -104,6 +122,8 @@ function estateSuite(lab) {
     expect(reasonsOf(await project.plan())).toEqual({ ...Object.fromEntries(elsewhere), pinned: 'other-app' });
 
     await project.settings({ repositories, sources: [{ owner: 'bucket', path: 'apps/bucket' }] }).succeed('snapshot');
+    await expectBuiltAsApplied(project, cluster, 'estate', { except: ['pinned'] });
+    await expectBuiltAsApplied(project, cluster, LONG_NAMESPACE);
     const plan = await project.plan();
     expect(reasonsOf(plan), JSON.stringify(plan.held)).toEqual({ pinned: 'other-app' });
     expect(namesOf(plan.changes).sort()).toEqual([...KUSTOMIZATIONS, ...RELEASES, 'overrides'].sort());
@@ -115,6 +135,7 @@ function estateSuite(lab) {
     await eventually(() => expect(changes()).toEqual(CHANGES));
     expect(changedFields(unselected, databasesIn('sandbox').overlay)).toEqual({});
     await project.succeed('snapshot');
+    await expectBuiltAsApplied(project, cluster, 'estate', { except: ['pinned'] });
     await project.synth('--check');
     expect((await project.plan()).changes).toEqual([]);
 

@@ -1,7 +1,10 @@
 import { databaseYaml } from '../../../support/gitops.ts';
 import { DEDICATED } from '../../../support/policies.ts';
 import { inFolder } from '../../cluster/lab/chart-servers.ts';
-import { databaseChart } from '../../cluster/lab/estate.ts';
+import { inquisitiveChart } from '../../cluster/lab/estate.ts';
+
+/** With it, the name of a release is longer than Helm allows. */
+export const LONG_NAMESPACE = 'a-namespace-with-a-name-that-is-really-rather-long';
 
 const OURS = { kind: 'GitRepository', name: 'flux-system' };
 
@@ -48,7 +51,7 @@ export function fluxEstateFiles({ repoURL, warehouse, charts, bundle, bucket }) 
   const helmRepository = { kind: 'HelmRepository', name: 'charts' };
   const inGit = { chart: './charts/database', version: undefined, reconcileStrategy: 'Revision' };
   return {
-    ...inFolder('charts/database', databaseChart()),
+    ...inFolder('charts/database', inquisitiveChart()),
     ...source('HelmRepository', 'charts', { url: charts.repoURL }),
     ...source('HelmRepository', 'registry', { type: 'oci', url: `oci://${charts.registry}` }),
 
@@ -126,6 +129,35 @@ export function fluxEstateFiles({ repoURL, warehouse, charts, bundle, bucket }) 
       resources: ['release.yaml'],
       configMapGenerator: [{ name: 'values-from', namespace: 'flux-system', files: ['values.yaml'] }],
       generatorOptions: { disableNameSuffixHash: true },
+    },
+
+    // The first path runs through a map that only the inline values have, and wins. The second loses to them.
+    ...app('target-path'),
+    'apps/target-path/release.yaml': releaseOf('target-path', {
+      ...chartFrom(helmRepository),
+      valuesFrom: [
+        { kind: 'ConfigMap', name: 'target-path', valuesKey: 'tag', targetPath: 'image.tag' },
+        { kind: 'ConfigMap', name: 'target-path', valuesKey: 'name', targetPath: 'database' },
+      ],
+      values: { database: 'inline', image: { tag: '15' } },
+    }),
+    'apps/target-path/values.yaml': {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'target-path', namespace: 'flux-system' },
+      data: { tag: '"16.10"', name: 'targeted' },
+    },
+    ...release('long-name', { ...chartFrom(helmRepository), releaseName: undefined, targetNamespace: LONG_NAMESPACE }),
+
+    ...app('replaced-image', {
+      images: [{ name: 'postgres', newName: 'mirror.example.com/postgres' }],
+      components: ['../absent'],
+      ignoreMissingComponents: true,
+    }),
+    'apps/replaced-image/database.yaml': inEstate('replaced-image'),
+    'apps/replaced-image/kustomization.yaml': {
+      resources: ['database.yaml'],
+      images: [{ name: 'postgres', newTag: '17' }],
     },
 
     ...source('GitRepository', 'pinned', { url: repoURL, ref: { tag: 'v1' } }),

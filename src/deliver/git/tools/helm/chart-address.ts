@@ -1,6 +1,8 @@
 import { posix, resolve } from 'node:path';
+import { isObject } from '../../../../core/base/json.js';
 import { portableRelative } from '../../../../core/base/paths.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
+import { listAt, textAt } from '../../../../core/yaml/location.js';
 import { nameOfApp } from '../../apps/app.js';
 import { checkoutOf, findCheckout } from '../../apps/locate.js';
 import { notRendered } from '../../apps/not-found.js';
@@ -8,6 +10,7 @@ import type { FilePlace } from '../../apps/place.js';
 import type { Surroundings } from '../../apps/surroundings.js';
 import { Artifact } from '../../repository/artifact.js';
 import type { Repository } from '../../repository/repository.js';
+import type { Tree } from '../../repository/tree.js';
 
 export type ChartAddress =
   | { readonly type: 'folder'; readonly artifact: Artifact; readonly path: string }
@@ -21,6 +24,8 @@ export type ChartAddress =
     };
 
 export interface FoundChart {
+  /** As for a `Part`. */
+  readonly approximated?: readonly string[];
   readonly chart: ChartAddress;
   /** The chart's `values.yaml`, if that can be edited. */
   readonly defaults?: FilePlace;
@@ -40,26 +45,50 @@ export function localChart(path: string, { disk, root }: Repository): ChartAddre
   return { type: 'folder', artifact: Artifact.of(disk, top), path: portableRelative(top, found.path) };
 }
 
-/** The copy that the settings give for a chart that is in no checkout. */
-export function copyOf(name: string, repository: Repository): ChartAddress | undefined {
-  const copy = repository.settings.charts?.find((chart) => chart.name === posix.basename(name));
-  return copy && localChart(copy.path, repository);
+/** The copy that the settings give for a chart that is in no checkout. Of several, the one with the wanted version. */
+export function copyOf(name: string, version: string | undefined, repository: Repository): ChartAddress | undefined {
+  const copies = (repository.settings.charts ?? [])
+    .filter((chart) => chart.name === posix.basename(name))
+    .map(({ path }) => localChart(path, repository));
+  return copies.find((copy) => !isOtherVersion(copy, version, repository.tree)) ?? copies[0];
 }
 
-function standInFor(name: string, { app, repository }: Surroundings): ChartAddress | undefined {
-  return app.entry?.chart ? localChart(app.entry.chart, repository) : copyOf(name, repository);
+/** An archive is taken to have the version that ends its name, as `helm pull` names it. */
+function isOtherVersion(copy: ChartAddress, wanted: string | undefined, tree: Tree): boolean {
+  if (copy.type !== 'folder' || !isExactVersion(wanted)) return false;
+  const about = aboutChart(copy.artifact, copy.path, tree);
+  const version = textAt(about, 'version') ?? /-(v?\d+\.\d+\.\d+[^/]*)\.tgz$/.exec(copy.path)?.[1];
+  return version?.replace(/^v/, '') !== wanted?.replace(/^v/, '');
+}
+
+function approximating(
+  copy: ChartAddress | undefined,
+  name: string,
+  version: string | undefined,
+  tree: Tree,
+): string[] {
+  return copy && isOtherVersion(copy, version, tree) ? [`${name} ${version}`] : [];
+}
+
+function standInFor(
+  name: string,
+  version: string | undefined,
+  { app, repository, tree }: Surroundings,
+): FoundChart | undefined {
+  const copy = app.entry?.chart ? localChart(app.entry.chart, repository) : copyOf(name, version, repository);
+  return copy && { chart: copy, approximated: approximating(copy, name, version, tree) };
 }
 
 export function remoteChart(
   address: Omit<ChartAddress & { type: 'remote' }, 'type'>,
   around: Surroundings,
 ): FoundChart {
-  const standIn = standInFor(address.name, around);
+  const standIn = standInFor(address.name, address.version, around);
   if (!standIn && !address.repository)
     throw notRendered(
       `The state does not say where ${nameOfApp(around.app)} gets the chart ${address.name}. Run trueup snapshot again.`,
     );
-  return { chart: standIn ?? { type: 'remote', ...address } };
+  return standIn ?? { chart: { type: 'remote', ...address } };
 }
 
 /** A chart in Git that no edit reaches: the app is pinned, or the repository is not checked out. */
@@ -72,8 +101,8 @@ export function distantChart(
   const checkout = findCheckout(url, around);
   const files = checkout && around.repository.filesAt(checkout, revision, path);
   if (files?.has('Chart.yaml')) return { chart: { type: 'files', files } };
-  const standIn = standInFor(path, around);
-  if (standIn) return { chart: standIn };
+  const standIn = standInFor(path, undefined, around);
+  if (standIn) return standIn;
   checkoutOf(url, around);
   throw notRendered(
     `${nameOfApp(around.app)} is pinned to ${revision} for the chart ${path}, and the checkout lacks that. Fetch it.`,
@@ -85,10 +114,19 @@ export function chartIn(artifact: Artifact, path: string, files: string[], aroun
   if (!artifact.fileAt(posix.join(path, 'Chart.yaml')) && !artifact.fileAt(path))
     throw notRendered(`${nameOfApp(around.app)} names the chart ${path}, which the repository does not have.`);
   files.push(...pathsOfChart(artifact, path, around).flatMap((inner) => artifact.fileAt(inner) ?? []));
+  const about = aboutChart(artifact, path, around.tree);
+  const approximated = listAt(about, 'dependencies').flatMap((dependency) => {
+    const [name = '', version, repository = 'file://'] = ['name', 'version', 'repository'].map((key) =>
+      textAt(dependency, key),
+    );
+    const isPacked = artifact.list(posix.join(path, 'charts')).some((inner) => posix.basename(inner).startsWith(name));
+    if (repository.startsWith('file://') || isPacked) return [];
+    return approximating(copyOf(name, version, around.repository), name, version, around.tree);
+  });
   const file = artifact.fileAt(posix.join(path, 'values.yaml'));
   const defaults =
     file === undefined ? undefined : { file, document: mainIndexOf(around.tree.documents(file)), at: [] };
-  return { chart: { type: 'folder', artifact, path }, defaults };
+  return { chart: { type: 'folder', artifact, path }, defaults, approximated };
 }
 
 function pathsOfChart(artifact: Artifact, path: string, around: Surroundings, above: readonly string[] = []): string[] {
@@ -101,4 +139,9 @@ function pathsOfChart(artifact: Artifact, path: string, around: Surroundings, ab
     ...artifact.filesUnder(path),
     ...local.flatMap((next) => pathsOfChart(artifact, next, around, [...above, path])),
   ];
+}
+
+function aboutChart(artifact: Artifact, folder: string, tree: Tree): unknown {
+  const file = artifact.fileAt(posix.join(folder, 'Chart.yaml'));
+  return file && tree.documents(file).find(isObject);
 }

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { getOrCreate } from '../../../../core/base/collections.js';
 import { messageOf } from '../../../../core/base/problems.js';
@@ -12,11 +11,10 @@ import type { Repository } from '../../repository/repository.js';
 import { parseDocuments, type Tree } from '../../repository/tree.js';
 import type { ChartAddress } from './chart-address.js';
 import { copyOf, isExactVersion } from './chart-address.js';
+import { Puller } from './puller.js';
 
 /** A chart's files by their paths, with every dependency unpacked under `charts/`. */
 export type Chart = ReadonlyMap<string, Buffer>;
-
-type Remote = ChartAddress & { type: 'remote' };
 
 const MAX_NESTING = 10;
 const MAX_CHART_BYTES = 200 * 2 ** 20;
@@ -43,14 +41,17 @@ export function subchartsOf(chart: Chart, folder = '.'): string[] {
 
 /** Gets charts from wherever they are. It never writes to the repository, as `helm dependency build` would. */
 export class Charts {
+  private readonly puller: Puller;
   private readonly pulled = new Map<string, Promise<Chart>>();
   private readonly unpacked = new WeakMap<Buffer, Promise<Chart>>();
 
   constructor(
     private readonly repository: Repository,
-    private readonly programs: Programs,
-    private readonly cache: Cache,
-  ) {}
+    programs: Programs,
+    cache: Cache,
+  ) {
+    this.puller = new Puller(programs, cache);
+  }
 
   /** @throws BuildFailure */
   async load(address: ChartAddress, tree: Tree, depth = 0): Promise<Chart> {
@@ -73,7 +74,7 @@ export class Charts {
           ) ?? version);
       const source: ChartAddress = isLocal
         ? { ...address, path: posix.join(address.path, repository.slice('file://'.length), '.') }
-        : (copyOf(name, this.repository) ?? { type: 'remote', repository, name, version: pinned });
+        : (copyOf(name, pinned, this.repository) ?? { type: 'remote', repository, name, version: pinned });
       const dependency = await this.load(source, tree, depth + 1);
       for (const [path, content] of source.type === 'remote' || isLocal ? dependency : asVersion(dependency, pinned))
         chart.set(`charts/${name}/${path}`, content);
@@ -83,7 +84,10 @@ export class Charts {
 
   private async filesOf(address: ChartAddress, tree: Tree): Promise<Chart> {
     if (address.type === 'files') return address.files;
-    if (address.type === 'remote') return getOrCreate(this.pulled, JSON.stringify(address), () => this.pull(address));
+    if (address.type === 'remote')
+      return getOrCreate(this.pulled, JSON.stringify(address), () =>
+        this.puller.pull(address).then((archive) => this.unpack(archive)),
+      );
     const { artifact, path } = address;
     const read = (inner: string) => tree.read(artifact.fileAt(inner) ?? '') ?? Buffer.alloc(0);
     if (artifact.fileAt(path)) return this.unpack(read(path));
@@ -118,49 +122,6 @@ export class Charts {
       }
       return files;
     });
-  }
-
-  private async pull(address: Remote): Promise<Chart> {
-    const isFixed = isExactVersion(address.version) || Boolean(address.version?.startsWith('sha256:'));
-    const download = async () => {
-      const folder = this.programs.folderWith();
-      await this.download(address, folder).catch((error) => {
-        throw new BuildFailure(
-          `the chart ${address.name} cannot be pulled. Log in with helm, or give a copy under charts in trueup.yaml. ${messageOf(error)}`,
-        );
-      });
-      return readFileSync(join(folder, readdirSync(folder)[0] ?? '')).toString('base64');
-    };
-    return this.unpack(Buffer.from(await this.cache.get(address, download, isFixed), 'base64'));
-  }
-
-  private async download({ repository, name, version, isInsecure }: Remote, folder: string): Promise<unknown> {
-    const helm = (...args: string[]) => this.programs.run('helm', args);
-    const isDigest = version?.startsWith('sha256:');
-    const pull = (chart: string, ...flags: string[]) =>
-      helm(
-        'pull',
-        `--destination=${folder}`,
-        ...(version && !isDigest ? [`--version=${version}`] : []),
-        ...flags,
-        '--',
-        chart,
-      );
-    const url = repository.replace(/\/$/, '');
-    if (url.startsWith('oci://'))
-      return pull(`${url}/${name}${isDigest ? `@${version}` : ''}`, ...(isInsecure ? ['--plain-http'] : []));
-    const alias = /^(?:@|alias:)(.+)/.exec(url)?.[1];
-    if (!alias && !/^https?:\/\//.test(url))
-      throw new BuildFailure(`${url} needs a plugin of helm, and trueup runs none`);
-
-    // Helm has a login only for a repository that was added, and only under that name.
-    const added: { name: string; url: string }[] = JSON.parse(
-      await helm('repo', 'list', '--output=json').catch(() => '[]'),
-    );
-    const known = added.find((entry) => entry.name === alias || entry.url.replace(/\/$/, '') === url)?.name ?? alias;
-    if (!known) return pull(name, `--repo=${url}`);
-    await helm('repo', 'update', '--', known);
-    return pull(`${known}/${name}`);
   }
 }
 

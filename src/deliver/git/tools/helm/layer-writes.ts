@@ -5,7 +5,7 @@ import { insideText } from '../../../../core/yaml/rewrite.js';
 import { within } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
 import type { ValueChange } from './field-values.js';
-import { joinKey } from './layers.js';
+import { joinKey, maySet } from './layers.js';
 import type { HelmPart, Layer, Parameter } from './part.js';
 
 /** What decides whether a new value may go into the chart's own `values.yaml`. */
@@ -19,12 +19,14 @@ export interface Defaults {
 /** Where new values can go: in the layer that wins for them, or else in one of the app's own. */
 export function layerWrites(change: ValueChange, part: HelmPart, { areChosen, areShared }: Defaults): Write[] {
   const { layers, defaults, parameters } = part;
-  const winner = layers.findLastIndex(({ values }) => change.some(({ key }) => valueAt(values, key) !== undefined));
+  const winner = layers.findLastIndex((layer) => change.some(({ key }) => maySet(layer, key)));
   const above = layers
     .slice(winner + 1)
     .filter(({ form }) => form !== 'parameters')
     .reverse();
-  const [present, absent] = [above.filter(({ values }) => values), above.filter(({ values }) => !values)];
+  const present = above.filter(({ values }) => values);
+  // A file that the app names already is a better place than new inline values.
+  const absent = above.filter(({ values }) => !values).sort((a, b) => Number(isWholeFile(b)) - Number(isWholeFile(a)));
   const inChart: Layer[] = winner < 0 ? [{ form: 'map', values: {}, place: defaults }] : [];
   const isOwnChart = !areShared && parameters.length === 0;
   const others = areChosen
@@ -33,6 +35,10 @@ export function layerWrites(change: ValueChange, part: HelmPart, { areChosen, ar
       ? [present, inChart, absent]
       : [present, absent, inChart];
   return [...layers.filter((_, i) => i === winner), ...others.flat()].flatMap((layer) => writeIn(layer, change) ?? []);
+}
+
+function isWholeFile({ place }: Layer): boolean {
+  return place?.at.length === 0;
 }
 
 function writeIn({ form, place, values }: Layer, change: ValueChange): Write | undefined {

@@ -1,10 +1,14 @@
+import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
-import { mapAt, mergeMaps, updateAt } from '../../../../core/yaml/location.js';
+import { mapAt, mergeMaps, updateAt, valueAt } from '../../../../core/yaml/location.js';
 import { notRendered } from '../../apps/not-found.js';
 import type { Place } from '../../apps/place.js';
 import type { Surroundings } from '../../apps/surroundings.js';
+import type { Artifact } from '../../repository/artifact.js';
 import { isEncrypted } from '../../repository/tree.js';
+import type { Chart } from './charts.js';
+import type { Key } from './keys.js';
 import type { Layer, Parameter } from './part.js';
 
 /** As in Helm's `--set`, a backslash keeps a dot in a key. */
@@ -16,6 +20,11 @@ export function joinKey(key: readonly string[]): string {
   return key.map((step) => step.replaceAll('.', '\\.')).join('.');
 }
 
+/** The key that a `--set` parameter sets. For an entry of a list, that of the whole list. */
+export function keyOfParameter(name: string): string[] {
+  return splitKey(name.replace(/\[.*/, ''));
+}
+
 export function valuesWith(key: readonly string[], value: unknown): JsonObject {
   return mapAt(updateAt({}, key, () => value));
 }
@@ -23,10 +32,8 @@ export function valuesWith(key: readonly string[], value: unknown): JsonObject {
 /** @throws NotFound */
 export function fileLayer(file: string, around: Surroundings): Layer {
   const [documents, name] = [around.tree.documents(file), around.repository.nameOf(file)];
-  if (isEncrypted(documents)) {
-    around.unread.push(name);
-    return { form: 'map', values: {} };
-  }
+  // SOPS encrypts the values, and leaves the keys.
+  if (isEncrypted(documents)) return unreadLayer(name, documents.flatMap(leafKeysIn), around);
   if (!documents.every((document) => document === null || isObject(document)))
     throw notRendered(`${name} is not a YAML map of values.`);
   // Helm merges the documents of a file that has several.
@@ -38,11 +45,56 @@ export function fileLayer(file: string, around: Surroundings): Layer {
   };
 }
 
-export function textLayer(text: string, place: Place | undefined, what: string, around: Surroundings): Layer {
+export function textLayer(
+  text: string,
+  place: Place | undefined,
+  what: string,
+  around: Surroundings,
+  keys?: readonly Key[],
+): Layer {
   const values = readDocument(text);
   if (values === null || isObject(values)) return { form: 'text', values: values ?? {}, place };
+  return unreadLayer(what, keys, around);
+}
+
+/** A layer that the app is built without. Without `keys`, it may set any. */
+export function unreadLayer(what: string, keys: readonly Key[] | undefined, around: Surroundings): Layer {
   around.unread.push(what);
-  return { form: 'text', values: {} };
+  return { form: 'map', values: {}, unread: { keys } };
+}
+
+/** Whether a layer sets a key, or may do so unseen. An edit of a layer beneath it would then have no effect. */
+export function maySet({ values, unread }: Layer, key: Key): boolean {
+  if (!unread) return valueAt(values, key) !== undefined;
+  return unread.keys?.some((other) => other.every((step, i) => i >= key.length || step === key[i])) ?? true;
+}
+
+/** The keys of the scalars and lists in some values. */
+export function leafKeysIn(values: unknown): Key[] {
+  return Object.entries(mapAt(values)).flatMap(([step, value]) =>
+    isObject(value) ? leafKeysIn(value).map((key) => [step, ...key]) : [[step]],
+  );
+}
+
+/** A values file inside a chart that has to be pulled. */
+export function packedLayer(
+  name: string,
+  mayBeMissing: boolean,
+  pathsIn = (_: Chart) => [posix.normalize(name)],
+): Layer {
+  return { form: 'map', values: {}, packed: { name, mayBeMissing, pathsIn } };
+}
+
+/** A values file that an app names and may do without. An edit creates it. It is added to the files that the part reads. */
+export function absentFileLayers(artifact: Artifact, path: string, files: string[], around: Surroundings): Layer[] {
+  const file = artifact.newFileAt(path);
+  if (!file) return [];
+  files.push(file);
+  return [
+    around.tree.read(file)
+      ? fileLayer(file, around)
+      : { form: 'map', values: undefined, place: { file, document: 0, at: [] } },
+  ];
 }
 
 /**
@@ -50,8 +102,6 @@ export function textLayer(text: string, place: Place | undefined, what: string, 
  * itself.
  */
 export function parameterLayer(parameters: readonly Parameter[], place: Place | undefined): Layer {
-  const values = parameters.map(({ name, value }) =>
-    valuesWith(splitKey(name.replace(/\[.*/, '')), name.includes('[') ? [] : value),
-  );
+  const values = parameters.map(({ name, value }) => valuesWith(keyOfParameter(name), name.includes('[') ? [] : value));
   return { form: 'parameters', values: mapAt(values.reduce<unknown>(mergeMaps, {})), place };
 }

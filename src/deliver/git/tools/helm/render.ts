@@ -1,10 +1,10 @@
-import { posix } from 'node:path';
 import { getOrCreate } from '../../../../core/base/collections.js';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { annotationOf } from '../../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { listAt, mapAt, mergeMaps } from '../../../../core/yaml/location.js';
+import { platformFlags } from '../../apps/platform.js';
 import { digestOfFiles } from '../../build/cache.js';
 import { masked, quotableIn } from '../../build/masking.js';
 import { parseObjects } from '../../build/objects.js';
@@ -14,6 +14,10 @@ import type { Tree } from '../../repository/tree.js';
 import { runKustomize } from '../kustomize/render.js';
 import { type Chart, documentOf } from './charts.js';
 import type { HelmPart } from './part.js';
+
+const GUESSED_PLATFORM =
+  "the state lacks the cluster's version and APIs, which its chart may ask for. Run trueup snapshot on the live cluster.";
+const API_QUESTION = /(?<=APIVersions\.Has\s+\(?")[^"]+/g;
 
 export function isHook(object: AnyObject): boolean {
   return annotationOf(object, 'helm.sh/hook') !== undefined;
@@ -26,25 +30,27 @@ export async function chartOf(part: HelmPart, tree: Tree, { programs, charts }: 
 }
 
 /** The values that the app gives its chart, merged, without its `--set` parameters. */
-export function givenValuesOf({ packedValues, layers }: HelmPart, chart: Chart): JsonObject {
-  const packed = (packedValues?.paths ?? []).map((path) => {
-    if (!chart.has(posix.normalize(path)) && !packedValues?.mayBeMissing)
-      throw new BuildFailure(`its chart has no ${path}`, true);
-    return documentOf(chart, posix.normalize(path));
+export function givenValuesOf({ layers }: HelmPart, chart: Chart): JsonObject {
+  const maps = layers.flatMap(({ form, values, packed }) => {
+    if (!packed) return form === 'parameters' ? [] : [values];
+    const paths = packed.pathsIn(chart).filter((path) => chart.has(path));
+    if (paths.length === 0 && !packed.mayBeMissing) throw new BuildFailure(`its chart has no ${packed.name}`, true);
+    return paths.map((path) => documentOf(chart, path));
   });
-  const maps = [...packed, ...layers.filter(({ form }) => form !== 'parameters').map(({ values }) => values)];
   return mapAt(maps.filter(isObject).reduce<unknown>(mergeMaps, {}));
 }
 
 export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, take: number): Promise<AnyObject[]> {
   const { programs, cache, chartFolders } = toolbox;
-  const chart = await chartOf(part, tree, toolbox);
+  const whole = await chartOf(part, tree, toolbox);
+  const chart = part.asksCluster && !part.platform.isGuessed ? withOnlyApis(whole, part.platform.apis) : whole;
   const digest = digestOfFiles(chart);
   const values = givenValuesOf(part, chart);
   const flags = [
     `--namespace=${part.namespace}`,
     '--skip-tests',
     '--values=-',
+    ...platformFlags(part.platform),
     ...part.flags,
     // A comma would start the next parameter, except in a list.
     ...part.parameters.map(
@@ -65,20 +71,57 @@ export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, t
           ...part.parameters.map(({ value }) => value),
         ];
         const templates = [...chart].flatMap(([path, text]) => (path.includes('templates/') ? `${path} ${text}` : []));
-        throw new BuildFailure(masked(error.message.replaceAll(folder, 'chart'), given, templates), error.isBroken);
+        const said = masked(error.message.replaceAll(folder, 'chart'), given, templates);
+        const mayBeGuess = part.platform.isGuessed && asksAboutCluster(chart, said);
+        throw new BuildFailure(mayBeGuess ? `${GUESSED_PLATFORM} ${said}` : said, error.isBroken && !mayBeGuess);
       });
   });
-  for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, toolbox);
+  for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, part, toolbox);
   return objects;
 }
 
-/** Hooks do not pass through a post-renderer. */
-async function postRender(objects: readonly AnyObject[], renderer: unknown, toolbox: Toolbox): Promise<AnyObject[]> {
+async function postRender(
+  objects: readonly AnyObject[],
+  renderer: unknown,
+  { postRendersHooks }: HelmPart,
+  toolbox: Toolbox,
+): Promise<AnyObject[]> {
   const [patches, images] = ['patches', 'images'].map((key) => listAt(renderer, 'kustomize', key));
-  const resources = objects.filter((object) => !isHook(object)).map((object) => JSON.stringify(object));
+  const isSpared = (object: AnyObject) => !postRendersHooks && isHook(object);
+  const resources = objects.filter((object) => !isSpared(object)).map((object) => JSON.stringify(object));
   const files = new Map([
     ['kustomization.yaml', Buffer.from(JSON.stringify({ resources: ['chart.yaml'], patches, images }))],
     ['chart.yaml', Buffer.from(resources.join('\n---\n'))],
   ]);
-  return [...(await runKustomize(files, '.', toolbox)), ...objects.filter(isHook)];
+  return [...(await runKustomize(files, '.', toolbox)), ...objects.filter(isSpared)];
+}
+
+/** Whether a complaint of helm is about the version of Kubernetes, or comes from a template that asks about the cluster. */
+function asksAboutCluster(chart: Chart, complaint: string): boolean {
+  const isNamed = (path: string) => complaint.includes(path.slice(path.lastIndexOf('templates/')));
+  return (
+    complaint.includes('requires kubeVersion') ||
+    [...chart].some(([path, text]) => path.includes('templates/') && isNamed(path) && text.includes('.Capabilities'))
+  );
+}
+
+const restricted = new WeakMap<readonly string[], WeakMap<Buffer, Buffer>>();
+
+/** No flag takes an API out of helm's own list. So where a template asks for one that is not served, it gets another name. */
+function withOnlyApis(chart: Chart, apis: readonly string[]): Chart {
+  const known = getOrCreate(restricted, apis, () => new WeakMap<Buffer, Buffer>());
+  const restrict = (content: Buffer) =>
+    content.includes('APIVersions.Has')
+      ? Buffer.from(
+          String(content).replace(API_QUESTION, (api) =>
+            isInHelmsList(api) && !apis.includes(api) ? `no-${api}` : api,
+          ),
+        )
+      : content;
+  return new Map([...chart].map(([path, content]) => [path, getOrCreate(known, content, () => restrict(content))]));
+}
+
+/** Helm's own list has the versions of Kubernetes' own groups, without kinds. */
+function isInHelmsList(api: string): boolean {
+  return /^(\w+|[\w.]+\.k8s\.io)\/v\w+$/.test(api);
 }

@@ -26,7 +26,7 @@ export const helmTool: Tool<HelmPart> = {
     const { postRenderers } = built.part;
     // Where environments share the declaration of a release, one environment's values are a patch of that.
     if (!write.isPatch) for await (const next of valueWrites(write, built, bench)) if (!isHold(next)) yield next;
-    if (postRenderers && isHook(built.object)) yield UNREACHABLE_HOOK;
+    if (postRenderers && !built.part.postRendersHooks && isHook(built.object)) yield UNREACHABLE_HOOK;
     else yield* postRendererSlots(built.object, postRenderers?.place, amendmentFor(write, built));
   },
 

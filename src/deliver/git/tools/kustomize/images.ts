@@ -47,6 +47,7 @@ export function imageEntryWrites(
 /** An entry of `images`, from the `name=newName:tag@digest` of `kustomize edit set image`. */
 export function imageEntryOf(text: string): JsonObject {
   const [first = '', second] = text.split('=');
-  const { repository, tag, digest } = parseImage(second ?? first) ?? {};
+  // It need not be a valid image, since any part may be a variable.
+  const [, repository, tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@(.*))?$/.exec(second ?? first) ?? [];
   return { name: second === undefined ? repository : first, newName: second && repository, newTag: tag, digest };
 }

@@ -5,6 +5,8 @@ import { isEmpty } from '../../../../core/kube/diff.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
 import { listAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';
+import type { Platform } from '../../apps/platform.js';
+import { platformFlags } from '../../apps/platform.js';
 import { digestOfFiles } from '../../build/cache.js';
 import { masked, secretsIn } from '../../build/masking.js';
 import { parseObjects } from '../../build/objects.js';
@@ -49,7 +51,7 @@ export async function renderKustomize(
     const [name = '', version, repository] = ['name', 'version', 'repo'].map((key) => textAt(chart, key));
     const place = posix.join(home, version && repository ? `${name}-${version}` : '', name);
     if (!repository || files.has(`${place}/Chart.yaml`)) continue;
-    const address = copyOf(name, toolbox.repository) ?? { type: 'remote', repository, name, version };
+    const address = copyOf(name, version, toolbox.repository) ?? { type: 'remote', repository, name, version };
     for (const [path, content] of await toolbox.charts.load(address, tree)) files.set(`${place}/${path}`, content);
   }
   const hasRemotes = all.some(({ value }) =>
@@ -59,6 +61,7 @@ export async function renderKustomize(
   const objects = await runKustomize(files, folder, toolbox, {
     hasCharts: charts.length > 0,
     hasRemotes,
+    platform: charts.length > 0 ? part.platform : undefined,
     take: charts.length > 0 ? take : 1,
   });
   return objects.map((object) => {
@@ -74,11 +77,18 @@ export async function renderKustomize(
   });
 }
 
+interface KustomizeOptions {
+  readonly hasCharts?: boolean;
+  readonly hasRemotes?: boolean;
+  readonly take?: number;
+  readonly platform?: Platform;
+}
+
 export async function runKustomize(
   files: ReadonlyMap<string, Buffer>,
   folder: string,
   { programs, cache }: Toolbox,
-  { hasCharts = false, hasRemotes = false, take = 1 } = {},
+  { hasCharts = false, hasRemotes = false, take = 1, platform }: KustomizeOptions = {},
 ): Promise<AnyObject[]> {
   const [program, command] = (await programs.versionOf('kustomize'))
     ? (['kustomize', 'build'] as const)
@@ -88,10 +98,21 @@ export async function runKustomize(
   const helm = hasCharts && (await programs.versionOf('helm'));
   if (hasCharts && !helm) throw new BuildFailure('helm is not on the PATH. Install it');
 
+  // Kustomize has had these flags since 5.3.
+  const flags =
+    platform && !/(^|Kustomize Version: |kustomize\/)v([1-4]|5\.[0-2])\./.test(version)
+      ? platformFlags(platform, 'helm-')
+      : [];
   const build = async () => {
     const top = programs.folderWith(files);
     // Flux lets a kustomization read any file of its source.
-    const args = [command, '--load-restrictor=LoadRestrictionsNone', ...(hasCharts ? ['--enable-helm'] : []), '.'];
+    const args = [
+      command,
+      '--load-restrictor=LoadRestrictionsNone',
+      ...(hasCharts ? ['--enable-helm'] : []),
+      ...flags,
+      '.',
+    ];
     try {
       return parseObjects(await programs.run(program, args, { cwd: join(top, folder) }));
     } catch (error) {
@@ -106,5 +127,5 @@ export async function runKustomize(
       rmSync(top, { recursive: true, force: true });
     }
   };
-  return cache.get([program, version, helm, digestOfFiles(files), folder, take], build, !hasRemotes);
+  return cache.get([program, version, helm, digestOfFiles(files), folder, take, flags], build, !hasRemotes);
 }

@@ -1,0 +1,52 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { getOrCreate } from '../../../core/base/collections.js';
+import { groupOf } from '../../../core/kube/kinds.js';
+import type { Capabilities } from '../capabilities.js';
+import { BUILDING_PROGRAMS, capabilitiesIn, mergeCapabilities } from '../capabilities.js';
+import type { Discovery } from './discovery.js';
+import { type Kubectl, KubectlError } from './kubectl.js';
+
+/** Asks a cluster for its version and its APIs, which takes no rights, and for the versions of Flux's controllers. */
+export async function readCapabilities(
+  kubectl: Kubectl,
+  discovery: Discovery,
+  signal: AbortSignal,
+): Promise<Capabilities | undefined> {
+  const [{ gitVersion }, apis] = await Promise.all([
+    kubectl.raw<{ gitVersion?: string }>('/version', 'ask for its version', signal),
+    preferredKinds(kubectl, signal).then((known) => discovery.apis(known)),
+  ]);
+  const installed = BUILDING_PROGRAMS.filter(({ group }) => Object.keys(apis).map(groupOf).includes(group));
+  const programs = await Promise.all(installed.map(({ name }) => programsCalled(name, kubectl, signal)));
+  return mergeCapabilities([{ version: gitVersion, apis, hasAllApis: true }, ...programs.flat()]);
+}
+
+/** The kinds of most API versions, in one call. Asking for each would run a login plugin a hundred times. */
+async function preferredKinds(kubectl: Kubectl, signal: AbortSignal): Promise<Map<string, string[]>> {
+  const cache = mkdtempSync(join(tmpdir(), 'trueup-'));
+  try {
+    // kubectl fails if any API is down, such as a metrics server's. Then each is asked for by itself.
+    const table = await kubectl
+      .run(['api-resources', '--no-headers', `--cache-dir=${cache}`], 'list its APIs', { signal })
+      .catch(() => '');
+    const kinds = new Map<string, string[]>();
+    for (const [, apiVersion = '', kind = ''] of table.matchAll(/(\S+) +(?:true|false) +(\S+) *\r?$/gm))
+      getOrCreate(kinds, apiVersion, () => []).push(kind);
+    return kinds;
+  } finally {
+    rmSync(cache, { recursive: true, force: true });
+  }
+}
+
+async function programsCalled(name: string, kubectl: Kubectl, signal: AbortSignal): Promise<Capabilities[]> {
+  const url = `/apis/apps/v1/deployments?fieldSelector=metadata.name%3D${name}`;
+  try {
+    const { items } = await kubectl.raw<{ items?: object[] | null }>(url, 'list deployments', signal);
+    return (items ?? []).flatMap((item) => capabilitiesIn({ kind: 'Deployment', ...item }) ?? []);
+  } catch (error) {
+    if (error instanceof KubectlError && error.isForbidden) return [];
+    throw error;
+  }
+}
