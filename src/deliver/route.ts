@@ -1,7 +1,7 @@
 import type { Store } from '../cluster/store/store.js';
 import type { AnyObject } from '../core/kube/identity.js';
 import type { Finding } from '../core/plan/plan.js';
-import type { History, Recorded } from '../memory/memory.js';
+import type { History, Memory, Recorded } from '../memory/memory.js';
 import type { Evaluation } from '../policy/evaluate/evaluate.js';
 import type { Attempts } from './delivery.js';
 import type { Tree } from './git/repository/tree.js';
@@ -48,6 +48,8 @@ export interface Remarks {
   /** Findings that fail `synth --check`: an app's files take a database back a version without consent. */
   readonly downgrades: readonly Finding[];
   readonly steps: readonly string[];
+  /** An object's memory, with what the route has seen of it in the files. */
+  noted(memory: Memory): Memory;
   /** Whether a patch or an edit may still be there for an object that is gone from the state. */
   isInFiles(record: Recorded): boolean;
 }

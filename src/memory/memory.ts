@@ -63,6 +63,12 @@ export interface AddedLines {
   readonly file: string;
   readonly document: number;
   readonly additions: readonly Addition[];
+  /** For a Helm value: what the layers below give the slot without these lines. 0.2.0 did not note that. */
+  readonly below?: { readonly value?: unknown };
+  /** If the lines repeat a whole list or map of a lower layer: their digest, for as long as no one else edits them. */
+  readonly copy?: string;
+  /** A digest of the changes below that the lines go on hiding. Each new one so fails `synth --check`. */
+  readonly hides?: string;
 }
 
 /** What the plan said of the last change, so that it can say so again while the change is pending. */

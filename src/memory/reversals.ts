@@ -41,7 +41,7 @@ export function otherPartIn(object: AnyObject, slot: Slot): string | undefined {
   return partsOf(getField(object, placeOf(slot)))?.[slot.part === 'version' ? 'repository' : 'version'];
 }
 
-function valueIn(object: AnyObject, slot: Slot): unknown {
+export function valueIn(object: AnyObject, slot: Slot): unknown {
   const [value, entry] = [getField(object, placeOf(slot)), tolerationOf(slot)];
   if (slot.part) return partsOf(value)?.[slot.part];
   return entry ? asTolerations(value).find((other) => sameToleration(entry, other)) : value;

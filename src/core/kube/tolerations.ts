@@ -1,3 +1,4 @@
+import { equal } from '../base/json.js';
 import type { FieldPath } from './field-path.js';
 import { labelFault } from './labels.js';
 import type { Taint, Toleration } from './types.js';
@@ -26,6 +27,11 @@ export function sameToleration(a: Toleration, b: Toleration): boolean {
 
 export function withoutTolerations(tolerations: Tolerations, unwanted: Tolerations): Toleration[] {
   return tolerations.filter((toleration) => !unwanted.some((other) => sameToleration(toleration, other)));
+}
+
+/** The entries of one list that the other does not have exactly, with the same seconds too. */
+export function lacking(these: unknown, those: unknown): Toleration[] {
+  return asTolerations(these).filter((entry) => !asTolerations(those).some((other) => equal(entry, other)));
 }
 
 export function tolerates(toleration: Toleration, taint: Partial<Taint>): boolean {

@@ -58,3 +58,12 @@ function without({ at: [path = [], ...inner], into }: Addition): Update {
     return result;
   };
 }
+
+/** What a document has at an addition. For an entry of a list that is the whole list, which Helm takes as one value. */
+export function contentOf({ at }: Addition, document: unknown): unknown {
+  return at.reduce((value, path, i) => {
+    const list = path.findIndex((step) => typeof step !== 'string');
+    const inside = i > 0 && typeof value === 'string' ? readInsideText(value) : value;
+    return valueAt(inside, i === at.length - 1 && list >= 0 ? path.slice(0, list) : path);
+  }, document);
+}

@@ -251,3 +251,13 @@ class Editor {
     return { start, end, replacement };
   }
 }
+
+/** The result of an edit, or undefined if it cannot be made. */
+export function editable<T>(edit: () => T): T | undefined {
+  try {
+    return edit();
+  } catch (error) {
+    if (error instanceof NotEditable) return undefined;
+    throw error;
+  }
+}

@@ -10,13 +10,19 @@ import type { GitCorrection } from './correction/git-correction.js';
 import { deliverInGit } from './delivery.js';
 import type { Found } from './edits/search.js';
 import { findEdits } from './edits/search.js';
+import { removalOf } from './patches/added-values.js';
 import { wishesToKeep } from './patches/patched.js';
 import { vacating } from './patches/patched-files.js';
 import type { Snag, Stripped } from './patches/snags.js';
 import { aroundSnags, strip } from './patches/snags.js';
+import type { Outlook } from './patches/value-notes.js';
+import { outlooksOf } from './patches/value-notes.js';
+import type { WatchedObject } from './patches/watch.js';
+import { outdatedOf, watchValues } from './patches/watch.js';
 import { prove } from './proof/proof.js';
 import { keyOf } from './proof/wish.js';
 import type { Tree } from './repository/tree.js';
+import { withoutSpentValues } from './undo/spent-values.js';
 import type { Workshop } from './workshop.js';
 
 export interface InGit {
@@ -27,36 +33,52 @@ export interface InGit {
   readonly corrections: readonly GitCorrection[];
   /** The files whose patches stay as they are, each with the reason. */
   readonly frozen: ReadonlyMap<string, string>;
+  readonly watches: readonly WatchedObject[];
+  readonly outlooks: readonly Outlook[];
 }
 
 const UNRENEWABLE =
   'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
 
-type Edited = Omit<InGit, 'frozen'>;
+type Edited = Omit<InGit, 'frozen' | 'watches' | 'outlooks'>;
 
 /**
  * Takes our patches out, and finds the edits that give every object its corrections and what those patches gave it.
- * A file for which that fails keeps its patches as they are, and the rest is tried again.
+ * A Helm value of ours goes with them if a layer below it has changed. A file for which that fails keeps its patches as they are, and the rest is tried again.
  */
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
   const { renderer, readers, patchedFiles, unjudgedFiles } = workshop;
-  const { result, frozen } = await aroundSnags<Edited>(patchedFiles, readers, async (vacated) => {
-    const stripped = await strip(vacated, (file) => vacating(file, renderer.repository.tree), workshop);
+  const { repository } = renderer;
+  const watches = await watchValues(workshop);
+  const outdated = new Map(watches.map((one) => [one.subject, outdatedOf(one)]));
+  const removals = [...outdated.values()].flat().map(({ lines }) => removalOf(lines, repository));
+  const files = unique([...patchedFiles, ...removals.map(({ file }) => file)]);
+  const editsOf = (file: string) => [
+    ...vacating(file, repository.tree),
+    ...removals.filter((one) => one.file === file),
+  ];
+  const { result, frozen } = await aroundSnags<Edited>(files, readers, async (vacated) => {
+    const stripped = await strip(vacated, editsOf, workshop);
     if (Array.isArray(stripped)) return stripped;
     // Once a patch breaks its build, only the state can tell what it was for.
     const unrenewable = [...stripped.patched]
       .flatMap(([app, patched]) => (patched ? [] : lineageOf(app).flatMap(readers.filesOf)))
       .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
     if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
-    return attemptOn(stripped, vacated, workshop, stops);
+    const subjects = workshop.subjects.map((subject) => ({
+      ...subject,
+      reopened: outdated.get(subject)?.filter(({ lines }) => vacated.includes(removalOf(lines, repository).file)),
+    }));
+    return attemptOn(stripped, vacated, { ...workshop, subjects }, watches, stops);
   });
-  return { ...result, frozen };
+  return { ...result, frozen, watches, outlooks: await outlooksOf(result, watches, workshop, stops) };
 }
 
 async function attemptOn(
   stripped: Stripped,
   vacated: readonly string[],
   workshop: Workshop,
+  watches: readonly WatchedObject[],
   stops: Stops,
 ): Promise<Edited | Snag[]> {
   const { renderer, readers } = workshop;
@@ -77,7 +99,8 @@ async function attemptOn(
   const requests = unique([...wishes.values(), ...own])
     .flatMap((wish) => wish.requests)
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
-  const found = await findEdits(requests, stripped.unpatched, prover, (file) => vacated.includes(file));
+  const searched = await findEdits(requests, stripped.unpatched, prover, (file) => vacated.includes(file));
+  const found = { ...searched, tree: await withoutSpentValues(watches, searched.tree, prover) };
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
   if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));
   const attemptsBy = (attempt: (one: GitCorrection, found: Found, renderer: Renderer) => Promise<Attempt>) =>

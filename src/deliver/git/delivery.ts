@@ -13,6 +13,7 @@ import { unsyncedOf } from '../target.js';
 import type { Renderer } from './build/renderer.js';
 import type { GitCorrection } from './correction/git-correction.js';
 import type { Found, Grant } from './edits/search.js';
+import { documentWithout } from './patches/added-values.js';
 import { isHookRun, shiftsBetween } from './proof/shifts.js';
 import type { Request } from './proof/wish.js';
 import { memoryOf, type Patch } from './record.js';
@@ -30,7 +31,7 @@ export async function deliverInGit(
   found: Found,
   renderer: Renderer,
 ): Promise<Delivery | undefined> {
-  const { target, app, built, start, asked, changes, fresh, wish, isSynced } = correction;
+  const { target, app, built, start, asked, changes, fresh, wish, isSynced, reopened = [] } = correction;
   const granted = wish.requests.flatMap((request): Granted[] => {
     const { route, edit } = found.grants.get(request) ?? {};
     return route && edit ? [{ ...request, route, edit, file: renderer.repository.nameOf(edit.file) }] : [];
@@ -44,6 +45,7 @@ export async function deliverInGit(
   const written = granted.filter(({ isKept }) => !isKept);
   const main = written.find(isPatch) ?? written[0];
   const inSource = written.filter((one) => !isPatch(one));
+  const putBack = granted.filter(({ isKept, home }) => isKept && home);
   const leavingPatch = fresh.filter(({ path }) => touches(start.patched, path) && !touches(changes, path));
   const earlier = leavingPatch.length > 0 ? target.standing.record : undefined;
   const committed = applyDifferences(target.live, pending);
@@ -51,7 +53,9 @@ export async function deliverInGit(
   const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, correction, found.tree, renderer)));
   const { notes, risks } = await sideEffectsOf(correction, found.tree, renderer);
   const givenWay = leavingPatch.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
-  if (givenWay.length > 0) notes.push(`Its source has changed ${listOf(givenWay)}, and our patch gives way to that.`);
+  const valueFile = reopened.find(({ region }) => touches(leavingPatch, region))?.lines.file;
+  const ours = valueFile ? 'value' : 'patch';
+  if (givenWay.length > 0) notes.push(`Its source has changed ${listOf(givenWay)}, and our ${ours} gives way to that.`);
   return {
     route: main?.route ?? earlier?.route ?? memory?.route ?? 'source',
     committed,
@@ -60,16 +64,19 @@ export async function deliverInGit(
     unsynced: unsynced.length > 0 && isSyncAwaited() ? unsynced : [],
     undoable: { before: applyDifferences(start.asBuilt.source, start.kept), changes },
     editFor(path) {
-      const { edit, file = '' } = inSource.find((one) => touches([one], path)) ?? {};
+      const { edit, file = '' } = [...inSource, ...putBack].find((one) => touches([one], path)) ?? {};
       if (!edit) return undefined;
-      const before = renderer.repository.tree.documents(edit.file)[edit.document];
+      const takenOut = reopened
+        .map(({ lines }) => lines)
+        .filter((one) => one.file === file && one.document === edit.document);
+      const before = documentWithout(takenOut, renderer.repository.tree.documents(edit.file)[edit.document]);
       const additions = additionsBetween(before, along(edit.at, edit.update)(before));
       return additions.length > 0 ? { added: { file, document: edit.document, additions } } : { file };
     },
     changes: [...pending, ...fresh.map((change) => asTold(change, correction))],
     fresh,
     memory,
-    file: main?.file ?? earlier?.patchedIn,
+    file: main?.file ?? valueFile ?? earlier?.patchedIn,
     lines: inSource.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
     notes: [...keptKeys.flat(), ...notes],
     risks,

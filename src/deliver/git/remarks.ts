@@ -3,7 +3,7 @@ import { unique } from '../../core/base/collections.js';
 import { listOf } from '../../core/base/words.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { formatPath, getField } from '../../core/kube/field-path.js';
-import { refOf } from '../../core/kube/identity.js';
+import { idOf, refOf } from '../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
 import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
@@ -13,6 +13,7 @@ import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
 import type { GitCorrection } from './correction/git-correction.js';
 import { hasPatch } from './patches/patched-files.js';
+import { findingsOf, withValueNotes } from './patches/value-notes.js';
 import { downgradesIn } from './sync/going-back.js';
 import { leftOverFindings, leftOversOf } from './undo/left-overs.js';
 import type { Workshop } from './workshop.js';
@@ -20,8 +21,8 @@ import type { Workshop } from './workshop.js';
 /** What a cluster's plan says about our patches. */
 export function gitRemarksOn(
   cluster: ClusterTargets,
-  { frozen, tree, corrections }: InGit,
-  { renderer, readers, subjects }: Workshop,
+  { frozen, tree, corrections, watches, outlooks }: InGit,
+  { renderer, readers, subjects, patchedFiles }: Workshop,
 ): Remarks {
   const { repository } = renderer;
   const targets = new Set(cluster.targets);
@@ -31,20 +32,32 @@ export function gitRemarksOn(
     recorded.includes(repository.nameOf(file)) || apps.some((app) => readers.filesOf(app).includes(file));
 
   const steps = [...frozen]
-    .filter(([file]) => isRead(file))
+    .filter(([file]) => patchedFiles.includes(file) && isRead(file))
     .map(
       ([file, reason]) =>
         `Our patches in ${repository.nameOf(file)} stay as they are, and were not checked against their source. ${reason}`,
     );
+  const unwatched = watches.flatMap(({ subject, failure }) =>
+    failure && targets.has(subject.target)
+      ? `Our Helm values were not checked against the layers below them. ${failure.message}`
+      : [],
+  );
+  const own = outlooks.filter(({ subject }) => targets.has(subject.target));
+  const outlookById = new Map(own.map((one) => [idOf(one.subject.target.live), one]));
   const ofCluster = corrections.filter(({ target }) => targets.has(target));
   const hasBase = cluster.history.base !== undefined;
   return {
     downgrades: ofCluster.flatMap((one) => downgradesIn(one, hasBase)),
     findings: [
       ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
+      ...own.flatMap(findingsOf),
       ...cluster.gone.flatMap((record) => leftOverFindings(record, cluster.undo ?? [], repository, tree)),
     ],
-    steps,
+    steps: [...steps, ...unique(unwatched)],
+    noted(memory) {
+      const outlook = outlookById.get(idOf(memory.object));
+      return outlook ? withValueNotes(memory, outlook, tree, repository) : memory;
+    },
     isInFiles: (record) =>
       (record.patchedIn !== undefined && hasPatch(record.patchedIn, repository, tree)) ||
       leftOversOf(record, repository, tree).length > 0,

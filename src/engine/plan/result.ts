@@ -28,7 +28,13 @@ export interface ClusterResult {
   readonly downgrades: Remarks['downgrades'];
 }
 
-const NO_REMARKS: Remarks = { findings: [], downgrades: [], steps: [], isInFiles: () => false };
+const NO_REMARKS: Remarks = {
+  findings: [],
+  downgrades: [],
+  steps: [],
+  noted: (memory) => memory,
+  isInFiles: () => false,
+};
 
 export function resultOf(survey: Survey, settled: Settled, decisions: readonly Decision[]): ClusterResult {
   const remarks = settled.remarksOn?.(survey) ?? NO_REMARKS;
@@ -57,10 +63,14 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
     steps: [...setupSteps(survey, decisions), ...pace.steps, ...remarks.steps],
     wave: pace.wave,
   };
+  const entries = decisions.flatMap((decision) => entryOf(decision) ?? []);
   const kept = [...untouched, ...gone.filter(remarks.isInFiles)];
   return {
     plan,
-    entries: [...decisions.flatMap((decision) => entryOf(decision) ?? []), ...kept.map(unchangedEntry)],
+    entries: [
+      ...entries.map((entry) => ({ ...entry, memory: remarks.noted(entry.memory) })),
+      ...kept.map(unchangedEntry),
+    ],
     downgrades: remarks.downgrades,
     isUndoing: targets.some(({ intents }) => intents.some(({ reversals }) => reversals)),
     selected: evaluation.selected,

@@ -110,6 +110,20 @@ const RARE = {
     policies: ['agent2', 'maintenance', 'priority'],
     steps: [SYNCED, UNDONE, { type: 'open', branch: 'only', index: 0 }],
   },
+  'a policy gets a rival while its earlier value is unsynced': {
+    policies: ['agent2'],
+    steps: [CORRECTED, { type: 'changePolicies', policies: ['agent3', 'rivalAgent'] }, SYNCED],
+  },
+  'an undo has to leave a list over one that is undone later': {
+    layout: { isDedicated: true },
+    policies: ['spot', 'undedicate'],
+    steps: [SYNCED, { type: 'undo', index: 1 }],
+  },
+  'the owner changes the list under a value of ours': {
+    layout: { isDedicated: true },
+    policies: ['spot', 'undedicate'],
+    steps: [SYNCED, { type: 'editAsOwner', source: 'helm', edit: 'tolerate' }],
+  },
 };
 
 const cases = Object.entries(RARE).flatMap((rare) => ['Argo CD', 'Flux'].map((controller) => [controller, ...rare]));

@@ -54,7 +54,7 @@ export async function planAfterMigration(
       results: fleet.results.map((result) => withMigration(result, clusters.get(result.plan.name))),
       tree: fleet.tree
         .differingFrom(repository.tree)
-        .reduce((all, file) => all.withContent(file, fleet.tree.read(file) as Buffer), tree),
+        .reduce((all, file) => all.withContents([[file, fleet.tree.read(file) as Buffer]]), tree),
       keptFolders: new Map([...clusters].map(([name, { keptFolders }]) => [name, keptFolders])),
     };
   }

@@ -12,6 +12,7 @@ import { type Target, unsyncedOf } from '../../target.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor, type Renderer } from '../build/renderer.js';
 import type { Found } from '../edits/search.js';
+import { reversalsOfTarget } from '../patches/added-values.js';
 import type { Patched } from '../patches/patched.js';
 import { raisesOf } from '../sync/going-back.js';
 import type { GitCorrection, Subject } from './git-correction.js';
@@ -31,6 +32,8 @@ export function isDue({ target }: Subject, stops: Stops): boolean {
   const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
   // An edit takes up its place in a wave until it is synced, even if its policy is held or gone by then.
   if (mayDiffer || isLacking(target, stops) || unsyncedOf(target).length > 0) return true;
+  // The owner may have removed a value of ours that hid their change, and a policy may still want part of it.
+  if (reversalsOfTarget(target).some(({ added }) => added?.hides)) return true;
   // A revert may have taken a database's newer version out of the files, together with the policy that raised it.
   return raisesOf(target).length > 0;
 }
@@ -48,7 +51,7 @@ export function correctInGit(
   ofApp: Patched | undefined,
   stops: Stops,
 ): GitCorrection | Refusal | undefined {
-  const { target, app, blind } = subject;
+  const { target, app, blind, reopened } = subject;
   const built = builtFor(target.live, build);
   if (!built) {
     const message = `It is deployed by ${nameOfApp(app)}, but is not among what that builds here. It may have left Git, or come from Jsonnet or from an input that trueup cannot read.`;
@@ -56,7 +59,12 @@ export function correctInGit(
   }
   const patched = ofApp && (ofApp.get(idOf(built.object))?.differences ?? []);
   const active = stops.activeOf(target);
-  const start = startInGit(target, built.object, patched, { active, blind, isStopped: Boolean(stops.on(target)) });
+  const start = startInGit(target, built.object, patched, {
+    active,
+    blind,
+    reopened,
+    isStopped: Boolean(stops.on(target)),
+  });
   const reversals = active.flatMap((intent) => intent.reversals ?? []);
   const recovered = reversals.map((reversal) => reversal.recovered);
   const correction = correct(
@@ -86,6 +94,7 @@ export function correctInGit(
     policies: active.map(({ policy }) => policy),
     entry,
     reversals,
+    reopened,
   });
   const desired = applyDifferences(start.source, changes);
   return { ...subject, active, built, start, asked: correction.asked, changes, fresh, desired, wish };

@@ -4,6 +4,7 @@ import type { Versions } from '../../../core/plan/versions.js';
 import type { Intent } from '../../../policy/evaluate/intent.js';
 import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
+import type { Reopened } from '../patches/added-values.js';
 import type { Wish } from '../proof/wish.js';
 import type { Built } from '../tools/tool.js';
 import type { GitStart } from './start.js';
@@ -14,6 +15,8 @@ export interface Subject {
   readonly app: App;
   /** The policies that could not be evaluated on the whole cluster. */
   readonly blind: readonly string[];
+  /** The Helm values of ours that this run has taken out of its app's files, along with our patches. */
+  readonly reopened?: readonly Reopened[];
   /** The workloads in the state that its app deploys. */
   siblings(): readonly AnyObject[];
   /** Whether its app has been synced from the files as they are. */

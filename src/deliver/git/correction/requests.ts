@@ -1,7 +1,7 @@
 import { sortBy } from '../../../core/base/collections.js';
 import { equal, isObject } from '../../../core/base/json.js';
 import { applyDifferences } from '../../../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, itemsOn } from '../../../core/kube/field-path.js';
+import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import {
   asTolerations,
@@ -17,6 +17,7 @@ import type { Reversal } from '../../../memory/memory.js';
 import type { Policy } from '../../../policy/define/policy.js';
 import type { SourceEntry } from '../../../policy/settings/settings.js';
 import type { App } from '../apps/app.js';
+import type { Reopened } from '../patches/added-values.js';
 import type { Request, Wish } from '../proof/wish.js';
 
 export interface Asking {
@@ -28,6 +29,7 @@ export interface Asking {
   readonly entry?: SourceEntry;
   /** The earlier changes that this run undoes. */
   readonly reversals?: readonly Reversal[];
+  readonly reopened?: readonly Reopened[];
 }
 
 const FIRST_KEYS = ['name', 'key', 'operator', 'value', 'effect'];
@@ -37,7 +39,7 @@ export function wishFor(
   app: App,
   built: AnyObject,
   changes: readonly Change[],
-  { patched, fresh, policies = [], entry, reversals = [] }: Asking,
+  { patched, fresh, policies = [], entry, reversals = [], reopened = [] }: Asking,
 ): Wish {
   const desired = applyDifferences(built, changes);
   const id = idOf(built);
@@ -56,13 +58,16 @@ export function wishFor(
       {},
       ...policies.filter(({ name }) => authors.includes(name)).map(({ helmValues }) => helmValues),
     );
+    const home = (reopened.find((one) => touches([one], path)) ?? reopened.find(({ region }) => overlaps(region, path)))
+      ?.lines;
     return {
       place: { app, id, at: path },
       path,
       update: updateFor(path, getField(built, path), inReadingOrder(getField(desired, path))),
       policies: authors,
       isKept: !touches(fresh, path),
-      wasPatched: touches(patched, path) && !touches(reversals, path),
+      wasPatched: touches(patched, path) && !touches(reversals, path) && !home,
+      home,
       mappings: entry?.values,
       companions,
       added: reversals.find((one) => one.added && touches([one], path))?.added,

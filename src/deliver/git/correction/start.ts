@@ -3,16 +3,18 @@ import { canonical, equal, pick } from '../../../core/base/json.js';
 import { DIGESTS, FNV32 } from '../../../core/kube/annotations.js';
 import { isDestructive } from '../../../core/kube/destructive.js';
 import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../../core/kube/diff.js';
-import { type FieldPath, getField, itemsOn, withField } from '../../../core/kube/field-path.js';
+import { type FieldPath, getField, itemsOn, overlaps, withField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';
 import { redact } from '../../../core/kube/redact.js';
 import {
   asTolerations,
   isTolerationsPath,
+  lacking,
   mergeTolerations,
   withoutTolerations,
 } from '../../../core/kube/tolerations.js';
+import type { Toleration } from '../../../core/kube/types.js';
 import { touches } from '../../../core/plan/change.js';
 import { isHold } from '../../../core/plan/plan.js';
 import { usesManifest } from '../../../core/plan/routes.js';
@@ -24,6 +26,8 @@ import { mergeIntents } from '../../../policy/evaluate/merge.js';
 import type { Start } from '../../correction.js';
 import type { Abilities } from '../../guards/proposal.js';
 import type { Target } from '../../target.js';
+import type { Reopened } from '../patches/added-values.js';
+import { committedOrder } from '../patches/hidden.js';
 
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
 
@@ -44,6 +48,7 @@ export interface Participants {
   readonly active: readonly Intent[];
   /** The policies that could not see the object. */
   readonly blind: readonly string[];
+  readonly reopened?: readonly Reopened[];
   /** The whole target is held or waits, so its patch must stay as it is. */
   readonly isStopped: boolean;
 }
@@ -139,7 +144,7 @@ function keptOf(
   patched: readonly Difference[],
   { asBuilt, source }: Pick<GitStart, 'asBuilt' | 'source'>,
   { intents, standing, live, operated }: Target,
-  { active, blind }: Participants,
+  { active, blind, reopened = [] }: Participants,
 ): Difference[] {
   const fields = standing.recollection?.memory.fields ?? [];
   const absent = [...blind, ...intents.filter((intent) => !active.includes(intent)).map(({ policy }) => policy.name)];
@@ -150,15 +155,12 @@ function keptOf(
       versionMoves(running, withField(source, path, from), operated).some(({ order }) => order === 'older'),
     );
 
-  return patched.flatMap((difference): Difference[] => {
+  return withoutCopies(patched, reopened, fields, asBuilt).flatMap((difference): Difference[] => {
     const { path, from, to } = difference;
     const field = fields.find((candidate) => touches([candidate], path));
-    if (isTolerationsPath(path) && Array.isArray(to)) {
-      const own = withoutTolerations(asTolerations(from), withoutTolerations(field?.removed ?? [], to));
-      const ours = to.filter((entry) => !own.some((other) => equal(entry, other)));
-      const isAsBefore = withoutTolerations(own, to).length === 0;
-      return [{ path, from, to: isAsBefore ? to : mergeTolerations(own, ours) }];
-    }
+    const values = reopened.filter((value) => touches([value], path));
+    if (isTolerationsPath(path) && Array.isArray(to))
+      return [{ path, from, to: rebasedTolerations(from, to, field, values[0]) }];
     // A patch that adds a whole map hides the keys that the source has put there since.
     if (to === undefined && !field) return [];
     const isBy = (policies: readonly string[]) => field?.policies.some((policy) => policies.includes(policy));
@@ -168,11 +170,48 @@ function keptOf(
     if (isDestructive(path, from) || isStillWanted) return [difference];
     // If the record does not tell what the source had, the patch gives way wherever a policy would set the field
     // afresh.
-    const isUntold = !field?.underPatch || marksIn(field.underPatch.value).length > 0;
+    const isUntold = values.length === 0 && (!field?.underPatch || marksIn(field.underPatch.value).length > 0);
     const hasSourceChanged =
+      values.some(({ isHiding }) => isHiding) ||
       (field?.underPatch && !fitsRecorded(getField(asBuilt.source, field.path), field.underPatch.value)) ||
       (isUntold && !isHold(afresh) && touches(afresh, path));
     const mayGoBack = isBy(active.filter(({ policy }) => policy.allowDowngrade).map(({ policy }) => policy.name));
     return hasSourceChanged && (mayGoBack || !goesBackWithout(difference)) ? [] : [difference];
   });
+}
+
+/** Of a list or a map that a Helm value of ours repeats, only the fields that we wrote are ours to keep. */
+function withoutCopies(
+  patched: readonly Difference[],
+  reopened: readonly Reopened[],
+  fields: readonly WrittenField[],
+  { source, committed }: GitStart['asBuilt'],
+): Difference[] {
+  return patched.flatMap((difference) => {
+    if (!reopened.some(({ copies }) => touches(copies, difference.path))) return [difference];
+    const own = fields.filter(({ path }) => overlaps(path, difference.path));
+    if (own.some(({ path }) => path.length <= difference.path.length)) return [difference];
+    return committedOrder(own, committed).map(({ path }) => ({
+      path,
+      from: getField(source, path),
+      to: getField(committed, path),
+    }));
+  });
+}
+
+/** The source's tolerations, with the entries that we have added and without those that we have removed. */
+function rebasedTolerations(
+  source: unknown,
+  committed: Toleration[],
+  field: WrittenField | undefined,
+  value: Reopened | undefined,
+): Toleration[] {
+  // A list of Helm values repeats the entries below it. Those are not ours, and go or change when the source's do.
+  const repeated = asTolerations(value ? value.below : field?.underPatch?.value);
+  const removed = withoutTolerations([...(field?.removed ?? []), ...(value ? repeated : [])], committed);
+  const own = withoutTolerations(asTolerations(source), removed);
+  const outdated = lacking(repeated, source);
+  const kept = lacking(committed, outdated);
+  const isAsBefore = withoutTolerations(own, kept).length === 0;
+  return isAsBefore ? kept : mergeTolerations(own, lacking(kept, own));
 }

@@ -14,9 +14,9 @@ import type { Editor, Offer } from './editor.js';
 import type { Obstacle } from './obstacle.js';
 import { mostTelling } from './obstacle.js';
 import { patchEditor } from './patch.js';
+import { homeEditor, sourceEditor } from './source.js';
 import type { Screen } from './screen.js';
 import { screenFor } from './screen.js';
-import { sourceEditor } from './source.js';
 
 /** How a request has been met. */
 export interface Grant {
@@ -41,17 +41,22 @@ export async function findEdits(
   isVacated: (file: string) => boolean,
 ): Promise<Found> {
   const search = new Search(start, prover, isVacated, screenFor(requests, prover, isVacated));
-  // A field stays in the patch that has it, or every run could move it.
+  // A field stays in the file or the patch that has it, or every run could move it.
+  await search.run(
+    homeEditor,
+    requests.filter(({ home }) => home),
+  );
+  const isOpen = (request: Request) => !search.grants.has(request) && !(request.home && request.isKept);
   await search.run(
     sourceEditor,
-    requests.filter(({ wasPatched }) => !wasPatched),
+    requests.filter((request) => isOpen(request) && !request.wasPatched),
   );
   const unpatched = search.tree;
   // Patches come last, and so are worked out on top of all other edits, as the next run will find them.
   // They must not get around an automation, or around a template that refuses the value.
   await search.run(
     patchEditor,
-    requests.filter((request) => !search.grants.has(request) && !search.hasMet(request, 'automated', 'refused')),
+    requests.filter((request) => isOpen(request) && !search.hasMet(request, 'automated', 'refused')),
   );
 
   const refusals = new Map<Request, Hold>();

@@ -11,6 +11,17 @@ import { isForObject } from './write.js';
 /** Changes the line that sets a field: in its file, in a patch or an entry of a kustomization, or in Helm values. */
 export const sourceEditor: Editor = { route: 'source', offers: undoingFirst };
 
+/** The same, but only in the document that a Helm value of ours was taken out of. */
+export const homeEditor: Editor = {
+  route: 'source',
+  async *offers(write, bench) {
+    const { file = '', document } = write.home ?? {};
+    const home = resolve(bench.toolbox.repository.root, file);
+    for await (const offer of undoingFirst(write, bench))
+      if (!isHold(offer) && offer.edit?.file === home && offer.edit.document === document) yield offer;
+  },
+};
+
 /**
  * An undo first tries to remove the key that the policy added. Setting it to the chart's default would build the same,
  * but leave a trace.

@@ -23,6 +23,8 @@ export interface Write<P extends Place = Place> {
   readonly companions?: Readonly<JsonObject>;
   /** For an undo: what the policy's edit has added. */
   readonly added?: AddedLines;
+  /** Where a Helm value of ours set the field, until this run took it out. */
+  readonly home?: AddedLines;
 }
 
 export function isForObject(write: Write): write is Write<ObjectPlace> {

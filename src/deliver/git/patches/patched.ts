@@ -6,7 +6,7 @@ import type { App } from '../apps/app.js';
 import type { Renderer } from '../build/renderer.js';
 import { wishFor } from '../correction/requests.js';
 import { noiseOf } from '../proof/proof.js';
-import { isDerivedIn, shiftsBetween, withoutNoise } from '../proof/shifts.js';
+import { isDerivedIn, isHookRun, shiftsBetween, withoutNoise } from '../proof/shifts.js';
 import type { Wish } from '../proof/wish.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built, Part } from '../tools/tool.js';
@@ -39,7 +39,11 @@ export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): 
 
 /** An object keeps what our patch gives it, even if the state does not have it. */
 export function wishesToKeep(app: App, patched: Patched | undefined): Wish[] {
-  return [...(patched?.values() ?? [])].map(({ built, differences }) =>
+  // A chart's hook only follows the values of its workload.
+  const kept = [...(patched?.values() ?? [])].filter(
+    ({ built }) => !(built.part.tool.templating && isHookRun(built.object)),
+  );
+  return kept.map(({ built, differences }) =>
     wishFor(
       app,
       built.object,

@@ -3,7 +3,7 @@ import type { Difference } from '../../../core/kube/diff.js';
 import { diffObjects } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { asTolerations, isOrderTelling, isTolerationsPath } from '../../../core/kube/tolerations.js';
+import { asTolerations, isOrderTelling, isTolerationsPath, lacking } from '../../../core/kube/tolerations.js';
 import { touches } from '../../../core/plan/change.js';
 import type { Versions } from '../../../core/plan/versions.js';
 import type { App } from '../apps/app.js';
@@ -31,9 +31,6 @@ export interface Request extends Write<ObjectPlace> {
 export function keyOf(app: App, id: string): string {
   return `${app.destination} ${id}`;
 }
-
-const lacking = (these: unknown, those: unknown) =>
-  asTolerations(these).filter((entry) => !asTolerations(those).some((other) => equal(entry, other)));
 
 /**
  * Whether tolerations differ only in an order that means nothing. A chart may put its own after those of its values.

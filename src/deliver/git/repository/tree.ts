@@ -81,9 +81,10 @@ export class Tree {
     return new Tree(this.disk, edited);
   }
 
-  /** The tree with other content in one file, such as an old version from Git. It is for building, not for editing. */
-  withContent(file: string, content: Buffer): Tree {
-    return new Tree(this.disk, new Map([...this.edited, [file, { values: parseDocuments(content), content }]]));
+  /** The tree with other content in some files, such as an old version from Git. It is for building, not for editing. */
+  withContents(contents: readonly (readonly [string, Buffer])[]): Tree {
+    const files = contents.map(([file, content]) => [file, { values: parseDocuments(content), content }] as const);
+    return new Tree(this.disk, new Map([...this.edited, ...files]));
   }
 
   /** The files that are not the same in another tree. */

@@ -3,13 +3,13 @@ import { equal } from '../../../core/base/json.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import { isTolerationsPath } from '../../../core/kube/tolerations.js';
 import { withoutAdditions } from '../../../core/yaml/additions.js';
+import { editable } from '../../../core/yaml/editor.js';
 import { hasValue } from '../../../memory/reversals.js';
 import type { Renderer } from '../build/renderer.js';
 import type { GitCorrection } from '../correction/git-correction.js';
 import { shiftsBetween } from '../proof/shifts.js';
 import type { Request } from '../proof/wish.js';
 import type { Edit, Tree } from '../repository/tree.js';
-import { editable } from './recovery.js';
 
 /** Tells of a key that an undo could not take out of its file, unless removing it by hand would do harm. */
 export async function keptKeyNotes(

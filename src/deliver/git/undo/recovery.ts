@@ -6,7 +6,7 @@ import { idOf } from '../../../core/kube/identity.js';
 import { fitsRecorded } from '../../../core/kube/left-out.js';
 import { hasRedaction, redact } from '../../../core/kube/redact.js';
 import { withoutAdditions } from '../../../core/yaml/additions.js';
-import { NotEditable } from '../../../core/yaml/editor.js';
+import { editable } from '../../../core/yaml/editor.js';
 import { textsIn } from '../../../core/yaml/location.js';
 import type { Reversal } from '../../../memory/memory.js';
 import { isOpaque, isSameSlot, placeOf } from '../../../memory/reversals.js';
@@ -77,7 +77,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
   const file = join(root, name);
   function* earlierTrees(): Generator<{ commit?: string; files: Tree | undefined }> {
     for (const { commit, content } of historyOf(file, MAX_VERSIONS))
-      yield { commit, files: tree.withContent(file, content) };
+      yield { commit, files: tree.withContents([[file, content]]) };
     // If the policy only added a key, taking that key out gives the old build without any history.
     if (!added) return;
     const update = withoutAdditions(added.additions);
@@ -109,13 +109,4 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     return then.isWritable && fitsRecorded(then.value, from) ? { old: { value: then.value } } : NOT_FOUND;
   }
   return notFound();
-}
-
-export function editable(edit: () => Tree): Tree | undefined {
-  try {
-    return edit();
-  } catch (error) {
-    if (error instanceof NotEditable) return undefined;
-    throw error;
-  }
 }

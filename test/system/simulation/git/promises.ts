@@ -1,5 +1,6 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
+import { DEDICATED } from '../../../support/policies.ts';
 import { PASSWORD } from '../histories.ts';
 import { factsOf } from './builds.ts';
 import { isDeployed } from './estate.ts';
@@ -39,9 +40,12 @@ export function checkEdits({ before, after, plan, policies, undone, owners, only
     const isAbout = (one) => one.field === field && selects(one, name);
     const isUndo = undone.some(isAbout);
     const wanted = policies.filter((one) => isAbout(one) && (only ?? one.policy.name) === one.policy.name);
-    // A patch gives way to its source.
+    // A patch or a Helm value of ours gives way to its source.
+    const lost = field === 'tolerations' ? from.filter((key) => !to.includes(key)) : [];
+    const isDropped = (key) => [DEDICATED.key, 'by-owner'].includes(key) && !owners.get(name).tolerations.includes(key);
     const isOwners =
-      isDeepStrictEqual(to, owners.get(name)[field]) || (field === 'tolerations' && to.includes('by-owner'));
+      isDeepStrictEqual(to, owners.get(name)[field]) ||
+      (field === 'tolerations' && (to.includes('by-owner') || lost.some(isDropped)));
     ok(
       planned.some(({ path }) => path === PATHS[field]),
       `${what} is in the plan`,
@@ -51,8 +55,7 @@ export function checkEdits({ before, after, plan, policies, undone, owners, only
     ok(field !== 'reclaim' || to === 'Retain', `${what} would delete data`);
     ok(field !== 'agent' || !from?.endsWith(':9.0'), `${what} undoes the owner's upgrade`);
     ok(to !== undefined || isUndo, `${what} is let go`);
-    const lost = field === 'tolerations' ? from.filter((key) => !to.includes(key)) : [];
-    const isRemoved = (key) => wanted.some(({ policy }) => policy.remove?.[0].key === key);
+    const isRemoved = (key) => isDropped(key) || wanted.some(({ policy }) => policy.remove?.[0].key === key);
     ok(
       lost.every((key) => isRemoved(key) || undone.some(({ policy }) => policy.name === `tolerate-${key}`)),
       `${what} loses a toleration`,
@@ -64,11 +67,18 @@ export function checkEdits({ before, after, plan, policies, undone, owners, only
 export function checkNothingMissing({ plan, policies, state }) {
   const listed = [...plan.changes, ...plan.held, ...plan.waiting, ...plan.excepted];
   for (const [name, facts] of liveIn(state).map(factsOf)) {
-    for (const { policy, field } of policies.filter((one) => selects(one, name) && !one.wants(facts[one.field]))) {
+    for (const { policy, field, wants } of policies.filter(
+      (one) => selects(one, name) && !one.wants(facts[one.field]),
+    )) {
+      // An unsynced edit is in the plan too, but is not the policy's wish if that has changed since.
+      const isEarlier = (entry, to) => plan.changes.includes(entry) && field === 'agent' && !wants(to);
       const mentions = listed.filter(
         (entry) =>
           nameOf(entry) === name &&
-          entry.fields.some(({ path, policies }) => path === PATHS[field] && policies.includes(policy.name)),
+          entry.fields.some(
+            ({ path, policies, to }) =>
+              path === PATHS[field] && policies.includes(policy.name) && !isEarlier(entry, to),
+          ),
       );
       const all = JSON.stringify(listed.filter((entry) => nameOf(entry) === name));
       ok(mentions.length === 1, `the plan has ${policy.name} for ${name} once:\n${all}`);

@@ -121,8 +121,6 @@ export class GitSimulation {
     await this.takeBack([...this.written].map(({ policy }) => policy.name));
     await this.checkSettles();
     const left = changesBetween(buildAll(untouched), buildAll(project)).filter(({ field }) => field !== 'reclaim');
-    // A value in an app's own file hides what the owner later sets in the shared one, and an undo only restores it.
-    const isPinned = ({ name }) => this.hasOwnersEdit && name.startsWith('helm');
     // An undo leaves a field that someone has changed since, if only in part.
     const isChangedSince = ({ field, to }) => field === 'agent' && to?.startsWith(MOVED_AGENT);
     // A removed toleration returns, at the end of whatever list the owner has by then.
@@ -130,7 +128,7 @@ export class GitSimulation {
     const isReturned = ({ field, from, to }) =>
       this.hasOwnersEdit && field === 'tolerations' && to.includes(DEDICATED.key) && others(from) === others(to);
     deepStrictEqual(
-      left.filter((change) => !isPinned(change) && !isChangedSince(change) && !isReturned(change)),
+      left.filter((change) => !isChangedSince(change) && !isReturned(change)),
       [],
       'undo takes everything back',
     );
