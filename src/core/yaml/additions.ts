@@ -1,8 +1,9 @@
-import { equal, isObject, own } from '../base/json.js';
+import { isObject, own, pick } from '../base/json.js';
 import { isEmpty } from '../kube/diff.js';
 import type { FieldPlace } from '../kube/field-path.js';
-import { along, listAt, textAt, type Update, valueAt } from './location.js';
+import { along, listAt, mapAt, textAt, type Update, valueAt } from './location.js';
 import { insideText, readInsideText } from './rewrite.js';
+import { isWrittenAlike } from './steps.js';
 
 /** A key or list entry that an edit has added to a document. It records no value, since the file may hold passwords. */
 export interface Addition {
@@ -18,7 +19,8 @@ export function additionsBetween(
   path: FieldPlace = [],
   into?: Addition['into'],
 ): Addition[] {
-  if (equal(before, after) || after == null) return [];
+  if (isWrittenAlike(before, after) || after === undefined) return [];
+  if (after === null) return before === undefined ? [{ at: [path], into }] : [];
   if (typeof before === 'string' && typeof after === 'string' && after.includes('\n'))
     return additionsBetween(readInsideText(before), readInsideText(after)).map((one) => ({
       ...one,
@@ -51,6 +53,17 @@ function without({ at: [path = [], ...inner], into }: Addition): Update {
     for (let depth = path.length; depth > 0; depth--) {
       const place = path.slice(0, depth);
       const value = valueAt(result, place);
+      const [parent, key] = [place.slice(0, -1), String(place.at(-1))];
+      if (depth === path.length && own(valueAt(result, parent), key) === null) {
+        // No update can tell a null from an absent key, so the map is written without it.
+        result = along(parent, (map) =>
+          pick(
+            map,
+            Object.keys(mapAt(map)).filter((other) => other !== key),
+          ),
+        )(result);
+        continue;
+      }
       if (value === undefined || (depth < path.length && !isEmpty(value))) break;
       if (depth === into?.depth) return along(place, () => into.empty)(result);
       result = along(place, () => undefined)(result);

@@ -39,7 +39,7 @@ interface Splice {
 export function editYaml(text: string, wanted: unknown): string {
   // kubectl takes a lone carriage return for a line end, but the parser that finds the offsets to edit does not.
   if (/\r(?!\n)/.test(text)) throw new NotEditable('it has a carriage return without a line feed');
-  const steps = stepsBetween(readDocument(text) ?? {}, wanted);
+  const steps = stepsBetween(readDocument(text) ?? {}, wanted, true);
   const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
   const result = readDocument(edited);
   if (!equal(result === null ? {} : result, wanted)) throw new NotEditable(UNSAFE_LAYOUT);
@@ -108,7 +108,8 @@ class Editor {
     if (!isCollection(parent)) throw new NotEditable(UNSAFE_LAYOUT);
     this.refuseShared(node);
     if (parent.items[index] === undefined) {
-      if (exists) throw new NotEditable(INHERITED);
+      // A key of the map's own overrides one that it inherits through `<<`, but nothing removes that.
+      if (exists && value === undefined) throw new NotEditable(INHERITED);
       return this.append(parent, isMap(parent) ? { [String(location.at(-1))]: value } : [value]);
     }
     return value === undefined ? this.remove(parent, index) : this.replace(parent, index, node, value);

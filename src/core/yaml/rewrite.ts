@@ -1,7 +1,7 @@
-import { equal } from '../base/json.js';
 import { readDocument } from './documents.js';
 import { editYaml, NotEditable } from './editor.js';
 import { textsIn, type Update } from './location.js';
+import { isWrittenAlike } from './steps.js';
 
 /** The line has an `$imagepolicy` marker, so Flux's image automation would undo an edit. */
 export class Automated extends NotEditable {}
@@ -33,7 +33,7 @@ function losesAny(before: readonly string[], after: readonly string[]): boolean 
 export function rewrite(text: string, wanted: unknown): string {
   const old = readDocument(text);
   if (old === undefined) throw new NotEditable('it is a template, or is not valid YAML');
-  if (equal(old, wanted)) return text;
+  if (isWrittenAlike(old ?? {}, wanted ?? {})) return text;
   if (losesAny(variablesIn(old), variablesIn(wanted))) throw new NotEditable('the value is filled in from a variable');
   const edited = editYaml(text, wanted);
   if (losesAny(text.match(AUTOMATED_LINE) ?? [], edited.match(AUTOMATED_LINE) ?? []))

@@ -9,16 +9,28 @@ export interface Step {
   readonly exists: boolean;
 }
 
-/** The fewest and smallest steps from one value to another, so that as few lines as possible change. */
-export function stepsBetween(from: unknown, to: unknown, location: Location = []): Step[] {
-  if (equal(from, to)) return [];
+/** As `equal`, but a null is not an absent key. In Helm's values it removes the chart's default. */
+export function isWrittenAlike(a: unknown, b: unknown): boolean {
+  if (a === b || !equal(a, b)) return a === b;
+  if (Array.isArray(a)) return a.every((item, i) => isWrittenAlike(item, (b as unknown[])[i]));
+  return (
+    isObject(a) && Object.keys({ ...a, ...(b as object) }).every((key) => isWrittenAlike(own(a, key), own(b, key)))
+  );
+}
+
+/**
+ * The fewest and smallest steps from one value to another, so that as few lines as possible change. Unless
+ * `keepsNulls`, a null counts as an absent key.
+ */
+export function stepsBetween(from: unknown, to: unknown, keepsNulls = false, location: Location = []): Step[] {
+  if ((keepsNulls ? isWrittenAlike : equal)(from, to)) return [];
   if (isObject(from) && isObject(to) && shareKeys(from, to)) {
     const keys = Object.keys({ ...to, ...from });
-    return keys.flatMap((key) => stepsBetween(own(from, key), own(to, key), [...location, key]));
+    return keys.flatMap((key) => stepsBetween(own(from, key), own(to, key), keepsNulls, [...location, key]));
   }
   if (Array.isArray(from) && Array.isArray(to) && from.length > 0 && to.length > 0)
     return listSteps(from, to, location);
-  return [{ location, value: to ?? undefined, exists: from !== undefined }];
+  return [{ location, value: keepsNulls ? to : (to ?? undefined), exists: from !== undefined }];
 }
 
 function shareKeys(from: object, to: object): boolean {
@@ -39,6 +51,6 @@ function listSteps(from: unknown[], to: unknown[], location: Location): Step[] {
   const remaining = from.filter((_, i) => !dropped.includes(i));
   return [
     ...dropped.reverse().map((i) => ({ location: [...location, i], value: undefined, exists: true })),
-    ...to.flatMap((item, i) => stepsBetween(remaining[i], item, [...location, i])),
+    ...to.flatMap((item, i) => stepsBetween(remaining[i], item, false, [...location, i])),
   ];
 }

@@ -30,6 +30,11 @@ it.each([
   ['# only a comment\n', { a: { b: 1 } }, '# only a comment\na:\n  b: 1\n'],
   ['{\n  "a": "x"\n}\n', { a: 'y', b: ['z'] }, '{\n  "a": "y", "b":["z"]\n}\n'],
   ['a: &unused old\nb: &used 1\nc: *used\n', { a: 'new' }, 'a: &unused new\nb: &used 1\nc: *used\n'],
+  ['a: &shared { x: 1 }\nb:\n  <<: *shared\n', { b: { x: 2 } }, 'a: &shared { x: 1 }\nb:\n  <<: *shared\n  x: 2\n'],
+  ['a:\n  x: 1\n', { a: { x: 1, z: null } }, 'a:\n  x: 1\n  z: null\n'],
+  ['a:\n  x: 1 # one\n', { a: { x: null } }, 'a:\n  x: null # one\n'],
+  ['a:\n  x: 1\n  z: null\n', { a: { x: 1 } }, 'a:\n  x: 1\n'],
+  ['a:\n  x: 1\n  z:\n', { a: { x: 2, z: null } }, 'a:\n  x: 2\n  z:\n'],
 ])('%j with %j', (text, change, expected) => {
   expect(edit(text, change)).toBe(expected);
 });
@@ -38,7 +43,8 @@ it.each([
   ['a: &shared x\nb: *shared\n', { a: 'y' }],
   ['a: &shared x\nb: *shared\n', { b: 'y' }],
   ['a: &shared { x: 1 }\nb: *shared\n', { a: { x: 1, z: 2 } }],
-  ['a: &shared { x: 1 }\nb: { <<: *shared }\n', { b: { x: 2 } }],
+  ['a: &shared { x: 1, z: 1 }\nb: { <<: *shared }\n', { b: { x: 1 } }],
+  ['a: &shared { x: [1] }\nb: { <<: *shared }\n', { b: { x: [1, 2] } }],
 ])('does not edit %j with %j', (text, change) => {
   expect(() => edit(text, change)).toThrow(NotEditable);
 });

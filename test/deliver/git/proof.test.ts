@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { diffObjects } from '../../../src/core/kube/diff.js';
+import { withField } from '../../../src/core/kube/field-path.js';
 import { isFollowingHook, withoutNoise } from '../../../src/deliver/git/proof/shifts.js';
 import { hasArrived, straying } from '../../../src/deliver/git/proof/wish.js';
 import { helmTool } from '../../../src/deliver/git/tools/helm/tool.js';
@@ -24,6 +25,17 @@ it.each([
   expect(hasArrived({ path: TOLERATIONS, isKept }, tolerating(...built), { desired: tolerating(...desired) })).toBe(
     expected,
   );
+});
+
+it.each([
+  [{ memory: '1Gi' }, true],
+  [{ memory: '1Gi', cpu: null }, false],
+])('whether a limit of CPU has gone from %j', (limits, expected) => {
+  const limitedTo = (amounts) =>
+    statefulSet('db', { containers: [{ name: 'db', image: 'db', resources: { limits: amounts } }] });
+  const path = ['spec', 'template', 'spec', 'containers', { name: 'db' }, 'resources', 'limits', 'cpu'];
+  const desired = limitedTo({ memory: '1Gi' });
+  expect(hasArrived({ path }, withField(desired, path.slice(0, -1), limits), { desired })).toBe(expected);
 });
 
 it.each([

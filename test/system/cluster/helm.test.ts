@@ -147,6 +147,38 @@ describe('a value', () => {
     expect(await editsBy(project)).toEqual({ [VALUES]: ['+primary:', '+  priorityClassName: high'] });
   });
 
+  it('overrides a key that is inherited through a merge key, in one line', async () => {
+    const values = 'pinned: &pinned\n  tag: "1.0"\nagent:\n  image:\n    <<: *pinned\n';
+    expect(await editsBy(charted({ [VALUES]: values }).policies(agent()))).toEqual({ [VALUES]: ['+    tag: "2.0"'] });
+  });
+
+  describe('that is to be removed', () => {
+    const limited = (defaults, values) =>
+      charted({
+        [TEMPLATE]: `${template}          resources: {{ toJson .Values.resources }}\n`,
+        [DEFAULTS]: `${CHART['values.yaml']}resources: ${defaults}\n`,
+        'twin/db.yaml': application('twin', { path: 'chart' }),
+        [VALUES]: `resources:\n  limits:\n    memory: 1Gi\n${values}`,
+      }).policies({
+        name: 'burst',
+        rule: 'fields',
+        remove: ['spec.template.spec.containers[agent].resources.limits.cpu'],
+      });
+
+    it.each([
+      ['is set to null over a default', '{ limits: { cpu: 200m } }', '', ['+    cpu: null']],
+      [
+        'is replaced by null over a default',
+        '{ limits: { cpu: 200m } }',
+        '    cpu: 300m\n',
+        ['-    cpu: 300m', '+    cpu: null'],
+      ],
+      ['only loses its line if there is no default', '{}', '    cpu: 300m\n', ['-    cpu: 300m']],
+    ])('%s', async (_, defaults, values, lines) => {
+      expect(await editsBy(limited(defaults, values))).toEqual({ [VALUES]: lines });
+    });
+  });
+
   it('keeps the type that a schema demands', async () => {
     const schema = { properties: { terminationGracePeriod: { type: 'string' } } };
     const project = charted({

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { groupBy } from '../../../core/base/collections.js';
-import { digest, equal } from '../../../core/base/json.js';
+import { digest } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { isEmpty } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
@@ -9,6 +9,7 @@ import { usesManifest } from '../../../core/plan/routes.js';
 import { contentOf, withoutAdditions } from '../../../core/yaml/additions.js';
 import { splitDocuments } from '../../../core/yaml/documents.js';
 import { editable } from '../../../core/yaml/editor.js';
+import { isWrittenAlike } from '../../../core/yaml/steps.js';
 import type { AddedLines, Reversal, Slot } from '../../../memory/memory.js';
 import type { Target } from '../../target.js';
 import type { Repository } from '../repository/repository.js';
@@ -41,7 +42,7 @@ export function documentWith(lines: AddedLines, tree: Tree, { root }: Repository
 
 export function areIn(lines: AddedLines, tree: Tree, repository: Repository): boolean {
   const document = documentWith(lines, tree, repository);
-  return document != null && !equal(documentWithout([lines], document), document);
+  return document != null && !isWrittenAlike(documentWithout([lines], document), document);
 }
 
 /** A document without some of our lines. They stay where they are part of a text that cannot be edited. */

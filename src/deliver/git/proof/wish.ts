@@ -1,8 +1,11 @@
-import { equal } from '../../../core/base/json.js';
+import { equal, own } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { diffObjects } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
+import { getField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
+import { kindOf } from '../../../core/kube/kinds.js';
+import { schemaAt } from '../../../core/kube/schema.js';
 import { asTolerations, isOrderTelling, isTolerationsPath, lacking } from '../../../core/kube/tolerations.js';
 import { touches } from '../../../core/plan/change.js';
 import type { Versions } from '../../../core/plan/versions.js';
@@ -45,6 +48,9 @@ function isReordering({ path, from, to }: Difference): boolean {
 }
 
 export function hasArrived({ path, isKept }: Request, object: AnyObject, { desired }: Wish): boolean {
+  // Helm prints a null that has no default to remove, and the API server takes that for an amount of zero.
+  const isAmount = schemaAt(kindOf(object), path)?.format === 'quantity';
+  if (isAmount && own(getField(object, path.slice(0, -1)), String(path.at(-1))) === null) return false;
   // Reordering tolerations restarts the pods, so a kept request needs their exact order.
   return !touches(
     diffObjects(object, desired).filter((difference) => isKept || !isReordering(difference)),

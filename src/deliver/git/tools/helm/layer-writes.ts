@@ -1,5 +1,6 @@
 import { isObject } from '../../../../core/base/json.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
+import { editable } from '../../../../core/yaml/editor.js';
 import { along, listAt, type Update, valueAt, walk } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
 import { within } from '../../apps/place.js';
@@ -34,7 +35,22 @@ export function layerWrites(change: ValueChange, part: HelmPart, { areChosen, ar
     : isOwnChart
       ? [present, inChart, absent]
       : [present, absent, inChart];
-  return [...layers.filter((_, i) => i === winner), ...others.flat()].flatMap((layer) => writeIn(layer, change) ?? []);
+  const candidates = [...layers.filter((_, i) => i === winner), ...others.flat()];
+  const writes = candidates.flatMap((layer) => writeIn(layer, change) ?? []);
+  return [...writes, ...nullWrites(change, candidates)];
+}
+
+/**
+ * Taking a key out of a layer uncovers the one below, and only a null removes that. It goes only where Helm reads the
+ * text itself: on its way through the API server, a null in an inline map may be dropped.
+ */
+function nullWrites(change: ValueChange, layers: readonly Layer[]): Write[] {
+  const isRemoval = change.some(({ update }) => editable(() => update(undefined) ?? null) === null);
+  const nulled = change.map(({ key, update }) => ({ key, update: (value: unknown) => update(value) ?? null }));
+  const readByHelm = layers.filter(
+    ({ form, place }) => form === 'text' || (place && 'file' in place && place.at.length === 0),
+  );
+  return isRemoval ? readByHelm.flatMap((layer) => writeIn(layer, nulled) ?? []) : [];
 }
 
 function isWholeFile({ place }: Layer): boolean {
