@@ -3,7 +3,8 @@ import type { AnyObject } from '../core/kube/identity.js';
 import type { Finding } from '../core/plan/plan.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
 import type { Evaluation } from '../policy/evaluate/evaluate.js';
-import type { Attempts } from './delivery.js';
+import type { Intent } from '../policy/evaluate/intent.js';
+import type { Attempts, Refusal } from './delivery.js';
 import type { Tree } from './git/repository/tree.js';
 import type { Owner } from './owners/owner.js';
 import type { Site } from './owners/site.js';
@@ -23,6 +24,8 @@ export interface Routed {
   readonly attempts: Attempts;
   /** The repository with the route's edits. */
   readonly tree?: Tree;
+  /** Why the live object lacks something that an intent wants, although the route has nothing to write for it. */
+  driftOf?(target: Target, intent: Intent): Refusal | undefined;
   remarksOn?(cluster: ClusterTargets): Remarks;
 }
 

@@ -18,6 +18,7 @@ import { isHookRun, shiftsBetween } from './proof/shifts.js';
 import type { Request } from './proof/wish.js';
 import { memoryOf, type Patch } from './record.js';
 import type { Tree } from './repository/tree.js';
+import { hookImageRisks } from './sync/hook-images.js';
 import { inertiaOf } from './sync/inertia.js';
 import { pendingOf } from './sync/pending.js';
 import { keptKeyNotes } from './undo/kept-keys.js';
@@ -79,7 +80,7 @@ export async function deliverInGit(
     file: main?.file ?? valueFile ?? earlier?.patchedIn,
     lines: inSource.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
     notes: [...keptKeys.flat(), ...notes],
-    risks,
+    risks: [...risks, ...hookImageRisks(fresh, await renderer.build(app, found.tree))],
     inertia,
   };
 }

@@ -12,6 +12,7 @@ import { attemptInGit } from './attempt.js';
 import type { Renderer } from './build/renderer.js';
 import { IN_SOURCE } from './correction/start.js';
 import { gitRemarksOn } from './remarks.js';
+import { driftOf } from './sync/drift.js';
 import { openWorkshop } from './workshop.js';
 
 /**
@@ -29,9 +30,18 @@ export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Si
       const inGit = await attemptInGit(workshop, stops);
       const unbuilt = targets.map((target) => [target, 'unbuilt'] as const);
       const attempts = new Map<Target, Attempt>([...unbuilt, ...inGit.attempts]);
+      const corrections = new Map(inGit.corrections.map((one) => [one.target, one]));
       last = {
         stamp,
-        routed: { attempts, tree: inGit.tree, remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop) },
+        routed: {
+          attempts,
+          tree: inGit.tree,
+          driftOf(target, intent) {
+            const correction = corrections.get(target);
+            return correction && driftOf(correction, intent);
+          },
+          remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop),
+        },
       };
       return last.routed;
     },

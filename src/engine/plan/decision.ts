@@ -20,7 +20,8 @@ export interface Decision {
   isStopped(intent: Intent): boolean;
 }
 
-export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): Decision[] {
+export function decisionsOf({ targets }: Survey, settled: Settled): Decision[] {
+  const { attempts, stops } = settled;
   return sortBy(targets, ({ live }) => idOf(live)).map((target) => {
     const delivery = deliveryTo(target, attempts);
     return {
@@ -28,7 +29,7 @@ export function decisionsOf({ targets }: Survey, { attempts, stops }: Settled): 
       delivery,
       stop: stops.on(target),
       isStopped: (intent) => Boolean(stops.onIntent(intent, target)),
-      outcomes: target.intents.map((intent) => outcomeOf(intent, target, stops, delivery)),
+      outcomes: target.intents.map((intent) => outcomeOf(intent, target, settled)),
     };
   });
 }

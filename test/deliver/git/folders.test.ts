@@ -383,7 +383,9 @@ describe('what Git has and the live object lacks', () => {
   it('is drifted for a sidecar that only the live object has', async () => {
     const project = shop({ [FILE]: databaseYaml().replace(/ +- name: agent\n.*\n/, '') }).policies(agent(), tolerate());
     expect(await editsBy(project)).toEqual({ [FILE]: tolerationLines(6) });
-    expect((await project.plan()).held).toMatchObject([{ reason: 'drifted', policies: ['agent'] }]);
+    expect((await project.plan()).held).toMatchObject([
+      { reason: 'drifted', policies: ['agent'], message: expect.stringContaining('do not have that part') },
+    ]);
   });
 
   it('does not get a toleration that a webhook has added', async () => {

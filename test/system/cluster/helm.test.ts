@@ -545,6 +545,22 @@ spec:
 });
 
 it.each([
+  ['names a hook that stays on the old registry', 'registry.example.com/kubectl:1', 1],
+  ['does not name one that follows', '{{ .Values.agent.image.repository }}:1.0', 0],
+  ['does not name one from elsewhere', 'other.example.com/kubectl:1', 0],
+])('a move of images %s', async (_, image, count) => {
+  const job = `apiVersion: batch/v1
+kind: Job
+metadata: { name: check, annotations: { helm.sh/hook: pre-upgrade } }
+spec: { template: { spec: { containers: [{ name: check, image: "${image}" }] } } }
+`;
+  const move = { name: 'move', rule: 'imageRegistry', from: 'registry.example.com', to: 'mirror.example.com/all' };
+  const project = charted({ 'chart/templates/job.yaml': job }, { flags: ['--no-hooks'] }).policies(move);
+  const [{ risks }] = (await project.plan()).changes;
+  expect(risks.filter((risk) => risk.includes(`Job/shop/check as a hook, which still pulls`))).toHaveLength(count);
+});
+
+it.each([
   ['a map', 'valuesObject: {{ toJson .Values.db.values }}'],
   ['a text', 'values: {{ toYaml .Values.db.values | quote }}'],
 ])('edits the values of an app-of-apps chart that hands them on as %s', async (_, line) => {

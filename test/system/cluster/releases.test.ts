@@ -135,6 +135,18 @@ describe('a HelmRelease', () => {
     ]);
   });
 
+  it('is undone without its Secret, before the state shows the correction', async () => {
+    const project = underFlux({
+      [RELEASE]: releaseFile({ valuesFrom: [{ kind: 'Secret', name: 'passwords' }] }),
+      ...GRACE,
+    });
+    const original = project.read(RELEASE);
+    await project.policies(agent(), tolerate()).synth();
+    expect(project.read(RELEASE)).not.toBe(original);
+    await project.write({ policies: null }).succeed('undo', 'agent', 'grace', tolerate().name);
+    expect(project.read(RELEASE)).toBe(original);
+  });
+
   it('gets a post-renderer for a field that its chart has no value for, and keeps it', async () => {
     const project = underFlux({ [RELEASE]: releaseFile(), ...GRACE });
     expect(await editsBy(project)).toEqual({

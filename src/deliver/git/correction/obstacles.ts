@@ -1,13 +1,14 @@
 import { equal } from '../../../core/base/json.js';
 import { listOf } from '../../../core/base/words.js';
-import { diffObjects } from '../../../core/kube/diff.js';
+import { applyDifferences, diffObjects } from '../../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
-import { marksIn } from '../../../core/kube/left-out.js';
+import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';
 import { type Change, touches } from '../../../core/plan/change.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { Refusal } from '../../delivery.js';
 import { refuse } from '../../delivery.js';
+import { unsyncedOf } from '../../target.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor } from '../build/renderer.js';
 import type { GitCorrection, Subject } from './git-correction.js';
@@ -31,11 +32,16 @@ function builtWithout({ app, built }: Case): string {
 function disagreement(one: Case): Refusal | undefined {
   const { target, built, start, fresh } = one;
   if (built.unread.length === 0) return undefined;
-  const differences = diffObjects(target.live, start.committed);
+  // The state may be older than an edit of ours, which was checked against it in this same way.
+  const edits = unsyncedOf(target)
+    .filter(({ path, to }) => fitsRecorded(getField(start.asBuilt.committed, path), to))
+    .map(({ path }) => ({ path, to: getField(start.asBuilt.committed, path) }));
+  const synced = applyDifferences(target.live, edits);
+  const differences = diffObjects(synced, start.committed);
   const changes = fresh.filter(
     (change) =>
       (touches(differences, change.path) && !differsOnlyInText(change, one)) ||
-      hidesEntries(change.path, target.live, start.asBuilt.committed),
+      hidesEntries(change.path, synced, start.asBuilt.committed),
   );
   const fields = listOf(changes.map(({ path }) => formatPath(path)));
   const message = `${builtWithout(one)}, and that build does not have the live ${fields}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
