@@ -31,10 +31,8 @@ it.each([
   [{ memory: '1Gi' }, true],
   [{ memory: '1Gi', cpu: null }, false],
 ])('whether a limit of CPU has gone from %j', (limits, expected) => {
-  const limitedTo = (amounts) =>
-    statefulSet('db', { containers: [{ name: 'db', image: 'db', resources: { limits: amounts } }] });
   const path = ['spec', 'template', 'spec', 'containers', { name: 'db' }, 'resources', 'limits', 'cpu'];
-  const desired = limitedTo({ memory: '1Gi' });
+  const desired = withField(statefulSet('db'), path.slice(0, -1), { memory: '1Gi' });
   expect(hasArrived({ path }, withField(desired, path.slice(0, -1), limits), { desired })).toBe(expected);
 });
 

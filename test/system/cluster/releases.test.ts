@@ -268,6 +268,34 @@ describe('a HelmRelease that two environments share', () => {
     expect(await editsBy(project.state(stateOf(project)).policies().write({ 'policies/grace.ts': null }))).toEqual({});
   });
 
+  it('settles at once if a wider policy moves a patch into the base', async () => {
+    const file = 'apps/base/other.yaml';
+    const other = edited(release(), ({ metadata }) => Object.assign(metadata, { name: 'cache' }));
+    const project = environments(false, {
+      [file]: other,
+      'apps/base/kustomization.yaml': { resources: ['release.yaml', 'other.yaml'] },
+    });
+    const set = { 'spec.template.spec.terminationGracePeriodSeconds': 120 };
+    const grace = (name, match) => ({ name, rule: 'fields', set, match: { kinds: ['StatefulSet'], ...match } });
+    const inStaging = grace('staging', { clusters: ['staging'] });
+    await project.policies(inStaging).synth();
+    expect(
+      await editsBy(project.policies(inStaging, grace('prod', { clusters: ['prod'], names: ['db'] }))),
+    ).toHaveProperty([RELEASE]);
+    for (const cluster of ['prod', 'staging'])
+      expect(JSON.parse(project.read(`manifests/${cluster}/record/shop/statefulset_db.json`)).patchedIn).toBe(RELEASE);
+  });
+
+  it('has the values in its own patch follow the base', async () => {
+    const project = environments(true).policies(tolerate(MAINTENANCE, IN_PROD));
+    await project.synth();
+    project.state(stateOf(project));
+    project.write({ [RELEASE]: releaseFile({ values: { ...AGENT_VALUES, primary: { tolerations: [SPOT] } } }) });
+    expect((await project.trueup('synth', '--check')).code).toBe(1);
+    expect(Object.keys(await editsBy(project))).toEqual(['apps/prod/values.yaml']);
+    expect(podIn(project).tolerations).toEqual([SPOT, MAINTENANCE]);
+  });
+
   it('keeps a variable in a list that its own patch has to repeat', async () => {
     const pool = { key: 'pool', operator: 'Equal', value: `\${POOL}`, effect: 'NoSchedule' };
     const project = environments(true, {

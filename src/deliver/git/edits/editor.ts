@@ -19,3 +19,10 @@ export interface Editor {
   /** The edits that might carry out a write, the smallest first. */
   offers(write: Write, bench: Workbench): AsyncGenerator<Offer>;
 }
+
+/** How a request has been met. */
+export interface Grant {
+  readonly route: RouteName;
+  /** Undefined if the edit for another request gives this one too. */
+  readonly edit?: Edit;
+}

@@ -1,29 +1,22 @@
 import { getOrCreate } from '../../../core/base/collections.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import { isHold } from '../../../core/plan/plan.js';
-import type { RouteName } from '../../../core/plan/routes.js';
 import type { App } from '../apps/app.js';
 import type { Prover } from '../proof/proof.js';
 import { noWayTo, prove } from '../proof/proof.js';
 import type { Request } from '../proof/wish.js';
-import { type Edit, Tree } from '../repository/tree.js';
+import { Tree } from '../repository/tree.js';
 import type { Workbench } from '../tools/tool.js';
 import type { Batch, Blame } from './blame.js';
 import { compileCauses, judge } from './blame.js';
-import type { Editor, Offer } from './editor.js';
+import type { Editor, Grant, Offer } from './editor.js';
 import type { Obstacle } from './obstacle.js';
 import { mostTelling } from './obstacle.js';
 import { patchEditor } from './patch.js';
-import { homeEditor, sourceEditor } from './source.js';
 import type { Screen } from './screen.js';
 import { screenFor } from './screen.js';
-
-/** How a request has been met. */
-export interface Grant {
-  readonly route: RouteName;
-  /** Undefined if the edit for another request gives this one too. */
-  readonly edit?: Edit;
-}
+import { withSharedPatches } from './shared-patches.js';
+import { homeEditor, sourceEditor } from './source.js';
 
 export interface Found {
   readonly tree: Tree;
@@ -62,7 +55,8 @@ export async function findEdits(
   const refusals = new Map<Request, Hold>();
   for (const request of requests.filter((one) => !search.grants.has(one)))
     refusals.set(request, await search.refusalOf(request));
-  return { tree: search.tree, unpatched, grants: search.grants, refusals };
+  const grants = await withSharedPatches(search.grants, unpatched, search.tree, prover);
+  return { tree: search.tree, unpatched, grants, refusals };
 }
 
 type EditOffer = Exclude<Offer, Hold>;
