@@ -53,6 +53,10 @@ export function documentWithout(all: readonly AddedLines[], document: unknown): 
 /** The files as they would be without some of our lines. The result is for building, not for editing. */
 export function treeWithout(all: readonly AddedLines[], tree: Tree, repository: Repository): Tree {
   const present = all.filter((lines) => areIn(lines, tree, repository));
+  if (present.length === 0) return tree;
+  // An edit gives the bytes from before our lines, whose build may be cached. It fails if a variable would go.
+  const edited = editable(() => tree.with(present.map((lines) => removalOf(lines, repository))));
+  if (edited) return edited;
   const contents = [...groupBy(present, ({ file }) => resolve(repository.root, file))].map(([file, own]) => {
     const texts = splitDocuments(String(tree.read(file))).map((text, i) => {
       const [document, lines] = [tree.documents(file)[i], own.filter((one) => one.document === i)];
@@ -60,7 +64,7 @@ export function treeWithout(all: readonly AddedLines[], tree: Tree, repository: 
     });
     return [file, Buffer.from(texts.join(''))] as const;
   });
-  return contents.length > 0 ? tree.withContents(contents) : tree;
+  return tree.withContents(contents);
 }
 
 /** What a Helm value stands for in an object, such as all `env` or all `resources` of a container. */
