@@ -245,11 +245,29 @@ describe('many releases', () => {
     return { ...plan, renders, builds };
   }
 
-  it('are each rendered as they are, with markers, and with the edits, and no other environment is built', async () => {
+  it('are each rendered as they are and with the edits, share one probe, and have no other environment built', async () => {
     const { changes, renders, builds } = await counted(company({ names }));
     expect(changes).toHaveLength(names.length);
-    expect(renders).toBeLessThanOrEqual(3 * names.length);
+    expect(renders).toBeLessThanOrEqual(2 * names.length + 1);
     expect(builds).toBe(2);
+  });
+
+  it('have no other environment built for those without a patch file either', async () => {
+    const { changes, builds } = await counted(company({ names, hasPatches: false }));
+    expect(changes).toMatchObject(names.map(() => ({ route: 'patch', file: 'apps/staging/kustomization.yaml' })));
+    expect(builds).toBe(2);
+  });
+
+  it('each get their own key if that of the first does nothing for them', async () => {
+    const choosing = WORKLOAD.replace(
+      '$own.tolerations',
+      '(eq .Release.Name "service-a" | ternary $own.tolerations $own.extraTolerations)',
+    );
+    const project = company({ names: names.slice(0, 2), files: { [LIBRARY]: choosing } }).policies(TOLERATE);
+    expect(Object.values(await editsBy(project)).map(([line]) => line)).toEqual([
+      '+    tolerations:',
+      '+    extraTolerations:',
+    ]);
   });
 
   it('take no more builds if they are all held', async () => {
@@ -257,7 +275,7 @@ describe('many releases', () => {
       company({ names, files: { 'mirror/kustomization.yaml': { resources: ['../apps/staging'] } } }),
     );
     expect(new Set(held.map(({ object }) => object.name)).size).toBe(names.length);
-    expect(renders).toBeLessThanOrEqual(3 * names.length);
+    expect(renders).toBeLessThanOrEqual(names.length + 1);
     expect(builds).toBe(1);
   });
 

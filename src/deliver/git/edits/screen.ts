@@ -1,9 +1,10 @@
 import { getOrCreate } from '../../../core/base/collections.js';
+import type { FieldPath } from '../../../core/kube/field-path.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
-import { valueAt } from '../../../core/yaml/location.js';
+import { textAt, valueAt } from '../../../core/yaml/location.js';
 import type { App } from '../apps/app.js';
-import { lineageOf } from '../apps/app.js';
+import { lineageOf, nameOfApp } from '../apps/app.js';
 import { UNREAD } from '../apps/place.js';
 import type { Prover } from '../proof/proof.js';
 import { strangerFault } from '../proof/proof.js';
@@ -17,8 +18,8 @@ import { obstacleOf } from './obstacle.js';
 export interface Screen {
   /** The files with some edits, or why they cannot be made. */
   apply(edits: readonly Edit[], tree: Tree): Tree | Obstacle;
-  /** Why an edit of a file that others read can never be proved. */
-  obstacleTo(edit: Edit, tree: Tree): Obstacle | undefined;
+  /** Why a file that others read is no place for an edit. */
+  obstacleTo(edit: Edit, request: Request, tree: Tree): Obstacle | undefined;
   /** Whether an edit is likely to change another cluster too, which asks for no such change. */
   isDoubtful(edit: Edit, request: Request): boolean;
 }
@@ -42,9 +43,26 @@ export function screenFor(requests: readonly Request[], prover: Prover, isVacate
   };
   const elsewhere = (file: string, { destination }: App) =>
     readers.appsOf(file).filter((app) => app.destination !== destination);
+  const asks = (app: App, path: FieldPath) => asked.get(app)?.has(formatPath(path));
+  /** One environment's value does not belong in a release that all share. Proving that would build it for each. */
+  const sharedDeclaration = (
+    { file, document }: Edit,
+    { place: { app }, path, added }: Request,
+    tree: Tree,
+  ): Obstacle | undefined => {
+    const declared = tree.documents(file)[document];
+    const isDeclaration = ({ ref }: App) =>
+      ref?.kind.split('.')[0] === textAt(declared, 'kind') && ref?.name === textAt(declared, 'metadata', 'name');
+    if (added || !app.ref || !isDeclaration(app)) return undefined;
+    const other = elsewhere(file, app)
+      .flatMap(readers.childrenOf)
+      .find((child) => isDeclaration(child) && child.site !== app.site && !asks(child, path));
+    const message = `${renderer.repository.nameOf(file)} declares ${nameOfApp(app)} for cluster ${other?.site.name} too, and this run does not ask for the change there. Apply the policy to both in one run, or give each a file or a value of its own.`;
+    return other && { type: 'shared', file, hold: { reason: 'shared-source', message } };
+  };
   return {
     apply,
-    obstacleTo(edit, from) {
+    obstacleTo(edit, request, from) {
       const { file, document, at } = edit;
       const [known, strangers] = [readers.appsOf(file), isVacated(file) ? [] : readers.strangersOf(file)];
       if (known.length < 2 && strangers.length === 0) return undefined;
@@ -55,9 +73,10 @@ export function screenFor(requests: readonly Request[], prover: Prover, isVacate
         if (to.differingFrom(from).length === 0) return undefined;
       }
       const fault = strangers.length > 0 ? strangerFault(file, prover) : undefined;
-      return fault && { ...fault, strangers: known.length < 2 ? strangers.length : undefined };
+      if (fault) return { ...fault, strangers: known.length < 2 ? strangers.length : undefined };
+      return isVacated(file) ? undefined : sharedDeclaration(edit, request, from);
     },
     isDoubtful: ({ file }, { place, path, added }) =>
-      !added && elsewhere(file, place.app).some((app) => !asked.get(app)?.has(formatPath(path))),
+      !added && elsewhere(file, place.app).some((app) => !asks(app, path)),
   };
 }

@@ -138,13 +138,17 @@ class Search {
   /** The offers that are worth a build. An edit of a file that another cluster shares comes after those of the app's own. */
   private async *screened(editor: Editor, request: Request, tree: Tree): AsyncGenerator<EditOffer> {
     const doubtful: EditOffer[] = [];
-    for await (const offer of editor.offers(request, { ...this.bench, tree })) {
+    const outcomes = new Set<Obstacle['type'] | undefined>();
+    const isCornered = () => outcomes.size === 1 && outcomes.has('shared');
+    for await (const offer of editor.offers(request, { ...this.bench, tree, isCornered })) {
       if (isHold(offer)) {
+        outcomes.add('not-editable');
         this.obstaclesOf(request).push({ type: 'not-editable', hold: offer });
         continue;
       }
       const { edit } = offer;
-      const obstacle = edit && this.screen.obstacleTo(edit, tree);
+      const obstacle = edit && this.screen.obstacleTo(edit, request, tree);
+      outcomes.add(obstacle?.type);
       if (obstacle) this.obstaclesOf(request).push(obstacle);
       else if (edit && editor === sourceEditor && this.screen.isDoubtful(edit, request)) doubtful.push(offer);
       else yield offer;

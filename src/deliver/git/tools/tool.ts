@@ -69,6 +69,8 @@ export interface Workbench {
   readonly tree: Tree;
   /** The files before all edits. */
   readonly start: Tree;
+  /** Whether every guess so far has ended in a file that others read. Looking for another key would not help then. */
+  isCornered?(): boolean;
   /** Whether several apps read a file. */
   isShared(file: string): boolean;
   builtAt(place: ObjectPlace, tree: Tree): Promise<Built | undefined>;

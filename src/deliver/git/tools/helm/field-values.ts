@@ -9,7 +9,7 @@ import type { Write } from '../../edits/write.js';
 import type { Workbench } from '../tool.js';
 import type { Key, Values } from './keys.js';
 import type { HelmPart } from './part.js';
-import { probe, type Suspect } from './probe.js';
+import { precedentFor, probe, type Suspect } from './probe.js';
 import type { Anchor } from './suspects.js';
 import { compileLikeness, hiddenKeys, namedKeys, suspectAt } from './suspects.js';
 
@@ -52,8 +52,33 @@ export async function* fieldValues(
   }
 
   const anchors = anchorsIn(at).map((depth): Anchor => ({ object, at, depth, example }));
+  const questionOf = (keys: readonly Key[], anchor: Anchor): Parameters<typeof probe> => [
+    keys.map((key) => suspectAt(key, anchor, values)),
+    object,
+    field,
+    part,
+    app,
+    bench,
+  ];
+  const offered = new Set<string>();
+  for await (const { anchor, suspects } of likelyKeys(anchors, values, questionOf)) {
+    for (const { key, isText = false } of suspects) {
+      const id = JSON.stringify([anchor.depth, key, isText]);
+      if (!offered.has(id)) yield* changesAt(key, anchor.depth, write, object, values, isText);
+      offered.add(id);
+    }
+    if (bench.isCornered?.()) return;
+  }
+}
+
+/** The keys to try, as one probe after another finds them. */
+async function* likelyKeys(
+  anchors: readonly Anchor[],
+  values: Values,
+  questionOf: (keys: readonly Key[], anchor: Anchor) => Parameters<typeof probe>,
+): AsyncGenerator<{ anchor: Anchor; suspects: readonly Suspect[] }> {
   const tried = new Set<string>();
-  let hasArrived = false;
+  let [isFirst, hasArrived] = [true, false];
   for (const keysOf of [namedKeys, hiddenKeys]) {
     if (hasArrived) return;
     for (const anchor of anchors) {
@@ -66,30 +91,24 @@ export async function* fieldValues(
       for (const isGlobal of [false, true]) {
         let left = keys.filter((key) => (key[0] === 'global') === isGlobal);
         for (let round = 0; round < MAX_PROBES && left.length > 0; round++) {
-          const probed = await probe(
-            left.map((key) => suspectAt(key, anchor, values)),
-            object,
-            field,
-            part,
-            app,
-            bench,
-          );
+          const question = questionOf(left, anchor);
+          // Later questions come in the order in which renders end, so their precedent would differ from run to run.
+          const precedent = isFirst && (await precedentFor(...question));
+          if (precedent) yield { anchor, suspects: [precedent] };
+          isFirst = false;
+
+          const probed = await probe(...question);
           hasArrived ||= probed.arrived.length > 0;
-          for (const { key, isText } of probed.arrived)
-            yield* changesAt(key, anchor.depth, write, object, values, isText);
+          yield { anchor, suspects: probed.arrived };
           untested.push(...probed.untested);
           const done = [...probed.arrived, ...untested];
           left = probed.arrived.length === 0 ? [] : left.filter((key) => !done.some((one) => equal(one.key, key)));
         }
       }
       // A key that is only a guess counts only if its marker has arrived.
-      const known = untested.filter(
-        ({ key }) =>
-          keysOf === namedKeys &&
-          valueAt(values.effective, key.slice(0, -1)) !== undefined &&
-          values.keys.some((other) => equal(other, key)),
-      );
-      for (const { key } of known.slice(0, MAX_UNTESTED)) yield* changesAt(key, anchor.depth, write, object, values);
+      const isKnown = ({ key }: Suspect) =>
+        valueAt(values.effective, key.slice(0, -1)) !== undefined && values.keys.some((other) => equal(other, key));
+      if (keysOf === namedKeys) yield { anchor, suspects: untested.filter(isKnown).slice(0, MAX_UNTESTED) };
     }
   }
 }

@@ -6,6 +6,7 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { idOf } from '../../../../core/kube/identity.js';
 import { valueAt } from '../../../../core/yaml/location.js';
 import type { App } from '../../apps/app.js';
+import type { Toolbox } from '../../build/toolbox.js';
 import type { Rendered, Workbench } from '../tool.js';
 import type { Key } from './keys.js';
 import { joinKey, valuesWith } from './layers.js';
@@ -96,6 +97,22 @@ export function probe(
   });
 }
 
+const precedents = new WeakMap<Toolbox, Map<string, Promise<Probed>>>();
+
+/**
+ * The one key that sets this field in the first release that had the same suspects. A company's releases mostly share a
+ * chart or a library, so that key is worth a try before this release gets a render of its own.
+ */
+export async function precedentFor(...question: Parameters<typeof probe>): Promise<Suspect | undefined> {
+  const [suspects, object, field, part, , { toolbox }] = question;
+  const place = JSON.stringify([object.kind, object.metadata.name, field]).replaceAll(part.release, '');
+  const known = getOrCreate(precedents, toolbox, () => new Map<string, Promise<Probed>>());
+  const { arrived } = await getOrCreate(known, JSON.stringify([place, suspects.map(({ key }) => key)]), () =>
+    probe(...question),
+  );
+  return arrived.length === 1 ? arrived[0] : undefined;
+}
+
 type Render = (trials: readonly Trial[]) => Promise<Rendered[] | undefined>;
 
 async function answerAll(questions: readonly Question[], render: Render): Promise<Map<Question, Probed>> {
@@ -144,29 +161,39 @@ interface Shown extends Trial {
   readonly reach?: number;
 }
 
-async function run(trials: readonly Trial[], render: Render): Promise<Shown[]> {
+/** What one render shows of each marker. Undefined if a value fails the render, or renames the object. */
+async function shownBy(trials: readonly Trial[], render: Render): Promise<Shown[] | undefined> {
   const rendered = await render(trials);
   const objectOf = ({ question: { object } }: Trial) =>
     rendered?.find((other) => other.object.kind === object.kind && other.object.metadata.name === object.metadata.name)
       ?.object;
-  // One value may fail the whole render, or rename the object.
-  if (rendered && trials.every(objectOf)) {
-    const texts = rendered.map(({ object }) => JSON.stringify(object));
-    return trials.map((trial) => {
-      const marker = String(trial.marker);
-      const hasArrived = JSON.stringify(valueAt(objectOf(trial), trial.question.field) ?? null).includes(marker);
-      return { ...trial, reach: hasArrived ? texts.filter((text) => text.includes(marker)).length : 0 };
-    });
-  }
-  const [only] = trials;
-  if (only && trials.length === 1) {
-    const { otherwise } = only.suspect;
-    if (rendered) return [{ ...only, reach: 0 }];
-    const [second] = otherwise ? await run([{ ...only, suspect: otherwise }], render) : [];
-    return [second?.reach ? second : only];
-  }
+  if (!rendered || (trials.length > 1 && !trials.every(objectOf))) return undefined;
+  const texts = rendered.map(({ object }) => JSON.stringify(object));
+  return trials.map((trial) => {
+    const marker = String(trial.marker);
+    const hasArrived = JSON.stringify(valueAt(objectOf(trial), trial.question.field) ?? null).includes(marker);
+    return { ...trial, reach: hasArrived ? texts.filter((text) => text.includes(marker)).length : 0 };
+  });
+}
+
+/** Renders some trials together. If that fails, it tries their numbers as texts, and then each half by itself. */
+async function run(trials: readonly Trial[], render: Render, isHalf = false): Promise<Shown[]> {
+  const shown = await shownBy(trials, render);
+  if (shown) return shown;
+
+  const mayBeTexts = (!isHalf || trials.length === 1) && trials.some(({ suspect }) => suspect.otherwise);
+  const asTexts = trials.map((trial) => ({ ...trial, suspect: trial.suspect.otherwise ?? trial.suspect }));
+  const second = mayBeTexts ? await shownBy(asTexts, render) : undefined;
+  if (trials.length === 1) return second?.[0]?.reach ? second : [...trials];
+  // The chart may have refused the number of another key, so a text is taken only where the number fails alone.
+  const preferringNumber = async (one: Shown, i: number) =>
+    (one.suspect.isText && one.reach && (await shownBy(trials.slice(i, i + 1), render))?.[0]) || one;
+  if (second) return Promise.all(second.map(preferringNumber));
+
   const middle = trials.length >> 1;
-  return (await Promise.all([trials.slice(0, middle), trials.slice(middle)].map((half) => run(half, render)))).flat();
+  return (
+    await Promise.all([trials.slice(0, middle), trials.slice(middle)].map((half) => run(half, render, true)))
+  ).flat();
 }
 
 function withMarkers(part: HelmPart, trials: readonly Trial[]): HelmPart {
