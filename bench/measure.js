@@ -8,15 +8,21 @@ function runOnce(folder, { command, before }) {
   const [report, outputFile] = ['time.txt', 'stdout.txt'].map((name) => join(folder, name));
   const output = openSync(outputFile, 'w');
   const env = { PATH: process.env.PATH, HOME: folder, KUBECONFIG: join(folder, 'no-kubeconfig') };
-  const { status, stderr, error } = spawnSync('time', ['--format=%e %M', `--output=${report}`, ...command], {
+  const { status, stderr, error } = spawnSync('time', ['--format=%e %M %U %S', `--output=${report}`, ...command], {
     cwd: folder,
     env,
     stdio: ['ignore', output, 'pipe'],
   });
   closeSync(output);
-  if (status !== 0) throw new Error(`${command.join(' ')} failed: ${error ?? stderr}`);
-  const [seconds, kilobytes] = readFileSync(report, 'utf8').split(' ').map(Number);
-  return { seconds, megabytes: kilobytes / 1024, readOutput: () => readFileSync(outputFile, 'utf8') };
+  if (status !== 0)
+    throw new Error(`${command.join(' ')} failed: ${error ?? stderr}${readFileSync(outputFile, 'utf8').slice(-2000)}`);
+  const [seconds, kilobytes, user, system] = readFileSync(report, 'utf8').split(' ').map(Number);
+  return {
+    seconds,
+    cpu: user + system,
+    megabytes: kilobytes / 1024,
+    readOutput: () => readFileSync(outputFile, 'utf8'),
+  };
 }
 
 /**
@@ -34,10 +40,12 @@ export function compare(title, folder, rounds, contestants) {
   }
   const results = {};
   for (const [name, all] of samples) {
-    const seconds = all.map((sample) => sample.seconds).sort((a, b) => a - b)[rounds >> 1];
+    const [seconds, cpu] = ['seconds', 'cpu'].map(
+      (key) => all.map((sample) => sample[key]).sort((a, b) => a - b)[rounds >> 1],
+    );
     const megabytes = Math.max(...all.map((sample) => sample.megabytes));
     results[name] = { seconds, megabytes };
-    console.log(`| ${title} | ${name} | ${seconds.toFixed(2)} s | ${megabytes.toFixed(0)} MiB |`);
+    console.log(`| ${title} | ${name} | ${seconds.toFixed(2)} s | ${cpu.toFixed(2)} s | ${megabytes.toFixed(0)} MiB |`);
   }
   return results;
 }

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createJiti } from 'jiti';
+import { COMPANY_KINDS, company } from './company.js';
 import { contestantsFor, POLICIES } from './contestants.js';
 import { fleet, OBJECTS_PER_DATABASE, writeFleet } from './fleet.js';
 import { helmContestants } from './helm-apps.js';
@@ -27,6 +28,44 @@ function target(name, ratio, limit, isFloor = false) {
   targets.push(
     `| ${name} | ${isFloor ? 'at least' : 'at most'} ${limit} | ${ratio.toFixed(2)} | ${isMet ? 'met' : '**missed**'} |`,
   );
+}
+
+async function newControlPlane() {
+  const { ControlPlane } = await createJiti(import.meta.url).import('../test/system/cluster/lab/control-plane.ts');
+  return new ControlPlane();
+}
+
+/** Times every command on a company's repository. `verify` needs a cluster that has its objects. */
+async function timeCompany(amount) {
+  const title = `${amount.toLocaleString('en')} releases`;
+  const repository = join(folder, `company-${amount}`);
+  const cluster = await newControlPlane();
+  try {
+    await cluster.start({ controllers: false });
+    await cluster.defineKinds(COMPANY_KINDS);
+    const { live, steps } = company(repository, amount, cluster.kubeconfig);
+    const stored = live.filter(({ kind }) => kind !== 'Service');
+    const namespaces = new Set(stored.map(({ metadata }) => metadata.namespace));
+    cluster.create(
+      [...namespaces].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })),
+      stored,
+    );
+
+    const results = compare(title, repository, 1, steps);
+    const ratioOf = (...names) =>
+      names.reduce((sum, name) => sum + results[name].seconds, 0) / results['build once'].seconds;
+    target(`${title}: snapshot and synth over building once`, ratioOf('snapshot, empty cache', 'synth'), 2);
+    for (const name of ['--check, before the sync', '--check, after the sync'])
+      target(`${title}: ${name}, over building once`, ratioOf(name), 0.25);
+    target(
+      `${title}: holding all over delivering all`,
+      ratioOf('synth, empty cache, all held') / ratioOf('synth, empty cache'),
+      1,
+    );
+    return results;
+  } finally {
+    await cluster.stop();
+  }
 }
 
 const PARTS = {
@@ -89,9 +128,20 @@ const PARTS = {
       target(`100 Helm apps, ${name}: time over that of rendering each once`, ratioOf(name), limit);
   },
 
+  async company() {
+    const amounts = (process.env.TRUEUP_RELEASES ?? '100,1000').split(',').map(Number);
+    const [small, large] = [await timeCompany(amounts[0]), amounts[1] && (await timeCompany(amounts[1]))];
+    if (!large) return;
+    for (const measure of ['seconds', 'megabytes']) {
+      const growths = Object.keys(small)
+        .filter((name) => name !== 'build once')
+        .map((name) => large[name][measure] / small[name][measure]);
+      target(`Releases: the most that any command's ${measure} grow by`, Math.max(...growths), amounts[1] / amounts[0]);
+    }
+  },
+
   async live() {
-    const { ControlPlane } = await createJiti(import.meta.url).import('../test/system/cluster/lab/control-plane.ts');
-    const cluster = new ControlPlane();
+    const cluster = await newControlPlane();
     try {
       await cluster.start({ controllers: false });
       // The server gives each claim a uid of its own.
@@ -136,7 +186,7 @@ const PARTS = {
 };
 
 console.log(
-  `${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n\n| Objects | Program | Time | Peak memory |\n|---|---|---|---|`,
+  `${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n\n| Objects | Program | Time | CPU time | Peak memory |\n|---|---|---|---|---|`,
 );
 try {
   for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[part]();
