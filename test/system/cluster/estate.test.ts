@@ -6,16 +6,17 @@ import {
   agentImageOf,
   DEDICATED,
   MAINTENANCE,
+  podSpecOf,
   TEMPLATE_TOLERATIONS,
   tolerate,
 } from '../../support/policies.ts';
-import { databaseChart, estateFiles } from './lab/estate.ts';
-import { changedFields, eventually, serveCharts, useLab } from './lab/index.ts';
+import { databaseChart, estateFiles, inquisitiveChart } from './lab/estate.ts';
+import { changedFields, eventually, inFolder, serveCharts, useLab } from './lab/index.ts';
 import { expectBuiltAsApplied } from './lab/judge.ts';
 
 const charts = await serveCharts([databaseChart()]);
 afterAll(() => charts.stop());
-const lab = useLab({ env: charts.env });
+const lab = useLab({ env: { ...charts.env, ARGOCD_HYDRATOR_ENABLED: 'true' } });
 const { cluster, controller } = lab;
 
 const PRIORITY_POLICY = `import { definePolicy } from 'trueup';
@@ -133,6 +134,34 @@ it("builds with the commit that Argo CD fills in, and keeps that variable in an 
   const merged = project.git('rev-parse', 'HEAD');
   await eventually(() => expect(image()).toBe(`mirror.example.com/agent:${merged.slice(0, 7)}`));
   await controller.settleEstate(project, ['revision']);
+  await project.succeed('snapshot');
+  expect(await project.plan()).toMatchObject({ changes: [], held: [] });
+});
+
+it("builds a hydrated app as the hydrator does, and its dry source's edit arrives", async () => {
+  const project = await lab.project('hydrated');
+  const { spec, ...app } = application(
+    'hydrated',
+    { repoURL: project.repoURL, path: 'dry' },
+    { namespace: 'hydrated' },
+  );
+  const sourceHydrator = { drySource: spec.source, syncSource: { targetBranch: 'environment', path: 'db' } };
+  project.write(inFolder('dry', inquisitiveChart())).commit();
+  cluster.create({
+    ...app,
+    spec: { project: 'default', destination: spec.destination, sourceHydrator, syncPolicy: { automated: {} } },
+  });
+  const tolerations = () => podSpecOf(cluster.get('statefulset', 'hydrated', 'hydrated')).tolerations;
+  await eventually(() => expect(tolerations()).toBeUndefined());
+
+  await project.policies(tolerate()).succeed('snapshot');
+  await expectBuiltAsApplied(project, cluster, 'hydrated');
+  expect(await project.plan()).toMatchObject({ changes: [{ file: 'dry/values.yaml' }], held: [] });
+  await project.synth();
+  project.commit();
+  const refresh = ['argocd.argoproj.io/hydrate=normal', 'argocd.argoproj.io/refresh=normal'];
+  cluster.kubectl(['annotate', '--overwrite', 'applications', 'hydrated', '--namespace=argocd', ...refresh]);
+  await eventually(() => expect(tolerations()).toEqual([MAINTENANCE]));
   await project.succeed('snapshot');
   expect(await project.plan()).toMatchObject({ changes: [], held: [] });
 });

@@ -5,7 +5,7 @@ import { eventually, freePorts } from './processes.ts';
 
 const APPLICATIONS = 'applications.argoproj.io';
 
-const sourcesOf = ({ source, sources }) => sources ?? [source];
+const sourcesOf = ({ source, sources, sourceHydrator }) => sources ?? [source ?? sourceHydrator.drySource];
 
 /** Argo CD's controller and repo server, with Redis, syncing from `file://` repositories. */
 export class ArgoCd {
@@ -72,7 +72,9 @@ export class ArgoCd {
     };
     await processes.start('repo', 'argocd', repoFlags, this.envOf('argocd-repo-server'));
     await processes.ready('repo', () => expect(processes.log('repo')).toContain('starting grpc server'));
+    const hydrating = this.env.ARGOCD_HYDRATOR_ENABLED && { 'commit-server': await this.startCommitServer() };
     const controllerFlags = {
+      ...hydrating,
       'repo-server': this.repoServer,
       'repo-server-plaintext': true,
       'metrics-port': controllerMetrics,
@@ -81,6 +83,15 @@ export class ArgoCd {
     await processes.start('argocd', 'argocd', controllerFlags, this.envOf('argocd-application-controller'));
     await processes.ready('argocd', () => expect(processes.log('argocd')).toContain('subscribed to settings updates'));
     return this;
+  }
+
+  /** The hydrator pushes through this. */
+  async startCommitServer() {
+    const { processes } = this.cluster;
+    const [port, metrics] = await freePorts(2);
+    const flags = { address: '127.0.0.1', port, 'metrics-address': '127.0.0.1', 'metrics-port': metrics };
+    await processes.start('commits', 'argocd', flags, this.envOf('argocd-commit-server'));
+    return `127.0.0.1:${port}`;
   }
 
   async startApplicationSets() {
