@@ -163,6 +163,19 @@ describe("Argo CD's build variables", () => {
   });
 });
 
+it("builds an Application's image with a star, and without its missing component", async () => {
+  const kustomize = { images: ['postgres=*:17'], components: ['../absent'], ignoreMissingComponents: true };
+  const project = gitOpsProject({
+    'app/db.yaml': databaseYaml(),
+    'app/kustomization.yaml': {
+      resources: ['db.yaml'],
+      images: [{ name: 'postgres', newName: 'mirror.example.com/postgres' }],
+    },
+  });
+  const built = await builtDatabase(project.state(application('db', { path: 'app', kustomize })));
+  expect(podSpecOf(built).containers[0].image).toBe('mirror.example.com/postgres:17');
+});
+
 describe('values files', () => {
   const withFiles = (valueFiles, files, more) => {
     const app = application('db', { path: 'chart', helm: { valueFiles, ...more } });

@@ -6,7 +6,7 @@ import { groupOf } from '../../../core/kube/kinds.js';
 import type { Capabilities } from '../capabilities.js';
 import { BUILDING_PROGRAMS, capabilitiesIn, mergeCapabilities } from '../capabilities.js';
 import type { Discovery } from './discovery.js';
-import { type Kubectl, KubectlError } from './kubectl.js';
+import type { Kubectl, KubectlError } from './kubectl.js';
 
 /** Asks a cluster for its version and its APIs, which takes no rights, and for the versions of Flux's controllers. */
 export async function readCapabilities(
@@ -15,7 +15,9 @@ export async function readCapabilities(
   signal: AbortSignal,
 ): Promise<Capabilities | undefined> {
   const [{ gitVersion }, apis] = await Promise.all([
-    kubectl.raw<{ gitVersion?: string }>('/version', 'ask for its version', signal),
+    kubectl
+      .raw<{ gitVersion?: string }>('/version', 'ask for its version', signal)
+      .catch(ifForbidden<{ gitVersion?: string }>({})),
     preferredKinds(kubectl, signal).then((known) => discovery.apis(known)),
   ]);
   const installed = BUILDING_PROGRAMS.filter(({ group }) => Object.keys(apis).map(groupOf).includes(group));
@@ -40,13 +42,19 @@ async function preferredKinds(kubectl: Kubectl, signal: AbortSignal): Promise<Ma
   }
 }
 
+interface Page {
+  items?: object[] | null;
+}
+
 async function programsCalled(name: string, kubectl: Kubectl, signal: AbortSignal): Promise<Capabilities[]> {
   const url = `/apis/apps/v1/deployments?fieldSelector=metadata.name%3D${name}`;
-  try {
-    const { items } = await kubectl.raw<{ items?: object[] | null }>(url, 'list deployments', signal);
-    return (items ?? []).flatMap((item) => capabilitiesIn({ kind: 'Deployment', ...item }) ?? []);
-  } catch (error) {
-    if (error instanceof KubectlError && error.isForbidden) return [];
-    throw error;
-  }
+  const { items } = await kubectl.raw<Page>(url, 'list deployments', signal).catch(ifForbidden<Page>({}));
+  return (items ?? []).flatMap((item) => capabilitiesIn({ kind: 'Deployment', ...item }) ?? []);
+}
+
+function ifForbidden<T>(fallback: T): (error: KubectlError) => T {
+  return (error) => {
+    if (!error.isForbidden) throw error;
+    return fallback;
+  };
 }

@@ -25,7 +25,7 @@ const source = only('targetRevision path chart ref', {
   plugin: only('name'),
   helm,
   kustomize: only(
-    'namePrefix nameSuffix namespace images replicas commonLabels labelWithoutSelector labelIncludeTemplates commonAnnotationsEnvsubst kubeVersion apiVersions',
+    'namePrefix nameSuffix namespace images replicas commonLabels labelWithoutSelector labelIncludeTemplates commonAnnotationsEnvsubst ignoreMissingComponents kubeVersion apiVersions',
     {
       components: urlsWithoutLogin,
       patches: leaveOut,

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isObject, type JsonObject } from '../../../core/base/json.js';
+import { isObject, type JsonObject, mapValues } from '../../../core/base/json.js';
 import { picomatch } from '../../../core/base/libraries.js';
 import { mainIndexOf } from '../../../core/yaml/documents.js';
 import { listAt, mapAt, mapTexts, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
@@ -85,9 +85,13 @@ function partOf(
     return asHelm({ value, versions, index });
   if (!kustomization || value.directory)
     return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))]);
+  const options = mapAt(value, 'kustomize');
+  const components = options.ignoreMissingComponents
+    ? textsIn(options.components).filter((path) => artifact.isFolder(posix.join(folder, path)))
+    : options.components;
   const overridden = withOverrides(
     mapIn(tree, artifact.fileAt(kustomization)),
-    mapAt(value, 'kustomize'),
+    { ...options, components },
     compileVariables(value, index, declaration, around),
     around,
   );
@@ -96,7 +100,7 @@ function partOf(
     place: within(version.place, 'kustomize'),
   }));
   const part = kustomizePart(artifact, tree, folder, overridden, placed);
-  const platform = argoPlatform(app, mapAt(value, 'kustomize'));
+  const platform = argoPlatform(app, options);
   const whole: KustomizePart = { ...part, platform, files: [...files, ...part.files] };
   return whole;
 }
@@ -130,7 +134,10 @@ function withOverrides(kustomization: JsonObject, given: JsonObject, expand: Exp
     namePrefix: option('namePrefix') ?? kustomization.namePrefix,
     nameSuffix: option('nameSuffix') ?? kustomization.nameSuffix,
     namespace: option('namespace') ?? kustomization.namespace,
-    images: overriding(listAt(kustomization, 'images'), textsIn(option('images')).map(expand).map(imageEntryOf)),
+    images: overriding(
+      listAt(kustomization, 'images'),
+      textsIn(option('images')).map((text) => overImage(imageEntryOf(expand(text)), kustomization)),
+    ),
     replicas: overriding(listAt(kustomization, 'replicas'), counts),
     commonLabels: merged('commonLabels', given.labelWithoutSelector ? undefined : pairs),
     labels: appended(
@@ -144,4 +151,10 @@ function withOverrides(kustomization: JsonObject, given: JsonObject, expand: Exp
     patches: appended('patches', listAt(option('patches'))),
     components: appended('components', listAt(option('components'))),
   };
+}
+
+/** In `name=*:tag` and `name=other:*`, a star keeps that part of the kustomization's entry. */
+function overImage(image: JsonObject, kustomization: JsonObject): JsonObject {
+  const written = mapAt(listAt(kustomization, 'images').find((other) => textAt(other, 'name') === image.name));
+  return mapValues(image, (part, key) => (part === '*' ? written[key] : part));
 }

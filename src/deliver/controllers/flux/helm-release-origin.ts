@@ -152,9 +152,13 @@ function chartOfTemplate(
   const { defaults, ...found } = chartIn(artifact, folder, files, around);
   // `valuesFiles` usually starts with the chart's own values, which are then its defaults as in any other release.
   const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;
-  const layers = paths.flatMap((path) => {
+  const layers = paths.flatMap((path, i) => {
     const file = artifact.fileAt(posix.join('.', path));
-    if (!file) return absentFileLayers(artifact, posix.join('.', path), files, around);
+    // The chart's own values are no layer here, so a new file that comes before them would seem to win.
+    const isBeneathDefaults = paths
+      .slice(i)
+      .some((later) => defaults && artifact.fileAt(posix.join('.', later)) === defaults.file);
+    if (!file) return isBeneathDefaults ? [] : absentFileLayers(artifact, posix.join('.', path), files, around);
     return keepsDefaults && file === defaults?.file ? [] : [fileLayer(file, around)];
   });
   // With any other strategy, Flux packs the chart and its values files anew only when its version changes.
