@@ -15,9 +15,18 @@ const TICKING_ANNOTATIONS = [
  * every commit, so committing a snapshot would make that snapshot stale.
  */
 const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefined> = {
-  'Application.argoproj.io': ({ sourceType, sourceTypes, resources, history, sync, controllerNamespace }) => ({
+  'Application.argoproj.io': ({
+    sourceType,
+    sourceTypes,
+    resources,
+    history,
+    sync,
     controllerNamespace,
-    history: latest(history, -1, ['deployedAt', 'revision', 'revisions']),
+    sourceHydrator,
+  }) => ({
+    controllerNamespace,
+    // A hydrated app syncs commits of another branch, which say nothing of its own files.
+    history: latest(history, -1, sourceHydrator ? ['deployedAt'] : ['deployedAt', 'revision', 'revisions']),
     sync: pick(sync, ['status']),
     sourceType,
     sourceTypes,

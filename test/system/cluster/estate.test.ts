@@ -155,6 +155,7 @@ it("builds a hydrated app as the hydrator does, and its dry source's edit arrive
   await eventually(() => expect(tolerations()).toBeUndefined());
 
   await project.policies(tolerate()).succeed('snapshot');
+  expect(JSON.stringify(project.files('snapshots'))).not.toContain(project.git('rev-parse', 'environment'));
   await expectBuiltAsApplied(project, cluster, 'hydrated');
   expect(await project.plan()).toMatchObject({ changes: [{ file: 'dry/values.yaml' }], held: [] });
   await project.synth();
