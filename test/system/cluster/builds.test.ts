@@ -245,6 +245,32 @@ it.each([
   });
 });
 
+describe('a patch of an app that Git lacks', () => {
+  const image = 'registry.example.com/agent:1.0';
+  const operation = { op: 'replace', path: '/spec/template/spec/containers/1/image', value: image };
+  const containers = [{ name: 'agent', image, env: [{ name: 'PASSWORD', value: 'hunter2' }] }];
+  const merge = (name) => ({ kind: 'StatefulSet', metadata: { name }, spec: { template: { spec: { containers } } } });
+  const underArgo = (patch) => application('db', { path: 'app', kustomize: { patches: [patch] } });
+
+  it.each([
+    ['an operation', underArgo({ target: { kind: 'StatefulSet' }, patch: stringify([operation]) }), ['agent']],
+    ['a merge', kustomization('db', { path: 'app', patches: [{ patch: stringify(merge('db')) }] }), ['agent']],
+    ['one for another object', underArgo({ patch: stringify(merge('other')) }), []],
+  ])('holds only the fields that it may overwrite: %s', async (_, app, held) => {
+    const text = databaseYaml().replace('metadata:\n', 'metadata:\n  namespace: shop\n');
+    const project = gitOpsProject({
+      'app/db.yaml': text,
+      'app/kustomization.yaml': { resources: ['db.yaml'] },
+      'export.json': listOf(app, gitRepository(), appliedBy(app, [parse(text)])),
+    });
+    await project.policies(agent(), tolerate()).succeed('snapshot', '--state=export.json', '--cluster=prod');
+    expect(JSON.stringify(project.files('snapshots'))).not.toContain('hunter2');
+    const plan = await project.plan();
+    expect(plan.held.flatMap(({ policies }) => policies)).toEqual(held);
+    expect(plan.changes).toMatchObject([{ file: 'app/db.yaml' }]);
+  });
+});
+
 describe("an ApplicationSet's generator", () => {
   /** `made` has what the controller gives each app as `helm`. */
   function generated(generator, helm, made, files = {}, name = '{{ .name }}') {

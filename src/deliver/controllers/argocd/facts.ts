@@ -3,6 +3,7 @@ import { isEmpty } from '../../../core/kube/diff.js';
 import { mapAt } from '../../../core/yaml/location.js';
 import type { FactFilter } from '../fact-filters.js';
 import { leaveOut, only, urlsWithoutLogin, urlWithoutLogin } from '../fact-filters.js';
+import { withPatchedKeys } from '../patch-facts.js';
 import { INLINE_KEYS, inlineKeysIn } from './inline-keys.js';
 import { APPLICATION, APPLICATION_SET } from './spec.js';
 
@@ -24,13 +25,15 @@ const source = only('targetRevision path chart ref', {
   directory: only('recurse include exclude'),
   plugin: only('name'),
   helm,
-  kustomize: only(
-    'namePrefix nameSuffix namespace images replicas commonLabels labelWithoutSelector labelIncludeTemplates commonAnnotationsEnvsubst ignoreMissingComponents kubeVersion apiVersions',
-    {
-      components: urlsWithoutLogin,
-      patches: leaveOut,
-      commonAnnotations: leaveOut,
-    },
+  kustomize: withPatchedKeys(
+    only(
+      'namePrefix nameSuffix namespace images replicas commonLabels labelWithoutSelector labelIncludeTemplates commonAnnotationsEnvsubst ignoreMissingComponents kubeVersion apiVersions',
+      {
+        components: urlsWithoutLogin,
+        patches: leaveOut,
+        commonAnnotations: leaveOut,
+      },
+    ),
   ),
 });
 

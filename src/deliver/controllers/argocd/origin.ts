@@ -16,6 +16,7 @@ import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/ku
 import type { KustomizePart } from '../../git/tools/kustomize/part.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
+import { unreadPatchKeysIn } from '../patch-facts.js';
 import { type ArgoSource, argoHelmPart } from './helm-source.js';
 import { argoPlatform } from './platform.js';
 import { argoSourcesOf, isHydrated } from './spec.js';
@@ -30,7 +31,12 @@ export function argoOrigin(declaration: Declaration, around: Surroundings): Orig
     const isOnlyValues = source.ref && !source.path && !source.chart;
     return isOnlyValues ? [] : [partOrMissing((files) => partOf(own, index, declaration, files, around))];
   });
-  return { parts, namespace: textAt(declaration.value, 'spec', 'destination', 'namespace'), unread: around.unread };
+  return {
+    parts,
+    namespace: textAt(declaration.value, 'spec', 'destination', 'namespace'),
+    unread: around.unread,
+    unreadPatchKeys: argoSourcesOf(declaration.value).flatMap(({ source }) => unreadPatchKeysIn(source.kustomize)),
+  };
 }
 
 function partOf(

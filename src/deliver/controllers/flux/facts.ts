@@ -1,5 +1,6 @@
 import type { FactFilter } from '../fact-filters.js';
 import { leaveOut, only, urlsWithoutLogin, urlWithoutLogin } from '../fact-filters.js';
+import { withPatchedKeys } from '../patch-facts.js';
 import { ARTIFACT_GENERATOR, fluxSourceKind, HELM_RELEASE, KUSTOMIZATION } from './kinds.js';
 
 const schemaCheck = only('disableSchemaValidation');
@@ -8,12 +9,14 @@ const withStatus = (spec: FactFilter) => only('status', { spec });
 
 export const FLUX_FACTS: Record<string, FactFilter> = {
   [KUSTOMIZATION]: withStatus(
-    only('sourceRef path targetNamespace namePrefix nameSuffix images ignoreMissingComponents suspend kubeConfig', {
-      components: urlsWithoutLogin,
-      patches: leaveOut,
-      postBuild: leaveOut,
-      commonMetadata: leaveOut,
-    }),
+    withPatchedKeys(
+      only('sourceRef path targetNamespace namePrefix nameSuffix images ignoreMissingComponents suspend kubeConfig', {
+        components: urlsWithoutLogin,
+        patches: leaveOut,
+        postBuild: leaveOut,
+        commonMetadata: leaveOut,
+      }),
+    ),
   ),
   [HELM_RELEASE]: withStatus(
     only('chart chartRef releaseName targetNamespace valuesFrom postRenderStrategy suspend kubeConfig', {

@@ -11,6 +11,7 @@ import { directoryPart } from '../../git/tools/directory/tool.js';
 import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
+import { unreadPatchKeysIn } from '../patch-facts.js';
 import type { Variables } from './post-build.js';
 import { finishing } from './post-build.js';
 import { artifactOf, type SourceRef } from './sources.js';
@@ -29,6 +30,7 @@ export function fluxKustomizationOrigin(declaration: Declaration, around: Surrou
       isObject(postBuild) ? variablesOf(postBuild, around) : undefined,
     ),
     unread: around.unread,
+    unreadPatchKeys: unreadPatchKeysIn(spec),
   };
 }
 

@@ -17,6 +17,8 @@ export interface Origin {
   finish?(object: AnyObject): { object: AnyObject; unread: readonly string[] };
   /** The inputs that could not be read. */
   readonly unread: readonly string[];
+  /** The keys that the patches among those inputs overwrite, as `keysPatchedBy` gives them. */
+  readonly unreadPatchKeys?: readonly string[];
 }
 
 /** `find` adds to `files` as it goes, so even a part that it gives up on tells which files it reads. */

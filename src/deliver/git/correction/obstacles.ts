@@ -11,6 +11,7 @@ import { refuse } from '../../delivery.js';
 import { unsyncedOf } from '../../target.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor } from '../build/renderer.js';
+import { mayBePatched } from '../tools/kustomize/patched-keys.js';
 import type { GitCorrection, Subject } from './git-correction.js';
 
 interface Case extends Subject, Pick<GitCorrection, 'built' | 'start' | 'fresh'> {
@@ -21,7 +22,7 @@ interface Case extends Subject, Pick<GitCorrection, 'built' | 'start' | 'fresh'>
 export function refusalBeforeEditing(one: Case): Refusal | undefined {
   const { app, target, built, fresh } = one;
   const ofController = app.ref && appKindOf(app.ref).obstacleTo?.(fresh, app, target.live, built.object);
-  return disagreement(one) ?? unbuiltSibling(one) ?? unfaithfulCopy(one) ?? ofController;
+  return disagreement(one) ?? overwriting(one) ?? unbuiltSibling(one) ?? unfaithfulCopy(one) ?? ofController;
 }
 
 function builtWithout({ app, built }: Case): string {
@@ -69,6 +70,15 @@ function hidesEntries(path: FieldPath, live: AnyObject, inGit: AnyObject): boole
   return diffObjects(live, inGit).some(
     (other) => overlaps(other.path, entry.slice(0, -1)) && !getField(inGit, other.path.slice(0, entry.length)),
   );
+}
+
+/** A patch that sets the value which the source has too leaves no trace in the cluster, and would still undo an edit. */
+function overwriting(one: Case): Refusal | undefined {
+  const { built, build, fresh } = one;
+  const changes = fresh.filter(({ path }) => mayBePatched(build.origin.unreadPatchKeys ?? [], built.object, path));
+  const fields = listOf(changes.map(({ path }) => formatPath(path)));
+  const message = `${builtWithout(one)}, and one of those patches may overwrite ${fields}. Commit the app's manifest, or change the patch by hand.`;
+  return refuse(changes, 'other-app', message);
 }
 
 /** An input that we cannot read may switch on another workload, which the new value would change unseen. */
