@@ -54,7 +54,8 @@ async function corrected(...policies) {
     [STAGING]: 'site: staging\n',
     'values/prod.yaml': 'site: prod\n',
   });
-  const built = (name) => helmTemplate(project, name, 'chart', [`--values=${BASE}`, `--values=values/${name}.yaml`]);
+  const built = (name) =>
+    helmTemplate(project, name, 'chart', ['--no-hooks', `--values=${BASE}`, `--values=values/${name}.yaml`]);
   Object.assign(project, {
     staysEdited: true,
     staging: () => built('staging')[0],
@@ -163,6 +164,38 @@ describe('a Helm value of ours, once the base changes,', () => {
       BASE,
     ]);
     expect(await editsBy(project.sync())).toEqual({});
+  });
+});
+
+describe('a Helm value that feeds two workloads and a hook', () => {
+  const HOOK = `apiVersion: batch/v1
+kind: Job
+metadata: { name: migrate, annotations: { helm.sh/hook: pre-upgrade } }
+spec:
+  template: { spec: { containers: [{ name: db, image: db, resources: { requests: { memory: {{ .Values.memory }} } } }] } }
+`;
+  async function shared(settings) {
+    const project = await corrected();
+    project.write({
+      'chart/templates/replica.yaml': TEMPLATE.replaceAll('Name }}', 'Name }}-replica'),
+      'chart/templates/hook.yaml': HOOK,
+    });
+    await editsBy(project.sync().policies({ ...FLOOR, ...only('staging*') }));
+    const all = { ...parse(project.read('trueup.yaml')), ...settings };
+    return project.sync().changeBase({ memory: '2Gi' }).write({ 'trueup.yaml': all });
+  }
+
+  it('gives way for all', async () => {
+    const project = await shared();
+    expect((await project.plan()).changes).toHaveLength(2);
+    expect(await editsBy(project)).toEqual({ [STAGING]: ['-memory: "512Mi"'] });
+  });
+
+  it('stays, and fails the check, if only one may restart', async () => {
+    const project = await shared({ rollout: { maxWorkloads: 1 } });
+    expect(await project.check()).toBe(1);
+    expect(await editsBy(project)).toEqual({});
+    expect(messagesOf(await project.plan())).toEqual([expect.stringContaining('remove our value there')]);
   });
 });
 
