@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { getOrCreate, groupBy } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
 import { kindOf } from '../../../core/kube/kinds.js';
+import { splitDocuments } from '../../../core/yaml/documents.js';
 import { listAt, textAt } from '../../../core/yaml/location.js';
 import { ORIGIN_KINDS } from '../../owners/facts.js';
 import type { Repository, RepositoryFile } from '../repository/repository.js';
@@ -12,22 +13,35 @@ import { definitionsIn } from './definitions.js';
 const KINDS = [...ORIGIN_KINDS, 'ConfigMap'].map((kind) => kind.split('.')[0]);
 /** Only the files with such a line are parsed. */
 const DECLARING = new RegExp(`^[\\s-]*["']?kind["']?: *["']?(${KINDS.join('|')})\\b`, 'm');
+/** A document of another kind may mention ours, as the definitions of Flux's own kinds do at great length. */
+const OTHER_KIND = new RegExp(`^kind: *["']?(?!(${KINDS.join('|')}|\\w*List)\\b)\\w`, 'm');
 
-const indexes = new WeakMap<Repository, Map<string, Definition[]>>();
+type Index = Map<string, Definition[]>;
 
-/** The apps, their sources and the ConfigMaps that the checkouts' files define, by their kind. */
-export function declarationsIn(repository: Repository): Map<string, Definition[]> {
-  return getOrCreate(indexes, repository, () => {
-    const files = repository.yamlFiles.filter(({ file }) => DECLARING.test(String(repository.disk.read(file))));
-    const all = [...new Set(files.map(({ file }) => file))].flatMap((file) => definitionsIn(file, repository.tree));
+const [ofWholeObjects, ofPatches] = [new WeakMap<Repository, Index>(), new WeakMap<Repository, Index>()];
+
+/** The apps, their sources and the ConfigMaps in the patch files or in the others, by their kind. */
+function indexOf(repository: Repository, inPatches: boolean): Index {
+  const mayDeclare = (text: string) =>
+    DECLARING.test(text) && splitDocuments(text).some((one) => DECLARING.test(one) && !OTHER_KIND.test(one));
+  return getOrCreate(inPatches ? ofPatches : ofWholeObjects, repository, () => {
+    const files = unique(repository.yamlFiles.map(({ file }) => file)).filter(
+      (file) => patchFilesIn(repository).has(file) === inPatches && mayDeclare(String(repository.disk.read(file))),
+    );
+    const all = files.flatMap((file) => definitionsIn(file, repository.tree));
     return groupBy(withoutBranchCopies(all, repository), ({ value }) => kindOf(value));
   });
+}
+
+/** What the checkouts' patch files say of the objects of a kind. */
+export function fragmentsIn(repository: Repository, kind: string): Definition[] {
+  return indexOf(repository, true).get(kind) ?? [];
 }
 
 const patchFiles = new WeakMap<Repository, Set<string>>();
 
 /** The files that a kustomization lists as patches. What they have looks like an object, but is only a part of one. */
-export function patchFilesIn(repository: Repository): Set<string> {
+function patchFilesIn(repository: Repository): Set<string> {
   const { yamlFiles, tree } = repository;
   const listedIn = ({ artifact, path, file }: RepositoryFile) =>
     ['patches', 'patchesStrategicMerge']
@@ -41,11 +55,9 @@ export function patchFilesIn(repository: Repository): Set<string> {
 
 const byName = new WeakMap<readonly Definition[], Map<string, Definition[]>>();
 
-/** The whole objects of a kind, or those with one name. */
+/** The objects of a kind that the checkouts' files define, or those with one name. */
 export function declaredIn(repository: Repository, kind: string, name?: string): Definition[] {
-  const all = declarationsIn(repository).get(kind) ?? [];
+  const all = indexOf(repository, false).get(kind) ?? [];
   const named = () => getOrCreate(byName, all, () => groupBy(all, ({ value }) => value.metadata.name));
-  return (name === undefined ? all : (named().get(name) ?? [])).filter(
-    ({ place }) => !patchFilesIn(repository).has(place.file),
-  );
+  return name === undefined ? all : (named().get(name) ?? []);
 }

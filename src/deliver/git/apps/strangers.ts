@@ -10,7 +10,7 @@ import { KUSTOMIZATION_NAMES, mapIn } from '../tools/kustomize/kustomization.js'
 import { kustomizePart } from '../tools/kustomize/tool.js';
 import { type App, lineageOf } from './app.js';
 import { isSameApp, setOf } from './declaration.js';
-import { declarationsIn, patchFilesIn } from './declared-objects.js';
+import { declaredIn, fragmentsIn } from './declared-objects.js';
 import type { Definition } from './definitions.js';
 import { filesNamedIn, originOf } from './resolve.js';
 
@@ -38,7 +38,7 @@ export function strangersByFile(apps: readonly App[], repository: Repository, ap
 /** Whoever deploys a file with a HelmRelease also reads that release's chart. */
 function compileChartFiles([app]: readonly App[], repository: Repository): (file: string) => string[] {
   const releases = APP_KINDS.filter(({ isDeclarationOnly }) => isDeclarationOnly).flatMap((appKind) =>
-    (declarationsIn(repository).get(appKind.kind) ?? []).map((declaration) => ({ appKind, ...declaration })),
+    declarationsOf(appKind.kind, appKind, repository).map((declaration) => ({ appKind, ...declaration })),
   );
   const byFile = groupBy(releases, ({ place }) => place.file);
   const known = new Map<string, string[]>();
@@ -56,18 +56,14 @@ function compileChartFiles([app]: readonly App[], repository: Repository): (file
  * The declarations that say what an app reads. Without a path, Flux builds the whole repository. But a patch that has
  * none only leaves the path as it is, and a base that has none may get it from a patch.
  */
-function withoutFragments(
-  all: readonly Definition[],
-  appKind: AppKind,
-  patchFiles: ReadonlySet<unknown>,
-): Definition[] {
-  const isPatch = ({ place }: Definition) => patchFiles.has(place.file);
+function declarationsOf(kind: string, appKind: AppKind, repository: Repository): Definition[] {
+  const [whole, fragments] = [declaredIn(repository, kind), fragmentsIn(repository, kind)];
+  if (kind !== appKind.kind) return [...whole, ...fragments];
   const isLocated = ({ value }: Definition) =>
     !equal(appKind.locationsOf(value), appKind.locationsOf({ ...value, spec: {} } as AnyObject));
-  const completed = new Set(
-    all.filter((one) => isPatch(one) && isLocated(one)).map(({ value }) => value.metadata.name),
-  );
-  return all.filter((one) => isLocated(one) || !(isPatch(one) || completed.has(one.value.metadata.name)));
+  const located = fragments.filter(isLocated);
+  const completed = new Set(located.map(({ value }) => value.metadata.name));
+  return [...whole.filter((one) => isLocated(one) || !completed.has(one.value.metadata.name)), ...located];
 }
 
 function unknownDeclarations(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
@@ -86,8 +82,7 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
       getOrCreate(namesakes, name, () =>
         apps.filter((app) => app.ref?.kind === appKind.kind && declaredNameOf(app)?.includes(name)),
       );
-    const declared = declarationsIn(repository).get(kind) ?? [];
-    const unread = (set ? declared : withoutFragments(declared, appKind, patchFilesIn(repository))).filter(
+    const unread = declarationsOf(kind, appKind, repository).filter(
       ({ value, place, copies = [] }) =>
         !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
         !namesakesOf(value).some((app) =>

@@ -8,7 +8,7 @@ import { checkoutOf, findCheckout } from '../../apps/locate.js';
 import { notRendered } from '../../apps/not-found.js';
 import type { FilePlace } from '../../apps/place.js';
 import type { Surroundings } from '../../apps/surroundings.js';
-import { Artifact } from '../../repository/artifact.js';
+import type { Artifact } from '../../repository/artifact.js';
 import type { Repository } from '../../repository/repository.js';
 import type { Tree } from '../../repository/tree.js';
 
@@ -37,12 +37,12 @@ export function isExactVersion(version: string | undefined): boolean {
 }
 
 /** The chart in a folder or an archive that the settings name. */
-export function localChart(path: string, { disk, root }: Repository): ChartAddress {
-  const found = disk.find(resolve(root, path));
+export function localChart(path: string, repository: Repository): ChartAddress {
+  const found = repository.disk.find(resolve(repository.root, path));
   if (!found) throw notRendered(`The chart ${path}, which trueup.yaml names, is missing.`);
   // A `file://` dependency may lie outside the chart's own folder.
   const top = resolve(found.path, '/');
-  return { type: 'folder', artifact: Artifact.of(disk, top), path: portableRelative(top, found.path) };
+  return { type: 'folder', artifact: repository.artifactOf(top), path: portableRelative(top, found.path) };
 }
 
 /** The copy that the settings give for a chart that is in no checkout. Of several, the one with the wanted version. */

@@ -91,7 +91,8 @@ export class Charts {
     const { artifact, path } = address;
     const read = (inner: string) => tree.read(artifact.fileAt(inner) ?? '') ?? Buffer.alloc(0);
     if (artifact.fileAt(path)) return this.unpack(read(path));
-    return new Map(artifact.filesUnder(path).map((inner) => [posix.relative(`/${path}`, `/${inner}`), read(inner)]));
+    const start = posix.join(path, '_').length - 1;
+    return new Map(artifact.filesUnder(path).map((inner) => [inner.slice(start), read(inner)]));
   }
 
   private async withArchivesUnpacked(files: Chart): Promise<Map<string, Buffer>> {

@@ -1,3 +1,4 @@
+import { getOrCreate } from '../../../../core/base/collections.js';
 import { equal, isObject } from '../../../../core/base/json.js';
 import { isEmpty } from '../../../../core/kube/diff.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
@@ -5,11 +6,13 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { along, type Update, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
 import type { ObjectPlace } from '../../apps/place.js';
+import type { Toolbox } from '../../build/toolbox.js';
 import type { Write } from '../../edits/write.js';
 import type { Workbench } from '../tool.js';
 import type { Key, Values } from './keys.js';
 import type { HelmPart } from './part.js';
-import { precedentFor, probe, type Suspect } from './probe.js';
+import type { Probed } from './probe.js';
+import { probe, type Suspect } from './probe.js';
 import type { Anchor } from './suspects.js';
 import { compileLikeness, hiddenKeys, namedKeys, suspectAt } from './suspects.js';
 
@@ -52,33 +55,66 @@ export async function* fieldValues(
   }
 
   const anchors = anchorsIn(at).map((depth): Anchor => ({ object, at, depth, example }));
-  const questionOf = (keys: readonly Key[], anchor: Anchor): Parameters<typeof probe> => [
-    keys.map((key) => suspectAt(key, anchor, values)),
-    object,
-    field,
-    part,
-    app,
-    bench,
-  ];
+  const search = () =>
+    likelyKeys(anchors, values, (keys, anchor) =>
+      probe(
+        keys.map((key) => suspectAt(key, anchor, values)),
+        object,
+        field,
+        part,
+        app,
+        bench,
+      ),
+    );
+  const likeness =
+    JSON.stringify([object.kind, object.metadata.name, field]).replaceAll(part.release, '') +
+    JSON.stringify(anchors.map((anchor) => namedKeys(anchor, values)));
   const offered = new Set<string>();
-  for await (const { anchor, suspects } of likelyKeys(anchors, values, questionOf)) {
+  for await (const { depth, suspects } of afterPrecedent(search, likeness, bench.toolbox)) {
     for (const { key, isText = false } of suspects) {
-      const id = JSON.stringify([anchor.depth, key, isText]);
-      if (!offered.has(id)) yield* changesAt(key, anchor.depth, write, object, values, isText);
+      const id = JSON.stringify([depth, key, isText]);
+      if (!offered.has(id)) yield* changesAt(key, depth, write, object, values, isText);
       offered.add(id);
     }
     if (bench.isCornered?.()) return;
   }
 }
 
+/** Some keys that may stand for one step of a field's path. */
+interface Lead {
+  readonly depth: number;
+  readonly suspects: readonly Suspect[];
+  readonly hasArrived: boolean;
+}
+
+const precedents = new WeakMap<Toolbox, Map<string, Promise<Lead | undefined>>>();
+
+/**
+ * A company's releases mostly share a chart or a library. So if a single key sets a field in the first release that is
+ * like this one, that key is tried before this release gets a probe of its own.
+ */
+async function* afterPrecedent(
+  search: () => AsyncGenerator<Lead>,
+  likeness: string,
+  toolbox: Toolbox,
+): AsyncGenerator<Lead> {
+  const known = getOrCreate(precedents, toolbox, () => new Map<string, Promise<Lead | undefined>>());
+  const precedent = await getOrCreate(known, likeness, async () => {
+    for await (const lead of search()) if (lead.suspects.length > 0) return lead;
+    return undefined;
+  });
+  if (precedent?.hasArrived && precedent.suspects.length === 1) yield precedent;
+  yield* search();
+}
+
 /** The keys to try, as one probe after another finds them. */
 async function* likelyKeys(
   anchors: readonly Anchor[],
   values: Values,
-  questionOf: (keys: readonly Key[], anchor: Anchor) => Parameters<typeof probe>,
-): AsyncGenerator<{ anchor: Anchor; suspects: readonly Suspect[] }> {
+  probeFor: (keys: readonly Key[], anchor: Anchor) => Promise<Probed>,
+): AsyncGenerator<Lead> {
   const tried = new Set<string>();
-  let [isFirst, hasArrived] = [true, false];
+  let hasArrived = false;
   for (const keysOf of [namedKeys, hiddenKeys]) {
     if (hasArrived) return;
     for (const anchor of anchors) {
@@ -91,15 +127,9 @@ async function* likelyKeys(
       for (const isGlobal of [false, true]) {
         let left = keys.filter((key) => (key[0] === 'global') === isGlobal);
         for (let round = 0; round < MAX_PROBES && left.length > 0; round++) {
-          const question = questionOf(left, anchor);
-          // Later questions come in the order in which renders end, so their precedent would differ from run to run.
-          const precedent = isFirst && (await precedentFor(...question));
-          if (precedent) yield { anchor, suspects: [precedent] };
-          isFirst = false;
-
-          const probed = await probe(...question);
+          const probed = await probeFor(left, anchor);
           hasArrived ||= probed.arrived.length > 0;
-          yield { anchor, suspects: probed.arrived };
+          yield { depth: anchor.depth, suspects: probed.arrived, hasArrived: true };
           untested.push(...probed.untested);
           const done = [...probed.arrived, ...untested];
           left = probed.arrived.length === 0 ? [] : left.filter((key) => !done.some((one) => equal(one.key, key)));
@@ -108,7 +138,8 @@ async function* likelyKeys(
       // A key that is only a guess counts only if its marker has arrived.
       const isKnown = ({ key }: Suspect) =>
         valueAt(values.effective, key.slice(0, -1)) !== undefined && values.keys.some((other) => equal(other, key));
-      if (keysOf === namedKeys) yield { anchor, suspects: untested.filter(isKnown).slice(0, MAX_UNTESTED) };
+      if (keysOf === namedKeys)
+        yield { depth: anchor.depth, suspects: untested.filter(isKnown).slice(0, MAX_UNTESTED), hasArrived: false };
     }
   }
 }

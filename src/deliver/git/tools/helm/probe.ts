@@ -6,7 +6,6 @@ import type { AnyObject } from '../../../../core/kube/identity.js';
 import { idOf } from '../../../../core/kube/identity.js';
 import { valueAt } from '../../../../core/yaml/location.js';
 import type { App } from '../../apps/app.js';
-import type { Toolbox } from '../../build/toolbox.js';
 import type { Rendered, Workbench } from '../tool.js';
 import type { Key } from './keys.js';
 import { joinKey, valuesWith } from './layers.js';
@@ -95,22 +94,6 @@ export function probe(
     probes.next.questions.set(id, question);
     return (await probes.next.answers).get(question) as Probed;
   });
-}
-
-const precedents = new WeakMap<Toolbox, Map<string, Promise<Probed>>>();
-
-/**
- * The one key that sets this field in the first release that had the same suspects. A company's releases mostly share a
- * chart or a library, so that key is worth a try before this release gets a render of its own.
- */
-export async function precedentFor(...question: Parameters<typeof probe>): Promise<Suspect | undefined> {
-  const [suspects, object, field, part, , { toolbox }] = question;
-  const place = JSON.stringify([object.kind, object.metadata.name, field]).replaceAll(part.release, '');
-  const known = getOrCreate(precedents, toolbox, () => new Map<string, Promise<Probed>>());
-  const { arrived } = await getOrCreate(known, JSON.stringify([place, suspects.map(({ key }) => key)]), () =>
-    probe(...question),
-  );
-  return arrived.length === 1 ? arrived[0] : undefined;
 }
 
 type Render = (trials: readonly Trial[]) => Promise<Rendered[] | undefined>;
