@@ -54,6 +54,10 @@ export function correct(
     return { reason: 'not-in-snapshot', message, policies: blind };
   }
   if (isHold(asked)) return asked;
+  for (const intent of intents) {
+    const objection = intent.objectionTo?.(input);
+    if (objection) return { reason: 'policy', message: `As Git has it: ${objection}`, policies: [intent.policy.name] };
+  }
   const desired = applyDifferences(input, asked);
   const changes = attributed(diffObjects(before, desired), asked, earlier);
   const saying = (option: 'allowDelete' | 'allowDowngrade') =>

@@ -2,6 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect, it } from 'vitest';
 import { CONTROLLERS, DECLARING_KINDS } from '../../src/deliver/controllers/catalog.js';
+import * as trueup from '../../src/index.js';
+import CATALOG from '../../src/policy/catalog.js';
 import { ROOT } from '../support/project.js';
 
 /** A folder imports only itself and those before it. */
@@ -111,4 +113,9 @@ it("only a controller's folder names the controller, its kinds of app or their g
     // Kustomize also reads a file that is called Kustomization.
     'deliver/git/tools/kustomize/kustomization.ts',
   ]);
+});
+
+it('the package exports every rule that YAML can name', () => {
+  expect(CATALOG.length).toBeGreaterThan(10);
+  expect(CATALOG.filter((rule) => !Object.values(trueup).includes(rule)).map(({ ruleName }) => ruleName)).toEqual([]);
 });

@@ -163,7 +163,10 @@ function containerWrites(
   );
 }
 
-/** Writes as few image fields as it can: once a component has its own, it stops following the resource's version. */
+/**
+ * Writes as few image fields as it can, since a component with an image of its own no longer follows the resource's
+ * version field.
+ */
 function imageWrites(
   fields: Component['containers'][number]['image'],
   from: string | undefined,

@@ -70,7 +70,10 @@ export function isOnlyEchoed(operated: Operated, manager: Manager, path: FieldPa
   );
 }
 
-/** Whether a change to a custom resource may restart pods in ways that trueup cannot predict. `Retain` never does. */
+/**
+ * Whether a change to a custom resource may restart pods in ways that trueup cannot predict. Setting a reclaim policy
+ * to Retain restarts none.
+ */
 export function leavesItToOperator(
   object: AnyObject,
   differences: readonly Difference[],

@@ -27,8 +27,8 @@ export function compileExceptions(exceptions: readonly Exception[], store: Store
 }
 
 /**
- * An unready workload blocks a wave until it has an exception from each policy that restarted it. This finds those. For
- * a deleted policy, an exception from any policy that selects the workload will do.
+ * Finds the exceptions that keep an unready workload from blocking its wave. It needs one from each policy that has
+ * restarted it. For a deleted policy, an exception from any policy that selects the workload will do.
  */
 export function compileExcuses(
   exceptions: readonly Exception[],

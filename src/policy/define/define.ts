@@ -80,7 +80,7 @@ function finish(definition: PolicyOptions & PolicyBehaviour, violations: readonl
 }
 
 export interface RuleDefinition<Options, Subject extends KubeObject> {
-  /** The name by which a YAML policy chooses this rule, in `rule:`. */
+  /** The rule's name. `rule:` in YAML can name only the built-in rules, so your own is called from TypeScript. */
   readonly name: string;
   readonly description: string;
   /** The kinds that `match.kinds` may name. @default any */

@@ -2,7 +2,7 @@ import { scopeOf } from '../../cluster/state/state.js';
 import { Cluster } from '../../cluster/store/cluster.js';
 import type { Store } from '../../cluster/store/store.js';
 import { addToGroup, getOrCreate, sortBy } from '../../core/base/collections.js';
-import { applyDifferences, type Difference } from '../../core/kube/diff.js';
+import { applyDifferences } from '../../core/kube/diff.js';
 import type { WrittenTexts } from '../../core/kube/discretion.js';
 import { formatPath } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
@@ -236,12 +236,20 @@ class Evaluator {
   private readonly rerun: Rerun = (visit, live, version) => {
     const versions: VersionOf = (object) => (object === live ? version : this.background.committed(object));
     const lookout = this.lookoutOf(visit.policy);
-    let differences: readonly Difference[] = [];
+    let run: ReturnType<Rerun>;
     const gap = lookout.gapIn(() => {
-      const edit = this.failures.attempt(visit.policy, live, () => visit.run(versions))?.edits.get(live);
-      differences = edit ? lookout.differencesOf(edit.base, edit.draft) : [];
+      const { edits, findings = [] } = this.failures.attempt(visit.policy, live, () => visit.run(versions)) ?? {};
+      const edit = edits?.get(live);
+      const differences = edit ? lookout.differencesOf(edit.base, edit.draft) : [];
+      const isNew = ({ message }: Finding) =>
+        !visit.run(this.background.committed).findings.some((first) => first.message === message);
+      run = {
+        differences,
+        hold: edit?.hold,
+        report: differences.length === 0 ? findings.find(isNew)?.message : undefined,
+      };
     });
-    return gap ? undefined : differences;
+    return gap ? undefined : run;
   };
 
   private check(policy: Policy): void {

@@ -1,4 +1,6 @@
+import { equal } from '../../core/base/json.js';
 import type { Difference } from '../../core/kube/diff.js';
+import { getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { Reversal } from '../../memory/memory.js';
 import type { Policy } from '../define/policy.js';
@@ -26,10 +28,19 @@ export interface Intent {
   /** Set if the intent undoes what a deleted policy wrote: the values to put back. */
   readonly reversals?: readonly Reversal[];
   differencesFrom(version: AnyObject): readonly Difference[];
+  /** What the policy has said against correcting a version that `differencesFrom` was given, such as the one in Git. */
+  objectionTo?(version: AnyObject): string | undefined;
 }
 
 /** Runs a visit again on another version of an object. Undefined if the snapshot lacks something that this needs. */
-export type Rerun = (visit: Visit, live: AnyObject, version: AnyObject) => readonly Difference[] | undefined;
+export type Rerun = (visit: Visit, live: AnyObject, version: AnyObject) => LaterRun | undefined;
+
+interface LaterRun {
+  readonly differences: readonly Difference[];
+  readonly hold?: string;
+  /** What the policy has reported on this version, and not on the first. */
+  readonly report?: string;
+}
 
 interface FirstRun extends Pick<Intent, 'notes' | 'hold' | 'unplaced'> {
   readonly base: AnyObject;
@@ -44,6 +55,7 @@ export class VisitIntent implements Intent {
   readonly hold?: string;
   declare readonly unplaced?: readonly Difference[];
   declare isBlind?: boolean;
+  declare private objections?: WeakMap<AnyObject, string>;
   private readonly base: AnyObject;
   private readonly differences: readonly Difference[];
 
@@ -77,8 +89,18 @@ export class VisitIntent implements Intent {
   }
 
   differencesFrom(version: AnyObject): readonly Difference[] {
-    const differences = version === this.base ? this.differences : this.rerun(this.visit, this.live, version);
-    if (!differences) this.isBlind = true;
-    return differences ?? NONE;
+    if (version === this.base) return this.differences;
+    const run = this.rerun(this.visit, this.live, version);
+    if (!run) this.isBlind = true;
+    const { differences = NONE, hold, report } = run ?? {};
+    // A policy that reports a field instead of setting it is not content with that field.
+    const hasGivenUp = () => this.differences.some(({ path, to }) => !equal(getField(version, path), to));
+    const objection = differences.length > 0 ? hold : report && hasGivenUp() && report;
+    if (objection) this.objections = (this.objections ?? new WeakMap()).set(version, objection);
+    return differences;
+  }
+
+  objectionTo(version: AnyObject): string | undefined {
+    return this.objections?.get(version);
   }
 }

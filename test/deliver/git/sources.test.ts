@@ -46,6 +46,47 @@ const shop = (files = {}, source = SHOP) =>
     .state(tracked())
     .policies(agent());
 
+describe('a policy that objects only to the object in Git', () => {
+  const byTag = { name: 'agent', rule: 'containerImage', container: 'agent', tag: '2.0' };
+  const withImage = (version) => shop({ [FILE]: SOURCE.replace('agent:1.0', `agent:${version}`) }).policies(byTag);
+
+  it.each([
+    ['%tag%', 'not an image reference'],
+    [`1.0@sha256:${'a'.repeat(64)}`, 'pinned by digest'],
+  ])('is held for the version %s', async (version, cause) => {
+    const project = withImage(version);
+    const before = project.read(FILE);
+    const { changes, held } = await project.plan();
+    await project.synth();
+    expect(changes).toEqual([]);
+    expect(held).toMatchObject([{ reason: 'policy', message: expect.stringContaining(cause) }]);
+    expect(project.read(FILE)).toBe(before);
+  });
+
+  it('is delivered for a version that it can correct', async () => {
+    const project = withImage('1.5');
+    await project.synth();
+    expect(project.read(FILE)).toBe(bumped);
+  });
+
+  it('is pending if it reports the same of every version, and Git has a value that it accepts', async () => {
+    const policy = `import { definePolicy } from 'trueup';
+      export default definePolicy({
+        name: 'recent',
+        match: { kinds: ['StatefulSet'] },
+        correct({ spec }, _cluster, context) {
+          context.report('It has an agent.');
+          const agent = spec.template.spec.containers.find(({ name }) => name === 'agent');
+          if (agent.image.endsWith(':1.0')) agent.image = 'registry.example.com/agent:2.0';
+        },
+      });`;
+    const files = { 'trueup.yaml': { sources: [SHOP] }, 'policies/recent.ts': policy };
+    const project = newProject({ ...files, [FILE]: SOURCE.replace('agent:1.0', 'agent:3.0') }).state(tracked());
+    const { changes, held } = await project.plan();
+    expect([changes.map(({ status }) => status), held]).toEqual([['pending'], []]);
+  });
+});
+
 describe('plain YAML', () => {
   it.each(['\n', '\r\n'])('gets a one-line diff for an image, with line ends %j, and then settles', async (newline) => {
     const project = shop({ [FILE]: SOURCE.replaceAll('\n', newline) });

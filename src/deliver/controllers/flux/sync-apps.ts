@@ -78,7 +78,7 @@ class Kustomization extends OutputObject {
   }
 }
 
-/** Volumes have an account of their own, so that a Retain never waits for the right to some other kind. */
+/** Volumes have a service account of their own, so that missing rights for another kind cannot delay setting Retain. */
 function accountOf(folder: string): string {
   return needsGuard(leafOf(posix.basename(folder))) ? 'objects-account' : 'volumes-account';
 }

@@ -5,7 +5,7 @@ import { textAt, valueAt, walk } from '../../../core/yaml/location.js';
 import { parseDocuments } from '../repository/tree.js';
 
 const MASK = '<a value>';
-/** Any message shares a few words with any prose, so only a longer run of words counts as a quote. */
+/** An error and a sentence in a value share a few words by chance, so only an overlap of this length is masked. */
 const SENTENCE_PART_LENGTH = 12;
 const QUOTED = /(?<=(["'`]))[^"'`\\\s]{2,}(?=\\?\1)/g;
 /** A number as Go may print it: `48151623`, `4.8151623e+07` or `48,151,623`. */
@@ -43,7 +43,7 @@ function isNoProse(word: string): boolean {
   return !/^[A-Z]?[a-z]+[.,:;]?$/.test(word);
 }
 
-/** The leading digits of a number. A long number that is printed as a float keeps no others. */
+/** A number's leading digits, which are all that is left when Go prints a long number as a float. */
 function leadingDigitsOf(number: string): string {
   return number
     .replace(/\D/g, '')

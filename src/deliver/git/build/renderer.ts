@@ -132,7 +132,10 @@ function finished({ object, file }: Rendered, part: Part, origin: Origin): Built
   };
 }
 
-/** The built object that a live one comes from. Only the cluster knows which custom kinds have no namespace. */
+/**
+ * The built object for a live one. A build gives every custom resource a namespace, so a cluster-wide one is matched by
+ * kind and name.
+ */
 export function builtFor(live: AnyObject, { objects }: Build): Built | undefined {
   const isNamesake = ({ object }: Built) =>
     kindOf(object) === kindOf(live) && object.metadata.name === live.metadata.name;

@@ -26,7 +26,8 @@ export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): 
   return new Map(
     shifts.flatMap(({ id, before, after, differences }) => {
       if (!before || !after) return [];
-      // A patch of a HelmRelease or an Application counts where it shows: in the objects that those deploy.
+      // A change to the spec of a HelmRelease or an Application is left out here. It is counted in the objects that
+      // they deploy.
       const isDeclaration = DECLARING_KINDS.includes(kindOf(after.object));
       const hasOtherValues = !equal(valuesOf(before.part), valuesOf(after.part));
       const own = differences.filter(
