@@ -7,6 +7,7 @@ import type { Hold } from '../core/plan/plan.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Versions } from '../core/plan/versions.js';
 import type { Memory, Reversal } from '../memory/memory.js';
+import type { AppSync } from './side-change.js';
 import type { Target } from './target.js';
 
 export type Leaf = 'volumes' | 'workloads' | 'adopted' | 'pods' | 'objects' | 'created' | 'one-off';
@@ -41,6 +42,8 @@ export interface Delivery extends Pick<Versions, 'committed' | 'desired'> {
   readonly lines?: readonly string[];
   readonly notes?: readonly string[];
   readonly risks?: readonly string[];
+  /** The syncs that the edits bring about: that of the object's app, and of any other that reads an edited file. */
+  readonly syncs?: readonly AppSync[];
   /** Why the controller will not apply the change for now, such as a suspended app. No pod then restarts. */
   readonly inertia?: string;
 }

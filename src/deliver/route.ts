@@ -53,6 +53,8 @@ export interface Remarks {
   readonly steps: readonly string[];
   /** An object's memory, with what the route has seen of it in the files. */
   noted(memory: Memory): Memory;
+  /** The kinds of workload that an edited app builds, and that the state does not cover. */
+  readonly unknownKinds?: ReadonlySet<string>;
   /** Whether a patch or an edit may still be there for an object that is gone from the state. */
   isInFiles(record: Recorded): boolean;
 }

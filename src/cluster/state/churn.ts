@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, own, pick } from '../../core/base/json.js';
+import { ownersEntryOf } from '../../core/kube/field-owners.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { otherManagersOf } from '../../core/kube/managers.js';
 import type { CustomResource, KubeObject } from '../../core/kube/types.js';
@@ -84,7 +85,10 @@ export function removeChurn(object: KubeObject): void {
   const keepsVersion =
     object.metadata.generation === undefined && !['Pod', 'Node', 'Secret'].includes(kind) && BUILT_IN_KINDS.has(kind);
   clear(object.metadata, keepsVersion ? ['selfLink'] : ['selfLink', 'resourceVersion']);
-  if (object.metadata.managedFields) object.metadata.managedFields = otherManagersOf(object) as never;
+  if (object.metadata.managedFields) {
+    const [others, owners] = [otherManagersOf(object), ownersEntryOf(object)];
+    object.metadata.managedFields = (owners ? [...(others ?? []), owners] : others) as never;
+  }
   if (isObject(object.metadata.annotations)) {
     for (const key of TICKING_ANNOTATIONS) delete object.metadata.annotations[key];
   }

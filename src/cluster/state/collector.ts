@@ -81,6 +81,7 @@ export class Collector {
         ...[...this.snapshots.values()].flatMap(({ capabilities }) => capabilities ?? []),
       ]),
       hasMarks: [...this.snapshots.values()].some(({ hasMarks }) => hasMarks),
+      isFromOlderSnapshot: [...this.snapshots.values()].some((index) => index.isFromOlderSnapshot),
       objects: Array.from(this.objects.values(), ({ object }) => object),
       listed: all.filter(({ kind }) => this.needsOf(kind).length > 0),
     };

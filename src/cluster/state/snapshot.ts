@@ -39,7 +39,14 @@ export function parseIndex(
     (cluster === undefined || typeof own(cluster, 'uid') === 'string');
   if (!isSound || (capabilities !== undefined && !isCapabilities(capabilities)))
     throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
-  return { listed, files, hasMarks: version !== 1, identity: cluster as Identity | undefined, capabilities };
+  return {
+    listed,
+    files,
+    hasMarks: version !== 1,
+    isFromOlderSnapshot: version !== VERSION,
+    identity: cluster as Identity | undefined,
+    capabilities,
+  };
 }
 
 function isListing(listing: Listing | undefined): boolean {

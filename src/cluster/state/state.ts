@@ -12,6 +12,8 @@ export interface State {
   readonly listed: readonly Listing[];
   /** True for a snapshot that has `<left out by trueup>` in place of free text. */
   readonly hasMarks?: boolean;
+  /** It is from a snapshot of an earlier format, which lacks some of what tells what a sync will do. */
+  readonly isFromOlderSnapshot?: boolean;
   /** Which cluster this is. Undefined if the source does not tell. */
   readonly identity?: Identity;
   readonly capabilities?: Capabilities;
@@ -51,6 +53,8 @@ export interface Need extends Omit<Listing, 'only'> {
   readonly onlyUncontrolled?: boolean;
   /** Only what some operators make is needed. A live read skips the kind unless one of those operators is installed. */
   readonly onlyOf?: { readonly kinds: readonly string[]; wants(object: KubeObject): boolean };
+  /** It only serves to tell what an app's sync will do, so a snapshot of a cluster without apps leaves it out. */
+  readonly isForSyncs?: boolean;
   /** Gives the part of an object that trueup itself needs. A snapshot keeps that even if no policy uses the object. */
   readonly excerpt?: (object: KubeObject) => KubeObject | undefined;
 }

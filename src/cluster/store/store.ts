@@ -40,6 +40,7 @@ export class Store {
   /** Checks what policies ask of a snapshot. Undefined if the state has left nothing out. */
   readonly omissions?: Omissions;
   readonly operated: OperatedObjects;
+  readonly isFromOlderSnapshot: boolean;
   private readonly cipher?: TextCipher;
   private namespaceKeys?: Map<string | undefined, string | undefined>;
   private readonly unsorted: Map<string, AnyObject[]>;
@@ -52,6 +53,7 @@ export class Store {
     state: State,
     readonly options: StoreOptions = {},
   ) {
+    this.isFromOlderSnapshot = state.isFromOlderSnapshot ?? false;
     this.operated = new OperatedObjects(this, withKnownOperators(options.operators));
     this.omissions = options.omissions ?? omissionsOf(state.listed, state.hasMarks ?? false, Boolean(options.hashKey));
     if (state.hasMarks && options.hashKey) this.cipher = new TextCipher(options.hashKey);

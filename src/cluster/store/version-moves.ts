@@ -98,7 +98,7 @@ function partMoves(before: AnyObject, after: AnyObject, part: OperatedPart): Ver
 }
 
 /** Whether a component's pods have claims. If the state has none of its pods, the operator's description decides. */
-function keepsData({ component, children }: OperatedPart): boolean {
+export function keepsData({ component, children }: OperatedPart): boolean {
   return children.length > 0
     ? children.some((child) => claimVolumesOf(child).length > 0)
     : component.volumes.length > 0;

@@ -11,6 +11,7 @@ export interface Manager {
   readonly manager?: string;
   readonly operation?: string;
   readonly subresource?: string;
+  readonly fieldsType?: string;
   readonly fieldsV1?: unknown;
 }
 
@@ -28,6 +29,11 @@ export function isController({ manager }: Manager): boolean {
   return manager === FIELD_MANAGERS.argocd || manager === FIELD_MANAGERS.flux;
 }
 
+/** Whether an entry is that of a controller that deploys apps, Flux's for Helm included. */
+export function isDeployer(entry: Manager): boolean {
+  return isController(entry) || entry.manager === 'helm-controller';
+}
+
 export function isOperatorManager({ manager = '' }: Manager): boolean {
   return OPERATOR_NAME.test(manager) && !NO_OPERATOR.test(manager);
 }
@@ -36,8 +42,12 @@ export function managersOf({ metadata }: AnyObject): readonly Manager[] {
   return Array.isArray(metadata.managedFields) ? metadata.managedFields : [];
 }
 
-export function manages({ fieldsV1 }: Manager, path: FieldPath): boolean {
-  return leavesOf(fieldsV1).some((leaf) => overlaps(toPath(leaf), path));
+export function pathsOwnedBy({ fieldsV1 }: Manager): FieldPath[] {
+  return leavesOf(fieldsV1).map(toPath);
+}
+
+export function manages(entry: Manager, path: FieldPath): boolean {
+  return pathsOwnedBy(entry).some((owned) => overlaps(owned, path));
 }
 
 /**

@@ -8,6 +8,8 @@ import type { Container, PodSpec, PodTemplate, StatefulSet, Workload } from './t
 export const ROLLING_KINDS = ['StatefulSet', 'Deployment', 'DaemonSet'] as const;
 export const WORKLOAD_KINDS = [...ROLLING_KINDS, 'CronJob'] as const;
 
+export const AUTOSCALER = 'HorizontalPodAutoscaler.autoscaling';
+
 export function isWorkload(object: AnyObject): object is DeepReadonly<Workload> {
   return (WORKLOAD_KINDS as readonly string[]).includes(kindOf(object));
 }

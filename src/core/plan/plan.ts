@@ -32,6 +32,10 @@ export interface ClusterPlan {
   readonly name: string;
   /** The corrections that the cluster does not have yet. */
   readonly changes: readonly PlannedChange[];
+  /** What the syncs that deliver those corrections change besides. */
+  readonly syncChanges: readonly SyncChange[];
+  /** The apps that sync on any commit, and what of the edited apps could not be compared with the cluster. */
+  readonly syncNotes: readonly string[];
   readonly held: readonly Held[];
   readonly waiting: readonly Waiting[];
   readonly excepted: readonly Undelivered[];
@@ -86,6 +90,17 @@ export interface PlannedChange {
   readonly admitsNodes?: readonly string[];
 }
 
+/** A change that no policy asks for, and that comes with the sync of an app. Its policies are those that edit the app. */
+export interface SyncChange extends Authors {
+  readonly object: ObjectRef;
+  readonly app: string;
+  readonly fate: 'changed' | 'created' | 'deleted';
+  readonly fields: readonly FieldChange[];
+  /** Without the pods that a planned change restarts anyway. */
+  readonly restarts: number;
+  readonly risks: readonly string[];
+}
+
 export type HoldReason =
   | 'operator-owned'
   | 'other-app'
@@ -99,6 +114,8 @@ export type HoldReason =
   | 'other-repository'
   | 'drifted'
   | 'automated'
+  | 'ignored'
+  | 'sync-differs'
   | 'force-replace'
   | 'downgrade'
   | 'unschedulable'

@@ -8,6 +8,7 @@ import type { Origin } from '../git/apps/origin.js';
 import type { Declaration } from '../git/apps/place.js';
 import type { Surroundings } from '../git/apps/surroundings.js';
 import type { AppRef, NamedApp } from '../owners/apps.js';
+import type { IgnoredFields } from './ignored-fields.js';
 
 /** A kind of object that makes a controller build files of Git and apply the result. Each `app` is such an object. */
 export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
@@ -53,8 +54,21 @@ export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
   inertiaOf?(live: AnyObject, built: AnyObject): string | undefined;
   /** Why some changes must not be made in Git, although a build would prove their edit. */
   obstacleTo?(changes: readonly Change[], app: App, live: AnyObject, built: AnyObject): Refusal | undefined;
-  /** What else a sync may do to the objects that differ between the builds before and after an edit. */
-  risksTo?(changed: readonly AnyObject[]): string[];
+
+  // What else a sync does.
+
+  /** A chart's `lookup` finds the live objects, so it can keep a password that it once made up. */
+  readonly rendersInCluster?: boolean;
+  /** It may apply as `kubectl apply` does, and then leaves a copy of its manifest on the object. */
+  readonly writesLastApplied?: boolean;
+  /** The fields of an object that a sync leaves as they are. */
+  ignoredIn?(app: AnyObject, object: AnyObject): IgnoredFields | undefined;
+  /** Whether a sync deletes this object once the app no longer builds it. */
+  prunes(app: AnyObject, live: AnyObject): boolean;
+  /** Whether an object has the app's marks only because an earlier sync did not delete it. */
+  isLeftBehind?(app: AnyObject, live: AnyObject): boolean;
+  /** The repositories in which any commit makes the app sync, as things stand. */
+  syncsOnAnyCommitOf?(app: AnyObject): string[];
 }
 
 /** A kind of object that makes apps from a template. */

@@ -10,6 +10,8 @@ import type { GitCorrection } from './correction/git-correction.js';
 import { deliverInGit } from './delivery.js';
 import type { Found } from './edits/search.js';
 import { findEdits } from './edits/search.js';
+import type { Merged } from './merge/merge.js';
+import { checkMerge } from './merge/merge.js';
 import { removalOf } from './patches/added-values.js';
 import { wishesToKeep } from './patches/patched.js';
 import { vacating } from './patches/patched-files.js';
@@ -25,7 +27,7 @@ import type { Tree } from './repository/tree.js';
 import { withoutSpentValues } from './undo/spent-values.js';
 import type { Workshop } from './workshop.js';
 
-export interface InGit {
+export interface InGit extends Partial<Pick<Merged, 'unknownKinds'>> {
   /** If any is a hold, there are no edits, and the gates have to ask again. */
   readonly attempts: Attempts;
   /** The files with every edit. */
@@ -115,7 +117,12 @@ async function attemptOn(
     return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
   if (faults[0])
     return held(corrections.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
-  return { attempts: new Map([...outOfGit, ...(await attemptsBy(deliverInGit))]), tree: found.tree, corrections };
+
+  const proved = new Map([...outOfGit, ...(await attemptsBy(deliverInGit))]);
+  const merged = await checkMerge(corrections, proved, found, workshop);
+  if (merged.holds.size > 0) return held(merged.holds);
+  const { deliveries, unknownKinds } = merged;
+  return { attempts: new Map([...proved, ...deliveries]), tree: found.tree, corrections, unknownKinds };
 }
 
 /** Runs the policies on what each app builds without our patches. `outOfGit` are the targets that no app builds any more. */

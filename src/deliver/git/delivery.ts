@@ -7,7 +7,6 @@ import type { Change } from '../../core/plan/change.js';
 import { touches } from '../../core/plan/change.js';
 import { additionsBetween } from '../../core/yaml/additions.js';
 import { along } from '../../core/yaml/location.js';
-import { appKindOf } from '../controllers/catalog.js';
 import type { Delivery } from '../delivery.js';
 import { unsyncedOf } from '../target.js';
 import type { Renderer } from './build/renderer.js';
@@ -53,7 +52,7 @@ export async function deliverInGit(
   const committed = applyDifferences(target.live, pending);
   const unsynced = unsyncedOf(target).map((edit) => ({ ...edit, to: getField(start.asBuilt.committed, edit.path) }));
   const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, correction, found.tree, renderer)));
-  const { notes, risks } = await sideEffectsOf(correction, found.tree, renderer);
+  const notes = await hookNotesOf(correction, found.tree, renderer);
   const givenWay = leavingPatch.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
   const valueFile = reopened.find(({ region }) => touches(leavingPatch, region))?.lines.file;
   const ours = valueFile ? 'value' : 'patch';
@@ -81,7 +80,7 @@ export async function deliverInGit(
     file: main?.file ?? valueFile ?? earlier?.patchedIn,
     lines: inSource.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
     notes: [...keptKeys.flat(), ...notes],
-    risks: [...risks, ...hookImageRisks(fresh, await renderer.build(app, found.tree))],
+    risks: hookImageRisks(fresh, await renderer.build(app, found.tree)),
     inertia,
   };
 }
@@ -115,18 +114,14 @@ function asTold(change: Change, { target, active }: GitCorrection): Change {
   return equal(from, change.to) || (isTolerationsPath(change.path) && isUndone) ? change : { ...change, from };
 }
 
-/** What else the edits change in the app's build, as far as the proof allows that. */
-async function sideEffectsOf({ app, wish, fresh }: GitCorrection, edited: Tree, renderer: Renderer) {
+/** Names the hooks that the edits change too, as the proof allows. */
+async function hookNotesOf({ app, wish, fresh }: GitCorrection, edited: Tree, renderer: Renderer) {
   const shifts =
     fresh.length > 0
       ? shiftsBetween(await renderer.build(app, renderer.repository.tree), await renderer.build(app, edited))
       : [];
-  const changed = shifts.flatMap(({ before, after }) => (before && after ? [after.object] : []));
   const hooks = shifts
     .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
     .map(({ id }) => id);
-  return {
-    notes: hooks.length > 0 ? [`The same value reaches ${listOf(hooks)}, which its app runs as a hook.`] : [],
-    risks: (app.ref && appKindOf(app.ref).risksTo?.(changed)) ?? [],
-  };
+  return hooks.length > 0 ? [`The same value reaches ${listOf(hooks)}, which its app runs as a hook.`] : [];
 }

@@ -21,7 +21,7 @@ import type { Workshop } from './workshop.js';
 /** What a cluster's plan says about our patches. */
 export function gitRemarksOn(
   cluster: ClusterTargets,
-  { frozen, tree, corrections, watches, outlooks }: InGit,
+  { frozen, tree, corrections, watches, outlooks, unknownKinds }: InGit,
   { renderer, readers, subjects, patchedFiles }: Workshop,
 ): Remarks {
   const { repository } = renderer;
@@ -58,6 +58,7 @@ export function gitRemarksOn(
       const outlook = outlookById.get(idOf(memory.object));
       return outlook ? withValueNotes(memory, outlook, tree, repository) : memory;
     },
+    unknownKinds: unknownKinds?.get(cluster),
     isInFiles: (record) =>
       (record.patchedIn !== undefined && hasPatch(record.patchedIn, repository, tree)) ||
       leftOversOf(record, repository, tree).length > 0,

@@ -6,6 +6,7 @@ import type { Owner } from '../owners/owner.js';
 import { appKeyOf } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterTargets } from '../route.js';
+import type { App } from './apps/app.js';
 import { lineageOf } from './apps/app.js';
 import { listApps, type OwnedObject } from './apps/list-apps.js';
 import { findReaders, type Readers } from './apps/readers.js';
@@ -13,17 +14,21 @@ import type { Renderer } from './build/renderer.js';
 import type { Subject } from './correction/git-correction.js';
 import { patchedFilesIn } from './patches/patched-files.js';
 import { compileSyncCheck } from './sync/last-sync.js';
+import type { SyncedTree } from './sync/synced-tree.js';
+import { compileSyncedTrees } from './sync/synced-tree.js';
 
 /** What the Git route works out once for a run: the apps, who reads which file, and where our patches are. */
 export interface Workshop {
   readonly renderer: Renderer;
   readonly readers: Readers;
+  readonly clusters: readonly ClusterTargets[];
   readonly subjects: readonly Subject[];
   readonly patchedFiles: readonly string[];
   /** The files with a patch for an object that the state lacks, or has an older version of. */
   readonly unjudgedFiles: readonly string[];
   /** Whether an app of this run reads a file. */
   isRead(file: string): boolean;
+  syncedTreeOf(app: App): SyncedTree | undefined;
 }
 
 /** Finds the app of each target that has one. `sites` are those of all clusters, in this run or not. */
@@ -58,7 +63,9 @@ export function openWorkshop(
   return {
     renderer,
     readers,
+    clusters,
     subjects,
+    syncedTreeOf: compileSyncedTrees(repository, readers),
     patchedFiles,
     unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),
     isRead: (file) => read.has(file),

@@ -1,15 +1,18 @@
 import { leavesItToOperator, rollingParts } from '../../cluster/store/operated-rollout.js';
 import { changesData } from '../../cluster/store/reloader.js';
-import { restartsOf } from '../../cluster/store/rollout.js';
-import { sumOf } from '../../core/base/collections.js';
+import { replicasOf, restartsOf } from '../../cluster/store/rollout.js';
+import { getOrCreate, sumOf } from '../../core/base/collections.js';
 import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { Delivery } from '../../deliver/delivery.js';
+import type { AppSync, SideChange } from '../../deliver/side-change.js';
 import type { Stoppable, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 
 type Restartable = Pick<Target, 'operated' | 'isReloaded'>;
+
+const sideRestarters = new WeakMap<AppSync, AnyObject[]>();
 
 export function restartsBetween({ operated }: Restartable, before: AnyObject, after: AnyObject): number {
   if (!operated) return restartsOf(before, after);
@@ -18,6 +21,24 @@ export function restartsBetween({ operated }: Restartable, before: AnyObject, af
 
 export function restartsOfDelivery(target: Target, delivery: Delivery | undefined): number {
   return delivery && !delivery.inertia ? restartsBetween(target, target.standing.baseline, delivery.desired) : 0;
+}
+
+/** The pods that a sync restarts, besides those that the planned change of the object restarts anyway. */
+export function sideRestartsOf(change: SideChange): number {
+  const { object, planned, differences } = change;
+  const whole = restartsBetween(change, object, applyDifferences(planned, differences));
+  // Members that the sync adds are no restarts.
+  const running = change.operated ? whole : Math.min(whole, replicasOf(object));
+  return Math.max(0, running - restartsBetween(change, object, planned));
+}
+
+/** The workloads that restart only because a delivery makes their app sync. */
+export function sideRestartersOf(delivery: Delivery | undefined): AnyObject[] {
+  return (delivery?.syncs ?? []).flatMap((sync) =>
+    getOrCreate(sideRestarters, sync, () =>
+      sync.sideChanges.filter((change) => sideRestartsOf(change) > 0).map(({ object }) => object),
+    ),
+  );
 }
 
 /** Whether a change restarts pods, or may: an operator or Stakater Reloader decides that by itself. */
@@ -40,7 +61,8 @@ export function freshRestartersOf(target: Target, delivery: Delivery | undefined
     desired,
     fresh.map(({ path, from }) => ({ path, to: from })),
   );
-  if ([committed, inGit].some((version) => mayRestart(target, version, desired)))
+  const bringsRestarts = fresh.length > 0 && sideRestartersOf(delivery).length > 0;
+  if (bringsRestarts || [committed, inGit].some((version) => mayRestart(target, version, desired)))
     return restartersOf(target, delivery, stops);
   // A renewed manifest also applies the changes that the admission guard refused in the previous one.
   const isRenewed = delivery.manifest && delivery.memory?.revision !== record?.revision;
@@ -48,11 +70,14 @@ export function freshRestartersOf(target: Target, delivery: Delivery | undefined
 }
 
 /** What to stop so that nothing restarts. A policy waits as a whole, so that a version label never runs ahead of its image. */
-export function restartersOf(target: Target, { changes, fresh }: Delivery, stops: Stops): Stoppable[] {
+export function restartersOf(target: Target, delivery: Delivery, stops: Stops): Stoppable[] {
+  const { changes, fresh } = delivery;
   const { baseline } = target.standing;
   const restarting = [...changes, ...fresh].filter(
     (change) => change.path[1] === 'template' || mayRestart(target, baseline, applyDifferences(baseline, [change])),
   );
+  // Any edit brings the sync about, and with it whatever else that restarts.
+  if (sideRestartersOf(delivery).length > 0) restarting.push(...fresh);
   const intents = stops.activeOf(target).filter(({ policy }) => policiesOf(restarting).includes(policy.name));
   // Pods can restart without any intent, as when a manifest is written again or a patch of ours is dropped.
   return intents.length > 0 ? intents : [target];

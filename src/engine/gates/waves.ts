@@ -7,7 +7,7 @@ import { count, listOf } from '../../core/base/words.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import { podTemplateOf, workloadIdOf } from '../../core/kube/workloads.js';
-import { policiesOf } from '../../core/plan/change.js';
+import { policiesOf, touches } from '../../core/plan/change.js';
 import type { Wave } from '../../core/plan/plan.js';
 import { createsObject } from '../../core/plan/routes.js';
 import type { Attempts } from '../../deliver/delivery.js';
@@ -16,7 +16,7 @@ import type { Stopped, Stops } from '../../deliver/stops.js';
 import { type Target, unsyncedOf } from '../../deliver/target.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
 import type { Exception } from '../../policy/settings/settings.js';
-import { restartersOf, restartsBetween } from './restarts.js';
+import { restartersOf, restartsBetween, sideRestartersOf } from './restarts.js';
 import type { Staged } from './stages.js';
 
 /** What waves need to know of one cluster. A wave is the workloads that may restart at the same time. */
@@ -28,7 +28,8 @@ export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {
 
 const KEPT_FREE = 'The wave is kept free for workloads that have to go together. A later run admits it, after those.';
 
-type Places = Map<Target, Wave['inFlight'][number]>;
+/** By live object. A workload that only restarts with its app's sync need not be a target. */
+type Places = Map<AnyObject, Wave['inFlight'][number]>;
 
 /** The written fields whose change replaces this workload's pods. */
 export function rollingFieldsOf({ live, operated }: Target, memory: Memory): WrittenField[] {
@@ -63,7 +64,7 @@ export function planWaves(
   if (maxWorkloads === undefined) return undefined;
   const waves = [...groupBy(paced.targets, ({ live }) => paced.stageOf(live)).values()].map((own) => {
     const workloads = sortBy(
-      own.filter(({ live, operated }) => operated ?? (podTemplateOf(live) && !workloadIdOf(live))),
+      own.filter((target) => isPaceable(target) || sideRestartersOf(effectiveOf(target, attempts)).length > 0),
       ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`,
     );
     const { places, excuses } = takenPlaces(workloads, attempts, stops, paced);
@@ -88,6 +89,10 @@ function committedOf(target: Target, delivery: Delivery | undefined, attempts: A
   return applyDifferences(start, unsyncedOf(target));
 }
 
+function isPaceable({ live, operated }: Target): boolean {
+  return Boolean(operated ?? (podTemplateOf(live) && !workloadIdOf(live)));
+}
+
 function effectiveOf(target: Target, attempts: Attempts): Delivery | undefined {
   const delivery = deliveryTo(target, attempts);
   return delivery?.inertia ? undefined : delivery;
@@ -104,6 +109,11 @@ function takenPlaces(
   const excuses: Exception[] = [];
   for (const target of workloads) {
     const delivery = effectiveOf(target, attempts);
+    if (delivery?.changes.some(({ path }) => !touches(delivery.fresh, path)))
+      for (const live of sideRestartersOf(delivery).filter((one) => !places.has(one)))
+        places.set(live, { object: refOf(live), isStuck: false, message: 'it restarts with the next sync of its app' });
+    if (!isPaceable(target)) continue;
+
     const committed = committedOf(target, delivery, attempts, stops);
     // If this run takes back a change that is not synced yet, nothing will restart, so the workload needs no place.
     const isPending = [committed, applyDifferences(committed, delivery?.fresh ?? [])].every(
@@ -115,7 +125,7 @@ function takenPlaces(
     if (!progress) continue;
     const own = isPending ? [] : excusesOf(target, pastRestartersOf(target));
     excuses.push(...own);
-    if (own.length === 0) places.set(target, { object: refOf(target.live), ...progress });
+    if (own.length === 0) places.set(target.live, { object: refOf(target.live), ...progress });
   }
   return { places, excuses };
 }
@@ -128,37 +138,44 @@ function admit(
   stops: Stops,
   maxWorkloads: number,
 ): Stopped[] {
-  const newcomers = workloads.filter((target) => {
+  const placesNeededBy = (target: Target): AnyObject[] => {
     const delivery = effectiveOf(target, attempts);
-    if (!delivery || places.has(target)) return false;
-    return [target.standing.baseline, delivery.committed].every(
-      (version) => restartsBetween(target, version, delivery.desired) > 0,
+    if (!delivery) return [];
+    const restarts = [target.standing.baseline, delivery.committed].every(
+      (version) => isPaceable(target) && restartsBetween(target, version, delivery.desired) > 0,
     );
-  });
+    const withSync = delivery.fresh.length > 0 ? sideRestartersOf(delivery) : [];
+    return [...(restarts ? [target.live] : []), ...withSync].filter((live) => !places.has(live));
+  };
+  const newcomers = workloads.filter((target) => placesNeededBy(target).length > 0);
   const linesOf = (target: Target) => deliveryTo(target, attempts)?.lines ?? [];
   const bundled = (targets: readonly Target[]) => [...groupBy(targets, (one) => stops.bundleOf(one)[0]).values()];
   // Workloads that one edit changes go in one batch if they fit in a wave. Otherwise only bundles stay together.
   const byEdit = groupBy(bundled(newcomers), (bundle) => bundle.flatMap(linesOf)[0] ?? bundle);
   const batches = [...byEdit.values()].flatMap((all) => (all.flat().length > maxWorkloads ? all : [all.flat()]));
 
-  const [stuck] = [...places]
-    .filter(([, { isStuck }]) => isStuck)
-    .map(([target, place]) => stuckMessage(target, place));
+  const [stuck] = workloads.flatMap((target) => {
+    const place = places.get(target.live);
+    return place?.isStuck ? stuckMessage(target, place) : [];
+  });
   const full = `The wave is full, with ${count(maxWorkloads, 'workload')}. A later run admits it, once the state shows one of those rolled out and ready.`;
   const waits: Stopped[] = [];
   let isKeptFree = false;
   for (const batch of batches) {
     const members = unique(batch.flatMap((target) => stops.bundleOf(target)));
-    const isBundle = batch.some((target) => stops.bundleOf(target).length > 1);
-    const isAlone = isBundle && [...places.keys()].every((target) => members.includes(target));
-    const hasRoom = places.size + batch.length <= maxWorkloads;
+    const needed = unique(batch.flatMap(placesNeededBy));
+    if (needed.length === 0) continue;
+    const restarted = unique([...members.map(({ live }) => live), ...needed]);
+    const isBundle = batch.some((target) => stops.bundleOf(target).length > 1 || placesNeededBy(target).length > 1);
+    const isAlone = isBundle && [...places.keys()].every((live) => restarted.includes(live));
+    const hasRoom = places.size + needed.length <= maxWorkloads;
     if (!stuck && !isKeptFree && (hasRoom || isAlone)) {
       const message = hasRoom ? 'admitted by this run' : 'admitted by this run, with the others that its edit changes';
-      for (const target of batch) places.set(target, { object: refOf(target.live), isStuck: false, message });
+      for (const live of needed) places.set(live, { object: refOf(live), isStuck: false, message });
       continue;
     }
-    const together = `One edit changes ${listOf(members.map(({ live }) => idOf(live)))}, so they go together.`;
-    const room = batch.length > maxWorkloads ? 'is empty' : 'has room for them';
+    const together = `One edit changes ${listOf(restarted.map(idOf))}, so they go together.`;
+    const room = needed.length > maxWorkloads ? 'is empty' : 'has room for them';
     const message = isBundle
       ? `${together} ${stuck ?? `A later run admits them, once the wave ${room}.`}`
       : (stuck ?? (isKeptFree ? KEPT_FREE : full));

@@ -9,7 +9,7 @@ import { deliveryTo } from '../../deliver/delivery.js';
 import type { Target } from '../../deliver/target.js';
 import { isInGit } from '../../deliver/target.js';
 import type { Exception } from '../../policy/settings/settings.js';
-import { restartsOfDelivery } from '../gates/restarts.js';
+import { restartsOfDelivery, sideRestartersOf } from '../gates/restarts.js';
 import { planWaves, progressOfTarget, rollingFieldsOf } from '../gates/waves.js';
 import type { Settled } from '../settle.js';
 import type { Survey } from '../survey.js';
@@ -30,7 +30,7 @@ export function paceOf(survey: Survey, settled: Settled): Pace {
   const waves = planWaves(survey, settled.attempts, settled.stops);
   if (!waves) return { excuses: [], steps: [], risksOf: compileRisks(survey.targets, settled) };
   const { wave, excuses } = waves;
-  const steps = overfullSteps(survey, wave);
+  const steps = overfullSteps(survey, wave, settled);
   return { wave: steps.length > 0 ? { ...wave, isOverfull: true } : wave, excuses, steps, risksOf: () => [] };
 }
 
@@ -51,6 +51,7 @@ function compileRisks(targets: readonly Target[], { attempts }: Settled): Pace['
 function overfullSteps(
   { targets, history: { base }, stageOf, store }: Survey,
   { inFlight, maxWorkloads }: Wave,
+  { attempts }: Settled,
 ): string[] {
   if (!base) return [];
   const ids = new Set(inFlight.map(({ object }) => idOf(object)));
@@ -68,7 +69,10 @@ function overfullSteps(
   return [...waves].flatMap(([stage, own]) => {
     const added = own.filter((target) => !isAsAtBase(target) && !hadPlace(target));
     // One edit of an app's files may change more workloads than a wave has places.
-    const mayBeBundle = own.every((target) => isInGit(target) && !isAsAtBase(target));
+    const withSync = added.flatMap((target) => sideRestartersOf(deliveryTo(target, attempts)));
+    const mayBeBundle = own.every(
+      (target) => isInGit(target) && (!isAsAtBase(target) || withSync.includes(target.live)),
+    );
     if (own.length <= maxWorkloads || added.length === 0 || mayBeBundle) return [];
     return `With the ${count(added.length, 'workload')} that this branch restarts, the wave${stage ? ` of stage ${stage}` : ''} has ${own.length}, and rollout.maxWorkloads is ${maxWorkloads}. Start the branch again from its base, and run trueup synth there.`;
   });

@@ -13,6 +13,7 @@ import { type Entry, entryOf, unchangedEntry } from './entries.js';
 import { ImpactAssessor } from './impact.js';
 import { paceOf } from './pace.js';
 import { changeOf } from './planned-change.js';
+import { syncChangesOf, syncNotesOf } from './sync-changes.js';
 import { exceptedOf, heldOf, waitingOf } from './undelivered.js';
 import { withdrawalsOf } from './withdrawals.js';
 
@@ -53,6 +54,8 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
   const plan: ClusterPlan = {
     name: store.name,
     changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor, pace) ?? []),
+    syncChanges: syncChangesOf(decisions, assessor),
+    syncNotes: syncNotesOf(survey, decisions, remarks),
     held: decisions.flatMap(heldOf),
     waiting: decisions.flatMap(waitingOf),
     excepted: decisions.flatMap(exceptedOf),

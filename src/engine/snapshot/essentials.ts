@@ -1,5 +1,6 @@
 import { withKnownOperators } from '../../cluster/operators/catalog.js';
 import { placesUsedBy } from '../../cluster/operators/components.js';
+import { narrowState } from '../../cluster/state/snapshot.js';
 import { excerptOf, type Need, type State } from '../../cluster/state/state.js';
 import { NotInSnapshot, omissionsOf } from '../../cluster/store/omissions.js';
 import { Store, type StoreOptions } from '../../cluster/store/store.js';
@@ -14,8 +15,10 @@ import { marksIn } from '../../core/kube/left-out.js';
 import { isAnnotations } from '../../core/kube/private-text.js';
 import { redact } from '../../core/kube/redact.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import { AUTOSCALER } from '../../core/kube/workloads.js';
 import { listAt, locate, valueAt, walk } from '../../core/yaml/location.js';
 import { CONTROLLERS } from '../../deliver/controllers/catalog.js';
+import { hasPartInGit } from '../../deliver/git/route.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
 import { isInGit } from '../../deliver/target.js';
 import { authorsByPath, isAnnotated } from '../../memory/annotations.js';
@@ -65,7 +68,8 @@ export async function essentialsOf(state: State, input: SnapshotInput): Promise<
       for (const mark of marksNeededBy(surveyed, await input.settle(surveyed)))
         if (pruner.has(mark)) pruner.repeat(mark);
       if (pruner.progress > before) continue;
-      const { objects, ...rest } = kept(state, surveyed, recorder, input.needs);
+      const needs = input.needs.filter(({ isForSyncs }) => !isForSyncs || hasPartInGit(surveyed));
+      const { objects, ...rest } = kept(narrowState(state, needs), surveyed, recorder, needs);
       const { message } = NotInSnapshot.withoutKey();
       return {
         state: { ...rest, objects: objects.map((object) => pruner.encrypted(object)) },
@@ -110,8 +114,9 @@ function factualIn(object: AnyObject, { policies, site }: SnapshotInput): Locati
   // Stages wait until a custom resource is ready.
   const conditions = site.settings.stages.length > 0 ? listAt(object, 'status', 'conditions') : [];
   const readiness = conditions.flatMap((_, i) => ['type', 'status'].map((key) => ['status', 'conditions', i, key]));
+  const ofScaling = kindOf(object) === AUTOSCALER ? ['kind', 'name'].map((key) => ['spec', 'scaleTargetRef', key]) : [];
   const ofTracking = CONTROLLERS.flatMap(({ tracking }) => tracking?.fieldsOf(object) ?? []);
-  return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...ofTracking];
+  return [...ofPods, ...ways, ...factual.map(([location]) => location), ...readiness, ...ofTracking, ...ofScaling];
 }
 
 /** The locations on the way to a place, as far as it exists, and the `name` of each entry in the lists on that way. */

@@ -1,12 +1,17 @@
 import { withKnownOperators } from '../../cluster/operators/catalog.js';
 import { type Need, need, scopeOf } from '../../cluster/state/state.js';
+import { unique } from '../../core/base/collections.js';
+import { pick } from '../../core/base/json.js';
 import { kindOf } from '../../core/kube/kinds.js';
-import { controllerNamed } from '../../deliver/controllers/catalog.js';
+import type { KubeObject } from '../../core/kube/types.js';
+import { AUTOSCALER, ROLLING_KINDS } from '../../core/kube/workloads.js';
+import { valueAt } from '../../core/yaml/location.js';
+import { controllerNamed, DECLARING_KINDS } from '../../deliver/controllers/catalog.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
 import type { History } from '../../memory/memory.js';
 import { allRecordsIn } from '../../memory/recall.js';
 import { matchesCluster, usesNamespaceLabels } from '../../policy/define/match.js';
-import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS } from '../../policy/define/needs.js';
+import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS, subjectNeedsOf } from '../../policy/define/needs.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { type ClusterSettings, isPaced, matchesOf } from '../../policy/settings/settings.js';
 
@@ -59,6 +64,35 @@ export function needsOfCluster(
     ...(mayUndo ? PLACEMENT_KINDS.map((kind) => need(kind, undefined, true)) : []),
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
     ...SITE_NEEDS,
+    ...syncNeedsOf(
+      [...applying.filter(({ correct }) => correct).flatMap(subjectNeedsOf), ...ofRecord.values()],
+      settings,
+    ),
     ...(correctsRunningPods && tracking ? tracking.needsOf(settings.gitops) : []),
   ];
+}
+
+/** An edit of one object makes its whole app sync, so the workloads around it and their autoscalers are read too. */
+function syncNeedsOf(corrected: readonly Need[], { gitops, sources }: ClusterSettings): Need[] {
+  if (corrected.length === 0) return [];
+  const isEverywhere = corrected.some(({ namespaces }) => !namespaces);
+  const namespaces = isEverywhere ? undefined : unique(corrected.flatMap((one) => one.namespaces ?? []));
+  const hasAppsElsewhere = sources.length > 0 || controllerNamed(gitops.controller).sync.remoteOf(gitops);
+  const onlyOf = hasAppsElsewhere ? undefined : { kinds: DECLARING_KINDS, wants: () => true };
+  const ifDeployed = { onlyOf, isForSyncs: true };
+  return [
+    ...ROLLING_KINDS.map((kind) => ({ ...need(kind, namespaces, true), ...ifDeployed, onlyUncontrolled: true })),
+    { ...need(AUTOSCALER, namespaces, true), ...ifDeployed, excerpt: scaleTargetOf },
+  ];
+}
+
+function scaleTargetOf(autoscaler: KubeObject): KubeObject {
+  const { apiVersion, kind, metadata } = autoscaler;
+  const scaleTargetRef = pick(valueAt(autoscaler, ['spec', 'scaleTargetRef']), ['kind', 'name']);
+  return {
+    apiVersion,
+    kind,
+    metadata: { name: metadata.name, namespace: metadata.namespace },
+    spec: { scaleTargetRef },
+  } as KubeObject;
 }

@@ -15,6 +15,7 @@ interface TestCase {
 // A policy that could not run is an error and not a skip, since nothing shows that the cluster complies.
 const STATUSES: Record<Result['outcome'], Status> = {
   change: 'failure',
+  'the sync also changes': 'failure',
   held: 'failure',
   finding: 'failure',
   'not evaluated': 'error',

@@ -2,19 +2,21 @@ import type { NonEmpty } from '../../core/base/collections.js';
 import { groupBy, sumOf, unique } from '../../core/base/collections.js';
 import { count, listOf } from '../../core/base/words.js';
 import type { ObjectRef } from '../../core/kube/identity.js';
-import type { ClusterPlan, FieldChange, Plan, PlannedChange } from '../../core/plan/plan.js';
+import type { ClusterPlan, FieldChange, Plan, PlannedChange, SyncChange } from '../../core/plan/plan.js';
 import { DOWNTIME } from '../../engine/plan/impact.js';
 import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
 import type { FindingList, Listed } from './wording.js';
 import {
   diffLinesOf,
   effectOf,
+  effectOfSync,
   groupAlike,
   nameIn,
   pendingNote,
   quotingOnce,
   remarksOn,
   restartsIn,
+  SYNC_TITLE,
   stageLine,
   totalsOf,
   withRemedy,
@@ -108,6 +110,7 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
       (gap) => `${code(gap.policy)}${gap.cluster ? ` in ${code(gap.cluster)}` : ''}: ${prose(finish(gap.message))}`,
     );
   const changes = all((cluster) => cluster.changes);
+  const syncChanges = all((cluster) => cluster.syncChanges);
   const inFlight = all((cluster) => cluster.wave?.inFlight ?? []);
 
   return [
@@ -115,7 +118,7 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
       'Clusters that failed',
       failed.map((name) => `${code(name)} could not be planned, and its output is as it was. The job's log says why.`),
     ),
-    { title: 'Risks', isList: true, isVital: true, blocks: riskBlocks(changes) },
+    { title: 'Risks', isList: true, isVital: true, blocks: riskBlocks([...changes, ...syncChanges]) },
     bullets(
       'Stages',
       rollouts.map(({ policy, stages }) =>
@@ -133,6 +136,16 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
       blocks: groupAlike(changes, (change) => [change.object.kind, change.route, change.status, remarksOn(change)])
         .sort(byWeight)
         .map(changeBlock),
+    },
+    {
+      title: SYNC_TITLE,
+      blocks: [
+        ...all((cluster) => cluster.syncNotes.map((note) => ({ note }))).map(({ cluster, note }) => ({
+          text: listItem([`${cluster ? `${code(cluster)}: ` : ''}${prose(note)}`]),
+          items: 1,
+        })),
+        ...syncChanges.map(syncBlock),
+      ],
     },
     entries('Held', 'held'),
     entries('Waiting', 'waiting'),
@@ -160,7 +173,7 @@ function namesOf(group: readonly Located<{ object: ObjectRef; claim?: string }>[
   return listOf(group.length > names.length ? [...names, `${group.length - names.length} more`] : names);
 }
 
-function riskBlocks(changes: readonly Located<PlannedChange>[]): Block[] {
+function riskBlocks(changes: readonly Located<PlannedChange | SyncChange>[]): Block[] {
   const risks = changes.flatMap((change) => change.risks.map((risk) => ({ risk, change })));
   const gravityOf = (risk: string) => (risk.includes('delete') ? 2 : Number(risk === DOWNTIME));
   return [...groupBy(risks, ({ risk }) => risk)]
@@ -202,6 +215,11 @@ function changeBlock(group: NonEmpty<Located<PlannedChange>>): Block {
     folded(objects.length > 0 ? 'Diff and objects' : 'Diff', [diffOf(first.fields), ...objects].join('\n\n')),
   ];
   return { text: listItem(parts), items: group.length };
+}
+
+function syncBlock(change: Located<SyncChange>): Block {
+  const diff = change.fields.length > 0 ? [folded('Diff', diffOf(change.fields))] : [];
+  return { text: listItem([`${namesOf([change])}: ${prose(effectOfSync(change))}`, ...diff]), items: 1 };
 }
 
 function entryBlock(group: NonEmpty<Located<Listed>>): Block {

@@ -1,18 +1,19 @@
 import { idOf } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
 import type { ClusterPlan, Finding } from '../../core/plan/plan.js';
-import { describeField, effectOf } from './wording.js';
+import { describeField, effectOf, effectOfSync } from './wording.js';
 
 /** One verdict of one policy, for the formats that CI systems read. */
 export interface Result {
   readonly policy: string;
-  readonly outcome: 'change' | 'held' | 'finding' | 'waiting' | 'excepted' | 'not evaluated';
+  readonly outcome: 'change' | 'the sync also changes' | 'held' | 'finding' | 'waiting' | 'excepted' | 'not evaluated';
   /** The id of an object, or the policy's name. */
   readonly subject: string;
   readonly message: string;
 }
 
-export function resultsOf({ changes, held, findings, waiting, excepted, notEvaluated }: ClusterPlan): Result[] {
+export function resultsOf(cluster: ClusterPlan): Result[] {
+  const { changes, syncChanges, syncNotes, held, findings, waiting, excepted, notEvaluated } = cluster;
   const each = (outcome: Result['outcome'], entries: readonly Omit<Finding, 'policy'>[]) =>
     entries.flatMap(({ object, policies, message }) =>
       policies.map((name) => ({ policy: name, outcome, subject: idOf(object), message })),
@@ -27,6 +28,18 @@ export function resultsOf({ changes, held, findings, waiting, excepted, notEvalu
       };
     }),
   );
+  const withSync = syncChanges.map((change) => ({
+    ...change,
+    message: [`${change.fields.map(describeField).join('; ')} (${effectOfSync(change)}).`.trim(), ...change.risks].join(
+      ' ',
+    ),
+  }));
+  // These formats list everything under a policy, so a note goes with the first one that changes something.
+  const notes = policiesOf(corrections)
+    .slice(0, syncNotes.length > 0 ? 1 : 0)
+    .map(
+      (policy): Result => ({ policy, outcome: 'the sync also changes', subject: 'apps', message: syncNotes.join(' ') }),
+    );
   return [
     ...each('held', held),
     ...notEvaluated.map(
@@ -34,6 +47,8 @@ export function resultsOf({ changes, held, findings, waiting, excepted, notEvalu
     ),
     ...each('finding', findings),
     ...each('change', corrections),
+    ...each('the sync also changes', withSync),
+    ...notes,
     ...each('waiting', waiting),
     ...each('excepted', excepted),
   ];

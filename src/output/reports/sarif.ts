@@ -11,6 +11,7 @@ const LEVELS: Record<Result['outcome'], string> = {
   'not evaluated': 'warning',
   finding: 'warning',
   change: 'warning',
+  'the sync also changes': 'warning',
   waiting: 'note',
   excepted: 'note',
 };

@@ -1,18 +1,20 @@
 import type { NonEmpty } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
-import type { ClusterPlan, FieldChange, Plan, PlannedChange } from '../../core/plan/plan.js';
+import type { ClusterPlan, FieldChange, Plan, PlannedChange, SyncChange } from '../../core/plan/plan.js';
 import type { Explanation } from '../../engine/plan/explanation.js';
 import { indented, type Style } from './style.js';
 import type { Listed } from './wording.js';
 import {
   diffLinesOf,
   effectOf,
+  effectOfSync,
   groupAlike,
   nameIn,
   pendingNote,
   quotingOnce,
   remarksOn,
+  SYNC_TITLE,
   stageLine,
   totalsOf,
   withRemedy,
@@ -48,6 +50,10 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
     ...groupAlike(changes, (change) => [change.route, change.risks, remarksOn(change)]).map((group) =>
       changeLines(group, style),
     ),
+    ...section(SYNC_TITLE, [
+      ...cluster.syncChanges.map((change) => syncLines(change, style)),
+      ...cluster.syncNotes.map((note) => indented(note, '  ', style.yellow)),
+    ]),
     ...entries('Held', held),
     ...entries('Waiting', waiting),
     ...lines(
@@ -74,7 +80,7 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
 
 function fieldLines(fields: readonly FieldChange[], style: Style): string[] {
   return fields.flatMap((field) => [
-    `    ${style.plain(field.path)}  ${style.dim(field.policy)}`,
+    `    ${style.plain(field.path)}${field.policy && `  ${style.dim(field.policy)}`}`,
     ...diffLinesOf(field).map(
       ({ sign, text }) => `      ${(sign === '-' ? style.red : style.green)(`${sign} ${text}`)}`,
     ),
@@ -90,6 +96,14 @@ function changeLines(group: NonEmpty<PlannedChange>, style: Style): string[] {
     ...fieldLines(first.fields, style),
     ...first.risks.map((risk) => `    ${style.yellow(`! ${risk}`)}`),
     ...remarksOn(first).flatMap((remark) => indented(remark, '    ', style.plain)),
+  ];
+}
+
+function syncLines(change: SyncChange, style: Style): string[] {
+  return [
+    `  ${style.bold(idOf(change.object))}  ${style.dim(effectOfSync(change))}`,
+    ...fieldLines(change.fields, style),
+    ...change.risks.map((risk) => `    ${style.yellow(`! ${risk}`)}`),
   ];
 }
 

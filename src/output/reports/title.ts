@@ -14,10 +14,11 @@ const MAX_LENGTH = 200;
 export function planAsTitle({ clusters }: Plan): string {
   const changes = clusters.flatMap((cluster) => cluster.changes).filter(({ status }) => status !== 'pending');
   const withdrawn = clusters.flatMap((cluster) => cluster.withdrawn);
+  const withSync = changes.length > 0 ? clusters.flatMap((cluster) => cluster.syncChanges) : [];
   const amountOf = (test: (change: PlannedChange) => unknown) => changes.filter(test).length;
   const parts: [string, number, string][] = [
     ['unprotect', amountOf(({ volume }) => volume?.becomes === 'unprotected'), 'volume'],
-    ['restart', restartsIn(changes), 'pod'],
+    ['restart', restartsIn([...changes, ...withSync]), 'pod'],
     ['reconfigure', amountOf(({ restarts, mayRestart }) => restarts === 0 && mayRestart), 'object'],
     ['protect', amountOf(({ volume }) => volume?.becomes === 'protected'), 'volume'],
     ['correct', amountOf(({ restarts, mayRestart, volume }) => restarts === 0 && !mayRestart && !volume), 'object'],

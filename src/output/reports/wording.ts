@@ -12,6 +12,7 @@ import type {
   Held,
   PlannedChange,
   PolicyRollout,
+  SyncChange,
   Withdrawal,
 } from '../../core/plan/plan.js';
 import { adoptsObject } from '../../core/plan/routes.js';
@@ -60,13 +61,19 @@ export function describeField(field: FieldChange): string {
 /** The headline numbers, without those that are zero. */
 export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
   const changes = clusters.flatMap((cluster) => cluster.changes);
-  const restarts = restartsIn([...changes, ...clusters.flatMap(({ withdrawn }) => withdrawn)]);
+  const restarts = restartsIn([
+    ...changes,
+    ...clusters.flatMap(({ withdrawn, syncChanges }) => [...withdrawn, ...syncChanges]),
+  ]);
   const volumes = (becomes: string) => {
     const found = changes.flatMap(({ volume }) => (volume?.becomes === becomes ? [volume] : []));
     const size = formatBytes(sumOf(found, ({ bytes }) => bytes));
     return found.length > 0 && `${count(found.length, 'volume')} ${becomes} (${size})`;
   };
-  const others = (list: FindingList | 'notEvaluated', label = (amount: number) => `${amount} ${list}`) => {
+  const others = (
+    list: FindingList | 'notEvaluated' | 'syncChanges',
+    label = (amount: number) => `${amount} ${list}`,
+  ) => {
     const amount = sumOf(clusters, (cluster) => cluster[list].length);
     return amount > 0 && label(amount);
   };
@@ -79,6 +86,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     volumes('protected'),
     volumes('unprotected'),
     adopted > 0 && `${adopted} adopted`,
+    others('syncChanges', (amount) => `${amount} more with the sync`),
     others('withdrawn'),
     others('held'),
     others('waiting'),
@@ -129,6 +137,12 @@ export function effectOf({ route, restarts, volume, status, file }: PlannedChang
     status !== 'new' && status,
   ];
   return effects.filter(Boolean).join(', ');
+}
+
+export const SYNC_TITLE = 'The sync also changes';
+
+export function effectOfSync({ app, fate, restarts }: SyncChange): string {
+  return `${fate} by ${app}${restarts > 0 ? `, restarts ${count(restarts, 'pod')}` : ''}`;
 }
 
 /** Groups entries that differ only in the object that they are about. */

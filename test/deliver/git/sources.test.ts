@@ -152,7 +152,7 @@ describe('plain YAML', () => {
       'apiVersion: pingcap.com/v1alpha1\nkind: TidbCluster\nmetadata: {name: basic}\nspec:\n  pvReclaimPolicy: Delete\n';
     const project = shop({ 'apps/shop/tidb.yaml': tidb }, { match: { namespaces: ['default'] }, path: 'apps/shop' });
     project.state(
-      appliedByKubectl(tracked({ annotations: {} })),
+      appliedByKubectl(tracked({ annotations: {}, replicas: 1, spec: { volumeClaimTemplates: undefined } })),
       tidbCluster('basic', { pvReclaimPolicy: 'Delete' }),
       boundClaim('data'),
     );

@@ -31,6 +31,10 @@ class ArgoController {
     await eventually(() => expect(argo.apps(project).filter((app) => app.operation)).toEqual([]));
   }
 
+  setImage(name, image) {
+    cluster.kubectl(['set', 'image', `statefulset/${name}`, `db=${image}`, `--namespace=${this.namespace}`]);
+  }
+
   rollOut = () => runPods(cluster, this.namespace);
 
   objects() {
@@ -63,6 +67,16 @@ const upgraded = (source) => ({ type: 'editAsOwner', source, edit: 'upgradeAgent
 
 /** Histories that few seeds give. */
 const RARE = {
+  'a label meets changes by hand and unsynced commits': {
+    policies: ['team'],
+    steps: [
+      ...[0, 2, 4].map((index) => ({ type: 'changeByHand', index })),
+      { type: 'editAsOwner', source: 'plain', edit: 'dropAgent' },
+      { type: 'editAsOwner', source: 'kustomize', edit: 'tolerate' },
+      { type: 'editAsOwner', source: 'helm', edit: 'addContainer' },
+      SYNCED,
+    ],
+  },
   'the only toleration is undone while the second wave is unsynced': {
     layout: { pinsAgent: true },
     hasStages: true,

@@ -382,7 +382,7 @@ describe('a chart', () => {
     ]);
   });
 
-  it('with a random password is edited with a warning, and neither that nor a value reaches the cache', async () => {
+  it('with a random password is edited only if its app ignores that, and neither that nor a value reaches the cache', async () => {
     const secret =
       'apiVersion: v1\nkind: Secret\nmetadata: { name: db }\nstringData: { password: pass-{{ randAlphaNum 12 }} }\n';
     const checksum = template.replace('    spec:\n', '      annotations: { random: {{ randAlpha 8 }} }\n    spec:\n');
@@ -391,9 +391,18 @@ describe('a chart', () => {
       [TEMPLATE]: checksum,
       [VALUES]: 'database: confidential\n',
     }).policies(tolerate());
-    expect((await project.plan()).changes[0].risks).toContainEqual(
-      expect.stringContaining('Secret/shop/db anew with each render'),
-    );
+    expect((await project.plan()).held).toMatchObject([
+      { reason: 'sync-differs', message: expect.stringContaining('stringData.password of Secret/shop/db') },
+    ]);
+
+    const { items } = JSON.parse(project.read('snapshots/prod.json'));
+    Object.assign(items.find(({ kind }) => kind === 'Application').spec, {
+      syncPolicy: { syncOptions: ['RespectIgnoreDifferences=true'] },
+      ignoreDifferences: [{ kind: 'Secret', jsonPointers: ['/data/password'] }],
+    });
+    expect((await project.state(items).plan()).syncChanges).toMatchObject([
+      { fields: [{ path: 'spec.template.metadata.annotations.random' }] },
+    ]);
     expect(await editsBy(project)).toEqual({ [VALUES]: PRIMARY_LINES });
     const cached = readdirSync(project.path('.cache/trueup')).map((name) =>
       readFileSync(project.path(`.cache/trueup/${name}`), 'latin1'),

@@ -9,10 +9,11 @@ import { listAt, mapAt, textAt, timeAt, valueAt } from '../../../core/yaml/locat
 import type { NamedApp } from '../../owners/apps.js';
 import { namedBy } from '../../owners/apps.js';
 import type { AppKind } from '../app-kind.js';
-import { automation, passwordRisks, recreation } from './hazards.js';
+import { automation, recreation } from './hazards.js';
 import { argoOrigin } from './origin.js';
 import { applicationSet } from './sets/application-set.js';
 import { APPLICATION, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
+import { awaitsPruning, ignoredByArgo, isPrunedByArgo, repositoriesThatSync } from './sync-policy.js';
 
 const sourcesOf = (app: AnyObject | undefined) => argoSourcesOf(app).map(({ source }) => source);
 const remoteOf = (app: AnyObject) => unlessInCluster(valueAt(app, ['spec', 'destination']));
@@ -61,7 +62,12 @@ export const application: AppKind = {
 
   syncedAt: (app) => timeAt(app, 'status', 'history', 0, 'deployedAt'),
   obstacleTo: (changes, app, live, built) => automation(changes, app) ?? recreation(changes, live, built),
-  risksTo: passwordRisks,
+
+  writesLastApplied: true,
+  ignoredIn: ignoredByArgo,
+  prunes: isPrunedByArgo,
+  isLeftBehind: awaitsPruning,
+  syncsOnAnyCommitOf: repositoriesThatSync,
 };
 
 /** The Application that an object's tracking id names. An id that was copied from another object does not count. */

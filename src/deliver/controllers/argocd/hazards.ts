@@ -1,6 +1,6 @@
 import { annotationOf, INSTANCE_LABEL } from '../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { controllerOf, idOf, isKind } from '../../../core/kube/identity.js';
+import { controllerOf, isKind } from '../../../core/kube/identity.js';
 import { parseImage } from '../../../core/kube/image.js';
 import type { Change } from '../../../core/plan/change.js';
 import type { Hold } from '../../../core/plan/plan.js';
@@ -40,16 +40,6 @@ export function recreation(changes: readonly Change[], live: AnyObject, built: A
   const message =
     'It has Force=true and Replace=true in argocd.argoproj.io/sync-options, so Argo CD would delete it and make it anew. Remove those, or make the change by hand.';
   return isForced ? refuse(changes, 'force-replace', message) : undefined;
-}
-
-/** Helm keeps a random password by looking up the old Secret, which `helm template`, and so Argo CD, cannot do. */
-export function passwordRisks(changed: readonly AnyObject[]): string[] {
-  // A Secret that differs for any other reason fails the proof.
-  const secrets = changed.filter(({ kind }) => kind === 'Secret');
-  return secrets.map(
-    (secret) =>
-      `Its chart makes up ${idOf(secret)} anew with each render, so under Argo CD this sync changes that password. Give the chart an existing Secret first.`,
-  );
 }
 
 export function forceMarkOn(live: AnyObject): string | undefined {

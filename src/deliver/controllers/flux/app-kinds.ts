@@ -12,6 +12,7 @@ import { asFluxSends } from './go-types.js';
 import { helmReleaseOrigin } from './helm-release-origin.js';
 import { HELM_RELEASE, KUSTOMIZATION, KUSTOMIZE_PREFIX } from './kinds.js';
 import { fluxKustomizationOrigin } from './kustomization-origin.js';
+import { ignoredByFlux, isKeptByHelm, isPrunedByKustomization } from './sync-policy.js';
 
 const SKIPS = [
   { key: 'ssa', value: 'IfNotPresent' },
@@ -40,6 +41,8 @@ export const kustomization: AppKind = {
   originOf: fluxKustomizationOrigin,
 
   asSent: asFluxSends,
+  ignoredIn: ignoredByFlux,
+  prunes: isPrunedByKustomization,
   syncedAt: (app) => lastRunOf(app, 'firstReconciled', 'lastReconciledStatus', 'ReconciliationSucceeded'),
   inertiaOf(live, built) {
     const skip = SKIPS.find(({ key, value }) =>
@@ -69,6 +72,9 @@ export const helmRelease: AppKind = {
 
   syncedAt: (app) => lastRunOf(app, 'lastDeployed', 'status', 'deployed'),
   inertiaOf: (_live, built) => hookInertiaOf(built),
+  rendersInCluster: true,
+  prunes: (_app, live) => !isKeptByHelm(live),
+  isLeftBehind: (_app, live) => isKeptByHelm(live),
 };
 
 /** What the two kinds have in common. `prefix` is that of the labels which name an object's app. */

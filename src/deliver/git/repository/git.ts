@@ -45,6 +45,15 @@ export function filesAtCommit(top: string, commit: string, folder: string): Map<
   );
 }
 
+/** A file at a commit, by its path from the top. It is empty if the commit lacks it. */
+export function fileAtCommit(top: string, commit: string, path: string): Buffer {
+  try {
+    return git(top, ['cat-file', '--filters', `${commit}:${path}`]);
+  } catch {
+    return Buffer.alloc(0);
+  }
+}
+
 /** The files, from the top, that differ between a commit and the working tree. Undefined if Git lacks the commit. */
 export function filesChangedSince(top: string, ref: string): Set<string> | undefined {
   const commit = findCommit(top, ref);

@@ -6,8 +6,16 @@ import { hookInertiaOf } from '../tools/helm/hooks.js';
 
 /** Why the controller will not apply an edit to this object as things stand. */
 export function inertiaOf(app: App, live: AnyObject, built: AnyObject): string | undefined {
+  return suspensionOf(app) ?? objectInertiaOf(app, live, built);
+}
+
+export function suspensionOf(app: App): string | undefined {
   const suspended = lineageOf(app).find(({ ref }) => ref?.facts && appKindOf(ref).isSuspended?.(ref.facts));
-  if (suspended) return `${nameOfApp(suspended)} is suspended, so nothing happens until it is resumed.`;
+  return suspended && `${nameOfApp(suspended)} is suspended, so nothing happens until it is resumed.`;
+}
+
+/** Why every sync passes over this object. */
+export function objectInertiaOf({ ref }: App, live: AnyObject, built: AnyObject): string | undefined {
   // A pipeline under `sources` is taken to run `helm upgrade`.
-  return app.ref ? appKindOf(app.ref).inertiaOf?.(live, built) : hookInertiaOf(built);
+  return ref ? appKindOf(ref).inertiaOf?.(live, built) : hookInertiaOf(built);
 }

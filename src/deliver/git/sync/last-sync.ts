@@ -33,6 +33,6 @@ export function compileSyncCheck(repository: Repository, readers: Readers): (app
   return (app) => getOrCreate(verdicts, app, () => repository.checkouts.every(({ top }) => isSynced(app, top)));
 }
 
-function syncedCommitsOf(facts: AnyObject | undefined): string[] {
+export function syncedCommitsOf(facts: AnyObject | undefined): string[] {
   return textsIn(valueAt(facts, ['status', 'history'])).flatMap((text) => /[0-9a-f]{40}$/.exec(text)?.[0] ?? []);
 }

@@ -30,6 +30,8 @@ export interface Templating<P extends Part> {
   valuesOf(part: P): unknown;
   /** Whether a difference between `built` and another version of it follows from other values, as a checksum does. */
   isDerived(difference: Difference, built: Built<P>): boolean;
+  /** Whether its templates may make up values, and whether they look up live objects. */
+  traitsOf(part: P, tree: Tree, toolbox: Toolbox): Promise<{ isRandom: boolean; looksUp: boolean }>;
   /** For a field that no value sets. */
   noValueFor(app: App, path: FieldPath): Hold;
   /** What to do if a template refuses a value. */

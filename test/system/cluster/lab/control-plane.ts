@@ -11,7 +11,7 @@ export class ControlPlane {
   processes = new Processes(this.folder);
   kubeconfig = join(this.folder, 'admin.json');
 
-  async start({ controllers = true } = {}) {
+  async start({ controllers = true, mutates = false } = {}) {
     const [etcd, peer, api] = await freePorts(3);
     const file = (name) => join(this.folder, name);
     const token = randomUUID();
@@ -45,6 +45,10 @@ export class ControlPlane {
       'service-account-issuer': 'https://localhost',
       'service-account-key-file': file('signing.key'),
       'service-account-signing-key-file': file('signing.key'),
+      ...(mutates && {
+        'feature-gates': 'MutatingAdmissionPolicy=true',
+        'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
+      }),
       // Without the controllers nothing makes service accounts, or takes finalizers and taints off again.
       ...(!controllers && {
         'disable-admission-plugins': 'ServiceAccount,StorageObjectInUseProtection,TaintNodesByCondition',

@@ -73,7 +73,7 @@ class GitOpsProject extends TestProject {
 }
 
 /** Starts a cluster for the tests of one file. */
-export function useLab({ gitops = true, env = {}, controllers = true } = {}) {
+export function useLab({ gitops = true, env = {}, controllers = true, mutates = false } = {}) {
   const cluster = new ControlPlane();
   const lab = {
     cluster,
@@ -89,7 +89,7 @@ export function useLab({ gitops = true, env = {}, controllers = true } = {}) {
     },
   };
   beforeAll(async () => {
-    await cluster.start({ controllers });
+    await cluster.start({ controllers, mutates });
     await lab.controller?.start();
   });
   afterAll(() => cluster.stop());

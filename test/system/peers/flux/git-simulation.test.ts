@@ -38,6 +38,10 @@ class FluxController {
     await flux.settleReleases(revision, isDue);
   }
 
+  setImage(name, image) {
+    this.cluster.kubectl(['set', 'image', `statefulset/${name}`, `db=${image}`, `--namespace=${this.namespace}`]);
+  }
+
   rollOut = () => runPods(this.cluster, this.namespace);
 
   objects() {

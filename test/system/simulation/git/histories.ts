@@ -77,6 +77,7 @@ const steps = fc.oneof(
     // Older than what the policies ask for, or newer.
     tag: fc.constantFrom('1.5', '9.0'),
   }),
+  step(4, 'changeByHand', { index: fc.nat(5) }),
   step(3, 'undo', { index }),
   step(1, 'revert'),
   step(1, 'runWithoutWorkloads'),

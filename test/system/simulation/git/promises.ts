@@ -86,6 +86,21 @@ export function checkNothingMissing({ plan, policies, state }) {
   }
 }
 
+/** Promise 14: whatever a merge has changed in the cluster, in an app that the plan edits, was in that plan. */
+export function checkNothingMore({ plan, before, after }) {
+  const appOf = (name) => (name === 'volume' || name.startsWith('plain') ? 'plain' : name);
+  const edited = plan.changes.map((change) => appOf(nameOf(change)));
+  const changes = changesBetween(...[before, after].map((facts) => new Map(Object.entries(facts))));
+  for (const { name, field, from, to } of changes.filter((change) => edited.includes(appOf(change.name)))) {
+    const told = [...plan.changes, ...plan.syncChanges].filter((one) => nameOf(one) === name);
+    const isTold = ({ path }) => path === PATHS[field] || path.startsWith(`spec.template.spec.containers[${field}]`);
+    ok(
+      told.some(({ fields }) => fields.some(isTold)),
+      `${name}: ${field} from ${from} to ${to} was in the plan:\n${JSON.stringify(told)}`,
+    );
+  }
+}
+
 /** Promises 6 and 8. `texts` are all that a run has printed, or written outside the apps. */
 export function checkOutput(project, texts) {
   deepStrictEqual(project.manifests(), {}, 'no manifest fights an app');

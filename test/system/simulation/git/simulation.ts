@@ -5,7 +5,15 @@ import { buildAll, factsOf } from './builds.ts';
 import { estateFiles, isDeployed, SOURCES } from './estate.ts';
 import { POLICIES } from './histories.ts';
 import { editAsOwner, MOVED_AGENT } from './owners.ts';
-import { changesBetween, checkEdits, checkNothingMissing, checkOutput, checkPace, checkWaves } from './promises.ts';
+import {
+  changesBetween,
+  checkEdits,
+  checkNothingMissing,
+  checkNothingMore,
+  checkOutput,
+  checkPace,
+  checkWaves,
+} from './promises.ts';
 
 const EXPORT = '.export.json';
 const FROM_EXPORT = [`--state=${EXPORT}`, '--cluster=prod'];
@@ -162,9 +170,12 @@ export class GitSimulation {
   }
 
   async correct({ isStale, syncs }) {
-    await this.synthesize(this.stateFor(isStale));
+    const before = this.observe();
+    const { plan } = await this.synthesize(this.stateFor(isStale));
     this.commitCorrection();
-    if (syncs) await this.sync({ becomesReady: true });
+    if (!syncs) return;
+    await this.sync({ becomesReady: true });
+    if (!isStale) checkNothingMore({ plan, before, after: this.observe() });
   }
 
   async open({ branch, isStale, index }) {
@@ -214,6 +225,12 @@ export class GitSimulation {
     this.hasOwnersEdit ||= step.edit !== 'comment';
     editAsOwner(this.untouched, step);
     editAsOwner(this.project, step).commit();
+  }
+
+  async changeByHand({ index }) {
+    const names = Object.keys(this.observe()).filter((name) => name !== 'volume');
+    this.controller.setImage(names.sort()[index % names.length], 'postgres:17.2');
+    await this.controller.rollOut();
   }
 
   undo({ index }) {

@@ -12,6 +12,7 @@ import type { Tool } from '../tool.js';
 import { isDerived } from './derived.js';
 import type { HelmPart } from './part.js';
 import { isHook, renderHelm } from './render.js';
+import { traitsOf } from './traits.js';
 import { valueWrites } from './value-writes.js';
 
 export const helmTool: Tool<HelmPart> = {
@@ -32,6 +33,7 @@ export const helmTool: Tool<HelmPart> = {
 
   templating: {
     valuesOf: ({ layers }) => layers.map(({ values }) => values),
+    traitsOf,
     isDerived,
     noValueFor: (app, path) => ({
       reason: 'unmapped-value',

@@ -1,0 +1,68 @@
+import type { JsonObject } from '../../../core/base/json.js';
+import { isObject } from '../../../core/base/json.js';
+import { annotationOf } from '../../../core/kube/annotations.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { groupOf } from '../../../core/kube/kinds.js';
+import { managersOf, manages } from '../../../core/kube/managers.js';
+import { listAt, textAt, valueAt } from '../../../core/yaml/location.js';
+import type { IgnoredFields } from '../ignored-fields.js';
+import { isUnderPattern, patternOfJq, patternOfPointer } from '../ignored-fields.js';
+import { argoSourcesOf, SYNC_OPTIONS } from './spec.js';
+
+interface IgnoreRule {
+  readonly group?: string;
+  readonly kind?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly jsonPointers?: readonly string[];
+  readonly jqPathExpressions?: readonly string[];
+  readonly managedFieldsManagers?: readonly string[];
+}
+
+export function isAutomated(app: unknown): boolean {
+  const automated = valueAt(app, ['spec', 'syncPolicy', 'automated']);
+  return isObject(automated) && automated.enabled !== false;
+}
+
+/** Without `RespectIgnoreDifferences`, Argo CD only leaves these fields out of its comparison, and a sync resets them. */
+export function ignoredByArgo(app: AnyObject, object: AnyObject): IgnoredFields | undefined {
+  if (!listAt(app, 'spec', 'syncPolicy', 'syncOptions').includes('RespectIgnoreDifferences=true')) return undefined;
+  const rules = listAt<IgnoreRule>(app, 'spec', 'ignoreDifferences').filter(
+    ({ group = '', kind = '', name, namespace }) =>
+      [groupOf(object.apiVersion), '*'].includes(group) &&
+      [object.kind, '*'].includes(kind) &&
+      (!name || name === object.metadata.name) &&
+      (!namespace || namespace === object.metadata.namespace),
+  );
+  const patterns = rules.flatMap(({ jsonPointers = [], jqPathExpressions = [] }) => [
+    ...jsonPointers.map(patternOfPointer),
+    ...jqPathExpressions.map(patternOfJq).filter((pattern) => pattern !== undefined),
+  ]);
+  const managers = managersOf(object).filter(({ manager = '' }) =>
+    rules.some(({ managedFieldsManagers }) => managedFieldsManagers?.includes(manager)),
+  );
+  return {
+    setting: 'ignoreDifferences',
+    has: (path) =>
+      patterns.some((pattern) => isUnderPattern(object, path, pattern)) ||
+      managers.some((manager) => manages(manager, path)),
+  };
+}
+
+export function isPrunedByArgo(app: AnyObject, live: AnyObject): boolean {
+  const isSpared = annotationOf(live, SYNC_OPTIONS)?.includes('Prune=false');
+  return !isSpared && isAutomated(app) && valueAt(app, ['spec', 'syncPolicy', 'automated', 'prune']) === true;
+}
+
+/** An object that has left Git keeps its tracking id until a sync prunes it. */
+export function awaitsPruning(app: AnyObject, { kind, metadata }: AnyObject): boolean {
+  return listAt<JsonObject>(app, 'status', 'resources').some(
+    (one) => one.requiresPruning && one.kind === kind && one.name === metadata.name,
+  );
+}
+
+/** Argo CD syncs an automated app once for each commit of its repository, if the app is out of sync by then. */
+export function repositoriesThatSync(app: AnyObject): string[] {
+  if (!isAutomated(app) || textAt(app, 'status', 'sync', 'status') !== 'OutOfSync') return [];
+  return argoSourcesOf(app).flatMap(({ source }) => textAt(source, 'repoURL') ?? []);
+}

@@ -1,0 +1,45 @@
+import { annotationOf } from '../../../core/kube/annotations.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { groupOf } from '../../../core/kube/kinds.js';
+import { isSelectedBy } from '../../../core/kube/selector.js';
+import { listAt, valueAt } from '../../../core/yaml/location.js';
+import type { IgnoredFields } from '../ignored-fields.js';
+import { isUnderPattern, patternOfPointer } from '../ignored-fields.js';
+import { fluxMarkOn } from './hazards.js';
+
+interface IgnoreRule {
+  readonly paths?: readonly string[];
+  readonly target?: Readonly<Record<string, string | undefined>>;
+}
+
+/** A Kustomization's `spec.ignore`. A HelmRelease's `driftDetection.ignore` has no such effect on an upgrade. */
+export function ignoredByFlux(app: AnyObject, object: AnyObject): IgnoredFields {
+  const patterns = listAt<IgnoreRule>(app, 'spec', 'ignore')
+    .filter(({ target }) => isTargeted(object, target))
+    .flatMap(({ paths = [] }) => paths.map(patternOfPointer));
+  return { setting: 'spec.ignore', has: (path) => patterns.some((pattern) => isUnderPattern(object, path, pattern)) };
+}
+
+function isTargeted({ apiVersion, kind, metadata }: AnyObject, target: IgnoreRule['target'] = {}): boolean {
+  const { name, namespace = '', labels, annotations } = metadata;
+  const actual = { group: groupOf(apiVersion), version: apiVersion.split('/').at(-1) ?? '', kind, name, namespace };
+  try {
+    return (
+      Object.entries(actual).every(([key, text]) => !target[key] || new RegExp(`^(?:${target[key]})$`).test(text)) &&
+      isSelectedBy(target.labelSelector ?? {}, labels) &&
+      isSelectedBy(target.annotationSelector ?? {}, annotations)
+    );
+  } catch {
+    // Flux refuses a rule that it cannot read, so such a rule protects nothing.
+    return false;
+  }
+}
+
+export function isPrunedByKustomization(app: AnyObject, live: AnyObject): boolean {
+  return valueAt(app, ['spec', 'prune']) === true && !fluxMarkOn(live, 'prune', 'disabled');
+}
+
+/** A snapshot has only the key of this annotation, but `keep` is its one value. */
+export function isKeptByHelm(live: AnyObject): boolean {
+  return annotationOf(live, 'helm.sh/resource-policy') !== undefined;
+}

@@ -1,0 +1,381 @@
+import { describe, expect, it } from 'vitest';
+import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
+import { patternOfJq } from '../../../src/deliver/controllers/ignored-fields.js';
+import { mayBeStoredAs } from '../../../src/deliver/git/merge/unmet.js';
+import {
+  application,
+  appliedBy,
+  databaseWithClaimYaml,
+  databaseYaml,
+  gitOpsProject,
+  gitRepository,
+  kustomization,
+} from '../../support/gitops.ts';
+import {
+  AGENT_IMAGE,
+  agent,
+  MAINTENANCE,
+  namesOf,
+  podSpecOf,
+  reasonsOf,
+  SPOT,
+  tolerate,
+} from '../../support/policies.ts';
+import { listOf } from '../../support/project.ts';
+
+const [DB, CACHE] = ['apps/shop/db.yaml', 'apps/shop/cache.yaml'];
+const FILES = {
+  [DB]: databaseWithClaimYaml('16.1').replace(':1.0\n', ':1.0\n          env: [{ name: MODE, value: marmalade }]\n'),
+  [CACHE]: databaseYaml('cache'),
+};
+const ON_DB = { match: { kinds: ['StatefulSet'], names: ['db'] } };
+const LABEL = { name: 'team', rule: 'fields', ...ON_DB, set: { 'metadata.labels.team': 'data' } };
+const PRUNING = { syncPolicy: { automated: { prune: true } } };
+
+/** An app of a database and a cache that is synced. `inCluster` then changes those, and may give more objects. */
+function shop(inCluster = () => {}, { spec, settings, files = FILES, isFlux } = {}) {
+  const project = gitOpsProject(files, settings).policies(LABEL);
+  const revision = project.commit();
+  const app = isFlux
+    ? kustomization('shop', { path: 'apps/shop', targetNamespace: 'shop' })
+    : application('shop', { path: 'apps/shop' }, { status: { history: [{ revision }] } });
+  Object.assign(app.spec, spec);
+  const objects = appliedBy(app, Object.values(files).flatMap(readKubernetesYaml));
+  const more = inCluster(...objects, app);
+  const state = [app, isFlux ? gitRepository() : [], objects, Array.isArray(more) ? more : []];
+  return project.write({ 'export.json': listOf(state) });
+}
+
+/** The plan from a snapshot, which has to be that of the export. */
+async function planOf(project, ...flags) {
+  const fromExport = ['--state=export.json', '--cluster=prod'];
+  await project.succeed('snapshot', ...fromExport);
+  const plan = await project.plan(...flags);
+  expect(await project.plan(...fromExport, ...flags)).toEqual(plan);
+  return plan;
+}
+
+const commit = (project, file, from, to) => project.write({ [file]: project.read(file).replace(from, to) });
+const setImage = (workload, index, image) => Object.assign(podSpecOf(workload).containers[index], { image });
+const scale = (db) => Object.assign(db.spec, { replicas: 5 });
+const raiseCache = (_, cache) => setImage(cache, 1, 'registry.example.com/agent:1.1');
+const podField = (name) => ({ 'f:spec': { 'f:template': { 'f:spec': { [`f:${name}`]: {} } } } });
+const managed = (manager, operation, fieldsV1, more) => ({
+  manager,
+  operation,
+  fieldsType: 'FieldsV1',
+  fieldsV1,
+  ...more,
+});
+const ownedByArgo = (object, fields, ...others) =>
+  Object.assign(object.metadata, { managedFields: [managed('argocd-controller', 'Apply', fields), ...others] });
+
+describe('a sync that would do harm', () => {
+  it.each([
+    [
+      'an older database',
+      (db) => setImage(db, 0, 'postgres:17.2'),
+      'containers[db].image is "postgres:17.2" in the cluster and "postgres:16.1" in Git',
+    ],
+    ['fewer members', scale, 'spec.replicas is 5 in the cluster and 2 in Git'],
+  ])('holds the edit for %s', async (_, byHand, words) => {
+    const files = { ...FILES, [DB]: FILES[DB].replace('spec:\n', 'spec:\n  replicas: 2\n') };
+    const project = shop(byHand, { files });
+    expect((await planOf(project)).held).toMatchObject([
+      { reason: 'sync-differs', message: expect.stringContaining(words) },
+    ]);
+    await project.synth();
+    expect(project.read(DB)).toBe(files[DB]);
+  });
+
+  it('holds the edit of another object of the app, even of another kind', async () => {
+    const files = {
+      ...FILES,
+      [CACHE]: FILES[CACHE].replace('StatefulSet', 'Deployment').replace(/.*serviceName.*\n/, ''),
+    };
+    const project = shop((db) => setImage(db, 0, 'postgres:17.2'), { files });
+    project.policies({ ...LABEL, match: { kinds: ['Deployment'] } });
+    expect(reasonsOf(await planOf(project))).toEqual({ cache: 'sync-differs' });
+  });
+
+  it.each([
+    ['unmounts a volume', (project) => commit(project, DB, /.*volumeMounts.*\n/, ''), 'take volume data away'],
+    ['deletes a database', (project) => project.write({ [DB]: null }), 'delete StatefulSet/shop/db'],
+    [
+      'changes an immutable field',
+      (project) => commit(project, DB, 'serviceName: db', 'serviceName: other'),
+      'refuses',
+    ],
+  ])('holds the edit behind an unsynced commit that %s', async (_, change, words) => {
+    const project = change(shop(undefined, { spec: PRUNING })).policies({
+      ...LABEL,
+      match: { ...ON_DB.match, names: ['cache'] },
+    });
+    expect((await planOf(project)).held).toMatchObject([
+      { reason: 'sync-differs', message: expect.stringContaining(words) },
+    ]);
+  });
+
+  it('lets an edit through that gives the database a newer version itself', async () => {
+    const project = shop((db) => setImage(db, 0, 'postgres:17.2'), { isFlux: true });
+    const plan = await planOf(project.policies(agent('17.4', { container: 'db', ...ON_DB })));
+    expect(plan).toMatchObject({ held: [], syncChanges: [], changes: [{ status: 'new' }] });
+  });
+
+  it('is a risk once the edit is written', async () => {
+    const project = shop();
+    await project.synth('--state=export.json', '--cluster=prod');
+    commit(project, 'export.json', 'postgres:16.1', 'postgres:17.2');
+    expect((await planOf(project)).syncChanges).toMatchObject([
+      { risks: [expect.stringContaining('back from postgres:17.2')] },
+    ]);
+  });
+});
+
+describe('what else the sync changes', () => {
+  it('is in every report, with its restarts', async () => {
+    const project = shop(raiseCache);
+    expect((await planOf(project)).syncChanges).toMatchObject([
+      {
+        object: { name: 'cache' },
+        fate: 'changed',
+        restarts: 1,
+        fields: [{ path: AGENT_IMAGE, to: 'registry.example.com/agent:1.0' }],
+      },
+    ]);
+    const report = async (format) => (await project.succeed('plan', `--format=${format}`)).stdout;
+    for (const format of ['text', 'markdown', 'sarif', 'junit'])
+      expect(await report(format), format).toMatch(/the sync also changes.*agent:1\.1/is);
+    expect(await report('text')).toContain('1 change, 1 pod restart, 1 more with the sync');
+    expect(await report('title')).toContain('Restart 1 pod');
+  });
+
+  it('has what an unsynced commit adds, drops and rewrites, but none of its text', async () => {
+    const project = shop(undefined, { spec: PRUNING }).write({ [CACHE]: databaseYaml('queue') });
+    commit(project, DB, 'marmalade', 'quince-jelly');
+    const { syncChanges } = await planOf(project);
+    expect(syncChanges).toMatchObject([
+      { object: { name: 'cache' }, fate: 'deleted' },
+      {
+        object: { name: 'db' },
+        restarts: 1,
+        fields: [{ path: 'spec.template.spec.containers[agent].env[MODE].value' }],
+      },
+      { object: { name: 'queue' }, fate: 'created' },
+    ]);
+    expect(JSON.stringify([syncChanges, project.files('snapshots')])).not.toMatch(/marmalade|quince/);
+  });
+
+  it('has a field that the controller owns and Git has dropped, although the last sync is unknown', async () => {
+    const project = shop((db, _, app) => {
+      Object.assign(podSpecOf(db), { priorityClassName: 'database', runtimeClassName: 'injected' });
+      ownedByArgo(db, podField('priorityClassName'));
+      app.status = undefined;
+    });
+    expect((await planOf(project)).syncChanges).toMatchObject([
+      { fields: [{ path: 'spec.template.spec.priorityClassName' }] },
+    ]);
+  });
+
+  it('makes a harmless edit wait under --no-restarts', async () => {
+    expect(await planOf(shop(raiseCache), '--no-restarts')).toMatchObject({
+      changes: [],
+      syncChanges: [],
+      waiting: [{}],
+    });
+    expect(await planOf(shop(), '--no-restarts')).toMatchObject({ changes: [{}], waiting: [] });
+  });
+
+  it('waits for its stage', async () => {
+    const stages = [{ name: 'first', match: { names: ['cache'] } }, { name: 'rest' }];
+    const project = shop(raiseCache, { settings: { rollout: { stages } } }).policies({
+      ...LABEL,
+      match: { kinds: ['StatefulSet'] },
+    });
+    expect((await planOf(project)).waiting).toMatchObject([{ object: { name: 'db' }, waitsFor: 'stage' }]);
+  });
+
+  it('takes a place in the wave, also once the edit is written', async () => {
+    const other = application('other', { path: 'apps/other' }, { namespace: 'warehouse' });
+    const inCluster = (db, cache) => {
+      raiseCache(db, cache);
+      return [other, appliedBy(other, readKubernetesYaml(databaseYaml()))];
+    };
+    const project = shop(inCluster, { settings: { rollout: { maxWorkloads: 2 } } });
+    project.write({ 'apps/other/db.yaml': databaseYaml() }).policies(tolerate(MAINTENANCE, ON_DB));
+    for (const _ of ['new', 'pending']) {
+      const { wave, waiting } = await planOf(project);
+      expect(namesOf(wave.inFlight).sort()).toEqual(['cache', 'db']);
+      expect(waiting).toMatchObject([{ object: { namespace: 'warehouse' }, waitsFor: 'wave' }]);
+      await project.synth();
+    }
+  });
+});
+
+describe('a difference that the sync leaves alone', () => {
+  const files = { ...FILES, [DB]: FILES[DB].replace('spec:\n', 'spec:\n  replicas: 1\n') };
+  const ignoring = (rule, syncOptions = ['RespectIgnoreDifferences=true']) => ({
+    syncPolicy: { syncOptions },
+    ignoreDifferences: [{ group: 'apps', kind: 'StatefulSet', ...rule }],
+  });
+  const autoscaler = (name) => ({
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'scaler', namespace: 'shop' },
+    spec: { maxReplicas: 9, scaleTargetRef: { kind: 'StatefulSet', name } },
+  });
+  const scaledBy = (manager) => (db) =>
+    scale(db) &&
+    ownedByArgo(db, {}, managed(manager, 'Update', { 'f:spec': { 'f:replicas': {} } }, { subresource: 'scale' }));
+  const REPLICAS = ['/spec/replicas'];
+  const inFlux = (name) => ({ isFlux: true, spec: { ignore: [{ paths: REPLICAS, target: { name } }] } });
+
+  it.each([
+    ['its autoscaler', (db) => scale(db) && [autoscaler('db')], {}, true],
+    ["another workload's autoscaler", (db) => scale(db) && [autoscaler('cache')], {}, false],
+    ['an autoscaler that only managedFields show', scaledBy('kube-controller-manager'), {}, true],
+    ['kubectl scale', scaledBy('kubectl'), {}, false],
+    ['ignoreDifferences', scale, { spec: ignoring({ jsonPointers: REPLICAS }) }, true],
+    ['a jq path', scale, { spec: ignoring({ jqPathExpressions: ['.spec.replicas'] }) }, true],
+    [
+      'ignoreDifferences of another object',
+      scale,
+      { spec: ignoring({ name: 'cache', jsonPointers: REPLICAS }) },
+      false,
+    ],
+    [
+      'ignoreDifferences that a sync does not respect',
+      scale,
+      { spec: ignoring({ jsonPointers: REPLICAS }, []) },
+      false,
+    ],
+    ["Flux's ignore", scale, inFlux('d.*'), true],
+    ["Flux's ignore of another object", scale, inFlux('d'), false],
+  ])('is a replica count, or holds the edit, under %s', async (_, inCluster, options, isLeftAlone) => {
+    const plan = await planOf(shop(inCluster, { files, ...options }));
+    expect([reasonsOf(plan), plan.syncChanges]).toEqual([isLeftAlone ? {} : { db: 'sync-differs' }, []]);
+  });
+
+  it('is a default, a respelt amount, an injected sidecar or a mirrored image', async () => {
+    const resources = ':16.1\n          resources: { limits: { cpu: 0.5 } }\n          stdin: false\n';
+    const project = shop(
+      (db) => {
+        const { containers } = podSpecOf(db);
+        Object.assign(containers[0], {
+          resources: { limits: { cpu: '500m' } },
+          stdin: undefined,
+          imagePullPolicy: 'Always',
+        });
+        setImage(db, 1, 'mirror.example.com/agent:1.0');
+        containers.unshift({ name: 'mesh', image: 'mesh:1' });
+      },
+      { files: { ...FILES, [DB]: FILES[DB].replace(':16.1\n', resources) } },
+    );
+    expect(await planOf(project)).toMatchObject({
+      changes: [{ restarts: 0 }],
+      held: [],
+      syncChanges: [],
+      syncNotes: [],
+    });
+  });
+
+  it.each([
+    ['a webhook', [], [MAINTENANCE, SPOT]],
+    ['a person', [managed('kubectl-edit', 'Update', podField('tolerations'))], [MAINTENANCE]],
+  ])('is a toleration only if a webhook has added it, and here that was %s', async (_, others, to) => {
+    const project = shop(
+      (db) => Object.assign(podSpecOf(db), { tolerations: [SPOT] }) && ownedByArgo(db, {}, ...others),
+    );
+    expect((await planOf(project.policies(tolerate(MAINTENANCE, ON_DB)))).changes).toMatchObject([
+      { fields: [{ from: [SPOT], to }] },
+    ]);
+  });
+
+  it.each([
+    { jsonPointers: ['/spec/template/spec/containers/1/image'] },
+    { jqPathExpressions: ['.spec.template.spec.containers[]? | select(.name == "agent") | .image'] },
+  ])('cannot be corrected in Git, under %j', async (rule) => {
+    const project = shop(undefined, { spec: ignoring(rule) }).policies(
+      agent('2.0', ON_DB),
+      agent('16.4', { name: 'db', container: 'db', ...ON_DB }),
+    );
+    expect(await planOf(project)).toMatchObject({
+      held: [{ reason: 'ignored', policy: 'agent' }],
+      changes: [{ fields: [{ policy: 'db' }] }],
+    });
+  });
+
+  it.each([
+    ['0.5', '500m', true],
+    ['1024Mi', '1Gi', true],
+    ['16.1', '16.10', false],
+  ])('is %s for %s in a custom resource: %s', (value, stored, isSame) => {
+    expect(mayBeStoredAs(value, stored)).toBe(isSame);
+  });
+
+  it.each(['.spec | del(.replicas)', '.spec.containers[] | select(.name != "db")', '.'])(
+    'is not guessed from %s',
+    (jq) => {
+      expect(patternOfJq(jq)).toBeUndefined();
+    },
+  );
+});
+
+describe("a build that is not the controller's", () => {
+  const other = (db) => setImage(db, 1, 'registry.example.com/agent:1.5');
+
+  it('holds an edit of the field that differs, unless a commit or a person explains that', async () => {
+    const reasons = async (project) => reasonsOf(await planOf(project.policies(agent('2.0', ON_DB))));
+    expect(await reasons(shop(other))).toEqual({ db: 'not-rendered' });
+    expect(await reasons(commit(shop(other), DB, 'agent:1.0', 'agent:1.6'))).toEqual({});
+    const image = {
+      'f:spec': { 'f:template': { 'f:spec': { 'f:containers': { 'k:{"name":"agent"}': { 'f:image': {} } } } } },
+    };
+    expect(
+      await reasons(shop((db) => other(db) && ownedByArgo(db, {}, managed('kubectl-set', 'Update', image)))),
+    ).toEqual({});
+  });
+
+  it.each([
+    [false, { db: 'not-rendered' }],
+    [true, {}],
+  ])(
+    'holds all edits if it lacks a workload, unless that only awaits pruning: %s',
+    async (requiresPruning, reasons) => {
+      const project = shop((_db, _cache, app) => {
+        app.status.resources = [
+          { group: 'apps', kind: 'StatefulSet', namespace: 'shop', name: 'extra', requiresPruning },
+        ];
+        return appliedBy(app, readKubernetesYaml(databaseYaml('extra')));
+      });
+      expect(reasonsOf(await planOf(project))).toEqual(reasons);
+    },
+  );
+});
+
+describe('the plan', () => {
+  it('names the automated apps of this repository that are out of sync', async () => {
+    const app = (name, status, syncPolicy, source) => {
+      const one = application(name, { path: name, ...source }, { status: { sync: { status, revision: name } } });
+      return { ...one, spec: { ...one.spec, syncPolicy } };
+    };
+    const project = shop(() => [
+      app('drifting', 'OutOfSync', { automated: {} }),
+      app('settled', 'Synced', { automated: {} }),
+      app('manual', 'OutOfSync', {}),
+      app('paused', 'OutOfSync', { automated: { enabled: false } }),
+      app('foreign', 'OutOfSync', { automated: {} }, { repoURL: 'https://git.example.com/other.git' }),
+    ]);
+    expect((await planOf(project)).syncNotes).toEqual([expect.stringMatching(/out of sync: drifting\.$/)]);
+  });
+
+  it('says once what an older snapshot cannot tell', async () => {
+    const project = shop(raiseCache).policies({ ...LABEL, match: { kinds: ['StatefulSet'] } });
+    await planOf(project);
+    commit(project, 'snapshots/prod/snapshot.json', '"version": 3', '"version": 2');
+    expect(await project.plan()).toMatchObject({
+      syncChanges: [{}],
+      syncNotes: [expect.stringContaining('older trueup')],
+    });
+  });
+});
