@@ -155,6 +155,23 @@ describe("Argo CD's build variables", () => {
     expect(agentImageOf(await builtDatabase(project))).toBe('mirror.example.com/agent:3f9c2ab');
   });
 
+  it('make any merge restart the pods, and the plan says so', async () => {
+    const labelled = CHART['templates/statefulset.yaml'].replace('tier: database', 'team: {{ .Values.team }}');
+    const project = charted({
+      [APP]: app,
+      'chart/templates/statefulset.yaml': labelled,
+      'chart/values.yaml': `${CHART['values.yaml']}team: shop\n`,
+    });
+    project
+      .state({ ...app, status }, running(project))
+      .policies({ name: 'team', rule: 'fields', set: { 'metadata.labels.team': 'data' } });
+    expect(await project.plan()).toMatchObject({
+      held: [],
+      changes: [{ restarts: 0 }],
+      syncChanges: [{ restarts: 1, fields: [{ to: 'registry.example.com/agent:<the merge commit>' }] }],
+    });
+  });
+
   it("hold an image's change if the state lacks the synced commit", async () => {
     const project = charted({ [APP]: app }).policies(MIRROR);
     expect((await project.state(app, running(project)).plan()).held).toMatchObject([

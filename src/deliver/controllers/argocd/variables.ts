@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { textAt, valueAt } from '../../../core/yaml/location.js';
+import { findBranch } from '../../git/apps/locate.js';
 import type { Declaration } from '../../git/apps/place.js';
 import { UNREAD } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
@@ -21,7 +22,10 @@ export function compileVariables(
   const { name = '', namespace, facts } = around.app.ref ?? {};
   const isOutsideArgo = (textAt(facts, 'status', 'controllerNamespace') ?? namespace) !== namespace;
   // The commit of the next sync does not exist yet. With that of the last one, the build has what runs.
-  const revision = isHydrated(value) ? undefined : syncedRevisionOf(facts, index);
+  const synced = isHydrated(value) ? undefined : syncedRevisionOf(facts, index);
+  const isOnBranch = () =>
+    !source.chart && findBranch(textAt(source, 'repoURL'), textAt(source, 'targetRevision'), around);
+  const revision = around.app.nextCommit && isOnBranch() ? around.app.nextCommit : synced;
   const variables: Record<string, string | undefined> = {
     $: '$',
     ARGOCD_APP_NAME: isOutsideArgo ? `${namespace}_${name}` : name,
@@ -38,6 +42,7 @@ export function compileVariables(
     text.replace(VARIABLE, (_, braced?: string, special?: string, bare?: string) => {
       const key = braced ?? special ?? bare ?? '';
       if (!Object.hasOwn(variables, key)) return '';
+      if (key.startsWith('ARGOCD_APP_REVISION') && isOnBranch()) around.namesCommit = true;
       if (variables[key] === undefined) around.unread.push(`the variable ${key}`);
       return variables[key] ?? UNREAD;
     });

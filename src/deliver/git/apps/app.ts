@@ -17,6 +17,8 @@ export interface App {
   capabilities?: Capabilities;
   /** The Helm release that its objects name. */
   release?: string;
+  /** A made-up commit to build with, in place of that of its last sync. */
+  readonly nextCommit?: string;
   entry?: SourceEntry;
   /** The app that deploys this app's own declaration, as an app of apps does. */
   parent?: App;

@@ -22,6 +22,8 @@ export interface FoundOrigin extends Origin {
   readonly files: readonly string[];
   /** The objects in Git that say how it is built. */
   readonly seen: readonly AnyObject[];
+  /** The commit goes into the build, so any merge may change it. */
+  readonly namesCommit: boolean;
 }
 
 /** Finds how an app is built. It runs no program: without its parent's build, it goes by the state and the files alone. */
@@ -72,12 +74,13 @@ function declaredOrigin(ref: AppRef, declaration: Declaration, around: Surroundi
   return missing(declaration.obstacle, files);
 }
 
-function found(origin: Origin, { files, seen }: Surroundings, declaration?: Declaration): FoundOrigin {
+function found(origin: Origin, { files, seen, namesCommit }: Surroundings, declaration?: Declaration): FoundOrigin {
   return {
     ...origin,
     unread: unique(origin.unread),
     declaration,
     seen,
+    namesCommit,
     files: unique([...files, ...origin.parts.flatMap((part) => part.files)]),
   };
 }

@@ -22,6 +22,8 @@ export class Surroundings {
   readonly files: string[] = [];
   /** The inputs that could not be read. */
   readonly unread: string[] = [];
+  /** Whether the build is given the commit of a branch that an edit is merged into. */
+  namesCommit = false;
 
   constructor(
     readonly app: App,

@@ -1,7 +1,8 @@
 import { unique } from '../../../core/base/collections.js';
 import { annotationOf, HOOK_ANNOTATIONS } from '../../../core/kube/annotations.js';
+import type { Difference } from '../../../core/kube/diff.js';
 import { fieldOwnersOf } from '../../../core/kube/field-owners.js';
-import { formatPath } from '../../../core/kube/field-path.js';
+import { formatPath, getField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { LEFT_OUT } from '../../../core/kube/left-out.js';
@@ -35,6 +36,7 @@ export interface Comparison {
   /** Its build from the files of its last sync, if those are known. */
   readonly synced?: Build;
   readonly chance: Chance;
+  readonly commitFields: ReadonlyMap<string, readonly Difference[]>;
   /** What the plan has for an object already. */
   deliveryTo(live: AnyObject): Delivery | undefined;
 }
@@ -106,15 +108,20 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
   }
 
   const planned = comparison.deliveryTo(live);
+  const ofCommit = (comparison.commitFields.get(idOf(object)) ?? [])
+    .filter(({ path }) => !ignored?.has(path))
+    .map((difference) => ({ ...difference, from: getField(live, difference.path) }));
   const isAccountedFor = ({ path, cause }: Caused) =>
     cause === 'admission' ||
     touches(planned?.changes ?? [], path) ||
     touches(random, path) ||
+    touches(ofCommit, path) ||
     ignored?.has(path) ||
     (formatPath(path) === 'spec.replicas' && objects.isAutoscaled(live, build));
   const differences = [
     ...differencesOf(redact(object), evidenceOn(live, built, comparison)).filter((one) => !isAccountedFor(one)),
     ...renewed,
+    ...ofCommit,
   ];
   if (differences.length === 0) return undefined;
 

@@ -25,6 +25,7 @@ import { chanceIn } from './chance.js';
 import type { Comparison } from './compare.js';
 import { evidenceOn, sideChangesOf } from './compare.js';
 import { harmHold, ignoredHold, misbuiltHold, unbuiltHold } from './holds.js';
+import { commitFieldsOf } from './next-commit.js';
 
 /** What the check of a merge makes of the deliveries. */
 export interface Merged {
@@ -81,6 +82,7 @@ export async function checkMerge(
         objects: finders.get(cluster) as AppObjects,
         build,
         synced: synced?.failures.length === 0 ? synced : undefined,
+        commitFields: await commitFieldsOf(app, build, found.tree, renderer),
         chance: await chanceIn(app, build, found.tree, renderer),
         deliveryTo: (live) => byLive.get(live),
       };
