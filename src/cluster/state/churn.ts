@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, own, pick } from '../../core/base/json.js';
+import { isEmpty } from '../../core/kube/diff.js';
 import { ownersEntryOf } from '../../core/kube/field-owners.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { otherManagersOf } from '../../core/kube/managers.js';
@@ -27,7 +28,7 @@ const STEADY_STATUS: Record<string, (status: JsonObject) => JsonObject | undefin
   }) => ({
     controllerNamespace,
     // A hydrated app syncs commits of another branch, which say nothing of its own files.
-    history: latest(history, -1, sourceHydrator ? ['deployedAt'] : ['deployedAt', 'revision', 'revisions']),
+    history: latest(history, -1, isEmpty(sourceHydrator) ? ['deployedAt', 'revision', 'revisions'] : ['deployedAt']),
     sync: pick(sync, ['status']),
     sourceType,
     sourceTypes,

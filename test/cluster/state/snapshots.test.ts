@@ -61,6 +61,17 @@ describe('a snapshot', () => {
     expect(saved.items[0].spec).toEqual({ releaseName: 'shop', values: true });
   });
 
+  it.each([
+    ['an app, whose hydrator has an empty status', {}, 'abc'],
+    ['no hydrated app', { lastSuccessfulOperation: { drySHA: 'def' } }, undefined],
+  ])('keeps the synced commit of %s', async (_, sourceHydrator, revision) => {
+    const project = newProject().policies(agent());
+    const status = { sourceHydrator, history: [{ revision: 'abc', deployedAt: '2026-01-05T09:00:00Z' }] };
+    await snapshot(project, db, resource('argoproj.io/v1alpha1', 'Application', 'shop', { status }));
+    const saved = JSON.parse(project.read('snapshots/prod/default/application.argoproj.io.snapshot.json'));
+    expect(saved.items[0].status.history[0].revision).toBe(revision);
+  });
+
   it('tells none from not exported, by kind and by namespace', async () => {
     const project = newProject().policies(agent('2.0', { match: { namespaces: ['shop'] } }));
     await snapshot(project, db);
