@@ -2,7 +2,6 @@ import { equal, own } from '../../../core/base/json.js';
 import { readDocument, splitDocuments } from '../../../core/yaml/documents.js';
 import { editYaml, NotEditable } from '../../../core/yaml/editor.js';
 import { stepsBetween } from '../../../core/yaml/steps.js';
-import { earlierVersionsOf } from '../../../deliver/git/repository/git.js';
 
 interface Document {
   readonly text: string;
@@ -13,10 +12,10 @@ interface Document {
  * Makes an undo restore a file's old bytes, and not only its values. Only Git's history knows where a removed line
  * stood or how a value was quoted, so each changed document is rebuilt from an earlier version.
  */
-export function withOldBytes(file: string, today: Buffer, undone: Buffer): Buffer {
+export function withOldBytes(earlierVersions: readonly Buffer[], today: Buffer, undone: Buffer): Buffer {
   const [before, after] = [documentsOf(today), documentsOf(undone)];
   if (before.length !== after.length) return undone;
-  const versions = [...earlierVersionsOf(file)].map(documentsOf);
+  const versions = earlierVersions.map(documentsOf);
   const texts = after.map((wanted, i) => {
     const current = before[i] as Document;
     if (current.text === wanted.text) return wanted.text;

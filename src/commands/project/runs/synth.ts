@@ -3,6 +3,7 @@ import { collecting, InputError } from '../../../core/base/problems.js';
 import type { Finding } from '../../../core/plan/plan.js';
 import { controllerNamed } from '../../../deliver/controllers/catalog.js';
 import { settingsFor } from '../../../deliver/controllers/settings.js';
+import { earlierVersionsOf } from '../../../deliver/git/repository/git.js';
 import { appsOverOutput } from '../../../deliver/owners/app-finder.js';
 import type { ClusterResult } from '../../../engine/plan/result.js';
 import { clusterUidIn, RECORD_FILE, recordFiles } from '../../../memory/record.js';
@@ -95,12 +96,14 @@ function onlyLearnsUid(changes: readonly FileChange[]): boolean {
 
 function appFileChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
   const isUndoing = results.some(({ isUndoing }) => isUndoing);
-  return tree.differingFrom(repository.tree).map((path) => {
+  const paths = tree.differingFrom(repository.tree);
+  const versionsOf = earlierVersionsOf(isUndoing ? paths : []);
+  return paths.map((path) => {
     const [before, edited] = [repository.tree.read(path), tree.read(path) as Buffer];
     return {
       path,
       before: before?.toString(),
-      after: String(isUndoing && before ? withOldBytes(path, before, edited) : edited),
+      after: String(isUndoing && before ? withOldBytes(versionsOf(path), before, edited) : edited),
     };
   });
 }

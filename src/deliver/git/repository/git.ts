@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
+import { getOrCreate, groupBy } from '../../../core/base/collections.js';
 import { portableRelative } from '../../../core/base/paths.js';
 import { InputError, messageOf } from '../../../core/base/problems.js';
 
@@ -65,9 +66,36 @@ export function filesChangedSince(top: string, ref: string): Set<string> | undef
   return new Set(lists.join('').split('\0'));
 }
 
-/** What a file was in the last commits that changed it, the latest first. */
-export function* earlierVersionsOf(file: string, limit = 20): Generator<Buffer> {
-  for (const { content } of historyOf(file, limit)) yield content;
+/** Keeps a command line within what any system allows. */
+const PATHS_PER_CALL = 200;
+
+/**
+ * Tells what each of some files was in the last commits that changed it, the latest first. Git walks a long history
+ * once for all of them.
+ */
+export function earlierVersionsOf(files: readonly string[], limit = 20): (file: string) => Buffer[] {
+  const log = [
+    '--literal-pathspecs',
+    'log',
+    '--first-parent',
+    '--format=',
+    '--raw',
+    '-z',
+    '--no-abbrev',
+    '--no-renames',
+  ];
+  const changes = new Map<string, { top: string; path: string; blob: string }[]>();
+  for (const [top, own] of groupBy(files, (file) => repositoryTopOf(dirname(file))))
+    for (let start = 0; start < own.length; start += PATHS_PER_CALL) {
+      const paths = own.slice(start, start + PATHS_PER_CALL).map((file) => portableRelative(top, file));
+      const listing = askGit(top, ...log, '--', ...paths).join('\n');
+      for (const [, blob = '', path = ''] of listing.matchAll(/ (\w+) [AM]\0([^\0]+)\0/g))
+        getOrCreate(changes, join(top, path), () => []).push({ top, path, blob });
+    }
+  return (file) =>
+    (changes.get(file) ?? [])
+      .slice(0, limit)
+      .map(({ top, path, blob }) => git(top, ['cat-file', '--filters', `--path=${path}`, blob]));
 }
 
 /** The last commits that changed a file, the latest first, each with the file's content. */
