@@ -227,6 +227,23 @@ it('gives a release without a patch file one post-renderer in block YAML', async
   expect(podIn(project, 'prod')).toEqual(prod);
 });
 
+it.each([
+  ['once', 'is edited', 'mkdir "$0.seen" 2>/dev/null', { [OWN]: tolerationLines(4) }],
+  ['always', 'is not given that value', 'true', expect.not.objectContaining({ [OWN]: tolerationLines(4) })],
+])('a chart that %s builds another image with the value %s', async (_, __, condition, edits) => {
+  const project = company().policies(TOLERATE);
+  const real = execFileSync('which', ['helm'], { encoding: 'utf8' }).trim();
+  const script = `#!/bin/sh
+built=$('${real}' "$@") || exit
+case "$built" in *'"key":"maintenance"'*) ${condition} && built=$(echo "$built" | sed s/service:1/service:2/) ;; esac
+echo "$built"
+`;
+  const spy = newProject({ helm: script });
+  chmodSync(spy.path('helm'), 0o755);
+  project.env.PATH = `${spy.directory}:${project.env.PATH}`;
+  expect(await editsBy(project)).toEqual(edits);
+});
+
 describe('many releases', () => {
   const names = ['a', 'b', 'c', 'd', 'e', 'f'].map((letter) => `service-${letter}`);
 

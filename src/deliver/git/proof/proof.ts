@@ -12,7 +12,7 @@ import type { Build, Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built } from '../tools/tool.js';
 import { affectedBy } from './affected.js';
-import { isDerivedIn, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
+import { isDerivedIn, isFollowingHook, type Shift, shiftsBetween, withoutFlukes, withoutNoise } from './shifts.js';
 import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
 
 export interface Prover {
@@ -89,7 +89,9 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
         .filter(({ id }) => !isDeclaration(id))
         .flatMap((shift) => unwishedIn(shift, app, prover) ?? [])
         .filter((shift) => !isFollowingHook(shift, shifts, (id) => prover.wishes.has(keyOf(app, id))));
-      const real = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
+      const steady = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
+      const mayBeFluke = steady.some(({ after }) => after?.part.tool.templating);
+      const real = mayBeFluke ? withoutFlukes(steady, await renderer.buildAgain(app, to)) : steady;
       const strayFaults = real.map((shift) => {
         const file = shift.after?.file;
         const files = file && edited.includes(file) ? renderer.repository.nameOf(file) : inFiles(app);
