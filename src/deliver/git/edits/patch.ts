@@ -15,9 +15,14 @@ async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   if (!built) return;
   // An edit for another object has given this one the value too. To Kubernetes, an empty list is none.
   if (diffObjects(built.object, along(write.place.at, write.update)(built.object)).length === 0) return yield {};
+  const tried = new Set<string>();
   for await (const next of built.part.tool.patchWrites(write, built, bench)) {
     if (isHold(next)) yield next;
     else {
+      // Each place is offered with several targets, at every level of an app of apps. None helps if others share the place.
+      const place = JSON.stringify({ ...next.place, app: undefined });
+      if (tried.has(place) && bench.isCornered?.()) continue;
+      tried.add(place);
       const overridesTemplate = next.isPatch && !write.isIndirect && built.part.tool.templating !== undefined;
       for await (const offer of offersFor(next, bench))
         yield overridesTemplate && !isHold(offer) ? { ...offer, overridesTemplate } : offer;

@@ -1,5 +1,5 @@
 import { getOrCreate } from '../../../core/base/collections.js';
-import type { FieldPath } from '../../../core/kube/field-path.js';
+import type { FieldPath, FieldPlace } from '../../../core/kube/field-path.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
 import { textAt, valueAt } from '../../../core/yaml/location.js';
@@ -67,7 +67,7 @@ export function screenFor(requests: readonly Request[], prover: Prover, isVacate
       const [known, strangers] = [readers.appsOf(file), isVacated(file) ? [] : readers.strangersOf(file)];
       if (known.length < 2 && strangers.length === 0) return undefined;
       // Only the edit of a line that is there may change nothing, or meet an automation, which no later offer may get around.
-      if (valueAt(from.drafts(file)[document], at) !== undefined) {
+      if (!isPatchList(at) && valueAt(from.drafts(file)[document], at) !== undefined) {
         const to = apply([edit], from);
         if (!(to instanceof Tree)) return to;
         if (to.differingFrom(from).length === 0) return undefined;
@@ -79,4 +79,9 @@ export function screenFor(requests: readonly Request[], prover: Prover, isVacate
     isDoubtful: ({ file }, { place, path, added }) =>
       !added && elsewhere(file, place.app).some((app) => !asks(app, path)),
   };
+}
+
+/** Our patches are only added to such a list. */
+function isPatchList(at: FieldPlace): boolean {
+  return ['patches', 'transformers', 'postRenderers'].includes(String(at.at(-1)));
 }
