@@ -177,6 +177,20 @@ describe('what else the sync changes', () => {
     ]);
   });
 
+  it("has the commit in a pod's chart label, if the chart is in this repository", async () => {
+    const files = {
+      ...FILES,
+      [DB]: FILES[DB].replace('      labels: { app: db }', '      labels: { app: db, chart: db-1.0 }'),
+    };
+    const restartsWith = async (commitOf) => {
+      const label = (db, _, app) =>
+        Object.assign(db.spec.template.metadata.labels, { chart: `db-1.0_${commitOf(app)}` });
+      return (await planOf(shop(label, { files }))).syncChanges.map(({ restarts }) => restarts);
+    };
+    expect(await restartsWith((app) => app.status.history[0].revision.slice(0, 12))).toEqual([1]);
+    expect(await restartsWith(() => '0123456789ab')).toEqual([]);
+  });
+
   it('makes a harmless edit wait under --no-restarts', async () => {
     expect(await planOf(shop(raiseCache), '--no-restarts')).toMatchObject({
       changes: [],
@@ -309,6 +323,7 @@ describe('a difference that the sync leaves alone', () => {
     ['0.5', '500m', true],
     ['1024Mi', '1Gi', true],
     ['16.1', '16.10', false],
+    ['exit\n', 'exit', true],
   ])('is %s for %s in a custom resource: %s', (value, stored, isSame) => {
     expect(mayBeStoredAs(value, stored)).toBe(isSame);
   });

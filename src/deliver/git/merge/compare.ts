@@ -26,6 +26,7 @@ import type { Caused, Evidence } from './causes.js';
 import { differencesOf } from './causes.js';
 import type { Chance } from './chance.js';
 import { harmOfRenewing } from './chance.js';
+import { commitLabelChangesOf } from './commit-labels.js';
 
 /** An app whose sync this run's edits, or earlier ones, bring about. */
 export interface Comparison {
@@ -37,6 +38,8 @@ export interface Comparison {
   readonly synced?: Build;
   readonly chance: Chance;
   readonly commitFields: ReadonlyMap<string, readonly Difference[]>;
+  /** The top of the repository. */
+  readonly top: string;
   /** What the plan has for an object already. */
   deliveryTo(live: AnyObject): Delivery | undefined;
 }
@@ -122,6 +125,7 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
     ...differencesOf(redact(object), evidenceOn(live, built, comparison)).filter((one) => !isAccountedFor(one)),
     ...renewed,
     ...ofCommit,
+    ...commitLabelChangesOf(live, object, comparison.top),
   ];
   if (differences.length === 0) return undefined;
 

@@ -84,6 +84,7 @@ export async function checkMerge(
         synced: synced?.failures.length === 0 ? synced : undefined,
         commitFields: await commitFieldsOf(app, build, found.tree, renderer),
         chance: await chanceIn(app, build, found.tree, renderer),
+        top: renderer.repository.top,
         deliveryTo: (live) => byLive.get(live),
       };
       return { comparison, causes, unedited, isPastWhole: !past?.lacksFiles };

@@ -42,7 +42,8 @@ export function mayBeStoredAs(value: unknown, stored: unknown, schema?: FieldSch
   if (!isObject(value)) {
     // A custom resource has no schema here. Its 16.1 and 16.10 are versions, while 0.5 and 500m are amounts.
     const isAmount = schema ? schema.format === 'quantity' : /[a-z]$/im.test(`${value}\n${stored}`);
-    return String(value) === String(stored) || (isAmount && sameQuantity(value, stored));
+    // Helm trims each manifest, so the text at its end may lose the last line break.
+    return String(value).trimEnd() === String(stored).trimEnd() || (isAmount && sameQuantity(value, stored));
   }
   if (!isObject(stored)) return false;
   // A struct gets defaults. A map such as a node selector does not, so there a further key is a difference.
