@@ -15,6 +15,6 @@ export function commitLabelChangesOf(live: AnyObject, built: AnyObject, top: str
     const [, version, commit] = WITH_COMMIT.exec(from) ?? [];
     if (!commit || version !== labels?.[key] || !findCommit(top, commit)) return [];
     const path = [...podSpecPathOf(live).slice(0, -1), 'metadata', 'labels', key];
-    return [{ path, from, to: `${version}_<the new commit>` }];
+    return [{ path, from, to: `${version}_<the merge commit>` }];
   });
 }
