@@ -59,6 +59,13 @@ it('keeps a toleration that someone added while ours was still on its way', asyn
   expect(podSpecOf(project.manifest('db')).tolerations).toEqual([DEDICATED, MAINTENANCE, SPOT]);
 });
 
+it('settles if someone adds a toleration while the removal of the last one is on its way', async () => {
+  const project = await written(db, { name: 'remove', rule: 'tolerations', remove: [DEDICATED] });
+  await project.state(edited(db, (copy) => podSpecOf(copy).tolerations.push(SPOT))).synth();
+  expect(podSpecOf(project.manifest('db')).tolerations).toEqual([SPOT]);
+  expect((await project.trueup('synth', '--check')).code).toBe(0);
+});
+
 it('does not bring back a toleration that it removed, on a stale snapshot', async () => {
   const project = await written(db, { name: 'remove', rule: 'tolerations', remove: [DEDICATED] });
   await project.policies(tolerate()).synth();

@@ -5,8 +5,9 @@ import { type AnyObject, homeNamespaceOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut } from '../../core/kube/left-out.js';
 import { isAppliedOnlyIn } from '../../core/kube/managers.js';
+import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { isWorkload } from '../../core/kube/workloads.js';
-import { policiesOf } from '../../core/plan/change.js';
+import { policiesOf, touches } from '../../core/plan/change.js';
 import { type Hold, isHold } from '../../core/plan/plan.js';
 import type { RouteName } from '../../core/plan/routes.js';
 import { usesManifest } from '../../core/plan/routes.js';
@@ -58,7 +59,18 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const route = routeOf(isNew, earlier, carried);
   const written = [...(earlier?.fields ?? []), ...asked].map(({ path }) => path);
   const named = [...carried, ...inheritedFields(target.standing), ...restOfAtomicMaps(desired, written)];
-  const content = remember({ route, desired, changes: asked, carried: named, earlier, after: last ?? predecessor });
+  // A toleration that has yet to be removed keeps the list ours, even if someone has added another meanwhile.
+  const unsynced = changes.filter(
+    ({ path, policies }) => isTolerationsPath(path) && policies.length > 0 && !touches(asked, path),
+  );
+  const content = remember({
+    route,
+    desired,
+    changes: [...asked, ...unsynced],
+    carried: named,
+    earlier,
+    after: last ?? predecessor,
+  });
   const memory = revised(
     content,
     earlier,
