@@ -67,7 +67,7 @@ export function remember({ route, desired, changes, carried = [], earlier, after
 }
 
 /** The digest in a revision such as `3-9f2c41ab`. */
-export function digestOf(route: RouteName, fields: readonly WrittenField[]): string {
+function digestOf(route: RouteName, fields: readonly WrittenField[]): string {
   const present = fields.filter(({ value }) => value !== undefined);
   const values = sortBy(present, ({ path }) => formatPath(path)).map(({ path, value }) => [path, canonical(value)]);
   return digest([route, values], 8);

@@ -241,13 +241,10 @@ class Evaluator {
       const { edits, findings = [] } = this.failures.attempt(visit.policy, live, () => visit.run(versions)) ?? {};
       const edit = edits?.get(live);
       const differences = edit ? lookout.differencesOf(edit.base, edit.draft) : [];
-      const isNew = ({ message }: Finding) =>
-        !visit.run(this.background.committed).findings.some((first) => first.message === message);
-      run = {
-        differences,
-        hold: edit?.hold,
-        report: differences.length === 0 ? findings.find(isNew)?.message : undefined,
-      };
+      const reports = differences.length === 0 ? findings : [];
+      const first = reports.length > 0 ? visit.run(this.background.committed).findings : [];
+      const isNew = ({ message }: Finding) => !first.some((known) => known.message === message);
+      run = { differences, hold: edit?.hold, report: reports.find(isNew)?.message };
     });
     return gap ? undefined : run;
   };

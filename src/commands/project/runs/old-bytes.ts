@@ -1,6 +1,6 @@
 import { equal, own } from '../../../core/base/json.js';
 import { readDocument, splitDocuments } from '../../../core/yaml/documents.js';
-import { editYaml, NotEditable } from '../../../core/yaml/editor.js';
+import { editable, editYaml } from '../../../core/yaml/editor.js';
 import { stepsBetween } from '../../../core/yaml/steps.js';
 
 interface Document {
@@ -55,12 +55,7 @@ function restored(earlier: readonly Document[], today: Document, undone: Documen
 
 /** Edits a text to have the values of each document in turn. Undefined if its layout does not allow that. */
 function edited(text: string, targets: readonly Document[]): string | undefined {
-  try {
-    return targets.reduce((current, { value }) => editYaml(current, value ?? {}), text);
-  } catch (error) {
-    if (error instanceof NotEditable) return undefined;
-    throw error;
-  }
+  return editable(() => targets.reduce((current, { value }) => editYaml(current, value ?? {}), text));
 }
 
 function documentsOf(content: Buffer): Document[] {

@@ -19,7 +19,7 @@ interface IgnoreRule {
   readonly managedFieldsManagers?: readonly string[];
 }
 
-export function isAutomated(app: unknown): boolean {
+function isAutomated(app: unknown): boolean {
   const automated = valueAt(app, ['spec', 'syncPolicy', 'automated']);
   return isObject(automated) && automated.enabled !== false;
 }

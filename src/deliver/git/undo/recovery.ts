@@ -5,7 +5,6 @@ import { getField } from '../../../core/kube/field-path.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { fitsRecorded } from '../../../core/kube/left-out.js';
 import { hasRedaction, redact } from '../../../core/kube/redact.js';
-import { withoutAdditions } from '../../../core/yaml/additions.js';
 import { editable } from '../../../core/yaml/editor.js';
 import { textsIn } from '../../../core/yaml/location.js';
 import type { Reversal } from '../../../memory/memory.js';
@@ -14,6 +13,7 @@ import type { ClusterTargets } from '../../route.js';
 import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../../undo/old-values.js';
 import { builtFor, type Renderer } from '../build/renderer.js';
 import type { Subject } from '../correction/git-correction.js';
+import { removalOf } from '../patches/added-values.js';
 import { vacating } from '../patches/patched-files.js';
 import { historyOf, isShallow } from '../repository/git.js';
 import type { Tree } from '../repository/tree.js';
@@ -79,9 +79,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     for (const { commit, content } of historyOf(file, MAX_VERSIONS))
       yield { commit, files: tree.withContents([[file, content]]) };
     // If the policy only added a key, taking that key out gives the old build without any history.
-    if (!added) return;
-    const update = withoutAdditions(added.additions);
-    yield { files: editable(() => tree.with([{ file, document: added.document, at: [], update }])) };
+    if (added) yield { files: editable(() => tree.with([removalOf(added, renderer.repository)])) };
   }
   const notFound = () => (isShallow(dirname(file)) ? SHALLOW : NOT_FOUND);
   const ours = [now.value, ...undone.flatMap(({ to, through = [] }) => [to, ...through])];

@@ -1,7 +1,7 @@
 import { unique } from '../../../../core/base/collections.js';
 import { equal, isObject, own } from '../../../../core/base/json.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
-import { NotEditable } from '../../../../core/yaml/editor.js';
+import { editable } from '../../../../core/yaml/editor.js';
 import type { Update } from '../../../../core/yaml/location.js';
 import { mapAt, updateAt, valueAt } from '../../../../core/yaml/location.js';
 import type { Place } from '../../../git/apps/place.js';
@@ -36,7 +36,7 @@ export function parameterWrites(
   });
   const isList = (index: number) => Array.isArray(valueAt(marks[index]?.parameters.value, marks[index]?.at ?? []));
   const filled = fillTemplate(template, lookup);
-  const [before, after] = [filled, updated(filled, update)].map(
+  const [before, after] = [filled, editable(() => update(filled))].map(
     (value) => new Map(valuesAtMarks(pattern, value, isList)),
   ) as [Map<number, unknown>, Map<number, unknown>];
   const changes = marks.flatMap((mark, i) =>
@@ -49,15 +49,6 @@ export function parameterWrites(
   return [
     { place, update: (value) => changes.reduce((result, { at, update }) => updateAt(result, at, update), value) },
   ];
-}
-
-function updated(value: unknown, update: Update): unknown {
-  try {
-    return update(value);
-  } catch (error) {
-    if (error instanceof NotEditable) return undefined;
-    throw error;
-  }
 }
 
 function valuesAtMarks(pattern: unknown, value: unknown, isList: (index: number) => boolean): [number, unknown][] {
