@@ -3,7 +3,6 @@ import {
   mergeTolerations,
   type PolicyOptions,
   podTemplateOf,
-  ROLLING_KINDS,
   WORKLOAD_KINDS,
   type Workload,
 } from '../api.js';
@@ -36,9 +35,12 @@ export const nodePool = defineRule<NodePoolOptions, Workload>({
     ...checkLabels('nodeSelector', nodeSelector),
     ...checkTolerations('tolerations', tolerations),
   ],
-  behaviour: ({ nodeSelector, tolerations }) => ({
-    defaultKinds: ROLLING_KINDS,
-    correct(workload) {
+  behaviour: ({ nodeSelector, tolerations, match: { kinds, names } = {} }) => ({
+    defaultKinds: WORKLOAD_KINDS.filter((kind) => kind !== 'DaemonSet' || names),
+    correct(workload, _cluster, context) {
+      // A DaemonSet serves the nodes that it runs on, so a selector would take its agent away from all other pools.
+      if (workload.kind === 'DaemonSet' && !kinds && !names?.includes(workload.metadata.name))
+        return context.skip('a DaemonSet is moved only if match has its kind or its whole name');
       const spec = podTemplateOf(workload)?.spec;
       if (!spec) return;
       spec.nodeSelector = { ...spec.nodeSelector, ...nodeSelector };
