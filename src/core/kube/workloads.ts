@@ -36,6 +36,11 @@ export function containersOf(pod: PodSpec | undefined): Container[] {
   return [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])];
 }
 
+/** A number of pods, or a share such as `25%` of `total`, as a number. Kubernetes rounds most shares up. */
+export function podsIn(amount: number | string, total: number, round = Math.ceil): number {
+  return typeof amount === 'number' ? amount : round((Number.parseInt(amount, 10) * total) / 100);
+}
+
 export function ordinalsOf({ spec }: DeepReadonly<StatefulSet>): number[] {
   return Array.from({ length: spec.replicas ?? 1 }, (_, i) => (spec.ordinals?.start ?? 0) + i);
 }

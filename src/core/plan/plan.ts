@@ -80,6 +80,8 @@ export interface PlannedChange {
   readonly restarts: number;
   /** More pods than `restarts` may restart: that is up to the object's operator, or to Stakater Reloader. */
   readonly mayRestart?: boolean;
+  /** Set if the restart leaves the workload without any pod for a while. A `database` is one with claims. */
+  readonly downtime?: 'database' | 'workload';
   /** For a volume: `namespace/name` of its claim. */
   readonly claim?: string;
   readonly fields: readonly FieldChange[];
@@ -98,6 +100,7 @@ export interface SyncChange extends Authors {
   readonly fields: readonly FieldChange[];
   /** Without the pods that a planned change restarts anyway. */
   readonly restarts: number;
+  readonly downtime?: PlannedChange['downtime'];
   readonly risks: readonly string[];
 }
 

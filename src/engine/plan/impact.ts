@@ -1,3 +1,5 @@
+import { standInFor } from '../../cluster/operators/stand-in.js';
+import { goesDownInRollout } from '../../cluster/store/downtime.js';
 import type { Operated } from '../../cluster/store/operated.js';
 import { leavesItToOperator, rollingParts, unreachedPodNotes } from '../../cluster/store/operated-rollout.js';
 import { changesData, reloadedBy } from '../../cluster/store/reloader.js';
@@ -13,16 +15,19 @@ import { parseQuantity } from '../../core/kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../../core/kube/tolerations.js';
 import type { Node, Taint } from '../../core/kube/types.js';
 import { isNewMajor } from '../../core/kube/version-order.js';
-import { podTemplateOf } from '../../core/kube/workloads.js';
+import { claimVolumesOf, podTemplateOf } from '../../core/kube/workloads.js';
 import type { PlannedChange } from '../../core/plan/plan.js';
 import { untouchedPodNotes } from './untouched-pods.js';
 
 export type Impact = Pick<
   PlannedChange,
-  'restarts' | 'mayRestart' | 'claim' | 'risks' | 'notes' | 'volume' | 'admitsNodes'
+  'restarts' | 'mayRestart' | 'downtime' | 'claim' | 'risks' | 'notes' | 'volume' | 'admitsNodes'
 >;
 
-export const DOWNTIME = 'It has one replica, so it is down while that restarts.';
+export const DOWNTIME_RISKS = {
+  single: 'It has one replica, so it is down while that restarts.',
+  atOnce: 'Its strategy replaces all its pods at once, so it is down while they restart.',
+};
 
 /** Works out what a change does to the cluster: restarts, risks, and what becomes of volumes. */
 export class ImpactAssessor {
@@ -39,18 +44,20 @@ export class ImpactAssessor {
   /** `isInert` says that the controller will not apply the change for now, as when its app is suspended. */
   assess(before: AnyObject, after: AnyObject, differences: readonly Difference[], isInert = false): Impact {
     const operated = this.store.operated.of(before);
-    if (operated) return operatedImpact(operated, before, after, differences, isInert);
+    if (operated) return operatedImpact(operated, before, after, differences, isInert, this.store);
     const restarts = isInert ? 0 : restartsOf(before, after);
     const mayRestart = leavesItToOperator(before, differences);
     const reloaded = changesData(differences) ? reloadedBy(before, this.store).map(idOf) : [];
     const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
+    const goesDown = restarts > 0 && goesDownInRollout(after, this.store);
     return {
       restarts,
+      downtime: goesDown ? downtimeOf(claimVolumesOf(before).length > 0) : undefined,
       mayRestart: mayRestart || reloaded.length > 0 || undefined,
       claim: claimOf(before),
       notes: isInert ? [] : untouchedPodNotes(before, after, this.store),
       risks: [
-        ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before)) : []),
+        ...(restarts > 0 ? restartRisks(replicasOf(before), readyOf(before), isMidRollout(before), goesDown) : []),
         ...versionRisks(before, after),
         ...otherRisks(differences, mayRestart),
         ...reloaded.map((id) => `Reloader may restart ${id} for it; those pods are not counted.`),
@@ -84,14 +91,17 @@ function operatedImpact(
   after: AnyObject,
   differences: readonly Difference[],
   isInert: boolean,
+  store: Store,
 ): Impact {
   const rolling = isInert ? [] : rollingParts(operated, before, after);
   const mayRestart = leavesItToOperator(before, differences, operated) || undefined;
-  const risks = rolling.flatMap(({ part: { children }, replicas, ready }) =>
-    restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout)),
+  const down = rolling.map(({ part }) => part).filter((part) => goesDownInRollout(standInFor(after, part), store));
+  const risks = rolling.flatMap(({ part, part: { children }, replicas, ready }) =>
+    restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout), down.includes(part)),
   );
   return {
     restarts: sumOf(rolling, ({ replicas }) => replicas),
+    downtime: down.length > 0 ? downtimeOf(down.some(({ component }) => component.volumes.length > 0)) : undefined,
     mayRestart,
     notes: [
       ...(rolling.length > 0 ? [`${operated.operator.name} does the restarts, in its own order.`] : []),
@@ -101,9 +111,13 @@ function operatedImpact(
   };
 }
 
-function restartRisks(replicas: number, ready: number, isRolling: boolean): string[] {
+function downtimeOf(keepsData: boolean): Impact['downtime'] {
+  return keepsData ? 'database' : 'workload';
+}
+
+function restartRisks(replicas: number, ready: number, isRolling: boolean, goesDown: boolean): string[] {
   return [
-    replicas === 1 && DOWNTIME,
+    goesDown && DOWNTIME_RISKS[replicas === 1 ? 'single' : 'atOnce'],
     ready < replicas && `It is unhealthy: ${ready} of ${replicas} pods are ready.`,
     isRolling && 'It is already in the middle of a rollout.',
   ].filter((risk) => risk !== false);

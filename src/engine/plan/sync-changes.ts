@@ -39,6 +39,7 @@ export function syncChangesOf(decisions: readonly Decision[], assessor: ImpactAs
         fate,
         fields,
         restarts,
+        downtime: impact.downtime,
         risks: harm ? [`The sync would ${harm.deed}.`] : impact.risks,
         ...byPolicies(policiesOf(ours)),
       };

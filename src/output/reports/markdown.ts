@@ -3,7 +3,7 @@ import { groupBy, sumOf, unique } from '../../core/base/collections.js';
 import { count, listOf } from '../../core/base/words.js';
 import type { ObjectRef } from '../../core/kube/identity.js';
 import type { ClusterPlan, FieldChange, Plan, PlannedChange, SyncChange } from '../../core/plan/plan.js';
-import { DOWNTIME } from '../../engine/plan/impact.js';
+import { DOWNTIME_RISKS } from '../../engine/plan/impact.js';
 import { code, codeBlock, folded, listItem, message, prose } from './markdown-text.js';
 import type { FindingList, Listed } from './wording.js';
 import {
@@ -173,14 +173,23 @@ function namesOf(group: readonly Located<{ object: ObjectRef; claim?: string }>[
   return listOf(group.length > names.length ? [...names, `${group.length - names.length} more`] : names);
 }
 
+/** Lost data comes first, then databases that go down, then other workloads that do. */
+function gravityOf(risk: string, { downtime }: PlannedChange | SyncChange): number {
+  if (risk.includes('delete')) return 3;
+  if (!Object.values(DOWNTIME_RISKS).includes(risk)) return 0;
+  return downtime === 'database' ? 2 : 1;
+}
+
 function riskBlocks(changes: readonly Located<PlannedChange | SyncChange>[]): Block[] {
-  const risks = changes.flatMap((change) => change.risks.map((risk) => ({ risk, change })));
-  const gravityOf = (risk: string) => (risk.includes('delete') ? 2 : Number(risk === DOWNTIME));
-  return [...groupBy(risks, ({ risk }) => risk)]
-    .sort(([a], [b]) => gravityOf(b) - gravityOf(a))
-    .flatMap(([risk, group]) => {
+  const risks = changes.flatMap((change) =>
+    change.risks.map((risk) => ({ risk, change, gravity: gravityOf(risk, change) })),
+  );
+  return [...groupBy(risks, ({ risk, gravity }) => `${gravity} ${risk}`).values()]
+    .sort(([a], [b]) => b.gravity - a.gravity)
+    .flatMap((group) => {
+      const [{ risk, gravity }] = group;
       const objects = group.map(({ change }) => change);
-      if (gravityOf(risk) === 0) return { text: `- ⚠️ ${namesOf(objects)}: ${prose(risk)}`, items: group.length };
+      if (gravity === 0) return { text: `- ⚠️ ${namesOf(objects)}: ${prose(risk)}`, items: group.length };
       // Name every object that may lose data or go down. Short lines let as many fit as the budget allows.
       return Array.from({ length: Math.ceil(objects.length / MAX_NAMED_FOLDED) }, (_, i) => {
         const line = objects.slice(i * MAX_NAMED_FOLDED, (i + 1) * MAX_NAMED_FOLDED);

@@ -25,6 +25,44 @@ it('names every database that goes down, and cuts other things first', async () 
   expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);
 });
 
+function deployment(name, spec, podSpec) {
+  const { selector, template } = statefulSet(name, { containers: CONTAINERS, podSpec }).spec;
+  const { replicas = 1 } = spec;
+  const status = { replicas, readyReplicas: replicas, updatedReplicas: replicas };
+  return resource('apps/v1', 'Deployment', name, { spec: { selector, template, ...spec }, status });
+}
+const rolling = (maxSurge, maxUnavailable) => ({ strategy: { rollingUpdate: { maxSurge, maxUnavailable } } });
+const RECREATE = { strategy: { type: 'Recreate' } };
+
+it.each([
+  ['the usual strategy', {}, undefined, []],
+  ['a surge', rolling(1, 0), undefined, []],
+  ['a surge and a shared volume', rolling(1, 0), 'ReadWriteMany', []],
+  ['two replicas and no surge', { replicas: 2, ...rolling(0, 1) }, undefined, []],
+  ['a surge and a volume of its own', rolling(1, 0), 'ReadWriteOnce', [/one replica/]],
+  ['a surge that it need not wait for', rolling(1, 1), undefined, [/one replica/]],
+  ['a share that rounds to no pod', rolling(0, '25%'), undefined, [/one replica/]],
+  ['Recreate', { replicas: 3, ...RECREATE }, undefined, [/all its pods at once/]],
+  ['no pod that has to stay', { replicas: 3, ...rolling(1, '100%') }, undefined, [/all its pods at once/]],
+])('tells whether a Deployment with %s goes down', async (_, spec, accessMode, risks) => {
+  const volumes = accessMode && [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+  const claim = resource('v1', 'PersistentVolumeClaim', 'data', { spec: { accessModes: [accessMode] } });
+  const project = newProject()
+    .state(deployment('web', spec, { volumes }), accessMode ? claim : [])
+    .policies(agent(), retain());
+  const [change] = (await project.plan()).changes;
+  expect(change.risks.filter((risk) => risk.includes('down'))).toEqual(
+    risks.map((risk) => expect.stringMatching(risk)),
+  );
+});
+
+it('names the databases that go down before the other workloads', async () => {
+  const project = newProject()
+    .state(deployment('api', RECREATE), statefulSet('orders', { replicas: 1, containers: CONTAINERS }))
+    .policies(agent());
+  expect((await markdownOf(project)).match(/(?<=⚠️ `)\w+/g)).toEqual(['StatefulSet', 'Deployment']);
+});
+
 it.each([
   [{ updateStrategy: { type: 'OnDelete' } }, /^db-0 to db-2 will get this only when deleted/],
   [{ updateStrategy: { rollingUpdate: { partition: 2 } } }, /^db-0 and db-1 will get this only when someone lowers/],
