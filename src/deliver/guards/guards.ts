@@ -20,6 +20,7 @@ import { hasRedaction, type PublicTexts, redact } from '../../core/kube/redact.j
 import { schemaAt } from '../../core/kube/schema.js';
 import type { Authored, Change } from '../../core/plan/change.js';
 import type { Hold, HoldReason } from '../../core/plan/plan.js';
+import { binding } from './binding.js';
 import { downgrade } from './downgrade.js';
 import type { Proposal } from './proposal.js';
 import { earlierWritesTo } from './proposal.js';
@@ -92,6 +93,7 @@ const immutability: Guard = (change, { before, isNew }) => {
 
 const GUARDS: readonly [HoldReason, Guard][] = [
   ['reserved', reserved],
+  ['reserved', binding],
   ['cannot-remove', removal],
   ['invalid', (change, { before, after }) => validityFault(before, after, change)],
   ['immutable', immutability],

@@ -6,6 +6,7 @@ import { newProject } from '../../support/project.ts';
 
 const db = statefulSet('db', { containers: CONTAINERS });
 const [claim, volume] = boundClaim('data', { reclaimPolicy: 'Retain' });
+const released = { ...volume, status: { phase: 'Released' } };
 const first = (draft) => podSpecOf(draft).containers[0];
 const set = (target, fields) => void Object.assign(target, fields);
 
@@ -30,7 +31,15 @@ describe("a user's policy is held", () => {
       pod('bare'),
       ({ spec }) => set(spec, { nodeSelector: { disk: 'ssd' } }),
     ],
-    ['immutable', /claimRef cannot change/, volume, ({ spec }) => set(spec.claimRef, { name: 'other' })],
+    ['reserved', /claimRef .* Leave it out/, volume, ({ spec }) => set(spec.claimRef, { name: 'other' })],
+    [
+      'reserved',
+      /To let the claim default.data bind it/,
+      released,
+      ({ spec }) => set(spec.claimRef, { uid: undefined }),
+    ],
+    ['reserved', /To let any claim that fits bind it/, released, ({ spec }) => set(spec, { claimRef: undefined })],
+    ['reserved', /Leave it out of the policy.$/, released, ({ spec }) => set(spec.claimRef, { name: "it's" })],
     ['immutable', /can only grow/, claim, ({ spec }) => set(spec.resources.requests, { storage: '1Gi' })],
     [
       'immutable',
