@@ -12,6 +12,9 @@ export const tolerationKeysOf = (object) =>
   (podSpecOf(object)?.tolerations ?? []).map(({ key }) => key).filter((key) => !key.startsWith('node.'));
 const agentOf = (object) => podSpecOf(object)?.containers?.find(({ name }) => name === 'agent')?.image;
 export const revisionOf = (object) => object?.metadata.annotations?.['trueup/revision'];
+/** A manifest that sets Delete is made for one resourceVersion. With another, it has had a review of its own. */
+const isSameReview = (one, other) =>
+  revisionOf(one) === revisionOf(other) && one.metadata.resourceVersion === other.metadata.resourceVersion;
 const contentOf = (object) => new Map(flatten(object).filter(([field]) => !BOOKKEEPING.test(field)));
 
 /**
@@ -37,7 +40,7 @@ export function checkSync({ manifest, before, after, isAccepted, commit, reviewe
     // A manifest for an earlier volume of that name may have set what the review did not see.
     const wasUnseen = isRetained && !contentOf(reviewed.at(-1)).has(field);
     ok(now.has(field) || mayGo || wasUnseen, `${field} is not let go`);
-    ok(!synced.some((earlier) => revisionOf(earlier) === revisionOf(manifest)), `${field} is corrected once`);
+    ok(!synced.some((earlier) => isSameReview(earlier, manifest)), `${field} is corrected once`);
     const known = [...reviewed, ...synced].map((version) => contentOf(version).get(field) ?? []);
     ok(
       // The guard lets a Retain through to any volume of that name, with the rest of its manifest.
