@@ -1,7 +1,7 @@
 import { configReferencesOf } from '../../core/kube/config-references.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { type AnyObject, isKind } from '../../core/kube/identity.js';
-import { ROLLING_KINDS } from '../../core/kube/workloads.js';
+import { podTemplateOf, ROLLING_KINDS } from '../../core/kube/workloads.js';
 import type { Store } from './store.js';
 
 const RELOADER = /(^|\.)reloader\.stakater\.com\/(auto|reload|search)$/;
@@ -16,8 +16,12 @@ export function reloadedBy(configMap: AnyObject, store: Store): AnyObject[] {
   );
 }
 
-function reloadedNamespaceOf({ metadata }: AnyObject): string | undefined {
-  return Object.keys(metadata.annotations ?? {}).some((key) => RELOADER.test(key)) ? metadata.namespace : undefined;
+/** Reloader goes by the pod template's annotations if the workload itself has none for it. */
+function reloadedNamespaceOf(workload: AnyObject): string | undefined {
+  const settings = [workload, podTemplateOf(workload)]
+    .map((holder) => Object.entries(holder?.metadata?.annotations ?? {}).filter(([key]) => RELOADER.test(key)))
+    .find((entries) => entries.length > 0);
+  return settings?.some(([, value]) => value !== 'false') ? workload.metadata.namespace : undefined;
 }
 
 export function changesData(differences: readonly Difference[]): boolean {

@@ -95,6 +95,21 @@ describe('--no-restarts', () => {
     expect((await project.plan()).changes).toMatchObject([{ mayRestart: true }]);
   });
 
+  it.each([
+    [{ 'reloader.stakater.com/auto': 'false' }, {}, false],
+    [{ 'reloader.stakater.com/auto': 'false', 'configmap.reloader.stakater.com/reload': 'settings' }, {}, true],
+    [{}, { 'reloader.stakater.com/auto': 'true' }, true],
+  ])('leaves a ConfigMap of a workload with %j, and %j on its pods: %s', async (annotations, ofPods, waits) => {
+    const workload = statefulSet('db', { podSpec: mounting('settings'), annotations });
+    workload.spec.template.metadata.annotations = ofPods;
+    const project = shop()
+      .state(workload, configMap('settings', {}))
+      .policies({ name: 'own', rule: 'fields', match: { kinds: ['ConfigMap'] }, set: { 'data.level': 'new' } });
+    expect(await project.plan('--no-restarts')).toMatchObject(
+      waits ? { changes: [], waiting: [{}] } : { changes: [{}], waiting: [] },
+    );
+  });
+
   it('still fails the check of a revert', async () => {
     const project = shop();
     await project.synth('--no-restarts');
