@@ -54,7 +54,8 @@ export async function deliverInGit(
   const keptKeys = await Promise.all(written.map((one) => keptKeyNotes(one, correction, found.tree, renderer)));
   const notes = await hookNotesOf(correction, found.tree, renderer);
   const givenWay = leavingPatch.filter(({ path }) => !touches(asked, path)).map(({ path }) => formatPath(path));
-  const valueFile = reopened.find(({ region }) => touches(leavingPatch, region))?.lines.file;
+  const givingWay = reopened.filter(({ region }) => touches(leavingPatch, region)).map(({ lines }) => lines);
+  const valueFile = givingWay[0]?.file;
   const ours = valueFile ? 'value' : 'patch';
   if (givenWay.length > 0) notes.push(`Its source has changed ${listOf(givenWay)}, and our ${ours} gives way to that.`);
   return {
@@ -78,7 +79,10 @@ export async function deliverInGit(
     fresh,
     memory,
     file: main?.file ?? valueFile ?? earlier?.patchedIn,
-    lines: inSource.map(({ edit }) => JSON.stringify([edit.file, edit.document, edit.at])),
+    lines: [
+      ...inSource.map(({ edit }) => [edit.file, edit.document, edit.at]),
+      ...givingWay.map(({ file, document, additions }) => [file, document, additions]),
+    ].map((lines) => JSON.stringify(lines)),
     notes: [...keptKeys.flat(), ...notes],
     risks: hookImageRisks(fresh, await renderer.build(app, found.tree)),
     inertia,

@@ -191,8 +191,17 @@ spec:
     expect(await editsBy(project)).toEqual({ [STAGING]: ['-memory: "512Mi"'] });
   });
 
-  it('stays, and fails the check, if only one may restart', async () => {
+  it('gives way for both together, once a smaller wave is empty', async () => {
     const project = await shared({ rollout: { maxWorkloads: 1 } });
+    expect(await project.plan()).toMatchObject({ changes: [{}, {}], findings: [], waiting: [] });
+    expect(await editsBy(project)).toEqual({ [STAGING]: ['-memory: "512Mi"'] });
+  });
+
+  it('stays, and fails the check, if one of them is in a later stage', async () => {
+    const stages = [{ name: 'first', match: { names: ['staging'] } }, { name: 'rest' }];
+    const project = await shared({ rollout: { stages } });
+    const [app, database, ...rest] = JSON.parse(project.read('snapshots/prod.json')).items;
+    project.state(app, { ...database, status: { replicas: 1 } }, rest);
     expect(await project.check()).toBe(1);
     expect(await editsBy(project)).toEqual({});
     expect(messagesOf(await project.plan())).toEqual([expect.stringContaining('remove our value there')]);
