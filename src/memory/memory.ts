@@ -76,6 +76,8 @@ export interface Told {
   readonly file?: string;
   readonly notes: readonly string[];
   readonly risks: readonly string[];
+  /** The other workloads that the syncs of its edits restart. Each takes a place in a wave while it is not ready. */
+  readonly restarted?: readonly ObjectRef[];
 }
 
 /** What trueup has written to one object. */

@@ -1,5 +1,6 @@
 import { canonical, equal, isObject } from '../core/base/json.js';
 import { InputError } from '../core/base/problems.js';
+import type { ObjectRef } from '../core/kube/identity.js';
 import { ROUTE_NAMES, usesManifest } from '../core/plan/routes.js';
 import { withoutCarriedText } from './carried-text.js';
 import { entryFileOf } from './file-names.js';
@@ -80,14 +81,20 @@ function parseJson(text: string, where: string): Record<string, unknown> {
   }
 }
 
+function isRef(ref: ObjectRef | undefined): boolean {
+  return [ref?.apiVersion, ref?.kind, ref?.name].every((part) => typeof part === 'string');
+}
+
 function checked(entry: unknown, where: string): Memory {
-  const { object, route, revision, file, fields, reversals = [] }: Partial<Memory> = isObject(entry) ? entry : {};
+  const { object, route, revision, file, fields, reversals = [], told }: Partial<Memory> = isObject(entry) ? entry : {};
   const isMemory =
-    [object?.apiVersion, object?.kind, object?.name, revision].every((part) => typeof part === 'string') &&
+    isRef(object) &&
+    typeof revision === 'string' &&
     ROUTE_NAMES.some((known) => known === route) &&
     (file === undefined || (OUTPUT_FILE.test(file) && !file.split('/').includes('..'))) &&
     Array.isArray(fields) &&
     fields.every((field) => Array.isArray(field?.path) && Array.isArray(field.policies)) &&
+    [told?.restarted ?? []].every((refs) => Array.isArray(refs) && refs.every(isRef)) &&
     Array.isArray(reversals) &&
     reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
   if (!isMemory) throw new InputError({ where, message: DAMAGED });

@@ -2,6 +2,8 @@ import { groupBy, unique } from '../../core/base/collections.js';
 import type { JsonObject } from '../../core/base/json.js';
 import { canonical, isObject, own } from '../../core/base/json.js';
 import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../core/yaml/location.js';
+import type { IgnoreRule } from './ignored-differences.js';
+import { ARGO_SETTINGS, ignoreRulesIn, isIgnoreRule } from './ignored-differences.js';
 
 /** What a cluster can do. A chart may ask for that, and Flux's controllers build differently by their version. */
 export interface Capabilities {
@@ -13,6 +15,8 @@ export interface Capabilities {
   readonly hasAllApis?: boolean;
   /** Flux's controllers, by their names. */
   readonly programs?: Readonly<Record<string, Program>>;
+  /** What Argo CD ignores for all its apps, by the namespace that it runs in. */
+  readonly ignoredDifferences?: Readonly<Record<string, readonly IgnoreRule[]>>;
 }
 
 export interface Program {
@@ -22,16 +26,24 @@ export interface Program {
 }
 
 /** The controllers whose versions are noted, each with the group of the API that it serves. */
-export const BUILDING_PROGRAMS = [
+const BUILDING_PROGRAMS = [
   { name: 'kustomize-controller', group: 'kustomize.toolkit.fluxcd.io' },
   { name: 'helm-controller', group: 'helm.toolkit.fluxcd.io' },
 ];
 
-/** What a document tells, if it is the output of `kubectl version`, a CRD, or the Deployment of one of Flux's controllers. */
+const DEPLOYMENT = { kind: 'Deployment', api: '/apis/apps/v1', resource: 'deployments' };
+/** The objects that tell of a controller, each with the group of the API that shows it to be installed. */
+export const TELLING_OBJECTS = [
+  ...BUILDING_PROGRAMS.map((program) => ({ ...DEPLOYMENT, ...program })),
+  { kind: 'ConfigMap', api: '/api/v1', resource: 'configmaps', name: ARGO_SETTINGS, group: 'argoproj.io' },
+];
+
+/** What a document tells, if it is the output of `kubectl version`, a CRD, Argo CD's settings or a Deployment of Flux. */
 export function capabilitiesIn(document: unknown): Capabilities | undefined {
   const kind = own(document, 'kind');
   if (kind === 'CustomResourceDefinition') return { apis: apisDefinedBy(mapAt(document, 'spec')) };
   if (kind === 'Deployment') return programIn(document);
+  if (kind === 'ConfigMap') return ignoredDifferencesIn(document);
   const version = kind === undefined && textAt(document, 'serverVersion', 'gitVersion');
   return version ? { version } : undefined;
 }
@@ -54,6 +66,13 @@ function programIn(deployment: unknown): Capabilities | undefined {
   return { programs: { [name]: { version, gates: gates.length > 0 ? gates : undefined } } };
 }
 
+function ignoredDifferencesIn(configMap: unknown): Capabilities | undefined {
+  if (textAt(configMap, 'metadata', 'name') !== ARGO_SETTINGS) return undefined;
+  const rules = ignoreRulesIn(own(configMap, 'data'));
+  const namespace = textAt(configMap, 'metadata', 'namespace') ?? '';
+  return rules.length > 0 ? { ignoredDifferences: { [namespace]: rules } } : undefined;
+}
+
 /** Undefined if there are none. Where two disagree, the later one wins. */
 export function mergeCapabilities(all: readonly Capabilities[]): Capabilities | undefined {
   if (all.length === 0) return undefined;
@@ -69,13 +88,15 @@ export function mergeCapabilities(all: readonly Capabilities[]): Capabilities | 
 }
 
 export function isCapabilities(value: unknown): value is Capabilities {
-  const { version = '', apis = {}, programs = {} } = mapAt(value);
+  const { version = '', apis = {}, programs = {}, ignoredDifferences = {} } = mapAt(value);
   const isTexts = (list: unknown) => Array.isArray(list) && list.every((text) => typeof text === 'string');
   return (
     isObject(value) &&
     typeof version === 'string' &&
     isObject(apis) &&
     Object.values(apis).every(isTexts) &&
+    isObject(ignoredDifferences) &&
+    Object.values(ignoredDifferences).every((rules) => Array.isArray(rules) && rules.every(isIgnoreRule)) &&
     isObject(programs) &&
     Object.values(programs).every((one) => isObject(one) && isTexts([one.version ?? '']) && isTexts(one.gates ?? []))
   );

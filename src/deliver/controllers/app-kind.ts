@@ -8,6 +8,7 @@ import type { Origin } from '../git/apps/origin.js';
 import type { Declaration } from '../git/apps/place.js';
 import type { Surroundings } from '../git/apps/surroundings.js';
 import type { AppRef, NamedApp } from '../owners/apps.js';
+import type { Site } from '../owners/site.js';
 import type { IgnoredFields } from './ignored-fields.js';
 
 /** A kind of object that makes a controller build files of Git and apply the result. Each `app` is such an object. */
@@ -62,7 +63,7 @@ export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
   /** It may apply as `kubectl apply` does, and then leaves a copy of its manifest on the object. */
   readonly writesLastApplied?: boolean;
   /** The fields of an object that a sync leaves as they are. */
-  ignoredIn?(app: AnyObject, object: AnyObject): IgnoredFields | undefined;
+  ignoredIn?(app: AnyObject, object: AnyObject, site: Site): IgnoredFields | undefined;
   /** Whether a sync deletes this object once the app no longer builds it. */
   prunes(app: AnyObject, live: AnyObject): boolean;
   /** Whether an object has the app's marks only because an earlier sync did not delete it. */

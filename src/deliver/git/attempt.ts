@@ -24,6 +24,7 @@ import { outdatedOf, watchValues } from './patches/watch.js';
 import { prove } from './proof/proof.js';
 import { keyOf } from './proof/wish.js';
 import type { Tree } from './repository/tree.js';
+import { withoutEmptiedFiles } from './undo/emptied-files.js';
 import { withoutSpentValues } from './undo/spent-values.js';
 import type { Workshop } from './workshop.js';
 
@@ -73,7 +74,8 @@ export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<In
     }));
     return attemptOn(stripped, vacated, { ...workshop, subjects }, watches, stops);
   });
-  return { ...result, frozen, watches, outlooks: await outlooksOf(result, watches, workshop, stops) };
+  const outlooks = await outlooksOf(result, watches, workshop, stops);
+  return { ...result, tree: await withoutEmptiedFiles(result.tree, workshop), frozen, watches, outlooks };
 }
 
 async function attemptOn(
@@ -119,7 +121,8 @@ async function attemptOn(
     return held(corrections.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
 
   const proved = new Map([...outOfGit, ...(await attemptsBy(deliverInGit))]);
-  const merged = await checkMerge(corrections, proved, found, workshop);
+  const repaired = new Set([...stripped.patched].flatMap(([app, patched]) => (patched ? [] : app)));
+  const merged = await checkMerge(corrections, proved, found, workshop, repaired);
   if (merged.holds.size > 0) return held(merged.holds);
   const { deliveries, unknownKinds } = merged;
   return { attempts: new Map([...proved, ...deliveries]), tree: found.tree, corrections, unknownKinds };

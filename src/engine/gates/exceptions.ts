@@ -35,7 +35,7 @@ export function compileExcuses(
   store: Store,
   today: string,
   policies: readonly string[],
-): (target: Target, restarters: readonly string[]) => Exception[] {
+): (workload: Pick<Target, 'live' | 'intents' | 'operated'>, restarters: readonly string[]) => Exception[] {
   const exceptionFor = compileExceptions(exceptions, store, today);
   return ({ live, intents, operated }, restarters) => {
     const standsFor = operated?.parts.flatMap(({ children }) => children);

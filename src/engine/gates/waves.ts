@@ -23,13 +23,18 @@ import type { Staged } from './stages.js';
 export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {
   readonly store: Store;
   readonly maxWorkloads?: number;
-  excusesOf(target: Target, restarters: readonly string[]): readonly Exception[];
+  excusesOf(
+    workload: Pick<Target, 'live' | 'intents' | 'operated'>,
+    restarters: readonly string[],
+  ): readonly Exception[];
 }
 
 const KEPT_FREE = 'The wave is kept free for workloads that have to go together. A later run admits it, after those.';
 
+/** `restarters` are the policies from which a stuck workload needs an exception. */
+type Place = Wave['inFlight'][number] & { readonly restarters?: readonly string[] };
 /** By live object. A workload that only restarts with its app's sync need not be a target. */
-type Places = Map<AnyObject, Wave['inFlight'][number]>;
+type Places = Map<AnyObject, Place>;
 
 /** The written fields whose change replaces this workload's pods. */
 export function rollingFieldsOf({ live, operated }: Target, memory: Memory): WrittenField[] {
@@ -44,11 +49,19 @@ function pastRestartersOf(target: Target): string[] {
   return memory ? policiesOf(rollingFieldsOf(target, memory)) : [];
 }
 
+/** The workloads that have restarted, or will, only because an edit of this object made their app sync. */
+export function restartedWith({ standing: { record } }: Target, store: Store): AnyObject[] {
+  return (record?.told?.restarted ?? []).flatMap((ref) => store.find(ref) ?? []);
+}
+
 export function hasRolled(target: Target): boolean {
   return pastRestartersOf(target).length > 0;
 }
 
-export function progressOfTarget({ live, operated }: Target, store: Store): Progress | undefined {
+export function progressOfTarget(
+  { live, operated }: Pick<Target, 'live' | 'operated'>,
+  store: Store,
+): Progress | undefined {
   return operated ? operatedProgressOf(operated, store) : progressOf(live, store);
 }
 
@@ -64,14 +77,22 @@ export function planWaves(
   if (maxWorkloads === undefined) return undefined;
   const waves = [...groupBy(paced.targets, ({ live }) => paced.stageOf(live)).values()].map((own) => {
     const workloads = sortBy(
-      own.filter((target) => isPaceable(target) || sideRestartersOf(effectiveOf(target, attempts)).length > 0),
+      own.filter(
+        (target) =>
+          isPaceable(target) ||
+          target.standing.record?.told?.restarted ||
+          sideRestartersOf(effectiveOf(target, attempts)).length > 0,
+      ),
       ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`,
     );
     const { places, excuses } = takenPlaces(workloads, attempts, stops, paced);
     return { places, excuses, waits: admit(workloads, places, attempts, stops, maxWorkloads) };
   });
   return {
-    wave: { maxWorkloads, inFlight: waves.flatMap(({ places }) => [...places.values()]) },
+    wave: {
+      maxWorkloads,
+      inFlight: waves.flatMap(({ places }) => [...places.values()]).map(({ restarters, ...place }) => place),
+    },
     waits: waves.flatMap(({ waits }) => waits),
     excuses: waves.flatMap(({ excuses }) => excuses),
   };
@@ -125,8 +146,18 @@ function takenPlaces(
     if (!progress) continue;
     const own = isPending ? [] : excusesOf(target, pastRestartersOf(target));
     excuses.push(...own);
-    if (own.length === 0) places.set(target.live, { object: refOf(target.live), ...progress });
+    if (own.length === 0)
+      places.set(target.live, { object: refOf(target.live), ...progress, restarters: pastRestartersOf(target) });
   }
+  for (const target of workloads)
+    for (const live of restartedWith(target, store).filter((one) => !places.has(one))) {
+      const workload = { live, intents: target.intents, operated: store.operated.of(live) };
+      const progress = progressOfTarget(workload, store);
+      const restarters = policiesOf(target.standing.record?.fields ?? []);
+      const own = progress ? excusesOf(workload, restarters) : [];
+      excuses.push(...own);
+      if (progress && own.length === 0) places.set(live, { object: refOf(live), ...progress, restarters });
+    }
   return { places, excuses };
 }
 
@@ -154,10 +185,7 @@ function admit(
   const byEdit = groupBy(bundled(newcomers), (bundle) => bundle.flatMap(linesOf)[0] ?? bundle);
   const batches = [...byEdit.values()].flatMap((all) => (all.flat().length > maxWorkloads ? all : [all.flat()]));
 
-  const [stuck] = workloads.flatMap((target) => {
-    const place = places.get(target.live);
-    return place?.isStuck ? stuckMessage(target, place) : [];
-  });
+  const [stuck] = [...places].flatMap(([live, place]) => (place.isStuck ? stuckMessage(live, place) : []));
   const full = `The wave is full, with ${count(maxWorkloads, 'workload')}. A later run admits it, once the state shows one of those rolled out and ready.`;
   const waits: Stopped[] = [];
   let isKeptFree = false;
@@ -191,7 +219,7 @@ function admit(
   return waits;
 }
 
-function stuckMessage(target: Target, { message }: Progress): string {
-  const way = `If it may stay so, give it an exception from ${listOf(pastRestartersOf(target))}.`;
-  return `The wave has stopped at ${idOf(target.live)}: ${message}. Repair that workload; corrections to it alone still go through. ${way}`;
+function stuckMessage(live: AnyObject, { message, restarters = [] }: Place): string {
+  const way = `If it may stay so, give it an exception from ${listOf(restarters)}.`;
+  return `The wave has stopped at ${idOf(live)}: ${message}. Repair that workload; corrections to it alone still go through. ${way}`;
 }

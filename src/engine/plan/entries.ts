@@ -1,5 +1,6 @@
-import { unique } from '../../core/base/collections.js';
+import { sortBy, unique } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
+import { idOf, refOf } from '../../core/kube/identity.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
 import { createsObject, usesManifest } from '../../core/plan/routes.js';
 import type { Manifest } from '../../deliver/delivery.js';
@@ -7,6 +8,7 @@ import { isChangedSince, isUndoneIn } from '../../deliver/undo/undo.js';
 import type { Memory, Recorded, Reversal, Told } from '../../memory/memory.js';
 import { isOpaque, placeOf, slotsOf, withReversals } from '../../memory/reversals.js';
 import { changesOf } from '../../policy/evaluate/merge.js';
+import { sideRestartersOf } from '../gates/restarts.js';
 import type { Decision } from './decision.js';
 
 /** One object in a cluster's output: always in the record, and in a file if it has a manifest or a text to keep. */
@@ -44,10 +46,13 @@ export function entryOf(decision: Decision): Entry | undefined {
 export function toldOf(decision: Decision): Told | undefined {
   const { delivery, target } = decision;
   const earlier = target.standing.record?.told;
-  if (!delivery || delivery.fresh.length === 0) return earlier;
+  const all = [...(earlier?.restarted ?? []), ...sideRestartersOf(delivery).map(refOf)];
+  const restarted = all.length > 0 ? sortBy(new Map(all.map((ref) => [idOf(ref), ref])).values(), idOf) : undefined;
+  if (!delivery || delivery.fresh.length === 0)
+    return restarted ? { notes: [], risks: [], ...earlier, restarted } : earlier;
   const { file, notes = [], risks = [] } = delivery;
-  const told = { file, notes: unique([...policyNotesOf(decision), ...notes]), risks };
-  return file || told.notes.length + risks.length > 0 ? told : undefined;
+  const told = { file, notes: unique([...policyNotesOf(decision), ...notes]), risks, restarted };
+  return file || restarted || told.notes.length + risks.length > 0 ? told : undefined;
 }
 
 /** The notes of the policies that are not stopped. An undo's note counts only if the undo changes something. */

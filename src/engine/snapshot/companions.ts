@@ -9,6 +9,7 @@ import { type AnyObject, homeNamespaceOf, idOf } from '../../core/kube/identity.
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { compileSiblings, namesakesIn } from '../../deliver/git/workshop.js';
 import { isInGit } from '../../deliver/target.js';
+import { restartedWith } from '../gates/waves.js';
 import { taintedNodesIn } from '../plan/impact.js';
 import type { Survey } from '../survey.js';
 
@@ -18,7 +19,12 @@ import type { Survey } from '../survey.js';
 export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyObject[] {
   const { store, targets, untouched, policies, stages, evaluation } = surveyed;
   const siblingsOf = compileSiblings(surveyed);
-  const watched = [...targets.map(({ live }) => live), ...(stages.length > 0 ? evaluation.intents.keys() : [])];
+  const restarted = targets.flatMap((target) => restartedWith(target, store));
+  const watched = [
+    ...targets.map(({ live }) => live),
+    ...restarted,
+    ...(stages.length > 0 ? evaluation.intents.keys() : []),
+  ];
   const operated = watched.flatMap((live) => familyOf(live, store));
   const unfinished = [...watched, ...operated].filter((live) => podTemplateOf(live) && progressOf(live, store));
   // Where the pods would have to fit after each policy's change, whether that change is delivered or not.
@@ -31,6 +37,7 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
     // Without policies, nothing tells what will be needed, so everything is kept.
     ...store.kinds.flatMap((kind) => store.filter(kind, (object) => policies.length === 0 || used.has(idOf(object)))),
     ...targets.flatMap(({ live }) => [live, ...reloadedBy(live, store)]),
+    ...restarted,
     ...untouched.flatMap(({ object }) => store.find(object) ?? []),
     ...unique(targets.filter(isInGit).map(({ owner }) => siblingsOf(owner))).flat(),
     ...namesakesIn(surveyed).map(({ live }) => live),

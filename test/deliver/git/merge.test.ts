@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
 import { patternOfJq } from '../../../src/deliver/controllers/ignored-fields.js';
 import { mayBeStoredAs } from '../../../src/deliver/git/merge/unmet.js';
+import { configMap } from '../../../src/engine/testing/index.js';
 import {
   application,
   appliedBy,
@@ -224,6 +225,36 @@ describe('what else the sync changes', () => {
       await project.synth();
     }
   });
+
+  it('keeps its place after the sync, until it is ready or has an exception', async () => {
+    const other = application('other', { path: 'apps/other' }, { namespace: 'warehouse' });
+    const project = shop(
+      (db, cache) => raiseCache(db, cache) && [other, appliedBy(other, readKubernetesYaml(databaseYaml()))],
+      {
+        settings: { rollout: { maxWorkloads: 1 } },
+      },
+    );
+    const inNamespace = (namespace) => ({ match: { ...ON_DB.match, namespaces: [namespace] } });
+    project.write({ 'apps/other/db.yaml': databaseYaml() });
+    await planOf(
+      project.policies({ ...LABEL, ...inNamespace('shop') }, tolerate(MAINTENANCE, inNamespace('warehouse'))),
+    );
+    await project.synth();
+
+    const state = JSON.parse(project.read('export.json'));
+    const [db, cache] = state.items.filter(({ metadata }) => metadata.namespace === 'shop');
+    Object.assign(db.metadata.labels, { team: 'data' });
+    setImage(cache, 1, 'registry.example.com/agent:1.0');
+    const inFlightWith = async (readyReplicas) => {
+      Object.assign(cache.status, { readyReplicas });
+      return namesOf((await planOf(project.write({ 'export.json': JSON.stringify(state) }))).wave.inFlight);
+    };
+    expect(await inFlightWith(0)).toEqual(['cache']);
+    expect(await inFlightWith(1)).toEqual(['db']);
+    const exceptions = [{ policy: 'team', match: { names: ['cache'] }, reason: 'It is being rebuilt.' }];
+    commit(project, 'trueup.yaml', /$/, `exceptions: ${JSON.stringify(exceptions)}\n`);
+    expect(await inFlightWith(0)).toEqual(['db']);
+  });
 });
 
 describe('a difference that the sync leaves alone', () => {
@@ -242,6 +273,17 @@ describe('a difference that the sync leaves alone', () => {
     scale(db) &&
     ownedByArgo(db, {}, managed(manager, 'Update', { 'f:spec': { 'f:replicas': {} } }, { subresource: 'scale' }));
   const REPLICAS = ['/spec/replicas'];
+  const RULE = 'jsonPointers: [/spec/replicas] # marmalade';
+  const forAllApps =
+    (key, text = RULE, namespace = 'argocd') =>
+    (db) =>
+      scale(db) && [
+        {
+          ...configMap('argocd-cm', { [`resource.customizations${key}`]: text }),
+          metadata: { name: 'argocd-cm', namespace },
+        },
+      ];
+  const respecting = { spec: { syncPolicy: { syncOptions: ['RespectIgnoreDifferences=true'] } } };
   const inFlux = (name) => ({ isFlux: true, spec: { ignore: [{ paths: REPLICAS, target: { name } }] } });
 
   it.each([
@@ -263,10 +305,23 @@ describe('a difference that the sync leaves alone', () => {
       { spec: ignoring({ jsonPointers: REPLICAS }, []) },
       false,
     ],
+    ['argocd-cm', forAllApps('.ignoreDifferences.apps_StatefulSet'), respecting, true],
+    ['argocd-cm, for all kinds', forAllApps('.ignoreDifferences.all'), respecting, true],
+    [
+      'the older key of argocd-cm',
+      forAllApps('', `apps/StatefulSet:\n  ignoreDifferences: |\n    ${RULE}`),
+      respecting,
+      true,
+    ],
+    ['argocd-cm, for another kind', forAllApps('.ignoreDifferences.apps_Deployment'), respecting, false],
+    ["another Argo CD's argocd-cm", forAllApps('.ignoreDifferences.all', RULE, 'tenant'), respecting, false],
+    ['argocd-cm, which a sync does not respect', forAllApps('.ignoreDifferences.all'), {}, false],
     ["Flux's ignore", scale, inFlux('d.*'), true],
     ["Flux's ignore of another object", scale, inFlux('d'), false],
   ])('is a replica count, or holds the edit, under %s', async (_, inCluster, options, isLeftAlone) => {
-    const plan = await planOf(shop(inCluster, { files, ...options }));
+    const project = shop(inCluster, { files, ...options });
+    const plan = await planOf(project);
+    expect(JSON.stringify(project.files('snapshots'))).not.toContain('marmalade');
     expect([reasonsOf(plan), plan.syncChanges]).toEqual([isLeftAlone ? {} : { db: 'sync-differs' }, []]);
   });
 
@@ -366,6 +421,14 @@ describe("a build that is not the controller's", () => {
       expect(reasonsOf(await planOf(project))).toEqual(reasons);
     },
   );
+});
+
+it.each([
+  ['Argo CD', false, { db: 'not-rendered' }],
+  ['Flux', true, {}],
+])('a file that tells Argo CD to pass over it is built as %s does', async (_, isFlux, reasons) => {
+  const files = { ...FILES, [DB]: `# +argocd:skip-file-rendering\n${FILES[DB]}` };
+  expect(reasonsOf(await planOf(shop(undefined, { files, isFlux })))).toEqual(reasons);
 });
 
 describe('the plan', () => {

@@ -230,11 +230,26 @@ describe('values files', () => {
     expect(project.read('env/new/db.yaml')).toBe(`${PRIMARY_LINES.map((line) => line.slice(1)).join('\n')}\n`);
     await project.synth('--check');
     await project.write({ policies: null }).succeed('undo', 'tolerate-maintenance');
-    expect(podSpecOf(await builtDatabase(project)).tolerations).toBeUndefined();
+    expect(existsSync(project.path('env/new/db.yaml'))).toBe(false);
+    await project.synth('--check');
 
     const ignoring = optional({ '.gitignore': 'env/\n' });
     await ignoring.synth();
     expect(existsSync(ignoring.path('env'))).toBe(false);
+  });
+
+  it.each([
+    ['someone has committed one empty', true, true],
+    ['the app needs it', false, false],
+  ])('stay after an undo has emptied them, if %s', async (_, ignoreMissingValueFiles, isCommitted) => {
+    const project = withFiles(['../env/empty.yaml'], { 'env/empty.yaml': '' }, { ignoreMissingValueFiles }).policies(
+      tolerate(),
+    );
+    if (isCommitted) project.commit();
+    await project.synth();
+    expect(project.read('env/empty.yaml')).toContain('tolerations');
+    await project.write({ policies: null }).succeed('undo', 'tolerate-maintenance');
+    expect(project.read('env/empty.yaml')).toBe('');
   });
 });
 

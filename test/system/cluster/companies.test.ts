@@ -227,21 +227,78 @@ it('gives a release without a patch file one post-renderer in block YAML', async
   expect(podIn(project, 'prod')).toEqual(prod);
 });
 
+const ONCE = 'mkdir "$0.once" 2>/dev/null';
+const UNEDITED = expect.not.objectContaining({ [OWN]: tolerationLines(4) });
 it.each([
-  ['once', 'is edited', 'mkdir "$0.seen" 2>/dev/null', { [OWN]: tolerationLines(4) }],
-  ['always', 'is not given that value', 'true', expect.not.objectContaining({ [OWN]: tolerationLines(4) })],
-])('a chart that %s builds another image with the value %s', async (_, __, condition, edits) => {
+  [
+    'now and then, with the value or without,',
+    'is edited',
+    ONCE,
+    'test $(wc -l < "$0.calls") = 9',
+    { [OWN]: tolerationLines(4) },
+  ],
+  ['now and then, but only with the value,', 'is not given it', ONCE, 'false', UNEDITED],
+  ['always with the value', 'is not given it', 'true', 'false', UNEDITED],
+])('a chart that builds another image %s %s', async (_, __, withValue, without, edits) => {
   const project = company().policies(TOLERATE);
   const real = execFileSync('which', ['helm'], { encoding: 'utf8' }).trim();
   const script = `#!/bin/sh
 built=$('${real}' "$@") || exit
-case "$built" in *'"key":"maintenance"'*) ${condition} && built=$(echo "$built" | sed s/service:1/service:2/) ;; esac
+echo >> "$0.calls"
+case "$built" in *'"key":"maintenance"'*) ${withValue} ;; *) ${without} ;; esac && built=$(echo "$built" | sed s/service:1/service:2/)
 echo "$built"
 `;
   const spy = newProject({ helm: script });
   chmodSync(spy.path('helm'), 0o755);
   project.env.PATH = `${spy.directory}:${project.env.PATH}`;
+  project.staysEdited = true;
   expect(await editsBy(project)).toEqual(edits);
+});
+
+describe('a release that makes up a password', () => {
+  const OLD = '(lookup "v1" "Secret" .Release.Namespace "login")';
+  const FRESH = '(randAlphaNum 12 | b64enc)';
+  const KEPT = `(dig "data" "password" ${FRESH} ${OLD})`;
+  const secret = (data, { name = 'login', annotations = {} } = {}) => `---
+apiVersion: v1
+kind: Secret
+metadata: { name: ${name}, annotations: ${JSON.stringify(annotations)} }
+data:
+${Object.entries(data)
+  .map(([key, value]) => `  ${key}: {{ ${value} }}\n`)
+  .join('')}`;
+  const whileMissing = (annotations) => `{{ if not ${OLD} }}\n${secret({ password: FRESH }, { annotations })}{{ end }}`;
+  const authority = `{{ $old := "ca" | lookup "v1" "Secret" .Release.Namespace -}}
+{{ $ca := genCA "ca" 1 }}{{ with $old.data }}{{ $ca = buildCustomCert (get . "tls.crt") (get . "tls.key") }}{{ end }}
+${secret({ 'tls.crt': 'b64enc $ca.Cert', 'tls.key': 'b64enc $ca.Key' }, { name: 'ca' })}`;
+
+  it.each([
+    ['looks it up', secret({ password: KEPT }), undefined],
+    [
+      'looks it up, and salts its hash',
+      secret({ password: KEPT, htpasswd: `htpasswd "a" ${KEPT} | b64enc` }),
+      undefined,
+    ],
+    ['looks it up, and parses a certificate', authority + secret({ password: KEPT }), undefined],
+    [
+      'renders it only while it is missing, and has Helm keep it',
+      whileMissing({ 'helm.sh/resource-policy': 'keep' }),
+      undefined,
+    ],
+    ['renders it only while it is missing', whileMissing({}), 'data.password'],
+    ['looks up only another key', secret({ password: KEPT, admin: FRESH }), 'data.admin'],
+    ['looks up only another Secret', secret({ password: KEPT }, { name: 'other' }), 'data.password'],
+  ])('is held only if an upgrade replaces it: its chart %s', async (_, template, replaced) => {
+    const project = company({ snapshots: [], files: { 'charts/service/templates/secret.yaml': template } });
+    const state = stateOf(project, 'staging').filter(({ kind }) => kind !== 'Secret');
+    const { held } = await project
+      .write({ 'snapshots/staging.json': listOf(state) })
+      .policies(TOLERATE)
+      .plan();
+    expect(held).toMatchObject(
+      replaced ? [{ reason: 'sync-differs', message: expect.stringContaining(`replace ${replaced} of`) }] : [],
+    );
+  });
 });
 
 describe('many releases', () => {

@@ -444,6 +444,15 @@ describe('a patch that has been synced', () => {
     },
   );
 
+  it('lists what its repair lets through', async () => {
+    const source = databaseYaml().replace('containers:\n', 'containers:\n        - { name: first, image: busybox }\n');
+    const project = (await patched()).write({ [BASE]: source });
+    expect(await project.plan()).toMatchObject({
+      changes: [],
+      syncChanges: [{ restarts: 1, fields: [{ path: 'spec.template.spec.containers[first]' }] }],
+    });
+  });
+
   it.each([
     ['its object', true],
     ['all workloads', false],
@@ -510,6 +519,21 @@ it.each([
   expect(message).toContain('<a value>');
   expect(message).not.toContain('hunter2');
 });
+
+it.each([
+  ['makes up', '{{ randAlphaNum 12 }}', { db: 'sync-differs' }],
+  ['is given', 'chosen', {}],
+])(
+  'holds the edit only for a password that a chart under helmCharts makes up: this one it %s',
+  async (_, password, reasons) => {
+    const project = overlays({
+      'prod/charts/login/Chart.yaml': { apiVersion: 'v2', name: 'login', version: '1.0.0' },
+      'prod/charts/login/values.yaml': {},
+      'prod/charts/login/templates/secret.yaml': `apiVersion: v1\nkind: Secret\nmetadata: { name: login }\nstringData: { password: pass-${password} }\n`,
+    }).write({ [PROD]: { resources: ['../base'], helmCharts: [{ name: 'login', releaseName: 'login' }] } });
+    expect(reasonsOf(await project.policies(tolerate(MAINTENANCE, IN_PROD)).plan())).toEqual(reasons);
+  },
+);
 
 it('builds a folder that has a chart too with Kustomize, as Argo CD does', async () => {
   const project = overlays(inFolder('prod', databaseChart())).policies(tolerate(MAINTENANCE, IN_PROD));

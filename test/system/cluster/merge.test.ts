@@ -16,9 +16,9 @@ const LABEL = {
 };
 
 /** A chart as the public ones are: a claim, respelt amounts, a checksum, and a password that it makes up once. */
-function chart({ password = '', looksUp = true } = {}) {
+function chart({ password = '', looksUp = '.Release.Name' } = {}) {
   const files = databaseChart();
-  const kept = looksUp ? '(lookup "v1" "Secret" .Release.Namespace .Release.Name).data' : 'dict';
+  const kept = looksUp ? `(lookup "v1" "Secret" .Release.Namespace ${looksUp}).data` : 'dict';
   return {
     ...files,
     'values.yaml': `${files['values.yaml'].replace('"16"', '"16.1"')}labels: {}\npassword: "${password}"\n`,
@@ -159,8 +159,12 @@ it('tells of a harmless change by hand that the sync takes back, and counts its 
   );
 });
 
-it.each([true, false])('holds a made-up password only if the sync replaces it: lookup is %s', async (looksUp) => {
-  const name = `random-${looksUp}`;
+it.each([
+  ['it', '.Release.Name'],
+  ['another', '"other"'],
+  ['nothing', false],
+])('holds a made-up password only if the sync replaces it: the chart looks up %s', async (what, looksUp) => {
+  const name = `random-${what}`;
   const project = (await deployed(name, chart({ looksUp }))).policies(LABEL);
   const password = () => cluster.get('secret', name, name).data.password;
   const [before, plan] = [password(), await planned(project, '--no-restarts')];
@@ -169,17 +173,19 @@ it.each([true, false])('holds a made-up password only if the sync replaces it: l
   const file = `apps/${name}/values.yaml`;
   await synced(project.write({ [file]: project.read(file).replace('labels: {}', 'labels: { team: data }') }), name);
   const isReplaced = password() !== before;
-  expect(isReplaced).toBe(!(isFlux && looksUp));
+  expect(isReplaced).toBe(!(isFlux && what === 'it'));
   expect(reasonsOf(plan)).toEqual(isReplaced ? { [name]: 'sync-differs' } : {});
 });
 
 it('has nothing to say of an autoscaler, admission and ignored differences, before the merge or after', async () => {
   const ignoring = {
     syncPolicy: { syncOptions: ['RespectIgnoreDifferences=true'] },
-    ignoreDifferences: [
-      { group: 'apps', kind: 'StatefulSet', jsonPointers: ['/spec/replicas', '/metadata/labels/tier'] },
-    ],
+    ignoreDifferences: [{ group: 'apps', kind: 'StatefulSet', jsonPointers: ['/spec/replicas'] }],
   };
+  const data = {
+    'resource.customizations.ignoreDifferences.apps_StatefulSet': 'jsonPointers: [/metadata/labels/tier]',
+  };
+  if (!isFlux) cluster.patch('configmap', 'argocd-cm', 'argocd', { data });
   const project = await deployed('ordinary', chart({ password: isFlux ? '' : 'chosen' }), !isFlux && ignoring);
   const database = () => cluster.get('statefulset', 'ordinary', 'ordinary');
   cluster.create({

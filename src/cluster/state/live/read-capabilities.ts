@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { getOrCreate } from '../../../core/base/collections.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import type { Capabilities } from '../capabilities.js';
-import { BUILDING_PROGRAMS, capabilitiesIn, mergeCapabilities } from '../capabilities.js';
+import { capabilitiesIn, mergeCapabilities, TELLING_OBJECTS } from '../capabilities.js';
 import type { Discovery } from './discovery.js';
 import type { Kubectl, KubectlError } from './kubectl.js';
 
-/** Asks a cluster for its version and its APIs, which takes no rights, and for the versions of Flux's controllers. */
+/** Asks a cluster for its version and its APIs, which takes no rights, and for the controllers' versions and settings. */
 export async function readCapabilities(
   kubectl: Kubectl,
   discovery: Discovery,
@@ -20,9 +20,9 @@ export async function readCapabilities(
       .catch(ifForbidden<{ gitVersion?: string }>({})),
     preferredKinds(kubectl, signal).then((known) => discovery.apis(known)),
   ]);
-  const installed = BUILDING_PROGRAMS.filter(({ group }) => Object.keys(apis).map(groupOf).includes(group));
-  const programs = await Promise.all(installed.map(({ name }) => programsCalled(name, kubectl, signal)));
-  return mergeCapabilities([{ version: gitVersion, apis, hasAllApis: true }, ...programs.flat()]);
+  const installed = TELLING_OBJECTS.filter(({ group }) => Object.keys(apis).map(groupOf).includes(group));
+  const told = await Promise.all(installed.map((object) => toldBy(object, kubectl, signal)));
+  return mergeCapabilities([{ version: gitVersion, apis, hasAllApis: true }, ...told.flat()]);
 }
 
 /** The kinds of most API versions, in one call. Asking for each would run a login plugin a hundred times. */
@@ -46,10 +46,14 @@ interface Page {
   items?: object[] | null;
 }
 
-async function programsCalled(name: string, kubectl: Kubectl, signal: AbortSignal): Promise<Capabilities[]> {
-  const url = `/apis/apps/v1/deployments?fieldSelector=metadata.name%3D${name}`;
-  const { items } = await kubectl.raw<Page>(url, 'list deployments', signal).catch(ifForbidden<Page>({}));
-  return (items ?? []).flatMap((item) => capabilitiesIn({ kind: 'Deployment', ...item }) ?? []);
+async function toldBy(
+  { kind, api, resource, name }: (typeof TELLING_OBJECTS)[number],
+  kubectl: Kubectl,
+  signal: AbortSignal,
+): Promise<Capabilities[]> {
+  const url = `${api}/${resource}?fieldSelector=metadata.name%3D${name}`;
+  const { items } = await kubectl.raw<Page>(url, `list ${resource}`, signal).catch(ifForbidden<Page>({}));
+  return (items ?? []).flatMap((item) => capabilitiesIn({ kind, ...item }) ?? []);
 }
 
 function ifForbidden<T>(fallback: T): (error: KubectlError) => T {

@@ -97,9 +97,16 @@ function onlyLearnsUid(changes: readonly FileChange[]): boolean {
 function appFileChanges({ project: { repository }, tree, results }: PlannedProject): FileChange[] {
   const isUndoing = results.some(({ isUndoing }) => isUndoing);
   const paths = tree.differingFrom(repository.tree);
-  const versionsOf = earlierVersionsOf(isUndoing ? paths : []);
+  const versionsOf = earlierVersionsOf(paths.filter((path) => isUndoing || !tree.read(path)));
   return paths.map((path) => {
-    const [before, edited] = [repository.tree.read(path), tree.read(path) as Buffer];
+    const [before, edited] = [repository.tree.read(path), tree.read(path)];
+    // A file that someone has committed empty was not created by us.
+    if (!edited)
+      return {
+        path,
+        before: before?.toString(),
+        after: versionsOf(path).some(({ length }) => length === 0) ? '' : undefined,
+      };
     return {
       path,
       before: before?.toString(),

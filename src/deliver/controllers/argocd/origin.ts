@@ -90,7 +90,9 @@ function partOf(
   if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(posix.join(folder, 'Chart.yaml')))))
     return asHelm({ value, versions, index });
   if (!kustomization || value.directory)
-    return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))]);
+    return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))], {
+      skipMark: '+argocd:skip-file-rendering',
+    });
   const options = mapAt(value, 'kustomize');
   const components = options.ignoreMissingComponents
     ? textsIn(options.components).filter((path) => artifact.isFolder(posix.join(folder, path)))

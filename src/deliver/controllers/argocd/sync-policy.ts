@@ -1,3 +1,5 @@
+import type { IgnoreRule } from '../../../cluster/state/ignored-differences.js';
+import { ARGO_SETTINGS } from '../../../cluster/state/ignored-differences.js';
 import type { JsonObject } from '../../../core/base/json.js';
 import { isObject } from '../../../core/base/json.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
@@ -5,19 +7,10 @@ import type { AnyObject } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import { managersOf, manages } from '../../../core/kube/managers.js';
 import { listAt, textAt, valueAt } from '../../../core/yaml/location.js';
+import type { Site } from '../../owners/site.js';
 import type { IgnoredFields } from '../ignored-fields.js';
 import { isUnderPattern, patternOfJq, patternOfPointer } from '../ignored-fields.js';
 import { argoSourcesOf, SYNC_OPTIONS } from './spec.js';
-
-interface IgnoreRule {
-  readonly group?: string;
-  readonly kind?: string;
-  readonly name?: string;
-  readonly namespace?: string;
-  readonly jsonPointers?: readonly string[];
-  readonly jqPathExpressions?: readonly string[];
-  readonly managedFieldsManagers?: readonly string[];
-}
 
 function isAutomated(app: unknown): boolean {
   const automated = valueAt(app, ['spec', 'syncPolicy', 'automated']);
@@ -25,9 +18,14 @@ function isAutomated(app: unknown): boolean {
 }
 
 /** Without `RespectIgnoreDifferences`, Argo CD only leaves these fields out of its comparison, and a sync resets them. */
-export function ignoredByArgo(app: AnyObject, object: AnyObject): IgnoredFields | undefined {
+export function ignoredByArgo(app: AnyObject, object: AnyObject, site: Site): IgnoredFields | undefined {
   if (!listAt(app, 'spec', 'syncPolicy', 'syncOptions').includes('RespectIgnoreDifferences=true')) return undefined;
-  const rules = listAt<IgnoreRule>(app, 'spec', 'ignoreDifferences').filter(
+  const { ignoredDifferences } = site.capabilities ?? {};
+  // An Application may live outside the namespace of its Argo CD.
+  const ofAllApps = [app.metadata.namespace ?? '', site.settings.gitops.namespace]
+    .map((namespace) => listAt<IgnoreRule>(ignoredDifferences, namespace))
+    .find((all) => all.length > 0);
+  const rules = [...listAt<IgnoreRule>(app, 'spec', 'ignoreDifferences'), ...(ofAllApps ?? [])].filter(
     ({ group = '', kind = '', name, namespace }) =>
       [groupOf(object.apiVersion), '*'].includes(group) &&
       [object.kind, '*'].includes(kind) &&
@@ -42,7 +40,7 @@ export function ignoredByArgo(app: AnyObject, object: AnyObject): IgnoredFields 
     rules.some(({ managedFieldsManagers }) => managedFieldsManagers?.includes(manager)),
   );
   return {
-    setting: 'ignoreDifferences',
+    setting: ofAllApps ? `ignoreDifferences, its own or that in ${ARGO_SETTINGS}` : 'ignoreDifferences',
     has: (path) =>
       patterns.some((pattern) => isUnderPattern(object, path, pattern)) ||
       managers.some((manager) => manages(manager, path)),

@@ -61,6 +61,7 @@ export function valueFileLayers(valueFiles: readonly string[], source: SourceFil
       .filter((file) => !taken.has(file));
     for (const file of found) taken.add(file);
     files.push(...found);
+    if (mayBeMissing) around.optionalFiles.push(...found);
     return found.map((file) => fileLayer(file, around));
   });
 }

@@ -149,6 +149,7 @@ function chartOfTemplate(
   if (valueFiles.length < paths.length && !mayBeMissing)
     throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
   files.push(...valueFiles);
+  if (mayBeMissing) around.optionalFiles.push(...valueFiles);
   const { defaults, ...found } = chartIn(artifact, folder, files, around);
   // `valuesFiles` usually starts with the chart's own values, which are then its defaults as in any other release.
   const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;

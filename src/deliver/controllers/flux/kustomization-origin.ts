@@ -47,7 +47,7 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
   if (isPlain)
     return directoryPart(
       resources.flatMap((path) => artifact.fileAt(path) ?? []),
-      overrides,
+      { overrides },
     );
 
   const written = own

@@ -20,6 +20,7 @@ export interface FoundOrigin extends Origin {
   readonly declaration?: Declaration;
   /** Every file on disk that the app reads, leaving out those of its parent. */
   readonly files: readonly string[];
+  readonly optionalFiles: readonly string[];
   /** The objects in Git that say how it is built. */
   readonly seen: readonly AnyObject[];
   /** The commit goes into the build, so any merge may change it. */
@@ -74,11 +75,16 @@ function declaredOrigin(ref: AppRef, declaration: Declaration, around: Surroundi
   return missing(declaration.obstacle, files);
 }
 
-function found(origin: Origin, { files, seen, namesCommit }: Surroundings, declaration?: Declaration): FoundOrigin {
+function found(
+  origin: Origin,
+  { files, optionalFiles, seen, namesCommit }: Surroundings,
+  declaration?: Declaration,
+): FoundOrigin {
   return {
     ...origin,
     unread: unique(origin.unread),
     declaration,
+    optionalFiles,
     seen,
     namesCommit,
     files: unique([...files, ...origin.parts.flatMap((part) => part.files)]),

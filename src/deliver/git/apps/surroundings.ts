@@ -20,6 +20,8 @@ export class Surroundings {
   readonly seen: AnyObject[] = [];
   /** The files in which such objects were found. */
   readonly files: string[] = [];
+  /** The values files that the app names, but can do without. */
+  readonly optionalFiles: string[] = [];
   /** The inputs that could not be read. */
   readonly unread: string[] = [];
   /** Whether the build is given the commit of a branch that an edit is merged into. */

@@ -60,9 +60,18 @@ export class Renderer {
     );
   }
 
-  /** A second build of the same files. What differs from the first is random, as a generated password is. */
-  buildAgain(app: App, tree: Tree): Promise<Build> {
-    return this.buildAfresh(app, tree, 2);
+  /** Another build of the same files. What differs from the first is random, as a generated password is. */
+  buildAgain(app: App, tree: Tree, take = 2): Promise<Build> {
+    return this.buildAfresh(app, tree, take);
+  }
+
+  /** A build in a cluster that has these objects, for a controller that lets its charts look them up. */
+  async buildUpgrade(app: App, tree: Tree, installed: readonly AnyObject[], take: number): Promise<Build> {
+    const origin = await this.originOf(app, tree);
+    const parts = origin.parts.map(
+      (part) => ('tool' in part && part.tool.templating?.asUpgrade(part, installed)) || part,
+    );
+    return this.buildFrom({ ...origin, parts }, app, tree, take);
   }
 
   /** Renders one part alone, which may have other values than any file gives it. */

@@ -4,37 +4,68 @@ import type { Difference } from '../../../core/kube/diff.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { idOf, isKind } from '../../../core/kube/identity.js';
+import { mapAt } from '../../../core/yaml/location.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { SyncHarm } from '../../guards/sync-harm.js';
 import type { App } from '../apps/app.js';
 import type { Build, Renderer } from '../build/renderer.js';
 import { noiseOf } from '../proof/proof.js';
 import type { Shift } from '../proof/shifts.js';
+import { shiftsBetween } from '../proof/shifts.js';
 import type { Tree } from '../repository/tree.js';
 
 /** What a chart makes up anew with each render. */
 export interface Chance {
   readonly shifts: readonly Shift[];
-  /** Whether a sync really sends new values. If the chart can look up the old ones, it keeps those. */
-  readonly isRenewed: boolean;
+  /** Those that a sync really sends anew. A chart that can look up the old values may keep some. */
+  readonly renewed: readonly Shift[];
 }
 
 const CERTIFICATE = /\.(crt|key|pem)$|^(ca|cert|key)$/;
+/** Such a hash gets a new salt each time, and still fits the same password. */
+const SALTED = /htpasswd/i;
 
 export async function chanceIn(app: App, build: Build, tree: Tree, renderer: Renderer): Promise<Chance> {
   const parts = unique([...build.objects.values()].map(({ part }) => part));
-  const traits = await Promise.all(parts.map((part) => part.tool.templating?.traitsOf(part, tree, renderer.toolbox)));
+  // A kustomization may run charts too. If it runs none, its second build comes from the cache.
+  const verdicts = parts.map((part) => part.tool.templating?.mayBeRandom(part, tree, renderer.toolbox) ?? true);
+  const shifts = (await Promise.all(verdicts)).includes(true) ? await noiseOf(app, tree, renderer) : [];
   // A pipeline under `sources` is taken to run `helm upgrade`.
   const seesCluster = !app.ref || appKindOf(app.ref).rendersInCluster;
-  return {
-    shifts: traits.some((one) => one?.isRandom) ? await noiseOf(app, tree, renderer) : [],
-    isRenewed: !(seesCluster && traits.some((one) => one?.looksUp)),
-  };
+  const renewed =
+    seesCluster && shifts.length > 0 ? await renewedByUpgrade(shifts, app, build, tree, renderer) : shifts;
+  return { shifts, renewed };
+}
+
+/** What still differs between two builds once the chart finds its own objects. If that cannot be built, all does. */
+async function renewedByUpgrade(
+  shifts: readonly Shift[],
+  app: App,
+  build: Build,
+  tree: Tree,
+  renderer: Renderer,
+): Promise<readonly Shift[]> {
+  const all = [...build.objects.values()].map(({ object }) => object);
+  // The chart finds made-up values, and fails if it parses one as a certificate.
+  for (const installed of [all, all.filter((object) => !hasOnlyCertificates(object))]) {
+    const upgrade = (take: number) => renderer.buildUpgrade(app, tree, installed, take);
+    const [first, second] = await Promise.all([upgrade(1), upgrade(2)]);
+    if (first.failures.length + second.failures.length > 0) continue;
+    // An upgrade deletes what a chart renders only while it is missing, and the next one makes it up anew.
+    return [...shiftsBetween(first, second), ...shifts.filter(({ id }) => !first.objects.has(id))];
+  }
+  return shifts;
+}
+
+function hasOnlyCertificates(object: AnyObject): boolean {
+  const keys = Object.keys({ ...mapAt(object, 'data'), ...mapAt(object, 'stringData') });
+  return isKind(object, 'Secret') && keys.every((key) => CERTIFICATE.test(key));
 }
 
 /** A new certificate is routine. A new password locks the clients out of a database that still has the old one. */
 export function harmOfRenewing(secret: AnyObject, differences: readonly Difference[]): SyncHarm | undefined {
-  const passwords = differences.filter(({ path }) => path[0] !== 'metadata' && !CERTIFICATE.test(String(path.at(-1))));
+  const isRoutine = (key: string) => CERTIFICATE.test(key) || SALTED.test(key);
+  const passwords = differences.filter(({ path }) => path[0] !== 'metadata' && !isRoutine(String(path.at(-1))));
   if (!isKind(secret, 'Secret') || passwords.length === 0) return undefined;
   const keys = listOf(passwords.map(({ path }) => formatPath(path)));
   return {

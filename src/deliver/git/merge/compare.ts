@@ -18,6 +18,7 @@ import { MADE_UP } from '../../side-change.js';
 import type { App } from '../apps/app.js';
 import type { Build } from '../build/renderer.js';
 import { builtFor } from '../build/renderer.js';
+import type { Shift } from '../proof/shifts.js';
 import { isHookRun } from '../proof/shifts.js';
 import { objectInertiaOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
@@ -81,8 +82,8 @@ export function evidenceOn(
   };
 }
 
-export function ignoredIn(object: AnyObject, { ref }: App): IgnoredFields | undefined {
-  return ref?.facts && appKindOf(ref).ignoredIn?.(ref.facts, object);
+export function ignoredIn(object: AnyObject, { ref, site }: App): IgnoredFields | undefined {
+  return ref?.facts && appKindOf(ref).ignoredIn?.(ref.facts, object, site);
 }
 
 function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undefined {
@@ -98,9 +99,10 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
   }
 
   const ignored = ignoredIn(live ?? object, app);
-  const random = chance.shifts.find(({ id }) => id === idOf(object))?.differences ?? [];
+  const ownOf = (shifts: readonly Shift[]) => shifts.find(({ id }) => id === idOf(object))?.differences ?? [];
+  const random = ownOf(chance.shifts);
   // An input that cannot be read may well give the value that the chart would otherwise make up.
-  const renewed = (chance.isRenewed && built.unread.length === 0 ? random : [])
+  const renewed = (built.unread.length === 0 ? ownOf(chance.renewed) : [])
     .filter(
       ({ path }) => !ignored?.has(path) && !(path[0] === 'stringData' && ignored?.has(['data', ...path.slice(1)])),
     )

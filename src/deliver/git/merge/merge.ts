@@ -52,17 +52,20 @@ interface DueSync {
 
 /**
  * Promise 14: a sync applies all of an app, so each app that the edits make sync is compared with its live objects.
- * A harmful difference holds the edits. Any other goes into the plan.
+ * A harmful difference holds the edits. Any other goes into the plan. `repaired` are the apps whose build a patch of
+ * ours had broken. Its repair changes no planned field, but lets through all that was committed meanwhile.
  */
 export async function checkMerge(
   corrections: readonly GitCorrection[],
   attempts: Attempts,
   found: Found,
   workshop: Workshop,
+  repaired: ReadonlySet<App>,
 ): Promise<Merged> {
   const planned = corrections.flatMap((correction): Planned[] => {
     const delivery = deliveryTo(correction.target, attempts);
-    return delivery && delivery.changes.length > 0 ? [{ correction, delivery }] : [];
+    const isDue = delivery && (delivery.changes.length > 0 || repaired.has(correction.app));
+    return isDue ? [{ correction, delivery }] : [];
   });
   const deliveries = new Map(planned.map(({ correction, delivery }) => [correction.target, delivery]));
   const byLive = new Map(planned.map(({ correction, delivery }) => [correction.target.live, delivery]));

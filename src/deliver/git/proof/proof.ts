@@ -12,8 +12,11 @@ import type { Build, Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built } from '../tools/tool.js';
 import { affectedBy } from './affected.js';
-import { isDerivedIn, isFollowingHook, type Shift, shiftsBetween, withoutFlukes, withoutNoise } from './shifts.js';
+import { isDerivedIn, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
 import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
+
+/** Go starts a small map at its second key one time in eight. This many builds miss that one time in fifty. */
+const MAX_TAKES = 30;
 
 export interface Prover {
   readonly renderer: Renderer;
@@ -89,9 +92,7 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
         .filter(({ id }) => !isDeclaration(id))
         .flatMap((shift) => unwishedIn(shift, app, prover) ?? [])
         .filter((shift) => !isFollowingHook(shift, shifts, (id) => prover.wishes.has(keyOf(app, id))));
-      const steady = unwished.length > 0 ? withoutNoise(unwished, await noiseOf(app, from, renderer)) : [];
-      const mayBeFluke = steady.some(({ after }) => after?.part.tool.templating);
-      const real = mayBeFluke ? withoutFlukes(steady, await renderer.buildAgain(app, to)) : steady;
+      const real = await withoutChance(unwished, app, edits, renderer);
       const strayFaults = real.map((shift) => {
         const file = shift.after?.file;
         const files = file && edited.includes(file) ? renderer.repository.nameOf(file) : inFiles(app);
@@ -134,6 +135,22 @@ function compileDeclarations(
 /** What a chart makes up anew with each render, such as passwords. */
 export async function noiseOf(app: App, tree: Tree, renderer: Renderer): Promise<Shift[]> {
   return shiftsBetween(await renderer.build(app, tree), await renderer.buildAgain(app, tree));
+}
+
+/**
+ * Takes out of some shifts the fields that vary without the edits too. A template that takes the first key of a map
+ * gives another result only now and then. So while a field varies with the edits, it is built more often without them.
+ */
+async function withoutChance(shifts: Shift[], app: App, { from, to }: EditSet, renderer: Renderer): Promise<Shift[]> {
+  if (shifts.length === 0) return [];
+  let left = withoutNoise(shifts, await noiseOf(app, from, renderer));
+  if (!left.some(({ after }) => after?.part.tool.templating)) return left;
+
+  const [before, unsteady] = await Promise.all([renderer.build(app, from), noiseOf(app, to, renderer)]);
+  const fieldsIn = (all: readonly Shift[]) => all.flatMap(({ differences }) => differences).length;
+  for (let take = 3; take <= MAX_TAKES && fieldsIn(withoutNoise(left, unsteady)) < fieldsIn(left); take++)
+    left = withoutNoise(left, shiftsBetween(before, await renderer.buildAgain(app, from, take)));
+  return left;
 }
 
 function failuresOf(

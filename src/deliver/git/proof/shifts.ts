@@ -42,20 +42,6 @@ export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]):
 }
 
 /**
- * Takes out of some shifts the fields that a second build with the edits has as they were. A template that takes the
- * first key of a map gives another result only now and then, so two builds without the edits seldom show that.
- */
-export function withoutFlukes(shifts: readonly Shift[], again: Build): Shift[] {
-  return shifts.flatMap((shift) => {
-    const second = again.objects.get(shift.id);
-    if (!shift.before || !shift.after || !second) return [shift];
-    const repeated = diffObjects(shift.before.object, second.object);
-    const differences = shift.differences.filter(({ path }) => touches(repeated, path));
-    return differences.length > 0 ? [{ ...shift, differences }] : [];
-  });
-}
-
-/**
  * A Job that runs with every sync, such as a migration. No policy can select it, since it does not exist between syncs.
  */
 export function isHookRun(object: AnyObject): boolean {

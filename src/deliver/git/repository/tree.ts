@@ -20,7 +20,8 @@ export interface Edit {
 
 interface EditedFile {
   readonly values: readonly unknown[];
-  readonly content: Buffer;
+  /** Undefined if the file is deleted. */
+  readonly content?: Buffer;
 }
 
 const GENERATED = /^(---\s+|#.*\s+){0,5}#.*\bDO NOT EDIT\b/;
@@ -46,7 +47,8 @@ export class Tree {
   ) {}
 
   read(file: string): Buffer | undefined {
-    return this.edited.get(file)?.content ?? this.disk.read(file);
+    const edited = this.edited.get(file);
+    return edited ? edited.content : this.disk.read(file);
   }
 
   documents(file: string): unknown[] {
@@ -85,6 +87,12 @@ export class Tree {
   withContents(contents: readonly (readonly [string, Buffer])[]): Tree {
     const files = contents.map(([file, content]) => [file, { values: parseDocuments(content), content }] as const);
     return new Tree(this.disk, new Map([...this.edited, ...files]));
+  }
+
+  /** The tree without some files. To a build, each is still there, but empty. */
+  without(files: readonly string[]): Tree {
+    const deleted = files.map((file) => [file, { values: [] }] as const);
+    return files.length > 0 ? new Tree(this.disk, new Map([...this.edited, ...deleted])) : this;
   }
 
   /** The files that are not the same in another tree. */

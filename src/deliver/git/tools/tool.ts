@@ -30,8 +30,10 @@ export interface Templating<P extends Part> {
   valuesOf(part: P): unknown;
   /** Whether a difference between `built` and another version of it follows from other values, as a checksum does. */
   isDerived(difference: Difference, built: Built<P>): boolean;
-  /** Whether its templates may make up values, and whether they look up live objects. */
-  traitsOf(part: P, tree: Tree, toolbox: Toolbox): Promise<{ isRandom: boolean; looksUp: boolean }>;
+  /** Whether its templates may make up values. */
+  mayBeRandom(part: P, tree: Tree, toolbox: Toolbox): Promise<boolean>;
+  /** The part as it is rendered in a cluster that has these objects, where a template can look them up. */
+  asUpgrade(part: P, installed: readonly AnyObject[]): P;
   /** For a field that no value sets. */
   noValueFor(app: App, path: FieldPath): Hold;
   /** What to do if a template refuses a value. */

@@ -13,11 +13,16 @@ import { definitionWrites } from './definition-writes.js';
 interface DirectoryPart extends Part {
   /** Where the app can have patches. Flux makes up a kustomization for a folder that has none. */
   readonly overrides: readonly Placed<JsonObject>[];
+  /** The controller passes over a file that has this text. */
+  readonly skipMark?: string;
 }
 
 /** Plain manifests, which are applied as they are. */
-export function directoryPart(files: readonly string[], overrides: DirectoryPart['overrides'] = []): DirectoryPart {
-  return { tool, files, overrides };
+export function directoryPart(
+  files: readonly string[],
+  { overrides = [], skipMark }: Partial<Pick<DirectoryPart, 'overrides' | 'skipMark'>> = {},
+): DirectoryPart {
+  return { tool, files, overrides, skipMark };
 }
 
 const tool: Tool<DirectoryPart> = {
@@ -26,10 +31,10 @@ const tool: Tool<DirectoryPart> = {
   patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, amendmentFor(write, built)),
 };
 
-async function render({ files }: DirectoryPart, tree: Tree, { repository }: Toolbox): Promise<Rendered[]> {
+async function render({ files, skipMark }: DirectoryPart, tree: Tree, { repository }: Toolbox): Promise<Rendered[]> {
   return files.flatMap((file) => {
     const content = tree.read(file) ?? Buffer.alloc(0);
-    if (content.includes('+argocd:skip-file-rendering')) return [];
+    if (skipMark && content.includes(skipMark)) return [];
     // A folder may hold other YAML too, and only a broken manifest fails the app.
     if (
       tree.documents(file).includes(undefined) &&

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../../../core/base/json.js';
+import type { AnyObject } from '../../../../core/kube/identity.js';
 import type { Place, Placed } from '../../apps/place.js';
 import type { Platform } from '../../apps/platform.js';
 import type { Part } from '../tool.js';
@@ -39,6 +40,8 @@ export interface HelmPart extends Part, FoundChart {
   /** The controller asks the cluster itself, where `helm template` adds every API that Kubernetes has ever had. */
   readonly asksCluster?: boolean;
   readonly flags: readonly string[];
+  /** Set to render an upgrade of a release that has these objects. */
+  readonly installed?: readonly AnyObject[];
   /** Only a Flux HelmRelease has post-renderers. */
   readonly postRenderers?: Placed<readonly unknown[]>;
   /** Hooks pass through the post-renderers too. */

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { annotationOf } from '../../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
-import { listAt, mapAt, mergeMaps } from '../../../../core/yaml/location.js';
+import { listAt, mapAt, mapTexts, mergeMaps } from '../../../../core/yaml/location.js';
 import { platformFlags } from '../../apps/platform.js';
 import { digestOfFiles } from '../../build/cache.js';
 import { masked, quotableIn } from '../../build/masking.js';
@@ -13,6 +13,7 @@ import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
 import { runKustomize } from '../kustomize/render.js';
 import { type Chart, documentOf } from './charts.js';
+import { outlivesUpgrade, redirected, withLookups } from './lookups.js';
 import type { HelmPart } from './part.js';
 
 const GUESSED_PLATFORM =
@@ -43,13 +44,18 @@ export function givenValuesOf({ layers }: HelmPart, chart: Chart): JsonObject {
 export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, take: number): Promise<AnyObject[]> {
   const { programs, cache, chartFolders } = toolbox;
   const whole = await chartOf(part, tree, toolbox);
-  const chart = part.asksCluster && !part.platform.isGuessed ? withOnlyApis(whole, part.platform.apis) : whole;
+  const { installed } = part;
+  const served = part.asksCluster && !part.platform.isGuessed ? withOnlyApis(whole, part.platform.apis) : whole;
+  const chart = installed ? withLookups(served, installed) : served;
   const digest = digestOfFiles(chart);
-  const values = givenValuesOf(part, chart);
+  const given = givenValuesOf(part, chart);
+  // A chart may run its values as templates.
+  const values = installed ? mapTexts(given, redirected) : given;
   const flags = [
     `--namespace=${part.namespace}`,
     '--skip-tests',
     '--values=-',
+    ...(installed ? ['--is-upgrade'] : []),
     ...platformFlags(part.platform),
     ...part.flags,
     // A comma would start the next parameter, except in a list.
@@ -66,18 +72,19 @@ export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, t
       .run('helm', args, { input: writeKubernetesYaml(values) })
       .then(parseObjects)
       .catch((error: BuildFailure) => {
-        const given = [
+        const quotable = [
           ...quotableIn([values, part.defaults && documentOf(chart, 'values.yaml')]),
           ...part.parameters.map(({ value }) => value),
         ];
         const templates = [...chart].flatMap(([path, text]) => (path.includes('templates/') ? `${path} ${text}` : []));
-        const said = masked(error.message.replaceAll(folder, 'chart'), given, templates);
+        const said = masked(error.message.replaceAll(folder, 'chart'), quotable, templates);
         const mayBeGuess = part.platform.isGuessed && asksAboutCluster(chart, said);
         throw new BuildFailure(mayBeGuess ? `${GUESSED_PLATFORM} ${said}` : said, error.isBroken && !mayBeGuess);
       });
   });
   for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, part, toolbox);
-  return objects;
+  // Of two objects with one id, a build has the later.
+  return [...(installed ?? []).filter(outlivesUpgrade), ...objects];
 }
 
 async function postRender(

@@ -11,8 +11,8 @@ import { writesThrough } from '../kustomize/setters.js';
 import type { Tool } from '../tool.js';
 import { isDerived } from './derived.js';
 import type { HelmPart } from './part.js';
+import { mayBeRandom } from './randomness.js';
 import { isHook, renderHelm } from './render.js';
-import { traitsOf } from './traits.js';
 import { valueWrites } from './value-writes.js';
 
 export const helmTool: Tool<HelmPart> = {
@@ -33,7 +33,8 @@ export const helmTool: Tool<HelmPart> = {
 
   templating: {
     valuesOf: ({ layers }) => layers.map(({ values }) => values),
-    traitsOf,
+    mayBeRandom,
+    asUpgrade: (part, installed) => ({ ...part, installed }),
     isDerived,
     noValueFor: (app, path) => ({
       reason: 'unmapped-value',
