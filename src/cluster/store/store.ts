@@ -11,6 +11,7 @@ import { workloadIdOf, workloadRefOf } from '../../core/kube/workloads.js';
 import { withKnownOperators } from '../operators/catalog.js';
 import type { Operator } from '../operators/operator.js';
 import type { Listing, State } from '../state/state.js';
+import type { Lookup } from './omissions.js';
 import { type Omissions, omissionsOf } from './omissions.js';
 import { OperatedObjects } from './operated.js';
 
@@ -127,6 +128,14 @@ export class Store {
       isSingle: true,
     });
     return object;
+  }
+
+  /**
+   * Makes a snapshot keep what a look-up of trueup's own has found. An older snapshot never had the chance, and passes.
+   * @throws NotInSnapshot
+   */
+  vouchFor(lookup: Lookup): void {
+    if (!this.isFromOlderSnapshot) this.omissions?.onLookup(lookup);
   }
 
   workloadOf(pod: AnyObject): AnyObject | undefined {

@@ -28,8 +28,9 @@ export const FREE_SECTIONS = new Set(
 );
 export const STRUCTURAL_TEXT =
   /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
+/** The annotations that trueup itself reads: those of GitOps tools, and two of Kubernetes. */
 export const GITOPS_ANNOTATION =
-  /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$)/;
+  /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$|storageclass\.(beta\.)?kubernetes\.io\/is-default-class$)/;
 /** The fields that a workload-like custom resource shares with a StatefulSet. They are judged as in a built-in kind. */
 const LIKE_A_WORKLOAD = {
   spec: /^(replicas|paused|updateStrategy|volumeClaimTemplates)$/,

@@ -122,6 +122,7 @@ export type HoldReason =
   | 'force-replace'
   | 'downgrade'
   | 'unschedulable'
+  | 'second-default'
   | 'conflict'
   | 'immutable'
   | 'invalid'

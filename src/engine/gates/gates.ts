@@ -2,6 +2,7 @@ import type { Attempts } from '../../deliver/delivery.js';
 import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { NodePool } from '../../policy/settings/settings.js';
 import { newBundles } from './bundles.js';
+import { defaultClassHolds } from './default-class.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
 import { routeHolds } from './holds.js';
 import { podDowngrades, replacedPods } from './replaced-pods.js';
@@ -37,6 +38,7 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
   if (bundles.length > 0) return stops.withBundles(bundles);
   const holds = firstFound(
     ({ targets, groups }) => unstopped([...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
+    ({ targets, store }) => defaultClassHolds(targets, attempts, stops, store),
     // Where a pod fits depends on all the policies that are left, so this comes after the holds that remove some.
     ({ targets, store, nodePools }) => schedulingHolds(targets, attempts, stops, store, nodePools),
     ({ targets }) => unstopped(podDowngrades(targets, attempts, stops)),
