@@ -25,6 +25,7 @@ export type * from '../core/kube/types.js';
 export {
   containersOf,
   ordinalsOf,
+  podsIn,
   podTemplateOf,
   ROLLING_KINDS,
   splitOrdinal,

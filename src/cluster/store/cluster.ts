@@ -5,9 +5,11 @@ import { configReferencesOf } from '../../core/kube/config-references.js';
 import { type AnyObject, controllerOf, idOf, isKind } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { formatPlace } from '../../core/kube/path-pattern.js';
-import { parseSelector, type Selector } from '../../core/kube/selector.js';
+import { isSelectedBy, parseSelector, type Selector } from '../../core/kube/selector.js';
 import type * as kube from '../../core/kube/types.js';
 import { claimNamesOf, mountedClaimsOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
+import type { Covered, DisruptionBudget } from './budget-coverage.js';
+import { BudgetCoverage } from './budget-coverage.js';
 import type { Lookup } from './omissions.js';
 import type { Store } from './store.js';
 
@@ -46,6 +48,7 @@ export class Cluster {
   readonly name: string;
   readonly #store: Store;
   readonly #access: Access;
+  #coverage?: BudgetCoverage;
 
   constructor(store: Store, access = EVERYTHING) {
     this.name = store.name;
@@ -132,6 +135,27 @@ export class Cluster {
     const [resource] = kinds.flatMap((kind) => this.#access.present?.({ kind, query, found, isSingle: true }) ?? found);
     if (!resource || !operated || !place) return undefined;
     return { operator: operated.operator.name, resource: resource as kube.CustomResource, path: formatPlace(place) };
+  }
+
+  /** The budgets that cover any of a workload's pods, also through a role label that moves from pod to pod. */
+  budgetsOf(workload: DeepReadonly<kube.StatefulSet | kube.Deployment>): DisruptionBudget[] {
+    const { selector, template } = workload.spec;
+    const isStandIn = annotationOf(workload, CLAIMS) !== undefined;
+    const isOwn = ({ owner, witness }: Covered) =>
+      idOf(owner) === idOf(workload) ||
+      (isStandIn && isKind(witness, 'Pod') && isSelectedBy(selector, witness.metadata.labels));
+    return this.list('PodDisruptionBudget', { namespace: workload.metadata.namespace }).filter(
+      (budget) =>
+        budget.spec?.selector &&
+        (this.#covered(budget).some(isOwn) || isSelectedBy(budget.spec.selector, template.metadata?.labels)),
+    );
+  }
+
+  #covered(budget: DisruptionBudget): Covered[] {
+    this.#coverage ??= new BudgetCoverage(this.#store, (lookup) => {
+      if (!this.#store.isFromOlderSnapshot) this.#access.present?.(lookup);
+    });
+    return this.#coverage.of(budget);
   }
 
   /** Each workload that uses a ConfigMap or Secret, among the kinds of workload that the policy matches or reads. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections.js';
 import { type DeepReadonly, own } from '../base/json.js';
 import { type Labels, labelFault } from './labels.js';
 import type { LabelSelector } from './types.js';
@@ -47,6 +48,16 @@ export function satisfies(labels: Labels | undefined, requirements: readonly Req
 
 export function isSelectedBy(selector: Selector, labels: Labels | undefined): boolean {
   return satisfies(labels, parseSelector(selector));
+}
+
+/** Whether no labels can satisfy both selectors, as with `role=leader` and `role=replica`. */
+export function excludeEachOther(one: Selector, other: Selector): boolean {
+  const both = groupBy([...parseSelector(one), ...parseSelector(other)], ({ key }) => key);
+  return [...both].some(([key, requirements]) => {
+    // `*` is no valid value, so it stands for all those that neither selector names.
+    const values = ['*', ...requirements.flatMap((requirement) => requirement.values)];
+    return ![{}, ...values.map((value) => ({ [key]: value }))].some((labels) => satisfies(labels, requirements));
+  });
 }
 
 function splitTerms(selector: string): string[] {

@@ -122,6 +122,7 @@ export type HoldReason =
   | 'force-replace'
   | 'downgrade'
   | 'unschedulable'
+  | 'blocks-drains'
   | 'second-default'
   | 'conflict'
   | 'immutable'

@@ -1,6 +1,7 @@
 import type { Attempts } from '../../deliver/delivery.js';
 import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { NodePool } from '../../policy/settings/settings.js';
+import { budgetHolds } from './budgets.js';
 import { newBundles } from './bundles.js';
 import { defaultClassHolds } from './default-class.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
@@ -39,6 +40,7 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
   const holds = firstFound(
     ({ targets, groups }) => unstopped([...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
     ({ targets, store }) => defaultClassHolds(targets, attempts, stops, store),
+    ({ targets, store }) => budgetHolds(targets, attempts, stops, store),
     // Where a pod fits depends on all the policies that are left, so this comes after the holds that remove some.
     ({ targets, store, nodePools }) => schedulingHolds(targets, attempts, stops, store, nodePools),
     ({ targets }) => unstopped(podDowngrades(targets, attempts, stops)),

@@ -2,7 +2,8 @@ import { withKnownOperators } from '../../cluster/operators/catalog.js';
 import { looksLikeChild } from '../../cluster/operators/components.js';
 import type { Operator } from '../../cluster/operators/operator.js';
 import { standInKindOf } from '../../cluster/operators/stand-in.js';
-import { type Need, need } from '../../cluster/state/state.js';
+import { type Need, need, scopeOf } from '../../cluster/state/state.js';
+import { COVERAGE_KINDS } from '../../cluster/store/budget-coverage.js';
 import { unique } from '../../core/base/collections.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { namesKind, normalizeKind } from '../../core/kube/kinds.js';
@@ -75,7 +76,15 @@ export function companionNeedsOf(policy: Policy): Need[] {
     // Stakater Reloader may restart workloads when a ConfigMap changes.
     ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map(optional) : []),
     ...(mayMovePods ? PLACEMENT_KINDS.map(optional) : []),
+    ...coverageNeedsOf(policy),
   ];
+}
+
+/** A budget is judged by the pods that it covers. */
+function coverageNeedsOf(policy: Policy): Need[] {
+  const scope = scopeOf(needsOf(policy), 'PodDisruptionBudget');
+  if (!scope) return [];
+  return COVERAGE_KINDS.map((kind) => ({ ...need(kind, scope.namespaces, true), onlyUncontrolled: kind === 'Job' }));
 }
 
 /** The workloads and pods that some operators make. */

@@ -9,6 +9,7 @@ import {
   type Kinds,
   type KubeObject,
   type PolicyOptions,
+  podsIn,
   type StatefulSet,
 } from '../api.js';
 
@@ -56,7 +57,7 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
     correct(workload, cluster, context) {
       const { namespace } = workload.metadata;
       const name = workload.kind === 'StatefulSet' ? workload.metadata.name : `${workload.metadata.name}-deployment`;
-      const covering = cluster.list('PodDisruptionBudget', { namespace }).filter((budget) => covers(budget, workload));
+      const covering = cluster.budgetsOf(workload);
       const own = covering.find(
         ({ metadata }) => metadata.name === name && metadata.annotations?.['trueup/route'] === 'create',
       );
@@ -78,18 +79,11 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
   }),
 });
 
-/** A budget without a selector covers no pods, and one with an empty selector all pods in its namespace. */
-function covers({ spec }: Pick<Budget, 'spec'>, workload: Workload): boolean {
-  return spec?.selector !== undefined && isSelectedBy(spec.selector, workload.spec.template.metadata?.labels);
-}
-
 function blockingFault(
   { spec: { replicas = 1 } }: Workload,
   minAvailable: number | string | undefined,
 ): string | undefined {
-  // Kubernetes rounds a percentage up: 50% of 3 pods is 2.
-  const needed =
-    typeof minAvailable === 'string' ? Math.ceil((Number.parseInt(minAvailable, 10) * replicas) / 100) : minAvailable;
+  const needed = minAvailable === undefined ? undefined : podsIn(minAvailable, replicas);
   return needed !== undefined && replicas > 0 && needed >= replicas
     ? `With ${needed} of ${replicas} pods needed, it would block every drain. Use maxUnavailable, or add replicas.`
     : undefined;
@@ -99,7 +93,7 @@ function sharingFault(workload: Workload, cluster: Cluster): string | undefined 
   const isOther = ({ kind, metadata }: AnyObject) => kind !== workload.kind || metadata.name !== workload.metadata.name;
   const other = KINDS.flatMap((kind): Workload[] =>
     cluster.list(kind, { namespace: workload.metadata.namespace }),
-  ).find((one) => isOther(one) && covers(workload, one));
+  ).find((one) => isOther(one) && isSelectedBy(workload.spec.selector, one.spec.template.metadata?.labels));
   return (
     other &&
     `Its selector fits the pods of ${other.kind} ${other.metadata.name} too, and a pod with two budgets cannot be evicted. Write a budget by hand.`

@@ -1,0 +1,94 @@
+import { getOrCreate, groupBy } from '../../core/base/collections.js';
+import type { DeepReadonly } from '../../core/base/json.js';
+import { digest } from '../../core/base/json.js';
+import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
+import { controllerOf, idOf, refOf } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
+import type { Labels } from '../../core/kube/labels.js';
+import type { Requirement } from '../../core/kube/selector.js';
+import { parseSelector, satisfies } from '../../core/kube/selector.js';
+import type { Kinds } from '../../core/kube/types.js';
+import { podTemplateOf, WORKLOAD_KINDS, workloadRefOf } from '../../core/kube/workloads.js';
+import type { Lookup } from './omissions.js';
+import type { Store } from './store.js';
+
+export type DisruptionBudget = DeepReadonly<Kinds['PodDisruptionBudget']>;
+
+/** The kinds that tell whose pods a budget covers. */
+export const COVERAGE_KINDS = [...WORKLOAD_KINDS, 'Job', 'Pod'];
+
+/** Kubernetes adds these to the pods of every Job, so a selector can tell such pods by them. */
+const JOB_LABELS = ['job-name', 'batch.kubernetes.io/job-name'];
+
+/** A workload, or a pod that has none, with pods under a budget. */
+export interface Covered {
+  readonly owner: ObjectRef;
+  /** What shows it: the workload itself, or one of its pods. */
+  readonly witness: AnyObject;
+}
+
+/** Tells whose pods a budget covers: by templates, by the labels that running pods have gained, and by roles that move. */
+export class BudgetCoverage {
+  private readonly known = new WeakMap<DisruptionBudget, Covered[]>();
+  private readonly workloads = new Map<string | undefined, AnyObject[]>();
+
+  /** `onLookup` gets the few objects behind each answer. `planned` are newer versions of workloads, or new ones. */
+  constructor(
+    private readonly store: Store,
+    private readonly onLookup: (lookup: Lookup) => void,
+    private readonly planned: readonly AnyObject[] = [],
+  ) {}
+
+  of(budget: DisruptionBudget): Covered[] {
+    return getOrCreate(this.known, budget, () => {
+      // A budget without a selector covers no pods, and one with an empty selector all pods in its namespace.
+      if (!budget.spec?.selector) return [];
+      const [{ namespace }, requirements] = [budget.metadata, parseSelector(budget.spec.selector)];
+      const covered = this.find(namespace, requirements);
+      const witnesses = covered.flatMap(({ witness }) => this.store.find(refOf(witness)) ?? []);
+      const query = `${namespace}: under ${digest(requirements, 8)}`;
+      for (const kind of COVERAGE_KINDS)
+        this.onLookup({ kind, query, found: witnesses.filter((one) => kindOf(one) === kind), isSingle: false });
+      return covered;
+    });
+  }
+
+  private find(namespace: string | undefined, requirements: readonly Requirement[]): Covered[] {
+    const workloads = this.workloadsIn(namespace);
+    const fitting = [
+      ...workloads.filter((workload) => satisfies(podLabelsOf(workload), requirements)),
+      ...this.store.list('Pod', namespace, requirements),
+    ];
+    const witnesses = fitting.length > 0 ? fitting : workloads.filter((one) => lacksOnlyRole(one, requirements));
+    const covered = witnesses.map((witness) => ({ owner: workloadRefOf(witness) ?? refOf(witness), witness }));
+    return [...groupBy(covered, ({ owner }) => idOf(owner)).values()].map(([first]) => first);
+  }
+
+  private workloadsIn(namespace: string | undefined): AnyObject[] {
+    return getOrCreate(this.workloads, namespace, () => {
+      const all = [
+        ...WORKLOAD_KINDS.flatMap((kind) => this.store.list(kind, namespace)),
+        // A CronJob's Jobs come and go, and its template stands for them.
+        ...this.store.list('Job', namespace).filter((job) => !controllerOf(job)),
+        ...this.planned.filter(({ metadata }) => metadata.namespace === namespace),
+      ];
+      return [...new Map(all.map((workload) => [idOf(workload), workload])).values()];
+    });
+  }
+}
+
+function podLabelsOf(workload: AnyObject): Labels {
+  const labels = podTemplateOf(workload)?.metadata?.labels ?? {};
+  if (!workload.kind.endsWith('Job')) return labels;
+  return { ...Object.fromEntries(JOB_LABELS.map((key) => [key, workload.metadata.name])), ...labels };
+}
+
+/**
+ * Whether a selector names a workload's pods, and also a label that the template does not set. If it fits no pod at all,
+ * that is a role such as `leader`, which any of them may take next.
+ */
+function lacksOnlyRole(workload: AnyObject, requirements: readonly Requirement[]): boolean {
+  const labels = podLabelsOf(workload);
+  const settled = requirements.filter(({ key }) => Object.hasOwn(labels, key));
+  return settled.some(({ operator }) => operator === 'In') && satisfies(labels, settled);
+}
