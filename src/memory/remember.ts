@@ -1,6 +1,6 @@
 import { sortBy } from '../core/base/collections.js';
-import { canonical, digest, equal, isObject } from '../core/base/json.js';
-import { type Difference, isEmpty } from '../core/kube/diff.js';
+import { canonical, digest, equal, isEmpty, isObject } from '../core/base/json.js';
+import type { Difference } from '../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../core/kube/field-path.js';
 import { type AnyObject, refOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';

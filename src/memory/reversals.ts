@@ -1,7 +1,6 @@
 import { sortBy } from '../core/base/collections.js';
-import { canonical, equal, isObject, own } from '../core/base/json.js';
+import { canonical, equal, isEmpty, isObject, own } from '../core/base/json.js';
 import { isDestructive } from '../core/kube/destructive.js';
-import { isEmpty } from '../core/kube/diff.js';
 import {
   type FieldPath,
   type FieldPlace,

@@ -1,6 +1,5 @@
 import { createProgram } from '../../src/commands/cli/program.js';
 import { Terminal } from '../../src/commands/cli/terminal.js';
-import { CONTROLLERS } from '../../src/deliver/controllers/catalog.js';
 
 /** The page `docs/commands.md`. */
 export function commandReference() {
@@ -10,10 +9,7 @@ export function commandReference() {
       printed += text;
     },
   };
-  const program = createProgram(
-    new Terminal({ directory: '.', env: {}, stdout: stream, stderr: stream }),
-    CONTROLLERS.map(({ name }) => name),
-  );
+  const program = createProgram(new Terminal({ directory: '.', env: {}, stdout: stream, stderr: stream }));
   const sectionsOf = (command, name) => {
     printed = '';
     command.configureHelp({ helpWidth: 120 }).outputHelp();

@@ -1,10 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect, it } from 'vitest';
+import * as traits from '../../src/core/kube/controllers.js';
 import { CONTROLLERS, DECLARING_KINDS } from '../../src/deliver/controllers/catalog.js';
 import * as trueup from '../../src/index.js';
 import CATALOG from '../../src/policy/catalog.js';
 import { ROOT } from '../support/project.js';
+
+const { APPLIERS, CONTROLLER_TRAITS } = traits;
 
 /** A folder imports only itself and those before it. */
 const ORDER = ['core', 'cluster', 'memory', 'policy', 'deliver', 'engine', 'output', 'commands'];
@@ -98,18 +101,27 @@ it('each controller has a folder, which only the catalog imports', () => {
   );
 });
 
-it("only a controller's folder names the controller, its kinds of app or their groups", () => {
-  const names = [...CONTROLLERS.map(({ name }) => name), ...DECLARING_KINDS.map((kind) => kind.split('.')[0])];
-  const domains = DECLARING_KINDS.map((kind) => kind.split('.').slice(-2).join('\\W+'));
-  const naming = new RegExp(`'(${names.join('|')})'|FIELD_MANAGERS\\b|${domains.join('|')}`);
-  const files = [...sources].filter(([file, text]) => naming.test(text) && !controllerFolderOf(file));
-  expect(files.map(([file]) => file).sort()).toEqual([
-    // These sort the fields of any object while it is read, before its cluster's settings are at hand.
-    'cluster/state/capabilities.ts',
-    'cluster/state/churn.ts',
-    'core/kube/annotations.ts',
-    'core/kube/free-text.ts',
-    'core/kube/managers.ts',
+it('the catalog has the controllers that are described, in their order', () => {
+  expect(CONTROLLERS.map(({ name }) => name)).toEqual(CONTROLLER_TRAITS.map(({ name }) => name));
+});
+
+const withoutComments = (text) => text.replace(/^\s*(\/\*\*[\s\S]*?\*\/|\/\/.*)$/gm, '');
+
+const filesNaming = (pattern) =>
+  [...sources].filter(([, text]) => pattern.test(withoutComments(text))).map(([file]) => file);
+
+it("only a controller's folder and its traits name the controller, its programs, its kinds of app or their groups", () => {
+  const quoted = [...CONTROLLERS.map(({ name }) => name), ...DECLARING_KINDS.map((kind) => kind.split('.')[0])];
+  const words = [
+    ...DECLARING_KINDS.map((kind) => kind.split('.').at(-2)),
+    ...APPLIERS.map(({ name }) => name),
+    ...CONTROLLERS.map(({ namespace }) => namespace),
+    ...Object.entries(traits).flatMap(([constant, value]) => (CONTROLLER_TRAITS.includes(value) ? constant : [])),
+  ];
+  const files = filesNaming(new RegExp(`'(${quoted.join('|')})'|\\b(${words.join('|')})(\\b|_)`));
+  expect(files.filter((file) => !controllerFolderOf(file)).sort()).toEqual([
+    'core/kube/controllers.ts',
+    'deliver/controllers/catalog.ts',
     // Kustomize also reads a file that is called Kustomization.
     'deliver/git/tools/kustomize/kustomization.ts',
   ]);

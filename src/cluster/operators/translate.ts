@@ -1,7 +1,7 @@
 import { unique } from '../../core/base/collections.js';
-import { clone, equal, isObject, type JsonObject } from '../../core/base/json.js';
+import { clone, equal, isEmpty, isObject, type JsonObject } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
-import { type Difference, diffObjects, isEmpty } from '../../core/kube/diff.js';
+import { type Difference, diffObjects } from '../../core/kube/diff.js';
 import { type FieldPath, type FieldPlace, formatPath, getField, overlaps } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';

@@ -1,9 +1,10 @@
 import { groupBy, unique } from '../../core/base/collections.js';
 import type { JsonObject } from '../../core/base/json.js';
 import { canonical, isObject, own } from '../../core/base/json.js';
+import { APPLIERS, CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
+import type { IgnoreRule } from '../../core/kube/ignored-differences.js';
+import { isIgnoreRule } from '../../core/kube/ignored-differences.js';
 import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../core/yaml/location.js';
-import type { IgnoreRule } from './ignored-differences.js';
-import { ARGO_SETTINGS, ignoreRulesIn, isIgnoreRule } from './ignored-differences.js';
 
 /** What a cluster can do. A chart may ask for that, and Flux's controllers build differently by their version. */
 export interface Capabilities {
@@ -26,16 +27,14 @@ export interface Program {
 }
 
 /** The controllers whose versions are noted, each with the group of the API that it serves. */
-const BUILDING_PROGRAMS = [
-  { name: 'kustomize-controller', group: 'kustomize.toolkit.fluxcd.io' },
-  { name: 'helm-controller', group: 'helm.toolkit.fluxcd.io' },
-];
+const BUILDING_PROGRAMS = APPLIERS.filter(({ isVersioned }) => isVersioned);
 
+const CONFIG_MAPS = CONTROLLER_TRAITS.flatMap(({ configMap }) => configMap ?? []);
 const DEPLOYMENT = { kind: 'Deployment', api: '/apis/apps/v1', resource: 'deployments' };
 /** The objects that tell of a controller, each with the group of the API that shows it to be installed. */
 export const TELLING_OBJECTS = [
   ...BUILDING_PROGRAMS.map((program) => ({ ...DEPLOYMENT, ...program })),
-  { kind: 'ConfigMap', api: '/api/v1', resource: 'configmaps', name: ARGO_SETTINGS, group: 'argoproj.io' },
+  ...CONFIG_MAPS.map((configMap) => ({ kind: 'ConfigMap', api: '/api/v1', resource: 'configmaps', ...configMap })),
 ];
 
 /** What a document tells, if it is the output of `kubectl version`, a CRD, Argo CD's settings or a Deployment of Flux. */
@@ -67,8 +66,8 @@ function programIn(deployment: unknown): Capabilities | undefined {
 }
 
 function ignoredDifferencesIn(configMap: unknown): Capabilities | undefined {
-  if (textAt(configMap, 'metadata', 'name') !== ARGO_SETTINGS) return undefined;
-  const rules = ignoreRulesIn(own(configMap, 'data'));
+  const known = CONFIG_MAPS.find(({ name }) => name === textAt(configMap, 'metadata', 'name'));
+  const rules = known?.rulesIn(own(configMap, 'data')) ?? [];
   const namespace = textAt(configMap, 'metadata', 'namespace') ?? '';
   return rules.length > 0 ? { ignoredDifferences: { [namespace]: rules } } : undefined;
 }

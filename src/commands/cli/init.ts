@@ -1,10 +1,11 @@
 import { type Command, Option } from 'commander';
+import { CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
 import type { InitOptions } from '../project/init/init.js';
 import { withExamples } from './flags.js';
 import type { Terminal } from './terminal.js';
 
-/** `controllers` are their names, the default first. */
-export function addInit(program: Command, terminal: Terminal, controllers: readonly string[]): void {
+export function addInit(program: Command, terminal: Terminal): void {
+  const controllers = CONTROLLER_TRAITS.map(({ name }) => name);
   const command = program
     .command('init')
     .description('write a working project, with a CI job; it overwrites nothing')

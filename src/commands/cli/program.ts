@@ -12,7 +12,7 @@ import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
 import { addUndo } from './undo.js';
 import { addVerify } from './verify.js';
 
-export function createProgram(terminal: Terminal, controllers: readonly string[]): Command {
+export function createProgram(terminal: Terminal): Command {
   const { io } = terminal;
   const program = new Command('trueup')
     .description(
@@ -26,8 +26,8 @@ export function createProgram(terminal: Terminal, controllers: readonly string[]
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     });
   // Each command imports its work only when it runs, so that none loads the libraries of another.
-  addInit(program, terminal, controllers);
-  for (const add of [addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs]) add(program, terminal);
+  for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs])
+    add(program, terminal);
   return withExamples(program, [
     'trueup init                     start a project',
     'trueup snapshot --cluster prod  save the state of the current context',
@@ -36,18 +36,11 @@ export function createProgram(terminal: Terminal, controllers: readonly string[]
   ]).addHelpText('after', '\nExit codes: 0 done, 1 a check that was asked for failed, 2 bad input or an error.');
 }
 
-/** Only `init` has a flag that lists the controllers, and their catalog brings much of the planner with it. */
-async function controllersFor(args: readonly string[]): Promise<string[]> {
-  if (!args.includes('init')) return [];
-  const { CONTROLLERS } = await import('../../deliver/controllers/catalog.js');
-  return CONTROLLERS.map(({ name }) => name);
-}
-
 /** Runs one command line, and gives its exit code. */
 export async function run(args: readonly string[], io: Io): Promise<number> {
   const terminal = new Terminal(io);
   try {
-    await createProgram(terminal, await controllersFor(args)).parseAsync(args, { from: 'user' });
+    await createProgram(terminal).parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.error;
     terminal.fail(error instanceof InputError ? error.problems : [{ where: 'trueup', message: messageOf(error) }]);

@@ -1,7 +1,7 @@
 import type { JsonSchema } from '../../core/base/json-schema.js';
-import { settingsSchema } from '../../deliver/controllers/settings.js';
 import CATALOG from '../../policy/catalog.js';
 import { sharedDefinitions } from '../../policy/define/match-schema.js';
+import { settingsSchema } from '../../policy/settings/schema.js';
 
 /** The JSON Schemas that are shipped under `schemas/` for editors, by name. */
 export function editorSchemas(): Record<'policies' | 'settings', JsonSchema> {

@@ -2,8 +2,8 @@ import { isObject } from '../../core/base/json.js';
 import type { Location, Violation } from '../../core/base/json-schema.js';
 import { InputError, throwProblems } from '../../core/base/problems.js';
 import { TypedYaml } from '../../core/base/typed-yaml.js';
-import { settingsSchema } from '../../deliver/controllers/settings.js';
 import { checkMatch, validator } from '../../policy/define/match-schema.js';
+import { settingsSchema } from '../../policy/settings/schema.js';
 import type { Settings } from '../../policy/settings/settings.js';
 
 export function parseSettings(file: string, text: string): Settings {

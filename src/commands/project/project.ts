@@ -4,7 +4,6 @@ import type { State } from '../../cluster/state/state.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
 import { decodeText } from '../../core/base/text.js';
-import { settingsFor } from '../../deliver/controllers/settings.js';
 import { entryDefines } from '../../deliver/git/apps/entry.js';
 import { addToIndex, filesAtCommit, repositoryTopOf } from '../../deliver/git/repository/git.js';
 import { Repository } from '../../deliver/git/repository/repository.js';
@@ -19,7 +18,7 @@ import { type FileChange, Transaction } from '../../output/files/transaction.js'
 import { problemsOf } from '../../policy/define/check-policies.js';
 import { type Policy, policiesAmong } from '../../policy/define/policy.js';
 import type { SourceEntry } from '../../policy/settings/settings.js';
-import { DEFAULT_FOLDERS, type Settings } from '../../policy/settings/settings.js';
+import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../../policy/settings/settings.js';
 import type { TransformerListing } from '../migrations/patches/listings.js';
 import { listingsIn, sourcesImpliedBy } from '../migrations/patches/listings.js';
 import type { RunOptions } from './options.js';

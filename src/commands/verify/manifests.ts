@@ -81,11 +81,11 @@ function obstacleTo(
   const owner = ownerOf(withField(live, ['metadata', 'managedFields'], otherManagersOf(live)));
   const isOfUnknownApp = owner.type === 'controller' && !isAppliedOnlyIn(live, fromAnnotations(manifest)?.fields ?? []);
   if (isOfUnknownApp || (owner.type === 'git' && owner.app)) return `it is now deployed by ${describeOwner(owner)}`;
-  const { title, manifests, tracking } = controllerNamed(gitops.controller);
+  const { title, adoptsKubectlFields, tracking } = controllerNamed(gitops.controller);
   const hazard = hazardIn(live, tracking?.fillIn(gitops) ?? gitops);
   if (hazard) return hazard.message;
   if (
-    !manifests.adoptsKubectlFields ||
+    !adoptsKubectlFields ||
     owner.type === 'operator' ||
     fromAnnotations(live)?.revision === fromAnnotations(manifest)?.revision
   )

@@ -1,8 +1,7 @@
-declare const VALUE: unique symbol;
-
 /** A JSON Schema. `Value` is the TypeScript type of the data that passes it, which `ValueOf` extracts. */
 export interface JsonSchema<Value = unknown> {
-  readonly [VALUE]?: Value;
+  /** Only for the compiler. No schema has this key. */
+  readonly $value?: Value;
   readonly $ref?: string;
   readonly type?: string | readonly string[];
   readonly description?: string;
@@ -13,7 +12,7 @@ export interface JsonSchema<Value = unknown> {
   readonly [keyword: string]: unknown;
 }
 
-export type ValueOf<Schema> = Schema extends { readonly [VALUE]?: infer Value } ? Value : never;
+export type ValueOf<Schema> = Schema extends { readonly $value?: infer Value } ? Value : never;
 
 export type Location = readonly (string | number)[];
 

@@ -71,3 +71,11 @@ export function digest(value: unknown, length: number): string {
     .digest('hex')
     .slice(0, length);
 }
+
+export function isEmpty(value: unknown): boolean {
+  return value == null || (isPlain(value) ? Object.keys(value).length === 0 : equal(value, []));
+}
+
+export function isPlain(value: unknown): value is JsonObject {
+  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}

@@ -1,17 +1,24 @@
+import { APPLIERS, CONTROLLER_TRAITS } from './controllers.js';
 import type { FieldPath } from './field-path.js';
 import type { AnyObject } from './identity.js';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-export const ARGO_TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 export const HELM_RELEASE_NAME = 'meta.helm.sh/release-name';
 
-/** The labels and annotations of Argo CD, Flux and Helm. Setting one could delete an object, or change its owner. */
-export const CONTROLLER_KEYS =
-  /^(argocd\.argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io|(meta\.)?helm\.sh)\/(?!chart$)/;
+const domainsIn = (domains: readonly string[]) => `^(${domains.join('|').replaceAll('.', '\\.')})/`;
 
-/** These mark a hook: an object that Helm or Argo CD runs during a sync, and does not keep in sync. */
-export const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
+/** The labels and annotations of the controllers and of Helm. Setting one could delete an object, or change its owner. */
+export const CONTROLLER_KEYS = new RegExp(
+  `${domainsIn([...APPLIERS.map(({ group }) => group), 'helm.sh', 'meta.helm.sh'])}(?!chart$)`,
+);
+const BOOKKEEPING = new RegExp(domainsIn(['trueup', ...CONTROLLER_TRAITS.map(({ appliers }) => appliers[0].group)]));
+
+/** These mark a hook: an object that Helm or a controller runs during a sync, and does not keep in sync. */
+export const HOOK_ANNOTATIONS = [
+  'helm.sh/hook',
+  ...CONTROLLER_TRAITS.flatMap(({ hookAnnotation }) => hookAnnotation ?? []),
+];
 
 /** The annotations in which trueup remembers, on an object itself, what it has written to that object. */
 export const MEMORY = {
@@ -47,11 +54,7 @@ export function annotationOf(object: AnyObject, key: string): string | undefined
 export function isBookkeeping([top, section, key]: FieldPath, value: unknown): boolean {
   if (top !== 'metadata' || (section !== 'labels' && section !== 'annotations')) return false;
   const isOfOwnApp = section === 'labels' && String(value).startsWith('trueup.');
-  return (
-    isOfOwnApp ||
-    key === LAST_APPLIED ||
-    /^(trueup|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io)\//.test(String(key))
-  );
+  return isOfOwnApp || key === LAST_APPLIED || BOOKKEEPING.test(String(key));
 }
 
 /** Sets one annotation of a draft. Spreading the map would read them all, and a snapshot keeps what is read. */

@@ -1,4 +1,4 @@
-import { equal, isObject, type JsonObject, own } from '../base/json.js';
+import { equal, isEmpty, isObject, isPlain, type JsonObject, own } from '../base/json.js';
 import { type FieldPath, type ItemKey, itemKeyOf, withField } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import { kindOf } from './kinds.js';
@@ -34,14 +34,6 @@ export function fieldsOf(object: AnyObject): Difference[] {
 
 export function applyDifferences<T>(object: T, differences: readonly Pick<Difference, 'path' | 'to'>[]): T {
   return differences.reduce((result, { path, to }) => withField(result, path, to), object);
-}
-
-export function isEmpty(value: unknown): boolean {
-  return value == null || (isPlain(value) ? Object.keys(value).length === 0 : equal(value, []));
-}
-
-function isPlain(value: unknown): value is JsonObject {
-  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
 function diff(

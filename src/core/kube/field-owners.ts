@@ -1,10 +1,11 @@
 import { unique } from '../base/collections.js';
 import { isObject } from '../base/json.js';
 import { annotationOf, MEMORY } from './annotations.js';
+import { APPLIERS } from './controllers.js';
 import type { FieldPath } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import type { Manager } from './managers.js';
-import { isDeployer, managersOf, pathsOwnedBy } from './managers.js';
+import { managersOf, pathsOwnedBy } from './managers.js';
 import { isWorkload } from './workloads.js';
 
 /**
@@ -37,7 +38,7 @@ export function ownersEntryOf(object: AnyObject): Manager | undefined {
   const kept = entries.find(({ manager }) => manager === ENTRY_NAME);
   // Without `fieldsType`, an entry has already been cut down by a snapshot.
   const whole = entries.filter(({ fieldsType, subresource }) => fieldsType && subresource !== 'status');
-  const deployers = whole.filter(isDeployer);
+  const deployers = whole.filter(({ manager }) => APPLIERS.some(({ name }) => name === manager));
   if (kept || deployers.length === 0) return kept;
 
   const hashesOf = (managers: readonly Manager[]) =>
@@ -45,7 +46,7 @@ export function ownersEntryOf(object: AnyObject): Manager | undefined {
   const entry: OwnersEntry = {
     manager: ENTRY_NAME,
     sent: hashesOf(deployers),
-    taken: hashesOf(whole.filter((one) => !isDeployer(one))),
+    taken: hashesOf(whole.filter((one) => !deployers.includes(one))),
     isExact: deployers.every(({ operation }) => operation === 'Apply') || undefined,
     isAutoscaled:
       whole.some(({ manager, subresource }) => manager === 'kube-controller-manager' && subresource === 'scale') ||

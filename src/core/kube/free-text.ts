@@ -1,6 +1,6 @@
-import { isObject, mapValues } from '../base/json.js';
+import { isEmpty, isObject, mapValues } from '../base/json.js';
 import { LAST_APPLIED, MEMORY, REDACTED } from './annotations.js';
-import { isEmpty } from './diff.js';
+import { CONTROLLER_TRAITS } from './controllers.js';
 import type { AnyObject } from './identity.js';
 import { BUILT_IN_KINDS, kindOf } from './kinds.js';
 
@@ -28,14 +28,20 @@ export const FREE_SECTIONS = new Set(
 );
 export const STRUCTURAL_TEXT =
   /^(name|namespace|uid|kind|apiVersion|resourceVersion|image|type|status|phase|reason|protocol|port|scheme|ip|driver|provisioner|schedule|serviceAccount|m(in|ax)(Una|A)vailable)$|(Name|Policy|Mode|Type|Timestamp|Revision)$|^(mount|device|terminationMessage)Path$/;
-/** The annotations that trueup itself reads: those of GitOps tools, and two of Kubernetes. */
-export const GITOPS_ANNOTATION =
-  /^(trueup\/(?!digests|fnv32|config-)|argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$|kustomize\.toolkit\.fluxcd\.io\/|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$|storageclass\.(beta\.)?kubernetes\.io\/is-default-class$)/;
+/** The annotations that trueup itself reads, besides the controllers'. */
+const OPEN_ANNOTATION =
+  /^(trueup\/(?!digests|fnv32|config-)|meta\.helm\.sh\/|helm\.sh\/hook$|deployment\.kubernetes\.io\/revision$|storageclass\.(beta\.)?kubernetes\.io\/is-default-class$)/;
 /** The fields that a workload-like custom resource shares with a StatefulSet. They are judged as in a built-in kind. */
 const LIKE_A_WORKLOAD = {
   spec: /^(replicas|paused|updateStrategy|volumeClaimTemplates)$/,
   status: /^(observedGeneration|readyReplicas|numberReady|updatedReplicas|updatedNumberScheduled|updateRevision)$/,
 };
+
+export function isOpenAnnotation(key: string): boolean {
+  return (
+    key === LAST_APPLIED || OPEN_ANNOTATION.test(key) || CONTROLLER_TRAITS.some((one) => one.openAnnotations.test(key))
+  );
+}
 
 export function zoneOf(object: AnyObject): Zone {
   return BUILT_IN_KINDS.has(kindOf(object)) ? 'typed' : 'resource';
@@ -51,7 +57,7 @@ export function zoneUnder(zone: Zone, key: string, value: unknown): Zone {
       if (typeof value === 'object') return Array.isArray(value) && !value.every(isObject) ? 'free' : 'typed';
       return typeof value !== 'string' || STRUCTURAL_TEXT.test(key) ? 'structure' : 'free';
     case 'annotations':
-      return key === LAST_APPLIED || GITOPS_ANNOTATION.test(key) ? 'structure' : 'free';
+      return isOpenAnnotation(key) ? 'structure' : 'free';
     case 'resource':
       if (key === 'apiVersion' || key === 'kind' || key === 'metadata') return zoneUnder('typed', key, value);
       return (key === 'spec' || key === 'status') && isObject(value) ? key : 'body';

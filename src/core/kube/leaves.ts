@@ -1,6 +1,5 @@
 import { unique } from '../base/collections.js';
-import { equal, isObject, own } from '../base/json.js';
-import { isEmpty } from './diff.js';
+import { equal, isEmpty, isObject, own } from '../base/json.js';
 import { type FieldPlace, getField } from './field-path.js';
 
 export interface LeafChange {

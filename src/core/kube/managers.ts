@@ -1,6 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { isObject, type JsonObject } from '../base/json.js';
 import { annotationOf, isBookkeeping, LAST_APPLIED, MEMORY } from './annotations.js';
+import { CONTROLLER_TRAITS } from './controllers.js';
 import { type FieldPath, formatPath, getField, overlaps } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import { BUILT_IN_KINDS, kindOf } from './kinds.js';
@@ -15,27 +16,25 @@ export interface Manager {
   readonly fieldsV1?: unknown;
 }
 
-/** The field managers of Argo CD and Flux. Each applies all its apps under this one name. */
-export const FIELD_MANAGERS = { argocd: 'argocd-controller', flux: 'kustomize-controller' } as const;
 export const KUBECTL_APPLY = 'kubectl-client-side-apply';
 
 const OPERATOR_NAME = /operator|controller|(^|-)manager$/i;
 /** Managers whose names may sound like an operator's: Kubernetes' own, provisioners, and deployment tools. */
-const NO_OPERATOR = /^(kube|helm|argocd|kustomize-controller$|before-first-apply$)|provisioner/;
+const NO_OPERATOR = /^(kube|helm|before-first-apply$)|provisioner/;
 const MAX_LISTED_FIELDS = 20;
 const EVERY_FIELD = '*';
 
+/** Whether an entry is that of the program with which a controller would apply trueup's manifests. */
 export function isController({ manager }: Manager): boolean {
-  return manager === FIELD_MANAGERS.argocd || manager === FIELD_MANAGERS.flux;
-}
-
-/** Whether an entry is that of a controller that deploys apps, Flux's for Helm included. */
-export function isDeployer(entry: Manager): boolean {
-  return isController(entry) || entry.manager === 'helm-controller';
+  return CONTROLLER_TRAITS.some(({ appliers }) => appliers[0].name === manager);
 }
 
 export function isOperatorManager({ manager = '' }: Manager): boolean {
-  return OPERATOR_NAME.test(manager) && !NO_OPERATOR.test(manager);
+  return (
+    OPERATOR_NAME.test(manager) &&
+    !NO_OPERATOR.test(manager) &&
+    !CONTROLLER_TRAITS.some(({ managers }) => managers.test(manager))
+  );
 }
 
 export function managersOf({ metadata }: AnyObject): readonly Manager[] {
@@ -74,7 +73,8 @@ export function otherManagersOf(object: AnyObject): Manager[] | undefined {
 export function wasSetBack(object: AnyObject): boolean {
   // Argo CD takes over kubectl's fields even if its sync is then refused, so there its entry does not prove an apply.
   const mayBeKubectls = ({ manager }: Manager) =>
-    manager === FIELD_MANAGERS.argocd && annotationOf(object, LAST_APPLIED);
+    annotationOf(object, LAST_APPLIED) &&
+    CONTROLLER_TRAITS.some((one) => one.adoptsKubectlFields && one.appliers[0].name === manager);
   return (otherManagersOf(object) ?? []).some(
     (entry) => isController(entry) && entry.operation === 'Apply' && !mayBeKubectls(entry),
   );

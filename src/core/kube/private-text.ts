@@ -1,8 +1,8 @@
 import { memoized } from '../base/collections.js';
 import { isObject, mapValues } from '../base/json.js';
-import { LAST_APPLIED, REDACTED } from './annotations.js';
+import { REDACTED } from './annotations.js';
 import type { FieldPlace } from './field-path.js';
-import { FREE_SECTIONS, GITOPS_ANNOTATION, STRUCTURAL_SECTIONS, STRUCTURAL_TEXT } from './free-text.js';
+import { FREE_SECTIONS, isOpenAnnotation, STRUCTURAL_SECTIONS, STRUCTURAL_TEXT } from './free-text.js';
 import { BUILT_IN_KINDS } from './kinds.js';
 import { isLeftOut, LEFT_OUT } from './left-out.js';
 
@@ -76,7 +76,7 @@ function judgeKey(zone: SecrecyZone, key: string): SecrecyZone {
       if (FREE_SECTIONS.has(key)) return PRIVATE_SECTION.test(key) ? 'private' : 'free';
       return STRUCTURAL_SECTIONS.has(key) ? 'structure' : PROBE.test(key) ? 'probe' : 'typed';
     case 'annotations':
-      return key === LAST_APPLIED || GITOPS_ANNOTATION.test(key) || PROGRAM_ANNOTATION.test(key) ? 'structure' : 'free';
+      return isOpenAnnotation(key) || PROGRAM_ANNOTATION.test(key) ? 'structure' : 'free';
     case 'probe':
       return key === 'valueFrom' ? 'structure' : 'probe';
     case 'body':

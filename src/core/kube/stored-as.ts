@@ -1,5 +1,4 @@
-import { equal, isObject, own } from '../base/json.js';
-import { isEmpty } from './diff.js';
+import { equal, isEmpty, isObject, own } from '../base/json.js';
 import { sameQuantity } from './quantity.js';
 import { childSchema, type FieldSchema } from './schema.js';
 

@@ -1,5 +1,4 @@
-import { isObject, own, pick } from '../base/json.js';
-import { isEmpty } from '../kube/diff.js';
+import { isEmpty, isObject, own, pick } from '../base/json.js';
 import type { FieldPlace } from '../kube/field-path.js';
 import { along, listAt, mapAt, textAt, type Update, valueAt } from './location.js';
 import { insideText, readInsideText } from './rewrite.js';

@@ -13,8 +13,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { equal } from '../base/json.js';
-import { isEmpty } from '../kube/diff.js';
+import { equal, isEmpty } from '../base/json.js';
 import { doubleQuoted, writeKubernetesYaml } from '../kube/write-yaml.js';
 import { readDocument } from './documents.js';
 import { type Step, stepsBetween } from './steps.js';

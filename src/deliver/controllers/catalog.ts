@@ -4,7 +4,7 @@ import { argocd } from './argocd/controller.js';
 import type { Controller } from './controller.js';
 import { flux } from './flux/controller.js';
 
-/** The first is the default. */
+/** In the order of `CONTROLLER_TRAITS`. */
 export const CONTROLLERS: readonly [Controller, ...Controller[]] = [argocd, flux];
 
 export const APP_KINDS = CONTROLLERS.flatMap(({ appKinds }) => appKinds);

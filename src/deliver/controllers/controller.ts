@@ -1,5 +1,6 @@
 import type { Need } from '../../cluster/state/state.js';
 import type { Store } from '../../cluster/store/store.js';
+import type { ControllerTraits } from '../../core/kube/controllers.js';
 import type { FieldPath } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { Labels } from '../../core/kube/labels.js';
@@ -15,13 +16,9 @@ import type { SetupFailure } from './setup-failure.js';
 import type { SyncAppsClass } from './sync-apps.js';
 
 /** A program that keeps a cluster as Git says. It applies trueup's output, and deploys the apps whose files trueup edits. */
-export interface Controller {
-  /** As `gitops.controller` has it. */
-  readonly name: string;
+export interface Controller extends ControllerTraits {
   /** What messages call it. */
   readonly title: string;
-  /** Where its apps live, unless `gitops.namespace` says otherwise. */
-  readonly namespace: string;
   /** If apps of two kinds have marked an object, the later kind counts. */
   readonly appKinds: readonly AppKind[];
   /** The kind of the apps that apply trueup's output. */
@@ -59,8 +56,6 @@ export interface ManifestHandling {
   checkSends?(correction: Correction): Hold | undefined;
   /** The fields of an object that it would overwrite with a blank, for a manifest that names only some others. */
   blankedIn?(object: AnyObject, named: readonly FieldPath[]): FieldPath[];
-  /** It takes over all the fields that `kubectl apply` has set, and drops those that the manifest does not name. */
-  readonly adoptsKubectlFields: boolean;
   /** Its app for the folder `adopted` sends the live replica count in place of the manifest's. */
   readonly keepsLiveReplicas: boolean;
   /** It applies a manifest again whenever the object differs, even if the revision is the same. */

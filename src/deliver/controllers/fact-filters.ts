@@ -1,5 +1,4 @@
-import { isObject } from '../../core/base/json.js';
-import { isEmpty } from '../../core/kube/diff.js';
+import { isEmpty, isObject } from '../../core/base/json.js';
 
 /** Stands for inline values, patches and variables. They can hold passwords, so they are read from Git instead. */
 export const READ_FROM_GIT = true;

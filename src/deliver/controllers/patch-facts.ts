@@ -1,5 +1,4 @@
-import { own } from '../../core/base/json.js';
-import { isEmpty } from '../../core/kube/diff.js';
+import { isEmpty, own } from '../../core/base/json.js';
 import { listAt, mapAt, textsIn } from '../../core/yaml/location.js';
 import { keysPatchedBy } from '../git/tools/kustomize/patched-keys.js';
 import type { FactFilter } from './fact-filters.js';

@@ -1,4 +1,4 @@
-import { isEmpty } from '../../core/kube/diff.js';
+import { isEmpty } from '../../core/base/json.js';
 import { type FieldPath, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { isDnsName } from '../../core/kube/labels.js';

@@ -71,12 +71,7 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
     earlier,
     after: last ?? predecessor,
   });
-  const memory = revised(
-    content,
-    earlier,
-    correction,
-    controllerNamed(options.controller).manifests.adoptsKubectlFields,
-  );
+  const memory = revised(content, earlier, correction, controllerNamed(options.controller).adoptsKubectlFields);
   const hold =
     checkPrivateText(desired, memory.fields, target.discretion, repetitionInManifest(live, options.isTakenOver)) ??
     checkWritable(desired, memory.fields, target.publicTexts) ??
@@ -123,7 +118,7 @@ function carriedFields(
     const message = `Another app of ${owner.manager} has applied fields of it. All apps share that field manager, so a manifest of ours would strip them. Change it in that app, or say where its files are:\n${settingsHint('sources', { match: { names: [live.metadata.name] }, path: 'PATH' })}`;
     return { reason: 'other-app', message };
   }
-  const { title, manifests } = controllerNamed(options.controller);
+  const { title, manifests, adoptsKubectlFields } = controllerNamed(options.controller);
   const hold = manifests.checkSends?.(correction);
   if (hold) return hold;
 
@@ -141,7 +136,7 @@ function carriedFields(
   }
 
   const applied =
-    owner.type === 'operator' || !manifests.adoptsKubectlFields
+    owner.type === 'operator' || !adoptsKubectlFields
       ? undefined
       : (lastAppliedOf(live) ?? (owner.type === 'kubectl' ? 'unreadable' : undefined));
   if (!applied) return required;

@@ -58,7 +58,7 @@ export function revised(
   memory: Memory,
   earlier: Memory | undefined,
   correction: Correction,
-  dropsKubectlFields: boolean,
+  dropsKubectlFields = false,
 ): Memory {
   const { live, standing } = correction.target;
   const { baseline, committed, isNew } = standing;

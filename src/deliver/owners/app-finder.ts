@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isInside } from '../../core/base/paths.js';
-import { ARGO_TRACKING_ID, annotationOf, LAST_APPLIED } from '../../core/kube/annotations.js';
+import { annotationOf, LAST_APPLIED } from '../../core/kube/annotations.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { isAnnotatedByManifest } from '../../memory/annotations.js';
 import type { AppKind, OurApps } from '../controllers/app-kind.js';
@@ -8,6 +8,10 @@ import { APP_KINDS, appKindOf, controllerNamed } from '../controllers/catalog.js
 import type { AppRef, NamedApp } from './apps.js';
 import { namedBy, OWN_APP_PREFIX, refTo } from './apps.js';
 import type { Site } from './site.js';
+
+const TRACKING_ANNOTATIONS = APP_KINDS.flatMap(({ marks }) => marks).flatMap(([, map, key]) =>
+  map === 'annotations' ? String(key) : [],
+);
 
 /** The app that deploys an object, leaving out those that apply trueup's output. */
 export function deployingAppOf(object: AnyObject, site: Site): AppRef | undefined {
@@ -47,7 +51,7 @@ function ourApps(kind: AppKind, site: Site): OurApps {
       mayApplyOutput(app, kind, site) &&
       kind === controllerNamed(site.settings.gitops.controller).syncKind &&
       isAnnotatedByManifest(object) &&
-      !annotationOf(object, LAST_APPLIED)?.includes(ARGO_TRACKING_ID),
+      !TRACKING_ANNOTATIONS.some((key) => annotationOf(object, LAST_APPLIED)?.includes(key)),
   };
 }
 

@@ -1,8 +1,7 @@
 import type { State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
 import type { JsonObject } from '../../core/base/json.js';
-import { canonical, pick } from '../../core/base/json.js';
-import { isEmpty } from '../../core/kube/diff.js';
+import { canonical, isEmpty, pick } from '../../core/base/json.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
 import { mapAt } from '../../core/yaml/location.js';

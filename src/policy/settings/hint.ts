@@ -1,4 +1,4 @@
-import { isEmpty } from '../../core/kube/diff.js';
+import { isEmpty } from '../../core/base/json.js';
 import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
 
 /** The lines of `trueup.yaml` that add one entry to a list, ready to paste. */

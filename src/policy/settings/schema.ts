@@ -1,5 +1,7 @@
 import { choice, dictionary, flag, type JsonSchema, list, map, orText, text } from '../../core/base/json-schema.js';
 import { listOf } from '../../core/base/words.js';
+import type { ControllerKeys } from '../../core/kube/controllers.js';
+import { CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
 import { matchSchema } from '../define/match-schema.js';
 
 const valuesKey = text('A key of the values file, with dots between its levels.');
@@ -40,15 +42,16 @@ const stage = map(
   ['name'],
 );
 
-/** The name of each controller, and the namespace of its apps. The first is the default. */
-type Controllers = readonly { readonly name: string; readonly namespace: string }[];
+const ofControllers = <Group extends 'settings' | 'placement'>(group: Group): ControllerKeys<Group> =>
+  Object.assign({}, ...CONTROLLER_TRAITS.map((traits) => traits[group]));
+const namespaces = CONTROLLER_TRAITS.map(({ namespace }) => namespace);
 
-const overridable = (controllers: Controllers) => ({
+const overridable = {
   nodePools: list('Pools that scale from zero, and so may have no node in the state.', nodePool),
   gitops: map({
     controller: {
-      ...choice(controllers.map(({ name }) => name)),
-      default: controllers[0]?.name,
+      ...choice(CONTROLLER_TRAITS.map(({ name }) => name)),
+      default: CONTROLLER_TRAITS[0].name,
       description: 'What applies the output.',
     },
     repoURL: text('Argo CD: this repository. Without it there is no sync/.'),
@@ -56,50 +59,14 @@ const overridable = (controllers: Controllers) => ({
     guard: flag(
       'Whether the output has the admission policy that lets a manifest apply only once. The default is true.',
     ),
-    tracking: {
-      ...choice(['annotation', 'annotation+label', 'label']),
-      description: 'Argo CD: how it marks what it applies, if the state does not tell.',
-    },
-    sourceRef: {
-      ...orText(
-        map({
-          kind: choice(['GitRepository', 'OCIRepository', 'Bucket', 'ExternalArtifact']),
-          name: text('Its name.'),
-          namespace: text('Its namespace.'),
-        }),
-      ),
-      description:
-        'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
-    },
-    serviceAccountName: text('Flux: the account that installs the apps, the guard and the accounts of trueup.'),
-    applyAs: text('Flux: an account of your own, with no right to delete, that applies the corrections.'),
-    kubeConfig: {
-      ...map({
-        secretRef: map({ name: text('The Secret.'), key: text('Its key.') }, ['name']),
-        configMapRef: map({ name: text('The ConfigMap.') }, ['name']),
-      }),
-      minProperties: 1,
-      maxProperties: 1,
-      description: 'Flux: the cluster to apply to. The default is its own.',
-    },
-    namespace: text(
-      `Where the Applications or Kustomizations live. The default is ${listOf(
-        controllers.map(({ namespace }) => namespace),
-        'or',
-      )}.`,
-    ),
-    project: text('Argo CD: the AppProject. The default is default.'),
-    destination: {
-      ...map({ server: text("The cluster's address."), name: text("The cluster's name in Argo CD.") }),
-      minProperties: 1,
-      maxProperties: 1,
-      description: 'Argo CD: the cluster to apply to. The default is its own.',
-    },
+    ...ofControllers('settings'),
+    namespace: text(`Where the Applications or Kustomizations live. The default is ${listOf(namespaces, 'or')}.`),
+    ...ofControllers('placement'),
     path: text('The output folder from the top of the repository, if trueup cannot see that for itself.'),
   }),
   takeOver: list('Objects made by kubectl apply or the Helm CLI that Git may own from now on.', matchSchema),
   rollout: map({ maxWorkloads }),
-});
+};
 
 const source = map(
   {
@@ -145,21 +112,20 @@ const exception = map(
   ['policy', 'reason'],
 );
 
-export const settingsSchemaFor = (controllers: Controllers) =>
-  map({
-    ...overridable(controllers),
-    rollout: map({
-      maxWorkloads,
-      stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
-    }),
-    folders: map({
-      policies: text('The default is policies.'),
-      snapshots: text('The default is snapshots.'),
-      manifests: text('The default is manifests.'),
-    }),
-    repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
-    charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
-    sources: list('Where an app comes from, if the state does not tell.', source),
-    exceptions: list('Objects that a policy leaves alone.', exception),
-    clusters: dictionary('Settings for one cluster, by its name.', map(overridable(controllers))),
-  });
+export const settingsSchema = map({
+  ...overridable,
+  rollout: map({
+    maxWorkloads,
+    stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
+  }),
+  folders: map({
+    policies: text('The default is policies.'),
+    snapshots: text('The default is snapshots.'),
+    manifests: text('The default is manifests.'),
+  }),
+  repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
+  charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
+  sources: list('Where an app comes from, if the state does not tell.', source),
+  exceptions: list('Objects that a policy leaves alone.', exception),
+  clusters: dictionary('Settings for one cluster, by its name.', map(overridable)),
+});

@@ -1,8 +1,10 @@
 import type { ValueOf } from '../../core/base/json-schema.js';
+import type { ControllerDefaults } from '../../core/kube/controllers.js';
+import { CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
 import type { Match } from '../define/match.js';
-import type { settingsSchemaFor } from './schema.js';
+import type { settingsSchema } from './schema.js';
 
-type Written = ValueOf<ReturnType<typeof settingsSchemaFor>>;
+type Written = ValueOf<typeof settingsSchema>;
 type EntryOf<List> = NonNullable<List> extends readonly (infer Entry)[] ? Entry : never;
 
 /** An entry of a list of the settings, with its `file:line`. */
@@ -25,7 +27,9 @@ export interface Settings extends Written {
 export type WrittenGitOps = NonNullable<Written['gitops']>;
 
 /** The `gitops` settings with their defaults filled in. */
-export type GitOps = ReturnType<typeof withDefaults>;
+export type GitOps = Omit<WrittenGitOps, keyof ControllerDefaults> &
+  ControllerDefaults &
+  Required<Pick<WrittenGitOps, 'controller' | 'revision' | 'guard' | 'namespace'>>;
 
 export interface ClusterSettings {
   readonly gitops: GitOps;
@@ -39,33 +43,28 @@ export interface ClusterSettings {
 
 export const DEFAULT_FOLDERS = { policies: 'policies', snapshots: 'snapshots', manifests: 'manifests' };
 export const DEFAULT_REVISION = 'HEAD';
-export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
-export function withDefaults({ sourceRef, ...gitops }: WrittenGitOps, controller: { name: string; namespace: string }) {
-  const destination: typeof gitops.destination = { server: IN_CLUSTER };
+/** The settings of one cluster, with the defaults of its controller. */
+export function settingsFor(settings: Settings, cluster: string): ClusterSettings {
+  const overrides = settings.clusters?.[cluster];
+  const gitops = writtenGitOpsOf(settings, cluster);
+  const { name, namespace } = CONTROLLER_TRAITS.find((one) => one.name === gitops.controller) ?? CONTROLLER_TRAITS[0];
   return {
-    controller: controller.name,
-    revision: DEFAULT_REVISION,
-    guard: true,
-    namespace: controller.namespace,
-    project: 'default',
-    destination,
-    ...gitops,
-    sourceRef: {
-      kind: 'GitRepository',
-      name: 'flux-system',
-      ...(typeof sourceRef === 'string' ? { name: sourceRef } : sourceRef),
-    },
+    gitops: Object.assign(
+      { controller: name, revision: DEFAULT_REVISION, guard: true, namespace, ...gitops },
+      ...CONTROLLER_TRAITS.map((one) => one.withDefaults(gitops)),
+    ),
+    takeOver: overrides?.takeOver ?? settings.takeOver ?? [],
+    nodePools: overrides?.nodePools ?? settings.nodePools ?? [],
+    maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
+    stages: stagesOf(settings),
+    sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
+    exceptions: settings.exceptions ?? [],
   };
 }
 
-/** The settings that `clusters` in trueup.yaml overrides for one cluster. */
-export function overridesOf(settings: Settings, cluster: string) {
-  return Object.entries(settings.clusters ?? {}).find(([name]) => name === cluster)?.[1];
-}
-
 export function writtenGitOpsOf(settings: Settings, cluster: string): WrittenGitOps {
-  return { ...settings.gitops, ...overridesOf(settings, cluster)?.gitops };
+  return { ...settings.gitops, ...settings.clusters?.[cluster]?.gitops };
 }
 
 /** The objects that no stage matches go in a last stage. */

@@ -2,7 +2,6 @@ import { deepStrictEqual } from 'node:assert';
 import { Store } from '../../../src/cluster/store/store.js';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
 import { ArgoSyncApps } from '../../../src/deliver/controllers/argocd/sync-apps.js';
-import { settingsFor } from '../../../src/deliver/controllers/settings.js';
 import { siteOf } from '../../../src/deliver/owners/facts.js';
 import { decisionsOf } from '../../../src/engine/plan/decision.js';
 import { resultOf } from '../../../src/engine/plan/result.js';
@@ -10,6 +9,7 @@ import { settleWithoutRepository } from '../../../src/engine/settle.js';
 import { survey } from '../../../src/engine/survey.js';
 import { clusterFiles } from '../../../src/output/files/cluster-files.js';
 import { recordsIn } from '../../../src/output/files/earlier-output.js';
+import { settingsFor } from '../../../src/policy/settings/settings.js';
 import { databaseManifest, otherManifests, POLICIES } from './histories.ts';
 import { checkOutput, checkSync, revisionOf, tolerationKeysOf } from './promises.ts';
 

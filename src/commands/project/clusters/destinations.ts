@@ -3,9 +3,8 @@ import { InputError } from '../../../core/base/problems.js';
 import { listOf } from '../../../core/base/words.js';
 import { controllerNamed } from '../../../deliver/controllers/catalog.js';
 import type { Spoke } from '../../../deliver/controllers/controller.js';
-import { settingsFor } from '../../../deliver/controllers/settings.js';
 import type { Site } from '../../../deliver/owners/site.js';
-import { type Settings, writtenGitOpsOf } from '../../../policy/settings/settings.js';
+import { type Settings, settingsFor, writtenGitOpsOf } from '../../../policy/settings/settings.js';
 
 /**
  * Refuses settings that send the outputs of two clusters to one address. A cluster that runs its own controller has

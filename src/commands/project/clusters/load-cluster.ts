@@ -1,11 +1,11 @@
 import type { Need, State } from '../../../cluster/state/state.js';
 import { Store } from '../../../cluster/store/store.js';
-import { settingsFor } from '../../../deliver/controllers/settings.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import { compilePublicTexts } from '../../../engine/public-texts.js';
 import { needsOfCluster } from '../../../engine/snapshot/needs.js';
 import type { ClusterInput } from '../../../engine/survey.js';
 import type { History } from '../../../memory/memory.js';
+import { settingsFor } from '../../../policy/settings/settings.js';
 import type { Inputs } from '../inputs.js';
 import { hashKeyOf, todayOf } from '../options.js';
 import type { EarlierOutput } from '../project.js';

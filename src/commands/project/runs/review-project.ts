@@ -4,11 +4,11 @@ import { isInside, portableRelative } from '../../../core/base/paths.js';
 import { InputError, type Problem } from '../../../core/base/problems.js';
 import { suggest } from '../../../core/base/words.js';
 import { controllerNamed } from '../../../deliver/controllers/catalog.js';
-import { settingsFor } from '../../../deliver/controllers/settings.js';
 import { firstIgnored } from '../../../deliver/git/repository/git.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import type { ClusterResult } from '../../../engine/plan/result.js';
 import type { Policy } from '../../../policy/define/policy.js';
+import { settingsFor } from '../../../policy/settings/settings.js';
 import type { Project } from '../project.js';
 
 const SETTINGS = 'trueup.yaml';

@@ -5,7 +5,6 @@ import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../../../c
 import { need } from '../../../cluster/state/state.js';
 import { collecting, InputError, type Problem } from '../../../core/base/problems.js';
 import { KEY_ADVICE } from '../../../core/kube/encryption.js';
-import { settingsFor } from '../../../deliver/controllers/settings.js';
 import { Renderer } from '../../../deliver/git/build/renderer.js';
 import { withToolbox } from '../../../deliver/git/build/toolbox.js';
 import { settleAlone } from '../../../engine/fleet.js';
@@ -14,6 +13,7 @@ import { essentialsOf } from '../../../engine/snapshot/essentials.js';
 import { needsOfCluster } from '../../../engine/snapshot/needs.js';
 import { OwnedFolder } from '../../../output/files/owned-folder.js';
 import { Transaction } from '../../../output/files/transaction.js';
+import { settingsFor } from '../../../policy/settings/settings.js';
 import { hasPatchesFolder, migratePatches } from '../../migrations/patches/migrate.js';
 import { checkIdentity } from '../clusters/identity.js';
 import { inputOf } from '../clusters/load-cluster.js';

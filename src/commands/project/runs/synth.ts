@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { collecting, InputError } from '../../../core/base/problems.js';
 import type { Finding } from '../../../core/plan/plan.js';
 import { controllerNamed } from '../../../deliver/controllers/catalog.js';
-import { settingsFor } from '../../../deliver/controllers/settings.js';
 import { earlierVersionsOf } from '../../../deliver/git/repository/git.js';
 import { appsOverOutput } from '../../../deliver/owners/app-finder.js';
 import type { ClusterResult } from '../../../engine/plan/result.js';
@@ -10,6 +9,7 @@ import { clusterUidIn, RECORD_FILE, recordFiles } from '../../../memory/record.j
 import { clusterFiles } from '../../../output/files/cluster-files.js';
 import { isOwnFile } from '../../../output/files/earlier-output.js';
 import type { FileChange } from '../../../output/files/transaction.js';
+import { settingsFor } from '../../../policy/settings/settings.js';
 import { openInputs } from '../inputs.js';
 import type { RunOptions } from '../options.js';
 import { withOldBytes } from './old-bytes.js';

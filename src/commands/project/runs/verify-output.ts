@@ -8,7 +8,6 @@ import { collecting, InputError, type Problem, throwProblems } from '../../../co
 import { listOf } from '../../../core/base/words.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { usesManifest } from '../../../core/plan/routes.js';
-import { settingsFor } from '../../../deliver/controllers/settings.js';
 import { GUARD_FOLDER } from '../../../deliver/controllers/sync-apps.js';
 import { listApps, type OwnedObject } from '../../../deliver/git/apps/list-apps.js';
 import { Renderer } from '../../../deliver/git/build/renderer.js';
@@ -20,7 +19,7 @@ import { SITE_NEEDS } from '../../../engine/snapshot/needs.js';
 import type { Memory } from '../../../memory/memory.js';
 import { readManifest } from '../../../output/files/earlier-output.js';
 import { usesNamespaceLabels } from '../../../policy/define/match.js';
-import { matchesOf } from '../../../policy/settings/settings.js';
+import { matchesOf, settingsFor } from '../../../policy/settings/settings.js';
 import { type EditsVerified, isOutstanding, verifyEdited } from '../../verify/built-objects.js';
 import { DryRun, type VerifyFailure } from '../../verify/dry-run.js';
 import { verifyManifests } from '../../verify/manifests.js';

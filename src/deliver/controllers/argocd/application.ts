@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Store } from '../../../cluster/store/store.js';
-import { ARGO_TRACKING_ID, annotationOf, INSTANCE_LABEL } from '../../../core/kube/annotations.js';
+import { annotationOf, INSTANCE_LABEL } from '../../../core/kube/annotations.js';
+import { ARGO_CD } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { idOf, isKind, nameOf } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
-import { FIELD_MANAGERS } from '../../../core/kube/managers.js';
 import { listAt, mapAt, textAt, timeAt, valueAt } from '../../../core/yaml/location.js';
 import type { NamedApp } from '../../owners/apps.js';
 import { namedBy } from '../../owners/apps.js';
@@ -12,7 +12,7 @@ import type { AppKind } from '../app-kind.js';
 import { automation, recreation } from './hazards.js';
 import { argoOrigin } from './origin.js';
 import { applicationSet } from './sets/application-set.js';
-import { APPLICATION, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
+import { APPLICATION, ARGO_TRACKING_ID, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
 import { awaitsPruning, ignoredByArgo, isPrunedByArgo, repositoriesThatSync } from './sync-policy.js';
 
 const sourcesOf = (app: AnyObject | undefined) => argoSourcesOf(app).map(({ source }) => source);
@@ -21,7 +21,7 @@ const remoteOf = (app: AnyObject) => unlessInCluster(valueAt(app, ['spec', 'dest
 export const application: AppKind = {
   kind: APPLICATION,
   title: 'Argo CD Application',
-  fieldManager: FIELD_MANAGERS.argocd,
+  fieldManager: ARGO_CD.appliers[0].name,
   marks: [['metadata', 'annotations', ARGO_TRACKING_ID]],
   set: applicationSet,
 

@@ -1,16 +1,16 @@
-import { ARGO_TRACKING_ID, INSTANCE_LABEL } from '../../../core/kube/annotations.js';
+import { INSTANCE_LABEL } from '../../../core/kube/annotations.js';
+import { ARGO_CD } from '../../../core/kube/controllers.js';
 import type { Controller } from '../controller.js';
 import { application } from './application.js';
 import { ARGO_FACTS } from './facts.js';
 import { forceMarkOn, IMAGE_UPDATER_LIST, relabelling } from './hazards.js';
-import { ARGO_NAMESPACE, argoInit } from './init.js';
-import { SYNC_OPTIONS, SYNC_WAVE, unlessInCluster } from './spec.js';
+import { argoInit } from './init.js';
+import { ARGO_TRACKING_ID, SYNC_OPTIONS, SYNC_WAVE, unlessInCluster } from './spec.js';
 import { tracking } from './tracking.js';
 
 export const argocd: Controller = {
-  name: 'argocd',
+  ...ARGO_CD,
   title: 'Argo CD',
-  namespace: ARGO_NAMESPACE,
   appKinds: [application],
   syncKind: application,
   facts: ARGO_FACTS,
@@ -23,7 +23,6 @@ export const argocd: Controller = {
     },
     forceMarkOn,
     hazardIn: relabelling,
-    adoptsKubectlFields: true,
     keepsLiveReplicas: true,
     reappliesRevisions: false,
   },

@@ -1,5 +1,4 @@
-import { canonical, own } from '../../../core/base/json.js';
-import { isEmpty } from '../../../core/kube/diff.js';
+import { canonical, isEmpty, own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { mapAt, valueAt } from '../../../core/yaml/location.js';
 import { OWN_APP_PREFIX } from '../../owners/apps.js';

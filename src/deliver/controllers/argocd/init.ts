@@ -1,3 +1,4 @@
+import { ARGO_CD } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { textAt } from '../../../core/yaml/location.js';
 import type { WrittenGitOps } from '../../../policy/settings/settings.js';
@@ -5,8 +6,6 @@ import { withoutLogin } from '../../git/repository/git.js';
 import type { InitReader, InitRepository } from '../init-reader.js';
 import { commonest, ofKind, unless } from '../init-reader.js';
 import { APPLICATION, argoSourcesOf } from './spec.js';
-
-export const ARGO_NAMESPACE = 'argocd';
 
 export const argoInit: InitReader = {
   // Argo Rollouts and Workflows share the group of Argo CD.
@@ -27,7 +26,7 @@ function candidatesIn(objects: readonly AnyObject[], repository: InitRepository)
   return ofKind(objects, APPLICATION).flatMap((application) =>
     argoSourcesOf(application).flatMap(({ source }) => {
       const repoURL = withoutLogin(textAt(source, 'repoURL') ?? '');
-      const namespace = unless(ARGO_NAMESPACE, application.metadata.namespace);
+      const namespace = unless(ARGO_CD.namespace, application.metadata.namespace);
       return repoURL && repository.isReadAt(repoURL, textAt(source, 'path')) ? [{ repoURL, namespace }] : [];
     }),
   );

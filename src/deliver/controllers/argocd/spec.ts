@@ -1,11 +1,12 @@
 import type { JsonObject } from '../../../core/base/json.js';
+import { IN_CLUSTER } from '../../../core/kube/controllers.js';
 import { listAt, mapAt, textAt, valueAt } from '../../../core/yaml/location.js';
-import { IN_CLUSTER } from '../../../policy/settings/settings.js';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
 
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const ARGO_TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 
 const DRY_SOURCE = ['spec', 'sourceHydrator', 'drySource'];

@@ -2,13 +2,14 @@ import { posix } from 'node:path';
 import { Construct } from 'constructs';
 import { unique } from '../../../core/base/collections.js';
 import type { JsonObject } from '../../../core/base/json.js';
-import { ARGO_TRACKING_ID, MEMORY } from '../../../core/kube/annotations.js';
-import { type GitOps, IN_CLUSTER } from '../../../policy/settings/settings.js';
+import { MEMORY } from '../../../core/kube/annotations.js';
+import { IN_CLUSTER } from '../../../core/kube/controllers.js';
+import type { GitOps } from '../../../policy/settings/settings.js';
 import type { Leaf } from '../../delivery.js';
 import { OutputObject } from '../output-object.js';
 import type { SyncApps } from '../sync-apps.js';
 import { appName, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from '../sync-apps.js';
-import { SYNC_OPTIONS, SYNC_WAVE } from './spec.js';
+import { ARGO_TRACKING_ID, SYNC_OPTIONS, SYNC_WAVE } from './spec.js';
 
 const GATE_GROUP = 'trueup.internal';
 

@@ -1,9 +1,9 @@
-import type { IgnoreRule } from '../../../cluster/state/ignored-differences.js';
-import { ARGO_SETTINGS } from '../../../cluster/state/ignored-differences.js';
 import type { JsonObject } from '../../../core/base/json.js';
 import { isObject } from '../../../core/base/json.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
+import { ARGO_CD } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
+import type { IgnoreRule } from '../../../core/kube/ignored-differences.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import { managersOf, manages } from '../../../core/kube/managers.js';
 import { listAt, textAt, valueAt } from '../../../core/yaml/location.js';
@@ -40,7 +40,7 @@ export function ignoredByArgo(app: AnyObject, object: AnyObject, site: Site): Ig
     rules.some(({ managedFieldsManagers }) => managedFieldsManagers?.includes(manager)),
   );
   return {
-    setting: ofAllApps ? `ignoreDifferences, its own or that in ${ARGO_SETTINGS}` : 'ignoreDifferences',
+    setting: ofAllApps ? `ignoreDifferences, its own or that in ${ARGO_CD.configMap.name}` : 'ignoreDifferences',
     has: (path) =>
       patterns.some((pattern) => isUnderPattern(object, path, pattern)) ||
       managers.some((manager) => manages(manager, path)),

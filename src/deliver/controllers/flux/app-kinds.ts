@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Store } from '../../../cluster/store/store.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
+import { FLUX } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
-import { FIELD_MANAGERS } from '../../../core/kube/managers.js';
 import { textAt, timeAt, valueAt } from '../../../core/yaml/location.js';
 import { hookInertiaOf } from '../../git/tools/helm/hooks.js';
 import type { NamedApp } from '../../owners/apps.js';
@@ -24,7 +24,7 @@ const HELM_PREFIX = 'helm.toolkit.fluxcd.io/';
 
 export const kustomization: AppKind = {
   ...fluxKind(KUSTOMIZATION, KUSTOMIZE_PREFIX),
-  fieldManager: FIELD_MANAGERS.flux,
+  fieldManager: FLUX.appliers[0].name,
 
   appOf(object, facts, ours) {
     const app = labelledApp(object, KUSTOMIZATION, KUSTOMIZE_PREFIX, facts);

@@ -1,16 +1,16 @@
+import { FLUX } from '../../../core/kube/controllers.js';
 import type { Controller } from '../controller.js';
 import { helmRelease, kustomization } from './app-kinds.js';
 import { FLUX_FACTS } from './facts.js';
 import { blankedByFlux } from './go-types.js';
 import { checkFluxDelivers, exclusion, fluxMarkOn } from './hazards.js';
-import { FLUX_NAMESPACE, fluxInit } from './init.js';
+import { fluxInit } from './init.js';
 import { KUSTOMIZE_PREFIX } from './kinds.js';
 import { accountFailuresIn, missingSourceIn, omissionIn } from './setup.js';
 
 export const flux: Controller = {
-  name: 'flux',
+  ...FLUX,
   title: 'Flux',
-  namespace: FLUX_NAMESPACE,
   appKinds: [kustomization, helmRelease],
   syncKind: kustomization,
   facts: FLUX_FACTS,
@@ -25,7 +25,6 @@ export const flux: Controller = {
     hazardIn: exclusion,
     checkSends: checkFluxDelivers,
     blankedIn: blankedByFlux,
-    adoptsKubectlFields: false,
     keepsLiveReplicas: false,
     reappliesRevisions: true,
   },

@@ -1,6 +1,5 @@
-import { equal, isObject, type JsonObject } from '../../../core/base/json.js';
+import { equal, isEmpty, isObject, type JsonObject } from '../../../core/base/json.js';
 import { readPackageFile } from '../../../core/base/package.js';
-import { isEmpty } from '../../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';

@@ -1,11 +1,10 @@
+import { FLUX } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { textAt } from '../../../core/yaml/location.js';
 import type { WrittenGitOps } from '../../../policy/settings/settings.js';
 import type { InitReader, InitRepository } from '../init-reader.js';
 import { commonest, ofKind, unless } from '../init-reader.js';
 import { fluxSourceKind, KUSTOMIZATION } from './kinds.js';
-
-export const FLUX_NAMESPACE = 'flux-system';
 
 export const fluxInit: InitReader = {
   filePatterns: ['^apiVersion: *.?(kustomize|helm|source)[.]toolkit[.]fluxcd[.]io/'],
@@ -47,6 +46,6 @@ function candidatesIn(objects: readonly AnyObject[], repository: InitRepository)
     if (!kind || !name || !repository.isReadAt(textAt(source, 'spec', 'url'), path)) return [];
     const sourceRef = kind === 'GitRepository' ? name : ({ kind, name } as WrittenGitOps['sourceRef']);
     const revision = unless('main', unless('master', textAt(source, 'spec', 'ref', 'branch')));
-    return [{ sourceRef, namespace: unless(FLUX_NAMESPACE, namespace), revision }];
+    return [{ sourceRef, namespace: unless(FLUX.namespace, namespace), revision }];
   });
 }

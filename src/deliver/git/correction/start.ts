@@ -1,8 +1,8 @@
 import { versionMoves } from '../../../cluster/store/version-moves.js';
-import { canonical, equal, pick } from '../../../core/base/json.js';
+import { canonical, equal, isEmpty, pick } from '../../../core/base/json.js';
 import { DIGESTS, FNV32 } from '../../../core/kube/annotations.js';
 import { isDestructive } from '../../../core/kube/destructive.js';
-import { applyDifferences, type Difference, fieldsOf, isEmpty } from '../../../core/kube/diff.js';
+import { applyDifferences, type Difference, fieldsOf } from '../../../core/kube/diff.js';
 import { type FieldPath, getField, itemsOn, overlaps, withField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';

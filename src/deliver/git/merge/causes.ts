@@ -1,6 +1,7 @@
+import { isEmpty } from '../../../core/base/json.js';
 import { CONTROLLER_KEYS, INSTANCE_LABEL, isBookkeeping } from '../../../core/kube/annotations.js';
 import type { Difference } from '../../../core/kube/diff.js';
-import { fieldsOf, isEmpty } from '../../../core/kube/diff.js';
+import { fieldsOf } from '../../../core/kube/diff.js';
 import type { FieldOwners } from '../../../core/kube/field-owners.js';
 import { fieldOwnersOf } from '../../../core/kube/field-owners.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';

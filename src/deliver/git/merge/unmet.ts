@@ -1,7 +1,7 @@
-import { equal, isObject, own } from '../../../core/base/json.js';
+import { equal, isEmpty, isObject, own } from '../../../core/base/json.js';
 import { REDACTED } from '../../../core/kube/annotations.js';
 import type { Difference } from '../../../core/kube/diff.js';
-import { fieldsOf, isEmpty } from '../../../core/kube/diff.js';
+import { fieldsOf } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
 import { formatPath, getField, hasKey, itemKeyOf, itemsOn } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';

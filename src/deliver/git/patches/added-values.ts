@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import { groupBy } from '../../../core/base/collections.js';
-import { digest } from '../../../core/base/json.js';
+import { digest, isEmpty } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
-import { isEmpty } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
 import { writeKubernetesYaml } from '../../../core/kube/write-yaml.js';
 import { usesManifest } from '../../../core/plan/routes.js';

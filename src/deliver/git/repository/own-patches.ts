@@ -1,5 +1,4 @@
-import { equal, isObject, own } from '../../../core/base/json.js';
-import { isEmpty } from '../../../core/kube/diff.js';
+import { equal, isEmpty, isObject, own } from '../../../core/base/json.js';
 
 /**
  * Marks a patch as ours. It ends the patch's first line, since `kustomize edit` duplicates a comment that has a line to

@@ -1,6 +1,5 @@
 import { getOrCreate } from '../../../../core/base/collections.js';
-import { equal, isObject } from '../../../../core/base/json.js';
-import { isEmpty } from '../../../../core/kube/diff.js';
+import { equal, isEmpty, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { along, type Update, valueAt } from '../../../../core/yaml/location.js';

@@ -1,5 +1,4 @@
-import { isObject } from '../../../../core/base/json.js';
-import { isEmpty } from '../../../../core/kube/diff.js';
+import { isEmpty, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { podTemplateOf } from '../../../../core/kube/workloads.js';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { isEmpty } from '../../../../core/base/json.js';
 import { annotationOf } from '../../../../core/kube/annotations.js';
-import { isEmpty } from '../../../../core/kube/diff.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
 import { listAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';

@@ -1,6 +1,6 @@
-import { isObject } from '../../core/base/json.js';
-import { readDocument } from '../../core/yaml/documents.js';
-import { listAt, mapAt, textAt, textsIn } from '../../core/yaml/location.js';
+import { isObject } from '../base/json.js';
+import { readDocument } from '../yaml/documents.js';
+import { listAt, mapAt, textAt, textsIn } from '../yaml/location.js';
 
 /** An entry of an Application's `ignoreDifferences`, or the same from Argo CD's settings for all its apps. */
 export interface IgnoreRule {
@@ -13,7 +13,6 @@ export interface IgnoreRule {
   readonly managedFieldsManagers?: readonly string[];
 }
 
-export const ARGO_SETTINGS = 'argocd-cm';
 const LISTS = ['jsonPointers', 'jqPathExpressions', 'managedFieldsManagers'];
 const ALL_KINDS_KEY = 'resource.customizations';
 const ONE_KIND_PREFIX = `${ALL_KINDS_KEY}.ignoreDifferences.`;
