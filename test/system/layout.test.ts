@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { expect, it } from 'vitest';
 import * as traits from '../../src/core/kube/controllers.js';
 import { CONTROLLERS, DECLARING_KINDS } from '../../src/deliver/controllers/catalog.js';
+import { TOOLS } from '../../src/deliver/git/tools/catalog.js';
 import * as trueup from '../../src/index.js';
 import CATALOG from '../../src/policy/catalog.js';
 import { ROOT } from '../support/project.js';
@@ -125,6 +126,23 @@ it("only a controller's folder and its traits name the controller, its programs,
     // Kustomize also reads a file that is called Kustomization.
     'deliver/git/tools/kustomize/kustomization.ts',
   ]);
+});
+
+const toolFolderOf = (file) => /^deliver\/git\/tools\/([^/]+)\//.exec(file)?.[1];
+
+it('each tool has a folder, and apps are found through the catalog of tools alone', () => {
+  const folders = foldersIn('src/deliver/git/tools');
+  expect(
+    imports
+      .get('deliver/git/tools/catalog.ts')
+      .flatMap((file) => toolFolderOf(file) ?? [])
+      .sort(),
+  ).toEqual(folders);
+  expect(TOOLS).toHaveLength(folders.length);
+  expect(importsWhere((file, target) => file.startsWith('deliver/git/apps/') && toolFolderOf(target))).toEqual([]);
+  const markers = TOOLS.flatMap(({ markers }) => markers).filter((name) => name.includes('.'));
+  const naming = filesNaming(new RegExp(markers.join('|')));
+  expect(naming.filter((file) => !toolFolderOf(file) && !controllerFolderOf(file))).toEqual([]);
 });
 
 it('the package exports every rule that YAML can name', () => {

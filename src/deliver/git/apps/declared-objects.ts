@@ -1,11 +1,9 @@
-import { posix } from 'node:path';
 import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
 import { kindOf } from '../../../core/kube/kinds.js';
 import { splitDocuments } from '../../../core/yaml/documents.js';
-import { listAt, textAt } from '../../../core/yaml/location.js';
 import { ORIGIN_KINDS } from '../../owners/facts.js';
-import type { Repository, RepositoryFile } from '../repository/repository.js';
-import { KUSTOMIZATION_NAMES, mapIn } from '../tools/kustomize/kustomization.js';
+import type { Repository } from '../repository/repository.js';
+import { markersIn } from '../tools/catalog.js';
 import { withoutBranchCopies } from './branch-copies.js';
 import type { Definition } from './definitions.js';
 import { definitionsIn } from './definitions.js';
@@ -40,17 +38,10 @@ export function fragmentsIn(repository: Repository, kind: string): Definition[] 
 
 const patchFiles = new WeakMap<Repository, Set<string>>();
 
-/** The files that a kustomization lists as patches. What they have looks like an object, but is only a part of one. */
 function patchFilesIn(repository: Repository): Set<string> {
-  const { yamlFiles, tree } = repository;
-  const listedIn = ({ artifact, path, file }: RepositoryFile) =>
-    ['patches', 'patchesStrategicMerge']
-      .flatMap((list) => listAt(mapIn(tree, file), list))
-      .flatMap((entry) => textAt(entry) ?? textAt(entry, 'path') ?? [])
-      .flatMap((name) => artifact.fileAt(posix.join(posix.dirname(path), name)) ?? []);
-  const hasPatches = ({ path, file }: RepositoryFile) =>
-    KUSTOMIZATION_NAMES.includes(posix.basename(path)) && tree.read(file)?.includes('patches');
-  return getOrCreate(patchFiles, repository, () => new Set(yamlFiles.filter(hasPatches).flatMap(listedIn)));
+  const find = () =>
+    markersIn(repository).flatMap(({ tool, marker }) => tool.patchFilesOf?.(marker, repository.tree) ?? []);
+  return getOrCreate(patchFiles, repository, () => new Set(find()));
 }
 
 const byName = new WeakMap<readonly Definition[], Map<string, Definition[]>>();

@@ -1,13 +1,11 @@
-import { posix } from 'node:path';
-import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { AppKind } from '../../controllers/app-kind.js';
 import { APP_KINDS } from '../../controllers/catalog.js';
 import { OWN_APP_PREFIX, refTo } from '../../owners/apps.js';
 import type { Repository } from '../repository/repository.js';
-import { KUSTOMIZATION_NAMES, mapIn } from '../tools/kustomize/kustomization.js';
-import { kustomizePart } from '../tools/kustomize/tool.js';
+import { markersIn } from '../tools/catalog.js';
 import { type App, lineageOf } from './app.js';
 import { isSameApp, setOf } from './declaration.js';
 import { declaredIn, fragmentsIn } from './declared-objects.js';
@@ -112,10 +110,7 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
 }
 
 function unknownOverlays(repository: Repository, appsOf: AppsOf): Stranger[] {
-  return repository.yamlFiles
-    .filter(({ path, file }) => KUSTOMIZATION_NAMES.includes(posix.basename(path)) && appsOf(file).length === 0)
-    .map(({ artifact, path, file }) => {
-      const part = kustomizePart(artifact, repository.tree, posix.dirname(path), mapIn(repository.tree, file));
-      return { file, reads: part.kustomization.kind === 'Component' ? [] : unique(part.files) };
-    });
+  return markersIn(repository)
+    .filter(({ marker }) => appsOf(marker.file).length === 0)
+    .map(({ tool, marker }) => ({ file: marker.file, reads: tool.basesOf?.(marker, repository.tree) ?? [] }));
 }

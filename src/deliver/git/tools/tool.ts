@@ -2,10 +2,14 @@ import type { Difference } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
+import type { SourceEntry } from '../../../policy/settings/settings.js';
 import type { App } from '../apps/app.js';
 import type { ObjectPlace } from '../apps/place.js';
+import type { Surroundings } from '../apps/surroundings.js';
 import type { Toolbox } from '../build/toolbox.js';
 import type { Write } from '../edits/write.js';
+import type { Artifact } from '../repository/artifact.js';
+import type { Repository, RepositoryFile } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 
 /** A way to turn files into objects: a plain folder, Kustomize or Helm. */
@@ -20,6 +24,36 @@ export interface Tool<P extends Part = Part> {
   /** The same for the places where a patch of ours could set the field. */
   patchWrites(write: Write<ObjectPlace>, built: Built<P>, bench: Workbench): Guesses;
   readonly templating?: Templating<P>;
+  /** The names of the files that make a folder this tool's. */
+  readonly markers: readonly string[];
+  /** What it builds for an entry under `sources`. Undefined if the entry is not for this tool. */
+  entryPart(source: EntrySource): Part | ((installation: Installation) => Part) | undefined;
+  /** The files that the folder of a marker builds on, if someone can deploy that folder as it is. */
+  basesOf?(marker: RepositoryFile, tree: Tree): readonly string[];
+  /** The files that a marker lists as patches. What they have looks like an object, but is only a part of one. */
+  patchFilesOf?(marker: RepositoryFile, tree: Tree): readonly string[];
+}
+
+/** Where an entry under `sources` points. `path` and `folder` start at the top of the repository. */
+export interface EntrySource {
+  readonly entry: SourceEntry;
+  readonly repository: Repository;
+  readonly tree: Tree;
+  readonly artifact: Artifact;
+  readonly path: string;
+  /** The file on disk, unless the path is a folder. */
+  readonly file?: string;
+  readonly folder: string;
+  /** Whether a folder has the marker of any tool. */
+  isMarked(folder: string): boolean;
+}
+
+/** What a tool that fills templates needs besides an entry's files. It adds those that it reads to `files`. */
+export interface Installation {
+  readonly release: string;
+  readonly namespace: string;
+  readonly files: string[];
+  readonly around: Surroundings;
 }
 
 /** A hold among them says why a guess leads nowhere. */

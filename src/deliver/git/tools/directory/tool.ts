@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { JsonObject } from '../../../../core/base/json.js';
 import { definitionsIn } from '../../apps/definitions.js';
 import type { Placed } from '../../apps/place.js';
@@ -22,13 +23,23 @@ export function directoryPart(
   files: readonly string[],
   { overrides = [], skipMark }: Partial<Pick<DirectoryPart, 'overrides' | 'skipMark'>> = {},
 ): DirectoryPart {
-  return { tool, files, overrides, skipMark };
+  return { tool: directoryTool, files, overrides, skipMark };
 }
 
-const tool: Tool<DirectoryPart> = {
+export const directoryTool: Tool<DirectoryPart> = {
   render,
   sourceWrites: (write, built, { tree }) => definitionWrites(write, built, tree),
   patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, amendmentFor(write, built)),
+  markers: [],
+  entryPart({ repository, artifact, file, folder, isMarked }) {
+    if (file) return directoryPart([file]);
+    const isShown = (path: string) => !/^(\.|node_modules$)/.test(posix.basename(path));
+    const files = artifact
+      .filesUnder(folder, (inner) => isShown(inner) && !isMarked(inner))
+      .filter((path) => isShown(path) && /\.(ya?ml|json)$/.test(path))
+      .flatMap((path) => artifact.fileAt(path) ?? []);
+    return directoryPart(files.filter((one) => repository.isEditable(one)));
+  },
 };
 
 async function render({ files, skipMark }: DirectoryPart, tree: Tree, { repository }: Toolbox): Promise<Rendered[]> {

@@ -1,15 +1,21 @@
+import { posix } from 'node:path';
 import { formatPath } from '../../../../core/kube/field-path.js';
 import type { Hold } from '../../../../core/plan/plan.js';
 import { isHold } from '../../../../core/plan/plan.js';
 import { mapAt } from '../../../../core/yaml/location.js';
+import { settingsHint } from '../../../../policy/settings/hint.js';
 import { nameOfApp } from '../../apps/app.js';
+import { notRendered } from '../../apps/not-found.js';
 import { within } from '../../apps/place.js';
+import { platformOf } from '../../apps/platform.js';
 import { amendmentFor } from '../kustomize/operations.js';
 import { postRendererSlots } from '../kustomize/patch-slots.js';
 import type { Holder } from '../kustomize/setters.js';
 import { writesThrough } from '../kustomize/setters.js';
-import type { Tool } from '../tool.js';
+import type { EntrySource, Installation, Tool } from '../tool.js';
+import { chartIn, localChart } from './chart-address.js';
 import { isDerived } from './derived.js';
+import { fileLayer } from './layers.js';
 import type { HelmPart } from './part.js';
 import { mayBeRandom } from './randomness.js';
 import { isHook, renderHelm } from './render.js';
@@ -31,6 +37,13 @@ export const helmTool: Tool<HelmPart> = {
     else yield* postRendererSlots(built.object, postRenderers?.place, amendmentFor(write, built));
   },
 
+  markers: ['Chart.yaml'],
+  entryPart(source) {
+    const { entry, artifact, folder } = source;
+    const isChart = entry.values || entry.chart || artifact.fileAt(posix.join(folder, 'Chart.yaml'));
+    // For a path that leads nowhere, `releaseOf` has the hold.
+    return isChart || !artifact.isFolder(folder) ? (installation) => releaseOf(source, installation) : undefined;
+  },
   templating: {
     valuesOf: ({ layers }) => layers.map(({ values }) => values),
     mayBeRandom,
@@ -56,4 +69,33 @@ function postRenderersOf({ postRenderers }: HelmPart): Holder[] {
   return value
     .map((renderer, i) => ({ value: mapAt(renderer, 'kustomize'), place: within(place, i, 'kustomize') }))
     .reverse();
+}
+
+function releaseOf(
+  { entry, artifact, path, folder, file: named }: EntrySource,
+  { release, namespace, files, around }: Installation,
+): HelmPart {
+  const { app, repository } = around;
+  const file = named ?? artifact.fileAt(posix.join(path, 'values.yaml'));
+  if (!file) throw notRendered(`The source ${entry.path} is missing, or leads out of the repository.`);
+  files.push(file);
+  const chartPath = entry.chart ? repository.fromTop(entry.chart) : folder;
+  const isHere = artifact.fileAt(posix.join(chartPath, 'Chart.yaml'));
+  if (!isHere && !entry.chart) {
+    const hint = settingsHint('sources', { owner: entry.owner, match: entry.match, path: entry.path, chart: 'PATH' });
+    throw notRendered(
+      `The state does not say which chart ${nameOfApp(app)} installs. Run trueup snapshot again, or name a copy of it:\n${hint}`,
+    );
+  }
+  return {
+    tool: helmTool,
+    files,
+    chart: isHere ? chartIn(artifact, chartPath, files, around).chart : localChart(entry.chart ?? '', repository),
+    release,
+    namespace,
+    layers: [fileLayer(file, around)],
+    parameters: [],
+    platform: platformOf(app),
+    flags: [],
+  };
 }

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import type { JsonObject } from '../../../../core/base/json.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
-import { mapAt, textAt } from '../../../../core/yaml/location.js';
+import { listAt, mapAt, textAt } from '../../../../core/yaml/location.js';
 import type { Placed } from '../../apps/place.js';
 import type { Artifact } from '../../repository/artifact.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Tool } from '../tool.js';
-import { inputsOf } from './kustomization.js';
+import { inputsOf, KUSTOMIZATION_NAMES, kustomizationIn, mapIn } from './kustomization.js';
 import { amendmentFor } from './operations.js';
 import type { KustomizePart } from './part.js';
 import { kustomizeSlots } from './patch-slots.js';
@@ -25,13 +25,29 @@ export function kustomizePart(
   const inputs = inputsOf(artifact, tree, folder, kustomization);
   const files = inputs.paths.flatMap((path) => artifact.fileAt(path) ?? []);
   const forcedNamespace = textAt(kustomization, 'namespace');
-  return { tool, files, forcedNamespace, artifact, folder, kustomization, overrides, ...inputs };
+  return { tool: kustomizeTool, files, forcedNamespace, artifact, folder, kustomization, overrides, ...inputs };
 }
 
-const tool: Tool<KustomizePart> = {
+export const kustomizeTool: Tool<KustomizePart> = {
   render: renderKustomize,
   sourceWrites: (write, built, { tree }) => writesThrough(holdersOf(built.part, tree), write, built, tree),
   patchWrites: (write, built, { tree }) => kustomizeSlots(built, amendmentFor(write, built), tree),
+  markers: KUSTOMIZATION_NAMES,
+  entryPart({ artifact, tree, path, file, folder }) {
+    const own = (!file || KUSTOMIZATION_NAMES.includes(posix.basename(path))) && kustomizationIn(artifact, folder);
+    return own ? kustomizePart(artifact, tree, folder, mapIn(tree, artifact.fileAt(own))) : undefined;
+  },
+  basesOf({ artifact, path, file }, tree) {
+    const kustomization = mapIn(tree, file);
+    return kustomization.kind === 'Component'
+      ? []
+      : kustomizePart(artifact, tree, posix.dirname(path), kustomization).files;
+  },
+  patchFilesOf: ({ artifact, path, file }, tree) =>
+    (tree.read(file)?.includes('patches') ? ['patches', 'patchesStrategicMerge'] : [])
+      .flatMap((list) => listAt(mapIn(tree, file), list))
+      .flatMap((entry) => textAt(entry) ?? textAt(entry, 'path') ?? [])
+      .flatMap((name) => artifact.fileAt(posix.join(posix.dirname(path), name)) ?? []),
 };
 
 /** The app's overrides and every kustomization that it reads, starting with the one that Kustomize applies last. */
