@@ -1,6 +1,5 @@
 import { sortBy } from '../core/base/collections.js';
 import { canonical, digest, equal, isEmpty, isObject } from '../core/base/json.js';
-import type { Difference } from '../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../core/kube/field-path.js';
 import { type AnyObject, refOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
@@ -28,42 +27,60 @@ export interface Writing {
  * field that a manifest stops naming.
  */
 export function remember({ route, desired, changes, carried = [], earlier, after = earlier }: Writing): Memory {
-  const known = new Map<string, Omit<WrittenField, 'value'>>();
-  for (const path of carried) known.set(formatPath(path), { path, policies: [] });
-  for (const field of earlier?.fields ?? []) {
-    // A value that someone has changed since is theirs, and is only carried along.
-    const hasOurEntries = isTolerationsPath(field.path) && !equal(field.value, []);
-    const isTheirs = !hasOurEntries && !equal(getField(desired, field.path), field.value);
-    const removal = changes.find(({ path, to }) => to === undefined && overlaps(path, field.path));
-    if (removal) known.set(formatPath(field.path), { path: field.path, policies: removal.policies });
-    // If we removed a field and it is back, it is someone else's, and is forgotten.
-    else if (field.value !== undefined || !isTheirs)
-      known.set(formatPath(field.path), isTheirs ? { ...field, policies: [] } : field);
-  }
+  const entries = [
+    ...carried.map((path) => ({ path, value: canonical(getField(desired, path)), policies: [] })),
+    ...(earlier?.fields ?? []).flatMap((noted) => carriedOver(noted, getField(desired, noted.path), changes) ?? []),
+  ];
+  const known = new Map<string, WrittenField>(entries.map((entry) => [formatPath(entry.path), entry]));
   for (const change of changes) {
-    const { path, policies } = change;
-    const removed = isTolerationsPath(path) ? removedBy(change, known.get(formatPath(path))) : undefined;
-    known.set(formatPath(path), { path, policies, removed });
+    const name = formatPath(change.path);
+    known.set(name, entryOfChange(change, getField(desired, change.path), known.get(name)));
   }
+  return { ...memoryWith([...known.values()], route, desired, after), file: earlier?.file };
+}
 
-  const fields = sortBy(known, ([name]) => name)
-    .map(([, { path, policies, removed }]) => ({
-      path,
-      value: canonical(getField(desired, path)),
-      policies,
-      removed,
-    }))
-    .filter(({ path, value, policies }) =>
-      value === undefined ? policies.length > 0 : !isFilledByOthers(desired, path, value),
-    );
+/** The entry for a field that a change sets. `noted` is the one that it replaces. */
+export function entryOfChange(
+  { path, from, to, policies }: Change,
+  value: unknown,
+  noted?: WrittenField,
+): WrittenField {
+  const known = noted?.removed ?? [];
+  const had = isTolerationsPath(path) ? [...known, ...withoutTolerations(asTolerations(from), known)] : [];
+  const removed = withoutTolerations(had, asTolerations(to));
+  return { path, value: canonical(value), policies, removed: removed.length > 0 ? canonical(removed) : undefined };
+}
+
+/** What becomes of an earlier entry, whose field now has `value`. */
+export function carriedOver(noted: WrittenField, value: unknown, changes: readonly Change[]): WrittenField | undefined {
+  const { path, policies, removed } = noted;
+  const removal = changes.find((change) => change.to === undefined && overlaps(change.path, path));
+  if (removal) return { path, value: canonical(value), policies: removal.policies };
+  const isOurs = equal(value, noted.value) || (isTolerationsPath(path) && !equal(noted.value, []));
+  // If we removed a field and it is back, it is someone else's, and is forgotten.
+  if (!isOurs && noted.value === undefined) return undefined;
+  // A value that someone has changed since is theirs, and is only carried along.
+  return { path, value: canonical(value), policies: isOurs ? policies : [], removed };
+}
+
+/** The memory of an object with these entries. Its revision counts on from that of `after`, if their values differ. */
+export function memoryWith(
+  entries: readonly WrittenField[],
+  route: RouteName,
+  object: AnyObject,
+  after?: Memory,
+): Memory {
+  const fields = sortBy(entries, ({ path }) => formatPath(path)).filter(({ path, value, policies }) =>
+    value === undefined ? policies.length > 0 : !isFilledByOthers(object, path, value),
+  );
   const content = digestOf(route, fields);
   const revision = after?.revision.endsWith(`-${content}`)
     ? after.revision
     : `${after ? countOf(after) + 1 : 1}-${content}`;
   // An object that we create has no uid yet, and is recognised by its annotations alone.
-  const existing = createsObject({ route }) ? undefined : desired.metadata;
+  const existing = createsObject({ route }) ? undefined : object.metadata;
   const [uid, createdAt] = [existing?.uid, existing?.creationTimestamp];
-  return { object: refOf(desired), uid, createdAt, route, revision, file: earlier?.file, fields };
+  return { object: refOf(object), uid, createdAt, route, revision, fields };
 }
 
 /** The digest in a revision such as `3-9f2c41ab`. */
@@ -83,10 +100,4 @@ export function matchesItsRevision({ revision, route, fields }: Memory): boolean
  */
 function isFilledByOthers(object: AnyObject, path: FieldPath, value: unknown): boolean {
   return isObject(value) && !isEmpty(value) && !schemaAt(kindOf(object), path)?.atomic;
-}
-
-function removedBy({ from, to }: Difference, earlier: Omit<WrittenField, 'value'> | undefined) {
-  const known = earlier?.removed ?? [];
-  const removed = withoutTolerations([...known, ...withoutTolerations(asTolerations(from), known)], asTolerations(to));
-  return removed.length > 0 ? canonical(removed) : undefined;
 }

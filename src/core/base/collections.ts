@@ -13,6 +13,11 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
+/** One item for each key: the last that has it, at the place of the first. */
+export function uniqueBy<T>(items: readonly T[], key: (item: T) => unknown): T[] {
+  return [...new Map(items.map((item) => [key(item), item])).values()];
+}
+
 export function getOrCreate<Key, Value>(
   map: Pick<Map<Key, Value>, 'has' | 'get'> & { set(key: Key, value: Value): unknown },
   key: Key,

@@ -1,17 +1,15 @@
+import { uniqueBy } from '../../core/base/collections.js';
 import { canonical, equal } from '../../core/base/json.js';
-import { applyDifferences } from '../../core/kube/diff.js';
 import type { FieldPath } from '../../core/kube/field-path.js';
-import { getField } from '../../core/kube/field-path.js';
-import type { AnyObject } from '../../core/kube/identity.js';
+import { formatPath, getField } from '../../core/kube/field-path.js';
 import { fitsRecorded } from '../../core/kube/left-out.js';
 import { redact } from '../../core/kube/redact.js';
 import { isTolerationsPath } from '../../core/kube/tolerations.js';
-import type { Change } from '../../core/plan/change.js';
-import { authorsOf, touches } from '../../core/plan/change.js';
+import { attributed, touches } from '../../core/plan/change.js';
 import { usesManifest } from '../../core/plan/routes.js';
 import type { Versions } from '../../core/plan/versions.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
-import { remember } from '../../memory/remember.js';
+import { carriedOver, entryOfChange, memoryWith } from '../../memory/remember.js';
 import type { GitCorrection } from './correction/git-correction.js';
 
 /** Our patch for one object. Its versions are what the edited files build without the patch, and with it. */
@@ -21,84 +19,87 @@ export interface Patch extends Pick<Versions, 'source' | 'desired'> {
   readonly fields: readonly { readonly path: FieldPath }[];
 }
 
+/** One field that an edit has touched, in this run or before. */
+interface Touched {
+  readonly path: FieldPath;
+  /** What the next run will find, as far as the record may show it. */
+  readonly value: unknown;
+  /** Its entry in the record, unless someone else has changed the field since. */
+  readonly noted?: WrittenField;
+}
+
 /**
- * The record is written for the next run, which will have only the files and the state to go by. For each field it
- * answers three questions: what value that run will find, which policies that value belongs to, and what it replaced.
+ * The record is written for the next run, which will have only the files and the state to go by. Each field gets its
+ * entry by itself, from three questions: what value that run will find, whose that value is, and what it replaced.
  */
 export function memoryOf(correction: GitCorrection, patch: Patch | undefined): Memory | undefined {
-  const { target, start, fresh } = correction;
+  const { target, start, changes, fresh, desired } = correction;
   const { recollection, record } = target.standing;
   const last = recollection?.memory;
   const earlier = usesManifest(last) ? undefined : last;
   if (fresh.length === 0 && start.patched.length === 0 && last === earlier)
     return earlier && record && { ...earlier, uid: record.uid, createdAt: record.createdAt };
 
-  const values = valuesToFind(correction, patch, earlier?.fields ?? []);
-  const { kept, written } = authorship(correction, values, earlier?.fields ?? []);
-  const memory = remember({
-    route: patch ? 'patch' : 'source',
-    desired: values,
-    changes: written,
-    earlier: earlier && { ...earlier, fields: kept, file: undefined },
-    after: last,
+  const fields = uniqueBy([...changes, ...fresh, ...(earlier?.fields ?? [])], ({ path }) => formatPath(path)).map(
+    ({ path }): Touched => {
+      const noted = entryAt(path, earlier?.fields ?? []);
+      const value = valueToFind(path, noted, correction, patch);
+      return { path, value, noted: noted && isStillOurs(noted, value, correction) ? noted : undefined };
+    },
+  );
+  const staying = [...changes, ...fields.filter(({ noted }) => noted)];
+  const entries = fields.flatMap((field) => {
+    const entry = entryFor(field, correction, !touches(staying, field.path));
+    return entry ? { ...entry, ...replacedBy(field, correction, patch) } : [];
   });
-  const fields = memory.fields.map((field) => ({
-    ...field,
-    ...replacedBy(field, correction, patch, entryAt(field.path, kept)),
-  }));
-  return { ...memory, ...(patch && { patchedIn: patch.file }), fields };
+  return { ...memoryWith(entries, patch ? 'patch' : 'source', desired, last), ...(patch && { patchedIn: patch.file }) };
 }
 
-/** The desired object, as the next run will build it and as far as the record may show it. */
-function valuesToFind(
+function valueToFind(
+  path: FieldPath,
+  noted: WrittenField | undefined,
   { target, start, changes, fresh, desired }: GitCorrection,
   patch: Patch | undefined,
-  earlier: readonly WrittenField[],
-): AnyObject {
+): unknown {
   // A patched build has the source's own tolerations first, and may lack an empty list.
-  const asPatched = (patch ? [...changes, ...start.patched] : [])
-    .map(({ path }) => ({ path, to: getField(patch?.desired, path) }))
-    .filter(({ path, to }) => isTolerationsPath(path) || to === undefined);
-  const inClear = applyDifferences(desired, asPatched);
+  const patched = patch && entryAt(path, [...changes, ...start.patched]) ? patch.desired : desired;
+  const built = getField(isTolerationsPath(path) || getField(patched, path) === undefined ? patched : desired, path);
   // An app's file may have private text beside the policy's own, and the record must not repeat that.
-  const hidden = [...earlier, ...changes, ...fresh].flatMap(({ path }) => {
-    const [value, noted] = [getField(inClear, path), entryAt(path, earlier)];
-    const isAsNoted = noted && !touches(fresh, path) && fitsRecorded(value, noted.value);
-    const to = isAsNoted ? noted.value : target.discretion.ofNew(path, value);
-    return equal(to, value) ? [] : [{ path, to }];
-  });
-  return applyDifferences(inClear, hidden);
+  const isAsNoted = noted && !touches(fresh, path) && fitsRecorded(built, noted.value);
+  return isAsNoted ? noted.value : target.discretion.ofNew(path, built);
 }
 
-/** The earlier fields that are still ours, and the changes that this run notes on top of them. */
-function authorship(
-  { asked, changes, fresh }: GitCorrection,
-  values: AnyObject,
-  earlier: readonly WrittenField[],
-): { kept: WrittenField[]; written: Change[] } {
+function isStillOurs(
+  { path, value, policies }: WrittenField,
+  now: unknown,
+  { changes, fresh }: GitCorrection,
+): boolean {
   // Tolerations are one field. When one policy's entry leaves our patch, another's may still be in the source.
-  const isShared = ({ path, policies }: WrittenField) =>
-    isTolerationsPath(path) && policies.length > 1 && touches(fresh, path);
-  const kept = earlier.filter(
-    (field) => equal(getField(values, field.path), field.value) || touches(changes, field.path) || isShared(field),
-  );
-  // A line that leaves our patch may restart pods too, so the record follows it until it is synced.
-  const leaving = fresh
-    .filter(({ path }) => !touches(changes, path) && !touches(kept, path))
-    .map((change) => ({ ...change, policies: authorsOf(change.path, asked) }));
+  const isShared = isTolerationsPath(path) && policies.length > 1 && touches(fresh, path);
+  return equal(now, value) || touches(changes, path) || isShared;
+}
+
+/**
+ * A field is set by this run's edits, stands as an earlier run left it, or is leaving our patch. Leaving may restart pods
+ * too, so the record follows that until it is synced.
+ */
+function entryFor(
+  { path, value, noted }: Touched,
+  { asked, changes, fresh }: GitCorrection,
+  mayLeave: boolean,
+): WrittenField | undefined {
+  const standing = noted && carriedOver(noted, value, changes);
+  const change = entryAt(path, mayLeave ? attributed(fresh, asked) : changes);
+  if (!change) return standing;
   // Only a policy removes a toleration. Our patch may merely hide one that the source has got since.
-  const written = [...changes, ...leaving].map((change) =>
-    touches(asked, change.path) ? change : { ...change, from: undefined },
-  );
-  return { kept, written };
+  return entryOfChange(touches(asked, path) ? change : { ...change, from: undefined }, value, standing);
 }
 
 /** `was` tells a later run whether the edit has been synced, and `underPatch` whether the owner has changed the source. */
 function replacedBy(
-  { path }: WrittenField,
+  { path, noted }: Touched,
   { target, asked, fresh }: GitCorrection,
   patch: Patch | undefined,
-  noted: WrittenField | undefined,
 ): Pick<WrittenField, 'was' | 'underPatch'> {
   const was = touches(fresh, path) ? { value: canonical(getField(target.live, path)) } : noted?.was;
   if (!patch || !touches(patch.fields, path)) return { was };
@@ -108,6 +109,6 @@ function replacedBy(
   return { was, underPatch: { value: canonical(getField(redact(patch.source, target.publicTexts), path)) } };
 }
 
-function entryAt(path: FieldPath, fields: readonly WrittenField[]): WrittenField | undefined {
+function entryAt<T extends { readonly path: FieldPath }>(path: FieldPath, fields: readonly T[]): T | undefined {
   return fields.find((field) => equal(field.path, path));
 }
