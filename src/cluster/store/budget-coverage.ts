@@ -8,7 +8,7 @@ import type { Labels } from '../../core/kube/labels.js';
 import type { Requirement } from '../../core/kube/selector.js';
 import { parseSelector, satisfies } from '../../core/kube/selector.js';
 import type { Kinds } from '../../core/kube/types.js';
-import { podTemplateOf, WORKLOAD_KINDS, workloadRefOf } from '../../core/kube/workloads.js';
+import { JOB_LABELS, podTemplateOf, WORKLOAD_KINDS, workloadRefOf } from '../../core/kube/workloads.js';
 import type { Lookup } from './omissions.js';
 import type { Store } from './store.js';
 
@@ -16,9 +16,6 @@ export type DisruptionBudget = DeepReadonly<Kinds['PodDisruptionBudget']>;
 
 /** The kinds that tell whose pods a budget covers. */
 export const COVERAGE_KINDS = [...WORKLOAD_KINDS, 'Job', 'Pod'];
-
-/** Kubernetes adds these to the pods of every Job, so a selector can tell such pods by them. */
-const JOB_LABELS = ['job-name', 'batch.kubernetes.io/job-name'];
 
 /** A workload, or a pod that has none, with pods under a budget. */
 export interface Covered {

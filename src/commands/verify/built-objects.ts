@@ -14,8 +14,9 @@ import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
 import { isDerivedIn } from '../../deliver/git/proof/shifts.js';
 import type { Memory } from '../../memory/memory.js';
-import type { DryRun, VerifyFailure } from './dry-run.js';
+import type { DryRun, Verified } from './dry-run.js';
 import { describeServerRefusal } from './refusal.js';
+import type { DryRunResult } from './templates.js';
 import { unplannedChanges } from './unplanned.js';
 
 /** An object that was corrected in its app's source. */
@@ -25,10 +26,8 @@ export interface Edited {
   readonly app: App;
 }
 
-export interface EditsVerified {
-  readonly failures: VerifyFailure[];
-  /** What could not be proved, each with the reason. */
-  readonly skipped: VerifyFailure[];
+export interface EditsVerified extends Verified {
+  readonly results: DryRunResult[];
 }
 
 /** What Helm and the controllers add to an object that they apply. */
@@ -72,7 +71,7 @@ export async function verifyEdited(
   dryRun: DryRun,
 ): Promise<EditsVerified> {
   const { tree } = renderer.repository;
-  const verified: EditsVerified = { failures: [], skipped: [] };
+  const verified: EditsVerified = { failures: [], skipped: [], results: [] };
   const builds = await Promise.all(edited.map(async (one) => ({ ...one, build: await renderer.build(one.app, tree) })));
   const due = builds.flatMap(({ build, ...one }) => {
     const [built, subject, [failure]] = [builtFor(one.live, build), idOf(one.live), build.failures];
@@ -82,7 +81,7 @@ export async function verifyEdited(
         message: failure?.hold.message ?? 'its app no longer builds it',
       });
     if (!built || !isOutstanding(one.memory, one.live)) return [];
-    if (built.unread.length === 0) return [{ ...one, built }];
+    if (built.unread.length === 0) return [{ ...one, built, build }];
     verified.skipped.push({ subject, message: `it cannot be built without ${listOf(built.unread)}` });
     return [];
   });
@@ -94,12 +93,14 @@ export async function verifyEdited(
     );
     for (const [id, result] of await dryRun.apply(objects, applier)) results.set(id, result);
   }
-  for (const { memory, live, app, built } of due) {
+  for (const { memory, live, app, built, build } of due) {
     const [subject, after] = [idOf(live), results.get(idOf(live))];
     if (typeof after !== 'object') {
       verified.failures.push({ subject, message: describeServerRefusal(String(after), [live, built.object], memory) });
       continue;
     }
+    const alongside = [...build.objects.values()].map(({ object }) => object);
+    verified.results.push({ live, after, memory, alongside });
     const noise = (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
     const derived = diffObjects(live, after).filter((difference) => isDerivedIn(built, difference));
     const ignored = [

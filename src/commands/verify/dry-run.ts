@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { type Kubectl, KubectlError } from '../../cluster/state/live/kubectl.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
+import { readKubernetesYaml } from '../../core/kube/read-yaml.js';
 import type { AppKind } from '../../deliver/controllers/app-kind.js';
 
 export interface VerifyFailure {
@@ -9,10 +10,26 @@ export interface VerifyFailure {
   readonly message: string;
 }
 
+export interface Verified {
+  readonly failures: VerifyFailure[];
+  /** What could not be proved, each with the reason. */
+  readonly skipped: VerifyFailure[];
+}
+
+/** The object that a dry run gave back, or what the API server said against it. */
+export type Answer = AnyObject | string;
+
+type Ask = (list: string) => Promise<Parameters<typeof itemsOf>[0]>;
+
+const DRY_RUN = ['--dry-run=server', '--validate=false', '--filename=-'];
 const BATCH_SIZE = 50;
 /** The server has answered and said no, as opposed to a missing right or a lost connection. */
 const REFUSAL =
   /is invalid|Invalid|denied|Conflict|cannot be fulfilled|BadRequest|failed to create typed patch|NotFound|no matches for kind|is forbidden: (?!User )/;
+
+export function lacksRight(said: string): boolean {
+  return said.includes('cannot create resource "pods"');
+}
 
 const asList = (items: readonly unknown[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
 
@@ -51,36 +68,35 @@ export class DryRun {
   }
 
   /** Each object as it would be, or the reason that it is refused. */
-  apply(manifests: readonly AnyObject[], { fieldManager, asSent }: AppKind): Promise<Map<string, AnyObject | string>> {
-    const sent = asSent ? manifests.map(asSent) : manifests;
-    return inBatches(sent, (batch) => this.applyBatch(batch, fieldManager));
+  apply(manifests: readonly AnyObject[], { fieldManager, asSent }: AppKind): Promise<Map<string, Answer>> {
+    const args = ['apply', '--server-side', '--force-conflicts', `--field-manager=${fieldManager}`];
+    const ask: Ask = (input) =>
+      this.kubectl.json([...args, ...DRY_RUN, '--output=json'], 'dry-run the manifests', { input });
+    return inBatches(asSent ? manifests.map(asSent) : manifests, (batch) => answersTo(batch, ask, REFUSAL));
   }
 
-  private async applyBatch(manifests: readonly AnyObject[], manager: string): Promise<Map<string, AnyObject | string>> {
-    const [first, second] = manifests;
-    if (!first) return new Map();
-    const flags = [
-      '--server-side',
-      '--dry-run=server',
-      '--force-conflicts',
-      '--validate=false',
-      `--field-manager=${manager}`,
-    ];
-    try {
-      return itemsOf(
-        await this.kubectl.json(['apply', ...flags, '--filename=-', '--output=json'], 'dry-run the manifests', {
-          input: asList(manifests),
-        }),
-      );
-    } catch (error) {
-      if (!(error instanceof KubectlError) || !REFUSAL.test(error.said)) throw error;
-      if (!second) return new Map([[idOf(first), error.said]]);
-      const halves = [manifests.slice(0, manifests.length >> 1), manifests.slice(manifests.length >> 1)];
-      return new Map(
-        (await pMap(halves, (half) => this.applyBatch(half, manager), { concurrency: 1 })).flatMap((results) => [
-          ...results,
-        ]),
-      );
-    }
+  /** The same for new pods. Any answer of the server's is given as a refusal, a missing right too. */
+  create(pods: readonly AnyObject[]): Promise<Map<string, Answer>> {
+    // kubectl create prints one document for each object, and no list.
+    const ask: Ask = async (input) => {
+      const text = await this.kubectl.run(['create', ...DRY_RUN, '--output=yaml'], 'dry-run the new pods', { input });
+      return { items: readKubernetesYaml(text) as AnyObject[] };
+    };
+    return inBatches(pods, (batch) => answersTo(batch, ask, /Error from server|is invalid/));
+  }
+}
+
+/** kubectl does not tell which objects of a batch were refused, so such a batch is halved until it is one object. */
+async function answersTo(objects: readonly AnyObject[], ask: Ask, refusal: RegExp): Promise<Map<string, Answer>> {
+  try {
+    return itemsOf(await ask(asList(objects)));
+  } catch (error) {
+    if (!(error instanceof KubectlError) || !refusal.test(error.said)) throw error;
+    const isOneNamespace = new Set(objects.map(({ metadata }) => metadata.namespace)).size === 1;
+    if (objects.length === 1 || (isOneNamespace && lacksRight(error.said)))
+      return new Map(objects.map((object) => [idOf(object), error.said]));
+    const halves = [objects.slice(0, objects.length >> 1), objects.slice(objects.length >> 1)];
+    const results = await pMap(halves, (half) => answersTo(half, ask, refusal), { concurrency: 1 });
+    return new Map(results.flatMap((answers) => [...answers]));
   }
 }

@@ -16,6 +16,7 @@ import { expectationsOf, isMet, parseReviewed, revisionCountOf, unmetBy } from '
 import type { GitOps } from '../../policy/settings/settings.js';
 import type { DryRun, VerifyFailure } from './dry-run.js';
 import { describeServerRefusal } from './refusal.js';
+import type { DryRunResult } from './templates.js';
 import { unplannedChanges } from './unplanned.js';
 
 export interface SyncContext {
@@ -31,7 +32,7 @@ export async function verifyManifests(
   written: readonly AnyObject[],
   dryRun: DryRun,
   context: SyncContext,
-): Promise<VerifyFailure[]> {
+): Promise<{ failures: VerifyFailure[]; results: DryRunResult[] }> {
   const { manifests, syncKind } = controllerNamed(context.gitops.controller);
   const objects = await dryRun.read(written);
   const cases = written.map((file) => {
@@ -47,14 +48,18 @@ export async function verifyManifests(
   });
   const isApplied = ({ live, memory }: (typeof cases)[number]) =>
     live && memory && fromAnnotations(live)?.revision === memory.revision;
-  const results = await dryRun.apply(
+  const answers = await dryRun.apply(
     cases.filter((one) => !one.obstacle && !isApplied(one)).map(({ manifest }) => manifest),
     syncKind,
   );
 
-  return cases.flatMap((one) => {
+  const results = cases.flatMap(({ manifest, live, memory }) => {
+    const after = answers.get(idOf(manifest));
+    return typeof after === 'object' ? [{ live, after, memory, alongside: written }] : [];
+  });
+  const failures = cases.flatMap((one) => {
     const { manifest, live, memory, obstacle } = one;
-    const after = results.get(idOf(manifest));
+    const after = answers.get(idOf(manifest));
     const faults = (): string[] => {
       if (obstacle) return [obstacle];
       const refused = typeof after === 'string' ? [describeServerRefusal(after, [live], memory)] : [];
@@ -66,6 +71,7 @@ export async function verifyManifests(
     };
     return faults().map((message) => ({ subject: idOf(manifest), message }));
   });
+  return { failures, results };
 }
 
 /** Why a manifest should not be synced, where a dry run would not show that. */

@@ -7,12 +7,14 @@ import { masked } from '../../deliver/git/build/masking.js';
 import type { Memory } from '../../memory/memory.js';
 import { writtenValuesIn } from '../../memory/old-text.js';
 
+type Quoted = readonly (AnyObject | undefined)[];
+
+export function describeServerRefusal(said: string, versions: Quoted, memory?: Memory): string {
+  return `the API server refuses it: ${maskedRefusal(said, versions, memory)}`;
+}
+
 /** The API server and its webhooks may quote any field of an object, as it is or as it was sent. */
-export function describeServerRefusal(
-  said: string,
-  versions: readonly (AnyObject | undefined)[],
-  memory?: Memory,
-): string {
+export function maskedRefusal(said: string, versions: Quoted, memory?: Memory): string {
   const written = memory ? [writtenValuesIn(memory)] : [];
   const texts = versions.flatMap((object) =>
     [...walk({ ...object, status: undefined })].flatMap(([location, text]) =>
@@ -21,5 +23,5 @@ export function describeServerRefusal(
   );
   const names = versions.flatMap((object) => (object ? [object.metadata.name, object.metadata.namespace ?? ''] : []));
   const secrets = texts.filter((text) => !isSpeltOut([text], [...written, ...names]));
-  return `the API server refuses it: ${masked(said, secrets, [...written, ...names])}`;
+  return masked(said, secrets, [...written, ...names]);
 }

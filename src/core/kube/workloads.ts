@@ -8,6 +8,9 @@ import type { Container, PodSpec, PodTemplate, StatefulSet, Workload } from './t
 export const ROLLING_KINDS = ['StatefulSet', 'Deployment', 'DaemonSet'] as const;
 export const WORKLOAD_KINDS = [...ROLLING_KINDS, 'CronJob'] as const;
 
+/** Kubernetes adds these to the pods of every Job, with the Job's name. */
+export const JOB_LABELS = ['job-name', 'batch.kubernetes.io/job-name'];
+
 export const AUTOSCALER = 'HorizontalPodAutoscaler.autoscaling';
 
 export function isWorkload(object: AnyObject): object is DeepReadonly<Workload> {

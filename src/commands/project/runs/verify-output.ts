@@ -23,6 +23,7 @@ import { matchesOf, settingsFor } from '../../../policy/settings/settings.js';
 import { type EditsVerified, isOutstanding, verifyEdited } from '../../verify/built-objects.js';
 import { DryRun, type VerifyFailure } from '../../verify/dry-run.js';
 import { verifyManifests } from '../../verify/manifests.js';
+import { verifyPods } from '../../verify/pods.js';
 import { verifySetup } from '../../verify/setup.js';
 import { checkIdentity } from '../clusters/identity.js';
 import { otherSites } from '../clusters/other-sites.js';
@@ -37,9 +38,9 @@ export interface Verification {
   readonly patches: number;
   /** How many objects have an edit in their app's files that the cluster does not show yet. */
   readonly edits: number;
-  /** The objects that could not be built here, each with the reason. */
+  /** What could not be proved, each with the reason. */
   readonly skipped: readonly VerifyFailure[];
-  /** The ids of the skipped objects. */
+  /** The ids of the objects that could not be built here. */
   readonly unbuilt: readonly string[];
   readonly failures: readonly VerifyFailure[];
 }
@@ -97,19 +98,24 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
     return live && (isPatch(memory) || isOutstanding(memory, live)) ? [{ memory, live }] : [];
   });
   const gone = inApps.filter((memory) => isPatch(memory) && !liveById.has(idOf(memory.object)));
-  const { failures, skipped } = await verifyInApps(due, ownerOf, site, project, dryRun);
+  const ofApps = await verifyInApps(due, ownerOf, site, project, dryRun);
+  const ofManifests = await verifyManifests(manifests, dryRun, { gitops: settings.gitops, ownerOf });
+  const failed = new Set([...ofManifests.failures, ...ofApps.failures].map(({ subject }) => subject));
+  const sound = [...ofManifests.results, ...ofApps.results].filter(({ after }) => !failed.has(idOf(after)));
+  const ofPods = await verifyPods(sound, kubectl, dryRun);
   return {
     cluster,
     manifests: manifests.length,
     patches: inApps.filter(isPatch).length,
     edits: due.filter(({ memory }) => !isPatch(memory)).length,
-    skipped,
-    unbuilt: unique(skipped.map(({ subject }) => subject)),
+    skipped: [...ofApps.skipped, ...ofPods.skipped],
+    unbuilt: unique(ofApps.skipped.map(({ subject }) => subject)),
     failures: [
       ...(await verifySetup(kubectl, site, folder.files.has(`${GUARD_FOLDER}/policy.yaml`))),
-      ...(await verifyManifests(manifests, dryRun, { gitops: settings.gitops, ownerOf })),
+      ...ofManifests.failures,
       ...gone.map(({ object }) => ({ subject: idOf(object), message: 'the object is gone' })),
-      ...failures,
+      ...ofApps.failures,
+      ...ofPods.failures,
     ],
   };
 }
@@ -121,7 +127,7 @@ async function verifyInApps(
   project: Project,
   dryRun: DryRun,
 ): Promise<EditsVerified> {
-  if (due.length === 0) return { failures: [], skipped: [] };
+  if (due.length === 0) return { failures: [], skipped: [], results: [] };
   const { repository, options } = project;
   const inGit = due.flatMap((one) => {
     const owner = ownerOf(one.live);
@@ -129,12 +135,12 @@ async function verifyInApps(
   });
   const { byObject } = listApps([site, ...(await otherSites(project, [site.name]))], inGit satisfies OwnedObject[]);
   const edited = inGit.flatMap((owned) => [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned, app })));
-  const { failures, skipped } = await withToolbox(repository, options, (toolbox) =>
+  const { skipped, ...verified } = await withToolbox(repository, options, (toolbox) =>
     verifyEdited(edited, new Renderer(toolbox, options.onProgress), dryRun),
   );
   const unowned = due.filter(({ live }) => !inGit.some((owned) => owned.live === live));
   return {
-    failures,
+    ...verified,
     skipped: [
       ...skipped,
       ...unowned.map(({ live }) => ({ subject: idOf(live), message: 'no app deploys it any more' })),
