@@ -10,7 +10,9 @@ export class ControlPlane {
   folder = mkdtempSync(join(tmpdir(), 'trueup-lab-'));
   processes = new Processes(this.folder);
   kubeconfig = join(this.folder, 'admin.json');
+  env = { PATH: process.env.PATH, HOME: this.folder, KUBECONFIG: this.kubeconfig };
 
+  /** `controllers` is all, none, or a list of names. */
   async start({ controllers = true, mutates = false } = {}) {
     const [etcd, peer, api] = await freePorts(3);
     const file = (name) => join(this.folder, name);
@@ -64,14 +66,28 @@ export class ControlPlane {
       'root-ca-file': this.authority,
       'service-account-private-key-file': file('signing.key'),
       'pvclaimbinder-sync-period': '1s',
-      'kube-api-qps': 200,
+      'kube-api-qps': 1000,
+      'kube-api-burst': 1000,
+      // A Node stays as ready as it was made, without heartbeats.
+      'node-monitor-grace-period': '24h',
+      ...(Array.isArray(controllers) && { controllers: controllers.join(), 'pvclaimbinder-sync-period': '15s' }),
     });
     await this.processes.ready('controllers', () => this.get('serviceaccount', 'default', 'default'));
     return this;
   }
 
   startScheduler() {
-    const flags = { kubeconfig: this.kubeconfig, 'leader-elect': false, 'secure-port': 0, 'kube-api-qps': 500 };
+    const config = join(this.folder, 'scheduler.json');
+    const settings = {
+      apiVersion: 'kubescheduler.config.k8s.io/v1',
+      kind: 'KubeSchedulerConfiguration',
+      clientConnection: { kubeconfig: this.kubeconfig, qps: 1000, burst: 1000 },
+      leaderElection: { leaderElect: false },
+      podMaxBackoffSeconds: 1,
+    };
+    writeFileSync(config, JSON.stringify(settings));
+    // It then tries each waiting pod again every 30 seconds, rather than after five minutes.
+    const flags = { config, 'secure-port': 0, 'pod-max-in-unschedulable-pods-duration': '1s' };
     return this.processes.start('scheduler', 'kube-scheduler', flags);
   }
 
@@ -97,7 +113,7 @@ export class ControlPlane {
 
   /** Runs kubectl, helm or flux against this cluster alone. */
   run(program, args, input) {
-    const env = { PATH: process.env.PATH, HOME: this.folder, KUBECONFIG: this.kubeconfig };
+    const { env } = this;
     const text = typeof input === 'object' ? JSON.stringify(input) : input;
     return execFileSync(program, args, { input: text, env, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 30 });
   }

@@ -36,7 +36,8 @@ export class Processes {
   async start(name, program, flags, env = {}) {
     const log = openSync(join(this.folder, `${name}.log`), 'w');
     const args = Array.isArray(flags) ? flags : Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const child = spawn(program, args, { stdio: ['ignore', log, log], env: { ...process.env, ...env } });
+    // Go's servers need less CPU if they collect their garbage less often.
+    const child = spawn(program, args, { stdio: ['ignore', log, log], env: { GOGC: '300', ...process.env, ...env } });
     this.children.push(child);
     await once(child, 'spawn').catch(() => {
       throw new Error(`${program} is not on the PATH; install the programs of environment.yml`);

@@ -3,10 +3,10 @@ import { networkInterfaces } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { storageClass } from '../../../../support/operated.ts';
+import { Api } from '../../../cluster/lab/api.ts';
 import { ControlPlane } from '../../../cluster/lab/control-plane.ts';
 import { eventually } from '../../../cluster/lab/processes.ts';
 import { describeWith } from '../../programs.ts';
-import { Api } from './api.ts';
 import { Kubelet } from './kubelet.ts';
 
 /**
