@@ -1,3 +1,4 @@
+import { lazy } from '../core/base/collections.js';
 import { equal } from '../core/base/json.js';
 import { isSpeltOut } from '../core/kube/credentials.js';
 import { kindOf } from '../core/kube/kinds.js';
@@ -20,11 +21,8 @@ export function writtenValuesIn({ fields, reversals = [] }: Pick<Memory, 'fields
 }
 
 function compileKnown(memory: Memory): (text: string) => boolean {
-  let written: string[] | undefined;
-  return (text) => {
-    written ??= [writtenValuesIn(memory)];
-    return isSpeltOut([text], written);
-  };
+  const written = lazy(() => [writtenValuesIn(memory)]);
+  return (text) => isSpeltOut([text], written());
 }
 
 /** Removes free text from the two places where a memory quotes the live object: `was` and `reviewed`. */

@@ -7,7 +7,7 @@ import {
   formatPath,
   getField,
   hasKey,
-  itemsOn,
+  outermostNew,
   withField,
 } from '../core/kube/field-path.js';
 import type { AnyObject } from '../core/kube/identity.js';
@@ -96,7 +96,7 @@ function withPlace(object: AnyObject, { path }: Slot, place: FieldPlace, value: 
 
 /** Cuts the change of a field into slots, so that several policies can share the field and be undone separately. */
 export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject): Slot[] {
-  const path = itemsOn(changed).find((item) => getField(before, item) === undefined) ?? changed;
+  const path = outermostNew(changed, before);
   const [old, now] = [before, after].map((object) => canonical(getField(object, path)));
   const slots = leavesBetween(old, now, path).flatMap(({ within: place, from, to }): Slot[] => {
     const at = { path, within: place.length > path.length ? place.slice(path.length) : undefined };

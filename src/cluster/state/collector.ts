@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../core/base/collections.js';
+import { getOrCreate, memoized } from '../../core/base/collections.js';
 import { equal, isObject, type JsonObject, own } from '../../core/base/json.js';
 import { InputError, type Problem } from '../../core/base/problems.js';
 import { idOf } from '../../core/kube/identity.js';
@@ -27,7 +27,7 @@ export class Collector {
   private readonly objects = new Map<string, { object: KubeObject; where: string }>();
   private readonly capabilities: Capabilities[] = [];
   private readonly kinds = new Set<string>();
-  private readonly needsByKind = new Map<string, readonly Need[]>();
+
   private readonly needsOfControlled = new Map<string, { wantsAll: boolean; partial: NonNullable<Need['onlyOf']>[] }>();
 
   /** If `needs` is not given, every kind is kept. */
@@ -91,11 +91,9 @@ export class Collector {
     this.problems.push({ where, message });
   }
 
-  private needsOf(kind: string): readonly Need[] {
-    return getOrCreate(this.needsByKind, kind, () =>
-      this.needs && !isMisspeltKind(kind) ? this.needs.filter((need) => namesKind(need.kind, kind)) : [{ kind }],
-    );
-  }
+  private readonly needsOf = memoized((kind: string): readonly Need[] =>
+    this.needs && !isMisspeltKind(kind) ? this.needs.filter((need) => namesKind(need.kind, kind)) : [{ kind }],
+  );
 
   private noteCapabilities(document: unknown): boolean {
     const told = capabilitiesIn(document);

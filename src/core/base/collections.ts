@@ -18,25 +18,28 @@ export function uniqueBy<T>(items: readonly T[], key: (item: T) => unknown): T[]
   return [...new Map(items.map((item) => [key(item), item])).values()];
 }
 
-export function getOrCreate<Key, Value>(
-  map: Pick<Map<Key, Value>, 'has' | 'get'> & { set(key: Key, value: Value): unknown },
-  key: Key,
-  create: () => Value,
-): Value {
+type Results<Key, Value> = Pick<Map<Key, Value>, 'has' | 'get'> & { set(key: Key, value: Value): unknown };
+
+export function getOrCreate<Key, Value>(map: Results<Key, Value>, key: Key, create: (key: Key) => Value): Value {
   const found = map.get(key);
   if (found !== undefined || map.has(key)) return found as Value;
-  const created = create();
+  const created = create(key);
   map.set(key, created);
   return created;
 }
 
-/** Caches a function's results by its text argument. Unlike `getOrCreate`, a call allocates no closure. */
-export function memoized<Value extends NonNullable<unknown>>(
-  compute: (text: string) => Value,
-): (text: string) => Value {
-  const results = new Map<string, Value>();
-  return (text) => results.get(text) ?? (results.set(text, compute(text)).get(text) as Value);
+/** A function that computes its result only once for each argument. */
+export function memoized<Key, Value>(compute: (key: Key) => Value, results: Results<Key, Value> = new Map()) {
+  return (key: Key): Value => getOrCreate(results, key, compute);
 }
+
+/** As `memoized`, but a result is freed with its argument. */
+export function perObject<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  return memoized(compute, new WeakMap());
+}
+
+/** A value that is computed when it is first asked for. */
+export const lazy = <Value>(compute: () => Value): (() => Value) => memoized<void, Value>(compute);
 
 /** Appends to a list, or starts one. Most of these lists keep one item, and a push to `[]` reserves room for 17. */
 export function appended<T>(list: T[] | undefined, item: T): T[] {
@@ -54,6 +57,13 @@ export function groupBy<T, Key>(items: Iterable<T>, key: (item: T) => Key): Map<
   const groups = new Map<Key, T[]>();
   for (const item of items) addToGroup(groups, key(item), item);
   return groups as Map<Key, NonEmpty<T>>;
+}
+
+/** As `groupBy`, but an item is in a group for each of its keys. */
+export function indexBy<T, Key>(items: Iterable<T>, keysOf: (item: T) => Iterable<Key>): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) for (const key of keysOf(item)) addToGroup(groups, key, item);
+  return groups;
 }
 
 export function sumOf<T>(items: readonly T[], amountOf: (item: T) => number): number {

@@ -1,11 +1,9 @@
 import { createRequire } from 'node:module';
+import { lazy } from './collections.js';
 
 const require = createRequire(import.meta.url);
 
-function onFirstUse<Library>(name: string): () => Library {
-  let library: Library | undefined;
-  return () => (library ??= require(name) as Library);
-}
+const onFirstUse = <Library>(name: string) => lazy((): Library => require(name));
 
 // Most runs need few of these libraries, so each loads on first use. The callers are synchronous, hence `require`.
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import { getOrCreate } from './collections.js';
+import { lazy, perObject, uniqueBy } from './collections.js';
 import type { JsonObject } from './json.js';
 import type { JsonSchema, Location, Violation } from './json-schema.js';
 import { packagePath } from './package.js';
@@ -25,8 +25,7 @@ const TYPE_NAMES: Record<string, string> = {
  * compiling would take a tenth of a run, so the build compiles trueup's own schemas, each to a file of its own.
  */
 export class Validator {
-  private readonly functions = new WeakMap<JsonSchema, ValidateFunction>();
-  private compiler?: SchemaCompiler;
+  private readonly compiler = lazy(() => new SchemaCompiler(this.formats, this.definition));
 
   constructor(
     private readonly definitions: Record<string, JsonSchema>,
@@ -38,32 +37,25 @@ export class Validator {
     if (validate(asJson(value))) return [];
     // A failed `if` only repeats that its `then` or `else` has failed, which has an error of its own.
     const violations = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if').map(violationOf);
-    return [...new Map(violations.map((violation) => [JSON.stringify(violation), violation])).values()];
+    return uniqueBy(violations, (violation) => JSON.stringify(violation));
   }
 
   /** For the build: compiles some schemas and all definitions, each with the file in which `check` looks for it. */
   precompile(schemas: readonly JsonSchema[]): [file: string, code: string][] {
     const byFile = new Map([...Object.values(this.definitions), ...schemas].map((schema) => [fileOf(schema), schema]));
-    return [...byFile].map(([file, schema]) => [file, this.loadCompiler().toModule(schema)]);
+    return [...byFile].map(([file, schema]) => [file, this.compiler().toModule(schema)]);
   }
 
-  private functionFor(schema: JsonSchema): ValidateFunction {
-    return getOrCreate(this.functions, schema, () => {
-      const file = fileOf(schema);
-      return existsSync(file) ? require(file)(this.formats, this.definition) : this.loadCompiler().toFunction(schema);
-    });
-  }
+  private readonly functionFor = perObject((schema: JsonSchema): ValidateFunction => {
+    const file = fileOf(schema);
+    return existsSync(file) ? require(file)(this.formats, this.definition) : this.compiler().toFunction(schema);
+  });
 
   private readonly definition = (name: string): ValidateFunction => {
     const schema = this.definitions[name];
     if (!schema) throw new Error(`a schema refers to shared#/definitions/${name}, which does not exist`);
     return this.functionFor(schema);
   };
-
-  private loadCompiler(): SchemaCompiler {
-    this.compiler ??= new SchemaCompiler(this.formats, this.definition);
-    return this.compiler;
-  }
 }
 
 /** The file of a schema's compiled code. It is named by a hash, so a changed schema never gets stale code. */

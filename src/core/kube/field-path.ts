@@ -47,6 +47,11 @@ export function itemsOn(path: FieldPath): FieldPath[] {
   return path.flatMap((step, i) => (typeof step === 'string' ? [] : [path.slice(0, i + 1)]));
 }
 
+/** The first list entry on a path that an object lacks, or else the path itself. A new entry counts as one field. */
+export function outermostNew(path: FieldPath, object: unknown): FieldPath {
+  return itemsOn(path).find((item) => getField(object, item) === undefined) ?? path;
+}
+
 export function childAt(value: unknown, step: FieldPlace[number]): unknown {
   if (typeof step === 'string') return own(value, step) ?? undefined;
   if (!Array.isArray(value)) return undefined;

@@ -48,7 +48,7 @@ const AMOUNT_KEY = /(seconds|millis|bytes|timeout|interval|limit|count|connectio
 const PROGRAM_ANNOTATION = /^config\.kubeblocks\.io\/revision-reconcile-phase-|reloader\.stakater\.com\//;
 
 /** Cached, since it runs for every key of every object that a policy gets. */
-const underTyped = memoized((key) => judgeKey('typed', key));
+const underTyped = memoized((key: string) => judgeKey('typed', key));
 
 /** Whether a text is too plain to be a secret: a switch, an amount, a version, a bare flag, or very short. */
 export function isTrivial(text: string): boolean {

@@ -1,4 +1,5 @@
 import type { Schema } from 'js-yaml';
+import { lazy } from '../base/collections.js';
 import { jsYaml } from '../base/libraries.js';
 
 export const MAX_DEPTH = 200;
@@ -16,7 +17,7 @@ function numberOf(source: string): number | undefined {
   return DECIMAL.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) || 0 : undefined;
 }
 
-function kubectlSchema(): Schema {
+const kubectlSchema = lazy((): Schema => {
   const { boolYaml11Tag, defineScalarTag, FAILSAFE_SCHEMA, mergeTag, NOT_RESOLVED, nullCoreTag } = jsYaml();
   const numberTag = (name: string, implicit: boolean) =>
     defineScalarTag(`tag:yaml.org,2002:${name}`, {
@@ -32,15 +33,12 @@ function kubectlSchema(): Schema {
     numberTag('float', false),
     mergeTag,
   );
-}
-
-let schema: Schema | undefined;
+});
 
 /** Every document of a YAML text, with its scalars as kubectl reads them. */
 export function readKubernetesYaml(text: string, { mayRepeatKeys = false } = {}): unknown[] {
-  schema ??= kubectlSchema();
   const documents = jsYaml().loadAll(text, {
-    schema,
+    schema: kubectlSchema(),
     maxDepth: MAX_DEPTH,
     maxAliases: MAX_ALIASES,
     json: mayRepeatKeys,

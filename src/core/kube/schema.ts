@@ -1,3 +1,4 @@
+import { perObject } from '../base/collections.js';
 import type { JsonSchema } from '../base/json-schema.js';
 import { readPackageFile } from '../base/package.js';
 import { Validator } from '../base/validator.js';
@@ -23,18 +24,19 @@ const { definitions } = JSON.parse(readPackageFile('schemas/kubernetes.json')) a
 export const fieldValidator = new Validator(definitions, {
   quantity: (text) => parseQuantity(text) !== undefined,
 });
-const resolved = new WeakMap<FieldSchema, FieldSchema>();
 
 // The schema of any custom resource. Only its metadata is known, so its lists count as atomic, as by default in a CRD.
 const CUSTOM_RESOURCE: FieldSchema = { properties: { metadata: { $ref: 'shared#/definitions/ObjectMeta' } } };
 
+const referred = perObject(
+  ({ $ref = '', ...overrides }: FieldSchema): FieldSchema => ({
+    ...definitions[$ref.slice($ref.lastIndexOf('/') + 1)],
+    ...overrides,
+  }),
+);
+
 function resolve(schema: FieldSchema | undefined): FieldSchema | undefined {
-  if (!schema?.$ref) return schema;
-  if (!resolved.has(schema)) {
-    const { $ref, ...overrides } = schema;
-    resolved.set(schema, { ...definitions[$ref.slice($ref.lastIndexOf('/') + 1)], ...overrides });
-  }
-  return resolved.get(schema);
+  return schema?.$ref ? referred(schema) : schema;
 }
 
 export function schemaNamed(name: string): FieldSchema | undefined {

@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../../core/base/collections.js';
+import { groupBy, lazy, unique } from '../../core/base/collections.js';
 import { type AnyObject, nameOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
@@ -73,14 +73,9 @@ export function openWorkshop(
 }
 
 export function compileSiblings({ store, ownerOf }: ClusterTargets): (owner: Owner) => AnyObject[] {
-  let byApp: Map<string, AnyObject[]> | undefined;
-  return (owner) => {
-    byApp ??= groupBy(
-      WORKLOAD_KINDS.flatMap((kind) => store.list(kind)),
-      (live) => appKeyOf(ownerOf(live)),
-    );
-    return byApp.get(appKeyOf(owner)) ?? [];
-  };
+  const workloads = () => WORKLOAD_KINDS.flatMap((kind) => store.list(kind));
+  const byApp = lazy(() => groupBy(workloads(), (live) => appKeyOf(ownerOf(live))));
+  return (owner) => byApp().get(appKeyOf(owner)) ?? [];
 }
 
 /** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */

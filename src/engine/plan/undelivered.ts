@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../../core/base/collections.js';
+import { groupBy, unique, uniqueBy } from '../../core/base/collections.js';
 import { formatPath } from '../../core/kube/field-path.js';
 import { refOf } from '../../core/kube/identity.js';
 import type { Held, Undelivered, Waiting } from '../../core/plan/plan.js';
@@ -52,9 +52,7 @@ function undelivered(
 ): Undelivered {
   // A policy may ask for one change twice, as for a ConfigMap that two selected workloads share.
   const missing = outcomes.flatMap((outcome) => ('missing' in outcome ? outcome.missing : []));
-  const changes = [
-    ...new Map(missing.map((change) => [`${change.policies} ${formatPath(change.path)}`, change])).values(),
-  ];
+  const changes = uniqueBy(missing, (change) => `${change.policies} ${formatPath(change.path)}`);
   const policies = unique(outcomes.map(({ intent }) => intent.policy.name)).sort();
   return {
     object: refOf(live),

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { uniqueBy } from '../../core/base/collections.js';
 import { type Problem, throwProblems } from '../../core/base/problems.js';
 import type { FileChange } from './transaction.js';
 
@@ -36,7 +37,7 @@ export class OwnedFolder {
         });
       }
     }
-    throwProblems([...new Map(problems.map((problem) => [problem.where, problem])).values()]);
+    throwProblems(uniqueBy(problems, ({ where }) => where));
 
     const leaving = [...this.files].filter(([file, text]) => !wanted.has(file) && isOwn(file, text));
     return [...leaving.map(([file]) => file), ...wanted.keys()].map((file) => {

@@ -1,7 +1,7 @@
 import { scopeOf } from '../../cluster/state/state.js';
 import { Cluster } from '../../cluster/store/cluster.js';
 import type { Store } from '../../cluster/store/store.js';
-import { addToGroup, getOrCreate, sortBy } from '../../core/base/collections.js';
+import { addToGroup, getOrCreate, memoized, sortBy } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import type { WrittenTexts } from '../../core/kube/discretion.js';
 import { formatPath } from '../../core/kube/field-path.js';
@@ -61,7 +61,7 @@ class Evaluator {
   readonly failures = new PolicyFailures();
   readonly written: WrittenTexts = new Map();
   private readonly created = new Map<string, AnyObject>();
-  private readonly lookouts = new Map<Policy, Lookout>();
+  private readonly lookoutOf = memoized((_: Policy) => new Lookout(this.store, this.written));
 
   constructor(
     private readonly store: Store,
@@ -83,10 +83,6 @@ class Evaluator {
     return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store, this.lookoutOf(policy)).run(
       this.background.committed,
     );
-  }
-
-  private lookoutOf(policy: Policy): Lookout {
-    return getOrCreate(this.lookouts, policy, () => new Lookout(this.store, this.written));
   }
 
   /** Runs a step of a policy. If the snapshot lacks anything that it needs, all the policy's results are dropped. */
@@ -123,7 +119,7 @@ class Evaluator {
   private clusterFor(policy: Policy, onRead?: (object: AnyObject) => void): Cluster {
     // Kinds that were read only in part, such as pods without a controller, cannot be looked up: some would be missing.
     const needs = needsOf(policy).filter(({ onlyUncontrolled }) => !onlyUncontrolled);
-    const scopes = new Map();
+
     const lookout = this.lookoutOf(policy);
     return new Cluster(this.store, {
       present(lookup) {
@@ -131,7 +127,7 @@ class Evaluator {
         for (const object of lookup.found) onRead?.(object);
         return lookup.found.map((object) => lookout.viewOf(object));
       },
-      scopeOf: (kind) => getOrCreate(scopes, kind, () => scopeOf(needs, kind)),
+      scopeOf: memoized((kind: string) => scopeOf(needs, kind)),
     });
   }
 

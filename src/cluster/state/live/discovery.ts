@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { getOrCreate } from '../../../core/base/collections.js';
+import { lazy, memoized } from '../../../core/base/collections.js';
 import { BUILT_IN_KINDS, type BuiltInKind } from '../../../core/kube/kinds.js';
 import type { Kubectl, KubectlError } from './kubectl.js';
 
@@ -22,9 +22,6 @@ export function urlOf(apiVersion: string): string {
 
 /** Finds the API version and resource name of a kind. Built-in kinds are known, so only custom ones need requests. */
 export class Discovery {
-  private groups?: Promise<Group[]>;
-  private readonly resources = new Map<string, Promise<Served[]>>();
-
   constructor(
     private readonly kubectl: Kubectl,
     private readonly signal: AbortSignal,
@@ -78,27 +75,25 @@ export class Discovery {
     return Object.fromEntries(entries);
   }
 
-  private allGroups(): Promise<Group[]> {
+  private readonly allGroups = lazy(async (): Promise<Group[]> => {
     const core = { name: '', preferredVersion: { groupVersion: 'v1' }, versions: [{ groupVersion: 'v1' }] };
-    this.groups ??= this.get<{ groups?: Group[] }>('/apis').then(({ groups = [] }) => [core, ...groups]);
-    return this.groups;
-  }
+    return [core, ...((await this.get<{ groups?: Group[] }>('/apis')).groups ?? [])];
+  });
 
-  private resourcesOf(apiVersion: string): Promise<Served[]> {
+  private readonly resourcesOf = memoized(async (apiVersion: string): Promise<Served[]> => {
     type Listed = { resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] };
-    return getOrCreate(this.resources, apiVersion, async () => {
-      const { resources = [] } = await this.get<Listed>(urlOf(apiVersion));
-      return resources
-        .filter(({ name }) => !name.includes('/'))
-        .map(({ name, kind, namespaced, verbs }) => ({
-          apiVersion,
-          kind,
-          namespaced,
-          resource: name,
-          isListable: verbs?.includes('list'),
-        }));
-    });
-  }
+
+    const { resources = [] } = await this.get<Listed>(urlOf(apiVersion));
+    return resources
+      .filter(({ name }) => !name.includes('/'))
+      .map(({ name, kind, namespaced, verbs }) => ({
+        apiVersion,
+        kind,
+        namespaced,
+        resource: name,
+        isListable: verbs?.includes('list'),
+      }));
+  });
 
   private get<T>(url: string): Promise<T> {
     return this.kubectl.raw<T>(url, `ask for the kinds under ${url}`, this.signal);

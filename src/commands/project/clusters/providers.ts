@@ -4,7 +4,7 @@ import { EXPORT_COMMAND } from '../../../cluster/state/export/export-error.js';
 import { Kubectl } from '../../../cluster/state/live/kubectl.js';
 import { EXPORT_NAME, readExports } from '../../../cluster/state/read-exports.js';
 import { type Need, need, type State } from '../../../cluster/state/state.js';
-import { groupBy, sortBy, unique } from '../../../core/base/collections.js';
+import { groupBy, lazy, sortBy, unique } from '../../../core/base/collections.js';
 import { safeName } from '../../../core/base/names.js';
 import { InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
 import { listOf, suggest } from '../../../core/base/words.js';
@@ -36,11 +36,9 @@ export function exportProvider(name: string, paths: readonly string[], options: 
 
 export async function liveProvider(context: string | undefined, options: RunOptions): Promise<Required<StateProvider>> {
   const { kubeconfig, requestTimeout: requestTimeoutSeconds, env, directory, isInteractive } = options;
-  let connection: Promise<Kubectl> | undefined;
-  const connect = () => {
-    connection ??= Kubectl.connect({ context, kubeconfig, requestTimeoutSeconds, env, directory, isInteractive });
-    return connection;
-  };
+  const connect = lazy(() =>
+    Kubectl.connect({ context, kubeconfig, requestTimeoutSeconds, env, directory, isInteractive }),
+  );
   return {
     name: clusterNameOf(context ?? (await connect()).context),
     connect,

@@ -1,3 +1,4 @@
+import { lazy, uniqueBy } from '../../../core/base/collections.js';
 import { equal, isEmpty, isObject, type JsonObject } from '../../../core/base/json.js';
 import { readPackageFile } from '../../../core/base/package.js';
 import { type FieldPath, formatPath, getField, overlaps } from '../../../core/kube/field-path.js';
@@ -15,16 +16,13 @@ interface GoType {
   readonly keeps: readonly string[];
 }
 
-let types: Map<FieldSchema['properties'], GoType> | undefined;
+const typesByFields = lazy(() => {
+  const types = Object.entries<GoType>(JSON.parse(readPackageFile('schemas/flux.json')));
+  return new Map(types.map(([name, type]) => [schemaNamed(name)?.properties, type]));
+});
 
 function goTypeOf(schema: FieldSchema | undefined): GoType | undefined {
-  types ??= new Map(
-    Object.entries<GoType>(JSON.parse(readPackageFile('schemas/flux.json'))).map(([name, type]) => [
-      schemaNamed(name)?.properties,
-      type,
-    ]),
-  );
-  return schema?.properties && types.get(schema.properties);
+  return schema?.properties && typesByFields().get(schema.properties);
 }
 
 function drops(struct: FieldSchema | undefined, key: string, value: unknown): boolean {
@@ -65,6 +63,7 @@ export function blankedByFlux(object: AnyObject, named: readonly FieldPath[]): F
       return isEmpty(value) || equal(value, blank) ? [] : [path];
     });
   const parents = named.flatMap((path) => path.map((_, i) => path.slice(0, i)));
-  const distinct = (paths: FieldPath[]) => [...new Map(paths.map((path) => [formatPath(path), path])).values()];
-  return distinct(distinct(parents).flatMap(blankedIn)).filter((path) => !named.some((one) => overlaps(path, one)));
+
+  const blanked = uniqueBy(uniqueBy(parents, formatPath).flatMap(blankedIn), formatPath);
+  return blanked.filter((path) => !named.some((one) => overlaps(path, one)));
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { getOrCreate } from '../../../core/base/collections.js';
+import { getOrCreate, perObject } from '../../../core/base/collections.js';
 import { picomatch } from '../../../core/base/libraries.js';
 import { isInside } from '../../../core/base/paths.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -27,7 +27,7 @@ const IGNORED_BY_DEFAULT =
   );
 const MAX_NESTING = 5;
 
-const artifacts = new WeakMap<Repository, Map<string, Artifact>>();
+const artifacts = perObject((_: Repository) => new Map<string, Artifact>());
 
 export function findSource(
   { kind = 'GitRepository', name = '', namespace }: SourceRef,
@@ -83,8 +83,7 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
     const other = artifactOf({ kind: 'GitRepository', name }, namespace, around, depth + 1);
     return moved(other, textAt(include, 'fromPath') ?? '.', textAt(include, 'toPath') ?? name ?? '.');
   });
-  const known = getOrCreate(artifacts, repository, () => new Map<string, Artifact>());
-  return getOrCreate(known, JSON.stringify([checkout.top, source, included]), () => {
+  return getOrCreate(artifacts(repository), JSON.stringify([checkout.top, source, included]), () => {
     const whole = {
       at: '.',
       top: checkout.top,

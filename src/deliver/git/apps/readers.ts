@@ -1,4 +1,4 @@
-import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { groupBy, indexBy, lazy, unique } from '../../../core/base/collections.js';
 import type { Repository } from '../repository/repository.js';
 import type { App } from './app.js';
 import { isUnderEntry } from './entry.js';
@@ -18,20 +18,13 @@ export interface Readers {
 export function findReaders(apps: readonly App[], repository: Repository): Readers {
   const files = new Map(apps.map((app) => [app, filesReadBy(app, repository)]));
   const filesOf = (app: App | undefined) => (app && files.get(app)) ?? [];
-  const readers = new Map<string, App[]>();
-  const children = new Map<App | undefined, App[]>();
-  for (const app of apps.filter((one) => !isRestated(one, apps, filesOf))) {
-    for (const file of filesOf(app)) getOrCreate(readers, file, () => []).push(app);
-    getOrCreate(children, app.parent, () => []).push(app);
-  }
+  const reading = apps.filter((one) => !isRestated(one, apps, filesOf));
+  const [readers, children] = [indexBy(reading, filesOf), groupBy(reading, ({ parent }) => parent)];
   const appsOf = (file: string) => readers.get(file) ?? [];
 
   // Finding them reads the whole repository, which a run that edits nothing can do without.
-  let strangers: Map<string, string[]> | undefined;
-  const strangersOf = (file: string) => {
-    strangers ??= strangersByFile(apps, repository, appsOf);
-    return strangers.get(file) ?? [];
-  };
+  const strangers = lazy(() => strangersByFile(apps, repository, appsOf));
+  const strangersOf = (file: string) => (strangers().get(file) ?? []).map((stranger) => stranger.file);
   const isVouchedFor = (file: string) => apps.some(({ entry }) => entry && isUnderEntry(file, entry, repository));
   return {
     apps,

@@ -1,9 +1,10 @@
-import { getOrCreate, groupBy } from '../../../core/base/collections.js';
+import { groupBy, indexBy, memoized } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { AppKind } from '../../controllers/app-kind.js';
 import { APP_KINDS } from '../../controllers/catalog.js';
 import { OWN_APP_PREFIX, refTo } from '../../owners/apps.js';
+import type { Site } from '../../owners/site.js';
 import type { Repository } from '../repository/repository.js';
 import { markersIn } from '../tools/catalog.js';
 import { type App, lineageOf } from './app.js';
@@ -13,7 +14,7 @@ import type { Definition } from './definitions.js';
 import { filesNamedIn, originOf } from './resolve.js';
 
 /** A file that builds on others, but belongs to no known app. A cluster without a snapshot may deploy it. */
-interface Stranger {
+export interface Stranger {
   readonly file: string;
   readonly reads: readonly string[];
 }
@@ -21,33 +22,25 @@ interface Stranger {
 type AppsOf = (file: string) => readonly App[];
 
 /** For each file, the strangers that build on it. */
-export function strangersByFile(apps: readonly App[], repository: Repository, appsOf: AppsOf): Map<string, string[]> {
-  const chartFilesOf = compileChartFiles(apps, repository);
-  const byFile = new Map<string, string[]>();
-  for (const { file, reads } of [
-    ...unknownDeclarations(apps, repository, appsOf),
-    ...unknownOverlays(repository, appsOf),
-  ])
-    for (const read of new Set([...reads, ...reads.flatMap(chartFilesOf)]))
-      getOrCreate(byFile, read, () => []).push(file);
-  return byFile;
+export function strangersByFile(apps: readonly App[], repository: Repository, appsOf: AppsOf): Map<string, Stranger[]> {
+  const site = apps[0]?.site;
+  if (!site) return new Map();
+  const chartFilesOf = compileChartFiles(site, repository);
+  const all = [...unknownDeclarations(site, apps, repository, appsOf), ...unknownOverlays(repository, appsOf)];
+  return indexBy(all, ({ reads }) => new Set([...reads, ...reads.flatMap(chartFilesOf)]));
 }
 
 /** Whoever deploys a file with a HelmRelease also reads that release's chart. */
-function compileChartFiles([app]: readonly App[], repository: Repository): (file: string) => string[] {
+function compileChartFiles(site: Site, repository: Repository): (file: string) => string[] {
   const releases = APP_KINDS.filter(({ isDeclarationOnly }) => isDeclarationOnly).flatMap((appKind) =>
     declarationsOf(appKind.kind, appKind, repository).map((declaration) => ({ appKind, ...declaration })),
   );
   const byFile = groupBy(releases, ({ place }) => place.file);
-  const known = new Map<string, string[]>();
-  return (file) =>
-    getOrCreate(known, file, () =>
-      (byFile.get(file) ?? []).flatMap(({ appKind, value }) =>
-        app
-          ? filesNamedIn(value, { site: app.site, destination: '', ref: refTo(appKind, value.metadata) }, repository)
-          : [],
-      ),
-    );
+  return memoized((file) =>
+    (byFile.get(file) ?? []).flatMap(({ appKind, value }) =>
+      filesNamedIn(value, { site, destination: '', ref: refTo(appKind, value.metadata) }, repository),
+    ),
+  );
 }
 
 /**
@@ -64,9 +57,7 @@ function declarationsOf(kind: string, appKind: AppKind, repository: Repository):
   return [...whole.filter((one) => isLocated(one) || !completed.has(one.value.metadata.name)), ...located];
 }
 
-function unknownDeclarations(apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
-  const [site] = apps.map((app) => app.site);
-  if (!site) return [];
+function unknownDeclarations(site: Site, apps: readonly App[], repository: Repository, appsOf: AppsOf): Stranger[] {
   const declaring = [
     ...APP_KINDS.map((appKind) => ({ appKind, set: undefined })),
     ...APP_KINDS.flatMap((appKind) => (appKind.set ? [{ appKind, set: appKind.set }] : [])),
@@ -75,21 +66,19 @@ function unknownDeclarations(apps: readonly App[], repository: Repository, appsO
     const { kind } = set ?? appKind;
     const declaredNameOf = (app: App) => (set ? setOf(app)?.metadata.name : app.ref?.name);
     // Kustomize may give the name a prefix or a suffix.
-    const namesakes = new Map<string, App[]>();
-    const namesakesOf = ({ metadata: { name } }: AnyObject) =>
-      getOrCreate(namesakes, name, () =>
-        apps.filter((app) => app.ref?.kind === appKind.kind && declaredNameOf(app)?.includes(name)),
-      );
+    const named = memoized((name: string) =>
+      apps.filter((app) => app.ref?.kind === appKind.kind && declaredNameOf(app)?.includes(name)),
+    );
     const unread = declarationsOf(kind, appKind, repository).filter(
       ({ value, place, copies = [] }) =>
         !value.metadata.name.startsWith(OWN_APP_PREFIX) &&
-        !namesakesOf(value).some((app) =>
+        !named(value.metadata.name).some((app) =>
           lineageOf(app).some((one) => [place.file, ...copies].some((file) => appsOf(file).includes(one))),
         ),
     );
     // An app that was applied by hand comes from one declaration. Any second declaration is for another cluster.
     const handMadeFrom = (value: AnyObject) =>
-      namesakesOf(value).filter(
+      named(value.metadata.name).filter(
         (app) => !app.parent && !isDeclared(app) && (set || !app.ref || isSameApp(app.ref, value)),
       );
     const isDeclared = (app: App) => originOf(app, repository, repository.tree).declaration?.place !== undefined;

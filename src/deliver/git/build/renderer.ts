@@ -1,4 +1,4 @@
-import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { memoized, perObject, unique } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../../core/kube/kinds.js';
@@ -31,8 +31,8 @@ const MAX_SELF_BUILDS = 3;
 
 /** Builds an app from the files of a tree as its controller would. It is the only part of planning that runs a program. */
 export class Renderer {
-  private readonly origins = new WeakMap<Tree, Map<App, Promise<FoundOrigin>>>();
-  private readonly builds = new WeakMap<Tree, Map<App, Promise<Build>>>();
+  private readonly origins = perObject((tree: Tree) => memoized((app: App) => this.findOrigin(app, tree)));
+  private readonly builds = perObject((tree: Tree) => memoized((app: App) => this.buildAfresh(app, tree, 1)));
   private finished = 0;
 
   constructor(
@@ -45,19 +45,11 @@ export class Renderer {
   }
 
   originOf(app: App, tree: Tree): Promise<FoundOrigin> {
-    return getOrCreate(
-      getOrCreate(this.origins, tree, () => new Map()),
-      app,
-      () => this.findOrigin(app, tree),
-    );
+    return this.origins(tree)(app);
   }
 
   build(app: App, tree: Tree): Promise<Build> {
-    return getOrCreate(
-      getOrCreate(this.builds, tree, () => new Map()),
-      app,
-      () => this.buildAfresh(app, tree, 1),
-    );
+    return this.builds(tree)(app);
   }
 
   /** Another build of the same files. What differs from the first is random, as a generated password is. */

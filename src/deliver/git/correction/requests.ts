@@ -1,7 +1,7 @@
-import { sortBy } from '../../../core/base/collections.js';
+import { sortBy, uniqueBy } from '../../../core/base/collections.js';
 import { equal, isObject } from '../../../core/base/json.js';
 import { applyDifferences } from '../../../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
+import { type FieldPath, formatPath, getField, outermostNew, overlaps } from '../../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import {
   asTolerations,
@@ -43,13 +43,9 @@ export function wishFor(
 ): Wish {
   const desired = applyDifferences(built, changes);
   const id = idOf(built);
-  const paths = new Map(
-    changes
-      .map(({ path }) => itemsOn(path).find((item) => getField(built, item) === undefined) ?? path)
-      .map((path) => [formatPath(path), path]),
-  );
+  const paths = changes.map(({ path }) => outermostNew(path, built));
   // New entries of one list keep their order.
-  const ordered = sortBy(paths.values(), (path) =>
+  const ordered = sortBy(uniqueBy(paths, formatPath), (path) =>
     formatPath(typeof path.at(-1) === 'string' ? path : path.slice(0, -1)),
   );
   const requests = ordered.map((path): Request => {

@@ -3,7 +3,7 @@ import { canonical, equal, isEmpty, pick } from '../../../core/base/json.js';
 import { DIGESTS, FNV32 } from '../../../core/kube/annotations.js';
 import { isDestructive } from '../../../core/kube/destructive.js';
 import { applyDifferences, type Difference, fieldsOf } from '../../../core/kube/diff.js';
-import { type FieldPath, getField, itemsOn, overlaps, withField } from '../../../core/kube/field-path.js';
+import { type FieldPath, getField, itemsOn, outermostNew, overlaps, withField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';
 import { redact } from '../../../core/kube/redact.js';
@@ -129,7 +129,7 @@ function recorded(fields: readonly WrittenField[], object: AnyObject): Differenc
 function withLiveDefaults(built: AnyObject, live: AnyObject, ours: readonly { path: FieldPath }[]): AnyObject {
   const filled = fieldsOf({ ...live, status: undefined } as AnyObject).filter(({ path, to }) => {
     if (typeof to === 'object' || path.includes('metadata') || getField(built, path) !== undefined) return false;
-    return !touches(ours, itemsOn(path).find((item) => getField(built, item) === undefined) ?? path);
+    return !touches(ours, outermostNew(path, built));
   });
   const { labels } = built.metadata;
   // The digests of a ConfigMap's data are computed when the state is read, so no build has them.

@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy, memoized, unique } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import { touches } from '../../../core/plan/change.js';
 import { textAt } from '../../../core/yaml/location.js';
@@ -35,17 +35,15 @@ export function compileCauses(batch: Batch, { route }: Editor, tree: Tree, reade
   const isAboutItsApp = ({ place: { app } }: Request, { file, document }: Edit) =>
     !readers.appsOf(file).includes(app) &&
     (route === 'patch' || textAt(tree.documents(file)[document], 'metadata', 'name') === app.ref?.name);
-  const known = new Map<App, Request[]>();
-  return (app) =>
-    getOrCreate(known, app, () => {
-      const own = new Set(readers.filesOf(app));
-      const reaches = (request: Request, edit: Edit) =>
-        own.has(edit.file) || request.place.app.ref?.name === app.ref?.name || !isAboutItsApp(request, edit);
-      return unique(lineageOf(app).flatMap(readers.filesOf))
-        .flatMap((file) => byFile.get(file) ?? [])
-        .flatMap(([request, { edit }]) => (edit && reaches(request, edit) ? [request] : []))
-        .sort((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0));
-    });
+  return memoized((app) => {
+    const own = new Set(readers.filesOf(app));
+    const reaches = (request: Request, edit: Edit) =>
+      own.has(edit.file) || request.place.app.ref?.name === app.ref?.name || !isAboutItsApp(request, edit);
+    return unique(lineageOf(app).flatMap(readers.filesOf))
+      .flatMap((file) => byFile.get(file) ?? [])
+      .flatMap(([request, { edit }]) => (edit && reaches(request, edit) ? [request] : []))
+      .sort((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0));
+  });
 }
 
 /** Finds the offers at fault. All apps are judged at once, so a run with many failures takes no more rounds than one with few. */

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../../core/base/collections.js';
 import { isEmpty } from '../../../core/base/json.js';
 import { CONTROLLER_KEYS, INSTANCE_LABEL, isBookkeeping } from '../../../core/kube/annotations.js';
 import type { Difference } from '../../../core/kube/diff.js';
@@ -99,7 +100,7 @@ function droppedFrom(built: AnyObject, { live, synced, applied }: Evidence): Dif
     ...(owners?.isExact ? droppedBetween(live, built).filter((path) => isOwned(path, owners)) : []),
   ];
   // Server-side apply leaves a field that someone else owns too.
-  return [...new Map(paths.map((path) => [formatPath(path), path])).values()]
+  return uniqueBy(paths, formatPath)
     .filter((path) => getField(live, path) !== undefined && !(owners?.isExact && owners.isTaken(path)))
     .map((path) => ({ path, from: getField(live, path), to: undefined }));
 }

@@ -1,9 +1,10 @@
+import { uniqueBy } from '../../../core/base/collections.js';
 import { equal, isEmpty, isObject, own } from '../../../core/base/json.js';
 import { REDACTED } from '../../../core/kube/annotations.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { fieldsOf } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
-import { formatPath, getField, hasKey, itemKeyOf, itemsOn } from '../../../core/kube/field-path.js';
+import { formatPath, getField, hasKey, itemKeyOf, outermostNew } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
 import { isLeftOut, marksIn } from '../../../core/kube/left-out.js';
@@ -22,8 +23,8 @@ export function unmetIn(object: AnyObject, manifest: AnyObject): Difference[] {
 export function droppedBetween(earlier: AnyObject, later: AnyObject): FieldPath[] {
   const paths = fieldsOf(contentOf(earlier))
     .filter(({ path, to }) => !isBlank(to) && isEmpty(getField(later, path)))
-    .map(({ path }) => itemsOn(path).find((item) => getField(later, item) === undefined) ?? path);
-  return [...new Map(paths.map((path) => [formatPath(path), path])).values()];
+    .map(({ path }) => outermostNew(path, later));
+  return uniqueBy(paths, formatPath);
 }
 
 /** Whether the API server may have stored a manifest's value as `stored`. Hidden text fits anything. */

@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from '../../../core/base/collections.js';
+import { groupBy, perObject } from '../../../core/base/collections.js';
 import { canonical, equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -46,21 +46,17 @@ export interface WatchedValue {
   readonly isOutdated: boolean;
 }
 
-const watches = new WeakMap<Workshop, Promise<WatchedObject[]>>();
-
 /** Builds the apps that have Helm values of ours without them, to see whether a lower layer has changed. */
-export function watchValues(workshop: Workshop): Promise<WatchedObject[]> {
-  return getOrCreate(watches, workshop, async () => {
-    const { renderer, subjects } = workshop;
-    const { repository } = renderer;
-    const recorded = subjects.filter(({ target }) =>
-      linesOf(target).some((lines) => areIn(lines, repository.tree, repository)),
-    );
-    const watched = await withTemplates(recorded, renderer);
-    const bare = treesWithout(watched, ({ target }) => linesOf(target), repository.tree, repository);
-    return Promise.all(watched.map((subject) => watch(subject, bare(subject), renderer)));
-  });
-}
+export const watchValues = perObject(async (workshop: Workshop): Promise<WatchedObject[]> => {
+  const { renderer, subjects } = workshop;
+  const { repository } = renderer;
+  const recorded = subjects.filter(({ target }) =>
+    linesOf(target).some((lines) => areIn(lines, repository.tree, repository)),
+  );
+  const watched = await withTemplates(recorded, renderer);
+  const bare = treesWithout(watched, ({ target }) => linesOf(target), repository.tree, repository);
+  return Promise.all(watched.map((subject) => watch(subject, bare(subject), renderer)));
+});
 
 export function linesOf(target: Target): AddedLines[] {
   return reversalsOfTarget(target).flatMap(({ added }) => added ?? []);

@@ -1,6 +1,5 @@
 import { join, posix } from 'node:path';
-import type { Ignore } from 'ignore';
-import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { getOrCreate, memoized, unique } from '../../../core/base/collections.js';
 import { ignore } from '../../../core/base/libraries.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import type { Disk, DiskEntry } from './disk.js';
@@ -17,17 +16,12 @@ export interface Mount {
 
 /** The files that a controller builds from: a whole checkout or, with Flux, parts of several. Paths start at its top. */
 export class Artifact {
-  private readonly entries = new Map<string, DiskEntry | undefined>();
   private readonly contents = new Map<string, string[]>();
 
   constructor(
     private readonly disk: Disk,
     readonly mounts: readonly Mount[],
   ) {}
-
-  static of(disk: Disk, top: string, excludes?: Mount['excludes']): Artifact {
-    return new Artifact(disk, [{ at: '.', top, from: '.', excludes }]);
-  }
 
   /** The file on disk that a path stands for. */
   fileAt(path: string): string | undefined {
@@ -73,16 +67,14 @@ export class Artifact {
     return enters ? all() : getOrCreate(this.contents, folder, all);
   }
 
-  private find(path: string): DiskEntry | undefined {
-    return getOrCreate(this.entries, path, () => {
-      const found = this.mountsAbove(path).map(({ top, path, excludes }) => {
-        const entry = this.disk.find(join(top, path));
-        if (!entry || !isInCheckout(entry.path, top, path)) return undefined;
-        return path !== '.' && excludes?.(entry.isFolder ? `${path}/` : path) ? undefined : entry;
-      });
-      return found.findLast(Boolean);
+  private readonly find = memoized((path: string): DiskEntry | undefined => {
+    const found = this.mountsAbove(path).map(({ top, path, excludes }) => {
+      const entry = this.disk.find(join(top, path));
+      if (!entry || !isInCheckout(entry.path, top, path)) return undefined;
+      return path !== '.' && excludes?.(entry.isFolder ? `${path}/` : path) ? undefined : entry;
     });
-  }
+    return found.findLast(Boolean);
+  });
 
   private mountsAbove(path: string) {
     const normal = posix.join('.', path, '.');
@@ -113,12 +105,10 @@ function isInCheckout(real: string, top: string, path: string): boolean {
 
 /** What the `.gitignore` or `.sourceignore` files of a checkout leave out. `last` has rules that override them. */
 export function ignoredBy(disk: Disk, top: string, name: string, last = ''): (path: string) => boolean {
-  const rules = new Map<string, Ignore | undefined>();
-  const rulesIn = (folder: string) =>
-    getOrCreate(rules, folder, () => {
-      const texts = [disk.read(join(top, folder, name))?.toString() ?? '', folder === '' ? last : ''];
-      return texts.some(Boolean) ? ignore()({ ignorecase: false }).add(texts.join('\n')) : undefined;
-    });
+  const rulesIn = memoized((folder: string) => {
+    const texts = [disk.read(join(top, folder, name))?.toString() ?? '', folder === '' ? last : ''];
+    return texts.some(Boolean) ? ignore()({ ignorecase: false }).add(texts.join('\n')) : undefined;
+  });
   return (path) => {
     const steps = path.replace(/\/$/, '').split('/');
     const verdicts = steps.map((_, depth) => {

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { getOrCreate } from '../../../core/base/collections.js';
+import { getOrCreate, memoized } from '../../../core/base/collections.js';
 
 export interface DiskEntry {
   /** The real path, with symbolic links followed. */
@@ -11,8 +11,6 @@ export interface DiskEntry {
 /** The file system, read once, so that a run sees one version of each file. Paths are absolute. */
 export class Disk {
   private readonly entries = new Map<string, DiskEntry | undefined>();
-  private readonly listings = new Map<string, string[]>();
-  private readonly contents = new Map<string, Buffer | undefined>();
 
   /** With `contentOf`, files are read through that function, as when edits have not been written yet. */
   constructor(private readonly contentOf?: (file: string) => Buffer | undefined) {}
@@ -30,24 +28,23 @@ export class Disk {
     });
   }
 
-  list(folder: string): string[] {
-    return getOrCreate(this.listings, folder, () => {
-      const found = this.find(folder);
-      const children = found?.isFolder ? readdirSync(folder, { withFileTypes: true }) : [];
-      // The listing tells what each entry is, which saves two system calls a file. Only a link has to be followed.
-      for (const child of children.filter((one) => one.isFile() || one.isDirectory()))
-        getOrCreate(this.entries, join(folder, child.name), () => ({
-          path: join(found?.path ?? folder, child.name),
-          isFolder: child.isDirectory(),
-        }));
-      return children.map(({ name }) => name).sort();
-    });
-  }
+  readonly list = memoized((folder: string): string[] => {
+    const found = this.find(folder);
+    const children = found?.isFolder ? readdirSync(folder, { withFileTypes: true }) : [];
+    // The listing tells what each entry is, which saves two system calls a file. Only a link has to be followed.
+    for (const child of children.filter((one) => one.isFile() || one.isDirectory()))
+      getOrCreate(this.entries, join(folder, child.name), () => ({
+        path: join(found?.path ?? folder, child.name),
+        isFolder: child.isDirectory(),
+      }));
+    return children.map(({ name }) => name).sort();
+  });
 
   read(file: string): Buffer | undefined {
-    if (this.contentOf) return this.contentOf(file);
-    return getOrCreate(this.contents, file, () =>
-      this.find(file)?.isFolder === false ? readFileSync(file) : undefined,
-    );
+    return (this.contentOf ?? this.readOnce)(file);
   }
+
+  private readonly readOnce = memoized((file: string) =>
+    this.find(file)?.isFolder === false ? readFileSync(file) : undefined,
+  );
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
-import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { getOrCreate, memoized, unique } from '../../../core/base/collections.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import { DEFAULT_REVISION, type Settings, writtenGitOpsOf } from '../../../policy/settings/settings.js';
 import { Artifact, ignoredBy } from './artifact.js';
@@ -25,7 +25,7 @@ export class Repository {
   /** The files as they are on disk, with no edits. */
   readonly tree: Tree;
   readonly top: string;
-  private readonly artifacts = new Map<string, Artifact>();
+
   private readonly commits = new Map<string, Map<string, Buffer> | undefined>();
   private opened?: Checkout[];
   private scanned?: RepositoryFile[];
@@ -64,9 +64,7 @@ export class Repository {
   }
 
   /** The artifact that has all files of one checkout. */
-  artifactOf(top: string): Artifact {
-    return getOrCreate(this.artifacts, top, () => Artifact.of(this.disk, top));
-  }
+  readonly artifactOf = memoized((top: string) => new Artifact(this.disk, [{ at: '.', top, from: '.' }]));
 
   /** Turns a path in the settings, which starts at the project, into one from the top of the repository. */
   fromTop(path: string): string {

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { getOrCreate, groupBy, unique } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy, perObject, unique } from '../../../core/base/collections.js';
 import { isObject, own } from '../../../core/base/json.js';
 import { decodeText } from '../../../core/base/text.js';
 import type { FieldPlace } from '../../../core/kube/field-path.js';
@@ -26,12 +26,8 @@ interface EditedFile {
 
 const GENERATED = /^(---\s+|#.*\s+){0,5}#.*\bDO NOT EDIT\b/;
 
-const parsed = new WeakMap<Buffer, unknown[]>();
-
 /** The YAML documents of a file. An empty document is `null`, and a broken one is `undefined`. */
-export function parseDocuments(content: Buffer): unknown[] {
-  return getOrCreate(parsed, content, () => splitDocuments(decodeText(content)).map(readDocument));
-}
+export const parseDocuments = perObject((content: Buffer) => splitDocuments(decodeText(content)).map(readDocument));
 
 export function isEncrypted(documents: readonly unknown[]): boolean {
   return documents.some((document) => isObject(own(document, 'sops')));

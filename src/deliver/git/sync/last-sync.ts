@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../../core/base/collections.js';
+import { getOrCreate, memoized } from '../../../core/base/collections.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { textsIn, valueAt } from '../../../core/yaml/location.js';
@@ -13,7 +13,6 @@ import type { Repository } from '../repository/repository.js';
  */
 export function compileSyncCheck(repository: Repository, readers: Readers): (app: App) => boolean {
   const changed = new Map<string, Set<string> | undefined>();
-  const verdicts = new Map<App, boolean>();
 
   const isSynced = (app: App, top: string): boolean => {
     const lineage = lineageOf(app);
@@ -30,7 +29,7 @@ export function compileSyncCheck(repository: Repository, readers: Readers): (app
     const syncedAt = app.ref?.facts && appKindOf(app.ref).syncedAt(app.ref.facts);
     return syncedAt !== undefined && isUnchangedSince('HEAD') && (lastChangeOf(top, files) ?? syncedAt) < syncedAt;
   };
-  return (app) => getOrCreate(verdicts, app, () => repository.checkouts.every(({ top }) => isSynced(app, top)));
+  return memoized((app) => repository.checkouts.every(({ top }) => isSynced(app, top)));
 }
 
 export function syncedCommitsOf(facts: AnyObject | undefined): string[] {

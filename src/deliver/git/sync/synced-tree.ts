@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { getOrCreate, memoized, unique } from '../../../core/base/collections.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { App } from '../apps/app.js';
@@ -20,12 +20,8 @@ export interface SyncedTree {
 /** Gives undefined if the state does not tell of an app's last sync, or the clone lacks that commit. */
 export function compileSyncedTrees(repository: Repository, readers: Readers): (app: App) => SyncedTree | undefined {
   const histories = repository.checkouts.map(({ top }) => new PastCommits(top));
-  const known = new Map<App, SyncedTree | undefined>();
-  const syncedTreeOf = (app: App): SyncedTree | undefined => getOrCreate(known, app, () => find(app));
-
-  const lineageFiles = new Map<App, Set<string>>();
-  const filesOfLineage = (app: App) =>
-    getOrCreate(lineageFiles, app, () => new Set(lineageOf(app).flatMap(readers.filesOf)));
+  const syncedTreeOf = memoized(find);
+  const filesOfLineage = memoized((app: App) => new Set(lineageOf(app).flatMap(readers.filesOf)));
 
   function find(app: App): SyncedTree | undefined {
     const { ref, parent } = app;
@@ -58,8 +54,7 @@ export function compileSyncedTrees(repository: Repository, readers: Readers): (a
 /** Asks Git each question about a checkout's past only once. */
 class PastCommits {
   private log?: { commit: string; time: number }[];
-  private readonly changes = new Map<string, Set<string> | undefined>();
-  private readonly losses = new Map<string, boolean>();
+
   private readonly contents = new Map<string, Buffer>();
 
   constructor(readonly top: string) {}
@@ -77,17 +72,13 @@ class PastCommits {
     return hasFiles ? before : latest;
   }
 
-  changedSince(commit: string): ReadonlySet<string> | undefined {
-    return getOrCreate(this.changes, commit, () => filesChangedSince(this.top, commit));
-  }
+  readonly changedSince = memoized((commit: string) => filesChangedSince(this.top, commit));
 
-  hasLostManifestsSince(commit: string): boolean {
-    return getOrCreate(this.losses, commit, () =>
-      [...(this.changedSince(commit) ?? [])].some(
-        (file) => /\.(ya?ml|json)$/.test(file) && !existsSync(join(this.top, file)),
-      ),
-    );
-  }
+  readonly hasLostManifestsSince = memoized((commit: string) =>
+    [...(this.changedSince(commit) ?? [])].some(
+      (file) => /\.(ya?ml|json)$/.test(file) && !existsSync(join(this.top, file)),
+    ),
+  );
 
   contentAt(commit: string, file: string): Buffer {
     return getOrCreate(this.contents, `${commit} ${file}`, () =>

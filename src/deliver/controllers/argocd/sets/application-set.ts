@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from '../../../../core/base/collections.js';
+import { getOrCreate, groupBy, perObject } from '../../../../core/base/collections.js';
 import type { JsonObject } from '../../../../core/base/json.js';
 import { mapValues, own } from '../../../../core/base/json.js';
 import { picomatch } from '../../../../core/base/libraries.js';
@@ -91,15 +91,13 @@ function withOptions(source: JsonObject, filled: unknown, isPatched: boolean): u
   );
 }
 
-const indexes = new WeakMap<Tree, WeakMap<AnyObject, Map<string, SetElement[]>>>();
+const indexes = perObject((_: Tree) => new WeakMap<AnyObject, Map<string, SetElement[]>>());
 
 /** The element that an app is made from, found by its name. A part of the name that Git does not tell may be anything. */
 function elementOf(name: string, set: Declaration, around: Surroundings): SetElement {
   const template = textAt(set.value, 'spec', 'template', 'metadata', 'name');
-  const byName = getOrCreate(
-    getOrCreate(indexes, around.tree, () => new WeakMap()),
-    set.value,
-    () => groupBy(elementsOf(set, around), (element) => String(fillTemplate(template, lookupIn(element)))),
+  const byName = getOrCreate(indexes(around.tree), set.value, () =>
+    groupBy(elementsOf(set, around), (element) => String(fillTemplate(template, lookupIn(element)))),
   );
   const fits = (pattern: string) =>
     pattern.includes(UNREAD) && picomatch().isMatch(name, pattern.replaceAll(UNREAD, '*'));

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { getOrCreate } from '../../../../core/base/collections.js';
+import { getOrCreate, perObject } from '../../../../core/base/collections.js';
 import { messageOf } from '../../../../core/base/problems.js';
 import { decodeText } from '../../../../core/base/text.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
@@ -43,7 +43,6 @@ export function subchartsOf(chart: Chart, folder = '.'): string[] {
 export class Charts {
   private readonly puller: Puller;
   private readonly pulled = new Map<string, Promise<Chart>>();
-  private readonly unpacked = new WeakMap<Buffer, Promise<Chart>>();
 
   constructor(
     private readonly repository: Repository,
@@ -107,23 +106,21 @@ export class Charts {
     return chart;
   }
 
-  private unpack(archive: Buffer): Promise<Chart> {
-    return getOrCreate(this.unpacked, archive, async () => {
-      const entries = (await import('tar-stream')).extract();
-      const files = new Map<string, Buffer>();
-      try {
-        entries.end(gunzipSync(archive, { maxOutputLength: MAX_CHART_BYTES }));
-        for await (const entry of entries) {
-          const chunks: Buffer[] = [];
-          for await (const chunk of entry) chunks.push(chunk as Buffer);
-          if (entry.header.type === 'file') files.set(entry.header.name.replace(/^[^/]*\//, ''), Buffer.concat(chunks));
-        }
-      } catch (error) {
-        throw new BuildFailure(`a chart's archive cannot be unpacked: ${messageOf(error)}`);
+  private readonly unpack = perObject(async (archive: Buffer): Promise<Chart> => {
+    const entries = (await import('tar-stream')).extract();
+    const files = new Map<string, Buffer>();
+    try {
+      entries.end(gunzipSync(archive, { maxOutputLength: MAX_CHART_BYTES }));
+      for await (const entry of entries) {
+        const chunks: Buffer[] = [];
+        for await (const chunk of entry) chunks.push(chunk as Buffer);
+        if (entry.header.type === 'file') files.set(entry.header.name.replace(/^[^/]*\//, ''), Buffer.concat(chunks));
       }
-      return files;
-    });
-  }
+    } catch (error) {
+      throw new BuildFailure(`a chart's archive cannot be unpacked: ${messageOf(error)}`);
+    }
+    return files;
+  });
 }
 
 /** Helm gives a dependency its alias and its condition only if the version fits. */

@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../../../core/base/collections.js';
+import { getOrCreate, perObject } from '../../../../core/base/collections.js';
 import { equal, isEmpty, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
@@ -86,7 +86,7 @@ interface Lead {
   readonly hasArrived: boolean;
 }
 
-const precedents = new WeakMap<Toolbox, Map<string, Promise<Lead | undefined>>>();
+const precedents = perObject((_: Toolbox) => new Map<string, Promise<Lead | undefined>>());
 
 /**
  * A company's releases mostly share a chart or a library. So if a single key sets a field in the first release that is
@@ -97,8 +97,7 @@ async function* afterPrecedent(
   likeness: string,
   toolbox: Toolbox,
 ): AsyncGenerator<Lead> {
-  const known = getOrCreate(precedents, toolbox, () => new Map<string, Promise<Lead | undefined>>());
-  const precedent = await getOrCreate(known, likeness, async () => {
+  const precedent = await getOrCreate(precedents(toolbox), likeness, async () => {
     for await (const lead of search()) if (lead.suspects.length > 0) return lead;
     return undefined;
   });

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { getOrCreate } from '../../../../core/base/collections.js';
+import { getOrCreate, memoized, perObject, uniqueBy } from '../../../../core/base/collections.js';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
 import { listAt, mapAt, mergeMaps, textAt, updateAt, valueAt, walk } from '../../../../core/yaml/location.js';
 import { type Chart, dependenciesOf, documentOf, subchartsOf } from './charts.js';
@@ -62,7 +62,7 @@ function readValues(part: HelmPart, chart: Chart): Values {
 }
 
 export function distinctKeys(keys: readonly Key[]): Key[] {
-  return [...new Map(keys.map((key) => [key.join('\0'), key])).values()];
+  return uniqueBy(keys, (key) => key.join('\0'));
 }
 
 /**
@@ -83,21 +83,15 @@ function chartsIn(chart: Chart, folder: string, prefix: Key): { folder: string; 
 }
 
 /** Many releases share the files of a library chart, so each is scanned once. */
-const scanned = new WeakMap<Buffer, Map<RegExp, Key[]>>();
+const keysInTemplate = perObject((content: Buffer) =>
+  memoized((pattern: RegExp) =>
+    distinctKeys([...String(content).matchAll(pattern)].map(([, key = '']) => key.slice(1).split('.'))),
+  ),
+);
 
 function keysInTemplates(chart: Chart, folder: string, pattern: RegExp): Key[] {
   const templates = posix.join(folder, 'templates/');
-  const keysIn = (content: Buffer) =>
-    distinctKeys([...String(content).matchAll(pattern)].map(([, key = '']) => key.slice(1).split('.')));
-  return [...chart]
-    .filter(([path]) => path.startsWith(templates))
-    .flatMap(([, content]) =>
-      getOrCreate(
-        getOrCreate(scanned, content, () => new Map()),
-        pattern,
-        () => keysIn(content),
-      ),
-    );
+  return [...chart].flatMap(([path, content]) => (path.startsWith(templates) ? keysInTemplate(content)(pattern) : []));
 }
 
 /** Where a schema allows any key, as for a chart's named controllers, the keys are those that the values have. */
