@@ -47,12 +47,10 @@ export function openWorkshop(
       return owner.type === 'git' ? [{ site, owner, live, subject }] : [];
     });
   });
-  const { all, byObject } = listApps(sites, [...inGit, ...clusters.flatMap(namesakesIn)]);
+  const { all, deployed } = listApps(sites, inGit, clusters.flatMap(namesakesIn));
   const readers = findReaders(all, repository);
   const isSynced = compileSyncCheck(repository, readers);
-  const subjects = inGit.flatMap((owned) =>
-    [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned.subject, app, isSynced: () => isSynced(app) })),
-  );
+  const subjects = deployed.map(({ subject, app }) => ({ ...subject, app, isSynced: () => isSynced(app) }));
 
   const inRun = all.filter((app) => clusters.some(({ site }) => site === app.site));
   const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));

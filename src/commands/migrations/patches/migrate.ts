@@ -4,8 +4,7 @@ import { collecting } from '../../../core/base/problems.js';
 import { idOf } from '../../../core/kube/identity.js';
 import type { Withdrawal } from '../../../core/plan/plan.js';
 import type { ProgramOptions } from '../../../deliver/git/build/programs.js';
-import { Renderer } from '../../../deliver/git/build/renderer.js';
-import { withToolbox } from '../../../deliver/git/build/toolbox.js';
+import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import { aroundSnags } from '../../../deliver/git/patches/snags.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Tree } from '../../../deliver/git/repository/tree.js';
@@ -28,7 +27,7 @@ export interface OldProject {
   /** The folder with the clusters' outputs. */
   readonly out: string;
   readonly listings: readonly TransformerListing[];
-  readonly options: ProgramOptions & { onProgress?(message: string): void };
+  readonly options: ProgramOptions;
 }
 
 /** A project as it is once its generated transformers have left. None of this is on disk yet. */
@@ -73,8 +72,8 @@ export async function migratePatches(
     ({ cluster }) => !failing.includes(cluster) && due.some(({ site }) => site.name === cluster),
   );
 
-  const { result: move, frozen } = await withToolbox(repository, options, (toolbox) => {
-    const workshop = openWorkshop(surveys, sites, new Renderer(toolbox, options.onProgress));
+  const { result: move, frozen } = await withRenderer(repository, options, (renderer) => {
+    const workshop = openWorkshop(surveys, sites, renderer);
     const files = unique(listings.map(({ file }) => file)).filter(workshop.isRead);
     return aroundSnags(files, workshop.readers, (rest) => moveOutOf(rest, listings, workshop));
   });

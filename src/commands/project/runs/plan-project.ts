@@ -4,8 +4,7 @@ import { portableRelative } from '../../../core/base/paths.js';
 import { InputError, type Problem } from '../../../core/base/problems.js';
 import type { Plan } from '../../../core/plan/plan.js';
 import type { Spoke } from '../../../deliver/controllers/controller.js';
-import { Renderer } from '../../../deliver/git/build/renderer.js';
-import { withToolbox } from '../../../deliver/git/build/toolbox.js';
+import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import { type Fleet, type Observer, planFleet } from '../../../engine/fleet.js';
 import { reviewRun, reviewStages } from '../../../engine/plan/review.js';
@@ -74,10 +73,9 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
   const sitesBesides: Fleet['sitesBesides'] = (names) => otherSites(project, names);
   const progressBesides: Fleet['progressBesides'] = (names, seen) => otherProgress(inputs, names, seen);
   const fleet = await planAfterMigration(project, { members, sitesBesides }, (members, repository) =>
-    withToolbox(repository, options, (toolbox) => {
-      const renderer = new Renderer(toolbox, options.onProgress);
-      return planFleet({ members, sitesBesides, progressBesides, renderer }, observe);
-    }),
+    withRenderer(repository, options, (renderer) =>
+      planFleet({ members, sitesBesides, progressBesides, renderer }, observe),
+    ),
   );
   if (fleet.results.length === 0) throw new InputError(fleet.problems);
 

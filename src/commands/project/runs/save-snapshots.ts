@@ -5,8 +5,7 @@ import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../../../c
 import { need } from '../../../cluster/state/state.js';
 import { collecting, InputError, type Problem } from '../../../core/base/problems.js';
 import { KEY_ADVICE } from '../../../core/kube/encryption.js';
-import { Renderer } from '../../../deliver/git/build/renderer.js';
-import { withToolbox } from '../../../deliver/git/build/toolbox.js';
+import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import { settleAlone } from '../../../engine/fleet.js';
 import { compilePublicTexts } from '../../../engine/public-texts.js';
 import { essentialsOf } from '../../../engine/snapshot/essentials.js';
@@ -77,8 +76,7 @@ async function save({ name, read }: StateProvider, inputs: Inputs): Promise<Save
       )
     : undefined;
   const repository = migration ? project.repository.asIn(migration.tree) : project.repository;
-  const { state, keyless } = await withToolbox(repository, options, (toolbox) => {
-    const renderer = new Renderer(toolbox, options.onProgress);
+  const { state, keyless } = await withRenderer(repository, options, (renderer) => {
     const sitesBesides = (loaded: readonly string[]) => otherSites(project, loaded);
     return essentialsOf(whole, {
       settle: (surveyed) => settleAlone(surveyed, { renderer, sitesBesides }),

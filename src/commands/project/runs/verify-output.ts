@@ -9,9 +9,8 @@ import { listOf } from '../../../core/base/words.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { usesManifest } from '../../../core/plan/routes.js';
 import { GUARD_FOLDER } from '../../../deliver/controllers/sync-apps.js';
-import { listApps, type OwnedObject } from '../../../deliver/git/apps/list-apps.js';
-import { Renderer } from '../../../deliver/git/build/renderer.js';
-import { withToolbox } from '../../../deliver/git/build/toolbox.js';
+import { listApps } from '../../../deliver/git/apps/list-apps.js';
+import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import { compileOwners } from '../../../deliver/owners/find-owner.js';
 import type { Owner } from '../../../deliver/owners/owner.js';
 import type { Site } from '../../../deliver/owners/site.js';
@@ -133,10 +132,9 @@ async function verifyInApps(
     const owner = ownerOf(one.live);
     return owner.type === 'git' ? [{ ...one, site, owner }] : [];
   });
-  const { byObject } = listApps([site, ...(await otherSites(project, [site.name]))], inGit satisfies OwnedObject[]);
-  const edited = inGit.flatMap((owned) => [byObject.get(owned) ?? []].flat().map((app) => ({ ...owned, app })));
-  const { skipped, ...verified } = await withToolbox(repository, options, (toolbox) =>
-    verifyEdited(edited, new Renderer(toolbox, options.onProgress), dryRun),
+  const { deployed } = listApps([site, ...(await otherSites(project, [site.name]))], inGit);
+  const { skipped, ...verified } = await withRenderer(repository, options, (renderer) =>
+    verifyEdited(deployed, renderer, dryRun),
   );
   const unowned = due.filter(({ live }) => !inGit.some((owned) => owned.live === live));
   return {

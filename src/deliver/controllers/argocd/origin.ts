@@ -1,25 +1,24 @@
 import { posix } from 'node:path';
 import { isObject, type JsonObject, mapValues } from '../../../core/base/json.js';
 import { picomatch } from '../../../core/base/libraries.js';
-import { mainIndexOf } from '../../../core/yaml/documents.js';
 import { listAt, mapAt, mapTexts, mergeMaps, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
-import { branchOf, findBranch } from '../../git/apps/locate.js';
+import { branchOf, findBranch, folderAt } from '../../git/apps/locate.js';
 import { notRendered } from '../../git/apps/not-found.js';
 import { type Origin, partOrMissing } from '../../git/apps/origin.js';
-import { type Declaration, type Placed, within } from '../../git/apps/place.js';
+import { type Declaration, mainPlaceOf, partAt, within } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Artifact } from '../../git/repository/artifact.js';
 import { directoryPart } from '../../git/tools/directory/tool.js';
 import { imageEntryOf } from '../../git/tools/kustomize/images.js';
-import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import { imageEntryIn, mapIn, overriding, readKustomization } from '../../git/tools/kustomize/kustomization.js';
 import type { KustomizePart } from '../../git/tools/kustomize/part.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
 import { unreadPatchKeysIn } from '../patch-facts.js';
-import { type ArgoSource, argoHelmPart } from './helm-source.js';
+import { argoHelmPart } from './helm-source.js';
 import { argoPlatform } from './platform.js';
-import { argoSourcesOf, isHydrated } from './spec.js';
+import { type ArgoSource, addressOf, argoSourcesOf, isHydrated } from './spec.js';
 import type { Expand } from './variables.js';
 import { compileVariables } from './variables.js';
 
@@ -27,9 +26,10 @@ export function argoOrigin(declaration: Declaration, around: Surroundings): Orig
   const parts = argoSourcesOf(declaration.value).flatMap(({ source, at }, index) => {
     // Before Argo CD 3.3 a dry source takes no options, and the API server would drop any that an edit adds.
     const takesOptions = !isHydrated(declaration.value) || source.helm || source.kustomize;
-    const own = { value: source, place: takesOptions ? within(declaration.place, ...at) : undefined };
+    const place = takesOptions ? within(declaration.place, ...at) : undefined;
+    const own = { value: source, versions: [{ value: source, place }], index, application: declaration.value };
     const isOnlyValues = source.ref && !source.path && !source.chart;
-    return isOnlyValues ? [] : [partOrMissing((files) => partOf(own, index, declaration, files, around))];
+    return isOnlyValues ? [] : [partOrMissing(around, () => partOf(own, around))];
   });
   return {
     parts,
@@ -39,47 +39,34 @@ export function argoOrigin(declaration: Declaration, around: Surroundings): Orig
   };
 }
 
-function partOf(
-  own: Placed<JsonObject>,
-  index: number,
-  declaration: Declaration,
-  files: string[],
-  around: Surroundings,
-): Part {
-  const { app, repository, tree } = around;
+function partOf(own: ArgoSource, around: Surroundings): Part {
+  const { app, repository, tree, partFiles: files } = around;
   const facts = app.ref?.facts;
-  const type = textAt(facts, 'status', 'sourceType') ?? textAt(facts, 'status', 'sourceTypes', index);
-  const [url, revision] = ['repoURL', 'targetRevision'].map((key) => textAt(own.value, key));
-  const folder = posix.join('.', textAt(own.value, 'path') ?? '', '.');
+  const type = textAt(facts, 'status', 'sourceType') ?? textAt(facts, 'status', 'sourceTypes', own.index);
+  const address = addressOf(own.value);
+  const folder = folderAt(own.value, 'path');
   const isPlugin = own.value.plugin || type === 'Plugin';
-  const asHelm = (source: ArgoSource) => argoHelmPart(source, declaration, files, around);
-  const isRemote = own.value.chart || url?.startsWith('oci://');
-  const isOutOfReach = () => !findBranch(url, revision, around);
-  if (!isPlugin && (isRemote || ((own.value.helm || type === 'Helm') && isOutOfReach())))
-    return asHelm({ value: own.value, versions: [own], index });
 
-  const checkout = branchOf(url, revision, around);
-  const artifact = repository.artifactOf(checkout.top);
+  const isRemote = own.value.chart || address.url?.startsWith('oci://');
+  const isOutOfReach = () => !findBranch(address, around);
+  if (!isPlugin && (isRemote || ((own.value.helm || type === 'Helm') && isOutOfReach())))
+    return argoHelmPart(own, around);
+
+  const artifact = repository.artifactOf(branchOf(address, around).top);
   if (!artifact.isFolder(folder))
     throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which the repository does not have.`);
   const overrides = [`.argocd-source-${app.ref?.name}.yaml`, '.argocd-source.yaml'].flatMap(
     (name) => artifact.fileAt(posix.join(folder, name)) ?? [],
   );
   files.push(...overrides);
-  const versions = [
-    ...overrides.map((file) => ({
-      value: mapIn(tree, file),
-      place: { file, document: mainIndexOf(tree.documents(file)), at: [] },
-    })),
-    own,
-  ];
-  const value = versions
-    .map((version) => version.value)
-    .reduceRight((lower, upper) => mergeMaps(lower, upper) as JsonObject);
-  const kustomization = kustomizationIn(artifact, folder);
+  const inFiles = overrides.map((file) => ({ value: mapIn(tree, file), place: mainPlaceOf(file, tree) }));
+  const versions = [...inFiles, ...own.versions];
+  const value = mapAt(versions.reduceRight<unknown>((lower, upper) => mergeMaps(lower, upper.value), {}));
+  const source = { ...own, value, versions };
+  const kustomization = readKustomization(artifact, folder, tree);
 
   if (isPlugin) {
-    const built = kustomizePart(artifact, tree, folder, mapIn(tree, kustomization && artifact.fileAt(kustomization)));
+    const built = kustomizePart(artifact, tree, folder, kustomization ?? {});
     files.push(...built.files, ...artifact.filesUnder(folder).flatMap((path) => artifact.fileAt(path) ?? []));
     throw notRendered(
       `${nameOfApp(app)} is built by a plugin, and trueup runs none. Make the change in its source by hand.`,
@@ -88,7 +75,7 @@ function partOf(
   // Argo CD takes a folder that has both a chart and a kustomization for Kustomize.
   const mayBeChart = !value.kustomize && !value.directory && !kustomization;
   if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(posix.join(folder, 'Chart.yaml')))))
-    return asHelm({ value, versions, index });
+    return argoHelmPart(source, around);
   if (!kustomization || value.directory)
     return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))], {
       skipMark: '+argocd:skip-file-rendering',
@@ -97,19 +84,10 @@ function partOf(
   const components = options.ignoreMissingComponents
     ? textsIn(options.components).filter((path) => artifact.isFolder(posix.join(folder, path)))
     : options.components;
-  const overridden = withOverrides(
-    mapIn(tree, artifact.fileAt(kustomization)),
-    { ...options, components },
-    compileVariables(value, index, declaration, around),
-    around,
-  );
-  const placed = versions.map((version) => ({
-    value: mapAt(version.value, 'kustomize'),
-    place: within(version.place, 'kustomize'),
-  }));
+  const overridden = withOverrides(kustomization, { ...options, components }, compileVariables(source, around), around);
+  const placed = versions.map((version) => partAt(version, 'kustomize'));
   const part = kustomizePart(artifact, tree, folder, overridden, placed);
-  const platform = argoPlatform(app, options);
-  const whole: KustomizePart = { ...part, platform, files: [...files, ...part.files] };
+  const whole: KustomizePart = { ...part, platform: argoPlatform(app, options), files: [...files, ...part.files] };
   return whole;
 }
 
@@ -163,6 +141,6 @@ function withOverrides(kustomization: JsonObject, given: JsonObject, expand: Exp
 
 /** In `name=*:tag` and `name=other:*`, a star keeps that part of the kustomization's entry. */
 function overImage(image: JsonObject, kustomization: JsonObject): JsonObject {
-  const written = mapAt(listAt(kustomization, 'images').find((other) => textAt(other, 'name') === image.name));
+  const written = imageEntryIn(kustomization, image.name);
   return mapValues(image, (part, key) => (part === '*' ? written[key] : part));
 }

@@ -1,6 +1,9 @@
 import type { JsonObject } from '../../../core/base/json.js';
 import { IN_CLUSTER } from '../../../core/kube/controllers.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, mapAt, textAt, valueAt } from '../../../core/yaml/location.js';
+import type { GitAddress } from '../../git/apps/locate.js';
+import type { Placed } from '../../git/apps/place.js';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
@@ -29,3 +32,20 @@ export function unlessInCluster(destination: unknown): unknown {
   const isHere = name ? name === 'in-cluster' : (server ?? IN_CLUSTER).startsWith(IN_CLUSTER);
   return isHere ? undefined : destination;
 }
+
+export function addressOf(source: unknown): GitAddress {
+  return { url: textAt(source, 'repoURL'), revision: textAt(source, 'targetRevision') };
+}
+
+/** One source of an Application. */
+export interface ArgoSource {
+  /** The source, with what its `.argocd-source` files override. */
+  readonly value: JsonObject;
+  /** Those files and the source itself. The one that wins comes first. */
+  readonly versions: readonly Placed<JsonObject>[];
+  readonly index: number;
+  readonly application: AnyObject;
+}
+
+/** Of an address that has a scheme. */
+export const SCHEME = /^[\w+-]+:\/\//;

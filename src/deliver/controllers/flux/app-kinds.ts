@@ -5,6 +5,7 @@ import { FLUX } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import { textAt, timeAt, valueAt } from '../../../core/yaml/location.js';
+import { folderAt } from '../../git/apps/locate.js';
 import { hookInertiaOf } from '../../git/tools/helm/hooks.js';
 import type { NamedApp } from '../../owners/apps.js';
 import type { AppKind } from '../app-kind.js';
@@ -37,7 +38,7 @@ export const kustomization: AppKind = {
     return ours.has(app) || ours.hasSyncedLast(app, object) ? undefined : app;
   },
   foldersOf: (app) => [textAt(app, 'spec', 'path') ?? '.'],
-  locationsOf: (app) => [posix.join('.', textAt(app, 'spec', 'path') ?? '', '.')],
+  locationsOf: (app) => [folderAt(app, 'spec', 'path')],
   originOf: fluxKustomizationOrigin,
 
   asSent: asFluxSends,

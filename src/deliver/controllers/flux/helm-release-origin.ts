@@ -35,13 +35,13 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
   const target = textAt(spec, 'targetNamespace');
   const namespace = target ?? app.ref?.namespace ?? 'default';
 
-  const part = partOrMissing((files) => {
+  const part = partOrMissing(around, () => {
     const values = option('values');
     const { layers, parameters, unreadTargets } = valuesFrom(listAt(spec, 'valuesFrom'), mapAt(values), around);
-    const chart = chartOf(spec, files, around);
+    const chart = chartOf(spec, around);
     return {
       tool: helmTool,
-      files,
+      files: around.partFiles,
       ...chart,
       release: shortened(textAt(spec, 'releaseName') ?? [target, app.ref?.name].filter(Boolean).join('-')),
       namespace,
@@ -75,26 +75,23 @@ function appliedTypesOf(release: AnyObject | undefined): ObjectType[] {
   });
 }
 
-function chartOf(spec: JsonObject, files: string[], around: Surroundings): ReleaseChart {
+function chartOf(spec: JsonObject, around: Surroundings): ReleaseChart {
   const home = around.app.ref?.namespace;
-  if (!spec.chartRef) return chartOfTemplate(mapAt(spec, 'chart', 'spec'), home, files, around);
+  if (!spec.chartRef) return chartOfTemplate(mapAt(spec, 'chart', 'spec'), home, around);
   const ref = mapAt(spec, 'chartRef') as SourceRef;
   if (ref.kind === 'ExternalArtifact') {
     const artifact = artifactOf(ref, home, around);
     const folder = ['.', ...artifact.list('.')].find((path) => artifact.fileAt(posix.join(path, 'Chart.yaml')));
-    return chartIn(artifact, folder ?? '.', files, around);
+    return chartIn(artifact, folder ?? '.', around);
   }
   const source = findSource(ref, home, around);
-  if (ref.kind === 'HelmChart' && source)
-    return chartOfTemplate(mapAt(source, 'spec'), ref.namespace ?? home, files, around);
+  if (ref.kind === 'HelmChart' && source) return chartOfTemplate(mapAt(source, 'spec'), ref.namespace ?? home, around);
   const url = textAt(source, 'spec', 'url') ?? '';
-  const address = {
-    repository: url.slice(0, url.lastIndexOf('/')),
-    name: posix.basename(url) || (ref.name ?? ''),
-    version: tagOf(source),
-  };
-  return remoteChart({ ...address, isInsecure: Boolean(valueAt(source, ['spec', 'insecure'])) }, around);
+  const [repository, name] = [url.slice(0, url.lastIndexOf('/')), posix.basename(url) || (ref.name ?? '')];
+  return remoteChart({ repository, name, version: tagOf(source), isInsecure: isInsecure(source) }, around);
 }
+
+const isInsecure = (source: unknown) => Boolean(valueAt(source, ['spec', 'insecure']));
 
 /** An OCIRepository's digest, the tag that it has chosen from a range, or its own tag. */
 function tagOf(source: AnyObject | undefined): string | undefined {
@@ -106,7 +103,7 @@ function tagOf(source: AnyObject | undefined): string | undefined {
 function chartOfTemplate(
   template: JsonObject,
   home: string | undefined,
-  files: string[],
+
   around: Surroundings,
 ): ReleaseChart {
   const { app } = around;
@@ -125,32 +122,23 @@ function chartOfTemplate(
   if (ref.kind === 'HelmRepository') {
     const deployed = textAt(app.ref?.facts, 'status', 'history', 0, 'chartVersion');
     const version = isExactVersion(wanted) ? wanted : (deployed ?? wanted);
-    const address = {
-      repository: url ?? '',
-      name,
-      version,
-      isInsecure: Boolean(valueAt(source, ['spec', 'insecure'])),
-    };
-    return {
-      ...remoteChart(address, around),
-      replacesDefaults,
-      layers: paths.map((path) => packedLayer(path, mayBeMissing)),
-    };
+    const found = remoteChart({ repository: url ?? '', name, version, isInsecure: isInsecure(source) }, around);
+    return { ...found, replacesDefaults, layers: paths.map((path) => packedLayer(path, mayBeMissing)) };
   }
   const [folder, revision] = [posix.join('.', name, '.'), revisionOf(source)];
   const isOwnSource = ref.name === app.site.settings.gitops.sourceRef.name;
-  if (findCheckout(url, around) ? !findBranch(url, revision, around) : !isOwnSource) {
+  if (findCheckout(url, around) ? !findBranch({ url, revision }, around) : !isOwnSource) {
     const layers = paths.map((path) => packedLayer(posix.relative(folder, path), mayBeMissing));
-    return { ...distantChart(url, revision ?? 'HEAD', folder, around), replacesDefaults, layers };
+    return { ...distantChart({ url, revision }, folder, around), replacesDefaults, layers };
   }
 
   const artifact = artifactOf(ref, home, around);
   const valueFiles = paths.flatMap((path) => artifact.fileAt(posix.join('.', path)) ?? []);
   if (valueFiles.length < paths.length && !mayBeMissing)
     throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
-  files.push(...valueFiles);
+  around.partFiles.push(...valueFiles);
   if (mayBeMissing) around.optionalFiles.push(...valueFiles);
-  const { defaults, ...found } = chartIn(artifact, folder, files, around);
+  const { defaults, ...found } = chartIn(artifact, folder, around);
   // `valuesFiles` usually starts with the chart's own values, which are then its defaults as in any other release.
   const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;
   const layers = paths.flatMap((path, i) => {
@@ -159,7 +147,7 @@ function chartOfTemplate(
     const isBeneathDefaults = paths
       .slice(i)
       .some((later) => defaults && artifact.fileAt(posix.join('.', later)) === defaults.file);
-    if (!file) return isBeneathDefaults ? [] : absentFileLayers(artifact, posix.join('.', path), files, around);
+    if (!file) return isBeneathDefaults ? [] : absentFileLayers(artifact, posix.join('.', path), around);
     return keepsDefaults && file === defaults?.file ? [] : [fileLayer(file, around)];
   });
   // With any other strategy, Flux packs the chart and its values files anew only when its version changes.

@@ -2,13 +2,19 @@ import { posix } from 'node:path';
 import { equal, isObject, type JsonObject } from '../../../core/base/json.js';
 import { listAt, mapAt, textAt, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
+import { folderAt } from '../../git/apps/locate.js';
 import { notRendered } from '../../git/apps/not-found.js';
 import { type Origin, partOrMissing } from '../../git/apps/origin.js';
-import { type Declaration, within } from '../../git/apps/place.js';
+import { type Declaration, partAt } from '../../git/apps/place.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Artifact } from '../../git/repository/artifact.js';
 import { directoryPart } from '../../git/tools/directory/tool.js';
-import { kustomizationIn, mapIn, overriding } from '../../git/tools/kustomize/kustomization.js';
+import {
+  imageEntryIn,
+  kustomizationIn,
+  overriding,
+  readKustomization,
+} from '../../git/tools/kustomize/kustomization.js';
 import { kustomizePart } from '../../git/tools/kustomize/tool.js';
 import type { Part } from '../../git/tools/tool.js';
 import { unreadPatchKeysIn } from '../patch-facts.js';
@@ -24,7 +30,7 @@ export function fluxKustomizationOrigin(declaration: Declaration, around: Surrou
   const option = (key: string) => around.readable(spec[key], `${key} of ${nameOfApp(around.app)}`);
   const postBuild = option('postBuild');
   return {
-    parts: [partOrMissing(() => partOf(declaration, option, around))],
+    parts: [partOrMissing(around, () => partOf(declaration, option, around))],
     finish: finishing(
       mapAt(option('commonMetadata')),
       isObject(postBuild) ? variablesOf(postBuild, around) : undefined,
@@ -34,25 +40,20 @@ export function fluxKustomizationOrigin(declaration: Declaration, around: Surrou
   };
 }
 
-function partOf({ value, place }: Declaration, option: (key: string) => unknown, around: Surroundings): Part {
-  const { app, tree } = around;
+function partOf(declaration: Declaration, option: (key: string) => unknown, around: Surroundings): Part {
+  const [{ app, tree }, { value }] = [around, declaration];
   const artifact = artifactOf(mapAt(value, 'spec', 'sourceRef') as SourceRef, app.ref?.namespace, around);
-  const folder = posix.join('.', textAt(value, 'spec', 'path') ?? '', '.');
+  const folder = folderAt(value, 'spec', 'path');
   if (!artifact.isFolder(folder))
     throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which its source does not have.`);
-  const overrides = [{ value: mapAt(value, 'spec'), place: within(place, 'spec') }];
-  const own = kustomizationIn(artifact, folder);
+  const overrides = [partAt(declaration, 'spec')];
+  const own = readKustomization(artifact, folder, tree);
   const resources = own ? [] : resourcesUnder(artifact, folder);
-  const isPlain = !own && OVERRIDES.every((key) => !option(key)) && resources.every((path) => artifact.fileAt(path));
-  if (isPlain)
-    return directoryPart(
-      resources.flatMap((path) => artifact.fileAt(path) ?? []),
-      { overrides },
-    );
+  const files = resources.flatMap((path) => artifact.fileAt(path) ?? []);
+  const isPlain = !own && OVERRIDES.every((key) => !option(key)) && files.length === resources.length;
+  if (isPlain) return directoryPart(files, { overrides });
 
-  const written = own
-    ? mapIn(tree, artifact.fileAt(own))
-    : { resources: resources.map((path) => posix.relative(folder, path)) };
+  const written: JsonObject = own ?? { resources: resources.map((path) => posix.relative(folder, path)) };
   const components = listAt<string>(option('components')).filter(
     (path) =>
       valueAt(value, ['spec', 'ignoreMissingComponents']) !== true || artifact.isFolder(posix.join(folder, path)),
@@ -74,9 +75,7 @@ function partOf({ value, place }: Declaration, option: (key: string) => unknown,
 
 /** A newer Flux keeps the name or the version of the kustomization's entry, where that of `spec.images` has none. */
 function overImage(image: JsonObject, kustomization: JsonObject, around: Surroundings): JsonObject {
-  const { newTag, digest, ...named } = mapAt(
-    listAt(kustomization, 'images').find((other) => textAt(other, 'name') === image.name),
-  );
+  const { newTag, digest, ...named } = imageEntryIn(kustomization, image.name);
   const hasVersion = textAt(image, 'newTag') ?? textAt(image, 'digest');
   const merged = { ...named, ...(!hasVersion && { newTag, digest }), ...image };
   const merges = mergesImages(around.app);

@@ -29,12 +29,8 @@ const MAX_NESTING = 5;
 
 const artifacts = perObject((_: Repository) => new Map<string, Artifact>());
 
-export function findSource(
-  { kind = 'GitRepository', name = '', namespace }: SourceRef,
-  home: string | undefined,
-  around: Surroundings,
-) {
-  return around.source(fluxSourceKind(kind), name, namespace ?? home);
+export function findSource(ref: SourceRef, home: string | undefined, around: Surroundings) {
+  return around.source(fluxSourceKind(ref.kind ?? 'GitRepository'), ref.name ?? '', ref.namespace ?? home);
 }
 
 /** The commit, tag or branch that a GitRepository follows, in Flux's order. */
@@ -64,7 +60,7 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
   const { app, repository } = around;
   const namespace = ref.namespace ?? home;
   if (ref.kind === 'ExternalArtifact')
-    return new Artifact(repository.disk, generatedMounts(ref.name, namespace, around, depth));
+    return new Artifact(repository.disk, generatedMounts({ ...ref, namespace }, around, depth));
 
   const source = findSource(ref, home, around);
   const url = textAt(source, 'spec', 'url');
@@ -77,19 +73,16 @@ export function artifactOf(ref: SourceRef, home: string | undefined, around: Sur
     (!url || ref.kind !== 'GitRepository' || repository.own.urls.length === 0);
   if (ref.kind === 'Bucket' && !isOwn && !app.entry) throw fromBucket(ref, around);
   const first = isOwn ? repository.own : checkoutOf(url, around);
-  const checkout = ref.kind === 'GitRepository' ? branchOf(url, revisionOf(source), around, first) : first;
+  const checkout =
+    ref.kind === 'GitRepository' ? branchOf({ url, revision: revisionOf(source) }, around, first) : first;
   const included = listAt(source, 'spec', 'include').flatMap((include) => {
     const name = textAt(include, 'repository', 'name');
     const other = artifactOf({ kind: 'GitRepository', name }, namespace, around, depth + 1);
     return moved(other, textAt(include, 'fromPath') ?? '.', textAt(include, 'toPath') ?? name ?? '.');
   });
   return getOrCreate(artifacts(repository), JSON.stringify([checkout.top, source, included]), () => {
-    const whole = {
-      at: '.',
-      top: checkout.top,
-      from: '.',
-      excludes: compileArtifactFilter(source, checkout.top, repository),
-    };
+    const { top } = checkout;
+    const whole = { at: '.', top, from: '.', excludes: compileArtifactFilter(source, top, repository) };
     return new Artifact(repository.disk, [whole, ...included]);
   });
 }
@@ -117,12 +110,7 @@ function moved({ mounts }: Artifact, from: string, to: string, excludes?: (path:
 }
 
 /** An ArtifactGenerator copies as `cp` does: a folder into the target, and what a pattern matches. */
-function generatedMounts(
-  name: string | undefined,
-  namespace: string | undefined,
-  around: Surroundings,
-  depth: number,
-): Mount[] {
+function generatedMounts({ name, namespace }: SourceRef, around: Surroundings, depth: number): Mount[] {
   const inState = around.app.site.facts.list(ARTIFACT_GENERATOR, namespace);
   const inGit = () => around.declared(ARTIFACT_GENERATOR).map(({ value }) => value);
   const specIn = (generator: unknown) =>

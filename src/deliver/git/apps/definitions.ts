@@ -1,5 +1,5 @@
 import { getOrCreate } from '../../../core/base/collections.js';
-import { isObject } from '../../../core/base/json.js';
+import type { Location } from '../../../core/base/json-schema.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, textAt, valueAt } from '../../../core/yaml/location.js';
 import type { Tree } from '../repository/tree.js';
@@ -14,16 +14,13 @@ export interface Definition {
 }
 
 /** The objects in a document, which may be a List, each with its location in the document. */
-export function objectsIn(
-  document: unknown,
-  at: (string | number)[] = [],
-): { value: AnyObject; at: (string | number)[] }[] {
+export function objectsIn(document: unknown, at: Location = []): { value: AnyObject; at: Location }[] {
   const value = valueAt(document, at);
   const kind = textAt(value, 'kind');
   if (kind?.endsWith('List') && Array.isArray(valueAt(value, ['items'])))
     return listAt(value, 'items').flatMap((_, i) => objectsIn(document, [...at, 'items', i]));
-  const isWhole = isObject(value) && kind && textAt(value, 'apiVersion') && textAt(value, 'metadata', 'name');
-  return isWhole ? [{ value: value as unknown as AnyObject, at }] : [];
+  const isWhole = kind && textAt(value, 'apiVersion') && textAt(value, 'metadata', 'name');
+  return isWhole ? [{ value: value as AnyObject, at }] : [];
 }
 
 const inFiles = new WeakMap<object, Definition[]>();

@@ -21,7 +21,7 @@ export function entryOrigin(entry: SourceEntry, around: Surroundings): Origin {
   const found = entryPartOf(entry, around.repository, around.tree);
   const part =
     typeof found === 'function'
-      ? partOrMissing((files) => found({ release, namespace: namespace ?? 'default', files, around }))
+      ? partOrMissing(around, () => found({ release, namespace: namespace ?? 'default', around }))
       : found;
   return { parts: [part], namespace, unread: around.unread };
 }

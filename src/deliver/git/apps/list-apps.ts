@@ -19,24 +19,20 @@ export interface OwnedObject {
   readonly live: AnyObject;
 }
 
-/** Every app of every cluster, each once, and the app of each of some objects. */
-export function listApps(
+/** Every app of every cluster, each once, and some objects, each with its app. `others` only show that their apps exist. */
+export function listApps<T extends OwnedObject>(
   sites: readonly Site[],
-  objects: readonly OwnedObject[],
-): { all: App[]; byObject: Map<OwnedObject, App> } {
+  objects: readonly T[],
+  others: OwnedObject[] = [],
+) {
   const known = new Map<string, App>();
 
   function appFor(site: Site, ref: AppRef | undefined, entry?: SourceEntry, metIn?: string): App {
     const named = entry ?? site.settings.sources.find(({ owner }) => owner && ref && isNamed(ref, owner));
     // One entry under `sources` may deploy the same files to several namespaces, as one app for each.
     const instance = ref?.facts || !named ? [] : [named.path, metIn];
-    const key = JSON.stringify([
-      site.name,
-      ref?.kind,
-      ref?.name,
-      ref?.facts?.metadata.namespace ?? ref?.namespace,
-      instance,
-    ]);
+    const namespace = ref?.facts?.metadata.namespace ?? ref?.namespace;
+    const key = JSON.stringify([site.name, ref?.kind, ref?.name, namespace, instance]);
     const app = getOrCreate(
       known,
       key,
@@ -48,16 +44,15 @@ export function listApps(
   }
 
   for (const site of sites) for (const ref of otherAppsIn(site)) appFor(site, ref);
-  const byObject = new Map(
-    objects.map((owned) => {
-      const { site, owner, live } = owned;
-      const [home, ref] = inHub(owner.app, site, sites) ?? [site, owner.app];
-      const app = appFor(home, ref, owner.entry, live.metadata.namespace);
-      app.capabilities = site.capabilities;
-      app.release ??= annotationOf(live, HELM_RELEASE_NAME);
-      return [owned, app];
-    }),
-  );
+  const appOf = ({ site, owner, live }: OwnedObject) => {
+    const [home, ref] = inHub(owner.app, site, sites) ?? [site, owner.app];
+    const app = appFor(home, ref, owner.entry, live.metadata.namespace);
+    app.capabilities = site.capabilities;
+    app.release ??= annotationOf(live, HELM_RELEASE_NAME);
+    return app;
+  };
+  const deployed = objects.map((owned) => ({ ...owned, app: appOf(owned) }));
+  others.forEach(appOf);
   // A map's iterator also visits what is added meanwhile, so each parent gets its own parent too.
   for (const app of known.values()) {
     const declared = setOf(app) ?? app.ref?.facts;
@@ -74,7 +69,7 @@ export function listApps(
       if (!isSameAsAnother) known.set(key, { site, destination: site.name, entry });
     }
   }
-  return { all: [...known.values()], byObject };
+  return { all: [...known.values()], deployed };
 }
 
 function destinationOf(site: Site, ref: AppRef | undefined): string {

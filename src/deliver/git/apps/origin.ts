@@ -2,6 +2,7 @@ import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import type { Part } from '../tools/tool.js';
 import { NotFound } from './not-found.js';
+import type { Surroundings } from './surroundings.js';
 
 /** A part that cannot be built here. It still tells which files it reads. */
 export interface MissingPart extends Pick<Part, 'files'> {
@@ -21,13 +22,13 @@ export interface Origin {
   readonly unreadPatchKeys?: readonly string[];
 }
 
-/** `find` adds to `files` as it goes, so even a part that it gives up on tells which files it reads. */
-export function partOrMissing(find: (files: string[]) => Part): Part | MissingPart {
-  const files: string[] = [];
+/** `find` adds to `around.partFiles` as it goes, so even a part that it gives up on tells which files it reads. */
+export function partOrMissing(around: Surroundings, find: () => Part): Part | MissingPart {
+  around.partFiles = [];
   try {
-    return find(files);
+    return find();
   } catch (error) {
     if (!(error instanceof NotFound)) throw error;
-    return { files, hold: error.hold };
+    return { files: around.partFiles, hold: error.hold };
   }
 }

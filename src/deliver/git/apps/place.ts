@@ -1,7 +1,12 @@
+import type { JsonObject } from '../../../core/base/json.js';
+import type { Location } from '../../../core/base/json-schema.js';
 import type { FieldPlace } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Hold } from '../../../core/plan/plan.js';
+import { mainIndexOf } from '../../../core/yaml/documents.js';
 import type { Update } from '../../../core/yaml/location.js';
+import { mapAt } from '../../../core/yaml/location.js';
+import type { Tree } from '../repository/tree.js';
 import type { App } from './app.js';
 
 /** Stands in a build for a variable or a parameter whose value cannot be read. */
@@ -10,8 +15,10 @@ export const UNREAD = 'trueup-unread';
 /** A place in a template, such as that of an ApplicationSet. */
 interface Templated {
   /** For an update of what the template gives at `at`: the updates of its parameters that would give the same. */
-  throughParameters?(at: FieldPlace, update: Update): { place: Place; update: Update }[];
+  throughParameters?(at: FieldPlace, update: Update): PlacedUpdate[];
 }
+
+export type PlacedUpdate = { place: Place; update: Update };
 
 export interface FilePlace extends Templated {
   readonly file: string;
@@ -45,4 +52,14 @@ export interface Declaration extends Placed<AnyObject> {
   readonly unread?: readonly string[];
   /** Why Git has no place where this object could be edited. */
   readonly obstacle?: Hold;
+}
+
+/** The place of a file's first document with content. */
+export function mainPlaceOf(file: string, tree: Tree): FilePlace {
+  return { file, document: mainIndexOf(tree.documents(file)), at: [] };
+}
+
+/** The map at a location inside a placed value. */
+export function partAt({ value, place }: Placed, ...location: Location): Placed<JsonObject> {
+  return { value: mapAt(value, ...location), place: within(place, ...location) };
 }

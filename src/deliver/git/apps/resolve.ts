@@ -27,10 +27,17 @@ export interface FoundOrigin extends Origin {
   readonly namesCommit: boolean;
 }
 
+/** What builds have shown of an app's declaration. */
+interface Builds {
+  readonly parentBuild?: ParentBuild;
+  /** From its own build, if it deploys itself, as Flux's first Kustomization does. */
+  readonly own?: Declaration;
+}
+
 /** Finds how an app is built. It runs no program: without its parent's build, it goes by the state and the files alone. */
-export function originOf(app: App, repository: Repository, tree: Tree, parentBuild?: ParentBuild): FoundOrigin {
+export function originOf(app: App, repository: Repository, tree: Tree, { parentBuild, own }: Builds = {}): FoundOrigin {
   const around = surroundingsOf(app, repository, tree, parentBuild);
-  const declaration = app.ref && declarationOf(app.ref, around);
+  const declaration = app.ref && (own ?? declarationOf(app.ref, around));
   around.unread.push(...(declaration?.unread ?? []));
   const declared = app.ref && declaration && declaredOrigin(app.ref, declaration, around);
   const { entry } = app;
@@ -41,19 +48,6 @@ export function originOf(app: App, repository: Repository, tree: Tree, parentBui
     isEntryOfParent(app) ? missing(parentBuild?.failures[0]?.hold ?? unknown(app)) : entryOrigin(entry, afresh),
     afresh,
   );
-}
-
-/** The origin of an app that is declared in what it builds itself, as Flux's first Kustomization is. */
-export function originAs(
-  declaration: Declaration,
-  ref: AppRef,
-  app: App,
-  repository: Repository,
-  tree: Tree,
-): FoundOrigin {
-  const around = surroundingsOf(app, repository, tree);
-  around.unread.push(...(declaration.unread ?? []));
-  return found(declaredOrigin(ref, declaration, around), around, declaration);
 }
 
 /** The files that an app would read if it were declared like this. */
@@ -92,11 +86,8 @@ function found(
 }
 
 /** An entry under `sources` wins where it names a place that the app, as far as is known, does not read. */
-function isOverridden(
-  { parts }: Origin,
-  declaration: Declaration,
-  { app: { entry, ref }, repository, tree }: Surroundings,
-): boolean {
+function isOverridden({ parts }: Origin, declaration: Declaration, { app, repository, tree }: Surroundings): boolean {
+  const { entry, ref } = app;
   if (!entry) return false;
   if (ref && appKindOf(ref).isDeclarationOnly) return Boolean(entry.values) && !declaration.place;
   const named = repository.artifactOf(repository.top).fileAt(repository.fromTop(entry.path));

@@ -22,6 +22,8 @@ export class Surroundings {
   readonly files: string[] = [];
   /** The values files that the app names, but can do without. */
   readonly optionalFiles: string[] = [];
+  /** The files on disk that the part which is being found reads. */
+  partFiles: string[] = [];
   /** The inputs that could not be read. */
   readonly unread: string[] = [];
   /** Whether the build is given the commit of a branch that an edit is merged into. */

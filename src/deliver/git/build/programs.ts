@@ -20,6 +20,7 @@ export interface ProgramOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** In seconds, for one call. @default 120 */
   readonly buildTimeout?: number;
+  onProgress?(message: string): void;
 }
 
 interface Call {

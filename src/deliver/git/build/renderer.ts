@@ -6,12 +6,15 @@ import { mergeMaps } from '../../../core/yaml/location.js';
 import { type App, nameOfApp } from '../apps/app.js';
 import { isSameApp } from '../apps/declaration.js';
 import type { MissingPart, Origin } from '../apps/origin.js';
-import { type FoundOrigin, originAs, originOf } from '../apps/resolve.js';
+import { type FoundOrigin, originOf } from '../apps/resolve.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
+import { Charts } from '../tools/helm/charts.js';
 import type { Built, Part, Rendered, Tool } from '../tools/tool.js';
+import { Cache } from './cache.js';
 import { complaintIn } from './complaint.js';
-import { BuildFailure } from './programs.js';
+import type { ProgramOptions } from './programs.js';
+import { BuildFailure, Programs } from './programs.js';
 import type { Toolbox } from './toolbox.js';
 
 export interface Failure extends MissingPart {
@@ -35,10 +38,7 @@ export class Renderer {
   private readonly builds = perObject((tree: Tree) => memoized((app: App) => this.buildAfresh(app, tree, 1)));
   private finished = 0;
 
-  constructor(
-    readonly toolbox: Toolbox,
-    private readonly onProgress?: (message: string) => void,
-  ) {}
+  constructor(readonly toolbox: Toolbox) {}
 
   get repository(): Repository {
     return this.toolbox.repository;
@@ -81,20 +81,20 @@ export class Renderer {
         isBroken: error.isBroken,
       };
     } finally {
-      this.onProgress?.(`Building apps: ${++this.finished} done, last ${nameOfApp(app)}`);
+      this.toolbox.programs.options.onProgress?.(`Building apps: ${++this.finished} done, last ${nameOfApp(app)}`);
     }
   }
 
   private async findOrigin(app: App, tree: Tree): Promise<FoundOrigin> {
     const { parent, ref, entry } = app;
-    let origin = originOf(app, this.repository, tree, parent && (await this.build(parent, tree)));
+    let origin = originOf(app, this.repository, tree, { parentBuild: parent && (await this.build(parent, tree)) });
     if (parent || entry || !ref?.facts || origin.declaration?.place || origin.unread.length === 0) return origin;
     // An app that deploys itself shows in its own build what the state leaves out. Its variables may fill in each other.
     for (let round = 0; round < MAX_SELF_BUILDS; round++) {
       const own = (await this.buildFrom(origin, app, tree, 1)).objects.get(idOf(ref.facts));
       if (!own || !isSameApp(ref, own.object) || equal(own.object, origin.declaration?.value)) break;
       const declaration = { ...origin.declaration, value: own.object, unread: origin.finish?.(own.unfilled).unread };
-      origin = originAs(declaration, ref, app, this.repository, tree);
+      origin = originOf(app, this.repository, tree, { own: declaration });
     }
     return origin;
   }
@@ -116,6 +116,15 @@ export class Renderer {
       failures: results.flatMap(({ result }) => (Array.isArray(result) ? [] : [result])),
     };
   }
+}
+
+/** Lends a renderer to `work`, and removes its scratch folders afterwards. */
+export function withRenderer<T>(repository: Repository, options: ProgramOptions, work: (lent: Renderer) => Promise<T>) {
+  const [programs, cache] = [new Programs(options), new Cache(options.env)];
+  const charts = new Charts(repository, programs, cache);
+  return work(new Renderer({ repository, programs, cache, charts, chartFolders: new Map() })).finally(() =>
+    programs.close(),
+  );
 }
 
 /** What the controller does to an object once the tool has built it. */

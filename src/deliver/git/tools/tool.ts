@@ -48,11 +48,11 @@ export interface EntrySource {
   isMarked(folder: string): boolean;
 }
 
-/** What a tool that fills templates needs besides an entry's files. It adds those that it reads to `files`. */
+/** What a tool that fills templates needs besides an entry's files. */
 export interface Installation {
   readonly release: string;
   readonly namespace: string;
-  readonly files: string[];
+
   readonly around: Surroundings;
 }
 

@@ -2,8 +2,7 @@ import { expect } from 'vitest';
 import { otherSites } from '../../../../src/commands/project/clusters/other-sites.js';
 import { Project } from '../../../../src/commands/project/project.js';
 import { listApps } from '../../../../src/deliver/git/apps/list-apps.js';
-import { Renderer } from '../../../../src/deliver/git/build/renderer.js';
-import { withToolbox } from '../../../../src/deliver/git/build/toolbox.js';
+import { withRenderer } from '../../../../src/deliver/git/build/renderer.js';
 
 const ADDED_BY_CONTROLLERS =
   /^(argocd\.argoproj\.io|kubectl\.kubernetes\.io|meta\.helm\.sh|\w+\.toolkit\.fluxcd\.io)\/|^app\.kubernetes\.io\/managed-by$/;
@@ -12,8 +11,7 @@ const ADDED_BY_CONTROLLERS =
 export async function ourBuilds({ directory, env }) {
   const project = await Project.open({ directory, env }, []);
   const { all } = listApps(await otherSites(project, []), []);
-  return withToolbox(project.repository, { env }, async (toolbox) => {
-    const renderer = new Renderer(toolbox);
+  return withRenderer(project.repository, { env }, async (renderer) => {
     const builds = await Promise.all(all.map((app) => renderer.build(app, project.repository.tree)));
     return builds.flatMap(({ objects }) => [...objects.values()].map(({ object }) => object));
   });

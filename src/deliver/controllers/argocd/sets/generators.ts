@@ -3,11 +3,10 @@ import { groupBy, unique } from '../../../../core/base/collections.js';
 import type { JsonObject } from '../../../../core/base/json.js';
 import { own } from '../../../../core/base/json.js';
 import { picomatch } from '../../../../core/base/libraries.js';
-import { mainIndexOf } from '../../../../core/yaml/documents.js';
 import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../../core/yaml/location.js';
 import { findBranch } from '../../../git/apps/locate.js';
 import type { Declaration, Placed } from '../../../git/apps/place.js';
-import { UNREAD, within } from '../../../git/apps/place.js';
+import { mainPlaceOf, partAt, UNREAD } from '../../../git/apps/place.js';
 import type { Surroundings } from '../../../git/apps/surroundings.js';
 import type { ParameterLookup } from './template.js';
 import { fillTemplate } from './template.js';
@@ -24,10 +23,12 @@ export type SetElement = readonly ParameterSet[];
 export const UNKNOWN_ELEMENT: SetElement = [{ value: {}, isUnknown: true }];
 
 /** The parameters that have a name, and its location in them. */
-export function findParameter(
-  element: SetElement,
-  name: string,
-): { parameters: ParameterSet; at: string[] } | undefined {
+export interface FoundParameter {
+  readonly parameters: ParameterSet;
+  readonly at: readonly string[];
+}
+
+export function findParameter(element: SetElement, name: string): FoundParameter | undefined {
   return element
     .flatMap((parameters) => [[name], name.split('.')].map((at) => ({ parameters, at })))
     .find(({ parameters, at }) => valueAt(parameters.value, at) !== undefined);
@@ -42,39 +43,31 @@ export function lookupIn(element: SetElement): ParameterLookup {
 }
 
 /** One element for each app of a set. Without `around`, no file is read. */
-export function elementsOf({ value, place }: Declaration, around?: Surroundings): SetElement[] {
-  return childrenOf({ value: mapAt(value, 'spec'), place: within(place, 'spec') }).flatMap((generator) =>
-    generate(generator, [], around),
-  );
+export function elementsOf(set: Declaration, around?: Surroundings): SetElement[] {
+  return childrenOf(partAt(set, 'spec')).flatMap((generator) => generate(generator, [], around));
 }
 
-function childrenOf({ value, place }: Placed<JsonObject>): Placed<JsonObject>[] {
-  return listAt(value, 'generators').map((child, i) => ({
-    value: mapAt(child),
-    place: within(place, 'generators', i),
-  }));
+function childrenOf(parent: Placed<JsonObject>): Placed<JsonObject>[] {
+  return listAt(parent.value, 'generators').map((_, i) => partAt(parent, 'generators', i));
 }
 
 /** `outer` is what the first generator of a matrix has given, which the second may refer to. */
-function generate({ value, place }: Placed<JsonObject>, outer: SetElement, around?: Surroundings): SetElement[] {
-  const type = Object.keys(value).find((key) => key !== 'selector') ?? '';
-  const own = { value: mapAt(value, type), place: within(place, type) };
-  const [first, ...others] = childrenOf(own);
-  if (type === 'matrix' && first && others[0]) {
-    const second = others[0];
+function generate(generator: Placed<JsonObject>, outer: SetElement, around?: Surroundings): SetElement[] {
+  const type = Object.keys(generator.value).find((key) => key !== 'selector') ?? '';
+  const own = partAt(generator, type);
+  const children = childrenOf(own);
+  const [first, second] = children;
+  if (type === 'matrix' && first && second)
     return generate(first, outer, around).flatMap((one) =>
       generate(second, [...outer, ...one], around).map((two) => [...one, ...two]),
     );
-  }
   if (type === 'merge')
     return merged(
-      childrenOf(own).map((child) => generate(child, outer, around)),
+      children.map((child) => generate(child, outer, around)),
       textsIn(own.value.mergeKeys),
     );
   if (type === 'list' && !own.value.elementsYaml)
-    return listAt(own.value, 'elements').map((element, i) => [
-      { value: mapAt(element), place: within(own.place, 'elements', i) },
-    ]);
+    return listAt(own.value, 'elements').map((_, i) => [partAt(own, 'elements', i)]);
   const elements =
     type === 'git' && around ? fromGit(mapAt(fillTemplate(own.value, lookupIn(outer))), around) : [UNKNOWN_ELEMENT];
   const { values } = own.value;
@@ -94,7 +87,7 @@ function merged([base = [], ...later]: SetElement[][], keys: readonly string[]):
 }
 
 function fromGit(generator: JsonObject, around: Surroundings): SetElement[] {
-  const checkout = findBranch(textAt(generator, 'repoURL'), textAt(generator, 'revision'), around);
+  const checkout = findBranch({ url: textAt(generator, 'repoURL'), revision: textAt(generator, 'revision') }, around);
   if (!checkout || textsIn([generator.files, generator.directories]).some((path) => path.includes(UNREAD)))
     return [UNKNOWN_ELEMENT];
   const artifact = around.repository.artifactOf(checkout.top);
@@ -108,12 +101,11 @@ function fromGit(generator: JsonObject, around: Surroundings): SetElement[] {
   );
   const ofFiles = paths.flatMap((path) => {
     const file = artifact.fileAt(path) ?? '';
-    const documents = around.tree.documents(file);
-    const document = mainIndexOf(documents);
-    const content = documents[document];
-    const places = Array.isArray(content) ? content.map((_, i) => [i]) : [[]];
+    const place = mainPlaceOf(file, around.tree);
+    const value = around.tree.documents(file)[place.document];
+    const places = Array.isArray(value) ? value.map((_, i) => [i]) : [[]];
     const ofPath = pathParameters(posix.dirname(path), prefix, posix.basename(path));
-    return places.map((at) => [ofPath, { value: mapAt(content, ...at), place: { file, document, at } }]);
+    return places.map((at) => [ofPath, partAt({ value, place }, ...at)]);
   });
   return [...folders.map((folder) => [pathParameters(folder, prefix)]), ...ofFiles];
 }

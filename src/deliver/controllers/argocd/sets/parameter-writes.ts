@@ -4,30 +4,21 @@ import { readDocument } from '../../../../core/yaml/documents.js';
 import { editable } from '../../../../core/yaml/editor.js';
 import type { Update } from '../../../../core/yaml/location.js';
 import { mapAt, updateAt, valueAt } from '../../../../core/yaml/location.js';
-import type { Place } from '../../../git/apps/place.js';
-import type { ParameterSet, SetElement } from './generators.js';
+import type { PlacedUpdate } from '../../../git/apps/place.js';
+import type { FoundParameter, SetElement } from './generators.js';
 import { findParameter, lookupIn } from './generators.js';
 import { fillTemplate } from './template.js';
 
 const MARK = /trueup-parameter-(\d+)-/g;
 const WHOLE_MARK = /^trueup-parameter-(\d+)-$/;
 
-interface Marked {
-  readonly parameters: ParameterSet;
-  readonly at: readonly string[];
-}
-
 /**
  * The edit of an element that makes a template give another value. The template is filled with a mark for each
  * parameter, and what stands at a mark in the wanted value is that parameter's new value.
  */
-export function parameterWrites(
-  template: unknown,
-  element: SetElement,
-  update: Update,
-): { place: Place; update: Update }[] {
+export function parameterWrites(template: unknown, element: SetElement, update: Update): PlacedUpdate[] {
   const lookup = lookupIn(element);
-  const marks: Marked[] = [];
+  const marks: FoundParameter[] = [];
   const pattern = fillTemplate(template, (name) => {
     const [found, value] = [findParameter(element, name), lookup(name)];
     if (!found?.parameters.place) return value;

@@ -1,12 +1,13 @@
 import { posix, resolve } from 'node:path';
 import { isObject } from '../../../../core/base/json.js';
 import { portableRelative } from '../../../../core/base/paths.js';
-import { mainIndexOf } from '../../../../core/yaml/documents.js';
 import { listAt, textAt } from '../../../../core/yaml/location.js';
 import { nameOfApp } from '../../apps/app.js';
+import type { GitAddress } from '../../apps/locate.js';
 import { checkoutOf, findCheckout } from '../../apps/locate.js';
 import { notRendered } from '../../apps/not-found.js';
 import type { FilePlace } from '../../apps/place.js';
+import { mainPlaceOf } from '../../apps/place.js';
 import type { Surroundings } from '../../apps/surroundings.js';
 import type { Artifact } from '../../repository/artifact.js';
 import type { Repository } from '../../repository/repository.js';
@@ -15,13 +16,14 @@ import type { Tree } from '../../repository/tree.js';
 export type ChartAddress =
   | { readonly type: 'folder'; readonly artifact: Artifact; readonly path: string }
   | { readonly type: 'files'; readonly files: ReadonlyMap<string, Buffer> }
-  | {
-      readonly type: 'remote';
-      readonly repository: string;
-      readonly name: string;
-      readonly version?: string;
-      readonly isInsecure?: boolean;
-    };
+  | ({ readonly type: 'remote' } & RemoteChart);
+
+export interface RemoteChart {
+  readonly repository: string;
+  readonly name: string;
+  readonly version?: string;
+  readonly isInsecure?: boolean;
+}
 
 export interface FoundChart {
   /** As for a `Part`. */
@@ -61,28 +63,16 @@ function isOtherVersion(copy: ChartAddress, wanted: string | undefined, tree: Tr
   return version?.replace(/^v/, '') !== wanted?.replace(/^v/, '');
 }
 
-function approximating(
-  copy: ChartAddress | undefined,
-  name: string,
-  version: string | undefined,
-  tree: Tree,
-): string[] {
-  return copy && isOtherVersion(copy, version, tree) ? [`${name} ${version}`] : [];
-}
-
 function standInFor(
   name: string,
   version: string | undefined,
   { app, repository, tree }: Surroundings,
 ): FoundChart | undefined {
   const copy = app.entry?.chart ? localChart(app.entry.chart, repository) : copyOf(name, version, repository);
-  return copy && { chart: copy, approximated: approximating(copy, name, version, tree) };
+  return copy && { chart: copy, approximated: isOtherVersion(copy, version, tree) ? [`${name} ${version}`] : [] };
 }
 
-export function remoteChart(
-  address: Omit<ChartAddress & { type: 'remote' }, 'type'>,
-  around: Surroundings,
-): FoundChart {
+export function remoteChart(address: RemoteChart, around: Surroundings): FoundChart {
   const standIn = standInFor(address.name, address.version, around);
   if (!standIn && !address.repository)
     throw notRendered(
@@ -92,12 +82,7 @@ export function remoteChart(
 }
 
 /** A chart in Git that no edit reaches: the app is pinned, or the repository is not checked out. */
-export function distantChart(
-  url: string | undefined,
-  revision: string,
-  path: string,
-  around: Surroundings,
-): FoundChart {
+export function distantChart({ url, revision = 'HEAD' }: GitAddress, path: string, around: Surroundings): FoundChart {
   const checkout = findCheckout(url, around);
   const files = checkout && around.repository.filesAt(checkout, revision, path);
   if (files?.has('Chart.yaml')) return { chart: { type: 'files', files } };
@@ -110,10 +95,10 @@ export function distantChart(
 }
 
 /** A chart in a checkout. Its files are added to those that the part reads. */
-export function chartIn(artifact: Artifact, path: string, files: string[], around: Surroundings): FoundChart {
+export function chartIn(artifact: Artifact, path: string, around: Surroundings): FoundChart {
   if (!artifact.fileAt(posix.join(path, 'Chart.yaml')) && !artifact.fileAt(path))
     throw notRendered(`${nameOfApp(around.app)} names the chart ${path}, which the repository does not have.`);
-  files.push(...pathsOfChart(artifact, path, around).flatMap((inner) => artifact.fileAt(inner) ?? []));
+  around.partFiles.push(...pathsOfChart(artifact, path, around).flatMap((inner) => artifact.fileAt(inner) ?? []));
   const about = aboutChart(artifact, path, around.tree);
   const approximated = listAt(about, 'dependencies').flatMap((dependency) => {
     const [name = '', version, repository = 'file://'] = ['name', 'version', 'repository'].map((key) =>
@@ -121,11 +106,11 @@ export function chartIn(artifact: Artifact, path: string, files: string[], aroun
     );
     const isPacked = artifact.list(posix.join(path, 'charts')).some((inner) => posix.basename(inner).startsWith(name));
     if (repository.startsWith('file://') || isPacked) return [];
-    return approximating(copyOf(name, version, around.repository), name, version, around.tree);
+    const copy = copyOf(name, version, around.repository);
+    return copy && isOtherVersion(copy, version, around.tree) ? `${name} ${version}` : [];
   });
   const file = artifact.fileAt(posix.join(path, 'values.yaml'));
-  const defaults =
-    file === undefined ? undefined : { file, document: mainIndexOf(around.tree.documents(file)), at: [] };
+  const defaults = file === undefined ? undefined : mainPlaceOf(file, around.tree);
   return { chart: { type: 'folder', artifact, path }, defaults, approximated };
 }
 

@@ -86,10 +86,10 @@ export function packedLayer(
 }
 
 /** A values file that an app names and may do without. An edit creates it. It is added to the files that the part reads. */
-export function absentFileLayers(artifact: Artifact, path: string, files: string[], around: Surroundings): Layer[] {
+export function absentFileLayers(artifact: Artifact, path: string, around: Surroundings): Layer[] {
   const file = artifact.newFileAt(path);
   if (!file) return [];
-  files.push(file);
+  around.partFiles.push(file);
   return [
     around.tree.read(file)
       ? fileLayer(file, around)

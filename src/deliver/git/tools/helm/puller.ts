@@ -4,9 +4,7 @@ import { getOrCreate } from '../../../../core/base/collections.js';
 import { messageOf } from '../../../../core/base/problems.js';
 import { type Cache, sha256 } from '../../build/cache.js';
 import { BuildFailure, type Programs } from '../../build/programs.js';
-import type { ChartAddress } from './chart-address.js';
-
-type Remote = ChartAddress & { type: 'remote' };
+import type { RemoteChart } from './chart-address.js';
 
 /** A Helm repository whose index has been downloaded in this run. */
 interface Indexed {
@@ -26,7 +24,7 @@ export class Puller {
   ) {}
 
   /** @throws BuildFailure */
-  async pull(address: Remote): Promise<Buffer> {
+  async pull(address: RemoteChart): Promise<Buffer> {
     const url = address.repository.replace(/\/$/, '');
     try {
       return Buffer.from(
@@ -41,7 +39,7 @@ export class Puller {
   }
 
   /** Only a pull tells which digest a tag has now, so a tag is pulled in every run. */
-  private fromRegistry(url: string, address: Remote): Promise<string> {
+  private fromRegistry(url: string, address: RemoteChart): Promise<string> {
     const { name, version, isInsecure } = address;
     const flags = isInsecure ? ['--plain-http'] : [];
     if (!version?.startsWith('sha256:')) return this.download(`${url}/${name}`, version, flags);
@@ -49,7 +47,7 @@ export class Puller {
   }
 
   /** The index has the digest of each chart, so a chart is the same for as long as the index is. */
-  private async fromRepository(url: string, address: Remote): Promise<string> {
+  private async fromRepository(url: string, address: RemoteChart): Promise<string> {
     const { name, flags, digest } = await getOrCreate(this.indexes, url, () => this.index(url));
     return this.cache.get([address, digest], () => this.download(`${name}/${address.name}`, address.version, flags));
   }

@@ -2,11 +2,10 @@ import { posix } from 'node:path';
 import { formatPath } from '../../../../core/kube/field-path.js';
 import type { Hold } from '../../../../core/plan/plan.js';
 import { isHold } from '../../../../core/plan/plan.js';
-import { mapAt } from '../../../../core/yaml/location.js';
 import { settingsHint } from '../../../../policy/settings/hint.js';
 import { nameOfApp } from '../../apps/app.js';
 import { notRendered } from '../../apps/not-found.js';
-import { within } from '../../apps/place.js';
+import { partAt } from '../../apps/place.js';
 import { platformOf } from '../../apps/platform.js';
 import { amendmentFor } from '../kustomize/operations.js';
 import { postRendererSlots } from '../kustomize/patch-slots.js';
@@ -64,21 +63,18 @@ const UNREACHABLE_HOOK: Hold = {
 };
 
 /** A release's post-renderers, starting with the one that runs last. Flux runs each as a kustomization. */
-function postRenderersOf({ postRenderers }: HelmPart): Holder[] {
-  const { value = [], place } = postRenderers ?? {};
-  return value
-    .map((renderer, i) => ({ value: mapAt(renderer, 'kustomize'), place: within(place, i, 'kustomize') }))
-    .reverse();
+function postRenderersOf({ postRenderers = { value: [] } }: HelmPart): Holder[] {
+  return postRenderers.value.map((_, i) => partAt(postRenderers, i, 'kustomize')).reverse();
 }
 
 function releaseOf(
   { entry, artifact, path, folder, file: named }: EntrySource,
-  { release, namespace, files, around }: Installation,
+  { release, namespace, around }: Installation,
 ): HelmPart {
   const { app, repository } = around;
   const file = named ?? artifact.fileAt(posix.join(path, 'values.yaml'));
   if (!file) throw notRendered(`The source ${entry.path} is missing, or leads out of the repository.`);
-  files.push(file);
+  around.partFiles.push(file);
   const chartPath = entry.chart ? repository.fromTop(entry.chart) : folder;
   const isHere = artifact.fileAt(posix.join(chartPath, 'Chart.yaml'));
   if (!isHere && !entry.chart) {
@@ -89,8 +85,8 @@ function releaseOf(
   }
   return {
     tool: helmTool,
-    files,
-    chart: isHere ? chartIn(artifact, chartPath, files, around).chart : localChart(entry.chart ?? '', repository),
+    files: around.partFiles,
+    chart: isHere ? chartIn(artifact, chartPath, around).chart : localChart(entry.chart ?? '', repository),
     release,
     namespace,
     layers: [fileLayer(file, around)],

@@ -74,3 +74,13 @@ export function overriding(entries: readonly unknown[], later: readonly unknown[
   const byName = new Map([...entries, ...later].map((entry) => [textAt(entry, 'name'), entry]));
   return later.length > 0 ? [...byName.values()] : [...entries];
 }
+
+/** The content of a folder's kustomization file, if it has one. */
+export function readKustomization(artifact: Artifact, folder: string, tree: Tree): JsonObject | undefined {
+  const path = kustomizationIn(artifact, folder);
+  return path === undefined ? undefined : mapIn(tree, artifact.fileAt(path));
+}
+
+export function imageEntryIn(kustomization: JsonObject, name: unknown): JsonObject {
+  return mapAt(listAt(kustomization, 'images').find((entry) => textAt(entry, 'name') === name));
+}

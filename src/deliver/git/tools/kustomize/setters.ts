@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import type { JsonObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
-import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
+import { readDocument } from '../../../../core/yaml/documents.js';
 import { along, listAt, locate, textAt, textsIn, type Update, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
-import { type ObjectPlace, type Place, type Placed, within } from '../../apps/place.js';
+import { mainPlaceOf, type ObjectPlace, type Place, type Placed, within } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
 import { isOwnPatch } from '../../repository/own-patches.js';
 import type { Tree } from '../../repository/tree.js';
@@ -113,7 +113,7 @@ function generatorWrites(
     .map((entry) => entry.split('='))
     .filter(([key = '']) => posix.basename(key) === place.at.at(-1))
     .flatMap((entry) => holder.fileNamed?.(entry.at(-1) ?? '') ?? [])
-    .map((file) => ({ place: { file, document: mainIndexOf(tree.documents(file)), at: [] }, update: updateInside }));
+    .map((file) => ({ place: mainPlaceOf(file, tree), update: updateInside }));
 }
 
 /** The owner's patches that may apply to an object, starting with the one that Kustomize applies last. */

@@ -6,7 +6,7 @@ import type { Placed } from '../../apps/place.js';
 import type { Artifact } from '../../repository/artifact.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Tool } from '../tool.js';
-import { inputsOf, KUSTOMIZATION_NAMES, kustomizationIn, mapIn } from './kustomization.js';
+import { inputsOf, KUSTOMIZATION_NAMES, mapIn, readKustomization } from './kustomization.js';
 import { amendmentFor } from './operations.js';
 import type { KustomizePart } from './part.js';
 import { kustomizeSlots } from './patch-slots.js';
@@ -34,8 +34,9 @@ export const kustomizeTool: Tool<KustomizePart> = {
   patchWrites: (write, built, { tree }) => kustomizeSlots(built, amendmentFor(write, built), tree),
   markers: KUSTOMIZATION_NAMES,
   entryPart({ artifact, tree, path, file, folder }) {
-    const own = (!file || KUSTOMIZATION_NAMES.includes(posix.basename(path))) && kustomizationIn(artifact, folder);
-    return own ? kustomizePart(artifact, tree, folder, mapIn(tree, artifact.fileAt(own))) : undefined;
+    const own =
+      (!file || KUSTOMIZATION_NAMES.includes(posix.basename(path))) && readKustomization(artifact, folder, tree);
+    return own ? kustomizePart(artifact, tree, folder, own) : undefined;
   },
   basesOf({ artifact, path, file }, tree) {
     const kustomization = mapIn(tree, file);
