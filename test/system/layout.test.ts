@@ -11,7 +11,7 @@ import { ROOT } from '../support/project.js';
 const { APPLIERS, CONTROLLER_TRAITS } = traits;
 
 /** A folder imports only itself and those before it. */
-const ORDER = ['core', 'cluster', 'memory', 'policy', 'deliver', 'engine', 'output', 'commands'];
+const ORDER = ['core', 'cluster', 'rehearsal', 'memory', 'policy', 'deliver', 'engine', 'output', 'commands'];
 
 const foldersIn = (path) =>
   readdirSync(join(ROOT, path), { withFileTypes: true })

@@ -1,6 +1,7 @@
 import { isObject } from '../../core/base/json.js';
 import { type FieldPlace, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
+import type { Labels } from '../../core/kube/labels.js';
 import { below, holds, parseField, patternOf, placesIn } from './field.js';
 import {
   type ComponentDefinition,
@@ -175,15 +176,21 @@ function asClaimName(volume: string): string {
 
 /** Whether an object has the labels that an operator gives to what it makes, for any of its resources. */
 export function looksLikeChild({ kind, metadata: { labels } }: AnyObject, { components }: Operator): boolean {
-  return components.some(({ children }) => {
-    if (children.kind !== kind) return false;
-    for (const key in children.labels) {
-      const actual = labels?.[key];
-      if (actual === undefined || (actual !== children.labels[key] && !/[{*]/.test(children.labels[key] ?? '')))
-        return false;
-    }
-    return true;
-  });
+  return components.some(({ children }) => children.kind === kind && hasLabelsOf(children, labels));
+}
+
+export function hasLabelsOf(children: ComponentDefinition['children'], labels: Labels | undefined): boolean {
+  for (const key in children.labels) {
+    const actual = labels?.[key];
+    if (actual === undefined || (actual !== children.labels[key] && !/[{*]/.test(children.labels[key] ?? '')))
+      return false;
+  }
+  return true;
+}
+
+/** Whether a name can come of a template, for any of the operator's resources. */
+export function mayBeNamed(template: string, name: string): boolean {
+  return patternOf(template.replace(PLACEHOLDER, '*')).test(name);
 }
 
 function fits(value: string | undefined, pattern: RegExp): boolean {

@@ -63,6 +63,21 @@ const OVERSIGHTS = ['changes', 'swaps', 'removals'] as const;
 /** Which edits of a field an operator ignores: all `changes`, `swaps` that keep a list's length, or key `removals`. */
 export type Oversight = (typeof OVERSIGHTS)[number];
 
+/** What an operator does when a node with one of a component's pods is drained. */
+export interface DrainBehaviour {
+  /**
+   * Labels of which any marks the primary. Its budget allows nothing by design: once its node is cordoned, the operator
+   * makes a ready replica the primary.
+   */
+  readonly primary?: Readonly<Record<string, string>>;
+  /** If that switchover depends on the operator's own settings, which trueup cannot see: what to check. */
+  readonly switchoverNeeds?: string;
+  /** Part of the name of a pod that, if it runs, has the operator restart the pods in place of evictions. */
+  readonly helper?: string;
+  /** What to do if the operator's budget blocks a drain. */
+  readonly ifBlocked?: string;
+}
+
 /**
  * One set of like pods. In names and labels, `{name}` is the resource's name, `{entry}` the name of the component's
  * entry in its list, `{a.path}` any other field, `{n}` a number and `*` anything.
@@ -85,6 +100,11 @@ export interface ComponentDefinition extends Readonly<Partial<Record<PodField, F
   /** By container name; `{first}` is the pod's first. Containers that share a field follow the first one listed. */
   readonly containers?: Readonly<Record<string, ContainerFields>>;
   readonly volumes?: readonly VolumeFields[];
+  /** A template for the name of the pods' volume that has the database. Without a claim, a restart empties it. */
+  readonly dataVolume?: string;
+  /** The pods serve only while most of them are up. */
+  readonly needsMajority?: boolean;
+  readonly drain?: DrainBehaviour;
   /** Fields that the CRD requires in a section, with the values that they get when trueup adds that section. */
   readonly required?: Readonly<Record<string, unknown>>;
   /** The fields that the operator changes on running pods. A change to any other field restarts the pods. */
@@ -131,6 +151,14 @@ const COMPONENT = map(
     overlooks: map(Object.fromEntries(Object.keys(POD_FIELDS).map((key) => [key, { enum: [...OVERSIGHTS] }]))),
     idleIf: list('When nothing restarts.', { type: 'string', format: 'condition' }),
     follows: FLAG,
+    dataVolume: text('The volume that has the database.'),
+    needsMajority: FLAG,
+    drain: map({
+      primary: { type: 'object', minProperties: 1, additionalProperties: { type: 'string' } },
+      switchoverNeeds: text('What to check before a switchover can be relied on.'),
+      helper: text('Part of the name of a pod that restarts the pods in place of evictions.'),
+      ifBlocked: text('What to do if its budget blocks a drain.'),
+    }),
     children: map(
       {
         kind: { enum: ['StatefulSet', 'Deployment', 'Pod'] },

@@ -5,7 +5,8 @@ import { getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { formatImage, parseImage } from '../../core/kube/image.js';
 import { writePlace } from '../../core/kube/path-pattern.js';
-import type { Container, PodTemplate, StatefulSet, Toleration } from '../../core/kube/types.js';
+import { isAddedByAdmission } from '../../core/kube/tolerations.js';
+import type { Container, PodTemplate, StatefulSet } from '../../core/kube/types.js';
 import { claimNamesOf, containersOf, mountedClaimsOf, podTemplateOf } from '../../core/kube/workloads.js';
 import { AMOUNTS, type Component, FIRST_CONTAINER, type Places, valueIn } from './components.js';
 import { POD_FIELDS } from './operator.js';
@@ -17,9 +18,6 @@ export interface OperatedPart {
   readonly component: Component;
   readonly children: readonly AnyObject[];
 }
-
-const isAdmitted = ({ key = '', tolerationSeconds }: Toleration) =>
-  /^node\.kubernetes\.io\/(not-ready|unreachable)$/.test(key) && tolerationSeconds === 300;
 
 /** The kind of a component's stand-in. Pods that an operator makes itself keep a name and a disk: a StatefulSet. */
 export function standInKindOf({ kind }: Pick<Component, 'kind'>): 'StatefulSet' | 'Deployment' {
@@ -152,7 +150,8 @@ export function templateOfChild(child: AnyObject, wanted?: PodTemplate): PodTemp
   // The node's name and the default tolerations were added to this pod, and did not come from the operator.
   const tolerations = spec.tolerations?.filter(
     (toleration) =>
-      !isAdmitted(toleration) || wanted?.spec.tolerations?.some((one) => isAdmitted(one) && one.key === toleration.key),
+      !isAddedByAdmission(toleration) ||
+      wanted?.spec.tolerations?.some((one) => isAddedByAdmission(one) && one.key === toleration.key),
   );
   return {
     metadata: { labels: metadata?.labels },

@@ -1,9 +1,13 @@
-import { getOrCreate, memoized } from '../../core/base/collections.js';
+import { getOrCreate, groupBy, memoized } from '../../core/base/collections.js';
 import { equal, isObject, type JsonObject, own } from '../../core/base/json.js';
 import { InputError, type Problem } from '../../core/base/problems.js';
 import { idOf } from '../../core/kube/identity.js';
 import { kindOf, namesKind } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import type { Sketch, SketchedKind } from '../sketches/kinds.js';
+import { sketchOf } from '../sketches/kinds.js';
+import { sketchListingsOf } from '../sketches/sketches.js';
+import { isSketchDocument, sketchesIn } from '../sketches/stored.js';
 import type { Capabilities } from './capabilities.js';
 import { capabilitiesIn, mergeCapabilities } from './capabilities.js';
 import { removeChurn } from './churn.js';
@@ -30,13 +34,21 @@ export class Collector {
 
   private readonly needsOfControlled = new Map<string, { wantsAll: boolean; partial: NonNullable<Need['onlyOf']>[] }>();
 
+  /** For each sketched kind: a snapshot's own sketches, and those of the objects that were dropped. */
+  private readonly sketches: Map<string, Sketch[]>;
+
   /** If `needs` is not given, every kind is kept. */
-  constructor(private readonly needs?: readonly Need[]) {}
+  constructor(
+    private readonly needs?: readonly Need[],
+    sketched: readonly Listing[] = [],
+  ) {
+    this.sketches = new Map(sketched.map(({ kind }) => [kind, []]));
+  }
 
   /** Runs on each list entry as soon as it is parsed, and drops what is not needed, to save memory. */
   readonly shrink = (entry: unknown): unknown => {
     if (!isKubeObject(entry) || own(entry, 'items') !== undefined) return entry;
-    if (!this.wants(entry)) return DROPPED;
+    if (!this.keeps(entry)) return DROPPED;
     removeChurn(entry);
     return entry;
   };
@@ -53,6 +65,7 @@ export class Collector {
     const fault = documentFault(document);
     if (fault) this.report(where, fault);
     else if (isSnapshotIndex(document)) this.snapshots.set(where, parseIndex(document, where));
+    else if (isSketchDocument(document)) this.addSketches(document, where);
     else if (typeof kind === 'string' && kind.endsWith('List') && items !== undefined)
       this.addList(document, items ?? [], where);
     else if (isKubeObject(document)) this.addObject(document, where);
@@ -61,7 +74,7 @@ export class Collector {
   }
 
   /** The state so far. Without `listed`, its kinds are those in a snapshot's index, and any others that were seen. */
-  state(listed?: readonly Listing[]): State {
+  state(listed?: readonly Listing[], sketched?: readonly Listing[]): State {
     const indexed = [...this.snapshots.values()].flatMap((index) => index.listed);
     const implied = [...this.kinds]
       .filter((kind) => !indexed.some((listing) => listing.kind === kind))
@@ -74,7 +87,14 @@ export class Collector {
         where: 'the state',
         message: 'is of two clusters, since it has two Namespaces kube-system; give one',
       });
+    const objects = Array.from(this.objects.values(), ({ object }) => object);
+    const [stored] = [...this.snapshots.values()].flatMap((index) => (index.sketched ? [index.sketched] : []));
+    const whole = groupBy(this.sketches.size > 0 ? objects : [], kindOf);
     return {
+      sketches: [...sketchListingsOf(sketched ?? all), ...(stored ?? [])].flatMap((listing) => {
+        const sketches = this.sketches.get(listing.kind);
+        return sketches ? { ...listing, sketches, objects: whole.get(listing.kind) } : [];
+      }),
       identity: saved[0] ?? (uid === undefined ? undefined : { uid }),
       capabilities: mergeCapabilities([
         ...this.capabilities,
@@ -82,7 +102,7 @@ export class Collector {
       ]),
       hasMarks: [...this.snapshots.values()].some(({ hasMarks }) => hasMarks),
       isFromOlderSnapshot: [...this.snapshots.values()].some((index) => index.isFromOlderSnapshot),
-      objects: Array.from(this.objects.values(), ({ object }) => object),
+      objects,
       listed: all.filter(({ kind }) => this.needsOf(kind).length > 0),
     };
   }
@@ -101,8 +121,26 @@ export class Collector {
     return told !== undefined;
   }
 
-  private wants(object: KubeObject): boolean {
+  /** Whether the run needs an object whole. If not, it may still get a sketch of it. */
+  private keeps(object: KubeObject): boolean {
     const kind = kindOf(object);
+    if (this.wants(object, kind)) return true;
+    const sketches = this.sketches.get(kind);
+    if (!sketches) return false;
+    // A faulty object is kept, so that its fault is reported.
+    if (shapeFault(object)) return true;
+    const sketch = sketchOf(kind as SketchedKind, object);
+    if (sketch) sketches.push(sketch);
+    return false;
+  }
+
+  private addSketches(document: JsonObject, where: string): void {
+    const lists = sketchesIn(document);
+    if (!lists) this.report(where, 'is damaged; run trueup snapshot again');
+    for (const [kind, sketches] of lists ?? []) for (const sketch of sketches) this.sketches.get(kind)?.push(sketch);
+  }
+
+  private wants(object: KubeObject, kind: string): boolean {
     const { namespace = '', ownerReferences } = object.metadata;
     this.kinds.add(kind);
     this.noteCapabilities(object);
@@ -136,7 +174,7 @@ export class Collector {
   private addObject(object: KubeObject, where: string): void {
     const kind = kindOf(object);
     this.seen++;
-    if (!this.wants(object)) return;
+    if (!this.keeps(object)) return;
     const fault = shapeFault(object);
     if (fault) return void this.report(where, `${object.metadata.name ? idOf(object) : `a ${kind}`} ${fault}`);
     removeChurn(object);

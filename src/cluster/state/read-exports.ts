@@ -57,7 +57,7 @@ class ExportReader {
   private readonly visited = new Set<string>();
 
   constructor(private readonly options: ExportOptions) {
-    this.collector = new Collector(options.needs);
+    this.collector = new Collector(options.needs, options.sketched);
   }
 
   async readPath(path: string): Promise<void> {

@@ -8,6 +8,8 @@ import { decodeText } from '../../core/base/text.js';
 import { homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut, withoutSerial } from '../../core/kube/left-out.js';
+import type { SketchList } from '../sketches/sketches.js';
+import { sketchDocuments } from '../sketches/stored.js';
 import { isCapabilities } from './capabilities.js';
 import { type Identity, type Listing, type Need, type State, scopeOf } from './state.js';
 
@@ -17,7 +19,9 @@ const FORMAT = 'trueup/snapshot';
 const VERSION = 3;
 const LINE_WIDTH = 120;
 
-export interface SnapshotIndex extends Omit<State, 'objects'> {
+export interface SnapshotIndex extends Omit<State, 'objects' | 'sketches'> {
+  /** Undefined in a snapshot of an earlier format, which has no sketches. */
+  readonly sketched?: readonly Omit<SketchList, 'sketches'>[];
   /** The snapshot's files, so that a lost one is not taken for deleted objects, and no other file is replaced. */
   readonly files: readonly string[];
 }
@@ -27,7 +31,7 @@ export function isSnapshotIndex(document: JsonObject): boolean {
 }
 
 export function parseIndex(
-  { version, cluster, capabilities, listed, files }: JsonObject,
+  { version, cluster, capabilities, listed, sketched, files }: JsonObject,
   where: string,
 ): SnapshotIndex {
   if (Number(version) > VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
@@ -36,11 +40,13 @@ export function parseIndex(
     Array.isArray(files) &&
     Array.isArray(listed) &&
     listed.every(isListing) &&
+    (sketched === undefined || (Array.isArray(sketched) && sketched.every(isListing))) &&
     (cluster === undefined || typeof own(cluster, 'uid') === 'string');
   if (!isSound || (capabilities !== undefined && !isCapabilities(capabilities)))
     throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
   return {
     listed,
+    sketched,
     files,
     hasMarks: version !== 1,
     isFromOlderSnapshot: version !== VERSION,
@@ -92,20 +98,29 @@ export function narrowState(state: State, needs: readonly Need[]): State {
 }
 
 /** A state as files: one for each namespace and kind, and the index last. */
-export function snapshotFiles({ objects, listed, identity, capabilities }: State): Map<string, string> {
-  const groups = groupBy(objects, (object) => {
-    const namespace = homeNamespaceOf(object);
-    return `${namespace ? safeName(namespace) : '_cluster'}/${safeName(kindOf(object).toLowerCase(), 200)}.${INDEX_FILE}`;
-  });
-  const files = sortBy(groups, ([file]) => file).map(([file, group]): [string, string] => {
-    const items = sortBy(group, idOf).map((object) => canonical(object));
-    return [file, `${print({ apiVersion: 'v1', kind: 'List', items })}\n`];
-  });
+export function snapshotFiles({ objects, listed, sketches, identity, capabilities }: State): Map<string, string> {
+  const fileOf = (namespace: string | undefined, name: string) =>
+    `${namespace ? safeName(namespace) : '_cluster'}/${safeName(name, 200)}.${INDEX_FILE}`;
+  const groups = groupBy(objects, (object) => fileOf(homeNamespaceOf(object), kindOf(object).toLowerCase()));
+  const documents = [
+    ...[...groups].map(([file, group]) => ({
+      file,
+      document: { apiVersion: 'v1', kind: 'List', items: canonical(sortBy(group, idOf)) },
+    })),
+    ...[...sketchDocuments(sketches ?? [])].map(([namespace, document]) => ({
+      file: fileOf(namespace, 'sketches'),
+      document,
+    })),
+  ];
+  const files = sortBy(documents, ({ file }) => file).map(
+    ({ file, document }) => [file, `${print(document)}\n`] as const,
+  );
   const index = {
     format: FORMAT,
     version: VERSION,
     cluster: identity,
     listed: canonical(sortBy(listed, ({ kind }) => kind)),
+    sketched: sketches && canonical(sortBy(sketches, ({ kind }) => kind).map(({ sketches: _, ...listing }) => listing)),
     files: files.map(([file]) => file),
     capabilities,
   };

@@ -2,6 +2,7 @@ import { unique } from '../../core/base/collections.js';
 import type { Problem } from '../../core/base/problems.js';
 import { BUILT_IN_KINDS, kindOf, namesKind, normalizeKind } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import type { SketchList } from '../sketches/sketches.js';
 import type { Capabilities } from './capabilities.js';
 
 /** What is known of one cluster, whatever it was read from. */
@@ -17,6 +18,8 @@ export interface State {
   /** Which cluster this is. Undefined if the source does not tell. */
   readonly identity?: Identity;
   readonly capabilities?: Capabilities;
+  /** What rehearsals read. Undefined if the state has left no object out, so that they can read those. */
+  readonly sketches?: readonly SketchList[];
 }
 
 export interface Identity {
@@ -62,6 +65,8 @@ export interface Need extends Omit<Listing, 'only'> {
 export interface ReadOptions {
   /** @default everything that is there */
   readonly needs?: readonly Need[];
+  /** The kinds of which rehearsals need a sketch of each object. The run does without those that it may not list. */
+  readonly sketched?: readonly Listing[];
   onProgress?(message: string): void;
   onWarning?(warning: Problem): void;
 }

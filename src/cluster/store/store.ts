@@ -10,6 +10,7 @@ import { type Requirement, satisfies } from '../../core/kube/selector.js';
 import { workloadIdOf, workloadRefOf } from '../../core/kube/workloads.js';
 import { withKnownOperators } from '../operators/catalog.js';
 import type { Operator } from '../operators/operator.js';
+import { Sketches, sketchListingsOf } from '../sketches/sketches.js';
 import type { Listing, State } from '../state/state.js';
 import type { Lookup } from './omissions.js';
 import { type Omissions, omissionsOf } from './omissions.js';
@@ -41,6 +42,7 @@ export class Store {
   /** Checks what policies ask of a snapshot. Undefined if the state has left nothing out. */
   readonly omissions?: Omissions;
   readonly operated: OperatedObjects;
+  readonly sketches: Sketches;
   readonly isFromOlderSnapshot: boolean;
   private readonly cipher?: TextCipher;
   private namespaceKeys?: Map<string | undefined, string | undefined>;
@@ -60,6 +62,14 @@ export class Store {
     if (state.hasMarks && options.hashKey) this.cipher = new TextCipher(options.hashKey);
     this.unsorted = groupBy<AnyObject, string>(state.objects, kindOf);
     this.listings = groupBy(state.listed, ({ kind }) => kind);
+    this.sketches = new Sketches(
+      state.sketches ??
+        sketchListingsOf(state.listed).map((list) => ({
+          ...list,
+          sketches: [],
+          objects: this.unsorted.get(list.kind),
+        })),
+    );
   }
 
   get kinds(): string[] {

@@ -28,7 +28,7 @@ const OPERATORS: Record<string, string> = {
 
 /** @throws SelectorError */
 export function parseSelector(selector: Selector): Requirement[] {
-  const requirements = typeof selector === 'string' ? splitTerms(selector).map(parseTerm) : fromObject(selector);
+  const requirements = typeof selector === 'string' ? splitTerms(selector).map(parseTerm) : requirementsOf(selector);
   for (const requirement of requirements) {
     const fault = labelFault(requirement.key, requirement.values) ?? operatorFault(requirement);
     if (fault) throw new SelectorError(fault);
@@ -76,7 +76,8 @@ function parseTerm(term: string): Requirement {
   };
 }
 
-function fromObject(selector: Exclude<Selector, string>): Requirement[] {
+/** A selector that the API server has accepted, and that therefore needs no check. */
+export function requirementsOf(selector: Exclude<Selector, string>): Requirement[] {
   const { matchLabels, matchExpressions, ...plain } = selector as DeepReadonly<LabelSelector>;
   const equalities = [...Object.entries<string>(plain), ...Object.entries(matchLabels ?? {})];
   return [

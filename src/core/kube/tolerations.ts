@@ -15,6 +15,13 @@ export function asTolerations(value: unknown): Tolerations {
   return Array.isArray(value) ? value : [];
 }
 
+/** Admission gives every pod five minutes on a node that is not ready or unreachable. */
+export function isAddedByAdmission({ key, tolerationSeconds }: Toleration): boolean {
+  return (
+    tolerationSeconds === 300 && (key === 'node.kubernetes.io/not-ready' || key === 'node.kubernetes.io/unreachable')
+  );
+}
+
 /** Kubernetes tells tolerations apart by everything but their seconds. */
 export function sameToleration(a: Toleration, b: Toleration): boolean {
   return (

@@ -14,6 +14,8 @@ const group = (at: string, role: string): ComponentDefinition => ({
   podAnnotations: 'annotations',
   // In other discovery modes the pods name the image by digest, so trueup could not tell whether they have a new tag.
   containers: { server: { image: '/spec.image if /spec.imageDiscoveryMode=direct', resources: 'resources' } },
+  dataVolume: role === 'coordinator' ? undefined : 'arangod-data',
+  needsMajority: role === 'agent',
   volumes: [
     {
       claims: `{name}-${role}-*`,

@@ -30,6 +30,12 @@ export const cloudNativePg = defineOperator({
         // The CRD refuses `imageName` together with `imageCatalogRef`.
         postgres: { image: 'imageName if !imageCatalogRef', resources: 'resources' },
       },
+      dataVolume: 'pgdata',
+      drain: {
+        primary: { 'cnpg.io/instanceRole': 'primary', role: 'primary' },
+        ifBlocked:
+          'CloudNativePG moves a primary only by switching over to a ready replica on another node. Raise spec.instances or, to accept the downtime, set spec.enablePDB to false.',
+      },
       volumes: [
         { claims: '{name}-{n}', size: sizeIn('storage') },
         { claims: '{name}-{n}-wal', size: sizeIn('walStorage') },

@@ -34,6 +34,11 @@ export const elasticsearch = defineOperator({
         'elastic-internal-init-keystore': { image },
         'elastic-internal-suspend': { image },
       },
+      dataVolume: 'elasticsearch-data',
+      drain: {
+        ifBlocked:
+          "ECK's budget allows nothing unless the cluster is green and has more than one node. Make it green, or set spec.podDisruptionBudget.",
+      },
       volumes: [
         {
           at: 'volumeClaimTemplates[*]',

@@ -32,6 +32,7 @@ const component = (at: string, label: string, pods: string): ComponentDefinition
   containers: {
     '{first}': { resources: ['requests', 'limits'].map((key) => `resources if resources.${key} and !instances[0]`) },
   },
+  dataVolume: 'data',
   volumes: [{ at: 'volumeClaimTemplates[*]', claims: `{volume}-${pods}`, size: 'spec.resources.requests.storage' }],
 });
 

@@ -17,6 +17,8 @@ export const innoDbCluster = defineOperator({
       podLabels: 'podLabels',
       podAnnotations: 'podAnnotations',
       containers: { mysql: { image }, initmysql: { image } },
+      dataVolume: 'datadir',
+      needsMajority: true,
       volumes: [{ claims: 'datadir-{name}-{n}' }],
     },
   ],

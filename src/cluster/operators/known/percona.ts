@@ -44,6 +44,8 @@ export const perconaXtraDb = defineOperator({
       ...xtraDb('pxc'),
       at: 'spec.pxc',
       containers: { pxc: MAIN },
+      dataVolume: 'datadir',
+      needsMajority: true,
       volumes: [{ claims: 'datadir-{name}-pxc-{n}', size: ifSet(SIZE) }],
     },
     { ...xtraDb('haproxy'), at: 'spec.haproxy if enabled', containers: { haproxy: MAIN, 'pxc-monit': MONITOR } },
@@ -69,6 +71,8 @@ export const perconaMySql = defineOperator({
       ...server('mysql'),
       at: 'spec.mysql',
       containers: { mysql: MAIN },
+      dataVolume: 'datadir',
+      needsMajority: true,
       volumes: [{ claims: 'datadir-{name}-mysql-{n}', size: ifSet(SIZE) }],
     },
     {
@@ -99,6 +103,7 @@ const mongo = (at: string, labels: Record<string, string>, container: string): C
 });
 const member = (section: string, component: string, container: string) =>
   mongo(`spec.replsets[*].${section} if enabled`, { component, replset: '{entry}' }, container);
+const REPLICA_SET = { dataVolume: 'mongod-data', needsMajority: true };
 const volumesOf = (set: string) => [
   { claims: `mongod-data-{name}-${set}-{n}`, size: ifSet(SIZE) },
   { claims: `mongod-data-{name}-${set}-nv-{n}`, size: [ifSet(`nonvoting.${SIZE}`), ifSet(SIZE)] },
@@ -111,6 +116,7 @@ export const perconaMongoDb = defineOperator({
   components: [
     {
       ...mongo('spec.replsets[*]', { component: 'mongod', replset: '{entry}' }, 'mongod'),
+      ...REPLICA_SET,
       volumes: volumesOf('{entry}'),
     },
     member('arbiter', 'arbiter', 'mongod-arbiter'),
@@ -118,6 +124,7 @@ export const perconaMongoDb = defineOperator({
     member('hidden', 'hidden', 'mongod-hidden'),
     {
       ...mongo('spec.sharding.configsvrReplSet if /spec.sharding.enabled', { component: 'cfg' }, 'mongod'),
+      ...REPLICA_SET,
       volumes: volumesOf('cfg'),
     },
     mongo('spec.sharding.mongos if /spec.sharding.enabled', { component: 'mongos' }, 'mongos'),

@@ -35,6 +35,8 @@ const describe = (kind: string, name: string, volume: string, sidecars?: Record<
         podAnnotations: 'podMetadata.annotations',
         idleIf: ['paused', 'updateStrategy.type=OnDelete'],
         containers: { [name]: containerIn('/spec', name), ...sidecars },
+        // Alertmanager's peers and Thanos' store have copies of what those two keep.
+        dataVolume: kind === 'Prometheus' ? 'prometheus-{name}-db' : undefined,
         // No `size`: the operator never resizes a claim, so trueup grows the claims directly.
         volumes: [{ claims: `${name}-{name}-${volume}-${name}-{name}-*` }],
       },

@@ -41,6 +41,8 @@ export const rabbitMq = defineOperator({
         },
         'setup-container': { image: overridable('image', `${POD}.initContainers[setup-container].image`) },
       },
+      dataVolume: 'persistence',
+      needsMajority: true,
       volumes: [
         // The operator resizes only the claim template that is called `persistence`.
         {

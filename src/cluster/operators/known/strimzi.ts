@@ -48,6 +48,13 @@ export const kafkaNodePool = defineOperator({
       // A pool's `template.pod` replaces the Kafka's whole: adding one would drop its affinity and security context.
       ...podFieldsIn(ifSet('template.pod')),
       containers: { kafka: { resources: 'resources' } },
+      dataVolume: 'data*',
+      needsMajority: true,
+      drain: {
+        helper: 'strimzi-drain-cleaner',
+        ifBlocked:
+          "Make all of the Kafka's pods ready. If its podDisruptionBudget has maxUnavailable 0, run Strimzi's Drain Cleaner.",
+      },
       volumes: [
         { claims: `data-${CLUSTER}-{name}-{n}`, size: ifSet('storage.size') },
         { at: 'storage.volumes[*]', claims: `data-{id}-${CLUSTER}-{name}-{n}`, size: ifSet('size') },

@@ -3,6 +3,9 @@ import { type ComponentDefinition, defineOperator, type VolumeFields } from '../
 
 const inherited = (key: string) => [key, `/spec.${key}`];
 
+/** PD and TiKV replicate by Raft. */
+const storageOf = (name: string) => (name === 'pd' || name === 'tikv' ? { dataVolume: name, needsMajority: true } : {});
+
 function component(name: string, ...volumes: VolumeFields[]): ComponentDefinition {
   return {
     at: `spec.${name}`,
@@ -26,6 +29,7 @@ function component(name: string, ...volumes: VolumeFields[]): ComponentDefinitio
         resources: `/spec.${name}`,
       },
     },
+    ...storageOf(name),
     volumes: [
       ...volumes,
       { at: 'storageVolumes[*]', claims: `${name}-{volume}-{name}-${name}-{n}`, size: 'storageSize' },
@@ -81,6 +85,7 @@ function group(kind: string) {
             resources: `${resources} if !template.spec.resources.cpu and !template.spec.resources.memory`,
           },
         },
+        ...storageOf(name),
         volumes: [{ at: 'template.spec.volumes[*]', claims: `{volume}-{name}-${name}-*`, size: 'storage' }],
       },
     ],

@@ -38,6 +38,14 @@ export const zalandoPostgres = defineOperator({
       // The operator compares lists of tolerations only by length, so it misses one that is swapped for another.
       overlooks: { tolerations: 'swaps' },
       containers: { postgres: { image: 'dockerImage', resources: 'resources', defaults: 'each' } },
+      dataVolume: 'pgdata',
+      drain: {
+        primary: { 'spilo-role': 'master' },
+        switchoverNeeds:
+          "Check that the operator's node_readiness_label is unset, or take that label off the node first.",
+        ifBlocked:
+          "The operator's budget protects the primary. Raise spec.numberOfInstances, so that it can switch over to a replica.",
+      },
       volumes: [{ claims: 'pgdata-{name}-{n}', size: 'volume.size' }],
     },
     pooler('enableConnectionPooler', 'master'),

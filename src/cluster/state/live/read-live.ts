@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import { unique } from '../../../core/base/collections.js';
+import { equal } from '../../../core/base/json.js';
 import { throwProblems } from '../../../core/base/problems.js';
 import { count } from '../../../core/base/words.js';
 import { kindOf } from '../../../core/kube/kinds.js';
@@ -24,12 +25,12 @@ export async function readLive(
   kubectl: Kubectl,
   options: ReadOptions & { readonly needs: readonly Need[] },
 ): Promise<State> {
-  const { onProgress, onWarning } = options;
+  const { sketched = [], onProgress, onWarning } = options;
   const abort = new AbortController();
   setMaxListeners(0, abort.signal);
   const discovery = new Discovery(kubectl, abort.signal);
   const needs = await withoutUninstalled(options.needs, discovery);
-  const collector = new Collector(needs);
+  const collector = new Collector(needs, sketched);
   const where = `context ${kubectl.context}`;
 
   async function listPages({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
@@ -70,24 +71,34 @@ export async function readLive(
     return uid ? { uid } : undefined;
   }
 
-  async function list(resource: Resource): Promise<Listing[]> {
-    const kind = kindOf(resource);
-    const scope = scopeOf(needs, kind);
-    const namespaces = resource.namespaced ? scope?.namespaces : undefined;
+  /** Gives what was listed, or undefined if that is forbidden and the run can do without. */
+  async function listIn(resource: Resource, { optional, ...scope }: Need): Promise<Listing | undefined> {
+    const namespaces = resource.namespaced ? scope.namespaces : undefined;
     try {
       await pMap(namespaces ?? [undefined], (namespace) => listPages(resource, namespace), { concurrency: 2 });
-      return [{ kind, namespaces }];
+      return { kind: scope.kind, namespaces };
     } catch (error) {
-      if (scope?.optional === false || !(error instanceof KubectlError && error.isForbidden)) throw error;
-      onWarning?.({ where, message: `may not list ${resource.resource}, and goes on without them` });
-      return [];
+      if (!optional || !(error instanceof KubectlError && error.isForbidden)) throw error;
+      return undefined;
     }
+  }
+
+  /** Sketches may take more namespaces than the objects do. If those are forbidden, the objects are still listed. */
+  async function list(resource: Resource): Promise<{ whole?: Listing; sketched?: Listing }> {
+    const kind = kindOf(resource);
+    const [scope, widest] = [scopeOf(needs, kind), scopeOf([...needs, ...sketched], kind)];
+    const isWider = widest && (!scope || !equal(widest.namespaces, scope.namespaces));
+    const wide = isWider ? await listIn(resource, { ...widest, optional: true }) : undefined;
+    if (!scope) return { sketched: wide };
+    const whole = wide ? { kind, namespaces: scope.namespaces } : await listIn(resource, scope);
+    if (!whole) onWarning?.({ where, message: `may not list ${resource.resource}, and goes on without them` });
+    return { whole, sketched: wide ?? whole };
   }
 
   try {
     const taken = new Set<string>();
     // Built-in kinds come first, so that they are listed while discovery still looks for the custom ones.
-    const kinds = unique(needs.map(({ kind }) => kind)).sort(
+    const kinds = unique([...needs, ...sketched].map(({ kind }) => kind)).sort(
       (a, b) => Number(a.includes('.')) - Number(b.includes('.')),
     );
     const listing = pMap(
@@ -95,7 +106,7 @@ export async function readLive(
       async (kind) => {
         const resources = (await discovery.find(kind)).filter((resource) => !taken.has(kindOf(resource)));
         for (const resource of resources) taken.add(kindOf(resource));
-        return (await Promise.all(resources.map(list))).flat();
+        return Promise.all(resources.map(list));
       },
       { concurrency: LISTS_AT_ONCE },
     );
@@ -105,7 +116,10 @@ export async function readLive(
       readCapabilities(kubectl, discovery, abort.signal),
     ]);
     throwProblems(collector.problems);
-    const state = collector.state(listed.flat());
+    const state = collector.state(
+      listed.flat().flatMap(({ whole }) => whole ?? []),
+      listed.flat().flatMap((lists) => lists.sketched ?? []),
+    );
     return {
       ...state,
       identity,

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { EXPORT_COMMAND } from '../../../cluster/state/export/export-error.js';
 import { Kubectl } from '../../../cluster/state/live/kubectl.js';
 import { EXPORT_NAME, readExports } from '../../../cluster/state/read-exports.js';
+import type { Listing } from '../../../cluster/state/state.js';
 import { type Need, need, type State } from '../../../cluster/state/state.js';
 import { groupBy, lazy, sortBy, unique } from '../../../core/base/collections.js';
 import { safeName } from '../../../core/base/names.js';
@@ -14,7 +15,7 @@ import { Project } from '../project.js';
 /** Where the state of one cluster comes from: exports, a snapshot or the live cluster. */
 export interface StateProvider {
   readonly name: string;
-  read(needs: readonly Need[]): Promise<State>;
+  read(needs: readonly Need[], sketched?: readonly Listing[]): Promise<State>;
   /** Set only for a live cluster. */
   connect?(): Promise<Kubectl>;
 }
@@ -31,7 +32,7 @@ export function isLive({ live, context, kubeconfig }: RunOptions): boolean {
 }
 
 export function exportProvider(name: string, paths: readonly string[], options: RunOptions): StateProvider {
-  return { name, read: (needs) => readExports(paths, { ...options, needs }) };
+  return { name, read: (needs, sketched) => readExports(paths, { ...options, needs, sketched }) };
 }
 
 export async function liveProvider(context: string | undefined, options: RunOptions): Promise<Required<StateProvider>> {
@@ -42,9 +43,9 @@ export async function liveProvider(context: string | undefined, options: RunOpti
   return {
     name: clusterNameOf(context ?? (await connect()).context),
     connect,
-    async read(needs) {
+    async read(needs, sketched) {
       const { readLive } = await import('../../../cluster/state/live/read-live.js');
-      return readLive(await connect(), { ...options, needs });
+      return readLive(await connect(), { ...options, needs, sketched });
     },
   };
 }

@@ -1,0 +1,44 @@
+import { unique } from '../core/base/collections.js';
+import { InputError, throwProblems } from '../core/base/problems.js';
+import { suggest } from '../core/base/words.js';
+import type { Labels } from '../core/kube/labels.js';
+import { parseSelector, satisfies } from '../core/kube/selector.js';
+import { zoneOfNode } from './place/place.js';
+import type { Scenario } from './result.js';
+import type { NodeSketch, Scene } from './scene.js';
+
+/**
+ * The nodes that meet all that a scenario says of them, in the order of their names.
+ * @throws InputError
+ */
+export function chooseNodes(
+  { nodes: named = [], selector = '', zone }: Scenario,
+  { nodes, store }: Scene,
+): NodeSketch[] {
+  const where = `cluster ${store.name}`;
+  const names = nodes.map(({ name }) => name);
+  const zones = unique(nodes.flatMap((node) => zoneOfNode(node) ?? []));
+  throwProblems([
+    ...named
+      .filter((name) => !names.includes(name))
+      .map((name) => ({ where, message: `has no node ${name}${suggest(name, names)}` })),
+    ...(zone === undefined || zones.includes(zone)
+      ? []
+      : [{ where, message: `has no node in the zone ${zone}${suggest(zone, zones)}` }]),
+  ]);
+  const isMeant = compileMatch(selector, zone);
+  const chosen = nodes.filter(({ name, labels }) => (named.length === 0 || named.includes(name)) && isMeant(labels));
+  if (chosen.length === 0)
+    throw new InputError({ where, message: 'has no node that fits all that was asked of it; check the selector' });
+  return chosen;
+}
+
+/** Tells the nodes that no autoscaler should add, since they would be of the very pool or zone that goes. */
+export function compileRetired({ type, selector, zone }: Scenario): (labels: Labels | undefined) => boolean {
+  return type !== 'upgrade' && (selector || zone) ? compileMatch(selector ?? '', zone) : () => false;
+}
+
+function compileMatch(selector: string, zone: string | undefined): (labels: Labels | undefined) => boolean {
+  const requirements = parseSelector(selector);
+  return (labels) => satisfies(labels, requirements) && (zone === undefined || zoneOfNode({ labels }) === zone);
+}

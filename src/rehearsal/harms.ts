@@ -1,0 +1,100 @@
+import type { PodSketch } from '../cluster/sketches/pod.js';
+import { compareText, groupBy } from '../core/base/collections.js';
+import { idOf } from '../core/kube/identity.js';
+import { scaleOf } from './evict/budgets.js';
+import { hostOf } from './place/volumes.js';
+import type { PodSet } from './pod-sets.js';
+import { templateOf } from './replace/successor.js';
+import type { PodFate, Scenario, Trouble, WorkloadHarm } from './result.js';
+import type { Scene } from './scene.js';
+import { troubleOf } from './setback.js';
+import type { Simulation } from './simulation.js';
+import { dataLossOf, fleetingDataOf, hasPrimary } from './start/data.js';
+
+export type Fate = Pick<PodFate, 'outcome' | 'reason' | 'cause' | 'fix'>;
+export type Harm = Omit<WorkloadHarm, 'certain'>;
+
+const HARMS: readonly Harm['harm'][] = ['loses-data', 'down', 'loses-majority'];
+
+/** What one play has done to each workload whose pods had to leave. */
+export function harmsOf(
+  fates: ReadonlyMap<PodSketch, Fate>,
+  scenario: Scenario,
+  simulation: Simulation,
+): Map<PodSet, Harm> {
+  const harms = new Map<PodSet, Harm>();
+  for (const [set, own] of groupBy(fates, ([pod]) => simulation.scene.sets.of(pod))) {
+    const harm = set.ref.kind === 'Job' ? undefined : harmOf(set, own, scenario, simulation);
+    if (harm) harms.set(set, harm);
+  }
+  return harms;
+}
+
+export function compareHarms(a: Harm, b: Harm): number {
+  return (
+    Number(b.isDatabase) - Number(a.isDatabase) ||
+    HARMS.indexOf(a.harm) - HARMS.indexOf(b.harm) ||
+    Number(b.isLasting) - Number(a.isLasting) ||
+    compareText(idOf(a.workload), idOf(b.workload))
+  );
+}
+
+function harmOf(
+  set: PodSet,
+  fates: readonly (readonly [PodSketch, Fate])[],
+  { type }: Scenario,
+  simulation: Simulation,
+): Harm | undefined {
+  const { scene } = simulation;
+  const { ready, fewestReady } = simulation.membersOf(set);
+  const [[first]] = fates as [[PodSketch, Fate]];
+  const spec = templateOf(first, set, scene)?.spec;
+  const fleeting = spec && fleetingDataOf(spec, set.component);
+  const isDatabase = Boolean(fleeting || set.component?.dataVolume || (first.claims && !set.component));
+  const replicas = scaleOf(set, scene);
+  const facts = { workload: set.ref, isDatabase, replicas, fewestReady };
+
+  const gone = fates.filter(([, { outcome }]) => outcome !== 'blocked').map(([pod]) => pod);
+  const loss = gone.length > 0 && (dataLossOf(fleeting, true) ?? diskLossOf(gone, type, scene));
+  if (loss) return { ...facts, harm: 'loses-data', isLasting: true, ...loss };
+
+  const needsMajority = set.component
+    ? set.component.needsMajority
+    : isDatabase && set.ref.kind === 'StatefulSet' && replicas > 2 && !(spec && hasPrimary(spec));
+  const harmAt = (amount: number) =>
+    amount === 0 ? 'down' : needsMajority && 2 * amount <= replicas ? 'loses-majority' : undefined;
+  const harm = harmAt(fewestReady);
+  if (!harm || harm === harmAt(set.pods.filter(({ phase }) => !phase).length)) return undefined;
+  const isLasting = harmAt(ready) !== undefined;
+  const [, lasting] =
+    fates.find(([, { outcome }]) => isLasting && (outcome === 'stranded' || outcome === 'lost')) ?? [];
+  return { ...facts, harm, isLasting, ...(lasting ? troubleOf(lasting as Trouble) : passingCauseOf(replicas, type)) };
+}
+
+/** A drained node keeps its disk, for as long as it is there. */
+function diskLossOf(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
+  const volume = pods.flatMap((pod) => scene.volumesOf(pod)).find(hostOf);
+  return (
+    volume && {
+      reason: 'data-on-node',
+      cause: `Its volume ${volume.name} is on the disk of node ${hostOf(volume)}, and ${type === 'drain' ? 'cannot follow the pod' : 'goes with that node'}.`,
+      fix: 'Move the data to a volume that is not tied to a node or, if other replicas have it, rebuild one replica at a time.',
+    }
+  );
+}
+
+function passingCauseOf(replicas: number, type: Scenario['type']): Trouble {
+  if (replicas === 1)
+    return { reason: 'one-replica', cause: 'It has one replica.', fix: 'Add a replica, or accept the downtime.' };
+  return type === 'outage'
+    ? {
+        reason: 'together',
+        cause: 'Too many of its pods are on the nodes that are lost.',
+        fix: 'Spread its pods over nodes and zones.',
+      }
+    : {
+        reason: 'together',
+        cause: 'Too many of its pods are away at once.',
+        fix: 'Give it a PodDisruptionBudget with maxUnavailable: 1, and spread its pods over nodes.',
+      };
+}

@@ -1,0 +1,119 @@
+import { ZONE_LABELS } from '../../cluster/sketches/kinds.js';
+import type { PodSketch } from '../../cluster/sketches/pod.js';
+import type { Labels } from '../../core/kube/labels.js';
+import type { Setback } from '../setback.js';
+import type { SimulatedNode, SimulatedPod, Simulation } from '../simulation.js';
+import type { Filter, NodeCheck } from './filter.js';
+import { nodeAffinity, nodeRequirementsOf } from './node-affinity.js';
+import { podAffinity, podAntiAffinity } from './pod-affinity.js';
+import { allocatableOf, hostPorts, nodeSize, room } from './room.js';
+import { spread } from './spread.js';
+import { taints } from './taints.js';
+import { exclusiveVolumes, hostOf, volumeLimits, volumeReach } from './volumes.js';
+
+/** The filters whose answer does not depend on other pods. */
+export const NODE_FILTERS = [nodeAffinity, taints, volumeReach, nodeSize];
+/** The node that gets furthest down this list is the closest fit, and explains why a pod fits none. */
+const FILTERS = [
+  ...NODE_FILTERS,
+  room,
+  hostPorts,
+  volumeLimits,
+  exclusiveVolumes,
+  podAffinity,
+  podAntiAffinity,
+  spread,
+];
+
+/** Like kube-scheduler, the search ends once it has enough nodes to choose from. */
+const ENOUGH_FITS = 8;
+const ENOUGH_TRIES = 64;
+
+export interface Misfit {
+  readonly node: SimulatedNode;
+  readonly filter: Filter;
+  readonly fault: string;
+}
+
+/** Gives the first filter that a node fails, as the other pods are now. */
+export function compileFilters(
+  pod: PodSketch,
+  simulation: Simulation,
+  filters: readonly Filter[] = FILTERS,
+): (node: SimulatedNode) => Misfit | undefined {
+  const checks: { filter: Filter; check: NodeCheck }[] = [];
+  for (const filter of filters) {
+    const check = filter.prepare(pod, simulation);
+    if (check) checks.push({ filter, check });
+  }
+  return (node) => {
+    for (const { filter, check } of checks) {
+      const fault = check(node);
+      if (fault) return { node, filter, fault };
+    }
+    return undefined;
+  };
+}
+
+/** The nodes that a pod may fit, going by a few of their labels. Some may be gone. */
+export function candidatesFor(pod: PodSketch, { nodes, nodeNamed, scene }: Simulation): readonly SimulatedNode[] {
+  if (pod.node === undefined) return nodes.candidates(nodeRequirementsOf(pod, scene.volumesOf(pod)));
+  const named = nodeNamed.get(pod.node);
+  return named ? [named] : [];
+}
+
+/** Some of the nodes that a pod fits or, if there is none, why not. */
+export function nodesFor(
+  pod: PodSketch,
+  simulation: Simulation,
+  filters?: readonly Filter[],
+): SimulatedNode[] | Setback {
+  const { chooser, nodes, scene } = simulation;
+  const misfitOf = compileFilters(pod, simulation, filters);
+  const fits: SimulatedNode[] = [];
+  let [closest, tries] = [undefined as Misfit | undefined, 0];
+  const rankOf = (misfit?: Misfit) => (misfit ? FILTERS.indexOf(misfit.filter) : -1);
+  const consider = (node: SimulatedNode) => {
+    if (node.isGone) return false;
+    const misfit = misfitOf(node);
+    if (!misfit) fits.push(node);
+    else if (fits.length === 0) {
+      const lead = rankOf(misfit) - rankOf(closest);
+      if (lead > 0 || (lead === 0 && closest && node.name < closest.node.name)) closest = misfit;
+    }
+    return ++tries >= ENOUGH_TRIES ? fits.length > 0 : fits.length >= ENOUGH_FITS;
+  };
+  const candidates = candidatesFor(pod, simulation);
+  // In a full cluster, the newest node may be the only one with room.
+  const newest = candidates.at(-1);
+  if (newest) consider(newest);
+  chooser.some(candidates, (node) => node !== newest && consider(node));
+  if (fits.length > 0) return fits;
+
+  tries = 0;
+  if (pod.node === undefined && rankOf(closest) < NODE_FILTERS.length)
+    nodes.all.some((node) => consider(node) || tries >= ENOUGH_TRIES);
+  if (!closest) {
+    const cause = `Its pod fits no node: ${pod.node === undefined ? 'there is none' : `it names node ${pod.node}, which is gone`}.`;
+    return { reason: 'no-node', cause, fix: nodeAffinity.fix, endsWith: 'room' };
+  }
+  const { reason, fix, endsWith } = closest.filter;
+  const isTied = candidates.every(({ isGone }) => isGone) && scene.volumesOf(pod).some(hostOf);
+  const cause = `Its pod fits no node: the closest, ${closest.node.name}, ${closest.fault}.`;
+  return { reason, cause, fix, endsWith: isTied ? 'nothing' : endsWith };
+}
+
+/** Picks as kube-scheduler tends to: a node that is little used, away from the pod's siblings. */
+export function pickNode(pod: SimulatedPod, fits: readonly SimulatedNode[], simulation: Simulation): SimulatedNode {
+  const siblings = simulation.membersOf(pod.set).pods;
+  const scoreOf = (node: SimulatedNode) => {
+    const usedShareOf = (resource: string) => (node.used[resource] ?? 0) / (allocatableOf(node, resource) || 1);
+    const beside = node.pods.reduce((sum, other) => sum + Number(siblings.has(other)), 0);
+    return -beside - usedShareOf('cpu') - usedShareOf('memory');
+  };
+  return simulation.chooser.pick(fits, scoreOf) as SimulatedNode;
+}
+
+export function zoneOfNode({ labels }: { labels?: Labels }): string | undefined {
+  return labels?.[ZONE_LABELS[0]] ?? labels?.[ZONE_LABELS[1]];
+}

@@ -1,0 +1,52 @@
+import type { PodSketch } from '../../cluster/sketches/pod.js';
+import { unique } from '../../core/base/collections.js';
+import { type DeepReadonly, own } from '../../core/base/json.js';
+import { type Requirement, requirementsOf } from '../../core/kube/selector.js';
+import type { LabelSelector } from '../../core/kube/types.js';
+import type { PodSelector } from '../indexes.js';
+import type { Scene } from '../scene.js';
+
+export interface AffinityTerm extends PodSelector {
+  readonly topologyKey: string;
+}
+
+interface Selecting {
+  readonly labelSelector?: DeepReadonly<LabelSelector>;
+  readonly matchLabelKeys?: readonly string[];
+  readonly mismatchLabelKeys?: readonly string[];
+}
+
+const NO_POD: Requirement = { key: '', operator: 'In', values: [] };
+
+/** A pod's required terms of affinity or anti-affinity. */
+export function termsOf(pod: PodSketch, type: 'podAffinity' | 'podAntiAffinity', scene: Scene): AffinityTerm[] {
+  return (pod.affinity?.[type]?.requiredDuringSchedulingIgnoredDuringExecution ?? []).map((term) => {
+    const { namespaces = [], namespaceSelector, topologyKey } = term;
+    const requirements = requirementsFor(term, pod);
+    if (!namespaceSelector)
+      return { namespaces: namespaces.length > 0 ? unique(namespaces) : [pod.namespace], requirements, topologyKey };
+    if (requirementsOf(namespaceSelector).length === 0) return { requirements, topologyKey };
+    return {
+      namespaces: unique([...namespaces, ...scene.namespacesFitting(namespaceSelector)]),
+      requirements,
+      topologyKey,
+    };
+  });
+}
+
+/** What a term or a spread constraint asks of other pods. Without a selector it fits none. */
+export function requirementsFor(
+  { labelSelector, matchLabelKeys, mismatchLabelKeys }: Selecting,
+  { labels }: PodSketch,
+): Requirement[] {
+  if (!labelSelector) return [NO_POD];
+  const ofOwn = (keys: readonly string[] | undefined, operator: string) =>
+    (keys ?? []).flatMap((key) => {
+      const value = own(labels, key) as string | undefined;
+      return value === undefined ? [] : { key, operator, values: [value] };
+    });
+  const requirements = requirementsOf(labelSelector);
+  return matchLabelKeys || mismatchLabelKeys
+    ? [...requirements, ...ofOwn(matchLabelKeys, 'In'), ...ofOwn(mismatchLabelKeys, 'NotIn')]
+    : requirements;
+}

@@ -1,0 +1,173 @@
+import type { PodSketch } from '../cluster/sketches/pod.js';
+import type { Store } from '../cluster/store/store.js';
+import { groupBy, sumOf, unique } from '../core/base/collections.js';
+import { count } from '../core/base/words.js';
+import { playAll } from './chooser.js';
+import { chooseNodes, compileRetired } from './chosen-nodes.js';
+import { namesOfKinds } from './gaps.js';
+import { compareHarms, type Fate, type Harm, harmsOf } from './harms.js';
+import { zoneOfNode } from './place/place.js';
+import { isOfNode, type PodSet } from './pod-sets.js';
+import { Replacer } from './replace/replacer.js';
+import { rolloutsOf } from './replace/rollouts.js';
+import { templateOf } from './replace/successor.js';
+import { playRollouts } from './restarts.js';
+import type { ClusterRehearsal, NodeFate, PodFate, RehearsalVerdict, Scenario, WorkloadHarm } from './result.js';
+import { type Evictions, playScenario } from './scenarios.js';
+import { type NodeSketch, Scene, type SceneOptions } from './scene.js';
+import { troubleOf } from './setback.js';
+import { type SimulatedNode, Simulation } from './simulation.js';
+import { NEEDS_NODE, preemptionOf } from './troubles.js';
+import { hindrancesAmong, spareNodesFor } from './upgrade-needs.js';
+
+interface Play {
+  readonly fates: Map<PodSketch, Fate>;
+  readonly harms: Map<PodSet, Harm>;
+  readonly evictions: Evictions;
+}
+
+const MOVES: Fate = { outcome: 'moves' };
+
+/**
+ * What a drain, an upgrade or an outage would do to a cluster. It is played several times, with other choices wherever
+ * Kubernetes has one, and an outcome is certain if every play has it.
+ * @throws InputError if the scenario names nodes that the cluster lacks
+ */
+export function rehearse(store: Store, scenario: Scenario, options: SceneOptions = {}): ClusterRehearsal {
+  const scene = new Scene(store, options);
+  const empty = { name: store.name, workloads: [], pods: [], nodes: [], spareNodes: [], hindrances: [] };
+  if (scene.nodes.length === 0) scene.lacks.add('Node');
+  if (scene.pods.length === 0) scene.knows('Pod');
+  if (scene.lacks.size > 0) {
+    const unchecked = [`The state has no ${namesOfKinds(scene.lacks, 'or')}, so nothing could be rehearsed.`];
+    return { ...empty, verdict: 'not-evaluated', unchecked };
+  }
+  const chosen = chooseNodes(scenario, scene);
+  const rollouts = new Map((options.updates ?? []).map((update) => [update, rolloutsOf(update, scene)]));
+  const playWith = (played: Scenario, replacer: Replacer) => {
+    const { simulation } = replacer;
+    playRollouts(rollouts, replacer);
+    replacer.startAfresh();
+    simulation.isRetired = compileRetired(played);
+    const nodes = chosen.map(({ name }) => simulation.nodeNamed.get(name) as SimulatedNode);
+    return playScenario(played, nodes, replacer);
+  };
+  const plays = playAll(scene.pods.length, (chooser): Play => {
+    const replacer = new Replacer(new Simulation(scene, chooser));
+    const evictions = playWith(scenario, replacer);
+    const fates = fatesOf(evictions, replacer);
+    return { fates, harms: harmsOf(fates, scenario, replacer.simulation), evictions };
+  });
+
+  const [pods, workloads] = [podFatesOf(plays, scene), workloadHarmsOf(plays)];
+  const leaving = [...plays[0].fates.keys()];
+  const gaps = gapsOf(scenario, chosen, leaving, scene);
+  const isUpgrade = scenario.type === 'upgrade';
+  return {
+    name: store.name,
+    verdict: verdictOf(pods, workloads, gaps.grave.length > 0),
+    workloads,
+    pods,
+    nodes: nodeFatesOf(chosen, plays[0], scene),
+    spareNodes: isUpgrade ? spareNodesFor(chosen, scene, playWith) : [],
+    hindrances: isUpgrade ? hindrancesAmong(leaving, scene) : [],
+    unchecked: [...gaps.grave, ...gaps.lesser],
+  };
+}
+
+function fatesOf({ refused, doubtful }: Evictions, { fates: replaced, preempted }: Replacer): Map<PodSketch, Fate> {
+  const fates = new Map<PodSketch, Fate>();
+  for (const [pod, fate] of replaced) {
+    if (!('today' in fate)) fates.set(pod, { outcome: 'lost', ...fate });
+    else if (fate.setback) fates.set(pod, { outcome: 'stranded', ...troubleOf(fate.setback) });
+    else {
+      const by = preempted.get(pod);
+      const trouble = doubtful.get(pod) ?? (by && preemptionOf(pod, by)) ?? (fate.pod?.node?.isScaledUp && NEEDS_NODE);
+      fates.set(pod, trouble ? { ...MOVES, ...trouble } : MOVES);
+    }
+  }
+  for (const [pod, trouble] of refused) fates.set(pod, { outcome: 'blocked', ...trouble });
+  return fates;
+}
+
+/** The likely fates. A pod that moves in the likely play, and not in another, has that play's trouble. */
+function podFatesOf(plays: readonly [Play, ...Play[]], scene: Scene): PodFate[] {
+  return scene.pods.flatMap((pod): PodFate | [] => {
+    const all = plays.map(({ fates }) => fates.get(pod));
+    const likely = all.find(Boolean);
+    if (!likely || pod.node === undefined) return [];
+    const worse = likely.outcome === 'moves' ? all.find((fate) => fate && fate.outcome !== 'moves') : undefined;
+    const certain = !plays[0].evictions.doubtful.has(pod) && all.every((fate) => fate?.outcome === likely.outcome);
+    const { reason, cause, fix } = worse ?? likely;
+    const workload = pod.owner && scene.sets.of(pod).ref;
+    return {
+      pod: `${pod.namespace}/${pod.name}`,
+      node: pod.node,
+      workload,
+      outcome: likely.outcome,
+      certain,
+      reason,
+      cause,
+      fix,
+    };
+  });
+}
+
+/** Only the likely harms count. The other plays heap a workload's pods on one node, which kube-scheduler avoids. */
+function workloadHarmsOf(plays: readonly [Play, ...Play[]]): WorkloadHarm[] {
+  return [...plays[0].harms]
+    .map(([set, likely]) => ({ ...likely, certain: plays.every(({ harms }) => harms.get(set)?.harm === likely.harm) }))
+    .sort(compareHarms);
+}
+
+function nodeFatesOf(chosen: readonly NodeSketch[], { fates, evictions }: Play, scene: Scene): NodeFate[] {
+  const going = new Set(chosen);
+  const staying = groupBy(
+    scene.pods.filter((pod) => !fates.has(pod) && !pod.sumOf),
+    ({ node }) => node,
+  );
+  return scene.nodes.map((node) => ({
+    name: node.name,
+    zone: zoneOfNode(node),
+    outcome: evictions.blockedNodes.has(node.name) ? 'blocked' : going.has(node) ? 'goes' : 'stays',
+    otherPods: (staying.get(node.name) ?? []).map(({ namespace, name }) => `${namespace}/${name}`),
+  }));
+}
+
+/** What the state lacks. With a grave gap, pods may be blocked or stranded that the rehearsal has not seen. */
+function gapsOf({ type }: Scenario, chosen: readonly NodeSketch[], leaving: readonly PodSketch[], scene: Scene) {
+  const { sketches, lacks } = scene;
+  const names = new Set(chosen.map(({ name }) => name));
+  const unseen = sumOf(scene.pods, (pod) => (names.has(pod.node ?? '') && !isOfNode(pod) && pod.sumOf) || 0);
+  const hasAllPods = sketches.knows('Pod') || sketches.listOf('Pod')?.hasSums;
+  const namespaces = leaving.length > 0 ? unique(leaving.map(({ namespace }) => namespace)) : [undefined];
+  const hasBudgets =
+    type === 'outage' || namespaces.every((namespace) => sketches.knows('PodDisruptionBudget', namespace));
+  const lacksVolumes = lacks.delete('PersistentVolumeClaim') || lacks.has('PersistentVolume');
+  lacks.delete('PersistentVolume');
+  const untemplated = leaving.filter((pod) => pod.owner && !templateOf(pod, scene.sets.of(pod), scene)).length;
+  const grave = [
+    !hasBudgets &&
+      'The state has no PodDisruptionBudgets, so no eviction could be checked. An export does not tell that a cluster has none; --live does.',
+    !hasAllPods && 'The state has only some of the pods. Use --live, or an export of all namespaces.',
+    unseen > 0 && `The snapshot has only sums for ${count(unseen, 'pod')} on these nodes. Use --live, or an export.`,
+    lacksVolumes && "The state lacks some pods' claims or volumes, so their zones were not checked.",
+  ];
+  const lesser = [
+    untemplated > 0 &&
+      `The state lacks the workloads of ${count(untemplated, 'pod')}, so their admission was not checked.`,
+    lacks.size > 0 && `The state has no ${namesOfKinds(lacks, 'or')}, so those were not checked.`,
+  ];
+  return { grave: grave.filter((gap) => gap !== false), lesser: lesser.filter((gap) => gap !== false) };
+}
+
+function verdictOf(
+  pods: readonly PodFate[],
+  workloads: readonly WorkloadHarm[],
+  hasGraveGap: boolean,
+): RehearsalVerdict {
+  if (pods.some(({ outcome }) => outcome !== 'moves') || workloads.some(({ harm }) => harm === 'loses-data'))
+    return 'unsafe';
+  if (hasGraveGap) return 'not-evaluated';
+  return workloads.length > 0 || pods.some(({ reason }) => reason) ? 'disruptive' : 'safe';
+}

@@ -1,0 +1,211 @@
+import type { PodSketch } from '../../cluster/sketches/pod.js';
+import { getField } from '../../core/kube/field-path.js';
+import { splitOrdinal } from '../../core/kube/workloads.js';
+import type { Admitted } from '../admit/admit.js';
+import { quotaRefusal } from '../admit/quota.js';
+import { Budgets } from '../evict/budgets.js';
+import { addNode, modelFor, type NodeModel, scalableNodesOf } from '../place/new-nodes.js';
+import { nodesFor, pickNode } from '../place/place.js';
+import { preemptionFor } from '../place/preempt.js';
+import { isOfNode } from '../pod-sets.js';
+import type { Trouble } from '../result.js';
+import { isSetback, type Setback } from '../setback.js';
+import type { SimulatedPod, Simulation } from '../simulation.js';
+import { attachSetback } from '../start/volumes.js';
+import { successorOf, type Templates, templateOf } from './successor.js';
+
+/** A pod that an owner wants, on its way through admission, scheduling and its start. */
+export interface Replacement extends Admitted {
+  /** Today's pod whose place it takes. */
+  readonly today: PodSketch;
+  /** It is part of a rollout, which keeps its own order. */
+  readonly isUpdate?: boolean;
+  /** Undefined until it is admitted. */
+  pod?: SimulatedPod;
+  /** Undefined once it runs. */
+  setback?: Setback;
+  /** The simulation's counts of changes at its last try. */
+  tried?: { readonly room: number; readonly neighbours: number };
+}
+
+const NO_OWNER: Trouble = {
+  reason: 'no-owner',
+  cause: 'It has no owner, so nothing makes it again.',
+  fix: 'Run it in a Deployment, a StatefulSet or a Job.',
+};
+const NO_RETRY: Trouble = {
+  reason: 'no-owner',
+  cause: 'Its Job has no retries left, and fails with it.',
+  fix: "Wait for the Job, or raise the Job's backoffLimit.",
+};
+
+/** The workloads' controllers and kube-scheduler: they make a pod for each that goes, and get it running if they can. */
+export class Replacer {
+  readonly budgets: Budgets;
+  /** For each of today's pods that has gone, its latest replacement, or why it has none. */
+  readonly fates = new Map<PodSketch, Replacement | Trouble>();
+  /** Today's pods that were deleted to make room, each with the pod that needed it. */
+  readonly preempted = new Map<PodSketch, PodSketch>();
+  /** The templates of the pods that have been rolled out anew. */
+  readonly rolled = new Map<PodSketch, Templates>();
+  private readonly waiting = new Set<Replacement>();
+  private starting: SimulatedPod[] = [];
+
+  /** `newNodes` are those that can be added for a pod that fits none. */
+  constructor(
+    readonly simulation: Simulation,
+    private readonly newNodes: () => readonly NodeModel[] = () => scalableNodesOf(simulation.scene),
+  ) {
+    this.budgets = new Budgets(simulation);
+  }
+
+  /** Forgets what has happened so far, so that the result tells only of what comes next. */
+  startAfresh(): void {
+    this.fates.clear();
+    this.preempted.clear();
+    this.simulation.resetFewestReady();
+  }
+
+  /** Lets today's pending pods compete for room, if it is room that they lack. */
+  queuePending(): void {
+    for (const pod of this.simulation.podFor.values()) {
+      const { sketch } = pod;
+      if (pod.isGone || sketch.node !== undefined || isOfNode(sketch)) continue;
+      const found = nodesFor(sketch, this.simulation);
+      if (isSetback(found))
+        this.waiting.add({ sketch, today: sketch, pod, setback: found, tried: this.countsFor(sketch) });
+    }
+  }
+
+  /** Deletes a pod, and has its owner ask for another. */
+  replace(pod: SimulatedPod): void {
+    const { scene } = this.simulation;
+    const { today, set, sketch } = pod;
+    this.simulation.removePod(pod);
+    if (today.sumOf) return;
+    const loss = today.owner ? lastTryOf(pod, this.simulation) : NO_OWNER;
+    if (loss) return void this.fates.set(today, loss);
+    const template = this.rolled.get(today)?.after ?? templateOf(today, set, scene);
+    const successor = successorOf(sketch, template && { before: template, after: template }, scene);
+    const onItsNode = isOfNode(today) ? { ...successor, sketch: { ...sketch, node: today.node } } : successor;
+    this.fates.set(today, this.request(onItsNode, today));
+  }
+
+  request({ sketch, refusal }: Admitted, today: PodSketch, isUpdate = false): Replacement {
+    const replacement = { sketch, refusal, today, isUpdate };
+    this.waiting.add(replacement);
+    return replacement;
+  }
+
+  /** Takes back a request, and deletes its pod. */
+  cancel(replacement: Replacement): void {
+    this.waiting.delete(replacement);
+    if (replacement.pod && !replacement.pod.isGone) this.simulation.removePod(replacement.pod);
+  }
+
+  /** Gets each waiting pod as far as it can, the highest priority first. Gives whether any got a step further. */
+  advance(): boolean {
+    const due = [...this.waiting].filter((one) => this.isDue(one));
+    const priorityOf = ({ sketch }: Replacement) => sketch.priority ?? 0;
+    let hasAdvanced = false;
+    for (const replacement of this.simulation.chooser.order(due).sort((a, b) => priorityOf(b) - priorityOf(a))) {
+      const { pod } = replacement;
+      const node = pod?.node;
+      replacement.setback = pod?.isGone ? replacement.setback : this.attempt(replacement);
+      replacement.tried = this.countsFor(replacement.sketch);
+      if (pod?.isGone || (replacement.setback?.endsWith ?? 'nothing') === 'nothing') this.waiting.delete(replacement);
+      hasAdvanced ||= !replacement.setback || replacement.pod !== pod || replacement.pod?.node !== node;
+    }
+    return hasAdvanced;
+  }
+
+  /** Lets time pass, until every pod that can become ready is. Gives whether anything has changed. */
+  settle(): boolean {
+    for (let hasChanged = false; ; hasChanged = true) {
+      const hasAdvanced = this.advance();
+      const started = this.starting.filter(({ isGone }) => !isGone);
+      this.starting = [];
+      // A pod that is not ready today most likely has a fault that its replacement will have too.
+      for (const pod of started) this.simulation.setReady(pod, pod.today.phase !== 'unready');
+      if (!hasAdvanced && started.length === 0) return hasChanged;
+    }
+  }
+
+  private countsFor({ namespace }: PodSketch): NonNullable<Replacement['tried']> {
+    return { room: this.simulation.roomChanges, neighbours: this.simulation.neighbourhood(namespace).changes };
+  }
+
+  private isDue({ setback, tried, sketch }: Replacement): boolean {
+    if (!setback || !tried) return true;
+    const { room, neighbours } = this.countsFor(sketch);
+    const [hasRoom, hasNeighbours] = [room !== tried.room, neighbours !== tried.neighbours];
+    return (hasRoom && setback.endsWith !== 'neighbours') || (hasNeighbours && setback.endsWith !== 'room');
+  }
+
+  private attempt(replacement: Replacement): Setback | undefined {
+    const { simulation } = this;
+    const { sketch, today, refusal } = replacement;
+    if (!replacement.pod) {
+      const setback = refusal ?? turnSetback(replacement, simulation) ?? quotaSetback(sketch, simulation);
+      if (setback) return setback;
+      replacement.pod = simulation.addPod(sketch, today);
+    }
+    const { pod } = replacement;
+    const setback = (pod.node ? undefined : this.place(pod)) ?? attachSetback(pod, simulation);
+    if (!setback) this.starting.push(pod);
+    return setback;
+  }
+
+  private place(pod: SimulatedPod): Setback | undefined {
+    const { simulation } = this;
+    // Without Nodes in the state, only admission can be checked.
+    if (simulation.scene.nodes.length === 0) return undefined;
+    const found = nodesFor(pod.sketch, simulation);
+    if (!isSetback(found)) return void simulation.bind(pod, pickNode(pod, found, simulation));
+    const preemption = preemptionFor(pod.sketch, simulation, this.budgets);
+    for (const victim of preemption?.victims ?? []) {
+      this.preempted.set(victim.today, pod.sketch);
+      this.replace(victim);
+    }
+    const model = preemption ? undefined : modelFor(pod.sketch, this.newNodes(), simulation);
+    const node = model ? addNode(model, simulation) : preemption?.node;
+    return node ? void simulation.bind(pod, node) : found;
+  }
+}
+
+function lastTryOf({ set }: SimulatedPod, { scene }: Simulation): Trouble | undefined {
+  const job = set.ref.kind === 'Job' ? scene.workloadOf(set) : undefined;
+  if (!job || getField(job, ['spec', 'podFailurePolicy'])) return undefined;
+  const [limit = 6, failed = 0] = [
+    ['spec', 'backoffLimit'],
+    ['status', 'failed'],
+  ].map((path) => getField(job, path) as number | undefined);
+  return failed >= limit ? NO_RETRY : undefined;
+}
+
+function quotaSetback(pod: PodSketch, simulation: Simulation): Setback | undefined {
+  const { quotas, turnover } = simulation.neighbourhood(pod.namespace);
+  return quotas.map((quota) => quotaRefusal(pod, quota, turnover.get(quota))).find(Boolean);
+}
+
+/** By default, a StatefulSet makes a pod only while all those with lower ordinals are ready. */
+function turnSetback({ today, isUpdate }: Replacement, simulation: Simulation): Setback | undefined {
+  if (today.owner?.kind !== 'StatefulSet' || isUpdate) return undefined;
+  const set = simulation.scene.sets.of(today);
+  const workload = simulation.scene.workloadOf(set);
+  if (!workload || getField(workload, ['spec', 'podManagementPolicy']) === 'Parallel') return undefined;
+  const { prefix, ordinal = 0 } = splitOrdinal(today.name) ?? {};
+  const ready = new Set(
+    [...simulation.membersOf(set).pods].flatMap(({ isReady, sketch }) => (isReady ? sketch.name : [])),
+  );
+  for (let lower = Number(getField(workload, ['spec', 'ordinals', 'start']) ?? 0); lower < ordinal; lower++) {
+    if (ready.has(`${prefix}-${lower}`)) continue;
+    return {
+      reason: 'waits-for-pod',
+      cause: `Its StatefulSet makes it again only once pod ${prefix}-${lower} is ready.`,
+      fix: 'Get that pod running first.',
+      endsWith: 'neighbours',
+    };
+  }
+  return undefined;
+}

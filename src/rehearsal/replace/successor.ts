@@ -1,0 +1,86 @@
+import type { PodSketch } from '../../cluster/sketches/pod.js';
+import { getOrCreate, unique } from '../../core/base/collections.js';
+import { addAmounts } from '../../core/kube/amounts.js';
+import type { PodTemplate } from '../../core/kube/types.js';
+import { podTemplateOf } from '../../core/kube/workloads.js';
+import { type Admitted, admit, missingClaim } from '../admit/admit.js';
+import type { PodSet } from '../pod-sets.js';
+import type { Scene } from '../scene.js';
+
+/** The template that a pod was made from, and the one that its successor is made from. */
+export interface Templates {
+  readonly before: PodTemplate;
+  readonly after: PodTemplate;
+}
+
+/** Controllers tell the pods of one template from those of the next by these labels. */
+const REVISION_LABELS = ['pod-template-hash', 'controller-revision-hash'];
+
+const admissions = new WeakMap<Scene, Map<PodTemplate, Admitted>>();
+
+function admitted(template: PodTemplate, namespace: string, scene: Scene): Admitted {
+  const known = getOrCreate(admissions, scene, () => new Map<PodTemplate, Admitted>());
+  return getOrCreate(known, template, () => admit(template, namespace, scene));
+}
+
+/** The template that a pod's owner makes its pods from today. Where the state lacks that, the pod itself may serve. */
+export function templateOf(pod: PodSketch, set: PodSet, scene: Scene): PodTemplate | undefined {
+  const { store } = scene;
+  const isWorkload = set.ref.apiVersion === 'apps/v1';
+  const source = isWorkload ? store.find(set.ref) : store.get('Pod', pod.name, pod.namespace);
+  return source && podTemplateOf(source);
+}
+
+/** The pod that takes the place of `old`, as admission leaves it. Without templates it is taken to be the same. */
+export function successorOf(old: PodSketch, templates: Templates | undefined, scene: Scene): Admitted {
+  const { name, namespace, owner } = old;
+  const made = templates ? madeFrom(old, templates, scene) : { sketch: { ...old, node: undefined } };
+  const isMadeAgain = (claim: string) => owner?.kind === 'StatefulSet' && claim.endsWith(`-${name}`);
+  return {
+    sketch: made.sketch,
+    refusal: made.refusal ?? missingClaim({ ...made.sketch, namespace }, isMadeAgain, scene),
+  };
+}
+
+function madeFrom(old: PodSketch, { before, after }: Templates, scene: Scene): Admitted {
+  const [{ sketch: was }, { sketch: is, refusal }] = [before, after].map((template) =>
+    admitted(template, old.namespace, scene),
+  ) as [Admitted, Admitted];
+  // A webhook that has put a sidecar into the old pod will put one into the new pod too.
+  const hasSidecars = (old.containers ?? 0) > (was.containers ?? 0);
+  const withSidecars = (key: 'requests' | 'limits') => {
+    if (!hasSidecars) return is[key];
+    const injected = Object.entries(addAmounts({ ...old[key] }, was[key], -1)).filter(([, amount]) => amount > 0);
+    return addAmounts({ ...is[key] }, Object.fromEntries(injected));
+  };
+  const sketch: PodSketch = {
+    ...is,
+    name: old.name,
+    owner: old.owner,
+    // A template that is a running pod names that pod's node, which was the scheduler's choice.
+    node: 'kind' in before || 'kind' in after ? undefined : is.node,
+    labels: before === after ? old.labels : labelsOf(old, was, is),
+    claims: before === after ? old.claims : claimsOf(old, was, is),
+    containers: (is.containers ?? 0) + Math.max(0, (old.containers ?? 0) - (was.containers ?? 0)),
+    requests: withSidecars('requests') ?? {},
+    limits: withSidecars('limits'),
+    // If the state has no PriorityClasses, only the old pod tells what its class is worth.
+    priority: is.priority ?? (is.priorityClassName === old.priorityClassName ? old.priority : undefined),
+  };
+  return { sketch, refusal };
+}
+
+/** A pod has labels of its own besides its template's, such as its ordinal or its role. */
+function labelsOf(old: PodSketch, was: PodSketch, is: PodSketch): PodSketch['labels'] {
+  const own = Object.entries(old.labels ?? {})
+    .filter(([key]) => was.labels?.[key] === undefined)
+    .map(([key, value]) => [key, REVISION_LABELS.includes(key) ? 'next' : value]);
+  return { ...Object.fromEntries(own), ...is.labels };
+}
+
+/** A pod has claims of its own besides its template's, such as those of its ordinal. */
+function claimsOf({ claims: own = [] }: PodSketch, { claims: had = [] }: PodSketch, { claims: has = [] }: PodSketch) {
+  const kept = own.filter((claim) => has.includes(claim) || !had.includes(claim));
+  const claims = unique([...kept, ...has.filter((claim) => !had.includes(claim))]);
+  return claims.length > 0 ? claims : undefined;
+}

@@ -1,0 +1,216 @@
+import type { PodSketch } from '../cluster/sketches/pod.js';
+import { addToGroup, getOrCreate } from '../core/base/collections.js';
+import { addAmounts } from '../core/kube/amounts.js';
+import type { Labels } from '../core/kube/labels.js';
+import { satisfies } from '../core/kube/selector.js';
+import { type Quota, usageOf } from './admit/quota.js';
+import type { Chooser } from './chooser.js';
+import { LabelIndex, type PodSelector, SelectorIndex } from './indexes.js';
+import { type AffinityTerm, termsOf } from './place/terms.js';
+import type { PodSet } from './pod-sets.js';
+import type { NodeSketch, Scene } from './scene.js';
+
+export interface SimulatedNode extends NodeSketch {
+  isCordoned: boolean | undefined;
+  isGone: boolean;
+  /** It is lost, but its Node object is still there. */
+  isDown: boolean;
+  /** For a node that is added during the rehearsal: the node or the pool that it is like. */
+  readonly like?: NodeSketch;
+  /** An autoscaler has to add it. */
+  readonly isScaledUp?: boolean;
+  /** Its autoscaler chooses its size and zone, so what is not given counts as fitting. */
+  readonly isTailored?: boolean;
+  readonly pods: SimulatedPod[];
+  readonly used: Record<string, number>;
+}
+
+export interface SimulatedPod {
+  readonly sketch: PodSketch;
+  readonly set: PodSet;
+  /** Today's pod whose place it has taken, or that it is. */
+  readonly today: PodSketch;
+  node?: SimulatedNode;
+  isReady: boolean;
+  isGone: boolean;
+}
+
+/** The nodes and pods during one play of a rehearsal. */
+export class Simulation {
+  readonly nodes = new LabelIndex<SimulatedNode>(({ labels }) => labels);
+  readonly nodeNamed = new Map<string, SimulatedNode>();
+  /** Today's pods, as they were at the start. */
+  readonly podFor = new Map<PodSketch, SimulatedPod>();
+  /** The required anti-affinity terms of all pods. */
+  readonly aversions = new SelectorIndex<AffinityTerm & { readonly pod: SimulatedPod }>();
+  /** Grows whenever a node comes, goes or gains room. */
+  roomChanges = 0;
+  lowestPriority = 0;
+  /** Where an autoscaler may add no node, since that zone or pool is what goes. */
+  isRetired: (labels: Labels | undefined) => boolean = () => false;
+  private readonly byNamespace = new Map<string, Neighbourhood>();
+  private readonly bySet = new Map<PodSet, Members>();
+  private readonly everywhere = new LabelIndex<SimulatedPod>(({ sketch }) => sketch.labels);
+
+  constructor(
+    readonly scene: Scene,
+    readonly chooser: Chooser,
+  ) {
+    for (const node of scene.nodes) this.addNode(node);
+    for (const sketch of scene.pods) {
+      const pod = this.addPod(sketch, sketch);
+      const node = this.nodeNamed.get(sketch.node ?? '');
+      if (node) this.bind(pod, node);
+      this.setReady(pod, !sketch.phase);
+      this.podFor.set(sketch, pod);
+    }
+    // What today's pods use is in each quota's status already.
+    for (const neighbourhood of this.byNamespace.values()) neighbourhood.turnover.clear();
+    this.resetFewestReady();
+  }
+
+  resetFewestReady(): void {
+    for (const members of this.bySet.values()) members.fewestReady = members.ready;
+  }
+
+  addNode(
+    { name, labels, taints, isCordoned, allocatable }: NodeSketch,
+    { like, isScaledUp, isTailored }: Pick<SimulatedNode, 'like' | 'isScaledUp' | 'isTailored'> = {},
+  ): SimulatedNode {
+    const node = {
+      name,
+      labels,
+      taints,
+      isCordoned,
+      allocatable,
+      like,
+      isScaledUp,
+      isTailored,
+      isGone: false,
+      isDown: false,
+      pods: [],
+      used: {},
+    };
+    this.nodes.add(node);
+    this.nodeNamed.set(name, node);
+    this.roomChanges++;
+    return node;
+  }
+
+  removeNode(node: SimulatedNode): void {
+    for (const pod of [...node.pods]) this.removePod(pod);
+    node.isGone = true;
+    this.roomChanges++;
+  }
+
+  addPod(sketch: PodSketch, today: PodSketch): SimulatedPod {
+    const set = this.scene.sets.of(today);
+    const pod: SimulatedPod = { sketch, set, today, node: undefined, isReady: false, isGone: false };
+    const neighbourhood = this.neighbourhood(sketch.namespace);
+    neighbourhood.pods.add(pod);
+    neighbourhood.byClaim = neighbourhood.byClaim && withClaimsOf(pod, neighbourhood.byClaim);
+    neighbourhood.count(sketch, 1);
+    this.everywhere.add(pod);
+    this.membersOf(set).pods.add(pod);
+    if (sketch.affinity?.podAntiAffinity)
+      for (const term of termsOf(sketch, 'podAntiAffinity', this.scene)) this.aversions.add({ ...term, pod });
+    this.lowestPriority = Math.min(this.lowestPriority, sketch.priority ?? 0);
+    return pod;
+  }
+
+  removePod(pod: SimulatedPod): void {
+    if (pod.node && !pod.node.isCordoned && !pod.node.isDown) this.roomChanges++;
+    this.setReady(pod, false);
+    this.unbind(pod);
+    pod.isGone = true;
+    this.membersOf(pod.set).pods.delete(pod);
+    this.neighbourhood(pod.sketch.namespace).count(pod.sketch, -1);
+  }
+
+  bind(pod: SimulatedPod, node: SimulatedNode): void {
+    pod.node = node;
+    node.pods.push(pod);
+    this.use(node, pod.sketch, 1);
+  }
+
+  unbind(pod: SimulatedPod): void {
+    if (!pod.node) return;
+    pod.node.pods.splice(pod.node.pods.indexOf(pod), 1);
+    this.use(pod.node, pod.sketch, -1);
+    pod.node = undefined;
+  }
+
+  setReady(pod: SimulatedPod, isReady: boolean): void {
+    const members = this.membersOf(pod.set);
+    members.ready += Number(isReady) - Number(pod.isReady);
+    members.fewestReady = Math.min(members.fewestReady, members.ready);
+    pod.isReady = isReady;
+    this.neighbourhood(pod.sketch.namespace).changes++;
+  }
+
+  podsFitting({ namespaces, requirements }: PodSelector): SimulatedPod[] {
+    const indexes = namespaces?.map((namespace) => this.neighbourhood(namespace).pods) ?? [this.everywhere];
+    const found: SimulatedPod[] = [];
+    for (const index of indexes)
+      for (const pod of index.candidates(requirements))
+        if (!pod.isGone && satisfies(pod.sketch.labels, requirements)) found.push(pod);
+    return found;
+  }
+
+  /** The pods that have a node and mount a claim. */
+  usersOf(claim: string, namespace: string): SimulatedPod[] {
+    const neighbourhood = this.neighbourhood(namespace);
+    neighbourhood.byClaim ??= neighbourhood.pods.all.reduce((byClaim, pod) => withClaimsOf(pod, byClaim), new Map());
+    return (neighbourhood.byClaim.get(claim) ?? []).filter(({ node }) => node);
+  }
+
+  membersOf(set: PodSet): Members {
+    return getOrCreate(this.bySet, set, () => ({ pods: new Set(), ready: 0, fewestReady: 0 }));
+  }
+
+  neighbourhood(namespace: string): Neighbourhood {
+    return getOrCreate(this.byNamespace, namespace, () => new Neighbourhood(this.scene, namespace));
+  }
+
+  private use({ used }: SimulatedNode, { requests, sumOf = 1 }: PodSketch, times: number): void {
+    addAmounts(used, requests, times);
+    used.pods = (used.pods ?? 0) + times * sumOf;
+  }
+}
+
+/** The pods that a set has at the moment. */
+interface Members {
+  readonly pods: Set<SimulatedPod>;
+  ready: number;
+  fewestReady: number;
+}
+
+/** The pods of one namespace. */
+class Neighbourhood {
+  readonly pods = new LabelIndex<SimulatedPod>(({ sketch }) => sketch.labels);
+  byClaim?: Map<string, SimulatedPod[]>;
+  /** Grows whenever a pod comes, goes or starts. */
+  changes = 0;
+  /** For each quota, how much more is used than today. */
+  readonly turnover = new Map<Quota, Record<string, number>>();
+  readonly quotas: readonly Quota[];
+
+  constructor({ sketches }: Scene, namespace: string) {
+    this.quotas = sketches.in('ResourceQuota', namespace);
+  }
+
+  count(pod: PodSketch, times: number): void {
+    this.changes++;
+    for (const quota of this.quotas)
+      addAmounts(
+        getOrCreate(this.turnover, quota, () => ({})),
+        usageOf(pod, quota),
+        times,
+      );
+  }
+}
+
+function withClaimsOf(pod: SimulatedPod, byClaim: Map<string, SimulatedPod[]>): Map<string, SimulatedPod[]> {
+  for (const claim of pod.sketch.claims ?? []) addToGroup(byClaim, claim, pod);
+  return byClaim;
+}

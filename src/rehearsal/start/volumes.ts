@@ -1,0 +1,15 @@
+import { heldVolumeOf } from '../place/volumes.js';
+import type { Setback } from '../setback.js';
+import type { SimulatedPod, Simulation } from '../simulation.js';
+
+/** kube-scheduler does not look at ReadWriteOnce. A pod that it puts on a second node waits there for the volume. */
+export function attachSetback({ sketch, node }: SimulatedPod, simulation: Simulation): Setback | undefined {
+  const { volume, holder } = heldVolumeOf(sketch, simulation, 'one-node', node) ?? {};
+  if (!volume || !holder) return undefined;
+  return {
+    reason: 'volume-in-use',
+    cause: `Its pod cannot start on another node while pod ${holder.sketch.name} holds the ReadWriteOnce volume ${volume.name}.`,
+    fix: 'Give the workload the strategy Recreate, or each replica a claim of its own.',
+    endsWith: 'neighbours',
+  };
+}

@@ -1,0 +1,17 @@
+import type { PodSketch } from '../cluster/sketches/pod.js';
+import type { Trouble } from './result.js';
+
+export const NEEDS_NODE: Trouble = {
+  reason: 'new-node',
+  cause: 'Its pod needs a new node, and waits until an autoscaler has added one.',
+  fix: 'Check that its pool may still grow, or add the node beforehand.',
+};
+
+export function preemptionOf(victim: PodSketch, by: PodSketch): Trouble {
+  const whom = victim.sumOf ? `pods on node ${victim.node}` : `pod ${victim.namespace}/${victim.name}`;
+  return {
+    reason: 'preempted',
+    cause: `kube-scheduler deletes ${whom}, of lower priority, to make room for pod ${by.namespace}/${by.name}.`,
+    fix: 'Add a node.',
+  };
+}
