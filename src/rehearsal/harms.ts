@@ -9,7 +9,7 @@ import type { PodFate, Scenario, Trouble, WorkloadHarm } from './result.js';
 import type { Scene } from './scene.js';
 import { troubleOf } from './setback.js';
 import type { Simulation } from './simulation.js';
-import { dataLossOf, fleetingDataOf, hasPrimary } from './start/data.js';
+import { claimLossOf, dataLossOf, fleetingDataOf, hasPrimary } from './start/data.js';
 
 export type Fate = Pick<PodFate, 'outcome' | 'reason' | 'cause' | 'fix'>;
 export type Harm = Omit<WorkloadHarm, 'certain'>;
@@ -55,7 +55,11 @@ function harmOf(
   const facts = { workload: set.ref, isDatabase, replicas, fewestReady };
 
   const gone = fates.filter(([, { outcome }]) => outcome !== 'blocked').map(([pod]) => pod);
-  const loss = gone.length > 0 && (dataLossOf(fleeting, true) ?? diskLossOf(gone, type, scene));
+  const loss =
+    gone.length > 0 &&
+    (dataLossOf(fleeting, true) ??
+      diskLossOf(gone, type, scene) ??
+      gone.map((pod) => claimLossOf(pod, scene)).find(Boolean));
   if (loss) return { ...facts, harm: 'loses-data', isLasting: true, ...loss };
 
   const needsMajority = set.component

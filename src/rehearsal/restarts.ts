@@ -13,7 +13,7 @@ import type { Trouble } from './result.js';
 import type { ObjectUpdate, Scene } from './scene.js';
 import { isSetback, troubleOf } from './setback.js';
 import { type SimulatedPod, Simulation } from './simulation.js';
-import { dataLossOf, fleetingDataOf } from './start/data.js';
+import { claimLossOf, dataLossOf, fleetingDataOf } from './start/data.js';
 import { NEEDS_NODE, preemptionOf } from './troubles.js';
 
 export interface PodTrouble extends Trouble {
@@ -59,7 +59,7 @@ export function playRollouts(
     const preemptions = replacer.preempted.size;
     const rolled = roll(rollout, old, replacer);
     const { stuck } = rolled;
-    const dataLoss = dataLossIn(rollout, rolled);
+    const dataLoss = dataLossIn(rollout, rolled, simulation.scene);
     if (!stuck?.setback) {
       const failure = isKind(rollout.workload, 'DaemonSet') ? laterFailureOf(rollout, simulation) : undefined;
       return { failure, dataLoss, risks: sideEffectsOf(rolled, replacer, preemptions) };
@@ -149,15 +149,14 @@ function laterFailureOf(rollout: Rollout, simulation: Simulation): PodTrouble | 
   return undefined;
 }
 
-function dataLossIn({ before }: Rollout, { deleted, made }: Rolled): PodTrouble | undefined {
+function dataLossIn({ before }: Rollout, { deleted, made }: Rolled, scene: Scene): PodTrouble | undefined {
   const nodes = new Set(deleted.values());
   for (const [{ set, today }, node] of deleted) {
     const successor = made.find((one) => one.today === today)?.pod;
     const changesNode = set.ref.kind === 'Deployment' ? !nodes.has(successor?.node) : successor?.node !== node;
-    const loss = dataLossOf(
-      fleetingDataOf(before.spec, set.component),
-      Boolean(node && successor?.node) && changesNode,
-    );
+    const loss =
+      dataLossOf(fleetingDataOf(before.spec, set.component), Boolean(node && successor?.node) && changesNode) ??
+      claimLossOf(today, scene);
     if (loss && today.phase !== 'pending') return { ...loss, pod: today.name };
   }
   return undefined;

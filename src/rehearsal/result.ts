@@ -69,6 +69,7 @@ export type TroubleReason =
   | 'together'
   | 'data-in-pod'
   | 'data-on-node'
+  | 'claim-deleted'
   | 'slow-shutdown'
   | 'keeps-node';
 

@@ -66,6 +66,8 @@ class Drainer implements Evictions {
       if (isEmpty) {
         this.empty(node);
         simulation.removeNode(node);
+        // Pods that a spread constraint has kept waiting for this node do not wait for the next one.
+        this.replacer.advance();
       }
       if (isEmpty || surge > 0) addLike(nodes[i + surge]);
     }
@@ -74,6 +76,8 @@ class Drainer implements Evictions {
   /** Does what `kubectl drain` does: it sends all evictions at once, and repeats those that are refused. */
   private drain(node: SimulatedNode): boolean {
     const { simulation, budgets } = this.replacer;
+    // The pods that have left the last node may be ready by now.
+    if (simulation.chooser.pick([false, true])) this.replacer.settle();
     const leaving = new Set(
       node.pods.filter(({ sketch }) => !isOfNode(sketch) && !sketch.sumOf).map(({ today }) => today),
     );

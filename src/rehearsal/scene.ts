@@ -95,7 +95,8 @@ export class Scene {
         if (!claim) this.knows('PersistentVolumeClaim', namespace);
         const volume = claim?.volume && this.sketches.get('PersistentVolume', claim.volume);
         if (claim?.volume && !volume) this.lacks.add('PersistentVolume');
-        return volume || [];
+        // Its StatefulSet makes the claim again, and that gets a volume wherever the pod is put.
+        return volume && claim?.isBeingDeleted ? { ...volume, terms: undefined, zones: undefined } : volume || [];
       }),
     );
   }

@@ -107,13 +107,13 @@ export function missingClaim(
   isMadeAgain: (claim: string) => boolean,
   scene: Scene,
 ): Setback | undefined {
-  for (const name of pod.claims ?? []) {
+  for (const name of pod.claims?.filter((claim) => !isMadeAgain(claim)) ?? []) {
     if (scene.sketches.get('PersistentVolumeClaim', name, pod.namespace)?.isBeingDeleted)
       return lacking(
         `its claim ${name} is being deleted, and goes as soon as no pod uses it`,
         'Give its volume the reclaim policy Retain first. Once the claim is gone, make it again for that volume.',
       );
-    if (!isMadeAgain(name) && scene.isMissing('PersistentVolumeClaim', name, pod.namespace))
+    if (scene.isMissing('PersistentVolumeClaim', name, pod.namespace))
       return lacking(`there is no claim ${name}`, 'Create the claim, or name one that exists.');
   }
   return undefined;

@@ -4,6 +4,7 @@ import type { Taint } from '../../core/kube/types.js';
 import type { Filter, NodeCheck } from './filter.js';
 
 const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+const UNREACHABLE = { key: 'node.kubernetes.io/unreachable', effect: 'NoSchedule' };
 
 export const taints: Filter = {
   reason: 'no-node',
@@ -17,8 +18,7 @@ export function checkTaints({ tolerations }: PodSketch): NodeCheck {
     taint.effect !== 'PreferNoSchedule' && !tolerations?.some((toleration) => tolerates(toleration, taint));
   return (node) => {
     if (node.isCordoned && bars(CORDON)) return 'is cordoned';
-    // A pod that tolerates every taint may be bound to a lost node, but it never runs there.
-    if (node.isDown) return 'is down';
+    if (node.isDown && bars(UNREACHABLE)) return 'is down';
     const taint = node.taints?.find(bars);
     return taint && `has the taint ${taint.key}:${taint.effect}, which it does not tolerate`;
   };

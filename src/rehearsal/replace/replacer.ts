@@ -11,6 +11,7 @@ import { isOfNode } from '../pod-sets.js';
 import type { Trouble } from '../result.js';
 import { isSetback, type Setback } from '../setback.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
+import { lostNodeSetback } from '../start/lost-node.js';
 import { attachSetback } from '../start/volumes.js';
 import { successorOf, type Templates, templateOf } from './successor.js';
 
@@ -103,12 +104,11 @@ export class Replacer {
     if (replacement.pod && !replacement.pod.isGone) this.simulation.removePod(replacement.pod);
   }
 
-  /** Gets each waiting pod as far as it can, the highest priority first. Gives whether any got a step further. */
+  /** Gets each waiting pod as far as it can. Gives whether any got a step further. */
   advance(): boolean {
-    const due = [...this.waiting].filter((one) => this.isDue(one));
-    const priorityOf = ({ sketch }: Replacement) => sketch.priority ?? 0;
+    const due = this.simulation.chooser.order([...this.waiting].filter((one) => this.isDue(one)));
     let hasAdvanced = false;
-    for (const replacement of this.simulation.chooser.order(due).sort((a, b) => priorityOf(b) - priorityOf(a))) {
+    for (const replacement of inTurn(due)) {
       const { pod } = replacement;
       const node = pod?.node;
       replacement.setback = pod?.isGone ? replacement.setback : this.attempt(replacement);
@@ -151,7 +151,7 @@ export class Replacer {
       replacement.pod = simulation.addPod(sketch, today);
     }
     const { pod } = replacement;
-    const setback = (pod.node ? undefined : this.place(pod)) ?? attachSetback(pod, simulation);
+    const setback = (pod.node ? undefined : this.place(pod)) ?? lostNodeSetback(pod) ?? attachSetback(pod, simulation);
     if (!setback) this.starting.push(pod);
     return setback;
   }
@@ -171,6 +171,13 @@ export class Replacer {
     const node = model ? addNode(model, simulation) : preemption?.node;
     return node ? void simulation.bind(pod, node) : found;
   }
+}
+
+/** kube-scheduler takes the pods that wait by their priority. Those that are yet to be made come when they come. */
+function inTurn(due: readonly Replacement[]): Replacement[] {
+  const queued = due.filter(({ pod }) => pod).sort((a, b) => (b.sketch.priority ?? 0) - (a.sketch.priority ?? 0));
+  let next = 0;
+  return due.map((one) => (one.pod ? (queued[next++] as Replacement) : one));
 }
 
 function lastTryOf({ set }: SimulatedPod, { scene }: Simulation): Trouble | undefined {

@@ -1,8 +1,10 @@
 import { mayBeNamed } from '../../cluster/operators/components.js';
 import type { ComponentDefinition } from '../../cluster/operators/operator.js';
+import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { parseImage } from '../../core/kube/image.js';
 import type { Container, PodSpec } from '../../core/kube/types.js';
 import type { Trouble } from '../result.js';
+import type { Scene } from '../scene.js';
 
 type Volume = NonNullable<PodSpec['volumes']>[number];
 
@@ -62,4 +64,15 @@ export function dataLossOf(volume: Volume | undefined, changesNode: boolean): Tr
         fix,
       }
     : undefined;
+}
+
+/** A claim that someone has deleted stays only for as long as a pod uses it. */
+export function claimLossOf({ claims, namespace }: PodSketch, { sketches }: Scene): Trouble | undefined {
+  const claim = claims?.find((name) => sketches.get('PersistentVolumeClaim', name, namespace)?.isBeingDeleted);
+  if (!claim) return undefined;
+  return {
+    reason: 'claim-deleted',
+    cause: `Its claim ${claim} is being deleted, and goes with the pod.`,
+    fix: 'Give its volume the reclaim policy Retain first. Once the claim is gone, make it again for that volume.',
+  };
 }

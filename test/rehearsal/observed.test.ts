@@ -1,0 +1,52 @@
+import { describe, expect, it } from 'vitest';
+import {
+  deployment,
+  drain,
+  fatesIn,
+  harmsIn,
+  inData,
+  node,
+  nodes,
+  plain,
+  play,
+  priorityClass,
+  statefulSet,
+  ZONE,
+} from './estate.ts';
+
+// What the real control plane has shown in test/system/cluster/rehearsal.test.ts.
+
+const quota = (hard, used) =>
+  inData('v1', 'ResourceQuota', 'pods', { spec: { hard: { pods: hard } }, status: { used: { pods: used } } });
+
+describe('in an outage', () => {
+  const lose = (tolerations) =>
+    fatesIn(play([nodes('a1', 'b1'), deployment('app', ['a1'], { tolerations })], { type: 'outage', nodes: ['a1'] }));
+
+  it('a pod that tolerates every taint may be put on the lost node', () => {
+    expect(lose([{ operator: 'Exists' }])['app-0']).toMatch(/ no-node\?$/);
+  });
+
+  it('a pod that tolerates one taint is not', () => {
+    expect(lose([{ key: 'spot', operator: 'Exists' }])).toEqual({ 'app-0': 'moves' });
+  });
+});
+
+it('priority does not decide which pod gets the last place in a quota', () => {
+  const objects = [
+    nodes('a1', 'b1'),
+    priorityClass('high', 10),
+    deployment('app', ['a1'], { priorityClassName: 'high', priority: 10 }),
+    deployment('web', ['a1']),
+  ];
+  expect(drain([objects, quota('1', '2')], 'a1').pods.map(({ certain }) => certain)).toEqual([false, false]);
+  expect(fatesIn(drain([objects, quota('2', '2')], 'a1'))).toEqual({ 'app-0': 'moves', 'web-0': 'moves' });
+});
+
+it('a StatefulSet whose claim is being deleted comes back anywhere, and empty', () => {
+  const objects = plain([node('a1'), node('b1'), statefulSet('db', ['a1'], { disks: ZONE })]);
+  objects.find(({ kind }) => kind === 'PersistentVolumeClaim').metadata.deletionTimestamp = '2026-01-05T09:00:00Z';
+  const result = drain(objects, 'a1');
+  expect([result.verdict, fatesIn(result)]).toEqual(['unsafe', { 'db-0': 'moves' }]);
+  expect(harmsIn(result)).toEqual(['db loses-data for good: claim-deleted']);
+});
