@@ -46,10 +46,9 @@ export function entryOf(decision: Decision): Entry | undefined {
 export function toldOf(decision: Decision): Told | undefined {
   const { delivery, target } = decision;
   const earlier = target.standing.record?.told;
+  if (!delivery || delivery.fresh.length === 0) return earlier;
   const all = [...(earlier?.restarted ?? []), ...sideRestartersOf(delivery).map(refOf)];
   const restarted = all.length > 0 ? sortBy(new Map(all.map((ref) => [idOf(ref), ref])).values(), idOf) : undefined;
-  if (!delivery || delivery.fresh.length === 0)
-    return restarted ? { notes: [], risks: [], ...earlier, restarted } : earlier;
   const { file, notes = [], risks = [] } = delivery;
   const told = { file, notes: unique([...policyNotesOf(decision), ...notes]), risks, restarted };
   return file || restarted || told.notes.length + risks.length > 0 ? told : undefined;
