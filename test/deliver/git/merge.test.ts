@@ -117,6 +117,42 @@ describe('a sync that would do harm', () => {
     ]);
   });
 
+  const withScratch = FILES[DB].replace(
+    '[{ name: data, mountPath',
+    '[{ name: tmp, mountPath: /tmp }, { name: data, mountPath',
+  );
+  it.each([
+    ['a newer database', [DB, '16.1', '17.2']],
+    ['an older sidecar', [DB, 'agent:1.0', 'agent:0.9']],
+    ['more members', [DB, 'spec:\n', 'spec:\n  replicas: 3\n']],
+    ['fewer members of a workload without claims', [CACHE, 'spec:\n', 'spec:\n  replicas: 0\n']],
+    ['no mount of a scratch volume', [DB, '{ name: tmp, mountPath: /tmp }, ', '']],
+    ['a change of a mutable field', [DB, 'spec:\n', 'spec:\n  minReadySeconds: 5\n']],
+  ])('is not one that brings %s, which is only listed', async (_, change) => {
+    const project = commit(shop(undefined, { files: { ...FILES, [DB]: withScratch } }), ...change);
+    expect(await planOf(project)).toMatchObject({
+      held: [],
+      changes: [{ status: 'new' }],
+      syncChanges: [{ fate: 'changed' }],
+    });
+  });
+
+  it('is not one that leaves a database behind, since its app does not prune', async () => {
+    const project = shop()
+      .write({ [DB]: null })
+      .policies({ ...LABEL, match: { ...ON_DB.match, names: ['cache'] } });
+    expect(await planOf(project)).toMatchObject({ held: [], changes: [{ status: 'new' }], syncChanges: [] });
+  });
+
+  it.each([
+    ['Retain', 'Delete', { db: 'sync-differs' }],
+    ['Delete', 'Retain', {}],
+  ])('is one that takes claims from %s to %s only if that deletes them', async (live, inGit, reasons) => {
+    const retention = `spec:\n  persistentVolumeClaimRetentionPolicy: { whenDeleted: ${live} }\n`;
+    const project = shop(undefined, { files: { ...FILES, [DB]: FILES[DB].replace('spec:\n', retention) } });
+    expect(reasonsOf(await planOf(commit(project, DB, live, inGit)))).toEqual(reasons);
+  });
+
   it('lets an edit through that gives the database a newer version itself', async () => {
     const project = shop((db) => setImage(db, 0, 'postgres:17.2'), { isFlux: true });
     const plan = await planOf(project.policies(agent('17.4', { container: 'db', ...ON_DB })));

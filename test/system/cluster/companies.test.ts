@@ -285,6 +285,7 @@ ${secret({ 'tls.crt': 'b64enc $ca.Cert', 'tls.key': 'b64enc $ca.Key' }, { name: 
       whileMissing({ 'helm.sh/resource-policy': 'keep' }),
       undefined,
     ],
+    ['gives it, and makes up only a certificate', secret({ password: 'b64enc "given"', 'tls.key': FRESH }), undefined],
     ['renders it only while it is missing', whileMissing({}), 'data.password'],
     ['looks up only another key', secret({ password: KEPT, admin: FRESH }), 'data.admin'],
     ['looks up only another Secret', secret({ password: KEPT }, { name: 'other' }), 'data.password'],
