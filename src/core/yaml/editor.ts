@@ -45,11 +45,14 @@ export function editYaml(text: string, wanted: unknown): string {
   return edited;
 }
 
-/** Groups the steps that can share one parse of the text. A removal shifts list indexes, so it goes alone. */
+/** Groups the steps that can share one parse of the text. A removal from a list shifts its indexes, so it goes alone. */
 function inRounds(steps: readonly Step[]): Step[][] {
+  const sortOf = ({ value, location }: Step) =>
+    value !== undefined ? 'sets' : typeof location.at(-1) === 'string' && 'drops';
   const rounds: Step[][] = [];
   for (const [i, step] of steps.entries()) {
-    if (step.value === undefined || steps[i - 1]?.value === undefined) rounds.push([]);
+    const previous = steps[i - 1];
+    if (!previous || !sortOf(step) || sortOf(step) !== sortOf(previous)) rounds.push([]);
     rounds.at(-1)?.push(step);
   }
   return rounds;
@@ -84,6 +87,9 @@ class Editor {
       .toSorted((a, b) => b.location.length - a.location.length)
       .map((step) => this.take(step))
       .sort((a, b) => a.start - b.start);
+    // Two neighbours on one line would both take the comma between them.
+    const overlaps = splices.some(({ start }, i) => start < (splices[i - 1]?.end ?? 0));
+    if (overlaps) return steps.reduce((text, step) => new Editor(text).takeAll([step]), this.text);
     const pieces = splices.map(
       ({ start, replacement }, i) => this.text.slice(splices[i - 1]?.end ?? 0, start) + replacement,
     );

@@ -1,4 +1,4 @@
-import { groupBy, lazy, unique } from '../../core/base/collections.js';
+import { groupBy, lazy } from '../../core/base/collections.js';
 import { type AnyObject, nameOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
@@ -53,8 +53,10 @@ export function openWorkshop(
   const subjects = deployed.map(({ subject, app }) => ({ ...subject, app, isSynced: () => isSynced(app) }));
 
   const inRun = all.filter((app) => clusters.some(({ site }) => site === app.site));
-  const read = new Set(unique([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]).flatMap(readers.filesOf));
-  const patchedFiles = patchedFilesIn(repository).filter((file) => read.has(file));
+  const ours = new Set([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]);
+  const read = lazy(() => new Set([...ours].flatMap(readers.filesOf)));
+  const isRead = (file: string) => read().has(file);
+  const patchedFiles = patchedFilesIn(repository).filter(isRead);
   const unjudged = new Set(
     clusters.flatMap(({ untouched, gone }) => [...untouched, ...gone].map(({ patchedIn }) => patchedIn)),
   );
@@ -66,7 +68,7 @@ export function openWorkshop(
     syncedTreeOf: compileSyncedTrees(repository, readers),
     patchedFiles,
     unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),
-    isRead: (file) => read.has(file),
+    isRead,
   };
 }
 

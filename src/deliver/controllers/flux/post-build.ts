@@ -1,3 +1,4 @@
+import { memoized } from '../../../core/base/collections.js';
 import type { JsonObject } from '../../../core/base/json.js';
 import { own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -9,6 +10,9 @@ import { UNREAD } from '../../git/apps/place.js';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[=-]([^}]*)|([^}]*))\}/g;
+
+/** Most variables fill many fields. */
+const typedAs = memoized((text) => ({ value: readDocument(text) }));
 
 export interface Variables {
   readonly values: JsonObject;
@@ -39,10 +43,11 @@ function substituted(object: AnyObject, { values, isComplete }: Variables): { ob
     return fallback ?? `${UNREAD}-${name.toLowerCase().replaceAll('_', '-')}`;
   };
   const result = mapTexts(object, (text) => {
+    if (!text.includes('$')) return text;
     const filled = text.replace(VARIABLE, replace);
     // Flux substitutes in the YAML text, so what a variable gives may be a number, a list or nothing.
     const isWholeValue = filled !== text && /^\$\{[^}]*\}$/.test(text);
-    const typed = isWholeValue ? readDocument(filled) : undefined;
+    const typed = isWholeValue ? typedAs(filled).value : undefined;
     return typed === undefined ? filled : typed;
   });
   return { object: result as AnyObject, unread };

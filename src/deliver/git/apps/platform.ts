@@ -1,3 +1,4 @@
+import type { Capabilities } from '../../../cluster/state/capabilities.js';
 import { getOrCreate, unique } from '../../../core/base/collections.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { BUILT_IN_KINDS } from '../../../core/kube/kinds.js';
@@ -14,14 +15,17 @@ export interface Platform {
 
 export type ObjectType = Pick<AnyObject, 'apiVersion' | 'kind'>;
 
+const NO_APIS: Capabilities['apis'] & object = {};
+// Most apps of a cluster get the same list.
 const names = new WeakMap<object, string[]>();
+const guesses = new WeakMap<object, Map<string, string[]>>();
 
 /** `applied` are the types of the app's own objects, which its cluster must serve. */
 export function platformOf(
   { capabilities = {}, ref, destination, site }: App,
   applied: readonly ObjectType[] = [],
 ): Platform {
-  const { version, apis = {}, hasAllApis } = capabilities;
+  const { version, apis = NO_APIS, hasAllApis } = capabilities;
   const served = getOrCreate(names, apis, () =>
     Object.entries(apis).flatMap(([apiVersion, kinds]) => [
       apiVersion,
@@ -29,10 +33,17 @@ export function platformOf(
     ]),
   );
   if (hasAllApis) return { version, apis: served };
-  const builtIn = [...BUILT_IN_KINDS].map(([kind, { apiVersion }]) => ({ apiVersion, kind }));
-  const types = [...builtIn, ...applied, ...(ref?.facts && destination === site.name ? [ref.facts] : [])];
-  const sure = types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
-  return { version, apis: unique([...served, ...sure]).sort(), isGuessed: true };
+  const sure = unique([...applied, ...(ref?.facts && destination === site.name ? [ref.facts] : [])].flatMap(namesOf));
+  const guess = () => {
+    const builtIn = [...BUILT_IN_KINDS].flatMap(([kind, { apiVersion }]) => namesOf({ apiVersion, kind }));
+    return unique([...served, ...builtIn, ...sure]).sort();
+  };
+  const known = getOrCreate(guesses, served, () => new Map<string, string[]>());
+  return { version, apis: getOrCreate(known, sure.join(), guess), isGuessed: true };
+}
+
+function namesOf({ apiVersion, kind }: ObjectType): string[] {
+  return [apiVersion, `${apiVersion}/${kind}`];
 }
 
 /** Helm's flags for a platform. Kustomize has the same, with the prefix `helm-`. */

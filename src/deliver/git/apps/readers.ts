@@ -1,4 +1,4 @@
-import { groupBy, indexBy, lazy, unique } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy, indexBy, lazy, unique } from '../../../core/base/collections.js';
 import type { Repository } from '../repository/repository.js';
 import type { App } from './app.js';
 import { isUnderEntry } from './entry.js';
@@ -16,13 +16,13 @@ export interface Readers {
 }
 
 export function findReaders(apps: readonly App[], repository: Repository): Readers {
-  const files = new Map(apps.map((app) => [app, filesReadBy(app, repository)]));
-  const filesOf = (app: App | undefined) => (app && files.get(app)) ?? [];
-  const reading = apps.filter((one) => !isRestated(one, apps, filesOf));
-  const [readers, children] = [indexBy(reading, filesOf), groupBy(reading, ({ parent }) => parent)];
-  const appsOf = (file: string) => readers.get(file) ?? [];
-
-  // Finding them reads the whole repository, which a run that edits nothing can do without.
+  // Each answer is worked out when it is first asked for, so a run with nothing to edit looks up no app.
+  const files = new Map<App, string[]>();
+  const filesOf = (app: App) => getOrCreate(files, app, () => filesReadBy(app, repository));
+  const reading = lazy(() => apps.filter((one) => !isRestated(one, apps, filesOf)));
+  const readers = lazy(() => indexBy(reading(), filesOf));
+  const children = lazy(() => groupBy(reading(), ({ parent }) => parent));
+  const appsOf = (file: string) => readers().get(file) ?? [];
   const strangers = lazy(() => strangersByFile(apps, repository, appsOf));
   const strangersOf = (file: string) => (strangers().get(file) ?? []).map((stranger) => stranger.file);
   const isVouchedFor = (file: string) => apps.some(({ entry }) => entry && isUnderEntry(file, entry, repository));
@@ -30,7 +30,7 @@ export function findReaders(apps: readonly App[], repository: Repository): Reade
     apps,
     appsOf,
     filesOf,
-    childrenOf: (app) => children.get(app) ?? [],
+    childrenOf: (app) => children().get(app) ?? [],
     strangersOf: (file) => (strangersOf(file).length > 0 && !isVouchedFor(file) ? strangersOf(file) : []),
   };
 }

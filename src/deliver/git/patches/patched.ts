@@ -1,11 +1,15 @@
 import { equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
+import { idOf } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
+import { touches } from '../../../core/plan/change.js';
 import { DECLARING_KINDS } from '../../controllers/catalog.js';
+import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
 import type { Renderer } from '../build/renderer.js';
 import { wishFor } from '../correction/requests.js';
 import { noiseOf } from '../proof/proof.js';
+import type { Shift } from '../proof/shifts.js';
 import { isDerivedIn, isHookRun, shiftsBetween, withoutNoise } from '../proof/shifts.js';
 import type { Wish } from '../proof/wish.js';
 import type { Tree } from '../repository/tree.js';
@@ -15,14 +19,23 @@ import type { Built, Part } from '../tools/tool.js';
 export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;
 
 /** What our patches change in an app, from its builds with and without them. Undefined if they break the build. */
-export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): Promise<Patched | undefined> {
+export async function patchedIn(
+  app: App,
+  unpatched: Tree,
+  renderer: Renderer,
+  targets: readonly Target[],
+): Promise<Patched | undefined> {
   const [without, asItIs] = await Promise.all([
     renderer.build(app, unpatched),
     renderer.build(app, renderer.repository.tree),
   ]);
   if (asItIs.failures.length > 0) return undefined;
   const valuesOf = (part: Part) => part.tool.templating?.valuesOf(part);
-  const shifts = withoutNoise(shiftsBetween(without, asItIs), await noiseOf(app, unpatched, renderer));
+  const all = shiftsBetween(without, asItIs);
+  // As a rule the record accounts for every difference, and then none needs another build to tell it from chance.
+  const shifts = all.every((shift) => isRecorded(shift, targets))
+    ? all
+    : withoutNoise(all, await noiseOf(app, unpatched, renderer));
   return new Map(
     shifts.flatMap(({ id, before, after, differences }) => {
       if (!before || !after) return [];
@@ -36,6 +49,12 @@ export async function patchedIn(app: App, unpatched: Tree, renderer: Renderer): 
       return own.length > 0 ? [[id, { built: before, differences: own }]] : [];
     }),
   );
+}
+
+function isRecorded({ id, differences }: Shift, targets: readonly Target[]): boolean {
+  const { fields = [] } = targets.find(({ live }) => idOf(live) === id)?.standing.record ?? {};
+  const patched = fields.filter(({ underPatch }) => underPatch);
+  return differences.length > 0 && differences.every(({ path }) => touches(patched, path));
 }
 
 /** An object keeps what our patch gives it, even if the state does not have it. */

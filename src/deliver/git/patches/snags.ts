@@ -1,3 +1,4 @@
+import { groupBy } from '../../../core/base/collections.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
 import type { App } from '../apps/app.js';
 import { lineageOf } from '../apps/app.js';
@@ -46,7 +47,7 @@ export async function aroundSnags<T>(
 export async function strip(
   files: readonly string[],
   editsOf: (file: string) => Edit[],
-  { renderer, readers }: Workshop,
+  { renderer, readers, subjects }: Workshop,
 ): Promise<Stripped | Snag[]> {
   const disk = renderer.repository.tree;
   let unpatched = disk;
@@ -65,6 +66,10 @@ export async function strip(
     build.failures.map(({ hold }) => ({ app, message: hold.message })),
   );
   if (unbuilt.length > 0) return unbuilt;
-  const patched = await Promise.all(apps.map(async (app) => [app, await patchedIn(app, unpatched, renderer)] as const));
+  const byApp = groupBy(subjects, ({ app }) => app);
+  const targetsOf = (app: App) => (byApp.get(app) ?? []).map(({ target }) => target);
+  const patched = await Promise.all(
+    apps.map(async (app) => [app, await patchedIn(app, unpatched, renderer, targetsOf(app))] as const),
+  );
   return { unpatched, patched: new Map(patched) };
 }

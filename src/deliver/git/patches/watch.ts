@@ -1,4 +1,4 @@
-import { groupBy, perObject } from '../../../core/base/collections.js';
+import { getOrCreate, groupBy, perObject } from '../../../core/base/collections.js';
 import { canonical, equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -7,6 +7,7 @@ import { redact } from '../../../core/kube/redact.js';
 import { touches } from '../../../core/plan/change.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import type { AddedLines } from '../../../memory/memory.js';
+import type { Site } from '../../owners/site.js';
 import type { Target } from '../../target.js';
 import type { Build } from '../build/renderer.js';
 import { builtFor, type Renderer } from '../build/renderer.js';
@@ -78,9 +79,10 @@ export function treesWithout(
   tree: Tree,
   repository: Repository,
 ): (subject: Subject) => Tree {
-  const bySite = [...groupBy(subjects, ({ app }) => app.site)];
-  const trees = new Map(bySite.map(([site, own]) => [site, treeWithout(own.flatMap(lines), tree, repository)]));
-  return ({ app }) => trees.get(app.site) ?? tree;
+  const bySite = groupBy(subjects, ({ app }) => app.site);
+  const trees = new Map<Site, Tree>();
+  return ({ app: { site } }) =>
+    getOrCreate(trees, site, () => treeWithout((bySite.get(site) ?? []).flatMap(lines), tree, repository));
 }
 
 /** The object that a chart builds, without its credentials. */

@@ -1,21 +1,20 @@
+import { memoized } from '../../../core/base/collections.js';
 import { askGit } from './git.js';
 
 /** One spelling for all the addresses of a repository: `https`, `ssh` and `git@`, with or without `.git`. */
-export function canonicalUrl(url: string): string {
-  return (
-    url
-      .trim()
-      .toLowerCase()
-      .replace(/^[\w+]+:\/\/([^/]*@)?([^/:]*)(:\d+)?/, '$2')
-      .replace(/^[^/@]*@/, '')
-      .replace(/^([^/:]+):\/?/, '$1/')
-      .replace(/(\.git)?\/*$/, '')
-      // Azure DevOps and Bitbucket Server use other paths over https than over ssh.
-      .replace(/^ssh\.(dev\.azure\.com)\/v3\//, '$1/')
-      .replace(/^([^/]+)\/scm\//, '$1/')
-      .replace('/_git/', '/')
-  );
-}
+export const canonicalUrl = memoized((url) =>
+  url
+    .trim()
+    .toLowerCase()
+    .replace(/^[\w+]+:\/\/([^/]*@)?([^/:]*)(:\d+)?/, '$2')
+    .replace(/^[^/@]*@/, '')
+    .replace(/^([^/:]+):\/?/, '$1/')
+    .replace(/(\.git)?\/*$/, '')
+    // Azure DevOps and Bitbucket Server use other paths over https than over ssh.
+    .replace(/^ssh\.(dev\.azure\.com)\/v3\//, '$1/')
+    .replace(/^([^/]+)\/scm\//, '$1/')
+    .replace('/_git/', '/'),
+);
 
 /** A working tree on this machine, and the addresses and branches under which a controller knows it. */
 export interface Checkout {

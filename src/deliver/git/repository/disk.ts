@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { getOrCreate, memoized } from '../../../core/base/collections.js';
 
 export interface DiskEntry {
@@ -32,9 +32,10 @@ export class Disk {
     const found = this.find(folder);
     const children = found?.isFolder ? readdirSync(folder, { withFileTypes: true }) : [];
     // The listing tells what each entry is, which saves two system calls a file. Only a link has to be followed.
+    const [named, real] = [folder, found?.path ?? folder].map((path) => join(path, sep));
     for (const child of children.filter((one) => one.isFile() || one.isDirectory()))
-      getOrCreate(this.entries, join(folder, child.name), () => ({
-        path: join(found?.path ?? folder, child.name),
+      getOrCreate(this.entries, named + child.name, () => ({
+        path: real + child.name,
         isFolder: child.isDirectory(),
       }));
     return children.map(({ name }) => name).sort();

@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { memoized } from '../../../../core/base/collections.js';
 import { isEmpty } from '../../../../core/base/json.js';
 import { annotationOf } from '../../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
-import { listAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';
+import { listAt, mapAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';
 import type { Platform } from '../../apps/platform.js';
 import { platformFlags } from '../../apps/platform.js';
 import { digestOfFiles } from '../../build/cache.js';
@@ -19,6 +20,7 @@ import { chartHomeOf, mapIn } from './kustomization.js';
 import type { KustomizePart } from './part.js';
 
 const ORIGIN = 'config.kubernetes.io/origin';
+const originIn = memoized((annotation) => mapAt(readDocument(annotation)));
 const REMOTE = /^(\w+:\/\/|git(@|::)|github\.com[/:])/;
 
 /** Builds a copy of the part's files in a scratch folder, so that an edit is tried before it is written. */
@@ -65,7 +67,7 @@ export async function renderKustomize(
     take: charts.length > 0 ? take : 1,
   });
   return objects.map((object) => {
-    const origin = readDocument(annotationOf(object, ORIGIN) ?? '');
+    const origin = originIn(annotationOf(object, ORIGIN) ?? '');
     const path = textAt(origin, 'repo') ? undefined : textAt(origin, 'path');
     const annotations = updateAt(object.metadata.annotations, [ORIGIN], () => undefined);
     return {
