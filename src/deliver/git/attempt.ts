@@ -117,8 +117,12 @@ async function attemptOn(
   const faults = await prove({ from: disk, to: found.tree, requests }, prover);
   if (faults[0] && vacated.length > 0)
     return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
-  if (faults[0])
-    return held(corrections.filter(({ fresh }) => fresh.length > 0).map(({ target }) => [target, faults[0]?.hold]));
+  if (faults[0]) {
+    const edited = corrections.filter(({ fresh }) => fresh.length > 0);
+    const holdOf = ({ app }: GitCorrection) => faults.find((fault) => fault.app === app)?.hold;
+    const own = edited.filter(holdOf);
+    return held((own.length > 0 ? own : edited).map((one) => [one.target, holdOf(one) ?? faults[0]?.hold]));
+  }
 
   const proved = new Map([...outOfGit, ...(await attemptsBy(deliverInGit))]);
   const repaired = new Set([...stripped.patched].flatMap(([app, patched]) => (patched ? [] : app)));

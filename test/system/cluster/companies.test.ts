@@ -327,6 +327,21 @@ describe('many releases', () => {
     expect(builds).toBe(2);
   });
 
+  it('take no more builds if their chart takes the first key of a map', async () => {
+    const ports = `{{ dict ${[...'abcdefghijkl'].map((key) => `"${key}" 1`).join(' ')} | keys | first }}`;
+    const files = { [LIBRARY]: WORKLOAD.replace('serviceName:', `serviceName: ${ports}\n  #`) };
+    const { changes, renders } = await counted(company({ names, files }));
+    expect(changes).toMatchObject(names.map(() => ({ route: 'source' })));
+    expect(renders).toBeLessThanOrEqual(2 * names.length + 1);
+  });
+
+  it('are not rendered again in the next run, even where their chart has refused a probe', async () => {
+    const refusing = `{{ if kindIs "float64" $own.terminationGracePeriodSeconds }}{{ fail "no text" }}{{ end }}\napiVersion:`;
+    const project = company({ names, files: { [LIBRARY]: WORKLOAD.replace('apiVersion:', refusing) } });
+    expect((await counted(project)).changes).toHaveLength(names.length);
+    expect((await counted(project)).renders).toBe(0);
+  });
+
   it('have no other environment built for those without a patch file either', async () => {
     const { changes, builds } = await counted(company({ names, hasPatches: false }));
     expect(changes).toMatchObject(names.map(() => ({ route: 'patch', file: 'apps/staging/kustomization.yaml' })));

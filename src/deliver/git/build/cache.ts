@@ -36,7 +36,7 @@ export class Cache {
 
   /**
    * A result that is not `lasting` depends on more than its inputs, as a remote base does. It is kept for this run
-   * only, like a failure.
+   * only, like a failure that is thrown.
    */
   get<T>(inputs: unknown, produce: () => Promise<T>, isLasting = true): Promise<T> {
     const key = sha256(JSON.stringify([FORMAT, inputs]));

@@ -138,8 +138,8 @@ export async function noiseOf(app: App, tree: Tree, renderer: Renderer): Promise
 }
 
 /**
- * Takes out of some shifts the fields that vary without the edits too. A template that takes the first key of a map
- * gives another result only now and then. So while a field varies with the edits, it is built more often without them.
+ * Takes out of some shifts the fields that vary without the edits too. A template that takes the first of a map's
+ * `values` gives another result only now and then. So while a field varies with the edits, it is built more often without them.
  */
 async function withoutChance(shifts: Shift[], app: App, { from, to }: EditSet, renderer: Renderer): Promise<Shift[]> {
   if (shifts.length === 0) return [];

@@ -2,13 +2,12 @@ import { mapValues } from '../../../../core/base/json.js';
 import { annotationOf } from '../../../../core/kube/annotations.js';
 import { type AnyObject, isKind } from '../../../../core/kube/identity.js';
 import { mapAt } from '../../../../core/yaml/location.js';
+import type { Rewrite } from './actions.js';
+import { withTemplatesRewritten } from './actions.js';
 import type { Chart } from './charts.js';
 
 const NAME = 'trueup.lookup';
-export const ACTION = /\{\{(?!-?\s*\/\*).*?\}\}/gs;
-/** A string, the word `lookup`, or something that may end a command. */
-const TOKEN = /"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])lookup\b|[()|]|\s-\}\}|\}\}/g;
-const ANSWER = ` | include "${NAME}" | fromJson `;
+export const LOOKUPS: Rewrite = { name: 'lookup', instead: 'list', through: `include "${NAME}" | fromJson` };
 /** Whether a chart keeps a value does not depend on what that is. This one is valid base64, and a number either way. */
 const ANY_VALUE = { ConfigMap: '1234', Secret: btoa('1234') };
 
@@ -20,26 +19,7 @@ export function withLookups(chart: Chart, objects: readonly AnyObject[]): Chart 
   });
   const all = JSON.stringify(JSON.stringify(Object.fromEntries(found)));
   const helper = `{{ define "${NAME}" }}{{ get (fromJson ${all}) (join "/" .) | default dict | toJson }}{{ end }}`;
-  const files = [...chart].map(([path, content]): [string, Buffer] =>
-    path.includes('templates/') && content.includes('lookup')
-      ? [path, Buffer.from(redirected(String(content)))]
-      : [path, content],
-  );
-  return new Map([...files, [`templates/_${NAME}.tpl`, Buffer.from(helper)]]);
-}
-
-/** Turns each `lookup A B C D` of a template into `list A B C D | include … | fromJson`. */
-export function redirected(template: string): string {
-  return template.replace(ACTION, (action) => {
-    // For each open parenthesis, whether its present command is a lookup.
-    const isLookup = [false];
-    return action.replace(TOKEN, (token) => {
-      if (/^["`]/.test(token)) return token;
-      const endsLookup = token !== '(' && isLookup.pop();
-      if (token !== ')') isLookup.push(token === 'lookup');
-      return token === 'lookup' ? 'list' : endsLookup ? ANSWER + token : token;
-    });
-  });
+  return new Map([...withTemplatesRewritten(chart, LOOKUPS), [`templates/_${NAME}.tpl`, Buffer.from(helper)]]);
 }
 
 /** Whether an object stays in the cluster although an upgrade no longer renders it. */

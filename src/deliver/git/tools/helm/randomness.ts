@@ -1,7 +1,8 @@
 import { scalarsIn } from '../../../../core/kube/private-text.js';
 import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
-import { ACTION } from './lookups.js';
+import type { Rewrite } from './actions.js';
+import { actionsIn } from './actions.js';
 import type { HelmPart } from './part.js';
 import { chartOf } from './render.js';
 
@@ -9,11 +10,16 @@ import { chartOf } from './render.js';
 const RANDOM =
   /\b(rand(Alpha|AlphaNum|Ascii|Numeric|Bytes|Int)|uuidv4|shuffle|now|htpasswd|bcrypt|encryptAES|gen(PrivateKey|CA|SelfSignedCert|SignedCert)\w*)\b/;
 
+/**
+ * `keys` gives a map's keys in any order, so a chart that takes the first one builds something else now and then. Sorted
+ * is one of those orders, and the same in every build.
+ */
+export const SORTED_KEYS: Rewrite = { name: 'keys', instead: 'keys', through: 'sortAlpha' };
+
 /** Goes by the text of the templates, so that most charts need no second render. Values may be templates too. */
 export async function mayBeRandom(part: HelmPart, tree: Tree, toolbox: Toolbox): Promise<boolean> {
   const chart = await chartOf(part, tree, toolbox);
   const templates = [...chart].flatMap(([path, text]) => (/templates\/|values\.yaml$/.test(path) ? String(text) : []));
   const texts = [...templates, ...scalarsIn(part.layers.map(({ values }) => values))];
-  const actions = texts.flatMap((text) => text.match(ACTION) ?? []);
-  return actions.some((one) => RANDOM.test(one));
+  return texts.some((text) => RANDOM.test(text) && actionsIn(text).some((action) => RANDOM.test(action)));
 }

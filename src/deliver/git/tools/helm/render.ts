@@ -12,12 +12,16 @@ import { BuildFailure } from '../../build/programs.js';
 import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
 import { runKustomize } from '../kustomize/render.js';
+import { withCallsRewritten, withTemplatesRewritten } from './actions.js';
 import { type Chart, documentOf } from './charts.js';
-import { outlivesUpgrade, redirected, withLookups } from './lookups.js';
+import { LOOKUPS, outlivesUpgrade, withLookups } from './lookups.js';
 import type { HelmPart } from './part.js';
+import { SORTED_KEYS } from './randomness.js';
 
 const GUESSED_PLATFORM =
   "the state lacks the cluster's version and APIs, which its chart may ask for. Run trueup snapshot on the live cluster.";
+/** What helm says if a template or a schema of the chart refuses the values. A schema may need the network. */
+const REFUSAL = /^(?!.*\b(lookup|dial|http)).*(templates\/\S+:\d+|YAML parse error|values don't meet the spec)/s;
 const API_QUESTION = /(?<=APIVersions\.Has\s+\(?")[^"]+/g;
 
 export function isHook(object: AnyObject): boolean {
@@ -43,14 +47,14 @@ export function givenValuesOf({ layers }: HelmPart, chart: Chart): JsonObject {
 
 export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, take: number): Promise<AnyObject[]> {
   const { programs, cache, chartFolders } = toolbox;
-  const whole = await chartOf(part, tree, toolbox);
+  const whole = withTemplatesRewritten(await chartOf(part, tree, toolbox), SORTED_KEYS);
   const { installed } = part;
   const served = part.asksCluster && !part.platform.isGuessed ? withOnlyApis(whole, part.platform.apis) : whole;
   const chart = installed ? withLookups(served, installed) : served;
   const digest = digestOfFiles(chart);
   const given = givenValuesOf(part, chart);
   // A chart may run its values as templates.
-  const values = installed ? mapTexts(given, redirected) : given;
+  const values = installed ? mapTexts(given, (text) => withCallsRewritten(text, LOOKUPS)) : given;
   const flags = [
     `--namespace=${part.namespace}`,
     '--skip-tests',
@@ -65,7 +69,7 @@ export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, t
     ),
   ];
   const inputs = ['helm', await programs.versionOf('helm'), digest, part.release, flags, values, take];
-  let objects = await cache.get(inputs, async () => {
+  const result = await cache.get(inputs, async () => {
     const folder = getOrCreate(chartFolders, digest, () => programs.folderWith(chart));
     const args = ['template', ...flags, '--', part.release, folder];
     return programs
@@ -79,9 +83,17 @@ export async function renderHelm(part: HelmPart, tree: Tree, toolbox: Toolbox, t
         const templates = [...chart].flatMap(([path, text]) => (path.includes('templates/') ? `${path} ${text}` : []));
         const said = masked(error.message.replaceAll(folder, 'chart'), quotable, templates);
         const mayBeGuess = part.platform.isGuessed && asksAboutCluster(chart, said);
-        throw new BuildFailure(mayBeGuess ? `${GUESSED_PLATFORM} ${said}` : said, error.isBroken && !mayBeGuess);
+        const failure = {
+          message: mayBeGuess ? `${GUESSED_PLATFORM} ${said}` : said,
+          isBroken: error.isBroken && !mayBeGuess,
+        };
+        // Probes often meet a refusal, and the same inputs meet it again. A full disk or a timeout is not kept.
+        if (error.isBroken && REFUSAL.test(error.message)) return failure;
+        throw new BuildFailure(failure.message, failure.isBroken);
       });
   });
+  if (!Array.isArray(result)) throw new BuildFailure(result.message, result.isBroken);
+  let objects = result;
   for (const renderer of part.postRenderers?.value ?? []) objects = await postRender(objects, renderer, part, toolbox);
   // Of two objects with one id, a build has the later.
   return [...(installed ?? []).filter(outlivesUpgrade), ...objects];
