@@ -286,19 +286,22 @@ ${secret({ 'tls.crt': 'b64enc $ca.Cert', 'tls.key': 'b64enc $ca.Key' }, { name: 
       undefined,
     ],
     ['gives it, and makes up only a certificate', secret({ password: 'b64enc "given"', 'tls.key': FRESH }), undefined],
-    ['renders it only while it is missing', whileMissing({}), 'data.password'],
-    ['looks up only another key', secret({ password: KEPT, admin: FRESH }), 'data.admin'],
-    ['looks up only another Secret', secret({ password: KEPT }, { name: 'other' }), 'data.password'],
-  ])('is held only if an upgrade replaces it: its chart %s', async (_, template, replaced) => {
+    ['renders it only while it is missing', whileMissing({}), 'replace data.password of'],
+    [
+      'refuses an upgrade without it',
+      `${secret({ password: KEPT })}{{ if .Release.IsUpgrade }}{{ fail "no" }}{{ end }}`,
+      'or fail',
+    ],
+    ['looks up only another key', secret({ password: KEPT, admin: FRESH }), 'replace data.admin of'],
+    ['looks up only another Secret', secret({ password: KEPT }, { name: 'other' }), 'replace data.password of'],
+  ])('is held only if an upgrade replaces it: its chart %s', async (_, template, words) => {
     const project = company({ snapshots: [], files: { 'charts/service/templates/secret.yaml': template } });
     const state = stateOf(project, 'staging').filter(({ kind }) => kind !== 'Secret');
     const { held } = await project
       .write({ 'snapshots/staging.json': listOf(state) })
       .policies(TOLERATE)
       .plan();
-    expect(held).toMatchObject(
-      replaced ? [{ reason: 'sync-differs', message: expect.stringContaining(`replace ${replaced} of`) }] : [],
-    );
+    expect(held).toMatchObject(words ? [{ reason: 'sync-differs', message: expect.stringContaining(words) }] : []);
   });
 });
 

@@ -19,6 +19,8 @@ export interface Chance {
   readonly shifts: readonly Shift[];
   /** Those that a sync really sends anew. A chart that can look up the old values may keep some. */
   readonly renewed: readonly Shift[];
+  /** The chart refuses an upgrade, as some do without their password. So it is not known to keep any value. */
+  readonly isUpgradeRefused?: boolean;
 }
 
 const CERTIFICATE = /\.(crt|key|pem)$|^(ca|cert|key)$/;
@@ -34,17 +36,17 @@ export async function chanceIn(app: App, build: Build, tree: Tree, renderer: Ren
   const seesCluster = !app.ref || appKindOf(app.ref).rendersInCluster;
   const renewed =
     seesCluster && shifts.length > 0 ? await renewedByUpgrade(shifts, app, build, tree, renderer) : shifts;
-  return { shifts, renewed };
+  return { shifts, renewed: renewed ?? shifts, isUpgradeRefused: !renewed };
 }
 
-/** What still differs between two builds once the chart finds its own objects. If that cannot be built, all does. */
+/** What still differs between two builds once the chart finds its own objects. Undefined if that cannot be built. */
 async function renewedByUpgrade(
   shifts: readonly Shift[],
   app: App,
   build: Build,
   tree: Tree,
   renderer: Renderer,
-): Promise<readonly Shift[]> {
+): Promise<readonly Shift[] | undefined> {
   const all = [...build.objects.values()].map(({ object }) => object);
   // The chart finds made-up values, and fails if it parses one as a certificate.
   for (const installed of [all, all.filter((object) => !hasOnlyCertificates(object))]) {
@@ -54,7 +56,7 @@ async function renewedByUpgrade(
     // An upgrade deletes what a chart renders only while it is missing, and the next one makes it up anew.
     return [...shiftsBetween(first, second), ...shifts.filter(({ id }) => !first.objects.has(id))];
   }
-  return shifts;
+  return undefined;
 }
 
 function hasOnlyCertificates(object: AnyObject): boolean {
@@ -63,13 +65,18 @@ function hasOnlyCertificates(object: AnyObject): boolean {
 }
 
 /** A new certificate is routine. A new password locks the clients out of a database that still has the old one. */
-export function harmOfRenewing(secret: AnyObject, differences: readonly Difference[]): SyncHarm | undefined {
+export function harmOfRenewing(
+  secret: AnyObject,
+  differences: readonly Difference[],
+  { isUpgradeRefused }: Chance,
+): SyncHarm | undefined {
   const isRoutine = (key: string) => CERTIFICATE.test(key) || SALTED.test(key);
   const passwords = differences.filter(({ path }) => path[0] !== 'metadata' && !isRoutine(String(path.at(-1))));
   if (!isKind(secret, 'Secret') || passwords.length === 0) return undefined;
   const keys = listOf(passwords.map(({ path }) => formatPath(path)));
+  const orFail = isUpgradeRefused ? ', or fail, since helm cannot render an upgrade of it here' : '';
   return {
-    deed: `replace ${keys} of ${idOf(secret)}, which its chart makes up anew with each render`,
+    deed: `replace ${keys} of ${idOf(secret)}, which its chart makes up anew with each render${orFail}`,
     differences: [],
   };
 }

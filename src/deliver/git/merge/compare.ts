@@ -108,7 +108,7 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
     )
     .map(({ path }) => ({ path, from: LEFT_OUT, to: MADE_UP }));
   if (!live) {
-    const change = { ...whole(object, 'changed'), differences: renewed, harm: harmOfRenewing(object, renewed) };
+    const change = { ...whole(object, 'changed'), differences: renewed, harm: harmOfRenewing(object, renewed, chance) };
     return renewed.length > 0 ? change : undefined;
   }
 
