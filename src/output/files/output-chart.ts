@@ -3,7 +3,6 @@ import { App } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { groupBy, unique } from '../../core/base/collections.js';
 import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
-import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import type { OutputObject } from '../../deliver/controllers/output-object.js';
 import type { SyncAppsClass, SyncOptions } from '../../deliver/controllers/sync-apps.js';
 import { appName, leafOf, needsGuard } from '../../deliver/controllers/sync-apps.js';
@@ -16,8 +15,8 @@ const HEADER = `${SIGNATURE} Do not edit or revert it: change the policy, or run
 `;
 
 export interface OutputOptions extends Omit<SyncOptions, 'folders' | 'hasGuard' | 'memories'> {
-  /** The construct for the apps of the cluster's controller. */
-  readonly SyncApps: SyncAppsClass;
+  /** The construct for the apps of the cluster's controller. Undefined if the settings are not enough to write any. */
+  readonly SyncApps?: SyncAppsClass;
   /** The files that earlier runs wrote. */
   readonly earlier: readonly string[];
   /** The apps that someone has made to apply the output. */
@@ -33,18 +32,17 @@ export class OutputChart extends ClusterChart {
   /** `filed` are the entries that have a file, be it new or kept from an earlier run. */
   constructor(filed: readonly Entry[], options: OutputOptions) {
     super(new App(), 'output');
-    const { gitops, ownApps = [] } = options;
+    const { gitops, SyncApps, ownApps = [] } = options;
     for (const { manifest, memory } of filed) if (manifest) this.addManifest(manifest.object, memory.file);
     const memories = filed.map(({ memory }) => memory);
     const folders = unique(memories.map(({ file = '' }) => posix.dirname(file))).sort();
     const hasGuard = gitops.guard && folders.some((folder) => needsGuard(leafOf(posix.basename(folder))));
-    const canSync = !controllerNamed(gitops.controller).sync.missingSettingIn?.(gitops);
-    if (hasGuard) this.addGuard(canSync ? ownApps : undefined);
-    if (canSync) this.apps = this.addSyncApps({ ...options, folders, hasGuard, memories });
+    if (hasGuard) this.addGuard(SyncApps ? ownApps : undefined);
+    if (SyncApps) this.apps = this.addSyncApps({ ...options, SyncApps, folders, hasGuard, memories });
   }
 
   /** The apps go under `sync/`, which `root.yaml` keeps applied. */
-  private addSyncApps(options: OutputOptions & SyncOptions): OutputObject[] {
+  private addSyncApps(options: OutputOptions & SyncOptions & { SyncApps: SyncAppsClass }): OutputObject[] {
     const { cluster, path, earlier } = options;
     const sync = new options.SyncApps(this, 'sync', options);
     const wasIn = new Map(

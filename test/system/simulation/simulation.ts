@@ -1,7 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { Store } from '../../../src/cluster/store/store.js';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
-import { ArgoSyncApps } from '../../../src/deliver/controllers/argocd/sync-apps.js';
 import { siteOf } from '../../../src/deliver/owners/facts.js';
 import { decisionsOf } from '../../../src/engine/plan/decision.js';
 import { resultOf } from '../../../src/engine/plan/result.js';
@@ -101,7 +100,6 @@ export class Simulation {
     const { plan, entries } = resultOf(surveyed, settled, decisionsOf(surveyed, settled));
     const files = clusterFiles(entries, {
       cluster: 'prod',
-      SyncApps: ArgoSyncApps,
       gitops: settings.gitops,
       path: 'manifests/prod',
       earlier: [...earlier.keys()],

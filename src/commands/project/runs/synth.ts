@@ -73,13 +73,14 @@ async function outputChanges(
 ): Promise<FileChange[]> {
   const { folder, paths, site } = loaded.get(name) as LoadedCluster;
   const gitops = { ...settingsFor(project.settings, name).gitops, ...spokes.get(name)?.gitops };
+  const { sync } = controllerNamed(gitops.controller);
   const files = clusterFiles(entries, {
     cluster: name,
     gitops,
     path: project.outputPathOf(name),
     earlier: paths,
     ownApps: appsOverOutput(site),
-    SyncApps: await controllerNamed(gitops.controller).sync.loadApps(),
+    SyncApps: sync.missingSettingIn?.(gitops) ? undefined : await sync.loadApps(),
     clusterUid: site.clusterUid ?? clusterUidIn(folder.files.get(RECORD_FILE)),
   });
   checkIsCommitted(project, name, [...files.keys()]);
