@@ -12,7 +12,7 @@ const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[=-]([^}]*)|([^}]*))\}/g;
 
 /** Most variables fill many fields. */
-const typedAs = memoized((text) => ({ value: readDocument(text) }));
+const typedAs = memoized((text: string) => ({ value: readDocument(text) }));
 
 export interface Variables {
   readonly values: JsonObject;

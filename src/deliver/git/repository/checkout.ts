@@ -2,7 +2,7 @@ import { memoized } from '../../../core/base/collections.js';
 import { askGit } from './git.js';
 
 /** One spelling for all the addresses of a repository: `https`, `ssh` and `git@`, with or without `.git`. */
-export const canonicalUrl = memoized((url) =>
+export const canonicalUrl = memoized((url: string) =>
   url
     .trim()
     .toLowerCase()

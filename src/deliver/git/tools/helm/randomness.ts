@@ -1,7 +1,6 @@
 import { scalarsIn } from '../../../../core/kube/private-text.js';
 import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
-import type { Rewrite } from './actions.js';
 import { actionsIn } from './actions.js';
 import type { HelmPart } from './part.js';
 import { chartOf } from './render.js';
@@ -9,12 +8,6 @@ import { chartOf } from './render.js';
 /** The functions that give another result with each render. */
 const RANDOM =
   /\b(rand(Alpha|AlphaNum|Ascii|Numeric|Bytes|Int)|uuidv4|shuffle|now|htpasswd|bcrypt|encryptAES|gen(PrivateKey|CA|SelfSignedCert|SignedCert)\w*)\b/;
-
-/**
- * `keys` gives a map's keys in any order, so a chart that takes the first one builds something else now and then. Sorted
- * is one of those orders, and the same in every build.
- */
-export const SORTED_KEYS: Rewrite = { name: 'keys', instead: 'keys', through: 'sortAlpha' };
 
 /** Goes by the text of the templates, so that most charts need no second render. Values may be templates too. */
 export async function mayBeRandom(part: HelmPart, tree: Tree, toolbox: Toolbox): Promise<boolean> {

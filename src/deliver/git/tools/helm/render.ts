@@ -12,16 +12,21 @@ import { BuildFailure } from '../../build/programs.js';
 import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
 import { runKustomize } from '../kustomize/render.js';
+import type { Rewrite } from './actions.js';
 import { withCallsRewritten, withTemplatesRewritten } from './actions.js';
 import { type Chart, documentOf } from './charts.js';
 import { LOOKUPS, outlivesUpgrade, withLookups } from './lookups.js';
 import type { HelmPart } from './part.js';
-import { SORTED_KEYS } from './randomness.js';
 
 const GUESSED_PLATFORM =
   "the state lacks the cluster's version and APIs, which its chart may ask for. Run trueup snapshot on the live cluster.";
 /** What helm says if a template or a schema of the chart refuses the values. A schema may need the network. */
 const REFUSAL = /^(?!.*\b(lookup|dial|http)).*(templates\/\S+:\d+|YAML parse error|values don't meet the spec)/s;
+/**
+ * `keys` gives a map's keys in any order, so a chart that takes the first one builds something else now and then. Sorted
+ * is one of those orders, and the same in every build.
+ */
+const SORTED_KEYS: Rewrite = { name: 'keys', instead: 'keys', through: 'sortAlpha' };
 const API_QUESTION = /(?<=APIVersions\.Has\s+\(?")[^"]+/g;
 
 export function isHook(object: AnyObject): boolean {

@@ -20,7 +20,7 @@ import { chartHomeOf, mapIn } from './kustomization.js';
 import type { KustomizePart } from './part.js';
 
 const ORIGIN = 'config.kubernetes.io/origin';
-const originIn = memoized((annotation) => mapAt(readDocument(annotation)));
+const originIn = memoized((annotation: string) => mapAt(readDocument(annotation)));
 const REMOTE = /^(\w+:\/\/|git(@|::)|github\.com[/:])/;
 
 /** Builds a copy of the part's files in a scratch folder, so that an edit is tried before it is written. */
