@@ -3,6 +3,7 @@ export { readState } from './commands/project/clusters/providers.js';
 export type { RunOptions } from './commands/project/options.js';
 export { TrueupChart } from './commands/project/runs/chart.js';
 export { type PlanResult, plan } from './commands/project/runs/plan-project.js';
+export { type RehearseOptions, type RehearseResult, rehearse } from './commands/project/runs/rehearse-project.js';
 export { type SynthResult, synth } from './commands/project/runs/synth.js';
 export { type ClaimChange, type DiffOptions, diffClaims } from './commands/pvcs/diff.js';
 export type { Claim, ClaimSelection } from './commands/pvcs/select-claims.js';
@@ -27,3 +28,5 @@ export type {
 export type { RouteName as Route } from './core/plan/routes.js';
 export * from './policy/api.js';
 export * from './policy/catalog.js';
+
+export type * from './rehearsal/result.js';

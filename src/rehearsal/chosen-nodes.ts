@@ -1,11 +1,36 @@
 import { unique } from '../core/base/collections.js';
-import { InputError, throwProblems } from '../core/base/problems.js';
-import { suggest } from '../core/base/words.js';
+import { InputError, messageOf, throwProblems } from '../core/base/problems.js';
+import { listOf, suggest } from '../core/base/words.js';
 import type { Labels } from '../core/kube/labels.js';
 import { parseSelector, satisfies } from '../core/kube/selector.js';
 import { zoneOfNode } from './place/place.js';
 import type { Scenario } from './result.js';
 import type { NodeSketch, Scene } from './scene.js';
+
+const TYPES = ['drain', 'upgrade', 'outage'];
+
+/**
+ * Checks what can be checked without a cluster.
+ * @throws InputError
+ */
+export function checkScenario({ type, nodes = [], selector, zone, surge = 0 }: Scenario): void {
+  const isOpen = nodes.length === 0 && selector === undefined && zone === undefined;
+  const faults = [
+    ['rehearse', !TYPES.includes(type) && `takes ${listOf(TYPES, 'or')}`],
+    [`rehearse ${type}`, isOpen && type !== 'upgrade' && 'needs nodes; give their names, --selector or --zone'],
+    ['--selector', selector !== undefined && selectorFaultOf(selector)],
+    ['--surge', !(Number.isInteger(surge) && surge >= 0) && 'must be a whole number, such as 0 or 2'],
+  ] as const;
+  throwProblems(faults.flatMap(([where, message]) => (message ? { where, message } : [])));
+}
+
+function selectorFaultOf(selector: string): string | undefined {
+  try {
+    return parseSelector(selector).length === 0 ? 'is empty, and would take every node' : undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
 
 /**
  * The nodes that meet all that a scenario says of them, in the order of their names.

@@ -40,7 +40,7 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
   if (scene.pods.length === 0) scene.knows('Pod');
   if (scene.lacks.size > 0) {
     const unchecked = [`The state has no ${namesOfKinds(scene.lacks, 'or')}, so nothing could be rehearsed.`];
-    return { ...empty, verdict: 'not-evaluated', unchecked };
+    return { ...empty, verdict: 'not-evaluated', isComplete: false, unchecked };
   }
   const chosen = chooseNodes(scenario, scene);
   const rollouts = new Map((options.updates ?? []).map((update) => [update, rolloutsOf(update, scene)]));
@@ -66,6 +66,7 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
   return {
     name: store.name,
     verdict: verdictOf(pods, workloads, gaps.grave.length > 0),
+    isComplete: gaps.grave.length === 0,
     workloads,
     pods,
     nodes: nodeFatesOf(chosen, plays[0], scene),

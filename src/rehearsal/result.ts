@@ -26,10 +26,21 @@ export interface Scenario {
  */
 export type RehearsalVerdict = 'safe' | 'disruptive' | 'unsafe' | 'not-evaluated';
 
+export interface Rehearsal {
+  readonly scenario: Scenario;
+  /** Whether the policies' corrections were applied first. */
+  readonly isCorrected: boolean;
+  readonly clusters: readonly ClusterRehearsal[];
+  /** The names of the clusters that an error kept from being rehearsed. */
+  readonly failed: readonly string[];
+}
+
 /** What a scenario does to one cluster, as plain data. */
 export interface ClusterRehearsal {
   readonly name: string;
   readonly verdict: RehearsalVerdict;
+  /** False if the state lacks so much that more pods may be blocked or stranded, even if it is already `unsafe`. */
+  readonly isComplete: boolean;
   /** The workloads that go down, lose their majority or lose data: the worst first, and databases before others. */
   readonly workloads: readonly WorkloadHarm[];
   /** Each pod that has to leave its node. */

@@ -10,7 +10,7 @@ export function repeated(value: string, earlier: readonly string[] = []): string
 }
 
 /** Refuses an empty value, which is what an unset variable in a CI job gives. */
-function nonEmpty(value: string): string {
+export function nonEmpty(value: string): string {
   if (value === '') throw new InvalidArgumentError('It is empty.');
   return value;
 }

@@ -6,6 +6,7 @@ import { withExamples } from './flags.js';
 import { addInit } from './init.js';
 import { addPlan } from './plan.js';
 import { addPvcs } from './pvcs.js';
+import { addRehearse } from './rehearse.js';
 import { addSnapshot } from './snapshot.js';
 import { addSynth } from './synth.js';
 import { EXIT, type Io, Terminal, VERSION } from './terminal.js';
@@ -26,13 +27,14 @@ export function createProgram(terminal: Terminal): Command {
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     });
   // Each command imports its work only when it runs, so that none loads the libraries of another.
-  for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addPvcs])
+  for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addRehearse, addPvcs])
     add(program, terminal);
   return withExamples(program, [
     'trueup init                     start a project',
     'trueup snapshot --cluster prod  save the state of the current context',
     'trueup plan                     see what the policies would change',
     'trueup synth                    write it to manifests/',
+    'trueup rehearse upgrade --live  see what a node upgrade would do',
   ]).addHelpText('after', '\nExit codes: 0 done, 1 a check that was asked for failed, 2 bad input or an error.');
 }
 

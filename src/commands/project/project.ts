@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
+import type { Operator } from '../../cluster/operators/operator.js';
 import type { State } from '../../cluster/state/state.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
@@ -79,16 +80,18 @@ export class Project {
   }
 
   async loadPolicies(): Promise<Policy[]> {
+    const policies = policiesAmong(await this.loadDefinitions());
+    throwProblems(problemsOf(policies));
+    return policies;
+  }
+
+  /** The policies, and the operators that the project describes. */
+  async loadDefinitions(): Promise<(Policy | Operator)[]> {
     // Git keeps no empty folder, so the default folder may be missing. A folder that the user names has to exist.
     const isOptional = !this.settings.folders?.policies && !existsSync(resolve(this.root, this.folders.policies));
     const given = this.options.policies ?? (isOptional ? [] : [this.folders.policies]);
     const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
-    const policies = policiesAmong([
-      ...(await loadPolicies(paths, this.root)),
-      ...given.filter((entry) => typeof entry !== 'string'),
-    ]);
-    throwProblems(problemsOf(policies));
-    return policies;
+    return [...(await loadPolicies(paths, this.root)), ...given.filter((entry) => typeof entry !== 'string')];
   }
 
   get transaction(): Transaction {

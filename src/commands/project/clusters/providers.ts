@@ -21,6 +21,7 @@ export interface StateProvider {
 }
 
 const FOLDER_NAME = /^[A-Za-z0-9][\w.@-]{0,99}$/;
+const WITHOUT_CLUSTER = `Run trueup snapshot, pass --live or --state, or export one: ${EXPORT_COMMAND} > snapshots/prod.json`;
 
 /** A cluster's name is a folder's name, and a context may be called anything, such as an ARN. */
 function clusterNameOf(text: string): string {
@@ -51,7 +52,7 @@ export async function liveProvider(context: string | undefined, options: RunOpti
 }
 
 /** The clusters that a run is about, in the order of their names. */
-export async function providersOf(project: Project): Promise<StateProvider[]> {
+export async function providersOf(project: Project, ifNone = WITHOUT_CLUSTER): Promise<StateProvider[]> {
   const { options } = project;
   const { state = [], context = [], cluster } = options;
   if (cluster !== undefined && !FOLDER_NAME.test(cluster) && !context.includes(cluster)) {
@@ -72,7 +73,7 @@ export async function providersOf(project: Project): Promise<StateProvider[]> {
   if (all.length === 0) {
     throw new InputError({
       where: project.nameOf(project.snapshots),
-      message: `has no cluster. Run trueup snapshot, pass --live or --state, or export one: ${EXPORT_COMMAND} > snapshots/prod.json`,
+      message: `has no cluster. ${ifNone}`,
     });
   }
   if (cluster === undefined) return sortBy(all, ({ name }) => name);
