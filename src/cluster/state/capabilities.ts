@@ -30,11 +30,11 @@ export interface Program {
 const BUILDING_PROGRAMS = APPLIERS.filter(({ isVersioned }) => isVersioned);
 
 const CONFIG_MAPS = CONTROLLER_TRAITS.flatMap(({ configMap }) => configMap ?? []);
-const DEPLOYMENT = { kind: 'Deployment', api: '/apis/apps/v1', resource: 'deployments' };
+
 /** The objects that tell of a controller, each with the group of the API that shows it to be installed. */
 export const TELLING_OBJECTS = [
-  ...BUILDING_PROGRAMS.map((program) => ({ ...DEPLOYMENT, ...program })),
-  ...CONFIG_MAPS.map((configMap) => ({ kind: 'ConfigMap', api: '/api/v1', resource: 'configmaps', ...configMap })),
+  ...BUILDING_PROGRAMS.map((program) => ({ kind: 'Deployment', ...program })),
+  ...CONFIG_MAPS.map((configMap) => ({ kind: 'ConfigMap', ...configMap })),
 ];
 
 /** What a document tells, if it is the output of `kubectl version`, a CRD, Argo CD's settings or a Deployment of Flux. */

@@ -79,3 +79,9 @@ export function isEmpty(value: unknown): boolean {
 export function isPlain(value: unknown): value is JsonObject {
   return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
+
+/** The keys and indexes of a JSON pointer, as texts. */
+export function stepsOfPointer(pointer: string): string[] {
+  const [, ...steps] = pointer.split('/');
+  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { lazy, perObject, uniqueBy } from './collections.js';
 import type { JsonObject } from './json.js';
+import { stepsOfPointer } from './json.js';
 import type { JsonSchema, Location, Violation } from './json-schema.js';
 import { packagePath } from './package.js';
 import { type Formats, SchemaCompiler } from './schema-compiler.js';
@@ -71,10 +72,7 @@ function asJson(value: unknown): unknown {
 }
 
 function stepsOf(pointer: string): Location {
-  const steps = pointer.split('/').slice(1);
-  return steps.map((step) =>
-    /^(0|[1-9]\d*)$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
-  );
+  return stepsOfPointer(pointer).map((step) => (/^(0|[1-9]\d*)$/.test(step) ? Number(step) : step));
 }
 
 function violationOf({ keyword, instancePath, propertyName, params, parentSchema, data }: ErrorObject): Violation {

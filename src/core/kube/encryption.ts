@@ -1,10 +1,10 @@
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync } from 'node:crypto';
+import { createHmac, hkdfSync } from 'node:crypto';
 import type { Location } from '../base/json-schema.js';
+import { NONCE_BYTES, seal, unseal } from '../base/seal.js';
 import { type AnyObject, idOf } from './identity.js';
 import { isLeftOut, markWith, NOTE, notesOn } from './left-out.js';
 
-const CIPHER = 'aes-256-gcm';
-const [KEY_BYTES, NONCE_BYTES, TAG_BYTES] = [32, 12, 16];
+const KEY_BYTES = 32;
 /** Texts are padded to a multiple of this, so that the length of a password does not show. */
 const BLOCK_BYTES = 64;
 /** The key does not go through a slow hash, so a short one could be guessed by anyone who has the snapshot. */
@@ -35,8 +35,7 @@ export class TextCipher {
     const padded = Buffer.alloc(Math.ceil(json.length / BLOCK_BYTES) * BLOCK_BYTES, ' ');
     json.copy(padded);
     const nonce = createHmac('sha256', this.nonceKey).update(place).update(padded).digest().subarray(0, NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(place);
-    const sealed = Buffer.concat([nonce, cipher.update(padded), cipher.final(), cipher.getAuthTag()]);
+    const sealed = seal(padded, this.key, nonce, place);
     return markWith([NOTE.private, NOTE.encrypted + sealed.toString('base64url')]);
   }
 
@@ -62,18 +61,7 @@ export class TextCipher {
   private decrypt(object: AnyObject, location: Location, mark: string): unknown {
     const note = encryptedIn(mark);
     if (!note) return undefined;
-    const sealed = Buffer.from(note.slice(NOTE.encrypted.length), 'base64url');
-    try {
-      const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_BYTES), {
-        authTagLength: TAG_BYTES,
-      });
-      decipher.setAAD(placeOf(object, location)).setAuthTag(sealed.subarray(-TAG_BYTES));
-      const padded = Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
-      return JSON.parse(padded.toString());
-    } catch {
-      // The text was encrypted with another key, or someone has edited it or moved it to another field.
-      return undefined;
-    }
+    return unseal(Buffer.from(note.slice(NOTE.encrypted.length), 'base64url'), this.key, placeOf(object, location));
   }
 }
 
@@ -81,6 +69,6 @@ export function encryptedIn(mark: string): string | undefined {
   return notesOn(mark).find((note) => note.startsWith(NOTE.encrypted));
 }
 
-function placeOf(object: AnyObject, location: Location): Buffer {
-  return Buffer.from(JSON.stringify([idOf(object), ...location.map(String)]));
+function placeOf(object: AnyObject, location: Location): string {
+  return JSON.stringify([idOf(object), ...location.map(String)]);
 }

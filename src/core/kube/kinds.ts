@@ -4,26 +4,33 @@ export interface BuiltInKind {
   readonly apiVersion: string;
   readonly resource: string;
   readonly namespaced: boolean;
+  /** What kubectl also takes for it. */
+  readonly short?: string;
 }
 
-const namespaced = (apiVersion: string, resource: string) => ({ apiVersion, resource, namespaced: true });
-const clusterWide = (apiVersion: string, resource: string) => ({ apiVersion, resource, namespaced: false });
+const namespaced = (apiVersion: string, resource: string, short?: string) => ({
+  apiVersion,
+  resource,
+  short,
+  namespaced: true,
+});
+const clusterWide = (...names: Parameters<typeof namespaced>) => ({ ...namespaced(...names), namespaced: false });
 
 /** The kinds that go by their name alone. Every other kind is written `Kind.group`. */
 export const BUILT_IN_KINDS: ReadonlyMap<string, BuiltInKind> = new Map(
   Object.entries({
-    StatefulSet: namespaced('apps/v1', 'statefulsets'),
-    Deployment: namespaced('apps/v1', 'deployments'),
-    DaemonSet: namespaced('apps/v1', 'daemonsets'),
+    StatefulSet: namespaced('apps/v1', 'statefulsets', 'sts'),
+    Deployment: namespaced('apps/v1', 'deployments', 'deploy'),
+    DaemonSet: namespaced('apps/v1', 'daemonsets', 'ds'),
     ReplicaSet: namespaced('apps/v1', 'replicasets'),
     Job: namespaced('batch/v1', 'jobs'),
-    CronJob: namespaced('batch/v1', 'cronjobs'),
-    Pod: namespaced('v1', 'pods'),
-    PersistentVolume: clusterWide('v1', 'persistentvolumes'),
-    PersistentVolumeClaim: namespaced('v1', 'persistentvolumeclaims'),
-    ConfigMap: namespaced('v1', 'configmaps'),
+    CronJob: namespaced('batch/v1', 'cronjobs', 'cj'),
+    Pod: namespaced('v1', 'pods', 'po'),
+    PersistentVolume: clusterWide('v1', 'persistentvolumes', 'pv'),
+    PersistentVolumeClaim: namespaced('v1', 'persistentvolumeclaims', 'pvc'),
+    ConfigMap: namespaced('v1', 'configmaps', 'cm'),
     Secret: namespaced('v1', 'secrets'),
-    Service: namespaced('v1', 'services'),
+    Service: namespaced('v1', 'services', 'svc'),
     ServiceAccount: namespaced('v1', 'serviceaccounts'),
     Namespace: clusterWide('v1', 'namespaces'),
     Node: clusterWide('v1', 'nodes'),
@@ -65,22 +72,8 @@ export function namesKind(written: string, kind: string): boolean {
   return name === kind || (!name.includes('.') && !BUILT_IN_KINDS.has(name) && kind.startsWith(`${name}.`));
 }
 
-const SHORT_NAMES = new Map(
-  Object.entries({
-    sts: 'statefulsets',
-    deploy: 'deployments',
-    ds: 'daemonsets',
-    cj: 'cronjobs',
-    po: 'pods',
-    pv: 'persistentvolumes',
-    pvc: 'persistentvolumeclaims',
-    cm: 'configmaps',
-    svc: 'services',
-  }),
-);
-
 /** The built-in kind that kubectl would take a word for: `sts` and `statefulsets` give `StatefulSet`. */
 export function builtInKindLike(word: string): string | undefined {
-  const name = SHORT_NAMES.get(word.toLowerCase()) ?? word.toLowerCase();
-  return [...BUILT_IN_KINDS].find(([kind, { resource }]) => name === resource || name === kind.toLowerCase())?.[0];
+  const name = word.toLowerCase();
+  return [...BUILT_IN_KINDS].find(([kind, one]) => [one.resource, one.short, kind.toLowerCase()].includes(name))?.[0];
 }

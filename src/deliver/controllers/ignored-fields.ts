@@ -20,13 +20,6 @@ const JQ_STEP = new RegExp(
   String.raw`^[\s|?]*(?:\.(\w+)|\.${QUOTED}|\.?\[${QUOTED}\]|\.?\[(\d*)\]|select\(\s*\.(\w+)\s*==\s*${QUOTED}\s*\))\??`,
 );
 
-export function patternOfPointer(pointer: string): FieldPattern {
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-}
-
 /** Reads a jq path of keys, positions, `[]` and `select(.key == "value")`. Undefined for anything else. */
 export function patternOfJq(expression: string): FieldPattern | undefined {
   const steps: PatternStep[] = [];

@@ -1,6 +1,8 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { InputError } from '../../../core/base/problems.js';
+import type { ProgramCall } from '../../../core/base/run-program.js';
+import { runProgram } from '../../../core/base/run-program.js';
 import { redactText } from '../../../core/kube/redact.js';
 import { WARNING_LINE } from '../export/kubectl-noise.js';
 
@@ -18,24 +20,19 @@ export interface Connection {
 }
 
 export class KubectlError extends InputError {
+  readonly isForbidden: boolean;
+  readonly isExpired: boolean;
+  readonly isUnauthorized: boolean;
+
   constructor(
     where: string,
     readonly said: string,
     doing: string,
   ) {
     super({ where, message: `cannot ${doing}: ${said}${adviceOn(said)}` });
-  }
-
-  get isForbidden(): boolean {
-    return FORBIDDEN.test(this.said);
-  }
-
-  get isExpired(): boolean {
-    return /\((Expired|Gone)\)/.test(this.said);
-  }
-
-  get isUnauthorized(): boolean {
-    return UNAUTHORIZED.test(this.said);
+    this.isForbidden = FORBIDDEN.test(said);
+    this.isExpired = /\((Expired|Gone)\)/.test(said);
+    this.isUnauthorized = UNAUTHORIZED.test(said);
   }
 }
 
@@ -50,6 +47,14 @@ function adviceOn(cause: string): string {
   return UNAUTHORIZED.test(cause) ? '. Log in again' : '';
 }
 
+type CallOptions = Pick<ProgramCall, 'input' | 'signal'>;
+
+interface Kubeconfig {
+  contexts?: { name: string }[];
+  clusters?: { cluster?: { server?: string } }[];
+  users?: { user?: { exec?: unknown } }[];
+}
+
 /** Runs kubectl against one context. It is the user's own kubectl, so that their login plugins and proxies work. */
 export class Kubectl {
   private constructor(
@@ -60,24 +65,32 @@ export class Kubectl {
 
   /** Reads only the kubeconfig. Without a context kubectl would try a default address, so that is an error. */
   static async connect(connection: Connection): Promise<Kubectl> {
-    const where = connection.context ? `context ${connection.context}` : 'kubeconfig';
-    const choice = connection.context ? [`--context=${connection.context}`] : [];
-    const args = [...choice, 'config', 'view', '--minify', '--output=json'];
-    const text = await run(connection, args, where, 'find the context to use');
-    const config = parse<{
-      contexts?: { name: string }[];
-      clusters?: { cluster?: { server?: string } }[];
-      users?: { user?: { exec?: unknown } }[];
-    }>(text, where, 'read it');
+    const unchecked = new Kubectl(connection, connection.context ?? '', '');
+    const text = await unchecked.run(['config', 'view', '--minify', '--output=json'], 'find the context to use');
+    const config = unchecked.parse<Kubeconfig>(text, 'read it');
     const name = config.contexts?.[0]?.name;
     const server = config.clusters?.[0]?.cluster?.server;
-    if (!name || !server) throw new InputError({ where, message: 'names no server; choose a context with --context' });
-    if (config.users?.[0]?.user?.exec && connection.isInteractive) await logIn(connection, name);
-    return new Kubectl(connection, name, server);
+    if (!name || !server)
+      throw new InputError({ where: unchecked.where, message: 'names no server; choose a context with --context' });
+    const kubectl = new Kubectl(connection, name, server);
+    if (config.users?.[0]?.user?.exec && connection.isInteractive) await kubectl.logIn();
+    return kubectl;
   }
 
-  run(args: readonly string[], doing: string, options: CallOptions = {}): Promise<string> {
-    return run(this.connection, [`--context=${this.context}`, ...args], `context ${this.context}`, doing, options);
+  get where(): string {
+    return this.context ? `context ${this.context}` : 'kubeconfig';
+  }
+
+  async run(args: readonly string[], doing: string, options: CallOptions = {}): Promise<string> {
+    const { env, directory: cwd, requestTimeoutSeconds: seconds = 30 } = this.connection;
+    const call = { ...options, env, cwd, maxBuffer: MAX_OUTPUT_BYTES };
+    const { error, stdout, stderr } = await runProgram('kubectl', this.withChoice(args), seconds, call);
+    if (!error) return stdout;
+    const words = stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000);
+    const silence = `no answer within ${seconds} seconds; ${words ? `it may be waiting for a login, and says: ${words}` : 'check the connection, or raise --request-timeout'}`;
+    const said = error.killed ? silence : words || error.message;
+    const cause = error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : said;
+    throw new KubectlError(this.where, cause, doing);
   }
 
   /** Up to 1.33, `kubectl get --raw` drops a path in the server's URL, such as Rancher's, so this adds it again. */
@@ -88,60 +101,28 @@ export class Kubectl {
   }
 
   async json<T>(args: readonly string[], doing: string, options?: CallOptions): Promise<T> {
-    return parse(await this.run(args, doing, options), `context ${this.context}`, doing);
+    return this.parse(await this.run(args, doing, options), doing);
   }
-}
 
-/** Lets a login plugin prompt at the terminal once. It caches its token, so the calls that follow need no terminal. */
-async function logIn({ kubeconfig, env, directory: cwd }: Connection, context: string): Promise<void> {
-  const args = withKubeconfig(kubeconfig, [`--context=${context}`, 'version']);
-  await once(spawn('kubectl', args, { env, cwd, stdio: ['inherit', 'ignore', 'inherit'] }), 'exit');
-}
-
-function withKubeconfig(kubeconfig: string | undefined, args: readonly string[]): readonly string[] {
-  return kubeconfig ? [`--kubeconfig=${kubeconfig}`, ...args] : args;
-}
-
-interface CallOptions {
-  readonly input?: string;
-  readonly signal?: AbortSignal;
-}
-
-function parse<T>(text: string, where: string, doing: string): T {
-  try {
-    return JSON.parse(text || '{}');
-  } catch {
-    throw new KubectlError(where, 'the answer is not JSON, or was cut short', doing);
+  /** Lets a login plugin prompt at the terminal once. It caches its token, so the calls that follow need no terminal. */
+  private async logIn(): Promise<void> {
+    const { env, directory: cwd } = this.connection;
+    await once(
+      spawn('kubectl', this.withChoice(['version']), { env, cwd, stdio: ['inherit', 'ignore', 'inherit'] }),
+      'exit',
+    );
   }
-}
 
-function run(
-  connection: Connection,
-  args: readonly string[],
-  where: string,
-  doing: string,
-  { input, signal }: CallOptions = {},
-) {
-  const { kubeconfig, env, directory: cwd, requestTimeoutSeconds: seconds = 30 } = connection;
-  const options = {
-    env,
-    cwd,
-    signal,
-    timeout: seconds * 1000,
-    killSignal: 'SIGKILL',
-    maxBuffer: MAX_OUTPUT_BYTES,
-  } as const;
-  return new Promise<string>((resolve, reject) => {
-    const child = execFile('kubectl', withKubeconfig(kubeconfig, args), options, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout);
-      const words = stderr.replace(WARNING_LINE, '').trim().split('\n').map(redactText).join(' ').slice(0, 1000);
-      const said = words || error.message;
-      const silence = `no answer within ${seconds} seconds; ${words ? `it may be waiting for a login, and says: ${words}` : 'check the connection, or raise --request-timeout'}`;
-      const cause =
-        error.code === 'ENOENT' ? 'kubectl is not installed, or not on the PATH' : error.killed ? silence : said;
-      reject(new KubectlError(where, cause, doing));
-    });
-    // Without credentials kubectl prompts for a user name. Closing its input turns that wait into an error.
-    child.stdin?.on('error', () => {}).end(input);
-  });
+  private withChoice(args: readonly string[]): string[] {
+    const choice = Object.entries({ kubeconfig: this.connection.kubeconfig, context: this.context });
+    return [...choice.flatMap(([flag, value]) => (value ? `--${flag}=${value}` : [])), ...args];
+  }
+
+  private parse<T>(text: string, doing: string): T {
+    try {
+      return JSON.parse(text || '{}');
+    } catch {
+      throw new KubectlError(this.where, 'the answer is not JSON, or was cut short', doing);
+    }
+  }
 }

@@ -5,11 +5,11 @@ import { equal } from '../../../core/base/json.js';
 import { throwProblems } from '../../../core/base/problems.js';
 import { count } from '../../../core/base/words.js';
 import { kindOf } from '../../../core/kube/kinds.js';
+import { textAt } from '../../../core/yaml/location.js';
 import { Collector } from '../collector.js';
-import { type Identity, type Listing, type Need, type ReadOptions, type State, scopeOf } from '../state.js';
+import { type Listing, type Need, type ReadOptions, type State, scopeOf } from '../state.js';
 import { Discovery, type Resource, urlOf } from './discovery.js';
 import { type Kubectl, KubectlError } from './kubectl.js';
-import { readCapabilities } from './read-capabilities.js';
 
 const PAGE_SIZE = 1000;
 const LISTS_AT_ONCE = 6;
@@ -17,7 +17,7 @@ const MAX_ATTEMPTS = 4;
 
 interface Page {
   metadata?: { continue?: string };
-  items?: { metadata?: { uid?: string } }[] | null;
+  items?: object[] | null;
 }
 
 /** Lists the needed kinds from a cluster, and nothing else. If a list breaks off, the whole read fails. */
@@ -31,7 +31,7 @@ export async function readLive(
   const discovery = new Discovery(kubectl, abort.signal);
   const needs = await withoutUninstalled(options.needs, discovery);
   const collector = new Collector(needs, sketched);
-  const where = `context ${kubectl.context}`;
+  const { where } = kubectl;
 
   async function listPages({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
     const url = `${urlOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${resource}?limit=${PAGE_SIZE}`;
@@ -58,17 +58,6 @@ export async function readLive(
         if (attempt === MAX_ATTEMPTS || !(error instanceof KubectlError && error.isExpired)) throw error;
       }
     }
-  }
-
-  /** Reads the uid of the Namespace kube-system. It uses `list`, since trueup's account need not have `get`. */
-  async function identify(): Promise<Identity | undefined> {
-    const url = '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system';
-    const page = await kubectl.raw<Page>(url, 'list namespaces', abort.signal).catch((error: KubectlError): Page => {
-      if (!error.isForbidden) throw error;
-      return {};
-    });
-    const uid = page.items?.[0]?.metadata?.uid;
-    return uid ? { uid } : undefined;
   }
 
   /** Gives what was listed, or undefined if that is forbidden and the run can do without. */
@@ -110,11 +99,9 @@ export async function readLive(
       },
       { concurrency: LISTS_AT_ONCE },
     );
-    const [listed, identity, capabilities] = await Promise.all([
-      listing,
-      identify(),
-      readCapabilities(kubectl, discovery, abort.signal),
-    ]);
+    const asked = [listing, discovery.named('Namespace', 'kube-system'), discovery.capabilities()] as const;
+    const [listed, [system], capabilities] = await Promise.all(asked);
+    const uid = textAt(system, 'metadata', 'uid');
     throwProblems(collector.problems);
     const state = collector.state(
       listed.flat().flatMap(({ whole }) => whole ?? []),
@@ -122,7 +109,7 @@ export async function readLive(
     );
     return {
       ...state,
-      identity,
+      identity: uid ? { uid } : undefined,
       capabilities,
       objects: state.objects.filter((object) => state.listed.some(({ kind }) => kind === kindOf(object))),
     };

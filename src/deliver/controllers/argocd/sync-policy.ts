@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../core/base/json.js';
-import { isObject } from '../../../core/base/json.js';
+import { isObject, stepsOfPointer } from '../../../core/base/json.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
 import { ARGO_CD } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -9,7 +9,7 @@ import { managersOf, manages } from '../../../core/kube/managers.js';
 import { listAt, textAt, valueAt } from '../../../core/yaml/location.js';
 import type { Site } from '../../owners/site.js';
 import type { IgnoredFields } from '../ignored-fields.js';
-import { isUnderPattern, patternOfJq, patternOfPointer } from '../ignored-fields.js';
+import { isUnderPattern, patternOfJq } from '../ignored-fields.js';
 import { argoSourcesOf, SYNC_OPTIONS } from './spec.js';
 
 function isAutomated(app: unknown): boolean {
@@ -33,7 +33,7 @@ export function ignoredByArgo(app: AnyObject, object: AnyObject, site: Site): Ig
       (!namespace || namespace === object.metadata.namespace),
   );
   const patterns = rules.flatMap(({ jsonPointers = [], jqPathExpressions = [] }) => [
-    ...jsonPointers.map(patternOfPointer),
+    ...jsonPointers.map(stepsOfPointer),
     ...jqPathExpressions.map(patternOfJq).filter((pattern) => pattern !== undefined),
   ]);
   const managers = managersOf(object).filter(({ manager = '' }) =>

@@ -1,10 +1,11 @@
+import { stepsOfPointer } from '../../../core/base/json.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import { isSelectedBy } from '../../../core/kube/selector.js';
 import { listAt, valueAt } from '../../../core/yaml/location.js';
 import type { IgnoredFields } from '../ignored-fields.js';
-import { isUnderPattern, patternOfPointer } from '../ignored-fields.js';
+import { isUnderPattern } from '../ignored-fields.js';
 import { fluxMarkOn } from './hazards.js';
 
 interface IgnoreRule {
@@ -16,7 +17,7 @@ interface IgnoreRule {
 export function ignoredByFlux(app: AnyObject, object: AnyObject): IgnoredFields {
   const patterns = listAt<IgnoreRule>(app, 'spec', 'ignore')
     .filter(({ target }) => isTargeted(object, target))
-    .flatMap(({ paths = [] }) => paths.map(patternOfPointer));
+    .flatMap(({ paths = [] }) => paths.map(stepsOfPointer));
   return { setting: 'spec.ignore', has: (path) => patterns.some((pattern) => isUnderPattern(object, path, pattern)) };
 }
 

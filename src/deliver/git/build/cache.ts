@@ -1,12 +1,12 @@
-import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { getOrCreate } from '../../../core/base/collections.js';
+import { NONCE_BYTES, seal, unseal } from '../../../core/base/seal.js';
 
 /** Raise this when the stored form changes, so that older entries are not read. */
 const FORMAT = 1;
-const CIPHER = 'aes-256-gcm';
-const [NONCE_BYTES, TAG_BYTES] = [12, 16];
+
 const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
 const digests = new WeakMap<Buffer, string>();
@@ -52,23 +52,16 @@ export class Cache {
   private load(key: string): unknown {
     if (!this.folder) return undefined;
     try {
-      const sealed = readFileSync(join(this.folder, sha256(key)));
-      const decipher = createDecipheriv(CIPHER, Buffer.from(key, 'hex'), sealed.subarray(0, NONCE_BYTES));
-      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-      return JSON.parse(
-        Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString(),
-      );
+      return unseal(readFileSync(join(this.folder, sha256(key))), Buffer.from(key, 'hex'));
     } catch {
-      // The entry is not there, or another run is still writing it.
+      // The entry is not there.
       return undefined;
     }
   }
 
   private store(key: string, result: unknown): void {
     if (!this.folder) return;
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, Buffer.from(key, 'hex'), nonce);
-    const sealed = Buffer.concat([nonce, cipher.update(JSON.stringify(result)), cipher.final(), cipher.getAuthTag()]);
+    const sealed = seal(Buffer.from(JSON.stringify(result)), Buffer.from(key, 'hex'), randomBytes(NONCE_BYTES));
     try {
       if (!this.isTidy) this.tidy(this.folder);
       writeFileSync(join(this.folder, sha256(key)), sealed);

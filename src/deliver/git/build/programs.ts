@@ -1,10 +1,10 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { LimitFunction } from 'p-limit';
-import { getOrCreate } from '../../../core/base/collections.js';
+import { getOrCreate, lazy } from '../../../core/base/collections.js';
 import { isInside } from '../../../core/base/paths.js';
+import type { ProgramCall } from '../../../core/base/run-program.js';
+import { runProgram } from '../../../core/base/run-program.js';
 
 export class BuildFailure extends Error {
   constructor(
@@ -23,16 +23,11 @@ export interface ProgramOptions {
   onProgress?(message: string): void;
 }
 
-interface Call {
-  readonly input?: string;
-  readonly cwd?: string;
-}
-
 const MAX_OUTPUT_BYTES = 2 ** 28;
 
 /** Runs the user's own helm and kustomize, a few at a time, in a scratch folder. */
 export class Programs {
-  private limit?: Promise<LimitFunction>;
+  private readonly limit = lazy(async () => (await import('p-limit')).default(availableParallelism()));
   private readonly versions = new Map<string, Promise<string | undefined>>();
   private scratch?: string;
 
@@ -45,31 +40,13 @@ export class Programs {
   }
 
   /** @throws BuildFailure */
-  async run(program: string, args: readonly string[], { input, cwd }: Call = {}): Promise<string> {
+  async run(program: string, args: readonly string[], call: Pick<ProgramCall, 'input' | 'cwd'> = {}): Promise<string> {
     const { env, buildTimeout = 120 } = this.options;
-    const options = {
-      env,
-      cwd,
-      timeout: buildTimeout * 1000,
-      killSignal: 'SIGKILL',
-      maxBuffer: MAX_OUTPUT_BYTES,
-    } as const;
-    this.limit ??= import('p-limit').then(({ default: pLimit }) => pLimit(availableParallelism()));
-    return (await this.limit)(
-      () =>
-        new Promise((resolve, reject) => {
-          const child = execFile(program, args, options, (error, stdout, stderr) => {
-            if (!error) resolve(stdout);
-            else if (error.killed) reject(new BuildFailure(`${program} did not finish within ${buildTimeout} seconds`));
-            else
-              reject(
-                new BuildFailure(`${program} says: ${stderr.trim() || error.code}`, typeof error.code === 'number'),
-              );
-          });
-          // A program that fails may close its input before it has read all.
-          child.stdin?.on('error', () => {}).end(input);
-        }),
-    );
+    const start = () => runProgram(program, args, buildTimeout, { ...call, env, maxBuffer: MAX_OUTPUT_BYTES });
+    const { error, stdout, stderr } = await (await this.limit())(start);
+    if (!error) return stdout;
+    if (error.killed) throw new BuildFailure(`${program} did not finish within ${buildTimeout} seconds`);
+    throw new BuildFailure(`${program} says: ${stderr.trim() || error.code}`, typeof error.code === 'number');
   }
 
   /** A new folder with these files. It lasts until `close`. */
