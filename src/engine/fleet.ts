@@ -10,7 +10,8 @@ import type { StageProgress } from './gates/stages.js';
 import { type Decision, decisionsOf } from './plan/decision.js';
 import { type ClusterResult, resultOf } from './plan/result.js';
 import { type Settled, settle, settleWithoutRepository } from './settle.js';
-import { type ClusterInput, type Survey, survey } from './survey.js';
+import { type Survey, survey } from './survey.js';
+import type { ClusterInput } from './targets.js';
 
 export interface Fleet {
   readonly members: readonly { readonly name: string; load(): Promise<ClusterInput> }[];

@@ -15,27 +15,25 @@ export interface Settled extends Routed {
 
 /** Asks the routes what they would deliver and the gates what they stop, in turn, until the gates change nothing. */
 export async function settle(surveys: readonly Survey[], routes: readonly Route[]): Promise<Settled> {
-  for (let stops = firstStopsOf(surveys); ; ) {
-    const routed = joined(await Promise.all(routes.map((route) => route.attempt(stops))));
-    const next = nextStops(surveys, routed.attempts, stops);
-    if (!next) return { ...routed, stops };
-    stops = next;
-  }
+  let next: Stops | Settled = firstStopsOf(surveys);
+  while (next instanceof Stops) next = judged(surveys, next, await Promise.all(attempts(routes, next)));
+  return next;
 }
 
 /** Like `settle`, but builds no app and is synchronous, which `tryPolicies` needs. */
 export function settleWithoutRepository(survey: Survey): Settled {
   const routes = [manifestRoute([survey]), assumedGitRoute([survey])];
-  for (let stops = firstStopsOf([survey]); ; ) {
-    const routed = joined(routes.map((route) => route.attempt(stops)));
-    const next = nextStops([survey], routed.attempts, stops);
-    if (!next) return { ...routed, stops };
-    stops = next;
-  }
+  let next: Stops | Settled = firstStopsOf([survey]);
+  while (next instanceof Stops) next = judged([survey], next, attempts(routes, next));
+  return next;
 }
 
-function joined(answers: readonly Routed[]): Routed {
-  return Object.assign({}, ...answers, { attempts: new Map(answers.flatMap(({ attempts }) => [...attempts])) });
+const attempts = <Answer>(routes: readonly Route<Answer>[], stops: Stops) => routes.map((one) => one.attempt(stops));
+
+/** One round of the gates: the stops to ask the routes with again or, if no gate has more to say, the result. */
+function judged(surveys: readonly Survey[], stops: Stops, answers: readonly Routed[]): Stops | Settled {
+  const all = new Map(answers.flatMap((answer) => [...answer.attempts]));
+  return nextStops(surveys, all, stops) ?? Object.assign({}, ...answers, { attempts: all, stops });
 }
 
 function firstStopsOf(surveys: readonly Survey[]): Stops {

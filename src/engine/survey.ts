@@ -1,41 +1,19 @@
-import type { Store } from '../cluster/store/store.js';
 import { InputError } from '../core/base/problems.js';
 import type { Finding } from '../core/plan/plan.js';
-import { compileOwners, type Defines } from '../deliver/owners/find-owner.js';
-import type { Site } from '../deliver/owners/site.js';
+import { compileOwners } from '../deliver/owners/find-owner.js';
 import type { ClusterTargets } from '../deliver/route.js';
-import type { Recoveries } from '../deliver/undo/old-values.js';
 import { withUndo } from '../deliver/undo/undo.js';
-import type { History } from '../memory/memory.js';
 import { compileStandings, pastAuthorsOf } from '../memory/standing.js';
 import { usesNamespaceLabels } from '../policy/define/match.js';
-import type { Policy } from '../policy/define/policy.js';
 import { type Evaluation, evaluate } from '../policy/evaluate/evaluate.js';
 import { matchesOf } from '../policy/settings/settings.js';
 import { compileExcuses } from './gates/exceptions.js';
 import type { Gated } from './gates/gates.js';
 import { groupsOf } from './gates/groups.js';
-import type { Scope } from './gates/scope.js';
 import { compileStages } from './gates/stages.js';
 import { progressIn } from './progress.js';
+import type { ClusterInput } from './targets.js';
 import { findTargets } from './targets.js';
-
-export interface ClusterInput {
-  readonly store: Store;
-  readonly site: Site;
-  readonly policies: readonly Policy[];
-  readonly history: History;
-  /** `YYYY-MM-DD`, in UTC. */
-  readonly today: string;
-  readonly defines?: Defines;
-  readonly scope?: Scope;
-  /** Deleted policies to undo. */
-  readonly undo?: readonly string[];
-  /** Lets `undo` take a database back a version. */
-  readonly allowDowngrade?: boolean;
-  /** The old values that an undo needs and the record leaves out, as found in Git's history. */
-  readonly recoveries?: Recoveries;
-}
 
 /** What the policies want in one cluster, and who owns each object. Nothing is decided yet. */
 export interface Survey extends Omit<ClusterInput, 'scope'>, ClusterTargets, Gated {

@@ -7,10 +7,12 @@ import { idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { policiesOf } from '../core/plan/change.js';
 import { createsObject } from '../core/plan/routes.js';
+import type { Defines } from '../deliver/owners/find-owner.js';
 import type { Owner } from '../deliver/owners/owner.js';
 import type { Site } from '../deliver/owners/site.js';
 import type { ClusterTargets } from '../deliver/route.js';
 import type { Target } from '../deliver/target.js';
+import type { Recoveries } from '../deliver/undo/old-values.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
 import { predates, recordsOf } from '../memory/recall.js';
 import type { Standing } from '../memory/standing.js';
@@ -21,13 +23,25 @@ import type { Intent } from '../policy/evaluate/intent.js';
 import type { Scope } from './gates/scope.js';
 import { isInScope } from './gates/scope.js';
 
-/** A cluster whose policies have run. */
-export interface Evaluated {
+export interface ClusterInput {
   readonly store: Store;
   readonly site: Site;
   readonly policies: readonly Policy[];
   readonly history: History;
+  /** `YYYY-MM-DD`, in UTC. */
   readonly today: string;
+  readonly defines?: Defines;
+  readonly scope?: Scope;
+  /** Deleted policies to undo. */
+  readonly undo?: readonly string[];
+  /** Lets `undo` take a database back a version. */
+  readonly allowDowngrade?: boolean;
+  /** The old values that an undo needs and the record leaves out, as found in Git's history. */
+  readonly recoveries?: Recoveries;
+}
+
+/** A cluster whose policies have run. */
+export interface Evaluated extends ClusterInput {
   readonly scope: Scope;
   readonly evaluation: Evaluation;
   ownerOf(live: AnyObject): Owner;

@@ -1,5 +1,6 @@
 import type { FieldPath, FieldPlace } from '../core/kube/field-path.js';
-import type { ObjectRef } from '../core/kube/identity.js';
+import { withField } from '../core/kube/field-path.js';
+import type { AnyObject, ObjectRef } from '../core/kube/identity.js';
 import type { Toleration } from '../core/kube/types.js';
 import type { RouteName } from '../core/plan/routes.js';
 import type { Addition } from '../core/yaml/additions.js';
@@ -116,4 +117,9 @@ export const NO_HISTORY: History = { current: new Map() };
 
 export function countOf({ revision }: Memory): number {
   return Number.parseInt(revision, 10);
+}
+
+/** An object with the values of some written fields. */
+export function withWritten(object: AnyObject, fields: readonly WrittenField[]): AnyObject {
+  return fields.reduce((result, { path, value }) => withField(result, path, value), object);
 }

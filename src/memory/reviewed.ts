@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../core/base/collections.js';
+import { addToGroup, groupBy, unique } from '../core/base/collections.js';
 import { equal, isObject, own } from '../core/base/json.js';
 import type { Location } from '../core/base/json-schema.js';
 import { annotationOf, LAST_APPLIED, MEMORY } from '../core/kube/annotations.js';
@@ -85,31 +85,21 @@ export function lastApplyOf(object: AnyObject): Expectation[] {
 /**
  * Expects that a sync changes only these fields. An adoption would otherwise drop whatever kubectl has applied since.
  */
-export function onlyChanging(object: AnyObject, paths: readonly FieldPath[]): Expectation[] {
+export function onlyChanging(object: AnyObject, changes: readonly { path: FieldPath }[]): Expectation[] {
+  const inside = (paths: readonly FieldPath[]) => paths.map((path) => path.slice(1));
   const under = (value: unknown, location: Location, rests: readonly FieldPath[]): Expectation[] => {
     if (typeof value !== 'object' || value === null || rests.some(({ length }) => length === 0)) return [];
     const groups = [...groupBy(rests, ([step = '']) => indexIn(value, step))].filter(([step]) => step !== -1);
     return [
       { location, sign: `!${groups.map(([step]) => escapeStep(step)).join('/')}` },
-      ...groups.flatMap(([step, group]) =>
-        under(
-          valueAt(value, [step]),
-          [...location, step],
-          group.map((path) => path.slice(1)),
-        ),
-      ),
+      ...groups.flatMap(([step, group]) => under(valueAt(value, [step]), [...location, step], inside(group))),
     ];
   };
-  return Object.keys(object)
-    .filter((key) => key !== 'metadata' && key !== 'status')
+  const paths = changes.map(({ path }) => path);
+  const sections = Object.keys(object).filter((key) => key !== 'metadata' && key !== 'status');
+  return sections
     .sort()
-    .flatMap((key) =>
-      under(
-        valueAt(object, [key]),
-        [key],
-        paths.filter(([top]) => top === key).map((path) => path.slice(1)),
-      ),
-    );
+    .flatMap((key) => under(valueAt(object, [key]), [key], inside(paths.filter(([top]) => top === key))));
 }
 
 function escapeStep(step: string | number): string {
@@ -153,8 +143,7 @@ export function formatReviewed(byRevision: ReadonlyMap<number, readonly Expectat
 export function parseReviewed(text = ''): Map<number, Expectation[]> {
   const byRevision = new Map<number, Expectation[]>();
   for (const [, count, pointer = '', sign = ''] of text.matchAll(/^(\d+) \/(\S*) (.+)$/gm)) {
-    const location = stepsOf(pointer);
-    byRevision.set(Number(count), [...(byRevision.get(Number(count)) ?? []), { location, sign }]);
+    addToGroup(byRevision, Number(count), { location: stepsOf(pointer), sign });
   }
   return byRevision;
 }

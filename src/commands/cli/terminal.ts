@@ -1,6 +1,7 @@
 import { readPackageFile } from '../../core/base/package.js';
 import { formatProblem, type Problem } from '../../core/base/problems.js';
 import { printable } from '../../core/base/text.js';
+import { atMost } from '../../core/base/words.js';
 import { createStyle, type Style, toJson } from '../../output/reports/style.js';
 import type { RunOptions } from '../project/options.js';
 
@@ -114,9 +115,9 @@ export class Terminal {
 
   private tell(label: string, problems: readonly Problem[]): void {
     this.clearProgress();
-    const lines = problems.slice(0, MAX_PROBLEMS).map((problem) => printable(formatProblem(problem)));
-    if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
-    for (const line of lines) this.io.stderr.write(`${label} ${line}\n`);
+    const lines = problems.map((problem) => printable(formatProblem(problem)));
+    for (const line of atMost(MAX_PROBLEMS, lines, (more) => `and ${more} more`))
+      this.io.stderr.write(`${label} ${line}\n`);
   }
 
   private styleFor({ isTTY }: Output): Style {

@@ -29,3 +29,8 @@ export function nearMissOf(name: string, known: readonly string[]): string | und
   const least = Math.min(...distances);
   return least <= Math.min(2, plain(name).length / 2) ? known[distances.indexOf(least)] : undefined;
 }
+
+/** The first items of a list and, if there are more, one that says how many. */
+export function atMost(most: number, items: readonly string[], rest: (amount: number) => string): string[] {
+  return items.length > most ? [...items.slice(0, most), rest(items.length - most)] : [...items];
+}

@@ -1,5 +1,5 @@
 import { equal, isEmpty, isObject, isPlain, type JsonObject, own } from '../base/json.js';
-import { type FieldPath, type ItemKey, itemKeyOf, withField } from './field-path.js';
+import { type FieldPath, getField, type ItemKey, itemKeyOf, withField } from './field-path.js';
 import type { AnyObject } from './identity.js';
 import { kindOf } from './kinds.js';
 import { sameQuantity } from './quantity.js';
@@ -34,6 +34,15 @@ export function fieldsOf(object: AnyObject): Difference[] {
 
 export function applyDifferences<T>(object: T, differences: readonly Pick<Difference, 'path' | 'to'>[]): T {
   return differences.reduce((result, { path, to }) => withField(result, path, to), object);
+}
+
+export function differenceAt(path: FieldPath, before: unknown, after: unknown): Difference {
+  return { path, from: getField(before, path), to: getField(after, path) };
+}
+
+/** A copy in which some fields have the values that they have in `source`. */
+export function withFieldsFrom<T>(source: unknown, object: T, fields: readonly Pick<Difference, 'path'>[]): T {
+  return fields.reduce((result, { path }) => withField(result, path, getField(source, path)), object);
 }
 
 function diff(

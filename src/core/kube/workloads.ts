@@ -11,6 +11,9 @@ export const WORKLOAD_KINDS = [...ROLLING_KINDS, 'CronJob'] as const;
 /** Kubernetes adds these to the pods of every Job, with the Job's name. */
 export const JOB_LABELS = ['job-name', 'batch.kubernetes.io/job-name'];
 
+/** The steps of a path that only lead to a field of a pod, and those that lead on to a container's. */
+export const TEMPLATE_STEPS = ['spec', 'template', 'jobTemplate', 'metadata'];
+export const CONTAINER_LISTS = ['containers', 'initContainers'];
 export const AUTOSCALER = 'HorizontalPodAutoscaler.autoscaling';
 
 export function isWorkload(object: AnyObject): object is DeepReadonly<Workload> {

@@ -1,6 +1,7 @@
 import { unique } from '../base/collections.js';
+import { listOf } from '../base/words.js';
 import type { Difference } from '../kube/diff.js';
-import { type FieldPath, overlaps } from '../kube/field-path.js';
+import { type FieldPath, formatPath, overlaps } from '../kube/field-path.js';
 
 /** A difference, and the policies that ask for it. */
 export interface Change extends Difference {
@@ -27,4 +28,9 @@ export function attributed(differences: readonly Difference[], ...lists: (readon
 
 export function touches(changes: readonly Pick<Change, 'path'>[], path: FieldPath): boolean {
   return changes.some((change) => overlaps(change.path, path));
+}
+
+/** The paths of some fields, as a message lists them. */
+export function listPaths(fields: readonly Pick<Change, 'path'>[]): string {
+  return listOf(fields.map(({ path }) => formatPath(path)));
 }

@@ -1,5 +1,6 @@
 import type { Problem } from '../base/problems.js';
-import type { ObjectRef } from '../kube/identity.js';
+import type { AnyObject, ObjectRef } from '../kube/identity.js';
+import { refOf } from '../kube/identity.js';
 import type { RouteName } from './routes.js';
 
 /** What a run would do, as plain data: this is what `trueup plan --format json` prints. */
@@ -184,4 +185,8 @@ export interface Hold {
 
 export function isHold(result: unknown): result is Hold {
   return typeof result === 'object' && result !== null && 'reason' in result;
+}
+
+export function findingOn(object: AnyObject, policies: readonly string[], message: string): Finding {
+  return { object: refOf(object), ...byPolicies(policies), message };
 }

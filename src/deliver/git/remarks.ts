@@ -1,13 +1,12 @@
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { unique } from '../../core/base/collections.js';
-import { listOf } from '../../core/base/words.js';
-import { applyDifferences } from '../../core/kube/diff.js';
-import { formatPath, getField } from '../../core/kube/field-path.js';
-import { idOf, refOf } from '../../core/kube/identity.js';
+import { withFieldsFrom } from '../../core/kube/diff.js';
+import { getField } from '../../core/kube/field-path.js';
+import { idOf } from '../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
 import { isTolerationsPath } from '../../core/kube/tolerations.js';
-import { policiesOf, touches } from '../../core/plan/change.js';
-import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import { listPaths, policiesOf, touches } from '../../core/plan/change.js';
+import { type Finding, findingOn } from '../../core/plan/plan.js';
 import type { ClusterTargets, Remarks } from '../route.js';
 import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
@@ -79,8 +78,8 @@ function unwatchedIn({ target, blind, changes, fresh }: GitCorrection): Finding[
       !touches(fresh, path),
   );
   const policies = policiesOf(fields);
-  const message = `Our patch goes on setting ${listOf(fields.map(({ path }) => formatPath(path)))}, which no policy asks for any more, so a change of that text in its source has no effect. To take it out, run trueup undo ${policies.join(' ')}.`;
-  return fields.length > 0 ? [{ object: refOf(target.live), ...byPolicies(policies), message }] : [];
+  const message = `Our patch goes on setting ${listPaths(fields)}, which no policy asks for any more, so a change of that text in its source has no effect. To take it out, run trueup undo ${policies.join(' ')}.`;
+  return fields.length > 0 ? [findingOn(target.live, policies, message)] : [];
 }
 
 /** The owner has changed a field in the source, and our patch goes on setting it. */
@@ -94,14 +93,11 @@ function overriddenIn({ target, start, changes, fresh, desired }: GitCorrection)
       !touches(fresh, path),
   );
   if (fields.length === 0) return [];
-  const unpatched = applyDifferences(
-    desired,
-    fields.map(({ path }) => ({ path, to: getField(start.source, path) })),
-  );
+  const unpatched = withFieldsFrom(start.source, desired, fields);
   const back = versionMoves(desired, unpatched, target.operated).find(({ order }) => order === 'older');
   const remedy = back
     ? `Without the patch it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`
     : 'To let it through, change the policy.';
-  const message = `Its source has changed ${listOf(fields.map(({ path }) => formatPath(path)))}, which has no effect, since our patch overrides that. ${remedy}`;
-  return [{ object: refOf(target.live), ...byPolicies(policiesOf(fields)), message }];
+  const message = `Its source has changed ${listPaths(fields)}, which has no effect, since our patch overrides that. ${remedy}`;
+  return [findingOn(target.live, policiesOf(fields), message)];
 }

@@ -6,7 +6,7 @@ import { marksIn } from '../../core/kube/left-out.js';
 import { wasSetBack } from '../../core/kube/managers.js';
 import { withoutOldText } from '../../core/kube/private-text.js';
 import { type Change, touches } from '../../core/plan/change.js';
-import { countOf, type Memory } from '../../memory/memory.js';
+import { countOf, type Memory, withWritten } from '../../memory/memory.js';
 import { withoutLiveText } from '../../memory/old-text.js';
 import {
   type Expectation,
@@ -23,13 +23,7 @@ import type { Correction } from '../correction.js';
 
 /** Whether the guard would refuse the manifest of a memory, for the object as the state has it. */
 export function isRefused(memory: Memory, live: AnyObject, baseline: AnyObject): boolean {
-  const differences = diffObjects(
-    baseline,
-    applyDifferences(
-      baseline,
-      memory.fields.map(({ path, value }) => ({ path, to: value })),
-    ),
-  );
+  const differences = diffObjects(baseline, withWritten(baseline, memory.fields));
   // A restored object counts its generations anew.
   const isStale = memory.uid === live.metadata.uid && !wasSetBack(live) && isBefore(live, memory.reviewed);
   if (differences.length === 0 || isStale) return false;
@@ -68,12 +62,7 @@ export function revised(
 
   const named = memory.fields.map(({ path }) => path);
   const expecting = (object: AnyObject, changes: readonly Change[]) => [
-    ...(memory.route === 'adopt' && dropsKubectlFields
-      ? onlyChanging(
-          object,
-          changes.map(({ path }) => path),
-        )
-      : []),
+    ...(memory.route === 'adopt' && dropsKubectlFields ? onlyChanging(object, changes) : []),
     ...expectationsOf(object, named, (path) => touches(changes, path)),
   ];
   const ofKubectl = (object: AnyObject) => (dropsKubectlFields ? lastApplyOf(object) : []);

@@ -3,13 +3,14 @@ import { groupBy } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { applyDifferences, type Difference, diffObjects } from '../../core/kube/diff.js';
 import { formatPath, getField, withField } from '../../core/kube/field-path.js';
-import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
+import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { parseImage } from '../../core/kube/image.js';
 import { marksIn } from '../../core/kube/left-out.js';
 import { authorsOf, touches } from '../../core/plan/change.js';
-import { byPolicies, type Finding, isHold } from '../../core/plan/plan.js';
+import { type Finding, findingOn, isHold } from '../../core/plan/plan.js';
 import { createsObject, usesManifest } from '../../core/plan/routes.js';
 import type { Reversal } from '../../memory/memory.js';
+import { withWritten } from '../../memory/memory.js';
 import { isAsBefore } from '../../memory/old-text.js';
 import { hasValue, isSameSlot, otherPartIn, placeOf, reversed, slotsOf } from '../../memory/reversals.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
@@ -113,8 +114,7 @@ function withOrders(
 function hasArrived(reversal: Reversal, target: Target): boolean {
   const { recollection, baseline } = target.standing;
   if (isInGit(target) || !recollection?.isConfirmed) return false;
-  const written = recollection.memory.fields.map(({ path, value }) => ({ path, to: value }));
-  return !hasValue(applyDifferences(baseline, written), reversal, reversal.to, true);
+  return !hasValue(withWritten(baseline, recollection.memory.fields), reversal, reversal.to, true);
 }
 
 /** Whether trueup added a field only because the CRD requires it in a section. The field stays, as the section may. */
@@ -161,7 +161,7 @@ function unrecordedOf(target: Target, asked: readonly string[], findings: Findin
       if (standing.record?.reversals?.some((one) => one.policy === policy && touches([one], path))) continue;
       if (createsObject(memory)) {
         const message = 'It stays, since trueup deletes nothing. Delete it by hand once its manifest has left.';
-        findings.push({ object: refOf(live), ...byPolicies([policy]), message });
+        findings.push(findingOn(live, [policy], message));
       } else if (underPatch && policies.length === 1) {
         const slots = slotsOf(path, withField(live, path, underPatch.value), withField(live, path, value));
         derived.push(...slots.map((slot) => ({ policy, ...slot })));
@@ -235,7 +235,7 @@ function rivalOf(reversal: Reversal, target: Target, isFirstRun: boolean): strin
 }
 
 function staying({ live }: Target, { policy, path }: Pick<Reversal, 'policy' | 'path'>, reason: string): Finding {
-  return { object: refOf(live), ...byPolicies([policy]), message: `${formatPath(path)} stays: ${reason}.` };
+  return findingOn(live, [policy], `${formatPath(path)} stays: ${reason}.`);
 }
 
 /** Findings for fields that someone has changed in the app's files since. Only a build of the app shows that. */

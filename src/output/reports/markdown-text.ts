@@ -1,4 +1,5 @@
 import { printable } from '../../core/base/text.js';
+import { atMost } from '../../core/base/words.js';
 
 const MAX_LINE = 400;
 const MAX_LINES = 40;
@@ -30,8 +31,8 @@ export function prose(text: string): string {
 }
 
 export function codeBlock(language: string, lines: readonly string[]): string {
-  const more = lines.length > MAX_LINES ? [`# and ${lines.length - MAX_LINES} more lines`] : [];
-  const body = [...lines.slice(0, MAX_LINES).map((line) => clipped(line)), ...more].join('\n');
+  const shown = atMost(MAX_LINES, lines, (more) => `# and ${more} more lines`);
+  const body = shown.map((line) => clipped(line)).join('\n');
   const fence = fenceFor(body, 3);
   return `${fence}${language}\n${body}\n${fence}`;
 }

@@ -1,6 +1,6 @@
 import type { NonEmpty } from '../../core/base/collections.js';
 import { groupBy, sumOf, unique } from '../../core/base/collections.js';
-import { count, listOf } from '../../core/base/words.js';
+import { atMost, count, listOf } from '../../core/base/words.js';
 import type { ObjectRef } from '../../core/kube/identity.js';
 import type { ClusterPlan, FieldChange, Plan, PlannedChange, SyncChange } from '../../core/plan/plan.js';
 import { DOWNTIME_RISKS } from '../../engine/plan/impact.js';
@@ -211,11 +211,9 @@ function changeBlock(group: NonEmpty<Located<PlannedChange>>): Block {
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
   const quiet = first.mayRestart ? 'may restart pods' : 'restarts nothing';
   const effect = restartsIn(group) > 0 ? `restarts ${count(restartsIn(group), 'pod')}` : quiet;
-  const named = group.slice(0, MAX_NAMED_FOLDED).map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);
+  const named = group.map((change) => `- ${namesOf([change])}: ${prose(effectOf(change))}`);
   const objects =
-    group.length === 1
-      ? []
-      : [[...named, ...(group.length > named.length ? [`- and ${group.length - named.length} more`] : [])].join('\n')];
+    group.length === 1 ? [] : [atMost(MAX_NAMED_FOLDED, named, (more) => `- and ${more} more`).join('\n')];
   const file = group.length === 1 && first.file ? [`Edits ${code(first.file)}.`] : [];
   const remarks = [...file, ...remarksOn(first).slice(0, MAX_NAMED_INLINE).map(prose)];
   const parts = [

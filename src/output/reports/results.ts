@@ -1,6 +1,6 @@
 import { idOf } from '../../core/kube/identity.js';
 import { policiesOf } from '../../core/plan/change.js';
-import type { ClusterPlan, Finding } from '../../core/plan/plan.js';
+import type { ClusterPlan, FieldChange, Finding } from '../../core/plan/plan.js';
 import { describeField, effectOf, effectOfSync } from './wording.js';
 
 /** One verdict of one policy, for the formats that CI systems read. */
@@ -18,28 +18,18 @@ export function resultsOf(cluster: ClusterPlan): Result[] {
     entries.flatMap(({ object, policies, message }) =>
       policies.map((name) => ({ policy: name, outcome, subject: idOf(object), message })),
     );
+  const told = (fields: readonly FieldChange[], effect: string, risks: readonly string[]) =>
+    [`${fields.map(describeField).join('; ')} (${effect}).`.trim(), ...risks].join(' ');
   const corrections = changes.flatMap((change) =>
     policiesOf(change.fields).map((policy) => {
       const fields = change.fields.filter((field) => field.policies.includes(policy));
-      return {
-        object: change.object,
-        policies: [policy],
-        message: [`${fields.map(describeField).join('; ')} (${effectOf(change)}).`, ...change.risks].join(' '),
-      };
+      return { object: change.object, policies: [policy], message: told(fields, effectOf(change), change.risks) };
     }),
   );
-  const withSync = syncChanges.map((change) => ({
-    ...change,
-    message: [`${change.fields.map(describeField).join('; ')} (${effectOfSync(change)}).`.trim(), ...change.risks].join(
-      ' ',
-    ),
-  }));
+  const withSync = syncChanges.map((one) => ({ ...one, message: told(one.fields, effectOfSync(one), one.risks) }));
   // These formats list everything under a policy, so a note goes with the first one that changes something.
-  const notes = policiesOf(corrections)
-    .slice(0, syncNotes.length > 0 ? 1 : 0)
-    .map(
-      (policy): Result => ({ policy, outcome: 'the sync also changes', subject: 'apps', message: syncNotes.join(' ') }),
-    );
+  const [first] = syncNotes.length > 0 ? policiesOf(corrections) : [];
+  const note = { outcome: 'the sync also changes', subject: 'apps', message: syncNotes.join(' ') } as const;
   return [
     ...each('held', held),
     ...notEvaluated.map(
@@ -48,7 +38,7 @@ export function resultsOf(cluster: ClusterPlan): Result[] {
     ...each('finding', findings),
     ...each('change', corrections),
     ...each('the sync also changes', withSync),
-    ...notes,
+    ...(first ? [{ policy: first, ...note }] : []),
     ...each('waiting', waiting),
     ...each('excepted', excepted),
   ];

@@ -1,10 +1,9 @@
 import type { NonEmpty } from '../../core/base/collections.js';
 import { getOrCreate, groupBy, sumOf } from '../../core/base/collections.js';
-import { equal } from '../../core/base/json.js';
-import { count, listOf } from '../../core/base/words.js';
+import { atMost, count, listOf } from '../../core/base/words.js';
 import { idOf, type ObjectRef } from '../../core/kube/identity.js';
 import { formatBytes } from '../../core/kube/quantity.js';
-import { formatToleration } from '../../core/kube/tolerations.js';
+import { formatToleration, lacking } from '../../core/kube/tolerations.js';
 import type {
   ClusterPlan,
   FieldChange,
@@ -44,12 +43,9 @@ export function diffLinesOf({ path, from, to }: FieldChange): DiffLine[] {
     ];
     return lines.filter(({ text }) => text !== undefined);
   }
-  const [before, after] = [(from ?? []) as object[], (to ?? []) as object[]];
-  const only = (sign: DiffLine['sign'], these: object[], others: object[]) =>
-    these
-      .filter((entry) => !others.some((other) => equal(entry, other)))
-      .map((entry) => ({ sign, text: formatToleration(entry) }));
-  return [...only('-', before, after), ...only('+', after, before)];
+  const only = (sign: DiffLine['sign'], these: unknown, others: unknown) =>
+    lacking(these, others).map((entry) => ({ sign, text: formatToleration(entry) }));
+  return [...only('-', from, to), ...only('+', to, from)];
 }
 
 export function describeField(field: FieldChange): string {
@@ -108,10 +104,7 @@ const MAX_NODES = 5;
 
 /** What else a reviewer should know of a change. */
 export function remarksOn({ status, route, notes, admitsNodes = [] }: PlannedChange): string[] {
-  const nodes =
-    admitsNodes.length > MAX_NODES
-      ? [...admitsNodes.slice(0, MAX_NODES), `${admitsNodes.length - MAX_NODES} more`]
-      : admitsNodes;
+  const nodes = atMost(MAX_NODES, admitsNodes, (more) => `${more} more`);
   return [
     ...notes,
     ...(nodes.length > 0 ? [`Newly admits ${count(admitsNodes.length, 'tainted node')}: ${listOf(nodes)}.`] : []),

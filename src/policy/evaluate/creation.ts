@@ -9,10 +9,10 @@ import { schemaAt } from '../../core/kube/schema.js';
 import { isStoredAs } from '../../core/kube/stored-as.js';
 import { asTolerations, isTolerationsPath, mergeTolerations } from '../../core/kube/tolerations.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import { findingOn } from '../../core/plan/plan.js';
 import { fromAnnotations } from '../../memory/annotations.js';
 import type { Policy } from '../define/policy.js';
 import type { Creation, Visit } from './visit.js';
-import { findingOf } from './visit.js';
 
 /** An object that does not exist yet is corrected as if it were there with only its kind and name. This gives that. */
 export function placeholderFor(built: AnyObject): AnyObject {
@@ -41,7 +41,7 @@ export function creationVisit(
     )
     .map(({ path }) => formatPath(path));
   const message = `The policy no longer builds ${listOf(dropped)}, but trueup removes no field of an object that it has created. If that should go, remove it by hand.`;
-  const findings = dropped.length > 0 ? [findingOf(policy, subject, message)] : [];
+  const findings = dropped.length > 0 ? [findingOn(subject, [policy.name], message)] : [];
   return {
     policy,
     subject,

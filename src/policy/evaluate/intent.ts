@@ -7,20 +7,11 @@ import type { Policy } from '../define/policy.js';
 import type { Visit } from './visit.js';
 
 /** What one policy wants of one object, from running on one selected object. */
-export interface Intent {
-  readonly policy: Policy;
-  /**
-   * The object that the policy selected, which need not be the one to change: a claim, say, for its volume. Intents
-   * with the same policy and subject are delivered together.
-   */
-  readonly subject: AnyObject;
+export interface Intent extends Omit<Visit, 'run'> {
   readonly notes: readonly string[];
   /** Set if the policy has held its own change with `context.hold`: the message that it gave. */
   readonly hold?: string;
-  /** Other objects behind this intent, such as an operator's pods. An exception for any of them covers the intent. */
-  readonly standsFor?: readonly AnyObject[];
-  /** The policy builds the whole object, and does not just edit it. */
-  readonly isCreation?: boolean;
+
   /** The changes to an operator's pods, if its resource has no field for some of them. The intent is then held. */
   readonly unplaced?: readonly Difference[];
   /** Run again on another version of the object, the policy has needed something that the snapshot leaves out. */

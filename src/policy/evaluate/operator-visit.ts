@@ -14,9 +14,10 @@ import { formatPath, getField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import type { KubeObject, StatefulSet } from '../../core/kube/types.js';
 import type { Finding } from '../../core/plan/plan.js';
+import { findingOn } from '../../core/plan/plan.js';
 import type { Policy } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
-import { CorrectionVisit, type Draft, findingOf, type VersionOf, type Visit, type VisitResult } from './visit.js';
+import { CorrectionVisit, type Draft, type VersionOf, type Visit, type VisitResult } from './visit.js';
 
 /** Runs a workload policy on an operator's resource: it edits a stand-in workload for each selected component. */
 export class OperatorVisit implements Visit {
@@ -104,7 +105,7 @@ export class OperatorVisit implements Visit {
     if (differences.length === 0 || part.children.some((child) => progressOf(child, this.store))) return [];
     const paths = listOf(unique(differences.map(({ path }) => formatPath(path))));
     const message = `It has nothing left to change, but the pods of ${standIn.metadata.name} still differ in ${paths}. ${this.operated.operator.name} has not passed that on, or sets it itself.`;
-    return [findingOf(this.policy, this.subject, message)];
+    return [findingOn(this.subject, [this.policy.name], message)];
   }
 
   /** A stand-in may lack what a policy expects of a real workload, so an error here is only a finding. */
@@ -115,7 +116,7 @@ export class OperatorVisit implements Visit {
     } catch (error) {
       if (error instanceof NotInSnapshot) throw error;
       const message = `The policy fails on the pods that ${this.operated.operator.name} makes of it: ${messageOf(error)}`;
-      return { edits: new Map(), findings: [findingOf(this.policy, this.subject, message)] };
+      return { edits: new Map(), findings: [findingOn(this.subject, [this.policy.name], message)] };
     }
   }
 }

@@ -5,7 +5,8 @@ import { isObject } from '../../core/base/json.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { type AnyObject, idOf, refOf } from '../../core/kube/identity.js';
 import type { KubeObject } from '../../core/kube/types.js';
-import { byPolicies, type Finding } from '../../core/plan/plan.js';
+import type { Finding } from '../../core/plan/plan.js';
+import { findingOn } from '../../core/plan/plan.js';
 import type { CorrectionContext, Policy, Reporter } from '../define/policy.js';
 import type { Lookout } from './lookout.js';
 
@@ -39,6 +40,10 @@ export interface VisitResult {
 /** One run of a policy on one object that it selects. It can be repeated on other versions of what it edits. */
 export interface Visit {
   readonly policy: Policy;
+  /**
+   * The object that the policy selected, which need not be the one to change: a claim, say, for its volume. Intents
+   * with the same policy and subject are delivered together.
+   */
   readonly subject: AnyObject;
   /** Other objects behind this visit, such as an operator's pods. An exception for any of them covers the visit. */
   readonly standsFor?: readonly AnyObject[];
@@ -47,15 +52,11 @@ export interface Visit {
   run(versions: VersionOf): VisitResult;
 }
 
-export function findingOf(policy: Policy, object: AnyObject, message: string): Finding {
-  return { object: refOf(object), ...byPolicies([policy.name]), message };
-}
-
 export function reporterFor(policy: Policy, lookout: Lookout, findings: Finding[], subject?: AnyObject): Reporter {
   return {
     report(message, about = subject) {
       if (!about) throw new Error('report needs the object that the message is about');
-      findings.push(findingOf(policy, about, lookout.said(message)));
+      findings.push(findingOn(about, [policy.name], lookout.said(message)));
     },
   };
 }

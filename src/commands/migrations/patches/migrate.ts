@@ -11,8 +11,9 @@ import type { Tree } from '../../../deliver/git/repository/tree.js';
 import { openWorkshop } from '../../../deliver/git/workshop.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import { OBJECT_IS_GONE, withdrawalOf } from '../../../engine/plan/withdrawals.js';
-import type { ClusterInput, Survey } from '../../../engine/survey.js';
+import type { Survey } from '../../../engine/survey.js';
 import { survey } from '../../../engine/survey.js';
+import type { ClusterInput } from '../../../engine/targets.js';
 import { fromAnnotations } from '../../../memory/annotations.js';
 import type { History, Recorded } from '../../../memory/memory.js';
 import type { TransformerListing } from './listings.js';
@@ -81,9 +82,14 @@ export async function migratePatches(
     failing.includes(cluster)
       ? 'Planning fails after the move.'
       : (frozen.get(file) ?? 'No app of this run builds that.');
+  const asStaying = (listing: TransformerListing): Staying => ({
+    folder: listing.folder,
+    step: `${listing.folder} stays in the output, and ${repository.nameOf(listing.file)} goes on listing it, since its move to ordinary edits cannot be proved. ${reasonOf(listing)}`,
+  });
   const clusters = due.map((surveyed) => {
     const own = project.listings.filter(({ cluster }) => cluster === surveyed.site.name);
-    const staying = [...stillListed(own, move.tree, reasonOf, repository), ...listedElsewhere(own, surveyed)];
+    const stillListed = own.filter(({ file, line }) => move.tree.read(file)?.includes(line));
+    const staying = [...stillListed.map(asStaying), ...listedElsewhere(own, surveyed)];
     return [surveyed.site.name, migratedCluster(surveyed, staying, move, repository)] as const;
   });
   return { tree: move.tree, clusters: new Map(clusters) };
@@ -92,20 +98,6 @@ export async function migratePatches(
 interface Staying {
   readonly folder: string;
   readonly step: string;
-}
-
-function stillListed(
-  listings: readonly TransformerListing[],
-  tree: Tree,
-  reasonOf: (listing: TransformerListing) => string,
-  repository: Repository,
-): Staying[] {
-  return listings
-    .filter(({ file, line }) => tree.read(file)?.includes(line))
-    .map((listing) => ({
-      folder: listing.folder,
-      step: `${listing.folder} stays in the output, and ${repository.nameOf(listing.file)} goes on listing it, since its move to ordinary edits cannot be proved. ${reasonOf(listing)}`,
-    }));
 }
 
 /** A kustomization in another repository may list a folder, and would no longer build without it. */

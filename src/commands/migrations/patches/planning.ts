@@ -1,11 +1,11 @@
-import { sortBy } from '../../../core/base/collections.js';
+import { lazy, sortBy } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import { collecting } from '../../../core/base/problems.js';
 import { idOf } from '../../../core/kube/identity.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Fleet, FleetResult } from '../../../engine/fleet.js';
 import type { ClusterResult } from '../../../engine/plan/result.js';
-import type { ClusterInput } from '../../../engine/survey.js';
+import type { ClusterInput } from '../../../engine/targets.js';
 import type { MigratedCluster, OldProject } from './migrate.js';
 import { hasPatchesFolder, migratePatches } from './migrate.js';
 
@@ -26,13 +26,9 @@ export async function planAfterMigration(
     return { ...(await plan(members, project.repository)), keptFolders: new Map() };
 
   // A state can be read only once, since it may come from standard input.
-  const loaded: { name: string; input: Promise<ClusterInput> }[] = [];
+  const loaded = members.map(({ name, load }) => ({ name, input: lazy(load) }));
   const inputs: ClusterInput[] = [];
-  for (const { name, load } of members) {
-    const input = load();
-    loaded.push({ name, input });
-    await collecting([], async () => inputs.push(await input));
-  }
+  for (const { input } of loaded) await collecting([], async () => inputs.push(await input()));
   const sites = inputs.map(({ site }) => site);
   sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
 
@@ -42,7 +38,7 @@ export async function planAfterMigration(
     const repository = project.repository.asIn(tree);
     const migrated = loaded.map(({ name, input }) => ({
       name,
-      load: () => input.then((one) => ({ ...one, history: clusters.get(name)?.history ?? one.history })),
+      load: () => input().then((one) => ({ ...one, history: clusters.get(name)?.history ?? one.history })),
     }));
     const fleet = await plan(migrated, repository);
     // Nothing is written for a cluster that fails, so its kustomizations have to stay as they are too.
@@ -52,9 +48,9 @@ export async function planAfterMigration(
     return {
       ...fleet,
       results: fleet.results.map((result) => withMigration(result, clusters.get(result.plan.name))),
-      tree: fleet.tree
-        .differingFrom(repository.tree)
-        .reduce((all, file) => all.withContents([[file, fleet.tree.read(file) as Buffer]]), tree),
+      tree: tree.withContents(
+        fleet.tree.differingFrom(repository.tree).map((file) => [file, fleet.tree.read(file) as Buffer]),
+      ),
       keptFolders: new Map([...clusters].map(([name, { keptFolders }]) => [name, keptFolders])),
     };
   }

@@ -3,7 +3,7 @@ import { Store } from '../../../cluster/store/store.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import { compilePublicTexts } from '../../../engine/public-texts.js';
 import { needsOfCluster } from '../../../engine/snapshot/needs.js';
-import type { ClusterInput } from '../../../engine/survey.js';
+import type { ClusterInput } from '../../../engine/targets.js';
 import type { History } from '../../../memory/memory.js';
 import { settingsFor } from '../../../policy/settings/settings.js';
 import type { Inputs } from '../inputs.js';

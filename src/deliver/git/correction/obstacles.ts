@@ -1,10 +1,10 @@
 import { equal } from '../../../core/base/json.js';
 import { listOf } from '../../../core/base/words.js';
-import { applyDifferences, diffObjects } from '../../../core/kube/diff.js';
-import { type FieldPath, formatPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
+import { diffObjects, withFieldsFrom } from '../../../core/kube/diff.js';
+import { type FieldPath, getField, itemsOn, overlaps } from '../../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';
-import { type Change, touches } from '../../../core/plan/change.js';
+import { type Change, listPaths, touches } from '../../../core/plan/change.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { Refusal } from '../../delivery.js';
 import { refuse } from '../../delivery.js';
@@ -34,18 +34,15 @@ function disagreement(one: Case): Refusal | undefined {
   const { target, built, start, fresh } = one;
   if (built.unread.length === 0) return undefined;
   // The state may be older than an edit of ours, which was checked against it in this same way.
-  const edits = unsyncedOf(target)
-    .filter(({ path, to }) => fitsRecorded(getField(start.asBuilt.committed, path), to))
-    .map(({ path }) => ({ path, to: getField(start.asBuilt.committed, path) }));
-  const synced = applyDifferences(target.live, edits);
+  const edits = unsyncedOf(target).filter(({ path, to }) => fitsRecorded(getField(start.asBuilt.committed, path), to));
+  const synced = withFieldsFrom(start.asBuilt.committed, target.live, edits);
   const differences = diffObjects(synced, start.committed);
   const changes = fresh.filter(
     (change) =>
       (touches(differences, change.path) && !differsOnlyInText(change, one)) ||
       hidesEntries(change.path, synced, start.asBuilt.committed),
   );
-  const fields = listOf(changes.map(({ path }) => formatPath(path)));
-  const message = `${builtWithout(one)}, and that build does not have the live ${fields}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
+  const message = `${builtWithout(one)}, and that build does not have the live ${listPaths(changes)}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
   return refuse(changes, 'not-rendered', message);
 }
 
@@ -76,8 +73,7 @@ function hidesEntries(path: FieldPath, live: AnyObject, inGit: AnyObject): boole
 function overwriting(one: Case): Refusal | undefined {
   const { built, build, fresh } = one;
   const changes = fresh.filter(({ path }) => mayBePatched(build.origin.unreadPatchKeys ?? [], built.object, path));
-  const fields = listOf(changes.map(({ path }) => formatPath(path)));
-  const message = `${builtWithout(one)}, and one of those patches may overwrite ${fields}. Commit the app's manifest, or change the patch by hand.`;
+  const message = `${builtWithout(one)}, and one of those patches may overwrite ${listPaths(changes)}. Commit the app's manifest, or change the patch by hand.`;
   return refuse(changes, 'other-app', message);
 }
 

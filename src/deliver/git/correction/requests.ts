@@ -1,5 +1,5 @@
-import { sortBy, uniqueBy } from '../../../core/base/collections.js';
-import { equal, isObject } from '../../../core/base/json.js';
+import { sortBy, unique, uniqueBy } from '../../../core/base/collections.js';
+import { isObject } from '../../../core/base/json.js';
 import { applyDifferences } from '../../../core/kube/diff.js';
 import { type FieldPath, formatPath, getField, outermostNew, overlaps } from '../../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
@@ -7,6 +7,7 @@ import {
   asTolerations,
   isOrderTelling,
   isTolerationsPath,
+  lacking,
   sameToleration,
   withoutTolerations,
 } from '../../../core/kube/tolerations.js';
@@ -79,7 +80,7 @@ export function wishFor(
 function updateFor(path: FieldPath, from: unknown, to: unknown): Update {
   if (!isTolerationsPath(path) || !Array.isArray(to)) return () => to;
   const removed = withoutTolerations(asTolerations(from), to);
-  const changed = to.filter((entry) => !asTolerations(from).some((other) => equal(entry, other)));
+  const changed = lacking(to, from);
   return (list) => {
     const kept = withoutTolerations(asTolerations(list), removed).map(
       (entry) => changed.find((other) => sameToleration(entry, other)) ?? entry,
@@ -95,11 +96,6 @@ function updateFor(path: FieldPath, from: unknown, to: unknown): Update {
 function inReadingOrder(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(inReadingOrder);
   if (!isObject(value)) return value;
-  const keys = [
-    ...FIRST_KEYS,
-    ...Object.keys(value)
-      .filter((key) => !FIRST_KEYS.includes(key))
-      .sort(),
-  ];
+  const keys = unique([...FIRST_KEYS, ...Object.keys(value).sort()]);
   return Object.fromEntries(keys.filter((key) => value[key] != null).map((key) => [key, inReadingOrder(value[key])]));
 }

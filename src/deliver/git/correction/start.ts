@@ -2,7 +2,7 @@ import { versionMoves } from '../../../cluster/store/version-moves.js';
 import { canonical, equal, isEmpty, pick } from '../../../core/base/json.js';
 import { DIGESTS, FNV32 } from '../../../core/kube/annotations.js';
 import { isDestructive } from '../../../core/kube/destructive.js';
-import { applyDifferences, type Difference, fieldsOf } from '../../../core/kube/diff.js';
+import { applyDifferences, type Difference, differenceAt, fieldsOf } from '../../../core/kube/diff.js';
 import { type FieldPath, getField, itemsOn, outermostNew, overlaps, withField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { fitsRecorded, marksIn } from '../../../core/kube/left-out.js';
@@ -67,18 +67,11 @@ export function startInGit(
   const memory = standing.recollection?.memory;
   const fields = memory?.fields ?? [];
   const redacted = redact(canonical(built), target.publicTexts);
-  const ofPatch =
-    patched ??
-    recorded(
-      fields.filter(({ underPatch }) => underPatch),
-      redacted,
-    );
+  const inPatch = fields.filter(({ underPatch }) => underPatch);
+  const ofPatch = patched ?? recorded(inPatch, redacted);
   const undone = participants.active.flatMap(({ reversals = [] }) => reversals);
-  const source = withLiveDefaults(redacted, live, [
-    ...ofPatch,
-    ...undone,
-    ...fields.filter(({ policies }) => policies.length > 0),
-  ]);
+  const authored = fields.filter(({ policies }) => policies.length > 0);
+  const source = withLiveDefaults(redacted, live, [...ofPatch, ...undone, ...authored]);
   const committed = applyDifferences(source, ofPatch);
   const asBuilt = { source: redacted, committed: applyDifferences(redacted, ofPatch) };
 
@@ -86,15 +79,8 @@ export function startInGit(
   // An app has taken over an object that our manifest corrected. Its first sync loses those fields, unless its source
   // has them by then.
   const inherits = memory && usesManifest(memory) && participants.active.length > 0;
-  const inherited = inherits
-    ? recorded(
-        fields.filter(
-          ({ path, policies }) =>
-            policies.length > 0 && !isTolerationsPath(path) && getField(redacted, path) === undefined,
-        ),
-        redacted,
-      )
-    : [];
+  const unbuilt = authored.filter(({ path }) => !isTolerationsPath(path) && getField(redacted, path) === undefined);
+  const inherited = inherits ? recorded(unbuilt, redacted) : [];
   return {
     source,
     committed,
@@ -191,11 +177,7 @@ function withoutCopies(
     if (!reopened.some(({ copies }) => touches(copies, difference.path))) return [difference];
     const own = fields.filter(({ path }) => overlaps(path, difference.path));
     if (own.some(({ path }) => path.length <= difference.path.length)) return [difference];
-    return committedOrder(own, committed).map(({ path }) => ({
-      path,
-      from: getField(source, path),
-      to: getField(committed, path),
-    }));
+    return committedOrder(own, committed).map(({ path }) => differenceAt(path, source, committed));
   });
 }
 

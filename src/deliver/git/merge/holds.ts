@@ -5,7 +5,7 @@ import { formatPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { idOf, isKind } from '../../../core/kube/identity.js';
 import { redact } from '../../../core/kube/redact.js';
-import { touches } from '../../../core/plan/change.js';
+import { listPaths, touches } from '../../../core/plan/change.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { Refusal } from '../../delivery.js';
@@ -41,8 +41,7 @@ export function harmHold(app: App, sideChanges: readonly SideChange[]): Hold | u
 export function ignoredHold({ app, target, fresh }: GitCorrection): Refusal | undefined {
   const ignored = ignoredIn(target.live, app);
   const changes = fresh.filter(({ path }) => ignored?.has(path));
-  const fields = listOf(changes.map(({ path }) => formatPath(path)));
-  const message = `${nameOfApp(app)} has ${fields} under ${ignored?.setting}, so no sync would apply an edit. Take it out of that list, or change it in the cluster.`;
+  const message = `${nameOfApp(app)} has ${listPaths(changes)} under ${ignored?.setting}, so no sync would apply an edit. Take it out of that list, or change it in the cluster.`;
   return refuse(changes, 'ignored', message);
 }
 

@@ -3,6 +3,7 @@ import { groupBy } from '../../../core/base/collections.js';
 import { digest, isEmpty } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import type { FieldPath } from '../../../core/kube/field-path.js';
+import { CONTAINER_LISTS, TEMPLATE_STEPS } from '../../../core/kube/workloads.js';
 import { writeKubernetesYaml } from '../../../core/kube/write-yaml.js';
 import { usesManifest } from '../../../core/plan/routes.js';
 import { contentOf, withoutAdditions } from '../../../core/yaml/additions.js';
@@ -19,9 +20,6 @@ import type { Edit, Tree } from '../repository/tree.js';
  * there, as a patch can. It has no comment to mark it, so only the record tells that it is ours.
  */
 export type AddedValue = Reversal & { readonly added: AddedLines };
-
-/** The steps of a path that only lead to a field. */
-const STRUCTURE: readonly unknown[] = ['spec', 'template', 'jobTemplate', 'metadata', 'containers', 'initContainers'];
 
 export function reversalsOfTarget({ reversals, standing: { record } }: Target): readonly Reversal[] {
   return record && !usesManifest(record) ? (reversals ?? record.reversals ?? []) : [];
@@ -68,7 +66,9 @@ export function treeWithout(all: readonly AddedLines[], tree: Tree, repository: 
 
 /** What a Helm value stands for in an object, such as all `env` or all `resources` of a container. */
 export function regionOf({ path }: Slot): FieldPath {
-  const end = path.findIndex((step) => typeof step === 'string' && !STRUCTURE.includes(step));
+  const end = path.findIndex(
+    (step) => typeof step === 'string' && ![...TEMPLATE_STEPS, ...CONTAINER_LISTS].includes(step),
+  );
   return path.slice(0, end < 0 ? -1 : end + 1);
 }
 

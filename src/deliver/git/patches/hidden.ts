@@ -1,6 +1,6 @@
 import { canonical, digest, equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
-import { applyDifferences, diffObjects, fieldsOf } from '../../../core/kube/diff.js';
+import { differenceAt, diffObjects, fieldsOf, withFieldsFrom } from '../../../core/kube/diff.js';
 import { getField, overlaps, withField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { fitsRecorded } from '../../../core/kube/left-out.js';
@@ -61,9 +61,7 @@ export function hiddenBy(value: AddedValue, layered: Layered, isOwnCopy: boolean
   if (!isOurs(value, layered)) return [];
   const { source, committed } = layered;
   const { path } = value;
-  const own = isSlotHidden(value, layered)
-    ? [{ path, from: getField(source, path), to: getField(committed, path) }]
-    : [];
+  const own = isSlotHidden(value, layered) ? [differenceAt(path, source, committed)] : [];
   return [...own, ...(mayHaveCopies(value) ? outdatedCopies(value, layered, isOwnCopy) : [])];
 }
 
@@ -81,8 +79,8 @@ function outdatedCopies(
   { source, committed, reversals }: Layered,
   isOwnCopy: boolean,
 ): Difference[] {
-  const written = committedOrder(reversals, committed).map(({ path }) => ({ path, to: getField(committed, path) }));
-  const around = diffObjects(applyDifferences(source, written), committed).filter(
+  const written = withFieldsFrom(committed, source, committedOrder(reversals, committed));
+  const around = diffObjects(written, committed).filter(
     (one) => overlaps(one.path, regionOf(value)) && !isReordered(one),
   );
   // 0.2.0 noted no digest, so a copy with another value may as well be one that its owner has edited.

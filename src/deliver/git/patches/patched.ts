@@ -2,7 +2,8 @@ import { equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
-import { touches } from '../../../core/plan/change.js';
+import { attributed, touches } from '../../../core/plan/change.js';
+
 import { DECLARING_KINDS } from '../../controllers/catalog.js';
 import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
@@ -64,11 +65,6 @@ export function wishesToKeep(app: App, patched: Patched | undefined): Wish[] {
     ({ built }) => !(built.part.tool.templating && isHookRun(built.object)),
   );
   return kept.map(({ built, differences }) =>
-    wishFor(
-      app,
-      built.object,
-      differences.map((difference) => ({ ...difference, policies: [] })),
-      { patched: differences, fresh: [] },
-    ),
+    wishFor(app, built.object, attributed(differences), { patched: differences, fresh: [] }),
   );
 }

@@ -1,13 +1,11 @@
 import { describeMove, versionMoves } from '../../../cluster/store/version-moves.js';
 import { equal } from '../../../core/base/json.js';
-import { listOf } from '../../../core/base/words.js';
 import { applyDifferences } from '../../../core/kube/diff.js';
-import { formatPath, getField } from '../../../core/kube/field-path.js';
+import { getField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { refOf } from '../../../core/kube/identity.js';
-import { touches } from '../../../core/plan/change.js';
+import { listPaths, touches } from '../../../core/plan/change.js';
 import type { Finding } from '../../../core/plan/plan.js';
-import { byPolicies } from '../../../core/plan/plan.js';
+import { findingOn } from '../../../core/plan/plan.js';
 import type { AddedLines, Memory, Reversal } from '../../../memory/memory.js';
 import { isSameSlot, placeOf } from '../../../memory/reversals.js';
 import type { Attempts, Delivery } from '../../delivery.js';
@@ -179,7 +177,7 @@ export function findingsOf(outlook: Outlook): Finding[] {
       : isAnswered(value, one, outlook)
         ? 'To let it through, change the policy.'
         : 'To let it through, remove our value there and run trueup synth.';
-    const message = `Its source has changed ${listOf(left.map(({ path }) => formatPath(path)))}, which has no effect, since our value in ${value.added.file} overrides that. ${remedy}`;
-    return [{ object: refOf(live), ...byPolicies([value.policy]), message }];
+    const message = `Its source has changed ${listPaths(left)}, which has no effect, since our value in ${value.added.file} overrides that. ${remedy}`;
+    return [findingOn(live, [value.policy], message)];
   });
 }

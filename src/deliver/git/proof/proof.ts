@@ -3,6 +3,7 @@ import { listOf } from '../../../core/base/words.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { podTemplateOf } from '../../../core/kube/workloads.js';
+import { listPaths } from '../../../core/plan/change.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import { listAt, textAt } from '../../../core/yaml/location.js';
 import { validityFault } from '../../guards/server-rules.js';
@@ -221,7 +222,7 @@ function derivedFault({ id, before, after, differences }: Shift, app: App): Faul
 }
 
 function strayFault({ id, differences, after }: Shift, app: App, requests: readonly Request[], files: string): Fault {
-  const fields = listOf(differences.slice(0, 3).map(({ path }) => formatPath(path)));
+  const fields = listPaths(differences.slice(0, 3));
   if (requests.every(({ place }) => place.app === app && place.id === id) && requests.length > 0) {
     const reason = after?.part.tool.templating ? 'unmapped-value' : 'other-app';
     return {

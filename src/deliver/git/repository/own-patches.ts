@@ -1,4 +1,4 @@
-import { equal, isEmpty, isObject, own } from '../../../core/base/json.js';
+import { equal, isEmpty, isObject, mapValues, own } from '../../../core/base/json.js';
 
 /**
  * Marks a patch as ours. It ends the patch's first line, since `kustomize edit` duplicates a comment that has a line to
@@ -39,7 +39,7 @@ export function vacate(value: unknown): unknown {
   if (isOwnPatch(value)) return { ...(value as object), patch: VACANT };
   if (isOwnTransformer(value)) return value.slice(0, value.indexOf(PATCH_KEY)) + PATCH_KEY + VACANT;
   if (Array.isArray(value)) return value.map(vacate);
-  return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, vacate(item)])) : value;
+  return isObject(value) ? mapValues(value, vacate) : value;
 }
 
 /** A document without emptied patches, and without the lists and maps that held nothing else. */

@@ -1,12 +1,12 @@
 import { describeMove, type VersionMove, versionMoves } from '../../../cluster/store/version-moves.js';
 import { unique } from '../../../core/base/collections.js';
 import { listOf } from '../../../core/base/words.js';
-import { applyDifferences } from '../../../core/kube/diff.js';
+import { applyDifferences, differenceAt } from '../../../core/kube/diff.js';
 import { getField } from '../../../core/kube/field-path.js';
-import { type AnyObject, refOf } from '../../../core/kube/identity.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
 import { fitsRecorded } from '../../../core/kube/left-out.js';
 import { type Change, touches } from '../../../core/plan/change.js';
-import { byPolicies, type Finding } from '../../../core/plan/plan.js';
+import { type Finding, findingOn } from '../../../core/plan/plan.js';
 import type { Reversal } from '../../../memory/memory.js';
 import { hasValue } from '../../../memory/reversals.js';
 import { allowsDowngrade } from '../../guards/downgrade.js';
@@ -48,19 +48,14 @@ export function unsyncedEditsOf({ target, desired }: GitCorrection): Change[] {
   const unsynced = unsyncedOf(target).filter(({ path, to }) => to !== undefined || !touches(over, path));
   return (target.standing.record?.fields ?? [])
     .filter(({ path, value }) => touches(unsynced, path) && fitsRecorded(getField(desired, path), value))
-    .map(({ path, policies }) => ({ path, from: getField(target.live, path), to: getField(desired, path), policies }));
+    .map(({ path, policies }) => ({ ...differenceAt(path, target.live, desired), policies }));
 }
 
 /** The changes with which the next sync would take a database back a version. */
 export function fallingChangesOf(correction: GitCorrection): Change[] {
   const { target, desired } = correction;
   return fallsOf(correction, target.live).flatMap(({ raises }) =>
-    raises.map(({ path, policy }) => ({
-      path,
-      from: getField(target.live, path),
-      to: getField(desired, path),
-      policies: [policy],
-    })),
+    raises.map(({ path, policy }) => ({ ...differenceAt(path, target.live, desired), policies: [policy] })),
   );
 }
 
@@ -85,6 +80,6 @@ export function downgradesIn(correction: GitCorrection, hasBase: boolean): Findi
     const undo = `run trueup undo ${policies.join(' ')} --allow-downgrade${hasBase ? ' with the same --base' : ''}`;
     const consent = present.length > 0 ? `delete policy ${listOf(present)} and ${undo}` : undo;
     const message = `Its app's files take it back ${describeMove(move)}, which may not open the data that it has written. Put the newer version back in them or, if you mean to go back, ${consent}.`;
-    return [{ object: refOf(live), ...byPolicies(policies), message }];
+    return [findingOn(live, policies, message)];
   });
 }

@@ -1,5 +1,5 @@
 import { equal } from '../../../core/base/json.js';
-import { applyDifferences, diffObjects } from '../../../core/kube/diff.js';
+import { diffObjects, withFieldsFrom } from '../../../core/kube/diff.js';
 import { getField, itemsOn } from '../../../core/kube/field-path.js';
 import { isTolerationsPath } from '../../../core/kube/tolerations.js';
 import { attributed, type Change, touches } from '../../../core/plan/change.js';
@@ -38,10 +38,7 @@ function notYetLive(
     .flatMap((intent) => ownPartOf(changesOf(intent, live), intent, target, start.asBuilt.committed))
     .filter((change) => !touches(fresh, change.path) && isSetByGit(change));
   const others = unasked.filter(({ path }) => !touches(fresh, path));
-  const synced = applyDifferences(
-    live,
-    [...asked, ...others].map(({ path }) => ({ path, to: getField(desired, path) })),
-  );
+  const synced = withFieldsFrom(desired, live, [...asked, ...others]);
 
   // If the controller has already sent that very value, something else has changed it since, and no sync will help.
   const applied = lastAppliedOf(live);

@@ -65,12 +65,8 @@ export class Charts {
       );
       if (isThere || !repository) continue;
       const isLocal = repository.startsWith('file://') && address.type === 'folder';
-      const pinned = isExactVersion(version)
-        ? version
-        : (textAt(
-            locked.find((entry) => textAt(entry, 'name') === name),
-            'version',
-          ) ?? version);
+      const lock = locked.find((entry) => textAt(entry, 'name') === name);
+      const pinned = isExactVersion(version) ? version : (textAt(lock, 'version') ?? version);
       const source: ChartAddress = isLocal
         ? { ...address, path: posix.join(address.path, repository.slice('file://'.length), '.') }
         : (copyOf(name, pinned, this.repository) ?? { type: 'remote', repository, name, version: pinned });

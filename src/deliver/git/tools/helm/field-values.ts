@@ -2,6 +2,7 @@ import { getOrCreate, perObject } from '../../../../core/base/collections.js';
 import { equal, isEmpty, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
+import { CONTAINER_LISTS, TEMPLATE_STEPS } from '../../../../core/kube/workloads.js';
 import { along, type Update, valueAt } from '../../../../core/yaml/location.js';
 import { insideText } from '../../../../core/yaml/rewrite.js';
 import type { ObjectPlace } from '../../apps/place.js';
@@ -13,14 +14,11 @@ import type { HelmPart } from './part.js';
 import type { Probed } from './probe.js';
 import { probe, type Suspect } from './probe.js';
 import type { Anchor } from './suspects.js';
-import { compileLikeness, hiddenKeys, namedKeys, suspectAt } from './suspects.js';
+import { compileLikeness, hiddenKeys, MAX_SUSPECTS, namedKeys, suspectAt } from './suspects.js';
 
 /** New values for some keys, to be set together. Each `update` gets the value that the edited layer has now. */
 export type ValueChange = readonly { readonly key: Key; readonly update: Update }[];
 
-const STRUCTURE = ['spec', 'template', 'jobTemplate', 'metadata'];
-const CONTAINER_LISTS = ['containers', 'initContainers'];
-const MAX_SUSPECTS = 200;
 const MAX_UNTESTED = 4;
 const MAX_PROBES = 3;
 
@@ -49,22 +47,16 @@ export async function* fieldValues(
       .filter((key) => isObject(valueAt(values.effective, key)))
       .slice(0, MAX_SUSPECTS)
       .map((key) => ({ key, markedWith: (marker: number) => ({ marker: String(marker) }) }));
-    for (const { key } of (await probe(maps, object, at, part, app, bench)).arrived)
+    for (const { key } of (await probe({ suspects: maps, object, field: at }, part, app, bench)).arrived)
       yield [{ key, update: updateInside }];
   }
 
   const anchors = anchorsIn(at).map((depth): Anchor => ({ object, at, depth, example }));
-  const search = () =>
-    likelyKeys(anchors, values, (keys, anchor) =>
-      probe(
-        keys.map((key) => suspectAt(key, anchor, values)),
-        object,
-        field,
-        part,
-        app,
-        bench,
-      ),
-    );
+  const probeFor = (keys: readonly Key[], anchor: Anchor) => {
+    const suspects = keys.map((key) => suspectAt(key, anchor, values));
+    return probe({ suspects, object, field }, part, app, bench);
+  };
+  const search = () => likelyKeys(anchors, values, probeFor);
   const likeness =
     JSON.stringify([object.kind, object.metadata.name, field]).replaceAll(part.release, '') +
     JSON.stringify(anchors.map((anchor) => namedKeys(anchor, values)));
@@ -148,7 +140,8 @@ function anchorsIn(at: FieldPlace): number[] {
     (step, i) => typeof step !== 'string' && (i === at.length - 1 || !CONTAINER_LISTS.includes(String(at[i - 1]))),
   );
   return at.flatMap((step, i) => {
-    const isPassed = STRUCTURE.includes(String(step)) || (CONTAINER_LISTS.includes(String(step)) && i < at.length - 2);
+    const isPassed =
+      TEMPLATE_STEPS.includes(String(step)) || (CONTAINER_LISTS.includes(String(step)) && i < at.length - 2);
     return typeof step === 'string' && !isPassed && (inList < 0 || i < inList) ? [i] : [];
   });
 }

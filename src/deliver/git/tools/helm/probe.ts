@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { getOrCreate, sortBy } from '../../../../core/base/collections.js';
+import { getOrCreate, perObject, sortBy } from '../../../../core/base/collections.js';
 import { equal, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
@@ -45,7 +45,7 @@ export function marked(value: unknown, marker: number): unknown {
 }
 
 /** Which of some keys set one field? */
-interface Question {
+export interface Question {
   readonly suspects: readonly Suspect[];
   readonly object: AnyObject;
   readonly field: FieldPlace;
@@ -64,24 +64,16 @@ interface Probes {
   next?: { readonly questions: Map<string, Question>; readonly answers: Promise<Map<Question, Probed>> };
 }
 
-const byPart = new WeakMap<HelmPart, Probes>();
+const probesOf = perObject((_: HelmPart): Probes => ({ answers: new Map() }));
 
 /**
  * Sets every suspect to a marker of its own, renders once, and sees which arrive. The fields of a release that are
  * asked about at the same time share that render.
  */
-export function probe(
-  suspects: readonly Suspect[],
-  object: AnyObject,
-  field: FieldPlace,
-  part: HelmPart,
-  app: App,
-  bench: Workbench,
-): Promise<Probed> {
-  const probes = getOrCreate(byPart, part, (): Probes => ({ answers: new Map() }));
+export function probe(question: Question, part: HelmPart, app: App, bench: Workbench): Promise<Probed> {
+  const [probes, { suspects, object, field }] = [probesOf(part), question];
   const id = JSON.stringify([idOf(object), field, suspects.map((one) => [one.key, one.markedWith(FIRST_MARKER)])]);
   return getOrCreate(probes.answers, id, async () => {
-    const question = { suspects, object, field };
     if (!probes.next) {
       const questions = new Map<string, Question>();
       const answers = setImmediate().then(() => {
@@ -100,13 +92,9 @@ type Render = (trials: readonly Trial[]) => Promise<Rendered[] | undefined>;
 
 async function answerAll(questions: readonly Question[], render: Render): Promise<Map<Question, Probed>> {
   const groups: Trial[][] = [];
-  const blanks = new Map(questions.map((question) => [question, [] as Suspect[]]));
+  const isTestable = (suspect: Suspect) => suspect.markedWith(FIRST_MARKER) !== undefined;
   for (const question of questions) {
-    const testable = question.suspects.filter((suspect) => suspect.markedWith(FIRST_MARKER) !== undefined);
-    blanks.set(
-      question,
-      question.suspects.filter((suspect) => !testable.includes(suspect)),
-    );
+    const testable = question.suspects.filter(isTestable);
     const group =
       groups.find((trials) => testable.every((suspect) => trials.every((trial) => !clashes(trial, suspect)))) ?? [];
     if (group.length === 0 && testable.length > 0) groups.push(group);
@@ -121,14 +109,9 @@ async function answerAll(questions: readonly Question[], render: Render): Promis
       const own = results.filter((result) => result.question === question);
       const narrowness = ({ reach = 0, suspect }: Shown) => reach * 100 - suspect.key.length;
       const arrived = own.filter(({ reach }) => reach).sort((a, b) => narrowness(a) - narrowness(b));
-      const refused = own.filter(({ reach }) => reach === undefined);
-      return [
-        question,
-        {
-          arrived: arrived.map(({ suspect }) => suspect),
-          untested: [...(blanks.get(question) ?? []), ...refused.map(({ suspect }) => suspect)],
-        },
-      ];
+      const refused = own.filter(({ reach }) => reach === undefined).map(({ suspect }) => suspect);
+      const untested = [...question.suspects.filter((suspect) => !isTestable(suspect)), ...refused];
+      return [question, { arrived: arrived.map(({ suspect }) => suspect), untested }];
     }),
   );
 }

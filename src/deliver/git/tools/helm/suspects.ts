@@ -17,7 +17,7 @@ export interface Anchor {
   readonly example: unknown;
 }
 
-const MAX_SUSPECTS = 200;
+export const MAX_SUSPECTS = 200;
 
 /** The keys whose names are like the step's. That includes what the chart's templates read through a variable. */
 export function namedKeys(anchor: Anchor, values: Values): Key[] {
