@@ -2,6 +2,7 @@ import { isObject } from '../../core/base/json.js';
 import type { Location, Violation } from '../../core/base/json-schema.js';
 import { InputError, throwProblems } from '../../core/base/problems.js';
 import { TypedYaml } from '../../core/base/typed-yaml.js';
+import type { Match } from '../../policy/define/match.js';
 import { checkMatch, validator } from '../../policy/define/match-schema.js';
 import { settingsSchema } from '../../policy/settings/schema.js';
 import type { Settings } from '../../policy/settings/settings.js';
@@ -40,41 +41,33 @@ function checkSettings(settings: Settings): Violation[] {
   const { sources = [], exceptions = [], clusters = {} } = settings;
   const stages = settings.rollout?.stages ?? [];
   const levels: [Location, Settings][] = Object.entries(clusters).map(([name, level]) => [['clusters', name], level]);
-  const unless = (isFine: unknown, location: Location, message: string) => (isFine ? [] : [{ location, message }]);
+  const violations: Violation[] = [];
+  const demand = (isFine: unknown, location: Location, message: string) =>
+    isFine || violations.push({ location, message });
+  const demandMatch = (match: Match = {}, ...location: Location) => violations.push(...checkMatch(match, location));
 
-  return [
-    ...[[[], settings] as const, ...levels].flatMap(([at, { gitops, takeOver = [] }]) => [
-      ...takeOver.flatMap((match, i) => checkMatch(match, [...at, 'takeOver', i])),
-      ...unless(
-        !/^(https?:\/\/[^/]*@|\w+:\/\/[^/]*:[^/]*@)/.test(gitops?.repoURL ?? ''),
-        [...at, 'gitops', 'repoURL'],
-        'must not hold a login, since it is written to manifests; give that to Argo CD as a repository secret',
-      ),
-    ]),
-    ...stages.flatMap(({ name, match }, i) => [
-      ...unless(
-        match ?? i === stages.length - 1,
-        ['rollout', 'stages', i],
-        'needs a match; only the last stage takes the rest',
-      ),
-      ...unless(
-        stages.findIndex((other) => other.name === name) === i,
-        ['rollout', 'stages', i, 'name'],
-        'is used twice',
-      ),
-      ...checkMatch(match ?? {}, ['rollout', 'stages', i, 'match']),
-    ]),
-    ...sources.flatMap(({ owner, match }, i) => [
-      ...unless(owner ?? match, ['sources', i], 'needs an owner or a match'),
-      ...checkMatch(match ?? {}, ['sources', i, 'match']),
-    ]),
-    ...exceptions.flatMap(({ match, until }, i) => [
-      ...unless(
-        !until || new Date(until).toJSON()?.startsWith(until),
-        ['exceptions', i, 'until'],
-        'is not a day of the calendar',
-      ),
-      ...checkMatch(match ?? {}, ['exceptions', i, 'match']),
-    ]),
-  ];
+  for (const [at, { gitops, takeOver = [] }] of [[[], settings] as const, ...levels]) {
+    for (const [i, match] of takeOver.entries()) demandMatch(match, ...at, 'takeOver', i);
+    demand(
+      !/^(https?:\/\/[^/]*@|\w+:\/\/[^/]*:[^/]*@)/.test(gitops?.repoURL ?? ''),
+      [...at, 'gitops', 'repoURL'],
+      'must not hold a login, since it is written to manifests; give that to Argo CD as a repository secret',
+    );
+  }
+  for (const [i, { name, match }] of stages.entries()) {
+    const at = ['rollout', 'stages', i];
+    demand(match ?? i === stages.length - 1, at, 'needs a match; only the last stage takes the rest');
+    demand(stages.findIndex((other) => other.name === name) === i, [...at, 'name'], 'is used twice');
+    demandMatch(match, ...at, 'match');
+  }
+  for (const [i, { owner, match }] of sources.entries()) {
+    demand(owner ?? match, ['sources', i], 'needs an owner or a match');
+    demandMatch(match, 'sources', i, 'match');
+  }
+  for (const [i, { match, until }] of exceptions.entries()) {
+    const isDay = !until || new Date(until).toJSON()?.startsWith(until);
+    demand(isDay, ['exceptions', i, 'until'], 'is not a day of the calendar');
+    demandMatch(match, 'exceptions', i, 'match');
+  }
+  return violations;
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { join, posix, resolve } from 'node:path';
 import type { Operator } from '../../cluster/operators/operator.js';
 import type { State } from '../../cluster/state/state.js';
+import { lazy } from '../../core/base/collections.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../core/base/problems.js';
 import { decodeText } from '../../core/base/text.js';
@@ -20,7 +21,6 @@ import { problemsOf } from '../../policy/define/check-policies.js';
 import { type Policy, policiesAmong } from '../../policy/define/policy.js';
 import type { SourceEntry } from '../../policy/settings/settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../../policy/settings/settings.js';
-import type { TransformerListing } from '../migrations/patches/listings.js';
 import { listingsIn, sourcesImpliedBy } from '../migrations/patches/listings.js';
 import type { RunOptions } from './options.js';
 import { parseSettings } from './parse-settings.js';
@@ -45,7 +45,6 @@ export class Project {
   readonly home: string;
   readonly repository: Repository;
   private readonly folders: typeof DEFAULT_FOLDERS;
-  private foundListings?: TransformerListing[];
 
   private constructor(
     readonly root: string,
@@ -115,18 +114,12 @@ export class Project {
 
   /** A cluster's output folder as its controller finds it, from the top of the repository. */
   outputPathOf(cluster: string): string {
-    return posix.join(
-      '.',
-      settingsFor(this.settings, cluster).gitops.path ?? portableRelative(this.top, this.home),
-      cluster,
-    );
+    const { path = portableRelative(this.top, this.home) } = settingsFor(this.settings, cluster).gitops;
+    return posix.join('.', path, cluster);
   }
 
   /** The places where the user's kustomizations list the transformers that 0.1.0 generated under `patches/`. */
-  get listings(): TransformerListing[] {
-    this.foundListings ??= listingsIn(this.repository, this.home);
-    return this.foundListings;
-  }
+  readonly listings = lazy(() => listingsIn(this.repository, this.home));
 
   /** Whether the files that an entry of `sources` names define an object. */
   readonly defines: Defines = (entry, object) => entryDefines(entry, object, this.repository);
@@ -135,7 +128,7 @@ export class Project {
     const settings = settingsFor(this.settings, cluster);
     const siteWith = (more: readonly SourceEntry[]) =>
       siteOf(cluster, state, { ...settings, sources: [...settings.sources, ...more] }, this.outputPathOf(cluster));
-    const listings = this.listings.filter((listing) => listing.cluster === cluster);
+    const listings = this.listings().filter((listing) => listing.cluster === cluster);
     return siteWith(sourcesImpliedBy(listings, this.repository, state, siteWith));
   }
 

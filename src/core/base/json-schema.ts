@@ -31,8 +31,8 @@ export function formatViolation({ location, message }: Violation): string {
 export const text = (description: string): JsonSchema<string> => ({ type: 'string', minLength: 1, description });
 export const flag = (description: string): JsonSchema<boolean> => ({ type: 'boolean', description });
 
-export function choice<const Value>(values: readonly Value[]): JsonSchema<Value> {
-  return { enum: values };
+export function choice<const Value>(values: readonly Value[], description?: string): JsonSchema<Value> {
+  return { enum: values, ...(description && { description }) };
 }
 
 export function list<Item = string>(
@@ -50,15 +50,20 @@ export function dictionary<Value>(
   return { type: 'object', description, additionalProperties: values };
 }
 
-type Values<Schemas> = { readonly [Key in keyof Schemas]: ValueOf<Schemas[Key]> };
+type ValuesOf<Schemas> = { readonly [Key in keyof Schemas]: ValueOf<Schemas[Key]> };
 
 export function map<Schemas extends Record<string, JsonSchema>, Needed extends keyof Schemas & string = never>(
   properties: Schemas,
   required: readonly Needed[] = [],
-): JsonSchema<Partial<Values<Schemas>> & Pick<Values<Schemas>, Needed>> {
+): JsonSchema<Partial<ValuesOf<Schemas>> & Pick<ValuesOf<Schemas>, Needed>> {
   return { type: 'object', properties, required, additionalProperties: false };
 }
 
-export function orText<Value>(schema: JsonSchema<Value>): JsonSchema<Value | string> {
-  return { ...schema, type: ['string', 'object'] };
+export function orText<Value>(schema: JsonSchema<Value>, description?: string): JsonSchema<Value | string> {
+  return { ...schema, type: ['string', 'object'], description };
+}
+
+/** A map with exactly one of its keys. */
+export function oneKeyOf<Schemas extends Record<string, JsonSchema>>(description: string, properties: Schemas) {
+  return { ...map(properties), minProperties: 1, maxProperties: 1, description };
 }

@@ -1,5 +1,5 @@
 import { isEmpty, type JsonObject, own, pick } from '../base/json.js';
-import { choice, type JsonSchema, map, orText, text, type ValueOf } from '../base/json-schema.js';
+import { choice, type JsonSchema, map, oneKeyOf, orText, text, type ValueOf } from '../base/json-schema.js';
 import type { IgnoreRule } from './ignored-differences.js';
 import { ignoreRulesIn } from './ignored-differences.js';
 
@@ -51,12 +51,10 @@ export interface Applier {
 
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
-const destination = {
-  ...map({ server: text("The cluster's address."), name: text("The cluster's name in Argo CD.") }),
-  minProperties: 1,
-  maxProperties: 1,
-  description: 'Argo CD: the cluster to apply to. The default is its own.',
-};
+const destination = oneKeyOf('Argo CD: the cluster to apply to. The default is its own.', {
+  server: text("The cluster's address."),
+  name: text("The cluster's name in Argo CD."),
+});
 
 export const ARGO_CD = {
   name: 'argocd',
@@ -87,10 +85,10 @@ export const ARGO_CD = {
     return own(refused, 'message') ?? message;
   },
   settings: {
-    tracking: {
-      ...choice(['annotation', 'annotation+label', 'label']),
-      description: 'Argo CD: how it marks what it applies, if the state does not tell.',
-    },
+    tracking: choice(
+      ['annotation', 'annotation+label', 'label'],
+      'Argo CD: how it marks what it applies, if the state does not tell.',
+    ),
   },
   placement: { project: text('Argo CD: the AppProject. The default is default.'), destination },
   withDefaults: (written: { project?: string; destination?: ValueOf<typeof destination> }) => ({
@@ -105,6 +103,7 @@ const sourceRef = orText(
     name: text('Its name.'),
     namespace: text('Its namespace.'),
   }),
+  'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
 );
 
 export const FLUX = {
@@ -129,22 +128,13 @@ export const FLUX = {
     'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
   },
   settings: {
-    sourceRef: {
-      ...sourceRef,
-      description:
-        'Flux: the source that has this repository, or the name of its GitRepository. The default is flux-system.',
-    },
+    sourceRef,
     serviceAccountName: text('Flux: the account that installs the apps, the guard and the accounts of trueup.'),
     applyAs: text('Flux: an account of your own, with no right to delete, that applies the corrections.'),
-    kubeConfig: {
-      ...map({
-        secretRef: map({ name: text('The Secret.'), key: text('Its key.') }, ['name']),
-        configMapRef: map({ name: text('The ConfigMap.') }, ['name']),
-      }),
-      minProperties: 1,
-      maxProperties: 1,
-      description: 'Flux: the cluster to apply to. The default is its own.',
-    },
+    kubeConfig: oneKeyOf('Flux: the cluster to apply to. The default is its own.', {
+      secretRef: map({ name: text('The Secret.'), key: text('Its key.') }, ['name']),
+      configMapRef: map({ name: text('The ConfigMap.') }, ['name']),
+    }),
   },
   placement: {},
   withDefaults: ({ sourceRef: ref }: { sourceRef?: ValueOf<typeof sourceRef> }) => ({

@@ -4,7 +4,7 @@ import { parseImage } from './image.js';
 export type Order = 'older' | 'not-older' | 'unknown';
 
 /** One of the versions in a tag. `2.17.2-pg17` has two, and the word of the second is `pg`. */
-interface Version {
+interface TagVersion {
   readonly word: string;
   readonly numbers: readonly number[];
   /** True for a build number, such as the 3 of `16.4-r3`, which starts again with each release. */
@@ -46,7 +46,7 @@ export function isNewMajor(from: string, to: string): boolean {
 }
 
 /** The version that decides the format of the data files. In `timescaledb:2.17.2-pg17` that is Postgres's 17. */
-function dataVersionOf(image: string): Version | undefined {
+function dataVersionOf(image: string): TagVersion | undefined {
   const versions = versionsIn(parseImage(image)?.tag ?? '').filter(({ isBuild }) => !isBuild);
   return (
     versions.find(({ word }) => word === 'pg') ?? versions.find(({ word, numbers }) => !word || numbers.length > 2)
@@ -84,12 +84,12 @@ export function orderOfVersions(from: string, to: string): Order {
   return (builds.find(({ step }) => step !== 0)?.step ?? 0) < 0 ? 'older' : 'not-older';
 }
 
-function versionsIn(tag: string): Version[] {
+function versionsIn(tag: string): TagVersion[] {
   const text = tag
     .toLowerCase()
     .replace(COMMIT, '')
     .replace(DATE, (date) => date.replace(/\D/g, '.'));
-  const versions: Version[] = [];
+  const versions: TagVersion[] = [];
   for (const [, given = '', digits = ''] of text.matchAll(VERSION)) {
     const word = given === 'v' ? '' : given;
     const numbers = digits.split('.').map(Number);
@@ -100,8 +100,12 @@ function versionsIn(tag: string): Version[] {
   return versions;
 }
 
-function counterpartOf(version: Version, own: readonly Version[], others: readonly Version[]): Version | undefined {
-  const isAlike = ({ word, isBuild }: Version) => word === version.word && isBuild === version.isBuild;
+function counterpartOf(
+  version: TagVersion,
+  own: readonly TagVersion[],
+  others: readonly TagVersion[],
+): TagVersion | undefined {
+  const isAlike = ({ word, isBuild }: TagVersion) => word === version.word && isBuild === version.isBuild;
   return others.filter(isAlike)[own.filter(isAlike).indexOf(version)];
 }
 
@@ -110,7 +114,7 @@ function stepBetween(from: readonly number[], to: readonly number[]): number {
   return from.map((number, i) => (to[i] ?? number) - number).find((step) => step !== 0) ?? 0;
 }
 
-function maturityOf(versions: readonly Version[]): number {
+function maturityOf(versions: readonly TagVersion[]): number {
   const early = versions.find(({ word }) => PRE_RELEASES.includes(word));
   return early ? PRE_RELEASES.indexOf(early.word) : PRE_RELEASES.length;
 }

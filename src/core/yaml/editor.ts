@@ -39,7 +39,7 @@ export function editYaml(text: string, wanted: unknown): string {
   // kubectl takes a lone carriage return for a line end, but the parser that finds the offsets to edit does not.
   if (/\r(?!\n)/.test(text)) throw new NotEditable('it has a carriage return without a line feed');
   const steps = stepsBetween(readDocument(text) ?? {}, wanted, true);
-  const edited = inRounds(steps).reduce((current, round) => new Editor(current).takeAll(round), text);
+  const edited = inRounds(steps).reduce((current, round) => new Splicer(current).takeAll(round), text);
   const result = readDocument(edited);
   if (!equal(result === null ? {} : result, wanted)) throw new NotEditable(UNSAFE_LAYOUT);
   return edited;
@@ -60,7 +60,7 @@ function inRounds(steps: readonly Step[]): Step[][] {
 
 const startOf = (node: unknown) => (node as Node).range?.[0] ?? 0;
 
-class Editor {
+class Splicer {
   private readonly root: unknown;
   private readonly newline: string;
   private readonly aliased = new Set<string>();
@@ -89,7 +89,7 @@ class Editor {
       .sort((a, b) => a.start - b.start);
     // Two neighbours on one line would both take the comma between them.
     const overlaps = splices.some(({ start }, i) => start < (splices[i - 1]?.end ?? 0));
-    if (overlaps) return steps.reduce((text, step) => new Editor(text).takeAll([step]), this.text);
+    if (overlaps) return steps.reduce((text, step) => new Splicer(text).takeAll([step]), this.text);
     const pieces = splices.map(
       ({ start, replacement }, i) => this.text.slice(splices[i - 1]?.end ?? 0, start) + replacement,
     );

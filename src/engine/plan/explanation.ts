@@ -31,6 +31,8 @@ export interface Verdict {
   readonly why: string;
 }
 
+type Ruling = Omit<Verdict, 'policy'>;
+
 export interface Explanation {
   readonly cluster: string;
   readonly object: ObjectRef;
@@ -42,12 +44,7 @@ export interface Explanation {
   readonly corrected: AnyObject;
 }
 
-export function explain(
-  live: AnyObject,
-  survey: Survey,
-  decision: Decision | undefined,
-  plan: ClusterPlan,
-): Explanation {
+export function explain(live: AnyObject, survey: Survey, plan: ClusterPlan, decision?: Decision): Explanation {
   const delivery = decision?.delivery;
   const isShown = (text: string) =>
     survey.evaluation.written.get(text)?.length === 0 ||
@@ -59,20 +56,14 @@ export function explain(
     route: delivery?.route,
     verdicts: survey.policies.map((policy) => ({
       policy: policy.name,
-      ...verdictOf(policy, live, survey, decision, plan),
+      ...verdictOf(policy, live, survey, plan, decision),
     })),
     change: plan.changes.find(({ object }) => idOf(object) === idOf(live)),
     corrected: canonical(withoutOldText(kindOf(live), [], delivery?.desired ?? live, isShown)),
   };
 }
 
-function verdictOf(
-  policy: Policy,
-  live: AnyObject,
-  survey: Survey,
-  decision: Decision | undefined,
-  plan: ClusterPlan,
-): Omit<Verdict, 'policy'> {
+function verdictOf(policy: Policy, live: AnyObject, survey: Survey, plan: ClusterPlan, decision?: Decision): Ruling {
   const isOurs = ({ policies }: Authors) => policies.includes(policy.name);
   const isHere = (entry: { object: ObjectRef }) => idOf(entry.object) === idOf(live);
   const fields = plan.changes.find(isHere)?.fields.filter(isOurs) ?? [];
@@ -96,7 +87,7 @@ function verdictOf(
   return throughOperator(policy, live, survey) ?? whyUntouched(policy, live, survey);
 }
 
-function throughOperator(policy: Policy, live: AnyObject, { store }: Survey): Omit<Verdict, 'policy'> | undefined {
+function throughOperator(policy: Policy, live: AnyObject, { store }: Survey): Ruling | undefined {
   const operated = store.operated.of(live) ?? (isWorkload(live) ? store.operated.parentOf(live) : undefined);
   if (!operated || !operatorsReachedBy(policy).some(({ kind }) => kind === operated.operator.kind)) return undefined;
   return operated.resource === live
@@ -104,7 +95,7 @@ function throughOperator(policy: Policy, live: AnyObject, { store }: Survey): Om
     : { verdict: 'skips', why: `its operator makes it, so the policy goes by ${idOf(operated.resource)}` };
 }
 
-function whyUntouched(policy: Policy, live: AnyObject, { store, evaluation }: Survey): Omit<Verdict, 'policy'> {
+function whyUntouched(policy: Policy, live: AnyObject, { store, evaluation }: Survey): Ruling {
   const kinds = subjectKindsOf(policy);
   const selects = (kind: string) => kinds.some((written) => namesKind(written, kind));
   const isReachedByClaim =

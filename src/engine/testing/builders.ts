@@ -1,5 +1,6 @@
 import { clone, digest } from '../../core/base/json.js';
 import type { AnyObject } from '../../core/kube/identity.js';
+import { refOf } from '../../core/kube/identity.js';
 import type * as kube from '../../core/kube/types.js';
 import { claimNamesOf, ordinalsOf } from '../../core/kube/workloads.js';
 
@@ -56,13 +57,7 @@ export function resource<Kind extends string, Content extends object>(
   const { namespace = 'default', labels, annotations, owner } = options;
   const uid = digest([kind, namespace, name], 32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   const ownerReferences = owner && [
-    {
-      apiVersion: owner.apiVersion,
-      kind: owner.kind,
-      name: owner.metadata.name,
-      uid: owner.metadata.uid,
-      controller: true,
-    },
+    { ...refOf(owner), namespace: undefined, uid: owner.metadata.uid, controller: true },
   ];
   const metadata = {
     name,

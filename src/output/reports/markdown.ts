@@ -45,7 +45,7 @@ interface Section {
   readonly isVital?: boolean;
 }
 
-type Located<T> = T & { readonly cluster?: string };
+type InCluster<T> = T & { readonly cluster?: string };
 
 /** A pull request's body: totals and risks first, and within GitHub's limit however large the fleet. */
 export function planAsMarkdown(plan: Plan): string {
@@ -92,7 +92,7 @@ function render({ title, blocks, isList }: Section, budget: number): string {
 }
 
 function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
-  const all = <T>(pick: (cluster: ClusterPlan) => readonly T[]): Located<T>[] =>
+  const all = <T>(pick: (cluster: ClusterPlan) => readonly T[]): InCluster<T>[] =>
     clusters.flatMap((cluster) =>
       pick(cluster).map((entry) => ({ ...entry, cluster: clusters.length > 1 ? cluster.name : undefined })),
     );
@@ -168,7 +168,7 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
 
 const byWeight = (a: PlannedChange[], b: PlannedChange[]) => restartsIn(b) - restartsIn(a);
 
-function namesOf(group: readonly Located<{ object: ObjectRef; claim?: string }>[], most = MAX_NAMED_INLINE): string {
+function namesOf(group: readonly InCluster<{ object: ObjectRef; claim?: string }>[], most = MAX_NAMED_INLINE): string {
   const names = group.slice(0, most).map(({ cluster, object, claim }) => code(nameIn(cluster, object, claim)));
   return listOf(group.length > names.length ? [...names, `${group.length - names.length} more`] : names);
 }
@@ -180,7 +180,7 @@ function gravityOf(risk: string, { downtime }: PlannedChange | SyncChange): numb
   return downtime === 'database' ? 2 : 1;
 }
 
-function riskBlocks(changes: readonly Located<PlannedChange | SyncChange>[]): Block[] {
+function riskBlocks(changes: readonly InCluster<PlannedChange | SyncChange>[]): Block[] {
   const risks = changes.flatMap((change) =>
     change.risks.map((risk) => ({ risk, change, gravity: gravityOf(risk, change) })),
   );
@@ -205,7 +205,7 @@ function diffOf(fields: readonly FieldChange[]): string {
   );
 }
 
-function changeBlock(group: NonEmpty<Located<PlannedChange>>): Block {
+function changeBlock(group: NonEmpty<InCluster<PlannedChange>>): Block {
   const [first] = group;
   const policies = unique(first.fields.flatMap(({ policies }) => policies)).slice(0, MAX_NAMED_FOLDED);
   const subject = group.length === 1 ? namesOf(group) : `**${prose(count(group.length, first.object.kind))}**`;
@@ -224,12 +224,12 @@ function changeBlock(group: NonEmpty<Located<PlannedChange>>): Block {
   return { text: listItem(parts), items: group.length };
 }
 
-function syncBlock(change: Located<SyncChange>): Block {
+function syncBlock(change: InCluster<SyncChange>): Block {
   const diff = change.fields.length > 0 ? [folded('Diff', diffOf(change.fields))] : [];
   return { text: listItem([`${namesOf([change])}: ${prose(effectOfSync(change))}`, ...diff]), items: 1 };
 }
 
-function entryBlock(group: NonEmpty<Located<Listed>>): Block {
+function entryBlock(group: NonEmpty<InCluster<Listed>>): Block {
   const [{ policy, fields = [], message: text }] = group;
   const files = group.flatMap(({ file }) => file ?? []);
   const leaving = files.length > 0 ? [folded('The files', files.map((file) => `- ${code(file)}`).join('\n'))] : [];

@@ -80,7 +80,7 @@ class Evaluator {
 
   /** Runs a policy on one object for `trueup explain`, without adding to the evaluation's intents or findings. */
   tryOn(policy: Policy, subject: AnyObject): VisitResult {
-    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.store, this.lookoutOf(policy)).run(
+    return new CorrectionVisit(policy, subject, this.clusterFor(policy), this.lookoutOf(policy)).run(
       this.background.committed,
     );
   }
@@ -171,9 +171,9 @@ class Evaluator {
     const visits = [
       ...(policy.correct ? this.subjectsOf(policy) : [])
         .filter(isDirect)
-        .map((subject) => new CorrectionVisit(policy, subject, cluster, store, lookout)),
-      ...selectOperated(policy, store, lookout).map(
-        ({ operated, parts }) => new OperatorVisit(policy, operated, parts, cluster, store, lookout),
+        .map((subject) => new CorrectionVisit(policy, subject, cluster, lookout)),
+      ...selectOperated(policy, lookout).map(
+        ({ operated, parts }) => new OperatorVisit(policy, operated, parts, cluster, lookout),
       ),
     ];
     for (const visit of visits) failures.attempt(policy, visit.subject, () => this.collect(visit, cluster));

@@ -32,7 +32,7 @@ export class Lookout {
   private readonly views = new WeakMap<AnyObject, AnyObject>();
 
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     private readonly written: WrittenTexts,
   ) {}
 

@@ -14,11 +14,8 @@ import type { Lookout } from './lookout.js';
 import { selectionOf } from './selection.js';
 
 /** The operators' resources that a workload policy selects, each with the components that it is to correct. */
-export function selectOperated(
-  policy: Policy,
-  store: Store,
-  lookout: Lookout,
-): { operated: Operated; parts: OperatedPart[] }[] {
+export function selectOperated(policy: Policy, lookout: Lookout): { operated: Operated; parts: OperatedPart[] }[] {
+  const { store } = lookout;
   const partsOf = compilePartSelection(policy, store);
   return operatorsReachedBy(policy)
     .filter(({ kind }) => store.knows(kind))

@@ -4,7 +4,6 @@ import type { Cluster } from '../../cluster/store/cluster.js';
 import { NotInSnapshot } from '../../cluster/store/omissions.js';
 import type { Operated } from '../../cluster/store/operated.js';
 import { progressOf } from '../../cluster/store/rollout.js';
-import type { Store } from '../../cluster/store/store.js';
 import { unique } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { messageOf } from '../../core/base/problems.js';
@@ -29,7 +28,7 @@ export class OperatorVisit implements Visit {
     private readonly operated: Operated,
     private readonly selected: readonly OperatedPart[],
     private readonly cluster: Cluster,
-    private readonly store: Store,
+
     private readonly lookout: Lookout,
   ) {
     this.subject = operated.resource;
@@ -102,7 +101,7 @@ export class OperatorVisit implements Visit {
       }),
     ];
     // During a rollout the pods are expected to lag behind.
-    if (differences.length === 0 || part.children.some((child) => progressOf(child, this.store))) return [];
+    if (differences.length === 0 || part.children.some((child) => progressOf(child, this.lookout.store))) return [];
     const paths = listOf(unique(differences.map(({ path }) => formatPath(path))));
     const message = `It has nothing left to change, but the pods of ${standIn.metadata.name} still differ in ${paths}. ${this.operated.operator.name} has not passed that on, or sets it itself.`;
     return [findingOn(this.subject, [this.policy.name], message)];
@@ -110,7 +109,7 @@ export class OperatorVisit implements Visit {
 
   /** A stand-in may lack what a policy expects of a real workload, so an error here is only a finding. */
   private runOn(standIn: AnyObject, versions: VersionOf): VisitResult {
-    const visit = new CorrectionVisit(this.policy, standIn, this.cluster, this.store, this.lookout);
+    const visit = new CorrectionVisit(this.policy, standIn, this.cluster, this.lookout);
     try {
       return visit.run((object) => (object === standIn ? standIn : versions(object)));
     } catch (error) {

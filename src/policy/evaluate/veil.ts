@@ -7,14 +7,14 @@ import { isPrivate, type SecrecyZone, secrecyZoneUnder } from '../../core/kube/p
 // has read. So policies get copies with getters in those places. A Proxy would break `structuredClone`.
 
 /** The keys and indexes on the way to the marks and the private texts in a value. `true` stands for such a text. */
-export type Watched = readonly (readonly [Key, Watched | true])[];
+export type Watched = readonly (readonly [PartKey, Watched | true])[];
 
-type Key = string | number;
-type Parts = Record<Key, unknown>;
+type PartKey = string | number;
+type Parts = Record<PartKey, unknown>;
 
 /** Undefined if the value has no mark and no private text. */
 export function watchedIn(value: object, zone: SecrecyZone, hasMarks: boolean, listKey = ''): Watched | undefined {
-  let watched: [Key, Watched | true][] | undefined;
+  let watched: [PartKey, Watched | true][] | undefined;
   // This runs on every object that a policy gets, and V8 is slow at `for … in` on a list.
   if (Array.isArray(value)) {
     for (let i = 0; i < value.length; i++) {
@@ -78,7 +78,7 @@ function setterFor(get: () => unknown) {
 }
 
 /** Sets a key. A plain assignment to `__proto__` would change the prototype. */
-function define(target: Parts, key: Key, value: unknown): void {
+function define(target: Parts, key: PartKey, value: unknown): void {
   if (key === '__proto__') Object.defineProperty(target, key, propertyOf(value));
   else target[key] = value;
 }

@@ -1,5 +1,4 @@
 import type { Cluster } from '../../cluster/store/cluster.js';
-import type { Store } from '../../cluster/store/store.js';
 import { getOrCreate } from '../../core/base/collections.js';
 import { isObject } from '../../core/base/json.js';
 import type { Difference } from '../../core/kube/diff.js';
@@ -72,7 +71,7 @@ export class CorrectionVisit implements Visit {
     readonly policy: Policy,
     readonly subject: AnyObject,
     private readonly cluster: Cluster,
-    private readonly store: Store,
+
     private readonly lookout: Lookout,
   ) {}
 
@@ -113,8 +112,9 @@ export class CorrectionVisit implements Visit {
   }
 
   private find(object: AnyObject): AnyObject {
-    this.lookout.ask(() => this.store.lookUp(refOf(object)));
-    const live = this.store.find(refOf(object));
+    const { store } = this.lookout;
+    this.lookout.ask(() => store.lookUp(refOf(object)));
+    const live = store.find(refOf(object));
     if (!live) throw new Error(`it edits ${idOf(object)}, which is not in the state; use ensure to create objects`);
     return live;
   }

@@ -6,10 +6,10 @@ interface AnnotationSettings {
   annotationsIgnoreList?: string[];
 }
 
-type Group = AnnotationSettings & { tolerations?: Toleration[] };
+type ServerGroup = AnnotationSettings & { tolerations?: Toleration[] };
 type GroupName = 'single' | 'agents' | 'dbservers' | 'coordinators' | 'gateways';
 export type ArangoDeployment = CustomResource<
-  Partial<Record<GroupName, Group>> & AnnotationSettings & { mode?: string; gateway?: { enabled?: boolean } }
+  Partial<Record<GroupName, ServerGroup>> & AnnotationSettings & { mode?: string; gateway?: { enabled?: boolean } }
 >;
 
 const GROUPS_OF_MODE: Record<string, GroupName[]> = {

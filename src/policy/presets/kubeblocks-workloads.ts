@@ -13,8 +13,10 @@ export type KbCluster = CustomResource<{
   clusterVersionRef?: string;
   componentSpecs?: (Named & { componentDef?: string; componentDefRef?: string })[];
 }>;
-type Definition = CustomResource<{ componentDefs?: (Named & { workloadType?: string; configSpecs?: Named[] })[] }>;
-type Version = CustomResource<{ componentVersions?: { componentDefRef?: string; configSpecs?: Named[] }[] }>;
+type ClusterDefinition = CustomResource<{
+  componentDefs?: (Named & { workloadType?: string; configSpecs?: Named[] })[];
+}>;
+type ClusterVersion = CustomResource<{ componentVersions?: { componentDefRef?: string; configSpecs?: Named[] }[] }>;
 
 /** A KubeBlocks ConfigMap, with the Cluster, component and config spec that its labels name. */
 export interface ComponentConfig {
@@ -80,9 +82,9 @@ function isInClusterDefinition({ owner: { spec }, component }: ComponentConfig):
 /** The component's entry in its ClusterDefinition, or a message that says what is missing. */
 function definitionOf({ owner, component, spec }: ComponentConfig, cluster: Cluster) {
   const { clusterDefinitionRef = '', clusterVersionRef = '', componentSpecs } = owner.spec;
-  const definition = cluster.get<Definition>(DEFINITION, clusterDefinitionRef);
+  const definition = cluster.get<ClusterDefinition>(DEFINITION, clusterDefinitionRef);
   if (!definition) return `Its ClusterDefinition ${clusterDefinitionRef} is not in the state.`;
-  const version = cluster.get<Version>(VERSION, clusterVersionRef);
+  const version = cluster.get<ClusterVersion>(VERSION, clusterVersionRef);
   if (clusterVersionRef && !version) return `Its ClusterVersion ${clusterVersionRef} is not in the state.`;
 
   const reference = componentSpecs?.find(({ name }) => name === component)?.componentDefRef;

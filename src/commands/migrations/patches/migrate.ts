@@ -27,7 +27,7 @@ export interface OldProject {
   readonly repository: Repository;
   /** The folder with the clusters' outputs. */
   readonly out: string;
-  readonly listings: readonly TransformerListing[];
+  listings(): readonly TransformerListing[];
   readonly options: ProgramOptions;
 }
 
@@ -50,7 +50,9 @@ export interface MigratedCluster {
 }
 
 export function hasPatchesFolder({ repository, out, listings }: OldProject, cluster: string): boolean {
-  return listings.some((one) => one.cluster === cluster) || Boolean(repository.disk.find(join(out, cluster, PATCHES)));
+  return (
+    listings().some((one) => one.cluster === cluster) || Boolean(repository.disk.find(join(out, cluster, PATCHES)))
+  );
 }
 
 /**
@@ -69,9 +71,9 @@ export async function migratePatches(
   // The planner meets the same problems, and reports them.
   for (const input of inputs) await collecting([], () => surveys.push(survey(input)));
   const due = surveys.filter(({ site }) => hasPatchesFolder(project, site.name));
-  const listings = project.listings.filter(
-    ({ cluster }) => !failing.includes(cluster) && due.some(({ site }) => site.name === cluster),
-  );
+  const listings = project
+    .listings()
+    .filter(({ cluster }) => !failing.includes(cluster) && due.some(({ site }) => site.name === cluster));
 
   const { result: move, frozen } = await withRenderer(repository, options, (renderer) => {
     const workshop = openWorkshop(surveys, sites, renderer);
@@ -87,7 +89,7 @@ export async function migratePatches(
     step: `${listing.folder} stays in the output, and ${repository.nameOf(listing.file)} goes on listing it, since its move to ordinary edits cannot be proved. ${reasonOf(listing)}`,
   });
   const clusters = due.map((surveyed) => {
-    const own = project.listings.filter(({ cluster }) => cluster === surveyed.site.name);
+    const own = project.listings().filter(({ cluster }) => cluster === surveyed.site.name);
     const stillListed = own.filter(({ file, line }) => move.tree.read(file)?.includes(line));
     const staying = [...stillListed.map(asStaying), ...listedElsewhere(own, surveyed)];
     return [surveyed.site.name, migratedCluster(surveyed, staying, move, repository)] as const;

@@ -23,16 +23,9 @@ export function gitOpsShownBy(top: string, wanted?: string): { lines: string; st
 
   const objects = (filesOf.get(controller) ?? []).flatMap((file) => objectsOf(join(top, file)));
   const [origin, has] = [remoteUrlOf(top), (path?: string) => Boolean(path && existsSync(join(top, path)))];
-  const {
-    gitops,
-    comment = '',
-    danger,
-    doubt,
-  } = controller.init.settingsIn(objects, {
-    origin,
-    has,
-    isReadAt: (url, path) => (url && origin ? canonicalUrl(url) === canonicalUrl(origin) : has(path)),
-  });
+  const isReadAt = (url?: string, path?: string) =>
+    url && origin ? canonicalUrl(url) === canonicalUrl(origin) : has(path);
+  const { gitops, comment = '', danger, doubt } = controller.init.settingsIn(objects, { origin, has, isReadAt });
   const rivalry =
     !wanted &&
     present.length > 1 &&

@@ -33,7 +33,7 @@ export async function explainObject(
       const created = survey.targets.find(({ live }) => idOf(live) === [kind, ...rest].join('/'))?.live;
       const live = find(store, kind, name, namespace) ?? created;
       const decision = decisions.find(({ target }) => target.live === live);
-      if (live) explanations.set(store.name, explain(live, survey, decision, result.plan));
+      if (live) explanations.set(store.name, explain(live, survey, result.plan, decision));
       else hint = hintFor(id, store.resolve(kind), store) || hint;
     },
   });

@@ -88,7 +88,7 @@ export async function planProject(inputs: Inputs, { needs = [], observe }: Inqui
     warnings: [
       ...reviewRun(fleet.results, policies, settings.exceptions ?? [], todayOf(options), clusters),
       ...reviewStages(stagesOf(settings), fleet.progress),
-      ...reviewProject(project, policies, clusters, fleet.results),
+      ...reviewProject(inputs, fleet.results),
       ...[...spokes.values()].map(({ warning }) => ({ where: 'trueup.yaml', message: warning })),
     ],
     policies: policies.map(({ name, source }) => ({

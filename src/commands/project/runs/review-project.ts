@@ -7,19 +7,14 @@ import { controllerNamed } from '../../../deliver/controllers/catalog.js';
 import { firstIgnored } from '../../../deliver/git/repository/git.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import type { ClusterResult } from '../../../engine/plan/result.js';
-import type { Policy } from '../../../policy/define/policy.js';
 import { settingsFor } from '../../../policy/settings/settings.js';
+import type { Inputs } from '../inputs.js';
 import type { Project } from '../project.js';
 
 const SETTINGS = 'trueup.yaml';
 
 /** What is amiss with a project's settings, now that its clusters are known. */
-export function reviewProject(
-  project: Project,
-  policies: readonly Policy[],
-  clusters: readonly string[],
-  results: readonly ClusterResult[],
-): Problem[] {
+export function reviewProject({ project, policies, clusters }: Inputs, results: readonly ClusterResult[]): Problem[] {
   const { settings, repository } = project;
   const { sources = [], repositories = [], charts = [] } = settings;
   const unsynced = results.flatMap(({ plan, entries }) => {

@@ -8,20 +8,20 @@ import type { IgnoredFields } from '../ignored-fields.js';
 import { isUnderPattern } from '../ignored-fields.js';
 import { fluxMarkOn } from './hazards.js';
 
-interface IgnoreRule {
+interface FluxIgnoreRule {
   readonly paths?: readonly string[];
   readonly target?: Readonly<Record<string, string | undefined>>;
 }
 
 /** A Kustomization's `spec.ignore`. A HelmRelease's `driftDetection.ignore` has no such effect on an upgrade. */
 export function ignoredByFlux(app: AnyObject, object: AnyObject): IgnoredFields {
-  const patterns = listAt<IgnoreRule>(app, 'spec', 'ignore')
+  const patterns = listAt<FluxIgnoreRule>(app, 'spec', 'ignore')
     .filter(({ target }) => isTargeted(object, target))
     .flatMap(({ paths = [] }) => paths.map(stepsOfPointer));
   return { setting: 'spec.ignore', has: (path) => patterns.some((pattern) => isUnderPattern(object, path, pattern)) };
 }
 
-function isTargeted({ apiVersion, kind, metadata }: AnyObject, target: IgnoreRule['target'] = {}): boolean {
+function isTargeted({ apiVersion, kind, metadata }: AnyObject, target: FluxIgnoreRule['target'] = {}): boolean {
   const { name, namespace = '', labels, annotations } = metadata;
   const actual = { group: groupOf(apiVersion), version: apiVersion.split('/').at(-1) ?? '', kind, name, namespace };
   try {

@@ -13,20 +13,20 @@ import type { App } from './app.js';
 export const UNREAD = 'trueup-unread';
 
 /** A place in a template, such as that of an ApplicationSet. */
-interface Templated {
+interface MaybeInTemplate {
   /** For an update of what the template gives at `at`: the updates of its parameters that would give the same. */
   throughParameters?(at: FieldPlace, update: Update): PlacedUpdate[];
 }
 
 export type PlacedUpdate = { place: Place; update: Update };
 
-export interface FilePlace extends Templated {
+export interface FilePlace extends MaybeInTemplate {
   readonly file: string;
   readonly document: number;
   readonly at: FieldPlace;
 }
 
-export interface ObjectPlace extends Templated {
+export interface ObjectPlace extends MaybeInTemplate {
   readonly app: App;
   /** The id of the object, as the app builds it. */
   readonly id: string;

@@ -19,6 +19,15 @@ import { compileLikeness, hiddenKeys, MAX_SUSPECTS, namedKeys, suspectAt } from 
 /** New values for some keys, to be set together. Each `update` gets the value that the edited layer has now. */
 export type ValueChange = readonly { readonly key: Key; readonly update: Update }[];
 
+/** A field of a release's object, for which a value is looked for. */
+export interface ValueSearch {
+  readonly write: Write<ObjectPlace>;
+  readonly object: AnyObject;
+  readonly part: HelmPart;
+  readonly values: Values;
+  readonly bench: Workbench;
+}
+
 const MAX_UNTESTED = 4;
 const MAX_PROBES = 3;
 
@@ -26,13 +35,8 @@ const MAX_PROBES = 3;
  * Guesses which Helm values set a field, the likeliest first. It probes the keys with likely names and, if
  * none of those sets the field, others.
  */
-export async function* fieldValues(
-  write: Write<ObjectPlace>,
-  object: AnyObject,
-  part: HelmPart,
-  values: Values,
-  bench: Workbench,
-): AsyncGenerator<ValueChange> {
+export async function* fieldValues(wanted: ValueSearch): AsyncGenerator<ValueChange> {
+  const { write, object, part, values, bench } = wanted;
   const { at, app } = write.place;
   // A new list entry has the marker in its own key, so the probe looks for it in the whole list.
   const field = typeof at.at(-1) === 'object' ? at.slice(0, -1) : at;
@@ -64,7 +68,7 @@ export async function* fieldValues(
   for await (const { depth, suspects } of afterPrecedent(search, likeness, bench.toolbox)) {
     for (const { key, isText = false } of suspects) {
       const id = JSON.stringify([depth, key, isText]);
-      if (!offered.has(id)) yield* changesAt(key, depth, write, object, values, isText);
+      if (!offered.has(id)) yield* changesAt(key, depth, wanted, isText);
       offered.add(id);
     }
     if (bench.isCornered?.()) return;
@@ -84,11 +88,7 @@ const precedents = perObject((_: Toolbox) => new Map<string, Promise<Lead | unde
  * A company's releases mostly share a chart or a library. So if a single key sets a field in the first release that is
  * like this one, that key is tried before this release gets a probe of its own.
  */
-async function* afterPrecedent(
-  search: () => AsyncGenerator<Lead>,
-  likeness: string,
-  toolbox: Toolbox,
-): AsyncGenerator<Lead> {
+async function* afterPrecedent(search: () => AsyncGenerator<Lead>, likeness: string, toolbox: Toolbox) {
   const precedent = await getOrCreate(precedents(toolbox), likeness, async () => {
     for await (const lead of search()) if (lead.suspects.length > 0) return lead;
     return undefined;
@@ -147,14 +147,9 @@ function anchorsIn(at: FieldPlace): number[] {
 }
 
 /** The ways to write a field through a key that stands for one of the steps of its path. */
-export function* changesAt(
-  key: Key,
-  depth: number,
-  { place: { at }, update }: Write,
-  object: AnyObject,
-  { effective }: Values,
-  needsText = false,
-): Generator<ValueChange> {
+export function* changesAt(key: Key, depth: number, search: ValueSearch, needsText = false): Generator<ValueChange> {
+  const { write, object, values } = search;
+  const [{ at }, { update }, { effective }] = [write.place, write, values];
   const rest = at.slice(depth + 1);
   const listStart = rest.findIndex((step) => typeof step !== 'string');
   const leaf = [...key, ...(rest.slice(0, listStart < 0 ? undefined : listStart) as string[])];

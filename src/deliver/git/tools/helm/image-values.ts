@@ -1,12 +1,14 @@
 import { groupBy } from '../../../../core/base/collections.js';
+import { mapValues } from '../../../../core/base/json.js';
 import { formatImage, type ImageReference } from '../../../../core/kube/image.js';
 import { textAt, valueAt } from '../../../../core/yaml/location.js';
 import type { ImageKeys } from '../../../../policy/settings/settings.js';
+import type { ImageChange } from '../kustomize/images.js';
 import type { ValueChange } from './field-values.js';
 import type { Key, Values } from './keys.js';
 import { splitKey } from './layers.js';
 
-type Group = Partial<Record<keyof ImageKeys, Key>>;
+type ImageParts = Partial<Record<keyof ImageKeys, Key>>;
 
 const ROLES: [keyof ImageKeys, RegExp][] = [
   ['registry', /registry$/i],
@@ -20,12 +22,7 @@ const MAX_CHANGES = 6;
  * The values that may give another image. They are found by what they hold now, since charts check images and would
  * refuse a marker.
  */
-export function imageValues(
-  from: ImageReference,
-  to: ImageReference,
-  container: string,
-  values: Values,
-): ValueChange[] {
+export function imageValues({ from, to }: ImageChange, container: string, values: Values): ValueChange[] {
   const textOf = (key: Key | undefined) => key && textAt(values.effective, ...key);
   const whole = values.keys
     .filter((key) => textOf(key) === formatImage(from))
@@ -50,23 +47,14 @@ export function imageValues(
 }
 
 /** The keys that the settings name for an image's parts. */
-export function mappedImageValues(
-  keys: ImageKeys,
-  from: ImageReference,
-  to: ImageReference,
-  values: Values,
-): ValueChange[] {
-  return changesOf(
-    Object.fromEntries(Object.entries(keys).map(([role, key]) => [role, splitKey(key)])),
-    from,
-    to,
-    values,
-  );
+export function mappedImageValues(keys: ImageKeys, { from, to }: ImageChange, values: Values): ValueChange[] {
+  const group = mapValues(keys, (key) => splitKey(String(key)));
+  return changesOf(group, from, to, values);
 }
 
 /** A map may have the parts of several images, as in `image`, `imageTag`, `sidecarImage` and `sidecarImageTag`. */
-function groupsIn(siblings: readonly Key[]): Group[] {
-  const groups = new Map<string, Group>();
+function groupsIn(siblings: readonly Key[]): ImageParts[] {
+  const groups = new Map<string, ImageParts>();
   for (const key of siblings) {
     const name = key.at(-1) ?? '';
     const [role, ending] = ROLES.find(([, pattern]) => pattern.test(name)) ?? [];
@@ -81,7 +69,7 @@ function versionOf({ tag, digest }: ImageReference): string {
   return [tag, digest].filter(Boolean).join('@');
 }
 
-function changesOf(group: Group, from: ImageReference, to: ImageReference, { effective }: Values): ValueChange[] {
+function changesOf(group: ImageParts, from: ImageReference, to: ImageReference, { effective }: Values): ValueChange[] {
   const textOf = (key: Key | undefined) => (key && textAt(effective, ...key)) ?? '';
   const set = (key: Key | undefined, value: string | undefined) =>
     key && value !== undefined ? [textOf(key) === value ? [] : [{ key, update: () => value }]] : [];

@@ -43,7 +43,7 @@ function readValues(part: HelmPart, chart: Chart): Values {
 
   const named = charts.flatMap(({ folder, prefix }) => {
     const schema = posix.join(folder, 'values.schema.json');
-    const inSchema = keysInSchema(chart, schema, documentOf(chart, schema), valueAt(effective, prefix), [], 0, 0);
+    const inSchema = keysInSchema(chart, schema, documentOf(chart, schema), valueAt(effective, prefix));
     return [...keysInTemplates(chart, folder, VALUES_KEY), ...inSchema].map((key) =>
       key[0] === 'global' ? key : [...prefix, ...key],
     );
@@ -95,15 +95,7 @@ function keysInTemplates(chart: Chart, folder: string, pattern: RegExp): Key[] {
 }
 
 /** Where a schema allows any key, as for a chart's named controllers, the keys are those that the values have. */
-function keysInSchema(
-  chart: Chart,
-  file: string,
-  schema: unknown,
-  value: unknown,
-  key: Key,
-  unset: number,
-  depth: number,
-): Key[] {
+function keysInSchema(chart: Chart, file: string, schema: unknown, value: unknown, unset = 0, depth = 0): Key[] {
   if (!isObject(schema) || unset >= MAX_UNSET_LEVELS || depth > MAX_SCHEMA_DEPTH) return [];
   const [target, pointer = ''] = textAt(schema, '$ref')?.split('#') ?? [];
   const home = target ? posix.join(posix.dirname(file), target) : file;
@@ -115,14 +107,12 @@ function keysInSchema(
     ...Object.keys(mapAt(value)).flatMap((name) => free.map((inner) => [name, inner] as const)),
   ];
   return [
-    ...keysInSchema(chart, home, referred, value, key, unset, depth + 1),
-    ...same.flatMap((inner) => keysInSchema(chart, file, inner, value, key, unset, depth + 1)),
+    ...keysInSchema(chart, home, referred, value, unset, depth + 1),
+    ...same.flatMap((inner) => keysInSchema(chart, file, inner, value, unset, depth + 1)),
     ...children.flatMap(([name, inner]) => {
       const child = valueAt(value, [name]);
-      return [
-        [...key, name],
-        ...keysInSchema(chart, file, inner, child, [...key, name], child === undefined ? unset + 1 : 0, depth + 1),
-      ];
+      const below = keysInSchema(chart, file, inner, child, child === undefined ? unset + 1 : 0, depth + 1);
+      return [[], ...below].map((key) => [name, ...key]);
     }),
   ];
 }

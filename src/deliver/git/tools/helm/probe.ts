@@ -51,7 +51,7 @@ export interface Question {
   readonly field: FieldPlace;
 }
 
-interface Trial {
+interface Marking {
   readonly question: Question;
   readonly suspect: Suspect;
   readonly marker: number;
@@ -88,10 +88,10 @@ export function probe(question: Question, part: HelmPart, app: App, bench: Workb
   });
 }
 
-type Render = (trials: readonly Trial[]) => Promise<Rendered[] | undefined>;
+type Render = (trials: readonly Marking[]) => Promise<Rendered[] | undefined>;
 
 async function answerAll(questions: readonly Question[], render: Render): Promise<Map<Question, Probed>> {
-  const groups: Trial[][] = [];
+  const groups: Marking[][] = [];
   const isTestable = (suspect: Suspect) => suspect.markedWith(FIRST_MARKER) !== undefined;
   for (const question of questions) {
     const testable = question.suspects.filter(isTestable);
@@ -117,20 +117,20 @@ async function answerAll(questions: readonly Question[], render: Render): Promis
 }
 
 /** Two fields can share a render unless they give one key different values. */
-function clashes({ suspect, marker }: Trial, other: Suspect): boolean {
+function clashes({ suspect, marker }: Marking, other: Suspect): boolean {
   const overlaps = suspect.key.every((step, i) => i >= other.key.length || step === other.key[i]);
   return overlaps && !(equal(suspect.key, other.key) && equal(suspect.markedWith(marker), other.markedWith(marker)));
 }
 
-interface Shown extends Trial {
+interface Shown extends Marking {
   /** How many objects show the marker, or 0 if the field does not. Undefined if the chart refuses it. */
   readonly reach?: number;
 }
 
 /** What one render shows of each marker. Undefined if a value fails the render, or renames the object. */
-async function shownBy(trials: readonly Trial[], render: Render): Promise<Shown[] | undefined> {
+async function shownBy(trials: readonly Marking[], render: Render): Promise<Shown[] | undefined> {
   const rendered = await render(trials);
-  const objectOf = ({ question: { object } }: Trial) =>
+  const objectOf = ({ question: { object } }: Marking) =>
     rendered?.find((other) => other.object.kind === object.kind && other.object.metadata.name === object.metadata.name)
       ?.object;
   if (!rendered || (trials.length > 1 && !trials.every(objectOf))) return undefined;
@@ -143,7 +143,7 @@ async function shownBy(trials: readonly Trial[], render: Render): Promise<Shown[
 }
 
 /** Renders some trials together. If that fails, it tries their numbers as texts, and then each half by itself. */
-async function run(trials: readonly Trial[], render: Render, isHalf = false): Promise<Shown[]> {
+async function run(trials: readonly Marking[], render: Render, isHalf = false): Promise<Shown[]> {
   const shown = await shownBy(trials, render);
   if (shown) return shown;
 
@@ -162,7 +162,7 @@ async function run(trials: readonly Trial[], render: Render, isHalf = false): Pr
   ).flat();
 }
 
-function withMarkers(part: HelmPart, trials: readonly Trial[]): HelmPart {
+function withMarkers(part: HelmPart, trials: readonly Marking[]): HelmPart {
   const keys = trials.map(({ suspect }) => joinKey(suspect.key));
   const layers = trials.map(
     ({ suspect, marker }): Layer => ({ form: 'map', values: valuesWith(suspect.key, suspect.markedWith(marker)) }),

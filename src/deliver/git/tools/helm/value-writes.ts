@@ -1,6 +1,5 @@
 import { own } from '../../../../core/base/json.js';
 import { type FieldPath, formatPath } from '../../../../core/kube/field-path.js';
-import type { AnyObject } from '../../../../core/kube/identity.js';
 import { formatImage } from '../../../../core/kube/image.js';
 import type { Hold } from '../../../../core/plan/plan.js';
 import { mapTexts, textAt, valueAt } from '../../../../core/yaml/location.js';
@@ -11,9 +10,10 @@ import type { Write } from '../../edits/write.js';
 import { imagesOf } from '../kustomize/images.js';
 import type { Built, Workbench } from '../tool.js';
 import { type Chart, dependenciesOf, documentOf } from './charts.js';
+import type { ValueSearch } from './field-values.js';
 import { changesAt, fieldValues, type ValueChange } from './field-values.js';
 import { imageValues, mappedImageValues } from './image-values.js';
-import { type Values, valuesOf } from './keys.js';
+import { valuesOf } from './keys.js';
 import { layerWrites } from './layer-writes.js';
 import { splitKey } from './layers.js';
 import type { HelmPart } from './part.js';
@@ -40,7 +40,7 @@ export async function* valueWrites(
     update: () => value,
   }));
 
-  for await (const change of changesFor(write, object, probed, values, bench)) {
+  for await (const change of changesFor({ write, object, part: probed, values, bench })) {
     for (const all of companions.length > 0 ? [change, [...change, ...companions]] : [change]) {
       const writes = layerWrites(all, part, { areChosen: isUmbrellaValue(change, chart), areShared });
       yield* writes;
@@ -53,20 +53,15 @@ export async function* valueWrites(
   }
 }
 
-async function* changesFor(
-  write: Write<ObjectPlace>,
-  object: AnyObject,
-  part: HelmPart,
-  values: Values,
-  bench: Workbench,
-): AsyncGenerator<ValueChange> {
+async function* changesFor(search: ValueSearch): AsyncGenerator<ValueChange> {
+  const { write, object, values } = search;
   const { at } = write.place;
   const images = imagesOf(write, object);
   const mapping = mappingOf(write);
-  if (typeof mapping === 'string') yield* changesAt(splitKey(mapping), at.length - 1, write, object, values);
-  else if (mapping && images) yield* mappedImageValues(mapping, images.from, images.to, values);
-  if (images) yield* imageValues(images.from, images.to, textAt(at.at(-2), 'name') ?? formatImage(images.from), values);
-  else yield* fieldValues(write, object, part, values, bench);
+  if (typeof mapping === 'string') yield* changesAt(splitKey(mapping), at.length - 1, search);
+  else if (mapping && images) yield* mappedImageValues(mapping, images, values);
+  if (images) yield* imageValues(images, textAt(at.at(-2), 'name') ?? formatImage(images.from), values);
+  else yield* fieldValues(search);
 }
 
 /**

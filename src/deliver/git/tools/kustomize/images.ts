@@ -5,11 +5,10 @@ import { listAt, mapAt, textAt, valueAt } from '../../../../core/yaml/location.j
 import { type ObjectPlace, type Placed, within } from '../../apps/place.js';
 import type { Write } from '../../edits/write.js';
 
-/** The image that a write is about, before and after. */
-export function imagesOf(
-  { place, update }: Write,
-  object: AnyObject,
-): { from: ImageReference; to: ImageReference } | undefined {
+/** An image, before and after a write. */
+export type ImageChange = Record<'from' | 'to', ImageReference>;
+
+export function imagesOf({ place, update }: Write, object: AnyObject): ImageChange | undefined {
   const image = place.at.at(-1) === 'image' ? valueAt(object, place.at) : undefined;
   const [from, to] = typeof image === 'string' ? [image, update(image)].map((text) => parseImage(String(text))) : [];
   return from && to && { from, to };

@@ -4,7 +4,6 @@ import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
 import { listAt, mapAt, textAt, textsIn } from '../../../../core/yaml/location.js';
 import type { Artifact } from '../../repository/artifact.js';
 import type { Tree } from '../../repository/tree.js';
-import type { KustomizePart } from './part.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const PLUGIN_LISTS = ['transformers', 'generators', 'validators'];
@@ -27,12 +26,7 @@ export function chartHomeOf(kustomization: unknown, folder: string): string {
 }
 
 /** Finds all that a kustomization reads. Any of its texts may be a path, so each is tried. */
-export function inputsOf(
-  artifact: Artifact,
-  tree: Tree,
-  folder: string,
-  kustomization: JsonObject,
-): Pick<KustomizePart, 'paths' | 'kustomizations'> {
+export function inputsOf(artifact: Artifact, tree: Tree, folder: string, kustomization: JsonObject) {
   const own = kustomizationIn(artifact, folder);
   const kustomizations = new Set(own ? [own] : []);
   const paths = new Set(kustomizations);
@@ -40,10 +34,8 @@ export function inputsOf(
   const addFilesNamedIn = (value: unknown, home: string) => {
     const names = textsIn(value).filter((text) => !text.includes('\n'));
     // A generator's file may be written `key=path`.
-    for (const path of names
-      .flatMap((name) => [name, name.slice(name.indexOf('=') + 1)])
-      .map((name) => posix.join(home, name)))
-      if (artifact.fileAt(path)) paths.add(path);
+    for (const name of names.flatMap((text) => [text, text.slice(text.indexOf('=') + 1)]))
+      if (artifact.fileAt(posix.join(home, name))) paths.add(posix.join(home, name));
   };
   const visit = (value: JsonObject, home: string, isPlugin: boolean): void => {
     addFilesNamedIn(value, home);

@@ -106,20 +106,11 @@ export function overrideSlots(object: AnyObject, overrides: readonly Placed[], a
 
 /** The place for our patch in a Helm release: a post-renderer after those that it has. */
 export function postRendererSlots(object: AnyObject, place: Place | undefined, amend: Amendment): Write[] {
-  const updates = targetsFor(object, object.metadata.name)
-    .slice(0, -1)
-    .map(
-      (target): Update =>
-        (value) => {
-          const renderers = listAt(value);
-          const index = renderers.findLastIndex((renderer) =>
-            listAt(renderer, 'kustomize', 'patches').some(isOwnPatch),
-          );
-          return along(
-            [index < 0 ? renderers.length : index],
-            along(['kustomize', 'patches'], amongPatches(target, amend)),
-          )(renderers);
-        },
-    );
-  return writesAt(place, updates);
+  const amongRenderers = (target: JsonObject) => (value: unknown) => {
+    const renderers = listAt(value);
+    const index = renderers.findLastIndex((renderer) => listAt(renderer, 'kustomize', 'patches').some(isOwnPatch));
+    const update = along(['kustomize', 'patches'], amongPatches(target, amend));
+    return along([index < 0 ? renderers.length : index], update)(renderers);
+  };
+  return writesAt(place, targetsFor(object, object.metadata.name).slice(0, -1).map(amongRenderers));
 }

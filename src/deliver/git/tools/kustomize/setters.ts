@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { JsonObject } from '../../../../core/base/json.js';
+import { stepsOfPointer } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
@@ -20,61 +21,37 @@ export interface Holder extends Placed<JsonObject> {
 }
 
 /** A patch that someone else has written. */
-interface Patch {
+interface TheirPatch {
   readonly content: unknown;
   writeAt(path: FieldPlace, update: Update): Write;
 }
 
 /** The lines that may set a field of an object which passes through these kustomizations. */
-export function* writesThrough(
-  holders: readonly Holder[],
-  write: Write<ObjectPlace>,
-  built: Built,
-  tree: Tree,
-): Generator<Write> {
-  yield* setterWrites(write, built, holders, tree);
-  yield* definitionWrites(write, built, tree);
-  if (write.isIndirect) yield* ownerPatchWrites(write, built, holders, tree);
-}
-
-/** The entries and patches that set the field now. */
-function setterWrites(write: Write<ObjectPlace>, { object }: Built, holders: readonly Holder[], tree: Tree): Write[] {
-  const { place, update } = write;
-  const inPatches = (holder: Holder) =>
+export function* writesThrough(holders: readonly Holder[], write: Write<ObjectPlace>, built: Built, tree: Tree) {
+  const { object, unfilled } = built;
+  const { at } = write.place;
+  const inPatches = (holder: Holder, isThere: (content: unknown, path: FieldPlace) => unknown, update: Update) =>
     patchesFor(object, holder, write, tree).flatMap(({ content, writeAt }) =>
-      pathsIn(content, object, place.at)
-        .filter((path) => valueAt(content, path) !== undefined)
-        .map((path) => writeAt(path, update)),
+      pathsIn(content, object, at).flatMap((path) =>
+        isThere(content, path) === undefined ? [] : writeAt(path, update),
+      ),
     );
-  return holders.flatMap((holder) => [
-    ...imageEntryWrites(write, object, holder),
-    ...entryPaths(object, place.at, holder).flatMap((path) =>
-      holder.place ? [{ place: within(holder.place, ...path), update }] : [],
-    ),
-    ...inPatches(holder),
-    ...generatorWrites(write, object, holder, tree),
-  ]);
-}
 
-/**
- * Writes into the patches that the owner already has for an object. An environment's values belong in its own patch of
- * a release.
- */
-function ownerPatchWrites(
-  write: Write<ObjectPlace>,
-  { object, unfilled }: Built,
-  holders: readonly Holder[],
-  tree: Tree,
-): Write[] {
-  // A patch replaces a list whole, so a list that is new to the patch starts with the entries that are built.
-  const update: Update = (value) => write.update(value ?? valueAt(unfilled, write.place.at));
-  return holders
-    .flatMap((holder) => patchesFor(object, holder, write, tree))
-    .flatMap(({ content, writeAt }) =>
-      pathsIn(content, object, write.place.at)
-        .filter((path) => locate(content, path))
-        .map((path) => writeAt(path, update)),
-    );
+  // The entries and patches that set the field now.
+  for (const holder of holders) {
+    const { place } = holder;
+    yield* imageEntryWrites(write, object, holder);
+    if (place)
+      for (const path of entryPaths(object, at, holder)) yield { place: within(place, ...path), update: write.update };
+    yield* inPatches(holder, valueAt, write.update);
+    yield* generatorWrites(write, object, holder, tree);
+  }
+  yield* definitionWrites(write, built, tree);
+
+  // An environment's values belong in the patch of a release that it has already. A patch replaces a list whole, so a
+  // list that is new to the patch starts with the entries that are built.
+  const update: Update = (value) => write.update(value ?? valueAt(unfilled, at));
+  if (write.isIndirect) for (const holder of holders) yield* inPatches(holder, locate, update);
 }
 
 function entryPaths(object: AnyObject, at: FieldPlace, { value }: Holder): FieldPlace[] {
@@ -94,9 +71,7 @@ function entryPaths(object: AnyObject, at: FieldPlace, { value }: Holder): Field
       .filter((i) => key === 'replicas' && mayBeNamed(object, textAt(value, 'replicas', i, 'name') ?? ''))
       .map((i) => ['replicas', i, 'count']),
   };
-  return (Object.hasOwn(paths, section ?? '') ? (paths[section ?? ''] ?? []) : []).filter(
-    (path) => valueAt(value, path) !== undefined,
-  );
+  return listAt<FieldPlace>(paths, section ?? '').filter((path) => valueAt(value, path) !== undefined);
 }
 
 /** The file from which a generator fills a key of a ConfigMap. */
@@ -117,8 +92,13 @@ function generatorWrites(
 }
 
 /** The owner's patches that may apply to an object, starting with the one that Kustomize applies last. */
-function patchesFor(object: AnyObject, { value, place, fileNamed }: Holder, { isPatch }: Write, tree: Tree): Patch[] {
-  const inText = (text: string, holder: Place | undefined): Patch[] =>
+function patchesFor(
+  object: AnyObject,
+  { value, place, fileNamed }: Holder,
+  { isPatch }: Write,
+  tree: Tree,
+): TheirPatch[] {
+  const inText = (text: string, holder: Place | undefined): TheirPatch[] =>
     holder && !isPatch
       ? [
           {
@@ -127,7 +107,7 @@ function patchesFor(object: AnyObject, { value, place, fileNamed }: Holder, { is
           },
         ]
       : [];
-  const inFile = (file: string): Patch[] =>
+  const inFile = (file: string): TheirPatch[] =>
     tree
       .documents(file)
       .map((content, document) => ({ content, writeAt: (at, update) => ({ place: { file, document, at }, update }) }));
@@ -166,10 +146,7 @@ function pathsIn(content: unknown, object: AnyObject, at: FieldPlace): FieldPlac
   const location = locate(object, at) ?? [];
   return content
     .flatMap((operation, i) => {
-      const pointer = (textAt(operation, 'path') ?? '')
-        .split('/')
-        .slice(1)
-        .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+      const pointer = stepsOfPointer(textAt(operation, 'path') ?? '');
       const isAbove =
         ['add', 'replace'].includes(textAt(operation, 'op') ?? '') &&
         pointer.every((step, depth) => step === String(location[depth]));
