@@ -86,13 +86,15 @@ export class Scene {
     return getOrCreate(this.workloads, set, () => this.updated.get(idOf(set.ref)) ?? this.store.find(set.ref));
   }
 
-  /** The volumes that are bound to a pod's claims. */
+  /** The volumes of a pod's claims. Of one that is yet to be made, only the driver is known. */
   volumesOf({ claims, namespace }: PodSketch): readonly VolumeSketch[] {
     if (!claims) return [];
     return getOrCreate(this.volumes, claims, () =>
       claims.flatMap((name) => {
         const claim = this.sketches.get('PersistentVolumeClaim', name, namespace);
         if (!claim) this.knows('PersistentVolumeClaim', namespace);
+        const driver = claim?.storageClass && this.sketches.get('StorageClass', claim.storageClass)?.driver;
+        if (driver) return { name, driver, terms: undefined, zones: undefined, serves: undefined };
         const volume = claim?.volume && this.sketches.get('PersistentVolume', claim.volume);
         if (claim?.volume && !volume) this.lacks.add('PersistentVolume');
         // Its StatefulSet makes the claim again, and that gets a volume wherever the pod is put.

@@ -5,10 +5,13 @@ import {
   fatesIn,
   harmsIn,
   inData,
+  mounting,
   node,
   nodes,
+  object,
   plain,
   play,
+  pod,
   priorityClass,
   statefulSet,
   ZONE,
@@ -49,4 +52,18 @@ it('a StatefulSet whose claim is being deleted comes back anywhere, and empty', 
   const result = drain(objects, 'a1');
   expect([result.verdict, fatesIn(result)]).toEqual(['unsafe', { 'db-0': 'moves' }]);
   expect(harmsIn(result)).toEqual(['db loses-data for good: claim-deleted']);
+});
+
+it("a volume that is yet to be made counts against a node's limit", () => {
+  const driver = 'disks.example.com';
+  const withLimit = (count) => [
+    nodes('a1', 'a2'),
+    object('storage.k8s.io/v1', 'CSINode', 'a2', { spec: { drivers: [{ name: driver, allocatable: { count } }] } }),
+    object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: driver }),
+    inData('v1', 'PersistentVolumeClaim', 'files', { spec: { storageClassName: 'fast' } }),
+    pod('new', 'a2!', mounting('files')),
+    statefulSet('db', ['a1'], { disks: ZONE }),
+  ];
+  expect(fatesIn(drain(withLimit(1), 'a1'))).toEqual({ 'db-0': 'stranded no-room' });
+  expect(fatesIn(drain(withLimit(2), 'a1'))).toEqual({ 'db-0': 'moves' });
 });

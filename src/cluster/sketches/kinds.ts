@@ -32,6 +32,8 @@ const SKETCHERS = {
   }),
   PersistentVolumeClaim: ({ metadata, spec }: Of<'PersistentVolumeClaim'>) => ({
     volume: spec.volumeName,
+    /** Only while it has no volume. */
+    storageClass: spec.volumeName ? undefined : spec.storageClassName,
     isBeingDeleted: metadata.deletionTimestamp ? true : undefined,
   }),
   PersistentVolume: ({ metadata, spec }: Of<'PersistentVolume'>) => {
@@ -48,6 +50,7 @@ const SKETCHERS = {
           : undefined,
     };
   },
+  StorageClass: ({ provisioner }: Of<'StorageClass'>) => ({ driver: provisioner }),
   PodDisruptionBudget: ({ spec, status }: Of<'PodDisruptionBudget'>) => ({
     selector: spec?.selector,
     minAvailable: spec?.minAvailable,
