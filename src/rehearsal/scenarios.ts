@@ -22,7 +22,6 @@ export function playScenario(
   replacer: Replacer,
 ): Evictions {
   const drainer = new Drainer(replacer);
-  replacer.queuePending();
   if (type === 'outage') drainer.lose(nodes);
   else if (type === 'drain') drainer.drainAll(nodes);
   else drainer.upgrade(nodes, surge);

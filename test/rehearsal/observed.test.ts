@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { rehearseRestarts } from '../../src/rehearsal/restarts.js';
+import { Scene } from '../../src/rehearsal/scene.js';
 import {
   deployment,
   drain,
@@ -14,6 +16,8 @@ import {
   pod,
   priorityClass,
   statefulSet,
+  storeOf,
+  workload,
   ZONE,
 } from './estate.ts';
 
@@ -66,4 +70,28 @@ it("a volume that is yet to be made counts against a node's limit", () => {
   ];
   expect(fatesIn(drain(withLimit(1), 'a1'))).toEqual({ 'db-0': 'stranded no-room' });
   expect(fatesIn(drain(withLimit(2), 'a1'))).toEqual({ 'db-0': 'moves' });
+});
+
+describe('a restart', () => {
+  const failureOf = (others, [before, ...pods], change) => {
+    const after = plain([before])[0];
+    Object.assign(after.spec.template.spec, change);
+    const updates = [{ before: plain([before])[0], after }];
+    const scene = new Scene(storeOf([others, before, pods]), { updates });
+    return rehearseRestarts(updates, scene).get(updates[0]).failure?.reason;
+  };
+  const HARMLESS = { terminationGracePeriodSeconds: 60 };
+
+  it('loses its room to a pod that has been waiting for it', () => {
+    const db = statefulSet('db', ['a1'], { cpu: '3' });
+    expect(failureOf([node('a1'), deployment('app', [''], { cpu: '2' })], db, HARMLESS)).toBe('no-room');
+    expect(failureOf([node('a1'), deployment('app', [''], { cpu: '5' })], db, HARMLESS)).toBeUndefined();
+  });
+
+  it("makes a DaemonSet's pod even on a node that its RuntimeClass does not select", () => {
+    const jail = object('node.k8s.io/v1', 'RuntimeClass', 'jail', { scheduling: { nodeSelector: { [ZONE]: 'a' } } });
+    const on = (...names) =>
+      failureOf([nodes(...names), jail], workload('DaemonSet', 'agent', names), { runtimeClassName: 'jail' });
+    expect([on('a1', 'b1'), on('a1', 'a2')]).toEqual(['no-node', undefined]);
+  });
 });

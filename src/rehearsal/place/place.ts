@@ -103,11 +103,12 @@ export function nodesFor(
   return { reason, cause, fix, endsWith: isTied ? 'nothing' : endsWith };
 }
 
-/** Picks as kube-scheduler tends to: a node that is little used, away from the pod's siblings. */
+/** Picks as kube-scheduler tends to: a node that is little used even with the pod, away from the pod's siblings. */
 export function pickNode(pod: SimulatedPod, fits: readonly SimulatedNode[], simulation: Simulation): SimulatedNode {
   const siblings = simulation.membersOf(pod.set).pods;
   const scoreOf = (node: SimulatedNode) => {
-    const usedShareOf = (resource: string) => (node.used[resource] ?? 0) / (allocatableOf(node, resource) || 1);
+    const usedShareOf = (resource: string) =>
+      ((node.used[resource] ?? 0) + (pod.sketch.requests[resource] ?? 0)) / (allocatableOf(node, resource) || 1);
     const beside = node.pods.reduce((sum, other) => sum + Number(siblings.has(other)), 0);
     return -beside - usedShareOf('cpu') - usedShareOf('memory');
   };

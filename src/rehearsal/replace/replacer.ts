@@ -58,6 +58,7 @@ export class Replacer {
     private readonly newNodes: () => readonly NodeModel[] = () => scalableNodesOf(simulation.scene),
   ) {
     this.budgets = new Budgets(simulation);
+    this.queuePending();
   }
 
   /** Forgets what has happened so far, so that the result tells only of what comes next. */
@@ -68,10 +69,10 @@ export class Replacer {
   }
 
   /** Lets today's pending pods compete for room, if it is room that they lack. */
-  queuePending(): void {
+  private queuePending(): void {
     for (const pod of this.simulation.podFor.values()) {
       const { sketch } = pod;
-      if (pod.isGone || sketch.node !== undefined || isOfNode(sketch)) continue;
+      if (sketch.node !== undefined) continue;
       const found = nodesFor(sketch, this.simulation);
       if (isSetback(found))
         this.waiting.add({ sketch, today: sketch, pod, setback: found, tried: this.countsFor(sketch) });
@@ -117,6 +118,11 @@ export class Replacer {
       hasAdvanced ||= !replacement.setback || replacement.pod !== pod || replacement.pod?.node !== node;
     }
     return hasAdvanced;
+  }
+
+  /** Room that has just been freed mostly goes to the pods that wait already, before any that is made next. */
+  serveWaiting(): void {
+    if (this.waiting.size > 0 && this.simulation.chooser.pick([true, true, true, false])) this.advance();
   }
 
   /** Lets time pass, until every pod that can become ready is. Gives whether anything has changed. */

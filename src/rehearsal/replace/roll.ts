@@ -62,6 +62,7 @@ class Roller implements Rolled {
 
   nodeByNode(old: readonly SimulatedPod[]): void {
     const { simulation } = this.replacer;
+    const { nodeSelector, affinity, tolerations = [] } = this.rollout.after.spec;
     for (const pod of old) {
       const { sketch } = successorOf(pod.sketch, this.rollout, simulation.scene);
       const daemon = {
@@ -69,8 +70,10 @@ class Roller implements Rolled {
         node: pod.node?.name,
         tolerations: [...(sketch.tolerations ?? []), ...DAEMON_TOLERATIONS],
       };
+      // The controller goes by the template, without what admission adds.
+      const written = { ...daemon, nodeSelector, affinity, tolerations: [...tolerations, ...DAEMON_TOLERATIONS] };
       // On a node that the new template is not for, the pod is deleted and that is all.
-      if (pod.node && compileFilters(daemon, simulation, [nodeAffinity, taints])(pod.node)) this.delete(pod);
+      if (pod.node && compileFilters(written, simulation, [nodeAffinity, taints])(pod.node)) this.delete(pod);
       else if (pod.node && !this.swap(pod, daemon)) return;
     }
   }
@@ -114,6 +117,7 @@ class Roller implements Rolled {
   private delete(pod: SimulatedPod): void {
     this.deleted.set(pod, pod.node);
     if (!pod.isGone) this.replacer.simulation.removePod(pod);
+    this.replacer.serveWaiting();
   }
 
   private make({ sketch: old, today }: SimulatedPod, sketch?: PodSketch): Replacement {
