@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { operatorSchema, operatorValidator } from '../src/cluster/operators/operator.ts';
+import { indexSchema, indexValidator } from '../src/cluster/state/snapshot.ts';
 import { allFieldSchemas, fieldValidator } from '../src/core/kube/schema.ts';
 import CATALOG from '../src/policy/catalog.ts';
 import { definitionSchema } from '../src/policy/define/define.ts';
@@ -11,6 +12,7 @@ import { settingsSchema } from '../src/policy/settings/schema.ts';
 for (const [file, code] of [
   ...validator.precompile([settingsSchema, definitionSchema, ...CATALOG.map(({ schema }) => schema)]),
   ...operatorValidator.precompile([operatorSchema]),
+  ...indexValidator.precompile([indexSchema]),
   ...fieldValidator.precompile(allFieldSchemas()),
 ]) {
   mkdirSync(dirname(file), { recursive: true });

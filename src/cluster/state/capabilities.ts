@@ -1,9 +1,8 @@
 import { groupBy, unique } from '../../core/base/collections.js';
 import type { JsonObject } from '../../core/base/json.js';
-import { canonical, isObject, own } from '../../core/base/json.js';
+import { canonical, own } from '../../core/base/json.js';
 import { APPLIERS, CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
 import type { IgnoreRule } from '../../core/kube/ignored-differences.js';
-import { isIgnoreRule } from '../../core/kube/ignored-differences.js';
 import { listAt, mapAt, mergeMaps, textAt, textsIn, valueAt } from '../../core/yaml/location.js';
 
 /** What a cluster can do. A chart may ask for that, and Flux's controllers build differently by their version. */
@@ -84,19 +83,4 @@ export function mergeCapabilities(all: readonly Capabilities[]): Capabilities | 
     unique(lists.flatMap(([, kinds]) => kinds)).sort(),
   ]);
   return canonical({ ...mapAt(all.reduce<unknown>(mergeMaps, {})), apis: Object.fromEntries(apis) });
-}
-
-export function isCapabilities(value: unknown): value is Capabilities {
-  const { version = '', apis = {}, programs = {}, ignoredDifferences = {} } = mapAt(value);
-  const isTexts = (list: unknown) => Array.isArray(list) && list.every((text) => typeof text === 'string');
-  return (
-    isObject(value) &&
-    typeof version === 'string' &&
-    isObject(apis) &&
-    Object.values(apis).every(isTexts) &&
-    isObject(ignoredDifferences) &&
-    Object.values(ignoredDifferences).every((rules) => Array.isArray(rules) && rules.every(isIgnoreRule)) &&
-    isObject(programs) &&
-    Object.values(programs).every((one) => isObject(one) && isTexts([one.version ?? '']) && isTexts(one.gates ?? []))
-  );
 }

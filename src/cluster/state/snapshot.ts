@@ -1,17 +1,18 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy, sortBy } from '../../core/base/collections.js';
-import { canonical, isObject, type JsonObject, own } from '../../core/base/json.js';
+import { canonical, isObject, type JsonObject } from '../../core/base/json.js';
+import type { JsonSchema } from '../../core/base/json-schema.js';
 import { safeName } from '../../core/base/names.js';
 import { InputError } from '../../core/base/problems.js';
 import { decodeText } from '../../core/base/text.js';
+import { Validator } from '../../core/base/validator.js';
 import { homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isLeftOut, withoutSerial } from '../../core/kube/left-out.js';
 import type { SketchList } from '../sketches/sketches.js';
 import { sketchDocuments } from '../sketches/stored.js';
-import { isCapabilities } from './capabilities.js';
-import { type Identity, type Listing, type Need, type State, scopeOf } from './state.js';
+import { type Need, type State, scopeOf } from './state.js';
 
 export const INDEX_FILE = 'snapshot.json';
 
@@ -30,39 +31,42 @@ export function isSnapshotIndex(document: JsonObject): boolean {
   return document.format === FORMAT;
 }
 
-export function parseIndex(
-  { version, cluster, capabilities, listed, sketched, files }: JsonObject,
-  where: string,
-): SnapshotIndex {
-  if (Number(version) > VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
-  const isSound =
-    [1, 2, VERSION].some((known) => known === version) &&
-    Array.isArray(files) &&
-    Array.isArray(listed) &&
-    listed.every(isListing) &&
-    (sketched === undefined || (Array.isArray(sketched) && sketched.every(isListing))) &&
-    (cluster === undefined || typeof own(cluster, 'uid') === 'string');
-  if (!isSound || (capabilities !== undefined && !isCapabilities(capabilities)))
-    throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
-  return {
-    listed,
-    sketched,
-    files,
-    hasMarks: version !== 1,
-    isFromOlderSnapshot: version !== VERSION,
-    identity: cluster as Identity | undefined,
-    capabilities,
-  };
-}
+const having = (properties: JsonObject, ...required: string[]) =>
+  ({ type: 'object', properties, required }) as JsonSchema;
+const arrayOf = (items = {}) => ({ type: 'array', items });
+const mapOf = (additionalProperties: object) => ({ type: 'object', additionalProperties });
+const [anyText, texts] = [{ type: 'string' }, arrayOf({ type: 'string' })];
+const listings = arrayOf(
+  having({ kind: anyText, only: having({ selections: arrayOf(having({})), lookups: arrayOf() }) }, 'kind'),
+);
+const ignoreRule = having({ jsonPointers: texts, jqPathExpressions: texts, managedFieldsManagers: texts });
 
-function isListing(listing: Listing | undefined): boolean {
-  const { selections = [], lookups = [] } = listing?.only ?? {};
-  return (
-    typeof listing?.kind === 'string' &&
-    Array.isArray(lookups) &&
-    Array.isArray(selections) &&
-    selections.every(isObject)
-  );
+/** As much of the index as later code relies on. */
+export const indexSchema = {
+  ...having({
+    version: { enum: [1, 2, VERSION] },
+    files: arrayOf(),
+    listed: listings,
+    sketched: listings,
+    cluster: having({ uid: anyText }, 'uid'),
+    capabilities: having({
+      version: anyText,
+      apis: mapOf(texts),
+      programs: mapOf(having({ version: anyText, gates: texts })),
+      ignoredDifferences: mapOf(arrayOf(ignoreRule)),
+    }),
+  }),
+  required: ['version', 'files', 'listed'],
+};
+export const indexValidator = new Validator({});
+
+export function parseIndex(document: JsonObject, where: string): SnapshotIndex {
+  const { version, cluster: identity, capabilities, listed, sketched, files } = document;
+  if (Number(version) > VERSION) throw new InputError({ where, message: 'was written by a newer trueup; upgrade' });
+  if (indexValidator.check(indexSchema, document).length > 0)
+    throw new InputError({ where, message: 'is damaged; run trueup snapshot again' });
+  const [hasMarks, isFromOlderSnapshot] = [version !== 1, version !== VERSION];
+  return { listed, sketched, files, hasMarks, isFromOlderSnapshot, identity, capabilities } as SnapshotIndex;
 }
 
 /**

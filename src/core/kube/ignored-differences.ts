@@ -1,4 +1,3 @@
-import { isObject } from '../base/json.js';
 import { readDocument } from '../yaml/documents.js';
 import { listAt, mapAt, textAt, textsIn } from '../yaml/location.js';
 
@@ -35,9 +34,4 @@ export function ignoreRulesIn(data: unknown): IgnoreRule[] {
     const [kind, group] = type.split('/').reverse();
     return lists.length > 0 ? [{ group, kind, ...Object.fromEntries(lists) }] : [];
   });
-}
-
-export function isIgnoreRule(value: unknown): boolean {
-  const isTexts = (list: unknown) => Array.isArray(list) && list.every((text) => typeof text === 'string');
-  return isObject(value) && LISTS.every((key) => isTexts(value[key] ?? []));
 }
