@@ -59,8 +59,9 @@ export class Project {
     this.repository = new Repository(root, settings, [this.out, this.home, this.snapshots]);
   }
 
-  /** Adds bad settings to `problems` and opens all the same, so that one run can report the other bad input too. */
-  static async open(options: RunOptions, problems: Problem[]): Promise<Project> {
+  /** Given `problems`, it adds bad settings to them and opens all the same, so that a run can report other bad input too. */
+  static async open(options: RunOptions, gathered?: Problem[]): Promise<Project> {
+    const problems = gathered ?? [];
     const root = realpathSync(options.directory ?? '.');
     const [file, second] = SETTINGS_FILES.filter((name) => existsSync(join(root, name)));
     if (second) problems.push({ where: second, message: `would be ignored beside ${file}; keep one` });
@@ -70,6 +71,7 @@ export class Project {
     if (statSync(project.out, { throwIfNoEntry: false })?.isFile()) {
       problems.push({ where: project.nameOf(project.out), message: 'is a file, but the output needs a folder' });
     }
+    if (!gathered) throwProblems(problems);
     return project;
   }
 

@@ -65,11 +65,12 @@ export function canonical<T>(value: T): T {
   return Object.fromEntries(keys.sort().map((key) => [key, canonical(value[key])])) as T;
 }
 
+export function sha256(content: string | Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
 export function digest(value: unknown, length: number): string {
-  return createHash('sha256')
-    .update(JSON.stringify(canonical(value)))
-    .digest('hex')
-    .slice(0, length);
+  return sha256(JSON.stringify(canonical(value))).slice(0, length);
 }
 
 export function isEmpty(value: unknown): boolean {

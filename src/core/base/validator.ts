@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { lazy, perObject, uniqueBy } from './collections.js';
 import type { JsonObject } from './json.js';
-import { stepsOfPointer } from './json.js';
+import { sha256, stepsOfPointer } from './json.js';
 import type { JsonSchema, Location, Violation } from './json-schema.js';
 import { packagePath } from './package.js';
 import { type Formats, SchemaCompiler } from './schema-compiler.js';
@@ -61,8 +60,7 @@ export class Validator {
 
 /** The file of a schema's compiled code. It is named by a hash, so a changed schema never gets stale code. */
 function fileOf(schema: JsonSchema): string {
-  const hash = createHash('sha256').update(JSON.stringify(schema)).digest('hex');
-  return packagePath(`dist/validators/${hash.slice(0, 16)}.cjs`);
+  return packagePath(`dist/validators/${sha256(JSON.stringify(schema)).slice(0, 16)}.cjs`);
 }
 
 /** Options written in TypeScript are not pure JSON. This drops undefined keys, and turns functions into `{}`. */

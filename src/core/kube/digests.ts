@@ -1,6 +1,6 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { compareText } from '../base/collections.js';
-import { type DeepReadonly, own } from '../base/json.js';
+import { type DeepReadonly, own, sha256 } from '../base/json.js';
 import { escapeCharacter } from '../base/text.js';
 import { DIGESTS, FNV32, REDACTED } from './annotations.js';
 import type { AnyObject } from './identity.js';
@@ -76,10 +76,7 @@ export function digestAnnotations(
   // Each value's plain SHA-256. A snapshot of format 1 has stored these for a ConfigMap whose data it redacted.
   const plain: [string, string][] = stored
     ? Object.entries(JSON.parse(stored).keys)
-    : valuesOf(config).map(([key, value]) => [
-        key,
-        createHash('sha256').update(value).digest('hex').slice(0, DIGEST_LENGTH),
-      ]);
+    : valuesOf(config).map(([key, value]) => [key, sha256(value).slice(0, DIGEST_LENGTH)]);
   const [lasting, ownKey] = [keys.hashKey ?? keys.namespaceKey, config.metadata.uid];
   // The last resort is the ConfigMap's own uid, under a fixed id. Recreating the ConfigMap then counts as a change.
   const digests = lasting

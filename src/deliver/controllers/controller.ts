@@ -12,8 +12,8 @@ import type { Site } from '../owners/site.js';
 import type { AppKind } from './app-kind.js';
 import type { FactFilter } from './fact-filters.js';
 import type { InitReader } from './init-reader.js';
+import type { SyncAppsClass } from './output-object.js';
 import type { SetupFailure } from './setup-failure.js';
-import type { SyncAppsClass } from './sync-apps.js';
 
 /** A program that keeps a cluster as Git says. It applies trueup's output, and deploys the apps whose files trueup edits. */
 export interface Controller extends ControllerTraits {

@@ -1,7 +1,8 @@
 import { ApiObject, type ApiObjectProps } from 'cdk8s';
-import type { Construct } from 'constructs';
+import { Construct } from 'constructs';
 import { canonical } from '../../core/base/json.js';
 import type { AnyObject } from '../../core/kube/identity.js';
+import type { SyncOptions } from './sync-apps.js';
 
 /** An object that trueup makes up itself, such as the guard or a sync app. */
 export class OutputObject extends ApiObject {
@@ -20,3 +21,21 @@ export class OutputObject extends ApiObject {
     return canonical(super.toJson());
   }
 }
+
+/** The construct with the apps that keep a cluster's output applied, and with whatever those need. */
+export abstract class SyncApps extends Construct {
+  /** The `file` of each is only a name, until the chart finds it a folder. */
+  readonly apps: OutputObject[] = [];
+
+  constructor(
+    scope: Construct,
+    protected readonly options: SyncOptions,
+  ) {
+    super(scope, 'sync');
+  }
+
+  /** Adds an app that keeps a folder of apps applied, and prunes those that leave it. */
+  abstract addAppOfApps(file: string, name: string, folder: string): OutputObject;
+}
+
+export type SyncAppsClass = new (scope: Construct, options: SyncOptions) => SyncApps;

@@ -1,11 +1,9 @@
-import type { Construct } from 'constructs';
 import { safeName } from '../../core/base/names.js';
 import { CLUSTER_WIDE } from '../../memory/file-names.js';
 import type { Memory } from '../../memory/memory.js';
 import type { GitOps } from '../../policy/settings/settings.js';
 import type { Leaf } from '../delivery.js';
 import { OWN_APP_PREFIX } from '../owners/apps.js';
-import type { OutputObject } from './output-object.js';
 
 /** Under `apply/`, so that an app of the user's own that takes all of that has the guard too. */
 export const GUARD_FOLDER = `apply/${CLUSTER_WIDE}/guard`;
@@ -21,16 +19,6 @@ export interface SyncOptions {
   /** Of the objects that have a manifest. */
   readonly memories: readonly Memory[];
 }
-
-/** The construct with the apps that keep a cluster's output applied, and with whatever those need. */
-export interface SyncApps {
-  /** The `file` of each is only a name, until the chart finds it a folder. */
-  readonly apps: readonly OutputObject[];
-  /** Adds an app that keeps a folder of apps applied, and prunes those that leave it. */
-  addAppOfApps(file: string, name: string, folder: string): OutputObject;
-}
-
-export type SyncAppsClass = new (scope: Construct, id: string, options: SyncOptions) => SyncApps;
 
 /** The parts are joined by dots, since a namespace has none. With dashes, two clusters' apps could get one name. */
 export function appName(cluster: string, ...parts: (string | undefined)[]): string {

@@ -1,4 +1,3 @@
-import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { unique } from '../../core/base/collections.js';
 import { withFieldsFrom } from '../../core/kube/diff.js';
 import { getField } from '../../core/kube/field-path.js';
@@ -11,6 +10,7 @@ import type { ClusterTargets, Remarks } from '../route.js';
 import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
 import type { GitCorrection } from './correction/git-correction.js';
+import { downgradeRemedy } from './patches/hidden.js';
 import { hasPatch } from './patches/patched-files.js';
 import { findingsOf, withValueNotes } from './patches/value-notes.js';
 import { downgradesIn } from './sync/going-back.js';
@@ -94,10 +94,7 @@ function overriddenIn({ target, start, changes, fresh, desired }: GitCorrection)
   );
   if (fields.length === 0) return [];
   const unpatched = withFieldsFrom(start.source, desired, fields);
-  const back = versionMoves(desired, unpatched, target.operated).find(({ order }) => order === 'older');
-  const remedy = back
-    ? `Without the patch it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`
-    : 'To let it through, change the policy.';
+  const remedy = downgradeRemedy('the patch', desired, unpatched, target) ?? 'To let it through, change the policy.';
   const message = `Its source has changed ${listPaths(fields)}, which has no effect, since our patch overrides that. ${remedy}`;
   return [findingOn(target.live, policiesOf(fields), message)];
 }

@@ -63,15 +63,8 @@ export function deliverByManifest(correction: Correction, options: ManifestOptio
   const unsynced = changes.filter(
     ({ path, policies }) => isTolerationsPath(path) && policies.length > 0 && !touches(asked, path),
   );
-  const content = remember({
-    route,
-    desired,
-    changes: [...asked, ...unsynced],
-    carried: named,
-    earlier,
-    after: last ?? predecessor,
-  });
-  const memory = revised(content, earlier, correction, controllerNamed(options.controller).adoptsKubectlFields);
+  const writing = { route, desired, changes: [...asked, ...unsynced], carried: named };
+  const memory = revised(remember({ ...writing, earlier, after: last ?? predecessor }), earlier, correction, options);
   const hold =
     checkPrivateText(desired, memory.fields, target.discretion, repetitionInManifest(live, options.isTakenOver)) ??
     checkWritable(desired, memory.fields, target.publicTexts) ??

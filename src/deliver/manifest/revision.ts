@@ -19,6 +19,8 @@ import {
   unmetBy,
 } from '../../memory/reviewed.js';
 import { nextVersionOf, versionOf } from '../../memory/version.js';
+import type { GitOps } from '../../policy/settings/settings.js';
+import { controllerNamed } from '../controllers/catalog.js';
 import type { Correction } from '../correction.js';
 
 /** Whether the guard would refuse the manifest of a memory, for the object as the state has it. */
@@ -48,12 +50,8 @@ function versionForText(live: AnyObject, changes: readonly Change[]): Expectatio
  * A revision is applied once, to the object that was reviewed. So the same values need a new revision if someone has undone
  * them, or if the object has changed since.
  */
-export function revised(
-  memory: Memory,
-  earlier: Memory | undefined,
-  correction: Correction,
-  dropsKubectlFields = false,
-): Memory {
+export function revised(memory: Memory, earlier: Memory | undefined, correction: Correction, gitops: GitOps): Memory {
+  const dropsKubectlFields = controllerNamed(gitops.controller).adoptsKubectlFields;
   const { live, standing } = correction.target;
   const { baseline, committed, isNew } = standing;
   const isSame = earlier?.revision === memory.revision;

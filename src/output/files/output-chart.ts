@@ -3,8 +3,8 @@ import { App } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { groupBy, unique } from '../../core/base/collections.js';
 import { writeKubernetesYaml } from '../../core/kube/write-yaml.js';
-import type { OutputObject } from '../../deliver/controllers/output-object.js';
-import type { SyncAppsClass, SyncOptions } from '../../deliver/controllers/sync-apps.js';
+import type { OutputObject, SyncAppsClass } from '../../deliver/controllers/output-object.js';
+import type { SyncOptions } from '../../deliver/controllers/sync-apps.js';
 import { appName, leafOf, needsGuard } from '../../deliver/controllers/sync-apps.js';
 import type { Entry } from '../../engine/plan/entries.js';
 import { SIGNATURE } from '../../memory/memory.js';
@@ -44,7 +44,7 @@ export class OutputChart extends ClusterChart {
   /** The apps go under `sync/`, which `root.yaml` keeps applied. */
   private addSyncApps(options: OutputOptions & SyncOptions & { SyncApps: SyncAppsClass }): OutputObject[] {
     const { cluster, path, earlier } = options;
-    const sync = new options.SyncApps(this, 'sync', options);
+    const sync = new options.SyncApps(this, options);
     const wasIn = new Map(
       earlier.filter((file) => file.startsWith('sync')).map((file) => [posix.basename(file), posix.dirname(file)]),
     );

@@ -1,8 +1,8 @@
 import { join, posix } from 'node:path';
-import { unique } from '../../../core/base/collections.js';
+import { sortBy, unique } from '../../../core/base/collections.js';
+import { equal } from '../../../core/base/json.js';
 import { collecting } from '../../../core/base/problems.js';
 import { idOf } from '../../../core/kube/identity.js';
-import type { Withdrawal } from '../../../core/plan/plan.js';
 import type { ProgramOptions } from '../../../deliver/git/build/programs.js';
 import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import { aroundSnags } from '../../../deliver/git/patches/snags.js';
@@ -10,6 +10,7 @@ import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Tree } from '../../../deliver/git/repository/tree.js';
 import { openWorkshop } from '../../../deliver/git/workshop.js';
 import type { Site } from '../../../deliver/owners/site.js';
+import type { ClusterResult } from '../../../engine/plan/result.js';
 import { OBJECT_IS_GONE, withdrawalOf } from '../../../engine/plan/withdrawals.js';
 import type { Survey } from '../../../engine/survey.js';
 import { survey } from '../../../engine/survey.js';
@@ -42,11 +43,8 @@ export interface MigratedCluster {
   readonly history: History;
   /** The folders under `patches/` that stay in its output. */
   readonly keptFolders: readonly string[];
-  /** The records of the files in those folders. */
-  readonly keptRecords: readonly Recorded[];
-  /** Why they stay. */
-  readonly steps: readonly string[];
-  readonly withdrawn: readonly Withdrawal[];
+  /** Adds the migration to what the planner has made of the cluster. */
+  complete(result: ClusterResult): ClusterResult;
 }
 
 export function hasPatchesFolder({ repository, out, listings }: OldProject, cluster: string): boolean {
@@ -133,6 +131,10 @@ function migratedCluster(
     records.filter((record) => folderOf(record) && !isKept(record)).flatMap((one) => withdrawalOf(one, message) ?? []);
   const present = [...targets.flatMap(({ standing }) => standing.record ?? []), ...untouched];
 
+  const leavers = [
+    ...leaving(present, 'Its generated transformers leave. What they set is now in ordinary edits.'),
+    ...leaving(gone, OBJECT_IS_GONE),
+  ];
   // The planner takes a record with a text for that of a manifest.
   const withoutTexts = (records: History['current']) =>
     new Map([...records].map(([id, one]) => [id, folderOf(one) ? { ...one, text: () => undefined } : one]));
@@ -144,11 +146,16 @@ function migratedCluster(
   return {
     history: { current, base: history.base && withoutTexts(history.base) },
     keptFolders,
-    keptRecords: gone.filter(isKept),
-    steps: staying.map(({ step }) => step),
-    withdrawn: [
-      ...leaving(present, 'Its generated transformers leave. What they set is now in ordinary edits.'),
-      ...leaving(gone, OBJECT_IS_GONE),
-    ],
+    complete({ plan, entries, ...result }) {
+      const withdrawn = sortBy([...plan.withdrawn, ...leavers], ({ object }) => idOf(object));
+      const lacking = gone.filter(
+        (one) => isKept(one) && !entries.some(({ memory }) => equal(memory.object, one.object)),
+      );
+      return {
+        ...result,
+        plan: { ...plan, withdrawn, steps: [...plan.steps, ...staying.map(({ step }) => step)] },
+        entries: [...entries, ...lacking.map((memory) => ({ memory }))],
+      };
+    },
   };
 }

@@ -1,12 +1,9 @@
-import { lazy, sortBy } from '../../../core/base/collections.js';
-import { equal } from '../../../core/base/json.js';
+import { lazy } from '../../../core/base/collections.js';
 import { collecting } from '../../../core/base/problems.js';
-import { idOf } from '../../../core/kube/identity.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Fleet, FleetResult } from '../../../engine/fleet.js';
-import type { ClusterResult } from '../../../engine/plan/result.js';
 import type { ClusterInput } from '../../../engine/targets.js';
-import type { MigratedCluster, OldProject } from './migrate.js';
+import type { OldProject } from './migrate.js';
 import { hasPatchesFolder, migratePatches } from './migrate.js';
 
 type Members = Fleet['members'];
@@ -47,25 +44,11 @@ export async function planAfterMigration(
     if (failed.length > 0 && fleet.results.length > 0) continue;
     return {
       ...fleet,
-      results: fleet.results.map((result) => withMigration(result, clusters.get(result.plan.name))),
+      results: fleet.results.map((result) => clusters.get(result.plan.name)?.complete(result) ?? result),
       tree: tree.withContents(
         fleet.tree.differingFrom(repository.tree).map((file) => [file, fleet.tree.read(file) as Buffer]),
       ),
       keptFolders: new Map([...clusters].map(([name, { keptFolders }]) => [name, keptFolders])),
     };
   }
-}
-
-function withMigration(result: ClusterResult, migrated: MigratedCluster | undefined): ClusterResult {
-  if (!migrated) return result;
-  const { plan, entries } = result;
-  const withdrawn = sortBy([...plan.withdrawn, ...migrated.withdrawn], ({ object }) => idOf(object));
-  const lacking = migrated.keptRecords.filter(
-    ({ object }) => !entries.some(({ memory }) => equal(memory.object, object)),
-  );
-  return {
-    ...result,
-    plan: { ...plan, withdrawn, steps: [...plan.steps, ...migrated.steps] },
-    entries: [...entries, ...lacking.map((memory) => ({ memory }))],
-  };
 }

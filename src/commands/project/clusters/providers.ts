@@ -7,7 +7,7 @@ import type { Listing } from '../../../cluster/state/state.js';
 import { type Need, need, type State } from '../../../cluster/state/state.js';
 import { groupBy, lazy, sortBy, unique } from '../../../core/base/collections.js';
 import { safeName } from '../../../core/base/names.js';
-import { InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
+import { InputError } from '../../../core/base/problems.js';
 import { listOf, suggest } from '../../../core/base/words.js';
 import type { RunOptions } from '../options.js';
 import { Project } from '../project.js';
@@ -102,10 +102,7 @@ export function snapshotProviders(project: Project): StateProvider[] {
 
 /** For commands that need the clusters of a project, and nothing else of it. */
 export async function openClusters(options: RunOptions): Promise<StateProvider[]> {
-  const problems: Problem[] = [];
-  const project = await Project.open(options, problems);
-  throwProblems(problems);
-  return providersOf(project);
+  return providersOf(await Project.open(options));
 }
 
 /**

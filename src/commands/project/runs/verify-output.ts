@@ -4,7 +4,7 @@ import { readLive } from '../../../cluster/state/live/read-live.js';
 import { need } from '../../../cluster/state/state.js';
 import { Store } from '../../../cluster/store/store.js';
 import { unique } from '../../../core/base/collections.js';
-import { collecting, InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
+import { collecting, InputError, type Problem } from '../../../core/base/problems.js';
 import { listOf } from '../../../core/base/words.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { usesManifest } from '../../../core/plan/routes.js';
@@ -52,8 +52,7 @@ export async function verifyOutput(
   options: RunOptions = {},
 ): Promise<{ verifications: Verification[]; problems: Problem[] }> {
   const problems: Problem[] = [];
-  const project = await Project.open({ ...options, live: true }, problems);
-  throwProblems(problems);
+  const project = await Project.open({ ...options, live: true });
   const providers = await providersOf(project);
   const written = project.writtenClusters();
   const verifications: Verification[] = [];

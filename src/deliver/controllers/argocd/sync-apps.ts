@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import { unique } from '../../../core/base/collections.js';
 import type { JsonObject } from '../../../core/base/json.js';
 import { MEMORY } from '../../../core/kube/annotations.js';
 import { IN_CLUSTER } from '../../../core/kube/controllers.js';
 import type { GitOps } from '../../../policy/settings/settings.js';
 import type { Leaf } from '../../delivery.js';
-import { OutputObject } from '../output-object.js';
-import type { SyncApps } from '../sync-apps.js';
+import { OutputObject, SyncApps } from '../output-object.js';
 import { appName, GUARD_FOLDER, leafOf, needsGuard, type SyncOptions } from '../sync-apps.js';
 import { ARGO_TRACKING_ID, SYNC_OPTIONS, SYNC_WAVE } from './spec.js';
 
@@ -30,15 +29,9 @@ const GATE_DEFINITION = {
 };
 
 /** Argo CD applies the rest of an app when one object fails, so one app takes a leaf, such as `volumes`, of all namespaces. */
-export class ArgoSyncApps extends Construct implements SyncApps {
-  readonly apps: Application[] = [];
-
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly options: SyncOptions,
-  ) {
-    super(scope, id);
+export class ArgoSyncApps extends SyncApps {
+  constructor(scope: Construct, options: SyncOptions) {
+    super(scope, options);
     if (options.hasGuard) this.addGuard();
     for (const shelf of unique(options.folders.map((folder) => posix.basename(folder))).sort()) this.addShelf(shelf);
   }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isObject, type JsonObject } from '../../../core/base/json.js';
+import { isObject, type JsonObject, sha256 } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
 import { nameOfApp } from '../../git/apps/app.js';
@@ -10,7 +10,6 @@ import { type Declaration, within } from '../../git/apps/place.js';
 import type { ObjectType } from '../../git/apps/platform.js';
 import { platformOf } from '../../git/apps/platform.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
-import { sha256 } from '../../git/build/cache.js';
 import {
   chartIn,
   distantChart,

@@ -1,26 +1,20 @@
 import { posix } from 'node:path';
 import { ApiObject, Lazy } from 'cdk8s';
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import { groupBy } from '../../../core/base/collections.js';
 import type { JsonObject } from '../../../core/base/json.js';
 import { CLUSTER_WIDE } from '../../../memory/file-names.js';
 import type { Memory } from '../../../memory/memory.js';
 import type { GitOps } from '../../../policy/settings/settings.js';
-import { OutputObject } from '../output-object.js';
-import type { SyncApps, SyncOptions } from '../sync-apps.js';
+import { OutputObject, SyncApps } from '../output-object.js';
+import type { SyncOptions } from '../sync-apps.js';
 import { appName, GUARD_FOLDER, leafOf, needsGuard } from '../sync-apps.js';
 import { Account } from './account.js';
 
 /** One object that fails blocks its whole Kustomization, so each folder under `apply/` has its own. */
-export class FluxSyncApps extends Construct implements SyncApps {
-  readonly apps: Kustomization[] = [];
-
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly options: SyncOptions,
-  ) {
-    super(scope, id);
+export class FluxSyncApps extends SyncApps {
+  constructor(scope: Construct, options: SyncOptions) {
+    super(scope, options);
     const { cluster, gitops, folders, hasGuard, memories } = options;
     const guard = hasGuard && this.addApp('guard.yaml', appName(cluster, 'guard'), GUARD_FOLDER);
     const byAccount = groupBy(gitops.applyAs ? [] : memories, ({ file = '' }) => accountOf(posix.dirname(file)));

@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { getOrCreate } from '../../../core/base/collections.js';
+import { getOrCreate, perObject } from '../../../core/base/collections.js';
+import { sha256 } from '../../../core/base/json.js';
 import { NONCE_BYTES, seal, unseal } from '../../../core/base/seal.js';
 
 /** Raise this when the stored form changes, so that older entries are not read. */
@@ -9,15 +10,10 @@ const FORMAT = 1;
 
 const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
-const digests = new WeakMap<Buffer, string>();
-
-export function sha256(content: string | Buffer): string {
-  const hash = () => createHash('sha256').update(content).digest('hex');
-  return typeof content === 'string' ? hash() : getOrCreate(digests, content, hash);
-}
+const digestOfFile = perObject<Buffer, string>(sha256);
 
 export function digestOfFiles(files: ReadonlyMap<string, Buffer>): string {
-  return sha256(JSON.stringify([...files].map(([path, content]) => [path, sha256(content)])));
+  return sha256(JSON.stringify([...files].map(([path, content]) => [path, digestOfFile(content)])));
 }
 
 /**

@@ -1,9 +1,9 @@
+import { sha256 } from '../../../core/base/json.js';
 import { messageOf } from '../../../core/base/problems.js';
 import { type AnyObject, isKind } from '../../../core/kube/identity.js';
 import { readKubernetesYaml } from '../../../core/kube/read-yaml.js';
 import { mapTexts } from '../../../core/yaml/location.js';
 import { objectsIn } from '../apps/definitions.js';
-import { sha256 } from './cache.js';
 import { BuildFailure } from './programs.js';
 
 /** Replaces a Secret's values with their hashes. A proof only needs to see whether they change. */

@@ -1,3 +1,4 @@
+import { describeMove, versionMoves } from '../../../cluster/store/version-moves.js';
 import { canonical, digest, equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { differenceAt, diffObjects, fieldsOf, withFieldsFrom } from '../../../core/kube/diff.js';
@@ -104,4 +105,11 @@ export function committedOrder<T extends Pick<Slot, 'path'>>(slots: readonly T[]
 export function digestOfHidden(hidden: readonly Difference[], { discretion }: Target): string | undefined {
   const shown = hidden.map(({ path, from }) => [path, discretion.ofOld(path, from) ?? null]);
   return shown.length > 0 ? digest(shown, 6) : undefined;
+}
+
+/** What to do if a change of the source, which `ours` hides, would take a database back a version. */
+export function downgradeRemedy(ours: string, desired: AnyObject, uncovered: AnyObject, { operated }: Target) {
+  const back = versionMoves(desired, uncovered, operated).find(({ order }) => order === 'older');
+  if (!back) return undefined;
+  return `Without ${ours} it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`;
 }

@@ -1,4 +1,3 @@
-import { describeMove, versionMoves } from '../../../cluster/store/version-moves.js';
 import { equal } from '../../../core/base/json.js';
 import { applyDifferences } from '../../../core/kube/diff.js';
 import { getField } from '../../../core/kube/field-path.js';
@@ -18,7 +17,7 @@ import type { Tree } from '../repository/tree.js';
 import type { Workshop } from '../workshop.js';
 import type { AddedValue } from './added-values.js';
 import { areIn, digestOfCopy, documentWith, isAdded, mayHaveCopies } from './added-values.js';
-import { digestOfHidden, hiddenBy, isList, slotValue } from './hidden.js';
+import { digestOfHidden, downgradeRemedy, hiddenBy, isList, slotValue } from './hidden.js';
 import type { WatchedObject, WatchedValue } from './watch.js';
 import { chartObjectOf, linesOf, treesWithout, withTemplates } from './watch.js';
 
@@ -136,14 +135,8 @@ function noteOn(
   if (isWaiting || !desired) return { below, copy, hides: earlier.hides };
   const noted = { ...value, added: { ...value.added, below } };
   const hidden = hiddenBy(noted, { target, reversals, source, committed: desired }, isOwnCopy);
-  return {
-    below,
-    copy,
-    hides: digestOfHidden(
-      hidden.filter(({ path }) => touches(before?.hidden ?? [], path)),
-      target,
-    ),
-  };
+  const stillHidden = hidden.filter(({ path }) => touches(before?.hidden ?? [], path));
+  return { below, copy, hides: digestOfHidden(stillHidden, target) };
 }
 
 /** Whether this run has let a change below through, or a policy has overruled it. If not, the next run has to see it too. */
@@ -162,7 +155,7 @@ function isAnswered(
 export function findingsOf(outlook: Outlook): Finding[] {
   const { subject, watched, desired, isWaiting } = outlook;
   if (!desired || isWaiting) return [];
-  const { live, operated } = subject.target;
+  const { live } = subject.target;
   return (watched?.values ?? []).flatMap((one) => {
     const { value } = one;
     const left = one.hidden.filter(({ path, to }) => equal(getField(desired, path), to));
@@ -171,12 +164,11 @@ export function findingsOf(outlook: Outlook): Finding[] {
       desired,
       left.map(({ path, from }) => ({ path, to: from })),
     );
-    const back = versionMoves(desired, uncovered, operated).find(({ order }) => order === 'older');
-    const remedy = back
-      ? `Without our value it would go back ${describeMove(back)}. Raise the source or, if you mean to go back, have a policy with allowDowngrade: true set that version.`
-      : isAnswered(value, one, outlook)
+    const remedy =
+      downgradeRemedy('our value', desired, uncovered, subject.target) ??
+      (isAnswered(value, one, outlook)
         ? 'To let it through, change the policy.'
-        : 'To let it through, remove our value there and run trueup synth.';
+        : 'To let it through, remove our value there and run trueup synth.');
     const message = `Its source has changed ${listPaths(left)}, which has no effect, since our value in ${value.added.file} overrides that. ${remedy}`;
     return [findingOn(live, [value.policy], message)];
   });

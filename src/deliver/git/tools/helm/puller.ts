@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { getOrCreate } from '../../../../core/base/collections.js';
+import { sha256 } from '../../../../core/base/json.js';
 import { messageOf } from '../../../../core/base/problems.js';
-import { type Cache, sha256 } from '../../build/cache.js';
+import type { Cache } from '../../build/cache.js';
 import { BuildFailure, type Programs } from '../../build/programs.js';
 import type { RemoteChart } from './chart-address.js';
 
