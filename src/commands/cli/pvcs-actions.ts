@@ -1,4 +1,4 @@
-import { collecting, InputError, type Problem } from '../../core/base/problems.js';
+import { collectingEach, InputError, type Problem } from '../../core/base/problems.js';
 import { exportProvider, isLive, liveProvider, openClusters } from '../project/clusters/providers.js';
 import type { RunOptions } from '../project/options.js';
 import { type ClaimChange, diffClaims, formatClaimChange } from '../pvcs/diff.js';
@@ -32,13 +32,12 @@ function selectionOf({ namespace, selector, expected }: ClaimFlags, terminal: Te
 export async function status(flags: ClaimFlags, terminal: Terminal): Promise<void> {
   const selection = selectionOf(flags, terminal);
   const problems: Problem[] = [];
-  const clusters: (ClaimStatus & { name: string })[] = [];
+
   const members = await openClusters(terminal.options(flags));
-  for (const { name, read } of members) {
-    await collecting(problems, async () =>
-      clusters.push({ name, ...claimStatus(await read(claimNeeds(selection)), selection) }),
-    );
-  }
+  const clusters = await collectingEach(problems, members, async ({ name, read }) => ({
+    name,
+    ...claimStatus(await read(claimNeeds(selection)), selection),
+  }));
   const lines = clusters.flatMap((cluster) => statusLines(cluster, members.length > 1 ? `${cluster.name}: ` : ''));
   terminal.printAs(flags.format, { clusters }, lines);
   if (clusters.some((cluster) => flags.failOn?.some((check) => statusFails(check, cluster)))) terminal.failCheck();

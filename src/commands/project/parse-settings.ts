@@ -26,15 +26,11 @@ export function parseSettings(file: string, text: string): Settings {
   const settings: Settings = Object.fromEntries(sound);
   throwProblems([...violations, ...checkSettings(settings)].map((violation) => document.problem(violation)));
 
-  const located = <Entry>(key: string, entries: readonly Entry[] | undefined) =>
-    entries?.map((entry, i) => ({ ...entry, where: `${file}:${document.line([key, i])}` }));
-  return {
-    ...settings,
-    exceptions: located('exceptions', settings.exceptions),
-    sources: located('sources', settings.sources),
-    repositories: located('repositories', settings.repositories),
-    charts: located('charts', settings.charts),
-  };
+  const located = (['exceptions', 'sources', 'repositories', 'charts'] as const).map((key) => [
+    key,
+    settings[key]?.map((entry, i) => ({ ...entry, where: `${file}:${document.line([key, i])}` })),
+  ]);
+  return { ...settings, ...Object.fromEntries(located) };
 }
 
 function checkSettings(settings: Settings): Violation[] {

@@ -39,3 +39,10 @@ export async function collecting<T>(problems: Problem[], step: () => T | Promise
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Runs a step on each item in turn. One that has problems gives no result, and does not stop the others. */
+export async function collectingEach<T, Result>(problems: Problem[], items: Iterable<T>, step: (item: T) => Result) {
+  const results: Awaited<Result>[] = [];
+  for (const item of items) await collecting(problems, async () => results.push(await step(item)));
+  return results;
+}

@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import { sortBy, unique } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
-import { collecting } from '../../../core/base/problems.js';
+import { collectingEach } from '../../../core/base/problems.js';
 import { idOf } from '../../../core/kube/identity.js';
 import type { ProgramOptions } from '../../../deliver/git/build/programs.js';
 import { withRenderer } from '../../../deliver/git/build/renderer.js';
@@ -65,9 +65,9 @@ export async function migratePatches(
   failing: readonly string[] = [],
 ): Promise<Migration> {
   const { repository, options } = project;
-  const surveys: Survey[] = [];
+
   // The planner meets the same problems, and reports them.
-  for (const input of inputs) await collecting([], () => surveys.push(survey(input)));
+  const surveys = await collectingEach([], inputs, survey);
   const due = surveys.filter(({ site }) => hasPatchesFolder(project, site.name));
   const listings = project
     .listings()

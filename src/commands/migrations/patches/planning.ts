@@ -1,8 +1,7 @@
 import { lazy } from '../../../core/base/collections.js';
-import { collecting } from '../../../core/base/problems.js';
+import { collectingEach } from '../../../core/base/problems.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Fleet, FleetResult } from '../../../engine/fleet.js';
-import type { ClusterInput } from '../../../engine/targets.js';
 import type { OldProject } from './migrate.js';
 import { hasPatchesFolder, migratePatches } from './migrate.js';
 
@@ -24,8 +23,7 @@ export async function planAfterMigration(
 
   // A state can be read only once, since it may come from standard input.
   const loaded = members.map(({ name, load }) => ({ name, input: lazy(load) }));
-  const inputs: ClusterInput[] = [];
-  for (const { input } of loaded) await collecting([], async () => inputs.push(await input()));
+  const inputs = await collectingEach([], loaded, ({ input }) => input());
   const sites = inputs.map(({ site }) => site);
   sites.push(...(await sitesBesides(sites.map(({ name }) => name))));
 

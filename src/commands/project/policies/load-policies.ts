@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { isOperator, type Operator } from '../../../cluster/operators/operator.js';
 import { unique } from '../../../core/base/collections.js';
 import { portableRelative } from '../../../core/base/paths.js';
-import { collecting, InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
+import { collectingEach, InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
 import { decodeText } from '../../../core/base/text.js';
 import { problemsOf } from '../../../policy/define/check-policies.js';
 import type { Policy } from '../../../policy/define/policy.js';
+import { policiesAmong } from '../../../policy/define/policy.js';
 import { parsePolicies } from './yaml-policies.js';
 
 const YAML_FILE = /\.ya?ml$/i;
@@ -16,24 +17,16 @@ const NOT_A_POLICY = /^[._]|^node_modules$|\.(test|spec|d)\.\w+$/;
 /** Reads files and folders of policies, and reports the problems of all of them at once. */
 export async function loadPolicies(paths: readonly string[], root: string): Promise<(Policy | Operator)[]> {
   const problems: Problem[] = [];
-  const policies: Policy[] = [];
-  const operators: Operator[] = [];
-  const files: string[] = [];
-  for (const path of paths) files.push(...((await collecting(problems, () => filesAt(path, root))) ?? []));
-  for (const file of unique(files)) {
-    await collecting(problems, async () => {
-      const text = decodeText(readFileSync(file));
-      const loaded = MODULE_FILE.test(file)
-        ? await (await import('./module-policies.js')).importPolicies(file, root)
-        : parsePolicies(portableRelative(root, file), text, problems);
-      for (const one of loaded) {
-        if (isOperator(one)) operators.push(one);
-        else policies.push({ ...one, text });
-      }
-    });
-  }
-  throwProblems([...problems, ...problemsOf(policies)]);
-  return [...policies, ...operators];
+  const files = await collectingEach(problems, paths, (path) => filesAt(path, root));
+  const loaded = await collectingEach(problems, unique(files.flat()), async (file) => {
+    const text = decodeText(readFileSync(file));
+    const definitions = MODULE_FILE.test(file)
+      ? await (await import('./module-policies.js')).importPolicies(file, root)
+      : parsePolicies(portableRelative(root, file), text, problems);
+    return definitions.map((one) => (isOperator(one) ? one : { ...one, text }));
+  });
+  throwProblems([...problems, ...problemsOf(policiesAmong(loaded.flat()))]);
+  return loaded.flat();
 }
 
 function filesAt(path: string, root: string): string[] {

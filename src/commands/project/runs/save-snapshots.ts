@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { EXPORT_NAME } from '../../../cluster/state/read-exports.js';
 import { INDEX_FILE, narrowState, savedIndexOf, snapshotFiles } from '../../../cluster/state/snapshot.js';
 import { need } from '../../../cluster/state/state.js';
-import { collecting, InputError, type Problem } from '../../../core/base/problems.js';
+import { collectingEach, InputError, type Problem } from '../../../core/base/problems.js';
 import { KEY_ADVICE } from '../../../core/kube/encryption.js';
 import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import { settleAlone } from '../../../engine/fleet.js';
@@ -39,9 +39,7 @@ export async function saveSnapshots(
 ): Promise<{ saved: SavedSnapshot[]; problems: Problem[] }> {
   const inputs = await openInputs({ ...options, live: options.live || !options.state?.length });
   const problems: Problem[] = [];
-  const saved: SavedSnapshot[] = [];
-  for (const provider of inputs.providers)
-    await collecting(problems, async () => saved.push(await save(provider, inputs)));
+  const saved = await collectingEach(problems, inputs.providers, (provider) => save(provider, inputs));
   return { saved, problems };
 }
 

@@ -4,7 +4,7 @@ import { readLive } from '../../../cluster/state/live/read-live.js';
 import { need } from '../../../cluster/state/state.js';
 import { Store } from '../../../cluster/store/store.js';
 import { unique } from '../../../core/base/collections.js';
-import { collecting, InputError, type Problem } from '../../../core/base/problems.js';
+import { collectingEach, InputError, type Problem } from '../../../core/base/problems.js';
 import { listOf } from '../../../core/base/words.js';
 import { type AnyObject, idOf } from '../../../core/kube/identity.js';
 import { usesManifest } from '../../../core/plan/routes.js';
@@ -55,18 +55,15 @@ export async function verifyOutput(
   const project = await Project.open({ ...options, live: true });
   const providers = await providersOf(project);
   const written = project.writtenClusters();
-  const verifications: Verification[] = [];
-
-  for (const { name, connect } of providers) {
+  const verifications = await collectingEach(problems, providers, async ({ name, connect }) => {
     const isOnlyChoice = providers.length === 1 && written.length === 1 && !options.cluster;
     const cluster = isOnlyChoice ? written[0] : written.find((candidate) => candidate === name);
-    await collecting(problems, async () => {
-      const hint = written.length > 0 ? `pick ${listOf(written, 'or')} with --cluster` : 'run trueup synth first';
-      if (!cluster || !connect)
-        throw new InputError({ where: project.nameOf(join(project.out, name)), message: `has no output; ${hint}` });
-      verifications.push(await verifyCluster(project, cluster, await connect()));
-    });
-  }
+
+    const hint = written.length > 0 ? `pick ${listOf(written, 'or')} with --cluster` : 'run trueup synth first';
+    if (!cluster || !connect)
+      throw new InputError({ where: project.nameOf(join(project.out, name)), message: `has no output; ${hint}` });
+    return verifyCluster(project, cluster, await connect());
+  });
   return { verifications, problems };
 }
 

@@ -56,7 +56,7 @@ function partOf(own: ArgoSource, around: Surroundings): Part {
   if (!artifact.isFolder(folder))
     throw notRendered(`${nameOfApp(app)} names the folder ${folder}, which the repository does not have.`);
   const overrides = [`.argocd-source-${app.ref?.name}.yaml`, '.argocd-source.yaml'].flatMap(
-    (name) => artifact.fileAt(posix.join(folder, name)) ?? [],
+    (name) => artifact.fileAt(folder, name) ?? [],
   );
   files.push(...overrides);
   const inFiles = overrides.map((file) => ({ value: mapIn(tree, file), place: mainPlaceOf(file, tree) }));
@@ -67,14 +67,14 @@ function partOf(own: ArgoSource, around: Surroundings): Part {
 
   if (isPlugin) {
     const built = kustomizePart(artifact, tree, folder, kustomization ?? {});
-    files.push(...built.files, ...artifact.filesUnder(folder).flatMap((path) => artifact.fileAt(path) ?? []));
+    files.push(...built.files, ...artifact.filesAt(artifact.filesUnder(folder)));
     throw notRendered(
       `${nameOfApp(app)} is built by a plugin, and trueup runs none. Make the change in its source by hand.`,
     );
   }
   // Argo CD takes a folder that has both a chart and a kustomization for Kustomize.
   const mayBeChart = !value.kustomize && !value.directory && !kustomization;
-  if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(posix.join(folder, 'Chart.yaml')))))
+  if (value.helm || (mayBeChart && (type === 'Helm' || artifact.fileAt(folder, 'Chart.yaml'))))
     return argoHelmPart(source, around);
   if (!kustomization || value.directory)
     return directoryPart([...files, ...filesIn(artifact, folder, mapAt(value, 'directory'))], {
@@ -95,12 +95,9 @@ function filesIn(artifact: Artifact, folder: string, { recurse, include, exclude
   // In Argo CD's patterns a star matches slashes too.
   const matches = (pattern: unknown, path: string) =>
     picomatch().isMatch(posix.relative(folder, path), String(pattern), { bash: true, dot: true });
-  return (recurse ? artifact.filesUnder(folder) : artifact.list(folder))
-    .filter(
-      (path) =>
-        /\.(ya?ml|json)$/.test(path) && (!include || matches(include, path)) && !(exclude && matches(exclude, path)),
-    )
-    .flatMap((path) => artifact.fileAt(path) ?? []);
+  const isWanted = (path: string) => (!include || matches(include, path)) && !(exclude && matches(exclude, path));
+  const paths = recurse ? artifact.filesUnder(folder) : artifact.list(folder);
+  return artifact.filesAt(paths.filter((path) => /\.(ya?ml|json)$/.test(path) && isWanted(path)));
 }
 
 /** Argo CD runs `kustomize edit` on the app's kustomization. */

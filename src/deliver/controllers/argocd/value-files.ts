@@ -53,9 +53,7 @@ export function valueFileLayers(valueFiles: readonly string[], source: SourceFil
     if (matches.length === 0 && !mayBeMissing) throw missing(named, around);
     if (matches.length === 0)
       return isPattern(path) || DECRYPTED.test(written) ? [] : absentFileLayers(artifact, path, around);
-    const found = wanted(matches)
-      .flatMap((match) => artifact.fileAt(match) ?? [])
-      .filter((file) => !taken.has(file));
+    const found = artifact.filesAt(wanted(matches)).filter((file) => !taken.has(file));
     for (const file of found) taken.add(file);
     around.partFiles.push(...found);
     if (mayBeMissing) around.optionalFiles.push(...found);

@@ -80,7 +80,7 @@ function chartOf(spec: JsonObject, around: Surroundings): ReleaseChart {
   const ref = mapAt(spec, 'chartRef') as SourceRef;
   if (ref.kind === 'ExternalArtifact') {
     const artifact = artifactOf(ref, home, around);
-    const folder = ['.', ...artifact.list('.')].find((path) => artifact.fileAt(posix.join(path, 'Chart.yaml')));
+    const folder = ['.', ...artifact.list('.')].find((path) => artifact.fileAt(path, 'Chart.yaml'));
     return chartIn(artifact, folder ?? '.', around);
   }
   const source = findSource(ref, home, around);
@@ -132,7 +132,8 @@ function chartOfTemplate(
   }
 
   const artifact = artifactOf(ref, home, around);
-  const valueFiles = paths.flatMap((path) => artifact.fileAt(posix.join('.', path)) ?? []);
+  const inSource = paths.map((path) => posix.join('.', path));
+  const valueFiles = artifact.filesAt(inSource);
   if (valueFiles.length < paths.length && !mayBeMissing)
     throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
   around.partFiles.push(...valueFiles);
@@ -140,13 +141,11 @@ function chartOfTemplate(
   const { defaults, ...found } = chartIn(artifact, folder, around);
   // `valuesFiles` usually starts with the chart's own values, which are then its defaults as in any other release.
   const keepsDefaults = !replacesDefaults || valueFiles[0] === defaults?.file;
-  const layers = paths.flatMap((path, i) => {
-    const file = artifact.fileAt(posix.join('.', path));
+  const layers = inSource.flatMap((path, i) => {
+    const file = artifact.fileAt(path);
     // The chart's own values are no layer here, so a new file that comes before them would seem to win.
-    const isBeneathDefaults = paths
-      .slice(i)
-      .some((later) => defaults && artifact.fileAt(posix.join('.', later)) === defaults.file);
-    if (!file) return isBeneathDefaults ? [] : absentFileLayers(artifact, posix.join('.', path), around);
+    const isBeneathDefaults = defaults && artifact.filesAt(inSource.slice(i)).includes(defaults.file);
+    if (!file) return isBeneathDefaults ? [] : absentFileLayers(artifact, path, around);
     return keepsDefaults && file === defaults?.file ? [] : [fileLayer(file, around)];
   });
   // With any other strategy, Flux packs the chart and its values files anew only when its version changes.

@@ -49,7 +49,7 @@ function partOf(declaration: Declaration, option: (key: string) => unknown, arou
   const overrides = [partAt(declaration, 'spec')];
   const own = readKustomization(artifact, folder, tree);
   const resources = own ? [] : resourcesUnder(artifact, folder);
-  const files = resources.flatMap((path) => artifact.fileAt(path) ?? []);
+  const files = artifact.filesAt(resources);
   const isPlain = !own && OVERRIDES.every((key) => !option(key)) && files.length === resources.length;
   if (isPlain) return directoryPart(files, { overrides });
 

@@ -51,7 +51,7 @@ function entryPartOf(entry: SourceEntry, repository: Repository, tree: Tree) {
   const path = repository.fromTop(entry.path);
   const file = artifact.fileAt(path);
   const isMarked = (folder: string) =>
-    TOOLS.some(({ markers }) => markers.some((name) => artifact.fileAt(posix.join(folder, name))));
+    TOOLS.some(({ markers }) => markers.some((name) => artifact.fileAt(folder, name)));
   const source = { entry, repository, tree, artifact, path, file, folder: file ? posix.dirname(path) : path, isMarked };
   for (const tool of TOOLS) {
     const part = tool.entryPart(source);

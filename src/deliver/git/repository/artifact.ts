@@ -23,10 +23,15 @@ export class Artifact {
     readonly mounts: readonly Mount[],
   ) {}
 
-  /** The file on disk that a path stands for. */
-  fileAt(path: string): string | undefined {
-    const entry = this.find(path);
+  /** The file on disk that a path stands for. The path may come in two parts, to be joined. */
+  fileAt(path: string, name?: string): string | undefined {
+    const entry = this.find(name === undefined ? path : posix.join(path, name));
     return entry?.isFolder === false ? entry.path : undefined;
+  }
+
+  /** The files on disk for those of some paths that have one. */
+  filesAt(paths: readonly string[]): string[] {
+    return paths.flatMap((path) => this.fileAt(path) ?? []);
   }
 
   /** Where on disk a file that is not there yet would be. Undefined if Git or the controller would leave it out. */

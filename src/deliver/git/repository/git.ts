@@ -19,10 +19,14 @@ function git(cwd: string, args: readonly string[], input?: string): Buffer {
 
 /** The lines that Git prints: none if it fails, as it does outside a repository. */
 export function askGit(top: string, ...args: string[]): string[] {
+  return String(outputOf(top, args)).split('\n').filter(Boolean);
+}
+
+function outputOf(top: string, args: readonly string[]): Buffer {
   try {
-    return git(top, args).toString().split('\n').filter(Boolean);
+    return git(top, args);
   } catch {
-    return [];
+    return Buffer.alloc(0);
   }
 }
 
@@ -48,11 +52,7 @@ export function filesAtCommit(top: string, commit: string, folder: string): Map<
 
 /** A file at a commit, by its path from the top. It is empty if the commit lacks it. */
 export function fileAtCommit(top: string, commit: string, path: string): Buffer {
-  try {
-    return git(top, ['cat-file', '--filters', `${commit}:${path}`]);
-  } catch {
-    return Buffer.alloc(0);
-  }
+  return outputOf(top, ['cat-file', '--filters', `${commit}:${path}`]);
 }
 
 /** The files, from the top, that differ between a commit and the working tree. Undefined if Git lacks the commit. */
@@ -66,6 +66,9 @@ export function filesChangedSince(top: string, ref: string): Set<string> | undef
   return new Set(lists.join('').split('\0'));
 }
 
+/** Lists the blobs that each commit of the branch has given some files. */
+const FILE_LOG = ['--literal-pathspecs', 'log', '--first-parent', '--raw', '--no-abbrev'];
+
 /** Keeps a command line within what any system allows. */
 const PATHS_PER_CALL = 200;
 
@@ -74,16 +77,7 @@ const PATHS_PER_CALL = 200;
  * once for all of them.
  */
 export function earlierVersionsOf(files: readonly string[], limit = 20): (file: string) => Buffer[] {
-  const log = [
-    '--literal-pathspecs',
-    'log',
-    '--first-parent',
-    '--format=',
-    '--raw',
-    '-z',
-    '--no-abbrev',
-    '--no-renames',
-  ];
+  const log = [...FILE_LOG, '--format=', '-z', '--no-renames'];
   const changes = new Map<string, { top: string; path: string; blob: string }[]>();
   for (const [top, own] of groupBy(files, (file) => repositoryTopOf(dirname(file))))
     for (let start = 0; start < own.length; start += PATHS_PER_CALL) {
@@ -100,9 +94,9 @@ export function earlierVersionsOf(files: readonly string[], limit = 20): (file: 
 
 /** The last commits that changed a file, the latest first, each with the file's content. */
 export function* historyOf(file: string, limit: number): Generator<{ commit: string; content: Buffer }> {
-  const log = ['log', `-${limit}`, '--first-parent', '--format=%H', '--raw', '--no-abbrev', '--diff-filter=AM'];
+  const log = [...FILE_LOG, `-${limit}`, '--format=%H', '--diff-filter=AM'];
   let commit = '';
-  for (const line of askGit(dirname(file), '--literal-pathspecs', ...log, '--', basename(file))) {
+  for (const line of askGit(dirname(file), ...log, '--', basename(file))) {
     const [, , , blob] = line.split(' ');
     // `--filters` gives the content the line ends that the checkout has.
     if (blob)

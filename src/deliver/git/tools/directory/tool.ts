@@ -34,10 +34,8 @@ export const directoryTool: Tool<DirectoryPart> = {
   entryPart({ repository, artifact, file, folder, isMarked }) {
     if (file) return directoryPart([file]);
     const isShown = (path: string) => !/^(\.|node_modules$)/.test(posix.basename(path));
-    const files = artifact
-      .filesUnder(folder, (inner) => isShown(inner) && !isMarked(inner))
-      .filter((path) => isShown(path) && /\.(ya?ml|json)$/.test(path))
-      .flatMap((path) => artifact.fileAt(path) ?? []);
+    const all = artifact.filesUnder(folder, (inner) => isShown(inner) && !isMarked(inner));
+    const files = artifact.filesAt(all.filter((path) => isShown(path) && /\.(ya?ml|json)$/.test(path)));
     return directoryPart(files.filter((one) => repository.isEditable(one)));
   },
 };

@@ -96,9 +96,9 @@ export function distantChart({ url, revision = 'HEAD' }: GitAddress, path: strin
 
 /** A chart in a checkout. Its files are added to those that the part reads. */
 export function chartIn(artifact: Artifact, path: string, around: Surroundings): FoundChart {
-  if (!artifact.fileAt(posix.join(path, 'Chart.yaml')) && !artifact.fileAt(path))
+  if (!artifact.fileAt(path, 'Chart.yaml') && !artifact.fileAt(path))
     throw notRendered(`${nameOfApp(around.app)} names the chart ${path}, which the repository does not have.`);
-  around.partFiles.push(...pathsOfChart(artifact, path, around).flatMap((inner) => artifact.fileAt(inner) ?? []));
+  around.partFiles.push(...artifact.filesAt(pathsOfChart(artifact, path, around)));
   const about = aboutChart(artifact, path, around.tree);
   const approximated = listAt(about, 'dependencies').flatMap((dependency) => {
     const [name = '', version, repository = 'file://'] = ['name', 'version', 'repository'].map((key) =>
@@ -109,13 +109,13 @@ export function chartIn(artifact: Artifact, path: string, around: Surroundings):
     const copy = copyOf(name, version, around.repository);
     return copy && isOtherVersion(copy, version, around.tree) ? `${name} ${version}` : [];
   });
-  const file = artifact.fileAt(posix.join(path, 'values.yaml'));
+  const file = artifact.fileAt(path, 'values.yaml');
   const defaults = file === undefined ? undefined : mainPlaceOf(file, around.tree);
   return { chart: { type: 'folder', artifact, path }, defaults, approximated };
 }
 
 function pathsOfChart(artifact: Artifact, path: string, around: Surroundings, above: readonly string[] = []): string[] {
-  const file = artifact.fileAt(posix.join(path, 'Chart.yaml'));
+  const file = artifact.fileAt(path, 'Chart.yaml');
   if (!file || above.includes(path)) return [];
   const local = [...String(around.tree.read(file)).matchAll(/file:\/\/([^\s"',}]+)/g)].map(([, to = '']) =>
     posix.join(path, to, '.'),
@@ -127,6 +127,6 @@ function pathsOfChart(artifact: Artifact, path: string, around: Surroundings, ab
 }
 
 function aboutChart(artifact: Artifact, folder: string, tree: Tree): unknown {
-  const file = artifact.fileAt(posix.join(folder, 'Chart.yaml'));
+  const file = artifact.fileAt(folder, 'Chart.yaml');
   return file && tree.documents(file).find(isObject);
 }

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { formatPath } from '../../../../core/kube/field-path.js';
 import type { Hold } from '../../../../core/plan/plan.js';
 import { isHold } from '../../../../core/plan/plan.js';
@@ -39,7 +38,7 @@ export const helmTool: Tool<HelmPart> = {
   markers: ['Chart.yaml'],
   entryPart(source) {
     const { entry, artifact, folder } = source;
-    const isChart = entry.values || entry.chart || artifact.fileAt(posix.join(folder, 'Chart.yaml'));
+    const isChart = entry.values || entry.chart || artifact.fileAt(folder, 'Chart.yaml');
     // For a path that leads nowhere, `releaseOf` has the hold.
     return isChart || !artifact.isFolder(folder) ? (installation) => releaseOf(source, installation) : undefined;
   },
@@ -72,11 +71,11 @@ function releaseOf(
   { release, namespace, around }: Installation,
 ): HelmPart {
   const { app, repository } = around;
-  const file = named ?? artifact.fileAt(posix.join(path, 'values.yaml'));
+  const file = named ?? artifact.fileAt(path, 'values.yaml');
   if (!file) throw notRendered(`The source ${entry.path} is missing, or leads out of the repository.`);
   around.partFiles.push(file);
   const chartPath = entry.chart ? repository.fromTop(entry.chart) : folder;
-  const isHere = artifact.fileAt(posix.join(chartPath, 'Chart.yaml'));
+  const isHere = artifact.fileAt(chartPath, 'Chart.yaml');
   if (!isHere && !entry.chart) {
     const hint = settingsHint('sources', { owner: entry.owner, match: entry.match, path: entry.path, chart: 'PATH' });
     throw notRendered(

@@ -35,7 +35,7 @@ export function inputsOf(artifact: Artifact, tree: Tree, folder: string, kustomi
     const names = textsIn(value).filter((text) => !text.includes('\n'));
     // A generator's file may be written `key=path`.
     for (const name of names.flatMap((text) => [text, text.slice(text.indexOf('=') + 1)]))
-      if (artifact.fileAt(posix.join(home, name))) paths.add(posix.join(home, name));
+      if (artifact.fileAt(home, name)) paths.add(posix.join(home, name));
   };
   const visit = (value: JsonObject, home: string, isPlugin: boolean): void => {
     addFilesNamedIn(value, home);
@@ -47,7 +47,7 @@ export function inputsOf(artifact: Artifact, tree: Tree, folder: string, kustomi
     for (const list of FOLDER_LISTS) {
       const holdsPlugins = isPlugin || PLUGIN_LISTS.includes(list);
       for (const entry of textsIn(value[list])) {
-        const file = artifact.fileAt(posix.join(home, entry));
+        const file = artifact.fileAt(home, entry);
         if (holdsPlugins) addFilesNamedIn(file ? tree.documents(file) : readDocument(entry), home);
         const nested = kustomizationIn(artifact, posix.join(home, entry));
         if (!nested || kustomizations.has(nested)) continue;

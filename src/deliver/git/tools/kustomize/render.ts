@@ -74,7 +74,7 @@ export async function renderKustomize(
       object: updateAt(object, ['metadata', 'annotations'], () =>
         isEmpty(annotations) ? undefined : annotations,
       ) as AnyObject,
-      file: path && artifact.fileAt(posix.join(folder, path)),
+      file: path && artifact.fileAt(folder, path),
     };
   });
 }

@@ -23,7 +23,7 @@ export function kustomizePart(
   overrides: readonly Placed<JsonObject>[] = [],
 ): KustomizePart {
   const inputs = inputsOf(artifact, tree, folder, kustomization);
-  const files = inputs.paths.flatMap((path) => artifact.fileAt(path) ?? []);
+  const files = artifact.filesAt(inputs.paths);
   const forcedNamespace = textAt(kustomization, 'namespace');
   return { tool: kustomizeTool, files, forcedNamespace, artifact, folder, kustomization, overrides, ...inputs };
 }
@@ -48,7 +48,7 @@ export const kustomizeTool: Tool<KustomizePart> = {
     (tree.read(file)?.includes('patches') ? ['patches', 'patchesStrategicMerge'] : [])
       .flatMap((list) => listAt(mapIn(tree, file), list))
       .flatMap((entry) => textAt(entry) ?? textAt(entry, 'path') ?? [])
-      .flatMap((name) => artifact.fileAt(posix.join(posix.dirname(path), name)) ?? []),
+      .flatMap((name) => artifact.fileAt(posix.dirname(path), name) ?? []),
 };
 
 /** The app's overrides and every kustomization that it reads, starting with the one that Kustomize applies last. */
@@ -56,7 +56,7 @@ function holdersOf({ kustomizations, artifact, overrides }: KustomizePart, tree:
   const files = kustomizations.map((path) => {
     const file = artifact.fileAt(path) ?? '';
     const document = mainIndexOf(tree.drafts(file));
-    const fileNamed = (name: string) => artifact.fileAt(posix.join(posix.dirname(path), name));
+    const fileNamed = (name: string) => artifact.fileAt(posix.dirname(path), name);
     return { value: mapAt(tree.drafts(file)[document]), place: { file, document, at: [] }, fileNamed };
   });
   return [...overrides, ...files];
