@@ -3,9 +3,10 @@ import { MISSING } from '../base/validator.js';
 import { suggest } from '../base/words.js';
 import { type FieldPlace, getField } from './field-path.js';
 import type { AnyObject } from './identity.js';
-import { kindOf, normalizeKind } from './kinds.js';
+import { BUILT_IN_KINDS, kindOf, normalizeKind } from './kinds.js';
 import { formatPlace, hasPlace, isEveryEntry, mapKeyOf, parsePattern, placesOf, writePlace } from './path-pattern.js';
 import { childSchema, type FieldSchema, fieldValidator, schemaOfKind } from './schema.js';
+import { podSpecPathOf, podTemplateOf, WORKLOAD_KINDS } from './workloads.js';
 
 /** One field of a draft. */
 export interface DraftField {
@@ -20,10 +21,17 @@ export interface DraftField {
   set(value: unknown): void;
 }
 
+/** A path that starts with this is in the pod's spec, wherever a kind keeps that. */
+const POD_PREFIX = 'pod.';
+
 /** The fields of a draft that a path matches. Write the path as the plan prints it; `[*]` is every entry of a list. */
 export function fieldsAt(draft: AnyObject, path: string): DraftField[] {
-  const pattern = parsePattern(path);
-  if (!pattern) throw new Error(`${path} is not a field path`);
+  const written = parsePattern(path);
+  if (!written) throw new Error(`${path} is not a field path`);
+  const isInPod = path.startsWith(POD_PREFIX);
+  if (isInPod && !podTemplateOf(draft))
+    return [{ path, exists: false, missingEntry: 'pod template', get: () => undefined, set() {} }];
+  const pattern = isInPod ? [...podSpecPathOf(draft).map(String), ...written.slice(1)] : written;
   return placesOf(draft, pattern, schemaOfKind(kindOf(draft))).map((place) => {
     const isNeeded = (step: FieldPlace[number], i: number) =>
       typeof step === 'number' ||
@@ -48,9 +56,17 @@ export interface FieldDescription {
   violationsOf(value: unknown): Violation[];
 }
 
+const POD_KINDS = [...WORKLOAD_KINDS, 'ReplicaSet', 'Job', 'Pod'];
+
 export function describeField(kind: string, path: string): FieldDescription {
-  const pattern = parsePattern(path);
   const refuse = (fault: string) => ({ fault, violationsOf: () => [] });
+  if (path.startsWith(POD_PREFIX)) {
+    const hasNoPods = BUILT_IN_KINDS.has(normalizeKind(kind)) && !POD_KINDS.includes(normalizeKind(kind));
+    return hasNoPods
+      ? refuse(`is not a field of a ${kind}, which has no pods`)
+      : describeField('Pod', `spec.${path.slice(POD_PREFIX.length)}`);
+  }
+  const pattern = parsePattern(path);
   if (!pattern)
     return refuse(
       'is not a field path; write it as in spec.template.spec.containers[db].image or metadata.labels["example.com/tier"]',

@@ -10,11 +10,12 @@ import {
   parseQuantity,
   ROLLING_KINDS,
   type Violation,
+  WORKLOAD_KINDS,
 } from '../api.js';
 
 type Values<T> = Readonly<Record<string, T>>;
 
-/** A path is written as the plan prints it, and `[*]` is every entry of a list. */
+/** A path is written as the plan prints it, `[*]` is every entry of a list, and `pod.` is the pod's spec. */
 export interface FieldsOptions extends PolicyOptions {
   readonly set?: Values<unknown>;
   /** Only where the field is missing. */
@@ -45,7 +46,9 @@ export const fields = defineRule<FieldsOptions, KubeObject>({
   },
   validate,
   behaviour: (options) => ({
-    defaultKinds: ROLLING_KINDS.filter((kind) => pathsOf(options).some(({ path }) => !describeField(kind, path).fault)),
+    defaultKinds: usualKindsOf(options).filter((kind) =>
+      pathsOf(options).some(({ path }) => !describeField(kind, path).fault),
+    ),
     keepsPlacement: !pathsOf(options).some(({ path }) => mayMovePods(path)),
     correct(draft, _cluster, context) {
       const each = (values: Values<unknown> = {}, apply: (field: DraftField, value: unknown) => void) => {
@@ -61,6 +64,10 @@ export const fields = defineRule<FieldsOptions, KubeObject>({
     },
   }),
 });
+
+function usualKindsOf(options: FieldsOptions): readonly string[] {
+  return pathsOf(options).some(({ path }) => path.startsWith('pod.')) ? WORKLOAD_KINDS : ROLLING_KINDS;
+}
 
 function reachable(draft: KubeObject, path: string, context: CorrectionContext): DraftField[] {
   const kind = draft.apiVersion.includes('.') ? `${draft.kind}.${draft.apiVersion.split('/')[0]}` : draft.kind;
@@ -100,7 +107,7 @@ function mayMovePods(path: string): boolean {
   return (
     /nodeSelector|nodeName|affinity|tolerations|resources|overhead|(containers(\[[^\]]*\])?|spec|template)$/i.test(
       path,
-    ) || !/^(metadata|spec\.(template|jobTemplate))\b/.test(path)
+    ) || !/^(metadata|pod|spec\.(template|jobTemplate))\b/.test(path)
   );
 }
 
@@ -118,7 +125,7 @@ function validate(options: FieldsOptions): Violation[] {
   if (paths.length === 0) return [{ location: [], message: 'give set, default, atLeast, atMost or remove' }];
   return paths.flatMap(({ key, path, value, location }): Violation[] => {
     const refuse = (message: string) => [{ location, message }];
-    const descriptions = (options.match?.kinds ?? ROLLING_KINDS).map((kind) => describeField(kind, path));
+    const descriptions = (options.match?.kinds ?? usualKindsOf(options)).map((kind) => describeField(kind, path));
     const field = descriptions.find(({ fault }) => !fault);
     if (!field) return refuse(descriptions[0]?.fault ?? 'has no kind to be in');
     if (key === 'remove')

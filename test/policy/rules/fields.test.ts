@@ -1,6 +1,7 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { resource, statefulSet, testPolicy } from '../../../src/engine/testing/index.js';
 import { fields } from '../../../src/index.js';
+import { cloudNativePg, POSTGRES } from '../../support/operated.ts';
 import { CONTAINERS, podSpecOf } from '../../support/policies.ts';
 import { newProject } from '../../support/project.ts';
 
@@ -133,4 +134,52 @@ it('reads a number as the text that was typed where Kubernetes wants a text', as
   const project = typed(`  set:\n    ${inContainer('db', 'env[VERSION].value')}: 2.10`);
   await project.synth();
   expect(podSpecOf(project.manifest('db')).containers[0].env).toEqual([{ name: 'VERSION', value: '2.10' }]);
+});
+
+describe('a pod. path', () => {
+  const options = {
+    set: { 'pod.priorityClassName': 'database' },
+    atLeast: { 'pod.containers[*].resources.requests.cpu': 1 },
+  };
+  const { template } = db().spec;
+  const nightly = resource('batch/v1', 'CronJob', 'nightly', { spec: { jobTemplate: { spec: { template } } } });
+  const under = (spec) => ({
+    [`${spec}.priorityClassName`]: 'database',
+    [`${spec}.containers[db].resources.requests.cpu`]: '1',
+  });
+
+  testPolicy(fields({ name: 'any-kind', ...options }), [
+    {
+      name: 'is in the template of each kind',
+      state: [db(), nightly],
+      corrections: { [DB]: under(POD), 'CronJob/default/nightly': under('spec.jobTemplate.spec.template.spec') },
+    },
+    {
+      name: "is in an operator's own fields",
+      state: cloudNativePg(),
+      corrections: { [POSTGRES]: { 'spec.priorityClassName': 'database', 'spec.resources.requests.cpu': '1' } },
+    },
+  ]);
+
+  testPolicy(fields({ name: 'custom', set: options.set, match: { kinds: ['Cache.example.com'] } }), [
+    {
+      name: 'is in the template of a custom resource, and makes none',
+      state: [
+        resource('example.com/v1', 'Cache', 'with', { spec: { template } }),
+        resource('example.com/v1', 'Cache', 'without', { spec: {} }),
+      ],
+      corrections: { 'Cache.example.com/default/with': { [`${POD}.priorityClassName`]: 'database' } },
+      findings: { 'Cache.example.com/default/without': 'It has no pod template.' },
+    },
+  ]);
+
+  it.each([
+    [{ set: { 'pod.priorityClasName': 'a' } }, /did you mean "priorityClassName"/],
+    [{ set: { 'pod.terminationGracePeriodSeconds': 'long' } }, /whole number/],
+    [{ set: options.set, match: { kinds: ['Service'] } }, /has no pods/],
+  ])('is refused in %j', (given, message) => {
+    expect(fields({ name: 'fields', ...given }).violations).toMatchObject([
+      { message: expect.stringMatching(message) },
+    ]);
+  });
 });
