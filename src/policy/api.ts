@@ -6,7 +6,7 @@ export {
   type Operator,
   type OperatorDefinition,
 } from '../cluster/operators/operator.js';
-export type { Cluster, ConfigUser, Query, SizeField } from '../cluster/store/cluster.js';
+export type { Cluster, ConfigUser, OperatorSource, Query, SizeField } from '../cluster/store/cluster.js';
 export type { DeepReadonly } from '../core/base/json.js';
 export { digest } from '../core/base/json.js';
 export type { JsonSchema, Violation } from '../core/base/json-schema.js';
@@ -23,6 +23,8 @@ export { isSelectedBy, type Selector } from '../core/kube/selector.js';
 export { mergeTolerations, tolerationFault, withoutTolerations } from '../core/kube/tolerations.js';
 export type * from '../core/kube/types.js';
 export {
+  AUTOSCALER,
+  claimVolumesOf,
   containersOf,
   ordinalsOf,
   podsIn,

@@ -10,6 +10,7 @@ import { fields } from './rules/fields.js';
 import { imageRegistry } from './rules/image-registry.js';
 import { nodePool } from './rules/node-pool.js';
 import { reclaimPolicy } from './rules/reclaim-policy.js';
+import { rightSize } from './rules/right-size.js';
 import { storageRisks } from './rules/storage-risks.js';
 import { tolerations } from './rules/tolerations.js';
 import { volumeSize } from './rules/volume-size.js';
@@ -26,6 +27,7 @@ export { type FieldsOptions, fields } from './rules/fields.js';
 export { type ImageRegistryOptions, imageRegistry } from './rules/image-registry.js';
 export { type NodePoolOptions, nodePool } from './rules/node-pool.js';
 export { type ReclaimPolicyOptions, reclaimPolicy } from './rules/reclaim-policy.js';
+export { type RightSizeOptions, rightSize } from './rules/right-size.js';
 export { storageRisks } from './rules/storage-risks.js';
 export { type TolerationsOptions, tolerations } from './rules/tolerations.js';
 export { type VolumeSizeOptions, volumeSize } from './rules/volume-size.js';
@@ -39,6 +41,7 @@ export default [
   nodePool,
   imageRegistry,
   disruptionBudget,
+  rightSize,
   volumeSize,
   configRollout,
   storageRisks,

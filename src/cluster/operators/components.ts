@@ -2,6 +2,7 @@ import { isObject } from '../../core/base/json.js';
 import { type FieldPlace, getField } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { Labels } from '../../core/kube/labels.js';
+import { formatPlace } from '../../core/kube/path-pattern.js';
 import { below, holds, parseField, patternOf, placesIn } from './field.js';
 import {
   type ComponentDefinition,
@@ -16,6 +17,14 @@ import {
 
 /** The places where a resource may set one value. trueup writes the first; the operator uses the first that is set. */
 export type Places = readonly FieldPlace[];
+
+/** A setting that reserves memory. Its path is left as text, since only a policy that needs the setting may look for it. */
+export interface BufferField {
+  /** From the top of the resource. */
+  readonly path: string;
+  /** The field is not a size, but a text that may have one. */
+  readonly isText: boolean;
+}
 
 /** One set of like pods of an operator's resource: its `ComponentDefinition`, with the paths and names resolved. */
 export interface Component {
@@ -37,6 +46,7 @@ export interface Component {
     /** The places of `requests` and `limits`, in each section that may have the container's resources. */
     readonly resources: Places;
     readonly defaults?: ContainerFields['defaults'];
+    readonly buffer?: BufferField;
     readonly image: Record<keyof ImageFields, Places>;
   }[];
   readonly volumes: readonly { readonly claims: RegExp; readonly size: Places; readonly remakesChildren: boolean }[];
@@ -146,11 +156,17 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
       name.test(metadata.name) && tests.every(({ key, pattern }) => fits(metadata.labels?.[key], pattern)),
     replicas: placesFor(definition.replicas),
     podFields: podFields.filter(({ places }) => places.length > 0),
-    containers: Object.entries(containers).map(([key, { image, resources, defaults }]) => {
+    containers: Object.entries(containers).map(([key, { image, resources, defaults, buffer }]) => {
       const parts = isObject(image) ? (image as ImageFields) : { whole: image as Field | undefined };
       const [whole, repository, tag] = [placesFor(parts.whole), placesFor(parts.repository), placesFor(parts.tag)];
       const amounts = placesFor(resources).flatMap((section) => AMOUNTS.map((one) => [...section, one]));
-      return { name: fill(key), resources: amounts, defaults, image: { whole, repository, tag } };
+      return {
+        name: fill(key),
+        resources: amounts,
+        defaults,
+        buffer: buffer === undefined ? undefined : bufferAt(at, buffer),
+        image: { whole, repository, tag },
+      };
     }),
     volumes: volumes.flatMap((volume) =>
       (volume.at ? placesFor(volume.at) : [at]).map((start) => ({
@@ -167,6 +183,12 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
     inputs,
     tested,
   };
+}
+
+function bufferAt(at: FieldPlace, buffer: NonNullable<ContainerFields['buffer']>): BufferField {
+  const isText = typeof buffer !== 'string';
+  const path = isText ? buffer.text : buffer;
+  return { path: path.startsWith('/') ? path.slice(1) : `${formatPlace(at)}.${path}`, isText };
 }
 
 /** A volume's name as it appears in claim names: the claims of the tablespace `Cold_Data` end in `cold-data`. */

@@ -27,6 +27,11 @@ export interface ContainerFields {
   readonly resources?: Field;
   /** The operator defaults `each` missing amount (and may raise a limit), or `all` of them only if none is set. */
   readonly defaults?: 'each' | 'all';
+  /**
+   * The path of a setting that reserves memory, such as a heap's size. Give `text` for a field that may have such a
+   * setting among others: trueup does not read it, since it may have a password too.
+   */
+  readonly buffer?: string | { readonly text: string };
 }
 
 export interface VolumeFields {
@@ -172,6 +177,7 @@ const COMPONENT = map(
       additionalProperties: map({
         resources: FIELD,
         defaults: { enum: ['each', 'all'] },
+        buffer: { ...map({ text: PATH }, ['text']), ...PATH, type: ['string', 'object'] },
         image: { ...map(fields('whole', 'repository', 'tag')), ...FIELD, type: ['string', 'array', 'object'] },
       }),
     },

@@ -8,6 +8,7 @@ import { formatPlace } from '../../core/kube/path-pattern.js';
 import { isSelectedBy, parseSelector, type Selector } from '../../core/kube/selector.js';
 import type * as kube from '../../core/kube/types.js';
 import { claimNamesOf, mountedClaimsOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
+import type { BufferField } from '../operators/components.js';
 import type { Covered, DisruptionBudget } from './budget-coverage.js';
 import { BudgetCoverage } from './budget-coverage.js';
 import type { Lookup } from './omissions.js';
@@ -31,6 +32,15 @@ export interface SizeField {
   readonly operator: string;
   readonly resource: DeepReadonly<kube.CustomResource>;
   readonly path: string;
+}
+
+/** The operator's resource that a workload stands for. */
+export interface OperatorSource {
+  readonly resource: DeepReadonly<kube.CustomResource>;
+  /** The workload is the resource's first component, whose pods an autoscaler of the resource watches. */
+  readonly isMain: boolean;
+  /** By container, the setting that reserves memory, if the operator has one. */
+  readonly buffers: Readonly<Record<string, BufferField | undefined>>;
 }
 
 /** What one policy may read of the cluster. */
@@ -137,13 +147,27 @@ export class Cluster {
     return { operator: operated.operator.name, resource: resource as kube.CustomResource, path: formatPlace(place) };
   }
 
+  /** If a draft stands for the pods of a known operator's resource: that resource. */
+  operatorOf(workload: AnyObject): OperatorSource | undefined {
+    const part = isStandIn(workload) ? this.#store.operated.partBehind(workload) : undefined;
+    if (!part) return undefined;
+    const { resource, component } = part;
+    const query = `${resource.metadata.namespace}: get ${resource.metadata.name}`;
+    const [view = resource] =
+      this.#access.present?.({ kind: kindOf(resource), query, found: [resource], isSingle: true }) ?? [];
+    return {
+      resource: view as kube.CustomResource,
+      isMain: this.#store.operated.of(resource)?.parts[0] === part,
+      buffers: Object.fromEntries(component.containers.map(({ name, buffer }) => [name, buffer])),
+    };
+  }
+
   /** The budgets that cover any of a workload's pods, also through a role label that moves from pod to pod. */
   budgetsOf(workload: DeepReadonly<kube.StatefulSet | kube.Deployment>): DisruptionBudget[] {
     const { selector, template } = workload.spec;
-    const isStandIn = annotationOf(workload, CLAIMS) !== undefined;
     const isOwn = ({ owner, witness }: Covered) =>
       idOf(owner) === idOf(workload) ||
-      (isStandIn && isKind(witness, 'Pod') && isSelectedBy(selector, witness.metadata.labels));
+      (isStandIn(workload) && isKind(witness, 'Pod') && isSelectedBy(selector, witness.metadata.labels));
     return this.list('PodDisruptionBudget', { namespace: workload.metadata.namespace }).filter(
       (budget) =>
         budget.spec?.selector &&
@@ -194,6 +218,10 @@ export class Cluster {
     const query = `${namespace ?? scope.namespaces ?? '*'}: ${question}`;
     return this.#access.present?.({ kind, query, found, isSingle: question.startsWith('get ') }) ?? found;
   }
+}
+
+function isStandIn(workload: AnyObject): boolean {
+  return annotationOf(workload, CLAIMS) !== undefined;
 }
 
 function isClaimedBy({ spec: { claimRef } }: Volume, { metadata }: Claim): boolean {

@@ -5,6 +5,7 @@ import type { Requirement } from '../../core/kube/selector.js';
 import { type Component, componentsOf, looksLikeChild } from '../operators/components.js';
 import type { Operator } from '../operators/operator.js';
 import type { OperatedPart } from '../operators/stand-in.js';
+import { standInFor } from '../operators/stand-in.js';
 
 type ComponentVolume = Component['volumes'][number];
 
@@ -68,14 +69,26 @@ export class OperatedObjects {
   }
 
   volumeOf({ metadata }: AnyObject): { operated: Operated; volume: ComponentVolume } | undefined {
-    this.byNamespace ??= groupBy(this.all(), ({ resource }) => resource.metadata.namespace);
-    for (const operated of this.byNamespace.get(metadata.namespace) ?? []) {
+    for (const operated of this.in(metadata.namespace)) {
       const volume = operated.parts
         .flatMap(({ component }) => component.volumes)
         .find(({ claims }) => claims.test(metadata.name));
       if (volume) return { operated, volume };
     }
     return undefined;
+  }
+
+  /** The component for which a stand-in was made. */
+  partBehind({ metadata }: AnyObject): OperatedPart | undefined {
+    return this.in(metadata.namespace)
+      .filter(({ resource }) => resource.metadata.uid === metadata.uid)
+      .flatMap(({ parts }) => parts)
+      .find((part) => standInFor(part.resource, part).metadata.name === metadata.name);
+  }
+
+  private in(namespace: string | undefined): Operated[] {
+    this.byNamespace ??= groupBy(this.all(), ({ resource }) => resource.metadata.namespace);
+    return this.byNamespace.get(namespace) ?? [];
   }
 
   private all(): Operated[] {

@@ -89,6 +89,8 @@ export interface PlannedChange {
   readonly risks: readonly string[];
   readonly notes: readonly string[];
   readonly volume?: { readonly becomes: 'protected' | 'unprotected'; readonly bytes: number };
+  /** How much more all its pods request, in cores and bytes. Negative if they free some. */
+  readonly requests?: { readonly cpu: number; readonly memory: number };
   /** The tainted nodes that the change lets the object's pods run on. */
   readonly admitsNodes?: readonly string[];
 }

@@ -7,6 +7,7 @@ import { isMidRollout, readyOf, replicasOf, restartsOf } from '../../cluster/sto
 import type { Store } from '../../cluster/store/store.js';
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
 import { getOrCreate, sumOf, unique } from '../../core/base/collections.js';
+import { addAmounts, requestsOf } from '../../core/kube/amounts.js';
 import { isDestructive, RECLAIM_POLICY } from '../../core/kube/destructive.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { formatPath, getField } from '../../core/kube/field-path.js';
@@ -15,13 +16,13 @@ import { parseQuantity } from '../../core/kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../../core/kube/tolerations.js';
 import type { Node, Taint } from '../../core/kube/types.js';
 import { isNewMajor } from '../../core/kube/version-order.js';
-import { claimVolumesOf, podTemplateOf } from '../../core/kube/workloads.js';
+import { claimVolumesOf, isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
 import type { PlannedChange } from '../../core/plan/plan.js';
 import { untouchedPodNotes } from './untouched-pods.js';
 
 export type Impact = Pick<
   PlannedChange,
-  'restarts' | 'mayRestart' | 'downtime' | 'claim' | 'risks' | 'notes' | 'volume' | 'admitsNodes'
+  'restarts' | 'mayRestart' | 'downtime' | 'claim' | 'risks' | 'notes' | 'volume' | 'requests' | 'admitsNodes'
 >;
 
 export const DOWNTIME_RISKS = {
@@ -63,6 +64,7 @@ export class ImpactAssessor {
         ...reloaded.map((id) => `Reloader may restart ${id} for it; those pods are not counted.`),
       ],
       volume: isInert ? undefined : volumeImpact(before, after),
+      requests: isWorkload(after) && after.kind !== 'CronJob' ? requestsImpact([before], [after]) : undefined,
       admitsNodes: changesTolerations && podTemplateOf(after) ? this.newlyAdmitted(before, after) : undefined,
     };
   }
@@ -95,12 +97,14 @@ function operatedImpact(
 ): Impact {
   const rolling = isInert ? [] : rollingParts(operated, before, after);
   const mayRestart = leavesItToOperator(before, differences, operated) || undefined;
+  const standInsOf = (version: AnyObject) => operated.parts.map((part) => standInFor(version, part));
   const down = rolling.map(({ part }) => part).filter((part) => goesDownInRollout(standInFor(after, part), store));
   const risks = rolling.flatMap(({ part, part: { children }, replicas, ready }) =>
     restartRisks(replicas, children.length > 0 ? ready : replicas, children.some(isMidRollout), down.includes(part)),
   );
   return {
     restarts: sumOf(rolling, ({ replicas }) => replicas),
+    requests: requestsImpact(standInsOf(before), standInsOf(after)),
     downtime: down.length > 0 ? downtimeOf(down.some(({ component }) => component.volumes.length > 0)) : undefined,
     mayRestart,
     notes: [
@@ -146,6 +150,20 @@ function otherRisks(differences: readonly Difference[], mayRestart = false): str
 function claimOf(object: AnyObject): string | undefined {
   const claim = isKind(object, 'PersistentVolume') ? object.spec.claimRef : undefined;
   return claim && `${claim.namespace}/${claim.name}`;
+}
+
+function requestsImpact(before: readonly AnyObject[], after: readonly AnyObject[]): Impact['requests'] {
+  const total: Record<string, number> = {};
+  for (const [workloads, sign] of [
+    [before, -1],
+    [after, 1],
+  ] as const)
+    for (const workload of workloads) {
+      const spec = podTemplateOf(workload)?.spec;
+      addAmounts(total, spec && requestsOf(spec), sign * replicasOf(workload));
+    }
+  const { cpu = 0, memory = 0 } = total;
+  return cpu !== 0 || memory !== 0 ? { cpu: cpu / 1000, memory } : undefined;
 }
 
 function volumeImpact(before: AnyObject, after: AnyObject): Impact['volume'] {

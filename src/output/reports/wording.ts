@@ -66,6 +66,10 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     const size = formatBytes(sumOf(found, ({ bytes }) => bytes));
     return found.length > 0 && `${count(found.length, 'volume')} ${becomes} (${size})`;
   };
+  const requests = (resource: 'cpu' | 'memory', format: (amount: number) => string) => {
+    const net = Math.round(sumOf(changes, (change) => change.requests?.[resource] ?? 0) * 1000) / 1000;
+    return net !== 0 && `${format(Math.abs(net))} ${net < 0 ? 'freed' : 'added'}`;
+  };
   const others = (
     list: FindingList | 'notEvaluated' | 'syncChanges',
     label = (amount: number) => `${amount} ${list}`,
@@ -81,6 +85,8 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
       : changes.length > 0 && !changes.some(({ mayRestart }) => mayRestart) && 'no restarts',
     volumes('protected'),
     volumes('unprotected'),
+    requests('cpu', (cores) => `${cores} CPU`),
+    requests('memory', (bytes) => `${formatBytes(bytes)} of memory`),
     adopted > 0 && `${adopted} adopted`,
     others('syncChanges', (amount) => `${amount} more with the sync`),
     others('withdrawn'),

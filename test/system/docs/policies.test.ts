@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { configMap, database, resource } from '../../../src/engine/testing/index.js';
+import { verticalAutoscaler } from '../../support/autoscalers.ts';
 import { blocksWith } from '../../support/docs.ts';
 import { example } from '../../support/example.ts';
 import { application, appliedBy, databaseYaml, REPO } from '../../support/gitops.ts';
@@ -128,6 +129,16 @@ const RESULTS = {
     state: [ORDERS_APP, appliedBy(ORDERS_APP, [parse(ORDERS_SOURCE)])],
   },
   'docs/rules.md: disruptionBudget': { changes: BUDGET },
+  'docs/rules.md: rightSize': {
+    state: [
+      database('orders', {
+        labels: { tier: 'database' },
+        podSpec: { containers: [{ ...db, resources: { requests: { cpu: '2' } } }] },
+      }),
+      verticalAutoscaler({ cpu: '500m' }, { name: 'orders' }),
+    ],
+    changes: ofOrders({ [`${POD}.containers[db].resources.requests.cpu`]: '575m' }),
+  },
   'docs/rules.md: volumeSize': {
     changes: perReplica('PersistentVolumeClaim/data-', { 'spec.resources.requests.storage': '100Gi' }),
   },

@@ -28,7 +28,11 @@ export const cloudNativePg = defineOperator({
       ],
       containers: {
         // The CRD refuses `imageName` together with `imageCatalogRef`.
-        postgres: { image: 'imageName if !imageCatalogRef', resources: 'resources' },
+        postgres: {
+          image: 'imageName if !imageCatalogRef',
+          resources: 'resources',
+          buffer: 'postgresql.parameters.shared_buffers',
+        },
       },
       dataVolume: 'pgdata',
       drain: {

@@ -29,6 +29,7 @@ export const elasticsearch = defineOperator({
           image,
           resources: `${MAIN}.resources if !resources.requests and !resources.limits`,
           defaults: 'all',
+          buffer: { text: `${MAIN}.env[ES_JAVA_OPTS]` },
         },
         'elastic-internal-init-filesystem': { image },
         'elastic-internal-init-keystore': { image },

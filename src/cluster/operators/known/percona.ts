@@ -24,6 +24,7 @@ const imageAt = (path: string) =>
   );
 const image = imageAt('image');
 const MAIN = { image, resources: 'resources' };
+const buffer = { text: 'configuration' };
 
 function childrenOf(labels: Record<string, string>, kind: 'StatefulSet' | 'Deployment' = 'StatefulSet') {
   const entries = Object.entries({ ...labels, instance: '{name}' });
@@ -43,7 +44,7 @@ export const perconaXtraDb = defineOperator({
     {
       ...xtraDb('pxc'),
       at: 'spec.pxc',
-      containers: { pxc: MAIN },
+      containers: { pxc: { ...MAIN, buffer } },
       dataVolume: 'datadir',
       needsMajority: true,
       volumes: [{ claims: 'datadir-{name}-pxc-{n}', size: ifSet(SIZE) }],
@@ -70,7 +71,7 @@ export const perconaMySql = defineOperator({
     {
       ...server('mysql'),
       at: 'spec.mysql',
-      containers: { mysql: MAIN },
+      containers: { mysql: { ...MAIN, buffer } },
       dataVolume: 'datadir',
       needsMajority: true,
       volumes: [{ claims: 'datadir-{name}-mysql-{n}', size: ifSet(SIZE) }],
@@ -99,7 +100,7 @@ const mongo = (at: string, labels: Record<string, string>, container: string): C
   ...POD,
   at,
   children: childrenOf({ name: 'percona-server-mongodb', ...labels }),
-  containers: { [container]: { image: imageAt('/spec.image'), resources: 'resources' } },
+  containers: { [container]: { image: imageAt('/spec.image'), resources: 'resources', buffer } },
 });
 const member = (section: string, component: string, container: string) =>
   mongo(`spec.replsets[*].${section} if enabled`, { component, replset: '{entry}' }, container);

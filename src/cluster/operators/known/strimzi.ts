@@ -47,7 +47,7 @@ export const kafkaNodePool = defineOperator({
       replicas: 'replicas',
       // A pool's `template.pod` replaces the Kafka's whole: adding one would drop its affinity and security context.
       ...podFieldsIn(ifSet('template.pod')),
-      containers: { kafka: { resources: 'resources' } },
+      containers: { kafka: { resources: 'resources', buffer: 'jvmOptions.-Xmx' } },
       dataVolume: 'data*',
       needsMajority: true,
       drain: {

@@ -37,7 +37,14 @@ export const zalandoPostgres = defineOperator({
       inPlace: ['podAnnotations'],
       // The operator compares lists of tolerations only by length, so it misses one that is swapped for another.
       overlooks: { tolerations: 'swaps' },
-      containers: { postgres: { image: 'dockerImage', resources: 'resources', defaults: 'each' } },
+      containers: {
+        postgres: {
+          image: 'dockerImage',
+          resources: 'resources',
+          defaults: 'each',
+          buffer: 'postgresql.parameters.shared_buffers',
+        },
+      },
       dataVolume: 'pgdata',
       drain: {
         primary: { 'spilo-role': 'master' },
