@@ -33,6 +33,7 @@ export {
   splitOrdinal,
   WORKLOAD_KINDS,
 } from '../core/kube/workloads.js';
+export { canRunOn } from './can-run-on.js';
 export { definePolicy, defineRule, type Rule, type RuleDefinition } from './define/define.js';
 export type { Match } from './define/match.js';
 export type {

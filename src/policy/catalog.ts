@@ -11,6 +11,7 @@ import { imageRegistry } from './rules/image-registry.js';
 import { nodePool } from './rules/node-pool.js';
 import { reclaimPolicy } from './rules/reclaim-policy.js';
 import { rightSize } from './rules/right-size.js';
+import { spread } from './rules/spread.js';
 import { storageRisks } from './rules/storage-risks.js';
 import { tolerations } from './rules/tolerations.js';
 import { volumeSize } from './rules/volume-size.js';
@@ -28,6 +29,7 @@ export { type ImageRegistryOptions, imageRegistry } from './rules/image-registry
 export { type NodePoolOptions, nodePool } from './rules/node-pool.js';
 export { type ReclaimPolicyOptions, reclaimPolicy } from './rules/reclaim-policy.js';
 export { type RightSizeOptions, rightSize } from './rules/right-size.js';
+export { type SpreadOptions, spread } from './rules/spread.js';
 export { storageRisks } from './rules/storage-risks.js';
 export { type TolerationsOptions, tolerations } from './rules/tolerations.js';
 export { type VolumeSizeOptions, volumeSize } from './rules/volume-size.js';
@@ -41,6 +43,7 @@ export default [
   nodePool,
   imageRegistry,
   disruptionBudget,
+  spread,
   rightSize,
   volumeSize,
   configRollout,

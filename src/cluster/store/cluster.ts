@@ -1,4 +1,4 @@
-import { unique } from '../../core/base/collections.js';
+import { groupBy, unique } from '../../core/base/collections.js';
 import type { DeepReadonly } from '../../core/base/json.js';
 import { annotationOf, CLAIMS } from '../../core/kube/annotations.js';
 import { configReferencesOf } from '../../core/kube/config-references.js';
@@ -7,7 +7,7 @@ import { kindOf } from '../../core/kube/kinds.js';
 import { formatPlace } from '../../core/kube/path-pattern.js';
 import { isSelectedBy, parseSelector, type Selector } from '../../core/kube/selector.js';
 import type * as kube from '../../core/kube/types.js';
-import { claimNamesOf, mountedClaimsOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
+import { claimNamesOf, mountedClaimsOf, ordinalsOf, splitOrdinal, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { BufferField } from '../operators/components.js';
 import type { Covered, DisruptionBudget } from './budget-coverage.js';
 import { BudgetCoverage } from './budget-coverage.js';
@@ -132,6 +132,22 @@ export class Cluster {
     return names.flatMap((name) => this.get('PersistentVolumeClaim', name, user.metadata.namespace) ?? []);
   }
 
+  /** For each replica, the volumes that are bound to its claims. Undefined if the state lacks some. */
+  volumesByReplica(workload: DeepReadonly<kube.StatefulSet | kube.Deployment>): Volume[][] | undefined {
+    const { namespace } = workload.metadata;
+    const children = isStandIn(workload) ? this.#store.operated.partBehind(workload)?.children : undefined;
+    const names = (children?.length ? children : [workload]).flatMap(claimsByReplicaOf);
+    const added = Math.max(0, (workload.spec.replicas ?? 1) - names.length);
+    if (names.flat().length > 0 && !this.#store.knows('PersistentVolumeClaim', namespace)) return undefined;
+    const volumes = names.map((own) =>
+      own
+        .flatMap((name) => this.get('PersistentVolumeClaim', name, namespace) ?? [])
+        .filter(({ spec }) => spec.volumeName)
+        .map((claim) => this.volumeOf(claim)),
+    );
+    return volumes.flat().includes(undefined) ? undefined : [...(volumes as Volume[][]), ...Array(added).fill([])];
+  }
+
   /** If a known operator resizes this claim: the resource and the field from which it takes the size. */
   sizeFieldOf(claim: Claim): SizeField | undefined {
     const { operated, volume } = this.#store.operated.volumeOf(claim) ?? {};
@@ -218,6 +234,14 @@ export class Cluster {
     const query = `${namespace ?? scope.namespaces ?? '*'}: ${question}`;
     return this.#access.present?.({ kind, query, found, isSingle: question.startsWith('get ') }) ?? found;
   }
+}
+
+function claimsByReplicaOf(object: AnyObject): string[][] {
+  const shared = mountedClaimsOf(object);
+  if (isKind(object, 'Deployment')) return Array(object.spec.replicas ?? 1).fill(shared);
+  if (!isKind(object, 'StatefulSet')) return [shared];
+  const claims = groupBy(claimNamesOf(object), (name) => splitOrdinal(name)?.ordinal);
+  return ordinalsOf(object).map((ordinal) => [...shared, ...(claims.get(ordinal) ?? [])]);
 }
 
 function isStandIn(workload: AnyObject): boolean {

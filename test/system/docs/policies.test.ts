@@ -129,6 +129,13 @@ const RESULTS = {
     state: [ORDERS_APP, appliedBy(ORDERS_APP, [parse(ORDERS_SOURCE)])],
   },
   'docs/rules.md: disruptionBudget': { changes: BUDGET },
+  'docs/rules.md: spread': {
+    changes: ofOrders(
+      expect.objectContaining({
+        [`${POD}.topologySpreadConstraints["kubernetes.io/hostname",ScheduleAnyway].maxSkew`]: 1,
+      }),
+    ),
+  },
   'docs/rules.md: rightSize': {
     state: [
       database('orders', {
