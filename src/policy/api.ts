@@ -6,6 +6,7 @@ export {
   type Operator,
   type OperatorDefinition,
 } from '../cluster/operators/operator.js';
+export type { Covered, DisruptionBudget } from '../cluster/store/budget-coverage.js';
 export type { Cluster, ConfigUser, OperatorSource, Query, SizeField } from '../cluster/store/cluster.js';
 export type { DeepReadonly } from '../core/base/json.js';
 export { digest } from '../core/base/json.js';
@@ -14,12 +15,12 @@ export { annotate } from '../core/kube/annotations.js';
 export { type ConfigReference, configReferencesOf } from '../core/kube/config-references.js';
 export { type Digests, digestsOf } from '../core/kube/digests.js';
 export { type DraftField, describeField, type FieldDescription, fieldsAt } from '../core/kube/draft-fields.js';
-export { type AnyObject, controllerOf, idOf, isKind, type ObjectRef } from '../core/kube/identity.js';
+export { type AnyObject, controllerOf, idOf, isKind, type ObjectRef, refOf } from '../core/kube/identity.js';
 export { fitsRepository, formatImage, fullRepositoryOf, type ImageReference, parseImage } from '../core/kube/image.js';
 export { kindOf } from '../core/kube/kinds.js';
 export { labelFault } from '../core/kube/labels.js';
 export { parseQuantity } from '../core/kube/quantity.js';
-export { isSelectedBy, type Selector } from '../core/kube/selector.js';
+export { excludeEachOther, isSelectedBy, type Selector } from '../core/kube/selector.js';
 export { mergeTolerations, tolerationFault, withoutTolerations } from '../core/kube/tolerations.js';
 export type * from '../core/kube/types.js';
 export {
@@ -27,13 +28,13 @@ export {
   claimVolumesOf,
   containersOf,
   ordinalsOf,
-  podsIn,
   podTemplateOf,
   ROLLING_KINDS,
   splitOrdinal,
   WORKLOAD_KINDS,
 } from '../core/kube/workloads.js';
-export { canRunOn } from './can-run-on.js';
+export { type BudgetLimits, desiredHealthyOf } from '../rehearsal/evict/arithmetic.js';
+export { canRunOn } from '../rehearsal/place/can-run-on.js';
 export { definePolicy, defineRule, type Rule, type RuleDefinition } from './define/define.js';
 export type { Match } from './define/match.js';
 export type {

@@ -4,6 +4,7 @@ import type { AnyObject } from '../../core/kube/identity.js';
 import type { Labels } from '../../core/kube/labels.js';
 import { formatPlace } from '../../core/kube/path-pattern.js';
 import { below, holds, parseField, patternOf, placesIn } from './field.js';
+import type { DrainBehaviour } from './operator.js';
 import {
   type ComponentDefinition,
   type ContainerFields,
@@ -54,6 +55,7 @@ export interface Component {
   /** The `idleIf` condition that holds, if any. The operator then restarts no pod. */
   readonly idleFor?: string;
   readonly follows: boolean;
+  readonly drain?: DrainBehaviour;
   /** The places in the resource from which the placeholders in names and labels were filled. */
   readonly inputs: readonly FieldPlace[];
   /** The places in the resource that `if` conditions test. */
@@ -180,6 +182,7 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
     ),
     idleFor: idleIf.find((condition) => placesFor(`/spec if ${condition}`).length > 0),
     follows: definition.follows ?? false,
+    drain: definition.drain,
     inputs,
     tested,
   };

@@ -2,14 +2,15 @@ import { getOrCreate, groupBy } from '../../core/base/collections.js';
 import type { DeepReadonly } from '../../core/base/json.js';
 import { digest } from '../../core/base/json.js';
 import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
-import { controllerOf, idOf, refOf } from '../../core/kube/identity.js';
+import { controllerOf, idOf, isKind, refOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import type { Labels } from '../../core/kube/labels.js';
 import type { Requirement } from '../../core/kube/selector.js';
 import { parseSelector, satisfies } from '../../core/kube/selector.js';
 import type { Kinds } from '../../core/kube/types.js';
-import { JOB_LABELS, podTemplateOf, WORKLOAD_KINDS, workloadRefOf } from '../../core/kube/workloads.js';
+import { isWorkload, JOB_LABELS, podTemplateOf, WORKLOAD_KINDS, workloadRefOf } from '../../core/kube/workloads.js';
 import type { Lookup } from './omissions.js';
+import { replicasOf } from './rollout.js';
 import type { Store } from './store.js';
 
 export type DisruptionBudget = DeepReadonly<Kinds['PodDisruptionBudget']>;
@@ -20,13 +21,22 @@ export const COVERAGE_KINDS = [...WORKLOAD_KINDS, 'Job', 'Pod'];
 /** A workload, or a pod that has none, with pods under a budget. */
 export interface Covered {
   readonly owner: ObjectRef;
-  /** What shows it: the workload itself, or one of its pods. */
-  readonly witness: AnyObject;
+  /** How many of its pods the budget covers once all run. It is none while no pod has the role that it selects. */
+  readonly pods: number;
+  /** How many pods the owner asks for. Undefined if the disruption controller cannot tell, as for a Job. */
+  readonly replicas?: number;
 }
+
+interface Witnessed extends Covered {
+  /** What shows it: the workload itself, or else its pods. */
+  readonly witnesses: readonly AnyObject[];
+}
+
+const UNSCALED_KINDS = ['CronJob', 'Job', 'DaemonSet'];
 
 /** Tells whose pods a budget covers: by templates, by the labels that running pods have gained, and by roles that move. */
 export class BudgetCoverage {
-  private readonly known = new WeakMap<DisruptionBudget, Covered[]>();
+  private readonly known = new WeakMap<DisruptionBudget, Witnessed[]>();
   private readonly workloads = new Map<string | undefined, AnyObject[]>();
 
   /** `onLookup` gets the few objects behind each answer. `planned` are newer versions of workloads, or new ones. */
@@ -36,13 +46,13 @@ export class BudgetCoverage {
     private readonly planned: readonly AnyObject[] = [],
   ) {}
 
-  of(budget: DisruptionBudget): Covered[] {
+  of(budget: DisruptionBudget): Witnessed[] {
     return getOrCreate(this.known, budget, () => {
       // A budget without a selector covers no pods, and one with an empty selector all pods in its namespace.
       if (!budget.spec?.selector) return [];
       const [{ namespace }, requirements] = [budget.metadata, parseSelector(budget.spec.selector)];
       const covered = this.find(namespace, requirements);
-      const witnesses = covered.flatMap(({ witness }) => this.store.find(refOf(witness)) ?? []);
+      const witnesses = covered.flatMap((one) => one.witnesses).flatMap((one) => this.store.find(refOf(one)) ?? []);
       const query = `${namespace}: under ${digest(requirements, 8)}`;
       for (const kind of COVERAGE_KINDS)
         this.onLookup({ kind, query, found: witnesses.filter((one) => kindOf(one) === kind), isSingle: false });
@@ -50,15 +60,27 @@ export class BudgetCoverage {
     });
   }
 
-  private find(namespace: string | undefined, requirements: readonly Requirement[]): Covered[] {
+  private find(namespace: string | undefined, requirements: readonly Requirement[]): Witnessed[] {
     const workloads = this.workloadsIn(namespace);
     const fitting = [
       ...workloads.filter((workload) => satisfies(podLabelsOf(workload), requirements)),
       ...this.store.list('Pod', namespace, requirements),
     ];
-    const witnesses = fitting.length > 0 ? fitting : workloads.filter((one) => lacksOnlyRole(one, requirements));
-    const covered = witnesses.map((witness) => ({ owner: workloadRefOf(witness) ?? refOf(witness), witness }));
-    return [...groupBy(covered, ({ owner }) => idOf(owner)).values()].map(([first]) => first);
+    const isVacant = fitting.length === 0;
+    const found = isVacant ? workloads.filter((one) => lacksOnlyRole(one, requirements)) : fitting;
+    const ownerOf = (object: AnyObject) => workloadRefOf(object) ?? refOf(object);
+    return [...groupBy(found, (one) => idOf(ownerOf(one))).values()].map((group) => {
+      const [[first], owner] = [group, ownerOf(group[0])];
+      const isByPods = isKind(first, 'Pod');
+      const workload = isByPods ? this.store.workloadOf(first) : first;
+      const replicas = workload && isWorkload(workload) ? replicasOf(workload) : group.length;
+      return {
+        owner,
+        pods: isByPods ? group.length : isVacant ? 0 : replicas,
+        replicas: UNSCALED_KINDS.includes(owner.kind) ? undefined : replicas,
+        witnesses: isByPods ? group : [first],
+      };
+    });
   }
 
   private workloadsIn(namespace: string | undefined): AnyObject[] {

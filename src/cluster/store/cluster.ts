@@ -9,6 +9,7 @@ import { isSelectedBy, parseSelector, type Selector } from '../../core/kube/sele
 import type * as kube from '../../core/kube/types.js';
 import { claimNamesOf, mountedClaimsOf, ordinalsOf, splitOrdinal, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { BufferField } from '../operators/components.js';
+import type { DrainBehaviour } from '../operators/operator.js';
 import type { Covered, DisruptionBudget } from './budget-coverage.js';
 import { BudgetCoverage } from './budget-coverage.js';
 import type { Lookup } from './omissions.js';
@@ -39,6 +40,7 @@ export interface OperatorSource {
   readonly resource: DeepReadonly<kube.CustomResource>;
   /** The workload is the resource's first component, whose pods an autoscaler of the resource watches. */
   readonly isMain: boolean;
+  readonly drain?: DrainBehaviour;
   /** By container, the setting that reserves memory, if the operator has one. */
   readonly buffers: Readonly<Record<string, BufferField | undefined>>;
 }
@@ -174,6 +176,7 @@ export class Cluster {
     return {
       resource: view as kube.CustomResource,
       isMain: this.#store.operated.of(resource)?.parts[0] === part,
+      drain: component.drain,
       buffers: Object.fromEntries(component.containers.map(({ name, buffer }) => [name, buffer])),
     };
   }
@@ -181,17 +184,23 @@ export class Cluster {
   /** The budgets that cover any of a workload's pods, also through a role label that moves from pod to pod. */
   budgetsOf(workload: DeepReadonly<kube.StatefulSet | kube.Deployment>): DisruptionBudget[] {
     const { selector, template } = workload.spec;
-    const isOwn = ({ owner, witness }: Covered) =>
-      idOf(owner) === idOf(workload) ||
-      (isStandIn(workload) && isKind(witness, 'Pod') && isSelectedBy(selector, witness.metadata.labels));
+    const isOwnPod = (one: AnyObject) => isKind(one, 'Pod') && isSelectedBy(selector, one.metadata.labels);
+    const coversOwn = (budget: DisruptionBudget) =>
+      this.#coverageOf(budget).some(
+        ({ owner, witnesses }) => idOf(owner) === idOf(workload) || (isStandIn(workload) && witnesses.some(isOwnPod)),
+      );
     return this.list('PodDisruptionBudget', { namespace: workload.metadata.namespace }).filter(
       (budget) =>
-        budget.spec?.selector &&
-        (this.#covered(budget).some(isOwn) || isSelectedBy(budget.spec.selector, template.metadata?.labels)),
+        budget.spec?.selector && (coversOwn(budget) || isSelectedBy(budget.spec.selector, template.metadata?.labels)),
     );
   }
 
-  #covered(budget: DisruptionBudget): Covered[] {
+  /** Each workload with pods under a budget, and how many those are. */
+  coveredBy(budget: DisruptionBudget): Covered[] {
+    return this.#coverageOf(budget).map(({ witnesses: _, ...covered }) => covered);
+  }
+
+  #coverageOf(budget: DisruptionBudget) {
     this.#coverage ??= new BudgetCoverage(this.#store, (lookup) => {
       if (!this.#store.isFromOlderSnapshot) this.#access.present?.(lookup);
     });

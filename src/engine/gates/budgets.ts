@@ -1,4 +1,4 @@
-import type { DisruptionBudget } from '../../cluster/store/budget-coverage.js';
+import type { Covered, DisruptionBudget } from '../../cluster/store/budget-coverage.js';
 import { BudgetCoverage } from '../../cluster/store/budget-coverage.js';
 import type { Store } from '../../cluster/store/store.js';
 import { groupBy } from '../../core/base/collections.js';
@@ -14,9 +14,6 @@ import type { Target } from '../../deliver/target.js';
 import { holdAuthors } from './hold-authors.js';
 
 const KIND = 'PodDisruptionBudget';
-
-/** The disruption controller cannot tell how many pods these should have. */
-const UNSCALED_KINDS = ['CronJob', 'Job', 'DaemonSet'];
 
 /** Holds a new or changed budget that would block drains, with the other budgets and the pods as this run leaves them. */
 export function budgetHolds(targets: readonly Target[], attempts: Attempts, stops: Stops, store: Store): Stopped[] {
@@ -54,27 +51,27 @@ function termsOf({ spec }: DisruptionBudget): number {
 }
 
 function faultsOf(budget: DisruptionBudget, others: readonly DisruptionBudget[], coverage: BudgetCoverage): string[] {
-  const owners = coverage.of(budget).map(({ owner }) => owner);
-  const ids = new Set(owners.map(idOf));
+  const covered = coverage.of(budget);
+  const ids = new Set(covered.map(({ owner }) => idOf(owner)));
   const doubled = others.flatMap((other) => {
     const shared = coverage.of(other).find(({ owner }) => ids.has(idOf(owner)));
     return shared && !excludeEachOther(budget.spec.selector ?? {}, other.spec.selector ?? {})
       ? `The pods of ${nameIt(shared.owner)} have the budget ${other.metadata.name} too, or will get it, and a pod with two cannot be evicted. Keep one, or give them selectors that exclude each other.`
       : [];
   });
-  return [...doubled, ...unscaledFaults(budget, owners)];
+  return [...doubled, ...unscaledFaults(budget, covered)];
 }
 
-/** Only a whole `minAvailable` works for such pods, and then only if they do not count as another workload's. */
-function unscaledFaults({ spec }: DisruptionBudget, owners: readonly ObjectRef[]): string[] {
-  const unscaled = owners.filter(({ kind }) => UNSCALED_KINDS.includes(kind));
+/** For pods that have no replica count only a whole `minAvailable` works, and only if it is theirs alone. */
+function unscaledFaults({ spec }: DisruptionBudget, covered: readonly Covered[]): string[] {
+  const unscaled = covered.filter(({ replicas }) => replicas === undefined);
   const isWhole = typeof spec?.minAvailable === 'number';
-  if (isWhole && unscaled.length === owners.length) return [];
+  if (isWhole && unscaled.length === covered.length) return [];
   const effect = isWhole
     ? 'which would count as available in place of the others'
     : 'and while one of those exists it would allow no eviction';
   return unscaled.map(
-    (owner) =>
+    ({ owner }) =>
       `Its selector fits the pods of ${nameIt(owner)}, ${effect}. Change their labels, or write a budget whose selector leaves them out${owner.kind === 'DaemonSet' ? '' : ', as job-name DoesNotExist does'}.`,
   );
 }

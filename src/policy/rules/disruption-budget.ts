@@ -2,16 +2,18 @@ import { createRequire } from 'node:module';
 import {
   type AnyObject,
   type Cluster,
-  type DeepReadonly,
   type Deployment,
+  type DisruptionBudget,
   defineRule,
   isSelectedBy,
   type Kinds,
   type KubeObject,
   type PolicyOptions,
-  podsIn,
+  refOf,
   type StatefulSet,
 } from '../api.js';
+import type { Budgeted } from './blocking-budgets.js';
+import { blockingFault, reportBlocking, reportDoubled } from './blocking-budgets.js';
 
 export interface DisruptionBudgetOptions extends PolicyOptions {
   /** A number of pods, or a share such as `25%`. Give this or `minAvailable`. */
@@ -19,8 +21,6 @@ export interface DisruptionBudgetOptions extends PolicyOptions {
   readonly minAvailable?: number | string;
 }
 
-type Workload = DeepReadonly<StatefulSet | Deployment>;
-type Budget = DeepReadonly<Kinds['PodDisruptionBudget']>;
 type BudgetSpec = Kinds['PodDisruptionBudget']['spec'];
 
 const require = createRequire(import.meta.url);
@@ -61,37 +61,29 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
       const own = covering.find(
         ({ metadata }) => metadata.name === name && metadata.annotations?.['trueup/route'] === 'create',
       );
-      const other = covering.find((budget) => budget !== own);
-      if (other && own)
-        context.report(
-          `Its pods have the budget ${other.metadata.name} too, and a pod with two cannot be evicted. Delete one.`,
-          own,
-        );
+      const others = covering.filter((budget) => budget !== own);
+      const [other] = others;
+      reportDoubled(own ? [...others, own] : others, cluster, context);
+      for (const budget of others) reportBlocking(budget, workload, cluster, context);
       if (other) return context.skip(`its pods have the budget ${other.metadata.name}`);
       if (!own && workload.spec.replicas === 0) return context.skip('it has no pods');
 
       const spec = { selector: structuredClone(workload.spec.selector), maxUnavailable, minAvailable };
+      const { replicas = 1 } = workload.spec;
       const fault =
-        blockingFault(workload, minAvailable) ?? sharingFault(workload, cluster) ?? switchingFault(own, spec);
+        blockingFault(spec, [{ owner: refOf(workload), pods: replicas, replicas }]) ??
+        sharingFault(workload, cluster) ??
+        switchingFault(own, spec);
       if (fault && own) context.report(fault, own);
+      else if (own) reportBlocking(own, workload, cluster, context);
       context.create(build({ name, namespace }, spec), fault);
     },
   }),
 });
 
-function blockingFault(
-  { spec: { replicas = 1 } }: Workload,
-  minAvailable: number | string | undefined,
-): string | undefined {
-  const needed = minAvailable === undefined ? undefined : podsIn(minAvailable, replicas);
-  return needed !== undefined && replicas > 0 && needed >= replicas
-    ? `With ${needed} of ${replicas} pods needed, it would block every drain. Use maxUnavailable, or add replicas.`
-    : undefined;
-}
-
-function sharingFault(workload: Workload, cluster: Cluster): string | undefined {
+function sharingFault(workload: Budgeted, cluster: Cluster): string | undefined {
   const isOther = ({ kind, metadata }: AnyObject) => kind !== workload.kind || metadata.name !== workload.metadata.name;
-  const other = KINDS.flatMap((kind): Workload[] =>
+  const other = KINDS.flatMap((kind): Budgeted[] =>
     cluster.list(kind, { namespace: workload.metadata.namespace }),
   ).find((one) => isOther(one) && isSelectedBy(workload.spec.selector, one.spec.template.metadata?.labels));
   return (
@@ -100,7 +92,7 @@ function sharingFault(workload: Workload, cluster: Cluster): string | undefined 
   );
 }
 
-function switchingFault(own: Budget | undefined, spec: Budget['spec']): string | undefined {
+function switchingFault(own: DisruptionBudget | undefined, spec: DisruptionBudget['spec']): string | undefined {
   const key = (['maxUnavailable', 'minAvailable'] as const).find(
     (one) => own?.spec[one] !== undefined && spec[one] === undefined,
   );

@@ -1,7 +1,7 @@
-import type { HostPort } from '../../cluster/sketches/pod.js';
+import type { HostPort, PodSketch } from '../../cluster/sketches/pod.js';
 import { formatAmount } from '../../core/kube/amounts.js';
 import type { SimulatedNode } from '../simulation.js';
-import type { Filter } from './filter.js';
+import type { Filter, NodeCheck } from './filter.js';
 
 export function allocatableOf({ allocatable, isTailored }: SimulatedNode, resource: string): number {
   return allocatable[resource] ?? (isTailored ? Number.POSITIVE_INFINITY : 0);
@@ -15,15 +15,17 @@ export const nodeSize: Filter = {
   reason: 'no-node',
   endsWith: 'room',
   fix: 'Add a larger node, or lower its requests.',
-  prepare({ requests }) {
-    const amounts = requested(requests);
-    return (node) => {
-      for (const [resource, amount] of amounts)
-        if (amount > allocatableOf(node, resource)) return `has less ${resource} to allocate than it requests`;
-      return undefined;
-    };
-  },
+  prepare: checkSize,
 };
+
+export function checkSize({ requests }: PodSketch): NodeCheck {
+  const amounts = requested(requests);
+  return (node) => {
+    for (const [resource, amount] of amounts)
+      if (amount > allocatableOf(node, resource)) return `has less ${resource} to allocate than it requests`;
+    return undefined;
+  };
+}
 
 export const room: Filter = {
   reason: 'no-room',

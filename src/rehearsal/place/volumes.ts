@@ -37,7 +37,7 @@ export const volumeReach: Filter = {
   },
 };
 
-function isWithinReach({ terms, zones }: VolumeSketch, node: SimulatedNode): boolean {
+export function isWithinReach({ terms, zones }: VolumeSketch, node: SimulatedNode): boolean {
   if (terms && !fitsTerms(terms, node)) return false;
   const { labels = {} } = node;
   // Older volumes name their zones in labels. kube-scheduler skips that check for a node that has no zone label.

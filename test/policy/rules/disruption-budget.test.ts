@@ -1,5 +1,12 @@
-import { expect, it } from 'vitest';
-import { resource, statefulSet, testPolicy, tryPolicies } from '../../../src/engine/testing/index.js';
+import { describe, expect, it } from 'vitest';
+import {
+  expectPolicy,
+  pod,
+  resource,
+  statefulSet,
+  testPolicy,
+  tryPolicies,
+} from '../../../src/engine/testing/index.js';
 import { disruptionBudget } from '../../../src/index.js';
 import { cloudNativePg } from '../../support/operated.ts';
 import { edited } from '../../support/sync.ts';
@@ -49,6 +56,68 @@ testPolicy(disruptionBudget({ name: 'share', minAvailable: '70%' }), [
     corrections: { [BUDGET]: { 'spec.minAvailable': '70%', 'spec.selector': { matchLabels: { app: 'db' } } } },
   },
 ]);
+
+describe('a budget that is there', () => {
+  const THEIRS = 'PodDisruptionBudget/default/theirs';
+  const having = (limits, matchLabels = { app: 'db' }, name = 'theirs') =>
+    resource('policy/v1', 'PodDisruptionBudget', name, { spec: { selector: { matchLabels }, ...limits } });
+  const single = statefulSet('db', { replicas: 1 });
+  const withRole = (role, i = 0) => pod(`db-${i}`, { owner: db, labels: { app: 'db', role } });
+  const ofRole = (role, limits, name) => having(limits, { app: 'db', role }, name);
+  const job = resource('batch/v1', 'Job', 'migrate', { spec: { template: db.spec.template } });
+  const PRIMARY = { 'cnpg.io/cluster': 'orders', 'cnpg.io/instanceRole': 'primary' };
+  const postgres = (instances) => [
+    cloudNativePg({ instances }).map((one) =>
+      one.metadata.name === 'orders-1' && one.kind === 'Pod'
+        ? edited(one, ({ metadata }) => Object.assign(metadata.labels, PRIMARY))
+        : one,
+    ),
+    having({ minAvailable: 1 }, PRIMARY),
+  ];
+
+  it.each([
+    ['needs its one replica', [single, having({ minAvailable: 1 })], /1 of 1 pods needed/],
+    ['rounds up to all replicas', [db, having({ minAvailable: '70%' })], /3 of 3 pods needed/],
+    ['lets none be unavailable', [db, having({ maxUnavailable: '0%' })], /3 of 3 pods needed/],
+    ['needs the only leader', [db, withRole('leader'), ofRole('leader', { minAvailable: 1 })], /1 of 1 pods needed/],
+    [
+      'counts the leader against all replicas',
+      [db, withRole('leader'), ofRole('leader', { maxUnavailable: 1 })],
+      /2 of 1/,
+    ],
+    ['covers a Job', [db, job, having({ maxUnavailable: 1 })], /while Job migrate has a pod/],
+    ['is the second', [db, having({ maxUnavailable: 1 }, {}, 'all'), having({ maxUnavailable: 1 })], /budget all too/],
+    ["is a single instance's", postgres(1), /Raise spec.instances/],
+  ])('is a finding if it %s', (_, state, finding) => {
+    expectPolicy(policy, { state, findings: { [THEIRS]: finding }, selectsNothing: true });
+  });
+
+  it.each([
+    ['lets its one replica go', [single, having({ maxUnavailable: 1 })]],
+    ['is only used up for now', [statefulSet('db', { ready: 2 }), having({ minAvailable: 2 })]],
+    ['has no pods', [statefulSet('db', { replicas: 0 }), having({ minAvailable: 1 })]],
+    [
+      'is met by two workloads together',
+      [single, statefulSet('spare', { replicas: 1, labels: { app: 'db' } }), having({ minAvailable: 1 })],
+    ],
+    [
+      'is for a role that no pod has',
+      [db, ofRole('backup', { minAvailable: 3 }), having({ maxUnavailable: 1 }, undefined, 'all')],
+    ],
+    [
+      'is one of two for different roles',
+      [
+        db,
+        ['a', 'a', 'b', 'b'].map(withRole),
+        ofRole('a', { minAvailable: 1 }),
+        ofRole('b', { minAvailable: 1 }, 'other'),
+      ],
+    ],
+    ['guards a primary that its operator switches over', postgres(2)],
+  ])('is no finding if it %s', (_, state) => {
+    expectPolicy(policy, { state, selectsNothing: true });
+  });
+});
 
 it('reports its own budget once that blocks every drain, or the pods get a second', () => {
   const atLeastTwo = disruptionBudget({ name: 'budget', minAvailable: 2 });

@@ -1,0 +1,66 @@
+import {
+  type BudgetLimits,
+  type Cluster,
+  type Covered,
+  type DeepReadonly,
+  type Deployment,
+  type DisruptionBudget,
+  desiredHealthyOf,
+  excludeEachOther,
+  isSelectedBy,
+  type Reporter,
+  type StatefulSet,
+} from '../api.js';
+
+export type Budgeted = DeepReadonly<StatefulSet | Deployment>;
+
+const total = (amounts: readonly (number | undefined)[]) => amounts.reduce<number>((sum, one = 0) => sum + one, 0);
+
+/** Why a budget allows no eviction even while all its pods are healthy, and what to do. */
+export function blockingFault(limits: BudgetLimits, covered: readonly Covered[]): string | undefined {
+  // Only a whole `minAvailable` goes by the pods that are there. The rest go by what their owners ask for.
+  const isByScale = typeof limits.minAvailable !== 'number';
+  const unscaled = isByScale && covered.find(({ replicas }) => replicas === undefined)?.owner;
+  if (unscaled)
+    return `It blocks every drain while ${unscaled.kind} ${unscaled.name} has a pod, since it cannot count those. Narrow its selector.`;
+  const pods = total(covered.map((one) => one.pods));
+  const needed = desiredHealthyOf(limits, isByScale ? total(covered.map(({ replicas }) => replicas)) : pods);
+  return pods > 0 && needed >= pods
+    ? `With ${needed} of ${pods} pods needed, it would block every drain. Let one be unavailable, or add replicas.`
+    : undefined;
+}
+
+/** Whether the budget covers every pod of the workload, and not only those that have some role. */
+export function coversAll({ spec }: DisruptionBudget, workload: Budgeted): boolean {
+  return isSelectedBy(spec.selector ?? {}, workload.spec.template.metadata?.labels);
+}
+
+export function reportBlocking(
+  budget: DisruptionBudget,
+  workload: Budgeted,
+  cluster: Cluster,
+  context: Reporter,
+): void {
+  const fault = blockingFault(budget.spec, cluster.coveredBy(budget));
+  if (!fault) return;
+  const { primary, helper, ifBlocked } = cluster.operatorOf(workload)?.drain ?? {};
+  // Some operators forbid evictions on purpose, and move the pods themselves.
+  const isSwitchedOver = primary && (workload.spec.replicas ?? 1) > 1 && !coversAll(budget, workload);
+  if (isSwitchedOver || (helper && budget.spec.maxUnavailable === 0)) return;
+  context.report(ifBlocked ? `It allows no eviction. ${ifBlocked}` : fault, budget);
+}
+
+/** Reports each budget that shares pods with an earlier one. */
+export function reportDoubled(budgets: readonly DisruptionBudget[], cluster: Cluster, context: Reporter): void {
+  const inUse = budgets.length > 1 ? budgets.filter((one) => cluster.coveredBy(one).some(({ pods }) => pods > 0)) : [];
+  for (const [i, budget] of inUse.entries()) {
+    const other = inUse
+      .slice(0, i)
+      .find(({ spec }) => !excludeEachOther(spec.selector ?? {}, budget.spec.selector ?? {}));
+    if (other)
+      context.report(
+        `Its pods have the budget ${other.metadata.name} too, and a pod with two cannot be evicted. Delete one.`,
+        budget,
+      );
+  }
+}
