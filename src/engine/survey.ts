@@ -1,4 +1,5 @@
 import { InputError } from '../core/base/problems.js';
+import type { AnyObject } from '../core/kube/identity.js';
 import type { Finding } from '../core/plan/plan.js';
 import { compileOwners } from '../deliver/owners/find-owner.js';
 import type { ClusterTargets } from '../deliver/route.js';
@@ -31,9 +32,11 @@ export function survey(input: ClusterInput): Survey {
     });
   }
   const ownerOf = compileOwners(store, site, defines);
-  const standingOf = compileStandings(store, history, (live) => ownerOf(live).type === 'git');
+  const isInGit = (live: AnyObject) => ownerOf(live).type === 'git';
+  const standingOf = compileStandings(store, history, isInGit);
   const evaluation = evaluate(store, policies, {
     committed: (live) => standingOf(live).committed,
+    isInGit,
     authorsOf: (live) => pastAuthorsOf(standingOf(live)),
   });
   const evaluated = { ...input, scope, evaluation, ownerOf, standingOf };

@@ -21,7 +21,7 @@ export const COVERAGE_KINDS = [...WORKLOAD_KINDS, 'Job', 'Pod'];
 /** A workload, or a pod that has none, with pods under a budget. */
 export interface Covered {
   readonly owner: ObjectRef;
-  /** How many of its pods the budget covers once all run. It is none while no pod has the role that it selects. */
+  /** How many of its pods the budget covers for good: none of a CronJob, or while no pod has the role that it selects. */
   readonly pods: number;
   /** How many pods the owner asks for. Undefined if the disruption controller cannot tell, as for a Job. */
   readonly replicas?: number;
@@ -76,7 +76,7 @@ export class BudgetCoverage {
       const replicas = workload && isWorkload(workload) ? replicasOf(workload) : group.length;
       return {
         owner,
-        pods: isByPods ? group.length : isVacant ? 0 : replicas,
+        pods: isByPods ? group.length : isVacant || owner.kind === 'CronJob' ? 0 : replicas,
         replicas: UNSCALED_KINDS.includes(owner.kind) ? undefined : replicas,
         witnesses: isByPods ? group : [first],
       };

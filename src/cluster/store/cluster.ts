@@ -2,7 +2,7 @@ import { groupBy, unique } from '../../core/base/collections.js';
 import type { DeepReadonly } from '../../core/base/json.js';
 import { annotationOf, CLAIMS } from '../../core/kube/annotations.js';
 import { configReferencesOf } from '../../core/kube/config-references.js';
-import { type AnyObject, controllerOf, idOf, isKind } from '../../core/kube/identity.js';
+import { type AnyObject, controllerOf, idOf, isKind, refOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { formatPlace } from '../../core/kube/path-pattern.js';
 import { isSelectedBy, parseSelector, type Selector } from '../../core/kube/selector.js';
@@ -51,6 +51,7 @@ export interface Access {
   scopeOf(kind: string): { readonly namespaces?: readonly string[] } | undefined;
   /** Called for each look-up. Gives the objects found, in the form in which the policy may see them. */
   present?(lookup: Lookup): AnyObject[];
+  isInGit?(live: AnyObject): boolean;
 }
 
 const EVERYTHING: Access = { scopeOf: () => ({}) };
@@ -106,6 +107,12 @@ export class Cluster {
     const kind = kindOf(reference);
     const owner = this.get(kind, reference.name, object.metadata.namespace) ?? this.get(kind, reference.name);
     return owner?.metadata.uid === reference.uid ? (owner as kube.CustomResource) : undefined;
+  }
+
+  /** Whether an app deploys the object. Only then can a policy remove a field that someone else has set. */
+  isInGit(object: AnyObject): boolean {
+    const live = this.#store.find(refOf(object));
+    return live !== undefined && (this.#access.isInGit?.(live) ?? false);
   }
 
   /** The objects of a kind whose controller is `owner`. */

@@ -3,9 +3,8 @@ import { diffObjects } from '../../core/kube/diff.js';
 import { getField } from '../../core/kube/field-path.js';
 import { type AnyObject, isKind } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
-import type { Pod } from '../../core/kube/types.js';
-import { containersOf, isInTemplate, podTemplateOf, splitOrdinal } from '../../core/kube/workloads.js';
-import { Cluster } from './cluster.js';
+import type { PersistentVolumeClaim, Pod } from '../../core/kube/types.js';
+import { claimNamesOf, containersOf, isInTemplate, podTemplateOf, splitOrdinal } from '../../core/kube/workloads.js';
 import type { Store } from './store.js';
 
 const STUCK_CONTAINER = /BackOff$|^Err|Error$|^InvalidImageName$/;
@@ -81,7 +80,9 @@ export interface Progress {
 
 /** Why a workload is not yet rolled out and ready, with its claims bound. Undefined once it is. */
 export function progressOf(workload: AnyObject, store: Store): Progress | undefined {
-  const claims = isKind(workload, 'StatefulSet') ? new Cluster(store).claimsOf(workload) : [];
+  const claims = (isKind(workload, 'StatefulSet') ? claimNamesOf(workload) : []).flatMap(
+    (name) => (store.get('PersistentVolumeClaim', name, workload.metadata.namespace) as PersistentVolumeClaim) ?? [],
+  );
   const unbound = claims.find(({ status }) => status?.phase !== 'Bound');
   if (unbound) {
     const phase = unbound.status?.phase ?? 'Pending';

@@ -37,6 +37,7 @@ export interface Background {
   readonly committed: VersionOf;
   /** The policies that have written to an object before. */
   authorsOf(live: AnyObject): readonly string[];
+  isInGit(live: AnyObject): boolean;
 }
 
 export type Evaluation = Omit<Evaluator, 'runAll'>;
@@ -127,6 +128,7 @@ class Evaluator {
         for (const object of lookup.found) onRead?.(object);
         return lookup.found.map((object) => lookout.viewOf(object));
       },
+      isInGit: this.background.isInGit,
       scopeOf: memoized((kind: string) => scopeOf(needs, kind)),
     });
   }

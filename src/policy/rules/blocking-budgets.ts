@@ -1,13 +1,16 @@
 import {
   type BudgetLimits,
   type Cluster,
+  type CorrectionContext,
   type Covered,
+  controllerOf,
   type DeepReadonly,
   type Deployment,
   type DisruptionBudget,
   desiredHealthyOf,
   excludeEachOther,
   isSelectedBy,
+  type Kinds,
   type Reporter,
   type StatefulSet,
 } from '../api.js';
@@ -31,7 +34,7 @@ export function blockingFault(limits: BudgetLimits, covered: readonly Covered[])
 }
 
 /** Whether the budget covers every pod of the workload, and not only those that have some role. */
-export function coversAll({ spec }: DisruptionBudget, workload: Budgeted): boolean {
+function coversAll({ spec }: DisruptionBudget, workload: Budgeted): boolean {
   return isSelectedBy(spec.selector ?? {}, workload.spec.template.metadata?.labels);
 }
 
@@ -48,6 +51,40 @@ export function reportBlocking(
   const isSwitchedOver = primary && (workload.spec.replicas ?? 1) > 1 && !coversAll(budget, workload);
   if (isSwitchedOver || (helper && budget.spec.maxUnavailable === 0)) return;
   context.report(ifBlocked ? `It allows no eviction. ${ifBlocked}` : fault, budget);
+}
+
+/** Gives the budget these limits if it blocks every drain. False if it is not the policy's to mend, or they would not help. */
+export function repairBudget(
+  budget: DisruptionBudget,
+  limits: BudgetLimits,
+  workload: Budgeted,
+  cluster: Cluster,
+  context: CorrectionContext,
+): boolean {
+  const covered = cluster.coveredBy(budget);
+  // Not every operator names itself as the owner of its budgets.
+  const isOperators = controllerOf(budget) ?? (cluster.operatorOf(workload) && !cluster.isInGit(budget));
+  if (isOperators || !coversAll(budget, workload) || blockingFault(limits, covered)) return false;
+  const { spec } = context.edit<Kinds['PodDisruptionBudget']>(budget);
+  if (!blockingFault(spec, covered)) return true;
+
+  const pods = total(covered.map((one) => one.pods));
+  const key = spec.minAvailable === undefined ? 'maxUnavailable' : 'minAvailable';
+  if (limits[key] !== undefined || cluster.isInGit(budget)) {
+    Object.assign(spec, { minAvailable: limits.minAvailable, maxUnavailable: limits.maxUnavailable });
+  } else {
+    const needed = desiredHealthyOf(limits, pods);
+    spec[key] = key === 'minAvailable' ? needed : pods - needed;
+    context.note(
+      `A manifest cannot remove its ${key}, so that gets the number which has the same effect today.`,
+      budget,
+    );
+  }
+  context.note(
+    `It blocks every drain.${pods === 1 ? ' Once mended, its one pod is down during a drain.' : ''}`,
+    budget,
+  );
+  return true;
 }
 
 /** Reports each budget that shares pods with an earlier one. */

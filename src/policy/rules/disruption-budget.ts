@@ -13,12 +13,14 @@ import {
   type StatefulSet,
 } from '../api.js';
 import type { Budgeted } from './blocking-budgets.js';
-import { blockingFault, reportBlocking, reportDoubled } from './blocking-budgets.js';
+import { blockingFault, repairBudget, reportBlocking, reportDoubled } from './blocking-budgets.js';
 
 export interface DisruptionBudgetOptions extends PolicyOptions {
   /** A number of pods, or a share such as `25%`. Give this or `minAvailable`. */
   readonly maxUnavailable?: number | string;
   readonly minAvailable?: number | string;
+  /** Also corrects a budget that is there, if it can never allow an eviction. @default false */
+  readonly repair?: boolean;
 }
 
 type BudgetSpec = Kinds['PodDisruptionBudget']['spec'];
@@ -39,6 +41,7 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
   options: {
     maxUnavailable: { ...AMOUNT, description: 'How many of its pods may be down. Give this or minAvailable.' },
     minAvailable: { ...AMOUNT, description: 'How many of its pods have to stay up.' },
+    repair: { type: 'boolean', description: 'Also corrects a budget that can never allow an eviction.' },
   },
   validate({ maxUnavailable, minAvailable }) {
     if ((maxUnavailable === undefined) === (minAvailable === undefined))
@@ -47,7 +50,7 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
     const option = minAvailable ? 'minAvailable' : 'maxUnavailable';
     return blocks ? [{ location: [option], message: 'would block every drain' }] : [];
   },
-  behaviour: ({ maxUnavailable, minAvailable }) => ({
+  behaviour: ({ maxUnavailable, minAvailable, repair }) => ({
     keepsPlacement: true,
     reads: ['PodDisruptionBudget', ...KINDS].map((kind) => ({
       kind,
@@ -62,10 +65,13 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
         ({ metadata }) => metadata.name === name && metadata.annotations?.['trueup/route'] === 'create',
       );
       const others = covering.filter((budget) => budget !== own);
-      const [other] = others;
       reportDoubled(own ? [...others, own] : others, cluster, context);
-      for (const budget of others) reportBlocking(budget, workload, cluster, context);
-      if (other) return context.skip(`its pods have the budget ${other.metadata.name}`);
+      const left = others.filter(
+        (budget) => !(repair && repairBudget(budget, { maxUnavailable, minAvailable }, workload, cluster, context)),
+      );
+      for (const budget of left) reportBlocking(budget, workload, cluster, context);
+      if (left.length < others.length) return;
+      if (left[0]) return context.skip(`its pods have the budget ${left[0].metadata.name}`);
       if (!own && workload.spec.replicas === 0) return context.skip('it has no pods');
 
       const spec = { selector: structuredClone(workload.spec.selector), maxUnavailable, minAvailable };

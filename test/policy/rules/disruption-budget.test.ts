@@ -9,7 +9,7 @@ import {
 } from '../../../src/engine/testing/index.js';
 import { disruptionBudget } from '../../../src/index.js';
 import { cloudNativePg } from '../../support/operated.ts';
-import { edited } from '../../support/sync.ts';
+import { edited, trackedBy } from '../../support/sync.ts';
 
 const BUDGET = 'PodDisruptionBudget/default/db';
 const db = statefulSet('db');
@@ -117,6 +117,53 @@ describe('a budget that is there', () => {
   ])('is no finding if it %s', (_, state) => {
     expectPolicy(policy, { state, selectsNothing: true });
   });
+
+  const repairing = (limits = { maxUnavailable: 1 }) => disruptionBudget({ name: 'mend', ...limits, repair: true });
+  const inGit = (object) =>
+    edited(object, ({ metadata }) =>
+      Object.assign(metadata, { annotations: trackedBy('shop', 'theirs', 'default', 'policy/PodDisruptionBudget') }),
+    );
+  const mended = (fields) => ({ corrections: { [THEIRS]: fields } });
+  const reported = (finding) => ({ findings: { [THEIRS]: finding }, selectsNothing: true });
+
+  testPolicy(repairing(), [
+    {
+      name: "gets the policy's key in Git",
+      state: [single, inGit(having({ minAvailable: 1 }))],
+      ...mended({ 'spec.minAvailable': undefined, 'spec.maxUnavailable': 1 }),
+    },
+    {
+      name: 'keeps its key elsewhere',
+      state: [db, having({ minAvailable: '100%' })],
+      ...mended({ 'spec.minAvailable': 2 }),
+    },
+    {
+      name: "gets the policy's number",
+      state: [db, having({ maxUnavailable: 0 })],
+      ...mended({ 'spec.maxUnavailable': 1 }),
+    },
+    { name: 'stays if it allows an eviction', state: [db, having({ minAvailable: 1 })] },
+    { name: "stays if it is an operator's", state: postgres(1), ...reported(/spec.enablePDB/) },
+    {
+      name: 'stays if it is for a role',
+      state: [db, withRole('leader'), ofRole('leader', { minAvailable: 1 })],
+      ...reported(/1 of 1/),
+    },
+    { name: 'stays if it covers a Job', state: [db, job, having({ maxUnavailable: 0 })], ...reported(/Job migrate/) },
+  ]);
+
+  testPolicy(repairing({ minAvailable: 1 }), [
+    {
+      name: 'keeps maxUnavailable',
+      state: [db, having({ maxUnavailable: 0 })],
+      ...mended({ 'spec.maxUnavailable': 2 }),
+    },
+    {
+      name: 'stays if the limit would block too',
+      state: [single, having({ maxUnavailable: 0 })],
+      ...reported(/1 of 1/),
+    },
+  ]);
 });
 
 it('reports its own budget once that blocks every drain, or the pods get a second', () => {

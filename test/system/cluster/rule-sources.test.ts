@@ -1,0 +1,156 @@
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { verticalAutoscaler } from '../../support/autoscalers.ts';
+import { application, appliedBy, editsBy, gitOpsProject } from '../../support/gitops.ts';
+import { helmTemplate, kustomizeBuild } from './lab/builds.ts';
+import { inFolder } from './lab/chart-servers.ts';
+
+const VALUES = 'env/values.yaml';
+
+/** It has the habits of widely used database charts: an empty text for an unset number, and presets for resources. */
+const CHART = {
+  'Chart.yaml': 'apiVersion: v2\nname: store\nversion: 1.0.0\n',
+  'values.yaml': `primary:
+  replicaCount: 3
+  resourcesPreset: large
+  resources: {}
+  topologySpreadConstraints: []
+  pdb:
+    create: true
+    minAvailable: ""
+    maxUnavailable: ""
+`,
+  'templates/statefulset.yaml': `apiVersion: apps/v1
+kind: StatefulSet
+metadata: { name: db }
+spec:
+  replicas: {{ .Values.primary.replicaCount }}
+  serviceName: db
+  selector: { matchLabels: { app: db } }
+  template:
+    metadata: { labels: { app: db } }
+    spec:
+      {{- if .Values.primary.topologySpreadConstraints }}
+      topologySpreadConstraints: {{- tpl (toYaml .Values.primary.topologySpreadConstraints) . | nindent 8 }}
+      {{- end }}
+      containers:
+        - name: db
+          image: postgres:16
+          {{- if .Values.primary.resources }}
+          resources: {{- toYaml .Values.primary.resources | nindent 12 }}
+          {{- else if eq .Values.primary.resourcesPreset "large" }}
+          resources:
+            requests: { cpu: "2", memory: 2Gi, ephemeral-storage: 50Mi }
+            limits: { cpu: "4", memory: 3Gi }
+          {{- end }}
+`,
+  'templates/budget.yaml': `{{- if .Values.primary.pdb.create }}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: { name: db }
+spec:
+  selector: { matchLabels: { app: db } }
+  {{- if .Values.primary.pdb.minAvailable }}
+  minAvailable: {{ .Values.primary.pdb.minAvailable }}
+  {{- end }}
+  {{- if or .Values.primary.pdb.maxUnavailable (not .Values.primary.pdb.minAvailable) }}
+  maxUnavailable: {{ .Values.primary.pdb.maxUnavailable | default 1 }}
+  {{- end }}
+{{- end }}
+`,
+};
+
+const REPAIR = { name: 'mend', rule: 'disruptionBudget', maxUnavailable: 1, repair: true };
+const SPREAD = { name: 'spread', rule: 'spread', across: ['zone', 'host'] };
+const SIZE = { name: 'size', rule: 'rightSize' };
+const ADVICE = verticalAutoscaler({ cpu: '500m', memory: '1000Mi' }, { namespace: 'shop' });
+const SIZED = {
+  requests: { cpu: '575m', memory: '1150Mi', 'ephemeral-storage': '50Mi' },
+  limits: { cpu: '1150m', memory: '1725Mi' },
+};
+const SPREAD_OUT = ['topology.kubernetes.io/zone', 'kubernetes.io/hostname'].map((topologyKey) => ({
+  topologyKey,
+  maxSkew: 1,
+  whenUnsatisfiable: 'ScheduleAnyway',
+  labelSelector: { matchLabels: { app: 'db' } },
+}));
+const limitsOf = (objects) => {
+  const { selector: _, ...limits } = objects.find(({ kind }) => kind === 'PodDisruptionBudget').spec;
+  return limits;
+};
+
+function charted(values, files = {}) {
+  const app = application('db', { path: 'chart', helm: { valueFiles: ['../env/values.yaml'] } });
+  const project = gitOpsProject({
+    ...inFolder('chart', { ...CHART, ...files }),
+    [VALUES]: values,
+    'argocd/db.yaml': app,
+    // Another app has the chart too, so its own files have to stay.
+    'argocd/other.yaml': application('other', { path: 'chart' }, { namespace: 'other' }),
+  });
+  project.built = () => helmTemplate(project, 'db', 'chart', [`--values=${VALUES}`]);
+  return project.state(app, appliedBy(app, project.built()), ADVICE);
+}
+
+async function valuesAfter(project) {
+  expect((await project.plan()).held).toEqual([]);
+  expect(Object.keys(await editsBy(project))).toEqual([VALUES]);
+  return parse(project.read(VALUES)).primary;
+}
+
+describe("a chart's own value", () => {
+  const blockingDefault = { 'values.yaml': CHART['values.yaml'].replace('minAvailable: ""', 'minAvailable: 3') };
+
+  it.each([
+    ["the app's minAvailable", { primary: { pdb: { minAvailable: 3 } } }, {}, 1],
+    ["the chart's minAvailable", { team: 'shop' }, blockingDefault, 1],
+    ['minAvailable, with a number that is not the default', { primary: { pdb: { minAvailable: '100%' } } }, {}, 2],
+    ['maxUnavailable', { primary: { pdb: { maxUnavailable: '0%' } } }, {}, 1],
+  ])('mends %s', async (_, values, files, maxUnavailable) => {
+    const project = charted(values, files).policies({ ...REPAIR, maxUnavailable });
+    await valuesAfter(project);
+    expect(limitsOf(project.built())).toEqual({ maxUnavailable });
+  });
+
+  it('that only sets minAvailable is mended by a policy with that key', async () => {
+    const template = CHART['templates/budget.yaml'].replace(/ +\{\{- if or .*\n.*\n.*\n/, '');
+    const project = charted({ primary: { pdb: { minAvailable: 3 } } }, { 'templates/budget.yaml': template });
+    expect((await project.policies(REPAIR).plan()).held).toMatchObject([{ reason: 'unmapped-value' }]);
+    const values = await valuesAfter(project.policies({ ...REPAIR, maxUnavailable: undefined, minAvailable: 2 }));
+    expect(values.pdb).toEqual({ minAvailable: 2 });
+  });
+
+  it('spreads the pods', async () => {
+    const values = await valuesAfter(charted({ team: 'shop' }).policies(SPREAD));
+    expect(values.topologySpreadConstraints).toEqual(expect.arrayContaining(SPREAD_OUT));
+  });
+
+  it('sizes them, and keeps the rest of a preset', async () => {
+    expect((await valuesAfter(charted({ team: 'shop' }).policies(SIZE))).resources).toEqual(SIZED);
+  });
+});
+
+it('a patch does all three, and stays as it is while the advice wanders', async () => {
+  const app = application('db', { path: 'apps/prod' });
+  const built = charted({ primary: { pdb: { minAvailable: 3 } } })
+    .built()
+    .filter(Boolean);
+  const project = gitOpsProject({
+    'argocd/db.yaml': app,
+    'apps/base/kustomization.yaml': { resources: built.map(({ kind }) => `${kind}.yaml`) },
+    ...Object.fromEntries(built.map((object) => [`apps/base/${object.kind}.yaml`, object])),
+    'apps/prod/kustomization.yaml': { resources: ['../base'] },
+    'apps/test/kustomization.yaml': { resources: ['../base'] },
+  });
+  await editsBy(project.state(app, appliedBy(app, built), ADVICE).policies(REPAIR, SPREAD, SIZE));
+  const patched = kustomizeBuild(project, 'apps/prod');
+  expect(limitsOf(patched)).toEqual({ maxUnavailable: 1 });
+  expect(patched.find(({ kind }) => kind === 'StatefulSet').spec.template.spec).toMatchObject({
+    containers: [{ resources: SIZED }],
+    topologySpreadConstraints: expect.arrayContaining(SPREAD_OUT),
+  });
+
+  const later = verticalAutoscaler({ cpu: '520m', memory: '950Mi' }, { namespace: 'shop' });
+  await project.state(app, appliedBy(app, patched), later).synth();
+  expect(kustomizeBuild(project, 'apps/prod')).toEqual(patched);
+});
