@@ -132,7 +132,7 @@ const RESULTS = {
   'docs/rules.md: spread': {
     changes: ofOrders(
       expect.objectContaining({
-        [`${POD}.topologySpreadConstraints["kubernetes.io/hostname",ScheduleAnyway].maxSkew`]: 1,
+        [`${POD}.topologySpreadConstraints[kubernetes.io/hostname,ScheduleAnyway].maxSkew`]: 1,
       }),
     ),
   },
@@ -140,7 +140,7 @@ const RESULTS = {
     state: [
       database('orders', {
         labels: { tier: 'database' },
-        podSpec: { containers: [{ ...db, resources: { requests: { cpu: '2' } } }] },
+        podSpec: { containers: [{ ...db, resources: { requests: { cpu: '2' } } }], volumes },
       }),
       verticalAutoscaler({ cpu: '500m' }, { name: 'orders' }),
     ],
