@@ -24,6 +24,8 @@ export interface AppSync {
   /** What messages call the app. */
   readonly app: string;
   readonly sideChanges: readonly SideChange[];
+  /** All that it applies. */
+  readonly objects: readonly AnyObject[];
   /** The app is suspended, so nothing restarts for now. */
   readonly isSuspended: boolean;
 }

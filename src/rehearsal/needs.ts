@@ -5,7 +5,7 @@ import type { KubeObject } from '../core/kube/types.js';
 import { AUTOSCALER_STATUS } from './place/new-nodes.js';
 
 /** A restart reads these only in its own namespace. Pods take room from all others, so they are read everywhere. */
-const NAMESPACED: readonly SketchedKind[] = [
+export const NAMESPACED: readonly SketchedKind[] = [
   'PersistentVolumeClaim',
   'PodDisruptionBudget',
   'LimitRange',

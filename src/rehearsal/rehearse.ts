@@ -9,7 +9,7 @@ import { compareHarms, type Fate, type Harm, harmsOf } from './harms.js';
 import { zoneOfNode } from './place/place.js';
 import { isOfNode, type PodSet } from './pod-sets.js';
 import { Replacer } from './replace/replacer.js';
-import { rolloutsOf } from './replace/rollouts.js';
+import { rolloutsAfter } from './replace/rollouts.js';
 import { templateOf } from './replace/successor.js';
 import { playRollouts } from './restarts.js';
 import type { ClusterRehearsal, NodeFate, PodFate, RehearsalVerdict, Scenario, WorkloadHarm } from './result.js';
@@ -43,7 +43,7 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
     return { ...empty, verdict: 'not-evaluated', isComplete: false, unchecked };
   }
   const chosen = chooseNodes(scenario, scene);
-  const rollouts = new Map((options.updates ?? []).map((update) => [update, rolloutsOf(update, scene)]));
+  const rollouts = new Map((options.updates ?? []).map((update) => [update, rolloutsAfter(update, scene)]));
   const playWith = (played: Scenario, replacer: Replacer) => {
     const { simulation } = replacer;
     playRollouts(rollouts, replacer);

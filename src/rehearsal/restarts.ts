@@ -1,24 +1,24 @@
-import { type PodSketch, sketchOfPod } from '../cluster/sketches/pod.js';
 import { isKind } from '../core/kube/identity.js';
-import type { Pod } from '../core/kube/types.js';
-import { ordinalsOf } from '../core/kube/workloads.js';
 import { playAll } from './chooser.js';
 import { modelFor, scalableNodesOf } from './place/new-nodes.js';
-import { NODE_FILTERS, nodesFor, pickNode } from './place/place.js';
+import { NODE_FILTERS, nodesFor } from './place/place.js';
+import { currentOf, podsBy, seatPodsOf } from './replace/old-pods.js';
 import { Replacer } from './replace/replacer.js';
 import { type Rolled, roll } from './replace/roll.js';
-import { type Rollout, rolloutsOf } from './replace/rollouts.js';
+import { type Rollout, rolloutsAfter } from './replace/rollouts.js';
 import { successorOf } from './replace/successor.js';
 import type { Trouble } from './result.js';
 import type { ObjectUpdate, Scene } from './scene.js';
 import { isSetback, troubleOf } from './setback.js';
-import { type SimulatedPod, Simulation } from './simulation.js';
+import { Simulation } from './simulation.js';
 import { claimLossOf, dataLossOf, fleetingDataOf } from './start/data.js';
 import { NEEDS_NODE, preemptionOf } from './troubles.js';
 
 export interface PodTrouble extends Trouble {
   /** The name of today's pod whose successor has the trouble. */
   readonly pod: string;
+  /** It happens only with some of the scheduler's choices, and not with most. */
+  readonly isUnlikely?: boolean;
 }
 
 /** What would come of one update, if it restarts pods. */
@@ -34,7 +34,7 @@ export interface RestartResult {
 /** Rolls all the updates out, one after another. An update that fails is taken back, so that it takes no other's room. */
 export function rehearseRestarts(updates: readonly ObjectUpdate[], scene: Scene): Map<ObjectUpdate, RestartResult> {
   const rollouts = new Map(
-    updates.map((update) => [update, rolloutsOf(update, scene)] as const).filter(([, all]) => all.length > 0),
+    updates.map((update) => [update, rolloutsAfter(update, scene)] as const).filter(([, all]) => all.length > 0),
   );
   if (rollouts.size === 0) return new Map();
   if (scene.nodes.length === 0) scene.lacks.add('Node');
@@ -52,16 +52,18 @@ export function playRollouts(
   replacer: Replacer,
 ): Map<ObjectUpdate, RestartResult> {
   const { simulation } = replacer;
-  const assumed = new Map([...rollouts.values()].flat().map((rollout) => [rollout, assumePodsOf(rollout, simulation)]));
+  const originals = new Map([...rollouts.values()].flat().map((rollout) => [rollout, seatPodsOf(rollout, simulation)]));
   const resultOf = (rollout: Rollout): RestartResult => {
-    const old = assumed.get(rollout) ?? currentPodsOf(rollout, simulation);
+    const old = currentOf(originals.get(rollout) ?? [], simulation);
     if (rollout.restarts === 0 || old.length === 0) return { failure: laterFailureOf(rollout, simulation), risks: [] };
     const preemptions = replacer.preempted.size;
     const rolled = roll(rollout, old, replacer);
     const { stuck } = rolled;
     const dataLoss = dataLossIn(rollout, rolled, simulation.scene);
     if (!stuck?.setback) {
-      const failure = isKind(rollout.workload, 'DaemonSet') ? laterFailureOf(rollout, simulation) : undefined;
+      // A DaemonSet may be left with no node at all, and a rollout may end early at a pod that was pending before.
+      const isUnproved = isKind(rollout.workload, 'DaemonSet') || rolled.made.some(({ setback }) => setback);
+      const failure = isUnproved ? laterFailureOf(rollout, simulation) : undefined;
       return { failure, dataLoss, risks: sideEffectsOf(rolled, replacer, preemptions) };
     }
     takeBack(rolled, replacer);
@@ -84,52 +86,10 @@ function likelyOf(plays: readonly RestartResult[]): RestartResult {
   const [failure, dataLoss] = (['failure', 'dataLoss'] as const).map((key) => {
     const troubles = plays.flatMap((play) => play[key] ?? []);
     const isLikely = 2 * troubles.length > plays.length || (2 * troubles.length === plays.length && plays[0]?.[key]);
-    if (!isLikely) risks.push(...troubles.slice(0, 1));
+    if (!isLikely) risks.push(...troubles.slice(0, 1).map((trouble) => ({ ...trouble, isUnlikely: true })));
     return isLikely ? troubles[0] : undefined;
   });
   return { failure, dataLoss, risks };
-}
-
-function currentPodsOf({ pods }: Rollout, simulation: Simulation): SimulatedPod[] {
-  const [first] = pods;
-  if (!first) return [];
-  const own = new Set(pods);
-  return [...simulation.membersOf(simulation.scene.sets.of(first)).pods].filter(({ today }) => own.has(today));
-}
-
-/** The pods that a workload's live template would give. */
-function podsBy({ workload, before, replicas }: Rollout): PodSketch[] {
-  const { apiVersion, kind, metadata } = workload;
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: '', controller: true }];
-  const isOrdered = isKind(workload, 'StatefulSet');
-  const ordinals = isOrdered ? ordinalsOf({ ...workload, spec: { ...workload.spec, replicas: replicas || 1 } }) : [];
-  const templates = (isOrdered && workload.spec.volumeClaimTemplates) || [];
-  return Array.from({ length: isKind(workload, 'DaemonSet') ? 1 : replicas || 1 }, (_, i) => {
-    const name = isOrdered ? `${metadata.name}-${ordinals[i]}` : metadata.name;
-    const pod = {
-      apiVersion: 'v1',
-      kind: 'Pod',
-      metadata: { ...before.metadata, name, namespace: metadata.namespace, ownerReferences },
-      spec: before.spec,
-    };
-    const sketch = sketchOfPod(pod as Pod) as PodSketch;
-    const claims = [...(sketch.claims ?? []), ...templates.map((template) => `${template.metadata?.name}-${name}`)];
-    return { ...sketch, phase: undefined, node: undefined, claims: claims.length > 0 ? claims : undefined };
-  });
-}
-
-/** If the state lacks a workload's pods, they are taken to run wherever they fit. Undefined if it has them. */
-function assumePodsOf(rollout: Rollout, simulation: Simulation): SimulatedPod[] | undefined {
-  const { scene } = simulation;
-  if (rollout.pods.length > 0) return undefined;
-  if (rollout.restarts === 0 || rollout.replicas === 0 || isKind(rollout.workload, 'DaemonSet')) return [];
-  return podsBy(rollout).map((sketch) => {
-    const pod = simulation.addPod(sketch, sketch);
-    const found = scene.nodes.length > 0 ? nodesFor(sketch, simulation) : undefined;
-    if (found && !isSetback(found)) simulation.bind(pod, pickNode(pod, found, simulation));
-    simulation.setReady(pod, !found || pod.node !== undefined);
-    return pod;
-  });
 }
 
 /**
@@ -142,7 +102,9 @@ function laterFailureOf(rollout: Rollout, simulation: Simulation): PodTrouble | 
     const [was, is] = [rollout.before, rollout.after].map((after) => {
       const { sketch, refusal } = successorOf(old, { before: rollout.before, after }, scene);
       const found = refusal ?? (scene.nodes.length > 0 ? nodesFor(sketch, simulation, NODE_FILTERS) : []);
-      return isSetback(found) && (refusal || !modelFor(sketch, scalableNodesOf(scene), simulation)) ? found : undefined;
+      return isSetback(found) && (refusal || !modelFor(sketch, scalableNodesOf(scene), simulation).model)
+        ? found
+        : undefined;
     });
     if (is && !was) return { ...troubleOf(is), pod: old.name };
   }

@@ -26,6 +26,8 @@ export interface Pool {
 export interface ObjectUpdate {
   readonly before?: AnyObject;
   readonly after: AnyObject;
+  /** Its pods are restarted even if its template stays the same. */
+  readonly isRestarted?: boolean;
 }
 
 export interface SceneOptions {

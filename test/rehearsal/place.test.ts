@@ -173,6 +173,6 @@ describe('new nodes', () => {
       'db-0': 'stranded volume-out-of-reach',
     });
     const agent = workload('DaemonSet', 'agent', ['a1'], { cpu: '3500m' });
-    expect(fatesIn(drain([zonal, agent], 'a1'))).toEqual({ 'db-0': 'stranded volume-out-of-reach' });
+    expect(fatesIn(drain([zonal, agent], 'a1'))).toEqual({ 'db-0': 'stranded no-room' });
   });
 });

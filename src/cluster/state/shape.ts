@@ -1,4 +1,5 @@
 import { isObject, own } from '../../core/base/json.js';
+import type { AnyObject } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, builtInKindLike, kindOf } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
 import { isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
@@ -20,7 +21,7 @@ export function isMisspeltKind(kind: string): boolean {
 }
 
 /** Why no API server can have sent this object, if so. Later code relies on these faults being ruled out. */
-export function shapeFault(object: KubeObject): string | undefined {
+export function shapeFault(object: AnyObject): string | undefined {
   const { name, namespace, labels, annotations, ownerReferences } = object.metadata;
   const kind = kindOf(object);
   if (!BUILT_IN_KINDS.has(kind) && isMisspeltKind(kind)) return 'has a kind that is not spelt as Kubernetes spells it';

@@ -37,6 +37,8 @@ export interface ClusterPlan {
   readonly syncChanges: readonly SyncChange[];
   /** The apps that sync on any commit, and what of the edited apps could not be compared with the cluster. */
   readonly syncNotes: readonly string[];
+  /** The risks that are not about one object, such as what the state lacks for rehearsing the restarts. */
+  readonly risks: readonly string[];
   readonly held: readonly Held[];
   readonly waiting: readonly Waiting[];
   readonly excepted: readonly Undelivered[];
@@ -125,6 +127,8 @@ export type HoldReason =
   | 'force-replace'
   | 'downgrade'
   | 'unschedulable'
+  | 'not-admitted'
+  | 'loses-data'
   | 'blocks-drains'
   | 'second-default'
   | 'conflict'

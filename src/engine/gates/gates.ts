@@ -1,22 +1,21 @@
 import type { Attempts } from '../../deliver/delivery.js';
 import type { Stopped, Stops } from '../../deliver/stops.js';
-import type { NodePool } from '../../policy/settings/settings.js';
 import { budgetHolds } from './budgets.js';
 import { newBundles } from './bundles.js';
 import { defaultClassHolds } from './default-class.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
 import { routeHolds } from './holds.js';
+import type { Rehearsable } from './rehearsal.js';
+import { rehearsalHolds } from './rehearsal.js';
 import { podDowngrades, replacedPods } from './replaced-pods.js';
-import { schedulingHolds } from './scheduling.js';
 import { restartWaits, type Scope } from './scope.js';
 import { type Staged, stageWaits } from './stages.js';
 import { type Paced, planWaves } from './waves.js';
 
 /** What the gates see of one cluster. */
-export interface Gated extends Staged, Paced {
+export interface Gated extends Staged, Paced, Rehearsable {
   readonly scope: Scope;
   readonly groups: readonly Group[];
-  readonly nodePools: readonly NodePool[];
 }
 
 /**
@@ -42,7 +41,7 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
     ({ targets, store }) => defaultClassHolds(targets, attempts, stops, store),
     ({ targets, store }) => budgetHolds(targets, attempts, stops, store),
     // Where a pod fits depends on all the policies that are left, so this comes after the holds that remove some.
-    ({ targets, store, nodePools }) => schedulingHolds(targets, attempts, stops, store, nodePools),
+    (cluster) => rehearsalHolds(cluster, attempts, stops),
     ({ targets }) => unstopped(podDowngrades(targets, attempts, stops)),
   );
   if (holds) return stops.withFirm(holds);

@@ -14,7 +14,7 @@ import { formatPath, getField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { isTolerationsPath, tolerates } from '../../core/kube/tolerations.js';
-import type { Node, Taint } from '../../core/kube/types.js';
+import type { Taint } from '../../core/kube/types.js';
 import { isNewMajor } from '../../core/kube/version-order.js';
 import { claimVolumesOf, isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
 import type { PlannedChange } from '../../core/plan/plan.js';
@@ -36,10 +36,10 @@ export class ImpactAssessor {
   private readonly admissions = new Map<string, string[]>();
 
   constructor(private readonly store: Store) {
-    this.taintedNodes = taintedNodesIn(store).map((node) => ({
-      name: node.metadata.name,
-      taints: barringTaintsOf(node),
-    }));
+    this.taintedNodes = store.sketches
+      .all('Node')
+      .map(({ name, taints = [] }) => ({ name, taints: taints.filter(({ effect }) => effect !== 'PreferNoSchedule') }))
+      .filter(({ taints }) => taints.length > 0);
   }
 
   /** `isInert` says that the controller will not apply the change for now, as when its app is suspended. */
@@ -49,7 +49,8 @@ export class ImpactAssessor {
     const restarts = isInert ? 0 : restartsOf(before, after);
     const mayRestart = leavesItToOperator(before, differences);
     const reloaded = changesData(differences) ? reloadedBy(before, this.store).map(idOf) : [];
-    const changesTolerations = this.store.knows('Node') && differences.some(({ path }) => isTolerationsPath(path));
+    const changesTolerations =
+      this.store.sketches.listOf('Node') && differences.some(({ path }) => isTolerationsPath(path));
     const goesDown = restarts > 0 && goesDownInRollout(after, this.store);
     return {
       restarts,
@@ -77,14 +78,6 @@ export class ImpactAssessor {
       this.taintedNodes.filter(({ taints }) => admits(has, taints) && !admits(had, taints)).map(({ name }) => name),
     );
   }
-}
-
-export function taintedNodesIn(store: Store): AnyObject[] {
-  return store.filter('Node', (node) => barringTaintsOf(node).length > 0);
-}
-
-function barringTaintsOf(node: AnyObject): Taint[] {
-  return ((node as Node).spec?.taints ?? []).filter(({ effect }) => effect !== 'PreferNoSchedule');
 }
 
 function operatedImpact(

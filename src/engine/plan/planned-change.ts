@@ -10,19 +10,17 @@ import type { Delivery } from '../../deliver/delivery.js';
 import { isRefused } from '../../deliver/manifest/revision.js';
 import type { Target } from '../../deliver/target.js';
 import { isAbout } from '../../memory/recall.js';
-import { uncheckedRisk } from '../gates/scheduling.js';
 import type { Survey } from '../survey.js';
 import type { Decision } from './decision.js';
 import { policyNotesOf, toldOf } from './entries.js';
 import { toFieldChanges } from './field-changes.js';
 import type { ImpactAssessor } from './impact.js';
-import type { Pace } from './pace.js';
 
 export function changeOf(
   decision: Decision,
   survey: Survey,
   assessor: ImpactAssessor,
-  pace: Pace,
+  risksOf: (target: Target) => string[],
 ): PlannedChange | undefined {
   const { target, delivery } = decision;
   if (!delivery || delivery.changes.length === 0) return undefined;
@@ -31,7 +29,6 @@ export function changeOf(
   const { file, notes = [], risks = [] } = (isOurs && toldOf(decision)) || {};
   const { baseline } = target.standing;
   const impact = assessor.assess(baseline, desired, changes, inertia !== undefined);
-  const unchecked = uncheckedRisk(baseline, desired, survey.store);
   return {
     object: refOf(target.live),
     route,
@@ -45,7 +42,7 @@ export function changeOf(
     ),
     ...impact,
     notes: unique([...policyNotesOf(decision), ...(inertia ? [inertia] : []), ...notes, ...impact.notes]),
-    risks: [...impact.risks, ...pace.risksOf(target), ...risks, ...(unchecked ? [unchecked] : [])],
+    risks: [...impact.risks, ...risksOf(target), ...risks],
   };
 }
 

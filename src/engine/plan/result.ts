@@ -4,8 +4,10 @@ import type { ClusterPlan } from '../../core/plan/plan.js';
 import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { setupFailuresIn } from '../../deliver/owners/setup.js';
 import type { Remarks } from '../../deliver/route.js';
+import type { Target } from '../../deliver/target.js';
 import { changedInGit } from '../../deliver/undo/undo.js';
 import type { Exception } from '../../policy/settings/settings.js';
+import { rehearsalRisks } from '../gates/rehearsal.js';
 import type { Settled } from '../settle.js';
 import type { Survey } from '../survey.js';
 import type { Decision } from './decision.js';
@@ -43,6 +45,8 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
   evaluation.failures.throwIfAny();
   const pace = paceOf(survey, settled);
   const assessor = new ImpactAssessor(store);
+  const rehearsed = rehearsalRisks(survey, settled.attempts);
+  const risksOf = (target: Target) => [...rehearsed.of(target.live), ...pace.risksOf(target)];
   const findings = new Map(
     [
       ...survey.findings,
@@ -53,9 +57,12 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
   );
   const plan: ClusterPlan = {
     name: store.name,
-    changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor, pace) ?? []),
-    syncChanges: syncChangesOf(decisions, assessor),
+    changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor, risksOf) ?? []),
+    syncChanges: syncChangesOf(decisions, assessor).map((change) =>
+      change.restarts > 0 ? { ...change, risks: [...change.risks, ...rehearsed.of(change.object)] } : change,
+    ),
     syncNotes: syncNotesOf(survey, decisions, remarks),
+    risks: rehearsed.general,
     held: decisions.flatMap(heldOf),
     waiting: decisions.flatMap(waitingOf),
     excepted: decisions.flatMap(exceptedOf),

@@ -1,16 +1,13 @@
 import { podsLeftToOperator } from '../../cluster/store/operated-progress.js';
-import { movedPods, placementOf } from '../../cluster/store/placements.js';
 import { reloadedBy } from '../../cluster/store/reloader.js';
 import { progressOf } from '../../cluster/store/rollout.js';
 import type { Store } from '../../cluster/store/store.js';
 import { unique } from '../../core/base/collections.js';
-import { applyDifferences } from '../../core/kube/diff.js';
 import { type AnyObject, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { compileSiblings, namesakesIn } from '../../deliver/git/workshop.js';
 import { isInGit } from '../../deliver/target.js';
 import { restartedWith } from '../gates/waves.js';
-import { taintedNodesIn } from '../plan/impact.js';
 import type { Survey } from '../survey.js';
 
 /**
@@ -27,12 +24,6 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
   ];
   const operated = watched.flatMap((live) => familyOf(live, store));
   const unfinished = [...watched, ...operated].filter((live) => podTemplateOf(live) && progressOf(live, store));
-  // Where the pods would have to fit after each policy's change, whether that change is delivered or not.
-  const moved = targets.flatMap(({ live, intents, standing: { baseline } }) =>
-    intents
-      .flatMap((intent) => movedPods(baseline, applyDifferences(baseline, intent.differencesFrom(baseline)), store))
-      .map(([, pod]) => placementOf(pod, live.metadata.namespace, store)),
-  );
   const direct = [
     // Without policies, nothing tells what will be needed, so everything is kept.
     ...store.kinds.flatMap((kind) => store.filter(kind, (object) => policies.length === 0 || used.has(idOf(object)))),
@@ -43,8 +34,6 @@ export function companionsOf(surveyed: Survey, used: ReadonlySet<string>): AnyOb
     ...namesakesIn(surveyed).map(({ live }) => live),
     ...unfinished.flatMap((live) => store.podsOf(live)),
     ...operated.flatMap((child) => podsLeftToOperator(child, store)),
-    ...(moved.length > 0 ? store.list('Node') : taintedNodesIn(store)),
-    ...moved.flatMap(({ volumes }) => volumes),
     // Waves wait for claims, and `trueup pvcs` compares them all.
     ...store.list('PersistentVolumeClaim'),
   ];

@@ -30,6 +30,7 @@ import type { ClusterInput } from '../targets.js';
 import { companionsOf } from './companions.js';
 import { Pruner } from './pruner.js';
 import { Recorder } from './recorder.js';
+import { sketchesToKeep } from './sketches.js';
 
 export interface SnapshotInput extends Omit<ClusterInput, 'store'>, Pick<StoreOptions, 'hashKey' | 'publicTextsOf'> {
   readonly needs: readonly Need[];
@@ -72,8 +73,9 @@ export async function essentialsOf(state: State, input: SnapshotInput): Promise<
       const needs = input.needs.filter(({ isForSyncs }) => !isForSyncs || hasPartInGit(surveyed));
       const { objects, ...rest } = kept(narrowState(state, needs), surveyed, recorder, needs);
       const { message } = NotInSnapshot.withoutKey();
+      const sketches = sketchesToKeep(surveyed, objects);
       return {
-        state: { ...rest, objects: objects.map((object) => pruner.encrypted(object)) },
+        state: { ...rest, sketches, objects: objects.map((object) => pruner.encrypted(object)) },
         keyless: surveyed.evaluation.notEvaluated.flatMap((gap) => (gap.message === message ? gap.policies : [])),
       };
     } catch (error) {

@@ -1,4 +1,5 @@
 import { withKnownOperators } from '../../cluster/operators/catalog.js';
+import type { Listing } from '../../cluster/state/state.js';
 import { type Need, need, scopeOf } from '../../cluster/state/state.js';
 import { unique } from '../../core/base/collections.js';
 import { pick } from '../../core/base/json.js';
@@ -11,9 +12,10 @@ import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
 import type { History } from '../../memory/memory.js';
 import { allRecordsIn } from '../../memory/recall.js';
 import { matchesCluster, usesNamespaceLabels } from '../../policy/define/match.js';
-import { childNeedsOf, companionNeedsOf, needsOf, PLACEMENT_KINDS, subjectNeedsOf } from '../../policy/define/needs.js';
+import { childNeedsOf, companionNeedsOf, needsOf, subjectNeedsOf } from '../../policy/define/needs.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { type ClusterSettings, isPaced, matchesOf } from '../../policy/settings/settings.js';
+import { sketchedFor } from '../../rehearsal/needs.js';
 
 /** The kinds that show which apps a cluster has, and where their files come from. */
 export const SITE_NEEDS: readonly Need[] = ORIGIN_KINDS.map((kind) => ({
@@ -31,10 +33,6 @@ export function needsOfCluster(
   const applying = policies.filter(({ match = {} }) => matchesCluster(match, cluster));
   const ofPolicies = applying.flatMap(needsOf);
   const records = allRecordsIn(history);
-  // An undo may change where pods fit, and checking that takes the nodes and volumes.
-  const mayUndo = records.some(({ reversals = [] }) =>
-    reversals.some(({ policy, undo }) => undo !== 'over' && !policies.some(({ name }) => name === policy)),
-  );
   // To tell that an object of the record is gone, a run has to list its kind.
   const ofRecord = new Map(
     records.map(({ object: ref }) => [
@@ -61,7 +59,6 @@ export function needsOfCluster(
     ...ofRecord.values(),
     ...ofOperators,
     ...ofWaves,
-    ...(mayUndo ? PLACEMENT_KINDS.map((kind) => need(kind, undefined, true)) : []),
     ...(matchesOf(settings).some(usesNamespaceLabels) ? [need('Namespace')] : []),
     ...SITE_NEEDS,
     ...syncNeedsOf(
@@ -72,11 +69,30 @@ export function needsOfCluster(
   ];
 }
 
+/** A change to one of these restarts no pod. */
+const PODLESS_KINDS = ['PersistentVolume', 'PersistentVolumeClaim', 'StorageClass', 'Namespace', 'Node'];
+
+/** What rehearsing the restarts of one cluster reads: those of its policies, and those of an undo. */
+export function sketchedOfCluster(cluster: string, policies: readonly Policy[], history: History): Listing[] {
+  const corrected = [
+    ...policies.filter(({ correct, match = {} }) => correct && matchesCluster(match, cluster)).flatMap(subjectNeedsOf),
+    ...allRecordsIn(history).map(({ object }) =>
+      need(kindOf(object), object.namespace ? [object.namespace] : undefined),
+    ),
+  ].filter(({ kind }) => !PODLESS_KINDS.includes(kind));
+  return corrected.length > 0 ? sketchedFor(namespacesOf(corrected)) : [];
+}
+
+function namespacesOf(needs: readonly Need[]): string[] | undefined {
+  return needs.every(({ namespaces }) => namespaces)
+    ? unique(needs.flatMap(({ namespaces = [] }) => namespaces))
+    : undefined;
+}
+
 /** An edit of one object makes its whole app sync, so the workloads around it and their autoscalers are read too. */
 function syncNeedsOf(corrected: readonly Need[], { gitops, sources }: ClusterSettings): Need[] {
   if (corrected.length === 0) return [];
-  const isEverywhere = corrected.some(({ namespaces }) => !namespaces);
-  const namespaces = isEverywhere ? undefined : unique(corrected.flatMap((one) => one.namespaces ?? []));
+  const namespaces = namespacesOf(corrected);
   const hasAppsElsewhere = sources.length > 0 || controllerNamed(gitops.controller).sync.remoteOf(gitops);
   const onlyOf = hasAppsElsewhere ? undefined : { kinds: DECLARING_KINDS, wants: () => true };
   const ifDeployed = { onlyOf, isForSyncs: true };

@@ -111,6 +111,10 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
     );
   const changes = all((cluster) => cluster.changes);
   const syncChanges = all((cluster) => cluster.syncChanges);
+  const generalRisks = all((cluster) => cluster.risks.map((risk) => ({ risk }))).map(({ cluster, risk }) => ({
+    text: `- ⚠️ ${cluster ? `${code(cluster)}: ` : ''}${prose(risk)}`,
+    items: 1,
+  }));
   const inFlight = all((cluster) => cluster.wave?.inFlight ?? []);
 
   return [
@@ -118,7 +122,12 @@ function sectionsOf({ clusters, warnings, failed, rollouts }: Plan): Section[] {
       'Clusters that failed',
       failed.map((name) => `${code(name)} could not be planned, and its output is as it was. The job's log says why.`),
     ),
-    { title: 'Risks', isList: true, isVital: true, blocks: riskBlocks([...changes, ...syncChanges]) },
+    {
+      title: 'Risks',
+      isList: true,
+      isVital: true,
+      blocks: [...riskBlocks([...changes, ...syncChanges]), ...generalRisks],
+    },
     bullets(
       'Stages',
       rollouts.map(({ policy, stages }) =>

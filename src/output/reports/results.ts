@@ -20,10 +20,12 @@ export function resultsOf(cluster: ClusterPlan): Result[] {
     );
   const told = (fields: readonly FieldChange[], effect: string, risks: readonly string[]) =>
     [`${fields.map(describeField).join('; ')} (${effect}).`.trim(), ...risks].join(' ');
-  const corrections = changes.flatMap((change) =>
-    policiesOf(change.fields).map((policy) => {
+  const corrections = changes.flatMap((change, i) =>
+    policiesOf(change.fields).map((policy, j) => {
+      // These formats have no place for the whole plan, so its risks go with its first change.
+      const risks = i + j === 0 ? [...change.risks, ...cluster.risks] : change.risks;
       const fields = change.fields.filter((field) => field.policies.includes(policy));
-      return { object: change.object, policies: [policy], message: told(fields, effectOf(change), change.risks) };
+      return { object: change.object, policies: [policy], message: told(fields, effectOf(change), risks) };
     }),
   );
   const withSync = syncChanges.map((one) => ({ ...one, message: told(one.fields, effectOfSync(one), one.risks) }));

@@ -54,6 +54,7 @@ function clusterBlocks(cluster: ClusterPlan, style: Style): string[][] {
       ...cluster.syncChanges.map((change) => syncLines(change, style)),
       ...cluster.syncNotes.map((note) => indented(note, '  ', style.yellow)),
     ]),
+    ...lines('Risks', cluster.risks, style.yellow),
     ...entries('Held', held),
     ...entries('Waiting', waiting),
     ...lines(

@@ -16,7 +16,9 @@ const commonOptions = {
   description: text('For people who read the policy.'),
   match: matchSchema,
   allowOwners: list('The Kind.group of operators whose objects may be corrected.'),
-  allowDelete: flag('Lets a reclaim policy, or a claim retention policy, become one that deletes data.'),
+  allowDelete: flag(
+    'Lets a reclaim or claim retention policy become one that deletes data, and a restart discard a database.',
+  ),
   allowDowngrade: flag('Lets a database go back a version, or any image from a newer one that someone else has set.'),
   helmValues: {
     type: 'object',

@@ -11,9 +11,6 @@ import { ROLLING_KINDS, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import { fixedNamespacesOf, usesNamespaceLabels } from './match.js';
 import type { Policy } from './policy.js';
 
-/** The kinds that are read to check whether a pod fits a node. */
-export const PLACEMENT_KINDS = ['Node', 'PersistentVolumeClaim', 'PersistentVolume'];
-
 /** The kinds whose objects a policy selects. */
 export function subjectNeedsOf({ match = {}, defaultKinds = [], runningPods, allowOwners = [] }: Policy): Need[] {
   return unique([...(match.kinds ?? defaultKinds).map(normalizeKind), ...(runningPods ? ['Pod'] : [])]).map((kind) => ({
@@ -55,7 +52,7 @@ export function needsOf(policy: Policy): Need[] {
   return [...subjectNeedsOf(policy), ...lookupNeedsOf(policy)];
 }
 
-/** What trueup reads on a policy's behalf: operators' resources, and what tells whether changed pods fit a node. */
+/** What trueup reads on a policy's behalf, such as operators' resources. */
 export function companionNeedsOf(policy: Policy): Need[] {
   const namespaces = fixedNamespacesOf(policy.match ?? {});
   const kinds = policy.correct ? subjectKindsOf(policy) : [];
@@ -75,7 +72,8 @@ export function companionNeedsOf(policy: Policy): Need[] {
     ...childNeedsOf(operators, namespaces),
     // Stakater Reloader may restart workloads when a ConfigMap changes.
     ...(kinds.includes('ConfigMap') ? ROLLING_KINDS.map(optional) : []),
-    ...(mayMovePods ? PLACEMENT_KINDS.map(optional) : []),
+    // After pods have moved, `trueup pvcs` can then compare the snapshot's claims with the cluster's.
+    ...(mayMovePods ? [optional('PersistentVolumeClaim')] : []),
     ...coverageNeedsOf(policy),
   ];
 }

@@ -52,7 +52,6 @@ export const tolerations = defineRule<TolerationsOptions, Workload | Pod>({
   },
   behaviour: ({ add = [], remove = [], templates = true, runningPods }) => ({
     defaultKinds: [...(templates ? ROLLING_KINDS : []), ...(add.length > 0 ? ['Pod'] : [])],
-    reads: [{ kind: 'Node', optional: true }],
     runningPods,
     keepsPlacement: remove.length === 0,
     correct(subject, _cluster, context) {

@@ -7,7 +7,8 @@ import type { Labels } from '../../core/kube/labels.js';
 import { isOfNode } from '../pod-sets.js';
 import type { NodeSketch, Scene } from '../scene.js';
 import type { SimulatedNode, Simulation } from '../simulation.js';
-import { compileFilters, zoneOfNode } from './place.js';
+import type { Misfit } from './place.js';
+import { compileFilters, rankOf, zoneOfNode } from './place.js';
 
 /** A node that could be added. */
 export type NodeModel = Pick<SimulatedNode, 'isScaledUp' | 'isTailored'> & { readonly like: NodeSketch };
@@ -87,21 +88,27 @@ export function scalableNodesOf(scene: Scene): readonly NodeModel[] {
   });
 }
 
-/** The first of some nodes that a pod would fit, if it were added. */
-export function modelFor(pod: PodSketch, models: readonly NodeModel[], simulation: Simulation): NodeModel | undefined {
+/** The first of some nodes that a pod would fit, if it were added. Without one, the one that comes closest. */
+export function modelFor(
+  pod: PodSketch,
+  models: readonly NodeModel[],
+  simulation: Simulation,
+): { model?: NodeModel; closest?: Misfit } {
   const { scene, roomChanges } = simulation;
-  const allowed = pod.node === undefined ? models.flatMap((model) => inEachZone(model, pod, scene)) : [];
-  return allowed.find((model) => {
-    if (simulation.isRetired(model.like.labels)) return false;
+  let closest: Misfit | undefined;
+  for (const model of pod.node === undefined ? models.flatMap((one) => inEachZone(one, pod, scene)) : []) {
+    if (simulation.isRetired(model.like.labels)) continue;
     const trial = addEmptyNode(model, simulation);
     for (const { requests, sumOf = 1 } of ownPodsOf(model.like, scene))
       addAmounts(trial.used, { ...requests, pods: sumOf });
-    const fits = !compileFilters(pod, simulation)(trial);
+    const misfit = compileFilters(pod, simulation)(trial);
     simulation.nodes.removeLast();
     simulation.nodeNamed.delete(trial.name);
     simulation.roomChanges = roomChanges;
-    return fits;
-  });
+    if (!misfit) return { model };
+    if (rankOf(misfit) > rankOf(closest)) closest = misfit;
+  }
+  return { closest };
 }
 
 const ZONAL = /zone|region/;

@@ -35,6 +35,10 @@ export interface Misfit {
   readonly fault: string;
 }
 
+export interface Unplaced extends Setback {
+  readonly misfit?: Misfit;
+}
+
 /** Gives the first filter that a node fails, as the other pods are now. */
 export function compileFilters(
   pod: PodSketch,
@@ -67,12 +71,11 @@ export function nodesFor(
   pod: PodSketch,
   simulation: Simulation,
   filters?: readonly Filter[],
-): SimulatedNode[] | Setback {
+): SimulatedNode[] | Unplaced {
   const { chooser, nodes, scene } = simulation;
   const misfitOf = compileFilters(pod, simulation, filters);
   const fits: SimulatedNode[] = [];
   let [closest, tries] = [undefined as Misfit | undefined, 0];
-  const rankOf = (misfit?: Misfit) => (misfit ? FILTERS.indexOf(misfit.filter) : -1);
   const consider = (node: SimulatedNode) => {
     if (node.isGone) return false;
     const misfit = misfitOf(node);
@@ -97,10 +100,23 @@ export function nodesFor(
     const cause = `Its pod fits no node: ${pod.node === undefined ? 'there is none' : `it names node ${pod.node}, which is gone`}.`;
     return { reason: 'no-node', cause, fix: nodeAffinity.fix, endsWith: 'room' };
   }
-  const { reason, fix, endsWith } = closest.filter;
   const isTied = candidates.every(({ isGone }) => isGone) && scene.volumesOf(pod).some(hostOf);
-  const cause = `Its pod fits no node: the closest, ${closest.node.name}, ${closest.fault}.`;
-  return { reason, cause, fix, endsWith: isTied ? 'nothing' : endsWith };
+  return isTied ? { ...setbackOf(closest), endsWith: 'nothing' } : setbackOf(closest);
+}
+
+export function rankOf(misfit: Misfit | undefined): number {
+  return misfit ? FILTERS.indexOf(misfit.filter) : -1;
+}
+
+export function setbackOf(misfit: Misfit): Unplaced {
+  const { reason, fix, endsWith } = misfit.filter;
+  return {
+    reason,
+    cause: `Its pod fits no node: the closest, ${misfit.node.name}, ${misfit.fault}.`,
+    fix,
+    endsWith,
+    misfit,
+  };
 }
 
 /** Picks as kube-scheduler tends to: a node that is little used even with the pod, away from the pod's siblings. */

@@ -5,7 +5,7 @@ import type { Admitted } from '../admit/admit.js';
 import { quotaRefusal } from '../admit/quota.js';
 import { Budgets } from '../evict/budgets.js';
 import { addNode, modelFor, type NodeModel, scalableNodesOf } from '../place/new-nodes.js';
-import { nodesFor, pickNode } from '../place/place.js';
+import { nodesFor, pickNode, rankOf, setbackOf } from '../place/place.js';
 import { preemptionFor } from '../place/preempt.js';
 import { isOfNode } from '../pod-sets.js';
 import type { Trouble } from '../result.js';
@@ -173,9 +173,12 @@ export class Replacer {
       this.preempted.set(victim.today, pod.sketch);
       this.replace(victim);
     }
-    const model = preemption ? undefined : modelFor(pod.sketch, this.newNodes(), simulation);
+    const { model, closest } = modelFor(pod.sketch, preemption ? [] : this.newNodes(), simulation);
     const node = model ? addNode(model, simulation) : preemption?.node;
-    return node ? void simulation.bind(pod, node) : found;
+    if (node) return void simulation.bind(pod, node);
+    return closest && rankOf(closest) > rankOf(found.misfit)
+      ? { ...setbackOf(closest), endsWith: found.endsWith }
+      : found;
   }
 }
 

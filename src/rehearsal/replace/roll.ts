@@ -86,9 +86,11 @@ class Roller implements Rolled {
     const leastAvailable = isRecreate
       ? 0
       : replicas - (podsIn(maxUnavailable, replicas, Math.floor) || Number(extra === 0));
-    const running = pods.filter(runs).length;
+    const running = pods.filter((pod) => this.runs(pod)).length;
     // Pods that have no node are deleted first.
-    const old = this.replacer.simulation.chooser.order(pods).sort((a, b) => Number(runs(a)) - Number(runs(b)));
+    const old = this.replacer.simulation.chooser
+      .order(pods)
+      .sort((a, b) => Number(this.runs(a)) - Number(this.runs(b)));
     const available = () => this.made.filter(({ setback }) => !setback).length;
     for (let steps = -1; steps !== this.made.length + this.deleted.size; ) {
       steps = this.made.length + this.deleted.size;
@@ -103,14 +105,19 @@ class Roller implements Rolled {
       this.stuck = running > 0 ? this.made.find(({ setback }) => setback) : undefined;
   }
 
-  /** Gives whether the rollout can go on. A pod that has no node today is no worse off if its successor has none. */
+  /** Gives whether the rollout can go on. It is not to blame if a pod that has no node today gets none again. */
   private swap(pod: SimulatedPod, sketch?: PodSketch): boolean {
-    const wasRunning = runs(pod);
+    const wasRunning = this.runs(pod);
     this.delete(pod);
     const replacement = this.make(pod, sketch);
     this.replacer.settle();
     if (replacement.setback && wasRunning) this.stuck = replacement;
-    return !this.stuck;
+    return !replacement.setback;
+  }
+
+  /** Without Nodes in the state, no pod is bound to one. */
+  private runs({ node, sketch }: SimulatedPod): boolean {
+    return this.replacer.simulation.scene.nodes.length > 0 ? node !== undefined : sketch.phase !== 'pending';
   }
 
   private delete(pod: SimulatedPod): void {
@@ -126,9 +133,4 @@ class Roller implements Rolled {
     this.made.push(replacement);
     return replacement;
   }
-}
-
-/** Without Nodes in the state, no pod is bound to one. */
-function runs({ node, isReady, sketch }: SimulatedPod): boolean {
-  return node !== undefined || isReady || sketch.node !== undefined;
 }

@@ -1,9 +1,11 @@
 import { reactionTo } from '../../cluster/operators/reaction.js';
 import { standInFor } from '../../cluster/operators/stand-in.js';
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { replicasOf, restartsOf } from '../../cluster/store/rollout.js';
+import { replicasOf, restartsOf, rollingPodsOf } from '../../cluster/store/rollout.js';
 import { equal } from '../../core/base/json.js';
 import { type AnyObject, isKind } from '../../core/kube/identity.js';
+import { isCustomResource } from '../../core/kube/kinds.js';
+import type { PodTemplate } from '../../core/kube/types.js';
 import { isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
 import type { ObjectUpdate, Scene } from '../scene.js';
 import type { Templates } from './successor.js';
@@ -21,13 +23,18 @@ export interface Rollout extends Templates {
 }
 
 /** The rollouts that an update brings about, in a workload or in the workloads of a known operator. */
-export function rolloutsOf({ before, after }: ObjectUpdate, scene: Scene): Rollout[] {
+export function rolloutsAfter({ before, after, isRestarted }: ObjectUpdate, scene: Scene): Rollout[] {
   if (!before) return [];
   const operated = scene.store.operated.of(before);
   if (!operated) {
     const [old, template] = [podTemplateOf(before), podTemplateOf(after)];
-    const restarts = restartsOf(before, after);
+    const restarts = isRestarted ? rollingPodsOf(after) : restartsOf(before, after);
     if (!old || !template || isKind(before, 'Pod') || (restarts === 0 && equal(old, template))) return [];
+    // The operator of a custom resource may make anything of its template, so only the demands on nodes are judged.
+    if (isCustomResource(before))
+      return [
+        { workload: after, before: demandsIn(old), after: demandsIn(template), replicas: 1, restarts: 0, pods: [] },
+      ];
     const pods = scene.sets.podsOf(before);
     return [{ workload: after, before: old, after: template, replicas: replicasOf(before), restarts, pods }];
   }
@@ -38,7 +45,7 @@ export function rolloutsOf({ before, after }: ObjectUpdate, scene: Scene): Rollo
     if (!isRolling && equal(templates.before, templates.after)) return [];
     const rolloutOf = (workload: AnyObject, pods: readonly PodSketch[]): Rollout => {
       const replicas = replicasOf(workload);
-      return { ...templates, workload, replicas, restarts: isRolling ? replicas : 0, pods };
+      return { ...templates, workload, replicas, restarts: isRolling && part.children.length > 0 ? replicas : 0, pods };
     };
     const workloads = part.children.filter(isWorkload);
     if (workloads.length > 0) return workloads.map((child) => rolloutOf(child, scene.sets.podsOf(child)));
@@ -47,4 +54,15 @@ export function rolloutsOf({ before, after }: ObjectUpdate, scene: Scene): Rollo
     );
     return rolloutOf(old, pods);
   });
+}
+
+function demandsIn({ spec: { nodeSelector, affinity, tolerations, containers } }: PodTemplate): PodTemplate {
+  return {
+    spec: {
+      nodeSelector,
+      affinity,
+      tolerations,
+      containers: containers.map(({ name, resources }) => ({ name, resources })),
+    },
+  };
 }

@@ -41,7 +41,12 @@ describe('a snapshot', () => {
     await snapshot(project, db, pod('bare', { namespace: 'other' }));
     await snapshot(project, db);
     const first = project.files('snapshots');
-    expect(Object.keys(first)).toEqual(['prod/default/statefulset.snapshot.json', 'prod/snapshot.json']);
+    expect(Object.keys(first)).toEqual([
+      'prod/_cluster/sketches.snapshot.json',
+      'prod/default/sketches.snapshot.json',
+      'prod/default/statefulset.snapshot.json',
+      'prod/snapshot.json',
+    ]);
     await snapshot(
       project,
       db
@@ -164,14 +169,14 @@ describe('a live read', () => {
       clusters: [{ cluster: { server: 'https://unused.invalid' } }],
     });
     project.write({
-      'bin/kubectl': `#!/bin/sh\necho "$*" >> calls\ncase "$*" in *config*) echo '${config}';;\n*'--raw /apis') echo '{}';;\n${answer}\nesac\n`,
+      'bin/kubectl': `#!/bin/sh\necho "$*" >> calls\ncase "$*" in *'config view'*) echo '${config}';;\n*'--raw /apis') echo '{}';;\n${answer}\nesac\n`,
     });
     chmodSync(project.path('bin/kubectl'), 0o755);
     project.env.PATH = `${project.path('bin')}:${project.env.PATH}`;
     return project;
   }
 
-  it('asks only for the kinds and namespaces that the policies need', async () => {
+  it('asks only for the kinds and namespaces that the policies and their restarts need', async () => {
     const project = withKubectl(
       newProject().policies(agent('2.0', { match: { kinds: ['StatefulSet'], namespaces: ['shop'] } })),
       `*) echo '{"items":[]}';;`,
@@ -184,15 +189,24 @@ describe('a live read', () => {
         .sort(),
     ).toEqual([
       '/api/v1',
+      '/api/v1/namespaces/kube-system/configmaps?limit=1000',
+      '/api/v1/namespaces/shop/configmaps?limit=1000',
+      '/api/v1/namespaces/shop/persistentvolumeclaims?limit=1000',
+      '/api/v1/namespaces/shop/serviceaccounts?limit=1000',
       '/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system',
+      '/api/v1/namespaces?limit=1000',
+      '/api/v1/nodes?limit=1000',
+      '/api/v1/persistentvolumes?limit=1000',
+      '/api/v1/pods?limit=1000',
       '/apis',
       '/apis/apps/v1/namespaces/shop/statefulsets?limit=1000',
+      '/apis/policy/v1/namespaces/shop/poddisruptionbudgets?limit=1000',
     ]);
   });
 
   it('writes nothing after a failure halfway through the pages', async () => {
     const page = JSON.stringify({ metadata: { continue: 'a/b' }, items: [db[0]] });
-    const answers = `*continue=a%2Fb) echo 'Error from server (Expired): too old' >&2; exit 1;;\n*) echo '${page}';;`;
+    const answers = `*continue=a%2Fb) echo 'Error from server (Expired): too old' >&2; exit 1;;\n*statefulsets*) echo '${page}';;\n*) echo '{"items":[]}';;`;
     const project = withKubectl(newProject().policies(agent('2.0', { match: { kinds: ['StatefulSet'] } })), answers);
     expect(await project.trueup('synth', '--live')).toMatchObject({
       code: 2,

@@ -47,7 +47,7 @@ describe('which container is a database', () => {
     containers: [{ name: 'main', image: 'main:1' }],
     [list]: [{ name: 'db', image: 'postgres:16.4', ...more }],
   });
-  const mount = (name) => ({ volumeMounts: [{ name, mountPath: '/data' }] });
+  const mount = (name) => ({ volumeMounts: [{ name, mountPath: `/${name}` }] });
   const workload = (kind, spec, apiVersion = 'apps/v1') =>
     resource(apiVersion, kind, 'db', {
       spec: { selector: { matchLabels: { app: 'db' } }, template: { metadata: { labels: { app: 'db' } }, spec } },

@@ -26,7 +26,7 @@ function zoned(objects) {
 const db = (options) => zoned(database('db', { replicas: 2, ...options }));
 
 it.each([
-  ['a pool that is not there', move, [db(), OLD], /Pod db-0 would fit no node.*lacks the label pool=db/],
+  ['a pool that is not there', move, [db(), OLD], /Pod db-1 would fit no node.*lacks the label pool=db/],
   [
     'a pool whose taint it lacks',
     nodePool({ ...MOVE, tolerations: undefined }),
@@ -63,14 +63,16 @@ it.each([
   ['a pool in every zone', move, [db(), OLD, pool('a', 'b')], {}],
   ['all the memory of a node', memory('8Gi'), [db(), OLD], {}],
   ['a pod that fits no node today either', move, [db({ podSpec: { nodeSelector: { gone: 'yes' } } }), OLD], {}],
-  [
-    'a pool that scales from zero',
-    move,
-    [db(), OLD],
-    { nodePools: [{ name: 'db', labels: { pool: 'db' }, taints: [TAINT] }] },
-  ],
 ])('delivers %s', (_, policy, state, settings) => {
   expect(tryPolicies(policy, state, { settings }).plan).toMatchObject({ changes: [{ risks: [] }], held: [] });
+});
+
+it('delivers a pool that scales from zero, and says that it needs a new node', () => {
+  const nodePools = [{ name: 'db', labels: { pool: 'db' }, taints: [TAINT] }];
+  expect(tryPolicies(move, [db(), OLD], { settings: { nodePools } }).plan).toMatchObject({
+    changes: [{ risks: [expect.stringContaining('needs a new node')] }],
+    held: [],
+  });
 });
 
 it('checks a pool that scales from zero as it checks a node', () => {
@@ -84,7 +86,7 @@ it('judges by no pool if the state has no Nodes, since it may lack the one that 
   const nodePools = [{ name: 'other', labels: { pool: 'other' } }];
   expect(tryPolicies(move, [db()], { settings: { nodePools } }).plan).toMatchObject({
     held: [],
-    changes: [{ risks: [expect.stringContaining('no Nodes')] }],
+    risks: [expect.stringContaining('no Nodes')],
   });
 });
 
@@ -98,17 +100,17 @@ it('holds only the policy that is the cause, and lets two through that work only
 });
 
 it.each([
-  ['nodes', [db()], /was not checked, since the state has no Nodes/],
-  ['volumes', [db().slice(0, 1), OLD, pool('a')], /zones of its volumes were not checked/],
+  ['nodes', [db()], /not fully checked, since the state has no .*Nodes/],
+  ['volumes', [db().slice(0, 1), OLD, pool('a')], /has no .*PersistentVolumeClaims/],
 ])('says that it was not checked without %s', (_, state, risk) => {
-  expect(tryPolicies(move, state).plan.changes).toMatchObject([{ risks: [expect.stringMatching(risk)] }]);
+  expect(tryPolicies(move, state).plan).toMatchObject({
+    changes: [{ risks: [] }],
+    risks: [expect.stringMatching(risk)],
+  });
 });
 
-it('takes a snapshot that has the nodes and volumes', async () => {
+it('checks a move on a snapshot that was taken before there was a policy for it', async () => {
   const project = newProject({ 'raw.json': listOf(db(), OLD, pool('a')) }).policies(tolerate());
-  const snapshot = () => project.succeed('snapshot', '--state=raw.json', '--cluster=prod');
-  await snapshot();
-  expect(reasonsOf(await project.policies({ ...MOVE, rule: 'nodePool' }).plan())).toEqual({ db: 'not-in-snapshot' });
-  await snapshot();
-  expect(reasonsOf(await project.plan())).toEqual({ db: 'unschedulable' });
+  await project.succeed('snapshot', '--state=raw.json', '--cluster=prod');
+  expect(reasonsOf(await project.policies({ ...MOVE, rule: 'nodePool' }).plan())).toEqual({ db: 'unschedulable' });
 });

@@ -240,7 +240,10 @@ it('a snapshot has no object that nothing uses', async () => {
     configMap('stranger', {}),
     resource('v1', 'Node', 'stranger', {}, { namespace: '' }),
   ];
-  const saved = await snapshot(project, db, configMap('settings', {}), strangers);
+  await snapshot(project, db, configMap('settings', {}), strangers);
+  const saved = JSON.stringify(
+    Object.entries(project.files('snapshots')).filter(([file]) => !file.includes('sketches')),
+  );
   expect(saved).not.toMatch(/stranger|db-0/);
   expect(saved).toContain('ConfigMap');
 });

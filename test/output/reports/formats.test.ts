@@ -27,6 +27,9 @@ it('text shows a before and after for each field', async () => {
       + registry.example.com/agent:2.0
     ! It has one replica, so it is down while that restarts.
 
+Risks
+  Whether the new pods will start was not fully checked, since the state has no Nodes, Namespaces, LimitRanges or ResourceQuotas. Let trueup list those, or export them too.
+
 Held
   StatefulSet/default/cache  helm-release
     spec.template.spec.containers[agent].image  agent

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { whyUnschedulable } from '../../../src/core/kube/scheduling.js';
+import { Chooser } from '../../../src/rehearsal/chooser.js';
+import { nodesFor } from '../../../src/rehearsal/place/place.js';
+import { Scene } from '../../../src/rehearsal/scene.js';
+import { Simulation } from '../../../src/rehearsal/simulation.js';
+import { storeOf } from '../../rehearsal/estate.ts';
 import { runs } from '../../support/arbitraries.ts';
 import { eventually, useLab, volumeManifest } from './lab/index.ts';
 
@@ -127,10 +131,11 @@ it('agrees with kube-scheduler on which generated pods fit a node', async () => 
     );
     return new Set(pods.filter(({ spec }) => spec.nodeName).map(({ metadata }) => metadata.name));
   }, 240);
-  const differing = all.filter(
-    ({ pod, volumes, nodes }) =>
-      placed.has(pod.metadata.name) === Boolean(whyUnschedulable({ spec: pod.spec, volumes }, nodes)),
-  );
+  const differing = all.filter((objects) => {
+    const scene = new Scene(storeOf(Object.values(objects)));
+    const fits = Array.isArray(nodesFor(scene.pods[0], new Simulation(scene, new Chooser(0))));
+    return fits !== placed.has(objects.pod.metadata.name);
+  });
   expect(differing).toEqual([]);
   expect(Math.min(placed.size, all.length - placed.size)).toBeGreaterThan(all.length / 5);
 });

@@ -5,6 +5,7 @@ import pMap from 'p-map';
 import { getOrCreate, lazy, memoized } from '../../../core/base/collections.js';
 import { BUILT_IN_KINDS, type BuiltInKind, groupOf } from '../../../core/kube/kinds.js';
 import { listAt, textAt } from '../../../core/yaml/location.js';
+import { isSketched } from '../../sketches/kinds.js';
 import type { Capabilities } from '../capabilities.js';
 import { capabilitiesIn, mergeCapabilities, TELLING_OBJECTS } from '../capabilities.js';
 import type { Kubectl, KubectlError } from './kubectl.js';
@@ -38,9 +39,9 @@ export class Discovery {
     const builtIn = BUILT_IN_KINDS.get(written);
     if (builtIn) return [{ ...builtIn, kind: written }];
     const [kind, ...groupParts] = written.split('.');
-    const groups = (await this.allGroups()).filter(
-      ({ name }) => groupParts.length === 0 || name === groupParts.join('.'),
-    );
+    // A bare name may be in any group, except for a kind that is known to be in Kubernetes' core.
+    const isAnywhere = groupParts.length === 0 && !isSketched(written);
+    const groups = (await this.allGroups()).filter(({ name }) => isAnywhere || name === groupParts.join('.'));
 
     const failures: KubectlError[] = [];
     const found = await pMap(

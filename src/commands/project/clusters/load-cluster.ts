@@ -2,7 +2,7 @@ import type { Need, State } from '../../../cluster/state/state.js';
 import { Store } from '../../../cluster/store/store.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import { compilePublicTexts } from '../../../engine/public-texts.js';
-import { needsOfCluster } from '../../../engine/snapshot/needs.js';
+import { needsOfCluster, sketchedOfCluster } from '../../../engine/snapshot/needs.js';
 import type { ClusterInput } from '../../../engine/targets.js';
 import type { History } from '../../../memory/memory.js';
 import { settingsFor } from '../../../policy/settings/settings.js';
@@ -23,7 +23,10 @@ export async function loadCluster(
   const { project, policies } = inputs;
   const { options, settings } = project;
   const { history } = output;
-  const state = await read([...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs]);
+  const state = await read(
+    [...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs],
+    sketchedOfCluster(name, policies, history),
+  );
   checkIdentity(project, name, state, output);
   options.onProgress?.(`Planning ${name}`);
   const site = project.siteOf(name, state);

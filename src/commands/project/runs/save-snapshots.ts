@@ -9,10 +9,11 @@ import { withRenderer } from '../../../deliver/git/build/renderer.js';
 import { settleAlone } from '../../../engine/fleet.js';
 import { compilePublicTexts } from '../../../engine/public-texts.js';
 import { essentialsOf } from '../../../engine/snapshot/essentials.js';
-import { needsOfCluster } from '../../../engine/snapshot/needs.js';
+import { needsOfCluster, sketchedOfCluster } from '../../../engine/snapshot/needs.js';
 import { OwnedFolder } from '../../../output/files/owned-folder.js';
 import { Transaction } from '../../../output/files/transaction.js';
 import { settingsFor } from '../../../policy/settings/settings.js';
+import { sketchedFor } from '../../../rehearsal/needs.js';
 import { hasPatchesFolder, migratePatches } from '../../migrations/patches/migrate.js';
 import { checkIdentity } from '../clusters/identity.js';
 import { inputOf } from '../clusters/load-cluster.js';
@@ -58,7 +59,8 @@ async function save({ name, read }: StateProvider, inputs: Inputs): Promise<Save
     onlyUncontrolled: false,
     onlyOf: one.onlyOf && { ...one.onlyOf, wants: () => true },
   }));
-  const whole = narrowState(await read(unfiltered), needs);
+  const sketched = policies.length === 0 ? sketchedFor() : sketchedOfCluster(name, policies, history);
+  const whole = narrowState(await read(unfiltered, sketched), needs);
   const path = join(project.snapshots, name);
   const transaction = new Transaction(path, []);
   await transaction.recover();

@@ -100,7 +100,8 @@ export async function checkMerge(
     // What a failed part would have built must not pass for deleted.
     const isWhole = build.failures.length === 0;
     const sideChanges = sideChangesOf(comparison).filter(({ fate }) => isWhole || fate !== 'deleted');
-    const sync: AppSync = { app: nameOfApp(app), sideChanges, isSuspended: suspensionOf(app) !== undefined };
+    const objects = [...build.objects.values()].map(({ object }) => object);
+    const sync: AppSync = { app: nameOfApp(app), sideChanges, objects, isSuspended: suspensionOf(app) !== undefined };
     const ofApp = (isWhole && isPastWhole ? unbuiltHold(comparison) : undefined) ?? harmHold(app, sideChanges);
 
     for (const { correction } of causes) {

@@ -1,0 +1,157 @@
+import type { Store } from '../../cluster/store/store.js';
+import { equal } from '../../core/base/json.js';
+import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
+import { idOf } from '../../core/kube/identity.js';
+import { policiesOf } from '../../core/plan/change.js';
+import type { Hold } from '../../core/plan/plan.js';
+import type { Attempts } from '../../deliver/delivery.js';
+import type { Stoppable, Stopped, Stops } from '../../deliver/stops.js';
+import type { Target } from '../../deliver/target.js';
+import type { Intent } from '../../policy/evaluate/intent.js';
+import type { NodePool } from '../../policy/settings/settings.js';
+import { namesOfKinds } from '../../rehearsal/gaps.js';
+import type { PodTrouble, RestartResult } from '../../rehearsal/restarts.js';
+import { rehearseRestarts } from '../../rehearsal/restarts.js';
+import type { ObjectUpdate } from '../../rehearsal/scene.js';
+import { Scene } from '../../rehearsal/scene.js';
+import { culpritsAmong } from './culprits.js';
+import { isTooNewFor, NOT_IN_SNAPSHOT } from './older-snapshots.js';
+import type { Delivered, PlannedUpdate } from './restart-updates.js';
+import { updatesOf } from './restart-updates.js';
+import { freshRestartersOf } from './restarts.js';
+
+/** What rehearsing a cluster's restarts takes. */
+export interface Rehearsable {
+  readonly targets: readonly Target[];
+  readonly store: Store;
+  readonly nodePools: readonly NodePool[];
+}
+
+interface Rehearsed {
+  readonly updates: ReadonlyMap<string, PlannedUpdate>;
+  readonly results: ReadonlyMap<string, RestartResult>;
+  readonly scene: Scene;
+}
+
+const latest = new WeakMap<Store, Rehearsed>();
+
+/** Promise 15: holds a change if it restarts a pod that would not come back, or not with its data. */
+export function rehearsalHolds(cluster: Rehearsable, attempts: Attempts, stops: Stops): Stopped[] {
+  const { updates, results, scene } = rehearsed(cluster, attempts);
+  const troubled = [...results].flatMap(([id, { failure, dataLoss }]) => {
+    const update = updates.get(id) as PlannedUpdate;
+    return failure || dataLoss || isTooNewFor(update, scene) ? { update, failure, dataLoss } : [];
+  });
+  const failing = troubled.flatMap(({ update, failure }) => (failure ? { update, failure } : []));
+  const culprits = culpritsAmong(failing, (changed) => rehearse(cluster, new Map([...updates, ...changed])).results);
+
+  return troubled.flatMap(({ update, failure, dataLoss }) => {
+    const { own, others } = update;
+    const blamed = culprits.get(update);
+    const stopsOf = (subjects: readonly Stoppable[], hold: Hold) =>
+      subjects.filter((one) => !stops.on(one)).map((one): Stopped => [one, { type: 'held', hold, isBlamed: true }]);
+    const hold = (isAllowed: (intent: Intent) => boolean, holdOf: (subject: string) => Hold) => {
+      const heldAmong = (subjects: readonly Stoppable[]) =>
+        subjects.filter((one) => !('policy' in one && isAllowed(one)));
+      const ofOwn = own ? heldAmong(causesIn(own, stops)) : [];
+      if (ofOwn.length > 0) return stopsOf(ofOwn, holdOf(''));
+      const ofOthers = others.flatMap((other) => heldAmong(authorsIn(other, stops)));
+      return stopsOf(ofOthers, holdOf(`It makes ${idOf(update.after)} restart. `));
+    };
+    if (failure)
+      return hold(
+        ({ policy }) => blamed?.includes(policy.name) === false,
+        (subject) => failureHold(subject, failure),
+      );
+    if (dataLoss)
+      return hold(
+        ({ policy }) => Boolean(policy.allowDelete),
+        (subject) => dataLossHold(subject, dataLoss),
+      );
+    return hold(
+      ({ policy }) => Boolean(policy.keepsPlacement),
+      () => NOT_IN_SNAPSHOT,
+    );
+  });
+}
+
+/** What the plan says of the restarts that it delivers: the risks of each object, and one for what was not checked. */
+export function rehearsalRisks(
+  cluster: Rehearsable,
+  attempts: Attempts,
+): { of(object: AnyObject | ObjectRef): string[]; general: string[] } {
+  const { results, scene } = rehearsed(cluster, attempts);
+  const source = cluster.store.isFromOlderSnapshot
+    ? 'Run trueup snapshot again.'
+    : 'Let trueup list those, or export them too.';
+  return {
+    of(object) {
+      const { failure, dataLoss, risks = [] } = results.get(idOf(object)) ?? {};
+      const likely = [failure, dataLoss].flatMap((trouble) => (trouble ? causeFor(trouble) : []));
+      return [
+        ...likely,
+        ...risks.map(
+          (risk) =>
+            `${risk.isUnlikely ? 'It may go wrong, by the choice of nodes. ' : ''}${causeFor(risk)} ${risk.fix}`,
+        ),
+      ];
+    },
+    general:
+      results.size > 0 && scene.lacks.size > 0
+        ? [
+            `Whether the new pods will start was not fully checked, since the state has no ${namesOfKinds(scene.lacks, 'or')}. ${source}`,
+          ]
+        : [],
+  };
+}
+
+/** The gates ask again after each of their rounds, mostly about the same updates. */
+function rehearsed(cluster: Rehearsable, attempts: Attempts): Rehearsed {
+  const updates = updatesOf(cluster.targets, attempts, cluster.store);
+  const known = latest.get(cluster.store);
+  const isSame = ([id, { after, isRestarted }]: [string, ObjectUpdate]) =>
+    known?.updates.get(id)?.isRestarted === isRestarted && equal(known?.updates.get(id)?.after, after);
+  const isKnown = known && equal([...known.updates.keys()], [...updates.keys()]) && [...updates].every(isSame);
+  const result = { ...(isKnown ? known : rehearse(cluster, updates)), updates };
+  latest.set(cluster.store, result);
+  return result;
+}
+
+function rehearse({ store, nodePools }: Rehearsable, byId: ReadonlyMap<string, ObjectUpdate>) {
+  const updates = [...byId.values()];
+  const scene = new Scene(store, { pools: nodePools, updates });
+  const results = new Map([...rehearseRestarts(updates, scene)].map(([{ after }, result]) => [idOf(after), result]));
+  return { scene, results };
+}
+
+/** What makes an object's own delivery restart its pods, or change the pods that it makes later. */
+function causesIn(own: Delivered, stops: Stops): Stoppable[] {
+  const { target, delivery } = own;
+  const restarters = freshRestartersOf(target, delivery, stops);
+  return restarters.length > 0 ? restarters : authorsIn(own, stops);
+}
+
+function authorsIn({ target, delivery }: Delivered, stops: Stops): Intent[] {
+  return stops.activeOf(target).filter(({ policy }) => policiesOf(delivery.fresh).includes(policy.name));
+}
+
+function causeFor({ cause, pod }: PodTrouble): string {
+  return cause.replace(/^Its pod (fits)?/, (_, fits) => `Pod ${pod} ${fits ? 'would fit' : ''}`);
+}
+
+function failureHold(subject: string, failure: PodTrouble): Hold {
+  const { reason, fix } = failure;
+  const mayBeForPool = reason === 'no-node' || reason === 'no-room' || reason === 'volume-out-of-reach';
+  const pools = mayBeForPool
+    ? ' If a pool that scales from zero would take it, list that under nodePools in trueup.yaml.'
+    : '';
+  return {
+    reason: reason === 'not-admitted' ? reason : 'unschedulable',
+    message: `${subject}${causeFor(failure)} ${fix}${pools}`,
+  };
+}
+
+function dataLossHold(subject: string, { pod, cause, fix }: PodTrouble): Hold {
+  const message = `${subject}The restart of pod ${pod} would lose data. ${cause} ${fix} If the data may go, add allowDelete: true to the policy.`;
+  return { reason: 'loses-data', message };
+}

@@ -1,0 +1,305 @@
+import { rmSync } from 'node:fs';
+import { ApiObject } from 'cdk8s';
+import { describe, expect, it } from 'vitest';
+import { tryPolicies } from '../../../src/engine/testing/index.js';
+import { ensure, fields, nodePool, tolerations } from '../../../src/index.js';
+import {
+  apart,
+  deployment,
+  disk,
+  HOST,
+  inData,
+  mounting,
+  node,
+  nodes,
+  object,
+  plain,
+  pod,
+  priorityClass,
+  spreadOver,
+  statefulSet,
+  workload,
+  ZONE,
+} from '../../rehearsal/estate.ts';
+import { DEDICATED, reasonsOf } from '../../support/policies.ts';
+import { listOf, newProject } from '../../support/project.ts';
+
+const POD = 'spec.template.spec';
+const only = (name) => ({ names: [name], kinds: ['StatefulSet', 'Deployment', 'DaemonSet'] });
+const setting = (path, value, more) => ({
+  name: 'set',
+  match: only('db'),
+  set: { [`${POD}.${path}`]: value },
+  ...more,
+});
+const set = (...args) => fields(setting(...args));
+const cpu = (amount, more) => set('containers[main].resources.requests.cpu', amount, more);
+const restart = (more) => tolerations({ name: 'restart', match: only('db'), add: [DEDICATED], ...more });
+const planOf = (policies, objects) => tryPolicies(policies, plain(objects)).plan;
+const heldIn = ({ held }) => held.map(({ object, policy, reason }) => `${object.name} ${policy} ${reason}`);
+
+const TWO = nodes('a1', 'a2');
+const HIGH = priorityClass('database', 100);
+const pool = (...names) => names.map((name) => node(name, { labels: { pool: 'db' } }));
+const quota = (hard) =>
+  inData('v1', 'ResourceQuota', 'share', { spec: { hard: { cpu: hard } }, status: { used: { cpu: '2' } } });
+const rolling = (maxSurge, maxUnavailable) => ({
+  spec: { strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge, maxUnavailable } } },
+});
+const storedIn = (volume, mountPath = '/var/lib/postgresql/data') => ({
+  container: { image: 'postgres:17', volumeMounts: [{ name: 'files', mountPath }] },
+  volumes: [{ name: 'files', ...volume }],
+});
+
+describe('a restart is held, and its harmless neighbour is delivered', () => {
+  it.each([
+    [
+      'a misspelt priority class',
+      'not-admitted',
+      'Pod db-1 cannot be made: there is no PriorityClass databse. Write database',
+      (ok) => [set('priorityClassName', ok ? 'database' : 'databse'), [TWO, HIGH, statefulSet('db', ['a1', 'a2'])]],
+    ],
+    [
+      'any restart, once its class is gone',
+      'not-admitted',
+      'there is no PriorityClass old',
+      (ok) => [restart(), [TWO, HIGH, statefulSet('db', ['a1'], { priorityClassName: ok ? 'database' : 'old' })]],
+    ],
+    [
+      'a quota that the second replica exceeds',
+      'not-admitted',
+      'Pod db-0 cannot be made: it takes 2 of cpu',
+      (ok) => [cpu('2'), [TWO, quota(ok ? '4' : '3'), statefulSet('db', ['a1', 'a2'])]],
+    ],
+    [
+      'a quota that leaves no room for the surge',
+      'not-admitted',
+      'ResourceQuota share',
+      (ok) => [restart(), [TWO, quota('2'), deployment('db', ['a1', 'a2'], rolling(1, Number(ok)))]],
+    ],
+    [
+      'two replicas that must be apart, in a pool of one node',
+      'unschedulable',
+      'Pod db-0 would fit no node: the closest, a3, has pod db-1',
+      (ok) => [
+        nodePool({ name: 'set', nodeSelector: { pool: 'db' } }),
+        [TWO, ok ? pool('a3', 'a4') : pool('a3'), statefulSet('db', ['a1', 'a2'], apart('db'))],
+      ],
+    ],
+    [
+      "a zone spread against the volumes' zones",
+      'unschedulable',
+      'would break its spread constraint',
+      (ok) => [
+        set('topologySpreadConstraints', spreadOver('db', ZONE).topologySpreadConstraints),
+        [nodes('a1', 'b1'), statefulSet('db', ['a1', ok ? 'b1' : 'a1'], { disks: ZONE })],
+      ],
+    ],
+    [
+      'more than the other pods leave',
+      'unschedulable',
+      'has less cpu left than the 3',
+      (ok) => [cpu('3'), [node('a1'), statefulSet('db', ['a1']), pod('other', 'a1', { cpu: ok ? '1' : '2' })]],
+    ],
+    [
+      "more than one of a DaemonSet's nodes has left",
+      'unschedulable',
+      'the closest, a2',
+      (ok) => [cpu('3'), [TWO, workload('DaemonSet', 'db', ['a1', 'a2']), pod('other', 'a2', { cpu: ok ? '1' : '2' })]],
+    ],
+    [
+      'a surge that anti-affinity keeps off every node',
+      'unschedulable',
+      'anti-affinity',
+      (ok) => [restart(), [TWO, deployment('db', ['a1', 'a2'], { ...apart('db'), ...rolling(1, Number(ok)) })]],
+    ],
+    [
+      'a new pod that waits for the volume of the old',
+      'unschedulable',
+      'holds the ReadWriteOnce volume pv-files',
+      (ok) => [
+        restart(),
+        [
+          nodes('a1', 'a2', 'a3', 'a4'),
+          disk('files'),
+          deployment('db', ['a1'], { ...mounting('files'), spec: ok ? { strategy: { type: 'Recreate' } } : {} }),
+        ],
+      ],
+    ],
+    [
+      'a database in an emptyDir',
+      'loses-data',
+      'in the volume files, which is deleted with the pod',
+      (ok) => [restart(), statefulSet('db', ['a1'], storedIn({ emptyDir: {} }, ok ? '/tmp' : undefined))],
+    ],
+    [
+      'the same, unless the policy allows it',
+      'loses-data',
+      'add allowDelete: true',
+      (ok) => [restart({ allowDelete: ok }), statefulSet('db', ['a1'], storedIn({ emptyDir: {} }))],
+    ],
+    [
+      'a database in a hostPath that is not tied to its node',
+      'loses-data',
+      'stays on the old node',
+      (ok) => [
+        restart(),
+        [
+          nodes('a1', 'a2', 'a3', 'a4'),
+          statefulSet('db', ['a1'], {
+            ...storedIn({ hostPath: { path: '/db' } }),
+            nodeSelector: ok ? { [HOST]: 'a1' } : undefined,
+          }),
+        ],
+      ],
+    ],
+  ])('%s', (_, reason, message, caseOf) => {
+    expect(planOf(...caseOf(false))).toMatchObject({
+      changes: [],
+      held: [{ reason, message: expect.stringContaining(message) }],
+    });
+    expect(planOf(...caseOf(true))).toMatchObject({ changes: [{ object: { name: 'db' } }], held: [] });
+  });
+});
+
+it('rehearses the changes of a run together, and holds only the one that no longer fits', () => {
+  const objects = [node('a1'), statefulSet('db', ['a1']), statefulSet('other', ['a1'])];
+  expect(heldIn(planOf(cpu('3'), objects))).toEqual([]);
+  expect(heldIn(planOf(cpu('3', { match: { kinds: ['StatefulSet'] } }), objects))).toEqual(['other set unschedulable']);
+});
+
+it('counts on a class that the same run creates', () => {
+  const objects = [TWO, HIGH, statefulSet('db', ['a1'])];
+  const creation = ensure({
+    name: 'class',
+    reads: ['PriorityClass.scheduling.k8s.io'],
+    build: (chart) => new ApiObject(chart, 'class', priorityClass('new', 5)),
+  });
+  expect(heldIn(planOf(set('priorityClassName', 'new'), objects))).toEqual(['db set not-admitted']);
+  expect(heldIn(planOf([creation, set('priorityClassName', 'new')], objects))).toEqual([]);
+});
+
+it('blames each policy that fails, also two that fail only together, and no other', () => {
+  const objects = [node('a1', { cpu: '8' }), pool('a2'), HIGH, statefulSet('db', ['a1'])];
+  const [typo, move] = [
+    set('priorityClassName', 'databse', { name: 'typo' }),
+    set('nodeSelector', { pool: 'db' }, { name: 'move' }),
+  ];
+  expect(heldIn(planOf([typo, cpu('9'), restart()], objects)).sort()).toEqual([
+    'db set unschedulable',
+    'db typo not-admitted',
+  ]);
+  const together = planOf([move, cpu('5'), restart()], objects);
+  expect([heldIn(together), together.changes.length]).toEqual([['db move, set unschedulable'], 1]);
+});
+
+it('delivers to a workload whose pod has no node today either, unless the change has a fault of its own', () => {
+  const pending = [node('a1', { cpu: '1' }), HIGH, statefulSet('db', ['a1', ''])];
+  expect(heldIn(planOf(set('priorityClassName', 'databse'), pending))).toEqual(['db set not-admitted']);
+  expect(heldIn(planOf(restart(), pending))).toEqual([]);
+});
+
+it.each([
+  [
+    'the preemption of another pod',
+    [set('priorityClassName', 'database'), cpu('3', { name: 'cpu' })],
+    'deletes pod data/other-0',
+  ],
+  [
+    'a new node',
+    [cpu('3')],
+    'needs a new node',
+    object('v1', 'ConfigMap', 'cluster-autoscaler-status', {}, 'kube-system'),
+  ],
+])('tells of %s, and holds nothing', (_, policies, risk, more = []) => {
+  const plan = planOf(policies, [
+    node('a1'),
+    HIGH,
+    statefulSet('db', ['a1']),
+    deployment('other', ['a1'], { cpu: '2' }),
+    more,
+  ]);
+  expect(plan).toMatchObject({
+    held: [],
+    changes: [{ risks: expect.arrayContaining([expect.stringContaining(risk)]) }],
+  });
+});
+
+it('holds the change of a ConfigMap if Reloader would then restart a pod that does not come back', () => {
+  const policy = fields({ name: 'config', match: { kinds: ['ConfigMap'] }, set: { 'data.level': 'debug' } });
+  const objectsOf = (priorityClassName) => {
+    const db = statefulSet('db', ['a1'], {
+      priorityClassName,
+      container: { envFrom: [{ configMapRef: { name: 'settings' } }] },
+    });
+    db[0].metadata.annotations = { 'reloader.stakater.com/auto': 'true' };
+    return [
+      TWO,
+      HIGH,
+      db,
+      inData('v1', 'ConfigMap', 'settings', { metadata: { resourceVersion: '1', uid: 'u' }, data: { level: 'info' } }),
+    ];
+  };
+  expect(planOf(policy, objectsOf('old')).held).toMatchObject([
+    { message: expect.stringContaining('It makes StatefulSet/data/db restart.') },
+  ]);
+  expect(planOf(policy, objectsOf('database')).held).toEqual([]);
+});
+
+it('says once what the state lacks, however many workloads restart', () => {
+  const plan = planOf(restart({ match: {} }), [statefulSet('db', ['a1', 'a2']), statefulSet('other', ['a1', 'a2'])]);
+  expect(plan).toMatchObject({ changes: [{ risks: [] }, { risks: [] }], risks: [expect.stringContaining('no Nodes')] });
+});
+
+describe('a snapshot', () => {
+  const elsewhere = (objects) =>
+    plain(objects).map((one) => ({ ...one, metadata: { ...one.metadata, namespace: 'elsewhere' } }));
+  const snapshotOf = async (...objects) => {
+    const project = newProject({ 'raw.json': listOf(plain([node('a1'), HIGH, statefulSet('db', ['a1']), objects])) });
+    await project
+      .policies({ name: 'restart', rule: 'tolerations', match: only('db'), add: [DEDICATED] })
+      .succeed('snapshot', '--state=raw.json', '--cluster=prod');
+    return project;
+  };
+  const reasonsFor = async (project, ...args) =>
+    reasonsOf(await project.policies({ rule: 'fields', ...setting(...args) }).plan());
+
+  it("has other namespaces' pods only as a sum, which still takes its room", async () => {
+    const project = await snapshotOf(elsewhere([pod('stranger-1', 'a1'), pod('stranger-2', 'a1')]));
+    expect(JSON.stringify(project.files('snapshots'))).not.toMatch(/stranger|elsewhere/);
+    expect(await reasonsFor(project, 'containers[main].resources.requests.cpu', '2')).toEqual({});
+    expect(await reasonsFor(project, 'containers[main].resources.requests.cpu', '2001m')).toEqual({
+      db: 'unschedulable',
+    });
+    expect(await reasonsFor(project, 'priorityClassName', 'databse')).toEqual({ db: 'not-admitted' });
+  });
+
+  it('keeps a pod of another namespace that wants to be apart from ours', async () => {
+    const averse = apart('db');
+    averse.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].namespaces = ['data'];
+    expect(reasonsOf(await (await snapshotOf(elsewhere([pod('stranger', 'a1', averse)]))).plan())).toEqual({
+      db: 'unschedulable',
+    });
+  });
+
+  it('of an earlier format, without nodes, takes a restart and holds a move', async () => {
+    const project = await snapshotOf();
+    const { sketched: _, ...index } = JSON.parse(project.read('snapshots/prod/snapshot.json'));
+    const files = index.files.filter((file) => !file.includes('sketches'));
+    for (const file of index.files.filter((one) => !files.includes(one)))
+      rmSync(project.path(`snapshots/prod/${file}`));
+    const listed = [...index.listed, { kind: 'Node', only: { selections: [], lookups: [] } }];
+    project.write({ 'snapshots/prod/snapshot.json': JSON.stringify({ ...index, version: 2, files, listed }) });
+    expect(await project.plan()).toMatchObject({
+      held: [],
+      risks: [expect.stringContaining('Run trueup snapshot again')],
+    });
+    expect(await reasonsFor(project, 'nodeSelector', { pool: 'db' })).toEqual({ db: 'not-in-snapshot' });
+  });
+
+  it('whose sketches are damaged is refused', async () => {
+    const project = await snapshotOf();
+    project.write({ 'snapshots/prod/data/sketches.snapshot.json': '{"format": "trueup/sketches", "Pod": [1]}' });
+    expect(await project.trueup('plan')).toMatchObject({ code: 2, stderr: expect.stringContaining('is damaged') });
+  });
+});
