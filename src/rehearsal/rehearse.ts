@@ -39,7 +39,9 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
   if (scene.nodes.length === 0) scene.lacks.add('Node');
   if (scene.pods.length === 0) scene.knows('Pod');
   if (scene.lacks.size > 0) {
-    const unchecked = [`The state has no ${namesOfKinds(scene.lacks, 'or')}, so nothing could be rehearsed.`];
+    const unchecked = [
+      `The state has no ${namesOfKinds(scene.lacks, 'or')}, so nothing could be rehearsed. Use --live, or export those too.`,
+    ];
     return { ...empty, verdict: 'not-evaluated', isComplete: false, unchecked };
   }
   const chosen = chooseNodes(scenario, scene);

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { rehearsalAsHtml } from '../../output/reports/rehearsal/html.js';
 import { rehearsalAsJson } from '../../output/reports/rehearsal/json.js';
 import { rehearsalAsMarkdown } from '../../output/reports/rehearsal/markdown.js';
 import { rehearsalAsText } from '../../output/reports/rehearsal/text.js';
@@ -11,6 +12,7 @@ const FORMATS = {
   text: (rehearsal: Rehearsal, { style }: Terminal) => rehearsalAsText(rehearsal, style),
   markdown: rehearsalAsMarkdown,
   json: rehearsalAsJson,
+  html: rehearsalAsHtml,
 };
 
 const hasPod = (wanted: PodOutcome) => (cluster: ClusterRehearsal) =>
@@ -53,8 +55,8 @@ export function addRehearse(program: Command, terminal: Terminal): void {
   const upgrade = add('upgrade', 'each node in turn is drained and replaced by one like it; all nodes by default');
   withSharedFlags(upgrade.option('--surge <count>', 'how many new nodes come before their turn (default: 1)', whole), [
     'trueup rehearse upgrade --live',
-    'trueup rehearse upgrade --selector pool=databases --surge 0 --live --format markdown',
-    'trueup rehearse upgrade --live --corrected',
+    'trueup rehearse upgrade --selector pool=databases --surge 0 --live',
+    'trueup rehearse upgrade --live --corrected --format html > upgrade.html',
   ]);
   withSharedFlags(add('outage', 'the nodes are lost at once, and no budget helps'), [
     'trueup rehearse outage --zone eu-west-1a --live',

@@ -99,6 +99,7 @@ const RESULTS = {
   "docs/recipes.md: Get running pods through a node's maintenance": {
     changes: perReplica('Pod/', ofRunningPod({ ...MAINTENANCE, effect: 'NoExecute' })),
   },
+  'docs/recipes.md: Upgrade a node pool': { changes: BUDGET },
   'docs/recipes.md: Move databases to their own nodes': { changes: { ...BUDGET, ...MOVED } },
   'docs/recipes.md: Upgrade a sidecar everywhere': {
     changes: { ...ofOrders(UPGRADE), 'StatefulSet/scratch': UPGRADE },

@@ -1,7 +1,7 @@
 import { count } from '../../../core/base/words.js';
 import type { ClusterRehearsal, Rehearsal } from '../../../rehearsal/result.js';
 import { code, listItem, prose } from '../markdown-text.js';
-import { type Affected, type SharedCause, someNames, summaryOf } from './summary.js';
+import { type Affected, HINDRANCES, type SharedCause, someNames, summaryOf } from './summary.js';
 
 const MOST_CAUSES = 20;
 const MOST_NAMES = 5;
@@ -26,7 +26,7 @@ function blocksOf(cluster: ClusterRehearsal, rehearsal: Rehearsal): string[] {
     ),
     ...section('Causes', causeLines(causes)),
     ...section('Spare nodes', spareNodes ? [prose(spareNodes)] : []),
-    ...section("In the way of an autoscaler or a cloud's own upgrade", causeLines(hindrances)),
+    ...section(HINDRANCES, causeLines(hindrances)),
     ...section(
       'Not checked',
       cluster.unchecked.map((gap) => listItem([prose(gap)])),

@@ -42,6 +42,8 @@ const VERDICTS: Record<RehearsalVerdict, string> = {
 };
 const VERBS = { drain: 'drain', upgrade: 'upgrade', outage: 'lose' };
 
+export const HINDRANCES = "In the way of an autoscaler or a cloud's own upgrade";
+
 const UNCERTAIN =
   '"Probably", "perhaps" and "at risk" mark what is not certain. Most often it depends on which node the scheduler picks, or on the order of evictions.';
 const OUT_OF_SERVICE =

@@ -1,7 +1,7 @@
 import { count } from '../../../core/base/words.js';
 import type { ClusterRehearsal, Rehearsal } from '../../../rehearsal/result.js';
 import type { Style } from '../style.js';
-import { type Affected, type SharedCause, someNames, summaryOf } from './summary.js';
+import { type Affected, HINDRANCES, type SharedCause, someNames, summaryOf } from './summary.js';
 
 const MOST_CAUSES = 8;
 const MOST_NAMES = 2;
@@ -30,7 +30,7 @@ function blocksOf(cluster: ClusterRehearsal, rehearsal: Rehearsal, style: Style)
     ),
     section('Causes', causeLines(causes, style)),
     section('Spare nodes', spareNodes ? [style.plain(spareNodes)] : []),
-    section("In the way of an autoscaler or a cloud's own upgrade", causeLines(hindrances, style)),
+    section(HINDRANCES, causeLines(hindrances, style)),
     section('Not checked', cluster.unchecked.map(style.yellow)),
     notes.map(style.dim),
   ];
