@@ -5,13 +5,14 @@ export const OBJECTS_PER_DATABASE = 11;
 export const AGENT = 'registry.example.com/agent';
 export const TOLERATION = { effect: 'NoSchedule', key: 'maintenance', operator: 'Exists' };
 
-const CREATED = '2026-01-05T09:00:00Z';
+export const CREATED = '2026-01-05T09:00:00Z';
 const ORDINALS = [0, 1, 2];
 
 /** Deterministic, and as distinct as real ones. */
-const uidOf = (index, part) => `${(index * 16 + part).toString(16).padStart(8, '0')}-4b44-4506-8f62-9ccd50fd021c`;
+export const uidOf = (index, part) =>
+  `${(index * 16 + part).toString(16).padStart(8, '0')}-4b44-4506-8f62-9ccd50fd021c`;
 
-function container(name, image, more) {
+export function container(name, image, more) {
   return {
     image,
     imagePullPolicy: 'IfNotPresent',

@@ -8,6 +8,7 @@ import { contestantsFor, POLICIES } from './contestants.js';
 import { fleet, OBJECTS_PER_DATABASE, writeFleet } from './fleet.js';
 import { helmContestants } from './helm-apps.js';
 import { compare } from './measure.js';
+import { rehearsalsOf, timeScheduler } from './rehearsal.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'trueup-bench-'));
 const FILES = { json: 'fleet.json', yaml: 'list.yaml', documents: 'fleet.yaml' };
@@ -137,6 +138,30 @@ const PARTS = {
         .filter((name) => name !== 'build once')
         .map((name) => large[name][measure] / small[name][measure]);
       target(`Releases: the most that any command's ${measure} grow by`, Math.max(...growths), amounts[1] / amounts[0]);
+    }
+  },
+
+  async rehearsal() {
+    const { plan, upgrade } = compare('500 nodes', folder, 3, rehearsalsOf(folder, 500));
+    target("Upgrade of 500 nodes: time over plan's", upgrade.seconds / plan.seconds, 2);
+
+    const timeUpgrade = (title, ...cluster) =>
+      compare(title, folder, 1, { upgrade: rehearsalsOf(folder, ...cluster).upgrade }).upgrade;
+    timeUpgrade('500 nodes, 95% full', 500, { fullness: 0.95 });
+    timeUpgrade('500 nodes, one namespace', 500, { perNamespace: Number.POSITIVE_INFINITY });
+    timeUpgrade('500 nodes, local volumes', 500, { hasLocalDisks: true });
+    timeUpgrade('500 nodes, 5,000 replicas', 500, { hugeReplicas: 5000 });
+    const largest = timeUpgrade('5,000 nodes', 5000);
+    target('Upgrade of 5,000 nodes: time over that of 500', largest.seconds / upgrade.seconds, 12);
+    target('Upgrade of 5,000 nodes: memory in GB', (largest.megabytes * 2 ** 20) / 1e9, 2);
+
+    const cluster = await newControlPlane();
+    try {
+      const seconds = await timeScheduler(await cluster.start({ controllers: false }), 500);
+      console.log(`| 500 nodes | kube-scheduler | ${seconds.toFixed(0)} s | | |`);
+      target("Upgrade of 500 nodes: kube-scheduler's time over trueup's", seconds / upgrade.seconds, 20, true);
+    } finally {
+      await cluster.stop();
     }
   },
 
