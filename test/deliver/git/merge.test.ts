@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { readKubernetesYaml } from '../../../src/core/kube/read-yaml.js';
 import { patternOfJq } from '../../../src/deliver/controllers/ignored-fields.js';
 import { mayBeStoredAs } from '../../../src/deliver/git/merge/unmet.js';
-import { configMap } from '../../../src/engine/testing/index.js';
+import { configMap, resource } from '../../../src/engine/testing/index.js';
 import {
   application,
   appliedBy,
@@ -491,5 +491,33 @@ describe('the plan', () => {
       syncChanges: [{}],
       syncNotes: [expect.stringContaining('older trueup')],
     });
+  });
+});
+
+describe('the pods that a sync restarts', () => {
+  const classes = () => [
+    resource('scheduling.k8s.io/v1', 'PriorityClass', 'database', { value: 1 }, { namespace: '' }),
+  ];
+  const withClass = (project, file, name) =>
+    commit(project, file, '      containers:', `      priorityClassName: ${name}\n      containers:`);
+
+  it.each([
+    ['database', []],
+    [
+      'databse',
+      [{ reason: 'not-admitted', message: expect.stringContaining('It makes StatefulSet/shop/cache restart.') }],
+    ],
+  ])("are rehearsed with someone's unsynced commit of the class %s", async (name, held) => {
+    expect((await planOf(withClass(shop(classes), CACHE, name))).held).toMatchObject(held);
+  });
+
+  it('find a ConfigMap that the same sync makes, and miss one that nothing makes', async () => {
+    const project = shop(() => [configMap('other', {}, { namespace: 'shop' })]).policies({ ...tolerate(), ...ON_DB });
+    commit(project, DB, 'env: [', 'envFrom: [{ configMapRef: { name: settings } }]\n          env: [');
+    expect(reasonsOf(await planOf(project))).toEqual({ db: 'not-admitted' });
+    project.write({
+      'apps/shop/settings.yaml': { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' } },
+    });
+    expect(await planOf(project)).toMatchObject({ held: [], changes: [{ object: { name: 'db' } }] });
   });
 });

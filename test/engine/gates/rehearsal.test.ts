@@ -251,6 +251,24 @@ it('says once what the state lacks, however many workloads restart', () => {
   expect(plan).toMatchObject({ changes: [{ risks: [] }, { risks: [] }], risks: [expect.stringContaining('no Nodes')] });
 });
 
+it('holds an undo whose old class is gone', async () => {
+  const state = (...classes) => listOf(plain([TWO, classes, statefulSet('db', ['a1'], { priorityClassName: 'old' })]));
+  const project = newProject({ 'snapshots/prod.json': state(HIGH, priorityClass('old', 1)) });
+  await project.policies({ rule: 'fields', ...setting('priorityClassName', 'database') }).synth();
+  const synced = (...classes) =>
+    listOf(plain([TWO, classes, statefulSet('db', ['a1'], { priorityClassName: 'database' })]));
+  const undone = async (...classes) =>
+    project
+      .write({ 'snapshots/prod.json': synced(...classes) })
+      .policies()
+      .plan('--undo=set');
+  expect(reasonsOf(await undone(HIGH))).toEqual({ db: 'not-admitted' });
+  expect(await undone(HIGH, priorityClass('old', 1))).toMatchObject({
+    held: [],
+    changes: [{ fields: [{ to: 'old' }] }],
+  });
+});
+
 describe('a snapshot', () => {
   const elsewhere = (objects) =>
     plain(objects).map((one) => ({ ...one, metadata: { ...one.metadata, namespace: 'elsewhere' } }));
