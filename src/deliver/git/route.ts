@@ -11,6 +11,7 @@ import { isInGit } from '../target.js';
 import { attemptInGit } from './attempt.js';
 import type { Renderer } from './build/renderer.js';
 import { IN_SOURCE } from './correction/start.js';
+import { linesOf } from './patches/watch.js';
 import { gitRemarksOn } from './remarks.js';
 import { driftOf } from './sync/drift.js';
 import { openWorkshop } from './workshop.js';
@@ -20,8 +21,11 @@ import { openWorkshop } from './workshop.js';
  * read the same files. `sites` are those of all clusters, in this run or not.
  */
 export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Site[], renderer: Renderer): Route {
-  const workshop = openWorkshop(clusters, sites, renderer);
   const targets = clusters.flatMap((cluster) => cluster.targets.filter(isInGit));
+  // Our patches and Helm values are built in every run.
+  if (targets.some((target) => target.standing.record?.patchedIn || linesOf(target).length > 0))
+    renderer.toolbox.programs.warmUp();
+  const workshop = openWorkshop(clusters, sites, renderer);
   let last: { stamp: string; routed: Routed } | undefined;
   return {
     async attempt(stops) {

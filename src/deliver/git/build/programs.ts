@@ -23,6 +23,8 @@ export interface ProgramOptions {
   onProgress?(message: string): void;
 }
 
+type Call = Pick<ProgramCall, 'input' | 'cwd'>;
+
 const MAX_OUTPUT_BYTES = 2 ** 28;
 
 /** Runs the user's own helm and kustomize, a few at a time, in a scratch folder. */
@@ -36,14 +38,28 @@ export class Programs {
   /** Undefined if the program is not on the PATH. */
   versionOf(program: 'helm' | 'kustomize' | 'kubectl'): Promise<string | undefined> {
     const args = program === 'kubectl' ? ['version', '--client'] : ['version'];
-    return getOrCreate(this.versions, program, () => this.run(program, args).catch(() => undefined));
+    return getOrCreate(this.versions, program, () => this.runNow(program, args).catch(() => undefined));
+  }
+
+  /** Asks for the versions, which every build needs first, so that the answers come while other work goes on. */
+  warmUp(): void {
+    for (const program of ['helm', 'kustomize'] as const) void this.versionOf(program);
   }
 
   /** @throws BuildFailure */
-  async run(program: string, args: readonly string[], call: Pick<ProgramCall, 'input' | 'cwd'> = {}): Promise<string> {
-    const { env, buildTimeout = 120 } = this.options;
-    const start = () => runProgram(program, args, buildTimeout, { ...call, env, maxBuffer: MAX_OUTPUT_BYTES });
-    const { error, stdout, stderr } = await (await this.limit())(start);
+  async run(program: string, args: readonly string[], call: Call = {}): Promise<string> {
+    return (await this.limit())(() => this.runNow(program, args, call));
+  }
+
+  private async runNow(program: string, args: readonly string[], call: Call = {}): Promise<string> {
+    const { env: given = process.env, buildTimeout = 120 } = this.options;
+    // By default Go spends a third of such a short run on collecting garbage.
+    const env = { GOGC: '400', ...given };
+    const { error, stdout, stderr } = await runProgram(program, args, buildTimeout, {
+      ...call,
+      env,
+      maxBuffer: MAX_OUTPUT_BYTES,
+    });
     if (!error) return stdout;
     if (error.killed) throw new BuildFailure(`${program} did not finish within ${buildTimeout} seconds`);
     throw new BuildFailure(`${program} says: ${stderr.trim() || error.code}`, typeof error.code === 'number');
