@@ -1,6 +1,7 @@
 import type { DeepReadonly } from '../../core/base/json.js';
 import { isEmpty } from '../../core/base/json.js';
 import { type Amounts, limitsOf, requestsOf } from '../../core/kube/amounts.js';
+import { missingHardeningOf } from '../../core/kube/hardening.js';
 import type { Labels } from '../../core/kube/labels.js';
 import { isAddedByAdmission } from '../../core/kube/tolerations.js';
 import type { Pod, PodSpec } from '../../core/kube/types.js';
@@ -38,6 +39,8 @@ export interface PodSketch
   readonly requests: Amounts;
   readonly limits?: Amounts;
   readonly neverPreempts?: boolean;
+  /** It has all the settings that the Pod Security level `restricted` asks for. */
+  readonly isHardened?: boolean;
   readonly hostPorts?: readonly HostPort[];
   readonly claims?: readonly string[];
   /** Undefined for Kubernetes' default. */
@@ -78,6 +81,7 @@ export function sketchOfPod(pod: DeepReadonly<Pod>): PodSketch | undefined {
     priority: spec.priority || undefined,
     priorityClassName: spec.priorityClassName,
     neverPreempts: spec.preemptionPolicy === 'Never' || undefined,
+    isHardened: missingHardeningOf(spec) ? undefined : true,
     activeDeadlineSeconds: spec.activeDeadlineSeconds,
     nodeSelector: spec.nodeSelector,
     affinity: orNone(spec.affinity),

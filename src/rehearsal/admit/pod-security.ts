@@ -1,3 +1,4 @@
+import { missingHardeningOf } from '../../core/kube/hardening.js';
 import type { Labels } from '../../core/kube/labels.js';
 import type { Container, PodSpec } from '../../core/kube/types.js';
 import { containersOf } from '../../core/kube/workloads.js';
@@ -51,11 +52,6 @@ const BASELINE: Ban[] = [
   ['unsafe sysctls', ({ securityContext }) => securityContext?.sysctls?.some(({ name }) => !SAFE_SYSCTL.test(name))],
 ];
 
-const onLinux =
-  (isIn: Ban[1]): Ban[1] =>
-  (pod, all) =>
-    pod.os?.name !== 'windows' && isIn(pod, all);
-
 const RESTRICTED: Ban[] = [
   ...BASELINE,
   [
@@ -65,30 +61,10 @@ const RESTRICTED: Ban[] = [
         Object.entries(volume).some(([key, value]) => value && !RESTRICTED_VOLUME_KEYS.has(key)),
       ),
   ],
-  [
-    'containers without runAsNonRoot: true',
-    ({ securityContext: ofPod }, all) =>
-      ofPod?.runAsNonRoot === false || all.some(({ runAsNonRoot }) => !(runAsNonRoot ?? ofPod?.runAsNonRoot)),
-  ],
   ['runAsUser: 0', (pod, all) => withPod(pod, all).some(({ runAsUser }) => runAsUser === 0)],
   [
-    'containers without allowPrivilegeEscalation: false',
-    onLinux((_, all) => all.some((one) => one.allowPrivilegeEscalation !== false)),
-  ],
-  [
-    'containers without a seccomp profile',
-    onLinux(({ securityContext: ofPod }, all) =>
-      all.some(({ seccompProfile }) => !(seccompProfile ?? ofPod?.seccompProfile)),
-    ),
-  ],
-  [
-    'containers that keep capabilities other than NET_BIND_SERVICE',
-    onLinux((_, all) =>
-      all.some(
-        ({ capabilities }) =>
-          !capabilities?.drop?.includes('ALL') || capabilities.add?.some((name) => name !== 'NET_BIND_SERVICE'),
-      ),
-    ),
+    'added capabilities other than NET_BIND_SERVICE',
+    (_, all) => all.some(({ capabilities }) => capabilities?.add?.some((name) => name !== 'NET_BIND_SERVICE')),
   ],
 ];
 
@@ -97,7 +73,9 @@ export function podSecurityRefusal(pod: PodSpec, namespaceLabels: Labels | undef
   const level = namespaceLabels?.['pod-security.kubernetes.io/enforce'];
   if (level === undefined || level === 'privileged') return undefined;
   const containers = containersOf(pod).map(({ securityContext }) => securityContext ?? {});
-  const [forbidden] = (level === 'baseline' ? BASELINE : RESTRICTED).find(([, isIn]) => isIn(pod, containers)) ?? [];
+  const missing = level === 'baseline' ? undefined : missingHardeningOf(pod);
+  const [forbidden = missing && `containers without ${missing}`] =
+    (level === 'baseline' ? BASELINE : RESTRICTED).find(([, isIn]) => isIn(pod, containers)) ?? [];
   return forbidden === undefined
     ? undefined
     : notAdmitted(

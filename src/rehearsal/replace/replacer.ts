@@ -165,7 +165,7 @@ export class Replacer {
   private place(pod: SimulatedPod): Setback | undefined {
     const { simulation } = this;
     // Without Nodes in the state, only admission can be checked.
-    if (simulation.scene.nodes.length === 0) return undefined;
+    if (simulation.scene.nodes.length === 0 || isOnFargate(pod.today, simulation)) return undefined;
     const found = nodesFor(pod.sketch, simulation);
     if (!isSetback(found)) return void simulation.bind(pod, pickNode(pod, found, simulation));
     const preemption = preemptionFor(pod.sketch, simulation, this.budgets);
@@ -187,6 +187,11 @@ function inTurn(due: readonly Replacement[]): Replacement[] {
   const queued = due.filter(({ pod }) => pod).sort((a, b) => (b.sketch.priority ?? 0) - (a.sketch.priority ?? 0));
   let next = 0;
   return due.map((one) => (one.pod ? (queued[next++] as Replacement) : one));
+}
+
+/** Fargate makes a node for each new pod. */
+function isOnFargate({ node = '' }: PodSketch, { nodeNamed }: Simulation): boolean {
+  return nodeNamed.get(node)?.labels?.['eks.amazonaws.com/compute-type'] === 'fargate';
 }
 
 function lastTryOf({ set }: SimulatedPod, { scene }: Simulation): Trouble | undefined {

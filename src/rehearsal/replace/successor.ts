@@ -1,11 +1,11 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { getOrCreate, unique } from '../../core/base/collections.js';
-import { addAmounts } from '../../core/kube/amounts.js';
 import type { PodTemplate } from '../../core/kube/types.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { type Admitted, admit, missingClaim } from '../admit/admit.js';
 import type { PodSet } from '../pod-sets.js';
 import type { Scene } from '../scene.js';
+import { differsFrom, hardenedOf, isUpToDate, mutationsOf } from './mutations.js';
 
 /** The template that a pod was made from, and the one that its successor is made from. */
 export interface Templates {
@@ -43,27 +43,19 @@ export function successorOf(old: PodSketch, templates: Templates | undefined, sc
 }
 
 function madeFrom(old: PodSketch, { before, after }: Templates, scene: Scene): Admitted {
-  const [{ sketch: was }, { sketch: is, refusal }] = [before, after].map((template) =>
-    admitted(template, old.namespace, scene),
-  ) as [Admitted, Admitted];
-  // A webhook that has put a sidecar into the old pod will put one into the new pod too.
-  const hasSidecars = (old.containers ?? 0) > (was.containers ?? 0);
-  const withSidecars = (key: 'requests' | 'limits') => {
-    if (!hasSidecars) return is[key];
-    const injected = Object.entries(addAmounts({ ...old[key] }, was[key], -1)).filter(([, amount]) => amount > 0);
-    return addAmounts({ ...is[key] }, Object.fromEntries(injected));
-  };
+  const { sketch: was } = admitted(before, old.namespace, scene);
+  const isMutated = differsFrom(was, old) && isUpToDate(old, scene);
+  const isHardened = isMutated && old.isHardened && !was.isHardened;
+  const { sketch: is, refusal } = admitted(isHardened ? hardenedOf(after) : after, old.namespace, scene);
   const sketch: PodSketch = {
     ...is,
+    ...(isMutated && mutationsOf(old, before, was, is)),
     name: old.name,
     owner: old.owner,
     // A template that is a running pod names that pod's node, which was the scheduler's choice.
     node: 'kind' in before || 'kind' in after ? undefined : is.node,
     labels: before === after ? old.labels : labelsOf(old, was, is),
     claims: before === after ? old.claims : claimsOf(old, was, is),
-    containers: (is.containers ?? 0) + Math.max(0, (old.containers ?? 0) - (was.containers ?? 0)),
-    requests: withSidecars('requests') ?? {},
-    limits: withSidecars('limits'),
     // If the state has no PriorityClasses, only the old pod tells what its class is worth.
     priority: is.priority ?? (is.priorityClassName === old.priorityClassName ? old.priority : undefined),
   };

@@ -162,6 +162,42 @@ describe('a restart is held, and its harmless neighbour is delivered', () => {
   });
 });
 
+describe('what a webhook has done to the running pod counts for the next', () => {
+  const TAINTED = node('a1', { taints: [{ key: 'gpu', effect: 'NoSchedule' }] });
+  const RESTRICTED = object('v1', 'Namespace', 'data', {
+    metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+  });
+  const securityContext = {
+    runAsNonRoot: true,
+    allowPrivilegeEscalation: false,
+    seccompProfile: { type: 'RuntimeDefault' },
+    capabilities: { drop: ['ALL'] },
+  };
+
+  it.each([
+    ['a toleration', TAINTED, (spec) => Object.assign(spec, { tolerations: [{ key: 'gpu', operator: 'Exists' }] })],
+    [
+      'a lower request',
+      node('a1', { cpu: '500m' }),
+      (spec) => Object.assign(spec.containers[0].resources, { requests: { cpu: '500m' } }),
+    ],
+    ['a security context', [node('a1'), RESTRICTED], (spec) => Object.assign(spec.containers[0], { securityContext })],
+  ])('%s', (_, cluster, mutate) => {
+    const [template, running] = plain(statefulSet('db', ['a1']));
+    expect(heldIn(planOf(restart(), [cluster, template, running]))).toHaveLength(1);
+    mutate(running.spec);
+    expect(heldIn(planOf(restart(), [cluster, template, running]))).toEqual([]);
+    // Now the pod may as well be of an earlier template.
+    template.status.updatedReplicas = 0;
+    expect(heldIn(planOf(restart(), [cluster, template, running]))).toHaveLength(1);
+  });
+
+  it('a node of its own on Fargate', () => {
+    const fargate = { ...TAINTED, metadata: { name: 'a1', labels: { 'eks.amazonaws.com/compute-type': 'fargate' } } };
+    expect(heldIn(planOf(restart(), [fargate, statefulSet('db', ['a1'])]))).toEqual([]);
+  });
+});
+
 it('rehearses the changes of a run together, and holds only the one that no longer fits', () => {
   const objects = [node('a1'), statefulSet('db', ['a1']), statefulSet('other', ['a1'])];
   expect(heldIn(planOf(cpu('3'), objects))).toEqual([]);
