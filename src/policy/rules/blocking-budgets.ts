@@ -28,9 +28,12 @@ export function blockingFault(limits: BudgetLimits, covered: readonly Covered[])
     return `It blocks every drain while ${unscaled.kind} ${unscaled.name} has a pod, since it cannot count those. Narrow its selector.`;
   const pods = total(covered.map((one) => one.pods));
   const needed = desiredHealthyOf(limits, isByScale ? total(covered.map(({ replicas }) => replicas)) : pods);
-  return pods > 0 && needed >= pods
-    ? `With ${needed} of ${pods} pods needed, it would block every drain. Let one be unavailable, or add replicas.`
-    : undefined;
+  if (pods === 0 || needed < pods) return undefined;
+  const isForRole = covered.some((one) => one.pods < (one.replicas ?? 0));
+  const remedy = isForRole
+    ? "Select all of the workload's pods, and let one be unavailable."
+    : 'Let one be unavailable, or add replicas.';
+  return `With ${needed} of ${pods} pods needed, it would block every drain. ${remedy}`;
 }
 
 /** Whether the budget covers every pod of the workload, and not only those that have some role. */

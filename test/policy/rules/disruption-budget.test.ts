@@ -83,7 +83,7 @@ describe('a budget that is there', () => {
     [
       'counts the leader against all replicas',
       [db, withRole('leader'), ofRole('leader', { maxUnavailable: 1 })],
-      /2 of 1/,
+      /2 of 1 .* Select all/,
     ],
     ['covers a Job', [db, job, having({ maxUnavailable: 1 })], /while Job migrate has a pod/],
     ['is the second', [db, having({ maxUnavailable: 1 }, {}, 'all'), having({ maxUnavailable: 1 })], /budget all too/],
