@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ignoring } from '../api.ts';
+import { Faults } from './faults.ts';
 import { claimNamesOf, isReady, readiness } from './pods.ts';
 
 /** Plays the kubelets of all nodes: a pod that has a node starts and is ready, and a deleted one ends. */
@@ -12,7 +13,14 @@ export class Kubelets {
   constructor(api, mirror) {
     this.api = api;
     this.mirror = mirror;
+    this.faults = new Faults(mirror);
     mirror.on('Pod', (pod, type) => this.onChange(pod, type).catch((error) => mirror.fail(error)));
+  }
+
+  /** From now on the pod is not ready, and nor will its replacement be. */
+  makeUnready(pod) {
+    this.faults.add(pod);
+    return this.api.setStatus(pod, readiness(false));
   }
 
   /** Whether a pod has a node, and cannot start there. */
@@ -38,8 +46,9 @@ export class Kubelets {
     const { uid } = pod.metadata;
     if (pod.status.phase !== 'Pending' || this.started.has(uid) || this.hasToWait(pod)) return;
     this.started.add(uid);
+    const status = { phase: 'Running', ...readiness(!this.faults.has(pod)) };
     if (await this.lacksConfig(pod)) this.lackingConfig.add(uid);
-    else await this.api.setStatus(pod, { phase: 'Running', ...readiness(true) }).catch(ignoring(404, 409, 422));
+    else await this.api.setStatus(pod, status).catch(ignoring(404, 409, 422));
   }
 
   async lacksConfig({ metadata: { namespace }, spec }) {

@@ -8,3 +8,9 @@ export const isDaemon = (pod) => ownerOf(pod)?.kind === 'DaemonSet';
 
 export const claimNamesOf = ({ spec }) =>
   (spec.volumes ?? []).flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []);
+
+/** Nothing tells which pod of a ReplicaSet or a Job has replaced which, so those make a group. Any other is its own. */
+export function groupOf(pod) {
+  const owner = ownerOf(pod);
+  return ['ReplicaSet', 'Job'].includes(owner?.kind) ? owner.name : pod.metadata.name;
+}
