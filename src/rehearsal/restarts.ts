@@ -19,6 +19,8 @@ export interface PodTrouble extends Trouble {
   readonly pod: string;
   /** It happens only with some of the scheduler's choices, and not with most. */
   readonly isUnlikely?: boolean;
+  /** It happens with most of those choices, but not with all. */
+  readonly isUncertain?: boolean;
 }
 
 /** What would come of one update, if it restarts pods. */
@@ -87,7 +89,7 @@ function likelyOf(plays: readonly RestartResult[]): RestartResult {
     const troubles = plays.flatMap((play) => play[key] ?? []);
     const isLikely = 2 * troubles.length > plays.length || (2 * troubles.length === plays.length && plays[0]?.[key]);
     if (!isLikely) risks.push(...troubles.slice(0, 1).map((trouble) => ({ ...trouble, isUnlikely: true })));
-    return isLikely ? troubles[0] : undefined;
+    return isLikely && troubles[0] ? { ...troubles[0], isUncertain: troubles.length < plays.length } : undefined;
   });
   return { failure, dataLoss, risks };
 }

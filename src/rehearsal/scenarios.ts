@@ -1,7 +1,7 @@
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { isRestartedByOperator, switchOver } from './evict/operators.js';
-import { addNode } from './place/new-nodes.js';
 import { isOfNode } from './pod-sets.js';
+import { joinNodeLike } from './replace/daemons.js';
 import type { Replacer } from './replace/replacer.js';
 import type { Scenario, Trouble } from './result.js';
 import type { SimulatedNode } from './simulation.js';
@@ -55,7 +55,7 @@ class Drainer implements Evictions {
 
   upgrade(nodes: readonly SimulatedNode[], surge: number): void {
     const { simulation } = this.replacer;
-    const addLike = (like: SimulatedNode | undefined) => like && addNode({ like }, simulation);
+    const addLike = (like: SimulatedNode | undefined) => like && joinNodeLike(like, this.replacer);
     for (const node of nodes.slice(0, surge)) addLike(node);
     for (const [i, node] of nodes.entries()) {
       // A new node takes minutes, in which the pods that have moved get ready.

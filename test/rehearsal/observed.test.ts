@@ -95,3 +95,17 @@ describe('a restart', () => {
     expect([on('a1', 'b1'), on('a1', 'a2')]).toEqual(['no-node', undefined]);
   });
 });
+
+describe("on an upgrade's new node", () => {
+  const pinned = { nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['a1'] }] }] };
+  const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: pinned } };
+  const upgrade = (agent) =>
+    fatesIn(play([node('a1'), statefulSet('db', ['a1'], { cpu: '3' }), agent], { type: 'upgrade', surge: 1 }));
+
+  it("a DaemonSet's pod takes room, even if it has none on the old node", () => {
+    expect(upgrade(workload('DaemonSet', 'agent', [''], { cpu: '2', affinity }))).toEqual({
+      'db-0': 'stranded no-room',
+    });
+    expect(upgrade(workload('DaemonSet', 'agent', [''], { cpu: '5', affinity }))).toEqual({ 'db-0': 'moves' });
+  });
+});

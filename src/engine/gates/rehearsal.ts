@@ -140,14 +140,15 @@ function causeFor({ cause, pod }: PodTrouble): string {
 }
 
 function failureHold(subject: string, failure: PodTrouble): Hold {
-  const { reason, fix } = failure;
+  const { reason, fix, isUncertain } = failure;
+  const doubt = isUncertain ? " That is likely, but depends on kube-scheduler's choices." : '';
   const mayBeForPool = reason === 'no-node' || reason === 'no-room' || reason === 'volume-out-of-reach';
   const pools = mayBeForPool
     ? ' If a pool that scales from zero would take it, list that under nodePools in trueup.yaml.'
     : '';
   return {
     reason: reason === 'not-admitted' ? reason : 'unschedulable',
-    message: `${subject}${causeFor(failure)} ${fix}${pools}`,
+    message: `${subject}${causeFor(failure)}${doubt} ${fix}${pools}`,
   };
 }
 

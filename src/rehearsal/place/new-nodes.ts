@@ -7,6 +7,7 @@ import type { Labels } from '../../core/kube/labels.js';
 import { isOfNode } from '../pod-sets.js';
 import type { NodeSketch, Scene } from '../scene.js';
 import type { SimulatedNode, Simulation } from '../simulation.js';
+import { nodeTermsOf } from './node-affinity.js';
 import type { Misfit } from './place.js';
 import { compileFilters, rankOf, zoneOfNode } from './place.js';
 
@@ -45,17 +46,18 @@ export function addNode(model: NodeModel, simulation: Simulation): SimulatedNode
   return node;
 }
 
-function addEmptyNode(model: NodeModel, simulation: Simulation): SimulatedNode {
+export function addEmptyNode(model: NodeModel, simulation: Simulation): SimulatedNode {
   const { like, isTailored } = model;
   const plain = `a new node like ${like.name}`;
   const sketch = renamed(like, simulation.nodeNamed.has(plain) ? `${plain} (${simulation.nodeNamed.size})` : plain);
   return simulation.addNode(isTailored && isOfKarpenter(like) ? { ...sketch, allocatable: {} } : sketch, model);
 }
 
-function ownPodsOf({ name }: NodeSketch, scene: Scene): readonly PodSketch[] {
-  return (
-    getOrCreate(podsOfNodes, scene, () => groupBy(scene.pods.filter(isOfNode), ({ node }) => node)).get(name) ?? []
-  );
+/** A DaemonSet's pod that waits for its node names that in its affinity. */
+const homeOf = (pod: PodSketch) => pod.node ?? nodeTermsOf(pod)?.[0]?.matchFields?.[0]?.values?.[0];
+
+export function ownPodsOf({ name }: NodeSketch, scene: Scene): readonly PodSketch[] {
+  return getOrCreate(podsOfNodes, scene, () => groupBy(scene.pods.filter(isOfNode), homeOf)).get(name) ?? [];
 }
 
 /** One of each sort of node that is there today. */

@@ -82,14 +82,14 @@ export class Replacer {
   /** Deletes a pod, and has its owner ask for another. */
   replace(pod: SimulatedPod): void {
     const { scene } = this.simulation;
-    const { today, set, sketch } = pod;
+    const { today, set, sketch, node } = pod;
     this.simulation.removePod(pod);
     if (today.sumOf) return;
     const loss = today.owner ? lastTryOf(pod, this.simulation) : NO_OWNER;
     if (loss) return void this.fates.set(today, loss);
     const template = this.rolled.get(today)?.after ?? templateOf(today, set, scene);
     const successor = successorOf(sketch, template && { before: template, after: template }, scene);
-    const onItsNode = isOfNode(today) ? { ...successor, sketch: { ...sketch, node: today.node } } : successor;
+    const onItsNode = isOfNode(today) ? { ...successor, sketch: { ...sketch, node: node?.name } } : successor;
     this.fates.set(today, this.request(onItsNode, today));
   }
 
@@ -109,15 +109,27 @@ export class Replacer {
   advance(): boolean {
     const due = this.simulation.chooser.order([...this.waiting].filter((one) => this.isDue(one)));
     let hasAdvanced = false;
-    for (const replacement of inTurn(due)) {
-      const { pod } = replacement;
-      const node = pod?.node;
-      replacement.setback = pod?.isGone ? replacement.setback : this.attempt(replacement);
-      replacement.tried = this.countsFor(replacement.sketch);
-      if (pod?.isGone || (replacement.setback?.endsWith ?? 'nothing') === 'nothing') this.waiting.delete(replacement);
-      hasAdvanced ||= !replacement.setback || replacement.pod !== pod || replacement.pod?.node !== node;
-    }
+    for (const replacement of inTurn(due)) hasAdvanced = this.advanceOne(replacement) || hasAdvanced;
     return hasAdvanced;
+  }
+
+  advanceOne(replacement: Replacement): boolean {
+    const { pod } = replacement;
+    const node = pod?.node;
+    replacement.setback = pod?.isGone ? replacement.setback : this.attempt(replacement);
+    replacement.tried = this.countsFor(replacement.sketch);
+    if (pod?.isGone || (replacement.setback?.endsWith ?? 'nothing') === 'nothing') this.waiting.delete(replacement);
+    return !replacement.setback || replacement.pod !== pod || replacement.pod?.node !== node;
+  }
+
+  /** Has the owner make the pod, and gives it, or why it is not made. */
+  make(replacement: Replacement): SimulatedPod | Setback {
+    const { simulation } = this;
+    const { sketch, today, refusal } = replacement;
+    const setback = refusal ?? turnSetback(replacement, simulation) ?? quotaSetback(sketch, simulation);
+    if (setback) return setback;
+    replacement.pod = simulation.addPod(sketch, today);
+    return replacement.pod;
   }
 
   /** Room that has just been freed mostly goes to the pods that wait already, before any that is made next. */
@@ -150,13 +162,8 @@ export class Replacer {
 
   private attempt(replacement: Replacement): Setback | undefined {
     const { simulation } = this;
-    const { sketch, today, refusal } = replacement;
-    if (!replacement.pod) {
-      const setback = refusal ?? turnSetback(replacement, simulation) ?? quotaSetback(sketch, simulation);
-      if (setback) return setback;
-      replacement.pod = simulation.addPod(sketch, today);
-    }
-    const { pod } = replacement;
+    const pod = replacement.pod ?? this.make(replacement);
+    if (isSetback(pod)) return pod;
     const setback = (pod.node ? undefined : this.place(pod)) ?? lostNodeSetback(pod) ?? attachSetback(pod, simulation);
     if (!setback) this.starting.push(pod);
     return setback;
