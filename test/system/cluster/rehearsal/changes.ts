@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { tryPolicies } from '../../../../src/engine/testing/try-policies.js';
+import { definePolicy } from '../../../../src/index.js';
 import { pick } from './recipes.ts';
 import { templateOf, workloadNamesOf } from './templates.ts';
 
@@ -26,6 +28,23 @@ export async function changedWorkloadOf(cluster) {
   const { spec } = templateOf(name, recipe, i, { ...recipe.workloads[i].wishes, ...recipe.change });
   const changed = await api.patch(live, patchTo(spec), '?dryRun=All');
   return isDeepStrictEqual(changed.spec, live.spec) ? undefined : changed;
+}
+
+/** What trueup's plan makes of a policy that wants the change. */
+export function verdictOn(changed, { objects, listed }) {
+  const policy = definePolicy({
+    name: 'change',
+    match: { kinds: [changed.kind], names: [changed.metadata.name] },
+    // A kind of which the cluster has no objects is then known to have none.
+    reads: listed.map(({ kind }) => kind),
+    correct(draft) {
+      draft.spec.template.spec = structuredClone(changed.spec.template.spec);
+    },
+  });
+  const { plan } = tryPolicies(policy, objects);
+  const [held] = plan.held;
+  const says = held?.message ?? plan.changes[0].risks.join(' ');
+  return { reason: held?.reason ?? 'delivered', says, isCertain: !/may go wrong|is likely, but/.test(says) };
 }
 
 /** Rolls the change out, and tells whether all pods have come back. */
