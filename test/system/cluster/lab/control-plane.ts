@@ -13,7 +13,7 @@ export class ControlPlane {
   env = { PATH: process.env.PATH, HOME: this.folder, KUBECONFIG: this.kubeconfig };
 
   /** `controllers` is all, none, or a list of names. */
-  async start({ controllers = true, mutates = false } = {}) {
+  async start({ controllers = true, mutates = false, events = true } = {}) {
     const [etcd, peer, api] = await freePorts(3);
     const file = (name) => join(this.folder, name);
     const token = randomUUID();
@@ -51,6 +51,7 @@ export class ControlPlane {
         'feature-gates': 'MutatingAdmissionPolicy=true',
         'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
       }),
+      ...(!events && { 'runtime-config': '/v1/events=false,events.k8s.io/v1=false' }),
       // Without the controllers nothing makes service accounts, or takes finalizers and taints off again.
       ...(!controllers && {
         'disable-admission-plugins': 'ServiceAccount,StorageObjectInUseProtection,TaintNodesByCondition',
@@ -84,6 +85,8 @@ export class ControlPlane {
       clientConnection: { kubeconfig: this.kubeconfig, qps: 1000, burst: 1000 },
       leaderElection: { leaderElect: false },
       podMaxBackoffSeconds: 1,
+      // The order of the filters changes no answer. With this one first, a pod is not tried again for others' nodes.
+      profiles: [{ plugins: { filter: { enabled: [{ name: 'NodeAffinity' }] } } }],
     };
     writeFileSync(config, JSON.stringify(settings));
     // It then tries each waiting pod again every 30 seconds, rather than after five minutes.

@@ -104,7 +104,7 @@ export function onEachCluster(lab, prefix, recipes, use) {
     await cluster.remove();
     return result;
   };
-  return pMap(recipes, one, { concurrency: 60 });
+  return pMap(recipes, one, { concurrency: 100 });
 }
 
 export const timeoutFor = (recipes) => ({ timeout: (600 + 5 * recipes.length) * 1000 });

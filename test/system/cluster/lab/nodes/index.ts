@@ -93,11 +93,11 @@ export class NodeLab {
   }
 }
 
-/** Starts a cluster with nodes for the tests of one file. It has only the controllers that pods need. */
+/** Starts a cluster with nodes for the tests of one file. To save CPU, it has only the controllers that pods need, and no Events. */
 export function useNodeLab() {
   const lab = new NodeLab(new ControlPlane());
   beforeAll(async () => {
-    await lab.cluster.start({ controllers: CONTROLLERS });
+    await lab.cluster.start({ controllers: CONTROLLERS, events: false });
     await lab.start();
   });
   afterAll(() => {

@@ -74,7 +74,7 @@ export class Kubelets {
 
   async end(pod) {
     const { uid } = pod.metadata;
-    if (this.ended.has(uid)) return;
+    if (this.ended.has(uid) || pod.metadata.deletionGracePeriodSeconds === 0) return;
     this.ended.add(uid);
     // A budget notes an evicted pod by its name. If a StatefulSet made the next one before the disruption controller
     // had seen this one end, it would count as evicted for two minutes. A real shutdown leaves time for that.
