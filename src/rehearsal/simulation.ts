@@ -45,6 +45,8 @@ export class Simulation {
   readonly aversions = new SelectorIndex<AffinityTerm & { readonly pod: SimulatedPod }>();
   /** Grows whenever a node comes, goes or gains room. */
   roomChanges = 0;
+  /** Counts in its place if the node is cordoned or lost, since few pods can use that room. */
+  barredRoomChanges = 0;
   lowestPriority = 0;
   /** Where an autoscaler may add no node, since that zone or pool is what goes. */
   isRetired: (labels: Labels | undefined) => boolean = () => false;
@@ -119,7 +121,7 @@ export class Simulation {
   }
 
   removePod(pod: SimulatedPod): void {
-    if (pod.node && !pod.node.isCordoned && !pod.node.isDown) this.roomChanges++;
+    if (pod.node) this[pod.node.isCordoned || pod.node.isDown ? 'barredRoomChanges' : 'roomChanges']++;
     this.setReady(pod, false);
     this.unbind(pod);
     pod.isGone = true;

@@ -109,3 +109,11 @@ describe("on an upgrade's new node", () => {
     expect(upgrade(workload('DaemonSet', 'agent', [''], { cpu: '5', affinity }))).toEqual({ 'db-0': 'moves' });
   });
 });
+
+it('a waiting pod that tolerates the cordon may take the room that an eviction frees', () => {
+  const anywhere = { cpu: '3', tolerations: [{ operator: 'Exists' }] };
+  const withWaiting = (template) =>
+    fatesIn(drain([node('a1'), deployment('app', ['a1'], anywhere), deployment('web', [''], template)], 'a1'));
+  expect(withWaiting(anywhere)).toEqual({ 'app-0': 'stranded no-room?' });
+  expect(withWaiting({ cpu: '3' })).toEqual({ 'app-0': 'moves' });
+});

@@ -7,7 +7,7 @@ import type { Labels } from '../../core/kube/labels.js';
 import { isOfNode } from '../pod-sets.js';
 import type { NodeSketch, Scene } from '../scene.js';
 import type { SimulatedNode, Simulation } from '../simulation.js';
-import { nodeTermsOf } from './node-affinity.js';
+import { onlyNodeOf } from './node-affinity.js';
 import type { Misfit } from './place.js';
 import { compileFilters, rankOf, zoneOfNode } from './place.js';
 
@@ -53,11 +53,8 @@ export function addEmptyNode(model: NodeModel, simulation: Simulation): Simulate
   return simulation.addNode(isTailored && isOfKarpenter(like) ? { ...sketch, allocatable: {} } : sketch, model);
 }
 
-/** A DaemonSet's pod that waits for its node names that in its affinity. */
-const homeOf = (pod: PodSketch) => pod.node ?? nodeTermsOf(pod)?.[0]?.matchFields?.[0]?.values?.[0];
-
 export function ownPodsOf({ name }: NodeSketch, scene: Scene): readonly PodSketch[] {
-  return getOrCreate(podsOfNodes, scene, () => groupBy(scene.pods.filter(isOfNode), homeOf)).get(name) ?? [];
+  return getOrCreate(podsOfNodes, scene, () => groupBy(scene.pods.filter(isOfNode), onlyNodeOf)).get(name) ?? [];
 }
 
 /** One of each sort of node that is there today. */

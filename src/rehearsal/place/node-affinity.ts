@@ -27,6 +27,15 @@ export function nodeTermsOf({ affinity }: PodSketch): NodeTerms | undefined {
   return affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
 }
 
+/** The node that a pod has or names. Until it is placed, a DaemonSet's pod names it in its affinity. */
+export function onlyNodeOf(pod: PodSketch): string | undefined {
+  if (pod.node !== undefined) return pod.node;
+  const terms = nodeTermsOf(pod);
+  return terms?.length === 1
+    ? terms[0]?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0]
+    : undefined;
+}
+
 /** Whether a node fits any of the terms. As in Kubernetes, a term without conditions fits no node. */
 export function fitsTerms(terms: NodeTerms, { name, labels }: { name: string; labels?: Labels }): boolean {
   return terms.some(

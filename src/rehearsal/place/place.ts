@@ -4,7 +4,7 @@ import type { Labels } from '../../core/kube/labels.js';
 import type { Setback } from '../setback.js';
 import type { SimulatedNode, SimulatedPod, Simulation } from '../simulation.js';
 import type { Filter, NodeCheck } from './filter.js';
-import { nodeAffinity, nodeRequirementsOf } from './node-affinity.js';
+import { nodeAffinity, nodeRequirementsOf, onlyNodeOf } from './node-affinity.js';
 import { podAffinity, podAntiAffinity } from './pod-affinity.js';
 import { allocatableOf, hostPorts, nodeSize, room } from './room.js';
 import { spread } from './spread.js';
@@ -61,8 +61,9 @@ export function compileFilters(
 
 /** The nodes that a pod may fit, going by a few of their labels. Some may be gone. */
 export function candidatesFor(pod: PodSketch, { nodes, nodeNamed, scene }: Simulation): readonly SimulatedNode[] {
-  if (pod.node === undefined) return nodes.candidates(nodeRequirementsOf(pod, scene.volumesOf(pod)));
-  const named = nodeNamed.get(pod.node);
+  const name = onlyNodeOf(pod);
+  if (name === undefined) return nodes.candidates(nodeRequirementsOf(pod, scene.volumesOf(pod)));
+  const named = nodeNamed.get(name);
   return named ? [named] : [];
 }
 

@@ -23,3 +23,10 @@ export function checkTaints({ tolerations }: PodSketch): NodeCheck {
     return taint && `has the taint ${taint.key}:${taint.effect}, which it does not tolerate`;
   };
 }
+
+/** Whether a pod can be put on a node that is cordoned or lost. */
+export function passesBars({ tolerations }: PodSketch): boolean {
+  return (
+    tolerations?.some((toleration) => tolerates(toleration, CORDON) || tolerates(toleration, UNREACHABLE)) ?? false
+  );
+}

@@ -7,6 +7,7 @@ import { Budgets } from '../evict/budgets.js';
 import { addNode, modelFor, type NodeModel, scalableNodesOf } from '../place/new-nodes.js';
 import { nodesFor, pickNode, rankOf, setbackOf } from '../place/place.js';
 import { preemptionFor } from '../place/preempt.js';
+import { passesBars } from '../place/taints.js';
 import { isOfNode } from '../pod-sets.js';
 import type { Trouble } from '../result.js';
 import { isSetback, type Setback } from '../setback.js';
@@ -149,8 +150,10 @@ export class Replacer {
     }
   }
 
-  private countsFor({ namespace }: PodSketch): NonNullable<Replacement['tried']> {
-    return { room: this.simulation.roomChanges, neighbours: this.simulation.neighbourhood(namespace).changes };
+  private countsFor(pod: PodSketch): NonNullable<Replacement['tried']> {
+    const { simulation } = this;
+    const room = simulation.roomChanges + (passesBars(pod) ? simulation.barredRoomChanges : 0);
+    return { room, neighbours: simulation.neighbourhood(pod.namespace).changes };
   }
 
   private isDue({ setback, tried, sketch }: Replacement): boolean {
