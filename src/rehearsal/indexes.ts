@@ -71,7 +71,7 @@ export class SelectorIndex<T extends PodSelector> {
   /** By namespace, and then by the key and value of one label that the selector asks for. */
   private readonly byNamespace = new Map<string | undefined, Map<string | undefined, Buckets<T>>>();
 
-  add(selector: T): void {
+  add(selector: T): T {
     for (const namespace of selector.namespaces ?? [undefined]) {
       const byKey = getOrCreate(this.byNamespace, namespace, () => new Map<string | undefined, Buckets<T>>());
       const sizeOf = ({ key, values }: Requirement) => byKey.get(key)?.get(values[0] as string)?.length ?? 0;
@@ -82,6 +82,7 @@ export class SelectorIndex<T extends PodSelector> {
         selector,
       );
     }
+    return selector;
   }
 
   fitting({ namespace, labels }: { namespace: string; labels?: Labels }): T[] {

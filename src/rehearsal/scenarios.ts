@@ -26,7 +26,9 @@ export function playScenario(
   else if (type === 'drain') drainer.drainAll(nodes);
   else drainer.upgrade(nodes, surge);
   replacer.settle();
-  return drainer;
+  // The drainer itself would keep the whole simulation in memory.
+  const { refused, doubtful, blockedNodes } = drainer;
+  return { refused, doubtful, blockedNodes };
 }
 
 class Drainer implements Evictions {

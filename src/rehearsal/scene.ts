@@ -2,7 +2,7 @@ import type { SketchedKind, SketchOf } from '../cluster/sketches/kinds.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import type { Sketches } from '../cluster/sketches/sketches.js';
 import type { Store } from '../cluster/store/store.js';
-import { getOrCreate, unique } from '../core/base/collections.js';
+import { getOrCreate, memoized, unique } from '../core/base/collections.js';
 import type { DeepReadonly } from '../core/base/json.js';
 import { type AnyObject, idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
@@ -83,9 +83,12 @@ export class Scene {
     return !this.sketches.get(kind, name, namespace) && this.knows(kind, namespace);
   }
 
+  /** The set's owner as it is today, if the state has it. */
+  readonly liveWorkloadOf = memoized((set: PodSet) => this.store.find(set.ref));
+
   /** The set's owner as it is going to be, if the state has it. */
   workloadOf(set: PodSet): AnyObject | undefined {
-    return getOrCreate(this.workloads, set, () => this.updated.get(idOf(set.ref)) ?? this.store.find(set.ref));
+    return getOrCreate(this.workloads, set, () => this.updated.get(idOf(set.ref)) ?? this.liveWorkloadOf(set));
   }
 
   /** The volumes of a pod's claims. Of one that is yet to be made, only the driver is known. */

@@ -1,10 +1,11 @@
 import type { PodSketch } from '../cluster/sketches/pod.js';
-import { addToGroup, getOrCreate } from '../core/base/collections.js';
+import { addToGroup, getOrCreate, perObject, sumOf } from '../core/base/collections.js';
 import { addAmounts } from '../core/kube/amounts.js';
 import type { Labels } from '../core/kube/labels.js';
 import { satisfies } from '../core/kube/selector.js';
 import { type Quota, usageOf } from './admit/quota.js';
 import type { Chooser } from './chooser.js';
+import { Crowd } from './crowd.js';
 import { LabelIndex, type PodSelector, SelectorIndex } from './indexes.js';
 import { type AffinityTerm, termsOf } from './place/terms.js';
 import type { PodSet } from './pod-sets.js';
@@ -23,6 +24,8 @@ export interface SimulatedNode extends NodeSketch {
   readonly isTailored?: boolean;
   readonly pods: SimulatedPod[];
   readonly used: Record<string, number>;
+  /** How many volumes its pods mount. One that several of them share counts for each. */
+  mounts: number;
 }
 
 export interface SimulatedPod {
@@ -30,10 +33,15 @@ export interface SimulatedPod {
   readonly set: PodSet;
   /** Today's pod whose place it has taken, or that it is. */
   readonly today: PodSketch;
+  readonly neighbourhood: Neighbourhood;
+  /** Those that count it. */
+  readonly crowds: PodCrowd[];
   node?: SimulatedNode;
   isReady: boolean;
   isGone: boolean;
 }
+
+type PodCrowd = Crowd<SimulatedPod, SimulatedNode>;
 
 /** The nodes and pods during one play of a rehearsal. */
 export class Simulation {
@@ -41,8 +49,8 @@ export class Simulation {
   readonly nodeNamed = new Map<string, SimulatedNode>();
   /** Today's pods, as they were at the start. */
   readonly podFor = new Map<PodSketch, SimulatedPod>();
-  /** The required anti-affinity terms of all pods. */
-  readonly aversions = new SelectorIndex<AffinityTerm & { readonly pod: SimulatedPod }>();
+  /** The required anti-affinity terms, each once, with the pods that have it. */
+  readonly aversions = new SelectorIndex<Aversion>();
   /** Grows whenever a node comes, goes or gains room. */
   roomChanges = 0;
   /** Counts in its place if the node is cordoned or lost, since few pods can use that room. */
@@ -51,7 +59,10 @@ export class Simulation {
   /** Where an autoscaler may add no node, since that zone or pool is what goes. */
   isRetired: (labels: Labels | undefined) => boolean = () => false;
   private readonly byNamespace = new Map<string, Neighbourhood>();
-  private readonly bySet = new Map<PodSet, Members>();
+  private readonly bySet = new Map<PodSet, PodCrowd>();
+  private readonly aversionsByKey = new Map<string, Aversion>();
+  private readonly crowdsByKey = new Map<string, PodCrowd>();
+  private readonly crowds = new SelectorIndex<PodSelector & { readonly crowd: PodCrowd }>();
   private readonly everywhere = new LabelIndex<SimulatedPod>(({ sketch }) => sketch.labels);
 
   constructor(
@@ -92,6 +103,7 @@ export class Simulation {
       isDown: false,
       pods: [],
       used: {},
+      mounts: 0,
     };
     this.nodes.add(node);
     this.nodeNamed.set(name, node);
@@ -107,15 +119,24 @@ export class Simulation {
 
   addPod(sketch: PodSketch, today: PodSketch): SimulatedPod {
     const set = this.scene.sets.of(today);
-    const pod: SimulatedPod = { sketch, set, today, node: undefined, isReady: false, isGone: false };
     const neighbourhood = this.neighbourhood(sketch.namespace);
+    const pod: SimulatedPod = {
+      sketch,
+      set,
+      today,
+      neighbourhood,
+      crowds: [],
+      node: undefined,
+      isReady: false,
+      isGone: false,
+    };
     neighbourhood.pods.add(pod);
     neighbourhood.byClaim = neighbourhood.byClaim && withClaimsOf(pod, neighbourhood.byClaim);
     neighbourhood.count(sketch, 1);
     this.everywhere.add(pod);
-    this.membersOf(set).pods.add(pod);
-    if (sketch.affinity?.podAntiAffinity)
-      for (const term of termsOf(sketch, 'podAntiAffinity', this.scene)) this.aversions.add({ ...term, pod });
+    join(pod, this.membersOf(set));
+    for (const { crowd } of this.crowds.fitting(sketch)) join(pod, crowd);
+    for (const term of termsOf(sketch, 'podAntiAffinity', this.scene)) this.aversionOf(term).pods.add(pod);
     this.lowestPriority = Math.min(this.lowestPriority, sketch.priority ?? 0);
     return pod;
   }
@@ -125,38 +146,39 @@ export class Simulation {
     this.setReady(pod, false);
     this.unbind(pod);
     pod.isGone = true;
-    this.membersOf(pod.set).pods.delete(pod);
-    this.neighbourhood(pod.sketch.namespace).count(pod.sketch, -1);
+    pod.neighbourhood.count(pod.sketch, -1);
+    for (const crowd of pod.crowds) crowd.remove(pod);
+    for (const term of termsOf(pod.sketch, 'podAntiAffinity', this.scene)) this.aversionOf(term).pods.delete(pod);
   }
 
   bind(pod: SimulatedPod, node: SimulatedNode): void {
     pod.node = node;
     node.pods.push(pod);
-    this.use(node, pod.sketch, 1);
+    this.use(node, pod, 1);
   }
 
   unbind(pod: SimulatedPod): void {
     if (!pod.node) return;
     pod.node.pods.splice(pod.node.pods.indexOf(pod), 1);
-    this.use(pod.node, pod.sketch, -1);
+    this.use(pod.node, pod, -1);
     pod.node = undefined;
   }
 
   setReady(pod: SimulatedPod, isReady: boolean): void {
-    const members = this.membersOf(pod.set);
-    members.ready += Number(isReady) - Number(pod.isReady);
-    members.fewestReady = Math.min(members.fewestReady, members.ready);
+    for (const crowd of pod.crowds) crowd.countReady(Number(isReady) - Number(pod.isReady));
     pod.isReady = isReady;
-    this.neighbourhood(pod.sketch.namespace).changes++;
+    pod.neighbourhood.changes++;
   }
 
-  podsFitting({ namespaces, requirements }: PodSelector): SimulatedPod[] {
-    const indexes = namespaces?.map((namespace) => this.neighbourhood(namespace).pods) ?? [this.everywhere];
-    const found: SimulatedPod[] = [];
-    for (const index of indexes)
-      for (const pod of index.candidates(requirements))
-        if (!pod.isGone && satisfies(pod.sketch.labels, requirements)) found.push(pod);
-    return found;
+  crowdOf(selector: PodSelector): PodCrowd {
+    return getOrCreate(this.crowdsByKey, selectorKeyOf(selector), () => {
+      const { namespaces, requirements } = selector;
+      const { crowd } = this.crowds.add({ namespaces, requirements, crowd: new Crowd() });
+      for (const index of namespaces?.map((namespace) => this.neighbourhood(namespace).pods) ?? [this.everywhere])
+        for (const pod of index.candidates(requirements))
+          if (!pod.isGone && satisfies(pod.sketch.labels, requirements)) join(pod, crowd);
+      return crowd;
+    });
   }
 
   /** The pods that have a node and mount a claim. */
@@ -166,26 +188,39 @@ export class Simulation {
     return (neighbourhood.byClaim.get(claim) ?? []).filter(({ node }) => node);
   }
 
-  membersOf(set: PodSet): Members {
-    return getOrCreate(this.bySet, set, () => ({ pods: new Set(), ready: 0, fewestReady: 0 }));
+  membersOf(set: PodSet): PodCrowd {
+    return getOrCreate(this.bySet, set, () => new Crowd());
   }
 
   neighbourhood(namespace: string): Neighbourhood {
     return getOrCreate(this.byNamespace, namespace, () => new Neighbourhood(this.scene, namespace));
   }
 
-  private use({ used }: SimulatedNode, { requests, sumOf = 1 }: PodSketch, times: number): void {
-    addAmounts(used, requests, times);
-    used.pods = (used.pods ?? 0) + times * sumOf;
+  private aversionOf(term: AffinityTerm): Aversion {
+    return getOrCreate(this.aversionsByKey, termKeyOf(term), () => {
+      const { namespaces, requirements, topologyKey } = term;
+      return this.aversions.add({ namespaces, requirements, topologyKey, pods: new Set() });
+    });
+  }
+
+  private use(node: SimulatedNode, { sketch, crowds }: SimulatedPod, times: number): void {
+    const { requests, claims, attached, sumOf: pods = 1 } = sketch;
+    addAmounts(node.used, requests, times);
+    node.used.pods = (node.used.pods ?? 0) + times * pods;
+    node.mounts += times * (claims?.length ?? (attached ? sumOf(Object.values(attached), Number) : 0));
+    for (const crowd of crowds) crowd.countOn(node, times);
   }
 }
 
-/** The pods that a set has at the moment. */
-interface Members {
+interface Aversion extends AffinityTerm {
   readonly pods: Set<SimulatedPod>;
-  ready: number;
-  fewestReady: number;
 }
+
+/** Selectors that say the same have the same key. */
+const selectorKeyOf = perObject(({ namespaces, requirements }: PodSelector) =>
+  JSON.stringify([namespaces, requirements]),
+);
+const termKeyOf = perObject((term: AffinityTerm) => selectorKeyOf(term) + term.topologyKey);
 
 /** The pods of one namespace. */
 class Neighbourhood {
@@ -210,6 +245,11 @@ class Neighbourhood {
         times,
       );
   }
+}
+
+function join(pod: SimulatedPod, crowd: PodCrowd): void {
+  pod.crowds.push(crowd);
+  crowd.add(pod);
 }
 
 function withClaimsOf(pod: SimulatedPod, byClaim: Map<string, SimulatedPod[]>): Map<string, SimulatedPod[]> {

@@ -1,6 +1,7 @@
 import type { SketchOf } from '../../cluster/sketches/kinds.js';
+import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { replicasOf } from '../../cluster/store/rollout.js';
-import { getOrCreate, sumOf, unique } from '../../core/base/collections.js';
+import { memoized, perObject, sumOf } from '../../core/base/collections.js';
 import { count, listOf } from '../../core/base/words.js';
 import { requirementsOf } from '../../core/kube/selector.js';
 import { type PodSelector, SelectorIndex } from '../indexes.js';
@@ -25,7 +26,14 @@ interface BudgetStatus {
 const SCALABLE = new Set(['StatefulSet', 'Deployment', 'ReplicaSet', 'ReplicationController']);
 const UNSCALABLE = new Set(['Job', 'DaemonSet', 'Node']);
 
-const indexes = new WeakMap<Scene, SelectorIndex<Budget>>();
+/** Gives the budgets of a pod. One without a selector covers no pods, and one with an empty selector all of its namespace. */
+const coverageIn = perObject((scene: Scene) => {
+  const index = new SelectorIndex<Budget>();
+  for (const budget of scene.sketches.all('PodDisruptionBudget'))
+    if (budget.selector)
+      index.add({ namespaces: [budget.namespace ?? ''], requirements: requirementsOf(budget.selector), ...budget });
+  return memoized((pod: PodSketch) => index.fitting(pod));
+});
 
 /** The disruption controller, and the eviction API that goes by it. */
 export class Budgets {
@@ -62,30 +70,21 @@ export class Budgets {
   }
 
   private covering({ sketch }: SimulatedPod): Budget[] {
-    const { scene } = this.simulation;
-    const index = getOrCreate(indexes, scene, () => {
-      const all = new SelectorIndex<Budget>();
-      // A budget without a selector covers no pods, and one with an empty selector all pods of its namespace.
-      for (const budget of scene.sketches.all('PodDisruptionBudget'))
-        if (budget.selector)
-          all.add({ ...budget, namespaces: [budget.namespace ?? ''], requirements: requirementsOf(budget.selector) });
-      return all;
-    });
-    return index.fitting(sketch);
+    return coverageIn(this.simulation.scene)(sketch);
   }
 
   private statusOf(budget: Budget): BudgetStatus {
-    const pods = this.simulation.podsFitting(budget);
+    const { pods, inSets, ready: healthy } = this.simulation.crowdOf(budget);
     // Only a whole `minAvailable` goes by the pods that are there. The rest go by what their owners ask for.
     const isByScale = budget.maxUnavailable != null || typeof budget.minAvailable === 'string';
-    const sets = isByScale ? unique(pods.filter(({ sketch }) => sketch.owner).map(({ set }) => set)) : [];
+    const sets = isByScale ? [...inSets.keys()] : [];
     const uncountable = sets.find(
       ({ ref }) => UNSCALABLE.has(ref.kind) || (budget.isUncountable && !SCALABLE.has(ref.kind)),
     );
     if (uncountable) return { expected: 0, healthy: 0, desired: 0, allowed: 0, uncountable };
-    const byCount = budget.minAvailable == null ? 0 : pods.length;
+    const byCount = budget.minAvailable == null ? 0 : pods.size;
     const expected = isByScale ? sumOf(sets, (set) => scaleOf(set, this.simulation.scene)) : byCount;
-    const [healthy, desired] = [pods.filter(({ isReady }) => isReady).length, desiredHealthyOf(budget, expected)];
+    const desired = desiredHealthyOf(budget, expected);
     return { expected, healthy, desired, allowed: expected > 0 ? Math.max(0, healthy - desired) : 0 };
   }
 }

@@ -17,7 +17,14 @@ export function canRunOn(
   volumes: readonly DeepReadonly<PersistentVolume>[] = [],
 ): boolean {
   const pod = sketchOfPod({ apiVersion: 'v1', kind: 'Pod', metadata: { name: '' }, spec }) as PodSketch;
-  const empty = { ...sketchOf('Node', node), isGone: false, isDown: false, pods: [], used: {} } as SimulatedNode;
+  const empty = {
+    ...sketchOf('Node', node),
+    isGone: false,
+    isDown: false,
+    pods: [],
+    used: {},
+    mounts: 0,
+  } as SimulatedNode;
   return (
     [checkNodeAffinity, checkTaints, checkSize].every((prepare) => !prepare(pod)?.(empty)) &&
     volumes.every((volume) => isWithinReach(sketchOf('PersistentVolume', volume) as VolumeSketch, empty))

@@ -101,7 +101,8 @@ export function nodesFor(
     const cause = `Its pod fits no node: ${pod.node === undefined ? 'there is none' : `it names node ${pod.node}, which is gone`}.`;
     return { reason: 'no-node', cause, fix: nodeAffinity.fix, endsWith: 'room' };
   }
-  const isTied = candidates.every(({ isGone }) => isGone) && scene.volumesOf(pod).some(hostOf);
+  // Only one node has its volume. If that is gone or bars the pod, nothing that happens later can help.
+  const isTied = rankOf(closest) < NODE_FILTERS.length && scene.volumesOf(pod).some(hostOf);
   return isTied ? { ...setbackOf(closest), endsWith: 'nothing' } : setbackOf(closest);
 }
 
@@ -122,12 +123,11 @@ export function setbackOf(misfit: Misfit): Unplaced {
 
 /** Picks as kube-scheduler tends to: a node that is little used even with the pod, away from the pod's siblings. */
 export function pickNode(pod: SimulatedPod, fits: readonly SimulatedNode[], simulation: Simulation): SimulatedNode {
-  const siblings = simulation.membersOf(pod.set).pods;
+  const siblings = simulation.membersOf(pod.set).onNodes;
   const scoreOf = (node: SimulatedNode) => {
     const usedShareOf = (resource: string) =>
       ((node.used[resource] ?? 0) + (pod.sketch.requests[resource] ?? 0)) / (allocatableOf(node, resource) || 1);
-    const beside = node.pods.reduce((sum, other) => sum + Number(siblings.has(other)), 0);
-    return -beside - usedShareOf('cpu') - usedShareOf('memory');
+    return -(siblings.get(node) ?? 0) - usedShareOf('cpu') - usedShareOf('memory');
   };
   return simulation.chooser.pick(fits, scoreOf) as SimulatedNode;
 }

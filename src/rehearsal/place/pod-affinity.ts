@@ -22,7 +22,7 @@ export const podAffinity: Filter = {
     if (!first) return undefined;
     const domains: Domains = new Map();
     // Only a pod that fits all the terms counts, for any of them.
-    for (const other of simulation.podsFitting(first))
+    for (const other of simulation.crowdOf(first).pods)
       if (terms.every((term) => selects(term, other.sketch)))
         for (const { topologyKey } of terms) note(domains, topologyKey, other);
     // The first of some pods that are to be near each other may go anywhere.
@@ -44,8 +44,9 @@ export const podAntiAffinity: Filter = {
   prepare(pod, simulation) {
     const domains: Domains = new Map();
     for (const term of termsOf(pod, 'podAntiAffinity', simulation.scene))
-      for (const other of simulation.podsFitting(term)) note(domains, term.topologyKey, other);
-    for (const { topologyKey, pod: other } of simulation.aversions.fitting(pod)) note(domains, topologyKey, other);
+      for (const other of simulation.crowdOf(term).pods) note(domains, term.topologyKey, other);
+    for (const { topologyKey, pods } of simulation.aversions.fitting(pod))
+      for (const other of pods) note(domains, topologyKey, other);
     if (domains.size === 0) return undefined;
     return ({ labels }) => {
       for (const [topologyKey, taken] of domains) {

@@ -1,4 +1,6 @@
 import type { HostPort, PodSketch } from '../../cluster/sketches/pod.js';
+import { perObject } from '../../core/base/collections.js';
+import type { Amounts } from '../../core/kube/amounts.js';
 import { formatAmount } from '../../core/kube/amounts.js';
 import type { SimulatedNode } from '../simulation.js';
 import type { Filter, NodeCheck } from './filter.js';
@@ -7,8 +9,16 @@ export function allocatableOf({ allocatable, isTailored }: SimulatedNode, resour
   return allocatable[resource] ?? (isTailored ? Number.POSITIVE_INFINITY : 0);
 }
 
-const requested = (requests: Readonly<Record<string, number>>) =>
-  Object.entries(requests).filter(([, amount]) => amount > 0);
+/** The pods of one template share their requests. */
+const requested = perObject((requests: Amounts) =>
+  Object.entries(requests)
+    .filter(([, amount]) => amount > 0)
+    .map(([resource, amount]) => ({
+      resource,
+      amount,
+      fault: `has less ${resource} left than the ${formatAmount(resource, amount)} that it requests`,
+    })),
+);
 
 /** Whether the pod would fit the node if that were empty. */
 export const nodeSize: Filter = {
@@ -21,7 +31,7 @@ export const nodeSize: Filter = {
 export function checkSize({ requests }: PodSketch): NodeCheck {
   const amounts = requested(requests);
   return (node) => {
-    for (const [resource, amount] of amounts)
+    for (const { resource, amount } of amounts)
       if (amount > allocatableOf(node, resource)) return `has less ${resource} to allocate than it requests`;
     return undefined;
   };
@@ -32,11 +42,7 @@ export const room: Filter = {
   endsWith: 'room',
   fix: 'Add a node, lower its requests, or give it a higher priority.',
   prepare({ requests }) {
-    const amounts = requested(requests).map(([resource, amount]) => ({
-      resource,
-      amount,
-      fault: `has less ${resource} left than the ${formatAmount(resource, amount)} that it requests`,
-    }));
+    const amounts = requested(requests);
     return (node) => {
       // An export that someone has written by hand may not say how many pods a node takes.
       if ((node.used.pods ?? 0) >= (node.allocatable.pods ?? Number.POSITIVE_INFINITY)) return 'takes no more pods';

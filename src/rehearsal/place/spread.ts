@@ -1,20 +1,28 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { sumOf } from '../../core/base/collections.js';
+import { perObject, sumOf } from '../../core/base/collections.js';
 import { satisfies } from '../../core/kube/selector.js';
+import type { PodSelector } from '../indexes.js';
 import type { SimulatedNode, Simulation } from '../simulation.js';
 import type { Filter, NodeCheck } from './filter.js';
 import { checkNodeAffinity, nodeRequirementsOf } from './node-affinity.js';
 import { checkTaints } from './taints.js';
 import { requirementsFor } from './terms.js';
 
-type Constraint = NonNullable<PodSketch['topologySpreadConstraints']>[number];
+type Constraint = NonNullable<PodSketch['topologySpreadConstraints']>[number] & PodSelector;
+
+/** The constraints that a pod must meet. */
+const constraintsOf = perObject((pod: PodSketch) =>
+  (pod.topologySpreadConstraints ?? [])
+    .filter((one) => one.whenUnsatisfiable === 'DoNotSchedule')
+    .map((one): Constraint => ({ namespaces: [pod.namespace], requirements: requirementsFor(one, pod), ...one })),
+);
 
 export const spread: Filter = {
   reason: 'spread',
   endsWith: 'either',
   fix: 'Add a node where the pods are fewest, or give the constraint whenUnsatisfiable: ScheduleAnyway. If the domain with the fewest has only cordoned or lost nodes, nodeTaintsPolicy: Honor is enough.',
   prepare(pod, simulation) {
-    const constraints = pod.topologySpreadConstraints?.filter((one) => one.whenUnsatisfiable === 'DoNotSchedule') ?? [];
+    const constraints = pod.topologySpreadConstraints ? constraintsOf(pod) : [];
     if (constraints.length === 0) return undefined;
     const checks = constraints.map((constraint) => checkSkew(constraint, constraints, pod, simulation));
     return (node) => checks.reduce<string | undefined>((fault, check) => fault ?? check(node), undefined);
@@ -37,14 +45,12 @@ function checkSkew(
     !affinity?.(node) &&
     !taints?.(node);
 
-  const requirements = requirementsFor(constraint, pod);
+  const { requirements } = constraint;
   const pods = new Map<string | undefined, number>();
   // kube-scheduler counts no pods for an empty selector.
-  for (const { node } of requirements.length > 0
-    ? simulation.podsFitting({ namespaces: [pod.namespace], requirements })
-    : []) {
-    const domain = node?.labels?.[topologyKey];
-    if (node && counts(node)) pods.set(domain, (pods.get(domain) ?? 0) + 1);
+  for (const [node, amount] of requirements.length > 0 ? simulation.crowdOf(constraint).onNodes : []) {
+    const domain = node.labels?.[topologyKey];
+    if (counts(node)) pods.set(domain, (pods.get(domain) ?? 0) + amount);
   }
 
   const isOfEmptyDomain = (node: SimulatedNode) => !pods.has(node.labels?.[topologyKey]) && counts(node);

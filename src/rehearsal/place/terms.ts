@@ -1,5 +1,5 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { unique } from '../../core/base/collections.js';
+import { getOrCreate, perObject, unique } from '../../core/base/collections.js';
 import { type DeepReadonly, own } from '../../core/base/json.js';
 import { type Requirement, requirementsOf } from '../../core/kube/selector.js';
 import type { LabelSelector } from '../../core/kube/types.js';
@@ -17,21 +17,36 @@ interface Selecting {
 }
 
 const NO_POD: Requirement = { key: '', operator: 'In', values: [] };
+const NO_TERMS: readonly AffinityTerm[] = [];
+
+type TermsByPod = Map<PodSketch, AffinityTerm[]>;
+const knownTerms = perObject<Scene, Record<'podAffinity' | 'podAntiAffinity', TermsByPod>>(() => ({
+  podAffinity: new Map(),
+  podAntiAffinity: new Map(),
+}));
 
 /** A pod's required terms of affinity or anti-affinity. */
-export function termsOf(pod: PodSketch, type: 'podAffinity' | 'podAntiAffinity', scene: Scene): AffinityTerm[] {
-  return (pod.affinity?.[type]?.requiredDuringSchedulingIgnoredDuringExecution ?? []).map((term) => {
-    const { namespaces = [], namespaceSelector, topologyKey } = term;
-    const requirements = requirementsFor(term, pod);
-    if (!namespaceSelector)
-      return { namespaces: namespaces.length > 0 ? unique(namespaces) : [pod.namespace], requirements, topologyKey };
-    if (requirementsOf(namespaceSelector).length === 0) return { requirements, topologyKey };
-    return {
-      namespaces: unique([...namespaces, ...scene.namespacesFitting(namespaceSelector)]),
-      requirements,
-      topologyKey,
-    };
-  });
+export function termsOf(
+  pod: PodSketch,
+  type: 'podAffinity' | 'podAntiAffinity',
+  scene: Scene,
+): readonly AffinityTerm[] {
+  const terms = pod.affinity?.[type]?.requiredDuringSchedulingIgnoredDuringExecution;
+  if (!terms) return NO_TERMS;
+  return getOrCreate(knownTerms(scene)[type], pod, () =>
+    terms.map((term) => {
+      const { namespaces = [], namespaceSelector, topologyKey } = term;
+      const requirements = requirementsFor(term, pod);
+      if (!namespaceSelector)
+        return { namespaces: namespaces.length > 0 ? unique(namespaces) : [pod.namespace], requirements, topologyKey };
+      if (requirementsOf(namespaceSelector).length === 0) return { requirements, topologyKey };
+      return {
+        namespaces: unique([...namespaces, ...scene.namespacesFitting(namespaceSelector)]),
+        requirements,
+        topologyKey,
+      };
+    }),
+  );
 }
 
 /** What a term or a spread constraint asks of other pods. Without a selector it fits none. */

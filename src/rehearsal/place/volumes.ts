@@ -54,13 +54,11 @@ export const volumeLimits: Filter = {
   prepare(pod, { scene }) {
     const volumes = scene.volumesOf(pod).filter(({ driver }) => driver);
     if (volumes.length === 0 || !scene.knows('CSINode.storage.k8s.io')) return undefined;
-    return ({ name, like, pods }) => {
+    return ({ name, like, pods, mounts }) => {
       const limits = scene.sketches.get('CSINode.storage.k8s.io', like?.name ?? name)?.volumeLimits;
       const exceeded = limits?.find(({ driver, count }) => {
-        if (!volumes.some((volume) => volume.driver === driver)) return false;
+        if (mounts + volumes.length <= count || !volumes.some((volume) => volume.driver === driver)) return false;
         const others = pods.map(({ sketch }) => sketch);
-        const most = others.reduce((sum, other) => sum + (other.claims?.length ?? other.attached?.[driver] ?? 0), 0);
-        if (most + volumes.length <= count) return false;
         const [had, has] = [others, [...others, pod]].map((all) => attachedTo(all, scene)[driver] ?? 0);
         return has !== had && (has ?? 0) > count;
       });

@@ -14,7 +14,7 @@ import { isSetback, type Setback } from '../setback.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
 import { lostNodeSetback } from '../start/lost-node.js';
 import { attachSetback } from '../start/volumes.js';
-import { successorOf, type Templates, templateOf } from './successor.js';
+import { likeSuccessorOf, successorOf, type Templates } from './successor.js';
 
 /** A pod that an owner wants, on its way through admission, scheduling and its start. */
 export interface Replacement extends Admitted {
@@ -88,8 +88,10 @@ export class Replacer {
     if (today.sumOf) return;
     const loss = today.owner ? lastTryOf(pod, this.simulation) : NO_OWNER;
     if (loss) return void this.fates.set(today, loss);
-    const template = this.rolled.get(today)?.after ?? templateOf(today, set, scene);
-    const successor = successorOf(sketch, template && { before: template, after: template }, scene);
+    const rolled = this.rolled.get(today)?.after;
+    const successor = rolled
+      ? successorOf(sketch, { before: rolled, after: rolled }, scene)
+      : likeSuccessorOf(sketch, set, scene);
     const onItsNode = isOfNode(today) ? { ...successor, sketch: { ...sketch, node: node?.name } } : successor;
     this.fates.set(today, this.request(onItsNode, today));
   }

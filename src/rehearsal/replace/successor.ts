@@ -1,5 +1,5 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { getOrCreate, unique } from '../../core/base/collections.js';
+import { getOrCreate, perObject, unique } from '../../core/base/collections.js';
 import type { PodTemplate } from '../../core/kube/types.js';
 import { podTemplateOf } from '../../core/kube/workloads.js';
 import { type Admitted, admit, missingClaim } from '../admit/admit.js';
@@ -25,9 +25,8 @@ function admitted(template: PodTemplate, namespace: string, scene: Scene): Admit
 
 /** The template that a pod's owner makes its pods from today. Where the state lacks that, the pod itself may serve. */
 export function templateOf(pod: PodSketch, set: PodSet, scene: Scene): PodTemplate | undefined {
-  const { store } = scene;
   const isWorkload = set.ref.apiVersion === 'apps/v1';
-  const source = isWorkload ? store.find(set.ref) : store.get('Pod', pod.name, pod.namespace);
+  const source = isWorkload ? scene.liveWorkloadOf(set) : scene.store.get('Pod', pod.name, pod.namespace);
   return source && podTemplateOf(source);
 }
 
@@ -40,6 +39,19 @@ export function successorOf(old: PodSketch, templates: Templates | undefined, sc
     sketch: made.sketch,
     refusal: made.refusal ?? missingClaim({ ...made.sketch, namespace }, isMadeAgain, scene),
   };
+}
+
+const likeSuccessors = perObject<Scene, Map<PodSketch, Admitted>>(() => new Map());
+
+/** The successor of a pod whose template stays as it is. That is the same in every play, and is its own successor. */
+export function likeSuccessorOf(old: PodSketch, set: PodSet, scene: Scene): Admitted {
+  const known = likeSuccessors(scene);
+  return getOrCreate(known, old, () => {
+    const template = templateOf(old, set, scene);
+    const successor = successorOf(old, template && { before: template, after: template }, scene);
+    known.set(successor.sketch, successor);
+    return successor;
+  });
 }
 
 function madeFrom(old: PodSketch, { before, after }: Templates, scene: Scene): Admitted {
