@@ -1,6 +1,6 @@
 import { canonical, clone } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
-import { applyDifferences, fieldsOf } from '../../core/kube/diff.js';
+import { applyDifferences, diffObjects, fieldsOf } from '../../core/kube/diff.js';
 import { formatPath, getField, overlaps } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
@@ -13,6 +13,9 @@ import { findingOn } from '../../core/plan/plan.js';
 import { fromAnnotations } from '../../memory/annotations.js';
 import type { Policy } from '../define/policy.js';
 import type { Creation, Visit } from './visit.js';
+
+/** Plans and records speak of fields. So an object with nothing but a name, such as a Namespace, is given one. */
+const MADE_BY_US = { path: ['metadata', 'labels', 'app.kubernetes.io/created-by'], to: 'trueup' };
 
 /** An object that does not exist yet is corrected as if it were there with only its kind and name. This gives that. */
 export function placeholderFor(built: AnyObject): AnyObject {
@@ -34,7 +37,8 @@ export function creationVisit(
   subject: AnyObject,
   cause?: Visit,
 ): Visit {
-  const fields = fieldsOf(withClaimDefaults(canonical(built)));
+  const own = fieldsOf(withClaimDefaults(canonical(built)));
+  const fields = diffObjects(placeholderFor(built), built).length === 0 ? [...own, MADE_BY_US] : own;
   const dropped = (fromAnnotations(subject)?.fields ?? [])
     .filter(
       ({ path, policies }) => policies.includes(policy.name) && !fields.some((field) => overlaps(field.path, path)),

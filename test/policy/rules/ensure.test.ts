@@ -127,3 +127,13 @@ it.each([
 ])('fails with %s', (message, policy) => {
   expect(() => tryPolicies(policy, [])).toThrow(message);
 });
+
+it('creates an object that has nothing but a name, and then leaves it as it is', () => {
+  const policy = building(
+    ['ServiceAccount'],
+    (chart) => new ApiObject(chart, 'account', { apiVersion: 'v1', kind: 'ServiceAccount', metadata }),
+  );
+  const { plan, synced } = tryPolicies(policy, []);
+  expect(plan.changes).toMatchObject([{ object: { kind: 'ServiceAccount', name: 'cache' }, route: 'create' }]);
+  expect(tryPolicies(policy, synced).plan).toMatchObject({ changes: [], findings: [] });
+});
