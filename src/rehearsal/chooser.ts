@@ -47,12 +47,14 @@ export class Chooser {
 }
 
 const MOST_PLAYS = 200;
-const PODS_IN_ALL_PLAYS = 30_000;
 
-/** Plays something through with the likely choices, and again with others: twice for a large cluster, and often for a small one. */
-export function playAll<T>(pods: number, play: (chooser: Chooser) => T): [T, ...T[]] {
+/**
+ * Plays something through with the likely choices, and again with others. `affordable` is how many plays are worth
+ * their time. There are at least two, unless no choice was open.
+ */
+export function playAll<T>(affordable: number, play: (chooser: Chooser) => T): [T, ...T[]] {
   const likely = new Chooser(0);
   const first = play(likely);
-  const plays = likely.hasChosen ? Math.min(MOST_PLAYS, Math.max(2, Math.floor(PODS_IN_ALL_PLAYS / (pods + 1)))) : 1;
+  const plays = likely.hasChosen ? Math.min(MOST_PLAYS, Math.max(2, Math.floor(affordable))) : 1;
   return [first, ...Array.from({ length: plays - 1 }, (_, i) => play(new Chooser(i + 1)))];
 }

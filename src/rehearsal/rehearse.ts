@@ -26,6 +26,7 @@ interface Play {
   readonly evictions: Evictions;
 }
 
+const PODS_IN_ALL_PLAYS = 30_000;
 const MOVES: Fate = { outcome: 'moves' };
 
 /**
@@ -54,7 +55,7 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
     const nodes = chosen.map(({ name }) => simulation.nodeNamed.get(name) as SimulatedNode);
     return playScenario(played, nodes, replacer);
   };
-  const plays = playAll(scene.pods.length, (chooser): Play => {
+  const plays = playAll(PODS_IN_ALL_PLAYS / scene.pods.length, (chooser): Play => {
     const replacer = new Replacer(new Simulation(scene, chooser));
     const evictions = playWith(scenario, replacer);
     const fates = fatesOf(evictions, replacer);

@@ -1,5 +1,5 @@
 import { isKind } from '../core/kube/identity.js';
-import { playAll } from './chooser.js';
+import { Chooser, playAll } from './chooser.js';
 import { modelFor, scalableNodesOf } from './place/new-nodes.js';
 import { NODE_FILTERS, nodesFor } from './place/place.js';
 import { currentOf, podsBy, seatPodsOf } from './replace/old-pods.js';
@@ -33,6 +33,9 @@ export interface RestartResult {
   readonly risks: readonly PodTrouble[];
 }
 
+/** Every plan pays for these plays, so they are fewer than those of a scenario. */
+const PODS_IN_ALL_PLAYS = 5000;
+
 /** Rolls all the updates out, one after another. An update that fails is taken back, so that it takes no other's room. */
 export function rehearseRestarts(updates: readonly ObjectUpdate[], scene: Scene): Map<ObjectUpdate, RestartResult> {
   const rollouts = new Map(
@@ -41,9 +44,12 @@ export function rehearseRestarts(updates: readonly ObjectUpdate[], scene: Scene)
   if (rollouts.size === 0) return new Map();
   if (scene.nodes.length === 0) scene.lacks.add('Node');
   if (!scene.sketches.listOf('Pod')?.hasSums) scene.knows('Pod');
-  const plays = playAll(scene.pods.length + 10 * rollouts.size, (chooser) =>
-    playRollouts(rollouts, new Replacer(new Simulation(scene, chooser))),
-  );
+  const play = (chooser: Chooser) => playRollouts(rollouts, new Replacer(new Simulation(scene, chooser)));
+  // Without nodes, no choice makes a difference.
+  const plays =
+    scene.nodes.length > 0
+      ? playAll(PODS_IN_ALL_PLAYS / (scene.pods.length + 10 * rollouts.size), play)
+      : [play(new Chooser(0))];
   return new Map(
     [...rollouts.keys()].map((update) => [update, likelyOf(plays.map((play) => play.get(update) as RestartResult))]),
   );
