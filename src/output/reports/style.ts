@@ -19,7 +19,11 @@ export function indented(message: string, indent: string, paint: (text: string) 
   return message.split('\n').map((line, i) => `${indent}${i > 0 ? '  ' : ''}${paint(line)}`);
 }
 
+/** JSON that is all ASCII, and has no `#`, is printable already. */
+const MAY_NEED_ESCAPES = /[^\n -~]|#/;
+
 export function toJson(value: unknown): string {
+  const text = `${JSON.stringify(value, null, 2)}\n`;
   // Its escapes are JSON's own, so the data stays the same.
-  return `${JSON.stringify(value, null, 2).split('\n').map(printable).join('\n')}\n`;
+  return MAY_NEED_ESCAPES.test(text) ? text.split('\n').map(printable).join('\n') : text;
 }
