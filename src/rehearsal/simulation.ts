@@ -51,8 +51,8 @@ export class Simulation {
   readonly podFor = new Map<PodSketch, SimulatedPod>();
   /** The required anti-affinity terms, each once, with the pods that have it. */
   readonly aversions = new SelectorIndex<Aversion>();
-  /** Grows whenever a node comes, goes or gains room. */
-  roomChanges = 0;
+  /** Gets a node whenever that comes, goes or gains room. */
+  readonly roomChanges: SimulatedNode[] = [];
   /** Counts in its place if the node is cordoned or lost, since few pods can use that room. */
   barredRoomChanges = 0;
   lowestPriority = 0;
@@ -107,14 +107,14 @@ export class Simulation {
     };
     this.nodes.add(node);
     this.nodeNamed.set(name, node);
-    this.roomChanges++;
+    this.roomChanges.push(node);
     return node;
   }
 
   removeNode(node: SimulatedNode): void {
     for (const pod of [...node.pods]) this.removePod(pod);
     node.isGone = true;
-    this.roomChanges++;
+    this.roomChanges.push(node);
   }
 
   addPod(sketch: PodSketch, today: PodSketch): SimulatedPod {
@@ -142,7 +142,8 @@ export class Simulation {
   }
 
   removePod(pod: SimulatedPod): void {
-    if (pod.node) this[pod.node.isCordoned || pod.node.isDown ? 'barredRoomChanges' : 'roomChanges']++;
+    if (pod.node?.isCordoned || pod.node?.isDown) this.barredRoomChanges++;
+    else if (pod.node) this.roomChanges.push(pod.node);
     this.setReady(pod, false);
     this.unbind(pod);
     pod.isGone = true;

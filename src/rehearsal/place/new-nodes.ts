@@ -93,7 +93,7 @@ export function modelFor(
   models: readonly NodeModel[],
   simulation: Simulation,
 ): { model?: NodeModel; closest?: Misfit } {
-  const { scene, roomChanges } = simulation;
+  const { scene } = simulation;
   let closest: Misfit | undefined;
   for (const model of pod.node === undefined ? models.flatMap((one) => inEachZone(one, pod, scene)) : []) {
     if (simulation.isRetired(model.like.labels)) continue;
@@ -103,7 +103,7 @@ export function modelFor(
     const misfit = compileFilters(pod, simulation)(trial);
     simulation.nodes.removeLast();
     simulation.nodeNamed.delete(trial.name);
-    simulation.roomChanges = roomChanges;
+    simulation.roomChanges.pop();
     if (!misfit) return { model };
     if (rankOf(misfit) > rankOf(closest)) closest = misfit;
   }

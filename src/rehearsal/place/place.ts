@@ -13,17 +13,9 @@ import { exclusiveVolumes, hostOf, volumeLimits, volumeReach } from './volumes.j
 
 /** The filters whose answer does not depend on other pods. */
 export const NODE_FILTERS = [nodeAffinity, taints, volumeReach, nodeSize];
+const ROOM_FILTERS = [...NODE_FILTERS, room];
 /** The node that gets furthest down this list is the closest fit, and explains why a pod fits none. */
-const FILTERS = [
-  ...NODE_FILTERS,
-  room,
-  hostPorts,
-  volumeLimits,
-  exclusiveVolumes,
-  podAffinity,
-  podAntiAffinity,
-  spread,
-];
+const FILTERS = [...ROOM_FILTERS, hostPorts, volumeLimits, exclusiveVolumes, podAffinity, podAntiAffinity, spread];
 
 /** Like kube-scheduler, the search ends once it has enough nodes to choose from. */
 const ENOUGH_FITS = 8;
@@ -104,6 +96,22 @@ export function nodesFor(
   // Only one node has its volume. If that is gone or bars the pod, nothing that happens later can help.
   const isTied = rankOf(closest) < NODE_FILTERS.length && scene.volumesOf(pod).some(hostOf);
   return isTied ? { ...setbackOf(closest), endsWith: 'nothing' } : setbackOf(closest);
+}
+
+/** Whether a change on these nodes may end a pod's setback. If no node had room, only they need a look. */
+export function mayHelp(
+  changed: readonly SimulatedNode[],
+  pod: PodSketch,
+  { misfit }: Unplaced,
+  simulation: Simulation,
+): boolean {
+  if (!misfit || rankOf(misfit) >= ROOM_FILTERS.length) return true;
+  const misfitOf = compileFilters(pod, simulation, mayPreempt(pod, simulation) ? NODE_FILTERS : ROOM_FILTERS);
+  return changed.some((node) => !node.isGone && !misfitOf(node));
+}
+
+export function mayPreempt({ neverPreempts, priority = 0 }: PodSketch, { lowestPriority }: Simulation): boolean {
+  return !neverPreempts && priority > lowestPriority;
 }
 
 export function rankOf(misfit: Misfit | undefined): number {

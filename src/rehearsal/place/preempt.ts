@@ -2,7 +2,7 @@ import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { sumOf } from '../../core/base/collections.js';
 import type { Budgets } from '../evict/budgets.js';
 import type { SimulatedNode, SimulatedPod, Simulation } from '../simulation.js';
-import { candidatesFor, compileFilters, NODE_FILTERS } from './place.js';
+import { candidatesFor, compileFilters, mayPreempt, NODE_FILTERS } from './place.js';
 
 export interface Preemption {
   readonly node: SimulatedNode;
@@ -17,7 +17,7 @@ const priorityOf = ({ sketch }: SimulatedPod) => sketch.priority ?? 0;
 /** The node on which kube-scheduler would make room for a pod, and the pods of lower priority that it would delete. */
 export function preemptionFor(pod: PodSketch, simulation: Simulation, budgets: Budgets): Preemption | undefined {
   const { priority = 0 } = pod;
-  if (pod.neverPreempts || priority <= simulation.lowestPriority) return undefined;
+  if (!mayPreempt(pod, simulation)) return undefined;
   const misfitOf = compileFilters(pod, simulation, NODE_FILTERS);
   const options: (Preemption & { costs: number[] })[] = [];
   simulation.chooser.some(candidatesFor(pod, simulation), (node) => {

@@ -5,7 +5,8 @@ import type { Admitted } from '../admit/admit.js';
 import { quotaRefusal } from '../admit/quota.js';
 import { Budgets } from '../evict/budgets.js';
 import { addNode, modelFor, type NodeModel, scalableNodesOf } from '../place/new-nodes.js';
-import { nodesFor, pickNode, rankOf, setbackOf } from '../place/place.js';
+import type { Unplaced } from '../place/place.js';
+import { mayHelp, nodesFor, pickNode, rankOf, setbackOf } from '../place/place.js';
 import { preemptionFor } from '../place/preempt.js';
 import { passesBars } from '../place/taints.js';
 import { isOfNode } from '../pod-sets.js';
@@ -25,9 +26,9 @@ export interface Replacement extends Admitted {
   /** Undefined until it is admitted. */
   pod?: SimulatedPod;
   /** Undefined once it runs. */
-  setback?: Setback;
+  setback?: Unplaced;
   /** The simulation's counts of changes at its last try. */
-  tried?: { readonly room: number; readonly neighbours: number };
+  tried?: { readonly room: number; readonly barredRoom: number; readonly neighbours: number };
 }
 
 const NO_OWNER: Trouble = {
@@ -154,15 +155,26 @@ export class Replacer {
 
   private countsFor(pod: PodSketch): NonNullable<Replacement['tried']> {
     const { simulation } = this;
-    const room = simulation.roomChanges + (passesBars(pod) ? simulation.barredRoomChanges : 0);
-    return { room, neighbours: simulation.neighbourhood(pod.namespace).changes };
+    return {
+      room: simulation.roomChanges.length,
+      barredRoom: passesBars(pod) ? simulation.barredRoomChanges : 0,
+      neighbours: simulation.neighbourhood(pod.namespace).changes,
+    };
   }
 
-  private isDue({ setback, tried, sketch }: Replacement): boolean {
+  /** Whether something has happened since its last try that may end its setback. */
+  private isDue(replacement: Replacement): boolean {
+    const { simulation } = this;
+    const { setback, tried, sketch } = replacement;
     if (!setback || !tried) return true;
-    const { room, neighbours } = this.countsFor(sketch);
-    const [hasRoom, hasNeighbours] = [room !== tried.room, neighbours !== tried.neighbours];
-    return (hasRoom && setback.endsWith !== 'neighbours') || (hasNeighbours && setback.endsWith !== 'room');
+    const now = this.countsFor(sketch);
+    if (now.neighbours !== tried.neighbours && setback.endsWith !== 'room') return true;
+    if (setback.endsWith === 'neighbours') return false;
+    if (now.barredRoom !== tried.barredRoom) return true;
+    if (now.room === tried.room) return false;
+    if (mayHelp(simulation.roomChanges.slice(tried.room), sketch, setback, simulation)) return true;
+    replacement.tried = now;
+    return false;
   }
 
   private attempt(replacement: Replacement): Setback | undefined {
