@@ -6,13 +6,14 @@ import { templateOf, workloadNamesOf } from './templates.ts';
 
 const ROLLING = ['StatefulSet', 'Deployment', 'DaemonSet'];
 
-/** Whether all pods that a workload wants are of its template, and ready. */
+/** Whether all pods that a workload wants are of its template, and ready. A DaemonSet may be left with none. */
 export function isRolledOut({ kind, metadata, spec, status }) {
   const counts =
     kind === 'DaemonSet'
       ? [status.desiredNumberScheduled, status.updatedNumberScheduled, status.numberReady]
       : [spec.replicas, status.replicas, status.updatedReplicas, status.readyReplicas];
-  return status.observedGeneration === metadata.generation && counts.every((count = 0) => count === counts[0]);
+  const [wanted] = counts;
+  return status.observedGeneration === metadata.generation && wanted > 0 && counts.every((count) => count === wanted);
 }
 
 /**
