@@ -23,7 +23,7 @@ export function hookImageRisks(fresh: readonly Difference[], { objects }: Build)
     const pod = isHookRun(object) ? podTemplateOf(object)?.spec : undefined;
     const images = unique(containersOf(pod).flatMap(({ image }) => (image && isLeftBehind(image) ? image : [])));
     return images.length > 0
-      ? `Its app runs ${id} as a hook, which still pulls ${listOf(images)}. If that is gone, the sync fails. RepositoryMove it in the app's files too.`
+      ? `Its app runs ${id} as a hook, which still pulls ${listOf(images)}. If that is gone, the sync fails. Move it in the app's files too.`
       : [];
   });
 }
