@@ -8,6 +8,7 @@ import type { Reversal } from '../memory/memory.js';
 import { isAsBefore } from '../memory/old-text.js';
 import type { Standing } from '../memory/standing.js';
 import type { Intent } from '../policy/evaluate/intent.js';
+import type { SourceEntry } from '../policy/settings/settings.js';
 import type { Owner } from './owners/owner.js';
 
 /** An object that a policy is about, or that was written to before. */
@@ -37,4 +38,9 @@ export function unsyncedOf({ live, standing }: Target): Difference[] {
 /** Whether an Argo CD or Flux app deploys the object. Only an edit of that app's files can then correct it. */
 export function isInGit({ owner }: Target): boolean {
   return owner.type === 'git';
+}
+
+/** The entry under `sources` in trueup.yaml that says where the object's files are. */
+export function sourceEntryOf({ owner }: Target): SourceEntry | undefined {
+  return owner.type === 'git' ? owner.entry : undefined;
 }

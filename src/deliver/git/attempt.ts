@@ -1,9 +1,9 @@
 import { unique } from '../../core/base/collections.js';
 import { isHold } from '../../core/plan/plan.js';
-import type { Attempt, Attempts, Refusal } from '../delivery.js';
+import type { Attempt, Refusal } from '../delivery.js';
 import type { Stops } from '../stops.js';
 import type { Target } from '../target.js';
-import { lineageOf } from './apps/app.js';
+import { filesOfLineage } from './apps/readers.js';
 import type { Renderer } from './build/renderer.js';
 import { correctInGit, isDue, refusalOf } from './correction/correct.js';
 import type { GitCorrection } from './correction/git-correction.js';
@@ -17,23 +17,19 @@ import { wishesToKeep } from './patches/patched.js';
 import { vacating } from './patches/patched-files.js';
 import type { Snag, Stripped } from './patches/snags.js';
 import { aroundSnags, strip } from './patches/snags.js';
-import type { Outlook } from './patches/value-notes.js';
+import type { Attempted, Outlook } from './patches/value-notes.js';
 import { outlooksOf } from './patches/value-notes.js';
 import type { WatchedObject } from './patches/watch.js';
 import { outdatedOf, watchValues } from './patches/watch.js';
 import { prove } from './proof/proof.js';
 import { keyOf } from './proof/wish.js';
-import type { Tree } from './repository/tree.js';
 import { withoutEmptiedFiles } from './undo/emptied-files.js';
 import { withoutSpentValues } from './undo/spent-values.js';
 import type { Workshop } from './workshop.js';
 
-export interface InGit extends Partial<Pick<Merged, 'unknownKinds'>> {
-  /** If any is a hold, there are no edits, and the gates have to ask again. */
-  readonly attempts: Attempts;
-  /** The files with every edit. */
-  readonly tree: Tree;
-  readonly corrections: readonly GitCorrection[];
+type Proved = Attempted & Partial<Pick<Merged, 'unknownKinds'>>;
+
+export interface InGit extends Proved {
   /** The files whose patches stay as they are, each with the reason. */
   readonly frozen: ReadonlyMap<string, string>;
   readonly watches: readonly WatchedObject[];
@@ -43,38 +39,34 @@ export interface InGit extends Partial<Pick<Merged, 'unknownKinds'>> {
 const UNRENEWABLE =
   'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
 
-type Edited = Omit<InGit, 'frozen' | 'watches' | 'outlooks'>;
-
 /**
  * Takes our patches out, and finds the edits that give every object its corrections and what those patches gave it.
- * A Helm value of ours goes with them if a layer below it has changed. A file for which that fails keeps its patches as they are, and the rest is tried again.
+ * A Helm value of ours is taken out too, if a layer below it has changed. A file for which no such edits are found
+ * keeps its patches as they are, and the rest is tried again.
  */
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
   const { renderer, readers, patchedFiles, unjudgedFiles } = workshop;
-  const { repository } = renderer;
+  const disk = renderer.repository.tree;
   const watches = await watchValues(workshop);
   const outdated = new Map(watches.map((one) => [one.subject, outdatedOf(one)]));
-  const removals = [...outdated.values()].flat().map(({ lines }) => removalOf(lines, repository));
+  const removals = [...outdated.values()].flat().map(({ lines }) => removalOf(lines, disk));
   const files = unique([...patchedFiles, ...removals.map(({ file }) => file)]);
-  const editsOf = (file: string) => [
-    ...vacating(file, repository.tree),
-    ...removals.filter((one) => one.file === file),
-  ];
-  const { result, frozen } = await aroundSnags<Edited>(files, readers, async (vacated) => {
+  const editsOf = (file: string) => [...vacating(file, disk), ...removals.filter((one) => one.file === file)];
+  const { result, frozen } = await aroundSnags<Proved>(files, readers, async (vacated) => {
     const stripped = await strip(vacated, editsOf, workshop);
     if (Array.isArray(stripped)) return stripped;
     // Once a patch breaks its build, only the state can tell what it was for.
     const unrenewable = [...stripped.patched]
-      .flatMap(([app, patched]) => (patched ? [] : lineageOf(app).flatMap(readers.filesOf)))
+      .flatMap(([app, patched]) => (patched ? [] : filesOfLineage(app, readers)))
       .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
     if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
     const subjects = workshop.subjects.map((subject) => ({
       ...subject,
-      reopened: outdated.get(subject)?.filter(({ lines }) => vacated.includes(removalOf(lines, repository).file)),
+      reopened: outdated.get(subject)?.filter(({ lines }) => vacated.includes(removalOf(lines, disk).file)),
     }));
     return attemptOn(stripped, vacated, { ...workshop, subjects }, watches, stops);
   });
-  const outlooks = await outlooksOf(result, watches, workshop, stops);
+  const outlooks = await outlooksOf(result, workshop, stops);
   return { ...result, tree: await withoutEmptiedFiles(result.tree, workshop), frozen, watches, outlooks };
 }
 
@@ -84,7 +76,7 @@ async function attemptOn(
   workshop: Workshop,
   watches: readonly WatchedObject[],
   stops: Stops,
-): Promise<Edited | Snag[]> {
+): Promise<Proved | Snag[]> {
   const { renderer, readers } = workshop;
   const disk = renderer.repository.tree;
   const held = (attempts: Iterable<[Target, Attempt]>) => ({
@@ -103,7 +95,7 @@ async function attemptOn(
   const requests = unique([...wishes.values(), ...own])
     .flatMap((wish) => wish.requests)
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
-  const searched = await findEdits(requests, stripped.unpatched, prover, (file) => vacated.includes(file));
+  const searched = await findEdits(requests, stripped.unpatched, { ...prover, vacated });
   const found = { ...searched, tree: await withoutSpentValues(watches, searched.tree, prover) };
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
   if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));

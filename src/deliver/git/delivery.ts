@@ -99,16 +99,11 @@ async function patchOf(
   found: Found,
   renderer: Renderer,
 ): Promise<Patch | undefined> {
+  if (!fields[0]) return undefined;
   const builtFrom = async (tree: Tree) =>
     (await renderer.build(app, tree)).objects.get(wish.id)?.object ?? built.object;
-  return (
-    fields[0] && {
-      file: fields[0].file,
-      fields,
-      source: await builtFrom(found.unpatched),
-      desired: await builtFrom(found.tree),
-    }
-  );
+  const [source, desired] = [await builtFrom(found.unpatched), await builtFrom(found.tree)];
+  return { file: fields[0].file, fields, source, desired };
 }
 
 /** The plan tells a change from the live value, unless that would show no change, or more than an undo takes back. */
@@ -120,11 +115,8 @@ function asTold(change: Change, { target, active }: GitCorrection): Change {
 
 /** Names the hooks that the edits change too, as the proof allows. */
 async function hookNotesOf({ app, wish, fresh }: GitCorrection, edited: Tree, renderer: Renderer) {
-  const shifts =
-    fresh.length > 0
-      ? shiftsBetween(await renderer.build(app, renderer.repository.tree), await renderer.build(app, edited))
-      : [];
-  const hooks = shifts
+  if (fresh.length === 0) return [];
+  const hooks = shiftsBetween(await renderer.build(app), await renderer.build(app, edited))
     .filter(({ id, after }) => id !== wish.id && after && isHookRun(after.object))
     .map(({ id }) => id);
   return hooks.length > 0 ? [`The same value reaches ${listOf(hooks)}, which its app runs as a hook.`] : [];

@@ -6,6 +6,7 @@ import { fitsRecorded, marksIn } from '../../core/kube/left-out.js';
 import { isTolerationsPath } from '../../core/kube/tolerations.js';
 import { listPaths, policiesOf, touches } from '../../core/plan/change.js';
 import { type Finding, findingOn } from '../../core/plan/plan.js';
+import type { WrittenField } from '../../memory/memory.js';
 import type { ClusterTargets, Remarks } from '../route.js';
 import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
@@ -50,17 +51,16 @@ export function gitRemarksOn(
     findings: [
       ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
       ...own.flatMap(findingsOf),
-      ...cluster.gone.flatMap((record) => leftOverFindings(record, cluster.undo ?? [], repository, tree)),
+      ...cluster.gone.flatMap((record) => leftOverFindings(record, cluster.undo ?? [], tree)),
     ],
     steps: [...steps, ...unique(unwatched)],
     noted(memory) {
       const outlook = outlookById.get(idOf(memory.object));
-      return outlook ? withValueNotes(memory, outlook, tree, repository) : memory;
+      return outlook ? withValueNotes(memory, outlook, tree) : memory;
     },
     unknownKinds: unknownKinds?.get(cluster),
     isInFiles: (record) =>
-      (record.patchedIn !== undefined && hasPatch(record.patchedIn, repository, tree)) ||
-      leftOversOf(record, repository, tree).length > 0,
+      (record.patchedIn !== undefined && hasPatch(record.patchedIn, tree)) || leftOversOf(record, tree).length > 0,
   };
 }
 
@@ -68,14 +68,12 @@ export function gitRemarksOn(
  * Reports a patch that hides free text and that no policy asks for. The record lacks that text, so we cannot notice
  * when the source changes it.
  */
-function unwatchedIn({ target, blind, changes, fresh }: GitCorrection): Finding[] {
+function unwatchedIn(correction: GitCorrection): Finding[] {
+  const { target, blind } = correction;
   const present = [...blind, ...target.intents.map(({ policy }) => policy.name)];
-  const fields = (target.standing.record?.fields ?? []).filter(
-    ({ path, underPatch, policies }) =>
-      marksIn(underPatch).length > 0 &&
-      !policies.some((policy) => present.includes(policy)) &&
-      touches(changes, path) &&
-      !touches(fresh, path),
+  const fields = stillPatched(correction).filter(
+    ({ underPatch, policies }) =>
+      marksIn(underPatch).length > 0 && !policies.some((policy) => present.includes(policy)),
   );
   const policies = policiesOf(fields);
   const message = `Our patch goes on setting ${listPaths(fields)}, which no policy asks for any more, so a change of that text in its source has no effect. To take it out, run trueup undo ${policies.join(' ')}.`;
@@ -83,18 +81,21 @@ function unwatchedIn({ target, blind, changes, fresh }: GitCorrection): Finding[
 }
 
 /** The owner has changed a field in the source, and our patch goes on setting it. */
-function overriddenIn({ target, start, changes, fresh, desired }: GitCorrection): Finding[] {
-  const fields = (target.standing.record?.fields ?? []).filter(
+function overriddenIn(correction: GitCorrection): Finding[] {
+  const { target, start, desired } = correction;
+  const fields = stillPatched(correction).filter(
     ({ path, underPatch }) =>
-      underPatch &&
-      !isTolerationsPath(path) &&
-      !fitsRecorded(getField(start.asBuilt.source, path), underPatch.value) &&
-      touches(changes, path) &&
-      !touches(fresh, path),
+      !isTolerationsPath(path) && !fitsRecorded(getField(start.asBuilt.source, path), underPatch?.value),
   );
   if (fields.length === 0) return [];
   const unpatched = withFieldsFrom(start.source, desired, fields);
   const remedy = downgradeRemedy('the patch', desired, unpatched, target) ?? 'To let it through, change the policy.';
   const message = `Its source has changed ${listPaths(fields)}, which has no effect, since our patch overrides that. ${remedy}`;
   return [findingOn(target.live, policiesOf(fields), message)];
+}
+
+/** The fields that our patch has set before, and that this run leaves as they are. */
+function stillPatched({ target, changes, fresh }: GitCorrection): WrittenField[] {
+  const { fields = [] } = target.standing.record ?? {};
+  return fields.filter(({ path, underPatch }) => underPatch && touches(changes, path) && !touches(fresh, path));
 }

@@ -8,12 +8,14 @@ import type { ClusterTargets, Route, Routed } from '../route.js';
 import type { Stops } from '../stops.js';
 import type { Target } from '../target.js';
 import { isInGit } from '../target.js';
+import type { InGit } from './attempt.js';
 import { attemptInGit } from './attempt.js';
 import type { Renderer } from './build/renderer.js';
 import { IN_SOURCE } from './correction/start.js';
 import { linesOf } from './patches/watch.js';
 import { gitRemarksOn } from './remarks.js';
 import { driftOf } from './sync/drift.js';
+import type { Workshop } from './workshop.js';
 import { openWorkshop } from './workshop.js';
 
 /**
@@ -30,25 +32,21 @@ export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Si
   return {
     async attempt(stops) {
       const stamp = targets.map((target) => stops.stampOf(target)).join(' ');
-      if (last?.stamp === stamp) return last.routed;
-      const inGit = await attemptInGit(workshop, stops);
-      const unbuilt = targets.map((target) => [target, 'unbuilt'] as const);
-      const attempts = new Map<Target, Attempt>([...unbuilt, ...inGit.attempts]);
-      const corrections = new Map(inGit.corrections.map((one) => [one.target, one]));
-      last = {
-        stamp,
-        routed: {
-          attempts,
-          tree: inGit.tree,
-          driftOf(target, intent) {
-            const correction = corrections.get(target);
-            return correction && driftOf(correction, intent);
-          },
-          remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop),
-        },
-      };
+      if (last?.stamp !== stamp)
+        last = { stamp, routed: routedBy(await attemptInGit(workshop, stops), targets, workshop) };
       return last.routed;
     },
+  };
+}
+
+function routedBy(inGit: InGit, targets: readonly Target[], workshop: Workshop): Routed {
+  const unbuilt = targets.map((target) => [target, 'unbuilt'] as const);
+  const corrections = new Map(inGit.corrections.map((one) => [one.target, one]));
+  return {
+    attempts: new Map<Target, Attempt>([...unbuilt, ...inGit.attempts]),
+    tree: inGit.tree,
+    driftOf: (target, intent) => driftOf(corrections.get(target), intent),
+    remarksOn: (cluster) => gitRemarksOn(cluster, inGit, workshop),
   };
 }
 

@@ -6,21 +6,21 @@ import type { Owner } from '../owners/owner.js';
 import { appKeyOf } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterTargets } from '../route.js';
+import { sourceEntryOf } from '../target.js';
 import type { App } from './apps/app.js';
 import { lineageOf } from './apps/app.js';
 import { listApps, type OwnedObject } from './apps/list-apps.js';
-import { findReaders, type Readers } from './apps/readers.js';
+import { findReaders } from './apps/readers.js';
 import type { Renderer } from './build/renderer.js';
-import type { Subject } from './correction/git-correction.js';
+import type { Subject } from './correction/subject.js';
 import { patchedFilesIn } from './patches/patched-files.js';
+import type { Builder } from './proof/affected.js';
 import { compileSyncCheck } from './sync/last-sync.js';
 import type { SyncedTree } from './sync/synced-tree.js';
 import { compileSyncedTrees } from './sync/synced-tree.js';
 
 /** What the Git route works out once for a run: the apps, who reads which file, and where our patches are. */
-export interface Workshop {
-  readonly renderer: Renderer;
-  readonly readers: Readers;
+export interface Workshop extends Builder {
   readonly clusters: readonly ClusterTargets[];
   readonly subjects: readonly Subject[];
   readonly patchedFiles: readonly string[];
@@ -81,7 +81,7 @@ export function compileSiblings({ store, ownerOf }: ClusterTargets): (owner: Own
 /** One entry under `sources` may deploy a file to several namespaces, and then an edit reaches them all. */
 export function namesakesIn({ targets, store, site, ownerOf }: ClusterTargets): OwnedObject[] {
   return targets
-    .filter(({ owner }) => owner.type === 'git' && owner.entry)
+    .filter(sourceEntryOf)
     .flatMap(({ live }) => store.where(kindOf(live), 'name', nameOf, live.metadata.name))
     .flatMap((live) => [ownerOf(live)].flatMap((owner) => (owner.type === 'git' ? [{ site, owner, live }] : [])));
 }

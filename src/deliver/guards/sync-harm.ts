@@ -26,10 +26,10 @@ export interface SyncHarm {
   readonly differences: readonly Difference[];
 }
 
-/** Judges the differences that come with a sync, besides the planned ones. */
+/** Judges the differences that come with a sync, besides the planned ones. One that Git has made has the cause `commit`. */
 export function harmOfSync(
   live: AnyObject,
-  differences: readonly (Difference & { readonly isCommitted?: boolean })[],
+  differences: readonly (Difference & { readonly cause?: string })[],
   operated?: Operated,
 ): SyncHarm | undefined {
   const id = idOf(live);
@@ -42,7 +42,7 @@ export function harmOfSync(
   for (const difference of differences) {
     const after = applyDifferences(live, [difference]);
     // Nobody can have changed an immutable field in the cluster, but a claim may have been grown there.
-    const mayBeRefused = difference.isCommitted || isKind(live, 'PersistentVolumeClaim');
+    const mayBeRefused = difference.cause === 'commit' || isKind(live, 'PersistentVolumeClaim');
     const deed =
       lostMembers(live, after, operated) ??
       lostVolume(live, after) ??

@@ -16,6 +16,8 @@ export interface Recovery {
   readonly lost?: string;
 }
 
+export const CHANGED_SINCE = 'someone has changed it since';
+
 /** By `keyOfRecovery`. */
 export type Recoveries = ReadonlyMap<string, Recovery>;
 

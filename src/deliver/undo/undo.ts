@@ -19,9 +19,15 @@ import { downgradeOfUndoing, harmOfUndoing } from '../guards/undo.js';
 import type { Target } from '../target.js';
 import { isInGit } from '../target.js';
 import type { Recovery } from './old-values.js';
-import { belongTogether, discretionOfUndo, keyOfRecovery, needsRecovery, type Recoveries } from './old-values.js';
+import {
+  belongTogether,
+  CHANGED_SINCE,
+  discretionOfUndo,
+  keyOfRecovery,
+  needsRecovery,
+  type Recoveries,
+} from './old-values.js';
 
-const CHANGED_SINCE = 'someone has changed it since';
 const NEVER_IN_GIT =
   "its old value is free text, which the record does not keep, and no app's file in Git ever had it. Write a policy with the old value, or set it by hand";
 

@@ -5,6 +5,7 @@ import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { setupFailuresIn } from '../../deliver/owners/setup.js';
 import type { Remarks } from '../../deliver/route.js';
 import type { Target } from '../../deliver/target.js';
+import { sourceEntryOf } from '../../deliver/target.js';
 import { changedInGit } from '../../deliver/undo/undo.js';
 import type { Exception } from '../../policy/settings/settings.js';
 import { rehearsalRisks } from '../gates/rehearsal.js';
@@ -104,7 +105,7 @@ function setupSteps({ site: { facts, settings } }: Survey, decisions: readonly D
  * need a change that the live object does not.
  */
 function exceptionsUsedBy({ target, outcomes }: Decision, { stops }: Settled): Exception[] {
-  const hasEntry = target.owner.type === 'git' && target.owner.entry !== undefined;
+  const hasEntry = sourceEntryOf(target) !== undefined;
   return outcomes.flatMap(({ intent, type }) => {
     const stop = stops.on(intent);
     return stop?.type === 'excepted' && (type !== 'complies' || hasEntry) ? [stop.exception] : [];

@@ -17,6 +17,7 @@ import type { Wish } from '../../../deliver/git/proof/wish.js';
 import { keyOf } from '../../../deliver/git/proof/wish.js';
 import type { Workshop } from '../../../deliver/git/workshop.js';
 import type { Target } from '../../../deliver/target.js';
+import { sourceEntryOf } from '../../../deliver/target.js';
 import type { TransformerListing } from './listings.js';
 import { unlisting } from './listings.js';
 
@@ -67,7 +68,7 @@ export async function moveOutOf(
 
   const prover = { renderer, readers, wishes };
   const requests = [...wishes.values()].flatMap((wish) => wish.requests);
-  const { tree, grants, refusals } = await findEdits(requests, unpatched, prover, (file) => files.includes(file));
+  const { tree, grants, refusals } = await findEdits(requests, unpatched, { ...prover, vacated: files });
   if (refusals.size > 0) return [...refusals].map(([{ place }, { message }]) => ({ app: place.app, message }));
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: tree, requests }, prover);
@@ -93,6 +94,6 @@ function wishToKeep(
     patched: [],
     fresh: [],
     policies: target?.intents.map(({ policy }) => policy),
-    entry: target?.owner.type === 'git' ? target.owner.entry : undefined,
+    entry: target && sourceEntryOf(target),
   });
 }

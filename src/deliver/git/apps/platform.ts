@@ -1,5 +1,5 @@
 import type { Capabilities } from '../../../cluster/state/capabilities.js';
-import { getOrCreate, unique } from '../../../core/base/collections.js';
+import { getOrCreate, perObject, unique } from '../../../core/base/collections.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { BUILT_IN_KINDS } from '../../../core/kube/kinds.js';
 import type { App } from './app.js';
@@ -17,8 +17,10 @@ export type ObjectType = Pick<AnyObject, 'apiVersion' | 'kind'>;
 
 const NO_APIS: Capabilities['apis'] & object = {};
 // Most apps of a cluster get the same list.
-const names = new WeakMap<object, string[]>();
-const guesses = new WeakMap<object, Map<string, string[]>>();
+const servedIn = perObject((apis: typeof NO_APIS) =>
+  Object.entries(apis).flatMap(([apiVersion, kinds]) => [apiVersion, ...kinds.map((kind) => `${apiVersion}/${kind}`)]),
+);
+const guessesFor = perObject((_served: string[]) => new Map<string, string[]>());
 
 /** `applied` are the types of the app's own objects, which its cluster must serve. */
 export function platformOf(
@@ -26,20 +28,15 @@ export function platformOf(
   applied: readonly ObjectType[] = [],
 ): Platform {
   const { version, apis = NO_APIS, hasAllApis } = capabilities;
-  const served = getOrCreate(names, apis, () =>
-    Object.entries(apis).flatMap(([apiVersion, kinds]) => [
-      apiVersion,
-      ...kinds.map((kind) => `${apiVersion}/${kind}`),
-    ]),
-  );
+  const served = servedIn(apis);
   if (hasAllApis) return { version, apis: served };
   const sure = unique([...applied, ...(ref?.facts && destination === site.name ? [ref.facts] : [])].flatMap(namesOf));
   const guess = () => {
     const builtIn = [...BUILT_IN_KINDS].flatMap(([kind, { apiVersion }]) => namesOf({ apiVersion, kind }));
     return unique([...served, ...builtIn, ...sure]).sort();
   };
-  const known = getOrCreate(guesses, served, () => new Map<string, string[]>());
-  return { version, apis: getOrCreate(known, sure.join(), guess), isGuessed: true };
+
+  return { version, apis: getOrCreate(guessesFor(served), sure.join(), guess), isGuessed: true };
 }
 
 function namesOf({ apiVersion, kind }: ObjectType): string[] {

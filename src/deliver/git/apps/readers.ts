@@ -1,6 +1,7 @@
-import { getOrCreate, groupBy, indexBy, lazy, unique } from '../../../core/base/collections.js';
+import { groupBy, indexBy, lazy, memoized, unique } from '../../../core/base/collections.js';
 import type { Repository } from '../repository/repository.js';
 import type { App } from './app.js';
+import { lineageOf } from './app.js';
 import { isUnderEntry } from './entry.js';
 import { filesNamedIn, originOf } from './resolve.js';
 import { strangersByFile } from './strangers.js';
@@ -17,8 +18,7 @@ export interface Readers {
 
 export function findReaders(apps: readonly App[], repository: Repository): Readers {
   // Each answer is worked out when it is first asked for, so a run with nothing to edit looks up no app.
-  const files = new Map<App, string[]>();
-  const filesOf = (app: App) => getOrCreate(files, app, () => filesReadBy(app, repository));
+  const filesOf = memoized((app: App) => filesReadBy(app, repository));
   const reading = lazy(() => apps.filter((one) => !isRestated(one, apps, filesOf)));
   const readers = lazy(() => indexBy(reading(), filesOf));
   const children = lazy(() => groupBy(reading(), ({ parent }) => parent));
@@ -35,7 +35,15 @@ export function findReaders(apps: readonly App[], repository: Repository): Reade
   };
 }
 
-/** By the app's declaration in Git and by the one in the state: Git may be ahead, and a parent may patch what Git says. */
+/** The files that an app reads, and those of the apps that declare it. */
+export function filesOfLineage(app: App | undefined, readers: Readers): string[] {
+  return unique(lineageOf(app).flatMap(readers.filesOf));
+}
+
+/**
+ * The files that the app's declaration in Git names, and those that the one in the state names. The two may differ: Git
+ * may be ahead, and a parent may patch what Git says.
+ */
 function filesReadBy(app: App, repository: Repository): string[] {
   const { files, declaration } = originOf(app, repository, repository.tree);
   const facts = app.ref?.facts;

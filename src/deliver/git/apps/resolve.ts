@@ -16,15 +16,10 @@ import type { Origin } from './origin.js';
 import type { Declaration } from './place.js';
 import { type ParentBuild, Surroundings } from './surroundings.js';
 
-export interface FoundOrigin extends Origin {
+export interface FoundOrigin extends Origin, Pick<Surroundings, 'optionalFiles' | 'seen' | 'namesCommit'> {
   readonly declaration?: Declaration;
   /** Every file on disk that the app reads, leaving out those of its parent. */
   readonly files: readonly string[];
-  readonly optionalFiles: readonly string[];
-  /** The objects in Git that say how it is built. */
-  readonly seen: readonly AnyObject[];
-  /** The commit goes into the build, so any merge may change it. */
-  readonly namesCommit: boolean;
 }
 
 /** What builds have shown of an app's declaration. */

@@ -16,7 +16,7 @@ export interface ParentBuild {
 
 /** Looks up the objects around one app, and notes what was looked at. */
 export class Surroundings {
-  /** The objects that were found in Git. */
+  /** The objects in Git that say how the app is built. */
   readonly seen: AnyObject[] = [];
   /** The files in which such objects were found. */
   readonly files: string[] = [];
@@ -26,7 +26,7 @@ export class Surroundings {
   partFiles: string[] = [];
   /** The inputs that could not be read. */
   readonly unread: string[] = [];
-  /** Whether the build is given the commit of a branch that an edit is merged into. */
+  /** Whether the build is given the commit of a branch that an edit is merged into, so that any merge changes it. */
   namesCommit = false;
 
   constructor(

@@ -10,6 +10,7 @@ import { type FoundOrigin, originOf } from '../apps/resolve.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import { Charts } from '../tools/helm/charts.js';
+import { Puller } from '../tools/helm/puller.js';
 import type { Built, Part, Rendered, Tool } from '../tools/tool.js';
 import { Cache } from './cache.js';
 import { complaintIn } from './complaint.js';
@@ -35,7 +36,7 @@ const MAX_SELF_BUILDS = 3;
 /** Builds an app from the files of a tree as its controller would. It is the only part of planning that runs a program. */
 export class Renderer {
   private readonly origins = perObject((tree: Tree) => memoized((app: App) => this.findOrigin(app, tree)));
-  private readonly builds = perObject((tree: Tree) => memoized((app: App) => this.buildAfresh(app, tree, 1)));
+  private readonly builds = perObject((tree: Tree) => memoized((app: App) => this.buildAgain(app, tree, 1)));
   private finished = 0;
 
   constructor(readonly toolbox: Toolbox) {}
@@ -44,17 +45,18 @@ export class Renderer {
     return this.toolbox.repository;
   }
 
-  originOf(app: App, tree: Tree): Promise<FoundOrigin> {
+  originOf(app: App, tree = this.repository.tree): Promise<FoundOrigin> {
     return this.origins(tree)(app);
   }
 
-  build(app: App, tree: Tree): Promise<Build> {
+  /** Without a tree, it builds the files as they are on disk. */
+  build(app: App, tree = this.repository.tree): Promise<Build> {
     return this.builds(tree)(app);
   }
 
   /** Another build of the same files. What differs from the first is random, as a generated password is. */
-  buildAgain(app: App, tree: Tree, take = 2): Promise<Build> {
-    return this.buildAfresh(app, tree, take);
+  async buildAgain(app: App, tree: Tree, take = 2): Promise<Build> {
+    return this.buildFrom(await this.originOf(app, tree), app, tree, take);
   }
 
   /** A build in a cluster that has these objects, for a controller that lets its charts look them up. */
@@ -99,10 +101,6 @@ export class Renderer {
     return origin;
   }
 
-  private async buildAfresh(app: App, tree: Tree, take: number): Promise<Build> {
-    return this.buildFrom(await this.originOf(app, tree), app, tree, take);
-  }
-
   private async buildFrom(origin: FoundOrigin, app: App, tree: Tree, take: number): Promise<Build> {
     const results = await Promise.all(
       origin.parts.map(async (part) => ({ part, result: await this.render(app, part, tree, take) })),
@@ -121,7 +119,7 @@ export class Renderer {
 /** Lends a renderer to `work`, and removes its scratch folders afterwards. */
 export function withRenderer<T>(repository: Repository, options: ProgramOptions, work: (lent: Renderer) => Promise<T>) {
   const [programs, cache] = [new Programs(options), new Cache(options.env)];
-  const charts = new Charts(repository, programs, cache);
+  const charts = new Charts(repository, new Puller(programs, cache));
   return work(new Renderer({ repository, programs, cache, charts, chartFolders: new Map() })).finally(() =>
     programs.close(),
   );

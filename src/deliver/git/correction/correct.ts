@@ -8,25 +8,26 @@ import { correct } from '../../correction.js';
 import type { Refusal } from '../../delivery.js';
 import { repetitionInSource } from '../../guards/private-text.js';
 import type { Stops } from '../../stops.js';
-import { type Target, unsyncedOf } from '../../target.js';
+import { sourceEntryOf, type Target, unsyncedOf } from '../../target.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor, type Renderer } from '../build/renderer.js';
 import type { Found } from '../edits/search.js';
 import { reversalsOfTarget } from '../patches/added-values.js';
 import type { Patched } from '../patches/patched.js';
 import { raisesOf } from '../sync/going-back.js';
-import type { GitCorrection, Subject } from './git-correction.js';
+import type { GitCorrection } from './git-correction.js';
 import { refusalBeforeEditing } from './obstacles.js';
 import { wishFor } from './requests.js';
 import { startInGit } from './start.js';
+import type { Subject } from './subject.js';
 
 /**
  * Whether a target's app has to be built. Builds are slow, so an app whose live objects comply is left out where that
  * is safe.
  */
 export function isDue({ target }: Subject, stops: Stops): boolean {
-  const { owner, standing } = target;
-  const hasEntry = owner.type === 'git' && owner.entry !== undefined;
+  const { standing } = target;
+  const hasEntry = sourceEntryOf(target) !== undefined;
   const hadManifest = standing.recollection !== undefined && usesManifest(standing.recollection.memory);
   // The live object may comply although its files do not, or may not show yet what is to be undone.
   const mayDiffer = stops.activeOf(target).some(({ reversals }) => hasEntry || hadManifest || reversals);
@@ -51,7 +52,7 @@ export function correctInGit(
   ofApp: Patched | undefined,
   stops: Stops,
 ): GitCorrection | Refusal | undefined {
-  const { target, app, blind, reopened } = subject;
+  const { target, app, reopened } = subject;
   const built = builtFor(target.live, build);
   if (!built) {
     const message = `It is deployed by ${nameOfApp(app)}, but is not among what that builds here. It may have left Git, or come from Jsonnet or from an input that trueup cannot read.`;
@@ -59,20 +60,10 @@ export function correctInGit(
   }
   const patched = ofApp && (ofApp.get(idOf(built.object))?.differences ?? []);
   const active = stops.activeOf(target);
-  const start = startInGit(target, built.object, patched, {
-    active,
-    blind,
-    reopened,
-    isStopped: Boolean(stops.on(target)),
-  });
+  const start = startInGit(subject, built.object, patched, stops);
   const reversals = active.flatMap((intent) => intent.reversals ?? []);
-  const recovered = reversals.map((reversal) => reversal.recovered);
-  const correction = correct(
-    target,
-    active,
-    start,
-    repetitionInSource([start.asBuilt.source, start.patched, recovered]),
-  );
+  const inGit = [start.asBuilt.source, start.patched, reversals.map(({ recovered }) => recovered)];
+  const correction = correct(target, active, start, repetitionInSource(inGit));
   if (isHold(correction)) return correction;
 
   // An edit cannot reach what only the live object has, such as a sidecar that a webhook has injected.
@@ -87,12 +78,12 @@ export function correctInGit(
   const fresh = correction.changes.filter(isInGit);
   const refusal = refusalBeforeEditing({ ...subject, build, built, start, fresh });
   if (refusal) return refusal;
-  const entry = target.owner.type === 'git' ? target.owner.entry : undefined;
+
   const wish = wishFor(app, built.object, changes, {
     patched: start.patched,
     fresh,
     policies: active.map(({ policy }) => policy),
-    entry,
+    entry: sourceEntryOf(target),
     reversals,
     reopened,
   });

@@ -1,27 +1,10 @@
-import type { AnyObject } from '../../../core/kube/identity.js';
 import type { Change } from '../../../core/plan/change.js';
 import type { Versions } from '../../../core/plan/versions.js';
 import type { Intent } from '../../../policy/evaluate/intent.js';
-import type { Target } from '../../target.js';
-import type { App } from '../apps/app.js';
-import type { Reopened } from '../patches/added-values.js';
 import type { Wish } from '../proof/wish.js';
 import type { Built } from '../tools/tool.js';
 import type { GitStart } from './start.js';
-
-/** A target, with the app that deploys it. */
-export interface Subject {
-  readonly target: Target;
-  readonly app: App;
-  /** The policies that could not be evaluated on the whole cluster. */
-  readonly blind: readonly string[];
-  /** The Helm values of ours that this run has taken out of its app's files, along with our patches. */
-  readonly reopened?: readonly Reopened[];
-  /** The workloads in the state that its app deploys. */
-  siblings(): readonly AnyObject[];
-  /** Whether its app has been synced from the files as they are. */
-  isSynced(): boolean;
-}
+import type { Subject } from './subject.js';
 
 /** The correction of a target, worked out on what its app builds. No edit has been found for it yet. */
 export interface GitCorrection extends Subject, Pick<Versions, 'desired'> {

@@ -12,7 +12,8 @@ import { unsyncedOf } from '../../target.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor } from '../build/renderer.js';
 import { mayBePatched } from '../tools/kustomize/patched-keys.js';
-import type { GitCorrection, Subject } from './git-correction.js';
+import type { GitCorrection } from './git-correction.js';
+import type { Subject } from './subject.js';
 
 interface Case extends Subject, Pick<GitCorrection, 'built' | 'start' | 'fresh'> {
   readonly build: Build;

@@ -25,9 +25,10 @@ import type { Intent } from '../../../policy/evaluate/intent.js';
 import { mergeIntents } from '../../../policy/evaluate/merge.js';
 import type { Start } from '../../correction.js';
 import type { Abilities } from '../../guards/proposal.js';
-import type { Target } from '../../target.js';
+import type { Stops } from '../../stops.js';
 import type { Reopened } from '../patches/added-values.js';
 import { committedOrder } from '../patches/hidden.js';
+import type { Subject } from './subject.js';
 
 export const IN_SOURCE: Abilities = { removes: true, scales: true, pins: false };
 
@@ -44,41 +45,35 @@ export interface GitStart extends Start, Pick<Versions, 'source' | 'committed'> 
   readonly kept: readonly Difference[];
 }
 
-export interface Participants {
-  readonly active: readonly Intent[];
-  /** The policies that could not see the object. */
-  readonly blind: readonly string[];
-  readonly reopened?: readonly Reopened[];
-  /** The whole target is held or waits, so its patch must stay as it is. */
-  readonly isStopped: boolean;
-}
-
 /**
  * Policies run on what Git builds, since that may be ahead of the cluster. `built` is the object without our patch,
  * and `patched` what that changes, unless it has broken the build.
  */
 export function startInGit(
-  target: Target,
+  subject: Subject,
   built: AnyObject,
   patched: readonly Difference[] | undefined,
-  participants: Participants,
+  stops: Stops,
 ): GitStart {
+  const { target } = subject;
+  const active = stops.activeOf(target);
   const { live, standing } = target;
   const memory = standing.recollection?.memory;
   const fields = memory?.fields ?? [];
   const redacted = redact(canonical(built), target.publicTexts);
   const inPatch = fields.filter(({ underPatch }) => underPatch);
   const ofPatch = patched ?? recorded(inPatch, redacted);
-  const undone = participants.active.flatMap(({ reversals = [] }) => reversals);
+  const undone = active.flatMap(({ reversals = [] }) => reversals);
   const authored = fields.filter(({ policies }) => policies.length > 0);
   const source = withLiveDefaults(redacted, live, [...ofPatch, ...undone, ...authored]);
   const committed = applyDifferences(source, ofPatch);
   const asBuilt = { source: redacted, committed: applyDifferences(redacted, ofPatch) };
 
-  const kept = participants.isStopped ? ofPatch : keptOf(ofPatch, { asBuilt, source }, target, participants);
+  // If the whole target is held or waits, its patch must stay as it is.
+  const kept = stops.on(target) ? ofPatch : keptOf(ofPatch, { asBuilt, source }, subject, active);
   // An app has taken over an object that our manifest corrected. Its first sync loses those fields, unless its source
   // has them by then.
-  const inherits = memory && usesManifest(memory) && participants.active.length > 0;
+  const inherits = memory && usesManifest(memory) && active.length > 0;
   const unbuilt = authored.filter(({ path }) => !isTolerationsPath(path) && getField(redacted, path) === undefined);
   const inherited = inherits ? recorded(unbuilt, redacted) : [];
   return {
@@ -129,8 +124,8 @@ function withLiveDefaults(built: AnyObject, live: AnyObject, ours: readonly { pa
 function keptOf(
   patched: readonly Difference[],
   { asBuilt, source }: Pick<GitStart, 'asBuilt' | 'source'>,
-  { intents, standing, live, operated }: Target,
-  { active, blind, reopened = [] }: Participants,
+  { target: { intents, standing, live, operated }, blind, reopened = [] }: Subject,
+  active: readonly Intent[],
 ): Difference[] {
   const fields = standing.recollection?.memory.fields ?? [];
   const absent = [...blind, ...intents.filter((intent) => !active.includes(intent)).map(({ policy }) => policy.name)];

@@ -3,10 +3,10 @@ import { equal } from '../../../core/base/json.js';
 import { touches } from '../../../core/plan/change.js';
 import { textAt } from '../../../core/yaml/location.js';
 import type { App } from '../apps/app.js';
-import { lineageOf } from '../apps/app.js';
 import type { FilePlace } from '../apps/place.js';
 import { within } from '../apps/place.js';
 import type { Readers } from '../apps/readers.js';
+import { filesOfLineage } from '../apps/readers.js';
 import type { Request } from '../proof/wish.js';
 import type { Edit, Tree } from '../repository/tree.js';
 import { definitionsOf } from '../tools/directory/definition-writes.js';
@@ -39,7 +39,7 @@ export function compileCauses(batch: Batch, { route }: Editor, tree: Tree, reade
     const own = new Set(readers.filesOf(app));
     const reaches = (request: Request, edit: Edit) =>
       own.has(edit.file) || request.place.app.ref?.name === app.ref?.name || !isAboutItsApp(request, edit);
-    return unique(lineageOf(app).flatMap(readers.filesOf))
+    return filesOfLineage(app, readers)
       .flatMap((file) => byFile.get(file) ?? [])
       .flatMap(([request, { edit }]) => (edit && reaches(request, edit) ? [request] : []))
       .sort((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0));

@@ -16,6 +16,8 @@ export type Offer =
 /** A way to change what an app in Git builds. It only guesses: the proof tells which offer is right. */
 export interface Editor {
   readonly route: RouteName;
+  /** Its edits of a file that another cluster shares are tried after those of the app's own files. */
+  readonly prefersOwnFiles?: boolean;
   /** The edits that might carry out a write, the smallest first. */
   offers(write: Write, bench: Workbench): AsyncGenerator<Offer>;
 }

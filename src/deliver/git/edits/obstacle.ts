@@ -27,16 +27,10 @@ export function mostTelling(obstacles: readonly Obstacle[]): Obstacle | undefine
 }
 
 export function obstacleOf(error: NotEditable, file: string): Obstacle {
-  return error instanceof Automated
-    ? {
-        type: 'automated',
-        hold: { reason: 'automated', message: `In ${file}, ${error.message}. Change the automation's own policy.` },
-      }
-    : {
-        type: 'not-editable',
-        hold: {
-          reason: 'other-app',
-          message: `trueup cannot edit ${file}: ${error.message}. Change it there by hand.`,
-        },
-      };
+  if (error instanceof Automated) {
+    const message = `In ${file}, ${error.message}. Change the automation's own policy.`;
+    return { type: 'automated', hold: { reason: 'automated', message } };
+  }
+  const message = `trueup cannot edit ${file}: ${error.message}. Change it there by hand.`;
+  return { type: 'not-editable', hold: { reason: 'other-app', message } };
 }

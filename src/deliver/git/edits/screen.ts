@@ -24,8 +24,8 @@ export interface Screen {
   isDoubtful(edit: Edit, request: Request): boolean;
 }
 
-export function screenFor(requests: readonly Request[], prover: Prover, isVacated: (file: string) => boolean): Screen {
-  const { readers, renderer } = prover;
+export function screenFor(requests: readonly Request[], prover: Prover): Screen {
+  const { readers, renderer, vacated = [] } = prover;
   const asked = new Map<App, Set<string>>();
   for (const { place, path } of requests)
     for (const app of lineageOf(place.app)) getOrCreate(asked, app, () => new Set()).add(formatPath(path));
@@ -64,7 +64,7 @@ export function screenFor(requests: readonly Request[], prover: Prover, isVacate
     apply,
     obstacleTo(edit, request, from) {
       const { file, document, at } = edit;
-      const [known, strangers] = [readers.appsOf(file), isVacated(file) ? [] : readers.strangersOf(file)];
+      const [known, strangers] = [readers.appsOf(file), vacated.includes(file) ? [] : readers.strangersOf(file)];
       if (known.length < 2 && strangers.length === 0) return undefined;
       // Only the edit of a line that is there may change nothing, or meet an automation, which no later offer may get around.
       if (!isPatchList(at) && valueAt(from.drafts(file)[document], at) !== undefined) {
@@ -72,9 +72,9 @@ export function screenFor(requests: readonly Request[], prover: Prover, isVacate
         if (!(to instanceof Tree)) return to;
         if (to.differingFrom(from).length === 0) return undefined;
       }
-      const fault = strangers.length > 0 ? strangerFault(file, prover) : undefined;
+      const fault = strangerFault(file, prover);
       if (fault) return { ...fault, strangers: known.length < 2 ? strangers.length : undefined };
-      return isVacated(file) ? undefined : sharedDeclaration(edit, request, from);
+      return vacated.includes(file) ? undefined : sharedDeclaration(edit, request, from);
     },
     isDoubtful: ({ file }, { place, path, added }) =>
       !added && elsewhere(file, place.app).some((app) => !asks(app, path)),

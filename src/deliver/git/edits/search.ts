@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../../core/base/collections.js';
+import { memoized } from '../../../core/base/collections.js';
 import type { Hold } from '../../../core/plan/plan.js';
 import { isHold } from '../../../core/plan/plan.js';
 import type { App } from '../apps/app.js';
@@ -26,31 +26,17 @@ export interface Found {
   readonly refusals: ReadonlyMap<Request, Hold>;
 }
 
-/** Finds for each request the first edit that is proved. `isVacated` tells the files whose patches were taken out. */
-export async function findEdits(
-  requests: readonly Request[],
-  start: Tree,
-  prover: Prover,
-  isVacated: (file: string) => boolean,
-): Promise<Found> {
-  const search = new Search(start, prover, isVacated, screenFor(requests, prover, isVacated));
+/** Finds for each request the first edit that is proved.  */
+export async function findEdits(requests: readonly Request[], start: Tree, prover: Prover): Promise<Found> {
+  const search = new Search(requests, start, prover);
   // A field stays in the file or the patch that has it, or every run could move it.
-  await search.run(
-    homeEditor,
-    requests.filter(({ home }) => home),
-  );
+  await search.run(homeEditor, ({ home }) => home !== undefined);
   const isOpen = (request: Request) => !search.grants.has(request) && !(request.home && request.isKept);
-  await search.run(
-    sourceEditor,
-    requests.filter((request) => isOpen(request) && !request.wasPatched),
-  );
+  await search.run(sourceEditor, (request) => isOpen(request) && !request.wasPatched);
   const unpatched = search.tree;
   // Patches come last, and so are worked out on top of all other edits, as the next run will find them.
   // They must not get around an automation, or around a template that refuses the value.
-  await search.run(
-    patchEditor,
-    requests.filter((request) => isOpen(request) && !search.hasMet(request, 'automated', 'refused')),
-  );
+  await search.run(patchEditor, (request) => isOpen(request) && !search.hasMet(request, 'automated', 'refused'));
 
   const refusals = new Map<Request, Hold>();
   for (const request of requests.filter((one) => !search.grants.has(one)))
@@ -70,28 +56,26 @@ interface Cursor {
 }
 
 class Search {
-  /** The files with the edits that have been proved. */
-  tree: Tree;
   readonly grants = new Map<Request, Grant>();
-  private readonly granted = new Map<App, Request[]>();
-  private readonly obstacles = new Map<Request, Obstacle[]>();
+  private readonly grantedTo = memoized((_: App): Request[] => []);
+  private readonly obstaclesOf = memoized((_: Request): Obstacle[] => []);
   private readonly bench: Omit<Workbench, 'tree'>;
+  private readonly screen: Screen;
 
   constructor(
-    start: Tree,
+    private readonly requests: readonly Request[],
+    /** The files with the edits that have been proved. */
+    public tree: Tree,
     private readonly prover: Prover,
-    private readonly isVacated: (file: string) => boolean,
-    private readonly screen: Screen,
   ) {
-    this.tree = start;
-    this.bench = workbenchFor(start, prover);
+    this.bench = workbenchFor(tree, prover);
+    this.screen = screenFor(requests, prover);
   }
 
   /** The first offer is nearly always right, so all requests are tried as one batch. It is split only where a fault is unclear. */
-  async run(editor: Editor, requests: readonly Request[]): Promise<void> {
-    const cursors = new Map<Request, Cursor>();
-    const cursorOf = (request: Request) => getOrCreate(cursors, request, (): Cursor => ({ failed: 0 }));
-    const batches = [requests];
+  async run(editor: Editor, isDue: (request: Request) => boolean): Promise<void> {
+    const cursorOf = memoized((_: Request): Cursor => ({ failed: 0 }));
+    const batches = [this.requests.filter(isDue)];
     for (let batch = batches.pop(); batch; batch = batches.pop()) {
       const next = await Promise.all(batch.map((request) => this.nextOffer(editor, request, cursorOf(request))));
       const offers = new Map(batch.flatMap((request, i) => (next[i] ? [[request, next[i]] as const] : [])));
@@ -118,10 +102,6 @@ class Search {
     return mostTelling(this.obstaclesOf(request))?.hold ?? noWayTo(request, await builtAt(request.place, start));
   }
 
-  private obstaclesOf(request: Request): Obstacle[] {
-    return getOrCreate(this.obstacles, request, () => []);
-  }
-
   private async nextOffer(editor: Editor, request: Request, cursor: Cursor): Promise<EditOffer | undefined> {
     const { tree } = this;
     if (cursor.on?.tree !== tree) cursor.on = { tree, taken: [], rest: this.screened(editor, request, tree) };
@@ -135,7 +115,7 @@ class Search {
     return offer?.overridesTemplate && this.hasMet(request, 'refused') ? undefined : offer;
   }
 
-  /** The offers that are worth a build. An edit of a file that another cluster shares comes after those of the app's own. */
+  /** The offers that are worth a build.  */
   private async *screened(editor: Editor, request: Request, tree: Tree): AsyncGenerator<EditOffer> {
     const doubtful: EditOffer[] = [];
     const outcomes = new Set<Obstacle['type'] | undefined>();
@@ -150,7 +130,7 @@ class Search {
       const obstacle = edit && this.screen.obstacleTo(edit, request, tree);
       outcomes.add(obstacle?.type);
       if (obstacle) this.obstaclesOf(request).push(obstacle);
-      else if (edit && editor === sourceEditor && this.screen.isDoubtful(edit, request)) doubtful.push(offer);
+      else if (edit && editor.prefersOwnFiles && this.screen.isDoubtful(edit, request)) doubtful.push(offer);
       else yield offer;
       if (obstacle?.type === 'automated') return;
     }
@@ -159,23 +139,22 @@ class Search {
 
   /** Grants the requests if their edits are proved together. Otherwise it tells which are at fault. */
   private async attempt(editor: Editor, offers: Batch): Promise<Blame | undefined> {
-    const { tree: from, isVacated, prover } = this;
+    const { tree: from, grantedTo: granted, prover } = this;
     const to = this.screen.apply(
       [...offers.values()].flatMap(({ edit }) => edit ?? []),
       from,
     );
     if (!(to instanceof Tree)) return this.judgeEach(offers) ?? judge(offers, [to], () => [], from);
 
-    const granted = (app: App) => this.granted.get(app) ?? [];
     const causesOf = compileCauses(offers, editor, from, prover.readers);
     const reaching = (app: App) =>
       causesOf(app).map((request) => ({ request, file: offers.get(request)?.edit?.file ?? '' }));
-    const faults = await prove({ from, to, requests: [...offers.keys()], granted, isVacated, reaching }, prover);
+    const faults = await prove({ from, to, requests: [...offers.keys()], granted, reaching }, prover);
     if (faults.length > 0) return judge(offers, faults, causesOf, from);
     this.tree = to;
     for (const [request, { edit }] of offers) {
       this.grants.set(request, { route: editor.route, edit });
-      getOrCreate(this.granted, request.place.app, () => []).push(request);
+      granted(request.place.app).push(request);
     }
     return undefined;
   }

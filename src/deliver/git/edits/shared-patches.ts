@@ -1,7 +1,7 @@
-import { groupBy, unique } from '../../../core/base/collections.js';
+import { groupBy } from '../../../core/base/collections.js';
 import { equal } from '../../../core/base/json.js';
 import { getField } from '../../../core/kube/field-path.js';
-import { lineageOf } from '../apps/app.js';
+import { filesOfLineage } from '../apps/readers.js';
 import type { Prover } from '../proof/proof.js';
 import type { Request } from '../proof/wish.js';
 import type { Tree } from '../repository/tree.js';
@@ -26,7 +26,7 @@ export async function withSharedPatches(
     );
     // An edit of the source may have given it the value, and then it has no patch.
     if (equal(getField(before, path), getField(after, path))) return undefined;
-    const candidates = unique(lineageOf(place.app).flatMap(readers.filesOf)).flatMap((file) => byFile.get(file) ?? []);
+    const candidates = filesOfLineage(place.app, readers).flatMap((file) => byFile.get(file) ?? []);
     const likeness = ([other]: [Request, Grant]) =>
       4 * Number(equal(other.path.at(-1), path.at(-1))) +
       2 * Number(other.place.id === place.id) +

@@ -9,7 +9,7 @@ import type { Write } from './write.js';
 import { isForObject } from './write.js';
 
 /** Changes the line that sets a field: in its file, in a patch or an entry of a kustomization, or in Helm values. */
-export const sourceEditor: Editor = { route: 'source', offers: undoingFirst };
+export const sourceEditor: Editor = { route: 'source', prefersOwnFiles: true, offers: undoingFirst };
 
 /** The same, but only in the document that a Helm value of ours was taken out of. */
 export const homeEditor: Editor = {

@@ -36,7 +36,7 @@ export class AppObjects {
     } catch (error) {
       if (!(error instanceof NotInSnapshot)) throw error;
     }
-    if (isRollingKind(kind)) this.unknownKinds.add(kind);
+    if (ROLLING_KINDS.some((one) => one === kind)) this.unknownKinds.add(kind);
     return undefined;
   }
 
@@ -59,8 +59,4 @@ export class AppObjects {
       this.cluster.store.filter(AUTOSCALER, scales).length > 0
     );
   }
-}
-
-function isRollingKind(kind: string): boolean {
-  return (ROLLING_KINDS as readonly string[]).includes(kind);
 }

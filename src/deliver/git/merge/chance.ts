@@ -8,7 +8,7 @@ import { mapAt } from '../../../core/yaml/location.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { SyncHarm } from '../../guards/sync-harm.js';
 import type { App } from '../apps/app.js';
-import type { Build, Renderer } from '../build/renderer.js';
+import type { Renderer } from '../build/renderer.js';
 import { noiseOf } from '../proof/proof.js';
 import type { Shift } from '../proof/shifts.js';
 import { shiftsBetween } from '../proof/shifts.js';
@@ -27,36 +27,29 @@ const CERTIFICATE = /\.(crt|key|pem)$|^(ca|cert|key)$/;
 /** Such a hash gets a new salt each time, and still fits the same password. */
 const SALTED = /htpasswd/i;
 
-export async function chanceIn(app: App, build: Build, tree: Tree, renderer: Renderer): Promise<Chance> {
-  const parts = unique([...build.objects.values()].map(({ part }) => part));
+export async function chanceIn(app: App, tree: Tree, renderer: Renderer): Promise<Chance> {
+  const built = [...(await renderer.build(app, tree)).objects.values()];
+  const parts = unique(built.map(({ part }) => part));
   // A kustomization may run charts too. If it runs none, its second build comes from the cache.
   const verdicts = parts.map((part) => part.tool.templating?.mayBeRandom(part, tree, renderer.toolbox) ?? true);
   const shifts = (await Promise.all(verdicts)).includes(true) ? await noiseOf(app, tree, renderer) : [];
   // A pipeline under `sources` is taken to run `helm upgrade`.
   const seesCluster = !app.ref || appKindOf(app.ref).rendersInCluster;
-  const renewed =
-    seesCluster && shifts.length > 0 ? await renewedByUpgrade(shifts, app, build, tree, renderer) : shifts;
-  return { shifts, renewed: renewed ?? shifts, isUpgradeRefused: !renewed };
-}
+  if (!seesCluster || shifts.length === 0) return { shifts, renewed: shifts };
 
-/** What still differs between two builds once the chart finds its own objects. Undefined if that cannot be built. */
-async function renewedByUpgrade(
-  shifts: readonly Shift[],
-  app: App,
-  build: Build,
-  tree: Tree,
-  renderer: Renderer,
-): Promise<readonly Shift[] | undefined> {
-  const all = [...build.objects.values()].map(({ object }) => object);
+  // See what still differs between two builds once the chart finds its own objects.
+  const all = built.map(({ object }) => object);
+
   // The chart finds made-up values, and fails if it parses one as a certificate.
   for (const installed of [all, all.filter((object) => !hasOnlyCertificates(object))]) {
     const upgrade = (take: number) => renderer.buildUpgrade(app, tree, installed, take);
     const [first, second] = await Promise.all([upgrade(1), upgrade(2)]);
     if (first.failures.length + second.failures.length > 0) continue;
     // An upgrade deletes what a chart renders only while it is missing, and the next one makes it up anew.
-    return [...shiftsBetween(first, second), ...shifts.filter(({ id }) => !first.objects.has(id))];
+    const deleted = shifts.filter(({ id }) => !first.objects.has(id));
+    return { shifts, renewed: [...shiftsBetween(first, second), ...deleted] };
   }
-  return undefined;
+  return { shifts, renewed: shifts, isUpgradeRefused: true };
 }
 
 function hasOnlyCertificates(object: AnyObject): boolean {

@@ -18,8 +18,7 @@ import { MADE_UP } from '../../side-change.js';
 import type { App } from '../apps/app.js';
 import type { Build } from '../build/renderer.js';
 import { builtFor } from '../build/renderer.js';
-import type { Shift } from '../proof/shifts.js';
-import { isHookRun } from '../proof/shifts.js';
+import { differencesIn, isHookRun } from '../proof/shifts.js';
 import { objectInertiaOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
 import type { AppObjects } from './app-objects.js';
@@ -99,10 +98,10 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
   }
 
   const ignored = ignoredIn(live ?? object, app);
-  const ownOf = (shifts: readonly Shift[]) => shifts.find(({ id }) => id === idOf(object))?.differences ?? [];
-  const random = ownOf(chance.shifts);
+
+  const random = differencesIn(chance.shifts, idOf(object));
   // An input that cannot be read may well give the value that the chart would otherwise make up.
-  const renewed = (built.unread.length === 0 ? ownOf(chance.renewed) : [])
+  const renewed = (built.unread.length === 0 ? differencesIn(chance.renewed, idOf(object)) : [])
     .filter(
       ({ path }) => !ignored?.has(path) && !(path[0] === 'stringData' && ignored?.has(['data', ...path.slice(1)])),
     )
@@ -132,11 +131,7 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
   if (differences.length === 0) return undefined;
 
   const operated = objects.cluster.store.operated.of(live);
-  const harm = harmOfSync(
-    live,
-    differences.map((one) => ({ ...one, isCommitted: 'cause' in one && one.cause === 'commit' })),
-    operated,
-  );
+  const harm = harmOfSync(live, differences, operated);
   return { object: live, fate: 'changed', differences, planned: planned?.desired ?? live, operated, harm };
 }
 

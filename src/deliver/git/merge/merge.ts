@@ -1,4 +1,4 @@
-import { addToGroup, groupBy, unique } from '../../../core/base/collections.js';
+import { groupBy, indexBy, unique } from '../../../core/base/collections.js';
 import { applyDifferences } from '../../../core/kube/diff.js';
 import { asTolerations, isTolerationsPath, withoutTolerations } from '../../../core/kube/tolerations.js';
 import type { Change } from '../../../core/plan/change.js';
@@ -10,7 +10,8 @@ import type { ClusterTargets } from '../../route.js';
 import type { AppSync } from '../../side-change.js';
 import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
-import { lineageOf, nameOfApp } from '../apps/app.js';
+import { nameOfApp } from '../apps/app.js';
+import { filesOfLineage } from '../apps/readers.js';
 import { builtFor } from '../build/renderer.js';
 import type { GitCorrection } from '../correction/git-correction.js';
 import type { Found } from '../edits/search.js';
@@ -77,7 +78,7 @@ export async function checkMerge(
       const past = workshop.syncedTreeOf(app);
       const [build, unedited, synced] = await Promise.all([
         renderer.build(app, found.tree),
-        renderer.build(app, renderer.repository.tree),
+        renderer.build(app),
         past && renderer.build(app, past.tree),
       ]);
       const comparison: Comparison = {
@@ -85,8 +86,8 @@ export async function checkMerge(
         objects: finders.get(cluster) as AppObjects,
         build,
         synced: synced?.failures.length === 0 ? synced : undefined,
-        commitFields: await commitFieldsOf(app, build, found.tree, renderer),
-        chance: await chanceIn(app, build, found.tree, renderer),
+        commitFields: await commitFieldsOf(app, found.tree, renderer),
+        chance: await chanceIn(app, found.tree, renderer),
         top: renderer.repository.top,
         deliveryTo: (live) => byLive.get(live),
       };
@@ -135,14 +136,11 @@ async function syncingApps(planned: readonly Planned[], found: Found, workshop: 
     ),
   );
 
-  const editors = new Map<string, Planned[]>();
-  for (const one of planned)
-    for (const request of one.correction.wish.requests.filter(({ isKept }) => !isKept)) {
-      const file = found.grants.get(request)?.edit?.file;
-      if (file) addToGroup(editors, file, one);
-    }
+  const editors = indexBy(planned, ({ correction: { wish } }) =>
+    wish.requests.flatMap((request) => (request.isKept ? [] : (found.grants.get(request)?.edit?.file ?? []))),
+  );
   const others = await Promise.all(
-    (await affectedBy(disk, found.tree, readers, renderer)).map(async (app): Promise<DueSync[]> => {
+    (await affectedBy(disk, found.tree, workshop)).map(async (app): Promise<DueSync[]> => {
       const cluster = clusters.find(({ site }) => site.name === app.destination);
       if (byApp.has(app) || !cluster) return [];
       const [before, after] = await Promise.all([renderer.build(app, disk), renderer.build(app, found.tree)]);
@@ -151,11 +149,7 @@ async function syncingApps(planned: readonly Planned[], found: Found, workshop: 
       // New values upgrade a release even if it renders the same.
       const isUpgraded = app.ref && appKindOf(app.ref).isDeclarationOnly;
       if (!isUpgraded && shiftsBetween(before, after).length === 0) return [];
-      const causes = unique(
-        lineageOf(app)
-          .flatMap(readers.filesOf)
-          .flatMap((file) => editors.get(file) ?? []),
-      );
+      const causes = unique(filesOfLineage(app, readers).flatMap((file) => editors.get(file) ?? []));
       return [{ app, cluster, causes }];
     }),
   );

@@ -1,7 +1,7 @@
 import type { Difference } from '../../../core/kube/diff.js';
 import { mapTexts, textsIn } from '../../../core/yaml/location.js';
 import type { App } from '../apps/app.js';
-import type { Build, Renderer } from '../build/renderer.js';
+import type { Renderer } from '../build/renderer.js';
 import { shiftsBetween } from '../proof/shifts.js';
 import type { Tree } from '../repository/tree.js';
 
@@ -12,10 +12,11 @@ const ANY_FORM = /(c0ffee0a){5}|c0ffee0a?/g;
 /** The fields, by the ids of their objects, that hold the commit which an app is built from. Any merge changes those. */
 export async function commitFieldsOf(
   app: App,
-  build: Build,
+
   tree: Tree,
   renderer: Renderer,
 ): Promise<Map<string, Difference[]>> {
+  const build = await renderer.build(app, tree);
   if (!build.origin.namesCommit) return new Map();
   const next = await renderer.build({ ...app, nextCommit: NEXT_COMMIT }, tree);
   const worded = (difference: Difference) => ({

@@ -12,7 +12,6 @@ import { editable } from '../../../core/yaml/editor.js';
 import { isWrittenAlike } from '../../../core/yaml/steps.js';
 import type { AddedLines, Reversal, Slot } from '../../../memory/memory.js';
 import type { Target } from '../../target.js';
-import type { Repository } from '../repository/repository.js';
 import type { Edit, Tree } from '../repository/tree.js';
 
 /**
@@ -29,16 +28,16 @@ export function isAdded(reversal: Reversal): reversal is AddedValue {
   return reversal.added !== undefined;
 }
 
-export function removalOf({ file, document, additions }: AddedLines, { root }: Repository): Edit {
+export function removalOf({ file, document, additions }: AddedLines, { root }: Tree): Edit {
   return { file: resolve(root, file), document, at: [], update: withoutAdditions(additions) };
 }
 
-export function documentWith(lines: AddedLines, tree: Tree, { root }: Repository): unknown {
-  return tree.documents(resolve(root, lines.file))[lines.document];
+export function documentWith(lines: AddedLines, tree: Tree): unknown {
+  return tree.documents(resolve(tree.root, lines.file))[lines.document];
 }
 
-export function areIn(lines: AddedLines, tree: Tree, repository: Repository): boolean {
-  const document = documentWith(lines, tree, repository);
+export function areIn(lines: AddedLines, tree: Tree): boolean {
+  const document = documentWith(lines, tree);
   return document != null && !isWrittenAlike(documentWithout([lines], document), document);
 }
 
@@ -48,13 +47,13 @@ export function documentWithout(all: readonly AddedLines[], document: unknown): 
 }
 
 /** The files as they would be without some of our lines. The result is for building, not for editing. */
-export function treeWithout(all: readonly AddedLines[], tree: Tree, repository: Repository): Tree {
-  const present = all.filter((lines) => areIn(lines, tree, repository));
+export function treeWithout(all: readonly AddedLines[], tree: Tree): Tree {
+  const present = all.filter((lines) => areIn(lines, tree));
   if (present.length === 0) return tree;
   // An edit gives the bytes from before our lines, whose build may be cached. It fails if a variable would go.
-  const edited = editable(() => tree.with(present.map((lines) => removalOf(lines, repository))));
+  const edited = editable(() => tree.with(present.map((lines) => removalOf(lines, tree))));
   if (edited) return edited;
-  const contents = [...groupBy(present, ({ file }) => resolve(repository.root, file))].map(([file, own]) => {
+  const contents = [...groupBy(present, ({ file }) => resolve(tree.root, file))].map(([file, own]) => {
     const texts = splitDocuments(String(tree.read(file))).map((text, i) => {
       const [document, lines] = [tree.documents(file)[i], own.filter((one) => one.document === i)];
       return lines.length > 0 ? `---\n${writeKubernetesYaml(documentWithout(lines, document))}` : text;

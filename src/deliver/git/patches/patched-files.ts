@@ -9,8 +9,8 @@ export function patchedFilesIn({ yamlFiles, tree }: Repository): string[] {
   return unique(yamlFiles.map(({ file }) => file)).filter((file) => tree.read(file)?.includes(PATCH_COMMENT));
 }
 
-export function hasPatch(name: string, repository: Repository, tree: Tree): boolean {
-  return Boolean(tree.read(join(repository.root, name))?.includes(PATCH_COMMENT));
+export function hasPatch(name: string, tree: Tree): boolean {
+  return Boolean(tree.read(join(tree.root, name))?.includes(PATCH_COMMENT));
 }
 
 /** The edits that empty our patches in a file. */

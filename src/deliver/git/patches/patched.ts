@@ -26,10 +26,7 @@ export async function patchedIn(
   renderer: Renderer,
   targets: readonly Target[],
 ): Promise<Patched | undefined> {
-  const [without, asItIs] = await Promise.all([
-    renderer.build(app, unpatched),
-    renderer.build(app, renderer.repository.tree),
-  ]);
+  const [without, asItIs] = await Promise.all([renderer.build(app, unpatched), renderer.build(app)]);
   if (asItIs.failures.length > 0) return undefined;
   const valuesOf = (part: Part) => part.tool.templating?.valuesOf(part);
   const all = shiftsBetween(without, asItIs);

@@ -1,8 +1,8 @@
 import { groupBy } from '../../../core/base/collections.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
 import type { App } from '../apps/app.js';
-import { lineageOf } from '../apps/app.js';
 import type { Readers } from '../apps/readers.js';
+import { filesOfLineage } from '../apps/readers.js';
 import { affectedBy } from '../proof/affected.js';
 import type { Edit, Tree } from '../repository/tree.js';
 import type { Workshop } from '../workshop.js';
@@ -36,7 +36,7 @@ export async function aroundSnags<T>(
     if (!Array.isArray(result)) return { result, frozen };
     // An attempt on no files meets no snag, and each snag freezes one file at least, so this ends.
     for (const { app, file, message } of result) {
-      const read = file ? [file] : lineageOf(app).flatMap(readers.filesOf);
+      const read = file ? [file] : filesOfLineage(app, readers);
       const causes = rest.filter((one) => read.includes(one));
       for (const one of causes.length > 0 ? causes : rest) frozen.set(one, frozen.get(one) ?? message);
     }
@@ -47,8 +47,9 @@ export async function aroundSnags<T>(
 export async function strip(
   files: readonly string[],
   editsOf: (file: string) => Edit[],
-  { renderer, readers, subjects }: Workshop,
+  workshop: Workshop,
 ): Promise<Stripped | Snag[]> {
+  const { renderer, subjects } = workshop;
   const disk = renderer.repository.tree;
   let unpatched = disk;
   for (const file of files) {
@@ -60,7 +61,7 @@ export async function strip(
     }
   }
 
-  const apps = await affectedBy(disk, unpatched, readers, renderer);
+  const apps = await affectedBy(disk, unpatched, workshop);
   const builds = await Promise.all(apps.map(async (app) => ({ app, build: await renderer.build(app, unpatched) })));
   const unbuilt = builds.flatMap(({ app, build }) =>
     build.failures.map(({ hold }) => ({ app, message: hold.message })),

@@ -10,22 +10,24 @@ import { isSameSlot, placeOf } from '../../../memory/reversals.js';
 import type { Attempts, Delivery } from '../../delivery.js';
 import { deliveryTo } from '../../delivery.js';
 import type { Stops } from '../../stops.js';
-import type { GitCorrection, Subject } from '../correction/git-correction.js';
+import type { GitCorrection } from '../correction/git-correction.js';
+import type { Subject } from '../correction/subject.js';
 import { affectedBy } from '../proof/affected.js';
-import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
 import type { Workshop } from '../workshop.js';
 import type { AddedValue } from './added-values.js';
 import { areIn, digestOfCopy, documentWith, isAdded, mayHaveCopies } from './added-values.js';
 import { digestOfHidden, downgradeRemedy, hiddenBy, isList, slotValue } from './hidden.js';
 import type { WatchedObject, WatchedValue } from './watch.js';
-import { chartObjectOf, linesOf, treesWithout, withTemplates } from './watch.js';
+import { chartObjectOf, linesOf, treesWithout, watchValues, withTemplates } from './watch.js';
 
 /** What a run has made of the files, and of the objects in them. */
-interface Attempted {
+export interface Attempted {
+  /** If any is a hold, there are no edits, and the gates have to ask again. */
+  readonly attempts: Attempts;
+  /** The files with every edit. */
   readonly tree: Tree;
   readonly corrections: readonly GitCorrection[];
-  readonly attempts: Attempts;
 }
 
 /** An object with Helm values of ours, once this run's edits are made. */
@@ -47,14 +49,13 @@ export interface Outlook {
 /** The objects whose added values need a new note in the record: this run has edited their apps, or they hide a change. */
 export async function outlooksOf(
   edited: Attempted,
-  all: readonly WatchedObject[],
+
   workshop: Workshop,
   stops: Stops,
 ): Promise<Outlook[]> {
-  const { renderer, readers } = workshop;
-  const { repository } = renderer;
+  const { renderer } = workshop;
   const { tree, attempts } = edited;
-  const watches = new Map(all.map((one) => [one.subject.target, one]));
+  const watches = new Map((await watchValues(workshop)).map((one) => [one.subject.target, one]));
   const corrections = new Map(edited.corrections.map((one) => [one.target, one]));
   const newLinesOf = ({ target }: Subject) =>
     (corrections.get(target)?.wish.requests ?? []).flatMap(
@@ -66,9 +67,9 @@ export async function outlooksOf(
     ...(await withTemplates(newcomers, renderer)),
   ];
   if (subjects.length === 0) return [];
-  const bare = treesWithout(subjects, (one) => [...linesOf(one.target), ...newLinesOf(one)], tree, repository);
-  const affected = new Set(await affectedBy(repository.tree, tree, readers, renderer));
-  const outlooks = subjects.map(async (subject): Promise<Outlook[]> => {
+  const bare = treesWithout(subjects, (one) => [...linesOf(one.target), ...newLinesOf(one)], tree);
+  const affected = new Set(await affectedBy(renderer.repository.tree, tree, workshop));
+  const outlooks = subjects.map(async (subject): Promise<Outlook | []> => {
     const { target, app } = subject;
     const watched = watches.get(target);
     const isHiding = watched?.values.some(({ hidden, value }) => hidden.length > 0 || value.added.hides);
@@ -76,37 +77,34 @@ export async function outlooksOf(
     const builtFrom = async (files: Tree) => chartObjectOf(subject, await renderer.build(app, files));
     const source = affected.has(app) ? await builtFrom(bare(subject)) : watched?.source;
     if (!source) return [];
-    return [
-      {
-        subject,
-        watched,
-        correction: corrections.get(target),
-        delivery: deliveryTo(target, attempts),
-        source,
-        desired: isHiding ? await builtFrom(tree) : undefined,
-        isStopped: stops.on(target) !== undefined,
-        isWaiting: stops.allOn(target).some(({ type }) => type === 'waiting'),
-      },
-    ];
+    return {
+      subject,
+      watched,
+      correction: corrections.get(target),
+      delivery: deliveryTo(target, attempts),
+      source,
+      desired: isHiding ? await builtFrom(tree) : undefined,
+      isStopped: stops.on(target) !== undefined,
+      isWaiting: stops.allOn(target).some(({ type }) => type === 'waiting'),
+    };
   });
   return (await Promise.all(outlooks)).flat();
 }
 
 /** An object's memory with what the next run needs to tell whether a layer below one of our values has changed. */
-export function withValueNotes(memory: Memory, outlook: Outlook, tree: Tree, repository: Repository): Memory {
+export function withValueNotes(memory: Memory, outlook: Outlook, tree: Tree): Memory {
   const reopened = outlook.correction?.reopened ?? [];
   const placed = memory.reversals?.map((one): Reversal => {
     if (!one.added || !touches(reopened, one.path)) return one;
     // A list that was written afresh may repeat other entries than before.
     const { added } = outlook.delivery?.editFor?.(one.path) ?? {};
     if (added) return { ...one, added: { ...one.added, ...added } };
-    return areIn(one.added, tree, repository) ? one : { ...one, added: undefined, file: one.added.file };
+    return areIn(one.added, tree) ? one : { ...one, added: undefined, file: one.added.file };
   });
   const reversals = placed?.map((one): Reversal => {
     if (!isAdded(one)) return one;
     const { file, document, additions } = one.added;
-    const note =
-      areIn(one.added, tree, repository) && noteOn(one, placed, outlook, documentWith(one.added, tree, repository));
+    const note = areIn(one.added, tree) && noteOn(one, placed, outlook, documentWith(one.added, tree));
     return { ...one, added: { file, document, additions, ...note } };
   });
   return { ...memory, reversals };

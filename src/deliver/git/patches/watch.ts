@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy, perObject } from '../../../core/base/collections.js';
+import { groupBy, memoized, perObject } from '../../../core/base/collections.js';
 import { canonical, equal } from '../../../core/base/json.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -11,9 +11,9 @@ import type { Site } from '../../owners/site.js';
 import type { Target } from '../../target.js';
 import type { Build } from '../build/renderer.js';
 import { builtFor, type Renderer } from '../build/renderer.js';
-import type { Subject } from '../correction/git-correction.js';
+import type { Subject } from '../correction/subject.js';
 import { noiseOf } from '../proof/proof.js';
-import type { Repository } from '../repository/repository.js';
+import { differencesIn } from '../proof/shifts.js';
 import type { Tree } from '../repository/tree.js';
 import type { Workshop } from '../workshop.js';
 import type { AddedValue, Reopened } from './added-values.js';
@@ -50,12 +50,10 @@ export interface WatchedValue {
 /** Builds the apps that have Helm values of ours without them, to see whether a lower layer has changed. */
 export const watchValues = perObject(async (workshop: Workshop): Promise<WatchedObject[]> => {
   const { renderer, subjects } = workshop;
-  const { repository } = renderer;
-  const recorded = subjects.filter(({ target }) =>
-    linesOf(target).some((lines) => areIn(lines, repository.tree, repository)),
-  );
+  const { tree } = renderer.repository;
+  const recorded = subjects.filter(({ target }) => linesOf(target).some((lines) => areIn(lines, tree)));
   const watched = await withTemplates(recorded, renderer);
-  const bare = treesWithout(watched, ({ target }) => linesOf(target), repository.tree, repository);
+  const bare = treesWithout(watched, ({ target }) => linesOf(target), tree);
   return Promise.all(watched.map((subject) => watch(subject, bare(subject), renderer)));
 });
 
@@ -65,7 +63,7 @@ export function linesOf(target: Target): AddedLines[] {
 
 /** The subjects whose app has a tool with layers of values. */
 export async function withTemplates<T extends Subject>(subjects: readonly T[], renderer: Renderer): Promise<T[]> {
-  const origins = await Promise.all(subjects.map(({ app }) => renderer.originOf(app, renderer.repository.tree)));
+  const origins = await Promise.all(subjects.map(({ app }) => renderer.originOf(app)));
   return subjects.filter((_, i) => origins[i]?.parts.some((part) => 'tool' in part && part.tool.templating));
 }
 
@@ -77,12 +75,10 @@ export function treesWithout(
   subjects: readonly Subject[],
   lines: (subject: Subject) => readonly AddedLines[],
   tree: Tree,
-  repository: Repository,
 ): (subject: Subject) => Tree {
   const bySite = groupBy(subjects, ({ app }) => app.site);
-  const trees = new Map<Site, Tree>();
-  return ({ app: { site } }) =>
-    getOrCreate(trees, site, () => treeWithout((bySite.get(site) ?? []).flatMap(lines), tree, repository));
+  const treeOf = memoized((site: Site) => treeWithout((bySite.get(site) ?? []).flatMap(lines), tree));
+  return ({ app }) => treeOf(app.site);
 }
 
 /** The object that a chart builds, without its credentials. */
@@ -93,25 +89,25 @@ export function chartObjectOf({ target }: Subject, build: Build): AnyObject | un
 
 async function watch(subject: Subject, bare: Tree, renderer: Renderer): Promise<WatchedObject> {
   const { target, app } = subject;
-  const { repository } = renderer;
+  const { tree } = renderer.repository;
   const build = await renderer.build(app, bare);
   const source = chartObjectOf(subject, build);
   if (!source) return { subject, values: [], failure: build.failures.find(({ isBroken }) => !isBroken)?.hold };
   const reversals = reversalsOfTarget(target);
   // A field that a patch of ours sets as well is followed as part of that patch.
   const patched = (target.standing.record?.fields ?? []).filter(({ underPatch }) => underPatch);
-  const values = reversals
-    .filter(isAdded)
-    .filter(({ path, added }) => !touches(patched, path) && areIn(added, repository.tree, repository));
+  const values = reversals.filter(isAdded).filter(({ path, added }) => !touches(patched, path) && areIn(added, tree));
   // As a rule nothing has changed, and then one build is enough.
   const isSuspect = values.some((one) => mayHaveCopies(one) || hasChangedBelow(one, { target, reversals, source }));
-  const committed = isSuspect ? chartObjectOf(subject, await renderer.build(app, repository.tree)) : undefined;
+  const committed = isSuspect ? chartObjectOf(subject, await renderer.build(app)) : undefined;
   const judged = values.map(async (value): Promise<WatchedValue> => {
     const { added, undo } = value;
-    const document = documentWith(added, repository.tree, repository);
+    const document = documentWith(added, tree);
     const isOwnCopy = added.copy !== undefined && added.copy === digestOfCopy(added, linesOf(target), document);
     const all = committed ? hiddenBy(value, { target, reversals, source, committed }, isOwnCopy) : [];
-    const hidden = await withoutRandom(all, subject, bare, renderer);
+    // What the chart makes up anew with each render is no change below.
+    const random = all.length > 0 ? differencesIn(await noiseOf(app, bare, renderer), idOf(target.live)) : [];
+    const hidden = all.filter(({ path }) => !touches(random, path));
     // 0.2.0 may have hidden the change for months, and an upgrade must restart nothing. So it first gets a finding.
     const isFollowed =
       added.below !== undefined ||
@@ -120,18 +116,6 @@ async function watch(subject: Subject, bare: Tree, renderer: Renderer): Promise<
     return { value, hidden, isOwnCopy, isOutdated: hidden.length > 0 && isFollowed };
   });
   return { subject, source, values: await Promise.all(judged) };
-}
-
-/** Leaves out what the chart makes up anew with each render. */
-async function withoutRandom(
-  differences: readonly Difference[],
-  { app, target }: Subject,
-  tree: Tree,
-  renderer: Renderer,
-): Promise<Difference[]> {
-  const noise = differences.length > 0 ? await noiseOf(app, tree, renderer) : [];
-  const random = noise.find(({ id }) => id === idOf(target.live))?.differences ?? [];
-  return differences.filter(({ path }) => !touches(random, path));
 }
 
 /** The values to take out for an object: those that are outdated, and those that share a list or a map with one. */

@@ -4,17 +4,17 @@ import type { Readers } from '../apps/readers.js';
 import type { Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
 
+/** What it takes to tell the effect of an edit: which apps read a file, and what they build. */
+export interface Builder {
+  readonly renderer: Renderer;
+  readonly readers: Readers;
+}
+
 /**
  * The apps whose build may differ between two trees, because a file of theirs differs or the object that declares them
  * does.
  */
-export async function affectedBy(
-  from: Tree,
-  to: Tree,
-  readers: Readers,
-  renderer: Renderer,
-  also: readonly App[] = [],
-): Promise<App[]> {
+export async function affectedBy(from: Tree, to: Tree, { readers, renderer }: Builder, also: App[] = []) {
   const files = new Set(to.differingFrom(from));
   const [visited, affected] = [new Set<App>(), new Set<App>()];
   const visit = async (app: App): Promise<void> => {

@@ -12,18 +12,19 @@ import type { Readers } from '../apps/readers.js';
 import type { Build, Renderer } from '../build/renderer.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built } from '../tools/tool.js';
+import type { Builder } from './affected.js';
 import { affectedBy } from './affected.js';
 import { isDerivedIn, isFollowingHook, type Shift, shiftsBetween, withoutNoise } from './shifts.js';
 import { hasArrived, keyOf, type Request, straying, type Wish } from './wish.js';
 
-/** Go starts a small map at its second key one time in eight. This many builds miss that one time in fifty. */
+/** Go starts a small map at its second key one time in eight. This many builds fail to show that one time in fifty. */
 const MAX_TAKES = 30;
 
-export interface Prover {
-  readonly renderer: Renderer;
-  readonly readers: Readers;
+export interface Prover extends Builder {
   /** What each object is to be built as, by `keyOf`. */
   readonly wishes: ReadonlyMap<string, Wish>;
+  /** The files that our patches were taken out of. Putting those back is no news to their other readers. */
+  readonly vacated?: readonly string[];
 }
 
 /** The files before some edits, and after. */
@@ -34,11 +35,13 @@ export interface EditSet {
   readonly requests: readonly Request[];
   /** The requests of an app that earlier edits have met. The new edits must not undo them. */
   readonly granted?: (app: App) => readonly Request[];
-  /** Whether our patches were taken out of a file. Putting them back is no news to its other readers. */
-  readonly isVacated?: (file: string) => boolean;
+
   /** The requests whose edits may reach an app, so that a fault names only those. */
   readonly reaching?: (app: App) => readonly { request: Request; file: string }[];
 }
+
+/** One app, built without some edits and with them. */
+type Rebuilt = { app: App; before: Build; after: Build };
 
 export interface Fault {
   readonly type: 'refused' | 'unbuilt' | 'shared' | 'side-effect' | 'miss';
@@ -59,7 +62,7 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
   const { from, to, requests, granted = () => [], reaching = () => [] } = edits;
   const { renderer, readers } = prover;
   const askers = new Set(requests.map(({ place }) => place.app));
-  const apps = await affectedBy(from, to, readers, renderer, [...askers]);
+  const apps = await affectedBy(from, to, prover, [...askers]);
   const builds = await Promise.all(
     apps.map(async (app) => {
       const [before, after] = await Promise.all([renderer.build(app, from), renderer.build(app, to)]);
@@ -73,9 +76,7 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
     return listOf((own.length > 0 ? own : edited).slice(0, 3).map((file) => renderer.repository.nameOf(file)));
   };
 
-  const failures = builds.flatMap(({ app, before, after }) =>
-    failuresOf(app, before, after, edited, askers.has(app), inFiles),
-  );
+  const failures = builds.flatMap((one) => failuresOf(one, edited, askers.has(one.app), () => inFiles(one.app)));
   if (failures.length > 0) return failures;
   const misses = builds.flatMap(({ app, after }) =>
     [...granted(app), ...requests.filter(({ place }) => place.app === app)].flatMap(
@@ -103,20 +104,14 @@ export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
       return [...shifts.flatMap((shift) => derivedFault(shift, app) ?? []), ...strayFaults];
     }),
   );
-  return [
-    ...strays.flat(),
-    ...edited.flatMap((file) => (edits.isVacated?.(file) ? [] : (strangerFault(file, prover) ?? []))),
-  ];
+  return [...strays.flat(), ...edited.flatMap((file) => strangerFault(file, prover) ?? [])];
 }
 
 /**
  * An edit may change a HelmRelease, an Application or a ConfigMap of values freely, since it is judged by what their
  * apps then build.
  */
-function compileDeclarations(
-  builds: readonly { app: App; before: Build; after: Build }[],
-  readers: Readers,
-): (id: string) => boolean {
+function compileDeclarations(builds: readonly Rebuilt[], readers: Readers): (id: string) => boolean {
   const seen = new Set(builds.flatMap(({ before, after }) => [...before.origin.seen, ...after.origin.seen]).map(idOf));
   // A release may take values from a ConfigMap that another app deploys. No build here shows their effect, so that
   // ConfigMap must not change.
@@ -155,33 +150,21 @@ async function withoutChance(shifts: Shift[], app: App, { from, to }: EditSet, r
 }
 
 function failuresOf(
-  app: App,
-  before: Build,
-  after: Build,
-  edited: readonly string[],
+  { app, before, after }: Rebuilt,
+  edited: string[],
   isAsking: boolean,
-  inFiles: (app: App) => string,
+  named: () => string,
 ): Fault[] {
   const isRedeclared = !equal(before.origin.seen, after.origin.seen);
   return after.failures.flatMap(({ tool, files, hold }): Fault[] => {
     const failedAlready = before.failures.some((failure) => failure.hold.message === hold.message);
     if (failedAlready && !isRedeclared && !files.some((file) => edited.includes(file))) return [];
-    if (failedAlready || !isAsking)
-      return [
-        {
-          type: 'unbuilt',
-          app,
-          hold: { reason: 'not-rendered', message: `An edit of ${inFiles(app)} cannot be proved. ${hold.message}` },
-        },
-      ];
-    const advice = tool?.templating ? `\n${tool.templating.refusalAdvice}` : '';
-    return [
-      {
-        type: tool?.templating ? 'refused' : 'unbuilt',
-        app,
-        hold: { reason: 'not-rendered', message: `With the change, ${hold.message}${advice}` },
-      },
+    const fault = (type: Fault['type'], message: string): Fault[] => [
+      { type, app, hold: { reason: 'not-rendered', message } },
     ];
+    if (failedAlready || !isAsking) return fault('unbuilt', `An edit of ${named()} cannot be proved. ${hold.message}`);
+    if (!tool?.templating) return fault('unbuilt', `With the change, ${hold.message}`);
+    return fault('refused', `With the change, ${hold.message}\n${tool.templating.refusalAdvice}`);
   });
 }
 
@@ -225,14 +208,8 @@ function strayFault({ id, differences, after }: Shift, app: App, requests: reado
   const fields = listPaths(differences.slice(0, 3));
   if (requests.every(({ place }) => place.app === app && place.id === id) && requests.length > 0) {
     const reason = after?.part.tool.templating ? 'unmapped-value' : 'other-app';
-    return {
-      type: 'side-effect',
-      app,
-      hold: {
-        reason,
-        message: `The edit of ${files} would also change its ${fields}, which no policy asks for. Have the policy set that too, or make the change by hand.`,
-      },
-    };
+    const message = `The edit of ${files} would also change its ${fields}, which no policy asks for. Have the policy set that too, or make the change by hand.`;
+    return { type: 'side-effect', app, hold: { reason, message } };
   }
   const cluster = requests.every(({ place }) => place.app.site === app.site) ? '' : ` in cluster ${app.site.name}`;
   const message = `The edit of ${files} would also change ${id}, which ${nameOfApp(app)} deploys${cluster}, and this run does not ask for that. Apply the policy to both in one run, or give each a file or a value of its own.`;
@@ -240,8 +217,8 @@ function strayFault({ id, differences, after }: Shift, app: App, requests: reado
 }
 
 /** An edit of a file cannot be proved if something that no known app deploys builds on that file too. */
-export function strangerFault(file: string, { readers, renderer: { repository } }: Prover): Fault | undefined {
-  const stranger = readers.strangersOf(file).at(-1);
+export function strangerFault(file: string, { readers, vacated, renderer: { repository } }: Prover): Fault | undefined {
+  const stranger = vacated?.includes(file) ? undefined : readers.strangersOf(file).at(-1);
   if (!stranger) return undefined;
   const message = `${repository.nameOf(stranger)} builds on ${repository.nameOf(file)} too, and no cluster of this project deploys that, so the edit cannot be proved there. Take a snapshot of its cluster or, if it has none, list the file under sources in trueup.yaml.`;
   return { type: 'shared', file, hold: { reason: 'shared-source', message } };

@@ -24,6 +24,10 @@ export function shiftsBetween(from: Build, to: Build): Shift[] {
   });
 }
 
+export function differencesIn(shifts: readonly Shift[], id: string): readonly Difference[] {
+  return shifts.find((shift) => shift.id === id)?.differences ?? [];
+}
+
 /** Whether a difference between two versions of an object is one of its chart's checksums or version labels. */
 export function isDerivedIn(built: Built, difference: Difference): boolean {
   return built.part.tool.templating?.isDerived(difference, built) ?? false;
@@ -35,7 +39,7 @@ export function withoutNoise(shifts: readonly Shift[], noise: readonly Shift[]):
   return shifts.flatMap((shift) => {
     if (shift.differences.length === 0)
       return noise.some((other) => other.differences.length === 0 && kindOf(other) === kindOf(shift)) ? [] : [shift];
-    const random = noise.find(({ id }) => id === shift.id)?.differences ?? [];
+    const random = differencesIn(noise, shift.id);
     const differences = shift.differences.filter(({ path }) => !touches(random, path));
     return differences.length > 0 ? [{ ...shift, differences }] : [];
   });

@@ -38,7 +38,7 @@ export class Repository {
     private readonly ownFolders: readonly string[],
     readonly disk = new Disk(),
   ) {
-    this.tree = new Tree(disk);
+    this.tree = new Tree(disk, root);
     this.top = repositoryTopOf(root);
   }
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { getOrCreate, groupBy, perObject, unique } from '../../../core/base/collections.js';
+import { groupBy, memoized, perObject, unique } from '../../../core/base/collections.js';
 import { isObject, own } from '../../../core/base/json.js';
 import { decodeText } from '../../../core/base/text.js';
 import type { FieldPlace } from '../../../core/kube/field-path.js';
@@ -35,10 +35,10 @@ export function isEncrypted(documents: readonly unknown[]): boolean {
 
 /** The files on disk as they would be with some edits. It is a value: an edit gives another tree. */
 export class Tree {
-  private readonly differences = new Map<Tree, string[]>();
-
   constructor(
     readonly disk: Disk,
+    /** The project's folder. The record names files from there. */
+    readonly root: string,
     private readonly edited: ReadonlyMap<string, EditedFile> = new Map(),
   ) {}
 
@@ -76,28 +76,26 @@ export class Tree {
       );
       edited.set(file, { values, content: Buffer.from(texts.join('')) });
     }
-    return new Tree(this.disk, edited);
+    return new Tree(this.disk, this.root, edited);
   }
 
   /** The tree with other content in some files, such as an old version from Git. It is for building, not for editing. */
   withContents(contents: readonly (readonly [string, Buffer])[]): Tree {
     const files = contents.map(([file, content]) => [file, { values: parseDocuments(content), content }] as const);
-    return new Tree(this.disk, new Map([...this.edited, ...files]));
+    return new Tree(this.disk, this.root, new Map([...this.edited, ...files]));
   }
 
   /** The tree without some files. To a build, each is still there, but empty. */
   without(files: readonly string[]): Tree {
     const deleted = files.map((file) => [file, { values: [] }] as const);
-    return files.length > 0 ? new Tree(this.disk, new Map([...this.edited, ...deleted])) : this;
+    return files.length > 0 ? new Tree(this.disk, this.root, new Map([...this.edited, ...deleted])) : this;
   }
 
   /** The files that are not the same in another tree. */
-  differingFrom(other: Tree): string[] {
+  readonly differingFrom = memoized((other: Tree): string[] => {
     const contentIn = (tree: Tree, file: string) => tree.read(file) ?? Buffer.alloc(0);
-    return getOrCreate(this.differences, other, () =>
-      unique([...this.edited.keys(), ...other.edited.keys()])
-        .filter((file) => !contentIn(this, file).equals(contentIn(other, file)))
-        .sort(),
-    );
-  }
+    return unique([...this.edited.keys(), ...other.edited.keys()])
+      .filter((file) => !contentIn(this, file).equals(contentIn(other, file)))
+      .sort();
+  });
 }

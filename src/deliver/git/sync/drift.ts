@@ -16,8 +16,9 @@ const ONLY_LIVE =
  * What a policy wants of the live object and not of the one that Git builds, so that no edit would help. Undefined if
  * the policy has not run on that build. The caller leaves out what a sync is about to bring.
  */
-export function driftOf({ target, active, built, fresh }: GitCorrection, intent: Intent): Refusal | undefined {
-  if (!active.includes(intent)) return undefined;
+export function driftOf(correction: GitCorrection | undefined, intent: Intent): Refusal | undefined {
+  if (!correction?.active.includes(intent)) return undefined;
+  const { target, built, fresh } = correction;
   const changes = changesOf(intent, target.live).filter(({ path }) => !touches(fresh, path));
   const isOnlyLive = ({ path }: Change) =>
     itemsOn(path).some((item) => getField(target.live, item) && !getField(built.object, item));

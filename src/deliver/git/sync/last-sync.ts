@@ -5,6 +5,7 @@ import { textsIn, valueAt } from '../../../core/yaml/location.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import { type App, lineageOf } from '../apps/app.js';
 import type { Readers } from '../apps/readers.js';
+import { filesOfLineage } from '../apps/readers.js';
 import { filesChangedSince, lastChangeOf } from '../repository/git.js';
 import type { Repository } from '../repository/repository.js';
 
@@ -15,16 +16,14 @@ export function compileSyncCheck(repository: Repository, readers: Readers): (app
   const changed = new Map<string, Set<string> | undefined>();
 
   const isSynced = (app: App, top: string): boolean => {
-    const lineage = lineageOf(app);
-    const files = lineage
-      .flatMap(readers.filesOf)
+    const files = filesOfLineage(app, readers)
       .filter((file) => isInside(file, top))
       .map((file) => portableRelative(top, file));
     const isUnchangedSince = (ref: string) => {
       const since = getOrCreate(changed, `${top} ${ref}`, () => filesChangedSince(top, ref));
       return since !== undefined && !files.some((file) => since.has(file));
     };
-    if (files.length === 0 || lineage.every(({ ref }) => syncedCommitsOf(ref?.facts).some(isUnchangedSince)))
+    if (files.length === 0 || lineageOf(app).every(({ ref }) => syncedCommitsOf(ref?.facts).some(isUnchangedSince)))
       return true;
     const syncedAt = app.ref?.facts && appKindOf(app.ref).syncedAt(app.ref.facts);
     return syncedAt !== undefined && isUnchangedSince('HEAD') && (lastChangeOf(top, files) ?? syncedAt) < syncedAt;

@@ -6,6 +6,7 @@ import { appKindOf } from '../../controllers/catalog.js';
 import type { App } from '../apps/app.js';
 import { lineageOf } from '../apps/app.js';
 import type { Readers } from '../apps/readers.js';
+import { filesOfLineage } from '../apps/readers.js';
 import { askGit, fileAtCommit, filesChangedSince } from '../repository/git.js';
 import type { Repository } from '../repository/repository.js';
 import type { Tree } from '../repository/tree.js';
@@ -21,7 +22,7 @@ export interface SyncedTree {
 export function compileSyncedTrees(repository: Repository, readers: Readers): (app: App) => SyncedTree | undefined {
   const histories = repository.checkouts.map(({ top }) => new PastCommits(top));
   const syncedTreeOf = memoized(find);
-  const filesOfLineage = memoized((app: App) => new Set(lineageOf(app).flatMap(readers.filesOf)));
+  const inheritedFrom = memoized((parent: App) => new Set(filesOfLineage(parent, readers)));
 
   function find(app: App): SyncedTree | undefined {
     const { ref, parent } = app;
@@ -31,7 +32,7 @@ export function compileSyncedTrees(repository: Repository, readers: Readers): (a
     // A release is upgraded as soon as its declaration is applied. So all the releases of a parent share one build of that.
     const isPrompt = kind.isDeclarationOnly && syncedAt !== undefined && !kind.isSuspended?.(ref.facts);
     const ofParent = isPrompt && parent ? syncedTreeOf(parent) : undefined;
-    const inherited = ofParent && parent && filesOfLineage(parent);
+    const inherited = ofParent && parent && inheritedFrom(parent);
     const files = (ofParent ? [app] : lineageOf(app)).flatMap(readers.filesOf).filter((file) => !inherited?.has(file));
 
     let { tree, lacksFiles } = ofParent ?? { tree: repository.tree, lacksFiles: false };

@@ -10,9 +10,9 @@ import { textsIn } from '../../../core/yaml/location.js';
 import type { Reversal } from '../../../memory/memory.js';
 import { isOpaque, isSameSlot, placeOf } from '../../../memory/reversals.js';
 import type { ClusterTargets } from '../../route.js';
-import { keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../../undo/old-values.js';
+import { CHANGED_SINCE, keyOfRecovery, needsRecovery, type Recoveries, type Recovery } from '../../undo/old-values.js';
 import { builtFor, type Renderer } from '../build/renderer.js';
-import type { Subject } from '../correction/git-correction.js';
+import type { Subject } from '../correction/subject.js';
 import { removalOf } from '../patches/added-values.js';
 import { vacating } from '../patches/patched-files.js';
 import { historyOf, isShallow } from '../repository/git.js';
@@ -29,7 +29,7 @@ const SHALLOW: Recovery = {
 };
 /** Looking at one earlier version of a file takes a build of its app. */
 const MAX_VERSIONS = 200;
-const CHANGED: Recovery = { lost: 'someone has changed it since' };
+const CHANGED: Recovery = { lost: CHANGED_SINCE };
 
 /** Finds the free text that an undo has to put back, by building each app as it was. Undefined if none is needed. */
 export async function recoveriesFor(cluster: ClusterTargets, renderer: Renderer): Promise<Recoveries | undefined> {
@@ -79,7 +79,7 @@ async function recover(reversal: Reversal, { target, app }: Subject, renderer: R
     for (const { commit, content } of historyOf(file, MAX_VERSIONS))
       yield { commit, files: tree.withContents([[file, content]]) };
     // If the policy only added a key, taking that key out gives the old build without any history.
-    if (added) yield { files: editable(() => tree.with([removalOf(added, renderer.repository)])) };
+    if (added) yield { files: editable(() => tree.with([removalOf(added, tree)])) };
   }
   const notFound = () => (isShallow(dirname(file)) ? SHALLOW : NOT_FOUND);
   const ours = [now.value, ...undone.flatMap(({ to, through = [] }) => [to, ...through])];

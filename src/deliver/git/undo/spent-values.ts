@@ -18,16 +18,15 @@ export async function withoutSpentValues(
   start: Tree,
   prover: Prover,
 ): Promise<Tree> {
-  const { renderer } = prover;
   let tree = start;
   for (const { subject, values } of watches) {
     const reversals = reversalsOfTarget(subject.target);
     const isUndone = ({ path }: AddedValue) => reversals.every((one) => one.undo || !equal(one.path, path));
     for (const { value } of values) {
-      if (!value.added.below || !isUndone(value) || !areIn(value.added, tree, renderer.repository)) continue;
-      const committed = chartObjectOf(subject, await renderer.build(subject.app, tree));
+      if (!value.added.below || !isUndone(value) || !areIn(value.added, tree)) continue;
+      const committed = chartObjectOf(subject, await prover.renderer.build(subject.app, tree));
       const from = tree;
-      const to = editable(() => from.with([removalOf(value.added, renderer.repository)]));
+      const to = editable(() => from.with([removalOf(value.added, from)]));
       if (!to || !committed || !isOurs(value, { committed, reversals })) continue;
       const faults = await prove({ from, to, requests: [] }, { ...prover, wishes: new Map() });
       if (faults.length === 0) tree = to;

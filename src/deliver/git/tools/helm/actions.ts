@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../../../core/base/collections.js';
+import { perObject } from '../../../../core/base/collections.js';
 import type { Chart } from './charts.js';
 
 /** Helm runs the files under `templates/` of a chart and its subcharts, and no others. */
@@ -37,20 +37,18 @@ export function withCallsRewritten(template: string, { name, instead, through }:
   });
 }
 
-const rewritten = new WeakMap<Rewrite, WeakMap<Buffer, Buffer>>();
-
-/** The same for all templates of a chart. Many releases share those of a library, so each is rewritten once. */
-export function withTemplatesRewritten(chart: Chart, rewrite: Rewrite): Chart {
-  const known = getOrCreate(rewritten, rewrite, () => new WeakMap<Buffer, Buffer>());
-  // Latin-1 gives every byte back as it was.
-  const anew = (content: Buffer) =>
+/** Many releases share the templates of a library, so each is rewritten once. */
+const rewriterFor = perObject((rewrite: Rewrite) =>
+  perObject((content: Buffer) =>
+    // Latin-1 gives every byte back as it was.
     content.includes(rewrite.name)
       ? Buffer.from(withCallsRewritten(content.toString('latin1'), rewrite), 'latin1')
-      : content;
-  return new Map(
-    [...chart].map(([path, content]) => [
-      path,
-      TEMPLATE.test(path) ? getOrCreate(known, content, () => anew(content)) : content,
-    ]),
-  );
+      : content,
+  ),
+);
+
+/** Rewrites the calls in all templates of a chart. */
+export function withTemplatesRewritten(chart: Chart, rewrite: Rewrite): Chart {
+  const anew = rewriterFor(rewrite);
+  return new Map([...chart].map(([path, content]) => [path, TEMPLATE.test(path) ? anew(content) : content]));
 }

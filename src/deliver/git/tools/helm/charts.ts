@@ -5,13 +5,12 @@ import { messageOf } from '../../../../core/base/problems.js';
 import { decodeText } from '../../../../core/base/text.js';
 import { mainIndexOf } from '../../../../core/yaml/documents.js';
 import { listAt, textAt } from '../../../../core/yaml/location.js';
-import type { Cache } from '../../build/cache.js';
-import { BuildFailure, type Programs } from '../../build/programs.js';
+import { BuildFailure } from '../../build/programs.js';
 import type { Repository } from '../../repository/repository.js';
 import { parseDocuments, type Tree } from '../../repository/tree.js';
 import type { ChartAddress } from './chart-address.js';
 import { copyOf, isExactVersion } from './chart-address.js';
-import { Puller } from './puller.js';
+import type { Puller } from './puller.js';
 
 /** A chart's files by their paths, with every dependency unpacked under `charts/`. */
 export type Chart = ReadonlyMap<string, Buffer>;
@@ -41,16 +40,12 @@ export function subchartsOf(chart: Chart, folder = '.'): string[] {
 
 /** Gets charts from wherever they are. It never writes to the repository, as `helm dependency build` would. */
 export class Charts {
-  private readonly puller: Puller;
   private readonly pulled = new Map<string, Promise<Chart>>();
 
   constructor(
     private readonly repository: Repository,
-    programs: Programs,
-    cache: Cache,
-  ) {
-    this.puller = new Puller(programs, cache);
-  }
+    private readonly puller: Puller,
+  ) {}
 
   /** @throws BuildFailure */
   async load(address: ChartAddress, tree: Tree, depth = 0): Promise<Chart> {

@@ -7,3 +7,7 @@ export function hookInertiaOf(built: AnyObject): string | undefined {
   if (!hook || hook.includes('upgrade')) return undefined;
   return `It is a Helm hook (${hook}), which an upgrade does not touch: it changes when the release is installed anew.`;
 }
+
+export function isHook(object: AnyObject): boolean {
+  return annotationOf(object, 'helm.sh/hook') !== undefined;
+}

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
+import { overlaps } from '../../../../core/kube/field-path.js';
 import { mainIndexOf, readDocument } from '../../../../core/yaml/documents.js';
 import { mapAt, mergeMaps, updateAt, valueAt } from '../../../../core/yaml/location.js';
 import { notRendered } from '../../apps/not-found.js';
@@ -66,7 +67,7 @@ export function unreadLayer(what: string, keys: readonly Key[] | undefined, arou
 /** Whether a layer sets a key, or may do so unseen. An edit of a layer beneath it would then have no effect. */
 export function maySet({ values, unread }: Layer, key: Key): boolean {
   if (!unread) return valueAt(values, key) !== undefined;
-  return unread.keys?.some((other) => other.every((step, i) => i >= key.length || step === key[i])) ?? true;
+  return unread.keys?.some((other) => overlaps(other, key)) ?? true;
 }
 
 /** The keys of the scalars and lists in some values. */

@@ -5,6 +5,7 @@ import { mapAt } from '../../../../core/yaml/location.js';
 import type { Rewrite } from './actions.js';
 import { withTemplatesRewritten } from './actions.js';
 import type { Chart } from './charts.js';
+import { isHook } from './hooks.js';
 
 const NAME = 'trueup.lookup';
 export const LOOKUPS: Rewrite = { name: 'lookup', instead: 'list', through: `include "${NAME}" | fromJson` };
@@ -24,9 +25,7 @@ export function withLookups(chart: Chart, objects: readonly AnyObject[]): Chart 
 
 /** Whether an object stays in the cluster although an upgrade no longer renders it. */
 export function outlivesUpgrade(object: AnyObject): boolean {
-  return (
-    annotationOf(object, 'helm.sh/resource-policy') === 'keep' || annotationOf(object, 'helm.sh/hook') !== undefined
-  );
+  return annotationOf(object, 'helm.sh/resource-policy') === 'keep' || isHook(object);
 }
 
 /** The copy of the chart is written to disk, so it gets the keys of a Secret or ConfigMap, and no more of any object. */

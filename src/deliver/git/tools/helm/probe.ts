@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { getOrCreate, perObject, sortBy } from '../../../../core/base/collections.js';
 import { equal, isObject } from '../../../../core/base/json.js';
 import type { FieldPlace } from '../../../../core/kube/field-path.js';
+import { overlaps } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { idOf } from '../../../../core/kube/identity.js';
 import { valueAt } from '../../../../core/yaml/location.js';
@@ -118,8 +119,8 @@ async function answerAll(questions: readonly Question[], render: Render): Promis
 
 /** Two fields can share a render unless they give one key different values. */
 function clashes({ suspect, marker }: Marking, other: Suspect): boolean {
-  const overlaps = suspect.key.every((step, i) => i >= other.key.length || step === other.key[i]);
-  return overlaps && !(equal(suspect.key, other.key) && equal(suspect.markedWith(marker), other.markedWith(marker)));
+  const isSame = () => equal(suspect.key, other.key) && equal(suspect.markedWith(marker), other.markedWith(marker));
+  return overlaps(suspect.key, other.key) && !isSame();
 }
 
 interface Shown extends Marking {

@@ -1,6 +1,5 @@
-import { getOrCreate } from '../../../../core/base/collections.js';
+import { getOrCreate, perObject } from '../../../../core/base/collections.js';
 import { isObject, type JsonObject } from '../../../../core/base/json.js';
-import { annotationOf } from '../../../../core/kube/annotations.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { writeKubernetesYaml } from '../../../../core/kube/write-yaml.js';
 import { listAt, mapAt, mapTexts, mergeMaps } from '../../../../core/yaml/location.js';
@@ -15,6 +14,7 @@ import { runKustomize } from '../kustomize/render.js';
 import type { Rewrite } from './actions.js';
 import { withCallsRewritten, withTemplatesRewritten } from './actions.js';
 import { type Chart, documentOf } from './charts.js';
+import { isHook } from './hooks.js';
 import { LOOKUPS, outlivesUpgrade, withLookups } from './lookups.js';
 import type { HelmPart } from './part.js';
 
@@ -28,10 +28,6 @@ const REFUSAL = /^(?!.*\b(lookup|dial|http)).*(templates\/\S+:\d+|YAML parse err
  */
 const SORTED_KEYS: Rewrite = { name: 'keys', instead: 'keys', through: 'sortAlpha' };
 const API_QUESTION = /(?<=APIVersions\.Has\s+\(?")[^"]+/g;
-
-export function isHook(object: AnyObject): boolean {
-  return annotationOf(object, 'helm.sh/hook') !== undefined;
-}
 
 export async function chartOf(part: HelmPart, tree: Tree, { programs, charts }: Toolbox): Promise<Chart> {
   if (!(await programs.versionOf('helm'))) throw new BuildFailure('helm is not on the PATH. Install it');
@@ -129,20 +125,16 @@ function asksAboutCluster(chart: Chart, complaint: string): boolean {
   );
 }
 
-const restricted = new WeakMap<readonly string[], WeakMap<Buffer, Buffer>>();
+const restrictionTo = perObject((apis: readonly string[]) =>
+  perObject((content: Buffer) => {
+    const rename = (api: string) => (isInHelmsList(api) && !apis.includes(api) ? `no-${api}` : api);
+    return content.includes('APIVersions.Has') ? Buffer.from(String(content).replace(API_QUESTION, rename)) : content;
+  }),
+);
 
 /** No flag takes an API out of helm's own list. So where a template asks for one that is not served, it gets another name. */
 function withOnlyApis(chart: Chart, apis: readonly string[]): Chart {
-  const known = getOrCreate(restricted, apis, () => new WeakMap<Buffer, Buffer>());
-  const restrict = (content: Buffer) =>
-    content.includes('APIVersions.Has')
-      ? Buffer.from(
-          String(content).replace(API_QUESTION, (api) =>
-            isInHelmsList(api) && !apis.includes(api) ? `no-${api}` : api,
-          ),
-        )
-      : content;
-  return new Map([...chart].map(([path, content]) => [path, getOrCreate(known, content, () => restrict(content))]));
+  return new Map([...chart].map(([path, content]) => [path, restrictionTo(apis)(content)]));
 }
 
 /** Helm's own list has the versions of Kubernetes' own groups, without kinds. */

@@ -13,10 +13,11 @@ import { writesThrough } from '../kustomize/setters.js';
 import type { EntrySource, Installation, Tool } from '../tool.js';
 import { chartIn, localChart } from './chart-address.js';
 import { isDerived } from './derived.js';
+import { isHook } from './hooks.js';
 import { fileLayer } from './layers.js';
 import type { HelmPart } from './part.js';
 import { mayBeRandom } from './randomness.js';
-import { isHook, renderHelm } from './render.js';
+import { renderHelm } from './render.js';
 import { valueWrites } from './value-writes.js';
 
 export const helmTool: Tool<HelmPart> = {

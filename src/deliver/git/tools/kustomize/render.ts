@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { memoized } from '../../../../core/base/collections.js';
 import { isEmpty } from '../../../../core/base/json.js';
 import { annotationOf } from '../../../../core/kube/annotations.js';
+import { withField } from '../../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../../core/kube/identity.js';
 import { readDocument } from '../../../../core/yaml/documents.js';
 import { listAt, mapAt, textAt, textsIn, updateAt } from '../../../../core/yaml/location.js';
@@ -60,45 +61,39 @@ export async function renderKustomize(
     textsIn([value.resources, value.bases, value.components]).some((entry) => REMOTE.test(entry)),
   );
 
-  const objects = await runKustomize(files, folder, toolbox, {
-    hasCharts: charts.length > 0,
-    hasRemotes,
-    platform: charts.length > 0 ? part.platform : undefined,
-    take: charts.length > 0 ? take : 1,
-  });
+  const forCharts = charts.length > 0 ? { platform: part.platform, take } : undefined;
+  const objects = await runKustomize(files, folder, toolbox, { hasRemotes, forCharts });
   return objects.map((object) => {
     const origin = originIn(annotationOf(object, ORIGIN) ?? '');
     const path = textAt(origin, 'repo') ? undefined : textAt(origin, 'path');
     const annotations = updateAt(object.metadata.annotations, [ORIGIN], () => undefined);
     return {
-      object: updateAt(object, ['metadata', 'annotations'], () =>
-        isEmpty(annotations) ? undefined : annotations,
-      ) as AnyObject,
+      object: withField(object, ['metadata', 'annotations'], isEmpty(annotations) ? undefined : annotations),
       file: path && artifact.fileAt(folder, path),
     };
   });
 }
 
 interface KustomizeOptions {
-  readonly hasCharts?: boolean;
   readonly hasRemotes?: boolean;
-  readonly take?: number;
-  readonly platform?: Platform;
+  /** Set if the kustomization runs charts. Nothing else in it depends on the cluster, or on chance. */
+  readonly forCharts?: { readonly platform?: Platform; readonly take: number };
 }
 
 export async function runKustomize(
   files: ReadonlyMap<string, Buffer>,
   folder: string,
   { programs, cache }: Toolbox,
-  { hasCharts = false, hasRemotes = false, take = 1, platform }: KustomizeOptions = {},
+  { hasRemotes = false, forCharts }: KustomizeOptions = {},
 ): Promise<AnyObject[]> {
+  const { platform, take = 1 } = forCharts ?? {};
   const [program, command] = (await programs.versionOf('kustomize'))
     ? (['kustomize', 'build'] as const)
     : (['kubectl', 'kustomize'] as const);
   const version = await programs.versionOf(program);
   if (!version) throw new BuildFailure('neither kustomize nor kubectl is on the PATH. Install one');
-  const helm = hasCharts && (await programs.versionOf('helm'));
-  if (hasCharts && !helm) throw new BuildFailure('helm is not on the PATH. Install it');
+  const helm = forCharts !== undefined && (await programs.versionOf('helm'));
+  if (forCharts && !helm) throw new BuildFailure('helm is not on the PATH. Install it');
 
   // Kustomize has had these flags since 5.3.
   const flags =
@@ -108,13 +103,7 @@ export async function runKustomize(
   const build = async () => {
     const top = programs.folderWith(files);
     // Flux lets a kustomization read any file of its source.
-    const args = [
-      command,
-      '--load-restrictor=LoadRestrictionsNone',
-      ...(hasCharts ? ['--enable-helm'] : []),
-      ...flags,
-      '.',
-    ];
+    const args = [command, '--load-restrictor=LoadRestrictionsNone', ...(helm ? ['--enable-helm', ...flags] : []), '.'];
     try {
       return parseObjects(await programs.run(program, args, { cwd: join(top, folder) }));
     } catch (error) {

@@ -98,15 +98,11 @@ function patchesFor(
   { isPatch }: Write,
   tree: Tree,
 ): TheirPatch[] {
-  const inText = (text: string, holder: Place | undefined): TheirPatch[] =>
-    holder && !isPatch
-      ? [
-          {
-            content: readDocument(text),
-            writeAt: (path, update) => ({ place: holder, update: insideText(along(path, update)) }),
-          },
-        ]
-      : [];
+  const inText = (text: string, holder: Place | undefined): TheirPatch[] => {
+    if (!holder || isPatch) return [];
+    const writeAt: TheirPatch['writeAt'] = (at, update) => ({ place: holder, update: insideText(along(at, update)) });
+    return [{ content: readDocument(text), writeAt }];
+  };
   const inFile = (file: string): TheirPatch[] =>
     tree
       .documents(file)
