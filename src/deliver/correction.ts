@@ -1,4 +1,3 @@
-import { unique } from '../core/base/collections.js';
 import { equal } from '../core/base/json.js';
 import { applyDifferences, diffObjects } from '../core/kube/diff.js';
 import type { AnyObject } from '../core/kube/identity.js';
@@ -8,7 +7,7 @@ import type { Versions } from '../core/plan/versions.js';
 import type { WrittenField } from '../memory/memory.js';
 import type { Intent } from '../policy/evaluate/intent.js';
 import { mergeIntents } from '../policy/evaluate/merge.js';
-import { checkDatabases, type Running } from './guards/downgrade.js';
+import { checkDatabases } from './guards/downgrade.js';
 import { checkProposal } from './guards/guards.js';
 import { checkPodsOf } from './guards/operated.js';
 import { checkPrivateText, type Repetition } from './guards/private-text.js';
@@ -25,8 +24,6 @@ export interface Start extends Pick<Proposal, 'isUnderway'> {
   readonly earlier: readonly WrittenField[];
   readonly abilities: Abilities;
 }
-
-const UNMERGED = ' If the newer version was never merged, take it back with git restore first.';
 
 /** What the policies together want of one object, after it has passed the guards. */
 export interface Correction extends Pick<Versions, 'desired'> {
@@ -80,19 +77,9 @@ export function correct(
   };
   const hold =
     checkPrivateText(desired, changes, target.discretion, repetition) ||
-    (changes.length + asked.length > 0 &&
-      checkDatabases(proposal, runningOf(target, before), { intents, input, asked }, operated)) ||
+    (changes.length + asked.length > 0 && checkDatabases(proposal, target, { intents, input, asked })) ||
     (changes.length > 0 && (checkProposal(proposal) ?? (operated && checkPodsOf(operated, proposal))));
   return hold || { target, desired, asked, changes, mayDelete };
-}
-
-/**
- * The versions that a database may be running when the change arrives. Both count: the state may be older than the last
- * sync, and someone may have upgraded by hand past what Git says.
- */
-function runningOf({ standing: { baseline, committed } }: Target, before: AnyObject): Running[] {
-  const written = unique([before, committed]).filter((object) => object !== baseline);
-  return [{ object: baseline }, ...written.map((object) => ({ object, advice: UNMERGED }))];
 }
 
 /** After an undo, an image is the owner's choice again, although the record still names the policy that wrote it. */

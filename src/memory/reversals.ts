@@ -1,6 +1,7 @@
 import { sortBy } from '../core/base/collections.js';
 import { canonical, equal, isEmpty, isObject, own } from '../core/base/json.js';
 import { isDestructive } from '../core/kube/destructive.js';
+import type { Discretion } from '../core/kube/discretion.js';
 import {
   type FieldPath,
   type FieldPlace,
@@ -47,7 +48,7 @@ export function valueIn(object: AnyObject, slot: Slot): unknown {
 }
 
 /** Whether a slot has a value. `isStored` allows for the defaults that the API server adds to a new entry of a list. */
-export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStored: boolean): boolean {
+export function hasValue(object: AnyObject, slot: Slot, wanted: unknown, isStored = false): boolean {
   const place = placeOf(slot);
   const fits = (actual: unknown, written: unknown): boolean => {
     if (fitsRecorded(actual, written) || (place.includes('resources') && sameQuantity(actual, written))) return true;
@@ -118,6 +119,12 @@ export function slotsOf(changed: FieldPath, before: AnyObject, after: AnyObject)
     return [{ ...at, from, to }];
   });
   return slots.filter(({ from, to }) => !equal(from, to) && !hasRedaction(from));
+}
+
+/** How to take back a slot, without the text that the record must not have. `isShown` keeps the new value whole. */
+export function reversalOf(policy: string, slot: Slot, discretion: Discretion, isShown = false): Reversal {
+  const to = isShown ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
+  return { policy, ...slot, from: discretion.ofOld(placeOf(slot), slot.from, to), to };
 }
 
 /** Whether the old and new value differ only in text that the record leaves out, so that only Git tells them apart. */

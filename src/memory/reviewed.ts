@@ -36,7 +36,8 @@ export function revisionCountOf(object: AnyObject): number {
   return isAnnotated(object) ? Number.parseInt(annotationOf(object, MEMORY.revision) ?? '', 10) || 0 : 0;
 }
 
-function valueAt(object: unknown, location: Location): unknown {
+/** The steps of a parsed pointer are all texts, so a list takes `"0"` for an index too. */
+function pointedAt(object: unknown, location: Location): unknown {
   return location.reduce(
     (value, step) => (Array.isArray(value) ? value[Number(step)] : own(value, String(step))) ?? undefined,
     object,
@@ -63,7 +64,7 @@ export function expectationsOf(
   return ordered.flatMap((path) => {
     const [location, keys]: [(string | number)[], Expectation[]] = [[], []];
     for (const step of path) {
-      const list = valueAt(object, location);
+      const list = pointedAt(object, location);
       const index = indexIn(list, step);
       // The manifest adds this entry. Expect the list's size, so that an entry that someone adds meanwhile shows.
       if (index === -1) return [...keys, { location, sign: list === undefined ? '-' : `#${sizeOf(list)}` }];
@@ -92,14 +93,14 @@ export function onlyChanging(object: AnyObject, changes: readonly { path: FieldP
     const groups = [...groupBy(rests, ([step = '']) => indexIn(value, step))].filter(([step]) => step !== -1);
     return [
       { location, sign: `!${groups.map(([step]) => escapeStep(step)).join('/')}` },
-      ...groups.flatMap(([step, group]) => under(valueAt(value, [step]), [...location, step], inside(group))),
+      ...groups.flatMap(([step, group]) => under(pointedAt(value, [step]), [...location, step], inside(group))),
     ];
   };
   const paths = changes.map(({ path }) => path);
   const sections = Object.keys(object).filter((key) => key !== 'metadata' && key !== 'status');
   return sections
     .sort()
-    .flatMap((key) => under(valueAt(object, [key]), [key], inside(paths.filter(([top]) => top === key))));
+    .flatMap((key) => under(pointedAt(object, [key]), [key], inside(paths.filter(([top]) => top === key))));
 }
 
 function escapeStep(step: string | number): string {
@@ -111,12 +112,12 @@ function escapeText(value: unknown): string {
 }
 
 export function describe(object: AnyObject, location: Location): Expectation[] {
-  const value = valueAt(object, location);
+  const value = pointedAt(object, location);
   if (value === undefined) return [{ location, sign: '-' }];
   if (typeof value === 'object') {
     const keys = Object.keys(value as object)
       .sort()
-      .filter((key) => valueAt(value, [key]) !== undefined);
+      .filter((key) => pointedAt(value, [key]) !== undefined);
     return [{ location, sign: `#${sizeOf(value)}` }, ...keys.flatMap((key) => describe(object, [...location, key]))];
   }
   const text = String(value);
@@ -157,8 +158,8 @@ export function expectedOf(live: AnyObject, reviewed: string | undefined): Expec
  * Whether an expectation holds, as the admission guard would judge it. `next` is the object with the manifest applied.
  */
 export function isMet({ location, sign }: Expectation, live: AnyObject, next: AnyObject): boolean {
-  const [value, text] = [valueAt(live, location), sign.slice(1)];
-  if (sign === '~') return equal(value, valueAt(next, location));
+  const [value, text] = [pointedAt(live, location), sign.slice(1)];
+  if (sign === '~') return equal(value, pointedAt(next, location));
   // Only the API server knows what a sync would drop.
   if (sign.startsWith('!')) return true;
   if (sign === '+') return value !== undefined;
@@ -166,7 +167,9 @@ export function isMet({ location, sign }: Expectation, live: AnyObject, next: An
   if (sign.startsWith('#')) return String(sizeOf(value)) === text;
   if (sign.startsWith('=')) return typeof value !== 'object' && escapeText(value) === text;
   const [generation, replicas] = text.split(',');
-  return String(value) === generation || (replicas !== '' && String(valueAt(live, ['spec', 'replicas'])) !== replicas);
+  return (
+    String(value) === generation || (replicas !== '' && String(pointedAt(live, ['spec', 'replicas'])) !== replicas)
+  );
 }
 
 /** The expectations over which the admission guard would refuse a manifest. Undefined if the live revision has none. */

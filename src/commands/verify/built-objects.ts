@@ -12,9 +12,9 @@ import { APP_KINDS, appKindOf, controllerNamed } from '../../deliver/controllers
 import type { App } from '../../deliver/git/apps/app.js';
 import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
-import { isDerivedIn } from '../../deliver/git/proof/shifts.js';
+import { differencesIn, isDerivedIn } from '../../deliver/git/proof/shifts.js';
 import type { Memory } from '../../memory/memory.js';
-import type { DryRun, Verified } from './dry-run.js';
+import type { Answer, DryRun, Verified } from './dry-run.js';
 import { describeServerRefusal } from './refusal.js';
 import type { DryRunResult } from './templates.js';
 import { unplannedChanges } from './unplanned.js';
@@ -75,18 +75,15 @@ export async function verifyEdited(
   const builds = await Promise.all(edited.map(async (one) => ({ ...one, build: await renderer.build(one.app, tree) })));
   const due = builds.flatMap(({ build, ...one }) => {
     const [built, subject, [failure]] = [builtFor(one.live, build), idOf(one.live), build.failures];
-    if (!built)
-      verified[failure?.isBroken === false ? 'skipped' : 'failures'].push({
-        subject,
-        message: failure?.hold.message ?? 'its app no longer builds it',
-      });
+    const message = failure?.hold.message ?? 'its app no longer builds it';
+    if (!built) verified[failure?.isBroken === false ? 'skipped' : 'failures'].push({ subject, message });
     if (!built || !isOutstanding(one.memory, one.live)) return [];
     if (built.unread.length === 0) return [{ ...one, built, build }];
     verified.skipped.push({ subject, message: `it cannot be built without ${listOf(built.unread)}` });
     return [];
   });
 
-  const results = new Map<string, AnyObject | string>();
+  const results = new Map<string, Answer>();
   for (const [applier, group] of groupBy(due, ({ app }) => applierOf(app))) {
     const objects = group.map(({ built, live }) =>
       withField(built.object, ['metadata', 'namespace'], live.metadata.namespace),
@@ -101,18 +98,11 @@ export async function verifyEdited(
     }
     const alongside = [...build.objects.values()].map(({ object }) => object);
     verified.results.push({ live, after, memory, alongside });
-    const noise = (await noiseOf(app, tree, renderer)).filter(({ id }) => id === idOf(built.object));
+    const random = differencesIn(await noiseOf(app, tree, renderer), idOf(built.object));
     const derived = diffObjects(live, after).filter((difference) => isDerivedIn(built, difference));
-    const ignored = [
-      ...OWNER_MARKS,
-      ...[...derived, ...noise.flatMap(({ differences }) => differences)].map(({ path }) => path),
-    ];
-    verified.failures.push(
-      ...[...overtaken(memory, live), ...unplannedChanges(live, after, memory, ignored)].map((message) => ({
-        subject,
-        message,
-      })),
-    );
+    const ignored = [...OWNER_MARKS, ...[...derived, ...random].map(({ path }) => path)];
+    for (const message of [...overtaken(memory, live), ...unplannedChanges(live, after, memory, ignored)])
+      verified.failures.push({ subject, message });
   }
   return verified;
 }

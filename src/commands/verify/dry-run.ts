@@ -1,8 +1,10 @@
 import pMap from 'p-map';
 import { type Kubectl, KubectlError } from '../../cluster/state/live/kubectl.js';
+import { pickFields } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { readKubernetesYaml } from '../../core/kube/read-yaml.js';
 import type { AppKind } from '../../deliver/controllers/app-kind.js';
+import { IDENTITY } from '../../deliver/manifest/manifest.js';
 
 export interface VerifyFailure {
   /** The id of an object, or a folder. */
@@ -56,13 +58,7 @@ export class DryRun {
   read(objects: readonly AnyObject[]): Promise<Map<string, AnyObject>> {
     const args = ['get', '--filename=-', '--ignore-not-found', '--show-managed-fields', '--output=json'];
     return inBatches(objects, async (batch) => {
-      const input = asList(
-        batch.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
-          apiVersion,
-          kind,
-          metadata: { name, namespace },
-        })),
-      );
+      const input = asList(batch.map((object) => pickFields(object, IDENTITY)));
       return itemsOf(await this.kubectl.json(args, 'read the corrected objects', { input }));
     });
   }

@@ -10,7 +10,7 @@ import { kubectlFieldsOf } from '../../deliver/manifest/carried-fields.js';
 import { hazardIn } from '../../deliver/manifest/hazards.js';
 import { describeOwner, lastAppliedOf, type Owner } from '../../deliver/owners/owner.js';
 import { fromAnnotations } from '../../memory/annotations.js';
-import { countOf, type Memory } from '../../memory/memory.js';
+import { countOf, type Memory, withWritten } from '../../memory/memory.js';
 import { respelt } from '../../memory/recall.js';
 import { expectationsOf, isMet, parseReviewed, revisionCountOf, unmetBy } from '../../memory/reviewed.js';
 import type { GitOps } from '../../policy/settings/settings.js';
@@ -108,13 +108,7 @@ function obstacleTo(
 
 function differencesOf(memory: Memory, live: AnyObject): Difference[] {
   const baseline = respelt(live, memory);
-  return diffObjects(
-    baseline,
-    applyDifferences(
-      baseline,
-      memory.fields.map(({ path, value }) => ({ path, to: value })),
-    ),
-  );
+  return diffObjects(baseline, withWritten(baseline, memory.fields));
 }
 
 /** Why the guard would refuse a manifest that is yet to be applied. It names fields and no values, which may be credentials. */

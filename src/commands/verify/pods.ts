@@ -28,7 +28,7 @@ export async function verifyPods(
     const said = answers.get(idOf(template.pod));
     return typeof said === 'string' && !isAdmitted(said) ? [{ template, said }] : [];
   });
-  const unasked = refusals.filter(({ said }) => lacksRight(said));
+  const unasked = refusals.filter(({ said }) => lacksRight(said)).map(({ template }) => template.pod);
   const refused = refusals.filter(({ said }) => !lacksRight(said));
   const oldAnswers = await dryRun.create(refused.flatMap(({ template }) => template.oldPod ?? []));
 
@@ -44,10 +44,7 @@ export async function verifyPods(
     const message = `this account may not ${deed} in ${listOf(namespaces)}; docs/verify.md has the rights`;
     if (objects.length > 0) verified.skipped.push({ subject: 'the new pods', message });
   };
-  untried(
-    unasked.map(({ template }) => template.pod),
-    'dry-run pods',
-  );
+  untried(unasked, 'dry-run pods');
   untried(unseen, "list an operator's workloads and pods");
   return verified;
 }

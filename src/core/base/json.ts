@@ -22,6 +22,10 @@ export function pick(value: unknown, keys: readonly string[]): JsonObject | unde
   return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) : undefined;
 }
 
+export function omit(map: JsonObject, key: string): JsonObject {
+  return Object.fromEntries(Object.entries(map).filter(([other]) => other !== key));
+}
+
 export function mapValues(map: object, change: (value: unknown, key: string) => unknown): JsonObject {
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
 }

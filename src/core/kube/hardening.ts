@@ -1,23 +1,28 @@
 import type { DeepReadonly } from '../base/json.js';
 import type { Container, PodSpec } from './types.js';
 
-type Spec = DeepReadonly<PodSpec>;
-type Context = DeepReadonly<NonNullable<Container['securityContext']>>;
+type ReadonlyPodSpec = DeepReadonly<PodSpec>;
+type SecurityContext = DeepReadonly<NonNullable<Container['securityContext']>>;
 
 /** What the Pod Security level `restricted` wants each container to say. On Windows only the first applies. */
-const SETTINGS: readonly [name: string, isSet: (own: Context, ofPod: Context) => unknown][] = [
+const SETTINGS: readonly [name: string, isSet: (own: SecurityContext, ofPod: SecurityContext) => unknown][] = [
   ['runAsNonRoot: true', (own, ofPod) => ofPod.runAsNonRoot !== false && (own.runAsNonRoot ?? ofPod.runAsNonRoot)],
   ['allowPrivilegeEscalation: false', (own) => own.allowPrivilegeEscalation === false],
   ['a seccomp profile', (own, ofPod) => own.seccompProfile ?? ofPod.seccompProfile],
   ['capabilities.drop: [ALL]', (own) => own.capabilities?.drop?.includes('ALL')],
 ];
 
-const NONE: Context = {};
+const NONE: SecurityContext = {};
 
 /** The first of those settings that some container lacks. */
-export function missingHardeningOf({ containers, initContainers, securityContext, os }: Spec): string | undefined {
+export function missingHardeningOf({
+  containers,
+  initContainers,
+  securityContext,
+  os,
+}: ReadonlyPodSpec): string | undefined {
   for (const [name, isSet] of os?.name === 'windows' ? SETTINGS.slice(0, 1) : SETTINGS) {
-    const lacks = (container: Spec['containers'][number]) =>
+    const lacks = (container: ReadonlyPodSpec['containers'][number]) =>
       !isSet(container.securityContext ?? NONE, securityContext ?? NONE);
     if (containers.some(lacks) || initContainers?.some(lacks)) return name;
   }

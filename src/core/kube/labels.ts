@@ -13,12 +13,8 @@ export function isLabelKey(key: string): boolean {
   return NAME.test(key.slice(slash + 1)) && (slash < 0 || isDnsName(key.slice(0, slash)));
 }
 
-function isLabelValue(value: string): boolean {
-  return value === '' || NAME.test(value);
-}
-
 export function labelFault(key: string, values: readonly string[]): string | undefined {
   if (!isLabelKey(key)) return `"${key}" is not a valid label key`;
-  const invalid = values.find((value) => !isLabelValue(value));
+  const invalid = values.find((value) => value !== '' && !NAME.test(value));
   return invalid && `"${invalid}" is not a valid label value (up to 63 letters, digits, "-", "_" and ".")`;
 }

@@ -18,9 +18,9 @@ export const NOTE = {
   serial: '#',
 } as const;
 
-type Mark = `${typeof START}${string}`;
+type LeftOutMark = `${typeof START}${string}`;
 
-export function isLeftOut(value: unknown): value is Mark {
+export function isLeftOut(value: unknown): value is LeftOutMark {
   return typeof value === 'string' && value.startsWith(START);
 }
 

@@ -83,7 +83,7 @@ export function wasSetBack(object: AnyObject): boolean {
 /** Whether Argo CD or Flux has applied fields to an object, but none outside the given ones. */
 export function isAppliedOnlyIn(object: AnyObject, fields: readonly { readonly path: FieldPath }[]): boolean {
   const entries = (otherManagersOf(object) ?? []).filter(isController);
-  const applied = entries.flatMap(({ fieldsV1 }) => leavesOf(fieldsV1).map(toPath));
+  const applied = entries.flatMap(pathsOwnedBy);
   const isAmongFields = (leaf: FieldPath) =>
     fields.some(({ path }) => path.length <= leaf.length && overlaps(path, leaf));
   return applied.length > 0 && applied.every(isAmongFields);

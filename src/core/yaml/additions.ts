@@ -1,4 +1,4 @@
-import { isEmpty, isObject, own, pick } from '../base/json.js';
+import { isEmpty, isObject, omit, own } from '../base/json.js';
 import type { FieldPlace } from '../kube/field-path.js';
 import { along, listAt, mapAt, textAt, type Update, valueAt } from './location.js';
 import { insideText, readInsideText } from './rewrite.js';
@@ -55,12 +55,7 @@ function without({ at: [path = [], ...inner], into }: Addition): Update {
       const [parent, key] = [place.slice(0, -1), String(place.at(-1))];
       if (depth === path.length && own(valueAt(result, parent), key) === null) {
         // No update can tell a null from an absent key, so the map is written without it.
-        result = along(parent, (map) =>
-          pick(
-            map,
-            Object.keys(mapAt(map)).filter((other) => other !== key),
-          ),
-        )(result);
+        result = along(parent, (map) => omit(mapAt(map), key))(result);
         continue;
       }
       if (value === undefined || (depth < path.length && !isEmpty(value))) break;

@@ -25,11 +25,7 @@ const INHERITED = 'the value is inherited through a YAML anchor';
 
 type Collection = YAMLMap | YAMLSeq;
 
-interface Splice {
-  readonly start: number;
-  readonly end: number;
-  readonly replacement: string;
-}
+type Splice = readonly [start: number, end: number, replacement: string];
 
 /**
  * Gives one YAML document a new value by splicing its text, so that all else stays byte for byte.
@@ -86,14 +82,13 @@ class Splicer {
     const splices = steps
       .toSorted((a, b) => b.location.length - a.location.length)
       .map((step) => this.take(step))
-      .sort((a, b) => a.start - b.start);
+      .sort(([a], [b]) => a - b);
+    const endBefore = (i: number) => splices[i - 1]?.[1] ?? 0;
     // Two neighbours on one line would both take the comma between them.
-    const overlaps = splices.some(({ start }, i) => start < (splices[i - 1]?.end ?? 0));
+    const overlaps = splices.some(([start], i) => start < endBefore(i));
     if (overlaps) return steps.reduce((text, step) => new Splicer(text).takeAll([step]), this.text);
-    const pieces = splices.map(
-      ({ start, replacement }, i) => this.text.slice(splices[i - 1]?.end ?? 0, start) + replacement,
-    );
-    return pieces.join('') + this.text.slice(splices.at(-1)?.end);
+    const pieces = splices.map(([start, , replacement], i) => this.text.slice(endBefore(i), start) + replacement);
+    return pieces.join('') + this.text.slice(endBefore(splices.length));
   }
 
   private take({ location, value, exists }: Step): Splice {
@@ -131,18 +126,18 @@ class Splicer {
     const start = isCollection(root) ? startOf(root) : text.length;
     const rest = isCollection(root) ? text.slice(this.endOf(root)).trimStart() : '';
     const separator = /(^\ufeff?|\n)$/.test(text.slice(0, start) + rest) ? '' : newline;
-    return this.splice(start, text.length, `${rest}${separator}${this.block(value, 0)}${newline}`);
+    return [start, text.length, `${rest}${separator}${this.block(value, 0)}${newline}`];
   }
 
   private emptyDocument(root: YAMLMap): Splice {
-    return this.splice(this.entryStart(root, 0), this.lineEndFrom(this.endOf(root)) + this.newline.length, '');
+    return [this.entryStart(root, 0), this.lineEndFrom(this.endOf(root)) + this.newline.length, ''];
   }
 
   private append(parent: Collection, entry: unknown): Splice {
     const last = this.endOf(parent.items.at(-1));
-    if (parent.flow) return this.splice(last, last, `, ${this.flow(entry).slice(1, -1).trim()}`);
+    if (parent.flow) return [last, last, `, ${this.flow(entry).slice(1, -1).trim()}`];
     const lineEnd = this.lineEndFrom(last);
-    return this.splice(lineEnd, lineEnd, this.newline + this.block(entry, this.columnOf(this.entryStart(parent, 0))));
+    return [lineEnd, lineEnd, this.newline + this.block(entry, this.columnOf(this.entryStart(parent, 0)))];
   }
 
   private remove(parent: Collection, index: number): Splice {
@@ -150,23 +145,21 @@ class Splicer {
     const lineStart = start - this.columnOf(start);
     if (!parent.flow && this.text.slice(lineStart, start).trim() === '') {
       const previousLineEnd = Math.max(0, lineStart - this.newline.length);
-      return this.splice(previousLineEnd, this.lineEndFrom(end) + (lineStart === 0 ? this.newline.length : 0), '');
+      return [previousLineEnd, this.lineEndFrom(end) + (lineStart === 0 ? this.newline.length : 0), ''];
     }
     const isLast = index === parent.items.length - 1;
-    return isLast
-      ? this.splice(this.endOf(parent.items[index - 1]), end, '')
-      : this.splice(start, this.entryStart(parent, index + 1), '');
+    return isLast ? [this.endOf(parent.items[index - 1]), end, ''] : [start, this.entryStart(parent, index + 1), ''];
   }
 
   private replace(parent: Collection, index: number, node: unknown, value: unknown): Splice {
     const [start, end] = [startOf(node), this.endOf(node)];
     const lines = this.literalBlock(node, value);
-    if (lines !== undefined) return this.splice(this.lineEndFrom(start), end, lines);
+    if (lines !== undefined) return [this.lineEndFrom(start), end, lines];
     const isInline = typeof value !== 'object' || isEmpty(value);
     const wasFlow = isCollection(node) && node.flow && node.items.length > 0;
     const wasBlock = isCollection(node) && !node.flow;
     if (parent.flow || wasFlow || isSeq(parent) || (isInline && !wasBlock && end > start)) {
-      return this.splice(start, end, isInline ? this.scalar(value, node, parent) : this.flow(value));
+      return [start, end, isInline ? this.scalar(value, node, parent) : this.flow(value)];
     }
     // From here on the value follows a key in a block map, and a comment on the key's line stays there.
     const { key } = parent.items[index] as Pair;
@@ -176,7 +169,7 @@ class Splicer {
     const written = isInline
       ? ` ${this.scalar(value, node, parent)}${comment}`
       : comment + this.newline + this.block(value, this.columnOf(startOf(key)) + this.indentFor(value));
-    return this.splice(colon, Math.max(keyLineEnd, end > start ? this.lineEndFrom(end) : 0), written);
+    return [colon, Math.max(keyLineEnd, end > start ? this.lineEndFrom(end) : 0), written];
   }
 
   /** The new lines of a `|` block, if it can stay one, so that an edit of embedded YAML changes few lines. */
@@ -251,10 +244,6 @@ class Splicer {
   private lineEndFrom(offset: number): number {
     const end = this.text.indexOf('\n', offset);
     return end < 0 ? this.text.length : end - Number(end > offset && this.text[end - 1] === '\r');
-  }
-
-  private splice(start: number, end: number, replacement: string): Splice {
-    return { start, end, replacement };
   }
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, mapValues, own } from '../base/json.js';
+import { isObject, type JsonObject, mapValues, omit, own } from '../base/json.js';
 import type { Location } from '../base/json-schema.js';
 import type { FieldPlace } from '../kube/field-path.js';
 import { childAt, hasKey } from '../kube/field-path.js';
@@ -34,8 +34,7 @@ export function updateAt(value: unknown, [step, ...rest]: Location, update: Upda
   const child = updateAt(old, rest, update);
   if (child === old) return value;
   if (typeof step === 'number') return listAt(value).toSpliced(step, 1, ...(child === undefined ? [] : [child]));
-  const { [step]: _, ...others } = mapAt(value);
-  return child === undefined ? others : { ...mapAt(value), [step]: child };
+  return child === undefined ? omit(mapAt(value), step) : { ...mapAt(value), [step]: child };
 }
 
 /** Turns a path's list keys into indexes. Undefined if an entry on the way is missing; a last one goes at the end. */

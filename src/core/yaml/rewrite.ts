@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections.js';
 import { readDocument } from './documents.js';
 import { editYaml, NotEditable } from './editor.js';
 import { textsIn, type Update } from './location.js';
@@ -19,10 +20,8 @@ function variablesIn(value: unknown): string[] {
 }
 
 function losesAny(before: readonly string[], after: readonly string[]): boolean {
-  const counts = new Map<string, number>();
-  for (const text of before) counts.set(text, (counts.get(text) ?? 0) + 1);
-  for (const text of after) counts.set(text, (counts.get(text) ?? 0) - 1);
-  return [...counts.values()].some((missing) => missing > 0);
+  const kept = groupBy(after, String);
+  return [...groupBy(before, String)].some(([text, all]) => all.length > (kept.get(text)?.length ?? 0));
 }
 
 /**

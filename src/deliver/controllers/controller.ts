@@ -84,7 +84,7 @@ export interface Syncing {
   remoteOf(gitops: GitOps): unknown;
   /** How to reach a cluster from the controller in another, if the settings as they are written do not say. */
   asSpoke?(cluster: string, written: WrittenGitOps): Spoke | undefined;
-  /** Besides the guard. */
+  /** What the corrections wait for and the controller cannot install, apart from the guard. */
   setupFailuresIn?(facts: Store, gitops: GitOps): SetupFailure[];
   /** Why the apps would not find this repository. */
   missingSourceIn?(facts: Store, gitops: GitOps): string | undefined;

@@ -1,4 +1,6 @@
-import { isEmpty, isObject } from '../../core/base/json.js';
+import type { JsonObject } from '../../core/base/json.js';
+import { canonical, isEmpty, isObject, own } from '../../core/base/json.js';
+import { mapAt } from '../../core/yaml/location.js';
 
 /** Stands for inline values, patches and variables. They can hold passwords, so they are read from Git instead. */
 export const READ_FROM_GIT = true;
@@ -10,6 +12,14 @@ const keep: FactFilter = (value) => value;
 export const leaveOut: FactFilter = (value) => (isEmpty(value) || value === '' ? undefined : READ_FROM_GIT);
 export const urlWithoutLogin: FactFilter = (url) => String(url).replace(/(?<=:\/\/)[^/]*@|^[^/@]*:[^/@]*@|\?.*/g, '');
 export const urlsWithoutLogin: FactFilter = (urls) => [urls].flat().map(urlWithoutLogin);
+
+/** Adds a note under `key` to what a filter keeps of a map. A map from a snapshot keeps the note that it has. */
+export function noting(key: string, noteOn: (map: JsonObject) => unknown, filter: FactFilter): FactFilter {
+  return (value) => {
+    const note = canonical(own(value, key) ?? noteOn(mapAt(value)));
+    return { ...mapAt(filter(value)), [key]: isEmpty(note) ? undefined : note };
+  };
+}
 
 /** Keeps the named keys of a map, or of each map in a list. */
 export function only(kept: string, filters: Record<string, FactFilter> = {}): FactFilter {

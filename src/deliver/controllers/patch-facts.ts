@@ -1,18 +1,15 @@
-import { isEmpty, own } from '../../core/base/json.js';
-import { listAt, mapAt, textsIn } from '../../core/yaml/location.js';
+import { own } from '../../core/base/json.js';
+import { listAt, textsIn } from '../../core/yaml/location.js';
 import { keysPatchedBy } from '../git/tools/kustomize/patched-keys.js';
 import type { FactFilter } from './fact-filters.js';
-import { READ_FROM_GIT } from './fact-filters.js';
+import { noting, READ_FROM_GIT } from './fact-filters.js';
 
 /** Where a snapshot notes which keys the `patches` beside it overwrite. */
 const PATCHED_KEYS = 'patchedKeys';
 
 /** For a map that may have Kustomize's `patches`. */
 export function withPatchedKeys(filter: FactFilter): FactFilter {
-  return (value) => {
-    const keys = own(value, PATCHED_KEYS) ?? keysPatchedBy(listAt(value, 'patches'));
-    return { ...mapAt(filter(value)), [PATCHED_KEYS]: isEmpty(keys) ? undefined : keys };
-  };
+  return noting(PATCHED_KEYS, (map) => keysPatchedBy(listAt(map, 'patches')), filter);
 }
 
 /** The keys that a map's `patches` overwrite, if only the state has those patches. */

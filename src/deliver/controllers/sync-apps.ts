@@ -16,7 +16,7 @@ export interface SyncOptions {
   /** The folders under `apply/` that have manifests. */
   readonly folders: readonly string[];
   readonly hasGuard: boolean;
-  /** Of the objects that have a manifest. */
+  /** The memories of the objects that have a manifest. */
   readonly memories: readonly Memory[];
 }
 

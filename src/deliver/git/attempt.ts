@@ -59,7 +59,7 @@ export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<In
     const unrenewable = [...stripped.patched]
       .flatMap(([app, patched]) => (patched ? [] : filesOfLineage(app, readers)))
       .filter((file) => vacated.includes(file) && unjudgedFiles.includes(file));
-    if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, message: UNRENEWABLE }));
+    if (unrenewable.length > 0) return unrenewable.map((file) => ({ file, hold: { message: UNRENEWABLE } }));
     const subjects = workshop.subjects.map((subject) => ({
       ...subject,
       reopened: outdated.get(subject)?.filter(({ lines }) => vacated.includes(removalOf(lines, disk).file)),
@@ -98,7 +98,7 @@ async function attemptOn(
   const searched = await findEdits(requests, stripped.unpatched, { ...prover, vacated });
   const found = { ...searched, tree: await withoutSpentValues(watches, searched.tree, prover) };
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
-  if (lost.length > 0) return lost.map(([{ place }, { message }]) => ({ app: place.app, message }));
+  if (lost.length > 0) return lost.map(([{ place }, hold]) => ({ app: place.app, hold }));
   const attemptsBy = (attempt: (one: GitCorrection, found: Found, renderer: Renderer) => Promise<Attempt>) =>
     Promise.all(
       corrections.map(async (one): Promise<[Target, Attempt]> => [one.target, await attempt(one, found, renderer)]),
@@ -107,8 +107,7 @@ async function attemptOn(
 
   // Each edit was proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: found.tree, requests }, prover);
-  if (faults[0] && vacated.length > 0)
-    return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
+  if (faults[0] && vacated.length > 0) return faults;
   if (faults[0]) {
     const edited = corrections.filter(({ fresh }) => fresh.length > 0);
     const holdOf = ({ app }: GitCorrection) => faults.find((fault) => fault.app === app)?.hold;

@@ -6,6 +6,7 @@ import type { Owner } from '../owners/owner.js';
 import { appKeyOf } from '../owners/owner.js';
 import type { Site } from '../owners/site.js';
 import type { ClusterTargets } from '../route.js';
+import type { Target } from '../target.js';
 import { sourceEntryOf } from '../target.js';
 import type { App } from './apps/app.js';
 import { lineageOf } from './apps/app.js';
@@ -28,6 +29,7 @@ export interface Workshop extends Builder {
   readonly unjudgedFiles: readonly string[];
   /** Whether an app of this run reads a file. */
   isRead(file: string): boolean;
+  targetsOf(app: App): Target[];
   syncedTreeOf(app: App): SyncedTree | undefined;
 }
 
@@ -52,6 +54,7 @@ export function openWorkshop(
   const isSynced = compileSyncCheck(repository, readers);
   const subjects = deployed.map(({ subject, app }) => ({ ...subject, app, isSynced: () => isSynced(app) }));
 
+  const byApp = groupBy(subjects, ({ app }) => app);
   const inRun = all.filter((app) => clusters.some(({ site }) => site === app.site));
   const ours = new Set([...inRun, ...subjects.flatMap(({ app }) => lineageOf(app))]);
   const read = lazy(() => new Set([...ours].flatMap(readers.filesOf)));
@@ -65,6 +68,7 @@ export function openWorkshop(
     readers,
     clusters,
     subjects,
+    targetsOf: (app) => byApp.get(app)?.map(({ target }) => target) ?? [],
     syncedTreeOf: compileSyncedTrees(repository, readers),
     patchedFiles,
     unjudgedFiles: patchedFiles.filter((file) => unjudged.has(repository.nameOf(file))),

@@ -1,5 +1,5 @@
-import type { Operated } from '../../cluster/store/operated.js';
 import { describeMove, versionMoves } from '../../cluster/store/version-moves.js';
+import { unique } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { formatPath, overlaps } from '../../core/kube/field-path.js';
@@ -9,15 +9,11 @@ import { orderOfImages } from '../../core/kube/version-order.js';
 import { type Change, policiesOf, touches } from '../../core/plan/change.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { Refusal } from '../delivery.js';
+import type { Target } from '../target.js';
 import type { Proposal } from './proposal.js';
 import { earlierWritesTo } from './proposal.js';
 
-/** What a database may be running by the time that a change arrives. */
-export interface Running {
-  readonly object: AnyObject;
-  /** Advice to append to the hold's message. */
-  readonly advice?: string;
-}
+const UNMERGED = ' If the newer version was never merged, take it back with git restore first.';
 
 export interface Authorship {
   readonly intents: readonly Intent[];
@@ -49,12 +45,13 @@ function isOlder(image: unknown, other: unknown): boolean {
  */
 export function checkDatabases(
   proposal: Proposal,
-  running: readonly Running[],
+  { standing: { baseline, committed }, operated }: Target,
   { intents, input, asked }: Authorship,
-  operated?: Operated,
 ): Refusal | undefined {
-  const { after, changes } = proposal;
-  for (const { object, advice = '' } of running) {
+  const { before, after, changes } = proposal;
+  // The database may run any of these when the change arrives. The state may be older than the last sync, and someone
+  // may have upgraded by hand past what Git says.
+  for (const object of unique([baseline, before, committed])) {
     for (const move of versionMoves(object, after, operated)) {
       const own = [...asked, ...changes].filter(({ path }) => move.paths.some((other) => overlaps(path, other)));
       if (own.length === 0) continue;
@@ -78,7 +75,7 @@ export function checkDatabases(
         : 'Update the policy or, if you mean to go back, add allowDowngrade: true to it.';
       return {
         reason: 'downgrade',
-        message: `It would go back ${describeMove(move)}, which may not open the data that it has written. ${remedy}${advice}`,
+        message: `It would go back ${describeMove(move)}, which may not open the data that it has written. ${remedy}${object === baseline ? '' : UNMERGED}`,
         policies: blamed.length > 0 ? blamed.map(({ policy }) => policy.name) : policies,
         changes: own,
       };

@@ -23,13 +23,16 @@ export interface Repetition {
 
 /** A manifest may repeat an object's free text only if `takeOver` in trueup.yaml lists the object. */
 export function repetitionInManifest(live: AnyObject, isTakenOver: boolean): Repetition {
-  const match = { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] };
   return {
     allows: () => isTakenOver,
     allowsKeys: isTakenOver,
     remedy: () =>
-      ` Or let Git own the object from now on, with a new snapshot after this is in trueup.yaml:\n${settingsHint('takeOver', match)}`,
+      ` Or let Git own the object from now on, with a new snapshot after this is in trueup.yaml:\n${takeOverHint(live)}`,
   };
+}
+
+export function takeOverHint(live: AnyObject): string {
+  return settingsHint('takeOver', { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] });
 }
 
 /** An edit of an app's files may repeat only text that is in `built`, since that text is in Git already. */

@@ -9,7 +9,13 @@ import { BUILT_IN_KINDS, kindOf } from '../../core/kube/kinds.js';
 import { isLabelKey, labelFault } from '../../core/kube/labels.js';
 import { parseQuantity } from '../../core/kube/quantity.js';
 import { childSchema, type FieldSchema, fieldValidator, schemaAt } from '../../core/kube/schema.js';
-import { asTolerations, isTolerationsPath, tolerationFault, withoutTolerations } from '../../core/kube/tolerations.js';
+import {
+  asTolerations,
+  isTolerationsPath,
+  lacking,
+  tolerationFault,
+  withoutTolerations,
+} from '../../core/kube/tolerations.js';
 import { valueAt, walk } from '../../core/yaml/location.js';
 import { templateFault } from './template-rules.js';
 
@@ -122,8 +128,7 @@ function valueFault({ path, from, to }: Difference): string | undefined {
   if (typeof to === 'number' && to < 0 && /Seconds$|^(replicas|partition|revisionHistoryLimit)$/.test(key ?? ''))
     fault = 'it must not be negative';
   if (isTolerationsPath(path)) {
-    const added = asTolerations(to).filter((entry) => !asTolerations(from).some((old) => equal(old, entry)));
-    fault = added.map(tolerationFault).find(Boolean);
+    fault = lacking(to, from).map(tolerationFault).find(Boolean);
   }
   return fault && `${formatPath(path)} would be refused: ${fault}.`;
 }

@@ -21,7 +21,7 @@ import { controllerNamed } from '../controllers/catalog.js';
 import type { Correction, Start } from '../correction.js';
 import type { Delivery, Leaf } from '../delivery.js';
 import { checkProposal, checkWritable } from '../guards/guards.js';
-import { checkPrivateText, repetitionInManifest } from '../guards/private-text.js';
+import { checkPrivateText, repetitionInManifest, takeOverHint } from '../guards/private-text.js';
 import { lastAppliedOf } from '../owners/owner.js';
 import type { Target } from '../target.js';
 import { kubectlFieldsOf, restOfAtomicMaps } from './carried-fields.js';
@@ -101,8 +101,7 @@ function carriedFields(
   const { target, desired, asked } = correction;
   const { owner, standing } = target;
   const { baseline: live } = standing;
-  const consent = () =>
-    `or let Git own it from now on, in trueup.yaml:\n${settingsHint('takeOver', { namespaces: [homeNamespaceOf(live)].filter(Boolean), names: [live.metadata.name] })}`;
+  const consent = () => `or let Git own it from now on, in trueup.yaml:\n${takeOverHint(live)}`;
   if (owner.type === 'helm' && !options.isTakenOver) {
     const message = `It belongs to Helm release ${owner.release}, whose next upgrade would conflict with a manifest of ours. Set this in the release's values, ${consent()}`;
     return { reason: 'helm-release', message };

@@ -4,7 +4,7 @@ import { type FieldPath, getField, pickFields, withField } from '../../core/kube
 import type { AnyObject } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import type { Labels } from '../../core/kube/labels.js';
-import { parseSelector, satisfies } from '../../core/kube/selector.js';
+import { isSelectedBy } from '../../core/kube/selector.js';
 import type { LabelSelector } from '../../core/kube/types.js';
 import { isWorkload } from '../../core/kube/workloads.js';
 import { toAnnotations } from '../../memory/annotations.js';
@@ -14,7 +14,7 @@ import { CONTROLLERS } from '../controllers/catalog.js';
 /** Those of every controller, so that a wrong `controller` setting cannot cost a volume. */
 export const SYNC_ANNOTATIONS: Labels = Object.assign({}, ...CONTROLLERS.map(({ manifests }) => manifests.annotations));
 
-const IDENTITY: FieldPath[] = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+export const IDENTITY: FieldPath[] = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
 /** Immutable, so safe to repeat. Flux would otherwise send them as empty. */
 const WORKLOAD_IDENTITY: FieldPath[] = [
   ['spec', 'selector'],
@@ -40,24 +40,20 @@ export function manifestOf(desired: AnyObject, memory: Memory, isGuarded: boolea
   });
 }
 
+/** By kind, a field of `spec` without which the API server creates no object. */
+const NEEDED_TO_CREATE = new Map([
+  ['CronJob', 'schedule'],
+  ['Pod', 'containers'],
+  ['PersistentVolume', 'accessModes'],
+  ['PersistentVolumeClaim', 'accessModes'],
+]);
+
 /** Whether the API server might accept this manifest as a new object. In doubt, the answer is yes. */
 export function couldCreate(manifest: AnyObject): boolean {
   const field = (...path: string[]) => getField(manifest, path);
-  switch (kindOf(manifest)) {
-    case 'StatefulSet':
-    case 'Deployment':
-    case 'DaemonSet': {
-      const selector = parseSelector((field('spec', 'selector') ?? {}) as LabelSelector);
-      return satisfies(field('spec', 'template', 'metadata', 'labels') as Labels | undefined, selector);
-    }
-    case 'CronJob':
-      return field('spec', 'schedule') !== undefined;
-    case 'Pod':
-      return field('spec', 'containers') !== undefined;
-    case 'PersistentVolume':
-    case 'PersistentVolumeClaim':
-      return field('spec', 'accessModes') !== undefined;
-    default:
-      return true;
-  }
+  const needed = NEEDED_TO_CREATE.get(kindOf(manifest));
+  if (needed) return field('spec', needed) !== undefined;
+  if (!isWorkload(manifest)) return true;
+  const selector = (field('spec', 'selector') ?? {}) as LabelSelector;
+  return isSelectedBy(selector, field('spec', 'template', 'metadata', 'labels') as Labels | undefined);
 }

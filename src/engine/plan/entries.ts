@@ -1,4 +1,4 @@
-import { sortBy, unique } from '../../core/base/collections.js';
+import { sortBy, unique, uniqueBy } from '../../core/base/collections.js';
 import { applyDifferences } from '../../core/kube/diff.js';
 import { idOf, refOf } from '../../core/kube/identity.js';
 import { policiesOf, touches } from '../../core/plan/change.js';
@@ -6,7 +6,7 @@ import { createsObject, usesManifest } from '../../core/plan/routes.js';
 import type { Manifest } from '../../deliver/delivery.js';
 import { isChangedSince, isUndoneIn } from '../../deliver/undo/undo.js';
 import type { Memory, Recorded, Reversal, Told } from '../../memory/memory.js';
-import { isOpaque, placeOf, slotsOf, withReversals } from '../../memory/reversals.js';
+import { isOpaque, reversalOf, slotsOf, withReversals } from '../../memory/reversals.js';
 import { changesOf } from '../../policy/evaluate/merge.js';
 import { sideRestartersOf } from '../gates/restarts.js';
 import type { Decision } from './decision.js';
@@ -48,7 +48,7 @@ export function toldOf(decision: Decision): Told | undefined {
   const earlier = target.standing.record?.told;
   if (!delivery || delivery.fresh.length === 0) return earlier;
   const all = [...(earlier?.restarted ?? []), ...sideRestartersOf(delivery).map(refOf)];
-  const restarted = all.length > 0 ? sortBy(new Map(all.map((ref) => [idOf(ref), ref])).values(), idOf) : undefined;
+  const restarted = all.length > 0 ? sortBy(uniqueBy(all, idOf), idOf) : undefined;
   const { file, notes = [], risks = [] } = delivery;
   const told = { file, notes: unique([...policyNotesOf(decision), ...notes]), risks, restarted };
   return file || restarted || told.notes.length + risks.length > 0 ? told : undefined;
@@ -94,17 +94,11 @@ function freshReversalsOf({ target: { discretion }, delivery, outcomes, isStoppe
     return own.flatMap(({ path, policies }) => {
       // If several policies change one field, each can undo only the part that it would change by itself.
       const changes = policies.length > 1 ? changesOf(intent, before).filter((change) => touches([change], path)) : all;
-      return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => {
+      return slotsOf(path, before, applyDifferences(before, changes)).map((slot) => ({
         // A manifest shows the value in clear anyway, so the record need not hide it.
-        const to = usesManifest(delivery) ? slot.to : discretion.ofNew(placeOf(slot), slot.to);
-        return {
-          policy,
-          ...slot,
-          from: discretion.ofOld(placeOf(slot), slot.from, to),
-          to,
-          ...delivery.editFor?.(path),
-        };
-      });
+        ...reversalOf(policy, slot, discretion, usesManifest(delivery)),
+        ...delivery.editFor?.(path),
+      }));
     });
   });
 }

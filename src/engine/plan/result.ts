@@ -1,6 +1,6 @@
-import { sortBy } from '../../core/base/collections.js';
+import { sortBy, uniqueBy } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
-import type { ClusterPlan } from '../../core/plan/plan.js';
+import type { ClusterPlan, Finding } from '../../core/plan/plan.js';
 import { controllerNamed } from '../../deliver/controllers/catalog.js';
 import { setupFailuresIn } from '../../deliver/owners/setup.js';
 import type { Remarks } from '../../deliver/route.js';
@@ -48,14 +48,13 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
   const assessor = new ImpactAssessor(store);
   const rehearsed = rehearsalRisks(survey, settled.attempts);
   const risksOf = (target: Target) => [...rehearsed.of(target.live), ...pace.risksOf(target)];
-  const findings = new Map(
-    [
-      ...survey.findings,
-      ...decisions.flatMap(({ target, delivery }) => changedInGit(target, delivery?.committedAsBuilt)),
-      ...remarks.findings,
-      ...remarks.downgrades,
-    ].map((finding) => [`${idOf(finding.object)} ${finding.policy} ${finding.message}`, finding]),
-  );
+  const findings = [
+    ...survey.findings,
+    ...decisions.flatMap(({ target, delivery }) => changedInGit(target, delivery?.committedAsBuilt)),
+    ...remarks.findings,
+    ...remarks.downgrades,
+  ];
+  const keyOf = ({ object, policy, message }: Finding) => `${idOf(object)} ${policy} ${message}`;
   const plan: ClusterPlan = {
     name: store.name,
     changes: decisions.flatMap((decision) => changeOf(decision, survey, assessor, risksOf) ?? []),
@@ -67,7 +66,7 @@ export function resultOf(survey: Survey, settled: Settled, decisions: readonly D
     held: decisions.flatMap(heldOf),
     waiting: decisions.flatMap(waitingOf),
     excepted: decisions.flatMap(exceptedOf),
-    findings: sortBy(findings, ([key]) => key).map(([, finding]) => finding),
+    findings: sortBy(uniqueBy(findings, keyOf), keyOf),
     notEvaluated: evaluation.notEvaluated,
     partlyEvaluated: evaluation.partlyEvaluated,
     withdrawn: withdrawalsOf(decisions, gone),

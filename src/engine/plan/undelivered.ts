@@ -1,8 +1,7 @@
 import { groupBy, unique, uniqueBy } from '../../core/base/collections.js';
 import { formatPath } from '../../core/kube/field-path.js';
-import { refOf } from '../../core/kube/identity.js';
 import type { Held, Undelivered, Waiting } from '../../core/plan/plan.js';
-import { byPolicies } from '../../core/plan/plan.js';
+import { byPolicies, findingOn } from '../../core/plan/plan.js';
 import type { Target } from '../../deliver/target.js';
 import { pastAuthorsOf } from '../../memory/standing.js';
 import type { Decision } from './decision.js';
@@ -54,10 +53,5 @@ function undelivered(
   const missing = outcomes.flatMap((outcome) => ('missing' in outcome ? outcome.missing : []));
   const changes = uniqueBy(missing, (change) => `${change.policies} ${formatPath(change.path)}`);
   const policies = unique(outcomes.map(({ intent }) => intent.policy.name)).sort();
-  return {
-    object: refOf(live),
-    ...byPolicies(policies),
-    message,
-    fields: toFieldChanges(baseline, changes, discretion),
-  };
+  return { ...findingOn(live, policies, message), fields: toFieldChanges(baseline, changes, discretion) };
 }

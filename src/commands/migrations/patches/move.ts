@@ -43,7 +43,7 @@ export async function moveOutOf(
   listings: readonly TransformerListing[],
   workshop: Workshop,
 ): Promise<Move | Snag[]> {
-  const { renderer, readers, subjects } = workshop;
+  const { renderer, readers } = workshop;
   const disk = renderer.repository.tree;
   const stripped = await strip(files, (file) => [unlisting(file, listings, disk)], workshop);
   if (Array.isArray(stripped)) return stripped;
@@ -53,11 +53,8 @@ export async function moveOutOf(
   const objects: MovedObject[] = [];
   for (const [app, ofApp] of patched) {
     const [without, asItIs] = await Promise.all([renderer.build(app, unpatched), renderer.build(app, disk)]);
-    if (!ofApp) return asItIs.failures.map(({ hold }) => ({ app, message: hold.message }));
-    const targets = groupBy(
-      subjects.filter((subject) => subject.app === app).map(({ target }) => target),
-      ({ live }) => builtFor(live, without),
-    );
+    if (!ofApp) return asItIs.failures.map(({ hold }) => ({ app, hold }));
+    const targets = groupBy(workshop.targetsOf(app), ({ live }) => builtFor(live, without));
     for (const [id, { built, differences }] of ofApp) {
       const wish = wishToKeep(app, built.object, differences, targets.get(built)?.[0], asItIs.objects.get(id)?.object);
       wishes.set(keyOf(app, id), wish);
@@ -69,11 +66,10 @@ export async function moveOutOf(
   const prover = { renderer, readers, wishes };
   const requests = [...wishes.values()].flatMap((wish) => wish.requests);
   const { tree, grants, refusals } = await findEdits(requests, unpatched, { ...prover, vacated: files });
-  if (refusals.size > 0) return [...refusals].map(([{ place }, { message }]) => ({ app: place.app, message }));
+  if (refusals.size > 0) return [...refusals].map(([{ place }, hold]) => ({ app: place.app, hold }));
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: tree, requests }, prover);
-  if (faults.length > 0) return faults.map(({ app, file, hold }) => ({ app, file, message: hold.message }));
-  return { tree, grants, objects };
+  return faults.length > 0 ? faults : { tree, grants, objects };
 }
 
 function wishToKeep(

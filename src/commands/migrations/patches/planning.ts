@@ -5,8 +5,6 @@ import type { Fleet, FleetResult } from '../../../engine/fleet.js';
 import type { OldProject } from './migrate.js';
 import { hasPatchesFolder, migratePatches } from './migrate.js';
 
-type Members = Fleet['members'];
-
 export interface MigratedFleet extends FleetResult {
   /** The folders that stay in each cluster's output as they are. */
   readonly keptFolders: ReadonlyMap<string, readonly string[]>;
@@ -16,7 +14,7 @@ export interface MigratedFleet extends FleetResult {
 export async function planAfterMigration(
   project: OldProject,
   { members, sitesBesides }: Pick<Fleet, 'members' | 'sitesBesides'>,
-  plan: (members: Members, repository: Repository) => Promise<FleetResult>,
+  plan: (members: Fleet['members'], repository: Repository) => Promise<FleetResult>,
 ): Promise<MigratedFleet> {
   if (!members.some(({ name }) => hasPatchesFolder(project, name)))
     return { ...(await plan(members, project.repository)), keptFolders: new Map() };

@@ -9,7 +9,7 @@ import type { Request } from '../../../deliver/git/proof/wish.js';
 import type { Repository } from '../../../deliver/git/repository/repository.js';
 import type { Recorded, Reversal } from '../../../memory/memory.js';
 import { remember } from '../../../memory/remember.js';
-import { placeOf, slotsOf, withReversals } from '../../../memory/reversals.js';
+import { reversalOf, slotsOf, withReversals } from '../../../memory/reversals.js';
 import type { Move, MovedObject } from './move.js';
 
 /** What the record says of an object once its transformers have become ordinary edits. */
@@ -53,10 +53,5 @@ function reversalsOf({ path, policies }: Request, { target, source, wish }: Move
   const slots = slotsOf(path, redact(source, publicTexts), redact(wish.desired, publicTexts));
   return policies
     .filter((name) => intents.some(({ policy, reversals }) => policy.name === name && !reversals))
-    .flatMap((policy) =>
-      slots.map((slot) => {
-        const to = discretion.ofNew(placeOf(slot), slot.to);
-        return { policy, ...slot, from: discretion.ofOld(placeOf(slot), slot.from, to), to };
-      }),
-    );
+    .flatMap((policy) => slots.map((slot) => reversalOf(policy, slot, discretion)));
 }

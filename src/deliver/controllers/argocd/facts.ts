@@ -1,9 +1,8 @@
-import { canonical, isEmpty, own } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { mapAt, valueAt } from '../../../core/yaml/location.js';
 import { OWN_APP_PREFIX } from '../../owners/apps.js';
 import type { FactFilter } from '../fact-filters.js';
-import { leaveOut, only, urlsWithoutLogin, urlWithoutLogin } from '../fact-filters.js';
+import { leaveOut, noting, only, urlsWithoutLogin, urlWithoutLogin } from '../fact-filters.js';
 import { withPatchedKeys } from '../patch-facts.js';
 import { INLINE_KEYS, inlineKeysIn } from './inline-keys.js';
 import { APPLICATION, APPLICATION_SET } from './spec.js';
@@ -17,16 +16,11 @@ const helmOptions = only('releaseName namespace kubeVersion apiVersions skipSche
   parameters: leaveOut,
 });
 
-const helm: FactFilter = (options) => {
-  const keys = canonical(own(options, INLINE_KEYS) ?? inlineKeysIn(mapAt(options)));
-  return { ...mapAt(helmOptions(options)), [INLINE_KEYS]: isEmpty(keys) ? undefined : keys };
-};
-
 const source = only('targetRevision path chart ref', {
   repoURL: urlWithoutLogin,
   directory: only('recurse include exclude'),
   plugin: only('name'),
-  helm,
+  helm: noting(INLINE_KEYS, inlineKeysIn, helmOptions),
   kustomize: withPatchedKeys(
     only(
       'namePrefix nameSuffix namespace images replicas commonLabels labelWithoutSelector labelIncludeTemplates commonAnnotationsEnvsubst ignoreMissingComponents kubeVersion apiVersions',

@@ -47,5 +47,5 @@ export interface ArgoSource {
   readonly application: AnyObject;
 }
 
-/** Of an address that has a scheme. */
+/** Matches an address that starts with a scheme, such as `https://`. */
 export const SCHEME = /^[\w+-]+:\/\//;

@@ -6,10 +6,9 @@ import type { Surroundings } from '../../git/apps/surroundings.js';
 import type { Key } from '../../git/tools/helm/keys.js';
 import { keyOfParameter, textLayer, unreadLayer, valuesWith } from '../../git/tools/helm/layers.js';
 import type { Layer, Parameter } from '../../git/tools/helm/part.js';
+import type { SourceRef } from './sources.js';
 
-interface ValuesRef {
-  readonly kind?: string;
-  readonly name?: string;
+interface ValuesRef extends SourceRef {
   readonly valuesKey?: string;
   readonly targetPath?: string;
   readonly literal?: boolean;

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { getOrCreate, lazy } from '../../../core/base/collections.js';
+import { lazy, memoized } from '../../../core/base/collections.js';
 import { isInside } from '../../../core/base/paths.js';
 import type { ProgramCall } from '../../../core/base/run-program.js';
 import { runProgram } from '../../../core/base/run-program.js';
@@ -30,16 +30,16 @@ const MAX_OUTPUT_BYTES = 2 ** 28;
 /** Runs the user's own helm and kustomize, a few at a time, in a scratch folder. */
 export class Programs {
   private readonly limit = lazy(async () => (await import('p-limit')).default(availableParallelism()));
-  private readonly versions = new Map<string, Promise<string | undefined>>();
+
   private scratch?: string;
 
   constructor(readonly options: ProgramOptions) {}
 
   /** Undefined if the program is not on the PATH. */
-  versionOf(program: 'helm' | 'kustomize' | 'kubectl'): Promise<string | undefined> {
+  readonly versionOf = memoized((program: 'helm' | 'kustomize' | 'kubectl'): Promise<string | undefined> => {
     const args = program === 'kubectl' ? ['version', '--client'] : ['version'];
-    return getOrCreate(this.versions, program, () => this.runNow(program, args).catch(() => undefined));
-  }
+    return this.runNow(program, args).catch(() => undefined);
+  });
 
   /** Asks for the versions, which every build needs first, so that the answers come while other work goes on. */
   warmUp(): void {

@@ -26,7 +26,7 @@ export interface Found {
   readonly refusals: ReadonlyMap<Request, Hold>;
 }
 
-/** Finds for each request the first edit that is proved.  */
+/** Finds for each request the first edit that is proved. */
 export async function findEdits(requests: readonly Request[], start: Tree, prover: Prover): Promise<Found> {
   const search = new Search(requests, start, prover);
   // A field stays in the file or the patch that has it, or every run could move it.
@@ -115,7 +115,7 @@ class Search {
     return offer?.overridesTemplate && this.hasMet(request, 'refused') ? undefined : offer;
   }
 
-  /** The offers that are worth a build.  */
+  /** The offers that are worth a build. */
   private async *screened(editor: Editor, request: Request, tree: Tree): AsyncGenerator<EditOffer> {
     const doubtful: EditOffer[] = [];
     const outcomes = new Set<Obstacle['type'] | undefined>();

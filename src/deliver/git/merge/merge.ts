@@ -52,7 +52,8 @@ interface DueSync {
 }
 
 /**
- * Promise 14: a sync applies all of an app, so each app that the edits make sync is compared with its live objects.
+ * Promise 14 of docs/architecture.md: a sync applies all of an app, so each app that the edits make sync is compared
+ * with its live objects.
  * A harmful difference holds the edits. Any other goes into the plan. `repaired` are the apps whose build a patch of
  * ours had broken. Its repair changes no planned field, but lets through all that was committed meanwhile.
  */

@@ -40,15 +40,15 @@ export function knownBelow(value: AddedValue, { target, reversals }: Pick<Layere
 export function hasChangedBelow(value: AddedValue, layered: Omit<Layered, 'committed'>): boolean {
   const [known, now] = [knownBelow(value, layered), slotValue(layered.source, value)];
   if (isList(value)) return lacking(known, now).length + lacking(now, known).length > 0;
-  return !fitsRecorded(now, known) && !hasValue(layered.source, value, known, false);
+  return !fitsRecorded(now, known) && !hasValue(layered.source, value, known);
 }
 
 /** Whether the slot still has a value that we wrote. If its owner has edited the line, the line is theirs. */
 export function isOurs(value: AddedValue, { committed, reversals }: Pick<Layered, 'committed' | 'reversals'>): boolean {
   const isThere = (one: Reversal) =>
-    (one.undo !== 'over' && hasValue(committed, one, one.to, false)) ||
+    (one.undo !== 'over' && hasValue(committed, one, one.to)) ||
     // An undo may have had to leave the key, with the old value.
-    (one.undo !== undefined && value.added.below !== undefined && hasValue(committed, one, one.from, false));
+    (one.undo !== undefined && value.added.below !== undefined && hasValue(committed, one, one.from));
   return reversals.some(
     (one) => (isList(value) ? equal(one.path, value.path) : isSameSlot(one, value)) && isThere(one),
   );
@@ -69,7 +69,7 @@ export function hiddenBy(value: AddedValue, layered: Layered, isOwnCopy: boolean
 function isSlotHidden(value: AddedValue, layered: Layered): boolean {
   if (!hasChangedBelow(value, layered)) return false;
   const [below, built] = [slotValue(layered.source, value), slotValue(layered.committed, value)];
-  if (!isList(value)) return !hasValue(layered.source, value, built, false);
+  if (!isList(value)) return !hasValue(layered.source, value, built);
   const known = knownBelow(value, layered);
   const [gained, lost] = [lacking(below, known), lacking(known, below)];
   return lacking(gained, built).length > 0 || lacking(lost, built).length < lost.length;
@@ -91,7 +91,7 @@ function outdatedCopies(
 /** A chart may put entries of its own after ours, so another order is no sign of a change below. */
 function isReordered({ from, to }: Difference): boolean {
   if (!Array.isArray(from) || !Array.isArray(to)) return false;
-  return from.length === to.length && from.every((entry) => to.some((other) => equal(entry, other)));
+  return from.length === to.length && lacking(from, to).length === 0;
 }
 
 /** Puts the slots that are entries of a list in the order that the object has them in. */

@@ -3,11 +3,9 @@ import type { Difference } from '../../../core/kube/diff.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
 import { attributed, touches } from '../../../core/plan/change.js';
-
 import { DECLARING_KINDS } from '../../controllers/catalog.js';
 import type { Target } from '../../target.js';
 import type { App } from '../apps/app.js';
-import type { Renderer } from '../build/renderer.js';
 import { wishFor } from '../correction/requests.js';
 import { noiseOf } from '../proof/proof.js';
 import type { Shift } from '../proof/shifts.js';
@@ -15,17 +13,14 @@ import { isDerivedIn, isHookRun, shiftsBetween, withoutNoise } from '../proof/sh
 import type { Wish } from '../proof/wish.js';
 import type { Tree } from '../repository/tree.js';
 import type { Built, Part } from '../tools/tool.js';
+import type { Workshop } from '../workshop.js';
 
 /** What our patches do to the objects of one app, by their ids. */
 export type Patched = ReadonlyMap<string, { readonly built: Built; readonly differences: readonly Difference[] }>;
 
 /** What our patches change in an app, from its builds with and without them. Undefined if they break the build. */
-export async function patchedIn(
-  app: App,
-  unpatched: Tree,
-  renderer: Renderer,
-  targets: readonly Target[],
-): Promise<Patched | undefined> {
+export async function patchedIn(app: App, unpatched: Tree, workshop: Workshop): Promise<Patched | undefined> {
+  const [{ renderer }, targets] = [workshop, workshop.targetsOf(app)];
   const [without, asItIs] = await Promise.all([renderer.build(app, unpatched), renderer.build(app)]);
   if (asItIs.failures.length > 0) return undefined;
   const valuesOf = (part: Part) => part.tool.templating?.valuesOf(part);

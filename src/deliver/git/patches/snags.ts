@@ -1,4 +1,4 @@
-import { groupBy } from '../../../core/base/collections.js';
+import type { Hold } from '../../../core/plan/plan.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
 import type { App } from '../apps/app.js';
 import type { Readers } from '../apps/readers.js';
@@ -9,11 +9,11 @@ import type { Workshop } from '../workshop.js';
 import type { Patched } from './patched.js';
 import { patchedIn } from './patched.js';
 
-/** Why our patches cannot be worked out afresh: those in one `file`, or all that one `app` reads. */
+/** Why our patches cannot be worked out afresh: those in one `file`, or all that one `app` reads. A `Fault` is one. */
 export interface Snag {
   readonly app?: App;
   readonly file?: string;
-  readonly message: string;
+  readonly hold: Pick<Hold, 'message'>;
 }
 
 /** The repository with some of our patches taken out. */
@@ -35,10 +35,10 @@ export async function aroundSnags<T>(
     const result = await attempt(rest);
     if (!Array.isArray(result)) return { result, frozen };
     // An attempt on no files meets no snag, and each snag freezes one file at least, so this ends.
-    for (const { app, file, message } of result) {
+    for (const { app, file, hold } of result) {
       const read = file ? [file] : filesOfLineage(app, readers);
       const causes = rest.filter((one) => read.includes(one));
-      for (const one of causes.length > 0 ? causes : rest) frozen.set(one, frozen.get(one) ?? message);
+      for (const one of causes.length > 0 ? causes : rest) frozen.set(one, frozen.get(one) ?? hold.message);
     }
   }
 }
@@ -49,7 +49,7 @@ export async function strip(
   editsOf: (file: string) => Edit[],
   workshop: Workshop,
 ): Promise<Stripped | Snag[]> {
-  const { renderer, subjects } = workshop;
+  const { renderer } = workshop;
   const disk = renderer.repository.tree;
   let unpatched = disk;
   for (const file of files) {
@@ -57,20 +57,15 @@ export async function strip(
       unpatched = unpatched.with(editsOf(file));
     } catch (error) {
       if (!(error instanceof NotEditable)) throw error;
-      return [{ file, message: `It cannot be edited: ${error.message}.` }];
+      return [{ file, hold: { message: `It cannot be edited: ${error.message}.` } }];
     }
   }
 
   const apps = await affectedBy(disk, unpatched, workshop);
   const builds = await Promise.all(apps.map(async (app) => ({ app, build: await renderer.build(app, unpatched) })));
-  const unbuilt = builds.flatMap(({ app, build }) =>
-    build.failures.map(({ hold }) => ({ app, message: hold.message })),
-  );
+  const unbuilt = builds.flatMap(({ app, build }) => build.failures.map(({ hold }) => ({ app, hold })));
   if (unbuilt.length > 0) return unbuilt;
-  const byApp = groupBy(subjects, ({ app }) => app);
-  const targetsOf = (app: App) => (byApp.get(app) ?? []).map(({ target }) => target);
-  const patched = await Promise.all(
-    apps.map(async (app) => [app, await patchedIn(app, unpatched, renderer, targetsOf(app))] as const),
-  );
+
+  const patched = await Promise.all(apps.map(async (app) => [app, await patchedIn(app, unpatched, workshop)] as const));
   return { unpatched, patched: new Map(patched) };
 }

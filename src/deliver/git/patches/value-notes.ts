@@ -42,7 +42,7 @@ export interface Outlook {
   /** The object with them, if they hid something before the run. */
   readonly desired?: AnyObject;
   readonly isStopped: boolean;
-  /** A later run goes on with it, so the record has to show the same change to that run. */
+  /** The object waits for a later run, so the record must let that run see the same change of a lower layer. */
   readonly isWaiting: boolean;
 }
 

@@ -55,8 +55,9 @@ export interface Fault {
 }
 
 /**
- * Promise 12: builds every app that reads an edited file, with the edits and without. They hold if all still build,
- * the requested fields arrive, and nothing else changes that is not wished for. Gives what speaks against them.
+ * Promise 12 of docs/architecture.md: builds every app that reads an edited file, with the edits and without. They hold
+ * if all still build, the requested fields arrive, and nothing else changes that is not wished for. Gives what speaks
+ * against them.
  */
 export async function prove(edits: EditSet, prover: Prover): Promise<Fault[]> {
   const { from, to, requests, granted = () => [], reaching = () => [] } = edits;

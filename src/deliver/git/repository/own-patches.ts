@@ -1,8 +1,8 @@
 import { equal, isEmpty, isObject, mapValues, own } from '../../../core/base/json.js';
 
 /**
- * Marks a patch as ours. It ends the patch's first line, since `kustomize edit` duplicates a comment that has a line to
- * itself.
+ * Marks a patch as ours. It goes at the end of the patch's first line, since `kustomize edit` duplicates a comment
+ * that has a line to itself.
  */
 export const PATCH_COMMENT = '# trueup keeps this patch up to date.';
 

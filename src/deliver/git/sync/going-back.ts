@@ -33,7 +33,7 @@ function fallsOf({ target, desired, fresh, isSynced }: GitCorrection, running: A
     const own = all.filter((one) => move.paths.some((path) => touches([one], path)));
     // A downgrade that this run writes has already passed the guards.
     if (move.order !== 'older' || own.length === 0 || own.some(({ path }) => touches(fresh, path))) return [];
-    const shownIn = (object: AnyObject) => own.filter((one) => hasValue(object, one, one.to, false));
+    const shownIn = (object: AnyObject) => own.filter((one) => hasValue(object, one, one.to));
     const last = shownIn(running);
     // Someone has upgraded the database by hand, and no sync is on its way to take that back.
     if (last.length === 0 && shownIn(desired).length > 0 && isSynced()) return [];

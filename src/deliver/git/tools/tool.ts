@@ -56,10 +56,10 @@ export interface Installation {
   readonly around: Surroundings;
 }
 
-/** A hold among them says why a guess leads nowhere. */
+/** Writes that may have the wanted effect. A hold among them says why a guess leads nowhere. */
 type Guesses = Iterable<Write | Hold> | AsyncIterable<Write | Hold>;
 
-/** Of a tool that fills templates with values. One value may reach many objects, and a template may refuse it. */
+/** What a tool has besides if it fills templates with values. One value may reach many objects, and a template may refuse it. */
 export interface Templating<P extends Part> {
   valuesOf(part: P): unknown;
   /** Whether a difference between `built` and another version of it follows from other values, as a checksum does. */

@@ -36,9 +36,7 @@ async function isNeeded({ app, target, wish }: GitCorrection, tree: Tree, withou
     if (!before || !after) return false;
     const isOwn = id === wish.id;
     const moves = versionMoves(before.object, after.object, isOwn ? target.operated : undefined);
-    const isLost = others.some(
-      (one) => hasValue(before.object, one, one.to, false) && !hasValue(after.object, one, one.to, false),
-    );
+    const isLost = others.some((one) => hasValue(before.object, one, one.to) && !hasValue(after.object, one, one.to));
     return moves.some(({ order }) => order === 'older') || (isOwn && isLost);
   });
 }

@@ -26,7 +26,7 @@ export interface RemoteChart {
 }
 
 export interface FoundChart {
-  /** As for a `Part`. */
+  /** The charts, each with its version, for which there is only a copy of another version. */
   readonly approximated?: readonly string[];
   readonly chart: ChartAddress;
   /** The chart's `values.yaml`, if that can be edited. */

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { getOrCreate } from '../../../../core/base/collections.js';
+import { memoized } from '../../../../core/base/collections.js';
 import { sha256 } from '../../../../core/base/json.js';
 import { messageOf } from '../../../../core/base/problems.js';
 import type { Cache } from '../../build/cache.js';
@@ -17,8 +17,6 @@ interface Indexed {
 
 /** Pulls charts with the user's helm. A chart can be published again under its version, so the cache goes by digests. */
 export class Puller {
-  private readonly indexes = new Map<string, Promise<Indexed>>();
-
   constructor(
     private readonly programs: Programs,
     private readonly cache: Cache,
@@ -49,11 +47,11 @@ export class Puller {
 
   /** The index has the digest of each chart, so a chart is the same for as long as the index is. */
   private async fromRepository(url: string, address: RemoteChart): Promise<string> {
-    const { name, flags, digest } = await getOrCreate(this.indexes, url, () => this.index(url));
+    const { name, flags, digest } = await this.indexOf(url);
     return this.cache.get([address, digest], () => this.download(`${name}/${address.name}`, address.version, flags));
   }
 
-  private async index(url: string): Promise<Indexed> {
+  private readonly indexOf = memoized(async (url: string): Promise<Indexed> => {
     const helm = (...args: string[]) => this.programs.run('helm', args);
     const alias = /^(?:@|alias:)(.+)/.exec(url)?.[1];
     if (!alias && !/^https?:\/\//.test(url))
@@ -70,19 +68,13 @@ export class Puller {
     ];
     await (known ? helm('repo', 'update', ...flags, '--', name) : helm('repo', 'add', ...flags, '--', name, url));
     return { name, flags, digest: sha256(readFileSync(join(folder, `${name}-index.yaml`))) };
-  }
+  });
 
   /** The archive, in base64. */
   private async download(chart: string, version: string | undefined, flags: readonly string[]): Promise<string> {
     const folder = this.programs.folderWith();
-    await this.programs.run('helm', [
-      'pull',
-      `--destination=${folder}`,
-      ...(version ? [`--version=${version}`] : []),
-      ...flags,
-      '--',
-      chart,
-    ]);
+    const options = [`--destination=${folder}`, ...(version ? [`--version=${version}`] : []), ...flags];
+    await this.programs.run('helm', ['pull', ...options, '--', chart]);
     return readFileSync(join(folder, readdirSync(folder)[0] ?? '')).toString('base64');
   }
 }
