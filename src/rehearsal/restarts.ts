@@ -1,5 +1,6 @@
 import { isKind } from '../core/kube/identity.js';
 import { Chooser, playAll } from './chooser.js';
+import { strandedByNewSpread } from './next-drain.js';
 import { modelFor, scalableNodesOf } from './place/new-nodes.js';
 import { NODE_FILTERS, nodesFor } from './place/place.js';
 import { currentOf, podsBy, seatPodsOf } from './replace/old-pods.js';
@@ -29,9 +30,13 @@ export interface RestartResult {
   readonly failure?: PodTrouble;
   /** How it would most likely lose a database. */
   readonly dataLoss?: PodTrouble;
+  /** Why a pod that comes back would most likely not get through the next drain. */
+  readonly drainFailure?: PodTrouble;
   /** What may go wrong, and what it takes from others. */
   readonly risks: readonly PodTrouble[];
 }
+
+const TROUBLES = ['failure', 'dataLoss', 'drainFailure'] as const;
 
 /** Every plan pays for these plays, so they are fewer than those of a scenario. */
 const PODS_IN_ALL_PLAYS = 5000;
@@ -72,7 +77,8 @@ export function playRollouts(
       // A DaemonSet may be left with no node at all, and a rollout may end early at a pod that was pending before.
       const isUnproved = isKind(rollout.workload, 'DaemonSet') || rolled.made.some(({ setback }) => setback);
       const failure = isUnproved ? laterFailureOf(rollout, simulation) : undefined;
-      return { failure, dataLoss, risks: sideEffectsOf(rolled, replacer, preemptions) };
+      const drainFailure = strandedByNewSpread(rollout, rolled, simulation);
+      return { failure, dataLoss, drainFailure, risks: sideEffectsOf(rolled, replacer, preemptions) };
     }
     takeBack(rolled, replacer);
     return { failure: { ...troubleOf(stuck.setback), pod: stuck.today.name }, dataLoss, risks: [] };
@@ -80,10 +86,8 @@ export function playRollouts(
   return new Map(
     [...rollouts].map(([update, all]) => {
       const results = all.map(resultOf);
-      const [failure, dataLoss] = (['failure', 'dataLoss'] as const).map(
-        (key) => results.find((one) => one[key])?.[key],
-      );
-      return [update, { failure, dataLoss, risks: results.flatMap(({ risks }) => risks) }];
+      const [failure, dataLoss, drainFailure] = TROUBLES.map((key) => results.find((one) => one[key])?.[key]);
+      return [update, { failure, dataLoss, drainFailure, risks: results.flatMap(({ risks }) => risks) }];
     }),
   );
 }
@@ -91,13 +95,13 @@ export function playRollouts(
 /** What happens in most plays is taken to happen. What happens in fewer is a risk. */
 function likelyOf(plays: readonly RestartResult[]): RestartResult {
   const risks = [...(plays[0]?.risks ?? [])];
-  const [failure, dataLoss] = (['failure', 'dataLoss'] as const).map((key) => {
+  const [failure, dataLoss, drainFailure] = TROUBLES.map((key) => {
     const troubles = plays.flatMap((play) => play[key] ?? []);
     const isLikely = 2 * troubles.length > plays.length || (2 * troubles.length === plays.length && plays[0]?.[key]);
     if (!isLikely) risks.push(...troubles.slice(0, 1).map((trouble) => ({ ...trouble, isUnlikely: true })));
     return isLikely && troubles[0] ? { ...troubles[0], isUncertain: troubles.length < plays.length } : undefined;
   });
-  return { failure, dataLoss, risks };
+  return { failure, dataLoss, drainFailure, risks };
 }
 
 /**

@@ -7,6 +7,7 @@ import type { Hold } from '../../core/plan/plan.js';
 import type { Attempts } from '../../deliver/delivery.js';
 import type { Stoppable, Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
+import type { Policy } from '../../policy/define/policy.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { NodePool } from '../../policy/settings/settings.js';
 import { namesOfKinds } from '../../rehearsal/gaps.js';
@@ -35,44 +36,40 @@ interface Rehearsed {
 
 const latest = new WeakMap<Store, Rehearsed>();
 
+/** Why an update is held, and the policies that this does not stop. */
+interface Objection {
+  readonly hold: Hold;
+  spares(policy: Policy): boolean | undefined;
+}
+
 /** Promise 15: holds a change if it restarts a pod that would not come back, or not with its data. */
 export function rehearsalHolds(cluster: Rehearsable, attempts: Attempts, stops: Stops): Stopped[] {
   const { updates, results, scene } = rehearsed(cluster, attempts);
-  const troubled = [...results].flatMap(([id, { failure, dataLoss }]) => {
-    const update = updates.get(id) as PlannedUpdate;
-    return failure || dataLoss || isTooNewFor(update, scene) ? { update, failure, dataLoss } : [];
-  });
-  const failing = troubled.flatMap(({ update, failure }) => (failure ? { update, failure } : []));
+  const judged = [...results].map(([id, result]) => ({ ...result, update: updates.get(id) as PlannedUpdate }));
+  const failing = judged.flatMap(({ update, failure }) => (failure ? { update, failure } : []));
   const culprits = culpritsAmong(failing, (changed) => rehearse(cluster, new Map([...updates, ...changed])).results);
 
-  return troubled.flatMap(({ update, failure, dataLoss }) => {
-    const { own, others } = update;
-    const blamed = culprits.get(update);
-    const stopsOf = (subjects: readonly Stoppable[], hold: Hold) =>
-      subjects.filter((one) => !stops.on(one)).map((one): Stopped => [one, { type: 'held', hold, isBlamed: true }]);
-    const hold = (isAllowed: (intent: Intent) => boolean, holdOf: (subject: string) => Hold) => {
-      const heldAmong = (subjects: readonly Stoppable[]) =>
-        subjects.filter((one) => !('policy' in one && isAllowed(one)));
-      const ofOwn = own ? heldAmong(causesIn(own, stops)) : [];
-      if (ofOwn.length > 0) return stopsOf(ofOwn, holdOf(''));
-      const ofOthers = others.flatMap((other) => heldAmong(authorsIn(other, stops)));
-      return stopsOf(ofOthers, holdOf(`It makes ${idOf(update.after)} restart. `));
-    };
-    if (failure)
-      return hold(
-        ({ policy }) => blamed?.includes(policy.name) === false,
-        (subject) => failureHold(subject, failure),
-      );
-    if (dataLoss)
-      return hold(
-        ({ policy }) => Boolean(policy.allowDelete),
-        (subject) => dataLossHold(subject, dataLoss),
-      );
-    return hold(
-      ({ policy }) => Boolean(policy.keepsPlacement),
-      () => NOT_IN_SNAPSHOT,
-    );
+  return judged.flatMap(({ update, failure, dataLoss, drainFailure }) => {
+    const objections: (Objection | false | undefined)[] = [
+      failure && { hold: failureHold(failure), spares: ({ name }) => culprits.get(update)?.includes(name) === false },
+      dataLoss && { hold: dataLossHold(dataLoss), spares: ({ allowDelete }) => allowDelete },
+      drainFailure && { hold: drainHold(drainFailure), spares: ({ keepsDrains }) => !keepsDrains },
+      isTooNewFor(update, scene) && { hold: NOT_IN_SNAPSHOT, spares: ({ keepsPlacement }) => keepsPlacement },
+    ];
+    const stopped = objections.map((objection) => (objection ? stopsFor(objection, update, stops) : []));
+    return stopped.find(({ length }) => length > 0) ?? [];
   });
+}
+
+/** Stops the object's own changes or, if none of those is left to stop, the others that bring its update about. */
+function stopsFor({ hold, spares }: Objection, { own, others, after }: PlannedUpdate, stops: Stops): Stopped[] {
+  const stopsOf = (subjects: readonly Stoppable[], message: string) =>
+    subjects
+      .filter((subject) => !stops.on(subject) && !('policy' in subject && spares(subject.policy)))
+      .map((subject): Stopped => [subject, { type: 'held', hold: { ...hold, message }, isBlamed: true }]);
+  const ofOwn = own ? stopsOf(causesIn(own, stops), hold.message) : [];
+  const ofOthers = others.flatMap((other) => authorsIn(other, stops));
+  return ofOwn.length > 0 ? ofOwn : stopsOf(ofOthers, `It makes ${idOf(after)} restart. ${hold.message}`);
 }
 
 /** What the plan says of the restarts that it delivers: the risks of each object, and one for what was not checked. */
@@ -86,8 +83,8 @@ export function rehearsalRisks(
     : 'Let trueup list those, or export them too.';
   return {
     of(object) {
-      const { failure, dataLoss, risks = [] } = results.get(idOf(object)) ?? {};
-      const likely = [failure, dataLoss].flatMap((trouble) => (trouble ? causeFor(trouble) : []));
+      const { failure, dataLoss, drainFailure, risks = [] } = results.get(idOf(object)) ?? {};
+      const likely = [failure, dataLoss, drainFailure].flatMap((trouble) => (trouble ? causeFor(trouble) : []));
       return [
         ...likely,
         ...risks.map(
@@ -139,7 +136,7 @@ function causeFor({ cause, pod }: PodTrouble): string {
   return cause.replace(/^Its pod (fits)?/, (_, fits) => `Pod ${pod} ${fits ? 'would fit' : ''}`);
 }
 
-function failureHold(subject: string, failure: PodTrouble): Hold {
+function failureHold(failure: PodTrouble): Hold {
   const { reason, fix, isUncertain } = failure;
   const doubt = isUncertain ? " That is likely, but depends on kube-scheduler's choices." : '';
   const mayBeForPool = reason === 'no-node' || reason === 'no-room' || reason === 'volume-out-of-reach';
@@ -148,11 +145,15 @@ function failureHold(subject: string, failure: PodTrouble): Hold {
     : '';
   return {
     reason: reason === 'not-admitted' ? reason : 'unschedulable',
-    message: `${subject}${causeFor(failure)}${doubt} ${fix}${pools}`,
+    message: `${causeFor(failure)}${doubt} ${fix}${pools}`,
   };
 }
 
-function dataLossHold(subject: string, { pod, cause, fix }: PodTrouble): Hold {
-  const message = `${subject}The restart of pod ${pod} would lose data. ${cause} ${fix} If the data may go, add allowDelete: true to the policy.`;
+function dataLossHold({ pod, cause, fix }: PodTrouble): Hold {
+  const message = `The restart of pod ${pod} would lose data. ${cause} ${fix} If the data may go, add allowDelete: true to the policy.`;
   return { reason: 'loses-data', message };
+}
+
+function drainHold(trouble: PodTrouble): Hold {
+  return { reason: 'blocks-drains', message: `${causeFor(trouble)} ${trouble.fix}` };
 }

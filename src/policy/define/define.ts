@@ -38,6 +38,7 @@ export const definitionSchema = map(
     reads: list('The kinds that it looks up.', orText(readSchema)),
     runningPods: flag('Also select the pods of controllers.'),
     keepsPlacement: flag('It never changes where pods may run or what they request.'),
+    keepsDrains: flag('Hold it if a spread constraint that it adds would strand a pod in a drain.'),
   },
   ['name'],
 );

@@ -67,10 +67,15 @@ export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
   /** Also select the pods of controllers. @default false */
   readonly runningPods?: boolean;
   /**
-   * The policy never changes where pods may run or what they request, so trueup need not read nodes and volumes.
+   * The policy never changes where pods may run or what they request, so a snapshot without nodes will do for it.
    * @default false
    */
   readonly keepsPlacement?: boolean;
+  /**
+   * Holds the policy's change if a spread constraint that it adds would strand a pod in a drain. Otherwise that is a risk.
+   * @default false
+   */
+  readonly keepsDrains?: boolean;
   /** Edits a draft of each selected object. Run again on its own result, it must change nothing. */
   correct?(draft: Subject, cluster: Cluster, context: CorrectionContext): void;
   /** Looks at each selected object, after all corrections, and only reports. */

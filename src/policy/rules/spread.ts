@@ -47,6 +47,7 @@ export const spread = defineRule<SpreadOptions, Workload>({
         : { location: ['across', i], message: 'must be zone, host, or a label key such as example.com/rack' };
     }),
   behaviour: ({ across, required = false }) => ({
+    keepsDrains: true,
     reads: ['Node', ...(required ? ['PersistentVolumeClaim', 'PersistentVolume'] : [])].map((kind) => ({
       kind,
       optional: true,

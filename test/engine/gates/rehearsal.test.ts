@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { ApiObject } from 'cdk8s';
 import { describe, expect, it } from 'vitest';
 import { tryPolicies } from '../../../src/engine/testing/index.js';
-import { ensure, fields, nodePool, tolerations } from '../../../src/index.js';
+import { ensure, fields, nodePool, spread, tolerations } from '../../../src/index.js';
 import {
   apart,
   deployment,
@@ -195,6 +195,22 @@ describe('what a webhook has done to the running pod counts for the next', () =>
   it('a node of its own on Fargate', () => {
     const fargate = { ...TAINTED, metadata: { name: 'a1', labels: { 'eks.amazonaws.com/compute-type': 'fargate' } } };
     expect(heldIn(planOf(restart(), [fargate, statefulSet('db', ['a1'])]))).toEqual([]);
+  });
+});
+
+it('holds a required spread if a drain would then need room that is taken, and tells of it for any other policy', () => {
+  const objectsOf = (cpu) => [nodes('a1', 'a2', 'b1'), pod('other', 'a2', { cpu }), deployment('db', ['a1', 'b1'])];
+  const required = spread({ name: 'spread', across: ['zone'], required: true });
+  const roomy = [node('b2'), objectsOf('3')];
+  expect(heldIn(planOf(required, [node('b2'), objectsOf('4')]))).toEqual(['db spread blocks-drains']);
+  expect(heldIn(planOf(required, roomy))).toEqual([]);
+  expect(
+    planOf(set('topologySpreadConstraints', spreadOver('db', HOST).topologySpreadConstraints), [
+      TWO,
+      statefulSet('db', ['a1', 'a2']),
+    ]),
+  ).toMatchObject({
+    changes: [{ risks: [expect.stringContaining('would be stranded by the new spread constraint')] }],
   });
 });
 
