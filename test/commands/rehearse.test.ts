@@ -94,7 +94,7 @@ describe('trueup rehearse', () => {
 
   it('knows an operator that the project describes, even without a policy', async () => {
     const project = projectWith(WEB, statefulSet('pg', ['a1', 'a2', 'b1'], { labels: { 'example.com/db': 'pg' } }));
-    const harms = async () => (await firstOf(project, 'outage', '--zone', 'a')).workloads;
+    const harms = async (...args) => (await firstOf(project, 'outage', '--zone', 'a', ...args)).workloads;
     expect(await harms()).toEqual([]);
     project.write({
       'policies/operator.js': `import { defineOperator } from 'trueup';
@@ -103,6 +103,7 @@ describe('trueup rehearse', () => {
           children: { kind: 'StatefulSet', labels: { 'example.com/db': '{name}' } } }] });`,
     });
     expect(await harms()).toMatchObject([{ harm: 'loses-majority', isDatabase: true }]);
+    expect(await harms('--corrected')).toEqual(await harms());
   });
 });
 

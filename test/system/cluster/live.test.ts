@@ -269,3 +269,27 @@ it('waits while volumes bind, and tells what has changed since a snapshot', asyn
     stdout: 'phase     binding/data-db-0  Pending -> Bound\ndeleted   binding/data-db-1  Pending\n',
   });
 });
+
+it('rehearses with the documented rights, and passes no gate without the right to list budgets', async () => {
+  const project = await lab.project('rehearsed');
+  const status = { allocatable: { cpu: '4', memory: '8Gi', pods: '110' } };
+  cluster.create(['n1', 'n2'].map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name }, status })));
+  onTestFinished(() => void cluster.kubectl(['delete', 'node', 'n1', 'n2']));
+  const pod = podManifest('bare', 'rehearsed');
+  cluster.create({ ...pod, spec: { ...pod.spec, nodeName: 'n1' } });
+  const drain = (node, kubeconfig) =>
+    project.trueup('rehearse', 'drain', node, '--fail-on', 'unsafe', '--kubeconfig', kubeconfig);
+
+  expect(await drain('n1', reader)).toEqual({
+    code: 1,
+    stdout: expect.stringContaining('1 pod lost: rehearsed/bare'),
+    stderr: '',
+  });
+  expect(await drain('n2', reader)).toMatchObject({ code: 0, stdout: expect.not.stringContaining('Not checked') });
+
+  const [role] = readKubernetesYaml(exampleUnder('docs/state.md', 'Rights'));
+  const rules = role.rules.filter(({ resources }) => !resources.includes('poddisruptionbudgets'));
+  const limited = cluster.account('no-budgets', { ...role, rules });
+  await eventually(() => cluster.kubectl(['get', 'nodes', `--kubeconfig=${limited}`]));
+  expect(await drain('n2', limited)).toMatchObject({ code: 1, stdout: expect.stringContaining('NOT EVALUATED') });
+});

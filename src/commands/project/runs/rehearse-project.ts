@@ -64,6 +64,10 @@ async function playAsItIs(scenario: Scenario, options: RunOptions): Promise<Play
 async function playCorrected(scenario: Scenario, options: RunOptions): Promise<Played> {
   const [{ openInputs }, { planProject }] = await Promise.all([import('../inputs.js'), import('./plan-project.js')]);
   const inputs = await openInputs(options);
+  if (inputs.policies.length === 0) {
+    options.onWarning?.({ where: '--corrected', message: 'changes nothing, since there are no policies' });
+    return playAsItIs(scenario, options);
+  }
   const rehearsed = new Map<string, ClusterRehearsal>();
   const { plan, problems } = await planProject(
     { ...inputs, providers: inputs.providers.map(forRehearsal) },
