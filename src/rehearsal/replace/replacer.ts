@@ -72,6 +72,7 @@ export class Replacer {
 
   /** Lets today's pending pods compete for room, if it is room that they lack. */
   private queuePending(): void {
+    if (this.simulation.scene.nodes.length === 0) return;
     for (const pod of this.simulation.podFor.values()) {
       const { sketch } = pod;
       if (sketch.node !== undefined) continue;
