@@ -17,15 +17,15 @@ export function newBundles(targets: readonly Target[], attempts: Attempts, stops
   if (sharers.length === 0) return [];
   const hasNoChange = (target: Target) =>
     !deliveryTo(target, attempts)?.fresh.length && !stops.allOn(target).some(({ type }) => type !== 'excepted');
-  return targets
-    .filter((target) => isHold(attempts.get(target)) || hasNoChange(target))
-    .flatMap((held) => {
-      const left = sharers.filter(
-        (other) =>
-          !stops.bundleOf(held).includes(other) &&
-          stops.allOn(other).some((stop) => stop.type === 'waiting' && stop.sharesEditWith?.(held)),
-      );
-      const siblings = left.filter((other) => appKeyOf(other.owner) === appKeyOf(held.owner));
-      return left.length > 0 ? [[held, ...(siblings.length > 0 ? siblings : left)]] : [];
-    });
+  // A route that has holds to tell may not have got to the other targets' changes.
+  const refused = targets.filter((target) => isHold(attempts.get(target)));
+  return (refused.length > 0 ? refused : targets.filter(hasNoChange)).flatMap((held) => {
+    const left = sharers.filter(
+      (other) =>
+        !stops.bundleOf(held).includes(other) &&
+        stops.allOn(other).some((stop) => stop.type === 'waiting' && stop.sharesEditWith?.(held)),
+    );
+    const siblings = left.filter((other) => appKeyOf(other.owner) === appKeyOf(held.owner));
+    return left.length > 0 ? [[held, ...(siblings.length > 0 ? siblings : left)]] : [];
+  });
 }
