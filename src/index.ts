@@ -1,6 +1,7 @@
 export type { State } from './cluster/state/state.js';
 export { readState } from './commands/project/clusters/providers.js';
 export type { RunOptions } from './commands/project/options.js';
+export { type AuditOptions, type AuditResult, audit } from './commands/project/runs/audit-project.js';
 export { TrueupChart } from './commands/project/runs/chart.js';
 export { type PlanResult, plan } from './commands/project/runs/plan-project.js';
 export { type RehearseOptions, type RehearseResult, rehearse } from './commands/project/runs/rehearse-project.js';
@@ -26,6 +27,7 @@ export type {
   Withdrawal,
 } from './core/plan/plan.js';
 export type { RouteName as Route } from './core/plan/routes.js';
+export type * from './engine/audit/result.js';
 export * from './policy/api.js';
 export * from './policy/catalog.js';
 

@@ -1,4 +1,4 @@
-// What a policy is written with. Built-in rules and presets import nothing else of the engine.
+// What a policy is written with. Built-in rules, presets and checks import nothing else of the engine.
 
 export {
   type ComponentDefinition,
@@ -34,7 +34,18 @@ export {
   WORKLOAD_KINDS,
 } from '../core/kube/workloads.js';
 export { type BudgetLimits, desiredHealthyOf } from '../rehearsal/evict/arithmetic.js';
+export type { Outage, UpgradeTroubles } from '../rehearsal/foresight.js';
 export { canRunOn } from '../rehearsal/place/can-run-on.js';
+export {
+  type AuditCheck,
+  type AuditContext,
+  type AuditedWorkload,
+  type AuditHarm,
+  type CheckDefinition,
+  defineCheck,
+  type FindingDetails,
+  type Remedy,
+} from './define/check.js';
 export { definePolicy, defineRule, type Rule, type RuleDefinition } from './define/define.js';
 export type { Match } from './define/match.js';
 export type {

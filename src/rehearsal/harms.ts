@@ -9,7 +9,7 @@ import type { PodFate, Scenario, Trouble, WorkloadHarm } from './result.js';
 import type { Scene } from './scene.js';
 import { troubleOf } from './setback.js';
 import type { Simulation } from './simulation.js';
-import { claimLossOf, dataLossOf, fleetingDataOf, hasPrimary } from './start/data.js';
+import { claimLossOf, dataLossOf, fleetingDataOf, hasPrimary, keepsData } from './start/data.js';
 
 export type Fate = Pick<PodFate, 'outcome' | 'reason' | 'cause' | 'fix'>;
 export type Harm = Omit<WorkloadHarm, 'certain'>;
@@ -50,7 +50,7 @@ function harmOf(
   const [[first]] = fates as [[PodSketch, Fate]];
   const spec = templateOf(first, set, scene)?.spec;
   const fleeting = spec && fleetingDataOf(spec, set.component);
-  const isDatabase = Boolean(fleeting || set.component?.dataVolume || (first.claims && !set.component));
+  const isDatabase = keepsData(first.claims !== undefined, fleeting, set.component);
   const replicas = scaleOf(set, scene);
   const facts = { workload: set.ref, isDatabase, replicas, fewestReady };
 
@@ -76,7 +76,7 @@ function harmOf(
 }
 
 /** A drained node keeps its disk, for as long as it is there. */
-function diskLossOf(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
+export function diskLossOf(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
   const volume = pods.flatMap((pod) => scene.volumesOf(pod)).find(hostOf);
   return (
     volume && {

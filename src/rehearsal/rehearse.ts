@@ -79,7 +79,10 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
   };
 }
 
-function fatesOf({ refused, doubtful }: Evictions, { fates: replaced, preempted }: Replacer): Map<PodSketch, Fate> {
+export function fatesOf(
+  { refused, doubtful }: Evictions,
+  { fates: replaced, preempted }: Replacer,
+): Map<PodSketch, Fate> {
   const fates = new Map<PodSketch, Fate>();
   for (const [pod, fate] of replaced) {
     if (!('today' in fate)) fates.set(pod, { outcome: 'lost', ...fate });

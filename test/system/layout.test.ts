@@ -65,8 +65,8 @@ it('no files import each other in a circle', () => {
   expect([...imports.keys()].flatMap((file) => circlesFrom(file, []))).toEqual([]);
 });
 
-it('rules and presets use only what the package exports', () => {
-  const isRule = (file) => /^policy\/(rules|presets)\//.test(file);
+it('rules, presets and checks use only what the package exports', () => {
+  const isRule = (file) => /^policy\/(rules|presets|checks)\//.test(file);
   expect(importsWhere((file, target) => isRule(file) && !isRule(target) && target !== 'policy/api.ts')).toEqual([]);
 });
 

@@ -26,6 +26,7 @@ export function addInit(program: Command, terminal: Terminal): void {
         '',
         'Next:',
         ...steps.map((step) => `  ${step}`),
+        '  Audit your own cluster:      npx --no trueup audit --live --write',
         '  Correct the sample cluster:  npx --no trueup synth',
         '  Test the policy:             npm install --save-dev vitest@4 && npx vitest run',
         '  Read your own cluster:       npx --no trueup snapshot, and delete snapshots/sample and manifests/sample',

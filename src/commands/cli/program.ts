@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { InputError, messageOf } from '../../core/base/problems.js';
 import { printable } from '../../core/base/text.js';
+import { addAudit } from './audit.js';
 import { addExplain } from './explain.js';
 import { withExamples } from './flags.js';
 import { addInit } from './init.js';
@@ -27,9 +28,21 @@ export function createProgram(terminal: Terminal): Command {
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     });
   // Each command imports its work only when it runs, so that none loads the libraries of another.
-  for (const add of [addInit, addSnapshot, addPlan, addSynth, addUndo, addExplain, addVerify, addRehearse, addPvcs])
+  for (const add of [
+    addAudit,
+    addInit,
+    addSnapshot,
+    addPlan,
+    addSynth,
+    addUndo,
+    addExplain,
+    addVerify,
+    addRehearse,
+    addPvcs,
+  ])
     add(program, terminal);
   return withExamples(program, [
+    'trueup audit                    see what puts data and uptime at risk',
     'trueup init                     start a project',
     'trueup snapshot --cluster prod  save the state of the current context',
     'trueup plan                     see what the policies would change',

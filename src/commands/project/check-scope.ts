@@ -2,7 +2,7 @@ import { unique } from '../../core/base/collections.js';
 import { throwProblems } from '../../core/base/problems.js';
 import { suggest } from '../../core/base/words.js';
 import { policiesOf } from '../../core/plan/change.js';
-import { misspeltExceptions } from '../../engine/gates/exceptions.js';
+import { exceptionsFromPolicies, misspeltExceptions } from '../../engine/gates/exceptions.js';
 import { allRecordsIn } from '../../memory/recall.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { stagesOf } from '../../policy/settings/settings.js';
@@ -24,10 +24,9 @@ export function checkScope(project: Project, policies: readonly Policy[], baseCo
       .filter((name) => !known.includes(name))
       .map((name) => ({ where, message: `no ${what} is called "${name}"${suggest(name, known)}` }));
   const stages = stagesOf(project.settings).map(({ name }) => name);
+  const exceptions = exceptionsFromPolicies(project.settings.exceptions ?? [], policies);
   throwProblems([
-    ...misspeltExceptions(project.settings.exceptions ?? [], todayOf(project.options), present, () =>
-      recordedPolicies(project, baseCommit),
-    ),
+    ...misspeltExceptions(exceptions, todayOf(project.options), present, () => recordedPolicies(project, baseCommit)),
     ...unknown('--only', only, [...present, ...recorded], 'policy'),
     ...unknown('--stage', stage, stages, 'stage'),
     ...unknown('undo', undo, [...present, ...recorded], 'policy in the record'),

@@ -1,13 +1,12 @@
-import type { Operator } from '../../cluster/operators/operator.js';
 import type { Problem } from '../../core/base/problems.js';
-import type { Policy } from '../../policy/define/policy.js';
+import type { ProjectDefinition } from '../../policy/define/policy.js';
 
 /** What a run works on. Each key is the flag of the same name. */
 export interface RunOptions {
   /** The project. Relative paths start here. @default the current directory */
   readonly directory?: string;
-  /** Files and folders, or policies and operators themselves. @default the folder `policies` */
-  readonly policies?: readonly (string | Policy | Operator)[];
+  /** Files and folders, or policies, operators and checks themselves. @default the folder `policies` */
+  readonly policies?: readonly (string | ProjectDefinition)[];
   /** Exports of one cluster; `-` is standard input. @default every cluster under `snapshots` */
   readonly state?: readonly string[];
   readonly live?: boolean;

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import type { Operator } from '../../cluster/operators/operator.js';
 import type { State } from '../../cluster/state/state.js';
 import { lazy } from '../../core/base/collections.js';
 import { isInside, portableRelative } from '../../core/base/paths.js';
@@ -18,6 +17,7 @@ import { isOwnFile, recordsIn } from '../../output/files/earlier-output.js';
 import { OwnedFolder } from '../../output/files/owned-folder.js';
 import { type FileChange, Transaction } from '../../output/files/transaction.js';
 import { problemsOf } from '../../policy/define/check-policies.js';
+import type { ProjectDefinition } from '../../policy/define/policy.js';
 import { type Policy, policiesAmong } from '../../policy/define/policy.js';
 import type { SourceEntry } from '../../policy/settings/settings.js';
 import { DEFAULT_FOLDERS, type Settings, settingsFor } from '../../policy/settings/settings.js';
@@ -41,6 +41,7 @@ export class Project {
   readonly top: string;
   readonly out: string;
   readonly snapshots: string;
+  readonly policies: string;
   /** Where the output is committed. `out` differs from it only if `--out` writes a preview outside the repository. */
   readonly home: string;
   readonly repository: Repository;
@@ -55,6 +56,7 @@ export class Project {
     this.top = repositoryTopOf(root);
     this.out = resolve(root, options.out ?? this.folders.manifests);
     this.snapshots = resolve(root, this.folders.snapshots);
+    this.policies = resolve(root, this.folders.policies);
     this.home = isInside(this.out, this.top) ? this.out : resolve(root, this.folders.manifests);
     this.repository = new Repository(root, settings, [this.out, this.home, this.snapshots]);
   }
@@ -86,10 +88,10 @@ export class Project {
     return policies;
   }
 
-  /** The policies, and the operators that the project describes. */
-  async loadDefinitions(): Promise<(Policy | Operator)[]> {
+  /** The policies, and the operators and checks that the project defines. */
+  async loadDefinitions(): Promise<ProjectDefinition[]> {
     // Git keeps no empty folder, so the default folder may be missing. A folder that the user names has to exist.
-    const isOptional = !this.settings.folders?.policies && !existsSync(resolve(this.root, this.folders.policies));
+    const isOptional = !this.settings.folders?.policies && !existsSync(this.policies);
     const given = this.options.policies ?? (isOptional ? [] : [this.folders.policies]);
     const paths = given.filter((entry) => typeof entry === 'string').map((path) => resolve(this.root, path));
     return [...(await loadPolicies(paths, this.root)), ...given.filter((entry) => typeof entry !== 'string')];

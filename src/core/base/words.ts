@@ -34,3 +34,9 @@ export function nearMissOf(name: string, known: readonly string[]): string | und
 export function atMost(most: number, items: readonly string[], rest: (amount: number) => string): string[] {
   return items.length > most ? [...items.slice(0, most), rest(items.length - most)] : [...items];
 }
+
+/** The first few names, and how many more there are. */
+export function someNames(names: readonly string[], most: number, show = (name: string) => name): string {
+  const shown = names.length > most + 1 ? names.slice(0, most) : names;
+  return listOf([...shown.map(show), ...(shown === names ? [] : [`${names.length - most} more`])]);
+}

@@ -3,7 +3,9 @@ import type { Problem } from '../../core/base/problems.js';
 import { nearMissOf, suggest } from '../../core/base/words.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { Target } from '../../deliver/target.js';
+import { CHECKS } from '../../policy/checks/catalog.js';
 import { compileMatch, matchesCluster } from '../../policy/define/match.js';
+import type { Policy } from '../../policy/define/policy.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { Exception } from '../../policy/settings/settings.js';
 
@@ -47,6 +49,13 @@ export function compileExcuses(
     });
     return found.every((exception) => exception !== undefined) ? found : [];
   };
+}
+
+/** The exceptions that are not the audit's. A policy that has the name of a check shares that check's exceptions. */
+export function exceptionsFromPolicies(exceptions: readonly Exception[], policies: readonly Policy[]): Exception[] {
+  const checks = [...CHECKS, ...(policies[0]?.checks ?? [])];
+  const has = (all: readonly { name: string }[], wanted: string) => all.some(({ name }) => name === wanted);
+  return exceptions.filter(({ policy }) => has(policies, policy) || !has(checks, policy));
 }
 
 /**

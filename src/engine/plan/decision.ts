@@ -5,6 +5,7 @@ import { deliveryTo } from '../../deliver/delivery.js';
 import type { Stop } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
+import type { ObjectUpdate } from '../../rehearsal/scene.js';
 import type { Settled } from '../settle.js';
 import type { Survey } from '../survey.js';
 import type { Outcome } from './outcomes.js';
@@ -32,4 +33,10 @@ export function decisionsOf({ targets }: Survey, settled: Settled): Decision[] {
       outcomes: target.intents.map((intent) => outcomeOf(intent, target, settled)),
     };
   });
+}
+
+/** What a decision changes in the cluster, for `flatMap`. */
+export function updateOf({ target: { standing }, delivery }: Decision): ObjectUpdate | [] {
+  if (!delivery || delivery.changes.length === 0) return [];
+  return { before: standing.isNew ? undefined : standing.baseline, after: delivery.desired };
 }

@@ -2,7 +2,7 @@ import type { Problem } from '../../core/base/problems.js';
 import { matchesCluster } from '../../policy/define/match.js';
 import { locationOf, type Policy } from '../../policy/define/policy.js';
 import type { Exception, Stage } from '../../policy/settings/settings.js';
-import { reviewExceptions } from '../gates/exceptions.js';
+import { exceptionsFromPolicies, reviewExceptions } from '../gates/exceptions.js';
 import type { StageProgress } from '../gates/stages.js';
 import type { ClusterResult } from './result.js';
 
@@ -43,7 +43,7 @@ export function reviewRun(
       where: locationOf(policy),
       message: `policy ${policy.name} selects nothing; check its match`,
     })),
-    ...reviewExceptions(exceptions, today, {
+    ...reviewExceptions(exceptionsFromPolicies(exceptions, policies), today, {
       used: new Set(results.flatMap(({ usedExceptions }) => [...usedExceptions])),
       policies: policies.map(({ name }) => name),
       clustersOf: (policy) => ranIn(policy).map(({ plan }) => plan.name),

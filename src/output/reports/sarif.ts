@@ -25,14 +25,45 @@ function messageText(text: string): { text: string } {
   };
 }
 
+export interface SarifResult {
+  readonly ruleId: string;
+  readonly level: string;
+  readonly cluster: string;
+  readonly subject: string;
+  readonly message: string;
+  readonly file?: string;
+  readonly line?: number;
+  /** What tells it from the rule's other results about the same subject. */
+  readonly outcome: string;
+}
+
+export interface SarifRun {
+  readonly rules: readonly { readonly id: string; readonly text: string }[];
+  readonly results: readonly SarifResult[];
+  readonly notes: readonly string[];
+  readonly hasFailed: boolean;
+}
+
 export function planAsSarif({ clusters, policies, failed }: Plan, version: string): string {
-  const all = clusters.flatMap((cluster) => resultsOf(cluster).map((result) => ({ ...result, cluster: cluster.name })));
-  const results = all.slice(0, MAX_RESULTS).map(({ cluster, policy, outcome, subject, message }) => {
-    const { file = 'trueup.yaml', line = 1 } = policies.find(({ name }) => name === policy) ?? {};
+  const results = clusters.flatMap((cluster) =>
+    resultsOf(cluster).map(({ policy, outcome, subject, message }) => {
+      const { file, line } = policies.find(({ name }) => name === policy) ?? {};
+      const about = { ruleId: policy, cluster: cluster.name, subject, file, line };
+      return { ...about, level: LEVELS[outcome], outcome, message: `${outcome}: ${message}` };
+    }),
+  );
+  const rules = policies.map(({ name }) => ({ id: name, text: `trueup policy ${name}` }));
+  const notes = failed.map((name) => `Cluster ${name} could not be planned.`);
+  return toSarif({ rules, results, notes, hasFailed: failed.length > 0 }, version);
+}
+
+export function toSarif(run: SarifRun, version: string): string {
+  const results = run.results.slice(0, MAX_RESULTS).map((result) => {
+    const { ruleId, level, cluster, subject, message, outcome, file = 'trueup.yaml', line = 1 } = result;
     return {
-      ruleId: policy,
-      level: LEVELS[outcome],
-      message: messageText(`${cluster}: ${subject}: ${outcome}: ${message}`),
+      ruleId,
+      level,
+      message: messageText(`${cluster}: ${subject}: ${message}`),
       locations: [
         {
           physicalLocation: {
@@ -42,18 +73,16 @@ export function planAsSarif({ clusters, policies, failed }: Plan, version: strin
           logicalLocations: [{ fullyQualifiedName: `${cluster}/${subject}`, kind: 'resource' }],
         },
       ],
-      // All results of a policy point at one line, so they need a fingerprint to differ. The key is our own, because
+      // All results of a rule point at one line, so they need a fingerprint to differ. The key is our own, because
       // GitHub warns if `primaryLocationLineHash` is not what it computes.
-      partialFingerprints: { 'trueup/v1': digest([cluster, policy, outcome, subject], 16) },
+      partialFingerprints: { 'trueup/v1': digest([cluster, ruleId, outcome, subject], 16) },
     };
   });
-  const notes = [
-    ...failed.map((name) => `Cluster ${name} could not be planned.`),
-    ...(all.length > results.length ? [`${all.length - results.length} more results were left out.`] : []),
-  ];
-  const rules = policies.map(({ name }) => ({ id: name, shortDescription: { text: `trueup policy ${name}` } }));
+  const leftOut = run.results.length - results.length;
+  const notes = [...run.notes, ...(leftOut > 0 ? [`${leftOut} more results were left out.`] : [])];
+  const rules = run.rules.map(({ id, text }) => ({ id, shortDescription: { text } }));
   const invocation = {
-    executionSuccessful: failed.length === 0,
+    executionSuccessful: !run.hasFailed,
     toolExecutionNotifications: notes.map((note) => ({ message: messageText(note) })),
   };
   return toJson({

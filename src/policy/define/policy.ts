@@ -4,6 +4,8 @@ import type { DeepReadonly } from '../../core/base/json.js';
 import type { Violation } from '../../core/base/json-schema.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { KubeObject } from '../../core/kube/types.js';
+import type { AuditCheck } from './check.js';
+import { isCheck } from './check.js';
 import type { Match } from './match.js';
 
 /** What every policy takes, in YAML and in TypeScript. */
@@ -89,6 +91,8 @@ export interface Policy extends PolicyOptions, PolicyBehaviour {
   readonly source?: { readonly file: string; readonly line: number };
   /** The operators that the project describes itself, with `defineOperator`. */
   readonly operators?: readonly Operator[];
+  /** The project's own checks. An exception may name one of them. */
+  readonly checks?: readonly AuditCheck[];
   /** The text of the policy's file. A value that is spelt out there is in Git already, and so is no secret. */
   readonly text?: string;
   /** The faults in the policy's definition. If any policy has some, the run reports them all and evaluates nothing. */
@@ -99,9 +103,16 @@ export function locationOf({ source, name }: Policy): string {
   return source ? `${source.file}:${source.line}` : `policy ${name}`;
 }
 
-/** Picks the policies from a project's definitions, and gives each of them the operators that are defined there. */
-export function policiesAmong(definitions: readonly (Policy | Operator)[]): Policy[] {
-  const operators = definitions.filter(isOperator);
-  const policies = definitions.filter((one): one is Policy => !isOperator(one));
-  return operators.length > 0 ? policies.map((policy) => ({ ...policy, operators })) : policies;
+/** What a policy file may export. */
+export type ProjectDefinition = Policy | Operator | AuditCheck;
+
+export function isPolicy(definition: ProjectDefinition): definition is Policy {
+  return !isOperator(definition) && !isCheck(definition);
+}
+
+/** Picks the policies from a project's definitions, and gives each of them the operators and checks that are defined there. */
+export function policiesAmong(definitions: readonly ProjectDefinition[]): Policy[] {
+  const [operators, checks] = [definitions.filter(isOperator), definitions.filter(isCheck)];
+  const policies = definitions.filter(isPolicy);
+  return policies.length < definitions.length ? policies.map((policy) => ({ ...policy, operators, checks })) : policies;
 }

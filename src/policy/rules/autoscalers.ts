@@ -39,7 +39,7 @@ type Vertical = CustomResource<
 >;
 
 type Metric = Partial<Record<'resource' | 'containerResource', { name: string }>>;
-type Horizontal = CustomResource<{ scaleTargetRef?: TargetRef; metrics?: Metric[] }>;
+type Horizontal = CustomResource<{ scaleTargetRef?: TargetRef; minReplicas?: number; metrics?: Metric[] }>;
 
 /** What a VerticalPodAutoscaler says of one container. */
 export type ContainerAdvice = DeepReadonly<Recommendation & ContainerPolicy>;
@@ -78,14 +78,17 @@ export function adviceFor(workload: AnyObject, cluster: Cluster): ContainerAdvic
   return advice.length > 0 ? advice : `the VerticalPodAutoscaler ${metadata.name} has no advice yet`;
 }
 
-/** The resources by which a HorizontalPodAutoscaler scales a workload. Another request would change its replica count. */
-export function scalingResourcesOf(workload: AnyObject, cluster: Cluster): string[] {
+export function horizontalAutoscalersOf(workload: AnyObject, cluster: Cluster): DeepReadonly<Horizontal>[] {
   const aimsAtIt = compileAim(workload, cluster);
   return cluster
     .list<Horizontal>(AUTOSCALER, { namespace: workload.metadata.namespace })
-    .filter(({ spec }) => aimsAtIt(spec?.scaleTargetRef))
-    .flatMap(({ spec: { metrics } }) =>
-      // Without metrics, it scales by CPU.
-      metrics?.length ? metrics.flatMap((metric) => (metric.resource ?? metric.containerResource)?.name ?? []) : 'cpu',
-    );
+    .filter(({ spec }) => aimsAtIt(spec?.scaleTargetRef));
+}
+
+/** The resources by which a HorizontalPodAutoscaler scales a workload. Another request would change its replica count. */
+export function scalingResourcesOf(workload: AnyObject, cluster: Cluster): string[] {
+  return horizontalAutoscalersOf(workload, cluster).flatMap(({ spec: { metrics } }) =>
+    // Without metrics, it scales by CPU.
+    metrics?.length ? metrics.flatMap((metric) => (metric.resource ?? metric.containerResource)?.name ?? []) : 'cpu',
+  );
 }

@@ -126,6 +126,6 @@ export const settingsSchema = map({
   repositories: list('Checkouts of other repositories, which are read and edited too.', repository),
   charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
   sources: list('Where an app comes from, if the state does not tell.', source),
-  exceptions: list('Objects that a policy leaves alone.', exception),
+  exceptions: list('Objects that a policy, or a check of the audit, leaves alone.', exception),
   clusters: dictionary('Settings for one cluster, by its name.', map(overridable)),
 });

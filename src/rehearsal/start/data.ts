@@ -48,6 +48,11 @@ export function fleetingDataOf(spec: PodSpec, component: ComponentDefinition | u
   return fleeting.find(({ name }) => mounts.some((mount) => mount.name === name));
 }
 
+/** Whether pods count as a database. Under a known operator, not every component with a claim does. */
+export function keepsData(hasClaims: boolean, fleeting?: Volume, component?: ComponentDefinition): boolean {
+  return Boolean(fleeting || (component ? component.dataVolume : hasClaims));
+}
+
 /** What becomes of such a database when its pod is replaced, on the same node or on another. */
 export function dataLossOf(volume: Volume | undefined, changesNode: boolean): Trouble | undefined {
   const fix = 'Give it a PersistentVolumeClaim, and restore its data there from a backup.';

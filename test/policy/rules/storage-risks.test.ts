@@ -19,7 +19,8 @@ testPolicy(audit, [
     name: 'reports a Lost claim',
     state: [{ ...claim, status: { phase: 'Lost' } }],
     findings: {
-      'PersistentVolumeClaim/default/data': 'The claim is Lost: its volume pv-default-data is gone or taken.',
+      'PersistentVolumeClaim/default/data':
+        'The claim is Lost: its volume pv-default-data is gone or taken. Make the volume again for its disk, or restore a backup.',
     },
   },
   {

@@ -59,6 +59,11 @@ const SPOT = [{ key: 'spot', operator: 'Exists' }];
 /** For each example, the new values that it gives, by object and path. It gives no others. Null is a removal. */
 const RESULTS = {
   'README.md: trueup': { changes: TOLERATING },
+  'docs/audit.md: The policies that fix it': {
+    state: database('orders', { namespace: 'data', replicas: 2 }),
+    changes: perReplica('PersistentVolume/pv-data-data-', RETAIN),
+  },
+  'docs/audit.md: Your own checks': {},
   'docs/operators.md: Operators': { changes: TOLERATING },
   'docs/operators.md: Describing your own': {
     state: [SHOP, resource('example.com/v1', 'Search', 'logs', { spec: { pools: [{ name: 'hot', count: 1 }] } })],
@@ -156,7 +161,7 @@ const RESULTS = {
   },
   'docs/rules.md: storageRisks': {
     state: [SHOP, { ...tidbClaim('new', 'basic')[0], status: { phase: 'Pending' } }],
-    findings: ['new: The claim is Pending: it has no volume, and its pod cannot start.'],
+    findings: ['new: The claim is Pending: it has no volume, and its pod cannot start. kubectl describe tells why.'],
   },
   'docs/rules.md: ensure': {
     changes: {

@@ -23,6 +23,12 @@ async function destinationsOf(project, cluster) {
 
 /** Each gets a project with those settings, and a policy that upgrades the agent. */
 const CHECKS = {
+  async 'docs/audit.md: The report'(project) {
+    project.state(['cert-manager', 'shop'].map((namespace) => workload('db', { namespace, replicas: 1 })));
+    const [{ findings, excepted }] = JSON.parse((await project.succeed('audit', '--format=json')).stdout).clusters;
+    const single = findings.filter(({ check }) => check === 'single-replica');
+    expect([single.map(({ object }) => object.namespace), excepted]).toEqual([['shop'], 1]);
+  },
   async 'docs/controllers.md: Several clusters'(project) {
     project.state(workload('db')).write({ 'snapshots/staging.json': listOf(workload('db')) });
     expect(await destinationsOf(project, 'staging')).toEqual(new Set(['staging']));

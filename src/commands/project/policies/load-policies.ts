@@ -1,13 +1,12 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isOperator, type Operator } from '../../../cluster/operators/operator.js';
 import { unique } from '../../../core/base/collections.js';
 import { portableRelative } from '../../../core/base/paths.js';
 import { collectingEach, InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
 import { decodeText } from '../../../core/base/text.js';
 import { problemsOf } from '../../../policy/define/check-policies.js';
-import type { Policy } from '../../../policy/define/policy.js';
-import { policiesAmong } from '../../../policy/define/policy.js';
+import type { ProjectDefinition } from '../../../policy/define/policy.js';
+import { isPolicy, policiesAmong } from '../../../policy/define/policy.js';
 import { parsePolicies } from './yaml-policies.js';
 
 const YAML_FILE = /\.ya?ml$/i;
@@ -15,7 +14,7 @@ const MODULE_FILE = /\.[cm]?[jt]s$/;
 const NOT_A_POLICY = /^[._]|^node_modules$|\.(test|spec|d)\.\w+$/;
 
 /** Reads files and folders of policies, and reports the problems of all of them at once. */
-export async function loadPolicies(paths: readonly string[], root: string): Promise<(Policy | Operator)[]> {
+export async function loadPolicies(paths: readonly string[], root: string): Promise<ProjectDefinition[]> {
   const problems: Problem[] = [];
   const files = await collectingEach(problems, paths, (path) => filesAt(path, root));
   const loaded = await collectingEach(problems, unique(files.flat()), async (file) => {
@@ -23,7 +22,7 @@ export async function loadPolicies(paths: readonly string[], root: string): Prom
     const definitions = MODULE_FILE.test(file)
       ? await (await import('./module-policies.js')).importPolicies(file, root)
       : parsePolicies(portableRelative(root, file), text, problems);
-    return definitions.map((one) => (isOperator(one) ? one : { ...one, text }));
+    return definitions.map((one) => (isPolicy(one) ? { ...one, text } : one));
   });
   throwProblems([...problems, ...problemsOf(policiesAmong(loaded.flat()))]);
   return loaded.flat();

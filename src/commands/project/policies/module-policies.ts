@@ -1,13 +1,14 @@
 import { createRequire } from 'node:module';
 import { createJiti } from 'jiti';
-import { isOperator, type Operator, violationsOf } from '../../../cluster/operators/operator.js';
+import { isOperator, violationsOf } from '../../../cluster/operators/operator.js';
 import { isObject } from '../../../core/base/json.js';
 import { formatViolation } from '../../../core/base/json-schema.js';
 import { portableRelative } from '../../../core/base/paths.js';
 import { InputError, messageOf, throwProblems } from '../../../core/base/problems.js';
 import { callSiteOf } from '../../../policy/define/call-site.js';
+import { isCheck } from '../../../policy/define/check.js';
 import { definePolicy } from '../../../policy/define/define.js';
-import type { Policy } from '../../../policy/define/policy.js';
+import type { Policy, ProjectDefinition } from '../../../policy/define/policy.js';
 
 // With the alias, a policy's `import 'trueup'` gets the running trueup, whether or not the project has installed it.
 const jiti = createJiti(import.meta.url, {
@@ -16,8 +17,8 @@ const jiti = createJiti(import.meta.url, {
   interopDefault: false,
 });
 
-/** The policies and operators that a TypeScript or JavaScript module exports by default. */
-export async function importPolicies(path: string, root: string): Promise<(Policy | Operator)[]> {
+/** The policies, operators and checks that a TypeScript or JavaScript module exports by default. */
+export async function importPolicies(path: string, root: string): Promise<ProjectDefinition[]> {
   const file = portableRelative(root, path);
   const module = await jiti.import<{ default?: unknown }>(path).catch((error) => {
     const [message = '', place = ''] = messageOf(error).split('\n');
@@ -35,6 +36,7 @@ export async function importPolicies(path: string, root: string): Promise<(Polic
     });
   }
   return exported.map((value) => {
+    if (isCheck(value)) return value;
     if (isOperator(value)) {
       throwProblems(
         violationsOf(value).map((violation) => ({

@@ -3,13 +3,12 @@ import { Store } from '../../../cluster/store/store.js';
 import { collecting, InputError, type Problem, throwProblems } from '../../../core/base/problems.js';
 import { count, listOf } from '../../../core/base/words.js';
 import type { ClusterPlan } from '../../../core/plan/plan.js';
-import type { Decision } from '../../../engine/plan/decision.js';
+import { updateOf } from '../../../engine/plan/decision.js';
 import { settingsFor } from '../../../policy/settings/settings.js';
 import { checkScenario } from '../../../rehearsal/chosen-nodes.js';
 import { REHEARSAL_NEEDS, sketchedFor } from '../../../rehearsal/needs.js';
 import { rehearse as rehearseCluster } from '../../../rehearsal/rehearse.js';
 import type { ClusterRehearsal, Rehearsal, Scenario } from '../../../rehearsal/result.js';
-import type { ObjectUpdate } from '../../../rehearsal/scene.js';
 import { providersOf, type StateProvider } from '../clusters/providers.js';
 import { hashKeyOf, type RunOptions } from '../options.js';
 import { Project } from '../project.js';
@@ -87,11 +86,6 @@ async function playCorrected(scenario: Scenario, options: RunOptions): Promise<P
 /** Adds what a rehearsal needs to the plan's own read, since standard input can be read only once. */
 function forRehearsal(provider: StateProvider): StateProvider {
   return { ...provider, read: (needs) => provider.read([...needs, ...REHEARSAL_NEEDS], sketchedFor()) };
-}
-
-function updateOf({ target: { standing }, delivery }: Decision): ObjectUpdate | [] {
-  if (!delivery || delivery.changes.length === 0) return [];
-  return { before: standing.isNew ? undefined : standing.baseline, after: delivery.desired };
 }
 
 function leftOutOf({ held, waiting, notEvaluated }: ClusterPlan): string[] {

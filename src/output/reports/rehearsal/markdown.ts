@@ -1,7 +1,7 @@
-import { count } from '../../../core/base/words.js';
+import { count, someNames } from '../../../core/base/words.js';
 import type { ClusterRehearsal, Rehearsal } from '../../../rehearsal/result.js';
 import { code, listItem, prose } from '../markdown-text.js';
-import { type Affected, HINDRANCES, type SharedCause, someNames, summaryOf } from './summary.js';
+import { type Affected, HINDRANCES, type SharedCause, summaryOf } from './summary.js';
 
 const MOST_CAUSES = 20;
 const MOST_NAMES = 5;

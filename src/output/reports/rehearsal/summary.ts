@@ -1,5 +1,5 @@
 import { groupBy, type NonEmpty, sumOf } from '../../../core/base/collections.js';
-import { count, listOf } from '../../../core/base/words.js';
+import { count, listOf, someNames } from '../../../core/base/words.js';
 import type { ClusterRehearsal, Rehearsal, RehearsalVerdict, Scenario } from '../../../rehearsal/result.js';
 import { type Effect, effectOfHindrance, effectOnPod, effectOnWorkload } from './effects.js';
 
@@ -74,12 +74,6 @@ export function summaryOf(cluster: ClusterRehearsal, { scenario, isCorrected }: 
       (note) => note !== false,
     ),
   };
-}
-
-/** The first few names, and how many more there are. */
-export function someNames(names: readonly string[], most: number, show = (name: string) => name): string {
-  const shown = names.length > most + 1 ? names.slice(0, most) : names;
-  return listOf([...shown.map(show), ...(shown === names ? [] : [`${names.length - most} more`])]);
 }
 
 function nodesOf({ nodes }: ClusterRehearsal, { zone, selector }: Scenario): string {

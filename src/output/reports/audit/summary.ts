@@ -1,0 +1,97 @@
+import { groupBy, sumOf, unique } from '../../../core/base/collections.js';
+import { count, listOf, plural, someNames } from '../../../core/base/words.js';
+import { idOf } from '../../../core/kube/identity.js';
+import type { AuditFinding, ClusterAudit } from '../../../engine/audit/result.js';
+import type { AuditHarm } from '../../../policy/define/check.js';
+import type { Tone } from '../html-page.js';
+
+const HARMS: Record<AuditHarm, { readonly heading: string; readonly tone: Tone; readonly total: string }> = {
+  'loses-data': { heading: 'Can lose data', tone: 'bad', total: 'losing data' },
+  'goes-down': { heading: 'Goes down', tone: 'bad', total: 'going down' },
+  'blocks-maintenance': { heading: 'Blocks maintenance', tone: 'warn', total: 'blocking maintenance' },
+  other: { heading: 'Worth a look', tone: 'warn', total: 'other' },
+};
+
+/** The findings of one check that have the same harm. */
+export interface FindingGroup {
+  readonly check: string;
+  readonly title: string;
+  readonly findings: readonly (AuditFinding & { readonly id: string })[];
+  /** The first finding's. It starts with that object's name if the others have other causes. */
+  readonly cause: string;
+  readonly hasOneCause: boolean;
+  readonly fix: string;
+}
+
+/** What every format says, in the same words. */
+export interface AuditSummary {
+  readonly verdict: string;
+  readonly tone: Tone;
+  readonly totals: readonly string[];
+  readonly sections: readonly { readonly heading: string; readonly tone: Tone; readonly groups: FindingGroup[] }[];
+  readonly unseen?: string;
+  readonly policies: readonly string[];
+}
+
+export function summarize(cluster: ClusterAudit): AuditSummary {
+  const { findings, excepted, workloads, recommended } = cluster;
+  const sections = [...groupBy(findings, ({ harm }) => harm)].map(([harm, own]) => ({
+    ...HARMS[harm],
+    groups: [...groupBy(own, ({ check }) => check).values()].map(groupOf),
+  }));
+  const unseen = unseenOf(cluster);
+  const fixed = sumOf(recommended, ({ fixes }) => fixes);
+  const amounts = sections.map(({ total, groups }) => `${sumOf(groups, (one) => one.findings.length)} ${total}`);
+  const nothing = unseen ? 'No findings in what could be seen' : 'No findings';
+  return {
+    verdict:
+      findings.length === 0
+        ? nothing
+        : count(findings.length, 'finding') + (fixed > 0 ? `, of which policies can fix ${fixed}` : ''),
+    tone: sections[0]?.tone ?? (unseen ? 'quiet' : 'good'),
+    totals: [
+      [
+        findings.length > 0 && `By harm: ${amounts.join(', ')}.`,
+        `${count(workloads, 'workload')} checked.`,
+        excepted > 0 && `${count(excepted, 'finding')} excepted.`,
+      ]
+        .filter(Boolean)
+        .join(' '),
+    ],
+    sections,
+    unseen,
+    policies: recommended.map(
+      ({ policy, fixes, restarts }) =>
+        `${policy.name} fixes ${count(fixes, 'finding')}${restarts > 0 ? `, and restarts ${count(restarts, 'pod')}` : ''}.`,
+    ),
+  };
+}
+
+function groupOf(all: readonly [AuditFinding, ...AuditFinding[]]): FindingGroup {
+  const byHand = all.filter(({ policy }) => !policy);
+  // Those that need a person come first, so that the names and the cause that are shown go with the step by hand.
+  const findings = [...byHand, ...all.filter(({ policy }) => policy)].map((one) => ({ ...one, id: idOf(one.object) }));
+  const { check, title, cause, fix, object } = byHand[0] ?? all[0];
+  const hasOneCause = all.every((one) => one.cause === cause);
+  const policy = all.find((one) => one.policy)?.policy;
+  const some = `The policy ${policy} fixes ${all.length - byHand.length}. For the first ${byHand.length}: ${fix}`;
+  return {
+    check,
+    title,
+    findings,
+    hasOneCause,
+    cause: hasOneCause ? cause : `${object.name}: ${cause}`,
+    fix: !policy ? fix : byHand.length > 0 ? some : `The policy ${policy}.`,
+  };
+}
+
+export function unseenOf({ unseen, skipped }: ClusterAudit): string | undefined {
+  if (unseen.length === 0) return undefined;
+  const kinds = unique(unseen.map((kind) => plural(kind.split('.')[0] as string)));
+  const checks = someNames(
+    skipped.map(({ check }) => check),
+    3,
+  );
+  const effect = skipped.length > 0 ? `${checks} could not run` : 'some findings may be missing';
+  return `Not all ${listOf(kinds)} could be seen, so ${effect}. Use --live with the right to list those, or export them too.`;
+}

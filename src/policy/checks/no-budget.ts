@@ -1,0 +1,15 @@
+import { defineCheck } from '../api.js';
+import { ONE_AT_A_TIME } from './remedies.js';
+
+export const noBudget = defineCheck({
+  name: 'no-budget',
+  title: 'Workloads without a disruption budget',
+  harm: 'blocks-maintenance',
+  fix: 'Give it a PodDisruptionBudget with maxUnavailable: 1.',
+  remedy: ONE_AT_A_TIME,
+  reads: ['PodDisruptionBudget'],
+  inspect({ replicated, replicas = 0 }, cluster, { report }) {
+    if (replicated && replicas > 1 && cluster.budgetsOf(replicated).length === 0)
+      report('Nothing keeps a drain from evicting all its pods at once.');
+  },
+});

@@ -1,0 +1,20 @@
+import { defineCheck } from '../api.js';
+import { SPREAD_REPLICAS } from './remedies.js';
+
+export const oneZone = defineCheck({
+  name: 'one-zone',
+  title: 'Replicas that share a zone',
+  harm: 'goes-down',
+  fix: 'Spread its pods over zones. A replica with a zonal volume has to be rebuilt in the other zone.',
+  remedy: SPREAD_REPLICAS,
+  reads: ['Node', 'Pod'],
+  follows: ['not-ready', 'one-node'],
+  inspect(workload, _cluster, { report }) {
+    if ((workload.replicas ?? 0) < 2) return;
+    for (const { lost, harm, outOf } of workload.outages('zone')) {
+      if (harm === 'down') report(`All its ready pods are in zone ${lost}.`);
+      // With only two zones, one of them has to have the majority.
+      if (harm === 'loses-majority' && outOf > 2) report(`It loses its majority with zone ${lost}.`);
+    }
+  },
+});

@@ -1,0 +1,148 @@
+import { describe, expect, it } from 'vitest';
+import { defineCheck } from '../../src/index.js';
+import { CHECKS } from '../../src/policy/checks/catalog.js';
+import { budget, disk, mounting, nodes, plain, pod, workload, ZONE } from '../rehearsal/estate.ts';
+import { APART, auditOf, BASE, db, findingsIn, neglected, RESOURCES, web, withPolicy } from '../support/audit.ts';
+import { cloudNativePg } from '../support/operated.ts';
+
+const ALONE = { limits: null };
+const inNamespace = (objects, name) =>
+  JSON.parse(JSON.stringify(plain(objects)).replaceAll('"namespace":"data"', `"namespace":"${name}"`));
+const policiesIn = ({ recommended }) => recommended.map(({ policy }) => policy);
+
+describe('a CloudNativePG cluster', () => {
+  const postgres = (on, spec) => {
+    const [cluster, ...made] = inNamespace(
+      cloudNativePg({
+        namespace: 'data',
+        instances: on.length,
+        spec: { resources: RESOURCES, priorityClassName: 'database', ...spec },
+      }),
+      'data',
+    );
+    const pods = made.filter(({ kind }) => kind === 'Pod');
+    for (const [i, { metadata, spec }] of pods.entries()) {
+      metadata.labels['cnpg.io/instanceRole'] = i === 0 ? 'primary' : 'replica';
+      Object.assign(spec, { nodeName: on[i], terminationGracePeriodSeconds: 1800, ...mounting(metadata.name) });
+    }
+    const selecting = (role) => ({ matchLabels: { 'cnpg.io/cluster': 'orders', 'cnpg.io/instanceRole': role } });
+    return [
+      BASE,
+      cluster,
+      pods,
+      withPolicy(
+        pods.map(({ metadata }, i) => disk(metadata.name, { [ZONE]: on[i][0] })),
+        'Retain',
+      ),
+      budget('orders-primary', { selector: selecting('primary'), minAvailable: 1 }),
+      on.length > 2 ? budget('orders', { selector: selecting('replica'), minAvailable: on.length - 2 }) : [],
+    ];
+  };
+
+  it('has no finding if it is well run, although its primary may never be evicted', () => {
+    expect(auditOf(postgres(APART))).toMatchObject({ findings: [], workloads: 1, unseen: [] });
+  });
+
+  it("is one subject, and its budget gets the operator's own advice", () => {
+    const audit = auditOf(postgres(['a1']));
+    expect(findingsIn(audit)).toEqual([
+      'single-replica orders goes-down',
+      'blocking-budget orders-primary blocks-maintenance',
+    ]);
+    expect(audit.findings[1].fix).toContain('spec.enablePDB');
+  });
+
+  it('is spread in its own resource', () => {
+    expect(findingsIn(auditOf(postgres(['a1', 'a1'])))).toEqual(['one-node orders goes-down by spread-replicas']);
+  });
+
+  it('is not taken for sound if only its pods can be seen', () => {
+    const kind = 'Cluster.postgresql.cnpg.io';
+    expect(auditOf(postgres(APART), { unlisted: [kind] }).unseen).toEqual([kind]);
+  });
+});
+
+describe('the scope', () => {
+  const objects = [BASE, web(['a1'], ALONE), inNamespace(web(['a1'], ALONE, 'dns'), 'kube-system')];
+  const namesIn = (scope) => auditOf(objects, scope).findings.map(({ object }) => object.name);
+
+  it("leaves out the system's namespaces, unless they are asked for", () => {
+    expect(namesIn({})).toEqual(['web']);
+    expect(namesIn({ system: true })).toEqual(['web', 'dns']);
+    expect(namesIn({ namespace: ['kube-system'] })).toEqual(['dns']);
+  });
+
+  it('skips the checks whose kinds cannot be seen, and runs the others', () => {
+    const audit = auditOf(neglected(), { unlisted: ['PodDisruptionBudget', 'Node'] });
+    expect(audit.unseen).toEqual(['Node', 'PodDisruptionBudget']);
+    expect(audit.skipped.map(({ check }) => check)).toEqual(expect.arrayContaining(['no-budget', 'one-node']));
+    expect(new Set(audit.findings.map(({ check }) => check))).toEqual(
+      new Set(['delete-volume', 'delete-class', 'single-replica', 'no-owner', 'latest-image']),
+    );
+    expect(policiesIn(audit).map(({ name }) => name)).toEqual(['keep-volumes']);
+  });
+});
+
+describe('a recommended policy', () => {
+  it('selects by label if it restarts pods, and counts them', () => {
+    const { recommended } = auditOf([BASE, web(['a1', 'a1']), db()]);
+    const labels = { matchExpressions: [{ key: 'app', operator: 'In', values: ['web'] }] };
+    expect(recommended).toMatchObject([{ policy: { match: { namespaces: ['data'], labels } }, fixes: 1, restarts: 2 }]);
+  });
+
+  it('restarts nothing that has no finding, where no label tells them apart', () => {
+    const unlabelled = workload('Deployment', 'api', ['a1', 'a1'], { container: { resources: RESOURCES } });
+    const { recommended } = auditOf([BASE, unlabelled, budget('api', { maxUnavailable: 1 }), db()]);
+    expect(recommended).toMatchObject([{ policy: { match: { exclude: [{ names: ['db'] }] } }, restarts: 2 }]);
+  });
+
+  it('leaves out a workload whose restart would be held', () => {
+    const audit = auditOf([BASE, web(['a1', 'a1']), web(['b1', 'b1'], { serviceAccountName: 'gone' }, 'api')]);
+    expect(findingsIn(audit)).toEqual([
+      'cannot-restart api goes-down',
+      'one-node api goes-down',
+      'one-node web goes-down by spread-replicas',
+    ]);
+    expect(policiesIn(audit)[0].match.labels.matchExpressions[0].values).toEqual(['web']);
+  });
+
+  it('is dropped if it would add a finding', () => {
+    const check = defineCheck({
+      name: 'no-constraints',
+      title: 'Constraints',
+      harm: 'other',
+      fix: 'Remove them.',
+      inspect: ({ spec, object }, _cluster, { report }) => {
+        if (spec.topologySpreadConstraints && object.metadata.name === 'api') report('It has some.');
+      },
+    });
+    const audit = auditOf([BASE, web(['a1', 'a1']), web(['b1', 'b1'], {}, 'api')], { checks: [...CHECKS, check] });
+    expect(findingsIn(audit)).toEqual(['one-node api goes-down', 'one-node web goes-down by spread-replicas']);
+  });
+
+  it('stays away from what an exception covers', () => {
+    const exceptions = [{ policy: 'no-budget', match: { names: ['api'] }, reason: 'may go down' }];
+    const audit = auditOf([BASE, web(APART, ALONE), web(APART, ALONE, 'api')], { settings: { exceptions } });
+    expect(audit).toMatchObject({ excepted: 1, findings: [{ object: { name: 'web' } }] });
+    expect(policiesIn(audit)[0].match.exclude).toEqual([
+      { kinds: ['Deployment'], namespaces: ['data'], names: ['api'] },
+    ]);
+  });
+
+  it('takes no name that the project has', () => {
+    const audit = auditOf([BASE, web(APART, ALONE)], { taken: ['one-pod-at-a-time'] });
+    expect(policiesIn(audit)[0].name).toBe('one-pod-at-a-time-2');
+  });
+});
+
+it('the loss of one node leaves no trace in that of the next', () => {
+  // Each loss fills the one spare node.
+  const big = { container: { resources: { requests: { cpu: '3', memory: '1Gi' } } } };
+  const names = ['a1', 'a2', 'a3', 'a4'];
+  const logs = workload('DaemonSet', 'logs', names, { container: { resources: RESOURCES } });
+  expect(auditOf([nodes(...names), logs, web(names.slice(0, 3), big)]).findings).toEqual([]);
+  const filler = pod('filler', 'a4', big);
+  expect(findingsIn(auditOf([nodes(...names), logs, web(names.slice(0, 3), big), filler]))).toContain(
+    'no-spare-node web other',
+  );
+});
