@@ -6,7 +6,7 @@ const MINUTE = 60_000;
 // Each file starts a control plane of its own.
 const ON_A_CLUSTER = { fileParallelism: false, testTimeout: 5 * MINUTE, hookTimeout: 5 * MINUTE };
 const FOR_BOTH_CONTROLLERS =
-  'test/system/cluster/{delivery,everyday,memory,merge,leaving,once,rules,sources,upgrade-apps}.test.ts';
+  'test/system/cluster/{audit,delivery,everyday,memory,merge,leaving,once,rules,sources,upgrade-apps}.test.ts';
 
 export default defineConfig({
   test: {

@@ -12,7 +12,7 @@ import { DRIVER, HOST, provideStorage } from './storage.ts';
 export * from './pods.ts';
 export { HOST, ZONE } from './storage.ts';
 
-const CONTROLLERS = [
+export const POD_CONTROLLERS = [
   ...['statefulset', 'deployment', 'replicaset', 'daemonset', 'job', 'disruption', 'resourcequota', 'serviceaccount'],
   ...['persistentvolume-binder', 'persistentvolumeclaim-protection', 'node-lifecycle', 'root-ca-certificate-publisher'],
 ].map((name) => `${name}-controller`);
@@ -97,7 +97,7 @@ export class NodeLab {
 export function useNodeLab() {
   const lab = new NodeLab(new ControlPlane());
   beforeAll(async () => {
-    await lab.cluster.start({ controllers: CONTROLLERS, events: false });
+    await lab.cluster.start({ controllers: POD_CONTROLLERS, events: false });
     await lab.start();
   });
   afterAll(() => {
