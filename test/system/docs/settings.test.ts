@@ -38,7 +38,7 @@ const CHECKS = {
     const plan = await project.state(released('billing'), released('shop')).plan();
     expect([routesOf(plan), reasonsOf(plan)]).toEqual([{ billing: 'overlay' }, { shop: 'helm-release' }]);
   },
-  async 'docs/review.md: Will it schedule?'(project) {
+  async 'docs/review.md: Will its pods come back?'(project) {
     project.write({ 'policies/policies.yaml': exampleUnder('docs/rules.md', 'nodePool') });
     project.state(database('db', { labels: { tier: 'database' } }), node('old', {}));
     expect(routesOf(await project.plan())).toEqual({ db: 'overlay' });
