@@ -16,7 +16,7 @@ import { removalOf } from './patches/added-values.js';
 import { wishesToKeep } from './patches/patched.js';
 import { vacating } from './patches/patched-files.js';
 import type { Snag, Stripped } from './patches/snags.js';
-import { aroundSnags, strip } from './patches/snags.js';
+import { aroundSnags } from './patches/snags.js';
 import type { Attempted, Outlook } from './patches/value-notes.js';
 import { outlooksOf } from './patches/value-notes.js';
 import type { WatchedObject } from './patches/watch.js';
@@ -52,9 +52,8 @@ export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<In
   const removals = [...outdated.values()].flat().map(({ lines }) => removalOf(lines, disk));
   const files = unique([...patchedFiles, ...removals.map(({ file }) => file)]);
   const editsOf = (file: string) => [...vacating(file, disk), ...removals.filter((one) => one.file === file)];
-  const { result, frozen } = await aroundSnags<Proved>(files, readers, async (vacated) => {
-    const stripped = await strip(vacated, editsOf, workshop);
-    if (Array.isArray(stripped)) return stripped;
+  const { result, frozen } = await aroundSnags<Proved>(files, editsOf, workshop, async (stripped) => {
+    const { vacated } = stripped;
     // Once a patch breaks its build, only the state can tell what it was for.
     const unrenewable = [...stripped.patched]
       .flatMap(([app, patched]) => (patched ? [] : filesOfLineage(app, readers)))
@@ -64,7 +63,7 @@ export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<In
       ...subject,
       reopened: outdated.get(subject)?.filter(({ lines }) => vacated.includes(removalOf(lines, disk).file)),
     }));
-    return attemptOn(stripped, vacated, { ...workshop, subjects }, watches, stops);
+    return attemptOn(stripped, { ...workshop, subjects }, watches, stops);
   });
   const outlooks = await outlooksOf(result, workshop, stops);
   return { ...result, tree: await withoutEmptiedFiles(result.tree, workshop), frozen, watches, outlooks };
@@ -72,12 +71,11 @@ export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<In
 
 async function attemptOn(
   stripped: Stripped,
-  vacated: readonly string[],
   workshop: Workshop,
   watches: readonly WatchedObject[],
   stops: Stops,
 ): Promise<Proved | Snag[]> {
-  const { renderer, readers } = workshop;
+  const [{ renderer, readers }, { vacated }] = [workshop, stripped];
   const disk = renderer.repository.tree;
   const held = (attempts: Iterable<[Target, Attempt]>) => ({
     attempts: new Map(attempts),

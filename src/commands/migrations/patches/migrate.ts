@@ -18,7 +18,7 @@ import type { ClusterInput } from '../../../engine/targets.js';
 import { fromAnnotations } from '../../../memory/annotations.js';
 import type { History, Recorded } from '../../../memory/memory.js';
 import type { TransformerListing } from './listings.js';
-import { PATCHES } from './listings.js';
+import { PATCHES, unlisting } from './listings.js';
 import type { Move } from './move.js';
 import { moveOutOf } from './move.js';
 import { recordAfter } from './records.js';
@@ -76,7 +76,8 @@ export async function migratePatches(
   const { result: move, frozen } = await withRenderer(repository, options, (renderer) => {
     const workshop = openWorkshop(surveys, sites, renderer);
     const files = unique(listings.map(({ file }) => file)).filter(workshop.isRead);
-    return aroundSnags(files, workshop.readers, (rest) => moveOutOf(rest, listings, workshop));
+    const editsOf = (file: string) => [unlisting(file, listings, repository.tree)];
+    return aroundSnags(files, editsOf, workshop, (stripped) => moveOutOf(stripped, workshop));
   });
   const reasonOf = ({ cluster, file }: TransformerListing) =>
     failing.includes(cluster)

@@ -10,16 +10,13 @@ import { builtFor } from '../../../deliver/git/build/renderer.js';
 import { wishFor } from '../../../deliver/git/correction/requests.js';
 import type { Found } from '../../../deliver/git/edits/search.js';
 import { findEdits } from '../../../deliver/git/edits/search.js';
-import type { Snag } from '../../../deliver/git/patches/snags.js';
-import { strip } from '../../../deliver/git/patches/snags.js';
+import type { Snag, Stripped } from '../../../deliver/git/patches/snags.js';
 import { prove } from '../../../deliver/git/proof/proof.js';
 import type { Wish } from '../../../deliver/git/proof/wish.js';
 import { keyOf } from '../../../deliver/git/proof/wish.js';
 import type { Workshop } from '../../../deliver/git/workshop.js';
 import type { Target } from '../../../deliver/target.js';
 import { sourceEntryOf } from '../../../deliver/target.js';
-import type { TransformerListing } from './listings.js';
-import { unlisting } from './listings.js';
 
 /** The ordinary edits that take the place of generated transformers. */
 export interface Move extends Pick<Found, 'tree' | 'grants'> {
@@ -37,17 +34,10 @@ export interface MovedObject {
 /** Generated transformers leave these on what they patch. They are the only thing that a build may lose. */
 const MARKS: readonly unknown[] = [...Object.values(MEMORY), PATCH_MARK];
 
-/** Takes the listings out of some kustomizations, and finds the edits with which every app builds what it builds now. */
-export async function moveOutOf(
-  files: readonly string[],
-  listings: readonly TransformerListing[],
-  workshop: Workshop,
-): Promise<Move | Snag[]> {
+/** Finds the edits with which every app builds, without the listings, what it builds now. */
+export async function moveOutOf({ vacated, unpatched, patched }: Stripped, workshop: Workshop): Promise<Move | Snag[]> {
   const { renderer, readers } = workshop;
   const disk = renderer.repository.tree;
-  const stripped = await strip(files, (file) => [unlisting(file, listings, disk)], workshop);
-  if (Array.isArray(stripped)) return stripped;
-  const { unpatched, patched } = stripped;
 
   const wishes = new Map<string, Wish>();
   const objects: MovedObject[] = [];
@@ -65,7 +55,7 @@ export async function moveOutOf(
 
   const prover = { renderer, readers, wishes };
   const requests = [...wishes.values()].flatMap((wish) => wish.requests);
-  const { tree, grants, refusals } = await findEdits(requests, unpatched, { ...prover, vacated: files });
+  const { tree, grants, refusals } = await findEdits(requests, unpatched, { ...prover, vacated });
   if (refusals.size > 0) return [...refusals].map(([{ place }, hold]) => ({ app: place.app, hold }));
   // Each edit is proved against the files before it. What is written has to be proved against those on disk.
   const faults = await prove({ from: disk, to: tree, requests }, prover);

@@ -1,7 +1,6 @@
 import type { Hold } from '../../../core/plan/plan.js';
 import { NotEditable } from '../../../core/yaml/editor.js';
 import type { App } from '../apps/app.js';
-import type { Readers } from '../apps/readers.js';
 import { filesOfLineage } from '../apps/readers.js';
 import { affectedBy } from '../proof/affected.js';
 import type { Edit, Tree } from '../repository/tree.js';
@@ -16,39 +15,44 @@ export interface Snag {
   readonly hold: Pick<Hold, 'message'>;
 }
 
+type EditsOf = (file: string) => Edit[];
+
 /** The repository with some of our patches taken out. */
 export interface Stripped {
+  /** The files that they were taken out of. */
+  readonly vacated: readonly string[];
   readonly unpatched: Tree;
   /** What those patches do to each app that they reach. Undefined where they break the build. */
   readonly patched: ReadonlyMap<App, Patched | undefined>;
 }
 
-/** Makes an attempt on some files. A file that causes a snag is frozen, with the reason, and the rest is tried again. */
+/**
+ * Takes patches out of some files with the given edits, and makes an attempt on what is left. A file that causes a snag
+ * is frozen, with the reason, and the rest is tried again.
+ */
 export async function aroundSnags<T>(
   files: readonly string[],
-  readers: Readers,
-  attempt: (files: readonly string[]) => Promise<T | Snag[]>,
+  editsOf: EditsOf,
+  workshop: Workshop,
+  attempt: (stripped: Stripped) => Promise<T | Snag[]>,
 ): Promise<{ result: T; frozen: ReadonlyMap<string, string> }> {
   const frozen = new Map<string, string>();
   for (;;) {
     const rest = files.filter((file) => !frozen.has(file));
-    const result = await attempt(rest);
+    const stripped = await strip(rest, editsOf, workshop);
+    const result = Array.isArray(stripped) ? stripped : await attempt(stripped);
     if (!Array.isArray(result)) return { result, frozen };
     // An attempt on no files meets no snag, and each snag freezes one file at least, so this ends.
     for (const { app, file, hold } of result) {
-      const read = file ? [file] : filesOfLineage(app, readers);
+      const read = file ? [file] : filesOfLineage(app, workshop.readers);
       const causes = rest.filter((one) => read.includes(one));
       for (const one of causes.length > 0 ? causes : rest) frozen.set(one, frozen.get(one) ?? hold.message);
     }
   }
 }
 
-/** Takes patches out of some files with the given edits, and builds the apps that this reaches. */
-export async function strip(
-  files: readonly string[],
-  editsOf: (file: string) => Edit[],
-  workshop: Workshop,
-): Promise<Stripped | Snag[]> {
+/** Makes the edits, and builds the apps that they reach. */
+async function strip(files: readonly string[], editsOf: EditsOf, workshop: Workshop): Promise<Stripped | Snag[]> {
   const { renderer } = workshop;
   const disk = renderer.repository.tree;
   let unpatched = disk;
@@ -67,5 +71,5 @@ export async function strip(
   if (unbuilt.length > 0) return unbuilt;
 
   const patched = await Promise.all(apps.map(async (app) => [app, await patchedIn(app, unpatched, workshop)] as const));
-  return { unpatched, patched: new Map(patched) };
+  return { vacated: files, unpatched, patched: new Map(patched) };
 }
