@@ -1,5 +1,6 @@
 import type { PodSketch } from '../cluster/sketches/pod.js';
-import { compareText, groupBy } from '../core/base/collections.js';
+import { compareText, groupBy, unique } from '../core/base/collections.js';
+import { hasPrimary } from '../core/kube/databases.js';
 import { idOf } from '../core/kube/identity.js';
 import { scaleOf } from './evict/budgets.js';
 import { hostOf } from './place/volumes.js';
@@ -9,7 +10,7 @@ import type { PodFate, Scenario, Trouble, WorkloadHarm } from './result.js';
 import type { Scene } from './scene.js';
 import { troubleOf } from './setback.js';
 import type { Simulation } from './simulation.js';
-import { claimLossOf, dataLossOf, fleetingDataOf, hasPrimary, keepsData } from './start/data.js';
+import { claimLossOf, dataLossOf, fleetingDataOf, keepsData } from './start/data.js';
 
 export type Fate = Pick<PodFate, 'outcome' | 'reason' | 'cause' | 'fix'>;
 export type Harm = Omit<WorkloadHarm, 'certain'>;
@@ -49,17 +50,16 @@ function harmOf(
   const { ready, fewestReady } = simulation.membersOf(set);
   const [[first]] = fates as [[PodSketch, Fate]];
   const spec = templateOf(first, set, scene)?.spec;
-  const fleeting = spec && fleetingDataOf(spec, set.component);
-  const isDatabase = keepsData(first.claims !== undefined, fleeting, set.component);
+  const isDatabase = isOfDatabase(first, scene);
   const replicas = scaleOf(set, scene);
   const facts = { workload: set.ref, isDatabase, replicas, fewestReady };
 
-  const gone = fates.filter(([, { outcome }]) => outcome !== 'blocked').map(([pod]) => pod);
-  const loss =
-    gone.length > 0 &&
-    (dataLossOf(fleeting, true) ??
-      diskLossOf(gone, type, scene) ??
-      gone.map((pod) => claimLossOf(pod, scene)).find(Boolean));
+  // A blocked pod counts too, since whoever wants the node lifts the block next.
+  const loss = lossAmong(
+    fates.map(([pod]) => pod),
+    type,
+    scene,
+  );
   if (loss) return { ...facts, harm: 'loses-data', isLasting: true, ...loss };
 
   const needsMajority = set.component
@@ -75,13 +75,26 @@ function harmOf(
   return { ...facts, harm, isLasting, ...(lasting ? troubleOf(lasting as Trouble) : passingCauseOf(replicas, type)) };
 }
 
+export function isOfDatabase(pod: PodSketch, { sets }: Scene): boolean {
+  const { component } = sets.of(pod);
+  return keepsData(pod.claims !== undefined, fleetingDataOf(pod.fleeting, component), component);
+}
+
+/** How some pods of one set lose their data by leaving their nodes. */
+export function lossAmong(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
+  const ownLossOf = (pod: PodSketch) =>
+    dataLossOf(fleetingDataOf(pod.fleeting, scene.sets.of(pod).component), true) ?? claimLossOf(pod, scene);
+  return pods.map(ownLossOf).find(Boolean) ?? diskLossOf(pods, type, scene);
+}
+
 /** A drained node keeps its disk, for as long as it is there. */
 export function diskLossOf(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
-  const volume = pods.flatMap((pod) => scene.volumesOf(pod)).find(hostOf);
+  const [volume, ...others] = unique(pods.flatMap((pod) => scene.volumesOf(pod))).filter(hostOf);
+  const more = others.length > 0 ? ` The same goes for ${others.length} more of its volumes.` : '';
   return (
     volume && {
       reason: 'data-on-node',
-      cause: `Its volume ${volume.name} is on the disk of node ${hostOf(volume)}, and ${type === 'drain' ? 'cannot follow the pod' : 'goes with that node'}.`,
+      cause: `Its volume ${volume.name} is on the disk of node ${hostOf(volume)}, and ${type === 'drain' ? 'cannot follow the pod' : 'goes with that node'}.${more}`,
       fix: 'Move the data to a volume that is not tied to a node or, if other replicas have it, rebuild one replica at a time.',
     }
   );

@@ -1,16 +1,14 @@
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import type { Store } from '../cluster/store/store.js';
-import { groupBy, sumOf, unique } from '../core/base/collections.js';
-import { count } from '../core/base/words.js';
+import { groupBy } from '../core/base/collections.js';
 import { playAll } from './chooser.js';
 import { chooseNodes, compileRetired } from './chosen-nodes.js';
-import { namesOfKinds } from './gaps.js';
-import { compareHarms, type Fate, type Harm, harmsOf } from './harms.js';
+import { gapsOf, HOW_TO_GET, namesOfKinds } from './gaps.js';
+import { compareHarms, type Fate, type Harm, harmsOf, isOfDatabase, lossAmong } from './harms.js';
 import { zoneOfNode } from './place/place.js';
-import { isOfNode, type PodSet } from './pod-sets.js';
+import type { PodSet } from './pod-sets.js';
 import { Replacer } from './replace/replacer.js';
 import { rolloutsAfter } from './replace/rollouts.js';
-import { templateOf } from './replace/successor.js';
 import { playRollouts } from './restarts.js';
 import type { ClusterRehearsal, NodeFate, PodFate, RehearsalVerdict, Scenario, WorkloadHarm } from './result.js';
 import { type Evictions, playScenario } from './scenarios.js';
@@ -41,7 +39,7 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
   if (scene.pods.length === 0) scene.knows('Pod');
   if (scene.lacks.size > 0) {
     const unchecked = [
-      `The state has no ${namesOfKinds(scene.lacks, 'or')}, so nothing could be rehearsed. Use --live, or export those too.`,
+      `The state has no ${namesOfKinds(scene.lacks, 'or')}, so nothing could be rehearsed. ${HOW_TO_GET}`,
     ];
     return { ...empty, verdict: 'not-evaluated', isComplete: false, unchecked };
   }
@@ -62,13 +60,13 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
     return { fates, harms: harmsOf(fates, scenario, replacer.simulation), evictions };
   });
 
-  const [pods, workloads] = [podFatesOf(plays, scene), workloadHarmsOf(plays)];
+  const [pods, workloads] = [podFatesOf(plays, scenario, scene), workloadHarmsOf(plays)];
   const leaving = [...plays[0].fates.keys()];
   const gaps = gapsOf(scenario, chosen, leaving, scene);
   const isUpgrade = scenario.type === 'upgrade';
   return {
     name: store.name,
-    verdict: verdictOf(pods, workloads, gaps.grave.length > 0),
+    verdict: verdictOf(scenario, pods, workloads, gaps.grave.length > 0),
     isComplete: gaps.grave.length === 0,
     workloads,
     pods,
@@ -98,7 +96,7 @@ export function fatesOf(
 }
 
 /** The likely fates. A pod that moves in the likely play, and not in another, has that play's trouble. */
-function podFatesOf(plays: readonly [Play, ...Play[]], scene: Scene): PodFate[] {
+function podFatesOf(plays: readonly [Play, ...Play[]], { type }: Scenario, scene: Scene): PodFate[] {
   return scene.pods.flatMap((pod): PodFate | [] => {
     const all = plays.map(({ fates }) => fates.get(pod));
     const likely = all.find(Boolean);
@@ -106,16 +104,18 @@ function podFatesOf(plays: readonly [Play, ...Play[]], scene: Scene): PodFate[] 
     const worse = likely.outcome === 'moves' ? all.find((fate) => fate && fate.outcome !== 'moves') : undefined;
     const certain = !plays[0].evictions.doubtful.has(pod) && all.every((fate) => fate?.outcome === likely.outcome);
     const { reason, cause, fix } = worse ?? likely;
+    const isShielded = likely.outcome === 'blocked' && lossAmong([pod], type, scene);
     const workload = pod.owner && scene.sets.of(pod).ref;
     return {
       pod: `${pod.namespace}/${pod.name}`,
       node: pod.node,
       workload,
+      isDatabase: isOfDatabase(pod, scene),
       outcome: likely.outcome,
       certain,
       reason,
       cause,
-      fix,
+      fix: isShielded ? 'Do not lift this block: it keeps the pod with its data. Move the data first.' : fix,
     };
   });
 }
@@ -141,40 +141,15 @@ function nodeFatesOf(chosen: readonly NodeSketch[], { fates, evictions }: Play, 
   }));
 }
 
-/** What the state lacks. With a grave gap, pods may be blocked or stranded that the rehearsal has not seen. */
-function gapsOf({ type }: Scenario, chosen: readonly NodeSketch[], leaving: readonly PodSketch[], scene: Scene) {
-  const { sketches, lacks } = scene;
-  const names = new Set(chosen.map(({ name }) => name));
-  const unseen = sumOf(scene.pods, (pod) => (names.has(pod.node ?? '') && !isOfNode(pod) && pod.sumOf) || 0);
-  const hasAllPods = sketches.knows('Pod') || sketches.listOf('Pod')?.hasSums;
-  const namespaces = leaving.length > 0 ? unique(leaving.map(({ namespace }) => namespace)) : [undefined];
-  const hasBudgets =
-    type === 'outage' || namespaces.every((namespace) => sketches.knows('PodDisruptionBudget', namespace));
-  const lacksVolumes = lacks.delete('PersistentVolumeClaim') || lacks.has('PersistentVolume');
-  lacks.delete('PersistentVolume');
-  const untemplated = leaving.filter((pod) => pod.owner && !templateOf(pod, scene.sets.of(pod), scene)).length;
-  const grave = [
-    !hasBudgets &&
-      'The state has no PodDisruptionBudgets, so no eviction could be checked. An export does not tell that a cluster has none; --live does.',
-    !hasAllPods && 'The state has only some of the pods. Use --live, or an export of all namespaces.',
-    unseen > 0 && `The snapshot has only sums for ${count(unseen, 'pod')} on these nodes. Use --live, or an export.`,
-    lacksVolumes && "The state lacks some pods' claims or volumes, so their zones were not checked.",
-  ];
-  const lesser = [
-    untemplated > 0 &&
-      `The state lacks the workloads of ${count(untemplated, 'pod')}, so their admission was not checked.`,
-    lacks.size > 0 && `The state has no ${namesOfKinds(lacks, 'or')}, so those were not checked.`,
-  ];
-  return { grave: grave.filter((gap) => gap !== false), lesser: lesser.filter((gap) => gap !== false) };
-}
-
 function verdictOf(
+  { type }: Scenario,
   pods: readonly PodFate[],
   workloads: readonly WorkloadHarm[],
   hasGraveGap: boolean,
 ): RehearsalVerdict {
-  if (pods.some(({ outcome }) => outcome !== 'moves') || workloads.some(({ harm }) => harm === 'loses-data'))
-    return 'unsafe';
+  // Replicas are there for an outage. Those of a lost zone may well be stranded, as long as the others serve.
+  const isStuck = type !== 'outage' && pods.some(({ outcome }) => outcome !== 'moves');
+  if (isStuck || workloads.some(({ isLasting }) => isLasting)) return 'unsafe';
   if (hasGraveGap) return 'not-evaluated';
   return workloads.length > 0 || pods.some(({ reason }) => reason) ? 'disruptive' : 'safe';
 }

@@ -16,8 +16,8 @@ import { claimLossOf, dataLossOf, fleetingDataOf } from './start/data.js';
 import { NEEDS_NODE, preemptionOf } from './troubles.js';
 
 export interface PodTrouble extends Trouble {
-  /** The name of today's pod whose successor has the trouble. */
-  readonly pod: string;
+  /** The name of today's pod whose successor has the trouble. Undefined for a pod that is made only later. */
+  readonly pod?: string;
   /** It happens only with some of the scheduler's choices, and not with most. */
   readonly isUnlikely?: boolean;
   /** It happens with most of those choices, but not with all. */
@@ -72,7 +72,7 @@ export function playRollouts(
     const preemptions = replacer.preempted.size;
     const rolled = roll(rollout, old, replacer);
     const { stuck } = rolled;
-    const dataLoss = dataLossIn(rollout, rolled, simulation.scene);
+    const dataLoss = dataLossIn(rolled, simulation.scene);
     if (!stuck?.setback) {
       // A DaemonSet may be left with no node at all, and a rollout may end early at a pod that was pending before.
       const isUnproved = isKind(rollout.workload, 'DaemonSet') || rolled.made.some(({ setback }) => setback);
@@ -118,18 +118,18 @@ function laterFailureOf(rollout: Rollout, simulation: Simulation): PodTrouble | 
         ? found
         : undefined;
     });
-    if (is && !was) return { ...troubleOf(is), pod: old.name };
+    if (is && !was) return troubleOf(is);
   }
   return undefined;
 }
 
-function dataLossIn({ before }: Rollout, { deleted, made }: Rolled, scene: Scene): PodTrouble | undefined {
+function dataLossIn({ deleted, made }: Rolled, scene: Scene): PodTrouble | undefined {
   const nodes = new Set(deleted.values());
   for (const [{ set, today }, node] of deleted) {
     const successor = made.find((one) => one.today === today)?.pod;
     const changesNode = set.ref.kind === 'Deployment' ? !nodes.has(successor?.node) : successor?.node !== node;
     const loss =
-      dataLossOf(fleetingDataOf(before.spec, set.component), Boolean(node && successor?.node) && changesNode) ??
+      dataLossOf(fleetingDataOf(today.fleeting, set.component), Boolean(node && successor?.node) && changesNode) ??
       claimLossOf(today, scene);
     if (loss && today.phase !== 'pending') return { ...loss, pod: today.name };
   }

@@ -21,7 +21,7 @@ export interface Scenario {
 /**
  * - `safe`: every pod moves, and nothing is down meanwhile.
  * - `disruptive`: it should finish, but something is down for a while, or that takes luck or new nodes.
- * - `unsafe`: a pod is blocked, stranded or lost, or data is lost.
+ * - `unsafe`: data is lost, something is down for good or, unless it is an outage, a pod is blocked, stranded or lost.
  * - `not-evaluated`: the state lacks too much to call it safe or disruptive.
  */
 export type RehearsalVerdict = 'safe' | 'disruptive' | 'unsafe' | 'not-evaluated';
@@ -98,6 +98,7 @@ export interface PodFate extends Partial<Trouble> {
   readonly pod: string;
   readonly node: string;
   readonly workload?: ObjectRef;
+  readonly isDatabase: boolean;
   /** The likely outcome. */
   readonly outcome: PodOutcome;
   /** False if the outcome depends on the scheduler's choice among nodes, or on the order of evictions. */

@@ -48,7 +48,7 @@ function slowShutdownOf({ shutdownSeconds }: PodSketch): Trouble | undefined {
   return {
     reason: 'slow-shutdown',
     cause: `Its pods may take ${shutdownSeconds} s to shut down, and ${listOf(impatient.map(({ name, seconds }) => `${name} waits ${seconds} s`))}.`,
-    fix: 'Drain their nodes with kubectl first, or shorten terminationGracePeriodSeconds.',
+    fix: "Drain their nodes with kubectl first, or allow less time: terminationGracePeriodSeconds, or an operator's own field such as CloudNativePG's stopDelay.",
   };
 }
 

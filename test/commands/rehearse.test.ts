@@ -76,6 +76,11 @@ describe('trueup rehearse', () => {
     expect([code, stderr]).toEqual([2, expect.stringContaining('has no cluster. Pass --live')]);
   });
 
+  it('refuses a second zone, and does not drop the first', async () => {
+    const { code, stderr } = await projectWith(WEB).trueup('rehearse', 'outage', '--zone', 'a', '--zone', 'b');
+    expect([code, stderr]).toEqual([2, expect.stringContaining('Give it once')]);
+  });
+
   it('reports the other clusters of a fleet if one fails', async () => {
     const project = projectWith(WEB).write({ 'snapshots/test.json': listOf(plain([nodes('c1'), pod('p', 'c1')])) });
     const { code, stdout, stderr } = await project.trueup('rehearse', 'drain', 'a1', '--format', 'json');
@@ -109,7 +114,7 @@ describe('trueup rehearse', () => {
 
 describe('--fail-on', () => {
   const codeOf = async (project, what) => (await project.trueup('rehearse', 'drain', 'a1', '--fail-on', what)).code;
-  const WORDS = ['unsafe', 'disruptive', 'blocked', 'stranded', 'lost', 'loses-data', 'not-evaluated'];
+  const WORDS = ['unsafe', 'disruptive', 'blocked', 'stranded', 'lost', 'loses-data', 'database-down', 'not-evaluated'];
   const failing = async (project) => {
     const codes = await Promise.all(WORDS.map((word) => codeOf(project, word)));
     return WORDS.filter((_, i) => codes[i] === 1);
@@ -123,7 +128,7 @@ describe('--fail-on', () => {
     [
       "a volume on the node's disk",
       [WEB, statefulSet('db', ['a1'], { disks: 'kubernetes.io/hostname' })],
-      ['unsafe', 'disruptive', 'stranded', 'loses-data'],
+      ['unsafe', 'disruptive', 'stranded', 'loses-data', 'database-down'],
     ],
     ['a state without pods', [], WORDS],
     ['a state without budgets', [WEB[0]], WORDS],

@@ -39,6 +39,12 @@ describe('budgets', () => {
     expect(fatesIn(drain([THREE, deployment('web', on), budget('web', spec)], 'a1'))).toEqual(fates);
   });
 
+  it('suggests more replicas only where those help', () => {
+    const fixFor = (spec) => drain([THREE, deployment('web', ['a1']), budget('web', spec)], 'a1').pods[0].fix;
+    expect(fixFor({ minAvailable: 1 })).toContain('more replicas');
+    expect(fixFor({ maxUnavailable: 0 })).not.toContain('replicas');
+  });
+
   it('blocks a pod with two, whatever they allow', () => {
     const budgets = ['one', 'two'].map((name) => budget(name, { maxUnavailable: 2 }, 'web'));
     const result = drain([THREE, deployment('web', ['a1', 'a2']), budgets], 'a1');
@@ -95,9 +101,12 @@ describe('operators', () => {
     expect([fatesIn(both), harmsIn(both)]).toEqual([{ 'pg-0': 'moves', 'pg-1': 'moves' }, []]);
   });
 
-  it.each([[['a1']], [['a1', 'a2!']]])('a CloudNativePG primary without a ready replica blocks the drain: %j', (on) => {
+  it.each([
+    [['a1'], 'spec.instances'],
+    [['a1', 'a2!'], 'Get a replica running'],
+  ])('a CloudNativePG primary without a ready replica blocks the drain: %j', (on, fix) => {
     expect(drain([THREE, cloudNativePg(on)], 'a1').pods).toMatchObject([
-      { outcome: 'blocked', fix: expect.stringContaining('spec.instances') },
+      { outcome: 'blocked', fix: expect.stringContaining(fix) },
     ]);
   });
 

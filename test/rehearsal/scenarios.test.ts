@@ -60,6 +60,28 @@ describe('harm', () => {
   });
 });
 
+it('tells of the data that only a budget still keeps, and does not advise to lift that budget', () => {
+  const objectsOf = (disks) => [
+    nodes('a1', 'a2'),
+    statefulSet('db', ['a1'], { disks }),
+    budget('db', { minAvailable: 1 }),
+  ];
+  const local = play(objectsOf(HOST), { type: 'upgrade' });
+  expect([harmsIn(local), local.pods[0].fix]).toEqual([
+    ['db loses-data for good: data-on-node'],
+    expect.stringContaining('Do not lift'),
+  ]);
+  expect(play(objectsOf(ZONE), { type: 'upgrade' })).toMatchObject({
+    workloads: [],
+    pods: [{ fix: expect.stringContaining('maxUnavailable') }],
+  });
+});
+
+it('knows a database in an emptyDir by its pod, if the state lacks its workload', () => {
+  const [, running] = statefulSet('db', ['a1'], inEmptyDir('postgres:17', '/var/lib/postgresql/data'));
+  expect(harmsIn(drain([nodes('a1', 'a2'), running], 'a1'))).toEqual(['db loses-data for good: data-in-pod']);
+});
+
 describe('an upgrade', () => {
   const zonal = [ZONES, statefulSet('db', ON, { disks: ZONE, ...apart('db') }), oneAtATime];
   const upgrade = (objects, surge) => play(objects, { type: 'upgrade', surge });
@@ -119,6 +141,11 @@ describe('an outage', () => {
     expect(harmsIn(result)).toEqual(['db loses-majority for good: volume-out-of-reach']);
   });
 
+  it('is unsafe only if something stays down', () => {
+    expect(outage(statefulSet('db', ON, { disks: ZONE })).verdict).toBe('disruptive');
+    expect(outage(statefulSet('db', ['a1'], { disks: ZONE })).verdict).toBe('unsafe');
+  });
+
   it('leaves the lost zone as a domain of a spread constraint', () => {
     expect(fatesIn(outage(deployment('web', ON, spreadOver('web', ZONE))))).toEqual({ 'web-0': 'stranded spread' });
     expect(outage(deployment('web', ON, spreadOver('web', ZONE, { nodeTaintsPolicy: 'Honor' }))).verdict).toBe('safe');
@@ -161,11 +188,19 @@ describe('a state that lacks something', () => {
     });
   });
 
+  it('is not evaluated if a workload says that it has pods, and the state has none of them', () => {
+    const [podless] = statefulSet('db', ON);
+    expect(play([objects, podless], { type: 'upgrade' })).toMatchObject({
+      verdict: 'not-evaluated',
+      unchecked: [expect.stringContaining('none of StatefulSet/data/db')],
+    });
+  });
+
   it('needs no budgets for an outage, and no workloads to place their pods', () => {
     expect(without('PodDisruptionBudget', { type: 'outage', zone: 'a' }).verdict).toBe('safe');
     expect(without('Deployment')).toMatchObject({
       verdict: 'safe',
-      unchecked: [expect.stringContaining('workloads of 3 pods')],
+      unchecked: [expect.stringContaining('such as Deployments, of 3 pods')],
     });
   });
 

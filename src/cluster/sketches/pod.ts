@@ -1,6 +1,8 @@
 import type { DeepReadonly } from '../../core/base/json.js';
 import { isEmpty } from '../../core/base/json.js';
 import { type Amounts, limitsOf, requestsOf } from '../../core/kube/amounts.js';
+import type { FleetingVolume } from '../../core/kube/databases.js';
+import { fleetingVolumesOf } from '../../core/kube/databases.js';
 import { missingHardeningOf } from '../../core/kube/hardening.js';
 import type { Labels } from '../../core/kube/labels.js';
 import { isAddedByAdmission } from '../../core/kube/tolerations.js';
@@ -43,6 +45,7 @@ export interface PodSketch
   readonly isHardened?: boolean;
   readonly hostPorts?: readonly HostPort[];
   readonly claims?: readonly string[];
+  readonly fleeting?: readonly FleetingVolume[];
   /** Undefined for Kubernetes' default. */
   readonly shutdownSeconds?: number;
   /** The annotation by which it forbids an autoscaler to remove its node. */
@@ -89,6 +92,7 @@ export function sketchOfPod(pod: DeepReadonly<Pod>): PodSketch | undefined {
     topologySpreadConstraints: spec.topologySpreadConstraints,
     hostPorts: orNone(hostPortsOf(spec)),
     claims: orNone(claims),
+    fleeting: fleetingVolumesOf(spec),
     shutdownSeconds: shutdownSeconds === DEFAULT_SHUTDOWN_SECONDS ? undefined : shutdownSeconds,
     keepsNode: metadata.annotations && NODE_KEEPERS.find(([key, value]) => metadata.annotations?.[key] === value)?.[0],
   };

@@ -26,6 +26,7 @@ const CHECKS = {
   stranded: hasPod('stranded'),
   lost: hasPod('lost'),
   'loses-data': ({ workloads }: ClusterRehearsal) => workloads.some(({ harm }) => harm === 'loses-data'),
+  'database-down': ({ workloads }: ClusterRehearsal) => workloads.some(({ isDatabase }) => isDatabase),
   'not-evaluated': isIncomplete,
 };
 const CHECK_NAMES = Object.keys(CHECKS) as (keyof typeof CHECKS)[];
@@ -44,8 +45,8 @@ export function addRehearse(program: Command, terminal: Terminal): void {
       .command(type)
       .description(description)
       .argument('[nodes...]', 'the names of the nodes', repeated)
-      .option('-l, --selector <labels>', 'the nodes with these labels, such as pool=old', nonEmpty)
-      .option('--zone <name>', 'the nodes of this zone', nonEmpty)
+      .option('-l, --selector <labels>', 'the nodes with these labels, such as pool=old', once)
+      .option('--zone <name>', 'the nodes of this zone', once)
       .action((nodes: string[], flags: RehearseFlags) => run(type, nodes, flags, terminal));
 
   withSharedFlags(add('drain', 'the nodes are cordoned and drained, and go for good'), [
@@ -86,6 +87,12 @@ async function run(type: Scenario['type'], names: readonly string[], flags: Rehe
   const fails = (cluster: ClusterRehearsal) => failOn.some((check) => isIncomplete(cluster) || CHECKS[check](cluster));
   if (rehearsal.clusters.some(fails)) terminal.failCheck();
   terminal.fail(problems);
+}
+
+function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined)
+    throw new InvalidArgumentError("Give it once. For several values, write --selector 'KEY in (a,b)'.");
+  return nonEmpty(value);
 }
 
 function whole(value: string): number {

@@ -2,6 +2,7 @@ import { hasLabelsOf } from '../../cluster/operators/components.js';
 import type { ComponentDefinition } from '../../cluster/operators/operator.js';
 import { standInFor } from '../../cluster/operators/stand-in.js';
 import { groupBy, lazy, unique } from '../../core/base/collections.js';
+import { fleetingVolumesOf } from '../../core/kube/databases.js';
 import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { claimVolumesOf, podTemplateOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditedWorkload } from '../../policy/define/check.js';
@@ -82,7 +83,7 @@ function inspectedOf(
   const replicas = replicated && (replicated.spec.replicas ?? 1);
   if (!spec || replicas === 0 || object.metadata.deletionTimestamp) return undefined;
   const pods = sets.flatMap((set) => set.pods);
-  const fleeting = fleetingDataOf(spec, component);
+  const fleeting = fleetingDataOf(fleetingVolumesOf(spec), component);
   return {
     object,
     standsFor: idOf(object) === idOf(workload) ? [] : children,

@@ -10,7 +10,7 @@ import type { Target } from '../../deliver/target.js';
 import type { Policy } from '../../policy/define/policy.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { NodePool } from '../../policy/settings/settings.js';
-import { namesOfKinds } from '../../rehearsal/gaps.js';
+import { HOW_TO_GET, namesOfKinds } from '../../rehearsal/gaps.js';
 import type { PodTrouble, RestartResult } from '../../rehearsal/restarts.js';
 import { rehearseRestarts } from '../../rehearsal/restarts.js';
 import type { ObjectUpdate } from '../../rehearsal/scene.js';
@@ -78,9 +78,7 @@ export function rehearsalRisks(
   attempts: Attempts,
 ): { of(object: AnyObject | ObjectRef): string[]; general: string[] } {
   const { results, scene } = rehearsed(cluster, attempts);
-  const source = cluster.store.isFromOlderSnapshot
-    ? 'Run trueup snapshot again.'
-    : 'Let trueup list those, or export them too.';
+  const source = cluster.store.isFromOlderSnapshot ? 'Run trueup snapshot again.' : HOW_TO_GET;
   return {
     of(object) {
       const { failure, dataLoss, drainFailure, risks = [] } = results.get(idOf(object)) ?? {};
@@ -133,7 +131,10 @@ function authorsIn({ target, delivery }: Delivered, stops: Stops): Intent[] {
 }
 
 function causeFor({ cause, pod }: PodTrouble): string {
-  return cause.replace(/^Its pod (fits)?/, (_, fits) => `Pod ${pod} ${fits ? 'would fit' : ''}`);
+  return cause.replace(
+    /^Its pod (fits)?/,
+    (_, fits) => `${pod ? `Pod ${pod}` : 'A new pod'} ${fits ? 'would fit' : ''}`,
+  );
 }
 
 function failureHold(failure: PodTrouble): Hold {

@@ -10,6 +10,7 @@ import type { Trouble } from '../result.js';
 import type { Scene } from '../scene.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
 import { desiredHealthyOf } from './arithmetic.js';
+import { isPrimary } from './operators.js';
 
 type Budget = SketchOf<'PodDisruptionBudget'> & PodSelector;
 
@@ -52,8 +53,7 @@ export class Budgets {
     const status = this.statusOf(budget);
     const isMet = status.desired > 0 && status.healthy >= status.desired;
     if (status.allowed > 0 || (!pod.isReady && (budget.letsUnreadyGo || isMet))) return undefined;
-    const { cause, fix } = explain(budget, status, pod);
-    return { reason: 'budget', cause, fix: pod.set.component?.drain?.ifBlocked ?? fix };
+    return { reason: 'budget', ...explain(budget, status, pod) };
   }
 
   /** Those of the pods that some budget would not allow to go, after the ones before them. */
@@ -95,7 +95,8 @@ export function scaleOf(set: PodSet, scene: Scene): number {
   return workload ? replicasOf(workload) : set.pods.length;
 }
 
-function explain({ name }: Budget, status: BudgetStatus, { isReady }: SimulatedPod): Omit<Trouble, 'reason'> {
+function explain({ name, minAvailable }: Budget, status: BudgetStatus, pod: SimulatedPod): Omit<Trouble, 'reason'> {
+  const { isReady, set } = pod;
   const { expected, healthy, desired, uncountable } = status;
   if (uncountable) {
     return {
@@ -109,10 +110,17 @@ function explain({ name }: Budget, status: BudgetStatus, { isReady }: SimulatedP
       fix: 'Give it a whole number as minAvailable, or delete it.',
     };
   }
+  if (desired >= expected && isPrimary(pod) && set.pods.length > 1) {
+    return {
+      cause: 'It is the primary, and its operator has no ready replica on another node to switch over to.',
+      fix: 'Get a replica running first.',
+    };
+  }
   if (desired >= expected) {
+    const orScale = typeof minAvailable === 'number' ? ', or have more replicas than that' : '';
     return {
       cause: `The budget ${name} needs ${desired} of ${count(expected, 'pod')}, so it never allows an eviction.`,
-      fix: 'Give it maxUnavailable: 1 in place of its limit, or add a replica.',
+      fix: set.component?.drain?.ifBlocked ?? `Give it maxUnavailable: 1 in place of its limit${orScale}.`,
     };
   }
   return {

@@ -2,13 +2,18 @@ import type { Labels } from '../../core/kube/labels.js';
 import type { Trouble } from '../result.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
 
+export function isPrimary({ set, sketch }: SimulatedPod): boolean {
+  const primary = set.component?.drain?.primary;
+  return primary !== undefined && Object.entries(primary).some(([key, value]) => sketch.labels?.[key] === value);
+}
+
 /**
  * Does what an operator does for a primary on a cordoned node: it trades roles with a ready replica elsewhere. Gives the
  * pod as it is afterwards, and a trouble if the operator may not be set up to do that.
  */
 export function switchOver(pod: SimulatedPod, simulation: Simulation): { pod: SimulatedPod; doubt?: Trouble } {
   const { primary = {}, switchoverNeeds } = pod.set.component?.drain ?? {};
-  if (!Object.entries(primary).some(([key, value]) => pod.sketch.labels?.[key] === value)) return { pod };
+  if (!isPrimary(pod)) return { pod };
   const replicas = [...simulation.membersOf(pod.set).pods].filter(({ isReady, node }) => isReady && !node?.isCordoned);
   const successor = simulation.chooser.pick(replicas);
   if (!successor) return { pod };

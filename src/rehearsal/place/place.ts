@@ -19,7 +19,7 @@ const ROOM_FILTERS = [...NODE_FILTERS, room];
 const FILTERS = [...ROOM_FILTERS, hostPorts, volumeLimits, exclusiveVolumes, podAffinity, podAntiAffinity, spread];
 
 /** Like kube-scheduler, the search ends once it has enough nodes to choose from. */
-const ENOUGH_FITS = 8;
+const ENOUGH_FITS = { few: 8, many: 3 };
 const ENOUGH_TRIES = 64;
 
 export interface Misfit {
@@ -70,6 +70,7 @@ export function nodesFor(
   const misfitOf = compileFilters(pod, simulation, filters);
   const fits: SimulatedNode[] = [];
   let [closest, tries] = [undefined as Misfit | undefined, 0];
+  const enough = nodes.all.length > ENOUGH_TRIES ? ENOUGH_FITS.many : ENOUGH_FITS.few;
   const consider = (node: SimulatedNode) => {
     if (node.isGone) return false;
     const misfit = misfitOf(node);
@@ -78,7 +79,7 @@ export function nodesFor(
       const lead = rankOf(misfit) - rankOf(closest);
       if (lead > 0 || (lead === 0 && closest && node.name < closest.node.name)) closest = misfit;
     }
-    return ++tries >= ENOUGH_TRIES ? fits.length > 0 : fits.length >= ENOUGH_FITS;
+    return ++tries >= ENOUGH_TRIES ? fits.length > 0 : fits.length >= enough;
   };
   const candidates = candidatesFor(pod, simulation);
   // In a full cluster, the newest node may be the only one with room.

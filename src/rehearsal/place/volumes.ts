@@ -22,7 +22,7 @@ export function hostOf({ terms }: VolumeSketch): string | undefined {
 export const volumeReach: Filter = {
   reason: 'volume-out-of-reach',
   endsWith: 'room',
-  fix: 'Have a node where its volume is. If the other replicas have the data, you can instead delete its claim.',
+  fix: 'Have a node that it may run on where its volume is.',
   prepare(pod, { scene }) {
     const volumes = scene.volumesOf(pod).filter(({ terms, zones }) => terms || zones);
     if (volumes.length === 0) return undefined;

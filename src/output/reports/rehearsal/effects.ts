@@ -1,3 +1,4 @@
+import { groupBy } from '../../../core/base/collections.js';
 import { idOf } from '../../../core/kube/identity.js';
 import type { Hindrance, PodFate, Trouble, WorkloadHarm } from '../../../rehearsal/result.js';
 
@@ -56,4 +57,14 @@ function effectOf(name: string, noun: Effect['noun'], what: EffectName, trouble:
   const rank = (noun === 'database' ? 0 : EFFECTS.length) + place + (certain ? 0 : 0.5);
   const label = certain ? what : `${what === 'preempted' ? 'perhaps' : 'probably'} ${what}`;
   return { name, noun, label, rank, isGrave: place < GRAVE.length, reason, cause, fix };
+}
+
+/** One effect for each database that has a blocked pod. */
+export function effectsOnBlockedDatabases(pods: readonly PodFate[]): Effect[] {
+  const blocked = pods.flatMap((pod) =>
+    pod.isDatabase && pod.outcome === 'blocked' && pod.workload ? { ...pod, id: idOf(pod.workload) } : [],
+  );
+  return [...groupBy(blocked, ({ id }) => id)].map(([id, [first]]) =>
+    effectOf(id, 'database', 'blocked', first as Trouble, first.certain),
+  );
 }

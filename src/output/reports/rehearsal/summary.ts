@@ -1,7 +1,7 @@
 import { groupBy, type NonEmpty, sumOf } from '../../../core/base/collections.js';
 import { count, listOf, someNames } from '../../../core/base/words.js';
 import type { ClusterRehearsal, Rehearsal, RehearsalVerdict, Scenario } from '../../../rehearsal/result.js';
-import { type Effect, effectOfHindrance, effectOnPod, effectOnWorkload } from './effects.js';
+import { type Effect, effectOfHindrance, effectOnPod, effectOnWorkload, effectsOnBlockedDatabases } from './effects.js';
 
 /** What a report tells of one cluster, in any format and in this order. */
 export interface Summary {
@@ -53,7 +53,11 @@ export function summaryOf(cluster: ClusterRehearsal, { scenario, isCorrected }: 
   const { verdict, pods, workloads, hindrances } = cluster;
   // A pod without an owner is its own workload, and is told of once.
   const harmed = workloads.filter(({ workload, isDatabase }) => isDatabase || workload.kind !== 'Pod');
-  const effects = [...harmed.map(effectOnWorkload), ...pods.flatMap((pod) => effectOnPod(pod) ?? [])];
+  const effects = [
+    ...harmed.map(effectOnWorkload),
+    ...effectsOnBlockedDatabases(pods),
+    ...pods.flatMap((pod) => effectOnPod(pod) ?? []),
+  ];
   const causes = causesOf(effects);
   const isUncertain = [...workloads, ...pods].some(({ certain, reason }) => reason && !certain);
   const isPlayed = cluster.nodes.length > 0;
@@ -82,17 +86,21 @@ function nodesOf({ nodes }: ClusterRehearsal, { zone, selector }: Scenario): str
   return [amount, zone && `in zone ${zone}`, selector && `with ${selector}`].filter(Boolean).join(' ');
 }
 
-function totalsOf({ pods, nodes }: ClusterRehearsal): string[] {
+function totalsOf({ pods, nodes, workloads }: ClusterRehearsal): string[] {
   if (pods.length === 0) return ['No pod has to leave.'];
   const byOutcome = groupBy(pods, ({ outcome }) => outcome);
   const amounts = (['moves', 'blocked', 'stranded', 'lost'] as const).flatMap((outcome) => {
     const amount = byOutcome.get(outcome)?.length;
     return amount ? `${amount} ${outcome === 'moves' && amount > 1 ? 'move' : outcome}` : [];
   });
+  const areDatabasesUp =
+    pods.some(({ isDatabase, outcome }) => isDatabase && outcome === 'stranded') &&
+    !workloads.some(({ isDatabase }) => isDatabase);
   const blocked = nodes.filter(({ outcome }) => outcome === 'blocked').map(({ name }) => name);
   return [
     `${count(pods.length, 'pod')} ${pods.length === 1 ? 'has' : 'have'} to leave: ${amounts.join(', ')}.`,
     ...(blocked.length > 0 ? [`${count(blocked.length, 'node')} cannot be emptied: ${someNames(blocked, 2)}.`] : []),
+    ...(areDatabasesUp ? ['Every database stays up.'] : []),
   ];
 }
 
