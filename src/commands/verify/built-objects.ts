@@ -1,5 +1,6 @@
 import { groupBy } from '../../core/base/collections.js';
 import { listOf } from '../../core/base/words.js';
+import { annotationOf, LAST_APPLIED } from '../../core/kube/annotations.js';
 import { diffObjects } from '../../core/kube/diff.js';
 import { formatPath, getField, withField } from '../../core/kube/field-path.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
@@ -40,6 +41,15 @@ const OWNER_MARKS = [
 /** Only under the field manager of an app's own kind does a dry run show what leaves the object. */
 function applierOf({ ref, site }: App): AppKind {
   return ref ? appKindOf(ref) : controllerNamed(site.settings.gitops.controller).syncKind;
+}
+
+/** A server-side dry run would keep a field that was applied client-side, although the app's own sync removes it. */
+function losesFieldsClientSide({ memory, live }: Edited, { fieldManager }: AppKind): boolean {
+  return (
+    memory.fields.some(({ value }) => value === undefined) &&
+    annotationOf(live, LAST_APPLIED) !== undefined &&
+    !live.metadata.managedFields?.some(({ manager, operation }) => manager === fieldManager && operation === 'Apply')
+  );
 }
 
 /** Whether the live object lacks a value that was written for it. */
@@ -85,10 +95,12 @@ export async function verifyEdited(
 
   const results = new Map<string, Answer>();
   for (const [applier, group] of groupBy(due, ({ app }) => applierOf(app))) {
-    const objects = group.map(({ built, live }) =>
-      withField(built.object, ['metadata', 'namespace'], live.metadata.namespace),
-    );
-    for (const [id, result] of await dryRun.apply(objects, applier)) results.set(id, result);
+    for (const [isClientSide, alike] of groupBy(group, (one) => losesFieldsClientSide(one, applier))) {
+      const objects = alike.map(({ built, live }) =>
+        withField(built.object, ['metadata', 'namespace'], live.metadata.namespace),
+      );
+      for (const [id, result] of await dryRun.apply(objects, applier, isClientSide)) results.set(id, result);
+    }
   }
   for (const { memory, live, app, built, build } of due) {
     const [subject, after] = [idOf(live), results.get(idOf(live))];

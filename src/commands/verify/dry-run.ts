@@ -64,8 +64,16 @@ export class DryRun {
   }
 
   /** Each object as it would be, or the reason that it is refused. */
-  apply(manifests: readonly AnyObject[], { fieldManager, asSent }: AppKind): Promise<Map<string, Answer>> {
-    const args = ['apply', '--server-side', '--force-conflicts', `--field-manager=${fieldManager}`];
+  apply(
+    manifests: readonly AnyObject[],
+    { fieldManager, asSent }: AppKind,
+    isClientSide = false,
+  ): Promise<Map<string, Answer>> {
+    const args = [
+      'apply',
+      ...(isClientSide ? [] : ['--server-side', '--force-conflicts']),
+      `--field-manager=${fieldManager}`,
+    ];
     const ask: Ask = (input) =>
       this.kubectl.json([...args, ...DRY_RUN, '--output=json'], 'dry-run the manifests', { input });
     return inBatches(asSent ? manifests.map(asSent) : manifests, (batch) => answersTo(batch, ask, REFUSAL));
