@@ -155,6 +155,15 @@ describe("a project's own check", () => {
     );
   });
 
+  it('cannot copy private text into a report', async () => {
+    const quoting = files['policies/checks.ts']
+      .replace('{ object, isDatabase }', '{ object, isDatabase, spec }')
+      .replace("'No backup job selects it.'", "'It runs with ' + spec.containers[0].args[0]");
+    const objects = [BASE, db(undefined, { container: { args: ['--peer=ledger.internal.example'] } })];
+    const { stdout } = await audit(projectOf(objects, { 'policies/checks.ts': quoting }));
+    expect(stdout).toContain('It runs with <left out by trueup>');
+  });
+
   it('has exceptions like a built-in one, of which plan does not complain', async () => {
     const exceptions = ['no-backup', 'single-replica'].map((policy) => ({ policy, reason: 'a test cluster' }));
     const project = projectOf([BASE, db(['a1'])], { ...files, 'trueup.yaml': JSON.stringify({ exceptions }) });

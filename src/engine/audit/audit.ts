@@ -7,10 +7,11 @@ import type { ClusterAudit } from './result.js';
 
 /** What the checks find in one cluster, and the policies that are shown to fix it. */
 export function auditCluster(audited: Audited): ClusterAudit {
-  const { reported, workloads, unseen, skipped } = inspect(audited.store, audited);
+  const inspection = inspect(audited.store, audited);
+  const { reported, workloads, unseen, skipped } = inspection;
   const causes = rootCausesAmong([...reported.values()]);
   const open = causes.filter(({ isExcepted }) => !isExcepted);
-  const { recommended, policies } = recommend(open, reported, audited);
+  const { recommended, policies } = recommend(open, inspection, audited);
   // Several subjects may lead to one object, as claims do to their class.
   const once = (all: readonly Reported[]) => uniqueBy(all, ({ check, object }) => keyOf(check.name, object));
   const findings = once(open).map((finding) => {

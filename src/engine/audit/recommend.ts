@@ -2,6 +2,7 @@ import type { State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
 import { groupBy, indexBy, sumOf, uniqueBy } from '../../core/base/collections.js';
 import { type AnyObject, controllerOf, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
+import { kindOf } from '../../core/kube/kinds.js';
 import { siteOf } from '../../deliver/owners/facts.js';
 import { NO_HISTORY } from '../../memory/memory.js';
 import type { Remedy } from '../../policy/define/check.js';
@@ -15,6 +16,9 @@ import type { Recommendation } from './result.js';
 
 /** Each round tries all policies together. One that still does harm after these is not recommended. */
 const ROUNDS = 4;
+
+/** A change to these leaves the same workloads, and changes nothing about where their pods can go. */
+const NO_PART_IN_OUTAGES = ['PersistentVolume', 'PodDisruptionBudget'];
 
 export interface Audited extends AuditInput {
   readonly state: State;
@@ -47,15 +51,15 @@ export interface Advice {
 const keyFor = ({ check, subject, object }: Reported) => keyOf(check.name, subject, object);
 
 /** The policies that remove some of the findings and add none, when they are planned and their restarts rehearsed. */
-export function recommend(findings: readonly Reported[], before: Inspection['reported'], audited: Audited): Advice {
+export function recommend(findings: readonly Reported[], before: Inspection, audited: Audited): Advice {
   const remedied = findings.filter(({ check }) => check.remedy);
   let drafts = [...groupBy(remedied, ({ check }) => check.remedy?.name).values()].map((own) => {
     const remedy = own[0].check.remedy as Remedy;
     return new DraftPolicy(freeName(remedy.name, audited.taken), remedy, own);
   });
   for (let round = 1; round <= ROUNDS && drafts.length > 0; round++) {
-    const tried = tryOut(drafts, audited);
-    const harmful = harmfulAmong(tried, before, drafts);
+    const tried = tryOut(drafts, before, audited);
+    const harmful = harmfulAmong(tried, before.reported, drafts);
     // A stopped change has had no part in the result, so leaving it out takes no new round.
     for (const { draft, subject } of [...tried.effects.filter(({ isStopped }) => isStopped), ...(harmful ?? [])])
       draft.spare(subject);
@@ -72,7 +76,7 @@ function freeName(name: string, taken: readonly string[], suffix = 1): string {
 }
 
 /** Plans the policies without a repository, and inspects the cluster as they would leave it. */
-function tryOut(drafts: readonly DraftPolicy[], audited: Audited): Tried {
+function tryOut(drafts: readonly DraftPolicy[], before: Inspection, audited: Audited): Tried {
   const { state, store, settings, today } = audited;
   const { operators } = store.options;
   const policies = drafts.flatMap((draft) => draft.compiled() ?? []).map((policy) => ({ ...policy, operators }));
@@ -95,7 +99,10 @@ function tryOut(drafts: readonly DraftPolicy[], audited: Audited): Tried {
       return draft && (effect.isStopped || authors.has(draft.name)) ? { ...effect, draft, restarts } : [];
     });
   });
-  return { effects, after: inspect(new Store(store.name, aftermath.state, store.options), audited).reported };
+  const unmoved = updates.every(({ after }) => NO_PART_IN_OUTAGES.includes(kindOf(after)))
+    ? before.inspected
+    : undefined;
+  return { effects, after: inspect(new Store(store.name, aftermath.state, store.options), audited, unmoved).reported };
 }
 
 /** The changes to do without. Undefined if there is a new finding that no change nearby explains. */

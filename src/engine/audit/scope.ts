@@ -40,6 +40,7 @@ export function auditNeedsOf(
     ...COVERAGE_KINDS,
     'Namespace',
     'LimitRange',
+    'StorageClass',
     ...checks.flatMap(kindsNeededBy),
     ...withKnownOperators(operators).map(({ kind }) => kind),
   ];

@@ -2,7 +2,7 @@ import { controllerOf, defineCheck } from '../api.js';
 
 export const deleteClass = defineCheck({
   name: 'delete-class',
-  title: 'Storage classes that make such volumes',
+  title: 'Storage classes that make Delete volumes',
   harm: 'loses-data',
   fix: 'Its reclaim policy cannot change, so make the class again with reclaimPolicy: Retain. That touches no volume.',
   kind: 'PersistentVolumeClaim',

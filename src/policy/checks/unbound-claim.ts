@@ -6,7 +6,6 @@ export const unboundClaim = defineCheck({
   harm: 'goes-down',
   fix: 'kubectl describe tells why.',
   kind: 'PersistentVolumeClaim',
-  reads: ['StorageClass'],
   inspect({ metadata, spec, status }, cluster, { report }) {
     if (status?.phase === 'Lost') {
       const fix = 'Make the volume again for its disk, or restore a backup.';

@@ -1,6 +1,8 @@
-import { defineCheck } from '../api.js';
+import { type Cluster, defineCheck } from '../api.js';
 
 const FAULTS = ['MemoryPressure', 'DiskPressure', 'PIDPressure', 'NetworkUnavailable'];
+
+const counts = new WeakMap<Cluster, number>();
 
 export const weakNode = defineCheck({
   name: 'weak-node',
@@ -13,7 +15,7 @@ export const weakNode = defineCheck({
       if (type === 'Ready' && status !== 'True') report('It is not ready.');
       if (FAULTS.includes(type) && status === 'True') report(`It reports ${type}.`);
     }
-    if (cluster.list('Node').length === 1)
-      report('It is the only node, so all goes down with it.', { fix: 'Add a node.' });
+    if (!counts.has(cluster)) counts.set(cluster, cluster.list('Node').length);
+    if (counts.get(cluster) === 1) report('It is the only node, so all goes down with it.', { fix: 'Add a node.' });
   },
 });

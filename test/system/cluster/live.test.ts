@@ -205,6 +205,37 @@ it('runs a fleet of contexts, of which one may fail', async () => {
   ]);
 });
 
+it('audits with the documented rights, and with fewer says what it could not see', async () => {
+  const project = await lab.project();
+  const audit = async (...flags) =>
+    JSON.parse((await project.succeed('audit', '--format=json', ...flags)).stdout).clusters[0];
+  const checksIn = ({ findings }) =>
+    findings.filter(({ object }) => object.namespace === 'shop').map(({ check }) => check);
+  const whole = await audit('--kubeconfig', reader);
+  expect(whole.unseen).toEqual([]);
+  expect(checksIn(whole)).toEqual(expect.arrayContaining(['delete-volume', 'single-replica', 'no-owner']));
+
+  const tenant = cluster.account('tenant', {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    rules: [],
+  });
+  cluster.kubectl([
+    'create',
+    'rolebinding',
+    'tenant',
+    '-n',
+    'shop',
+    '--clusterrole=reader',
+    '--serviceaccount=default:tenant',
+  ]);
+  await eventually(() => cluster.kubectl(['get', 'pods', '-n', 'shop', `--kubeconfig=${tenant}`]));
+  const part = await audit('--kubeconfig', tenant, '--namespace', 'shop');
+  expect(part.unseen).toEqual(expect.arrayContaining(['Node', 'PersistentVolume']));
+  expect(checksIn(part)).toEqual(expect.arrayContaining(['single-replica', 'no-owner']));
+  expect(checksIn(part)).not.toContain('delete-volume');
+});
+
 it.each([
   [
     'a forbidden list',

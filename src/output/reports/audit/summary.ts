@@ -6,9 +6,9 @@ import type { AuditHarm } from '../../../policy/define/check.js';
 import type { Tone } from '../html-page.js';
 
 const HARMS: Record<AuditHarm, { readonly heading: string; readonly tone: Tone; readonly total: string }> = {
-  'loses-data': { heading: 'Can lose data', tone: 'bad', total: 'losing data' },
-  'goes-down': { heading: 'Goes down', tone: 'bad', total: 'going down' },
-  'blocks-maintenance': { heading: 'Blocks maintenance', tone: 'warn', total: 'blocking maintenance' },
+  'loses-data': { heading: 'Can lose data', tone: 'bad', total: 'about data' },
+  'goes-down': { heading: 'Goes down', tone: 'bad', total: 'about uptime' },
+  'blocks-maintenance': { heading: 'Blocks maintenance', tone: 'warn', total: 'about maintenance' },
   other: { heading: 'Worth a look', tone: 'warn', total: 'other' },
 };
 
@@ -51,7 +51,7 @@ export function summarize(cluster: ClusterAudit): AuditSummary {
     tone: sections[0]?.tone ?? (unseen ? 'quiet' : 'good'),
     totals: [
       [
-        findings.length > 0 && `By harm: ${amounts.join(', ')}.`,
+        findings.length > 0 && `${listOf(amounts)}.`,
         `${count(workloads, 'workload')} checked.`,
         excepted > 0 && `${count(excepted, 'finding')} excepted.`,
       ]
