@@ -58,7 +58,7 @@ const SPOT = [{ key: 'spot', operator: 'Exists' }];
 
 /** For each example, the new values that it gives, by object and path. It gives no others. Null is a removal. */
 const RESULTS = {
-  'README.md: trueup': { changes: TOLERATING },
+  'README.md: Your own policies': { changes: TOLERATING },
   'docs/audit.md: The policies that fix it': {
     state: database('orders', { namespace: 'data', replicas: 2 }),
     changes: perReplica('PersistentVolume/pv-data-data-', RETAIN),
@@ -185,7 +185,7 @@ const RESULTS = {
     state: SHOP,
     changes: ofOrders({ [AGENT_IMAGE]: 'mirror.example.com/agent:2.0' }),
   },
-  'docs/tutorial.md: 2. Write the policies': { changes: { ...RETAINED, ...TOLERATING } },
+  'docs/tutorial.md: 3. Write the policies': { changes: RETAINED },
 };
 
 const blocks = [...blocksWith('yaml', /^- name: /m), ...blocksWith('ts', /export default/)];

@@ -125,14 +125,18 @@ export class Flux {
   /** The same for a folder that is a chart. Nothing here makes pods ready, so the release does not wait for them. */
   deployChart(project, name, namespace) {
     this.bootstrap(project);
+    this.cluster.create(this.releaseOf(name, namespace));
+  }
+
+  releaseOf(name, namespace) {
     const sourceRef = { kind: 'GitRepository', name: NAMESPACE, namespace: NAMESPACE };
     const chart = { spec: { chart: `./apps/${name}`, sourceRef, reconcileStrategy: 'Revision' } };
-    this.cluster.create({
+    return {
       apiVersion: 'helm.toolkit.fluxcd.io/v2',
       kind: 'HelmRelease',
       metadata: { name, namespace },
       spec: { chart, interval: '1h', install: { disableWait: true }, upgrade: { disableWait: true } },
-    });
+    };
   }
 
   /** Has some objects reconciled now, as at their interval. */

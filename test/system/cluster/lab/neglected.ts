@@ -1,6 +1,6 @@
 import { afterAll, beforeAll } from 'vitest';
 import { inFolder } from './chart-servers.ts';
-import { useLab } from './index.ts';
+import { isFlux, useLab } from './index.ts';
 import { NodeLab, POD_CONTROLLERS, ZONE } from './nodes/index.ts';
 import { eventually } from './processes.ts';
 
@@ -81,8 +81,10 @@ export const APPS = {
 export async function deployNeglected({ cluster, controller, nodes }, project, names) {
   await nodes.addNode({ name: 'a1', labels: { [ZONE]: 'a' } });
   for (const name of names) project.write(inFolder(`apps/${name}`, APPS[name]));
+  if (isFlux) project.write({ 'releases/orders.yaml': controller.releaseOf('orders', 'shop') });
   project.commit();
-  for (const name of names) controller[name === 'orders' ? 'deployChart' : 'deploy'](project, name, 'shop');
+  for (const name of names)
+    controller.deploy(project, name, 'shop', isFlux && name === 'orders' ? { path: 'releases' } : {});
   await controller.settle(project);
   await eventually(() => cluster.get('pod', 'orders-1', 'shop'));
   await nodes.settle('shop');
