@@ -106,6 +106,12 @@ describe('a recommended policy', () => {
     expect(policiesIn(audit)[0].match.labels.matchExpressions[0].values).toEqual(['web']);
   });
 
+  it('restarts no pods that would land where they were', () => {
+    const pinned = web(['a1', 'a2'], { nodeSelector: { [ZONE]: 'a' } });
+    const audit = auditOf([BASE, pinned]);
+    expect([findingsIn(audit), audit.recommended]).toEqual([['one-zone web goes-down'], []]);
+  });
+
   it('is dropped if it would add a finding', () => {
     const check = defineCheck({
       name: 'no-constraints',

@@ -40,7 +40,7 @@ export class Examiner {
   /** @throws InputError if the check does */
   examine(check: AuditCheck, subject: AnyObject | Inspected, context: AuditContext): void {
     const { lookout } = this;
-    if (CHECKS.includes(check)) return check.inspect(subject, this.cluster, context);
+    if (CHECKS.includes(check)) return void check.inspect(subject, this.cluster, context);
     const report: AuditContext['report'] = (cause, details = {}) =>
       context.report(lookout.said(cause), { ...details, fix: details.fix && lookout.said(details.fix) });
     try {

@@ -29,6 +29,7 @@ export interface Reported {
   readonly harm: AuditHarm;
   readonly cause: string;
   readonly fix: string;
+  readonly isByHand?: boolean;
   readonly isExcepted: boolean;
 }
 
@@ -79,10 +80,10 @@ export function inspect(
   for (const check of checks.filter((one) => !skipped.includes(one))) {
     for (const { object: subject, standsFor, given } of subjectsOf(check.kind)) {
       const report: AuditContext['report'] = (cause, details = {}) => {
-        const { at: object = subject, harm = check.harm, fix = check.fix } = details;
+        const { at: object = subject, harm = check.harm, fix = check.fix, isByHand } = details;
         const key = keyOf(check.name, subject, object);
         const isExcepted = exceptionFor({ policy: check, subject, standsFor }, object) !== undefined;
-        if (!reported.has(key)) reported.set(key, { check, subject, object, harm, cause, fix, isExcepted });
+        if (!reported.has(key)) reported.set(key, { check, subject, object, harm, cause, fix, isByHand, isExcepted });
       };
       examiner.examine(check, given, { report });
     }

@@ -52,7 +52,7 @@ const keyFor = ({ check, subject, object }: Reported) => keyOf(check.name, subje
 
 /** The policies that remove some of the findings and add none, when they are planned and their restarts rehearsed. */
 export function recommend(findings: readonly Reported[], before: Inspection, audited: Audited): Advice {
-  const remedied = findings.filter(({ check }) => check.remedy);
+  const remedied = findings.filter(({ check, isByHand }) => check.remedy && !isByHand);
   let drafts = [...groupBy(remedied, ({ check }) => check.remedy?.name).values()].map((own) => {
     const remedy = own[0].check.remedy as Remedy;
     return new DraftPolicy(freeName(remedy.name, audited.taken), remedy, own);

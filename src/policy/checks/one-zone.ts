@@ -11,10 +11,11 @@ export const oneZone = defineCheck({
   follows: ['not-ready', 'one-node'],
   inspect(workload, _cluster, { report }) {
     if ((workload.replicas ?? 0) < 2) return;
-    for (const { lost, harm, outOf } of workload.outages('zone')) {
-      if (harm === 'down') report(`All its ready pods are in zone ${lost}.`);
+    for (const { lost, harm, outOf, stranded } of workload.outages('zone')) {
+      const isByHand = stranded.some(({ reason }) => reason === 'volume-out-of-reach');
+      if (harm === 'down') report(`All its ready pods are in zone ${lost}.`, { isByHand });
       // With only two zones, one of them has to have the majority.
-      if (harm === 'loses-majority' && outOf > 2) report(`It loses its majority with zone ${lost}.`);
+      if (harm === 'loses-majority' && outOf > 2) report(`It loses its majority with zone ${lost}.`, { isByHand });
     }
   },
 });

@@ -29,6 +29,8 @@ export interface FindingDetails {
   /** These two take the place of the check's own. */
   readonly fix?: string;
   readonly harm?: AuditHarm;
+  /** The check's remedy cannot help here, and need not be tried. */
+  readonly isByHand?: boolean;
 }
 
 export interface AuditContext {
