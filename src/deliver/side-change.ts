@@ -19,11 +19,17 @@ export interface SideChange {
   readonly harm?: SyncHarm;
 }
 
+export function wholeChange(object: AnyObject, fate: SideChange['fate']): SideChange {
+  return { object, fate, differences: [], planned: object };
+}
+
 /** The sync that delivers an edit. It applies all of its app, and not only the edited fields. */
 export interface AppSync {
   /** What messages call the app. */
   readonly app: string;
   readonly sideChanges: readonly SideChange[];
+  /** What else a reviewer has to know of it. */
+  readonly notes: readonly string[];
   /** All that it applies. */
   readonly objects: readonly AnyObject[];
   /** The app is suspended, so nothing restarts for now. */

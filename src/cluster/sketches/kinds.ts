@@ -4,6 +4,7 @@ import type { PriorityClass } from 'kubernetes-types/scheduling/v1.js';
 import type { CSINode } from 'kubernetes-types/storage/v1.js';
 import { type DeepReadonly, isEmpty, pick } from '../../core/base/json.js';
 import { amountsOf } from '../../core/kube/amounts.js';
+import { CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import type { Labels } from '../../core/kube/labels.js';
 import type { Kinds } from '../../core/kube/types.js';
@@ -16,6 +17,8 @@ type Of<Kind extends keyof Kinds> = DeepReadonly<Kinds[Kind]>;
 
 export const ZONE_LABELS = ['topology.kubernetes.io/zone', 'failure-domain.beta.kubernetes.io/zone'] as const;
 export const REGION_LABELS = ['topology.kubernetes.io/region', 'failure-domain.beta.kubernetes.io/region'] as const;
+
+const SPARING = CONTROLLER_TRAITS.flatMap(({ sparing }) => Object.entries(sparing));
 
 const SKETCHERS = {
   Pod: sketchOfPod,
@@ -35,6 +38,9 @@ const SKETCHERS = {
     /** Only while it has no volume. */
     storageClass: spec.volumeName ? undefined : spec.storageClassName,
     isBeingDeleted: metadata.deletionTimestamp ? true : undefined,
+    /** These two tell what a sync would do to it. */
+    size: spec.resources?.requests?.storage,
+    sparing: sparingIn({ ...metadata.labels, ...metadata.annotations }),
   }),
   PersistentVolume: ({ metadata, spec }: Of<'PersistentVolume'>) => {
     const zones = pick(metadata.labels, [...ZONE_LABELS, ...REGION_LABELS]) as Labels | undefined;
@@ -102,4 +108,9 @@ export function sketchOf<Kind extends SketchedKind>(kind: Kind, object: AnyObjec
   const { name, namespace } = object.metadata;
   const sketch = SKETCHERS[kind](object as never);
   return (sketch && !('name' in sketch) ? { name, namespace, ...sketch } : sketch) as SketchOf<Kind> | undefined;
+}
+
+function sparingIn(marks: Readonly<Record<string, string | undefined>>): Labels | undefined {
+  const found = SPARING.filter(([key, value]) => marks[key]?.includes(value));
+  return found.length > 0 ? Object.fromEntries(found) : undefined;
 }

@@ -14,6 +14,7 @@ import type { App } from '../../deliver/git/apps/app.js';
 import { builtFor, type Renderer } from '../../deliver/git/build/renderer.js';
 import { noiseOf } from '../../deliver/git/proof/proof.js';
 import { differencesIn, isDerivedIn } from '../../deliver/git/proof/shifts.js';
+import { ignoredIn } from '../../deliver/git/sync/inertia.js';
 import type { Memory } from '../../memory/memory.js';
 import type { Answer, DryRun, Verified } from './dry-run.js';
 import { describeServerRefusal } from './refusal.js';
@@ -111,8 +112,9 @@ export async function verifyEdited(
     const alongside = [...build.objects.values()].map(({ object }) => object);
     verified.results.push({ live, after, memory, alongside });
     const random = differencesIn(await noiseOf(app, tree, renderer), idOf(built.object));
-    const derived = diffObjects(live, after).filter((difference) => isDerivedIn(built, difference));
-    const ignored = [...OWNER_MARKS, ...[...derived, ...random].map(({ path }) => path)];
+    const leftAlone = ignoredIn(live, app);
+    const explained = diffObjects(live, after).filter((one) => isDerivedIn(built, one) || leftAlone?.has(one.path));
+    const ignored = [...OWNER_MARKS, ...[...explained, ...random].map(({ path }) => path)];
     for (const message of [...overtaken(memory, live), ...unplannedChanges(live, after, memory, ignored)])
       verified.failures.push({ subject, message });
   }

@@ -67,3 +67,7 @@ export function annotate(
   draft.metadata.annotations ??= {};
   draft.metadata.annotations[key] = value;
 }
+
+export function hasHookAnnotation(object: AnyObject): boolean {
+  return HOOK_ANNOTATIONS.some((key) => annotationOf(object, key));
+}

@@ -23,6 +23,8 @@ export interface ControllerTraits {
   /** The annotation that asks it to look at an app again. */
   readonly refreshAnnotation: string;
   readonly hookAnnotation?: string;
+  /** The annotations, each with a part of its value, that keep it from pruning an object. */
+  readonly sparing: Readonly<Record<string, string>>;
   /** Its ConfigMap that names fields to ignore in all apps. `group` is that of an API which shows it to be installed. */
   readonly configMap?: { readonly name: string; readonly group: string; rulesIn(data: unknown): IgnoreRule[] };
   /**
@@ -65,6 +67,7 @@ export const ARGO_CD = {
   openAnnotations: /^argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$/,
   refreshAnnotation: 'argocd.argoproj.io/refresh',
   hookAnnotation: 'argocd.argoproj.io/hook',
+  sparing: { 'argocd.argoproj.io/sync-options': 'Prune=false' },
   configMap: { name: 'argocd-cm', group: 'argoproj.io', rulesIn: ignoreRulesIn },
   steadyStatus: {
     'Application.argoproj.io': ({ resources, history, sync, sourceHydrator, ...status }) => ({
@@ -73,7 +76,9 @@ export const ARGO_CD = {
       history: latest(history, -1, isEmpty(sourceHydrator) ? ['deployedAt', 'revision', 'revisions'] : ['deployedAt']),
       sync: pick(sync, ['status']),
       resources: Array.isArray(resources)
-        ? resources.map((one) => pick(one, ['group', 'version', 'kind', 'namespace', 'name', 'requiresPruning']))
+        ? resources.map((one) =>
+            pick(one, ['group', 'version', 'kind', 'namespace', 'name', 'requiresPruning', 'hook']),
+          )
         : undefined,
     }),
   },
@@ -116,6 +121,7 @@ export const FLUX = {
   managers: /^kustomize-controller$/,
   openAnnotations: /^kustomize\.toolkit\.fluxcd\.io\//,
   refreshAnnotation: 'reconcile.fluxcd.io/requestedAt',
+  sparing: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled', 'helm.sh/resource-policy': 'keep' },
   steadyStatus: {
     'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory, history }) => ({
       inventory,
@@ -123,7 +129,7 @@ export const FLUX = {
     }),
     'HelmRelease.helm.toolkit.fluxcd.io': ({ history, inventory }) =>
       history || inventory
-        ? { inventory, history: latest(history, 0, ['chartVersion', 'lastDeployed', 'status']) }
+        ? { inventory, history: latest(history, 0, ['chartVersion', 'firstDeployed', 'lastDeployed', 'status']) }
         : undefined,
     'OCIRepository.source.toolkit.fluxcd.io': ({ artifact }) => ({ artifact: pick(artifact, ['revision']) }),
   },

@@ -4,6 +4,7 @@ import { annotationOf, MEMORY } from './annotations.js';
 import { APPLIERS } from './controllers.js';
 import type { FieldPath } from './field-path.js';
 import type { AnyObject } from './identity.js';
+import { isKind } from './identity.js';
 import type { Manager } from './managers.js';
 import { managersOf, pathsOwnedBy } from './managers.js';
 import { isWorkload } from './workloads.js';
@@ -17,6 +18,11 @@ interface OwnersEntry extends Manager {
   readonly sent: string;
   /** The fields of everyone else, such as `kubectl edit`. What a webhook adds belongs to nobody. */
   readonly taken: string;
+  /**
+   * Apart from `taken`, those of managers that have not written since the controller's last client-side apply. That has
+   * left them their fields only because it agreed, as after it took over from `helm install`.
+   */
+  readonly agreed?: string;
   /** The controller applies on the server's side, so it owns just what it has sent, and no default. */
   readonly isExact?: boolean;
   /** An autoscaler has set the replica count last. */
@@ -26,14 +32,16 @@ interface OwnersEntry extends Manager {
 export interface FieldOwners extends Pick<OwnersEntry, 'isExact' | 'isAutoscaled'> {
   isSent(path: FieldPath): boolean;
   isTaken(path: FieldPath): boolean;
+  /** Someone else has given the field another value than the controller has sent. */
+  isChanged(path: FieldPath): boolean;
 }
 
 const ENTRY_NAME = 'trueup';
 const HASH_LENGTH = 5;
 
-/** The entry that stands for an object's `managedFields`, if it is a workload that a controller deploys. */
+/** The entry that stands for an object's `managedFields`, if it is a workload or a ConfigMap that a controller deploys. */
 export function ownersEntryOf(object: AnyObject): Manager | undefined {
-  if (!isWorkload(object) || annotationOf(object, MEMORY.revision)) return undefined;
+  if (!(isWorkload(object) || isKind(object, 'ConfigMap')) || annotationOf(object, MEMORY.revision)) return undefined;
   const entries = managersOf(object).filter((entry) => isObject(entry as unknown));
   const kept = entries.find(({ manager }) => manager === ENTRY_NAME);
   // Without `fieldsType`, an entry has already been cut down by a snapshot.
@@ -43,11 +51,15 @@ export function ownersEntryOf(object: AnyObject): Manager | undefined {
 
   const hashesOf = (managers: readonly Manager[]) =>
     unique(managers.flatMap(pathsOwnedBy).map(hashOf)).sort().join(' ');
+  const others = whole.filter((one) => !deployers.includes(one));
+  const isExact = deployers.every(({ operation }) => operation === 'Apply');
+  const agreeing = others.filter(({ time }) => !isExact && time && deployers.some((one) => time < (one.time ?? '')));
   const entry: OwnersEntry = {
     manager: ENTRY_NAME,
     sent: hashesOf(deployers),
-    taken: hashesOf(whole.filter((one) => !deployers.includes(one))),
-    isExact: deployers.every(({ operation }) => operation === 'Apply') || undefined,
+    taken: hashesOf(others.filter((one) => !agreeing.includes(one))),
+    agreed: hashesOf(agreeing) || undefined,
+    isExact: isExact || undefined,
     isAutoscaled:
       whole.some(({ manager, subresource }) => manager === 'kube-controller-manager' && subresource === 'scale') ||
       undefined,
@@ -63,7 +75,8 @@ export function fieldOwnersOf(object: AnyObject): FieldOwners | undefined {
     isExact: entry.isExact,
     isAutoscaled: entry.isAutoscaled,
     isSent: (path) => entry.sent.includes(hashOf(path)),
-    isTaken: (path) => entry.taken.includes(hashOf(path)),
+    isTaken: (path) => `${entry.taken} ${entry.agreed ?? ''}`.includes(hashOf(path)),
+    isChanged: (path) => entry.taken.includes(hashOf(path)) && !entry.sent.includes(hashOf(path)),
   };
 }
 

@@ -12,6 +12,7 @@ export interface Manager {
   readonly manager?: string;
   readonly operation?: string;
   readonly subresource?: string;
+  readonly time?: string;
   readonly fieldsType?: string;
   readonly fieldsV1?: unknown;
 }

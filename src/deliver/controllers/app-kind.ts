@@ -1,6 +1,6 @@
 import type { Store } from '../../cluster/store/store.js';
 import type { FieldPath } from '../../core/kube/field-path.js';
-import type { AnyObject } from '../../core/kube/identity.js';
+import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
 import type { Change } from '../../core/plan/change.js';
 import type { Refusal } from '../delivery.js';
 import type { App } from '../git/apps/app.js';
@@ -66,10 +66,21 @@ export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
   ignoredIn?(app: AnyObject, object: AnyObject, site: Site): IgnoredFields | undefined;
   /** Whether a sync deletes this object once the app no longer builds it. */
   prunes(app: AnyObject, live: AnyObject): boolean;
+  /** Whether a sync that someone starts by hand deletes it, if they ask for pruning. */
+  prunesIfAsked?(live: AnyObject): boolean;
+  /** The app's own list of its objects, without hooks. */
+  resourcesOf(app: AnyObject): ListedResource[];
+  /** How to make the controller apply all of an app again, where "sync the app" would not do that. */
+  resyncAdvice?(app: NamedApp): string;
   /** Whether an object has the app's marks only because an earlier sync did not delete it. */
   isLeftBehind?(app: AnyObject, live: AnyObject): boolean;
   /** The repositories in which any commit makes the app sync, as things stand. */
   syncsOnAnyCommitOf?(app: AnyObject): string[];
+}
+
+export interface ListedResource extends ObjectRef {
+  /** The controller itself has found that the app no longer builds it. */
+  readonly isDropped?: boolean;
 }
 
 /** A kind of object that makes apps from a template. */

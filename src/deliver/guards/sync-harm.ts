@@ -3,10 +3,14 @@ import type { Operated } from '../../cluster/store/operated.js';
 import { replicasOf } from '../../cluster/store/rollout.js';
 import { describeMove, keepsData, versionMoves } from '../../cluster/store/version-moves.js';
 import { count } from '../../core/base/words.js';
+import { REDACTED } from '../../core/kube/annotations.js';
+import { configReferencesOf } from '../../core/kube/config-references.js';
+import { isCredentialName } from '../../core/kube/credential-names.js';
 import { isDestructive } from '../../core/kube/destructive.js';
 import type { Difference } from '../../core/kube/diff.js';
 import { applyDifferences } from '../../core/kube/diff.js';
-import { overlaps } from '../../core/kube/field-path.js';
+import { isConfig } from '../../core/kube/digests.js';
+import { formatPath, getField, overlaps } from '../../core/kube/field-path.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { idOf, isKind } from '../../core/kube/identity.js';
 import {
@@ -22,8 +26,10 @@ import { immutabilityFault } from './server-rules.js';
 export interface SyncHarm {
   /** Continues "The sync would". */
   readonly deed: string;
-  /** The fields that do it. Empty if the harm is to the object as a whole. */
+  /** The fields that do it. Empty if the harm is to the object as a whole, or if their values must not be shown. */
   readonly differences: readonly Difference[];
+  /** What to do, if neither a commit of the live value nor a sync is enough. */
+  readonly remedy?: string;
 }
 
 /** Judges the differences that come with a sync, besides the planned ones. One that Git has made has the cause `commit`. */
@@ -40,36 +46,75 @@ export function harmOfSync(
   }
 
   for (const difference of differences) {
+    if (changesCredential(live, difference))
+      return { deed: `change a credential of ${id}, at ${formatPath(difference.path)}`, differences: [] };
     const after = applyDifferences(live, [difference]);
     // Nobody can have changed an immutable field in the cluster, but a claim may have been grown there.
     const mayBeRefused = difference.cause === 'commit' || isKind(live, 'PersistentVolumeClaim');
     const deed =
-      lostMembers(live, after, operated) ??
+      harmOfScaling(live, after, difference.cause === 'commit', operated) ??
       lostVolume(live, after) ??
-      (isDestructive(difference.path, difference.to ?? '') ? `let Kubernetes delete the data of ${id}` : undefined) ??
-      (mayBeRefused &&
-        immutabilityFault(live, difference) &&
-        `fail, since the API server refuses that change of ${id}`);
+      (isDestructive(difference.path, difference.to ?? '') ? `let Kubernetes delete the data of ${id}` : undefined);
     if (deed) return { deed, differences: [difference] };
+    if (!mayBeRefused || !immutabilityFault(live, difference)) continue;
+    const recreation = isKind(live, 'StatefulSet')
+      ? ' or, if Git is right, delete the StatefulSet with --cascade=orphan, which keeps its pods and claims, and have it made anew'
+      : '';
+    return {
+      deed: `fail, since the API server refuses that change of ${id}`,
+      differences: [difference],
+      remedy: `First commit what the cluster has${recreation}.`,
+    };
   }
   return undefined;
 }
 
-/** Judges an object that a sync deletes, since it has left Git. */
-export function harmOfPruning(live: AnyObject, operated?: Operated): SyncHarm | undefined {
+/** Judges an object that a sync deletes, since it has left Git. `others` are the objects that stay. */
+export function harmOfPruning(
+  live: AnyObject,
+  others: readonly AnyObject[],
+  operated?: Operated,
+): SyncHarm | undefined {
+  const deleting = (why: string) => ({ deed: `delete ${idOf(live)}, which has left Git and ${why}`, differences: [] });
   const hasData = live.kind.startsWith('PersistentVolume') || claimVolumesOf(live).length > 0;
-  return hasData || operated?.parts.some(keepsData)
-    ? { deed: `delete ${idOf(live)}, which has left Git and keeps data`, differences: [] }
-    : undefined;
+  if (hasData || operated?.parts.some(keepsData)) return deleting('keeps data');
+  if (isKind(live, 'Namespace')) return deleting('takes all that is in it along');
+  const user = others.find((other) => isUsedBy(live, other));
+  const remedy = `First put it back into Git, or copy it under another name and commit that name.`;
+  return user && { ...deleting(`is still used by ${idOf(user)}`), remedy };
 }
 
-function lostMembers(before: AnyObject, after: AnyObject, operated?: Operated): string | undefined {
+function isUsedBy(config: AnyObject, workload: AnyObject): boolean {
+  if (!isConfig(config) || workload.metadata.namespace !== config.metadata.namespace) return false;
+  const forPulls = podTemplateOf(workload)?.spec.imagePullSecrets?.map(({ name }) => ({ kind: 'Secret', name })) ?? [];
+  return [...configReferencesOf(workload), ...forPulls].some(
+    ({ kind, name }) => kind === config.kind && name === config.metadata.name,
+  );
+}
+
+/** Whether one literal under a name such as `PASSWORD` gives way to another. A reference to a Secret is no literal. */
+function changesCredential(live: AnyObject, { path, to }: Difference): boolean {
+  const [entry, key] = path.slice(-2);
+  const name = key === 'value' && typeof entry === 'object' ? entry.name : key;
+  const texts = [getField(live, path), to];
+  return isCredentialName(String(name)) && texts.includes(REDACTED) && texts.every((text) => typeof text === 'string');
+}
+
+/** A database that someone has stopped may be in the middle of a restore, so only a commit may start it. */
+function harmOfScaling(
+  before: AnyObject,
+  after: AnyObject,
+  isCommitted: boolean,
+  operated?: Operated,
+): string | undefined {
   const pairs: AnyObject[][] = operated
     ? operated.parts.filter(keepsData).map((part) => [before, after].map((version) => standInFor(version, part)))
     : claimVolumesOf(before).length > 0
       ? [[before, after]]
       : [];
-  const [had, has] = pairs.map((pair) => pair.map(replicasOf)).find(([old = 0, now = 0]) => now < old) ?? [];
+  const isHarmful = ([old = 0, now = 0]: number[]) => now < old || (old === 0 && now > 0 && !isCommitted);
+  const [had, has] = pairs.map((pair) => pair.map(replicasOf)).find(isHarmful) ?? [];
+  if (had === 0) return `start ${idOf(before)}, which keeps data and has been stopped`;
   return had === undefined
     ? undefined
     : `scale ${idOf(before)}, which keeps data, from ${count(had, 'member')} to ${has}`;

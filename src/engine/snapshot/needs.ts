@@ -5,9 +5,10 @@ import { unique } from '../../core/base/collections.js';
 import { pick } from '../../core/base/json.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import type { KubeObject } from '../../core/kube/types.js';
-import { AUTOSCALER, ROLLING_KINDS } from '../../core/kube/workloads.js';
+import { AUTOSCALER, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import { valueAt } from '../../core/yaml/location.js';
 import { controllerNamed, DECLARING_KINDS } from '../../deliver/controllers/catalog.js';
+import { isComparable } from '../../deliver/git/merge/app-objects.js';
 import { factsOf, ORIGIN_KINDS } from '../../deliver/owners/facts.js';
 import type { History } from '../../memory/memory.js';
 import { allRecordsIn } from '../../memory/recall.js';
@@ -90,14 +91,18 @@ function namespacesOf(needs: readonly Need[]): string[] | undefined {
 }
 
 /** An edit of one object makes its whole app sync, so the workloads around it and their autoscalers are read too. */
-function syncNeedsOf(corrected: readonly Need[], { gitops, sources }: ClusterSettings): Need[] {
+function syncNeedsOf(corrected: readonly Need[], { gitops, sources, compare }: ClusterSettings): Need[] {
   if (corrected.length === 0) return [];
   const namespaces = namespacesOf(corrected);
   const hasAppsElsewhere = sources.length > 0 || controllerNamed(gitops.controller).sync.remoteOf(gitops);
   const onlyOf = hasAppsElsewhere ? undefined : { kinds: DECLARING_KINDS, wants: () => true };
   const ifDeployed = { onlyOf, isForSyncs: true };
   return [
-    ...ROLLING_KINDS.map((kind) => ({ ...need(kind, namespaces, true), ...ifDeployed, onlyUncontrolled: true })),
+    ...[...WORKLOAD_KINDS, ...compare.filter(isComparable)].map((kind) => ({
+      ...need(kind, namespaces, true),
+      ...ifDeployed,
+      onlyUncontrolled: true,
+    })),
     { ...need(AUTOSCALER, namespaces, true), ...ifDeployed, excerpt: scaleTargetOf },
   ];
 }

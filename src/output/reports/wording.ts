@@ -88,7 +88,7 @@ export function totalsOf(clusters: readonly ClusterPlan[]): string[] {
     requests('cpu', (cores) => `${cores} CPU`),
     requests('memory', (bytes) => `${formatBytes(bytes)} of memory`),
     adopted > 0 && `${adopted} adopted`,
-    others('syncChanges', (amount) => `${amount} more with the sync`),
+    others('syncChanges', (amount) => `the sync changes ${count(amount, 'more object')}`),
     others('withdrawn'),
     others('held'),
     others('waiting'),

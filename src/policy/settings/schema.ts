@@ -127,5 +127,6 @@ export const settingsSchema = map({
   charts: list('Local copies to use for remote charts, whatever version an app names.', chart),
   sources: list('Where an app comes from, if the state does not tell.', source),
   exceptions: list('Objects that a policy, or a check of the audit, leaves alone.', exception),
+  compare: list('More kinds in which an edited app is compared with the cluster, such as Service.'),
   clusters: dictionary('Settings for one cluster, by its name.', map(overridable)),
 });

@@ -38,6 +38,7 @@ export interface ClusterSettings {
   readonly stages: readonly Stage[];
   readonly nodePools: readonly NodePool[];
   readonly sources: readonly SourceEntry[];
+  readonly compare: readonly string[];
   readonly exceptions: readonly Exception[];
 }
 
@@ -59,6 +60,7 @@ export function settingsFor(settings: Settings, cluster: string): ClusterSetting
     maxWorkloads: overrides?.rollout?.maxWorkloads ?? settings.rollout?.maxWorkloads,
     stages: stagesOf(settings),
     sources: (settings.sources ?? []).filter(({ clusters }) => clusters?.includes(cluster) ?? true),
+    compare: settings.compare ?? [],
     exceptions: settings.exceptions ?? [],
   };
 }

@@ -169,6 +169,208 @@ describe('a sync that would do harm', () => {
   });
 });
 
+const MORE = 'apps/shop/more.yaml';
+const manifest = (kind, name, rest = {}, metadata = {}) => ({
+  apiVersion: 'v1',
+  kind,
+  metadata: { name, ...metadata },
+  ...rest,
+});
+const claim = (metadata = {}) =>
+  manifest('PersistentVolumeClaim', 'backups', { spec: { resources: { requests: { storage: '10Gi' } } } }, metadata);
+const withMore = (...objects) => ({ ...FILES, [MORE]: objects.map((one) => JSON.stringify(one)).join('\n---\n') });
+const messagesOf = ({ held }) => held.map(({ reason, message }) => `${reason}: ${message}`).join('\n');
+
+describe('an object that has left Git', () => {
+  /** Its file is deleted, so only the app's own list still has it. */
+  function dropping(object, { isDropped = false, ...options } = {}) {
+    const {
+      kind,
+      metadata: { name },
+    } = object;
+    const listing = (...all) => {
+      const inventory = { entries: [{ id: `shop_${name}__${kind}`, v: 'v1' }] };
+      const resources = [{ version: 'v1', kind, namespace: 'shop', name, requiresPruning: isDropped }];
+      all.at(-1).status = { ...all.at(-1).status, ...(options.isFlux ? { inventory } : { resources }) };
+      inventory.entries.push(...['db', 'cache'].map((one) => ({ id: `shop_${one}_apps_StatefulSet`, v: 'v1' })));
+    };
+    return shop(listing, { files: withMore(object), ...options }).write({ [MORE]: null });
+  }
+
+  it.each([
+    ['Argo CD', { spec: PRUNING }],
+    ['Argo CD, which has noticed', { spec: PRUNING, isDropped: true }],
+    ['Flux', { isFlux: true }],
+  ])('holds the edit if it is a claim, under %s', async (_, options) => {
+    expect(messagesOf(await planOf(dropping(claim(), options)))).toMatch(
+      /^sync-differs: .*delete PersistentVolumeClaim\/shop\/backups/,
+    );
+  });
+
+  it('is left alone if its annotation spares it', async () => {
+    const spared = claim({ annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false' } });
+    expect(await planOf(dropping(spared, { spec: PRUNING, isDropped: true }))).toMatchObject({
+      held: [],
+      syncChanges: [],
+      syncNotes: [],
+    });
+  });
+
+  it('gets a note if only a sync by hand may prune it', async () => {
+    expect(await planOf(dropping(claim()))).toMatchObject({
+      held: [],
+      syncNotes: [expect.stringMatching(/with pruning may delete PersistentVolumeClaim/)],
+    });
+  });
+
+  it('is listed if it is harmless, although its kind is not read', async () => {
+    expect(await planOf(dropping(manifest('Service', 'old'), { spec: PRUNING }))).toMatchObject({
+      held: [],
+      syncChanges: [{ object: { kind: 'Service', name: 'old' }, fate: 'deleted' }],
+    });
+  });
+
+  it.each([
+    ['Secret', 'secretRef'],
+    ['ConfigMap', 'configMapRef'],
+  ])('holds the edit if it is a %s in use, until the pods use a copy', async (kind, key) => {
+    const files = withMore(manifest(kind, 'login'));
+    files[DB] = files[DB].replace('env: [', `envFrom: [{ ${key}: { name: login, optional: true } }]\n          env: [`);
+    const project = shop(undefined, { files, spec: PRUNING }).write({ [MORE]: '# moved\n' });
+    expect(messagesOf(await planOf(project))).toMatch(
+      /^sync-differs: .*still used by StatefulSet\/shop\/db.*another name/,
+    );
+    expect((await planOf(commit(project, DB, 'name: login', 'name: login-copy'))).held).toEqual([]);
+  });
+});
+
+describe('hidden text of a workload', () => {
+  const files = { ...FILES, [DB]: FILES[DB].replace('env: [', 'env: [{ name: DB_PASSWORD, value: first-quince }, ') };
+  const [SYNC, BEFORE, AFTER] = ['10', '09', '11'].map((hour) => `2026-01-05T${hour}:00:00Z`);
+  const takenBy = (name, operation, time, value) => (db) => {
+    const env = { 'f:env': { [`k:{"name":"${name}"}`]: { 'f:value': {} } } };
+    const fields = { 'f:spec': { 'f:template': { 'f:spec': { 'f:containers': { 'k:{"name":"agent"}': env } } } } };
+    db.metadata.managedFields = [
+      managed('argocd-controller', operation, {}, { time: SYNC }),
+      managed('kubectl-set', 'Update', fields, { time }),
+    ];
+    if (value) podSpecOf(db).containers[1].env.find((one) => one.name === name).value = value;
+  };
+
+  it.each([
+    ['by hand', () => shop(takenBy('DB_PASSWORD', 'Update', AFTER, 'second-quince'), { files })],
+    [
+      'by hand, under server-side apply',
+      () => shop(takenBy('DB_PASSWORD', 'Apply', BEFORE, 'second-quince'), { files }),
+    ],
+    ['by a commit', () => commit(shop(undefined, { files }), DB, 'first-', 'second-')],
+  ])('holds the edit if it is a password that was changed %s', async (_, make) => {
+    const project = make();
+    const plan = await planOf(project);
+    expect(messagesOf(plan)).toMatch(/^sync-differs: .*change a credential .*env\[DB_PASSWORD\]/);
+    expect(JSON.stringify([plan, project.files('snapshots')])).not.toContain('quince');
+  });
+
+  it('is no change if its owner came before the last sync', async () => {
+    expect(await planOf(shop(takenBy('DB_PASSWORD', 'Update', BEFORE), { files }))).toMatchObject({
+      held: [],
+      syncChanges: [],
+    });
+  });
+
+  it('is only listed if it is no password', async () => {
+    expect(await planOf(shop(takenBy('MODE', 'Update', AFTER, 'quince-jelly'), { files }))).toMatchObject({
+      held: [],
+      syncChanges: [{ restarts: 1, fields: [{ path: 'spec.template.spec.containers[agent].env[MODE].value' }] }],
+    });
+  });
+});
+
+describe('a stopped workload', () => {
+  const counted = (file, replicas) => ({
+    ...FILES,
+    [file]: FILES[file].replace('spec:\n', `spec:\n  replicas: ${replicas}\n`),
+  });
+  const stop = (workload) => Object.assign(workload.spec, { replicas: 0 }) && ownedByArgo(workload, {});
+  const listed = { held: [], syncChanges: [{ fields: [{ path: 'spec.replicas', from: 0, to: 3 }] }] };
+
+  it('holds the edit if it keeps data', async () => {
+    expect(messagesOf(await planOf(shop(stop, { files: counted(DB, 3) })))).toMatch(
+      /^sync-differs: .*start StatefulSet\/shop\/db/,
+    );
+  });
+
+  it('is only listed if it keeps none, or if a commit starts it', async () => {
+    expect(await planOf(shop((_, cache) => stop(cache), { files: counted(CACHE, 3) }))).toMatchObject(listed);
+    expect(await planOf(commit(shop(stop, { files: counted(DB, 0) }), DB, 'replicas: 0', 'replicas: 3'))).toMatchObject(
+      listed,
+    );
+  });
+});
+
+describe('the other kinds of an app', () => {
+  const sized = (storage) => (_db, _cache, live) => Object.assign(live.spec.resources.requests, { storage });
+
+  it('have their claims compared, since one that has grown fails the sync', async () => {
+    const files = withMore(claim());
+    expect(messagesOf(await planOf(shop(sized('50Gi'), { files })))).toMatch(
+      /"50Gi" in the cluster and "10Gi" in Git. First commit what the cluster has.$/,
+    );
+    expect(await planOf(shop(sized('10240Mi'), { files }))).toMatchObject({ held: [], syncChanges: [], syncNotes: [] });
+  });
+
+  it('have their CronJobs compared', async () => {
+    const jobTemplate = { spec: { template: { spec: { containers: [{ name: 'purge', image: 'purge:1' }] } } } };
+    const files = withMore(
+      manifest('CronJob', 'purge', { apiVersion: 'batch/v1', spec: { suspend: false, jobTemplate } }),
+    );
+    const project = shop((_db, _cache, live) => Object.assign(live.spec, { suspend: true }), { files });
+    expect((await planOf(project)).syncChanges).toMatchObject([{ fields: [{ path: 'spec.suspend', to: false }] }]);
+  });
+
+  it('are named if they are not compared, with advice that works', async () => {
+    const files = withMore(
+      manifest('Service', 'db', { spec: { selector: { role: 'blue' } } }),
+      manifest('ConfigMap', 'conf', { data: { conf: 'level = marmalade' } }),
+      manifest('Secret', 'login'),
+    );
+    const project = shop(
+      (_db, _cache, service, conf) => {
+        service.spec.selector.role = 'green';
+        conf.data.conf = 'level = quince';
+        ownedByArgo(conf, {}, managed('kubectl-patch', 'Update', { 'f:data': { 'f:conf': {} } }));
+      },
+      { files },
+    );
+    const [note] = (await planOf(project)).syncNotes;
+    expect(note).toMatch(/^The ConfigMaps, Secrets and Services of the edited apps were not compared/);
+    expect(await planOf(commit(project, 'trueup.yaml', /$/, `${/compare: \[.*?\]/.exec(note)[0]}\n`))).toMatchObject({
+      syncChanges: [{ fields: [{ path: 'data.conf' }] }, { fields: [{ path: 'spec.selector' }] }],
+      syncNotes: [expect.stringMatching(/^The Secrets of/)],
+    });
+    expect(JSON.stringify(project.files('snapshots'))).not.toContain('quince');
+  });
+});
+
+describe('an unsynced commit', () => {
+  it('of a larger claim template is told by its size, and not answered with a sync', async () => {
+    const sizedTemplate = '{ metadata: { name: data }, spec: { resources: { requests: { storage: 10Gi } } } }';
+    const files = { ...FILES, [DB]: FILES[DB].replace('{ metadata: { name: data } }', sizedTemplate) };
+    const defaulted = (db) => Object.assign(db.spec.volumeClaimTemplates[0].spec, { volumeMode: 'Filesystem' });
+    expect(messagesOf(await planOf(commit(shop(defaulted, { files }), DB, '10Gi', '20Gi')))).toMatch(
+      /: spec.volumeClaimTemplates\[0\].spec.resources.requests.storage is "10Gi" in the cluster and "20Gi" in Git. First .*--cascade=orphan/,
+    );
+  });
+
+  it.each([
+    ['17.2', true],
+    ['16.4', false],
+  ])('from 16.1 to %s is a risk: %s', async (tag, isRisk) => {
+    const [{ risks }] = (await planOf(commit(shop(), DB, '16.1', tag))).syncChanges;
+    expect(risks.some((risk) => risk.includes('new major version'))).toBe(isRisk);
+  });
+});
+
 describe('what else the sync changes', () => {
   it('is in every report, with its restarts', async () => {
     const project = shop(raiseCache);
@@ -183,7 +385,7 @@ describe('what else the sync changes', () => {
     const report = async (format) => (await project.succeed('plan', `--format=${format}`)).stdout;
     for (const format of ['text', 'markdown', 'sarif', 'junit'])
       expect(await report(format), format).toMatch(/the sync also changes.*agent:1\.1/is);
-    expect(await report('text')).toContain('1 change, 1 pod restart, 1 more with the sync');
+    expect(await report('text')).toContain('1 change, 1 pod restart, the sync changes 1 more object');
     expect(await report('title')).toContain('Restart 1 pod');
   });
 
@@ -359,6 +561,15 @@ describe('a difference that the sync leaves alone', () => {
     const plan = await planOf(project);
     expect(JSON.stringify(project.files('snapshots'))).not.toContain('marmalade');
     expect([reasonsOf(plan), plan.syncChanges]).toEqual([isLeftAlone ? {} : { db: 'sync-differs' }, []]);
+  });
+
+  it.each([
+    [{}, [expect.stringContaining('from 5 members to the 1 in Git')]],
+    [{ spec: ignoring({ jsonPointers: REPLICAS }) }, []],
+  ])("is noted if it is an autoscaler's count that the sync lowers for a while", async (options, notes) => {
+    expect((await planOf(shop((db) => scale(db) && [autoscaler('db')], { files, ...options }))).syncNotes).toEqual(
+      notes,
+    );
   });
 
   it('is a default, a respelt amount, an injected sidecar or a mirrored image', async () => {

@@ -211,6 +211,8 @@ it('has nothing to say of an autoscaler, admission and ignored differences, befo
   expect(await planned(project)).toMatchObject(quiet);
   await project.synth();
   expect(await planned(project)).toMatchObject(quiet);
+  // Argo CD ignores the count, so it is no change that the correction brings.
+  if (!isFlux) expect((await project.trueup('verify')).stdout).not.toContain('spec.replicas would change');
 
   const before = database();
   await synced(project, 'ordinary');

@@ -8,12 +8,12 @@ import { groupOf } from '../../../core/kube/kinds.js';
 import { listAt, mapAt, textAt, timeAt, valueAt } from '../../../core/yaml/location.js';
 import type { NamedApp } from '../../owners/apps.js';
 import { namedBy } from '../../owners/apps.js';
-import type { AppKind } from '../app-kind.js';
+import type { AppKind, ListedResource } from '../app-kind.js';
 import { automation, recreation } from './hazards.js';
 import { argoOrigin } from './origin.js';
 import { applicationSet } from './sets/application-set.js';
 import { APPLICATION, ARGO_TRACKING_ID, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
-import { awaitsPruning, ignoredByArgo, isPrunedByArgo, repositoriesThatSync } from './sync-policy.js';
+import { awaitsPruning, ignoredByArgo, isPrunable, isPrunedByArgo, repositoriesThatSync } from './sync-policy.js';
 
 const sourcesOf = (app: AnyObject | undefined) => argoSourcesOf(app).map(({ source }) => source);
 const remoteOf = (app: AnyObject) => unlessInCluster(valueAt(app, ['spec', 'destination']));
@@ -66,6 +66,8 @@ export const application: AppKind = {
   writesLastApplied: true,
   ignoredIn: ignoredByArgo,
   prunes: isPrunedByArgo,
+  prunesIfAsked: isPrunable,
+  resourcesOf: (app) => resourcesOf(app).filter(({ isHook }) => !isHook),
   isLeftBehind: awaitsPruning,
   syncsOnAnyCommitOf: repositoriesThatSync,
 };
@@ -86,9 +88,18 @@ function trackingAppOf(object: AnyObject, facts: Store): NamedApp | undefined {
 }
 
 function resourceIdsOf(application: AnyObject): string[] {
-  return listAt<Record<string, string | undefined>>(application, 'status', 'resources')
-    .filter(({ requiresPruning }) => !requiresPruning)
-    .map(({ group, version, kind = '', namespace, name = '' }) =>
-      idOf({ apiVersion: group ? `${group}/${version}` : 'v1', kind, namespace, name }),
-    );
+  return resourcesOf(application).flatMap((resource) => (resource.isDropped ? [] : idOf(resource)));
+}
+
+function resourcesOf(application: AnyObject): (ListedResource & { isHook: boolean })[] {
+  return listAt<Record<string, string | undefined>>(application, 'status', 'resources').map(
+    ({ group, version, kind = '', namespace, name = '', requiresPruning, hook }) => ({
+      apiVersion: group ? `${group}/${version}` : 'v1',
+      kind,
+      namespace,
+      name,
+      isDropped: Boolean(requiresPruning),
+      isHook: Boolean(hook),
+    }),
+  );
 }

@@ -47,9 +47,12 @@ export function ignoredByArgo(app: AnyObject, object: AnyObject, site: Site): Ig
   };
 }
 
+export function isPrunable(live: AnyObject): boolean {
+  return !annotationOf(live, SYNC_OPTIONS)?.includes('Prune=false');
+}
+
 export function isPrunedByArgo(app: AnyObject, live: AnyObject): boolean {
-  const isSpared = annotationOf(live, SYNC_OPTIONS)?.includes('Prune=false');
-  return !isSpared && isAutomated(app) && valueAt(app, ['spec', 'syncPolicy', 'automated', 'prune']) === true;
+  return isPrunable(live) && isAutomated(app) && valueAt(app, ['spec', 'syncPolicy', 'automated', 'prune']) === true;
 }
 
 /** An object that has left Git keeps its tracking id until a sync prunes it. */

@@ -13,7 +13,7 @@ import { asFluxSends } from './go-types.js';
 import { helmReleaseOrigin } from './helm-release-origin.js';
 import { HELM_RELEASE, KUSTOMIZATION, KUSTOMIZE_PREFIX } from './kinds.js';
 import { fluxKustomizationOrigin } from './kustomization-origin.js';
-import { ignoredByFlux, isKeptByHelm, isPrunedByKustomization } from './sync-policy.js';
+import { ignoredByFlux, inventoryRefsOf, isKeptByHelm, isPrunedByKustomization } from './sync-policy.js';
 
 const SKIPS = [
   { key: 'ssa', value: 'IfNotPresent' },
@@ -74,6 +74,8 @@ export const helmRelease: AppKind = {
   syncedAt: (app) => lastRunOf(app, 'lastDeployed', 'status', 'deployed'),
   inertiaOf: (_live, built) => hookInertiaOf(built),
   rendersInCluster: true,
+  // Without `--force`, Flux finds the release up to date and leaves a change by hand alone.
+  resyncAdvice: ({ name, namespace }) => `run flux reconcile helmrelease ${name} -n ${namespace} --force`,
   prunes: (_app, live) => !isKeptByHelm(live),
   isLeftBehind: (_app, live) => isKeptByHelm(live),
 };
@@ -90,6 +92,7 @@ function fluxKind(kind: string, prefix: string) {
       namespace: textAt(app, 'spec', 'targetNamespace'),
       release: textAt(app, 'spec', 'releaseName'),
     }),
+    resourcesOf: inventoryRefsOf,
     isSuspended: (app) => valueAt(app, ['spec', 'suspend']) === true,
   } satisfies Partial<AppKind>;
 }

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
-import { isObject, type JsonObject, sha256 } from '../../../core/base/json.js';
+import { isObject, type JsonObject, own, sha256 } from '../../../core/base/json.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { listAt, mapAt, textAt, textsIn, valueAt } from '../../../core/yaml/location.js';
+import { listAt, mapAt, textAt, textsIn, timeAt, valueAt } from '../../../core/yaml/location.js';
+import type { App } from '../../git/apps/app.js';
 import { nameOfApp } from '../../git/apps/app.js';
 import { findBranch, findCheckout } from '../../git/apps/locate.js';
 import { notRendered } from '../../git/apps/not-found.js';
 import { type Origin, partOrMissing } from '../../git/apps/origin.js';
 import { type Declaration, within } from '../../git/apps/place.js';
-import type { ObjectType } from '../../git/apps/platform.js';
 import { platformOf } from '../../git/apps/platform.js';
 import type { Surroundings } from '../../git/apps/surroundings.js';
+import { parseDocuments } from '../../git/repository/tree.js';
 import {
   chartIn,
   distantChart,
@@ -20,12 +21,15 @@ import {
 import { absentFileLayers, fileLayer, packedLayer, parameterLayer } from '../../git/tools/helm/layers.js';
 import type { HelmPart, Layer } from '../../git/tools/helm/part.js';
 import { helmTool } from '../../git/tools/helm/tool.js';
+import type { Packing } from '../../git/tools/tool.js';
 import { finishing } from './post-build.js';
 import { artifactOf, findSource, revisionOf, type SourceRef } from './sources.js';
+import { inventoryRefsOf } from './sync-policy.js';
 import { valuesFrom } from './values-from.js';
 import { postRendersHooks } from './versions.js';
 
-type ReleaseChart = FoundChart & Pick<HelmPart, 'replacesDefaults'> & { readonly layers?: readonly Layer[] };
+type ReleaseChart = FoundChart &
+  Pick<HelmPart, 'replacesDefaults' | 'packing'> & { readonly layers?: readonly Layer[] };
 
 export function helmReleaseOrigin({ value, place }: Declaration, around: Surroundings): Origin {
   const { app } = around;
@@ -52,7 +56,10 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
         ...unreadTargets,
       ],
       parameters,
-      platform: platformOf(app, appliedTypesOf(app.ref?.facts)),
+      platform: platformOf(
+        app,
+        inventoryRefsOf(app.ref?.facts).map(({ apiVersion, kind }) => ({ apiVersion, kind })),
+      ),
       asksCluster: true,
       postRendersHooks: postRendersHooks(spec, app),
       flags: valueAt(spec, ['upgrade', 'disableSchemaValidation']) ? ['--skip-schema-validation'] : [],
@@ -65,13 +72,6 @@ export function helmReleaseOrigin({ value, place }: Declaration, around: Surroun
 /** Helm takes at most 53 characters, so Flux ends a longer name with a digest of it. */
 function shortened(release: string): string {
   return release.length > 53 ? `${release.slice(0, 40)}-${sha256(release).slice(0, 12)}` : release;
-}
-
-function appliedTypesOf(release: AnyObject | undefined): ObjectType[] {
-  return listAt<{ id: string; v: string }>(release, 'status', 'inventory', 'entries').map(({ id, v }) => {
-    const [group, kind = ''] = String(id).split('_').slice(-2);
-    return { apiVersion: group ? `${group}/${v}` : v, kind };
-  });
 }
 
 function chartOf(spec: JsonObject, around: Surroundings): ReleaseChart {
@@ -136,6 +136,7 @@ function chartOfTemplate(
   const valueFiles = artifact.filesAt(inSource);
   if (valueFiles.length < paths.length && !mayBeMissing)
     throw notRendered(`A file under valuesFiles of ${nameOfApp(app)} is missing.`);
+  const earlierFiles = around.partFiles.length;
   around.partFiles.push(...valueFiles);
   if (mayBeMissing) around.optionalFiles.push(...valueFiles);
   const { defaults, ...found } = chartIn(artifact, folder, around);
@@ -153,7 +154,20 @@ function chartOfTemplate(
   return {
     ...found,
     replacesDefaults: !keepsDefaults,
+    packing: seesEdits
+      ? undefined
+      : packingOf(around.partFiles.slice(earlierFiles), artifact.fileAt(folder, 'Chart.yaml'), app),
     defaults: seesEdits && keepsDefaults ? defaults : undefined,
     layers: seesEdits ? layers : layers.map((layer) => ({ ...layer, place: undefined })),
   };
+}
+
+function packingOf(files: readonly string[], versionFile: string | undefined, { ref }: App): Packing | undefined {
+  const last = valueAt(ref?.facts, ['status', 'history', 0]);
+  const installedAt = timeAt(last, 'firstDeployed') ?? timeAt(last, 'lastDeployed');
+  // With `valuesFiles`, Flux adds build metadata to the version.
+  const plain = (version: unknown) => String(version).replace(/^v|\+.*/g, '');
+  const isDeployed = (content: Buffer) =>
+    plain(own(parseDocuments(content).find(isObject), 'version')) === plain(own(last, 'chartVersion'));
+  return versionFile && installedAt !== undefined ? { files, versionFile, isDeployed, installedAt } : undefined;
 }

@@ -1,6 +1,6 @@
 import { stepsOfPointer } from '../../../core/base/json.js';
 import { annotationOf } from '../../../core/kube/annotations.js';
-import type { AnyObject } from '../../../core/kube/identity.js';
+import type { AnyObject, ObjectRef } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import { isSelectedBy } from '../../../core/kube/selector.js';
 import { listAt, valueAt } from '../../../core/yaml/location.js';
@@ -43,4 +43,13 @@ export function isPrunedByKustomization(app: AnyObject, live: AnyObject): boolea
 /** A snapshot has only the key of this annotation, but `keep` is its one value. */
 export function isKeptByHelm(live: AnyObject): boolean {
   return annotationOf(live, 'helm.sh/resource-policy') !== undefined;
+}
+
+/** An entry's id is `namespace_name_group_kind`, with `__` for a colon in the name. */
+export function inventoryRefsOf(app: AnyObject | undefined): ObjectRef[] {
+  return listAt<{ id: string; v: string }>(app, 'status', 'inventory', 'entries').map(({ id, v }) => {
+    const [, namespace, name = '', group, kind = ''] = /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(String(id)) ?? [];
+    const apiVersion = group ? `${group}/${v}` : String(v);
+    return { apiVersion, kind, namespace: namespace || undefined, name: name.replaceAll('__', ':') };
+  });
 }

@@ -11,6 +11,7 @@ import { refuse } from '../../delivery.js';
 import { unsyncedOf } from '../../target.js';
 import { nameOfApp } from '../apps/app.js';
 import { type Build, builtFor } from '../build/renderer.js';
+import { resyncAdviceOf } from '../sync/inertia.js';
 import { mayBePatched } from '../tools/kustomize/patched-keys.js';
 import type { GitCorrection } from './git-correction.js';
 import type { Subject } from './subject.js';
@@ -43,7 +44,7 @@ function disagreement(one: Case): Refusal | undefined {
       (touches(differences, change.path) && !differsOnlyInText(change, one)) ||
       hidesEntries(change.path, synced, start.asBuilt.committed),
   );
-  const message = `${builtWithout(one)}, and that build does not have the live ${listPaths(changes)}, or the list around it. Sync the app or, if that input sets the field, change it there.`;
+  const message = `${builtWithout(one)}, and that build does not have the live ${listPaths(changes)}, or the list around it. If that input sets the field, change it there. Otherwise ${resyncAdviceOf(one.app)}.`;
   return refuse(changes, 'not-rendered', message);
 }
 
@@ -101,6 +102,6 @@ function unfaithfulCopy({ app, target, built, build, start, fresh, siblings }: C
       .map(({ from, to }) => `${idOf(live)} runs ${from}, and the copy gives ${to}`);
   });
   if (!difference) return undefined;
-  const message = `${nameOfApp(app)} installs ${listOf(approximated)}. The copy in trueup.yaml has another version, and does not build what runs: ${difference}. Sync the app, or list a copy of that version under charts.`;
+  const message = `${nameOfApp(app)} installs ${listOf(approximated)}. The copy in trueup.yaml has another version, and does not build what runs: ${difference}. List a copy of that version under charts, or ${resyncAdviceOf(app)}.`;
   return refuse(fresh, 'not-rendered', message);
 }

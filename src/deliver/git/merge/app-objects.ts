@@ -1,9 +1,11 @@
 import { NotInSnapshot } from '../../../cluster/store/omissions.js';
 import { fieldOwnersOf } from '../../../core/kube/field-owners.js';
+import { withField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { refOf } from '../../../core/kube/identity.js';
 import { kindOf } from '../../../core/kube/kinds.js';
-import { AUTOSCALER, ROLLING_KINDS } from '../../../core/kube/workloads.js';
+import { redact } from '../../../core/kube/redact.js';
+import { AUTOSCALER } from '../../../core/kube/workloads.js';
 import { mapAt } from '../../../core/yaml/location.js';
 import { ORIGIN_KINDS } from '../../owners/facts.js';
 import type { Owner } from '../../owners/owner.js';
@@ -14,7 +16,7 @@ import { compileSiblings } from '../workshop.js';
 
 /** Finds the live objects of apps in one cluster. What it looks up, a snapshot keeps. */
 export class AppObjects {
-  /** The kinds of which the state does not tell whether it has an app's object. */
+  /** The kinds of the built objects that could not be compared. */
   readonly unknownKinds = new Set<string>();
   private readonly siblingsOf: (owner: Owner) => AnyObject[];
 
@@ -22,12 +24,11 @@ export class AppObjects {
     this.siblingsOf = compileSiblings(cluster);
   }
 
-  /** `absent` only if the state shows that there is no such object. */
-  find(built: AnyObject): AnyObject | 'absent' | undefined {
+  /** `absent` only if the state shows that there is no such object. `synced` is the build of its last sync. */
+  find(built: AnyObject, synced = built): AnyObject | 'absent' | undefined {
     const { store } = this.cluster;
     const [ref, kind] = [refOf(built), kindOf(built)];
-    // A snapshot has only a few facts of an app, and nothing of a Secret that could be compared.
-    if (ORIGIN_KINDS.includes(kind) || kind === 'Secret' || kind === AUTOSCALER) return undefined;
+    if (!isComparable(kind)) return undefined;
     try {
       // Only the cluster knows which custom kinds have no namespace.
       const found = store.find(ref) ?? store.find({ ...ref, namespace: undefined });
@@ -36,8 +37,17 @@ export class AppObjects {
     } catch (error) {
       if (!(error instanceof NotInSnapshot)) throw error;
     }
-    if (ROLLING_KINDS.some((one) => one === kind)) this.unknownKinds.add(kind);
-    return undefined;
+    return kind === 'PersistentVolumeClaim' ? this.sketchedClaim(redact(synced)) : undefined;
+  }
+
+  /** A claim's manifest with what its sketch shows. Little else of a claim can be changed in the cluster. */
+  private sketchedClaim(claim: AnyObject): AnyObject | 'absent' | undefined {
+    const { sketches } = this.cluster.store;
+    const { name, namespace, annotations } = claim.metadata;
+    const sketch = sketches.get('PersistentVolumeClaim', name, namespace);
+    if (!sketch) return sketches.knows('PersistentVolumeClaim', namespace) ? 'absent' : undefined;
+    const marked = withField(claim, ['metadata', 'annotations'], { ...sketch.sparing, ...annotations });
+    return sketch.size ? withField(marked, ['spec', 'resources', 'requests', 'storage'], sketch.size) : marked;
   }
 
   /** The workloads in the state that an app deploys. */
@@ -59,4 +69,9 @@ export class AppObjects {
       this.cluster.store.filter(AUTOSCALER, scales).length > 0
     );
   }
+}
+
+/** A snapshot has only a few facts of an app or an autoscaler, and nothing of a Secret that could be compared. */
+export function isComparable(kind: string): boolean {
+  return !ORIGIN_KINDS.includes(kind) && kind !== 'Secret' && kind !== AUTOSCALER;
 }

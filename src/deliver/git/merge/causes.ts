@@ -22,6 +22,8 @@ export interface Evidence {
   readonly live: AnyObject;
   /** The object as the files of its app's last sync build it. Undefined if those files are not known. */
   readonly synced?: AnyObject;
+  /** The fields that Git has changed since then, redacted ones too. */
+  readonly committed: readonly FieldPath[];
   /** The manifest that the controller has last sent, if the object has a copy. Its free text is redacted. */
   readonly applied?: AnyObject;
   /** The app was built without some input, which may override any value. */
@@ -71,6 +73,8 @@ export function isMisbuilt(difference: Caused, built: AnyObject, evidence: Evide
 
 function causeOf(difference: Difference, built: AnyObject, { live, synced, applied, isPartial }: Evidence): Cause {
   const { path, from, to } = difference;
+  // `kubectl scale` leaves a count of 0 without an owner, so it would pass for a webhook's work.
+  if (from === 0 && formatPath(path) === 'spec.replicas' && getField(synced, path) !== 0) return 'hand';
   if (synced && !agreeIn(path, built, synced)) return 'commit';
   const owners = fieldOwnersOf(live);
   if (owners?.isTaken(path) && !owners.isSent(path)) return 'hand';
@@ -112,18 +116,15 @@ function isOwned(path: FieldPath, owners: FieldOwners): boolean {
 }
 
 /** Hidden text cannot be compared. But Git tells if a commit has changed it, and its owner if a person has. */
-function hiddenChangesOf(built: AnyObject, { live, synced }: Evidence): Caused[] {
+function hiddenChangesOf(built: AnyObject, { live, committed }: Evidence): Caused[] {
   const owners = fieldOwnersOf(live);
-  const committed = synced ? unmetIn(synced, built) : [];
-  const taken = owners?.isExact
-    ? fieldsOf(built).filter(({ path }) => owners.isTaken(path) && !owners.isSent(path))
-    : [];
+  const byGit = committed.map((path) => ({ path, to: getField(built, path), cause: 'commit' as const }));
+  const byHand = (owners ? fieldsOf(built) : [])
+    .filter(({ path }) => owners?.isChanged(path) && !touches(byGit, path))
+    .map((one) => ({ ...one, cause: 'hand' as const }));
   const isHiddenAt = (path: FieldPath) =>
     hasHiddenText(getField(live, path)) || path.some((_, i) => isLeftOut(getField(live, path.slice(0, i))));
-  return [
-    ...committed.map((one) => ({ ...one, cause: 'commit' as const })),
-    ...taken.filter(({ path }) => !touches(committed, path)).map((one) => ({ ...one, cause: 'hand' as const })),
-  ]
+  return [...byGit, ...byHand]
     .filter(({ path }) => isHiddenAt(path))
     .map((one) => ({ ...one, from: getField(live, one.path) ?? LEFT_OUT }));
 }

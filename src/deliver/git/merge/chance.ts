@@ -71,5 +71,8 @@ export function harmOfRenewing(
   return {
     deed: `replace ${keys} of ${idOf(secret)}, which its chart makes up anew with each render${orFail}`,
     differences: [],
+    // Once the chart is given a Secret, it no longer builds its own, and a sync may prune that.
+    remedy:
+      'First copy that Secret under another name, and commit values that give the chart the copy as its existing Secret.',
   };
 }

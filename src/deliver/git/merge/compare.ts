@@ -1,25 +1,29 @@
-import { unique } from '../../../core/base/collections.js';
-import { annotationOf, HOOK_ANNOTATIONS } from '../../../core/kube/annotations.js';
+import { replicasOf } from '../../../cluster/store/rollout.js';
+import { equal } from '../../../core/base/json.js';
+import { count } from '../../../core/base/words.js';
+import { hasHookAnnotation } from '../../../core/kube/annotations.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { fieldOwnersOf } from '../../../core/kube/field-owners.js';
 import { formatPath, getField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { idOf } from '../../../core/kube/identity.js';
+import { idOf, isKind } from '../../../core/kube/identity.js';
+import { kindOf } from '../../../core/kube/kinds.js';
 import { LEFT_OUT } from '../../../core/kube/left-out.js';
 import { redact } from '../../../core/kube/redact.js';
+import { claimVolumesOf } from '../../../core/kube/workloads.js';
 import { touches } from '../../../core/plan/change.js';
 import { appKindOf } from '../../controllers/catalog.js';
-import type { IgnoredFields } from '../../controllers/ignored-fields.js';
 import type { Delivery } from '../../delivery.js';
-import { harmOfPruning, harmOfSync } from '../../guards/sync-harm.js';
+import { harmOfSync } from '../../guards/sync-harm.js';
 import { lastAppliedOf } from '../../owners/owner.js';
-import type { SideChange } from '../../side-change.js';
-import { MADE_UP } from '../../side-change.js';
+import type { AppSync, SideChange } from '../../side-change.js';
+import { MADE_UP, wholeChange } from '../../side-change.js';
 import type { App } from '../apps/app.js';
+import { nameOfApp } from '../apps/app.js';
 import type { Build } from '../build/renderer.js';
 import { builtFor } from '../build/renderer.js';
 import { differencesIn, isHookRun } from '../proof/shifts.js';
-import { objectInertiaOf } from '../sync/inertia.js';
+import { ignoredIn, objectInertiaOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
 import type { AppObjects } from './app-objects.js';
 import type { Caused, Evidence } from './causes.js';
@@ -27,6 +31,10 @@ import { differencesOf } from './causes.js';
 import type { Chance } from './chance.js';
 import { harmOfRenewing } from './chance.js';
 import { commitLabelChangesOf } from './commit-labels.js';
+import type { Packed } from './packed.js';
+import { withoutUnpacked } from './packed.js';
+import { pruningOf } from './pruning.js';
+import { unmetIn } from './unmet.js';
 
 /** An app whose sync this run's edits, or earlier ones, bring about. */
 export interface Comparison {
@@ -36,6 +44,9 @@ export interface Comparison {
   readonly build: Build;
   /** Its build from the files of its last sync, if those are known. */
   readonly synced?: Build;
+  /** No manifest has been deleted since then, so `synced` has all that the app had. */
+  readonly isPastWhole: boolean;
+  readonly packed?: Packed;
   readonly chance: Chance;
   readonly commitFields: ReadonlyMap<string, readonly Difference[]>;
   /** The top of the repository. */
@@ -44,24 +55,31 @@ export interface Comparison {
   deliveryTo(live: AnyObject): Delivery | undefined;
 }
 
-/** All that a sync of the app changes besides what is planned, object by object. */
-export function sideChangesOf(comparison: Comparison): SideChange[] {
-  const { app, build, synced, objects } = comparison;
-  const built = [...build.objects.values()].flatMap((one) => changeOfBuilt(one, comparison) ?? []);
-  if (build.origin.unread.length > 0) return built;
-
-  const earlier = [...(synced?.objects ?? [])].flatMap(([id, { object }]) => {
-    const live = build.objects.has(id) || isHookRun(object) ? undefined : objects.find(object);
-    return typeof live === 'object' ? [live] : [];
-  });
-  const pruned = unique([...earlier, ...objects.workloadsOf(app)]).filter(
-    (live) => !builtFor(live, build) && app.ref?.facts && appKindOf(app.ref).prunes(app.ref.facts, live),
-  );
-  const { operated } = objects.cluster.store;
-  return [
-    ...built,
-    ...pruned.map((live) => ({ ...whole(live, 'deleted'), harm: harmOfPruning(live, operated.of(live)) })),
+/** All that a sync of the app changes besides what is planned, object by object, and what the plan has to say of it. */
+export function effectsOf(comparison: Comparison): Pick<AppSync, 'sideChanges' | 'notes'> {
+  const { app, build, packed } = comparison;
+  const built = [...build.objects.values()];
+  const { deleted, possible } = pruningOf(comparison);
+  const changes = [...built.flatMap((one) => changeOfBuilt(one, comparison) ?? []), ...deleted];
+  const sideChanges = changes.flatMap((change) => (packed ? (withoutUnpacked(change, packed) ?? []) : change));
+  const notes = [
+    ...possible.map(({ deed }) => `A sync of ${nameOfApp(app)} with pruning may ${deed}.`),
+    ...built.flatMap(({ object }) => autoscalingNote(object, comparison) ?? []),
+    ...(packed && !equal(changes, sideChanges)
+      ? [`${packed.why} So the plan leaves those changes out. ${packed.advice}`]
+      : []),
   ];
+  return { sideChanges, notes };
+}
+
+/** An autoscaler's count is no difference, but a sync still sets the one in Git until the autoscaler acts again. */
+function autoscalingNote(object: AnyObject, { app, objects, build }: Comparison): string | undefined {
+  const inGit = isKind(object, 'StatefulSet') ? object.spec?.replicas : undefined;
+  const live = inGit === undefined ? undefined : objects.find(object);
+  if (typeof live !== 'object' || claimVolumesOf(live).length === 0 || !(Number(inGit) < replicasOf(live)))
+    return undefined;
+  if (!objects.isAutoscaled(live, build) || ignoredIn(live, app)?.has(['spec', 'replicas'])) return undefined;
+  return `The sync scales ${idOf(live)}, which keeps data, from ${count(replicasOf(live), 'member')} to the ${inGit} in Git, until its autoscaler acts again.`;
 }
 
 export function evidenceOn(
@@ -76,26 +94,22 @@ export function evidenceOn(
   return {
     live,
     synced: earlier && redact(earlier.object),
+    committed: earlier ? unmetIn(earlier.object, built.object).map(({ path }) => path) : [],
     applied: typeof applied === 'object' ? applied : undefined,
     isPartial: built.unread.length > 0,
   };
 }
 
-export function ignoredIn(object: AnyObject, { ref, site }: App): IgnoredFields | undefined {
-  return ref?.facts && appKindOf(ref).ignoredIn?.(ref.facts, object, site);
-}
-
 function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undefined {
-  const { app, objects, chance, build } = comparison;
+  const { app, objects, chance, build, synced } = comparison;
   const { object } = built;
   if (isHookRun(object)) return undefined;
-  const found = objects.find(object);
+  const found = objects.find(object, synced && builtFor(object, synced)?.object);
   const live = typeof found === 'object' ? found : undefined;
   if (objectInertiaOf(app, live ?? object, object)) return undefined;
-  if (found === 'absent') {
-    const isHook = HOOK_ANNOTATIONS.some((key) => annotationOf(object, key));
-    return isHook || built.unread.length > 0 ? undefined : whole(object, 'created');
-  }
+  const isHook = hasHookAnnotation(object);
+  if (found === 'absent') return isHook || built.unread.length > 0 ? undefined : wholeChange(object, 'created');
+  if (!found && !isHook) objects.unknownKinds.add(kindOf(object));
 
   const ignored = ignoredIn(live ?? object, app);
 
@@ -107,7 +121,11 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
     )
     .map(({ path }) => ({ path, from: LEFT_OUT, to: MADE_UP }));
   if (!live) {
-    const change = { ...whole(object, 'changed'), differences: renewed, harm: harmOfRenewing(object, renewed, chance) };
+    const change = {
+      ...wholeChange(object, 'changed'),
+      differences: renewed,
+      harm: harmOfRenewing(object, renewed, chance),
+    };
     return renewed.length > 0 ? change : undefined;
   }
 
@@ -121,7 +139,8 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
     touches(random, path) ||
     touches(ofCommit, path) ||
     ignored?.has(path) ||
-    (formatPath(path) === 'spec.replicas' && objects.isAutoscaled(live, build));
+    // An autoscaler leaves a workload alone that someone has stopped.
+    (formatPath(path) === 'spec.replicas' && replicasOf(live) > 0 && objects.isAutoscaled(live, build));
   const differences = [
     ...differencesOf(redact(object), evidenceOn(live, built, comparison)).filter((one) => !isAccountedFor(one)),
     ...renewed,
@@ -133,8 +152,4 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
   const operated = objects.cluster.store.operated.of(live);
   const harm = harmOfSync(live, differences, operated);
   return { object: live, fate: 'changed', differences, planned: planned?.desired ?? live, operated, harm };
-}
-
-function whole(object: AnyObject, fate: SideChange['fate']): SideChange {
-  return { object, fate, differences: [], planned: object };
 }

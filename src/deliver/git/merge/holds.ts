@@ -3,7 +3,8 @@ import { listOf } from '../../../core/base/words.js';
 import type { Difference } from '../../../core/kube/diff.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
-import { idOf, isKind } from '../../../core/kube/identity.js';
+import { idOf } from '../../../core/kube/identity.js';
+import { leavesBetween } from '../../../core/kube/leaves.js';
 import { redact } from '../../../core/kube/redact.js';
 import { listPaths, touches } from '../../../core/plan/change.js';
 import type { Hold } from '../../../core/plan/plan.js';
@@ -16,24 +17,27 @@ import type { App } from '../apps/app.js';
 import { nameOfApp } from '../apps/app.js';
 import { builtFor } from '../build/renderer.js';
 import type { GitCorrection } from '../correction/git-correction.js';
+import { ignoredIn, resyncAdviceOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
 import type { Evidence } from './causes.js';
 import { differencesOf, isMisbuilt } from './causes.js';
 import type { Comparison } from './compare.js';
-import { ignoredIn } from './compare.js';
+import { mayBeStoredAs } from './unmet.js';
 
 /** Holds the edits that would bring about a harmful sync. */
 export function harmHold(app: App, sideChanges: readonly SideChange[]): Hold | undefined {
   const change = sideChanges.find(({ harm }) => harm);
   if (!change?.harm) return undefined;
-  const { deed, differences } = change.harm;
-  const values = differences.map((one) => describe(change.object, one, 'Git'));
-  const remedy = isKind(change.object, 'Secret')
-    ? 'First commit values that give the chart an existing Secret with the password that is in use.'
-    : change.fate === 'deleted'
-      ? 'First put it back into Git or, if you mean that, sync the app.'
-      : `${listOf(values)}. First commit what the cluster has or, if Git is right, sync the app.`;
-  const message = `An edit makes ${nameOfApp(app)} sync, and that would also ${deed}${values.length > 0 ? ':' : '.'} ${remedy}`;
+  const { deed, differences, remedy } = change.harm;
+  const values = differences.flatMap((one) => describe(change.object, one, 'Git'));
+  const usual =
+    change.fate === 'deleted'
+      ? `First put it back into Git or, if you mean that, ${resyncAdviceOf(app)}.`
+      : values.length > 0
+        ? `First commit what the cluster has or, if Git is right, ${resyncAdviceOf(app)}.`
+        : // Hidden values cannot be compared, so only a sync shows that Git and the cluster agree again.
+          `First make sure that Git has the value that is in use, and ${resyncAdviceOf(app)}.`;
+  const message = `An edit makes ${nameOfApp(app)} sync, and that would also ${deed}${values.length > 0 ? `: ${listOf(values)}` : ''}. ${remedy ?? usual}`;
   return { reason: 'sync-differs', message };
 }
 
@@ -55,8 +59,8 @@ export function misbuiltHold(
   const wrong = differencesOf(object, evidence).filter(
     (one) => touches(fresh, one.path) && isMisbuilt(one, object, evidence),
   );
-  const values = listOf(wrong.map((one) => describe(target.live, one, "trueup's build")));
-  const message = `${nameOfApp(app)} has synced these files, but ${values}. So the app is built in some other way, or someone has changed the field. Sync the app, or make the change by hand.`;
+  const values = listOf(wrong.flatMap((one) => describe(target.live, one, "trueup's build")));
+  const message = `${nameOfApp(app)} has synced these files, but ${values}. So the app is built in some other way, or someone has changed the field. Make the change by hand, or ${resyncAdviceOf(app)}.`;
   return refuse(
     fresh.filter(({ path }) => touches(wrong, path)),
     'not-rendered',
@@ -76,8 +80,15 @@ export function unbuiltHold({ app, objects, build, synced }: Comparison): Hold |
   return missing && { reason: 'not-rendered', message };
 }
 
-function describe(object: AnyObject, difference: Difference, other: string): string {
-  const { path, from, to } = shownDifference(object, difference);
+/** A list that is replaced whole, such as the claim templates, is told by the values in it that differ. */
+function describe(object: AnyObject, difference: Difference, other: string): string[] {
+  const whole = shownDifference(object, difference);
+  const leaves = Array.isArray(whole.to)
+    ? leavesBetween(whole.from, whole.to).filter(({ from, to }) => !mayBeStoredAs(to, from))
+    : [];
   const show = (value: unknown) => (value === undefined ? 'unset' : isObject(value) ? 'set' : JSON.stringify(value));
-  return `${formatPath(path)} is ${show(from)} in the cluster and ${show(to)} in ${other}`;
+  return (leaves.length > 0 ? leaves : [{ ...whole, within: [] }]).map(({ within, from, to }) => {
+    const path = [...whole.path, ...within.map((step) => (typeof step === 'number' ? { step } : step))];
+    return `${formatPath(path)} is ${show(from)} in the cluster and ${show(to)} in ${other}`;
+  });
 }

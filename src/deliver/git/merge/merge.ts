@@ -24,9 +24,10 @@ import type { Evidence } from './causes.js';
 import { admittedTolerations } from './causes.js';
 import { chanceIn } from './chance.js';
 import type { Comparison } from './compare.js';
-import { evidenceOn, sideChangesOf } from './compare.js';
+import { effectsOf, evidenceOn } from './compare.js';
 import { harmHold, ignoredHold, misbuiltHold, unbuiltHold } from './holds.js';
 import { commitFieldsOf } from './next-commit.js';
+import { compilePacked, unpackedHold } from './packed.js';
 
 /** What the check of a merge makes of the deliveries. */
 export interface Merged {
@@ -34,7 +35,7 @@ export interface Merged {
   readonly holds: ReadonlyMap<Target, Refusal>;
   /** The deliveries, each with the syncs that it brings about. */
   readonly deliveries: ReadonlyMap<Target, Delivery>;
-  /** For each cluster, the kinds of workload that an app builds and that its state does not cover. */
+  /** For each cluster, the kinds that an app builds and that could not be compared. */
   readonly unknownKinds: ReadonlyMap<ClusterTargets, ReadonlySet<string>>;
 }
 
@@ -73,6 +74,7 @@ export async function checkMerge(
   const byLive = new Map(planned.map(({ correction, delivery }) => [correction.target.live, delivery]));
   const finders = new Map(workshop.clusters.map((cluster) => [cluster, new AppObjects(cluster)]));
   const { renderer } = workshop;
+  const packedOf = compilePacked(renderer);
 
   const checked = await Promise.all(
     (await syncingApps(planned, found, workshop)).map(async ({ app, cluster, causes }) => {
@@ -87,23 +89,30 @@ export async function checkMerge(
         objects: finders.get(cluster) as AppObjects,
         build,
         synced: synced?.failures.length === 0 ? synced : undefined,
+        isPastWhole: !past?.lacksFiles,
+        packed: await packedOf(app, found.tree),
         commitFields: await commitFieldsOf(app, found.tree, renderer),
         chance: await chanceIn(app, found.tree, renderer),
         top: renderer.repository.top,
         deliveryTo: (live) => byLive.get(live),
       };
-      return { comparison, causes, unedited, isPastWhole: !past?.lacksFiles };
+      return { comparison, causes, unedited };
     }),
   );
 
   const holds = new Map<Target, Refusal>();
-  for (const { comparison, causes, unedited, isPastWhole } of checked) {
-    const { app, build } = comparison;
-    // What a failed part would have built must not pass for deleted.
+  for (const { comparison, causes, unedited } of checked) {
+    const { app, build, isPastWhole, packed } = comparison;
     const isWhole = build.failures.length === 0;
-    const sideChanges = sideChangesOf(comparison).filter(({ fate }) => isWhole || fate !== 'deleted');
+    const { sideChanges, notes } = effectsOf(comparison);
     const objects = [...build.objects.values()].map(({ object }) => object);
-    const sync: AppSync = { app: nameOfApp(app), sideChanges, objects, isSuspended: suspensionOf(app) !== undefined };
+    const sync: AppSync = {
+      app: nameOfApp(app),
+      sideChanges,
+      notes,
+      objects,
+      isSuspended: suspensionOf(app) !== undefined,
+    };
     const ofApp = (isWhole && isPastWhole ? unbuiltHold(comparison) : undefined) ?? harmHold(app, sideChanges);
 
     for (const { correction } of causes) {
@@ -112,6 +121,7 @@ export async function checkMerge(
       const evidence = built && evidenceOn(target.live, built, comparison);
       const hold =
         ignoredHold(correction) ??
+        (packed && unpackedHold(correction, packed)) ??
         (ofApp && refuse(fresh, ofApp.reason, ofApp.message)) ??
         (built && evidence && misbuiltHold(correction, built, evidence));
       if (hold && !holds.has(target)) holds.set(target, hold);

@@ -9,6 +9,8 @@ import type { GitCorrection } from '../correction/git-correction.js';
 
 const IN_GIT =
   'Git has nothing to correct, and no sync is on its way, so a webhook, a controller or a person has set the live value. Change it there.';
+const UNPACKED =
+  'Git has nothing to correct, and no sync is on its way. If its chart has changed without a new version, raise that version. Otherwise a webhook, a controller or a person has set the live value, so change it there.';
 const ONLY_LIVE =
   "Its app's files do not have that part of it, so a webhook, a controller or a person has added it. Change it there.";
 
@@ -22,5 +24,5 @@ export function driftOf(correction: GitCorrection | undefined, intent: Intent): 
   const changes = changesOf(intent, target.live).filter(({ path }) => !touches(fresh, path));
   const isOnlyLive = ({ path }: Change) =>
     itemsOn(path).some((item) => getField(target.live, item) && !getField(built.object, item));
-  return refuse(changes, 'drifted', changes.every(isOnlyLive) ? ONLY_LIVE : IN_GIT);
+  return refuse(changes, 'drifted', changes.every(isOnlyLive) ? ONLY_LIVE : built.part.packing ? UNPACKED : IN_GIT);
 }

@@ -1,5 +1,6 @@
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { appKindOf } from '../../controllers/catalog.js';
+import type { IgnoredFields } from '../../controllers/ignored-fields.js';
 import type { App } from '../apps/app.js';
 import { lineageOf, nameOfApp } from '../apps/app.js';
 import { hookInertiaOf } from '../tools/helm/hooks.js';
@@ -18,4 +19,13 @@ export function suspensionOf(app: App): string | undefined {
 export function objectInertiaOf({ ref }: App, live: AnyObject, built: AnyObject): string | undefined {
   // A pipeline under `sources` is taken to run `helm upgrade`.
   return ref ? appKindOf(ref).inertiaOf?.(live, built) : hookInertiaOf(built);
+}
+
+/** How to have all of an app applied again, as part of a sentence. */
+export function resyncAdviceOf({ ref }: App): string {
+  return (ref && appKindOf(ref).resyncAdvice?.(ref)) ?? 'sync the app';
+}
+
+export function ignoredIn(object: AnyObject, { ref, site }: App): IgnoredFields | undefined {
+  return ref?.facts && appKindOf(ref).ignoredIn?.(ref.facts, object, site);
 }

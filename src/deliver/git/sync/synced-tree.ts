@@ -53,7 +53,7 @@ export function compileSyncedTrees(repository: Repository, readers: Readers): (a
 }
 
 /** Asks Git each question about a checkout's past only once. */
-class PastCommits {
+export class PastCommits {
   private log?: { commit: string; time: number }[];
 
   private readonly contents = new Map<string, Buffer>();
@@ -63,14 +63,21 @@ class PastCommits {
   /** Times are in seconds. A commit in the very second of a sync counts as later, unless the app needs its files. */
   commitAt(time: number | undefined, files: readonly string[]): string | undefined {
     if (time === undefined) return undefined;
-    this.log ??= askGit(this.top, 'log', '--first-parent', '--format=%H %ct').map((line) => {
-      const [commit = '', seconds] = line.split(' ');
-      return { commit, time: Number(seconds) * 1000 };
-    });
+    this.log ??= this.commitsTo([]);
     const before = this.log.find((entry) => entry.time < time)?.commit;
     const latest = this.log.find((entry) => entry.time <= time)?.commit;
     const hasFiles = before && (before === latest || files.every((file) => this.contentAt(before, file).length > 0));
     return hasFiles ? before : latest;
+  }
+
+  /** The commits that have changed some paths or, without paths, all commits. The latest comes first. */
+  commitsTo(paths: readonly string[]): { commit: string; time: number }[] {
+    return askGit(this.top, '--literal-pathspecs', 'log', '--first-parent', '--format=%H %ct', '--', ...paths).map(
+      (line) => {
+        const [commit = '', seconds] = line.split(' ');
+        return { commit, time: Number(seconds) * 1000 };
+      },
+    );
   }
 
   readonly changedSince = memoized((commit: string) => filesChangedSince(this.top, commit));

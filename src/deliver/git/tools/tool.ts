@@ -83,6 +83,18 @@ export interface Part {
   readonly forcedNamespace?: string;
   /** The charts, each with its version, that the build has only as a copy of another version. */
   readonly approximated?: readonly string[];
+  readonly packing?: Packing;
+}
+
+/** The controller has packed some files of a checkout, and reads them again only when a version changes. */
+export interface Packing {
+  readonly files: readonly string[];
+  /** The one of them that has the version. */
+  readonly versionFile: string;
+  /** Whether a content of that file has the version that is deployed. */
+  isDeployed(content: Buffer): boolean;
+  /** When the app was installed, in milliseconds. They were packed no earlier. */
+  readonly installedAt: number;
 }
 
 export interface Rendered {

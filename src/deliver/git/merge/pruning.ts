@@ -1,0 +1,50 @@
+import { uniqueBy } from '../../../core/base/collections.js';
+import { hasHookAnnotation } from '../../../core/kube/annotations.js';
+import type { AnyObject } from '../../../core/kube/identity.js';
+import { idOf } from '../../../core/kube/identity.js';
+import { appKindOf } from '../../controllers/catalog.js';
+import type { SyncHarm } from '../../guards/sync-harm.js';
+import { harmOfPruning } from '../../guards/sync-harm.js';
+import type { SideChange } from '../../side-change.js';
+import { wholeChange } from '../../side-change.js';
+import { builtFor } from '../build/renderer.js';
+import { isHookRun } from '../proof/shifts.js';
+import type { Comparison } from './compare.js';
+
+/** What a sync does to the objects that have left Git. */
+export interface Pruning {
+  readonly deleted: readonly SideChange[];
+  /** The harm that a sync may do, if someone asks for pruning or if no annotation that we cannot see prevents it. */
+  readonly possible: readonly SyncHarm[];
+}
+
+/** Judges all that the app has had and no longer builds, also of kinds that the state lacks. */
+export function pruningOf({ app, build, synced, isPastWhole, objects }: Comparison): Pruning {
+  const { ref } = app;
+  // What a failed part or an unread input would have built must not pass for deleted.
+  if (!ref?.facts || build.failures.length + build.origin.unread.length > 0) return { deleted: [], possible: [] };
+  const [kind, facts] = [appKindOf(ref), ref.facts];
+  const wasNeverBuilt = (object: AnyObject) => synced !== undefined && isPastWhole && !builtFor(object, synced);
+  const listed = kind.resourcesOf(facts).flatMap(({ apiVersion, kind, namespace, name, isDropped }) => {
+    const object = { apiVersion, kind, metadata: { namespace, name }, spec: {} };
+    if (synced && builtFor(object, synced)) return [];
+    // The controller's build may have more than ours, such as the CRDs that a chart keeps outside its templates.
+    return kind === 'CustomResourceDefinition' || (!isDropped && wasNeverBuilt(object)) ? [] : object;
+  });
+  const earlier = [...(synced?.objects.values() ?? [])].map(({ object }) => object);
+  const gone = [...listed, ...earlier, ...objects.workloadsOf(app)].filter((object) => !builtFor(object, build));
+  const users = [...build.objects.values()].map(({ object }) => object);
+
+  const [deleted, possible]: [SideChange[], SyncHarm[]] = [[], []];
+  for (const known of uniqueBy(gone, idOf)) {
+    const found = objects.find(known);
+    const object = found ?? known;
+    if (object === 'absent' || isHookRun(object) || hasHookAnnotation(object)) continue;
+    const harm = harmOfPruning(object, users, found && objects.cluster.store.operated.of(object));
+    // One that has outlived a sync may have an annotation that spares it.
+    const isCertain = kind.prunes(facts, object) && (found || !wasNeverBuilt(object));
+    if (isCertain) deleted.push({ ...wholeChange(object, 'deleted'), harm });
+    else if (harm && kind.prunesIfAsked?.(object)) possible.push(harm);
+  }
+  return { deleted, possible };
+}
