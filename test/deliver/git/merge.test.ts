@@ -231,12 +231,12 @@ describe('an object that has left Git', () => {
   });
 
   it.each([
-    ['Secret', 'secretRef'],
-    ['ConfigMap', 'configMapRef'],
-  ])('holds the edit if it is a %s in use, until the pods use a copy', async (kind, key) => {
+    ['Secret', 'secretRef', {}],
+    ['ConfigMap', 'configMapRef', PRUNING],
+  ])('holds the edit if it is a %s in use, until the pods use a copy', async (kind, key, spec) => {
     const files = withMore(manifest(kind, 'login'));
     files[DB] = files[DB].replace('env: [', `envFrom: [{ ${key}: { name: login, optional: true } }]\n          env: [`);
-    const project = shop(undefined, { files, spec: PRUNING }).write({ [MORE]: '# moved\n' });
+    const project = shop(undefined, { files, spec }).write({ [MORE]: '# moved\n' });
     expect(messagesOf(await planOf(project))).toMatch(
       /^sync-differs: .*still used by StatefulSet\/shop\/db.*another name/,
     );

@@ -75,3 +75,11 @@ it('says how to make Flux take back a change by hand', async () => {
     { message: expect.stringContaining('run flux reconcile helmrelease db -n shop --force') },
   ]);
 });
+
+it('does not promise an edit that is written and waits for a new version', async () => {
+  const project = committed(released(), { ...DNS, [TEMPLATE]: WITH_VALUE, [ABOUT]: about('0.1.1') });
+  await project.synth();
+  expect((await project.write({ [ABOUT]: about('0.1.0') }).plan()).changes).toMatchObject([
+    { restarts: 0, notes: expect.arrayContaining([expect.stringContaining('dnsPolicy will not arrive')]) },
+  ]);
+});

@@ -27,7 +27,7 @@ import type { Comparison } from './compare.js';
 import { effectsOf, evidenceOn } from './compare.js';
 import { harmHold, ignoredHold, misbuiltHold, unbuiltHold } from './holds.js';
 import { commitFieldsOf } from './next-commit.js';
-import { compilePacked, unpackedHold } from './packed.js';
+import { compilePacked, unpackedHold, withUnpackedTold } from './packed.js';
 
 /** What the check of a merge makes of the deliveries. */
 export interface Merged {
@@ -126,7 +126,8 @@ export async function checkMerge(
         (built && evidence && misbuiltHold(correction, built, evidence));
       if (hold && !holds.has(target)) holds.set(target, hold);
 
-      const earlier = deliveries.get(target) as Delivery;
+      const known = deliveries.get(target) as Delivery;
+      const earlier = packed ? withUnpackedTold(known, packed) : known;
       const delivery = evidence ? withAdmittedTolerations(earlier, evidence) : earlier;
       deliveries.set(target, { ...delivery, syncs: [...(delivery.syncs ?? []), sync] });
     }

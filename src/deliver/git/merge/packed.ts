@@ -3,7 +3,7 @@ import { getOrCreate, memoized } from '../../../core/base/collections.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { listPaths, touches } from '../../../core/plan/change.js';
-import type { Refusal } from '../../delivery.js';
+import type { Delivery, Refusal } from '../../delivery.js';
 import { refuse } from '../../delivery.js';
 import type { SideChange } from '../../side-change.js';
 import type { App } from '../apps/app.js';
@@ -83,4 +83,15 @@ export function unpackedHold({ target, fresh }: GitCorrection, { unpacked, why, 
   const stale = differencesIn(unpacked, idOf(target.live));
   const changes = fresh.filter(({ path }) => touches(stale, path));
   return refuse(changes, 'not-rendered', `${why} So an edit of ${listPaths(changes)} would not arrive. ${advice}`);
+}
+
+/** An edit that is written already cannot be held, so the plan says what it waits for. */
+export function withUnpackedTold(delivery: Delivery, { unpacked, why, advice }: Packed): Delivery {
+  const stale = differencesIn(unpacked, idOf(delivery.desired));
+  const waiting = delivery.changes.filter(({ path }) => touches(stale, path));
+  const message = `${why} So ${listPaths(waiting)} will not arrive. ${advice}`;
+  if (waiting.length === 0) return delivery;
+  return waiting.length === delivery.changes.length
+    ? { ...delivery, inertia: delivery.inertia ?? message }
+    : { ...delivery, notes: [...(delivery.notes ?? []), message] };
 }

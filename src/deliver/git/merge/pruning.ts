@@ -1,5 +1,6 @@
 import { uniqueBy } from '../../../core/base/collections.js';
 import { hasHookAnnotation } from '../../../core/kube/annotations.js';
+import { isConfig } from '../../../core/kube/digests.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { idOf } from '../../../core/kube/identity.js';
 import { appKindOf } from '../../controllers/catalog.js';
@@ -41,10 +42,12 @@ export function pruningOf({ app, build, synced, isPastWhole, objects }: Comparis
     const object = found ?? known;
     if (object === 'absent' || isHookRun(object) || hasHookAnnotation(object)) continue;
     const harm = harmOfPruning(object, users, found && objects.cluster.store.operated.of(object));
+    const mayHarm = harm && kind.prunesIfAsked?.(object);
+    // People prune a Secret without a second look, where they would stop at a claim. So one in use counts in any case.
+    const isPruned = kind.prunes(facts, object) || (mayHarm && isConfig(object));
     // One that has outlived a sync may have an annotation that spares it.
-    const isCertain = kind.prunes(facts, object) && (found || !wasNeverBuilt(object));
-    if (isCertain) deleted.push({ ...wholeChange(object, 'deleted'), harm });
-    else if (harm && kind.prunesIfAsked?.(object)) possible.push(harm);
+    if (isPruned && (found || !wasNeverBuilt(object))) deleted.push({ ...wholeChange(object, 'deleted'), harm });
+    else if (mayHarm) possible.push(harm);
   }
   return { deleted, possible };
 }
