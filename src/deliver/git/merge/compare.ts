@@ -2,7 +2,6 @@ import { replicasOf } from '../../../cluster/store/rollout.js';
 import { equal } from '../../../core/base/json.js';
 import { count } from '../../../core/base/words.js';
 import { hasHookAnnotation } from '../../../core/kube/annotations.js';
-import type { Difference } from '../../../core/kube/diff.js';
 import { fieldOwnersOf } from '../../../core/kube/field-owners.js';
 import { formatPath, getField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
@@ -13,47 +12,23 @@ import { redact } from '../../../core/kube/redact.js';
 import { claimVolumesOf } from '../../../core/kube/workloads.js';
 import { touches } from '../../../core/plan/change.js';
 import { appKindOf } from '../../controllers/catalog.js';
-import type { Delivery } from '../../delivery.js';
 import { harmOfSync } from '../../guards/sync-harm.js';
 import { lastAppliedOf } from '../../owners/owner.js';
 import type { AppSync, SideChange } from '../../side-change.js';
 import { MADE_UP, wholeChange } from '../../side-change.js';
-import type { App } from '../apps/app.js';
 import { nameOfApp } from '../apps/app.js';
-import type { Build } from '../build/renderer.js';
 import { builtFor } from '../build/renderer.js';
 import { differencesIn, isHookRun } from '../proof/shifts.js';
 import { ignoredIn, objectInertiaOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
-import type { AppObjects } from './app-objects.js';
 import type { Caused, Evidence } from './causes.js';
 import { differencesOf } from './causes.js';
-import type { Chance } from './chance.js';
 import { harmOfRenewing } from './chance.js';
 import { commitLabelChangesOf } from './commit-labels.js';
-import type { Packed } from './packed.js';
+import type { Comparison } from './comparison.js';
 import { withoutUnpacked } from './packed.js';
 import { pruningOf } from './pruning.js';
 import { unmetIn } from './unmet.js';
-
-/** An app whose sync this run's edits, or earlier ones, bring about. */
-export interface Comparison {
-  readonly app: App;
-  readonly objects: AppObjects;
-  /** Its build with every edit. */
-  readonly build: Build;
-  /** Its build from the files of its last sync, if those are known. */
-  readonly synced?: Build;
-  /** No manifest has been deleted since then, so `synced` has all that the app had. */
-  readonly isPastWhole: boolean;
-  readonly packed?: Packed;
-  readonly chance: Chance;
-  readonly commitFields: ReadonlyMap<string, readonly Difference[]>;
-  /** The top of the repository. */
-  readonly top: string;
-  /** What the plan has for an object already. */
-  deliveryTo(live: AnyObject): Delivery | undefined;
-}
 
 /** All that a sync of the app changes besides what is planned, object by object, and what the plan has to say of it. */
 export function effectsOf(comparison: Comparison): Pick<AppSync, 'sideChanges' | 'notes'> {

@@ -21,7 +21,7 @@ import { ignoredIn, resyncAdviceOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
 import type { Evidence } from './causes.js';
 import { differencesOf, isMisbuilt } from './causes.js';
-import type { Comparison } from './compare.js';
+import type { Comparison } from './comparison.js';
 import { mayBeStoredAs } from './unmet.js';
 
 /** Holds the edits that would bring about a harmful sync. */

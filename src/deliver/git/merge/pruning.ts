@@ -10,7 +10,7 @@ import type { SideChange } from '../../side-change.js';
 import { wholeChange } from '../../side-change.js';
 import { builtFor } from '../build/renderer.js';
 import { isHookRun } from '../proof/shifts.js';
-import type { Comparison } from './compare.js';
+import type { Comparison } from './comparison.js';
 
 /** What a sync does to the objects that have left Git. */
 export interface Pruning {
