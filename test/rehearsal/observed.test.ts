@@ -117,3 +117,12 @@ it('a waiting pod that tolerates the cordon may take the room that an eviction f
   expect(withWaiting(anywhere)).toEqual({ 'app-0': 'stranded no-room?' });
   expect(withWaiting({ cpu: '3' })).toEqual({ 'app-0': 'moves' });
 });
+
+it('each eviction uses up one retry of a Job', () => {
+  const outcomesWith = (backoffLimit) =>
+    drain([nodes('a1', 'b1'), workload('Job', 'import', ['a1', 'a1'], { spec: { backoffLimit } })], 'a1').pods.map(
+      ({ outcome }) => outcome,
+    );
+  expect(outcomesWith(1)).toContain('lost');
+  expect(outcomesWith(2)).toEqual(['moves', 'moves']);
+});

@@ -52,6 +52,7 @@ export class Replacer {
   /** The templates of the pods that have been rolled out anew. */
   readonly rolled = new Map<PodSketch, Templates>();
   private readonly waiting = new Set<Replacement>();
+  private readonly deletions = new Map<SimulatedPod['set'], number>();
   private starting: SimulatedPod[] = [];
 
   /** `newNodes` are those that can be added for a pod that fits none. */
@@ -88,7 +89,9 @@ export class Replacer {
     const { today, set, sketch, node } = pod;
     this.simulation.removePod(pod);
     if (today.sumOf) return;
-    const loss = today.owner ? lastTryOf(pod, this.simulation) : NO_OWNER;
+    const earlier = this.deletions.get(set) ?? 0;
+    this.deletions.set(set, earlier + 1);
+    const loss = today.owner ? lastTryOf(pod, earlier, this.simulation) : NO_OWNER;
     if (loss) return void this.fates.set(today, loss);
     const rolled = this.rolled.get(today)?.after;
     const successor = rolled
@@ -219,14 +222,15 @@ function isOnFargate({ node = '' }: PodSketch, { nodeNamed }: Simulation): boole
   return nodeNamed.get(node)?.labels?.['eks.amazonaws.com/compute-type'] === 'fargate';
 }
 
-function lastTryOf({ set }: SimulatedPod, { scene }: Simulation): Trouble | undefined {
+/** A Job counts each deleted pod as a failure, and so also the `earlier` ones of this play. */
+function lastTryOf({ set }: SimulatedPod, earlier: number, { scene }: Simulation): Trouble | undefined {
   const job = set.ref.kind === 'Job' ? scene.workloadOf(set) : undefined;
   if (!job || getField(job, ['spec', 'podFailurePolicy'])) return undefined;
   const [limit = 6, failed = 0] = [
     ['spec', 'backoffLimit'],
     ['status', 'failed'],
   ].map((path) => getField(job, path) as number | undefined);
-  return failed >= limit ? NO_RETRY : undefined;
+  return failed + earlier >= limit ? NO_RETRY : undefined;
 }
 
 function quotaSetback(pod: PodSketch, simulation: Simulation): Setback | undefined {
