@@ -1,8 +1,11 @@
+import { ZONE_LABELS } from '../cluster/sketches/kinds.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { addToGroup, groupBy, lazy, memoized } from '../core/base/collections.js';
 import { Chooser } from './chooser.js';
 import { type Fate, harmsOf } from './harms.js';
-import { zoneOfNode } from './place/place.js';
+import { candidatesFor, compileFilters, setbackOf, zoneOfNode } from './place/place.js';
+import { spread } from './place/spread.js';
+import { volumeReach } from './place/volumes.js';
 import { isOfNode, type PodSet } from './pod-sets.js';
 import { fatesOf } from './rehearse.js';
 import { Replacer } from './replace/replacer.js';
@@ -93,15 +96,22 @@ export class Foresight {
     // The loss of the only one takes everything, and tells nothing about a workload.
     for (const [lost = '', going] of places.size > 1 ? places : []) {
       simulation.isRetired = (labels) => of === 'zone' && zoneOfNode({ labels }) === lost;
-      for (const [set, outage] of this.lose(going)) addToGroup(outages, set, { lost, outOf: places.size, ...outage });
+      const others = of === 'zone' ? [...places.values()].flatMap((own) => (own === going ? [] : own[0])) : [];
+      for (const [set, outage] of this.lose(going, others))
+        addToGroup(outages, set, { lost, outOf: places.size, ...outage });
     }
     simulation.isRetired = () => false;
     return outages;
   });
 
-  private lose(nodes: readonly SimulatedNode[]): [PodSet, Omit<Outage, 'lost' | 'outOf'>][] {
+  /** For the loss of a zone, `others` has one node of each other zone. */
+  private lose(
+    nodes: readonly SimulatedNode[],
+    others: readonly SimulatedNode[],
+  ): [PodSet, Omit<Outage, 'lost' | 'outOf'>][] {
     const replacer = this.shared();
     const pods = nodes.flatMap((node) => node.pods);
+    if (others.length > 0) this.strandZonalPods(nodes, others);
     const fates = fatesOf(playScenario(OUTAGE, nodes, replacer), replacer);
     const harms = harmsOf(fates, OUTAGE, replacer.simulation);
     for (const node of nodes) node.isDown = false;
@@ -114,6 +124,26 @@ export class Foresight {
       );
       return harm || stranded.length > 0 ? [[set, { harm, isLasting, stranded }]] : [];
     });
+  }
+
+  /** Many pods cannot leave a lost zone, for their volumes or their spread. Trying each on every node would take quadratic time. */
+  private strandZonalPods(lost: readonly SimulatedNode[], others: readonly SimulatedNode[]): void {
+    const replacer = this.shared();
+    const { simulation } = replacer;
+    for (const node of lost) node.isDown = true;
+    for (const pod of lost.flatMap((node) => node.pods)) if (!isOfNode(pod.sketch)) replacer.replace(pod);
+    for (const fate of replacer.fates.values()) {
+      if (!('today' in fate) || fate.refusal) continue;
+      const { sketch } = fate;
+      const isTied = sketch.claims && candidatesFor(sketch, simulation).every(({ isDown }) => isDown);
+      const zonal = sketch.topologySpreadConstraints?.filter(({ topologyKey }) => topologyKey === ZONE_LABELS[0]);
+      if (!isTied && !zonal?.length) continue;
+      const filters = isTied ? [volumeReach] : [spread];
+      const misfits = others.map(compileFilters({ ...sketch, topologySpreadConstraints: zonal }, simulation, filters));
+      if (!misfits[0] || misfits.includes(undefined)) continue;
+      replacer.cancel(fate);
+      fate.setback = setbackOf(misfits[0]);
+    }
   }
 
   /** Puts today's pods back: those that were removed, and any that were replaced or preempted. */

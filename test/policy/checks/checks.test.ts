@@ -10,7 +10,9 @@ import {
   nodes,
   pod,
   priorityClass,
+  spreadOver,
   workload,
+  ZONE,
 } from '../../rehearsal/estate.ts';
 import {
   APART,
@@ -187,6 +189,7 @@ const CASES = {
   ],
   'no-spare-zone': [
     ['too little room elsewhere', [TWO_ZONES, web(['a1', 'a2', 'b1'], cpu('3'))], 'no-spare-zone web other'],
+    ['a required spread, by which pods wait for their zone', [BASE, web(APART, spreadOver('web', ZONE))]],
     ['enough', [BASE, web(['a1', 'a2', 'b1'], cpu('3'))]],
   ],
   'short-shutdown': [
