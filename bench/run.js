@@ -3,8 +3,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createJiti } from 'jiti';
+import { auditOf, auditOfExport, load, NODES, scannersOf } from './audit.js';
+import { compareFindings } from './audit-cases.js';
 import { COMPANY_KINDS, company } from './company.js';
 import { contestantsFor, POLICIES } from './contestants.js';
+import { estate } from './estate.js';
 import { fleet, OBJECTS_PER_DATABASE, writeFleet } from './fleet.js';
 import { helmContestants } from './helm-apps.js';
 import { compare } from './measure.js';
@@ -14,6 +17,7 @@ const folder = mkdtempSync(join(tmpdir(), 'trueup-bench-'));
 const FILES = { json: 'fleet.json', yaml: 'list.yaml', documents: 'fleet.yaml' };
 const FROM_JSON = ['--state=fleet.json'];
 const targets = [];
+const tables = [];
 
 function generate(databases, forms, shape) {
   for (const form of forms) writeFleet(join(folder, FILES[form]), form, fleet(databases, shape));
@@ -34,6 +38,15 @@ function target(name, ratio, limit, isFloor = false) {
 async function newControlPlane() {
   const { ControlPlane } = await createJiti(import.meta.url).import('../test/system/cluster/lab/control-plane.ts');
   return new ControlPlane();
+}
+
+async function onControlPlane(use) {
+  const cluster = await newControlPlane();
+  try {
+    return await use(await cluster.start({ controllers: false }));
+  } finally {
+    await cluster.stop();
+  }
 }
 
 /** Times every command on a company's repository. `verify` needs a cluster that has its objects. */
@@ -165,6 +178,31 @@ const PARTS = {
     }
   },
 
+  async audit() {
+    const titleOf = (nodes) => `${nodes.toLocaleString('en')} nodes`;
+    const timeExport = (nodes, rounds) =>
+      compare(titleOf(nodes), folder, rounds, { 'trueup audit': auditOfExport(folder, nodes) })['trueup audit'].seconds;
+    const small = timeExport(NODES, 3);
+    target('Audit: time for ten times the objects', timeExport(10 * NODES, 1) / small, 11);
+
+    await onControlPlane(async (cluster) => {
+      await load(cluster, [...estate(NODES)]);
+      const scanners = Object.entries(scannersOf(cluster.kubeconfig)).map(([name, command]) => [name, { command }]);
+      const trueup = auditOf(NODES, `--kubeconfig=${cluster.kubeconfig}`);
+      const { trueup: own, ...others } = compare(`${titleOf(NODES)}, live`, folder, 1, {
+        trueup,
+        ...Object.fromEntries(scanners),
+      });
+      const fastest = Math.min(...Object.values(others).map(({ seconds }) => seconds));
+      if (scanners.length > 0)
+        target("Audit, live: the faster scanner's time over trueup's", fastest / own.seconds, 2, true);
+    });
+  },
+
+  async findings() {
+    tables.push(await onControlPlane((cluster) => compareFindings(cluster, folder)));
+  },
+
   async live() {
     const cluster = await newControlPlane();
     try {
@@ -219,3 +257,5 @@ try {
   rmSync(folder, { recursive: true });
 }
 console.log(`\n| Measure | Target | Result | |\n|---|---|---|---|\n${targets.join('\n')}`);
+
+for (const table of tables) console.log(`\n${table}`);
