@@ -26,9 +26,9 @@ export function addInit(program: Command, terminal: Terminal): void {
         '',
         'Next:',
         ...steps.map((step) => `  ${step}`),
-        '  Audit your own cluster:      npx --no trueup audit --live --write',
         '  Correct the sample cluster:  npx --no trueup synth',
         '  Test the policy:             npm install --save-dev vitest@4 && npx vitest run',
+        '  Audit your own cluster:      npx --no trueup audit --live --write',
         '  Read your own cluster:       npx --no trueup snapshot, and delete snapshots/sample and manifests/sample',
         '  See every command:           npx --no trueup help',
       ]);
