@@ -201,6 +201,7 @@ describe('a live read', () => {
       '/apis',
       '/apis/apps/v1/namespaces/shop/statefulsets?limit=1000',
       '/apis/policy/v1/namespaces/shop/poddisruptionbudgets?limit=1000',
+      '/apis/storage.k8s.io/v1/storageclasses?limit=1000',
     ]);
   });
 
