@@ -126,3 +126,15 @@ it('each eviction uses up one retry of a Job', () => {
   expect(outcomesWith(1)).toContain('lost');
   expect(outcomesWith(2)).toEqual(['moves', 'moves']);
 });
+
+it('a replica that waits behind a pending one takes room too, once it is made', () => {
+  const movesWith = (replicas) => {
+    const objects = [
+      node('a1', { cpu: '2' }),
+      deployment('web', ['a1']),
+      statefulSet('db', ['a1', ''], { spec: { replicas } }),
+    ];
+    return play(objects, { type: 'upgrade' }).pods.filter(({ outcome }) => outcome === 'moves').length;
+  };
+  expect([movesWith(2), movesWith(3)]).toEqual([1, 0]);
+});

@@ -1,6 +1,7 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { getField } from '../../core/kube/field-path.js';
-import { splitOrdinal } from '../../core/kube/workloads.js';
+import { isKind } from '../../core/kube/identity.js';
+import { ordinalsOf, splitOrdinal } from '../../core/kube/workloads.js';
 import type { Admitted } from '../admit/admit.js';
 import { quotaRefusal } from '../admit/quota.js';
 import { Budgets } from '../evict/budgets.js';
@@ -11,6 +12,7 @@ import { preemptionFor } from '../place/preempt.js';
 import { passesBars } from '../place/taints.js';
 import { isOfNode } from '../pod-sets.js';
 import type { Trouble } from '../result.js';
+import type { Scene } from '../scene.js';
 import { isSetback, type Setback } from '../setback.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
 import { lostNodeSetback } from '../start/lost-node.js';
@@ -78,8 +80,9 @@ export class Replacer {
       const { sketch } = pod;
       if (sketch.node !== undefined) continue;
       const found = nodesFor(sketch, this.simulation);
-      if (isSetback(found))
-        this.waiting.add({ sketch, today: sketch, pod, setback: found, tried: this.countsFor(sketch) });
+      if (!isSetback(found)) continue;
+      this.waiting.add({ sketch, today: sketch, pod, setback: found, tried: this.countsFor(sketch) });
+      for (const next of podsBehind(pod, this.simulation.scene)) this.request({ sketch: next }, next);
     }
   }
 
@@ -215,6 +218,18 @@ function inTurn(due: readonly Replacement[]): Replacement[] {
   const queued = due.filter(({ pod }) => pod).sort((a, b) => (b.sketch.priority ?? 0) - (a.sketch.priority ?? 0));
   let next = 0;
   return due.map((one) => (one.pod ? (queued[next++] as Replacement) : one));
+}
+
+/** The replicas that a StatefulSet has yet to make, since this one is pending. */
+function podsBehind({ sketch, set }: SimulatedPod, scene: Scene): PodSketch[] {
+  const workload = scene.workloadOf(set);
+  if (!workload || !isKind(workload, 'StatefulSet') || sketch !== set.pods.findLast(({ node }) => !node)) return [];
+  const names = ordinalsOf(workload).map((ordinal) => `${set.ref.name}-${ordinal}`);
+  // Their claims are not made yet either, so no volume ties them to a zone.
+  const claims = sketch.claims?.filter((claim) => !claim.endsWith(`-${sketch.name}`));
+  return names
+    .filter((name) => !set.pods.some((pod) => pod.name === name))
+    .map((name) => ({ ...sketch, name, claims }));
 }
 
 /** Fargate makes a node for each new pod. */
