@@ -50,6 +50,12 @@ export const web = (on = APART, options = {}, name = 'web') => sound(deployment,
 export const db = (on = APART, options = {}, name = 'db') =>
   withPolicy(sound(statefulSet, name, on, { disks: ZONE, priorityClassName: 'database', ...options }), 'Retain');
 
+export const inEmptyDir = (image, mountPath = '/var/lib/postgresql/data') => ({
+  container: { image, volumeMounts: [{ name: 'data', mountPath }] },
+  volumes: [{ name: 'data', emptyDir: {} }],
+  priorityClassName: 'database',
+});
+
 export const BASE = [SIX_NODES, priorityClass('database', 1000)];
 
 /** A cluster with the commonest troubles. The manual shows its report. */

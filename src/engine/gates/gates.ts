@@ -5,6 +5,7 @@ import { newBundles } from './bundles.js';
 import { defaultClassHolds } from './default-class.js';
 import { type Group, groupHolds, groupWaits } from './groups.js';
 import { routeHolds } from './holds.js';
+import { liftedBudgetHolds } from './lifted-budgets.js';
 import type { Rehearsable } from './rehearsal.js';
 import { rehearsalHolds } from './rehearsal.js';
 import { podDowngrades, replacedPods } from './replaced-pods.js';
@@ -40,6 +41,7 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
     ({ targets, groups }) => unstopped([...routeHolds(targets, attempts, stops), ...groupHolds(groups, stops)]),
     ({ targets, store }) => defaultClassHolds(targets, attempts, stops, store),
     ({ targets, store }) => budgetHolds(targets, attempts, stops, store),
+    ({ targets, store }) => liftedBudgetHolds(targets, attempts, stops, store),
     // Where a pod fits depends on all the policies that are left, so this comes after the holds that remove some.
     (cluster) => rehearsalHolds(cluster, attempts, stops),
     ({ targets }) => unstopped(podDowngrades(targets, attempts, stops)),

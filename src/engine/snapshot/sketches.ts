@@ -26,8 +26,12 @@ const SUMS_NAMESPACE = '_nodes';
 export function sketchesToKeep({ store, policies }: Survey, whole: readonly AnyObject[]): SketchList[] {
   const scene = new Scene(store);
   const { sketches } = scene;
+  // A change to a budget may let its pods be evicted.
   const restartable = whole.filter(
-    (object) => (podTemplateOf(object) && object.kind !== 'Pod') || store.operated.of(object),
+    (object) =>
+      (podTemplateOf(object) && object.kind !== 'Pod') ||
+      object.kind === 'PodDisruptionBudget' ||
+      store.operated.of(object),
   );
   const homes = new Set(restartable.map(({ metadata }) => metadata.namespace));
   if (homes.size === 0 && policies.length > 0) return [];

@@ -21,6 +21,7 @@ import {
   db,
   editing,
   findingsIn,
+  inEmptyDir,
   RESOURCES,
   SIX_NODES,
   storageClass,
@@ -42,11 +43,6 @@ const pending = (annotations) =>
   });
 const LATE = storageClass('late', { reclaimPolicy: 'Retain', volumeBindingMode: 'WaitForFirstConsumer' });
 const DELETES_CLAIMS = { spec: { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } } };
-const inEmptyDir = (image) => ({
-  container: { image, volumeMounts: [{ name: 'data', mountPath: '/var/lib/postgresql/data' }] },
-  volumes: [{ name: 'data', emptyDir: {} }],
-  priorityClassName: 'database',
-});
 const autoscaler = (minReplicas) =>
   inData('autoscaling/v2', 'HorizontalPodAutoscaler', 'scaler', {
     spec: { scaleTargetRef: { kind: 'Deployment', name: 'web' }, minReplicas },
