@@ -8,7 +8,7 @@ type Spec = DeepReadonly<PodSpec>;
 export interface FleetingVolume {
   readonly name: string;
   readonly isOnNode?: boolean;
-  /** A well-known image keeps its database there. */
+  /** A database is kept there, going by the image or the folder. */
   readonly hasDatabase?: boolean;
 }
 
@@ -24,6 +24,22 @@ const [NEEDS_MAJORITY, HAS_PRIMARY] = [BY_MAJORITY, BY_PRIMARY].map((names) => n
 
 /** Where those images keep their data, unlike their sockets, logs and settings. */
 const DATA_FOLDER = /^\/(var\/lib|bitnami)\/[\w-]+(\/\d+)?\/?$|^\/prometheus\/?$|[/-](pg)?data(\/db|\/pgdata)?\/?$/;
+
+/** Folders that only one database uses, so that they tell it in an image of any name. */
+const OWN_FOLDER = new RegExp(
+  `^/(${[
+    '(var/lib|bitnami)/(postgresql|pgsql|mysql|mariadb|mongodb|mongo|etcd|cassandra|scylla|clickhouse|rabbitmq|kafka|zookeeper|influxdb2?|neo4j|elasticsearch)(/\\d+)?(/(data|docker|main))?(/pgdata)?',
+    'usr/share/(elasticsearch|opensearch)/data',
+    'data/db',
+    'home/postgres/pgdata',
+    'cockroach/cockroach-data',
+    'opt/couchdb/data',
+    'var/opt/mssql(/data)?',
+  ].join('|')})/?$`,
+);
+
+/** A first argument that leaves the image's server as what runs: a flag, or the server's own name. */
+const SERVER_ARGUMENT = /^(-|(postgres|mysqld|mariadbd|mongod|etcd|server|start|start-single-node)$)/;
 
 const repositoryOf = ({ image }: DeepReadonly<Container>) => parseImage(image ?? '')?.repository ?? '';
 const isDatabaseServer = (container: DeepReadonly<Container>) =>
@@ -44,14 +60,30 @@ export function fleetingVolumesOf({ volumes, containers }: Spec): FleetingVolume
   };
   const mounts = containers.flatMap((container) => {
     const { volumeMounts = [] } = container;
-    const ofData = volumeMounts.filter(({ mountPath, readOnly }) => !readOnly && DATA_FOLDER.test(mountPath));
-    return ofData.length > 0 && isDatabaseServer(container) && !volumeMounts.some(({ name }) => isLasting(name))
-      ? ofData
-      : [];
+    const ofData = volumeMounts.filter(
+      ({ mountPath, readOnly }) =>
+        !readOnly && (OWN_FOLDER.test(mountPath) || (DATA_FOLDER.test(mountPath) && isDatabaseServer(container))),
+    );
+    return volumeMounts.some(({ name }) => isLasting(name)) ? [] : ofData;
   });
   return fleeting.map(({ name, hostPath }) => ({
     name,
     isOnNode: hostPath ? true : undefined,
     hasDatabase: mounts.some((mount) => mount.name === name) || undefined,
   }));
+}
+
+/** The container that runs a known database as its image does, and mounts nothing that could keep its data. */
+export function volumelessDatabaseOf({ containers, volumes }: Spec): string | undefined {
+  const keepsNothing = ({ name }: { name: string }) => {
+    const volume = volumes?.find((one) => one.name === name);
+    return volume?.configMap ?? volume?.secret ?? volume?.projected ?? volume?.downwardAPI ?? volume?.emptyDir;
+  };
+  return containers.find(
+    (container) =>
+      isDatabaseServer(container) &&
+      !container.command?.length &&
+      SERVER_ARGUMENT.test(container.args?.[0] ?? '-') &&
+      (container.volumeMounts ?? []).every(keepsNothing),
+  )?.name;
 }

@@ -2,7 +2,7 @@ import { hasLabelsOf } from '../../cluster/operators/components.js';
 import type { ComponentDefinition } from '../../cluster/operators/operator.js';
 import { standInFor } from '../../cluster/operators/stand-in.js';
 import { groupBy, lazy, unique } from '../../core/base/collections.js';
-import { fleetingVolumesOf } from '../../core/kube/databases.js';
+import { fleetingVolumesOf, volumelessDatabaseOf } from '../../core/kube/databases.js';
 import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { claimVolumesOf, podTemplateOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditedWorkload } from '../../policy/define/check.js';
@@ -10,7 +10,7 @@ import { Foresight } from '../../rehearsal/foresight.js';
 import { diskLossOf } from '../../rehearsal/harms.js';
 import type { PodSet } from '../../rehearsal/pod-sets.js';
 import type { Scene } from '../../rehearsal/scene.js';
-import { claimLossOf, dataLossOf, fleetingDataOf, keepsData } from '../../rehearsal/start/data.js';
+import { claimLossOf, containerLossOf, dataLossOf, fleetingDataOf, keepsData } from '../../rehearsal/start/data.js';
 
 /** A workload with the objects behind it, such as an operator's pods. An exception for any of them covers it. */
 export type Inspected = AuditedWorkload & { readonly standsFor: readonly AnyObject[] };
@@ -84,6 +84,7 @@ function inspectedOf(
   if (!spec || replicas === 0 || object.metadata.deletionTimestamp) return undefined;
   const pods = sets.flatMap((set) => set.pods);
   const fleeting = fleetingDataOf(fleetingVolumesOf(spec), component);
+  const volumeless = component ? undefined : volumelessDatabaseOf(spec);
   return {
     object,
     standsFor: idOf(object) === idOf(workload) ? [] : children,
@@ -91,12 +92,15 @@ function inspectedOf(
     replicated,
     replicas,
     isOperated: object !== workload,
-    isDatabase: keepsData(claimVolumesOf(workload).length > 0, fleeting, component),
+    isDatabase: volumeless !== undefined || keepsData(claimVolumesOf(workload).length > 0, fleeting, component),
     pods: pods.map(({ name, node, phase, priority = 0 }) => ({ name, node, isReady: !phase, priority })),
-    dataLoss: () =>
-      dataLossOf(fleeting, true) ??
-      pods.map((pod) => claimLossOf(pod, scene)).find(Boolean) ??
-      diskLossOf(pods, 'outage', scene),
+    dataLoss: lazy(
+      () =>
+        dataLossOf(fleeting, true) ??
+        (volumeless === undefined ? undefined : containerLossOf(volumeless)) ??
+        pods.map((pod) => claimLossOf(pod, scene)).find(Boolean) ??
+        diskLossOf(pods, 'outage', scene),
+    ),
     restartTrouble: lazy(() => sets.map((set) => foresight.restartTroubleOf(set)).find(Boolean)),
     outages: (of) => sets.flatMap((set) => foresight.outagesOf(set, of)),
     upgrade: lazy(() => {

@@ -5,6 +5,8 @@ import type { FleetingVolume } from '../../core/kube/databases.js';
 import type { Trouble } from '../result.js';
 import type { Scene } from '../scene.js';
 
+const GIVE_CLAIM = 'Give it a PersistentVolumeClaim, and restore its data there from a backup.';
+
 /** The volume in which a known operator or image keeps its database, if that goes with the pod or stays on the node. */
 export function fleetingDataOf(
   volumes: readonly FleetingVolume[] | undefined,
@@ -22,7 +24,7 @@ export function keepsData(hasClaims: boolean, fleeting?: FleetingVolume, compone
 
 /** What becomes of such a database when its pod is replaced, on the same node or on another. */
 export function dataLossOf(volume: FleetingVolume | undefined, changesNode: boolean): Trouble | undefined {
-  const fix = 'Give it a PersistentVolumeClaim, and restore its data there from a backup.';
+  const fix = GIVE_CLAIM;
   if (volume && !volume.isOnNode)
     return {
       reason: 'data-in-pod',
@@ -36,6 +38,12 @@ export function dataLossOf(volume: FleetingVolume | undefined, changesNode: bool
         fix,
       }
     : undefined;
+}
+
+/** What becomes of a database that has no volume. */
+export function containerLossOf(container: string): Trouble {
+  const cause = `Its container ${container} has no volume for its database, so any restart erases that.`;
+  return { reason: 'data-in-pod', cause, fix: GIVE_CLAIM };
 }
 
 /** A claim that someone has deleted stays only for as long as a pod uses it. */

@@ -43,6 +43,7 @@ const pending = (annotations) =>
   });
 const LATE = storageClass('late', { reclaimPolicy: 'Retain', volumeBindingMode: 'WaitForFirstConsumer' });
 const DELETES_CLAIMS = { spec: { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } } };
+const postgres = (rest) => ({ container: { image: 'postgres:17', ...rest }, priorityClassName: 'database' });
 const autoscaler = (minReplicas) =>
   inData('autoscaling/v2', 'HorizontalPodAutoscaler', 'scaler', {
     spec: { scaleTargetRef: { kind: 'Deployment', name: 'web' }, minReplicas },
@@ -104,7 +105,20 @@ const CASES = {
       [BASE, db(APART, { disks: HOST })],
       'fleeting-data db blocks-maintenance',
     ],
-    ['a cache in an emptyDir', [BASE, web(APART, inEmptyDir('redis:7'))]],
+    ['a cache in an emptyDir', [BASE, web(APART, inEmptyDir('redis:7', '/data'))]],
+    ...['/var/lib/postgresql/data', '/var/lib/mysql', '/data/db', '/usr/share/elasticsearch/data'].map((folder) => [
+      `any image with an emptyDir at ${folder}`,
+      [BASE, web(APART, inEmptyDir('example.com/orders:1', folder))],
+      'fleeting-data web loses-data',
+    ]),
+    ...['/data', '/var/lib/nginx', '/var/lib/mysql-files'].map((folder) => [
+      `an unknown image with an emptyDir at ${folder}`,
+      [BASE, web(APART, inEmptyDir('example.com/orders:1', folder))],
+    ]),
+    ['a database without a volume', [BASE, web(APART, postgres())], 'fleeting-data web loses-data'],
+    ['one with flags', [BASE, web(APART, postgres({ args: ['-c', 'fsync=on'] }))], 'fleeting-data web loses-data'],
+    ["a database's image with another command", [BASE, web(APART, postgres({ command: ['sleep'] }))]],
+    ["a database's image as a client", [BASE, web(APART, postgres({ args: ['psql'] }))]],
   ],
   'unbound-claim': [
     ['a Lost claim', [BASE, inPhase([claim], claim.kind, 'Lost')], 'unbound-claim old loses-data'],
