@@ -1,8 +1,20 @@
 import { describe, expect, it } from 'vitest';
 import { defineCheck } from '../../src/index.js';
+import { summarize } from '../../src/output/reports/audit/summary.js';
 import { CHECKS } from '../../src/policy/checks/catalog.js';
-import { budget, disk, mounting, nodes, plain, pod, workload, ZONE } from '../rehearsal/estate.ts';
-import { APART, auditOf, BASE, db, findingsIn, neglected, RESOURCES, web, withPolicy } from '../support/audit.ts';
+import { budget, disk, HOST, mounting, nodes, plain, pod, workload, ZONE } from '../rehearsal/estate.ts';
+import {
+  APART,
+  auditOf,
+  BASE,
+  db,
+  findingsIn,
+  inEmptyDir,
+  neglected,
+  RESOURCES,
+  web,
+  withPolicy,
+} from '../support/audit.ts';
 import { cloudNativePg } from '../support/operated.ts';
 
 const ALONE = { limits: null };
@@ -59,6 +71,51 @@ describe('a CloudNativePG cluster', () => {
   it('is not taken for sound if only its pods can be seen', () => {
     const kind = 'Cluster.postgresql.cnpg.io';
     expect(auditOf(postgres(APART), { unlisted: [kind] }).unseen).toEqual([kind]);
+  });
+});
+
+describe('a workload whose data would not survive', () => {
+  const HASTY = { terminationGracePeriodSeconds: 5, limits: { maxUnavailable: 0 } };
+  const warnedIn = ({ findings }) =>
+    findings.filter(({ fix }) => fix.startsWith('Move its data first')).map(({ check }) => check);
+
+  it.each([
+    ['in an emptyDir', inEmptyDir('postgres:17')],
+    ["in a private image's emptyDir", inEmptyDir('example.com/orders:1')],
+    ['without a volume', { container: { image: 'postgres:17' }, priorityClassName: 'database' }],
+  ])('%s gets no policy, and a warning with each step', (_, options) => {
+    const audit = auditOf([BASE, web(APART, { ...options, ...HASTY })]);
+    expect([warnedIn(audit), audit.recommended]).toEqual([['short-shutdown', 'blocking-budget'], []]);
+  });
+
+  it('is not restarted to spread it', () => {
+    const audit = auditOf([BASE, web(['a1', 'a1'], { container: { image: 'postgres:17' } })]);
+    expect([warnedIn(audit), audit.recommended]).toEqual([['one-node', 'no-priority'], []]);
+  });
+
+  it("on a node's disk may be restarted, but not evicted", () => {
+    const audit = auditOf([BASE, db(['a1'], { disks: HOST, ...HASTY })]);
+    expect(warnedIn(audit)).toEqual(['blocking-budget']);
+    expect(policiesIn(audit).map(({ name }) => name)).toEqual(['time-to-shut-down']);
+  });
+
+  it('is left out of the policies that its sound neighbour gets', () => {
+    const volumeless = web(APART, { container: { image: 'postgres:17' }, ...HASTY }, 'scratch');
+    const audit = auditOf([BASE, volumeless, db(APART, HASTY)]);
+    expect(findingsIn(audit).filter((line) => line.includes(' by '))).toEqual([
+      'short-shutdown db goes-down by time-to-shut-down',
+      'blocking-budget db blocks-maintenance by one-pod-at-a-time',
+    ]);
+    expect(policiesIn(audit)[1].match.exclude).toMatchObject([{ names: ['scratch'] }]);
+  });
+
+  it('is reported apart from it', () => {
+    const audit = auditOf([BASE, web(['b1'], inEmptyDir('postgres:17'), 'scratch'), web(['a1'])]);
+    const groups = summarize(audit).sections.flatMap((section) => section.groups);
+    expect(groups.filter(({ check }) => check === 'single-replica').map(({ fix }) => fix.slice(0, 13))).toEqual([
+      'Move its data',
+      'Add a replica',
+    ]);
   });
 });
 

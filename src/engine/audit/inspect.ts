@@ -7,6 +7,7 @@ import type { AuditCheck, AuditContext, AuditHarm } from '../../policy/define/ch
 import type { ClusterSettings } from '../../policy/settings/settings.js';
 import { Scene } from '../../rehearsal/scene.js';
 import { compileExceptions } from '../gates/exceptions.js';
+import { cautionFor } from './caution.js';
 import { Examiner } from './examiner.js';
 import { type AuditScope, isAudited, isSeen, kindsNeededBy } from './scope.js';
 import type { Inspected } from './workloads.js';
@@ -80,7 +81,10 @@ export function inspect(
   for (const check of checks.filter((one) => !skipped.includes(one))) {
     for (const { object: subject, standsFor, given } of subjectsOf(check.kind)) {
       const report: AuditContext['report'] = (cause, details = {}) => {
-        const { at: object = subject, harm = check.harm, fix = check.fix, isByHand } = details;
+        const { at: object = subject, harm = check.harm, fix: step = check.fix } = details;
+        const caution = 'metadata' in given ? undefined : cautionFor(check, given);
+        const fix = caution ? `${caution.first} Then: ${step}` : step;
+        const isByHand = details.isByHand || caution?.isByHand;
         const key = keyOf(check.name, subject, object);
         const isExcepted = exceptionFor({ policy: check, subject, standsFor }, object) !== undefined;
         if (!reported.has(key)) reported.set(key, { check, subject, object, harm, cause, fix, isByHand, isExcepted });

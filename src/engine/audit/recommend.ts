@@ -53,13 +53,17 @@ const keyFor = ({ check, subject, object }: Reported) => keyOf(check.name, subje
 /** The policies that remove some of the findings and add none, when they are planned and their restarts rehearsed. */
 export function recommend(findings: readonly Reported[], before: Inspection, audited: Audited): Advice {
   const remedied = findings.filter(({ check, isByHand }) => check.remedy && !isByHand);
+  const shunned = [
+    ...findings.filter(({ isByHand }) => isByHand),
+    ...[...before.reported.values()].filter(({ isExcepted }) => isExcepted),
+  ];
   let drafts = [...groupBy(remedied, ({ check }) => check.remedy?.name).values()].map((own) => {
     const remedy = own[0].check.remedy as Remedy;
     return new DraftPolicy(freeName(remedy.name, audited.taken), remedy, own);
   });
   for (let round = 1; round <= ROUNDS && drafts.length > 0; round++) {
     const tried = tryOut(drafts, before, audited);
-    const harmful = harmfulAmong(tried, before.reported, drafts);
+    const harmful = harmfulAmong(tried, before.reported, drafts, shunned);
     // A stopped change has had no part in the result, so leaving it out takes no new round.
     for (const { draft, subject } of [...tried.effects.filter(({ isStopped }) => isStopped), ...(harmful ?? [])])
       draft.spare(subject);
@@ -105,8 +109,13 @@ function tryOut(drafts: readonly DraftPolicy[], before: Inspection, audited: Aud
   return { effects, after: inspect(new Store(store.name, aftermath.state, store.options), audited, unmoved).reported };
 }
 
-/** The changes to do without. Undefined if there is a new finding that no change nearby explains. */
-function harmfulAmong({ effects, after }: Tried, before: Inspection['reported'], drafts: readonly DraftPolicy[]) {
+/** The changes to do without, such as those on `shunned` findings. Undefined if there is a new finding that no change nearby explains. */
+function harmfulAmong(
+  { effects, after }: Tried,
+  before: Inspection['reported'],
+  drafts: readonly DraftPolicy[],
+  shunned: readonly Reported[],
+) {
   const made = effects.filter(({ isStopped }) => !isStopped);
   const byObject = indexBy(made, ({ subject, changed }) => new Set([idOf(subject), changed]));
   const effectsOn = ({ subject, object }: Reported) =>
@@ -122,7 +131,7 @@ function harmfulAmong({ effects, after }: Tried, before: Inspection['reported'],
 
   const ownEffectsOn = (finding: Reported) =>
     effectsOn(finding).filter(({ draft }) => draft.remedy.name === finding.check.remedy?.name);
-  const unwanted = [...before.values()].filter(({ isExcepted }) => isExcepted).flatMap(ownEffectsOn);
+  const unwanted = shunned.flatMap(ownEffectsOn);
   const removed = drafts.flatMap(({ findings }) => findings).filter((finding) => !after.has(keyFor(finding)));
   const useful = new Set(removed.flatMap(ownEffectsOn));
   // What else a policy selects may comply too, unless that costs a restart or the object is to go with its pod.

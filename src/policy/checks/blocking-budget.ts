@@ -8,6 +8,7 @@ export const blockingBudget = defineCheck({
   harm: 'blocks-maintenance',
   fix: 'Let one pod be unavailable.',
   remedy: ONE_AT_A_TIME,
+  movesPods: true,
   reads: ['PodDisruptionBudget'],
   inspect({ replicated }, cluster, { report }) {
     if (!replicated) return;

@@ -5,6 +5,7 @@ export const noOwner = defineCheck({
   title: 'Pods without an owner',
   harm: 'blocks-maintenance',
   fix: 'Run it in a Deployment, a StatefulSet or a Job, or delete it.',
+  movesPods: true,
   reads: ['Pod'],
   inspect({ object }, _cluster, { report }) {
     if (isKind(object, 'Pod') && !object.metadata.ownerReferences?.some(({ controller }) => controller))

@@ -7,6 +7,7 @@ export const oneNode = defineCheck({
   harm: 'goes-down',
   fix: 'Spread its pods over nodes.',
   remedy: SPREAD_REPLICAS,
+  movesPods: true,
   reads: ['Node', 'Pod'],
   follows: ['not-ready'],
   inspect(workload, _cluster, { report }) {

@@ -7,6 +7,7 @@ export const oneZone = defineCheck({
   harm: 'goes-down',
   fix: 'Spread its pods over zones. A replica with a zonal volume has to be rebuilt in the other zone.',
   remedy: SPREAD_REPLICAS,
+  movesPods: true,
   reads: ['Node', 'Pod'],
   follows: ['not-ready', 'one-node'],
   inspect(workload, _cluster, { report }) {

@@ -5,6 +5,7 @@ export const slowDrain = defineCheck({
   title: "Pods in the way of an autoscaler or a cloud's upgrade",
   harm: 'other',
   fix: 'Drain their nodes with kubectl first.',
+  movesPods: true,
   reads: ['Node', 'Pod'],
   inspect(workload, _cluster, { report }) {
     const { hindrance } = workload.upgrade();

@@ -6,6 +6,7 @@ export const twoBudgets = defineCheck({
   title: 'Pods with two budgets',
   harm: 'blocks-maintenance',
   fix: 'Delete one.',
+  movesPods: true,
   reads: ['PodDisruptionBudget'],
   inspect({ replicated }, cluster, { report }) {
     for (const { budget, cause } of replicated ? doubledAmong(cluster.budgetsOf(replicated), cluster) : [])

@@ -29,7 +29,7 @@ export interface FindingDetails {
   /** These two take the place of the check's own. */
   readonly fix?: string;
   readonly harm?: AuditHarm;
-  /** The check's remedy cannot help here, and need not be tried. */
+  /** The check's remedy cannot help here or would do harm, so it is kept away from the subject. */
   readonly isByHand?: boolean;
 }
 
@@ -78,6 +78,8 @@ export interface CheckDefinition<Subject> {
   readonly remedy?: Remedy;
   /** The kinds that it needs, besides the one that it inspects. If the state lacks one, the check is skipped. */
   readonly reads?: readonly string[];
+  /** Its step moves pods to other nodes, or lets a drain do so. Data on a node's disk then has to be moved first. */
+  readonly movesPods?: boolean;
   /** Checks that may find the root cause. If one of them has a finding on the same subject, this one's is left out. */
   readonly follows?: readonly string[];
   inspect(subject: Subject, cluster: Cluster, context: AuditContext): void;

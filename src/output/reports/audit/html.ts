@@ -38,9 +38,7 @@ function cardOf({ check, title, findings, cause, hasOneCause, fix }: FindingGrou
     findings.slice(0, MOST_NAMES).map(({ id }) => html`<code>${id}</code> `),
     more > 0 && `and ${more} more`,
   ];
-  const items = findings.map(
-    (one) => html`<li><code>${one.id}</code>${!hasOneCause && `${one.cause} ${one.policy ? '' : one.fix}`}</li>`,
-  );
+  const items = findings.map((one) => html`<li><code>${one.id}</code>${!hasOneCause && one.cause}</li>`);
   const names =
     more > 0 || !hasOneCause
       ? html`<details><summary>${line}</summary><ul>${items}</ul></details>`

@@ -12,7 +12,7 @@ const HARMS: Record<AuditHarm, { readonly heading: string; readonly tone: Tone; 
   other: { heading: 'Worth a look', tone: 'warn', total: 'other' },
 };
 
-/** The findings of one check that have the same harm. */
+/** The findings of one check that have the same harm and the same fix. */
 export interface FindingGroup {
   readonly check: string;
   readonly title: string;
@@ -37,7 +37,7 @@ export function summarize(cluster: ClusterAudit): AuditSummary {
   const { findings, excepted, workloads, recommended } = cluster;
   const sections = [...groupBy(findings, ({ harm }) => harm)].map(([harm, own]) => ({
     ...HARMS[harm],
-    groups: [...groupBy(own, ({ check }) => check).values()].map(groupOf),
+    groups: [...groupBy(own, (one) => `${one.check} ${fixOf(one)}`).values()].map(groupOf),
   }));
   const unseen = unseenOf(cluster);
   const fixed = sumOf(recommended, ({ fixes }) => fixes);
@@ -67,21 +67,20 @@ export function summarize(cluster: ClusterAudit): AuditSummary {
   };
 }
 
+function fixOf({ policy, fix }: AuditFinding): string {
+  return policy ? `The policy ${policy}.` : fix;
+}
+
 function groupOf(all: readonly [AuditFinding, ...AuditFinding[]]): FindingGroup {
-  const byHand = all.filter(({ policy }) => !policy);
-  // Those that need a person come first, so that the names and the cause that are shown go with the step by hand.
-  const findings = [...byHand, ...all.filter(({ policy }) => policy)].map((one) => ({ ...one, id: idOf(one.object) }));
-  const { check, title, cause, fix, object } = byHand[0] ?? all[0];
+  const [{ check, title, cause, object }] = all;
   const hasOneCause = all.every((one) => one.cause === cause);
-  const policy = all.find((one) => one.policy)?.policy;
-  const some = `The policy ${policy} fixes ${all.length - byHand.length}. For the first ${byHand.length}: ${fix}`;
   return {
     check,
     title,
-    findings,
+    findings: all.map((one) => ({ ...one, id: idOf(one.object) })),
     hasOneCause,
     cause: hasOneCause ? cause : `${object.name}: ${cause}`,
-    fix: !policy ? fix : byHand.length > 0 ? some : `The policy ${policy}.`,
+    fix: fixOf(all[0]),
   };
 }
 

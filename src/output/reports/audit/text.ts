@@ -6,7 +6,7 @@ import { type FindingGroup, summarize } from './summary.js';
 const MOST_NAMES = 2;
 const COLOURS = { good: 'green', warn: 'yellow', bad: 'red', quiet: 'yellow' } as const;
 
-/** Four lines for each check that has found something, however large the cluster is. */
+/** Four lines for each check and fix, however many objects they are about. */
 export function auditAsText({ clusters }: Audit, style: Style): string {
   const blocks = clusters.flatMap((cluster) => blocksOf(cluster, style));
   return blocks.flatMap((lines) => (lines.length > 0 ? `${lines.join('\n')}\n` : [])).join('\n');
