@@ -1,3 +1,4 @@
+import type { PodSketch } from '../cluster/sketches/pod.js';
 import { isKind } from '../core/kube/identity.js';
 import { Chooser, playAll } from './chooser.js';
 import { strandedByNewSpread } from './next-drain.js';
@@ -7,6 +8,7 @@ import { currentOf, podsBy, seatPodsOf } from './replace/old-pods.js';
 import { Replacer } from './replace/replacer.js';
 import { type Rolled, roll } from './replace/roll.js';
 import { type Rollout, rolloutsAfter } from './replace/rollouts.js';
+import type { Templates } from './replace/successor.js';
 import { successorOf } from './replace/successor.js';
 import type { Trouble } from './result.js';
 import type { ObjectUpdate, Scene } from './scene.js';
@@ -74,9 +76,7 @@ export function playRollouts(
     const { stuck } = rolled;
     const dataLoss = dataLossIn(rolled, simulation.scene);
     if (!stuck?.setback) {
-      // A DaemonSet may be left with no node at all, and a rollout may end early at a pod that was pending before.
-      const isUnproved = isKind(rollout.workload, 'DaemonSet') || rolled.made.some(({ setback }) => setback);
-      const failure = isUnproved ? laterFailureOf(rollout, simulation) : undefined;
+      const failure = unseenFailureOf(rollout, rolled, simulation);
       const drainFailure = strandedByNewSpread(rollout, rolled, simulation);
       return { failure, dataLoss, drainFailure, risks: sideEffectsOf(rolled, replacer, preemptions) };
     }
@@ -104,23 +104,35 @@ function likelyOf(plays: readonly RestartResult[]): RestartResult {
   return { failure, dataLoss, drainFailure, risks };
 }
 
+/** A rollout that is not stuck may still have shown nothing of its new pods. */
+function unseenFailureOf(rollout: Rollout, { made, deleted }: Rolled, simulation: Simulation): PodTrouble | undefined {
+  // A DaemonSet whose template is for none of its nodes deletes its pods, and may make none.
+  if (isKind(rollout.workload, 'DaemonSet') && made.length === 0 && deleted.size > 0)
+    return podsBy(rollout).map((old) => loneFailureOf(old, rollout, simulation))[0];
+  // The rollout has ended early, at a pod that was pending before.
+  return made.some(({ setback }) => setback) ? laterFailureOf(rollout, simulation) : undefined;
+}
+
 /**
  * For pods that are made only later, such as a CronJob's: what would fail whatever else runs by then, and does not with
  * the live template.
  */
 function laterFailureOf(rollout: Rollout, simulation: Simulation): PodTrouble | undefined {
+  const { before } = rollout;
+  return podsBy(rollout)
+    .map((old) =>
+      loneFailureOf(old, { before, after: before }, simulation) ? undefined : loneFailureOf(old, rollout, simulation),
+    )
+    .find(Boolean);
+}
+
+/** Why a pod's successor would not run even in an empty cluster. */
+function loneFailureOf(old: PodSketch, templates: Templates, simulation: Simulation): Trouble | undefined {
   const { scene } = simulation;
-  for (const old of podsBy(rollout)) {
-    const [was, is] = [rollout.before, rollout.after].map((after) => {
-      const { sketch, refusal } = successorOf(old, { before: rollout.before, after }, scene);
-      const found = refusal ?? (scene.nodes.length > 0 ? nodesFor(sketch, simulation, NODE_FILTERS) : []);
-      return isSetback(found) && (refusal || !modelFor(sketch, scalableNodesOf(scene), simulation).model)
-        ? found
-        : undefined;
-    });
-    if (is && !was) return troubleOf(is);
-  }
-  return undefined;
+  const { sketch, refusal } = successorOf(old, templates, scene);
+  const found = refusal ?? (scene.nodes.length > 0 ? nodesFor(sketch, simulation, NODE_FILTERS) : []);
+  const isFinal = isSetback(found) && (refusal || !modelFor(sketch, scalableNodesOf(scene), simulation).model);
+  return isFinal ? troubleOf(found) : undefined;
 }
 
 function dataLossIn({ deleted, made }: Rolled, scene: Scene): PodTrouble | undefined {

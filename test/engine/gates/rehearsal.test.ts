@@ -214,6 +214,14 @@ it('holds a required spread if a drain would then need room that is taken, and t
   });
 });
 
+it('holds a move that leaves a DaemonSet no pod, also if its template could not be made again anyway', () => {
+  const move = set('nodeSelector', { pool: 'db' });
+  const agent = (more) => workload('DaemonSet', 'db', ['a1', 'a2'], more);
+  expect(heldIn(planOf(move, [TWO, agent()]))).toEqual(['db set unschedulable']);
+  expect(heldIn(planOf(move, [TWO, HIGH, agent({ priorityClassName: 'gone' })]))).toEqual(['db set not-admitted']);
+  expect(heldIn(planOf(move, [TWO, pool('a3'), agent()]))).toEqual([]);
+});
+
 it('rehearses the changes of a run together, and holds only the one that no longer fits', () => {
   const objects = [node('a1'), statefulSet('db', ['a1']), statefulSet('other', ['a1'])];
   expect(heldIn(planOf(cpu('3'), objects))).toEqual([]);
