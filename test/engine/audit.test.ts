@@ -64,6 +64,17 @@ describe('a CloudNativePG cluster', () => {
     expect(audit.findings[1].fix).toContain('spec.enablePDB');
   });
 
+  it("gets no budget but its operator's, even beside a workload that does", () => {
+    const bare = plain(postgres(APART, { enablePDB: false })).filter(({ kind }) => kind !== 'PodDisruptionBudget');
+    const audit = auditOf([bare, web(APART, ALONE)]);
+    expect(findingsIn(audit)).toEqual([
+      'no-budget orders blocks-maintenance',
+      'no-budget web blocks-maintenance by one-pod-at-a-time',
+    ]);
+    expect(audit.findings[0].fix).toContain('spec.enablePDB');
+    expect(policiesIn(audit)[0].match.exclude).toMatchObject([{ names: ['orders'] }]);
+  });
+
   it('is spread in its own resource', () => {
     expect(findingsIn(auditOf(postgres(['a1', 'a1'])))).toEqual(['one-node orders goes-down by spread-replicas']);
   });

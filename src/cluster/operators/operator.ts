@@ -81,6 +81,8 @@ export interface DrainBehaviour {
   readonly helper?: string;
   /** What to do if the operator's budget blocks a drain. */
   readonly ifBlocked?: string;
+  /** The setting by which the operator makes the pods' budget. The audit then recommends none of its own. */
+  readonly budgetSetting?: string;
 }
 
 /**
@@ -163,6 +165,7 @@ const COMPONENT = map(
       switchoverNeeds: text('What to check before a switchover can be relied on.'),
       helper: text('Part of the name of a pod that restarts the pods in place of evictions.'),
       ifBlocked: text('What to do if its budget blocks a drain.'),
+      budgetSetting: text('The setting by which the operator makes a budget.'),
     }),
     children: map(
       {

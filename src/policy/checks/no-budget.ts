@@ -9,7 +9,10 @@ export const noBudget = defineCheck({
   remedy: ONE_AT_A_TIME,
   reads: ['PodDisruptionBudget'],
   inspect({ replicated, replicas = 0 }, cluster, { report }) {
-    if (replicated && replicas > 1 && cluster.budgetsOf(replicated).length === 0)
-      report('Nothing keeps a drain from evicting all its pods at once.');
+    if (!replicated || replicas < 2 || cluster.budgetsOf(replicated).length > 0) return;
+    // Such an operator may delete a budget that has the name of its own, or add a second one later.
+    const setting = cluster.operatorOf(replicated)?.drain?.budgetSetting;
+    const fix = setting && `Have its operator make the budget, with ${setting}.`;
+    report('Nothing keeps a drain from evicting all its pods at once.', { fix, isByHand: setting !== undefined });
   },
 });

@@ -37,6 +37,7 @@ export const cloudNativePg = defineOperator({
       dataVolume: 'pgdata',
       drain: {
         primary: { 'cnpg.io/instanceRole': 'primary', role: 'primary' },
+        budgetSetting: 'spec.enablePDB',
         ifBlocked:
           'CloudNativePG moves a primary only by switching over to a ready replica on another node. Raise spec.instances or, to accept the downtime, set spec.enablePDB to false.',
       },

@@ -37,6 +37,7 @@ export const elasticsearch = defineOperator({
       },
       dataVolume: 'elasticsearch-data',
       drain: {
+        budgetSetting: 'spec.podDisruptionBudget',
         ifBlocked:
           "ECK's budget allows nothing unless the cluster is green and has more than one node. Make it green, or set spec.podDisruptionBudget.",
       },

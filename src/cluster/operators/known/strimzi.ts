@@ -52,6 +52,7 @@ export const kafkaNodePool = defineOperator({
       needsMajority: true,
       drain: {
         helper: 'strimzi-drain-cleaner',
+        budgetSetting: 'STRIMZI_POD_DISRUPTION_BUDGET_GENERATION',
         ifBlocked:
           "Make all of the Kafka's pods ready. If its podDisruptionBudget has maxUnavailable 0, run Strimzi's Drain Cleaner.",
       },

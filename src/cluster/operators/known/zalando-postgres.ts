@@ -50,6 +50,7 @@ export const zalandoPostgres = defineOperator({
         primary: { 'spilo-role': 'master' },
         switchoverNeeds:
           "Check that the operator's node_readiness_label is unset, or take that label off the node first.",
+        budgetSetting: 'enable_pod_disruption_budget',
         ifBlocked:
           "The operator's budget protects the primary. Raise spec.numberOfInstances, so that it can switch over to a replica.",
       },
