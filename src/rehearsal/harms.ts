@@ -1,7 +1,10 @@
+import type { ComponentDefinition } from '../cluster/operators/operator.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { compareText, groupBy, unique } from '../core/base/collections.js';
+import type { DeepReadonly } from '../core/base/json.js';
 import { hasPrimary } from '../core/kube/databases.js';
 import { idOf } from '../core/kube/identity.js';
+import type { PodSpec } from '../core/kube/types.js';
 import { scaleOf } from './evict/budgets.js';
 import { hostOf } from './place/volumes.js';
 import type { PodSet } from './pod-sets.js';
@@ -62,9 +65,7 @@ function harmOf(
   );
   if (loss) return { ...facts, harm: 'loses-data', isLasting: true, ...loss };
 
-  const needsMajority = set.component
-    ? set.component.needsMajority
-    : isDatabase && set.ref.kind === 'StatefulSet' && replicas > 2 && !(spec && hasPrimary(spec));
+  const needsMajority = goesByMajority({ kind: set.ref.kind, isDatabase, replicas, spec }, set.component);
   const harmAt = (amount: number) =>
     amount === 0 ? 'down' : needsMajority && 2 * amount <= replicas ? 'loses-majority' : undefined;
   const harm = harmAt(fewestReady);
@@ -73,6 +74,20 @@ function harmOf(
   const [, lasting] =
     fates.find(([, { outcome }]) => isLasting && (outcome === 'stranded' || outcome === 'lost')) ?? [];
   return { ...facts, harm, isLasting, ...(lasting ? troubleOf(lasting as Trouble) : passingCauseOf(replicas, type)) };
+}
+
+/** Whether a workload serves only while most of its pods are up. */
+export function goesByMajority(
+  {
+    kind,
+    isDatabase,
+    replicas,
+    spec,
+  }: { kind: string; isDatabase: boolean; replicas: number; spec?: DeepReadonly<PodSpec> },
+  component: ComponentDefinition | undefined,
+): boolean {
+  if (component) return Boolean(component.needsMajority);
+  return isDatabase && kind === 'StatefulSet' && replicas > 2 && !(spec && hasPrimary(spec));
 }
 
 export function isOfDatabase(pod: PodSketch, { sets }: Scene): boolean {

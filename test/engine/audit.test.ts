@@ -174,6 +174,18 @@ describe('a recommended policy', () => {
     expect(policiesIn(audit)[0].match.labels.matchExpressions[0].values).toEqual(['web']);
   });
 
+  it('restarts no workload that is not fully ready', () => {
+    const hasty = { terminationGracePeriodSeconds: 5 };
+    const audit = auditOf([BASE, db(['a1', 'b1', 'c1!'], hasty, 'sick'), db(APART, hasty)]);
+    expect(findingsIn(audit)).toEqual([
+      'not-ready sick goes-down',
+      'short-shutdown db goes-down by time-to-shut-down',
+      'short-shutdown sick goes-down',
+    ]);
+    expect(audit.findings[2].fix).toMatch(/^Get all its pods ready first/);
+    expect(audit.recommended).toMatchObject([{ restarts: 3 }]);
+  });
+
   it('restarts no pods that would land where they were', () => {
     const pinned = web(['a1', 'a2'], { nodeSelector: { [ZONE]: 'a' } });
     const audit = auditOf([BASE, pinned]);

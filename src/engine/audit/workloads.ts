@@ -7,7 +7,7 @@ import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { claimVolumesOf, podTemplateOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditedWorkload } from '../../policy/define/check.js';
 import { Foresight } from '../../rehearsal/foresight.js';
-import { diskLossOf } from '../../rehearsal/harms.js';
+import { diskLossOf, goesByMajority } from '../../rehearsal/harms.js';
 import type { PodSet } from '../../rehearsal/pod-sets.js';
 import type { Scene } from '../../rehearsal/scene.js';
 import { claimLossOf, containerLossOf, dataLossOf, fleetingDataOf, keepsData } from '../../rehearsal/start/data.js';
@@ -85,6 +85,7 @@ function inspectedOf(
   const pods = sets.flatMap((set) => set.pods);
   const fleeting = fleetingDataOf(fleetingVolumesOf(spec), component);
   const volumeless = component ? undefined : volumelessDatabaseOf(spec);
+  const isDatabase = volumeless !== undefined || keepsData(claimVolumesOf(workload).length > 0, fleeting, component);
   return {
     object,
     standsFor: idOf(object) === idOf(workload) ? [] : children,
@@ -92,7 +93,8 @@ function inspectedOf(
     replicated,
     replicas,
     isOperated: object !== workload,
-    isDatabase: volumeless !== undefined || keepsData(claimVolumesOf(workload).length > 0, fleeting, component),
+    isDatabase,
+    needsMajority: goesByMajority({ kind: workload.kind, isDatabase, replicas: replicas ?? 0, spec }, component),
     pods: pods.map(({ name, node, phase, priority = 0 }) => ({ name, node, isReady: !phase, priority })),
     dataLoss: lazy(
       () =>

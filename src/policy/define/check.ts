@@ -51,6 +51,8 @@ export interface AuditedWorkload {
   readonly isOperated: boolean;
   /** It has claims, or a known operator or image keeps data in it. */
   readonly isDatabase: boolean;
+  /** It serves only while most of its pods are up. */
+  readonly needsMajority: boolean;
   readonly pods: readonly {
     readonly name: string;
     readonly node?: string;

@@ -168,6 +168,8 @@ const CASES = {
   ],
   'not-ready': [
     ['some pods', [BASE, web(['a1', 'b1', 'c1!'])], 'not-ready web other'],
+    ['one pod from losing a majority', [BASE, db(['a1', 'b1', 'c1!'])], 'not-ready db goes-down'],
+    ['two pods from that', [BASE, db(['a1', 'a2', 'b1', 'c1', 'b2!'])], 'not-ready db other'],
     ['all pods', [BASE, web(['a1!', 'b1!'])], 'not-ready web goes-down'],
     ['a workload that is scaled to zero', [BASE, web([])]],
   ],
