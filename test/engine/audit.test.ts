@@ -130,6 +130,17 @@ describe('a workload whose data would not survive', () => {
   });
 });
 
+it('tells of Delete volumes once, and by themselves if their StatefulSet has an exception', () => {
+  const spec = { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } };
+  const objects = [BASE, withPolicy(db(['a1', 'b1'], { spec }), 'Delete')];
+  const checksIn = (settings) => auditOf(objects, { settings }).findings.map(({ check }) => check);
+  expect(checksIn({})).toEqual(['claim-retention']);
+  expect(checksIn({ exceptions: [{ policy: 'claim-retention', reason: 'meant' }] })).toEqual([
+    'delete-volume',
+    'delete-volume',
+  ]);
+});
+
 describe('the scope', () => {
   const objects = [BASE, web(['a1'], ALONE), inNamespace(web(['a1'], ALONE, 'dns'), 'kube-system')];
   const namesIn = (scope) => auditOf(objects, scope).findings.map(({ object }) => object.name);

@@ -31,6 +31,7 @@ export interface Reported {
   readonly cause: string;
   readonly fix: string;
   readonly isByHand?: boolean;
+  readonly covers?: readonly AnyObject[];
   readonly isExcepted: boolean;
 }
 
@@ -81,13 +82,14 @@ export function inspect(
   for (const check of checks.filter((one) => !skipped.includes(one))) {
     for (const { object: subject, standsFor, given } of subjectsOf(check.kind)) {
       const report: AuditContext['report'] = (cause, details = {}) => {
-        const { at: object = subject, harm = check.harm, fix: step = check.fix } = details;
+        const { at: object = subject, harm = check.harm, fix: step = check.fix, covers } = details;
         const caution = 'metadata' in given ? undefined : cautionFor(check, given);
         const fix = caution ? `${caution.first} Then: ${step}` : step;
         const isByHand = details.isByHand || caution?.isByHand;
         const key = keyOf(check.name, subject, object);
         const isExcepted = exceptionFor({ policy: check, subject, standsFor }, object) !== undefined;
-        if (!reported.has(key)) reported.set(key, { check, subject, object, harm, cause, fix, isByHand, isExcepted });
+        if (!reported.has(key))
+          reported.set(key, { check, subject, object, harm, cause, fix, isByHand, covers, isExcepted });
       };
       examiner.examine(check, given, { report });
     }
@@ -103,6 +105,11 @@ export function inspect(
 
 /** The findings that are not the result of another on the same subject, even of one that is excepted. */
 export function rootCausesAmong(reported: readonly Reported[]): Reported[] {
-  const found = new Set(reported.map(({ check, subject }) => keyOf(check.name, subject)));
+  const found = new Set(
+    reported.flatMap(({ check, subject, covers = [], isExcepted }) =>
+      // An exception for one subject is none for those that its finding covers.
+      [subject, ...(isExcepted ? [] : covers)].map((one) => keyOf(check.name, one)),
+    ),
+  );
   return reported.filter(({ check, subject }) => !check.follows?.some((name) => found.has(keyOf(name, subject))));
 }

@@ -19,6 +19,7 @@ export const claimRetention = defineCheck({
     if (doomed.length === 0) return;
     report(
       `Its claim retention policy is Delete (${triggers.join(', ')}) and so is the reclaim policy of ${doomed.length} of its volumes: their data goes with the pods.`,
+      { covers: doomed },
     );
   },
 });

@@ -9,6 +9,7 @@ export const deleteVolume = defineCheck({
   remedy: KEEP_VOLUMES,
   kind: 'PersistentVolumeClaim',
   reads: ['PersistentVolume'],
+  follows: ['claim-retention'],
   inspect(claim, cluster, { report }) {
     // The claim of an ephemeral volume is meant to go with its pod.
     if (controllerOf(claim)?.kind === 'Pod') return;

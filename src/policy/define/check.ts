@@ -26,6 +26,8 @@ export interface Remedy {
 export interface FindingDetails {
   /** The object to change, if it is not the one that is inspected. */
   readonly at?: AnyObject;
+  /** Other subjects that the finding speaks for. To a check that `follows` this one, it is a finding on them too. */
+  readonly covers?: readonly AnyObject[];
   /** These two take the place of the check's own. */
   readonly fix?: string;
   readonly harm?: AuditHarm;

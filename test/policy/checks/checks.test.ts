@@ -86,9 +86,7 @@ const CASES = {
     [
       'claims and volumes that are both deleted',
       [BASE, withPolicy(db(['a1', 'b1'], DELETES_CLAIMS), 'Delete')],
-      ...['claim-retention db', 'delete-volume data-db-0', 'delete-volume data-db-1'].map(
-        (one) => `${one} loses-data by keep-volumes`,
-      ),
+      'claim-retention db loses-data by keep-volumes',
     ],
     ['volumes that outlast their claims', [BASE, db(APART, DELETES_CLAIMS)]],
   ],
