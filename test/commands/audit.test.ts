@@ -121,6 +121,14 @@ describe('--write', () => {
     );
   });
 
+  it('leads to no second set of policies', async () => {
+    const project = projectOf(neglected());
+    await audit(project, '--write');
+    const { code, stdout, stderr } = await audit(project, '--write');
+    expect(stdout).toContain('Your policy keep-volumes covers it.');
+    expect([code, stderr]).toEqual([0, 'Wrote nothing, since no new policy would fix a finding.\n']);
+  });
+
   it('never replaces the file', async () => {
     const project = projectOf(neglected(), { [FILE]: '# mine\n' });
     expect(await audit(project, '--write')).toMatchObject({

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { defineCheck } from '../../src/index.js';
+import { defineCheck, disruptionBudget } from '../../src/index.js';
 import { summarize } from '../../src/output/reports/audit/summary.js';
 import { CHECKS } from '../../src/policy/checks/catalog.js';
 import { budget, disk, HOST, mounting, nodes, plain, pod, workload, ZONE } from '../rehearsal/estate.ts';
@@ -172,7 +172,7 @@ describe('a recommended policy', () => {
   it('restarts nothing that has no finding, where no label tells them apart', () => {
     const unlabelled = workload('Deployment', 'api', ['a1', 'a1'], { container: { resources: RESOURCES } });
     const { recommended } = auditOf([BASE, unlabelled, budget('api', { maxUnavailable: 1 }), db()]);
-    expect(recommended).toMatchObject([{ policy: { match: { exclude: [{ names: ['db'] }] } }, restarts: 2 }]);
+    expect(recommended).toMatchObject([{ policy: { match: { names: ['api'] } }, restarts: 2 }]);
   });
 
   it('leaves out a workload whose restart would be held', () => {
@@ -223,6 +223,22 @@ describe('a recommended policy', () => {
     expect(audit).toMatchObject({ excepted: 1, findings: [{ object: { name: 'web' } }] });
     expect(policiesIn(audit)[0].match.exclude).toEqual([
       { kinds: ['Deployment'], namespaces: ['data'], names: ['api'] },
+    ]);
+  });
+
+  it('makes no budget for a workload that has no such finding', () => {
+    const audit = auditOf([BASE, web(APART, ALONE), web(['a1'], ALONE, 'single')]);
+    expect(audit.recommended).toMatchObject([{ fixes: 1, policy: { match: { exclude: [{ names: ['single'] }] } } }]);
+  });
+
+  it('is only for what the saved one does not cover', () => {
+    const saved = (names) => [disruptionBudget({ name: 'one-pod-at-a-time', maxUnavailable: 1, match: { names } })];
+    const objects = [BASE, web(APART, ALONE), web(APART, ALONE, 'api')];
+    const covered = auditOf(objects, { policies: saved(['web', 'api']) });
+    expect(covered.recommended).toEqual([]);
+    expect(covered.findings[0].fix).toMatch(/^Your policy one-pod-at-a-time covers it/);
+    expect(policiesIn(auditOf(objects, { policies: saved(['web']) }))).toMatchObject([
+      { name: 'one-pod-at-a-time-2', match: { exclude: [{ names: ['web'] }] } },
     ]);
   });
 

@@ -76,7 +76,17 @@ export const neglected = () =>
   ]);
 
 /** Audits objects as a live read gives them: a kind without objects is known to have none, unless it is `unlisted`. */
-export function auditOf(given, { unlisted = [], checks = CHECKS, settings = {}, taken = [], ...scope } = {}) {
+export function auditOf(
+  given,
+  {
+    unlisted = [],
+    checks = CHECKS,
+    settings = {},
+    policies = [],
+    taken = policies.map(({ name }) => name),
+    ...scope
+  } = {},
+) {
   const needs = auditNeedsOf(checks, [], scope);
   const kinds = new Set([...needs.map(({ kind }) => kind), ...SKETCHED_KINDS]);
   const listed = [...kinds].filter((kind) => !unlisted.includes(kind)).map((kind) => ({ kind }));
@@ -87,7 +97,7 @@ export function auditOf(given, { unlisted = [], checks = CHECKS, settings = {}, 
     objects: objects.filter((one) => kindOf(one) === list.kind),
   }));
   const state = { objects, listed, sketches };
-  const input = { checks, needs, scope, taken, settings: settingsFor(settings, 'test'), today: '2026-06-01' };
+  const input = { checks, needs, scope, policies, taken, settings: settingsFor(settings, 'test'), today: '2026-06-01' };
   return auditCluster({ ...input, state, store: new Store('test', state) });
 }
 

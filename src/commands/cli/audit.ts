@@ -55,7 +55,7 @@ async function run({ format, failOn = [], ...options }: AuditFlags, terminal: Te
   terminal.print(FORMATS[format](audit, terminal));
   const isFixable = audit.clusters.some((cluster) => meets(cluster, 'fixable'));
   if (written) terminal.note([`Wrote ${written}. Read it, and then see what it would change: trueup plan --live`]);
-  else if (options.write && !isFixable) terminal.note(['Wrote nothing, since no policy would fix a finding.']);
+  else if (options.write && !isFixable) terminal.note(['Wrote nothing, since no new policy would fix a finding.']);
   else if (!options.write && isFixable && format === 'text')
     terminal.note(['trueup audit --write saves these policies.']);
   if (audit.clusters.some((cluster) => failOn.some((condition) => meets(cluster, condition)))) terminal.failCheck();

@@ -2,7 +2,7 @@ import { uniqueBy } from '../../core/base/collections.js';
 import { refOf } from '../../core/kube/identity.js';
 import { AUDIT_HARMS } from '../../policy/define/check.js';
 import { inspect, keyOf, type Reported, rootCausesAmong } from './inspect.js';
-import { type Audited, recommend } from './recommend.js';
+import { type Audited, creditingSaved, recommend } from './recommend.js';
 import type { ClusterAudit } from './result.js';
 
 /** What the checks find in one cluster, and the policies that are shown to fix it. */
@@ -10,7 +10,11 @@ export function auditCluster(audited: Audited): ClusterAudit {
   const inspection = inspect(audited.store, audited);
   const { reported, workloads, unseen, skipped } = inspection;
   const causes = rootCausesAmong([...reported.values()]);
-  const open = causes.filter(({ isExcepted }) => !isExcepted);
+  const open = creditingSaved(
+    causes.filter(({ isExcepted }) => !isExcepted),
+    inspection,
+    audited,
+  );
   const { recommended, policies } = recommend(open, inspection, audited);
   // Several subjects may lead to one object, as claims do to their class.
   const once = (all: readonly Reported[]) => uniqueBy(all, ({ check, object }) => keyOf(check.name, object));

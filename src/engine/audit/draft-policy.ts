@@ -47,9 +47,11 @@ export class DraftPolicy {
     const labelOf = (object: AnyObject, key: string) => object.metadata.labels?.[key] ?? '';
     const key = this.remedy.restarts && APP_LABELS.find((one) => subjects.every((subject) => labelOf(subject, one)));
     const values = key ? unique(subjects.map((subject) => labelOf(subject, key))).sort() : [];
+    const own = this.remedy.restarts && !key && unique(subjects.map(({ metadata }) => metadata.name)).sort();
     // An operator's resource may also be selected by its pods' labels, so those of its own do not rule it out.
     const mayFit = (object: AnyObject) =>
       (!namespaces || homes.includes(homeNamespaceOf(object))) &&
+      (!own || own.includes(object.metadata.name) || kindOf(object).includes('.')) &&
       (!key || values.includes(labelOf(object, key)) || kindOf(object).includes('.'));
     const spared = sortBy([...this.spared.values()].filter(mayFit), idOf);
     const exclude = [...groupBy(spared, (one) => `${kindOf(one)} ${homeNamespaceOf(one)}`).values()].map((group) => {
@@ -59,6 +61,7 @@ export class DraftPolicy {
     });
     return {
       ...(namespaces && { namespaces }),
+      ...(own && { names: own }),
       ...(key && { labels: { matchExpressions: [{ key, operator: 'In', values }] } }),
       ...(exclude.length > 0 && { exclude }),
     };

@@ -1,11 +1,13 @@
 import type { State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
-import { groupBy, indexBy, sumOf, uniqueBy } from '../../core/base/collections.js';
+import { groupBy, indexBy, memoized, sumOf, uniqueBy } from '../../core/base/collections.js';
 import { type AnyObject, controllerOf, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { siteOf } from '../../deliver/owners/facts.js';
 import { NO_HISTORY } from '../../memory/memory.js';
 import type { Remedy } from '../../policy/define/check.js';
+import { matchesCluster } from '../../policy/define/match.js';
+import type { Policy } from '../../policy/define/policy.js';
 import { aftermathOf } from '../../rehearsal/aftermath.js';
 import { decisionsOf, updateOf } from '../plan/decision.js';
 import { settleWithoutRepository } from '../settle.js';
@@ -23,8 +25,9 @@ const NO_PART_IN_OUTAGES = ['PersistentVolume', 'PodDisruptionBudget'];
 export interface Audited extends AuditInput {
   readonly state: State;
   readonly store: Store;
-  /** The names of the project's policies. */
+  /** The names that no new policy may have. */
   readonly taken: readonly string[];
+  readonly policies: readonly Policy[];
 }
 
 /** What one policy does about one object that it selects. */
@@ -34,6 +37,7 @@ interface Effect {
   /** The object that it changes, such as the budget of a workload. */
   readonly changed: string;
   readonly isStopped: boolean;
+  readonly isCreation: boolean;
   readonly restarts: number;
 }
 
@@ -62,7 +66,12 @@ export function recommend(findings: readonly Reported[], before: Inspection, aud
     return new DraftPolicy(freeName(remedy.name, audited.taken), remedy, own);
   });
   for (let round = 1; round <= ROUNDS && drafts.length > 0; round++) {
-    const tried = tryOut(drafts, before, audited);
+    const tried = tryOut(
+      drafts.flatMap((draft) => draft.compiled() ?? []),
+      before,
+      audited,
+      drafts,
+    );
     const harmful = harmfulAmong(tried, before.reported, drafts, shunned);
     // A stopped change has had no part in the result, so leaving it out takes no new round.
     for (const { draft, subject } of [...tried.effects.filter(({ isStopped }) => isStopped), ...(harmful ?? [])])
@@ -74,16 +83,38 @@ export function recommend(findings: readonly Reported[], before: Inspection, aud
   return { recommended: [], policies: new Map() };
 }
 
+/** Gives each finding that a policy of an earlier `--write` removes that policy as its step, so that it gets no second one. */
+export function creditingSaved(findings: readonly Reported[], before: Inspection, audited: Audited): Reported[] {
+  const savedFor = ({ check }: Reported) =>
+    audited.policies.filter(
+      ({ name, violations, match = {} }) =>
+        violations.length === 0 &&
+        matchesCluster(match, audited.store.name) &&
+        [name, name.replace(/-\d+$/, '')].includes(check.remedy?.name ?? ''),
+    );
+  const leftBy = memoized((policy: Policy) => tryOut([policy], before, audited).after);
+  return findings.map((finding) => {
+    const policy = finding.isByHand ? undefined : savedFor(finding).find((one) => !leftBy(one).has(keyFor(finding)));
+    if (!policy) return finding;
+    return { ...finding, isByHand: true, fix: `Your policy ${policy.name} covers it. trueup plan shows the change.` };
+  });
+}
+
 function freeName(name: string, taken: readonly string[], suffix = 1): string {
   const candidate = suffix === 1 ? name : `${name}-${suffix}`;
   return taken.includes(candidate) ? freeName(name, taken, suffix + 1) : candidate;
 }
 
 /** Plans the policies without a repository, and inspects the cluster as they would leave it. */
-function tryOut(drafts: readonly DraftPolicy[], before: Inspection, audited: Audited): Tried {
+function tryOut(
+  tried: readonly Policy[],
+  before: Inspection,
+  audited: Audited,
+  drafts: readonly DraftPolicy[] = [],
+): Tried {
   const { state, store, settings, today } = audited;
   const { operators } = store.options;
-  const policies = drafts.flatMap((draft) => draft.compiled() ?? []).map((policy) => ({ ...policy, operators }));
+  const policies = tried.map((policy) => ({ ...policy, operators }));
   // Stages and waves only put changes off.
   const atOnce = { ...settings, stages: [], maxWorkloads: undefined };
   const site = siteOf(store.name, state, atOnce, `manifests/${store.name}`);
@@ -98,7 +129,12 @@ function tryOut(drafts: readonly DraftPolicy[], before: Inspection, audited: Aud
       const draft = drafts.find(({ name }) => name === intent.policy.name);
       // A new object, such as a budget, is made for the workload that the policy selects.
       const subject = (intent.isCreation && intent.standsFor?.[0]) || intent.subject;
-      const effect = { subject, changed, isStopped: Boolean(stop) || isStopped(intent) };
+      const effect = {
+        subject,
+        changed,
+        isCreation: Boolean(intent.isCreation),
+        isStopped: Boolean(stop) || isStopped(intent),
+      };
       const restarts = draft?.remedy.restarts ? (aftermath.restarts.get(changed) ?? 0) : 0;
       return draft && (effect.isStopped || authors.has(draft.name)) ? { ...effect, draft, restarts } : [];
     });
@@ -134,9 +170,10 @@ function harmfulAmong(
   const unwanted = shunned.flatMap(ownEffectsOn);
   const removed = drafts.flatMap(({ findings }) => findings).filter((finding) => !after.has(keyFor(finding)));
   const useful = new Set(removed.flatMap(ownEffectsOn));
-  // What else a policy selects may comply too, unless that costs a restart or the object is to go with its pod.
+  // What else a policy selects may comply too, unless that costs a restart or a new object, or the object is to go with its pod.
   const needless = made.filter(
-    (effect) => !useful.has(effect) && (effect.restarts > 0 || controllerOf(effect.subject)?.kind === 'Pod'),
+    (effect) =>
+      !useful.has(effect) && (effect.restarts > 0 || effect.isCreation || controllerOf(effect.subject)?.kind === 'Pod'),
   );
   return [...(blamed as Effect[][]).flat(), ...unwanted, ...needless];
 }

@@ -19,7 +19,7 @@ export interface Remedy {
   readonly options: Readonly<Record<string, unknown>>;
   /** The comment above the policy. */
   readonly why: string;
-  /** It may restart pods, so it selects by label where it can, and not whole namespaces. */
+  /** It may restart pods, so it selects by label or else by name, and not whole namespaces. */
   readonly restarts?: boolean;
 }
 

@@ -47,7 +47,8 @@ export async function audit(options: AuditOptions = {}): Promise<AuditResult> {
   // A project's check takes the place of a built-in one with its name.
   const checks = uniqueBy([...CHECKS, ...definitions.filter(isCheck)], ({ name }) => name);
   const needs = auditNeedsOf(checks, operators, options);
-  const taken = definitions.filter(isPolicy).map(({ name }) => name);
+  const policies = definitions.filter(isPolicy);
+  const taken = policies.map(({ name }) => name);
 
   const [clusters, failed]: [ClusterAudit[], string[]] = [[], []];
   for (const { name, read } of providers) {
@@ -57,7 +58,17 @@ export async function audit(options: AuditOptions = {}): Promise<AuditResult> {
       const store = new Store(name, state, { hashKey: hashKeyOf(options), operators });
       checkNamespaces(options, store);
       const settings = settingsFor(project.settings, name);
-      return auditCluster({ state, store, checks, needs, settings, taken, scope: options, today: todayOf(options) });
+      return auditCluster({
+        state,
+        store,
+        checks,
+        needs,
+        settings,
+        policies,
+        taken,
+        scope: options,
+        today: todayOf(options),
+      });
     });
     if (audited) clusters.push(audited);
     else failed.push(name);
