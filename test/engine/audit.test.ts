@@ -151,6 +151,10 @@ describe('the scope', () => {
     expect(namesIn({ namespace: ['kube-system'] })).toEqual(['dns']);
   });
 
+  it('takes in a namespace that is only named like those', () => {
+    expect(auditOf([BASE, inNamespace(web(['a1'], ALONE), 'kube-prometheus')]).findings).toHaveLength(1);
+  });
+
   it('skips the checks whose kinds cannot be seen, and runs the others', () => {
     const audit = auditOf(neglected(), { unlisted: ['PodDisruptionBudget', 'Node'] });
     expect(audit.unseen).toEqual(['Node', 'PodDisruptionBudget']);

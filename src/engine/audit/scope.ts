@@ -17,7 +17,7 @@ export interface AuditScope {
 
 /** What Kubernetes, its distributions and the clouds run, and their users do not deploy. */
 const SYSTEM =
-  /^((kube|openshift|gke|gmp|aks|amazon|cattle)-.*|openshift|(azure|aws)-(arc|observability)|(calico|tigera|app-routing|config-management)-(system|operator|apiserver|monitoring)|local-path-storage)$/;
+  /^(kube-(system|public|node-lease|flannel)|(openshift|gke|gmp|aks|amazon|cattle)-.*|openshift|(azure|aws)-(arc|observability)|(calico|tigera|app-routing|config-management)-(system|operator|apiserver|monitoring)|local-path-storage)$/;
 
 /** Objects that belong to no namespace, such as nodes, are left out only if namespaces are named. */
 export function isAudited(home: string | undefined, { namespace, system }: AuditScope): boolean {
