@@ -57,6 +57,7 @@ export const rightSize = defineRule<RightSizeOptions, Workload>({
     reads: [
       { kind: VERTICAL_AUTOSCALER, sameNamespaces: true },
       { kind: AUTOSCALER, sameNamespaces: true, optional: true },
+      { kind: 'Node', optional: true },
     ],
     correct(workload, cluster, context) {
       const pod = podTemplateOf(workload)?.spec;
@@ -77,12 +78,14 @@ export const rightSize = defineRule<RightSizeOptions, Workload>({
           const request = own && requestFor(container, resource, own, { ...shares, floor });
           if (!request) continue;
           const old = container.resources;
-          container.resources = resized(old, resource, request, own.controlledValues !== 'RequestsOnly');
-          if (qosOf(pod) !== qos) container.resources = old;
-          else
-            context.note(
-              `The advice for the ${resource} of ${container.name} is ${spelt(resource, targetOf(own, resource))}.`,
-            );
+          const movesLimit = own.controlledValues !== 'RequestsOnly';
+          container.resources = resized(old, resource, request, movesLimit, () => largestNodeOf(resource, cluster));
+          const advised = `The advice for the ${resource} of ${container.name} is ${spelt(resource, targetOf(own, resource))}`;
+          if (qosOf(pod) === qos) context.note(`${advised}.`);
+          else {
+            container.resources = old;
+            context.report(`${advised}, but that would change its QoS class. Set its request and limit with fields.`);
+          }
         }
       }
       if (!cluster.knows(AUTOSCALER))
@@ -122,12 +125,18 @@ function requestFor(
   return isWorthIt ? wanted : undefined;
 }
 
-/** A limit keeps its ratio to the request. One that may not change caps the request. */
+function largestNodeOf(resource: SizedResource, cluster: Cluster): number {
+  const amounts = cluster.list('Node').map(({ status }) => parseQuantity(status?.allocatable?.[resource]) ?? 0);
+  return Math.max(0, ...amounts) || Infinity;
+}
+
+/** A limit keeps its ratio to the request, but does not grow beyond the largest node. One that may not change caps the request. */
 function resized(
   old: Container['resources'],
   resource: SizedResource,
   wanted: number,
   movesLimit: boolean,
+  largestNode: () => number,
 ): Container['resources'] {
   const { requests, limits } = old ?? {};
   const limit = parseQuantity(limits?.[resource]);
@@ -143,7 +152,9 @@ function resized(
       requests: wanted < limit ? withAmount(requests, wanted) : { ...requests, [resource]: String(limits?.[resource]) },
     };
   const rounded = Number(parseQuantity(spelt(resource, wanted)));
-  return { ...old, requests: withAmount(requests, rounded), limits: withAmount(limits, (rounded * limit) / request) };
+  const inRatio = (rounded * limit) / request;
+  const capped = inRatio > limit ? Math.min(inRatio, Math.max(largestNode(), limit, rounded)) : inRatio;
+  return { ...old, requests: withAmount(requests, rounded), limits: withAmount(limits, capped) };
 }
 
 /** Rounds up to a whole unit. */

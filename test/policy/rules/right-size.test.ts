@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { expectPolicy, resource, statefulSet, testPolicy } from '../../../src/engine/testing/index.js';
 import { rightSize } from '../../../src/index.js';
+import { node } from '../../rehearsal/estate.ts';
 import { verticalAutoscaler } from '../../support/autoscalers.ts';
 import { cloudNativePg, elasticsearch, POSTGRES } from '../../support/operated.ts';
 import { listOf, newProject } from '../../support/project.ts';
@@ -36,6 +37,16 @@ testPolicy(policy, [
     name: 'keeps the ratio of limit to request',
     state: [sized({ ...BIG, limits: { cpu: '4', memory: '6Gi' } }), advice],
     corrections: amounts({ ...CPU, ...MEMORY, 'limits.cpu': '1150m', 'limits.memory': '1725Mi' }),
+  },
+  {
+    name: 'raises no limit beyond the largest node',
+    state: [
+      sized({ requests: { cpu: '10m', memory: '575Mi' }, limits: { cpu: '2', memory: '1Gi' } }),
+      advice,
+      node('small'),
+      node('large', { cpu: '8' }),
+    ],
+    corrections: amounts({ ...CPU, ...MEMORY, 'limits.cpu': '8', 'limits.memory': '2Gi' }),
   },
   {
     name: 'keeps a pod Guaranteed',
@@ -100,6 +111,7 @@ testPolicy(policy, [
   {
     name: 'does not part a Guaranteed request from a limit that has to stay',
     state: [sized({ limits: BIG.requests }), withPolicies({ containerName: '*', controlledValues: 'RequestsOnly' })],
+    findings: { [DB]: /would change its QoS class/ },
   },
   ...Object.entries({
     'no autoscaler': verticalAutoscaler(TARGET, { kind: 'Deployment' }),
