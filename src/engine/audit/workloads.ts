@@ -84,8 +84,9 @@ function inspectedOf(
   if (!spec || replicas === 0 || object.metadata.deletionTimestamp) return undefined;
   const pods = sets.flatMap((set) => set.pods);
   const fleeting = fleetingDataOf(fleetingVolumesOf(spec), component);
-  const volumeless = component ? undefined : volumelessDatabaseOf(spec);
-  const isDatabase = volumeless !== undefined || keepsData(claimVolumesOf(workload).length > 0, fleeting, component);
+  const hasClaims = claimVolumesOf(workload).length > 0;
+  const volumeless = component || hasClaims ? undefined : volumelessDatabaseOf(spec);
+  const isDatabase = volumeless !== undefined || keepsData(hasClaims, fleeting, component);
   return {
     object,
     standsFor: idOf(object) === idOf(workload) ? [] : children,

@@ -114,6 +114,7 @@ const CASES = {
       [BASE, web(APART, inEmptyDir('example.com/orders:1', folder))],
     ]),
     ['a database without a volume', [BASE, web(APART, postgres())], 'fleeting-data web loses-data'],
+    ['one with a claim', [BASE, db(APART, postgres())]],
     ['one with flags', [BASE, web(APART, postgres({ args: ['-c', 'fsync=on'] }))], 'fleeting-data web loses-data'],
     ["a database's image with another command", [BASE, web(APART, postgres({ command: ['sleep'] }))]],
     ["a database's image as a client", [BASE, web(APART, postgres({ args: ['psql'] }))]],
