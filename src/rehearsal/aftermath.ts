@@ -19,7 +19,11 @@ export interface Aftermath {
 }
 
 /** The state once some updates are applied, with the pods that they restart where those most likely land. */
-export function aftermathOf(state: State, store: Store, options: Required<SceneOptions>): Aftermath {
+export function aftermathOf(
+  state: State,
+  store: Store,
+  options: Required<Pick<SceneOptions, 'pools' | 'updates'>>,
+): Aftermath {
   const scene = new Scene(store, options);
   const rollouts = new Map(options.updates.map((update) => [update, rolloutsAfter(update, scene)]));
   const restarts = new Map([...rollouts].map(([{ after }, all]) => [idOf(after), sumOf(all, (one) => one.restarts)]));

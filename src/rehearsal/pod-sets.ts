@@ -27,13 +27,14 @@ export function isOfNode({ owner }: PodSketch): boolean {
 
 /** Sorts pods into their sets. */
 export class PodSets {
-  readonly pods: readonly PodSketch[];
   private readonly byKey = new Map<string, PodSet>();
   private readonly byPod = new Map<PodSketch, PodSet>();
   private readonly components: readonly ComponentDefinition[];
 
-  constructor(store: Store) {
-    this.pods = store.sketches.all('Pod');
+  constructor(
+    store: Store,
+    readonly pods: readonly PodSketch[] = store.sketches.all('Pod'),
+  ) {
     this.components = store.operated.operators.flatMap(({ components }) => components);
     for (const pod of this.pods) {
       const set = this.find(pod);

@@ -4,7 +4,7 @@ import type { Sketches } from '../cluster/sketches/sketches.js';
 import type { Store } from '../cluster/store/store.js';
 import { getOrCreate, memoized, unique } from '../core/base/collections.js';
 import type { DeepReadonly } from '../core/base/json.js';
-import { type AnyObject, idOf } from '../core/kube/identity.js';
+import { type AnyObject, idOf, nameOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import type { Labels } from '../core/kube/labels.js';
 import { requirementsOf, satisfies } from '../core/kube/selector.js';
@@ -34,6 +34,8 @@ export interface SceneOptions {
   readonly pools?: readonly Pool[];
   /** What changes in the cluster first. */
   readonly updates?: readonly ObjectUpdate[];
+  /** Only the updates are rehearsed. In a state without Nodes, other workloads' pods then play no part. */
+  readonly isAboutUpdates?: boolean;
 }
 
 const podSets = new WeakMap<Store, PodSets>();
@@ -57,12 +59,13 @@ export class Scene {
 
   constructor(
     readonly store: Store,
-    { pools = [], updates = [] }: SceneOptions = {},
+    { pools = [], updates = [], isAboutUpdates }: SceneOptions = {},
   ) {
     // A running pod keeps its node and its resources whatever is done to it.
     const changed = updates.flatMap(({ after }) => (kindOf(after) === 'Pod' ? [] : after));
     this.nodes = store.sketches.listOf('Node')?.isPartial ? [] : store.sketches.all('Node');
-    this.sets = getOrCreate(podSets, store, () => new PodSets(store));
+    const own = isAboutUpdates && this.nodes.length === 0 ? podsOwnedBy(changed, store) : undefined;
+    this.sets = own ? new PodSets(store, own) : getOrCreate(podSets, store, () => new PodSets(store));
     this.pods = this.sets.pods;
     this.sketches = store.sketches.with(changed);
     this.pools = pools;
@@ -123,4 +126,11 @@ export class Scene {
       this.pods.some(({ name, phase }) => !phase && name.includes(program)),
     );
   }
+}
+
+/** Undefined if one of the objects is an operator's resource, whose pods have other owners. */
+function podsOwnedBy(objects: readonly AnyObject[], store: Store): PodSketch[] | undefined {
+  if (objects.some((object) => store.operated.of(object))) return undefined;
+  const names = new Set(objects.map(nameOf));
+  return store.sketches.filter('Pod', ({ owner }) => owner !== undefined && names.has(owner.name));
 }

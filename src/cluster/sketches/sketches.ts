@@ -1,4 +1,4 @@
-import { compareText, getOrCreate, groupBy, unique } from '../../core/base/collections.js';
+import { compareText, getOrCreate, groupBy, sortBy, unique, uniqueBy } from '../../core/base/collections.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { isSketched, type Sketch, type SketchedKind, type SketchOf, sketchOf } from './kinds.js';
@@ -17,7 +17,8 @@ export interface SketchList {
   readonly objects?: readonly AnyObject[];
 }
 
-type ByName = Map<string | undefined, Map<string, Sketch>>;
+/** An object stands in for its sketch until that is asked for. */
+type ByName = Map<string | undefined, Map<string, Sketch | AnyObject | undefined>>;
 
 /** The sketches of one cluster, in the order of namespace and name. */
 export class Sketches {
@@ -51,14 +52,16 @@ export class Sketches {
   }
 
   get<Kind extends SketchedKind>(kind: Kind, name: string, namespace?: string): SketchOf<Kind> | undefined {
-    const found = this.index(kind).get(namespace)?.get(name) as SketchOf<Kind> | undefined;
-    return found ?? this.base?.get(kind, name, namespace);
+    const own = this.index(kind).get(namespace);
+    const found = own?.get(name);
+    if (found && 'metadata' in found) own?.set(name, sketchOf(kind, found));
+    return (own?.get(name) as SketchOf<Kind> | undefined) ?? this.base?.get(kind, name, namespace);
   }
 
   in<Kind extends SketchedKind>(kind: Kind, namespace: string | undefined): SketchOf<Kind>[] {
     const own = this.index(kind).get(namespace);
     const others = this.base?.in(kind, namespace).filter(({ name }) => !own?.has(name)) ?? [];
-    const found = [...others, ...(own?.values() ?? [])] as SketchOf<Kind>[];
+    const found = [...others, ...[...(own?.keys() ?? [])].flatMap((name) => this.get(kind, name, namespace) ?? [])];
     return found.sort((a, b) => compareText(a.name, b.name));
   }
 
@@ -67,13 +70,23 @@ export class Sketches {
     return namespaces.sort().flatMap((namespace) => this.in(kind, namespace));
   }
 
+  /** The sketches of a state that pass a test. Unlike `all`, this builds no index of the others. */
+  filter<Kind extends SketchedKind>(kind: Kind, test: (sketch: SketchOf<Kind>) => boolean): SketchOf<Kind>[] {
+    const keyOf = ({ namespace, name }: Sketch) => `${namespace} ${name}`;
+    const { objects = [], sketches = [] } = this.lists.get(kind) ?? {};
+    const all = [...objects.flatMap((object) => sketchOf(kind, object) ?? []), ...sketches] as SketchOf<Kind>[];
+    return sortBy(uniqueBy(all.filter(test), keyOf), keyOf);
+  }
+
   private index(kind: SketchedKind): ByName {
     return getOrCreate(this.byName, kind, () => {
       const { objects = [], sketches = [] } = this.lists.get(kind) ?? {};
       const index: ByName = new Map();
+      const add = ({ namespace, name }: Sketch, entry: Sketch | AnyObject) =>
+        getOrCreate(index, namespace, () => new Map()).set(name, entry);
+      for (const object of objects) add(object.metadata, object);
       // A snapshot's own sketch comes last and wins, since the snapshot has left out the object's free text.
-      for (const sketch of [...objects.map((object) => sketchOf(kind, object)), ...sketches])
-        if (sketch) getOrCreate(index, sketch.namespace, () => new Map()).set(sketch.name, sketch);
+      for (const sketch of sketches) add(sketch, sketch);
       return index;
     });
   }

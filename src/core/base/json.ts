@@ -78,11 +78,12 @@ export function digest(value: unknown, length: number): string {
 }
 
 export function isEmpty(value: unknown): boolean {
-  return value == null || (isPlain(value) ? Object.keys(value).length === 0 : equal(value, []));
+  if (Array.isArray(value)) return value.length === 0;
+  return value == null || (isPlain(value) && Object.keys(value).length === 0);
 }
 
 export function isPlain(value: unknown): value is JsonObject {
-  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  return isObject(value) && (Object.getPrototypeOf(value) ?? Object.prototype) === Object.prototype;
 }
 
 /** The keys and indexes of a JSON pointer, as texts. */

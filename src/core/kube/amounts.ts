@@ -15,8 +15,8 @@ const thousandthsOf = memoized((quantity) => Math.ceil(Number(((parseQuantity(qu
 /** A quota calls CPU `requests.cpu` or `limits.cpu`. */
 const isCpu = (resource: string) => resource === 'cpu' || resource.endsWith('s.cpu');
 
-export function amountsOf(quantities: Quantities): Record<string, number> {
-  const amounts: Record<string, number> = {};
+/** The amounts of some quantities, in place of any that `amounts` has for the same resources. */
+export function amountsOf(quantities: Quantities, amounts: Record<string, number> = {}): Record<string, number> {
   for (const resource in quantities)
     amounts[resource] = (isCpu(resource) ? thousandthsOf : wholeOf)(String(quantities[resource]));
   return amounts;
@@ -34,18 +34,15 @@ export function formatAmount(resource: string, amount: number): string {
 
 /** What a pod requests, as kube-scheduler counts it. Kubernetes defaults a missing request to the limit. */
 export function requestsOf(pod: DeepReadonly<PodSpec>): Amounts {
-  const requests = totalOf(pod, (resources) => amountsOf({ ...resources?.limits, ...resources?.requests }));
-  return addAmounts({ ...requests, ...amountsOf(podLevelOf(pod)?.requests) }, amountsOf(pod.overhead));
+  const requests = totalOf(pod, (resources) => amountsOf(resources?.requests, amountsOf(resources?.limits)));
+  return addAmounts(amountsOf(podLevelOf(pod)?.requests, requests), pod.overhead && amountsOf(pod.overhead));
 }
 
 /** A pod's limits, as a ResourceQuota counts them. */
 export function limitsOf(pod: DeepReadonly<PodSpec>): Amounts {
-  const limits = {
-    ...totalOf(pod, (resources) => amountsOf(resources?.limits)),
-    ...amountsOf(podLevelOf(pod)?.limits),
-  };
-  for (const [resource, amount] of Object.entries(amountsOf(pod.overhead)))
-    if (limits[resource]) limits[resource] += amount;
+  const limits = totalOf(pod, (resources) => amountsOf(resources?.limits));
+  amountsOf(podLevelOf(pod)?.limits, limits);
+  for (const resource in pod.overhead) if (limits[resource]) limits[resource] += amountsOf(pod.overhead)[resource] ?? 0;
   return limits;
 }
 
@@ -54,7 +51,7 @@ export function podLevelOf(pod: DeepReadonly<PodSpec>): Resources {
   return (pod as { resources?: Resources }).resources;
 }
 
-function totalOf(pod: DeepReadonly<PodSpec>, read: (resources: Resources) => Record<string, number>): Amounts {
+function totalOf(pod: DeepReadonly<PodSpec>, read: (resources: Resources) => Record<string, number>) {
   const running: Record<string, number> = {};
   const peaks: Amounts[] = [];
   // Init containers run one at a time, each beside the sidecars that have started before it.

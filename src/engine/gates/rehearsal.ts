@@ -114,7 +114,7 @@ function rehearsed(cluster: Rehearsable, attempts: Attempts): Rehearsed {
 
 function rehearse({ store, nodePools }: Rehearsable, byId: ReadonlyMap<string, ObjectUpdate>) {
   const updates = [...byId.values()];
-  const scene = new Scene(store, { pools: nodePools, updates });
+  const scene = new Scene(store, { pools: nodePools, updates, isAboutUpdates: true });
   const results = new Map([...rehearseRestarts(updates, scene)].map(([{ after }, result]) => [idOf(after), result]));
   return { scene, results };
 }
