@@ -19,7 +19,9 @@ import {
 const lab = useLab();
 const { cluster: hub, controller } = lab;
 
-const [FOR_ARGO, FOR_FLUX, REMOVE, FOR_CLUSTER, STRIP] = blocksOf('docs/leaving.md').map(({ text }) => text);
+const [FOR_ARGO, FOR_FLUX, REMOVE, FOR_CLUSTER, STRIP] = blocksOf('docs/controllers.md')
+  .filter(({ heading }) => /^\d\. /.test(heading))
+  .map(({ text }) => text);
 const OUR_KINDS =
   'validatingadmissionpolicies,validatingadmissionpolicybindings,customresourcedefinitions,clusterroles,clusterrolebindings';
 

@@ -12,9 +12,7 @@ const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
 describe('the docs', () => {
   it.each(CATALOG.map(({ ruleName }) => ruleName))('have an example of %s', (name) => {
-    expect(
-      exampleUnder(/^(tidb|mysql|kubeblocks|arango)/.test(name) ? 'docs/presets.md' : 'docs/rules.md', name),
-    ).toContain(`rule: ${name}\n`);
+    expect(exampleUnder('docs/rules.md', name)).toContain(`rule: ${name}\n`);
   });
 
   it('have the current help of every command', async () => {
@@ -30,7 +28,7 @@ describe('the docs', () => {
   it("show an overlay of the example's output", () => {
     const { metadata, ...manifest } = example().manifest('orders');
     const { name, namespace } = metadata;
-    expect(parse(exampleUnder('docs/concepts.md', 'An object in no repository'))).toEqual({
+    expect(parse(exampleUnder('docs/delivery.md', 'An object in no repository'))).toEqual({
       ...manifest,
       metadata: { name, namespace },
     });

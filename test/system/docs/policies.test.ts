@@ -74,11 +74,11 @@ const RESULTS = {
   },
   'docs/policies.md: In YAML': { changes: ofOrders(UPGRADE) },
   'docs/policies.md: In TypeScript': { state: SHOP, changes: { ...RETAINED, ...FLUSHING } },
-  'docs/presets.md: tidbReclaimPolicy': {
+  'docs/rules.md: tidbReclaimPolicy': {
     state: [SHOP, tidbCluster('basic'), tidbClaim('data', 'basic')],
     changes: { 'PersistentVolume/pv-default-data': RETAIN },
   },
-  'docs/presets.md: mysqlAgentVersion': {
+  'docs/rules.md: mysqlAgentVersion': {
     state: [SHOP, mysqlStatefulSet()],
     changes: {
       'StatefulSet/mysql': {
@@ -87,11 +87,11 @@ const RESULTS = {
       },
     },
   },
-  'docs/presets.md: kubeblocksConfigRollout': {
+  'docs/rules.md: kubeblocksConfigRollout': {
     state: [SHOP, Object.values(kubeblocks())],
     changes: { 'StatefulSet/ledger-main': { 'metadata.annotations["baseline.trueup/tuning"]': '58c7f7c8b5' } },
   },
-  'docs/presets.md: arangoTolerations': {
+  'docs/rules.md: arangoTolerations': {
     state: [SHOP, Object.values(arango())],
     changes: {
       'ArangoDeployment/graph': Object.fromEntries(
@@ -100,17 +100,7 @@ const RESULTS = {
       'Pod/graph-prmr-a1-7f3c': ofRunningPod(MAINTENANCE),
     },
   },
-  'docs/recipes.md: Keep every volume outside the test namespaces': { changes: RETAINED },
-  "docs/recipes.md: Get running pods through a node's maintenance": {
-    changes: perReplica('Pod/', ofRunningPod({ ...MAINTENANCE, effect: 'NoExecute' })),
-  },
-  'docs/recipes.md: Upgrade a node pool': { changes: BUDGET },
-  'docs/recipes.md: Move databases to their own nodes': { changes: { ...BUDGET, ...MOVED } },
-  'docs/recipes.md: Upgrade a sidecar everywhere': {
-    changes: { ...ofOrders(UPGRADE), 'StatefulSet/scratch': UPGRADE },
-  },
-  'docs/recipes.md: Give databases time to shut down': { changes: FLUSHING },
-  'docs/recipes.md: Write a rule of your own': { changes: ofOrders({ 'spec.minReadySeconds': 30 }) },
+  'docs/policies.md: A rule of your own': { changes: ofOrders({ 'spec.minReadySeconds': 30 }) },
   'docs/rules.md: reclaimPolicy': { changes: RETAINED },
   'docs/rules.md: containerImage': {
     changes: ofOrders({ ...UPGRADE, 'metadata.labels["example.com/agent-version"]': '2.0' }),

@@ -23,7 +23,7 @@ const CHECKS = {
     expect(corrections.map(({ metadata }) => metadata.name)).toContain('orders');
     expect(readKubernetesYaml(project.read('dist/prod.k8s.yaml'))).toEqual(expect.arrayContaining(corrections));
   },
-  'docs/pvcs.md: As functions'(project) {
+  'docs/state.md: As functions'(project) {
     const output = runNode(project, PROGRAM).replace(/\s+/g, ' ');
     expect(output).toContain(
       '{ expected: 9, created: 9, bound: 9, pending: 0, lost: 0, isMet: true, missing: [], claims: [',
