@@ -98,18 +98,26 @@ it('creates a disruption budget that the controller takes up', async () => {
   await expectSettled(project);
 });
 
+const priorityClass = (name) => ({
+  apiVersion: 'scheduling.k8s.io/v1',
+  kind: 'PriorityClass',
+  metadata: { name },
+  value: 1000,
+});
+
 it('removes fields that it has added, and nothing else', async () => {
   const project = await lab.project('remove');
-  cluster.create(statefulSetManifest('db', 'remove'));
+  cluster.create(statefulSetManifest('db', 'remove'), priorityClass('remove'));
   const before = cluster.get('statefulset', 'db', 'remove');
   const container = 'spec.template.spec.containers[db]';
   const set = {
     'metadata.labels["example.com/team"]': 'data',
     [`${container}.env[TZ].value`]: 'UTC',
     [`${container}.resources.limits.cpu`]: '1',
-    'spec.template.spec.priorityClassName': 'high',
+    'spec.template.spec.priorityClassName': 'remove',
   };
   await project.policies({ name: 'add', rule: 'fields', set }).deliver('--live');
+  expect(changedFields(before, cluster.get('statefulset', 'db', 'remove'))).toEqual(set);
 
   const remove = Object.keys(set).map((path) => path.replace(/\.value$/, ''));
   await project.policies(agent(), { name: 'take', rule: 'fields', remove }).synth('--live');
@@ -123,12 +131,12 @@ it('removes fields that it has added, and nothing else', async () => {
 
 it('undoes a policy in an overlay and in an adoption, and leaves a value that a person has changed', async () => {
   const project = (await lab.project('undo')).settings({ takeOver: [{}] });
-  cluster.create(statefulSetManifest('made', 'undo'), statefulSetManifest('changed', 'undo'));
+  cluster.create(statefulSetManifest('made', 'undo'), statefulSetManifest('changed', 'undo'), priorityClass('undo'));
   cluster.apply(statefulSetManifest('applied', 'undo'));
   const names = ['made', 'applied', 'changed'];
   const before = names.map((name) => cluster.get('statefulset', name, 'undo'));
   const set = {
-    'spec.template.spec.priorityClassName': 'high',
+    'spec.template.spec.priorityClassName': 'undo',
     'spec.template.spec.terminationGracePeriodSeconds': 120,
   };
   await project.policies(agent(), tolerate(), { name: 'set', rule: 'fields', set }).deliver('--live');
