@@ -3,6 +3,7 @@ import { atMost } from '../../core/base/words.js';
 
 const MAX_LINE = 400;
 const MAX_LINES = 40;
+const MAX_URL = 1000;
 const WORD_JOINER = '&#8288;';
 
 function clipped(text: string, length = MAX_LINE): string {
@@ -50,4 +51,12 @@ export function folded(summary: string, body: string): string {
 
 export function listItem(paragraphs: readonly string[]): string {
   return `- ${paragraphs.join('\n\n').replace(/\n(?=.)/g, '\n  ')}`;
+}
+
+/** A link to a page of the forge. With any other address than a web one, only its text. */
+export function link(text: string, url: string): string {
+  const address = URL.parse(url);
+  if (!address || !/^https?:$/.test(address.protocol) || address.href.length > MAX_URL) return prose(text);
+  const encode = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
+  return `[${prose(text)}](${address.origin}${(address.pathname + address.search + address.hash).replace(/[()[\]\\`|]/g, encode)})`;
 }
