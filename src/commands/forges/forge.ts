@@ -86,6 +86,8 @@ export interface ForgeKind {
   readonly names: readonly string[];
   /** The public hosts that run it. */
   readonly hosts: readonly string[];
+  /** How many segments a repository's path has, where that is fixed. It tells the path from a server's sub-path. */
+  readonly pathLength?: number;
   apiAt(server: string): string;
   /** Undefined unless these are the variables of a job on this forge. */
   jobIn(env: NodeJS.ProcessEnv): { readonly address: ForgeAddress; readonly request: CheckedRequest } | undefined;

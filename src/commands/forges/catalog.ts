@@ -1,0 +1,3 @@
+import type { ForgeKind } from './forge.js';
+
+export const FORGE_KINDS: readonly ForgeKind[] = [];
