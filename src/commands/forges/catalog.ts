@@ -1,3 +1,4 @@
 import type { ForgeKind } from './forge.js';
+import { github } from './github/kind.js';
 
-export const FORGE_KINDS: readonly ForgeKind[] = [];
+export const FORGE_KINDS: readonly ForgeKind[] = [github];

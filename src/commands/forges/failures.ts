@@ -29,6 +29,8 @@ export interface FailedCall {
   readonly isRateLimit?: boolean;
   /** How long the forge asks to wait. */
   readonly waitMs?: number;
+  /** What to do, where the client knows better than the status tells. */
+  readonly advice?: string;
 }
 
 const LONGEST_DETAIL = 200;
@@ -40,7 +42,7 @@ export function forgeFailure(call: FailedCall): InputError {
   const said = [status && `HTTP ${status}`, shownDetail(call)].filter(Boolean).join(': ');
   return new InputError({
     where: `${address.server}/${address.path}`,
-    message: `could not ${action}${said && ` (${said})`}. ${adviceFor(call)}`,
+    message: `could not ${action}${said && ` (${said})`}. ${call.advice ?? adviceFor(call)}`,
   });
 }
 

@@ -1,0 +1,116 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+
+export const GIT_ENV = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: 'true',
+  GIT_COMMITTER_NAME: 'forge',
+  GIT_COMMITTER_EMAIL: 'forge@example.com',
+};
+
+export const isOpen = ({ state }) => state === 'open';
+
+/** What a stand-in knows of one repository: a real bare one, with its pull requests and issues in memory. */
+export class StandInRepository {
+  pullRequests = [];
+  issues = [];
+  hasIssues = true;
+  #lastCommentId = 0;
+
+  /** `headRef` names the ref that keeps a pull request's head. With `sharesNumbers`, no issue has its number. */
+  constructor({ id, path, gitDir, headRef, sharesNumbers }) {
+    Object.assign(this, { id, path, gitDir, headRef, sharesNumbers });
+    mkdirSync(gitDir, { recursive: true });
+    this.git(['init', '--bare', '--initial-branch=main']);
+  }
+
+  git(args, { input, env } = {}) {
+    const options = { cwd: this.gitDir, env: { ...GIT_ENV, ...env }, input, maxBuffer: 2 ** 30 };
+    return execFileSync('git', args, { ...options, encoding: 'utf8', stdio: 'pipe' }).trim();
+  }
+
+  branches() {
+    const lines = this.git(['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads']).split('\n');
+    return new Map(lines.map((line) => line.split(' ')));
+  }
+
+  contains(commit, ancestor) {
+    const options = { cwd: this.gitDir, env: GIT_ENV };
+    return spawnSync('git', ['merge-base', '--is-ancestor', ancestor, commit], options).status === 0;
+  }
+
+  /** Lets the open pull requests follow their branches. */
+  digestPushes() {
+    const open = this.pullRequests.filter((request) => isOpen(request) && !request.fork);
+    const branches = open.length > 0 && this.branches();
+    for (const request of open) {
+      const head = branches.get(request.branch);
+      if (!head) request.state = 'closed';
+      else if (head !== request.head) this.#moveHead(request, head);
+    }
+  }
+
+  #moveHead(request, head) {
+    const diff = this.git(['diff', '--binary', `refs/heads/${request.base}...${head}`]);
+    const patchId = this.git(['patch-id', '--verbatim'], { input: `${diff}\n` });
+    if (patchId !== request.patchId)
+      for (const review of request.reviews) if (review.verdict === 'approved') review.verdict = 'dismissed';
+    Object.assign(request, { head, patchId });
+    this.git(['update-ref', this.headRef(request.number), head]);
+  }
+
+  #add(list, fields) {
+    const number = 1 + (this.sharesNumbers ? this.pullRequests.length + this.issues.length : list.length);
+    list.push({ number, state: 'open', comments: [], ...fields });
+    return list.at(-1);
+  }
+
+  openIssue({ author, title, body }) {
+    return this.#add(this.issues, { author, title, body });
+  }
+
+  /** `fork` is the path of the repository that has the branch, if that is another. */
+  openPullRequest({ author, branch, base, title, body, fork }) {
+    const fields = { author, branch, base, title, body, fork, reviewers: [], reviews: [] };
+    const request = this.#add(this.pullRequests, fields);
+    if (fork) request.head = 'f'.repeat(40);
+    else this.#moveHead(request, this.git(['rev-parse', `refs/heads/${branch}`]));
+    return request;
+  }
+
+  openFrom(branch, base) {
+    return this.pullRequests.find((one) => isOpen(one) && !one.fork && one.branch === branch && one.base === base);
+  }
+
+  pullRequest(number) {
+    return this.pullRequests.find((request) => request.number === Number(number));
+  }
+
+  issue(number) {
+    return this.issues.find((issue) => issue.number === Number(number));
+  }
+
+  comment(item, fields) {
+    item.comments.push({ id: ++this.#lastCommentId, ...fields });
+    return item.comments.at(-1);
+  }
+
+  /** Throws on a conflict. */
+  merge(request, author, style) {
+    if (!isOpen(request)) throw new Error(`Pull request ${request.number} is ${request.state}.`);
+    const base = `refs/heads/${request.base}`;
+    const tree = this.git(['merge-tree', '--write-tree', base, request.head]);
+    const parents = (style === 'squash' ? [base] : [base, request.head]).flatMap((parent) => ['-p', parent]);
+    const env = { GIT_AUTHOR_NAME: author, GIT_AUTHOR_EMAIL: `${author}@example.com` };
+    this.git(['update-ref', base, this.git(['commit-tree', tree, ...parents, '-m', request.title], { env })]);
+    request.state = 'merged';
+  }
+}
+
+/** Those whose approval stands. A later comment does not take an approval back. */
+export function approversOf({ reviews }) {
+  const verdicts = reviews.filter(({ verdict }) => verdict !== 'commented');
+  const latest = new Map(verdicts.map(({ author, verdict }) => [author, verdict]));
+  return [...latest.keys()].filter((author) => latest.get(author) === 'approved');
+}
