@@ -11,3 +11,5 @@ dependencies:
   - kubernetes-helm
   - openssl
   - actionlint
+
+  - gitea=1.25.5

@@ -1,4 +1,5 @@
 import type { ForgeKind } from './forge.js';
+import { gitea } from './gitea/kind.js';
 import { github } from './github/kind.js';
 
-export const FORGE_KINDS: readonly ForgeKind[] = [github];
+export const FORGE_KINDS: readonly ForgeKind[] = [github, gitea];
