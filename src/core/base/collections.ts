@@ -48,7 +48,9 @@ export function appended<T>(list: T[] | undefined, item: T): T[] {
 }
 
 export function addToGroup<Key, T>(groups: Map<Key, T[]>, key: Key, item: T): void {
-  groups.set(key, appended(groups.get(key), item));
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
 }
 
 export type NonEmpty<T> = [T, ...T[]];

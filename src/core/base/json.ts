@@ -56,9 +56,10 @@ export function equal(a: unknown, b: unknown): boolean {
   return surplus === 0;
 }
 
-/** Kept apart from `equal`: with this closure inside, V8 would allocate on every call of `equal`. */
 function equalLists(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (!equal(a[i], b[i])) return false;
+  return true;
 }
 
 /** A copy with its keys in order and without nulls, so that equal values print alike. */

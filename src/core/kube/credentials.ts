@@ -75,17 +75,14 @@ export function containsCredential(whole: string): boolean {
 /** Whether one word of a command line is a credential, as the one after `--password` is. */
 export function isCredentialArgument(words: readonly unknown[], index: number): boolean {
   const word = words[index];
-  if (typeof word !== 'string' || !isLiteral(word)) return false;
   const previous = words[index - 1];
+  const followsFlag = typeof previous === 'string' && /^--?[\w.-]+$/.test(previous);
+  if (typeof word !== 'string' || !(followsFlag || word.startsWith('-')) || !isLiteral(word)) return false;
   // MySQL's clients take `-pSECRET`. What may also be a flag, such as `-port=80`, is judged by its command below.
   const isAttached = /^-p[^\s$-]{3}/.test(word);
   if (isAttached && !/^-p(\d+|[a-z.-]+(=.*)?)$/.test(word)) return true;
-  const followsFlag = typeof previous === 'string' && /^--?[\w.-]+$/.test(previous) && !word.startsWith('-');
-  if (followsFlag && isCredentialName(previous)) return true;
-  return (
-    (followsFlag || word.startsWith('-')) &&
-    containsCredential(words.slice(Math.max(0, index - 12), index + 1).join(' '))
-  );
+  if (followsFlag && !word.startsWith('-') && isCredentialName(previous)) return true;
+  return containsCredential(words.slice(Math.max(0, index - 12), index + 1).join(' '));
 }
 
 /** Whether one of the texts has all the given words as whole words: `postgresql` does not spell out `postgres`. */

@@ -105,12 +105,21 @@ function scrubText(text: string, key: string, publicTexts: PublicTexts): string 
 }
 
 function scrubList(items: unknown[], key: string, publicTexts: PublicTexts): unknown[] {
-  const isSecret = (item: unknown, i: number) =>
-    !isLeftOut(item) &&
-    isCredentialArgument(items, i) &&
-    !isSpeltOut(items.slice(Math.max(0, i - Number(!String(item).startsWith('-'))), i + 1).map(String), publicTexts());
-  const scrubbed = items.map((item, i) => (isSecret(item, i) ? REDACTED : scrub(item, key, publicTexts)));
-  return scrubbed.every((item, i) => item === items[i]) ? items : scrubbed;
+  let result = items;
+  for (let i = 0; i < items.length; i++) {
+    const scrubbed = isSecretArgument(items, i, publicTexts) ? REDACTED : scrub(items[i], key, publicTexts);
+    if (scrubbed === items[i]) continue;
+    if (result === items) result = [...items];
+    result[i] = scrubbed;
+  }
+  return result;
+}
+
+function isSecretArgument(words: readonly unknown[], i: number, publicTexts: PublicTexts): boolean {
+  const word = words[i];
+  if (isLeftOut(word) || !isCredentialArgument(words, i)) return false;
+  const withFlag = words.slice(Math.max(0, i - Number(!String(word).startsWith('-'))), i + 1);
+  return !isSpeltOut(withFlag.map(String), publicTexts());
 }
 
 function scrubMap(map: JsonObject, parent: string, publicTexts: PublicTexts): JsonObject {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { perObject } from '../../core/base/collections.js';
 import { isInside } from '../../core/base/paths.js';
 import { annotationOf, LAST_APPLIED } from '../../core/kube/annotations.js';
 import type { AnyObject } from '../../core/kube/identity.js';
@@ -13,10 +14,15 @@ const TRACKING_ANNOTATIONS = APP_KINDS.flatMap(({ marks }) => marks).flatMap(([,
   map === 'annotations' ? String(key) : [],
 );
 
+/** The kinds of app in the order in which they are asked whether an object is theirs. */
+const claimantsIn = perObject((site: Site) =>
+  APP_KINDS.toReversed().map((kind) => ({ kind, ours: ourApps(kind, site) })),
+);
+
 /** The app that deploys an object, leaving out those that apply trueup's output. */
 export function deployingAppOf(object: AnyObject, site: Site): AppRef | undefined {
-  for (const kind of APP_KINDS.toReversed()) {
-    const app = kind.appOf(object, site.facts, ourApps(kind, site));
+  for (const { kind, ours } of claimantsIn(site)) {
+    const app = kind.appOf(object, site.facts, ours);
     if (app) return refTo(kind, app);
   }
   return undefined;

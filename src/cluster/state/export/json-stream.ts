@@ -19,6 +19,8 @@ export class JsonStream {
   /** Text of the present list that has not been parsed yet, and the line it starts on. */
   private pending = '';
   private pendingLine = 0;
+  /** What the fast path has left of the last piece. It is scanned only if that path cannot take it with the next. */
+  private leftOver = '';
   /** The nesting depth of the entries of the outermost list that is open, or 0 if none is. */
   private listDepth = 0;
   /** The text that ends an entry of the open list, such as a line with `},`. Empty if not known yet. */
@@ -36,9 +38,15 @@ export class JsonStream {
     this.firstLine = line;
   }
 
-  /** Takes the next piece of text. Once the value is complete, gives it and the text that follows it. */
-  push(text: string): { value: unknown; rest: string } | undefined {
-    let start = this.takeWholeEntries(text);
+  /**
+   * Takes the next piece of text, and an empty one after the last. Once the value is complete, gives it and the text that
+   * follows it.
+   */
+  push(next: string): { value: unknown; rest: string } | undefined {
+    if (this.takeWholeEntries(next)) return undefined;
+    const text = this.leftOver + next;
+    this.leftOver = '';
+    let start = 0;
     while (start < text.length) {
       const { stop, lastComma } = this.scan(text, start);
       const piece = text.slice(start, stop + 1);
@@ -59,24 +67,25 @@ export class JsonStream {
 
   /**
    * A fast path that skips the scan, which is slower than `JSON.parse`. In indented JSON every entry ends with the same
-   * line, so this tries to parse up to the last such line. Gives the length that it has consumed.
+   * line, so this tries to parse up to the last such line. Gives whether it could.
    */
-  private takeWholeEntries(text: string): number {
+  private takeWholeEntries(text: string): boolean {
     const end = this.entryEnd ? text.lastIndexOf(this.entryEnd) + this.entryEnd.length : -1;
-    if (end < this.entryEnd.length) return 0;
+    if (end < this.entryEnd.length) return false;
     try {
-      this.keep(JSON.parse(`[${this.pending}${text.slice(0, end - 1)}]`));
+      this.keep(JSON.parse(`[${this.pending}${this.leftOver}${text.slice(0, end - 1)}]`));
     } catch {
       this.entryEnd = '';
-      return 0;
+      return false;
     }
-    this.line += countLines(text, end);
+    this.line += countLines(this.leftOver) + countLines(text, end);
+    this.leftOver = text.slice(end);
     this.pending = '';
     this.pendingLine = this.line;
     this.depth = this.listDepth;
     this.inString = false;
     this.isEscaped = false;
-    return end;
+    return true;
   }
 
   /** Runs until an outermost list opens or closes, the value ends, or the text does. */

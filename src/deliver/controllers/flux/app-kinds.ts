@@ -23,12 +23,14 @@ const SKIPS = [
 
 const HELM_PREFIX = 'helm.toolkit.fluxcd.io/';
 
+const labelledKustomization = compileLabelledApp(KUSTOMIZATION, KUSTOMIZE_PREFIX);
+
 export const kustomization: AppKind = {
   ...fluxKind(KUSTOMIZATION, KUSTOMIZE_PREFIX),
   fieldManager: FLUX.appliers[0].name,
 
   appOf(object, facts, ours) {
-    const app = labelledApp(object, KUSTOMIZATION, KUSTOMIZE_PREFIX, facts);
+    const app = labelledKustomization(object, facts);
     if (!app) return undefined;
     // Labels get copied, as from a claim template to its claims. The inventory lists what Flux itself has applied.
     const { namespace, name } = object.metadata;
@@ -61,7 +63,7 @@ export const helmRelease: AppKind = {
   fieldManager: 'helm-controller',
   isDeclarationOnly: true,
 
-  appOf: (object, facts) => labelledApp(object, HELM_RELEASE, HELM_PREFIX, facts),
+  appOf: compileLabelledApp(HELM_RELEASE, HELM_PREFIX),
   foldersOf: () => [],
   locationsOf(app) {
     const named = textAt(app, 'spec', 'chart', 'spec', 'chart') ?? textAt(app, 'spec', 'chartRef', 'name');
@@ -97,9 +99,12 @@ function fluxKind(kind: string, prefix: string) {
   } satisfies Partial<AppKind>;
 }
 
-function labelledApp(object: AnyObject, kind: string, prefix: string, facts: Store): NamedApp | undefined {
-  const { [`${prefix}name`]: name, [`${prefix}namespace`]: namespace } = object.metadata.labels ?? {};
-  return name ? { name, namespace, facts: facts.get(kind, name, namespace) } : undefined;
+function compileLabelledApp(kind: string, prefix: string) {
+  const [nameKey, namespaceKey] = [`${prefix}name`, `${prefix}namespace`];
+  return ({ metadata: { labels } }: AnyObject, facts: Store): NamedApp | undefined => {
+    const [name, namespace] = [labels?.[nameKey], labels?.[namespaceKey]];
+    return name ? { name, namespace, facts: facts.get(kind, name, namespace) } : undefined;
+  };
 }
 
 function inventoryOf(kustomization: AnyObject): string[] | undefined {
