@@ -1,4 +1,4 @@
-import { AGENT, CREATED, container, TOLERATION, uidOf } from './fleet.js';
+import { ADMITTED_TOLERATIONS, AGENT, CREATED, container, POD_DEFAULTS, TOLERATION, uidOf } from './fleet.js';
 
 export const ZONES = ['eu-west-1a', 'eu-west-1b', 'eu-west-1c'];
 
@@ -91,11 +91,7 @@ function podSpecOf(workload) {
       podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector, topologyKey: HOST }] },
     },
     containers: [main, container('agent', `${AGENT}:${isBroken ? '1.0' : '2.0'}`, sized(50))],
-    dnsPolicy: 'ClusterFirst',
-    restartPolicy: 'Always',
-    schedulerName: 'default-scheduler',
-    securityContext: {},
-    terminationGracePeriodSeconds: 30,
+    ...POD_DEFAULTS,
     tolerations: isBroken ? undefined : [TOLERATION],
     topologySpreadConstraints: isSpread && [
       { labelSelector, maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule' },
@@ -147,12 +143,6 @@ function podOf(workload, i) {
       { apiVersion: 'apps/v1', controller: true, ...owner, uid: `${owner.kind}-${owner.name}-4b44-4506-8f62` },
     ],
   };
-  const evictions = ['not-ready', 'unreachable'].map((state) => ({
-    effect: 'NoExecute',
-    key: `node.kubernetes.io/${state}`,
-    operator: 'Exists',
-    tolerationSeconds: 300,
-  }));
   const claims =
     kind === 'StatefulSet' ? [{ name: 'data', persistentVolumeClaim: { claimName: claimName(workload, i) } }] : [];
   const token = { defaultMode: 420, sources: [{ serviceAccountToken: { expirationSeconds: 3607, path: 'token' } }] };
@@ -163,7 +153,7 @@ function podOf(workload, i) {
       preemptionPolicy: 'PreemptLowerPriority',
       priority: 0,
       serviceAccountName: 'default',
-      tolerations: [...(spec.tolerations ?? []), ...evictions],
+      tolerations: [...(spec.tolerations ?? []), ...ADMITTED_TOLERATIONS],
       volumes: [...claims, { name: 'kube-api-access', projected: token }],
     },
     status: {

@@ -8,6 +8,23 @@ export const TOLERATION = { effect: 'NoSchedule', key: 'maintenance', operator: 
 export const CREATED = '2026-01-05T09:00:00Z';
 const ORDINALS = [0, 1, 2];
 
+/** What the API server fills in. */
+export const POD_DEFAULTS = {
+  dnsPolicy: 'ClusterFirst',
+  restartPolicy: 'Always',
+  schedulerName: 'default-scheduler',
+  securityContext: {},
+  terminationGracePeriodSeconds: 30,
+};
+
+/** What admission adds to each pod. */
+export const ADMITTED_TOLERATIONS = ['not-ready', 'unreachable'].map((state) => ({
+  effect: 'NoExecute',
+  key: `node.kubernetes.io/${state}`,
+  operator: 'Exists',
+  tolerationSeconds: 300,
+}));
+
 /** Deterministic, and as distinct as real ones. */
 export const uidOf = (index, part) =>
   `${(index * 16 + part).toString(16).padStart(8, '0')}-4b44-4506-8f62-9ccd50fd021c`;
@@ -57,11 +74,7 @@ function database(index, { brokenEvery = 10, perNamespace = 50 }) {
       }),
       container('agent', `${AGENT}:${isBroken ? '1.0' : '2.0'}`),
     ],
-    dnsPolicy: 'ClusterFirst',
-    restartPolicy: 'Always',
-    schedulerName: 'default-scheduler',
-    securityContext: {},
-    terminationGracePeriodSeconds: 30,
+    ...POD_DEFAULTS,
     tolerations: isBroken ? undefined : [TOLERATION],
     volumes: [{ configMap: { defaultMode: 420, name }, name: 'config' }],
   };
@@ -71,12 +84,6 @@ function database(index, { brokenEvery = 10, perNamespace = 50 }) {
     storageClassName: 'standard',
     volumeMode: 'Filesystem',
   };
-  const evictions = ['not-ready', 'unreachable'].map((state) => ({
-    effect: 'NoExecute',
-    key: `node.kubernetes.io/${state}`,
-    operator: 'Exists',
-    tolerationSeconds: 300,
-  }));
   const volumeName = (i) => `pvc-${uidOf(index, 5 + i)}`;
 
   return {
@@ -155,7 +162,7 @@ function database(index, { brokenEvery = 10, perNamespace = 50 }) {
           serviceAccount: 'default',
           serviceAccountName: 'default',
           subdomain: name,
-          tolerations: [...(podSpec.tolerations ?? []), ...evictions],
+          tolerations: [...(podSpec.tolerations ?? []), ...ADMITTED_TOLERATIONS],
           volumes: [{ name: 'data', persistentVolumeClaim: { claimName: `data-${name}-${i}` } }, ...podSpec.volumes],
         },
         status: {
