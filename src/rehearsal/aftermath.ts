@@ -6,9 +6,9 @@ import { idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import type { KubeObject } from '../core/kube/types.js';
 import { Chooser } from './chooser.js';
+import { playRollouts } from './play-rollouts.js';
 import { Replacer } from './replace/replacer.js';
-import { rolloutsAfter } from './replace/rollouts.js';
-import { playRollouts } from './restarts.js';
+import { rolloutsByUpdate } from './replace/rollouts.js';
 import { Scene, type SceneOptions } from './scene.js';
 import { Simulation } from './simulation.js';
 
@@ -25,7 +25,7 @@ export function aftermathOf(
   options: Required<Pick<SceneOptions, 'pools' | 'updates'>>,
 ): Aftermath {
   const scene = new Scene(store, options);
-  const rollouts = new Map(options.updates.map((update) => [update, rolloutsAfter(update, scene)]));
+  const rollouts = rolloutsByUpdate(options.updates, scene);
   const restarts = new Map([...rollouts].map(([{ after }, all]) => [idOf(after), sumOf(all, (one) => one.restarts)]));
   const updated = options.updates.map(({ after }) => after as KubeObject);
   const kinds = new Set(updated.map(kindOf));

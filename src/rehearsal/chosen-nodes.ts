@@ -1,9 +1,9 @@
+import { zoneOfNode } from '../cluster/sketches/kinds.js';
 import { unique } from '../core/base/collections.js';
 import { InputError, messageOf, throwProblems } from '../core/base/problems.js';
 import { listOf, suggest } from '../core/base/words.js';
 import type { Labels } from '../core/kube/labels.js';
 import { parseSelector, satisfies } from '../core/kube/selector.js';
-import { zoneOfNode } from './place/place.js';
 import type { Scenario } from './result.js';
 import type { NodeSketch, Scene } from './scene.js';
 

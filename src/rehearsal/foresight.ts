@@ -1,13 +1,13 @@
-import { ZONE_LABELS } from '../cluster/sketches/kinds.js';
+import { ZONE_LABELS, zoneOfNode } from '../cluster/sketches/kinds.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { addToGroup, groupBy, lazy, memoized } from '../core/base/collections.js';
 import { Chooser } from './chooser.js';
-import { type Fate, harmsOf } from './harms.js';
-import { candidatesFor, compileFilters, setbackOf, zoneOfNode } from './place/place.js';
+import { type Fate, fatesOf } from './fates.js';
+import { harmsOf } from './harms.js';
+import { candidatesFor, compileFilters, setbackOf } from './place/place.js';
 import { spread } from './place/spread.js';
 import { volumeReach } from './place/volumes.js';
 import { isOfNode, type PodSet } from './pod-sets.js';
-import { fatesOf } from './rehearse.js';
 import { Replacer } from './replace/replacer.js';
 import type { Trouble } from './result.js';
 import { playScenario } from './scenarios.js';
@@ -155,11 +155,7 @@ export class Foresight {
     for (const replacement of replacements) replacer.cancel(replacement);
     for (const node of added) simulation.removeNode(node);
     for (const today of new Set([...removed.map((pod) => pod.today), ...replacer.fates.keys()])) {
-      const pod = simulation.addPod(today, today);
-      const node = simulation.nodeNamed.get(today.node ?? '');
-      if (node) simulation.bind(pod, node);
-      simulation.setReady(pod, !today.phase);
-      const members = simulation.membersOf(pod.set);
+      const members = simulation.membersOf(simulation.addAsToday(today).set);
       members.fewestReady = members.ready;
     }
     replacer.fates.clear();

@@ -20,7 +20,7 @@ export const HOW_TO_GET = 'Let trueup list those, or export them too.';
 
 /** What the state lacks. With a grave gap, pods may be blocked or stranded that the rehearsal has not seen. */
 export function gapsOf({ type }: Scenario, chosen: readonly NodeSketch[], leaving: readonly PodSketch[], scene: Scene) {
-  const { sketches, lacks } = scene;
+  const { sketches } = scene;
   const names = new Set(chosen.map(({ name }) => name));
   const unseen = sumOf(scene.pods, (pod) => (names.has(pod.node ?? '') && !isOfNode(pod) && pod.sumOf) || 0);
   const hasAllPods = sketches.knows('Pod') || sketches.listOf('Pod')?.hasSums;
@@ -29,8 +29,8 @@ export function gapsOf({ type }: Scenario, chosen: readonly NodeSketch[], leavin
   const namespaces = leaving.length > 0 ? unique(leaving.map(({ namespace }) => namespace)) : [undefined];
   const hasBudgets =
     type === 'outage' || namespaces.every((namespace) => sketches.knows('PodDisruptionBudget', namespace));
-  const lacksVolumes = lacks.delete('PersistentVolumeClaim') || lacks.has('PersistentVolume');
-  lacks.delete('PersistentVolume');
+  const lacks = new Set([...scene.lacks].filter((kind) => !kind.startsWith('PersistentVolume')));
+  const lacksVolumes = lacks.size < scene.lacks.size;
   const untemplated = leaving.filter((pod) => pod.owner && !templateOf(pod, scene.sets.of(pod), scene)).length;
   const grave = [
     !hasBudgets &&

@@ -1,21 +1,19 @@
 import type { ComponentDefinition } from '../cluster/operators/operator.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
-import { compareText, groupBy, unique } from '../core/base/collections.js';
+import { compareText, groupBy } from '../core/base/collections.js';
 import type { DeepReadonly } from '../core/base/json.js';
 import { hasPrimary } from '../core/kube/databases.js';
 import { idOf } from '../core/kube/identity.js';
 import type { PodSpec } from '../core/kube/types.js';
+import { isOfDatabase, lossAmong } from './data-loss.js';
 import { scaleOf } from './evict/budgets.js';
-import { hostOf } from './place/volumes.js';
+import type { Fate } from './fates.js';
 import type { PodSet } from './pod-sets.js';
 import { templateOf } from './replace/successor.js';
-import type { PodFate, Scenario, Trouble, WorkloadHarm } from './result.js';
-import type { Scene } from './scene.js';
+import type { Scenario, Trouble, WorkloadHarm } from './result.js';
 import { troubleOf } from './setback.js';
 import type { Simulation } from './simulation.js';
-import { claimLossOf, dataLossOf, fleetingDataOf, keepsData } from './start/data.js';
 
-export type Fate = Pick<PodFate, 'outcome' | 'reason' | 'cause' | 'fix'>;
 export type Harm = Omit<WorkloadHarm, 'certain'>;
 
 const HARMS: readonly Harm['harm'][] = ['loses-data', 'down', 'loses-majority'];
@@ -88,31 +86,6 @@ export function goesByMajority(
 ): boolean {
   if (component) return Boolean(component.needsMajority);
   return isDatabase && kind === 'StatefulSet' && replicas > 2 && !(spec && hasPrimary(spec));
-}
-
-export function isOfDatabase(pod: PodSketch, { sets }: Scene): boolean {
-  const { component } = sets.of(pod);
-  return keepsData(pod.claims !== undefined, fleetingDataOf(pod.fleeting, component), component);
-}
-
-/** How some pods of one set lose their data by leaving their nodes. */
-export function lossAmong(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
-  const ownLossOf = (pod: PodSketch) =>
-    dataLossOf(fleetingDataOf(pod.fleeting, scene.sets.of(pod).component), true) ?? claimLossOf(pod, scene);
-  return pods.map(ownLossOf).find(Boolean) ?? diskLossOf(pods, type, scene);
-}
-
-/** A drained node keeps its disk, for as long as it is there. */
-export function diskLossOf(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
-  const [volume, ...others] = unique(pods.flatMap((pod) => scene.volumesOf(pod))).filter(hostOf);
-  const more = others.length > 0 ? ` The same goes for ${others.length} more of its volumes.` : '';
-  return (
-    volume && {
-      reason: 'data-on-node',
-      cause: `Its volume ${volume.name} is on the disk of node ${hostOf(volume)}, and ${type === 'drain' ? 'cannot follow the pod' : 'goes with that node'}.${more}`,
-      fix: 'Move the data to a volume that is not tied to a node or, if other replicas have it, rebuild one replica at a time.',
-    }
-  );
 }
 
 function passingCauseOf(replicas: number, type: Scenario['type']): Trouble {

@@ -4,8 +4,8 @@ import { modelFor, scalableNodesOf } from './place/new-nodes.js';
 import { nodesFor } from './place/place.js';
 import type { Rolled } from './replace/roll.js';
 import type { Rollout } from './replace/rollouts.js';
-import type { Trouble } from './result.js';
-import { isSetback } from './setback.js';
+import type { Foreseen } from './setback.js';
+import { isSetback, itsPod } from './setback.js';
 import type { Simulation } from './simulation.js';
 
 const requiredIn = ({ spec }: PodTemplate) =>
@@ -16,7 +16,7 @@ export function strandedByNewSpread(
   { before, after }: Rollout,
   { made }: Rolled,
   simulation: Simulation,
-): (Trouble & { pod: string }) | undefined {
+): (Foreseen & { pod: string }) | undefined {
   const topologySpreadConstraints = requiredIn(before);
   if (requiredIn(after).length <= topologySpreadConstraints.length) return undefined;
   const findsNode = (sketch: PodSketch) =>
@@ -33,7 +33,7 @@ export function strandedByNewSpread(
       return {
         pod: today.name,
         reason: 'spread',
-        cause: `Its pod would be stranded by the new spread constraint once node ${node.name} is drained.`,
+        ...itsPod(`would be stranded by the new spread constraint once node ${node.name} is drained.`),
         fix: 'Add a node where it has to go, or make the spread a preference.',
       };
     }

@@ -1,21 +1,21 @@
+import { zoneOfNode } from '../cluster/sketches/kinds.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import type { Store } from '../cluster/store/store.js';
 import { groupBy } from '../core/base/collections.js';
 import { playAll } from './chooser.js';
 import { chooseNodes, compileRetired } from './chosen-nodes.js';
+import { isOfDatabase, lossAmong } from './data-loss.js';
+import { type Fate, fatesOf } from './fates.js';
 import { gapsOf, HOW_TO_GET, namesOfKinds } from './gaps.js';
-import { compareHarms, type Fate, type Harm, harmsOf, isOfDatabase, lossAmong } from './harms.js';
-import { zoneOfNode } from './place/place.js';
+import { compareHarms, type Harm, harmsOf } from './harms.js';
+import { playRollouts } from './play-rollouts.js';
 import type { PodSet } from './pod-sets.js';
 import { Replacer } from './replace/replacer.js';
-import { rolloutsAfter } from './replace/rollouts.js';
-import { playRollouts } from './restarts.js';
+import { rolloutsByUpdate } from './replace/rollouts.js';
 import type { ClusterRehearsal, NodeFate, PodFate, RehearsalVerdict, Scenario, WorkloadHarm } from './result.js';
 import { type Evictions, playScenario } from './scenarios.js';
 import { type NodeSketch, Scene, type SceneOptions } from './scene.js';
-import { troubleOf } from './setback.js';
 import { type SimulatedNode, Simulation } from './simulation.js';
-import { NEEDS_NODE, preemptionOf } from './troubles.js';
 import { hindrancesAmong, spareNodesFor } from './upgrade-needs.js';
 
 interface Play {
@@ -24,8 +24,8 @@ interface Play {
   readonly evictions: Evictions;
 }
 
+/** The larger the cluster, the fewer plays it gets. */
 const PODS_IN_ALL_PLAYS = 30_000;
-const MOVES: Fate = { outcome: 'moves' };
 
 /**
  * What a drain, an upgrade or an outage would do to a cluster. It is played several times, with other choices wherever
@@ -44,7 +44,7 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
     return { ...empty, verdict: 'not-evaluated', isComplete: false, unchecked };
   }
   const chosen = chooseNodes(scenario, scene);
-  const rollouts = new Map((options.updates ?? []).map((update) => [update, rolloutsAfter(update, scene)]));
+  const rollouts = rolloutsByUpdate(options.updates ?? [], scene);
   const playWith = (played: Scenario, replacer: Replacer) => {
     const { simulation } = replacer;
     playRollouts(rollouts, replacer);
@@ -75,24 +75,6 @@ export function rehearse(store: Store, scenario: Scenario, options: SceneOptions
     hindrances: isUpgrade ? hindrancesAmong(leaving, scene) : [],
     unchecked: [...gaps.grave, ...gaps.lesser],
   };
-}
-
-export function fatesOf(
-  { refused, doubtful }: Evictions,
-  { fates: replaced, preempted }: Replacer,
-): Map<PodSketch, Fate> {
-  const fates = new Map<PodSketch, Fate>();
-  for (const [pod, fate] of replaced) {
-    if (!('today' in fate)) fates.set(pod, { outcome: 'lost', ...fate });
-    else if (fate.setback) fates.set(pod, { outcome: 'stranded', ...troubleOf(fate.setback) });
-    else {
-      const by = preempted.get(pod);
-      const trouble = doubtful.get(pod) ?? (by && preemptionOf(pod, by)) ?? (fate.pod?.node?.isScaledUp && NEEDS_NODE);
-      fates.set(pod, trouble ? { ...MOVES, ...trouble } : MOVES);
-    }
-  }
-  for (const [pod, trouble] of refused) fates.set(pod, { outcome: 'blocked', ...trouble });
-  return fates;
 }
 
 /** The likely fates. A pod that moves in the likely play, and not in another, has that play's trouble. */

@@ -2,7 +2,7 @@ import type { SketchedKind, SketchOf } from '../cluster/sketches/kinds.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import type { Sketches } from '../cluster/sketches/sketches.js';
 import type { Store } from '../cluster/store/store.js';
-import { getOrCreate, memoized, unique } from '../core/base/collections.js';
+import { getOrCreate, memoized, perObject, unique } from '../core/base/collections.js';
 import type { DeepReadonly } from '../core/base/json.js';
 import { type AnyObject, idOf, nameOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
@@ -38,9 +38,9 @@ export interface SceneOptions {
   readonly isAboutUpdates?: boolean;
 }
 
-const podSets = new WeakMap<Store, PodSets>();
+const podSetsOf = perObject((store: Store) => new PodSets(store));
 
-/** The cluster that a rehearsal starts from. Every play of the rehearsal shares it, and none changes it. */
+/** The cluster that a rehearsal starts from. All plays of the rehearsal share it, and change nothing in it but `lacks`. */
 export class Scene {
   readonly sketches: Sketches;
   readonly nodes: readonly NodeSketch[];
@@ -55,7 +55,6 @@ export class Scene {
   private readonly workloads = new Map<PodSet, AnyObject | undefined>();
   private readonly volumes = new WeakMap<readonly string[], VolumeSketch[]>();
   private readonly namespaces = new WeakMap<object, string[]>();
-  private readonly running = new Map<string, boolean>();
 
   constructor(
     readonly store: Store,
@@ -65,7 +64,7 @@ export class Scene {
     const changed = updates.flatMap(({ after }) => (kindOf(after) === 'Pod' ? [] : after));
     this.nodes = store.sketches.listOf('Node')?.isPartial ? [] : store.sketches.all('Node');
     const own = isAboutUpdates && this.nodes.length === 0 ? podsOwnedBy(changed, store) : undefined;
-    this.sets = own ? new PodSets(store, own) : getOrCreate(podSets, store, () => new PodSets(store));
+    this.sets = own ? new PodSets(store, own) : podSetsOf(store);
     this.pods = this.sets.pods;
     this.sketches = store.sketches.with(changed);
     this.pools = pools;
@@ -121,11 +120,7 @@ export class Scene {
   }
 
   /** Whether a pod with this in its name is ready. */
-  runs(program: string): boolean {
-    return getOrCreate(this.running, program, () =>
-      this.pods.some(({ name, phase }) => !phase && name.includes(program)),
-    );
-  }
+  readonly runs = memoized((program: string) => this.pods.some(({ name, phase }) => !phase && name.includes(program)));
 }
 
 /** Undefined if one of the objects is an operator's resource, whose pods have other owners. */

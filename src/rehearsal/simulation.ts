@@ -34,7 +34,7 @@ export interface SimulatedPod {
   /** Today's pod whose place it has taken, or that it is. */
   readonly today: PodSketch;
   readonly neighbourhood: Neighbourhood;
-  /** Those that count it. */
+  /** The crowds that it belongs to. */
   readonly crowds: PodCrowd[];
   node?: SimulatedNode;
   isReady: boolean;
@@ -51,9 +51,9 @@ export class Simulation {
   readonly podFor = new Map<PodSketch, SimulatedPod>();
   /** The required anti-affinity terms, each once, with the pods that have it. */
   readonly aversions = new SelectorIndex<Aversion>();
-  /** Gets a node whenever that comes, goes or gains room. */
+  /** A log of the nodes that have come, gone or gained room. A pod that waits has to look only at the new entries. */
   readonly roomChanges: SimulatedNode[] = [];
-  /** Counts in its place if the node is cordoned or lost, since few pods can use that room. */
+  /** Room on a cordoned or lost node is only counted, and not logged, since few pods can use it. */
   barredRoomChanges = 0;
   lowestPriority = 0;
   /** Where an autoscaler may add no node, since that zone or pool is what goes. */
@@ -70,13 +70,7 @@ export class Simulation {
     readonly chooser: Chooser,
   ) {
     for (const node of scene.nodes) this.addNode(node);
-    for (const sketch of scene.pods) {
-      const pod = this.addPod(sketch, sketch);
-      const node = this.nodeNamed.get(sketch.node ?? '');
-      if (node) this.bind(pod, node);
-      this.setReady(pod, !sketch.phase);
-      this.podFor.set(sketch, pod);
-    }
+    for (const today of scene.pods) this.podFor.set(today, this.addAsToday(today));
     // What today's pods use is in each quota's status already.
     for (const neighbourhood of this.byNamespace.values()) neighbourhood.turnover.clear();
     this.resetFewestReady();
@@ -139,6 +133,18 @@ export class Simulation {
     for (const term of termsOf(sketch, 'podAntiAffinity', this.scene)) this.aversionOf(term).pods.add(pod);
     this.lowestPriority = Math.min(this.lowestPriority, sketch.priority ?? 0);
     return pod;
+  }
+
+  /** Adds a pod that is past admission and scheduling. */
+  addSettled(sketch: PodSketch, today: PodSketch, node: SimulatedNode | undefined, isReady: boolean): SimulatedPod {
+    const pod = this.addPod(sketch, today);
+    if (node) this.bind(pod, node);
+    this.setReady(pod, isReady);
+    return pod;
+  }
+
+  addAsToday(today: PodSketch): SimulatedPod {
+    return this.addSettled(today, today, this.nodeNamed.get(today.node ?? ''), !today.phase);
   }
 
   removePod(pod: SimulatedPod): void {

@@ -1,9 +1,9 @@
+import { zoneOfNode } from '../cluster/sketches/kinds.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { groupBy, sortBy } from '../core/base/collections.js';
 import { listOf } from '../core/base/words.js';
 import { Chooser } from './chooser.js';
 import { sortsOf } from './place/new-nodes.js';
-import { zoneOfNode } from './place/place.js';
 import { Replacer } from './replace/replacer.js';
 import type { ClusterRehearsal, Hindrance, Scenario, Trouble } from './result.js';
 import type { NodeSketch, Scene } from './scene.js';

@@ -18,6 +18,10 @@ type Of<Kind extends keyof Kinds> = DeepReadonly<Kinds[Kind]>;
 export const ZONE_LABELS = ['topology.kubernetes.io/zone', 'failure-domain.beta.kubernetes.io/zone'] as const;
 export const REGION_LABELS = ['topology.kubernetes.io/region', 'failure-domain.beta.kubernetes.io/region'] as const;
 
+export function zoneOfNode({ labels }: { labels?: Labels }): string | undefined {
+  return labels?.[ZONE_LABELS[0]] ?? labels?.[ZONE_LABELS[1]];
+}
+
 const SPARING = CONTROLLER_TRAITS.flatMap(({ sparing }) => Object.entries(sparing));
 
 const SKETCHERS = {

@@ -36,6 +36,11 @@ export function applyDifferences<T>(object: T, differences: readonly Pick<Differ
   return differences.reduce((result, { path, to }) => withField(result, path, to), object);
 }
 
+/** A copy in which some differences are taken back. */
+export function withoutDifferences<T>(object: T, differences: readonly Pick<Difference, 'path' | 'from'>[]): T {
+  return differences.reduce((result, { path, from }) => withField(result, path, from), object);
+}
+
 export function differenceAt(path: FieldPath, before: unknown, after: unknown): Difference {
   return { path, from: getField(before, path), to: getField(after, path) };
 }

@@ -6,11 +6,18 @@ import { fleetingVolumesOf, volumelessDatabaseOf } from '../../core/kube/databas
 import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { claimVolumesOf, podTemplateOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditedWorkload } from '../../policy/define/check.js';
+import {
+  claimLossOf,
+  containerLossOf,
+  dataLossOf,
+  diskLossOf,
+  fleetingDataOf,
+  keepsData,
+} from '../../rehearsal/data-loss.js';
 import { Foresight } from '../../rehearsal/foresight.js';
-import { diskLossOf, goesByMajority } from '../../rehearsal/harms.js';
+import { goesByMajority } from '../../rehearsal/harms.js';
 import type { PodSet } from '../../rehearsal/pod-sets.js';
 import type { Scene } from '../../rehearsal/scene.js';
-import { claimLossOf, containerLossOf, dataLossOf, fleetingDataOf, keepsData } from '../../rehearsal/start/data.js';
 
 /** A workload with the objects behind it, such as an operator's pods. An exception for any of them covers it. */
 export type Inspected = AuditedWorkload & { readonly standsFor: readonly AnyObject[] };

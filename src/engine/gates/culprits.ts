@@ -1,9 +1,9 @@
 import { addToGroup } from '../../core/base/collections.js';
-import { applyDifferences } from '../../core/kube/diff.js';
+import { withoutDifferences } from '../../core/kube/diff.js';
 import { idOf } from '../../core/kube/identity.js';
 import type { Change } from '../../core/plan/change.js';
 import { policiesOf } from '../../core/plan/change.js';
-import type { PodTrouble, RestartResult } from '../../rehearsal/restarts.js';
+import type { PodTrouble, RestartResult } from '../../rehearsal/play-rollouts.js';
 import type { ObjectUpdate } from '../../rehearsal/scene.js';
 import type { PlannedUpdate } from './restart-updates.js';
 
@@ -17,10 +17,10 @@ type Rerun = (changed: ReadonlyMap<string, ObjectUpdate>) => ReadonlyMap<string,
 
 /**
  * For a failing update that several policies make together, those that are at fault: each one without which it would
- * succeed or, if there is none, each one that fails in the same way by itself. No entry if neither tells.
+ * succeed or, if there is none, each one that fails in the same way by itself. By the id of the object, and with no entry if neither tells.
  */
-export function culpritsAmong(failing: readonly Failing[], rerun: Rerun): Map<PlannedUpdate, string[]> {
-  const culprits = new Map<PlannedUpdate, string[]>();
+export function culpritsAmong(failing: readonly Failing[], rerun: Rerun): Map<string, string[]> {
+  const culprits = new Map<string, string[]>();
   const authorsOf = ({ update }: Failing) => policiesOf(update.own?.delivery.fresh ?? []);
   const tests = [
     {
@@ -33,22 +33,20 @@ export function culpritsAmong(failing: readonly Failing[], rerun: Rerun): Map<Pl
     },
   ];
   for (const { drops, isFault } of tests) {
-    const open = failing.filter((one) => authorsOf(one).length > 1 && !culprits.has(one.update));
+    const open = failing.filter((one) => authorsOf(one).length > 1 && !culprits.has(idOf(one.update.after)));
     // One rehearsal tries one policy of every failing update, so their number does not grow with the cluster.
     for (let i = 0; open.some((one) => authorsOf(one)[i]); i++) {
       const tried = open.flatMap((one) => {
         const policy = authorsOf(one)[i];
         if (policy === undefined) return [];
         const dropped = one.update.own?.delivery.fresh.filter((change) => drops(policy, change)) ?? [];
-        const after = applyDifferences(
-          one.update.after,
-          dropped.map(({ path, from }) => ({ path, to: from })),
-        );
+        const after = withoutDifferences(one.update.after, dropped);
         return { ...one, policy, variant: { ...one.update, after } };
       });
       const results = rerun(new Map(tried.map(({ variant }) => [idOf(variant.after), variant])));
       for (const { update, failure, policy } of tried)
-        if (isFault(results.get(idOf(update.after))?.failure, failure)) addToGroup(culprits, update, policy);
+        if (isFault(results.get(idOf(update.after))?.failure, failure))
+          addToGroup(culprits, idOf(update.after), policy);
     }
   }
   return culprits;

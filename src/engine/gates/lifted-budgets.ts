@@ -8,14 +8,15 @@ import { type AnyObject, idOf, isKind, type ObjectRef, refOf } from '../../core/
 import { isSelectedBy } from '../../core/kube/selector.js';
 import { isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
 import { touches } from '../../core/plan/change.js';
+import type { Hold } from '../../core/plan/plan.js';
 import { type Attempts, type Delivery, deliveryTo } from '../../deliver/delivery.js';
 import type { Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import { blockingFault } from '../../policy/rules/blocking-budgets.js';
-import { lossAmong } from '../../rehearsal/harms.js';
+import { dataLossOf, fleetingDataOf, lossAmong } from '../../rehearsal/data-loss.js';
 import type { Trouble } from '../../rehearsal/result.js';
 import { Scene } from '../../rehearsal/scene.js';
-import { dataLossOf, fleetingDataOf } from '../../rehearsal/start/data.js';
+import { acceptsDataLoss, dataLossHold } from './data-loss.js';
 import { holdAuthors } from './hold-authors.js';
 
 /** A budget that blocks no longer, and the owners of the pods that it has kept on their nodes. */
@@ -43,23 +44,22 @@ export function liftedBudgetHolds(
     return spec && dataLossOf(fleetingDataOf(fleetingVolumesOf(spec), undefined), true);
   }
 
+  function holdFor(lifted: Lifted | undefined): Hold | undefined {
+    for (const owner of lifted?.owners ?? []) {
+      const loss = lossOf(owner);
+      const lead = `Only the budget ${lifted?.budget} keeps a drain from evicting ${owner.kind} ${owner.name}, which would lose data.`;
+      if (loss) return dataLossHold(lead, loss);
+    }
+    return undefined;
+  }
+
   return targets.flatMap((target) => {
     const isBudget = isKind(target.live, 'PodDisruptionBudget');
     const path = isBudget ? ['spec'] : ['spec', 'replicas'];
     const delivery = deliveryTo(target, attempts);
     if (!delivery || !(isBudget || isWorkload(target.live)) || !touches(delivery.fresh, path)) return [];
-    const held = holdAuthors(target, delivery, [path], stops, () => {
-      const { budget, owners = [] } =
-        (isBudget ? liftedByEdit(delivery, coverage) : liftedByScale(delivery, store)) ?? {};
-      for (const owner of owners) {
-        const loss = lossOf(owner);
-        if (!loss) continue;
-        const message = `Only the budget ${budget} keeps a drain from evicting ${owner.kind} ${owner.name}, which would lose data. ${loss.cause} ${loss.fix} If the data may go, add allowDelete: true to the policy.`;
-        return { reason: 'loses-data', message };
-      }
-      return undefined;
-    });
-    return held.filter(([subject]) => !('policy' in subject && subject.policy.allowDelete));
+    const judge = () => holdFor(isBudget ? liftedByEdit(delivery, coverage) : liftedByScale(delivery, store));
+    return holdAuthors(target, delivery, [path], stops, judge, acceptsDataLoss);
   });
 }
 
@@ -76,11 +76,10 @@ function liftedByEdit({ committed, desired }: Delivery, coverage: BudgetCoverage
 /** One more replica than a budget needs lets any of them go. */
 function liftedByScale({ committed, desired }: Delivery, { sketches }: Store): Lifted | undefined {
   const owner = refOf(desired);
-  const budget = sketches.all('PodDisruptionBudget').find((one) => {
+  const budget = sketches.in('PodDisruptionBudget', owner.namespace).find((one) => {
     const blocks = (version: AnyObject) =>
       isWorkload(version) && blockingFault(one, [{ owner, pods: replicasOf(version), replicas: replicasOf(version) }]);
     return (
-      one.namespace === owner.namespace &&
       one.selector &&
       isSelectedBy(one.selector, podTemplateOf(desired)?.metadata?.labels) &&
       blocks(committed) &&

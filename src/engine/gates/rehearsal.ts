@@ -1,21 +1,22 @@
 import type { Store } from '../../cluster/store/store.js';
+import { lazy } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import type { AnyObject, ObjectRef } from '../../core/kube/identity.js';
 import { idOf } from '../../core/kube/identity.js';
-import { policiesOf } from '../../core/plan/change.js';
 import type { Hold } from '../../core/plan/plan.js';
 import type { Attempts } from '../../deliver/delivery.js';
 import type { Stoppable, Stopped, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
-import type { Policy } from '../../policy/define/policy.js';
-import type { Intent } from '../../policy/evaluate/intent.js';
 import type { NodePool } from '../../policy/settings/settings.js';
 import { HOW_TO_GET, namesOfKinds } from '../../rehearsal/gaps.js';
-import type { PodTrouble, RestartResult } from '../../rehearsal/restarts.js';
+import type { PodTrouble, RestartResult } from '../../rehearsal/play-rollouts.js';
 import { rehearseRestarts } from '../../rehearsal/restarts.js';
 import type { ObjectUpdate } from '../../rehearsal/scene.js';
 import { Scene } from '../../rehearsal/scene.js';
 import { culpritsAmong } from './culprits.js';
+import { acceptsDataLoss, dataLossHold } from './data-loss.js';
+import type { Spares } from './hold-authors.js';
+import { activeAuthorsOf, holdAll } from './hold-authors.js';
 import { isTooNewFor, NOT_IN_SNAPSHOT } from './older-snapshots.js';
 import type { Delivered, PlannedUpdate } from './restart-updates.js';
 import { updatesOf } from './restart-updates.js';
@@ -32,6 +33,8 @@ interface Rehearsed {
   readonly updates: ReadonlyMap<string, PlannedUpdate>;
   readonly results: ReadonlyMap<string, RestartResult>;
   readonly scene: Scene;
+  /** The policies at fault in each failing update. */
+  culprits(): ReadonlyMap<string, readonly string[]>;
 }
 
 const latest = new WeakMap<Store, Rehearsed>();
@@ -39,20 +42,20 @@ const latest = new WeakMap<Store, Rehearsed>();
 /** Why an update is held, and the policies that this does not stop. */
 interface Objection {
   readonly hold: Hold;
-  spares(policy: Policy): boolean | undefined;
+  readonly spares: Spares;
 }
 
 /** Promise 15: holds a change if it restarts a pod that would not come back, or not with its data. */
 export function rehearsalHolds(cluster: Rehearsable, attempts: Attempts, stops: Stops): Stopped[] {
-  const { updates, results, scene } = rehearsed(cluster, attempts);
-  const judged = [...results].map(([id, result]) => ({ ...result, update: updates.get(id) as PlannedUpdate }));
-  const failing = judged.flatMap(({ update, failure }) => (failure ? { update, failure } : []));
-  const culprits = culpritsAmong(failing, (changed) => rehearse(cluster, new Map([...updates, ...changed])).results);
-
-  return judged.flatMap(({ update, failure, dataLoss, drainFailure }) => {
+  const { updates, results, scene, culprits } = rehearsed(cluster, attempts);
+  return [...results].flatMap(([id, { failure, dataLoss, drainFailure }]) => {
+    const update = updates.get(id) as PlannedUpdate;
     const objections: (Objection | false | undefined)[] = [
-      failure && { hold: failureHold(failure), spares: ({ name }) => culprits.get(update)?.includes(name) === false },
-      dataLoss && { hold: dataLossHold(dataLoss), spares: ({ allowDelete }) => allowDelete },
+      failure && { hold: failureHold(failure), spares: ({ name }) => culprits().get(id)?.includes(name) === false },
+      dataLoss && {
+        hold: dataLossHold(`The restart of pod ${dataLoss.pod} would lose data.`, dataLoss),
+        spares: acceptsDataLoss,
+      },
       drainFailure && { hold: drainHold(drainFailure), spares: ({ keepsDrains }) => !keepsDrains },
       isTooNewFor(update, scene) && { hold: NOT_IN_SNAPSHOT, spares: ({ keepsPlacement }) => keepsPlacement },
     ];
@@ -63,13 +66,11 @@ export function rehearsalHolds(cluster: Rehearsable, attempts: Attempts, stops: 
 
 /** Stops the object's own changes or, if none of those is left to stop, the others that bring its update about. */
 function stopsFor({ hold, spares }: Objection, { own, others, after }: PlannedUpdate, stops: Stops): Stopped[] {
-  const stopsOf = (subjects: readonly Stoppable[], message: string) =>
-    subjects
-      .filter((subject) => !stops.on(subject) && !('policy' in subject && spares(subject.policy)))
-      .map((subject): Stopped => [subject, { type: 'held', hold: { ...hold, message }, isBlamed: true }]);
-  const ofOwn = own ? stopsOf(causesIn(own, stops), hold.message) : [];
-  const ofOthers = others.flatMap((other) => authorsIn(other, stops));
-  return ofOwn.length > 0 ? ofOwn : stopsOf(ofOthers, `It makes ${idOf(after)} restart. ${hold.message}`);
+  const causes = own ? causesIn(own, stops).filter((subject) => !stops.on(subject)) : [];
+  const ofOwn = holdAll(causes, hold, spares);
+  if (ofOwn.length > 0) return ofOwn;
+  const authors = others.flatMap(({ target, delivery }) => activeAuthorsOf(delivery.fresh, target, stops));
+  return holdAll(authors, { ...hold, message: `It makes ${idOf(after)} restart. ${hold.message}` }, spares);
 }
 
 /** What the plan says of the restarts that it delivers: the risks of each object, and one for what was not checked. */
@@ -104,12 +105,26 @@ export function rehearsalRisks(
 function rehearsed(cluster: Rehearsable, attempts: Attempts): Rehearsed {
   const updates = updatesOf(cluster.targets, attempts, cluster.store);
   const known = latest.get(cluster.store);
-  const isSame = ([id, { after, isRestarted }]: [string, ObjectUpdate]) =>
-    known?.updates.get(id)?.isRestarted === isRestarted && equal(known?.updates.get(id)?.after, after);
-  const isKnown = known && equal([...known.updates.keys()], [...updates.keys()]) && [...updates].every(isSame);
-  const result = { ...(isKnown ? known : rehearse(cluster, updates)), updates };
+  const isKnown = known && equal(inputsOf(known.updates), inputsOf(updates));
+  const result = { ...(isKnown ? known : rehearseAnew(cluster, updates)), updates };
   latest.set(cluster.store, result);
   return result;
+}
+
+/** All that can make two rounds' rehearsals, or their culprits, differ. */
+function inputsOf(updates: Rehearsed['updates']): unknown[] {
+  return [...updates].map(([id, { after, isRestarted, own }]) => [id, isRestarted, after, own?.delivery.fresh]);
+}
+
+function rehearseAnew(cluster: Rehearsable, updates: Rehearsed['updates']): Rehearsed {
+  const { results, scene } = rehearse(cluster, updates);
+  const culprits = lazy(() => {
+    const failing = [...results].flatMap(([id, { failure }]) =>
+      failure ? { update: updates.get(id) as PlannedUpdate, failure } : [],
+    );
+    return culpritsAmong(failing, (changed) => rehearse(cluster, new Map([...updates, ...changed])).results);
+  });
+  return { updates, results, scene, culprits };
 }
 
 function rehearse({ store, nodePools }: Rehearsable, byId: ReadonlyMap<string, ObjectUpdate>) {
@@ -120,21 +135,14 @@ function rehearse({ store, nodePools }: Rehearsable, byId: ReadonlyMap<string, O
 }
 
 /** What makes an object's own delivery restart its pods, or change the pods that it makes later. */
-function causesIn(own: Delivered, stops: Stops): Stoppable[] {
-  const { target, delivery } = own;
+function causesIn({ target, delivery }: Delivered, stops: Stops): Stoppable[] {
   const restarters = freshRestartersOf(target, delivery, stops);
-  return restarters.length > 0 ? restarters : authorsIn(own, stops);
+  return restarters.length > 0 ? restarters : activeAuthorsOf(delivery.fresh, target, stops);
 }
 
-function authorsIn({ target, delivery }: Delivered, stops: Stops): Intent[] {
-  return stops.activeOf(target).filter(({ policy }) => policiesOf(delivery.fresh).includes(policy.name));
-}
-
-function causeFor({ cause, pod }: PodTrouble): string {
-  return cause.replace(
-    /^Its pod (fits)?/,
-    (_, fits) => `${pod ? `Pod ${pod}` : 'A new pod'} ${fits ? 'would fit' : ''}`,
-  );
+/** A plan names the pod, since the workload is still running. */
+function causeFor({ cause, forecast, pod }: PodTrouble): string {
+  return forecast ? `${pod ? `Pod ${pod}` : 'A new pod'} ${forecast}` : cause;
 }
 
 function failureHold(failure: PodTrouble): Hold {
@@ -148,11 +156,6 @@ function failureHold(failure: PodTrouble): Hold {
     reason: reason === 'not-admitted' ? reason : 'unschedulable',
     message: `${causeFor(failure)}${doubt} ${fix}${pools}`,
   };
-}
-
-function dataLossHold({ pod, cause, fix }: PodTrouble): Hold {
-  const message = `The restart of pod ${pod} would lose data. ${cause} ${fix} If the data may go, add allowDelete: true to the policy.`;
-  return { reason: 'loses-data', message };
 }
 
 function drainHold(trouble: PodTrouble): Hold {

@@ -2,13 +2,13 @@ import { leavesItToOperator, rollingParts } from '../../cluster/store/operated-r
 import { changesData } from '../../cluster/store/reloader.js';
 import { replicasOf, restartsOf } from '../../cluster/store/rollout.js';
 import { getOrCreate, sumOf } from '../../core/base/collections.js';
-import { applyDifferences, diffObjects } from '../../core/kube/diff.js';
+import { applyDifferences, diffObjects, withoutDifferences } from '../../core/kube/diff.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { policiesOf } from '../../core/plan/change.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import type { AppSync, SideChange } from '../../deliver/side-change.js';
 import type { Stoppable, Stops } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
+import { activeAuthorsOf } from './hold-authors.js';
 
 type Restartable = Pick<Target, 'operated' | 'isReloaded'>;
 
@@ -57,10 +57,7 @@ export function freshRestartersOf(target: Target, delivery: Delivery | undefined
   if (!delivery || isNew) return [];
   const { committed, desired, fresh } = delivery;
   // Compare with Git too: the live object may comply only until someone's edit in Git is synced.
-  const inGit = applyDifferences(
-    desired,
-    fresh.map(({ path, from }) => ({ path, to: from })),
-  );
+  const inGit = withoutDifferences(desired, fresh);
   const bringsRestarts = fresh.length > 0 && sideRestartersOf(delivery).length > 0;
   if (bringsRestarts || [committed, inGit].some((version) => mayRestart(target, version, desired)))
     return restartersOf(target, delivery, stops);
@@ -78,7 +75,7 @@ export function restartersOf(target: Target, delivery: Delivery, stops: Stops): 
   );
   // Any edit brings the sync about, and with it whatever else that restarts.
   if (sideRestartersOf(delivery).length > 0) restarting.push(...fresh);
-  const intents = stops.activeOf(target).filter(({ policy }) => policiesOf(restarting).includes(policy.name));
+  const intents = activeAuthorsOf(restarting, target, stops);
   // Pods can restart without any intent, as when a manifest is written again or a patch of ours is dropped.
   return intents.length > 0 ? intents : [target];
 }

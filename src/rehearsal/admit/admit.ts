@@ -3,8 +3,9 @@ import { nearMissOf } from '../../core/base/words.js';
 import { configReferencesOf } from '../../core/kube/config-references.js';
 import { KEY_CONFIG_MAP } from '../../core/kube/digests.js';
 import type { Pod, PodSpec, PodTemplate } from '../../core/kube/types.js';
+import { SAVE_CLAIM } from '../data-loss.js';
 import type { Scene } from '../scene.js';
-import { isSetback, type Setback } from '../setback.js';
+import { isSetback, itsPod, type Setback } from '../setback.js';
 import { limitRangeRefusal, withDefaultResources } from './limit-ranges.js';
 import { podSecurityRefusal } from './pod-security.js';
 import { unstatedRefusal } from './quota.js';
@@ -109,10 +110,7 @@ export function missingClaim(
 ): Setback | undefined {
   for (const name of pod.claims?.filter((claim) => !isMadeAgain(claim)) ?? []) {
     if (scene.sketches.get('PersistentVolumeClaim', name, pod.namespace)?.isBeingDeleted)
-      return lacking(
-        `its claim ${name} is being deleted, and goes as soon as no pod uses it`,
-        'Give its volume the reclaim policy Retain first. Once the claim is gone, make it again for that volume.',
-      );
+      return lacking(`its claim ${name} is being deleted, and goes as soon as no pod uses it`, SAVE_CLAIM);
     if (scene.isMissing('PersistentVolumeClaim', name, pod.namespace))
       return lacking(`there is no claim ${name}`, 'Create the claim, or name one that exists.');
   }
@@ -121,5 +119,5 @@ export function missingClaim(
 
 /** The API server takes such a pod, but it never runs. */
 function lacking(what: string, fix: string): Setback {
-  return { ...notAdmitted(what, fix), cause: `Its pod cannot start: ${what}.` };
+  return { ...notAdmitted(what, fix), ...itsPod(`cannot start: ${what}.`) };
 }

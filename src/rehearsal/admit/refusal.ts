@@ -1,5 +1,6 @@
 import type { Setback } from '../setback.js';
+import { itsPod } from '../setback.js';
 
 export function notAdmitted(why: string, fix: string, endsWith: Setback['endsWith'] = 'nothing'): Setback {
-  return { reason: 'not-admitted', cause: `Its pod cannot be made: ${why}.`, fix, endsWith };
+  return { reason: 'not-admitted', ...itsPod(`cannot be made: ${why}.`), fix, endsWith };
 }

@@ -31,9 +31,8 @@ export function switchOver(pod: SimulatedPod, simulation: Simulation): { pod: Si
 }
 
 function relabel(pod: SimulatedPod, labels: Labels, simulation: Simulation): SimulatedPod {
-  const relabelled = simulation.addPod({ ...pod.sketch, labels: { ...pod.sketch.labels, ...labels } }, pod.today);
-  if (pod.node) simulation.bind(relabelled, pod.node);
-  simulation.setReady(relabelled, pod.isReady);
+  const sketch = { ...pod.sketch, labels: { ...pod.sketch.labels, ...labels } };
+  const relabelled = simulation.addSettled(sketch, pod.today, pod.node, pod.isReady);
   simulation.removePod(pod);
   return relabelled;
 }

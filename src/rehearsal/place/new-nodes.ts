@@ -1,6 +1,6 @@
-import { ZONE_LABELS } from '../../cluster/sketches/kinds.js';
+import { ZONE_LABELS, zoneOfNode } from '../../cluster/sketches/kinds.js';
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { getOrCreate, groupBy, unique } from '../../core/base/collections.js';
+import { groupBy, perObject, unique } from '../../core/base/collections.js';
 import { mapValues } from '../../core/base/json.js';
 import { addAmounts, amountsOf } from '../../core/kube/amounts.js';
 import type { Labels } from '../../core/kube/labels.js';
@@ -9,7 +9,7 @@ import type { NodeSketch, Scene } from '../scene.js';
 import type { SimulatedNode, Simulation } from '../simulation.js';
 import { onlyNodeOf } from './node-affinity.js';
 import type { Misfit } from './place.js';
-import { compileFilters, rankOf, zoneOfNode } from './place.js';
+import { compileFilters, rankOf } from './place.js';
 
 /** A node that could be added. */
 export type NodeModel = Pick<SimulatedNode, 'isScaledUp' | 'isTailored'> & { readonly like: NodeSketch };
@@ -33,16 +33,12 @@ function renamed(like: NodeSketch, name: string): NodeSketch {
   return { name, labels, taints, isCordoned: undefined, allocatable: like.allocatable };
 }
 
-const podsOfNodes = new WeakMap<Scene, Map<string | undefined, PodSketch[]>>();
+const podsOfNodes = perObject((scene: Scene) => groupBy(scene.pods.filter(isOfNode), onlyNodeOf));
 
 /** Adds a node, with the DaemonSets' pods that its model has. */
 export function addNode(model: NodeModel, simulation: Simulation): SimulatedNode {
   const node = addEmptyNode(model, simulation);
-  for (const sketch of ownPodsOf(model.like, simulation.scene)) {
-    const pod = simulation.addPod(sketch, sketch);
-    simulation.bind(pod, node);
-    simulation.setReady(pod, true);
-  }
+  for (const sketch of ownPodsOf(model.like, simulation.scene)) simulation.addSettled(sketch, sketch, node, true);
   return node;
 }
 
@@ -53,8 +49,9 @@ export function addEmptyNode(model: NodeModel, simulation: Simulation): Simulate
   return simulation.addNode(isTailored && isOfKarpenter(like) ? { ...sketch, allocatable: {} } : sketch, model);
 }
 
+/** The pods that belong to a node: those of DaemonSets, and static pods. */
 export function ownPodsOf({ name }: NodeSketch, scene: Scene): readonly PodSketch[] {
-  return getOrCreate(podsOfNodes, scene, () => groupBy(scene.pods.filter(isOfNode), onlyNodeOf)).get(name) ?? [];
+  return podsOfNodes(scene).get(name) ?? [];
 }
 
 /** One of each sort of node that is there today. */
@@ -62,30 +59,26 @@ export function sortsOf(nodes: readonly NodeSketch[]): NodeSketch[] {
   return [...groupBy(nodes, (node) => JSON.stringify(renamed(node, ''))).values()].map(([first]) => first);
 }
 
-const scalable = new WeakMap<Scene, NodeModel[]>();
-
 /** The nodes that an autoscaler of this cluster can add, and those of the pools in the settings. */
-export function scalableNodesOf(scene: Scene): readonly NodeModel[] {
-  return getOrCreate(scalable, scene, () => {
-    const { name, namespace } = AUTOSCALER_STATUS;
-    const hasAutoscaler = scene.runs(CLUSTER_AUTOSCALER) || scene.sketches.get('ConfigMap', name, namespace);
-    const pools = scene.pools.map(({ name, labels, taints, allocatable }) => ({
-      name: `pool ${name}`,
-      labels: { [HOSTNAME]: `pool ${name}`, ...labels },
-      taints: taints?.map(({ key, value, effect }) => ({ key, value, effect })),
-      isCordoned: undefined,
-      allocatable: amountsOf(allocatable),
-    }));
-    return [
-      ...sortsOf(scene.nodes.filter((node) => hasAutoscaler || isOfKarpenter(node))).map((like) => ({
-        like,
-        isScaledUp: true,
-        isTailored: isOfKarpenter(like),
-      })),
-      ...pools.map((like) => ({ like, isScaledUp: true, isTailored: true })),
-    ];
-  });
-}
+export const scalableNodesOf = perObject((scene: Scene): readonly NodeModel[] => {
+  const { name, namespace } = AUTOSCALER_STATUS;
+  const hasAutoscaler = scene.runs(CLUSTER_AUTOSCALER) || scene.sketches.get('ConfigMap', name, namespace);
+  const pools = scene.pools.map(({ name, labels, taints, allocatable }) => ({
+    name: `pool ${name}`,
+    labels: { [HOSTNAME]: `pool ${name}`, ...labels },
+    taints: taints?.map(({ key, value, effect }) => ({ key, value, effect })),
+    isCordoned: undefined,
+    allocatable: amountsOf(allocatable),
+  }));
+  return [
+    ...sortsOf(scene.nodes.filter((node) => hasAutoscaler || isOfKarpenter(node))).map((like) => ({
+      like,
+      isScaledUp: true,
+      isTailored: isOfKarpenter(like),
+    })),
+    ...pools.map((like) => ({ like, isScaledUp: true, isTailored: true })),
+  ];
+});
 
 /** The first of some nodes that a pod would fit, if it were added. Without one, the one that comes closest. */
 export function modelFor(

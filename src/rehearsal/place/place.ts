@@ -1,13 +1,11 @@
-import { ZONE_LABELS } from '../../cluster/sketches/kinds.js';
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { groupBy, sumOf } from '../../core/base/collections.js';
-import type { Labels } from '../../core/kube/labels.js';
 import type { Setback } from '../setback.js';
-import type { SimulatedNode, SimulatedPod, Simulation } from '../simulation.js';
+import { itsPod } from '../setback.js';
+import type { SimulatedNode, Simulation } from '../simulation.js';
 import type { Filter, NodeCheck } from './filter.js';
 import { nodeAffinity, nodeRequirementsOf, onlyNodeOf } from './node-affinity.js';
 import { podAffinity, podAntiAffinity } from './pod-affinity.js';
-import { allocatableOf, hostPorts, nodeSize, room } from './room.js';
+import { hostPorts, nodeSize, room } from './room.js';
 import { spread } from './spread.js';
 import { taints } from './taints.js';
 import { exclusiveVolumes, hostOf, volumeLimits, volumeReach } from './volumes.js';
@@ -92,8 +90,8 @@ export function nodesFor(
   if (pod.node === undefined && rankOf(closest) < NODE_FILTERS.length)
     nodes.all.some((node) => consider(node) || tries >= ENOUGH_TRIES);
   if (!closest) {
-    const cause = `Its pod fits no node: ${pod.node === undefined ? 'there is none' : `it names node ${pod.node}, which is gone`}.`;
-    return { reason: 'no-node', cause, fix: nodeAffinity.fix, endsWith: 'room' };
+    const why = pod.node === undefined ? 'there is none' : `it names node ${pod.node}, which is gone`;
+    return { reason: 'no-node', ...fitsNoNode(why), fix: nodeAffinity.fix, endsWith: 'room' };
   }
   // Only one node has its volume. If that is gone or bars the pod, nothing that happens later can help.
   const isTied = rankOf(closest) < NODE_FILTERS.length && scene.volumesOf(pod).some(hostOf);
@@ -124,38 +122,13 @@ export function setbackOf(misfit: Misfit): Unplaced {
   const { reason, fix, endsWith } = misfit.filter;
   return {
     reason,
-    cause: `Its pod fits no node: the closest, ${misfit.node.name}, ${misfit.fault}.`,
+    ...fitsNoNode(`the closest, ${misfit.node.name}, ${misfit.fault}`),
     fix,
     endsWith,
     misfit,
   };
 }
 
-/** Picks as kube-scheduler tends to: a node that is little used even with the pod, away from the pod's siblings. */
-export function pickNode(pod: SimulatedPod, fits: readonly SimulatedNode[], simulation: Simulation): SimulatedNode {
-  const siblings = simulation.membersOf(pod.set).onNodes;
-  const crowdingOf = compileCrowding(pod, simulation);
-  const scoreOf = (node: SimulatedNode) => {
-    const usedShareOf = (resource: string) =>
-      ((node.used[resource] ?? 0) + (pod.sketch.requests[resource] ?? 0)) / (allocatableOf(node, resource) || 1);
-    return -crowdingOf(node) - (siblings.get(node) ?? 0) - usedShareOf('cpu') - usedShareOf('memory');
-  };
-  return simulation.chooser.pick(fits, scoreOf) as SimulatedNode;
-}
-
-/** How many of the pod's siblings are in a node's domains, by the spread constraints that are only preferences. */
-function compileCrowding({ sketch, set }: SimulatedPod, simulation: Simulation): (node: SimulatedNode) => number {
-  const preferred = sketch.topologySpreadConstraints?.filter((one) => one.whenUnsatisfiable === 'ScheduleAnyway') ?? [];
-  const counts = preferred.map(({ topologyKey, matchLabelKeys = [] }) => {
-    const isAlike = (other: SimulatedPod) =>
-      other.node && matchLabelKeys.every((key) => other.sketch.labels?.[key] === sketch.labels?.[key]);
-    const alike = [...simulation.membersOf(set).pods].filter(isAlike);
-    return { topologyKey, byDomain: groupBy(alike, ({ node }) => node?.labels?.[topologyKey]) };
-  });
-  // kube-scheduler gives the spread twice the weight of free room.
-  return ({ labels }) => 2 * sumOf(counts, (one) => one.byDomain.get(labels?.[one.topologyKey])?.length ?? 0);
-}
-
-export function zoneOfNode({ labels }: { labels?: Labels }): string | undefined {
-  return labels?.[ZONE_LABELS[0]] ?? labels?.[ZONE_LABELS[1]];
+function fitsNoNode(why: string) {
+  return itsPod(`fits no node: ${why}.`, `would fit no node: ${why}.`);
 }

@@ -39,34 +39,34 @@ function checkSkew(
   const affinity = nodeAffinityPolicy === 'Ignore' ? undefined : checkNodeAffinity(pod);
   // By default a cordoned node still makes a domain, although no pod can go there.
   const taints = nodeTaintsPolicy === 'Honor' ? checkTaints(pod) : undefined;
-  const counts = (node: SimulatedNode) =>
+  const isCounted = (node: SimulatedNode) =>
     !node.isGone &&
     all.every((one) => node.labels?.[one.topologyKey] !== undefined) &&
     !affinity?.(node) &&
     !taints?.(node);
 
   const { requirements } = constraint;
-  const pods = new Map<string | undefined, number>();
+  const inDomains = new Map<string | undefined, number>();
   // kube-scheduler counts no pods for an empty selector.
   for (const [node, amount] of requirements.length > 0 ? simulation.crowdOf(constraint).onNodes : []) {
     const domain = node.labels?.[topologyKey];
-    if (counts(node)) pods.set(domain, (pods.get(domain) ?? 0) + amount);
+    if (isCounted(node)) inDomains.set(domain, (inDomains.get(domain) ?? 0) + amount);
   }
 
-  const isOfEmptyDomain = (node: SimulatedNode) => !pods.has(node.labels?.[topologyKey]) && counts(node);
+  const isOfEmptyDomain = (node: SimulatedNode) => !inDomains.has(node.labels?.[topologyKey]) && isCounted(node);
   const hasEmptyDomain = () =>
     searchesFor(
       topologyKey,
-      pods,
+      inDomains,
       simulation.nodes.candidates(affinity ? nodeRequirementsOf(pod) : []),
       simulation,
     ).some((nodes) => simulation.chooser.some(nodes, isOfEmptyDomain));
-  const fewest = pods.size < minDomains || hasEmptyDomain() ? 0 : Math.min(...pods.values());
+  const fewest = inDomains.size < minDomains || hasEmptyDomain() ? 0 : Math.min(...inDomains.values());
   const most = fewest + maxSkew - Number(satisfies(pod.labels, requirements));
   return ({ labels }) => {
     const domain = labels?.[topologyKey];
     if (domain === undefined) return `lacks the label ${topologyKey} of its spread constraint`;
-    return (pods.get(domain) ?? 0) > most ? `would break its spread constraint over ${topologyKey}` : undefined;
+    return (inDomains.get(domain) ?? 0) > most ? `would break its spread constraint over ${topologyKey}` : undefined;
   };
 }
 

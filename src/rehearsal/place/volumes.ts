@@ -7,6 +7,8 @@ import type { SimulatedNode, SimulatedPod, Simulation } from '../simulation.js';
 import type { Filter } from './filter.js';
 import { fitsTerms } from './node-affinity.js';
 
+export const STOP_SHARING = 'Give the workload the strategy Recreate, or each replica a claim of its own.';
+
 const TOPOLOGY_LABELS = [...ZONE_LABELS, ...REGION_LABELS];
 
 /** The value of the label that ties a volume to one node's own disk. Undefined for any other volume. */
@@ -79,7 +81,7 @@ export function attachedTo(pods: readonly PodSketch[], scene: Scene): Record<str
 export const exclusiveVolumes: Filter = {
   reason: 'volume-in-use',
   endsWith: 'neighbours',
-  fix: 'Give the workload the strategy Recreate, or each replica a claim of its own.',
+  fix: STOP_SHARING,
   prepare(pod, simulation) {
     const { volume, holder } = heldVolumeOf(pod, simulation, 'one-pod') ?? {};
     return holder && (() => `cannot mount its volume ${volume?.name} while pod ${holder.sketch.name} has it`);

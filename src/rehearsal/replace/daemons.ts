@@ -2,7 +2,7 @@ import { tolerates } from '../../core/kube/tolerations.js';
 import { addEmptyNode, ownPodsOf } from '../place/new-nodes.js';
 import type { NodeSketch } from '../scene.js';
 import type { Replacer } from './replacer.js';
-import { successorOf, templateOf } from './successor.js';
+import { successorOf, templateOf, unchanged } from './successor.js';
 
 const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 
@@ -17,13 +17,11 @@ export function joinNodeLike(like: NodeSketch, replacer: Replacer): void {
   for (const today of ownPodsOf(like, scene)) {
     const isDaemon = today.owner?.kind === 'DaemonSet' && !today.sumOf;
     if (!isDaemon) {
-      const pod = simulation.addPod(today, today);
-      simulation.bind(pod, node);
-      simulation.setReady(pod, true);
+      simulation.addSettled(today, today, node, true);
       continue;
     }
     const template = replacer.rolled.get(today)?.after ?? templateOf(today, scene.sets.of(today), scene);
-    const { sketch, refusal } = successorOf(today, template && { before: template, after: template }, scene);
+    const { sketch, refusal } = successorOf(today, template && unchanged(template), scene);
     const daemon = { ...sketch, node: node.name, affinity: { ...sketch.affinity, nodeAffinity: undefined } };
     const isEarly = daemon.tolerations?.some((toleration) => tolerates(toleration, NOT_READY));
     const replacement = replacer.request({ sketch: daemon, refusal }, today);

@@ -1,6 +1,6 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { isMidRollout, outdatedPodsOf } from '../../cluster/store/rollout.js';
-import { getOrCreate } from '../../core/base/collections.js';
+import { perObject } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import type { Amounts } from '../../core/kube/amounts.js';
 import { addAmounts, limitsOf, requestsOf } from '../../core/kube/amounts.js';
@@ -31,7 +31,10 @@ export function isUpToDate(pod: PodSketch, { store }: Scene): boolean {
   return !workload || !(isMidRollout(workload) || outdatedPodsOf(workload) > 0);
 }
 
-/** What webhooks make of the new pod `is`, given that they have made `old` of the pod `was` of `template`. */
+/**
+ * Does to a new pod what webhooks have done to the running pod `old`. `was` is the pod that the old `template` gives
+ * without webhooks, and `is` the same for the new template.
+ */
 export function mutationsOf(old: PodSketch, template: PodTemplate, was: PodSketch, is: PodSketch): Partial<PodSketch> {
   const sidecars = Math.max(0, (old.containers ?? 0) - (was.containers ?? 0));
   const amountsOf = (key: 'requests' | 'limits', written: Amounts) => {
@@ -53,8 +56,6 @@ export function mutationsOf(old: PodSketch, template: PodTemplate, was: PodSketc
   };
 }
 
-const hardenedTemplates = new WeakMap<PodTemplate, PodTemplate>();
-
-export function hardenedOf(template: PodTemplate): PodTemplate {
-  return getOrCreate(hardenedTemplates, template, () => ({ ...template, spec: hardened(template.spec) }));
-}
+export const hardenedOf = perObject(
+  (template: PodTemplate): PodTemplate => ({ ...template, spec: hardened(template.spec) }),
+);

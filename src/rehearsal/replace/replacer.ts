@@ -1,23 +1,21 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
-import { getField } from '../../core/kube/field-path.js';
-import { isKind } from '../../core/kube/identity.js';
-import { ordinalsOf, splitOrdinal } from '../../core/kube/workloads.js';
 import type { Admitted } from '../admit/admit.js';
 import { quotaRefusal } from '../admit/quota.js';
 import { Budgets } from '../evict/budgets.js';
 import { addNode, modelFor, type NodeModel, scalableNodesOf } from '../place/new-nodes.js';
+import { pickNode } from '../place/pick.js';
 import type { Unplaced } from '../place/place.js';
-import { mayHelp, nodesFor, pickNode, rankOf, setbackOf } from '../place/place.js';
+import { mayHelp, nodesFor, rankOf, setbackOf } from '../place/place.js';
 import { preemptionFor } from '../place/preempt.js';
 import { passesBars } from '../place/taints.js';
 import { isOfNode } from '../pod-sets.js';
 import type { Trouble } from '../result.js';
-import type { Scene } from '../scene.js';
 import { isSetback, type Setback } from '../setback.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
 import { lostNodeSetback } from '../start/lost-node.js';
 import { attachSetback } from '../start/volumes.js';
-import { likeSuccessorOf, successorOf, type Templates } from './successor.js';
+import { lastTryOf, NO_OWNER, podsBehind, turnSetback } from './owners.js';
+import { likeSuccessorOf, successorOf, type Templates, unchanged } from './successor.js';
 
 /** A pod that an owner wants, on its way through admission, scheduling and its start. */
 export interface Replacement extends Admitted {
@@ -29,20 +27,9 @@ export interface Replacement extends Admitted {
   pod?: SimulatedPod;
   /** Undefined once it runs. */
   setback?: Unplaced;
-  /** The simulation's counts of changes at its last try. */
+  /** The simulation's counts of changes at its last try. Until one grows, another try is useless. */
   tried?: { readonly room: number; readonly barredRoom: number; readonly neighbours: number };
 }
-
-const NO_OWNER: Trouble = {
-  reason: 'no-owner',
-  cause: 'It has no owner, so nothing makes it again.',
-  fix: 'Run it in a Deployment, a StatefulSet or a Job.',
-};
-const NO_RETRY: Trouble = {
-  reason: 'no-owner',
-  cause: 'Its Job has no retries left, and fails with it.',
-  fix: "Wait for the Job, or raise the Job's backoffLimit.",
-};
 
 /** The workloads' controllers and kube-scheduler: they make a pod for each that goes, and get it running if they can. */
 export class Replacer {
@@ -97,9 +84,7 @@ export class Replacer {
     const loss = today.owner ? lastTryOf(pod, earlier, this.simulation) : NO_OWNER;
     if (loss) return void this.fates.set(today, loss);
     const rolled = this.rolled.get(today)?.after;
-    const successor = rolled
-      ? successorOf(sketch, { before: rolled, after: rolled }, scene)
-      : likeSuccessorOf(sketch, set, scene);
+    const successor = rolled ? successorOf(sketch, unchanged(rolled), scene) : likeSuccessorOf(sketch, set, scene);
     const onItsNode = isOfNode(today) ? { ...successor, sketch: { ...sketch, node: node?.name } } : successor;
     this.fates.set(today, this.request(onItsNode, today));
   }
@@ -136,8 +121,9 @@ export class Replacer {
   /** Has the owner make the pod, and gives it, or why it is not made. */
   make(replacement: Replacement): SimulatedPod | Setback {
     const { simulation } = this;
-    const { sketch, today, refusal } = replacement;
-    const setback = refusal ?? turnSetback(replacement, simulation) ?? quotaSetback(sketch, simulation);
+    const { sketch, today, refusal, isUpdate } = replacement;
+    const setback =
+      refusal ?? (isUpdate ? undefined : turnSetback(today, simulation)) ?? quotaSetback(sketch, simulation);
     if (setback) return setback;
     replacement.pod = simulation.addPod(sketch, today);
     return replacement.pod;
@@ -220,57 +206,12 @@ function inTurn(due: readonly Replacement[]): Replacement[] {
   return due.map((one) => (one.pod ? (queued[next++] as Replacement) : one));
 }
 
-/** The replicas that a StatefulSet has yet to make, since this one is pending. */
-function podsBehind({ sketch, set }: SimulatedPod, scene: Scene): PodSketch[] {
-  const workload = scene.workloadOf(set);
-  if (!workload || !isKind(workload, 'StatefulSet') || sketch !== set.pods.findLast(({ node }) => !node)) return [];
-  const names = ordinalsOf(workload).map((ordinal) => `${set.ref.name}-${ordinal}`);
-  // Their claims are not made yet either, so no volume ties them to a zone.
-  const claims = sketch.claims?.filter((claim) => !claim.endsWith(`-${sketch.name}`));
-  return names
-    .filter((name) => !set.pods.some((pod) => pod.name === name))
-    .map((name) => ({ ...sketch, name, claims }));
-}
-
 /** Fargate makes a node for each new pod. */
 function isOnFargate({ node = '' }: PodSketch, { nodeNamed }: Simulation): boolean {
   return nodeNamed.get(node)?.labels?.['eks.amazonaws.com/compute-type'] === 'fargate';
 }
 
-/** A Job counts each deleted pod as a failure, and so also the `earlier` ones of this play. */
-function lastTryOf({ set }: SimulatedPod, earlier: number, { scene }: Simulation): Trouble | undefined {
-  const job = set.ref.kind === 'Job' ? scene.workloadOf(set) : undefined;
-  if (!job || getField(job, ['spec', 'podFailurePolicy'])) return undefined;
-  const [limit = 6, failed = 0] = [
-    ['spec', 'backoffLimit'],
-    ['status', 'failed'],
-  ].map((path) => getField(job, path) as number | undefined);
-  return failed + earlier >= limit ? NO_RETRY : undefined;
-}
-
 function quotaSetback(pod: PodSketch, simulation: Simulation): Setback | undefined {
   const { quotas, turnover } = simulation.neighbourhood(pod.namespace);
   return quotas.map((quota) => quotaRefusal(pod, quota, turnover.get(quota))).find(Boolean);
-}
-
-/** By default, a StatefulSet makes a pod only while all those with lower ordinals are ready. */
-function turnSetback({ today, isUpdate }: Replacement, simulation: Simulation): Setback | undefined {
-  if (today.owner?.kind !== 'StatefulSet' || isUpdate) return undefined;
-  const set = simulation.scene.sets.of(today);
-  const workload = simulation.scene.workloadOf(set);
-  if (!workload || getField(workload, ['spec', 'podManagementPolicy']) === 'Parallel') return undefined;
-  const { prefix, ordinal = 0 } = splitOrdinal(today.name) ?? {};
-  const ready = new Set(
-    [...simulation.membersOf(set).pods].flatMap(({ isReady, sketch }) => (isReady ? sketch.name : [])),
-  );
-  for (let lower = Number(getField(workload, ['spec', 'ordinals', 'start']) ?? 0); lower < ordinal; lower++) {
-    if (ready.has(`${prefix}-${lower}`)) continue;
-    return {
-      reason: 'waits-for-pod',
-      cause: `Its StatefulSet makes it again only once pod ${prefix}-${lower} is ready.`,
-      fix: 'Get that pod running first.',
-      endsWith: 'neighbours',
-    };
-  }
-  return undefined;
 }

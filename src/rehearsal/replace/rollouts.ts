@@ -22,6 +22,10 @@ export interface Rollout extends Templates {
   readonly pods: readonly PodSketch[];
 }
 
+export function rolloutsByUpdate(updates: readonly ObjectUpdate[], scene: Scene): Map<ObjectUpdate, Rollout[]> {
+  return new Map(updates.map((update) => [update, rolloutsAfter(update, scene)]));
+}
+
 /** The rollouts that an update brings about, in a workload or in the workloads of a known operator. */
 export function rolloutsAfter({ before, after, isRestarted }: ObjectUpdate, scene: Scene): Rollout[] {
   if (!before) return [];

@@ -13,14 +13,17 @@ export interface Templates {
   readonly after: PodTemplate;
 }
 
+export function unchanged(template: PodTemplate): Templates {
+  return { before: template, after: template };
+}
+
 /** Controllers tell the pods of one template from those of the next by these labels. */
 const REVISION_LABELS = ['pod-template-hash', 'controller-revision-hash'];
 
-const admissions = new WeakMap<Scene, Map<PodTemplate, Admitted>>();
+const admissions = perObject<Scene, Map<PodTemplate, Admitted>>(() => new Map());
 
 function admitted(template: PodTemplate, namespace: string, scene: Scene): Admitted {
-  const known = getOrCreate(admissions, scene, () => new Map<PodTemplate, Admitted>());
-  return getOrCreate(known, template, () => admit(template, namespace, scene));
+  return getOrCreate(admissions(scene), template, () => admit(template, namespace, scene));
 }
 
 /** The template that a pod's owner makes its pods from today. Where the state lacks that, the pod itself may serve. */
@@ -48,7 +51,7 @@ export function likeSuccessorOf(old: PodSketch, set: PodSet, scene: Scene): Admi
   const known = likeSuccessors(scene);
   return getOrCreate(known, old, () => {
     const template = templateOf(old, set, scene);
-    const successor = successorOf(old, template && { before: template, after: template }, scene);
+    const successor = successorOf(old, template && unchanged(template), scene);
     known.set(successor.sketch, successor);
     return successor;
   });

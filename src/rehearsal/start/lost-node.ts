@@ -1,4 +1,5 @@
 import type { Setback } from '../setback.js';
+import { itsPod } from '../setback.js';
 import type { SimulatedPod } from '../simulation.js';
 
 /** To kube-scheduler, a lost node is an empty one with a taint. */
@@ -6,7 +7,7 @@ export function lostNodeSetback({ node }: SimulatedPod): Setback | undefined {
   if (!node?.isDown) return undefined;
   return {
     reason: 'no-node',
-    cause: `Its pod is put on the lost node ${node.name}, since it tolerates the taint node.kubernetes.io/unreachable.`,
+    ...itsPod(`is put on the lost node ${node.name}, since it tolerates the taint node.kubernetes.io/unreachable.`),
     fix: 'Let it tolerate only the taints that it needs to, each by its key.',
     endsWith: 'nothing',
   };

@@ -1,5 +1,6 @@
-import { heldVolumeOf } from '../place/volumes.js';
+import { heldVolumeOf, STOP_SHARING } from '../place/volumes.js';
 import type { Setback } from '../setback.js';
+import { itsPod } from '../setback.js';
 import type { SimulatedPod, Simulation } from '../simulation.js';
 
 /** kube-scheduler does not look at ReadWriteOnce. A pod that it puts on a second node waits there for the volume. */
@@ -8,8 +9,10 @@ export function attachSetback({ sketch, node, today }: SimulatedPod, simulation:
   if (!volume || !holder) return undefined;
   return {
     reason: 'volume-in-use',
-    cause: `Its pod cannot start on another node while ${holder.today === today ? 'the old pod' : `pod ${holder.sketch.name}`} holds the ReadWriteOnce volume ${volume.name}.`,
-    fix: 'Give the workload the strategy Recreate, or each replica a claim of its own.',
+    ...itsPod(
+      `cannot start on another node while ${holder.today === today ? 'the old pod' : `pod ${holder.sketch.name}`} holds the ReadWriteOnce volume ${volume.name}.`,
+    ),
+    fix: STOP_SHARING,
     endsWith: 'neighbours',
   };
 }

@@ -1,5 +1,5 @@
 import { equal } from '../../../core/base/json.js';
-import { applyDifferences } from '../../../core/kube/diff.js';
+import { withoutDifferences } from '../../../core/kube/diff.js';
 import { getField } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { listPaths, touches } from '../../../core/plan/change.js';
@@ -158,10 +158,7 @@ export function findingsOf(outlook: Outlook): Finding[] {
     const { value } = one;
     const left = one.hidden.filter(({ path, to }) => equal(getField(desired, path), to));
     if (left.length === 0) return [];
-    const uncovered = applyDifferences(
-      desired,
-      left.map(({ path, from }) => ({ path, to: from })),
-    );
+    const uncovered = withoutDifferences(desired, left);
     const remedy =
       downgradeRemedy('our value', desired, uncovered, subject.target) ??
       (isAnswered(value, one, outlook)

@@ -1,9 +1,11 @@
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import type { Trouble } from './result.js';
+import type { Foreseen } from './setback.js';
+import { itsPod } from './setback.js';
 
-export const NEEDS_NODE: Trouble = {
+export const NEEDS_NODE: Foreseen = {
   reason: 'new-node',
-  cause: 'Its pod needs a new node, and waits until an autoscaler has added one.',
+  ...itsPod('needs a new node, and waits until an autoscaler has added one.'),
   fix: 'Check that its pool may still grow, or add the node beforehand.',
 };
 

@@ -1,10 +1,14 @@
-import { mayBeNamed } from '../../cluster/operators/components.js';
-import type { ComponentDefinition } from '../../cluster/operators/operator.js';
-import type { PodSketch } from '../../cluster/sketches/pod.js';
-import type { FleetingVolume } from '../../core/kube/databases.js';
-import type { Trouble } from '../result.js';
-import type { Scene } from '../scene.js';
+import { mayBeNamed } from '../cluster/operators/components.js';
+import type { ComponentDefinition } from '../cluster/operators/operator.js';
+import type { PodSketch } from '../cluster/sketches/pod.js';
+import { unique } from '../core/base/collections.js';
+import type { FleetingVolume } from '../core/kube/databases.js';
+import { hostOf } from './place/volumes.js';
+import type { Scenario, Trouble } from './result.js';
+import type { Scene } from './scene.js';
 
+export const SAVE_CLAIM =
+  'Give its volume the reclaim policy Retain first. Once the claim is gone, make it again for that volume.';
 const GIVE_CLAIM = 'Give it a PersistentVolumeClaim, and restore its data there from a backup.';
 
 /** The volume in which a known operator or image keeps its database, if that goes with the pod or stays on the node. */
@@ -53,6 +57,31 @@ export function claimLossOf({ claims, namespace }: PodSketch, { sketches }: Scen
   return {
     reason: 'claim-deleted',
     cause: `Its claim ${claim} is being deleted, and goes with the pod.`,
-    fix: 'Give its volume the reclaim policy Retain first. Once the claim is gone, make it again for that volume.',
+    fix: SAVE_CLAIM,
   };
+}
+
+export function isOfDatabase(pod: PodSketch, { sets }: Scene): boolean {
+  const { component } = sets.of(pod);
+  return keepsData(pod.claims !== undefined, fleetingDataOf(pod.fleeting, component), component);
+}
+
+/** How some pods of one set lose their data by leaving their nodes. */
+export function lossAmong(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
+  const ownLossOf = (pod: PodSketch) =>
+    dataLossOf(fleetingDataOf(pod.fleeting, scene.sets.of(pod).component), true) ?? claimLossOf(pod, scene);
+  return pods.map(ownLossOf).find(Boolean) ?? diskLossOf(pods, type, scene);
+}
+
+/** A drained node keeps its disk, for as long as it is there. */
+export function diskLossOf(pods: readonly PodSketch[], type: Scenario['type'], scene: Scene): Trouble | undefined {
+  const [volume, ...others] = unique(pods.flatMap((pod) => scene.volumesOf(pod))).filter(hostOf);
+  const more = others.length > 0 ? ` The same goes for ${others.length} more of its volumes.` : '';
+  return (
+    volume && {
+      reason: 'data-on-node',
+      cause: `Its volume ${volume.name} is on the disk of node ${hostOf(volume)}, and ${type === 'drain' ? 'cannot follow the pod' : 'goes with that node'}.${more}`,
+      fix: 'Move the data to a volume that is not tied to a node or, if other replicas have it, rebuild one replica at a time.',
+    }
+  );
 }
