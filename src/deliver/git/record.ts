@@ -26,6 +26,8 @@ interface Touched {
   readonly value: unknown;
   /** Its entry in the record, unless someone else has changed the field since. */
   readonly noted?: WrittenField;
+  /** Whether our patch hides what the owner does to the field in the source. */
+  readonly hidesSource: boolean;
 }
 
 /**
@@ -41,11 +43,7 @@ export function memoryOf(correction: GitCorrection, patch: Patch | undefined): M
     return earlier && record && { ...earlier, uid: record.uid, createdAt: record.createdAt };
 
   const fields = uniqueBy([...changes, ...fresh, ...(earlier?.fields ?? [])], ({ path }) => formatPath(path)).map(
-    ({ path }): Touched => {
-      const noted = entryAt(path, earlier?.fields ?? []);
-      const value = valueToFind(path, noted, correction, patch);
-      return { path, value, noted: noted && isStillOurs(noted, value, correction) ? noted : undefined };
-    },
+    ({ path }) => touchedAt(path, entryAt(path, earlier?.fields ?? []), correction, patch),
   );
   const staying = [...changes, ...fields.filter(({ noted }) => noted)];
   const entries = fields.flatMap((field) => {
@@ -55,28 +53,35 @@ export function memoryOf(correction: GitCorrection, patch: Patch | undefined): M
   return { ...memoryWith(entries, patch ? 'patch' : 'source', desired, last), ...(patch && { patchedIn: patch.file }) };
 }
 
-function valueToFind(
+function touchedAt(
   path: FieldPath,
   noted: WrittenField | undefined,
   { target, start, changes, fresh, desired }: GitCorrection,
   patch: Patch | undefined,
-): unknown {
-  // A patched build has the source's own tolerations first, and may lack an empty list.
-  const patched = patch && entryAt(path, [...changes, ...start.patched]) ? patch.desired : desired;
-  const built = getField(isTolerationsPath(path) || getField(patched, path) === undefined ? patched : desired, path);
+): Touched {
+  const patched = getField(patch && entryAt(path, [...changes, ...start.patched]) ? patch.desired : desired, path);
+  const { built, outlastsEdit, hidesSource } = isTolerationsPath(path)
+    ? asPool(patched, noted)
+    : asSingle(patched, getField(desired, path));
+  const isEdited = touches(fresh, path);
   // An app's file may have private text beside the policy's own, and the record must not repeat that.
-  const isAsNoted = noted && !touches(fresh, path) && fitsRecorded(built, noted.value);
-  return isAsNoted ? noted.value : target.discretion.ofNew(path, built);
+  const isAsNoted = noted && !isEdited && fitsRecorded(built, noted.value);
+  const value = isAsNoted ? noted.value : target.discretion.ofNew(path, built);
+  const isOurs = equal(value, noted?.value) || touches(changes, path) || (isEdited && outlastsEdit);
+  return { path, value, noted: isOurs ? noted : undefined, hidesSource };
 }
 
-function isStillOurs(
-  { path, value, policies }: WrittenField,
-  now: unknown,
-  { changes, fresh }: GitCorrection,
-): boolean {
-  // Tolerations are one field. When one policy's entry leaves our patch, another's may still be in the source.
-  const isShared = isTolerationsPath(path) && policies.length > 1 && touches(fresh, path);
-  return equal(now, value) || touches(changes, path) || isShared;
+/** Most fields have a single value, which our patch replaces. A build lacks it if it is an empty list. */
+function asSingle(patched: unknown, desired: unknown) {
+  return { built: patched === undefined ? undefined : desired, outlastsEdit: false, hidesSource: true };
+}
+
+/**
+ * Tolerations are a pool, to which the source and each policy add entries of their own. So only the build tells their
+ * order, one policy's entries stay when another's leave, and the source's new entries show through our patch.
+ */
+function asPool(patched: unknown, noted: WrittenField | undefined) {
+  return { built: patched, outlastsEdit: (noted?.policies.length ?? 0) > 1, hidesSource: false };
 }
 
 /**
@@ -97,15 +102,14 @@ function entryFor(
 
 /** `was` tells a later run whether the edit has been synced, and `underPatch` whether the owner has changed the source. */
 function replacedBy(
-  { path, noted }: Touched,
+  { path, noted, hidesSource }: Touched,
   { target, asked, fresh }: GitCorrection,
   patch: Patch | undefined,
 ): Pick<WrittenField, 'was' | 'underPatch'> {
   const was = touches(fresh, path) ? { value: canonical(getField(target.live, path)) } : noted?.was;
   if (!patch || !touches(patch.fields, path)) return { was };
-  // A change of the source that no policy has answered yet has to show in the next run too.
-  const isAnswered = touches(asked, path) || isTolerationsPath(path);
-  if (!isAnswered && noted?.underPatch) return { was, underPatch: noted.underPatch };
+  // A hidden change of the source that no policy has answered yet has to show in the next run too.
+  if (hidesSource && !touches(asked, path) && noted?.underPatch) return { was, underPatch: noted.underPatch };
   return { was, underPatch: { value: canonical(getField(redact(patch.source, target.publicTexts), path)) } };
 }
 
