@@ -91,13 +91,13 @@ it('only the routes compare the name of a route', () => {
 
 const controllerFolderOf = (file) => /^deliver\/controllers\/([^/]+)\//.exec(file)?.[1];
 
-it('each controller has a folder, which only the catalog imports', () => {
+it('each controller has a folder, which only the generated list imports', () => {
   expect(foldersIn('src/deliver/controllers')).toEqual(CONTROLLERS.map(({ name }) => name).sort());
   const isFromOutside = (file, target) =>
     controllerFolderOf(target) && controllerFolderOf(target) !== controllerFolderOf(file);
   expect(importsWhere(isFromOutside)).toEqual(
     CONTROLLERS.map(
-      ({ name }) => `deliver/controllers/catalog.ts imports deliver/controllers/${name}/controller.ts`,
+      ({ name }) => `deliver/controllers/list.ts imports deliver/controllers/${name}/controller.ts`,
     ).sort(),
   );
 });
@@ -122,7 +122,7 @@ it("only a controller's folder and its traits name the controller, its programs,
   const files = filesNaming(new RegExp(`'(${quoted.join('|')})'|\\b(${words.join('|')})(\\b|_)`));
   expect(files.filter((file) => !controllerFolderOf(file)).sort()).toEqual([
     'core/kube/controllers.ts',
-    'deliver/controllers/catalog.ts',
+    'deliver/controllers/list.ts',
     // Kustomize also reads a file that is called Kustomization.
     'deliver/git/tools/kustomize/kustomization.ts',
   ]);

@@ -148,6 +148,7 @@ export const FLUX = {
   }),
 } satisfies ControllerTraits;
 
+/** The catalog of controllers. Each has a folder of its name, and `deliver/controllers/list.ts` is generated from this. */
 const ALL = [ARGO_CD, FLUX] as const;
 
 /** The first is the default. */

@@ -1,11 +1,9 @@
 import type { AppRef } from '../owners/apps.js';
 import type { AppKind } from './app-kind.js';
-import { argocd } from './argocd/controller.js';
 import type { Controller } from './controller.js';
-import { flux } from './flux/controller.js';
+import { CONTROLLERS } from './list.js';
 
-/** In the order of `CONTROLLER_TRAITS`. */
-export const CONTROLLERS: readonly [Controller, ...Controller[]] = [argocd, flux];
+export { CONTROLLERS };
 
 export const APP_KINDS = CONTROLLERS.flatMap(({ appKinds }) => appKinds);
 
