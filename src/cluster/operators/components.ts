@@ -22,9 +22,11 @@ export type Places = readonly FieldPlace[];
 /** A setting that reserves memory. Its path is left as text, since only a policy that needs the setting may look for it. */
 export interface BufferField {
   /** From the top of the resource. */
-  readonly path: string;
+  readonly path?: string;
   /** The field is not a size, but a text that may have one. */
   readonly isText: boolean;
+  /** Without the field, the setting may still come from another object. */
+  readonly mayBeElsewhere: boolean;
 }
 
 /** One set of like pods of an operator's resource: its `ComponentDefinition`, with the paths and names resolved. */
@@ -189,9 +191,14 @@ function componentAt(resource: AnyObject, at: FieldPlace, definition: ComponentD
 }
 
 function bufferAt(at: FieldPlace, buffer: NonNullable<ContainerFields['buffer']>): BufferField {
-  const isText = typeof buffer !== 'string';
-  const path = isText ? buffer.text : buffer;
-  return { path: path.startsWith('/') ? path.slice(1) : `${formatPlace(at)}.${path}`, isText };
+  const given: { text?: string; size?: string; elsewhere?: true } =
+    typeof buffer === 'string' ? { size: buffer } : buffer;
+  const path = given.text ?? given.size;
+  return {
+    path: path && (path.startsWith('/') ? path.slice(1) : `${formatPlace(at)}.${path}`),
+    isText: given.text !== undefined,
+    mayBeElsewhere: given.elsewhere ?? false,
+  };
 }
 
 /** A volume's name as it appears in claim names: the claims of the tablespace `Cold_Data` end in `cold-data`. */

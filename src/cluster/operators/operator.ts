@@ -30,8 +30,9 @@ export interface ContainerFields {
   /**
    * The path of a setting that reserves memory, such as a heap's size. Give `text` for a field that may have such a
    * setting among others: trueup does not read it, since it may have a password too.
+   * `elsewhere` says that the setting may come from another object, unless the resource has it at `size`.
    */
-  readonly buffer?: string | { readonly text: string };
+  readonly buffer?: string | { readonly text: string } | { readonly size?: string; readonly elsewhere: true };
 }
 
 export interface VolumeFields {
@@ -180,7 +181,7 @@ const COMPONENT = map(
       additionalProperties: map({
         resources: FIELD,
         defaults: { enum: ['each', 'all'] },
-        buffer: { ...map({ text: PATH }, ['text']), ...PATH, type: ['string', 'object'] },
+        buffer: { ...map({ text: PATH, size: PATH, elsewhere: { const: true } }), ...PATH, type: ['string', 'object'] },
         image: { ...map(fields('whole', 'repository', 'tag')), ...FIELD, type: ['string', 'array', 'object'] },
       }),
     },

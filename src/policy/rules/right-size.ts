@@ -181,8 +181,8 @@ function qosOf(pod: PodSpec): 'Guaranteed' | 'Burstable' | 'BestEffort' {
 function bufferOf(workload: Workload, { name }: Container, cluster: Cluster): number {
   const source = cluster.operatorOf(workload);
   const buffer = source?.buffers[name];
-  const [field] = source && buffer ? fieldsAt(source.resource, buffer.path) : [];
-  if (!field?.exists) return 0;
+  const [field] = source && buffer?.path ? fieldsAt(source.resource, buffer.path) : [];
+  if (!field?.exists) return buffer?.mayBeElsewhere ? Infinity : 0;
   // Postgres and the JVM both count in powers of 1,024.
   const [, digits, unit = ''] = (!buffer?.isText && /^(\d+) ?([kmgt])b?$/i.exec(String(field.get()))) || [];
   return parseQuantity(`${digits}${unit.toUpperCase()}i`) ?? Infinity;

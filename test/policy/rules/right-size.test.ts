@@ -1,5 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { expectPolicy, resource, statefulSet, testPolicy } from '../../../src/engine/testing/index.js';
+import {
+  expectPolicy,
+  pod,
+  resource,
+  statefulSet,
+  testPolicy,
+  tryPolicies,
+} from '../../../src/engine/testing/index.js';
 import { rightSize } from '../../../src/index.js';
 import { node } from '../../rehearsal/estate.ts';
 import { verticalAutoscaler } from '../../support/autoscalers.ts';
@@ -147,6 +154,66 @@ it.each([
 ])("lowers an operator's memory, with shared_buffers %s, to %s", (buffer, memory) => {
   const corrections = memory && { [POSTGRES]: { 'spec.resources.requests.memory': memory } };
   expectPolicy(rightSize(LOWERING), { state: postgres(buffer), corrections });
+});
+
+describe('under Strimzi', () => {
+  const POOL = 'KafkaNodePool.kafka.strimzi.io/default/brokers';
+  const LIMITED = { ...BIG, limits: { cpu: '4' } };
+  const pool = (spec) => {
+    const labels = { 'strimzi.io/cluster': 'bus' };
+    const podSpec = { containers: [{ name: 'kafka', image: 'kafka:4', resources: LIMITED }] };
+    return [
+      resource('kafka.strimzi.io/v1', 'KafkaNodePool', 'brokers', { spec: { replicas: 1, ...spec } }, { labels }),
+      pod('bus-brokers-0', { labels: { ...labels, 'strimzi.io/pool-name': 'brokers' }, podSpec }),
+      verticalAutoscaler(TARGET, { kind: 'KafkaNodePool', name: 'brokers', container: 'kafka' }),
+    ];
+  };
+
+  it.each([
+    ['512m', '1250Mi'],
+    ['2g', '2560Mi'],
+    ['2G', '2560Mi'],
+    ['4096m', undefined],
+  ])("lowers a pool's memory, with -Xmx %s, to %s", (heap, memory) => {
+    const state = pool({ resources: LIMITED, jvmOptions: { '-Xmx': heap } });
+    const corrections = memory && { [POOL]: { 'spec.resources.requests.memory': memory } };
+    expectPolicy(rightSize(LOWERING), { state, corrections });
+  });
+
+  it("keeps the memory of a pool that may have the Kafka's -Xmx", () => {
+    expectPolicy(rightSize(LOWERING), { state: pool({ resources: LIMITED }) });
+  });
+
+  it('gives a pool all the amounts that it had from the Kafka, since its own replace those', () => {
+    const fields = { 'requests.cpu': '575m', 'requests.memory': '4Gi', 'limits.cpu': '1150m' };
+    const own = Object.entries(fields).map(([path, to]) => [`spec.resources.${path}`, to]);
+    expectPolicy(policy, { state: pool(), corrections: { [POOL]: Object.fromEntries(own) } });
+  });
+});
+
+describe.each([
+  ['pxc', 'PerconaXtraDBCluster', 'pxc', { 'managed-by': 'percona-xtradb-cluster-operator', component: 'pxc' }],
+  ['ps', 'PerconaServerMySQL', 'mysql', { 'part-of': 'percona-server', name: 'mysql' }],
+  ['psmdb', 'PerconaServerMongoDB', 'mongod', { name: 'percona-server-mongodb', component: 'mongod', replset: 'a' }],
+])("under Percona's %s, whose settings may be in a Secret", (group, kind, container, marks) => {
+  const withMemory = (memory) => {
+    const resources = { requests: { cpu: '2', memory } };
+    const spec = group === 'psmdb' ? { replsets: [{ name: 'a', resources }] } : { [container]: { resources } };
+    const owner = resource(`${group}.percona.com/v1`, kind, 'db', { spec });
+    const labels = Object.entries({ ...marks, instance: 'db' }).map(([key, to]) => [`app.kubernetes.io/${key}`, to]);
+    const podSpec = { containers: [{ name: container, image: 'server:8', resources }] };
+    const child = statefulSet('db-a', { owner, labels: Object.fromEntries(labels), podSpec });
+    const { changes, held } = tryPolicies(rightSize(LOWERING), [
+      owner,
+      child,
+      verticalAutoscaler(TARGET, { name: 'db-a', container }),
+    ]).plan;
+    expect(held).toEqual([]);
+    return changes.flatMap(({ fields }) => fields.map(({ to }) => to));
+  };
+
+  it('never lowers the memory', () => expect(withMemory('4Gi')).toEqual([]));
+  it('raises it', () => expect(JSON.stringify(withMemory('512Mi'))).toContain('1250Mi'));
 });
 
 describe('from a snapshot', () => {

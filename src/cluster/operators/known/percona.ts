@@ -24,7 +24,8 @@ const imageAt = (path: string) =>
   );
 const image = imageAt('image');
 const MAIN = { image, resources: 'resources' };
-const buffer = { text: 'configuration' };
+/** The operators also take the server's settings from a ConfigMap or a Secret, which the resource does not name. */
+const buffer = { elsewhere: true } as const;
 
 function childrenOf(labels: Record<string, string>, kind: 'StatefulSet' | 'Deployment' = 'StatefulSet') {
   const entries = Object.entries({ ...labels, instance: '{name}' });

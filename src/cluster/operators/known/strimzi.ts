@@ -47,7 +47,8 @@ export const kafkaNodePool = defineOperator({
       replicas: 'replicas',
       // A pool's `template.pod` replaces the Kafka's whole: adding one would drop its affinity and security context.
       ...podFieldsIn(ifSet('template.pod')),
-      containers: { kafka: { resources: 'resources', buffer: 'jvmOptions.-Xmx' } },
+      // A pool without `jvmOptions` has the Kafka's.
+      containers: { kafka: { resources: 'resources', buffer: { size: 'jvmOptions.-Xmx', elsewhere: true } } },
       dataVolume: 'data*',
       needsMajority: true,
       drain: {
