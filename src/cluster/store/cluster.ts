@@ -1,17 +1,17 @@
-import { groupBy, unique } from '../../core/base/collections.js';
+import { groupBy, lazy, memoized, unique } from '../../core/base/collections.js';
 import type { DeepReadonly } from '../../core/base/json.js';
 import { annotationOf, CLAIMS } from '../../core/kube/annotations.js';
 import { configReferencesOf } from '../../core/kube/config-references.js';
 import { type AnyObject, controllerOf, idOf, isKind, refOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { formatPlace } from '../../core/kube/path-pattern.js';
-import { isSelectedBy, parseSelector, type Selector } from '../../core/kube/selector.js';
+import { parseSelector, type Selector } from '../../core/kube/selector.js';
 import type * as kube from '../../core/kube/types.js';
 import { claimNamesOf, mountedClaimsOf, ordinalsOf, splitOrdinal, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { BufferField } from '../operators/components.js';
 import type { DrainBehaviour } from '../operators/operator.js';
 import type { Covered, DisruptionBudget } from './budget-coverage.js';
-import { BudgetCoverage } from './budget-coverage.js';
+import { BudgetCoverage, BudgetIndex, COVERAGE_KINDS } from './budget-coverage.js';
 import type { Lookup } from './omissions.js';
 import type { Store } from './store.js';
 
@@ -61,7 +61,16 @@ export class Cluster {
   readonly name: string;
   readonly #store: Store;
   readonly #access: Access;
-  #coverage?: BudgetCoverage;
+  readonly #coverage = lazy(
+    () =>
+      new BudgetCoverage(this.#store, (lookup) => {
+        if (!this.#store.isFromOlderSnapshot) this.#access.present?.(lookup);
+      }),
+  );
+  readonly #budgetsIn = memoized(
+    (namespace: string | undefined) =>
+      new BudgetIndex(this.list('PodDisruptionBudget', { namespace }), this.#coverage()),
+  );
 
   constructor(store: Store, access = EVERYTHING) {
     this.name = store.name;
@@ -141,6 +150,16 @@ export class Cluster {
     return names.flatMap((name) => this.get('PersistentVolumeClaim', name, user.metadata.namespace) ?? []);
   }
 
+  /** The pods and workloads that name a claim among their volumes, of the kinds that the policy matches or reads. */
+  mountersOf({ metadata: { name, namespace } }: Claim): AnyObject[] {
+    const mounted = (user: AnyObject) => mountedClaimsOf(user).map((claim) => `${user.metadata.namespace}/${claim}`);
+    return COVERAGE_KINDS.filter((kind) => this.#access.scopeOf(kind)).flatMap((kind) =>
+      this.#read(kind, namespace, `mounters of ${name}`, () =>
+        this.#store.where(kind, 'claim', mounted, `${namespace}/${name}`),
+      ),
+    );
+  }
+
   /** For each replica, the volumes that are bound to its claims. Undefined if the state lacks some. */
   volumesByReplica(workload: DeepReadonly<kube.StatefulSet | kube.Deployment>): Volume[][] | undefined {
     const { namespace } = workload.metadata;
@@ -190,28 +209,16 @@ export class Cluster {
 
   /** The budgets that cover any of a workload's pods, also through a role label that moves from pod to pod. */
   budgetsOf(workload: DeepReadonly<kube.StatefulSet | kube.Deployment>): DisruptionBudget[] {
-    const { selector, template } = workload.spec;
-    const isOwnPod = (one: AnyObject) => isKind(one, 'Pod') && isSelectedBy(selector, one.metadata.labels);
-    const coversOwn = (budget: DisruptionBudget) =>
-      this.#coverageOf(budget).some(
-        ({ owner, witnesses }) => idOf(owner) === idOf(workload) || (isStandIn(workload) && witnesses.some(isOwnPod)),
-      );
-    return this.list('PodDisruptionBudget', { namespace: workload.metadata.namespace }).filter(
-      (budget) =>
-        budget.spec?.selector && (coversOwn(budget) || isSelectedBy(budget.spec.selector, template.metadata?.labels)),
-    );
+    const [{ namespace }, { selector, template }] = [workload.metadata, workload.spec];
+    const pods = isStandIn(workload) ? this.#store.list('Pod', namespace, parseSelector(selector)) : [];
+    return this.#budgetsIn(namespace).of([workload, ...pods], template.metadata?.labels ?? {});
   }
 
   /** Each workload with pods under a budget, and how many those are. */
   coveredBy(budget: DisruptionBudget): Covered[] {
-    return this.#coverageOf(budget).map(({ witnesses: _, ...covered }) => covered);
-  }
-
-  #coverageOf(budget: DisruptionBudget) {
-    this.#coverage ??= new BudgetCoverage(this.#store, (lookup) => {
-      if (!this.#store.isFromOlderSnapshot) this.#access.present?.(lookup);
-    });
-    return this.#coverage.of(budget);
+    return this.#coverage()
+      .of(budget)
+      .map(({ witnesses: _, ...covered }) => covered);
   }
 
   /** Each workload that uses a ConfigMap or Secret, among the kinds of workload that the policy matches or reads. */

@@ -1,7 +1,7 @@
 import type { Covered, DisruptionBudget } from '../../cluster/store/budget-coverage.js';
-import { BudgetCoverage } from '../../cluster/store/budget-coverage.js';
+import { BudgetCoverage, BudgetIndex } from '../../cluster/store/budget-coverage.js';
 import type { Store } from '../../cluster/store/store.js';
-import { groupBy } from '../../core/base/collections.js';
+import { groupBy, lazy } from '../../core/base/collections.js';
 import type { ObjectRef } from '../../core/kube/identity.js';
 import { idOf, isKind } from '../../core/kube/identity.js';
 import { excludeEachOther, parseSelector } from '../../core/kube/selector.js';
@@ -31,12 +31,17 @@ export function budgetHolds(targets: readonly Target[], attempts: Attempts, stop
     const listed = store.list(KIND, namespace) as DisruptionBudget[];
     const standing = new Map(listed.map((budget) => [idOf(budget), budget]));
     for (const { budget, delivery } of own) standing.set(idOf(budget), delivery.committed as DisruptionBudget);
+    const index = lazy(() => {
+      store.vouchFor({ kind: KIND, query: `${namespace}: list`, found: listed, isSingle: false });
+      return new BudgetIndex([...standing.values(), ...own.map(({ budget }) => budget)], coverage);
+    });
     // Of two budgets that clash, the narrower one goes through.
     const narrowestFirst = own.toSorted((a, b) => termsOf(b.budget) - termsOf(a.budget));
     return narrowestFirst.flatMap(({ target, delivery, budget }) =>
       holdAuthors(target, delivery, [['spec']], stops, () => {
-        store.vouchFor({ kind: KIND, query: `${namespace}: list`, found: listed, isSingle: false });
-        const others = [...standing.values()].filter((other) => idOf(other) !== idOf(budget));
+        const others = index()
+          .of(coverage.of(budget).map(({ owner }) => owner))
+          .filter((other) => idOf(other) !== idOf(budget) && standing.get(idOf(other)) === other);
         const known = faultsOf(delivery.committed as DisruptionBudget, others, coverage);
         const message = faultsOf(budget, others, coverage).find((fault) => !known.includes(fault));
         if (!message) standing.set(idOf(budget), budget);

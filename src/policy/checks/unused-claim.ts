@@ -1,4 +1,4 @@
-import { type AnyObject, controllerOf, defineCheck, podTemplateOf, WORKLOAD_KINDS } from '../api.js';
+import { controllerOf, defineCheck } from '../api.js';
 import { templateOwnersOf } from '../rules/claim-templates.js';
 
 export const unusedClaim = defineCheck({
@@ -9,11 +9,7 @@ export const unusedClaim = defineCheck({
   kind: 'PersistentVolumeClaim',
   reads: ['Pod', 'StatefulSet'],
   inspect(claim, cluster, { report }) {
-    const { name, namespace } = claim.metadata;
     if (claim.status?.phase !== 'Bound' || controllerOf(claim) || !templateOwnersOf(claim, cluster).next().done) return;
-    const mounts = (user: AnyObject) =>
-      podTemplateOf(user)?.spec.volumes?.some((volume) => volume.persistentVolumeClaim?.claimName === name);
-    if (![...WORKLOAD_KINDS, 'Pod'].some((kind) => cluster.list(kind, { namespace }).some(mounts)))
-      report('No pod or workload mounts it.');
+    if (cluster.mountersOf(claim).length === 0) report('No pod or workload mounts it.');
   },
 });

@@ -1,11 +1,9 @@
 import { createRequire } from 'node:module';
 import {
-  type AnyObject,
   type Cluster,
   type Deployment,
   type DisruptionBudget,
   defineRule,
-  isSelectedBy,
   type Kinds,
   type KubeObject,
   type PolicyOptions,
@@ -88,13 +86,17 @@ export const disruptionBudget = defineRule<DisruptionBudgetOptions, StatefulSet 
 });
 
 function sharingFault(workload: Budgeted, cluster: Cluster): string | undefined {
-  const isOther = ({ kind, metadata }: AnyObject) => kind !== workload.kind || metadata.name !== workload.metadata.name;
-  const other = KINDS.flatMap((kind): Budgeted[] =>
-    cluster.list(kind, { namespace: workload.metadata.namespace }),
-  ).find((one) => isOther(one) && isSelectedBy(workload.spec.selector, one.spec.template.metadata?.labels));
+  const { metadata, spec } = workload;
+  const other = cluster
+    .coveredBy({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata, spec: { selector: spec.selector } })
+    .map(({ owner }) => owner)
+    .find(
+      (owner) =>
+        KINDS.some((kind) => kind === owner.kind) && (owner.kind !== workload.kind || owner.name !== metadata.name),
+    );
   return (
     other &&
-    `Its selector fits the pods of ${other.kind} ${other.metadata.name} too, and a pod with two budgets cannot be evicted. Write a budget by hand.`
+    `Its selector fits the pods of ${other.kind} ${other.name} too, and a pod with two budgets cannot be evicted. Write a budget by hand.`
   );
 }
 
