@@ -68,7 +68,7 @@ function database(index, { brokenEvery = 10, perNamespace = 50 }) {
         ],
         ports: [{ containerPort: 5432, name: 'sql', protocol: 'TCP' }],
         volumeMounts: [
-          { mountPath: '/data', name: 'data' },
+          { mountPath: '/var/lib/postgresql/data', name: 'data' },
           { mountPath: '/etc/db', name: 'config' },
         ],
       }),

@@ -26,7 +26,7 @@ spec:
               containerPort: 5432
           volumeMounts:
             - name: data
-              mountPath: /data
+              mountPath: /var/lib/postgresql/data
         - name: agent
           image: registry.example.com/agent:2.0
           resources:

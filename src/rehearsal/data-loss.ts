@@ -16,8 +16,8 @@ export function fleetingDataOf(
   volumes: readonly FleetingVolume[] | undefined,
   component: ComponentDefinition | undefined,
 ): FleetingVolume | undefined {
-  return volumes?.find(({ name, hasDatabase }) =>
-    component ? component.dataVolume && mayBeNamed(component.dataVolume, name) : hasDatabase,
+  return volumes?.find(({ name, hasDatabase, isContainer }) =>
+    component ? component.dataVolume && !isContainer && mayBeNamed(component.dataVolume, name) : hasDatabase,
   );
 }
 
@@ -29,6 +29,12 @@ export function keepsData(hasClaims: boolean, fleeting?: FleetingVolume, compone
 /** What becomes of such a database when its pod is replaced, on the same node or on another. */
 export function dataLossOf(volume: FleetingVolume | undefined, changesNode: boolean): Trouble | undefined {
   const fix = GIVE_CLAIM;
+  if (volume?.isContainer)
+    return {
+      reason: 'data-in-pod',
+      cause: `Its container ${volume.name} has no volume at its data folder, so any restart erases its database.`,
+      fix: 'Back it up, mount a PersistentVolumeClaim at that folder, and restore it there.',
+    };
   if (volume && !volume.isOnNode)
     return {
       reason: 'data-in-pod',
@@ -42,12 +48,6 @@ export function dataLossOf(volume: FleetingVolume | undefined, changesNode: bool
         fix,
       }
     : undefined;
-}
-
-/** What becomes of a database that has no volume. */
-export function containerLossOf(container: string): Trouble {
-  const cause = `Its container ${container} has no volume for its database, so any restart erases that.`;
-  return { reason: 'data-in-pod', cause, fix: GIVE_CLAIM };
 }
 
 /** A claim that someone has deleted stays only for as long as a pod uses it. */

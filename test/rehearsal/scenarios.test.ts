@@ -20,6 +20,7 @@ import {
 const ON = ['a1', 'b1', 'c1'];
 const ZONES = nodes(...ON);
 const oneAtATime = budget('db', { maxUnavailable: 1 });
+const IN_CLAIM = { name: 'data', mountPath: '/var/lib/postgresql/data' };
 const inEmptyDir = (image, mountPath) => ({
   container: { image, volumeMounts: [{ name: 'files', mountPath }] },
   volumes: [{ name: 'files', emptyDir: {} }],
@@ -33,7 +34,10 @@ describe('harm', () => {
     ['a majority, without', statefulSet('db', ['a1', 'a1', 'a2'], { disks: ZONE }), ['db loses-majority: together']],
     [
       'no majority for Postgres',
-      statefulSet('db', ['a1', 'a1', 'a2'], { disks: ZONE, container: { image: 'postgres:17' } }),
+      statefulSet('db', ['a1', 'a1', 'a2'], {
+        disks: ZONE,
+        container: { image: 'postgres:17', volumeMounts: [IN_CLAIM] },
+      }),
       [],
     ],
     [
@@ -50,8 +54,22 @@ describe('harm', () => {
     ],
     [
       "no data in a database's scratch space",
-      deployment('db', ['a1', 'a2'], inEmptyDir('postgres:17', '/var/run/postgresql')),
+      deployment('db', ['a1', 'a2'], {
+        container: {
+          image: 'postgres:17',
+          volumeMounts: [{ name: 'files', mountPath: '/var/run/postgresql' }, IN_CLAIM],
+        },
+        volumes: [
+          { name: 'files', emptyDir: {} },
+          { name: 'data', nfs: { server: 'files', path: '/' } },
+        ],
+      }),
       [],
+    ],
+    [
+      'a database without a volume',
+      deployment('db', ['a1'], { container: { image: 'postgres:17' } }),
+      ['db loses-data for good: data-in-pod'],
     ],
     ['no data in a cache', deployment('cache', ['a1', 'a2'], inEmptyDir('redis:8', '/data')), []],
     ["a node's disk", statefulSet('db', ['a1'], { disks: HOST }), ['db loses-data for good: data-on-node']],

@@ -48,7 +48,7 @@ spec:
           securityContext: { runAsNonRoot: false, runAsUser: 0 }
           resources: {{- toYaml $.Values.volumePermissions.resources | nindent 12 }}
           volumeMounts:
-            - { name: data, mountPath: /data }
+            - { name: data, mountPath: /var/lib/postgresql/data }
         {{- end }}
         {{- with $role.initContainers }}
         {{- tpl (toYaml .) $ | nindent 8 }}
@@ -77,7 +77,7 @@ spec:
           {{- end }}
           resources: {{- toYaml $role.resources | nindent 12 }}
           volumeMounts:
-            - { name: data, mountPath: /data }
+            - { name: data, mountPath: /var/lib/postgresql/data }
             - { name: configuration, mountPath: /etc/db }
             - { name: sockets, mountPath: /var/run/postgresql }
             {{- with $role.extraVolumeMounts }}

@@ -1,13 +1,17 @@
+import { posix } from 'node:path';
 import type { DeepReadonly } from '../base/json.js';
-import { parseImage } from './image.js';
+import { fullRepositoryOf, parseImage } from './image.js';
 import type { Container, PodSpec } from './types.js';
 
 type Spec = DeepReadonly<PodSpec>;
+type Mount = NonNullable<DeepReadonly<Container>['volumeMounts']>[number];
 
 /** A volume that does not follow its pod: one that is deleted with the pod, or a folder of the node. */
 export interface FleetingVolume {
   readonly name: string;
   readonly isOnNode?: boolean;
+  /** It is no volume, but the files of the container with this name. */
+  readonly isContainer?: boolean;
   /** A database is kept there, going by the image or the folder. */
   readonly hasDatabase?: boolean;
 }
@@ -40,9 +44,20 @@ const OWN_FOLDER = new RegExp(
 
 /** A first argument that leaves the image's server as what runs: a flag, or the server's own name. */
 const SERVER_ARGUMENT = /^(-|(postgres|mysqld|mariadbd|mongod|etcd|server|start|start-single-node)$)/;
+/** As an agent, Prometheus only passes its samples on. */
+const KEEPS_NOTHING = /^--(agent$|enable-feature=.*agent)/;
+/** An argument that has no path, and no variable that may hold one. */
+const PLAIN_ARGUMENT = /^[\w=,:*-]+$/;
+/** Postgres has its data in a folder below this one, which depends on its version. */
+const USUAL_FOLDERS = new Map<string | undefined, string>([
+  ['postgres', '/var/lib/postgresql'],
+  ['mysql', '/var/lib/mysql'],
+  ['mariadb', '/var/lib/mysql'],
+  ['mongo', '/data/db'],
+]);
 
 const repositoryOf = ({ image }: DeepReadonly<Container>) => parseImage(image ?? '')?.repository ?? '';
-const isDatabaseServer = (container: DeepReadonly<Container>) =>
+const isDatabase = (container: DeepReadonly<Container>) =>
   [NEEDS_MAJORITY, HAS_PRIMARY].some((names) => names.test(repositoryOf(container)));
 
 /** Whether pods of this spec run a known database that replicates without a vote. */
@@ -50,40 +65,80 @@ export function hasPrimary({ containers }: Spec): boolean {
   return containers.some((container) => HAS_PRIMARY.test(repositoryOf(container)));
 }
 
+/** The places in a pod that do not follow it. A database that has no volume counts with its container. */
 export function fleetingVolumesOf({ volumes, containers }: Spec): FleetingVolume[] | undefined {
-  const fleeting = volumes?.filter(({ emptyDir, ephemeral, hostPath }) => emptyDir || ephemeral || hostPath);
-  if (!fleeting?.length) return undefined;
-  const isLasting = (name: string) => {
-    const volume = volumes?.find((one) => one.name === name);
+  const volumeOf = ({ name }: Mount) => volumes?.find((one) => one.name === name);
+  const isLasting = (mount: Mount) => {
+    const volume = volumeOf(mount);
     // A StatefulSet's claim templates are not among its template's volumes.
     return !volume || volume.persistentVolumeClaim || volume.nfs;
   };
-  const mounts = containers.flatMap((container) => {
-    const { volumeMounts = [] } = container;
-    const ofData = volumeMounts.filter(
-      ({ mountPath, readOnly }) =>
-        !readOnly && (OWN_FOLDER.test(mountPath) || (DATA_FOLDER.test(mountPath) && isDatabaseServer(container))),
-    );
-    return volumeMounts.some(({ name }) => isLasting(name)) ? [] : ofData;
-  });
-  return fleeting.map(({ name, hostPath }) => ({
-    name,
-    isOnNode: hostPath ? true : undefined,
-    hasDatabase: mounts.some((mount) => mount.name === name) || undefined,
-  }));
-}
-
-/** The container that runs a known database as its image does, and mounts nothing that could keep its data. */
-export function volumelessDatabaseOf({ containers, volumes }: Spec): string | undefined {
-  const keepsNothing = ({ name }: { name: string }) => {
-    const volume = volumes?.find((one) => one.name === name);
+  const keepsNothing = (mount: Mount) => {
+    const volume = volumeOf(mount);
     return volume?.configMap ?? volume?.secret ?? volume?.projected ?? volume?.downwardAPI ?? volume?.emptyDir;
   };
-  return containers.find(
-    (container) =>
-      isDatabaseServer(container) &&
-      !container.command?.length &&
-      SERVER_ARGUMENT.test(container.args?.[0] ?? '-') &&
-      (container.volumeMounts ?? []).every(keepsNothing),
-  )?.name;
+  const withDatabase: string[] = [];
+  const inContainers: FleetingVolume[] = [];
+  for (const container of containers) {
+    const mounts = mountsNearData(container);
+    if (mounts.some(isLasting)) continue;
+    const ofData = mounts.filter(
+      ({ mountPath, readOnly }) =>
+        !readOnly && (OWN_FOLDER.test(mountPath) || (DATA_FOLDER.test(mountPath) && isDatabase(container))),
+    );
+    withDatabase.push(...ofData.map(({ name }) => name));
+    if (ofData.length === 0 && runsServer(container) && mounts.every(keepsNothing) && !container.volumeDevices?.length)
+      inContainers.push({ name: container.name, isContainer: true, hasDatabase: true });
+  }
+  const fleeting = (volumes ?? [])
+    .filter(({ emptyDir, ephemeral, hostPath }) => emptyDir || ephemeral || hostPath)
+    .map(({ name, hostPath }) => ({
+      name,
+      isOnNode: hostPath ? true : undefined,
+      hasDatabase: withDatabase.includes(name) || undefined,
+    }));
+  return fleeting.length + inContainers.length > 0 ? [...fleeting, ...inContainers] : undefined;
+}
+
+/** What a template tells for sure. Only a pod shows that a database has no volume, since a webhook may add one. */
+export function declaredFleetingVolumesOf(spec: Spec): FleetingVolume[] | undefined {
+  return fleetingVolumesOf(spec)?.filter(({ isContainer }) => !isContainer);
+}
+
+/** Where one of Docker's official images keeps its data, unless it is told otherwise. */
+export function usualFolderOf(image: string | undefined): string | undefined {
+  const [, name] = /\/library\/(\w+)$/.exec(fullRepositoryOf(parseImage(image ?? '')?.repository ?? '')) ?? [];
+  return USUAL_FOLDERS.get(name);
+}
+
+/** Whether a container runs a known database as its image does, and is no client or script. */
+function runsServer(container: DeepReadonly<Container>): boolean {
+  const { command, args } = container;
+  return (
+    !command?.length &&
+    SERVER_ARGUMENT.test(args?.[0] ?? '-') &&
+    isDatabase(container) &&
+    !args?.some((argument) => KEEPS_NOTHING.test(argument))
+  );
+}
+
+/** The mounts that may have a container's data: all of them, unless its data folder is certain. */
+function mountsNearData(container: DeepReadonly<Container>): readonly Mount[] {
+  const mounts = container.volumeMounts ?? [];
+  const folder = mounts.length > 0 && runsServer(container) && certainFolderOf(container);
+  const isWithin = (inner: string, outer: string) => posix.join(inner, '/').startsWith(posix.join(outer, '/'));
+  return folder ? mounts.filter(({ mountPath }) => isWithin(folder, mountPath) || isWithin(mountPath, folder)) : mounts;
+}
+
+/** A server's data folder, if no argument, settings file or unseen variable may move it. */
+function certainFolderOf({ image, args, env, envFrom, volumeMounts }: DeepReadonly<Container>): string | undefined {
+  const usual = usualFolderOf(image);
+  const mayBeMoved =
+    args?.some((argument) => !PLAIN_ARGUMENT.test(argument)) ||
+    volumeMounts?.some(({ mountPath }) => mountPath.startsWith('/etc'));
+  if (mayBeMoved) return undefined;
+  if (usual !== USUAL_FOLDERS.get('postgres')) return usual;
+  const told = env?.findLast(({ name }) => name === 'PGDATA');
+  if (told) return /^\/[\w./-]+$/.test(told.value ?? '') ? told.value : undefined;
+  return envFrom?.length ? undefined : usual;
 }

@@ -2,22 +2,18 @@ import { hasLabelsOf } from '../../cluster/operators/components.js';
 import type { ComponentDefinition } from '../../cluster/operators/operator.js';
 import { standInFor } from '../../cluster/operators/stand-in.js';
 import { groupBy, lazy, unique } from '../../core/base/collections.js';
-import { fleetingVolumesOf, volumelessDatabaseOf } from '../../core/kube/databases.js';
+import { fleetingVolumesOf } from '../../core/kube/databases.js';
 import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { claimVolumesOf, podTemplateOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditedWorkload } from '../../policy/define/check.js';
-import {
-  claimLossOf,
-  containerLossOf,
-  dataLossOf,
-  diskLossOf,
-  fleetingDataOf,
-  keepsData,
-} from '../../rehearsal/data-loss.js';
+import { admit } from '../../rehearsal/admit/admit.js';
+import { claimLossOf, dataLossOf, diskLossOf, fleetingDataOf, keepsData } from '../../rehearsal/data-loss.js';
 import { Foresight } from '../../rehearsal/foresight.js';
 import { goesByMajority } from '../../rehearsal/harms.js';
 import type { PodSet } from '../../rehearsal/pod-sets.js';
+import type { Trouble } from '../../rehearsal/result.js';
 import type { Scene } from '../../rehearsal/scene.js';
+import { troubleOf } from '../../rehearsal/setback.js';
 
 /** A workload with the objects behind it, such as an operator's pods. An exception for any of them covers it. */
 export type Inspected = AuditedWorkload & { readonly standsFor: readonly AnyObject[] };
@@ -90,10 +86,10 @@ function inspectedOf(
   const replicas = replicated && (replicated.spec.replicas ?? 1);
   if (!spec || replicas === 0 || object.metadata.deletionTimestamp) return undefined;
   const pods = sets.flatMap((set) => set.pods);
-  const fleeting = fleetingDataOf(fleetingVolumesOf(spec), component);
-  const hasClaims = claimVolumesOf(workload).length > 0;
-  const volumeless = component || hasClaims ? undefined : volumelessDatabaseOf(spec);
-  const isDatabase = volumeless !== undefined || keepsData(hasClaims, fleeting, component);
+  // The pods have the data, and may differ from their template.
+  const volumes = pods.length > 0 ? pods.flatMap((pod) => pod.fleeting ?? []) : fleetingVolumesOf(spec);
+  const fleeting = fleetingDataOf(volumes, component);
+  const isDatabase = keepsData(claimVolumesOf(workload).length > 0, fleeting, component);
   return {
     object,
     standsFor: idOf(object) === idOf(workload) ? [] : children,
@@ -107,15 +103,24 @@ function inspectedOf(
     dataLoss: lazy(
       () =>
         dataLossOf(fleeting, true) ??
-        (volumeless === undefined ? undefined : containerLossOf(volumeless)) ??
         pods.map((pod) => claimLossOf(pod, scene)).find(Boolean) ??
         diskLossOf(pods, 'outage', scene),
     ),
-    restartTrouble: lazy(() => sets.map((set) => foresight.restartTroubleOf(set)).find(Boolean)),
+    restartTrouble: lazy(() =>
+      pods.length > 0 ? sets.map((set) => foresight.restartTroubleOf(set)).find(Boolean) : refusalOf(workload, scene),
+    ),
     outages: (of) => sets.flatMap((set) => foresight.outagesOf(set, of)),
     upgrade: lazy(() => {
       const all = sets.map((set) => foresight.upgradeOf(set));
       return { stuck: all.find(({ stuck }) => stuck)?.stuck, hindrance: all.find((one) => one.hindrance)?.hindrance };
     }),
   };
+}
+
+/** Why a workload that has no pod now, such as a CronJob, would get none. */
+function refusalOf(workload: AnyObject, scene: Scene): Trouble | undefined {
+  const template = podTemplateOf(workload);
+  const isDue = isKind(workload, 'CronJob') ? !workload.spec.suspend : !isKind(workload, 'DaemonSet');
+  const refusal = template && isDue && admit(template, workload.metadata.namespace ?? '', scene).refusal;
+  return refusal ? troubleOf(refusal) : undefined;
 }

@@ -3,7 +3,7 @@ import { BudgetCoverage } from '../../cluster/store/budget-coverage.js';
 import { replicasOf } from '../../cluster/store/rollout.js';
 import type { Store } from '../../cluster/store/store.js';
 import { groupBy, lazy } from '../../core/base/collections.js';
-import { fleetingVolumesOf } from '../../core/kube/databases.js';
+import { declaredFleetingVolumesOf } from '../../core/kube/databases.js';
 import { type AnyObject, idOf, isKind, type ObjectRef, refOf } from '../../core/kube/identity.js';
 import { isSelectedBy } from '../../core/kube/selector.js';
 import { isWorkload, podTemplateOf } from '../../core/kube/workloads.js';
@@ -41,7 +41,7 @@ export function liftedBudgetHolds(
     // An export may have the workload without its pods.
     const workload = store.find(owner);
     const spec = workload && podTemplateOf(workload)?.spec;
-    return spec && dataLossOf(fleetingDataOf(fleetingVolumesOf(spec), undefined), true);
+    return spec && dataLossOf(fleetingDataOf(declaredFleetingVolumesOf(spec), undefined), true);
   }
 
   function holdFor(lifted: Lifted | undefined): Hold | undefined {

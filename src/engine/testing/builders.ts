@@ -1,4 +1,5 @@
 import { clone, digest } from '../../core/base/json.js';
+import { usualFolderOf } from '../../core/kube/databases.js';
 import type { AnyObject } from '../../core/kube/identity.js';
 import { refOf } from '../../core/kube/identity.js';
 import type * as kube from '../../core/kube/types.js';
@@ -155,9 +156,18 @@ export function boundClaim(
   return [claim, resource('v1', 'PersistentVolume', volumeName, { spec, status }, { namespace: '' })];
 }
 
+/** Mounts the claim in the first container, unless some container has it. A restart would erase a database without it. */
+function mountingData(spec: kube.PodSpec): kube.PodSpec {
+  const [first, ...others] = spec.containers;
+  const isMounted = spec.containers.some(({ volumeMounts }) => volumeMounts?.some(({ name }) => name === 'data'));
+  if (!first || isMounted) return spec;
+  const mount = { name: 'data', mountPath: usualFolderOf(first.image) ?? '/data' };
+  return { ...spec, containers: [{ ...first, volumeMounts: [...(first.volumeMounts ?? []), mount] }, ...others] };
+}
+
 /** A StatefulSet, and after it its pods, claims and volumes. */
 export function database(name: string, options: DatabaseOptions = {}): [kube.StatefulSet, ...kube.KubeObject[]] {
-  const owner = statefulSet(name, options);
+  const owner = statefulSet(name, { ...options, podSpec: mountingData(podSpecOf(options)) });
   const { namespace, storage, reclaimPolicy } = options;
   const { labels } = owner.metadata;
   const podLabels = { ...labels, 'controller-revision-hash': owner.status?.updateRevision ?? '' };

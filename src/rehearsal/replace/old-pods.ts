@@ -1,5 +1,6 @@
 import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { sketchOfPod } from '../../cluster/sketches/pod.js';
+import { declaredFleetingVolumesOf } from '../../core/kube/databases.js';
 import { isKind } from '../../core/kube/identity.js';
 import type { Pod } from '../../core/kube/types.js';
 import { ordinalsOf } from '../../core/kube/workloads.js';
@@ -26,7 +27,8 @@ export function podsBy({ workload, before, replicas }: Rollout): PodSketch[] {
     };
     const sketch = sketchOfPod(pod as Pod) as PodSketch;
     const claims = [...(sketch.claims ?? []), ...templates.map((template) => `${template.metadata?.name}-${name}`)];
-    return { ...sketch, phase: undefined, node: undefined, claims: claims.length > 0 ? claims : undefined };
+    const fleeting = declaredFleetingVolumesOf(before.spec);
+    return { ...sketch, phase: undefined, node: undefined, claims: claims.length > 0 ? claims : undefined, fleeting };
   });
 }
 

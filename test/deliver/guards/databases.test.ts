@@ -10,7 +10,7 @@ import { edited, synced } from '../../support/sync.ts';
 
 const pg = (tag, more) => agent(tag, { name: 'pg', container: 'db', ...more });
 const CONSENT = { allowDowngrade: true };
-const MOUNTED = { volumeMounts: [{ name: 'data', mountPath: '/data' }] };
+const MOUNTED = { volumeMounts: [{ name: 'data', mountPath: '/var/lib/postgresql/data' }] };
 const withData = (image = 'postgres:16.4', name = 'db') => ({
   podSpec: {
     containers: [

@@ -46,8 +46,20 @@ const quota = (hard) =>
 const rolling = (maxSurge, maxUnavailable) => ({
   spec: { strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge, maxUnavailable } } },
 });
-const storedIn = (volume, mountPath = '/var/lib/postgresql/data') => ({
-  container: { image: 'postgres:17', volumeMounts: [{ name: 'files', mountPath }] },
+const DATA = '/var/lib/postgresql/data';
+/** Its data is in a claim, and the emptyDir is only scratch space. */
+const WITH_SCRATCH = {
+  container: {
+    image: 'postgres:17',
+    volumeMounts: [
+      { name: 'files', mountPath: '/tmp' },
+      { name: 'data', mountPath: DATA },
+    ],
+  },
+  volumes: [{ name: 'files', emptyDir: {} }, ...mounting('kept').volumes],
+};
+const storedIn = (volume) => ({
+  container: { image: 'postgres:17', volumeMounts: [{ name: 'files', mountPath: DATA }] },
   volumes: [{ name: 'files', ...volume }],
 });
 
@@ -130,10 +142,29 @@ describe('a restart is held, and its harmless neighbour is delivered', () => {
       'a database in an emptyDir',
       'loses-data',
       'in the volume files, which is deleted with the pod',
-      (ok) => [restart(), statefulSet('db', ['a1'], storedIn({ emptyDir: {} }, ok ? '/tmp' : undefined))],
+      (ok) => [restart(), [disk('kept'), statefulSet('db', ['a1'], ok ? WITH_SCRATCH : storedIn({ emptyDir: {} }))]],
+    ],
+    ...Object.entries({
+      'a cache': { image: 'redis:8' },
+      'a client': { image: 'postgres:17', command: ['psql'] },
+    }).map(([neighbour, container]) => [
+      `a database without a volume, unlike ${neighbour}`,
+      'loses-data',
+      'has no volume at its data folder',
+      (ok) => [restart(), statefulSet('db', ['a1'], { container: ok ? container : { image: 'postgres:17' } })],
+    ]),
+    [
+      'a database whose claim is not at its data folder',
+      'loses-data',
+      'mount a PersistentVolumeClaim at that folder',
+      (ok) => {
+        const volumeMounts = [{ name: 'data', mountPath: ok ? '/var/lib/mysql' : '/data' }];
+        const database = statefulSet('db', ['a1'], { disks: ZONE, container: { image: 'mysql:8', volumeMounts } });
+        return [restart(), database];
+      },
     ],
     [
-      'the same, unless the policy allows it',
+      'a database in an emptyDir, unless the policy allows it',
       'loses-data',
       'add allowDelete: true',
       (ok) => [restart({ allowDelete: ok }), statefulSet('db', ['a1'], storedIn({ emptyDir: {} }))],

@@ -189,7 +189,7 @@ describe('pods that a rollout replaces', () => {
     const replicaSet = resource('apps/v1', 'ReplicaSet', 'web-5d9', {});
     const state = [
       resource('apps/v1', 'Deployment', 'web', { spec: { selector: db.spec.selector, template: db.spec.template } }),
-      pod('web-5d9-x', { owner: replicaSet, labels: { 'pod-template-hash': '5d9' } }),
+      pod('web-5d9-x', { owner: replicaSet, containers: { db: 'web:1' }, labels: { 'pod-template-hash': '5d9' } }),
     ];
     expect(namesOf(tryPolicies(both, state).plan.changes)).toEqual(['web']);
   });

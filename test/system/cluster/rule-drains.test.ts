@@ -11,6 +11,7 @@ it('after a required spread and a mended budget, a real drain finishes and every
   await cluster.namespace('shop');
   const [, web] = workloadManifests('shop');
   web.spec.replicas = 2;
+  web.spec.template.spec.containers[0].image = 'registry.example.com/web:1.0';
   const db = statefulSetManifest('db', 'shop', { replicas: 2 });
   db.spec.volumeClaimTemplates[0].spec.storageClassName = 'zonal';
   // One volume in each zone.

@@ -42,7 +42,10 @@ spec:
       topologySpreadConstraints: {{- toYaml . | nindent 8 }}
       {{- end }}
       containers:
-        - { name: db, image: "postgres:16", resources: { requests: { cpu: 500m, memory: 1Gi } } }
+        - name: db
+          image: postgres:16
+          resources: { requests: { cpu: 500m, memory: 1Gi } }
+          volumeMounts: [{ name: data, mountPath: /var/lib/postgresql/data }]
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim

@@ -13,7 +13,7 @@ export function statefulSetManifest(
       name: 'db',
       image,
       ports: [{ name: 'sql', containerPort: 5432 }],
-      volumeMounts: [{ name: 'data', mountPath: '/data' }],
+      volumeMounts: [{ name: 'data', mountPath: '/var/lib/postgresql/data' }],
     },
     { name: 'agent', image: 'registry.example.com/agent:1.0', resources: { requests: { cpu: '100m' } } },
   ];

@@ -27,15 +27,25 @@ metadata:
       - spec.template.spec.containers[db].ports[5432,TCP].containerPort
       - spec.template.spec.containers[db].ports[5432,TCP].name
       - spec.template.spec.containers[db].ports[5432,TCP].protocol
-      - spec.template.spec.containers[db].volumeMounts[/data].mountPath
-      - spec.template.spec.containers[db].volumeMounts[/data].name
+      - spec.template.spec.containers[db].volumeMounts[/var/lib/postgresql/data].mountPath
+      - spec.template.spec.containers[db].volumeMounts[/var/lib/postgresql/data].name
       time-to-flush spec.template.spec.terminationGracePeriodSeconds
       - spec.volumeClaimTemplates
     trueup/object: StatefulSet/billing/ledger
     trueup/reviewed: |
       0 /metadata/generation @1,1
       0 /status/updateRevision =ledger-66b674cf96
-      0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration #820
+      0 /spec/minReadySeconds -
+      0 /spec/ordinals -
+      0 /spec/persistentVolumeClaimRetentionPolicy #2
+      0 /spec/persistentVolumeClaimRetentionPolicy/whenDeleted =Retain
+      0 /spec/persistentVolumeClaimRetentionPolicy/whenScaled =Retain
+      0 /spec/revisionHistoryLimit =10
+      0 /spec/updateStrategy #2
+      0 /spec/updateStrategy/rollingUpdate #1
+      0 /spec/updateStrategy/rollingUpdate/partition =0
+      0 /spec/updateStrategy/type =RollingUpdate
+      0 /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration #839
       0 /spec !template
       0 /spec/template !spec
       0 /spec/template/spec !containers/terminationGracePeriodSeconds
@@ -63,11 +73,11 @@ metadata:
       0 /spec/template/spec/containers/0/ports/0/containerPort ~
       0 /spec/template/spec/containers/0/ports/0/name ~
       0 /spec/template/spec/containers/0/ports/0/protocol ~
-      0 /spec/template/spec/containers/0/volumeMounts/0/mountPath =/data
+      0 /spec/template/spec/containers/0/volumeMounts/0/mountPath =/var/lib/postgresql/data
       0 /spec/template/spec/containers/0/volumeMounts/0/mountPath ~
       0 /spec/template/spec/containers/0/volumeMounts/0/name ~
       0 /spec/volumeClaimTemplates ~
-    trueup/revision: "1-d79b3af2"
+    trueup/revision: "1-5d16a0e0"
     trueup/route: adopt
   labels:
     app: ledger
@@ -97,7 +107,7 @@ spec:
               name: sql
               protocol: TCP
           volumeMounts:
-            - mountPath: /data
+            - mountPath: /var/lib/postgresql/data
               name: data
         - image: registry.example.com/agent:2.0
           imagePullPolicy: IfNotPresent
