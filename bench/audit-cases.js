@@ -7,7 +7,13 @@ import { load, scannersOf, trueupAudit } from './audit.js';
 const HOST = 'kubernetes.io/hostname';
 const ZONE = 'topology.kubernetes.io/zone';
 const NODES = ['a1', 'a2', 'b1', 'b2', 'c1', 'c2'];
+const UNREADY = {
+  phase: 'Running',
+  conditions: [{ type: 'Ready', status: 'False' }],
+  containerStatuses: [{ name: 'main', image: '', imageID: '', ready: false, restartCount: 0 }],
+};
 const PROBE = { tcpSocket: { port: 'main' } };
+const NOBODY = { matchLabels: { app: 'nobody' } };
 const AMOUNTS = { cpu: '10m', memory: '16Mi' };
 
 /** Each is a sound workload with one thing changed. */
@@ -18,9 +24,15 @@ const CASES = {
     pod: { volumes: [{ name: 'data', emptyDir: {} }] },
     container: { image: 'postgres:16', volumeMounts: [{ name: 'data', mountPath: '/var/lib/postgresql/data' }] },
   },
+  'A database whose claim is not at its data folder': {
+    isDatabase: true,
+    container: { image: 'postgres:16', volumeMounts: [{ name: 'data', mountPath: '/data' }] },
+  },
   "A database on nodes' disks": { isDatabase: true, tiedTo: HOST },
   'A Lost claim': { isDatabase: true, spare: { claim: 'Lost' } },
   'A Released volume': { isDatabase: true, spare: { volume: 'Released' } },
+  'An Available volume': { isDatabase: true, spare: { volume: 'Available' } },
+  'A Pending claim': { isDatabase: true, spare: { claim: 'Pending' } },
   'A claim left by a scale-down': { isDatabase: true, spare: { claim: 'Bound', volume: 'Bound' } },
   'One replica': { on: ['a1'] },
   'All replicas on one node': { on: ['a1', 'a1', 'a1'], isSpread: false },
@@ -35,9 +47,16 @@ const CASES = {
   'Two budgets': { budgets: [{ maxUnavailable: 1 }, { maxUnavailable: 1 }] },
   'A budget with `maxUnavailable: 0`': { budgets: [{ maxUnavailable: 0 }] },
   'A budget that needs all 3 replicas': { budgets: [{ minAvailable: 3 }] },
+  'A budget that covers no pod': { budgets: [{ maxUnavailable: 1 }, { maxUnavailable: 1, selector: NOBODY }] },
+  'An autoscaler that may go down to one replica': { minReplicas: 1 },
+  'An autoscaler that may go down to what the budget needs': { minReplicas: 2, budgets: [{ minAvailable: 2 }] },
+  'A pod that is not ready': { hasUnreadyPod: true },
+  'A cordoned node': { node: { spec: { unschedulable: true } } },
+  'A node whose disk is full': { node: { conditions: [{ type: 'DiskPressure', status: 'True' }] } },
   'A pod without an owner': { hasBarePod: true },
   'A ConfigMap that is gone': { container: { envFrom: [{ configMapRef: { name: 'gone' } }] } },
   'A Secret that is gone': { container: { envFrom: [{ secretRef: { name: 'gone' } }] } },
+  'A pull secret that is gone': { account: { imagePullSecrets: [{ name: 'gone' }] } },
   'A ServiceAccount that is gone': { pod: { serviceAccountName: 'gone' } },
   'A node pool that is gone': { pod: { nodeSelector: { pool: 'gone' } } },
 };
@@ -55,7 +74,8 @@ function* objectsOf(name, shape) {
   });
   const clusterWide = (...parts) => named(...parts, { namespace: undefined });
   yield clusterWide('v1', 'Namespace', name, {});
-  yield named('v1', 'ServiceAccount', 'default');
+  yield named('v1', 'ServiceAccount', 'default', shape.account);
+  if (shape.node) yield nodeOf(name, 'a', shape.node);
 
   const container = {
     ...{ name: 'main', image: 'example.com/app:1.0', ports: [{ name: 'main', containerPort: 8080 }] },
@@ -86,6 +106,11 @@ function* objectsOf(name, shape) {
   );
   for (const [i, limits] of budgets.entries())
     yield named('policy/v1', 'PodDisruptionBudget', `${name}-${i}`, { spec: { selector, ...limits } });
+  if (shape.minReplicas) {
+    const scaleTargetRef = { apiVersion: 'apps/v1', kind, name };
+    const scaling = { scaleTargetRef, minReplicas: shape.minReplicas, maxReplicas: 5 };
+    yield named('autoscaling/v2', 'HorizontalPodAutoscaler', name, { spec: scaling });
+  }
 
   const running = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
   const owner = isDatabase ? { kind, name } : { kind: 'ReplicaSet', name: `${name}-abc` };
@@ -95,7 +120,14 @@ function* objectsOf(name, shape) {
       ? [{ name: 'data', persistentVolumeClaim: { claimName: `data-${name}-${i}` } }]
       : spec.volumes;
     const metadata = { labels: { ...labels, 'pod-template-hash': 'abc' }, ownerReferences };
-    yield named('v1', 'Pod', `${name}-${i}`, { spec: { ...spec, nodeName, volumes }, status: running }, metadata);
+    const isReady = !(shape.hasUnreadyPod && i === 0);
+    yield named(
+      'v1',
+      'Pod',
+      `${name}-${i}`,
+      { spec: { ...spec, nodeName, volumes }, status: isReady ? running : UNREADY },
+      metadata,
+    );
   }
   if (shape.hasBarePod)
     yield named('v1', 'Pod', `${name}-bare`, { spec: { ...spec, nodeName: 'a1' }, status: running });
@@ -126,11 +158,13 @@ function* objectsOf(name, shape) {
 
 function* sharedObjects() {
   yield { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'usual' }, value: 100 };
-  for (const name of NODES) {
-    const allocatable = { cpu: '8', memory: '32Gi', pods: '110' };
-    const status = { allocatable, capacity: allocatable, conditions: [{ type: 'Ready', status: 'True' }] };
-    yield { apiVersion: 'v1', kind: 'Node', metadata: { name, labels: { [HOST]: name, [ZONE]: name[0] } }, status };
-  }
+  for (const name of NODES) yield nodeOf(name, name[0]);
+}
+
+function nodeOf(name, zone, { spec, conditions = [] } = {}) {
+  const allocatable = { cpu: '8', memory: '32Gi', pods: '110' };
+  const status = { allocatable, capacity: allocatable, conditions: [{ type: 'Ready', status: 'True' }, ...conditions] };
+  return { apiVersion: 'v1', kind: 'Node', metadata: { name, labels: { [HOST]: name, [ZONE]: zone } }, spec, status };
 }
 
 /** From each program's JSON: what it says, and about what. */

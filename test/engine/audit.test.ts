@@ -155,6 +155,20 @@ describe('the scope', () => {
     expect(auditOf([BASE, inNamespace(web(['a1'], ALONE), 'kube-prometheus')]).findings).toHaveLength(1);
   });
 
+  it('misses the Secrets only where a pod needs one, and no exception covers that', () => {
+    const needy = [BASE, web(APART, { container: { envFrom: [{ secretRef: { name: 'login' } }] } })];
+    const unlisted = ['Secret'];
+    const settings = { exceptions: [{ policy: 'missing-secret', reason: 'no right to list them' }] };
+    const clean = { findings: [], unseen: [], skipped: [] };
+    expect(auditOf(needy, { unlisted })).toMatchObject({
+      findings: [],
+      unseen: ['Secret'],
+      skipped: [{ check: 'missing-secret' }],
+    });
+    expect(auditOf(needy, { unlisted, settings })).toMatchObject(clean);
+    expect(auditOf([BASE, web()], { unlisted })).toMatchObject(clean);
+  });
+
   it('skips the checks whose kinds cannot be seen, and runs the others', () => {
     const audit = auditOf(neglected(), { unlisted: ['PodDisruptionBudget', 'Node'] });
     expect(audit.unseen).toEqual(['Node', 'PodDisruptionBudget']);

@@ -54,6 +54,8 @@ export interface Need extends Omit<Listing, 'only'> {
   readonly optional?: boolean;
   /** Only objects without a controller are needed. Most of a large cluster is the pods of controllers. */
   readonly onlyUncontrolled?: boolean;
+  /** A live read lists only the names, so that the content stays in the cluster. */
+  readonly onlyNames?: boolean;
   /** Only what some operators make is needed. A live read skips the kind unless one of those operators is installed. */
   readonly onlyOf?: { readonly kinds: readonly string[]; wants(object: KubeObject): boolean };
   /** It only serves to tell what an app's sync will do, so a snapshot of a cluster without apps leaves it out. */

@@ -1,7 +1,7 @@
 import type { Need } from '../../cluster/state/state.js';
 import { Cluster } from '../../cluster/store/cluster.js';
 import type { Store } from '../../cluster/store/store.js';
-import { memoized, perObject } from '../../core/base/collections.js';
+import { memoized } from '../../core/base/collections.js';
 import { InputError, messageOf } from '../../core/base/problems.js';
 import { type AnyObject, idOf } from '../../core/kube/identity.js';
 import { namesKind } from '../../core/kube/kinds.js';
@@ -12,15 +12,6 @@ import { Lookout } from '../../policy/evaluate/lookout.js';
 import { refusePromise } from '../../policy/evaluate/visit.js';
 import type { Inspected } from './workloads.js';
 
-/** Several checks ask for the budgets of each workload, and no check changes a workload. */
-class SteadyCluster extends Cluster {
-  private readonly budgets = perObject((workload: Parameters<Cluster['budgetsOf']>[0]) => super.budgetsOf(workload));
-
-  override budgetsOf(workload: Parameters<Cluster['budgetsOf']>[0]) {
-    return this.budgets(workload);
-  }
-}
-
 /** Runs checks on subjects. A project's own are watched as policies are, so that no private text gets into a report. */
 export class Examiner {
   readonly cluster: Cluster;
@@ -30,7 +21,7 @@ export class Examiner {
   constructor(store: Store, needs: readonly Need[]) {
     const scopeOf = memoized((kind: string) => (needs.some((one) => namesKind(one.kind, kind)) ? {} : undefined));
     this.lookout = new Lookout(store, new Map());
-    this.cluster = new SteadyCluster(store, { scopeOf });
+    this.cluster = new Cluster(store, { scopeOf });
     this.watched = new Cluster(store, {
       scopeOf,
       present: ({ found }) => found.map((one) => this.lookout.viewOf(one)),
@@ -44,7 +35,7 @@ export class Examiner {
     const report: AuditContext['report'] = (cause, details = {}) =>
       context.report(lookout.said(cause), { ...details, fix: details.fix && lookout.said(details.fix) });
     try {
-      refusePromise(lookout.visit(() => check.inspect(this.viewOf(subject), this.watched, { report })));
+      refusePromise(lookout.visit(() => check.inspect(this.viewOf(subject), this.watched, { ...context, report })));
     } catch (error) {
       const id = idOf('metadata' in subject ? subject : subject.object);
       throw new InputError({ where: `check ${check.name}`, message: `fails on ${id}: ${messageOf(error)}` });

@@ -1,6 +1,7 @@
 import type { Need } from '../../cluster/state/state.js';
+import { need } from '../../cluster/state/state.js';
 import type { Store } from '../../cluster/store/store.js';
-import { memoized, unique } from '../../core/base/collections.js';
+import { getOrCreate, memoized, unique } from '../../core/base/collections.js';
 import { type AnyObject, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditCheck, AuditContext, AuditHarm } from '../../policy/define/check.js';
@@ -74,33 +75,46 @@ export function inspect(
   const subjectsOf = memoized((kind: string | undefined): Subject[] =>
     (kind ? examiner.cluster.list(kind).map((object) => ({ object, given: object })) : workloads).filter(isMeant),
   );
+  const isUnseen = memoized((kind: string) => !isSeen(kind, store, scope));
   // Pods of all namespaces take room on the nodes, so nothing is rehearsed with only some of them.
-  const lacks = (kind: string) => !isSeen(kind, store, scope) || (kind === 'Node' && !store.sketches.knows('Pod'));
-  const skipped = checks.filter((check) => kindsNeededBy(check).some(lacks));
+  const lacks = (kind: string) => isUnseen(kind) || (kind === 'Node' && !store.sketches.knows('Pod'));
+  const wanting = checks.filter((check) => kindsNeededBy(check).some(lacks));
+  /** The checks that could not run, on all subjects or on some, each with the kinds that it has asked for. */
+  const skipped = new Map(wanting.map((check) => [check, kindsNeededBy(check)]));
 
   const reported = new Map<string, Reported>();
-  for (const check of checks.filter((one) => !skipped.includes(one))) {
+  for (const check of checks.filter((one) => !wanting.includes(one))) {
     for (const { object: subject, standsFor, given } of subjectsOf(check.kind)) {
+      const isExcepted = (at: AnyObject) => exceptionFor({ policy: check, subject, standsFor }, at) !== undefined;
       const report: AuditContext['report'] = (cause, details = {}) => {
         const { at: object = subject, harm = check.harm, fix: step = check.fix, covers } = details;
         const caution = 'metadata' in given ? undefined : cautionFor(check, given);
         const fix = caution ? `${caution.first} Then: ${step}` : step;
         const isByHand = details.isByHand || caution?.isByHand;
-        const key = keyOf(check.name, subject, object);
-        const isExcepted = exceptionFor({ policy: check, subject, standsFor }, object) !== undefined;
-        if (!reported.has(key))
-          reported.set(key, { check, subject, object, harm, cause, fix, isByHand, covers, isExcepted });
+        const finding = { check, subject, object, harm, cause, fix, isByHand, covers, isExcepted: isExcepted(object) };
+        getOrCreate(reported, keyOf(check.name, subject, object), () => finding);
       };
-      examiner.examine(check, given, { report });
+      const sees: AuditContext['sees'] = (written) => {
+        const { kind } = need(written);
+        if (isUnseen(kind) && !isExcepted(subject)) skipped.set(check, unique([...(skipped.get(check) ?? []), kind]));
+        return !isUnseen(kind);
+      };
+      examiner.examine(check, given, { report, sees });
     }
   }
   const unseen = [
-    ...[...WORKLOAD_KINDS, ...skipped.flatMap(kindsNeededBy)].filter((kind) => !isSeen(kind, store, scope)),
+    ...[...WORKLOAD_KINDS, ...[...skipped.values()].flat()].filter(isUnseen),
     ...(store.sketches.knows('Pod') ? [] : ['Pod']),
     ...subjectsOf(undefined).flatMap(({ object }) => store.operated.unseenOperatorOf(object)?.kind ?? []),
     ...scene.lacks,
   ];
-  return { reported, inspected, workloads: subjectsOf(undefined).length, unseen: unique(unseen).sort(), skipped };
+  return {
+    reported,
+    inspected,
+    workloads: subjectsOf(undefined).length,
+    unseen: unique(unseen).sort(),
+    skipped: [...skipped.keys()],
+  };
 }
 
 /** The findings that are not the result of another on the same subject, even of one that is excepted. */

@@ -41,10 +41,11 @@ export function auditNeedsOf(
     'Namespace',
     'LimitRange',
     'StorageClass',
-    ...checks.flatMap(kindsNeededBy),
+    ...checks.flatMap((check) => [...kindsNeededBy(check), ...(check.mayRead ?? [])]),
     ...withKnownOperators(operators).map(({ kind }) => kind),
   ];
-  return [...unique(kinds).map((kind) => need(kind, namespace, true)), ...SITE_NEEDS];
+  const needs = unique(kinds).map((kind) => need(kind, namespace, true));
+  return [...needs.map((one) => (one.kind === 'Secret' ? { ...one, onlyNames: true } : one)), ...SITE_NEEDS];
 }
 
 /** Whether the state has every object of a kind that the audit is about. */

@@ -2,7 +2,7 @@ import { defineCheck } from '../api.js';
 
 export const cannotRestart = defineCheck({
   name: 'cannot-restart',
-  title: 'Running pods that could not be made again',
+  title: 'Pods that could not be made again',
   harm: 'goes-down',
   fix: 'Put back what its pods need.',
   reads: ['Node', 'Pod'],

@@ -8,6 +8,7 @@ import { fleetingData } from './fleeting-data.js';
 import { idleBudget } from './idle-budget.js';
 import { latestImage } from './latest-image.js';
 import { leftOverClaim } from './left-over-claim.js';
+import { missingSecret } from './missing-secret.js';
 import { noBudget } from './no-budget.js';
 import { noOwner } from './no-owner.js';
 import { noPriority } from './no-priority.js';
@@ -27,6 +28,7 @@ import { stuckUpgrade } from './stuck-upgrade.js';
 import { twoBudgets } from './two-budgets.js';
 import { unboundClaim } from './unbound-claim.js';
 import { unusedClaim } from './unused-claim.js';
+import { unusedVolume } from './unused-volume.js';
 import { weakNode } from './weak-node.js';
 
 /** The built-in checks. Findings of the same harm come in this order. */
@@ -38,6 +40,7 @@ export const CHECKS: readonly AuditCheck[] = [
   unboundClaim,
   releasedVolume,
   cannotRestart,
+  missingSecret,
   notReady,
   weakNode,
   singleReplica,
@@ -59,5 +62,6 @@ export const CHECKS: readonly AuditCheck[] = [
   noPriority,
   leftOverClaim,
   unusedClaim,
+  unusedVolume,
   idleBudget,
 ];

@@ -1,4 +1,5 @@
 import { defineCheck } from '../api.js';
+import { worstStranding } from './strandings.js';
 
 /** A pod that waits because of its own spread or anti-affinity does what it was told to. */
 const REASONS = ['no-node', 'no-room', 'volume-out-of-reach'];
@@ -11,15 +12,7 @@ export const noSpareNode = defineCheck({
   reads: ['Node', 'Pod'],
   follows: ['cannot-restart', 'fleeting-data'],
   inspect(workload, _cluster, { report }) {
-    const worstFirst = workload.outages('node').toSorted((a, b) => Number(b.isLasting) - Number(a.isLasting));
-    for (const { lost, stranded, isLasting } of worstFirst) {
-      const trouble = stranded.find(({ reason }) => REASONS.includes(reason));
-      const harm = isLasting ? 'goes-down' : 'other';
-      if (trouble)
-        report(
-          trouble.cause.replace(/^Its/, () => `Without node ${lost}, its`),
-          { fix: trouble.fix, harm },
-        );
-    }
+    const worst = worstStranding(workload, 'node', REASONS);
+    if (worst) report(worst.cause, worst);
   },
 });

@@ -1,4 +1,5 @@
 import { defineCheck } from '../api.js';
+import { worstStranding } from './strandings.js';
 
 export const noSpareZone = defineCheck({
   name: 'no-spare-zone',
@@ -8,16 +9,8 @@ export const noSpareZone = defineCheck({
   reads: ['Node', 'Pod'],
   follows: ['cannot-restart', 'fleeting-data', 'no-spare-node'],
   inspect(workload, _cluster, { report }) {
-    const worstFirst = workload.outages('zone').toSorted((a, b) => Number(b.isLasting) - Number(a.isLasting));
-    for (const { lost, stranded, isLasting } of worstFirst) {
-      // A pod with a zonal volume stays with its zone in any cluster, so only a lack of room counts.
-      const trouble = stranded.find(({ reason }) => reason === 'no-room');
-      const harm = isLasting ? 'goes-down' : 'other';
-      if (trouble)
-        report(
-          trouble.cause.replace(/^Its/, () => `Without zone ${lost}, its`),
-          { harm },
-        );
-    }
+    // A pod with a zonal volume stays with its zone in any cluster, so only a lack of room counts.
+    const worst = worstStranding(workload, 'zone', ['no-room']);
+    if (worst) report(worst.cause, { harm: worst.harm });
   },
 });

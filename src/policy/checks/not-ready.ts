@@ -6,7 +6,7 @@ export const notReady = defineCheck({
   harm: 'goes-down',
   fix: 'Unless it is being rolled out, kubectl describe tells why.',
   reads: ['Pod'],
-  follows: ['cannot-restart'],
+  follows: ['cannot-restart', 'missing-secret'],
   inspect({ pods, needsMajority, replicas = pods.length }, _cluster, { report }) {
     const ready = pods.filter(({ isReady }) => isReady).length;
     if (ready >= replicas) return;

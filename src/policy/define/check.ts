@@ -38,6 +38,8 @@ export interface FindingDetails {
 export interface AuditContext {
   /** `cause` is one sentence. Only a check's first finding about an object counts. */
   report(cause: string, details?: FindingDetails): void;
+  /** Whether the state has a kind of `mayRead`. If not, the report says that the check could not run. */
+  sees(kind: string): boolean;
 }
 
 /** Pods that do one job: those of a workload, of a component of an operator's resource, or a pod that has neither. */
@@ -63,7 +65,7 @@ export interface AuditedWorkload {
   }[];
   /** Why its data would not outlast a pod or a node. */
   dataLoss(): Trouble | undefined;
-  /** Why one of its running pods could not be made again today. */
+  /** Why one of its running pods could not be made again today or, if it has none, why it would get none. */
   restartTrouble(): Trouble | undefined;
   /** What the loss of each node, or of each zone, does to it. Losses that only move its pods are left out. */
   outages(of: 'node' | 'zone'): readonly Outage[];
@@ -82,6 +84,8 @@ export interface CheckDefinition<Subject> {
   readonly remedy?: Remedy;
   /** The kinds that it needs, besides the one that it inspects. If the state lacks one, the check is skipped. */
   readonly reads?: readonly string[];
+  /** The kinds that it needs only for some subjects. It asks for one with `context.sees`. */
+  readonly mayRead?: readonly string[];
   /** Its step moves pods to other nodes, or lets a drain do so. Data on a node's disk then has to be moved first. */
   readonly movesPods?: boolean;
   /** Checks that may find the root cause. If one of them has a finding on the same subject, this one's is left out. */

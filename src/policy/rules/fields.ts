@@ -105,7 +105,7 @@ function isBeyond(
 
 function mayMovePods(path: string): boolean {
   return (
-    /nodeSelector|nodeName|affinity|tolerations|resources|overhead|(containers(\[[^\]]*\])?|spec|template)$/i.test(
+    /nodeSelector|nodeName|affinity|topologySpread|tolerations|resources|overhead|(containers(\[[^\]]*\])?|spec|template)$/i.test(
       path,
     ) || !/^(metadata|pod|spec\.(template|jobTemplate))\b/.test(path)
   );

@@ -33,6 +33,7 @@ export const storageRisks = defineRule<PolicyOptions, PersistentVolumeClaim | Pe
     check(object, cluster, context) {
       for (const check of CHECKS.filter(({ kind }) => kind === kindOf(object))) {
         check.inspect(object, cluster, {
+          sees: (kind) => cluster.knows(kind),
           report(cause, { at, fix = check.fix } = {}) {
             if (check !== deleteClass || isWantedRetained(object, cluster, context))
               context.report(`${cause} ${fix}`, at);

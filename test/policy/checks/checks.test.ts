@@ -9,6 +9,7 @@ import {
   node,
   nodes,
   pod,
+  podSpec,
   priorityClass,
   spreadOver,
   workload,
@@ -55,6 +56,16 @@ const serving = (probes) => ({ container: { ports: [{ containerPort: 80 }], ...p
 const PROBE = { tcpSocket: { port: 80 } };
 const NO_REQUESTS = { container: { resources: {} } };
 const CONFIGURED = { container: { envFrom: [{ configMapRef: { name: 'settings' } }] } };
+const withLogin = (rest) => ({ container: { envFrom: [{ secretRef: { name: 'login', ...rest } }] } });
+const PULLING = { imagePullSecrets: [{ name: 'login' }] };
+const at = (mountPath) => ({ volumeMounts: [{ name: 'data', mountPath }] });
+const available = (rest) =>
+  inPhase([{ ...volume, spec: { ...volume.spec, claimRef: undefined, ...rest } }], volume.kind, 'Available');
+const nightly = (rest, pods) =>
+  inData('batch/v1', 'CronJob', 'backup', {
+    spec: { jobTemplate: { spec: { template: { spec: podSpec({ container, ...pods }) } } }, ...rest },
+  });
+const master = (name) => node(name, { labels: { 'node-role.kubernetes.io/control-plane': '' } });
 const ALONE = { limits: null };
 const [FOUR, TWO_ZONES] = [nodes('a1', 'a2', 'a3', 'a4'), nodes('a1', 'a2', 'b1', 'b2')];
 
@@ -114,7 +125,9 @@ const CASES = {
       [BASE, web(APART, inEmptyDir('example.com/orders:1', folder))],
     ]),
     ['a database without a volume', [BASE, web(APART, postgres())], 'fleeting-data web loses-data'],
-    ['one with a claim', [BASE, db(APART, postgres())]],
+    ['one that mounts its claim', [BASE, db(APART, postgres(at('/var/lib/postgresql/data')))]],
+    ['one that never mounts its claim', [BASE, db(APART, postgres())], 'fleeting-data db loses-data'],
+    ['one that mounts it elsewhere', [BASE, db(APART, postgres(at('/data')))], 'fleeting-data db loses-data'],
     ['one with flags', [BASE, web(APART, postgres({ args: ['-c', 'fsync=on'] }))], 'fleeting-data web loses-data'],
     ["a database's image with another command", [BASE, web(APART, postgres({ command: ['sleep'] }))]],
     ["a database's image as a client", [BASE, web(APART, postgres({ args: ['psql'] }))]],
@@ -135,7 +148,25 @@ const CASES = {
       [BASE, withPolicy(inPhase([volume], volume.kind, 'Released'), 'Delete')],
       'released-volume pv-old loses-data',
     ],
-    ['a spare volume', [BASE, inPhase([volume], volume.kind, 'Available')]],
+    ['a bound one', [BASE, db()]],
+  ],
+  'unused-volume': [
+    ['an Available volume', [BASE, available()], 'unused-volume pv-old other'],
+    ['one whose claim has not come', [BASE, inPhase([volume], volume.kind, 'Available')], 'unused-volume pv-old other'],
+    ['a Pending one', [BASE, inPhase([volume], volume.kind, 'Pending')], 'unused-volume pv-old other'],
+    ["a node's spare disk", [BASE, available({ csi: undefined, local: { path: '/mnt/1' } })]],
+  ],
+  'missing-secret': [
+    ['a Secret that is gone', [BASE, web(APART, withLogin())], 'missing-secret web goes-down'],
+    ['and not the pods that wait for it', [BASE, web(['a1!', 'b1!'], withLogin())], 'missing-secret web goes-down'],
+    ['a pull secret', [BASE, web(APART, PULLING)], 'missing-secret web other'],
+    [
+      "an account's pull secret",
+      [BASE, web(), inData('v1', 'ServiceAccount', 'default', PULLING)],
+      'missing-secret web other',
+    ],
+    ['one that is there', [BASE, web(APART, { ...withLogin(), ...PULLING }), inData('v1', 'Secret', 'login')]],
+    ['an optional one', [BASE, web(APART, withLogin({ optional: true }))]],
   ],
   'left-over-claim': [
     [
@@ -147,6 +178,7 @@ const CASES = {
   ],
   'unused-claim': [
     ['a claim on its own', [BASE, claim, volume], 'unused-claim old other'],
+    ['the claim of a Job', [BASE, claim, volume, workload('Job', 'load', [], mounting('old'))]],
     ['the claim of a paused workload', [BASE, claim, volume, web([], mounting('old'))]],
   ],
   'cannot-restart': [
@@ -162,6 +194,9 @@ const CASES = {
       [BASE, workload('DaemonSet', 'logs', APART, { container, serviceAccountName: 'gone' })],
       'cannot-restart logs goes-down',
     ],
+    ["a CronJob's account", [BASE, nightly({}, { serviceAccountName: 'gone' })], 'cannot-restart backup goes-down'],
+    ['the same, if it is suspended', [BASE, nightly({ suspend: true }, { serviceAccountName: 'gone' })]],
+    ['a CronJob', [BASE, nightly()]],
     ['a ConfigMap that is there', [BASE, web(APART, CONFIGURED), inData('v1', 'ConfigMap', 'settings')]],
     ['a DaemonSet', [BASE, workload('DaemonSet', 'logs', APART, { container })]],
   ],
@@ -176,6 +211,9 @@ const CASES = {
     ['a node that is not ready', [BASE, withCondition('Ready', 'Unknown')], 'weak-node d1 goes-down'],
     ['a full disk', [BASE, withCondition('DiskPressure', 'True')], 'weak-node d1 goes-down'],
     ['the only node, and not each workload on it', [node('a1'), web(['a1', 'a1'])], 'weak-node a1 goes-down'],
+    ['a cordoned node', [BASE, node('d1', { unschedulable: true })], 'weak-node d1 other'],
+    ['the only control plane', [BASE, master('m1')], 'weak-node m1 other'],
+    ['three of those', [BASE, ['m1', 'm2', 'm3'].map(master)]],
     ['a disk with room', [BASE, withCondition('DiskPressure', 'False')]],
   ],
   'single-replica': [

@@ -236,6 +236,36 @@ it('audits with the documented rights, and with fewer says what it could not see
   expect(checksIn(part)).not.toContain('delete-volume');
 });
 
+it('finds a missing Secret by the names alone, and says so if it may not list those', async () => {
+  const project = await lab.project('secretive');
+  const pods = ['kept', 'gone'].map((name) => {
+    const pod = podManifest(name, 'secretive');
+    Object.assign(pod.spec.containers[0], { envFrom: [{ secretRef: { name } }] });
+    return pod;
+  });
+  cluster.create(pods);
+  onTestFinished(() => void cluster.kubectl(['delete', 'pods', '--all', '--namespace=secretive']));
+  cluster.kubectl(['create', 'secret', 'generic', 'kept', '--from-literal=word=marmalade', '--namespace=secretive']);
+  project.write({
+    'policies/peek.ts': `export default { isCheck: true, name: 'peek', title: 'Peek', harm: 'other', fix: '', kind: 'Secret',
+      inspect: ({ data }, _, { report }) => report(\`Keys: \${Object.keys(data ?? {}).length}\`) };`,
+  });
+  const audit = async (...flags) =>
+    JSON.parse((await project.succeed('audit', '--format=json', ...flags)).stdout).clusters[0];
+
+  for (const flags of [['--live'], ['--live', '--namespace=secretive']]) {
+    const found = (await audit(...flags)).findings.filter(({ object }) => object.namespace === 'secretive');
+    expect(found.filter(({ check }) => check === 'missing-secret' || check === 'peek')).toMatchObject([
+      { check: 'missing-secret', object: { name: 'gone' } },
+      { check: 'peek', object: { name: 'kept' }, cause: 'Keys: 0' },
+    ]);
+  }
+  expect(await audit('--kubeconfig', reader)).toMatchObject({
+    unseen: ['Secret'],
+    skipped: [{ check: 'peek' }, { check: 'missing-secret' }],
+  });
+});
+
 it.each([
   [
     'a forbidden list',

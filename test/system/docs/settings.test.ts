@@ -29,6 +29,14 @@ const CHECKS = {
     const single = findings.filter(({ check }) => check === 'single-replica');
     expect([single.map(({ object }) => object.namespace), excepted]).toEqual([['shop'], 1]);
   },
+  async 'docs/audit.md: Rights'(project) {
+    const containers = [{ name: 'web', image: 'web:1', envFrom: [{ secretRef: { name: 'login' } }] }];
+    project.state(workload('web', { podSpec: { containers } }));
+    const unseen = async () => JSON.parse((await project.succeed('audit', '--format=json')).stdout).clusters[0].unseen;
+    expect(await unseen()).not.toContain('Secret');
+    project.write({ 'trueup.yaml': null });
+    expect(await unseen()).toContain('Secret');
+  },
   async 'docs/controllers.md: Several clusters'(project) {
     project.state(workload('db')).write({ 'snapshots/staging.json': listOf(workload('db')) });
     expect(await destinationsOf(project, 'staging')).toEqual(new Set(['staging']));

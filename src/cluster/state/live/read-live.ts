@@ -60,11 +60,24 @@ export async function readLive(
     }
   }
 
+  /** For a table the API server sends only each object's metadata, of which kubectl prints the name. */
+  async function listNames({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
+    const place = namespace ? `--namespace=${namespace}` : '--all-namespaces';
+    // The user's kuberc may have other defaults for these flags.
+    const args = ['get', resource, place, '--output=wide', '--no-headers', '--show-kind=false', '--server-print'];
+    const table = await kubectl.run(args, `list ${resource}`, { signal: abort.signal });
+    const items = [...table.matchAll(/^(\S+) +(\S+)/gm)].map(([, first, second]) => ({
+      metadata: namespace ? { name: first, namespace } : { name: second, namespace: first },
+    }));
+    collector.add({ apiVersion, kind: `${kind}List`, items }, where);
+  }
+
   /** Gives what was listed, or undefined if that is forbidden and the run can do without. */
   async function listIn(resource: Resource, { optional, ...scope }: Need): Promise<Listing | undefined> {
     const namespaces = resource.namespaced ? scope.namespaces : undefined;
+    const read = needs.some(({ kind, onlyNames }) => onlyNames && kind === scope.kind) ? listNames : listPages;
     try {
-      await pMap(namespaces ?? [undefined], (namespace) => listPages(resource, namespace), { concurrency: 2 });
+      await pMap(namespaces ?? [undefined], (namespace) => read(resource, namespace), { concurrency: 2 });
       return { kind: scope.kind, namespaces };
     } catch (error) {
       if (!optional || !(error instanceof KubectlError && error.isForbidden)) throw error;

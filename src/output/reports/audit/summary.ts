@@ -92,5 +92,13 @@ export function unseenOf({ unseen, skipped }: ClusterAudit): string | undefined 
     3,
   );
   const effect = skipped.length > 0 ? `${checks} could not run` : 'some findings may be missing';
-  return `Not all ${listOf(kinds)} could be seen, so ${effect}. Use --live with the right to list those, or export them too.`;
+  return `Not all ${listOf(kinds)} could be seen, so ${effect}. ${adviceOn(unseen)}`;
+}
+
+/** An export of Secrets would put their data in a file. */
+function adviceOn(unseen: readonly string[]): string {
+  const advice = 'Use --live with the right to list those';
+  if (!unseen.includes('Secret')) return `${advice}, or export them too.`;
+  if (unseen.length > 1) return `${advice}, or export all but the Secrets.`;
+  return `${advice}, which reads only their names, or give the check an exception.`;
 }
