@@ -1,15 +1,28 @@
-import type { CALL_LIMITS } from './failures.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
+import { messageOf } from '../../core/base/problems.js';
+import type { CALL_LIMITS, FailedCall } from './failures.js';
 
 export type CallLimits = Readonly<Record<keyof typeof CALL_LIMITS, number>>;
 
-/** A success by its status, but not the JSON of an API. A proxy or a login page sends such replies. */
-export class UnusableReply extends Error {
-  readonly status: number;
+/** What went wrong in a call, without what the call was for. */
+export type CallFailure = Omit<FailedCall, 'address' | 'token' | 'action' | 'right'>;
 
-  constructor(status: number) {
-    super('');
-    this.status = status;
+export class FailedTry extends Error {
+  readonly failure: CallFailure;
+
+  constructor(failure: CallFailure) {
+    super('A call to the forge failed.');
+    this.failure = failure;
   }
+}
+
+/** For a reply that is JSON, but not what the call gives. */
+export const unexpectedReply = () => new FailedTry({ status: 200 });
+
+export function asList<T>(reply: T[]): T[] {
+  if (!Array.isArray(reply)) throw unexpectedReply();
+  return reply;
 }
 
 /**
@@ -18,15 +31,22 @@ export class UnusableReply extends Error {
  */
 export function fetchAt(api: string, { timeoutMs }: CallLimits) {
   const { origin } = new URL(api);
+  const whole = async (url: string, init: RequestInit) => {
+    const response = await fetch(url, { ...init, redirect: 'manual', signal: AbortSignal.timeout(timeoutMs) });
+    // Read here, since a client may take a reply that breaks off for an empty list.
+    return { status: response.status, headers: response.headers, text: await response.text() };
+  };
   return async (url: string, init: RequestInit): Promise<Response> => {
     const { pathname, search } = new URL(url);
-    const signal = AbortSignal.timeout(timeoutMs);
-    const response = await fetch(origin + pathname + search, { ...init, redirect: 'manual', signal });
-    const { status, headers } = response;
-    // Read here, since a client may take a reply that breaks off for an empty list.
-    const text = await response.text();
-    if (status === 204) return new Response(null, { status, headers });
-    if (status < 400 && !(response.ok && isJson(text, headers))) throw new UnusableReply(status);
+    const { status, headers, text } = await whole(origin + pathname + search, init).catch((error) => {
+      const reason = messageOf(error.cause ?? error) || error.cause?.code;
+      throw new FailedTry({ detail: error.name === 'TimeoutError' ? `no reply in ${timeoutMs / 1000} s` : reason });
+    });
+    if (status === 204 && init.method === 'DELETE') return new Response(null, { status, headers });
+    // A proxy that drops the query gives the first page for ever.
+    const linksToItself = search !== '' && headers.get('link')?.includes(`${search}>; rel="next"`);
+    const isUsable = status < 300 && isJson(text, headers) && !linksToItself;
+    if (status < 400 && !isUsable) throw new FailedTry({ status });
     return new Response(text, { status, headers });
   };
 }
@@ -47,6 +67,23 @@ export function patienceFor({ retries, longestWaitMs }: CallLimits): (waitMs: nu
     leftMs -= waitMs;
     return true;
   };
+}
+
+/** Repeats an attempt after a `FailedTry` that may pass. Make one for each connection. */
+export function retrierFor(limits: CallLimits): <T>(attempt: () => Promise<T>) => Promise<T> {
+  const mayWait = patienceFor(limits);
+  return (attempt) =>
+    pRetry(attempt, {
+      retries: limits.retries,
+      minTimeout: limits.firstWaitMs,
+      async onFailedAttempt(error) {
+        if (!(error instanceof FailedTry)) throw error;
+        const { status = 500, waitMs = 0 } = error.failure;
+        const isRefusal = status >= 300 && status < 500 && status !== 429;
+        if (isRefusal || !mayWait(waitMs, error.attemptNumber - 1)) throw error;
+        await sleep(waitMs);
+      },
+    });
 }
 
 /** Asks at the first need, and again only after a failure. */

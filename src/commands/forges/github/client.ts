@@ -2,9 +2,9 @@ import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { retry } from '@octokit/plugin-retry';
 import { throttling } from '@octokit/plugin-throttling';
-import { type FailedCall, waitAskedBy } from '../failures.js';
+import { waitAskedBy } from '../failures.js';
 import type { ForgeAddress } from '../forge.js';
-import { type CallLimits, fetchAt, patienceFor, UnusableReply } from '../transport.js';
+import { type CallFailure, type CallLimits, FailedTry, fetchAt, patienceFor, unexpectedReply } from '../transport.js';
 import { isCloud } from './hosts.js';
 
 /** What Octokit's errors hold, for REST and for GraphQL. */
@@ -70,11 +70,12 @@ export function gitHubClient({ server, api }: ForgeAddress, token: string, limit
 export const statusOf = (error: unknown): number | undefined => (error as OctokitError).status;
 
 /** What went wrong, by an error of the client. */
-export function gitHubFailureIn(thrown: unknown): Omit<FailedCall, 'address' | 'token' | 'action' | 'right'> {
+export function gitHubFailureIn(thrown: unknown): CallFailure {
   const error = thrown as OctokitError;
-  const unusable = [error, error.cause].find((one) => one instanceof UnusableReply);
-  if (unusable) return { status: unusable.status };
-  if (!error.response) return { detail: error.message };
+  const failed = [error, error.cause].find((one) => one instanceof FailedTry);
+  if (failed) return failed.failure;
+  // This comes of reading a reply that lacks a field.
+  if (!error.response) return unexpectedReply().failure;
 
   const { data, headers = error.headers ?? {} } = error.response;
   const complaints = [error.errors ?? data?.errors ?? []].flat();

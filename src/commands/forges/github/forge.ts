@@ -9,7 +9,7 @@ import type {
   PullRequest,
   ReviewState,
 } from '../forge.js';
-import { askedOnce, type CallLimits, UnusableReply } from '../transport.js';
+import { askedOnce, asList, type CallLimits, unexpectedReply } from '../transport.js';
 import { type GitHubClient, gitHubClient, gitHubFailureIn, statusOf } from './client.js';
 
 const READ_PULL_REQUESTS = 'the permission "Pull requests: read" (for a classic token, the scope repo)';
@@ -44,10 +44,7 @@ const issueOf = ({ number, html_url: url, title, body }: IssueReply): Issue => (
 const pullRequestOf = (reply: PullRequestReply): PullRequest => ({ ...issueOf(reply), branch: reply.head.ref });
 const isFromOwnBranch = ({ head, base }: PullRequestReply) => head.repo?.id === base.repo.id;
 
-function itemsOf<T>({ status, data }: { status: number; data: T[] }): T[] {
-  if (!Array.isArray(data)) throw new UnusableReply(status);
-  return data;
-}
+const itemsOf = <T>({ data }: { data: T[] }) => asList(data);
 
 export class GitHubForge implements Forge {
   readonly #address: ForgeAddress;
@@ -58,8 +55,8 @@ export class GitHubForge implements Forge {
   constructor(address: ForgeAddress, token: string, limits: CallLimits = CALL_LIMITS) {
     const [owner = '', repo = ''] = address.path.split('/');
     this.#address = address;
-    this.#token = token;
-    this.#client = gitHubClient(address, token, limits);
+    this.#token = token.trim();
+    this.#client = gitHubClient(address, this.#token, limits);
     this.#repository = { owner, repo };
   }
 
@@ -79,7 +76,7 @@ export class GitHubForge implements Forge {
   readonly #login = askedOnce(() =>
     this.#call('learn whose token this is', 'access to this repository', async () => {
       const reply = await this.#client.graphql<{ viewer?: { login: string } } | undefined>('{ viewer { login } }');
-      if (!reply?.viewer?.login) throw new UnusableReply(200);
+      if (!reply?.viewer?.login) throw unexpectedReply();
       return reply.viewer.login;
     }),
   );
@@ -108,8 +105,8 @@ export class GitHubForge implements Forge {
     return this.#call(`open a pull request from ${branch}`, WRITE_PULL_REQUESTS, async () => {
       try {
         const request = { ...this.#repository, head: branch, base, title, body };
-        const { status, data } = await this.#client.request('POST /repos/{owner}/{repo}/pulls', request);
-        if (!data.number) throw new UnusableReply(status);
+        const { data } = await this.#client.request('POST /repos/{owner}/{repo}/pulls', request);
+        if (!data.number) throw unexpectedReply();
         return pullRequestOf(data);
       } catch (error) {
         // GitHub refuses a second one. The first may be from another run, or from a try whose reply was lost.

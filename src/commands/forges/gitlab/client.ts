@@ -1,0 +1,46 @@
+import { createRequesterFn, type RequestOptions } from '@gitbeaker/requester-utils';
+import { Gitlab } from '@gitbeaker/rest';
+import { own } from '../../../core/base/json.js';
+import { waitAskedBy } from '../failures.js';
+import type { ForgeAddress } from '../forge.js';
+import { type CallLimits, FailedTry, fetchAt, retrierFor } from '../transport.js';
+
+export type GitLabClient = Gitlab;
+
+/** Gitbeaker's own sender would take the token along a redirect, and ignores how long a rate limit asks to wait. */
+export function gitLabClient({ api }: ForgeAddress, token: string, limits: CallLimits): GitLabClient {
+  const fetchOnce = fetchAt(api, limits);
+  const retried = retrierFor(limits);
+  const send = (endpoint: string, { prefixUrl = '', searchParams, method, headers, body }: RequestOptions = {}) =>
+    retried(async () => {
+      const url = `${prefixUrl.replace(/\/$/, '')}/${endpoint}${searchParams ? `?${searchParams}` : ''}`;
+      const response = await fetchOnce(url, { method, headers, body });
+      const { ok, status } = response;
+      const text = await response.text();
+      if (!ok) throw new FailedTry({ status, detail: complaintIn(text), waitMs: waitIn(response) });
+      return { status, headers: Object.fromEntries(response.headers), body: text ? JSON.parse(text) : null };
+    });
+  const requesterFn = createRequesterFn(async (_, options) => options, send);
+  return new Gitlab({ host: api.replace(/\/api\/v4$/, ''), token, queryTimeout: null, requesterFn });
+}
+
+function waitIn({ status, headers }: Response): number | undefined {
+  const reset = status === 429 && headers.get('ratelimit-reset');
+  return (
+    waitAskedBy(headers.get('retry-after')) ?? (reset ? Math.max(Number(reset) * 1000 - Date.now(), 0) : undefined)
+  );
+}
+
+/** A message is a text, a list, or lists by field. */
+function complaintIn(text: string): string {
+  try {
+    const reply = JSON.parse(text);
+    const complaint = own(reply, 'message') ?? own(reply, 'error');
+    return typeof complaint === 'string' ? complaint : JSON.stringify(complaint ?? reply);
+  } catch {
+    return text;
+  }
+}
+
+export const isRefusedWith = (error: unknown, ...statuses: number[]) =>
+  error instanceof FailedTry && statuses.includes(error.failure.status ?? 0);
