@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pRetry from 'p-retry';
+import pRetry, { AbortError } from 'p-retry';
 import { messageOf } from '../../core/base/problems.js';
 import type { CALL_LIMITS, FailedCall } from './failures.js';
 
@@ -69,21 +69,39 @@ export function patienceFor({ retries, longestWaitMs }: CallLimits): (waitMs: nu
   };
 }
 
-/** Repeats an attempt after a `FailedTry` that may pass. Make one for each connection. */
-export function retrierFor(limits: CallLimits): <T>(attempt: () => Promise<T>) => Promise<T> {
+/** Whether a call may have worked all the same, and may work on another try. */
+const isUncertain = ({ status = 500 }: CallFailure) => status < 300 || status >= 500;
+
+/** Repeats an attempt after a rate limit, and after an uncertain failure if it may. Make one for each connection. */
+export function retrierFor(limits: CallLimits): <T>(attempt: () => Promise<T>, mayHappenTwice: boolean) => Promise<T> {
   const mayWait = patienceFor(limits);
-  return (attempt) =>
+  return (attempt, mayHappenTwice) =>
     pRetry(attempt, {
       retries: limits.retries,
       minTimeout: limits.firstWaitMs,
       async onFailedAttempt(error) {
         if (!(error instanceof FailedTry)) throw error;
-        const { status = 500, waitMs = 0 } = error.failure;
-        const isRefusal = status >= 300 && status < 500 && status !== 429;
-        if (isRefusal || !mayWait(waitMs, error.attemptNumber - 1)) throw error;
+        const { status, waitMs = 0 } = error.failure;
+        const mayPass = status === 429 || (mayHappenTwice && isUncertain(error.failure));
+        if (!mayPass || !mayWait(waitMs, error.attemptNumber - 1)) throw error;
         await sleep(waitMs);
       },
     });
+}
+
+/** Repeats a write only after a look at whether it has worked, since a call can work and lose its reply. */
+export function singleWriterFor(limits: CallLimits, failureIn: (error: unknown) => CallFailure) {
+  return <T>(write: () => Promise<T>, hasWorked: () => Promise<boolean>): Promise<T | undefined> =>
+    pRetry(async (attempt) => (attempt > 1 && (await hasWorked().catch(abort)) ? undefined : write()), {
+      retries: limits.retries,
+      minTimeout: limits.firstWaitMs,
+      shouldRetry: (error) => isUncertain(failureIn(error)),
+    });
+}
+
+/** The look has had its own retries. */
+function abort(error: Error): never {
+  throw new AbortError(error);
 }
 
 /** Asks at the first need, and again only after a failure. */

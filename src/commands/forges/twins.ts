@@ -11,3 +11,8 @@ export async function closeTwins(forge: Forge, [oldest, ...twins]: PullRequest[]
   for (const { number, title } of twins) await forge.editPullRequest(number, { title, body: TWIN }, 'closed');
   return oldest;
 }
+
+/** Whether the newest comment or issue has this text. A forge may trim it. */
+export function endsWithBody(items: readonly { readonly body: string }[], body: string): boolean {
+  return items.at(-1)?.body.trim() === body.trim();
+}

@@ -1,13 +1,16 @@
 import { afterAll, afterEach, describe, expect, it } from 'vitest';
 import { GitHubForge } from '../../../src/commands/forges/github/forge.js';
 import { github } from '../../../src/commands/forges/github/kind.js';
-import { connected, PAGE } from '../../support/forges/connected.js';
+import { connected, PAGE, SHORT_LIMITS } from '../../support/forges/connected.js';
+import { testForgeContract } from '../../support/forges/contract.js';
 import { startGitHub } from '../../support/forges/github.js';
 import { checkReply, completeReply } from '../../support/forges/github-description.js';
 
 const driver = await startGitHub();
 afterEach(() => driver.intercept(undefined));
 afterAll(() => driver.stop());
+
+describe('the contract', () => testForgeContract(() => driver));
 
 const setUp = (branches) => connected(driver, github, GitHubForge, branches);
 
@@ -32,6 +35,7 @@ describe('whose token it is', () => {
     const forge = connect(driver.site.addToken({ account: 'github-actions[bot]' }));
     const { number } = await forge.openPullRequest('fix', 'main', PAGE);
     await forge.ownComments(number);
+    await forge.ownIssues('open');
     expect(driver.calls.filter((call) => call.path === '/api/graphql')).toEqual([]);
 
     await forge.openIssue(PAGE);
@@ -46,11 +50,30 @@ describe('whose token it is', () => {
 
   it('is asked again after a failure, which GraphQL sends with a status of 200', async () => {
     const { forge } = await setUp();
-    driver.intercept(() => ({ status: 200, body: { errors: [{ type: 'RATE_LIMITED', message: 'API rate limit' }] } }));
+    await forge.openIssue(PAGE);
+    const refusal = { status: 200, body: { errors: [{ type: 'RATE_LIMITED', message: 'API rate limit' }] } };
+    driver.intercept(({ path }) => (path === '/api/graphql' ? refusal : undefined));
     await expect(forge.ownIssues('open')).rejects.toThrow('reached its rate limit');
     driver.intercept(undefined);
-    expect(await forge.ownIssues('open')).toEqual([]);
+    expect(await forge.ownIssues('open')).toHaveLength(1);
   });
+
+  it("is asked at /graphql in GitHub's cloud", async () => {
+    // The stand-in has the paths of an Enterprise Server, so the replies are given here.
+    const address = { server: 'https://acme.ghe.com', api: driver.server, path: 'team/a' };
+    const viewer = [{ status: 200 }, { status: 200, body: { data: { viewer: { login: 'a[bot]' } } } }];
+    const comments = { status: 200, body: [{ id: 1, body: 'ours', user: { login: 'a[bot]' } }] };
+    driver.intercept(({ path }) => (path === '/graphql' ? viewer.shift() : comments));
+    const forge = new GitHubForge(address, driver.token, SHORT_LIMITS);
+    expect(await forge.ownComments(1)).toEqual([{ id: 1, body: 'ours' }]);
+  });
+});
+
+it('names the setting that bars Actions from opening pull requests', async () => {
+  const { forge } = await setUp();
+  const message = 'GitHub Actions is not permitted to create or approve pull requests.';
+  driver.intercept(() => ({ status: 403, body: { message } }));
+  await expect(forge.openPullRequest('fix', 'main', PAGE)).rejects.toThrow('Settings > Actions > General');
 });
 
 it('takes a pull request from a deleted fork for a stranger', async () => {

@@ -2,11 +2,14 @@ import { afterAll, afterEach, describe, expect, it } from 'vitest';
 import { GitLabForge } from '../../../src/commands/forges/gitlab/forge.js';
 import { gitlab } from '../../../src/commands/forges/gitlab/kind.js';
 import { connected, PAGE } from '../../support/forges/connected.js';
+import { testForgeContract } from '../../support/forges/contract.js';
 import { startGitLab } from '../../support/forges/gitlab.js';
 
 const driver = await startGitLab();
 afterEach(() => driver.intercept(undefined));
 afterAll(() => driver.stop());
+
+describe('the contract', () => testForgeContract(() => driver));
 
 async function withMergeRequest(page = PAGE) {
   const lab = await connected(driver, gitlab, GitLabForge);

@@ -114,12 +114,28 @@ describe.each(FORGES)('$driver.name', ({ kind, Client, driver, rights, quotaSpen
       expect(driver.calls).toHaveLength(TRIES);
     });
 
-    it('after a pull request was opened leaves no second', async () => {
+    it.each(['before', 'after'])('%s a write leaves one pull request, comment and issue', async (moment) => {
       const { forge, path } = await setUp();
-      answer(reply, 1, 'after');
+      answer(reply, 1, moment);
       expect(await forge.openPullRequest('fix', 'main', PAGE)).toMatchObject({ number: 1, branch: 'fix', ...PAGE });
-      expect(await driver.pullRequests(path)).toHaveLength(1);
+      answer(reply, 1, moment);
+      await forge.addComment(1, 'Once.\n');
+      answer(reply, 1, moment);
+      await forge.openIssue(PAGE);
+      for (const all of [driver.pullRequests(path), driver.comments(path, 1), driver.issues(path)])
+        expect(await all).toHaveLength(1);
     });
+  });
+
+  it('bounds the tries of a write, and of the look at whether it has worked', async () => {
+    const { forge } = await setUp();
+    driver.intercept(({ method }) => (method === 'POST' ? { status: 502 } : undefined));
+    expect(await failureOf(forge.openIssue(PAGE))).toContain('could not open an issue (HTTP 502)');
+    expect(driver.calls.filter(({ method }) => method === 'POST')).toHaveLength(TRIES);
+    answer({ status: 502 });
+    driver.calls.length = 0;
+    expect(await failureOf(forge.openIssue(PAGE))).toContain('HTTP 502');
+    expect(driver.calls).toHaveLength(1 + TRIES);
   });
 
   it('takes JSON of another shape for no answer', async () => {

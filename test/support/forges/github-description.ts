@@ -12,13 +12,21 @@ const resolved = (node) => {
   return name ? components[section][name] : node;
 };
 
+/** One schema for the parts of an `allOf`. Closed one by one, each would refuse the fields of the others. */
+function joined({ allOf, ...schema }) {
+  if (!allOf) return schema;
+  const parts = [...allOf.map(resolved).map(joined), schema];
+  const properties = Object.assign({}, ...parts.map((part) => part.properties));
+  return Object.assign({}, ...parts, { properties, required: parts.flatMap((part) => part.required ?? []) });
+}
+
 /** Makes JSON Schema of OpenAPI's dialect. An object is closed, since GitHub would ignore a misspelt field in silence. */
 function strictly(node) {
   if (Array.isArray(node)) return node.map(strictly);
   if (typeof node !== 'object' || node === null) return node;
   if (node.$ref) return { $ref: named(node) };
-  const { nullable, example: _, ...schema } = node;
-  for (const key of ['items', 'allOf', 'anyOf', 'oneOf']) if (schema[key]) schema[key] = strictly(schema[key]);
+  const { nullable, example: _, ...schema } = joined(node);
+  for (const key of ['items', 'anyOf', 'oneOf']) if (schema[key]) schema[key] = strictly(schema[key]);
   if (schema.properties) {
     schema.properties = Object.fromEntries(Object.entries(schema.properties).map(([key, one]) => [key, strictly(one)]));
     schema.additionalProperties = strictly(schema.additionalProperties ?? false);
@@ -89,12 +97,11 @@ const BY_FORMAT = { uri: 'https://example.com/', 'date-time': '2026-01-01T00:00:
 const BY_TYPE = { string: 'x', integer: 0, number: 0, boolean: false, array: [], object: {} };
 
 function filled(reference, value) {
-  const schema = resolved(reference);
+  const schema = joined(resolved(reference));
   if (value === undefined && schema.nullable) return null;
   const given = value === undefined ? (schema.enum?.[0] ?? BY_FORMAT[schema.format] ?? BY_TYPE[schema.type]) : value;
   if (Array.isArray(given)) return given.map((item) => filled(schema.items ?? {}, item));
   if (typeof given !== 'object' || given === null) return given;
-  if (schema.allOf) return schema.allOf.reduce((sofar, part) => filled(part, sofar), given);
   const keys = new Set([...Object.keys(given), ...(schema.required ?? [])]);
   return Object.fromEntries([...keys].map((key) => [key, filled(schema.properties?.[key] ?? {}, given[key])]));
 }

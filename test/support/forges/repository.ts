@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 
 export const GIT_ENV = {
   PATH: process.env.PATH,
@@ -10,6 +11,15 @@ export const GIT_ENV = {
 };
 
 export const isOpen = ({ state }) => state === 'open';
+
+/** None for a folder, or for a lock that a push has just given up. */
+function commitIn(file) {
+  try {
+    return [readFileSync(file, 'utf8').trim()];
+  } catch {
+    return [];
+  }
+}
 
 /** What a stand-in knows of one repository: a real bare one, with its pull requests and issues in memory. */
 export class StandInRepository {
@@ -22,7 +32,9 @@ export class StandInRepository {
   constructor({ id, path, gitDir, headRef, sharesNumbers }) {
     Object.assign(this, { id, path, gitDir, headRef, sharesNumbers });
     mkdirSync(gitDir, { recursive: true });
-    this.git(['init', '--bare', '--initial-branch=main']);
+    this.git(['init', '--bare', '--initial-branch=main', '--template=']);
+    // It would pack the refs, which `branches` reads as files.
+    this.git(['config', 'receive.autogc', 'false']);
   }
 
   git(args, { input, env } = {}) {
@@ -30,9 +42,11 @@ export class StandInRepository {
     return execFileSync('git', args, { ...options, encoding: 'utf8', stdio: 'pipe' }).trim();
   }
 
+  /** Every call needs these, so they are read without starting Git. */
   branches() {
-    const lines = this.git(['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads']).split('\n');
-    return new Map(lines.map((line) => line.split(' ')));
+    const folder = join(this.gitDir, 'refs/heads');
+    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+    return new Map(names.flatMap((name) => commitIn(join(folder, name)).map((commit) => [name, commit])));
   }
 
   contains(commit, ancestor) {
@@ -52,11 +66,14 @@ export class StandInRepository {
   }
 
   #moveHead(request, head) {
-    const diff = this.git(['diff', '--binary', `refs/heads/${request.base}...${head}`]);
-    const patchId = this.git(['patch-id', '--verbatim'], { input: `${diff}\n` });
-    if (patchId !== request.patchId)
-      for (const review of request.reviews) if (review.verdict === 'approved') review.verdict = 'dismissed';
-    Object.assign(request, { head, patchId });
+    const patchIdOf = (commit) => {
+      const diff = this.git(['diff', '--binary', `refs/heads/${request.base}...${commit}`]);
+      return this.git(['patch-id', '--verbatim'], { input: `${diff}\n` });
+    };
+    const approvals = request.reviews.filter(({ verdict }) => verdict === 'approved');
+    if (approvals.length > 0 && patchIdOf(head) !== patchIdOf(request.head))
+      for (const approval of approvals) approval.verdict = 'dismissed';
+    request.head = head;
     this.git(['update-ref', this.headRef(request.number), head]);
   }
 
@@ -75,7 +92,7 @@ export class StandInRepository {
     const fields = { author, branch, base, title, body, fork, reviewers: [], reviews: [] };
     const request = this.#add(this.pullRequests, fields);
     if (fork) request.head = 'f'.repeat(40);
-    else this.#moveHead(request, this.git(['rev-parse', `refs/heads/${branch}`]));
+    else this.#moveHead(request, commitIn(join(this.gitDir, 'refs/heads', branch))[0]);
     return request;
   }
 

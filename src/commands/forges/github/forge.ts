@@ -1,3 +1,4 @@
+import { InputError } from '../../../core/base/problems.js';
 import { CALL_LIMITS, forgeFailure } from '../failures.js';
 import type {
   Comment,
@@ -9,7 +10,8 @@ import type {
   PullRequest,
   ReviewState,
 } from '../forge.js';
-import { askedOnce, asList, type CallLimits, unexpectedReply } from '../transport.js';
+import { askedOnce, asList, type CallLimits, singleWriterFor, unexpectedReply } from '../transport.js';
+import { endsWithBody } from '../twins.js';
 import { type GitHubClient, gitHubClient, gitHubFailureIn, statusOf } from './client.js';
 
 const READ_PULL_REQUESTS = 'the permission "Pull requests: read" (for a classic token, the scope repo)';
@@ -21,6 +23,7 @@ const ACTIONS_MAY_NOT =
   'Allow GitHub Actions to create pull requests, under Settings > Actions > General, or set TRUEUP_TOKEN to another token.';
 
 const OLDEST_FIRST = { sort: 'created', direction: 'asc', per_page: 100 } as const;
+const ONE_TRY = { request: { retries: 0 } };
 
 interface IssueReply {
   readonly number: number;
@@ -50,6 +53,7 @@ export class GitHubForge implements Forge {
   readonly #address: ForgeAddress;
   readonly #token: string;
   readonly #client: GitHubClient;
+  readonly #writeOnce: ReturnType<typeof singleWriterFor>;
   readonly #repository: { readonly owner: string; readonly repo: string };
 
   constructor(address: ForgeAddress, token: string, limits: CallLimits = CALL_LIMITS) {
@@ -57,6 +61,7 @@ export class GitHubForge implements Forge {
     this.#address = address;
     this.#token = token.trim();
     this.#client = gitHubClient(address, this.#token, limits);
+    this.#writeOnce = singleWriterFor(limits, gitHubFailureIn);
     this.#repository = { owner, repo };
   }
 
@@ -64,6 +69,7 @@ export class GitHubForge implements Forge {
     try {
       return await call();
     } catch (error) {
+      if (error instanceof InputError) throw error;
       const failure = gitHubFailureIn(error);
       const isActionsBarred = /Actions is not permitted to create/.test(failure.detail ?? '');
       const areIssuesOff = failure.status === 410 && right === WRITE_ISSUES;
@@ -80,6 +86,12 @@ export class GitHubForge implements Forge {
       return reply.viewer.login;
     }),
   );
+
+  async #own<T extends { user: { login: string } | null }>(items: T[]): Promise<T[]> {
+    if (items.length === 0) return [];
+    const login = await this.#login();
+    return items.filter(({ user }) => user?.login === login);
+  }
 
   async #pullRequests(state: 'open' | 'closed', base: string, branch?: string) {
     const head = branch && `${this.#repository.owner}:${branch}`;
@@ -178,15 +190,16 @@ export class GitHubForge implements Forge {
     const comments = await this.#call(`read the comments on #${number}`, READ_PULL_REQUESTS, () =>
       this.#client.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', query, itemsOf),
     );
-    if (comments.length === 0) return [];
-    const login = await this.#login();
-    return comments.filter(({ user }) => user?.login === login).map(({ id, body = '' }) => ({ id: Number(id), body }));
+    return (await this.#own(comments)).map(({ id, body = '' }) => ({ id: Number(id), body }));
   }
 
   async addComment(number: number, body: string): Promise<void> {
-    const request = { ...this.#repository, issue_number: number, body };
+    const request = { ...this.#repository, issue_number: number, body, ...ONE_TRY };
     await this.#call(`comment on #${number}`, WRITE_PULL_REQUESTS, () =>
-      this.#client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', request),
+      this.#writeOnce(
+        () => this.#client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', request),
+        async () => endsWithBody(await this.ownComments(number), body),
+      ),
     );
   }
 
@@ -206,19 +219,27 @@ export class GitHubForge implements Forge {
     );
   }
 
-  async ownIssues(state: 'open' | 'closed'): Promise<Issue[]> {
-    const creator = await this.#login();
-    const query = { ...this.#repository, ...OLDEST_FIRST, state, creator };
-    const all = await this.#call('list the issues', WRITE_ISSUES, () =>
-      this.#client.paginate('GET /repos/{owner}/{repo}/issues', query, itemsOf),
-    );
-    // To GitHub, a pull request is an issue too.
-    return all.filter(({ pull_request, user }) => !pull_request && user?.login === creator).map(issueOf);
+  ownIssues(state: 'open' | 'closed'): Promise<Issue[]> {
+    return this.#call('list the issues', WRITE_ISSUES, async () => {
+      const route = 'GET /repos/{owner}/{repo}/issues';
+      const query = { ...this.#repository, ...OLDEST_FIRST, state };
+      // One page of everyone's may show that there is no need to ask whose token this is.
+      const first = await this.#client.request(route, query);
+      const all = first.headers.link?.includes('rel="next"')
+        ? await this.#client.paginate(route, { ...query, creator: await this.#login() }, itemsOf)
+        : itemsOf(first);
+      // To GitHub, a pull request is an issue too.
+      return (await this.#own(all.filter(({ pull_request }) => !pull_request))).map(issueOf);
+    });
   }
 
   async openIssue({ title, body }: Page): Promise<void> {
     await this.#call('open an issue', WRITE_ISSUES, () =>
-      this.#client.request('POST /repos/{owner}/{repo}/issues', { ...this.#repository, title, body }),
+      this.#writeOnce(
+        () =>
+          this.#client.request('POST /repos/{owner}/{repo}/issues', { ...this.#repository, title, body, ...ONE_TRY }),
+        async () => endsWithBody(await this.ownIssues('open'), body),
+      ),
     );
   }
 

@@ -3,7 +3,7 @@ import { Gitlab } from '@gitbeaker/rest';
 import { own } from '../../../core/base/json.js';
 import { waitAskedBy } from '../failures.js';
 import type { ForgeAddress } from '../forge.js';
-import { type CallLimits, FailedTry, fetchAt, retrierFor } from '../transport.js';
+import { type CallFailure, type CallLimits, FailedTry, fetchAt, retrierFor, unexpectedReply } from '../transport.js';
 
 export type GitLabClient = Gitlab;
 
@@ -11,15 +11,17 @@ export type GitLabClient = Gitlab;
 export function gitLabClient({ api }: ForgeAddress, token: string, limits: CallLimits): GitLabClient {
   const fetchOnce = fetchAt(api, limits);
   const retried = retrierFor(limits);
-  const send = (endpoint: string, { prefixUrl = '', searchParams, method, headers, body }: RequestOptions = {}) =>
-    retried(async () => {
-      const url = `${prefixUrl.replace(/\/$/, '')}/${endpoint}${searchParams ? `?${searchParams}` : ''}`;
-      const response = await fetchOnce(url, { method, headers, body });
-      const { ok, status } = response;
-      const text = await response.text();
-      if (!ok) throw new FailedTry({ status, detail: complaintIn(text), waitMs: waitIn(response) });
-      return { status, headers: Object.fromEntries(response.headers), body: text ? JSON.parse(text) : null };
-    });
+  const attempt = async (url: string, init: RequestInit) => {
+    const response = await fetchOnce(url, init);
+    const { ok, status } = response;
+    const text = await response.text();
+    if (!ok) throw new FailedTry({ status, detail: complaintIn(text), waitMs: waitIn(response) });
+    return { status, headers: Object.fromEntries(response.headers), body: text ? JSON.parse(text) : null };
+  };
+  const send = (endpoint: string, { prefixUrl = '', searchParams, method, headers, body }: RequestOptions = {}) => {
+    const url = `${prefixUrl.replace(/\/$/, '')}/${endpoint}${searchParams ? `?${searchParams}` : ''}`;
+    return retried(() => attempt(url, { method, headers, body }), method !== 'POST');
+  };
   const requesterFn = createRequesterFn(async (_, options) => options, send);
   return new Gitlab({ host: api.replace(/\/api\/v4$/, ''), token, queryTimeout: null, requesterFn });
 }
@@ -42,5 +44,9 @@ function complaintIn(text: string): string {
   }
 }
 
+/** Any other error than a `FailedTry` comes of reading a reply that lacks a field. */
+export const gitLabFailureIn = (error: unknown): CallFailure =>
+  (error instanceof FailedTry ? error : unexpectedReply()).failure;
+
 export const isRefusedWith = (error: unknown, ...statuses: number[]) =>
-  error instanceof FailedTry && statuses.includes(error.failure.status ?? 0);
+  statuses.includes(gitLabFailureIn(error).status ?? 0);

@@ -10,9 +10,9 @@ import type {
   PullRequest,
   ReviewState,
 } from '../forge.js';
-import { askedOnce, asList, type CallLimits, FailedTry, unexpectedReply } from '../transport.js';
-import { closeTwins, TWIN } from '../twins.js';
-import { type GitLabClient, gitLabClient, isRefusedWith } from './client.js';
+import { askedOnce, asList, type CallLimits, singleWriterFor, unexpectedReply } from '../transport.js';
+import { closeTwins, endsWithBody, TWIN } from '../twins.js';
+import { type GitLabClient, gitLabClient, gitLabFailureIn, isRefusedWith } from './client.js';
 import { addReviewers } from './reviewers.js';
 import { readBody, readTitle, writtenBody, writtenTitle } from './text.js';
 
@@ -43,12 +43,14 @@ export class GitLabForge implements Forge {
   readonly #token: string;
   readonly #client: GitLabClient;
   readonly #path: string;
+  readonly #writeOnce: ReturnType<typeof singleWriterFor>;
 
   constructor(address: ForgeAddress, token: string, limits: CallLimits = CALL_LIMITS) {
     this.#address = address;
     this.#token = token.trim();
     this.#client = gitLabClient(address, this.#token, limits);
     this.#path = address.path;
+    this.#writeOnce = singleWriterFor(limits, gitLabFailureIn);
   }
 
   async #call<T>(action: string, call: () => Promise<T>, adviceIfForbidden?: string): Promise<T> {
@@ -56,8 +58,7 @@ export class GitLabForge implements Forge {
       return await call();
     } catch (error) {
       if (error instanceof InputError) throw error;
-      // Any other error comes of reading a reply that lacks a field.
-      const { failure } = error instanceof FailedTry ? error : unexpectedReply();
+      const failure = gitLabFailureIn(error);
       const isForbidden = failure.status === 403 && failure.detail !== 'insufficient_scope';
       const advice = isForbidden ? adviceIfForbidden : undefined;
       throw forgeFailure({ ...failure, address: this.#address, token: this.#token, action, right: RIGHT, advice });
@@ -96,16 +97,19 @@ export class GitLabForge implements Forge {
   openPullRequest(branch: string, base: string, { title, body }: Page): Promise<PullRequest> {
     return this.#call(`open a merge request from ${branch}`, async () => {
       const options = { description: writtenBody(body) };
-      const [made] = await Promise.allSettled([
-        this.#client.MergeRequests.create(this.#path, branch, base, writtenTitle(title), options),
-      ]);
-      // 409 means that there is one: from another run, or from a try whose reply was lost.
-      if (made.status === 'rejected' && !isRefusedWith(made.reason, 409)) throw made.reason;
-      const open = await this.#mergeRequests({ targetBranch: base, sourceBranch: branch, state: 'opened' });
-      const oldest = await closeTwins(this, open.map(pullRequestOf));
-      if (oldest) return oldest;
-      if (made.status === 'rejected') throw made.reason;
-      return pullRequestOf(made.value);
+      const listOpen = () => this.#mergeRequests({ targetBranch: base, sourceBranch: branch, state: 'opened' });
+      const made = await this.#writeOnce(
+        () => this.#client.MergeRequests.create(this.#path, branch, base, writtenTitle(title), options),
+        async () => (await listOpen()).length > 0,
+      ).catch((error) => {
+        // This means that the branch has one already.
+        if (!isRefusedWith(error, 409)) throw error;
+      });
+      const open = await listOpen();
+      // The list may come from a replica that is behind.
+      const oldest = await closeTwins(this, (open.length === 0 && made ? [made] : open).map(pullRequestOf));
+      if (!oldest) throw unexpectedReply();
+      return oldest;
     });
   }
 
@@ -160,7 +164,10 @@ export class GitLabForge implements Forge {
 
   async addComment(number: number, body: string): Promise<void> {
     await this.#call(`comment on !${number}`, () =>
-      this.#client.MergeRequestNotes.create(this.#path, number, writtenBody(body)),
+      this.#writeOnce(
+        () => this.#client.MergeRequestNotes.create(this.#path, number, writtenBody(body)),
+        async () => endsWithBody(await this.ownComments(number), body),
+      ),
     );
   }
 
@@ -186,7 +193,8 @@ export class GitLabForge implements Forge {
 
   async openIssue({ title, body }: Page): Promise<void> {
     const open = () => this.#client.Issues.create(this.#path, title, { description: writtenBody(body) });
-    await this.#call('open an issue', open, ISSUES_MAY_BE_OFF);
+    const hasWorked = async () => endsWithBody(await this.ownIssues('open'), body);
+    await this.#call('open an issue', () => this.#writeOnce(open, hasWorked), ISSUES_MAY_BE_OFF);
   }
 
   async editIssue(number: number, { title, body }: Page, state: 'open' | 'closed'): Promise<void> {
