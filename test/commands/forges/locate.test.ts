@@ -27,6 +27,9 @@ describe('the forge and the repository', () => {
     ['gitea=https://example.com/git/team/app', 'git@example.com:team/app', 'gitea https://example.com/git team/app'],
     ['gitea=https://x.test/git/team/app.git', 'https://x.test/git/team/app', 'gitea https://x.test/git team/app'],
     ['gitea=https://x.test/team/app', 'https://x.test/team/app.git', 'gitea https://x.test team/app'],
+    [undefined, 'git@gitlab.com:a/b/app.git', 'gitlab https://gitlab.com a/b/app'],
+    ['gitlab=https://x.test/lab', 'https://x.test/lab/a/b/app.git', 'gitlab https://x.test/lab a/b/app'],
+    ['gitlab=https://x.test/a/b/app', 'https://x.test/a/b/app.git', 'gitlab https://x.test a/b/app'],
   ])('come from --forge %s and the remote %s', (flag, remote, place) => {
     expect(placeOf(flag, remote)).toBe(place);
   });
