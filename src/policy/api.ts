@@ -33,7 +33,7 @@ export {
   splitOrdinal,
   WORKLOAD_KINDS,
 } from '../core/kube/workloads.js';
-export { type BudgetLimits, desiredHealthyOf } from '../rehearsal/evict/arithmetic.js';
+export { type BudgetLimits, desiredHealthyOf, limitLike } from '../rehearsal/evict/arithmetic.js';
 export type { Outage, UpgradeTroubles } from '../rehearsal/foresight.js';
 export { canRunOn } from '../rehearsal/place/can-run-on.js';
 export {

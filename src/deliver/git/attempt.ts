@@ -5,8 +5,10 @@ import type { Stops } from '../stops.js';
 import type { Target } from '../target.js';
 import { filesOfLineage } from './apps/readers.js';
 import type { Renderer } from './build/renderer.js';
+import { chartedBudgets } from './charted-budgets.js';
 import { correctInGit, isDue, refusalOf } from './correction/correct.js';
 import type { GitCorrection } from './correction/git-correction.js';
+import { swappedLimitOf } from './correction/kept-limit.js';
 import { deliverInGit } from './delivery.js';
 import type { Found } from './edits/search.js';
 import { findEdits } from './edits/search.js';
@@ -85,18 +87,28 @@ async function attemptOn(
   const { corrections, holds, outOfGit } = await correctAll(stripped, workshop, stops);
   if (holds.size > 0) return held(holds);
 
+  const charted = await chartedBudgets(workshop, stripped.unpatched, vacated, stops);
   const own = corrections.map(({ wish }) => wish);
   const kept = [...stripped.patched].flatMap(([app, patched]) => wishesToKeep(app, patched));
-  const wishes = new Map([...kept, ...own].map((wish) => [keyOf(wish.app, wish.id), wish]));
+  const wishes = new Map([...kept, ...own, ...charted.wishes].map((wish) => [keyOf(wish.app, wish.id), wish]));
   const prover = { renderer, readers, wishes };
   // An undo that takes a key out of a shared file goes last, or another object's undo would leave it there empty.
   const requests = unique([...wishes.values(), ...own])
     .flatMap((wish) => wish.requests)
     .sort((a, b) => Number(Boolean(a.added)) - Number(Boolean(b.added)));
-  const searched = await findEdits(requests, stripped.unpatched, { ...prover, vacated });
+  const searched = await findEdits(requests, charted.tree, { ...prover, vacated });
   const found = { ...searched, tree: await withoutSpentValues(watches, searched.tree, prover) };
   const lost = [...found.refusals].filter(([{ isKept }]) => isKept);
   if (lost.length > 0) return lost.map(([{ place }, hold]) => ({ app: place.app, hold }));
+  const stuck = corrections.flatMap(({ target, asked, wish, keepsLimit }) =>
+    !keepsLimit && swappedLimitOf(target.live, asked) && wish.requests.some((one) => found.refusals.has(one))
+      ? target
+      : [],
+  );
+  if (stuck.length > 0) {
+    const subjects = workshop.subjects.map((one) => (stuck.includes(one.target) ? { ...one, keepsLimit: true } : one));
+    return attemptOn(stripped, { ...workshop, subjects }, watches, stops);
+  }
   const attemptsBy = (attempt: (one: GitCorrection, found: Found, renderer: Renderer) => Promise<Attempt>) =>
     Promise.all(
       corrections.map(async (one): Promise<[Target, Attempt]> => [one.target, await attempt(one, found, renderer)]),
@@ -107,15 +119,21 @@ async function attemptOn(
   const faults = await prove({ from: disk, to: found.tree, requests }, prover);
   if (faults[0] && vacated.length > 0) return faults;
   if (faults[0]) {
-    const edited = corrections.filter(({ fresh }) => fresh.length > 0);
+    const edited = [...corrections, ...charted.corrections].filter(({ fresh }) => fresh.length > 0);
     const holdOf = ({ app }: GitCorrection) => faults.find((fault) => fault.app === app)?.hold;
     const own = edited.filter(holdOf);
     return held((own.length > 0 ? own : edited).map((one) => [one.target, holdOf(one) ?? faults[0]?.hold]));
   }
 
-  const proved = new Map([...outOfGit, ...(await attemptsBy(deliverInGit))]);
+  const proved = new Map([...outOfGit, ...charted.attempts, ...(await attemptsBy(deliverInGit))]);
   const repaired = new Set([...stripped.patched].flatMap(([app, patched]) => (patched ? [] : app)));
-  const merged = await checkMerge(corrections, proved, found, workshop, repaired);
+  const merged = await checkMerge(
+    [...corrections, ...charted.corrections],
+    proved,
+    { ...found, grants: new Map([...found.grants, ...charted.grants]) },
+    workshop,
+    repaired,
+  );
   if (merged.holds.size > 0) return held(merged.holds);
   const { deliveries, unknownKinds } = merged;
   return { attempts: new Map([...proved, ...deliveries]), tree: found.tree, corrections, unknownKinds };

@@ -57,6 +57,8 @@ export async function deliverInGit(
   const givingWay = reopened.filter(({ region }) => touches(leavingPatch, region)).map(({ lines }) => lines);
   const valueFile = givingWay[0]?.file;
   const ours = valueFile ? 'value' : 'patch';
+  if (correction.keepsLimit && written.length > 0)
+    notes.push('Its chart has only this limit, so that gets the number which has the same effect today.');
   if (givenWay.length > 0) notes.push(`Its source has changed ${listOf(givenWay)}, and our ${ours} gives way to that.`);
   return {
     route: main?.route ?? earlier?.route ?? memory?.route ?? 'source',

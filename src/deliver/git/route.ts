@@ -11,6 +11,7 @@ import { isInGit } from '../target.js';
 import type { InGit } from './attempt.js';
 import { attemptInGit } from './attempt.js';
 import type { Renderer } from './build/renderer.js';
+import { missingBudgetsIn } from './charted-budgets.js';
 import { IN_SOURCE } from './correction/start.js';
 import { linesOf } from './patches/watch.js';
 import { gitRemarksOn } from './remarks.js';
@@ -31,7 +32,7 @@ export function gitRoute(clusters: readonly ClusterTargets[], sites: readonly Si
   let last: { stamp: string; routed: Routed } | undefined;
   return {
     async attempt(stops) {
-      const stamp = targets.map((target) => stops.stampOf(target)).join(' ');
+      const stamp = [...targets, ...missingBudgetsIn(clusters)].map((target) => stops.stampOf(target)).join(' ');
       if (last?.stamp !== stamp)
         last = { stamp, routed: routedBy(await attemptInGit(workshop, stops), targets, workshop) };
       return last.routed;

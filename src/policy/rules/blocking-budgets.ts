@@ -11,6 +11,7 @@ import {
   excludeEachOther,
   isSelectedBy,
   type Kinds,
+  limitLike,
   type Reporter,
   type StatefulSet,
 } from '../api.js';
@@ -97,8 +98,7 @@ export function repairBudget(
   if (limits[key] !== undefined || cluster.isInGit(budget)) {
     Object.assign(spec, { minAvailable: limits.minAvailable, maxUnavailable: limits.maxUnavailable });
   } else {
-    const needed = desiredHealthyOf(limits, pods);
-    spec[key] = key === 'minAvailable' ? needed : pods - needed;
+    spec[key] = limitLike(limits, key, pods);
     context.note(
       `A manifest cannot remove its ${key}, so that gets the number which has the same effect today.`,
       budget,

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { verticalAutoscaler } from '../../support/autoscalers.ts';
-import { application, appliedBy, editsBy, gitOpsProject } from '../../support/gitops.ts';
+import { application, appliedBy, editsBy, gitOpsProject, gitRepository, kustomization } from '../../support/gitops.ts';
 import { helmTemplate, kustomizeBuild } from './lab/builds.ts';
 import { inFolder } from './lab/chart-servers.ts';
 
@@ -35,7 +35,7 @@ spec:
       {{- end }}
       containers:
         - name: db
-          image: postgres:16
+          image: registry.example.com/store:16
           {{- if .Values.primary.resources }}
           resources: {{- toYaml .Values.primary.resources | nindent 12 }}
           {{- else if eq .Values.primary.resourcesPreset "large" }}
@@ -60,10 +60,14 @@ spec:
 `,
 };
 
+const BUDGET = 'templates/budget.yaml';
+const ONLY_MINIMUM = { [BUDGET]: CHART[BUDGET].replace(/ +\{\{- if or .*\n.*\n.*\n/, '') };
+
 const REPAIR = { name: 'mend', rule: 'disruptionBudget', maxUnavailable: 1, repair: true };
 const SPREAD = { name: 'spread', rule: 'spread', across: ['zone', 'host'] };
 const SIZE = { name: 'size', rule: 'rightSize' };
 const ADVICE = verticalAutoscaler({ cpu: '500m', memory: '1000Mi' }, { namespace: 'shop' });
+const NO_BUDGETS = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudgetList', items: [] };
 const SIZED = {
   requests: { cpu: '575m', memory: '1150Mi', 'ephemeral-storage': '50Mi' },
   limits: { cpu: '1150m', memory: '1725Mi' },
@@ -89,7 +93,8 @@ function charted(values, files = {}) {
     'argocd/other.yaml': application('other', { path: 'chart' }, { namespace: 'other' }),
   });
   project.built = () => helmTemplate(project, 'db', 'chart', [`--values=${VALUES}`]);
-  return project.state(app, appliedBy(app, project.built()), ADVICE);
+  project.sync = () => project.state(app, appliedBy(app, project.built()), ADVICE, NO_BUDGETS);
+  return project.sync();
 }
 
 async function valuesAfter(project) {
@@ -112,12 +117,19 @@ describe("a chart's own value", () => {
     expect(limitsOf(project.built())).toEqual({ maxUnavailable });
   });
 
-  it('that only sets minAvailable is mended by a policy with that key', async () => {
-    const template = CHART['templates/budget.yaml'].replace(/ +\{\{- if or .*\n.*\n.*\n/, '');
-    const project = charted({ primary: { pdb: { minAvailable: 3 } } }, { 'templates/budget.yaml': template });
-    expect((await project.policies(REPAIR).plan()).held).toMatchObject([{ reason: 'unmapped-value' }]);
-    const values = await valuesAfter(project.policies({ ...REPAIR, maxUnavailable: undefined, minAvailable: 2 }));
-    expect(values.pdb).toEqual({ minAvailable: 2 });
+  it('that only sets minAvailable gets the number with the same effect', async () => {
+    const project = charted({ primary: { pdb: { minAvailable: 3 } } }, ONLY_MINIMUM).policies(REPAIR);
+    expect((await project.plan()).changes[0].notes).toContainEqual(expect.stringContaining('only this limit'));
+    expect((await valuesAfter(project)).pdb).toEqual({ minAvailable: 2 });
+    expect(await project.plan()).toMatchObject({ changes: [{ status: 'pending', fields: [{ to: 2 }] }], held: [] });
+    expect(await project.sync().plan()).toMatchObject({ changes: [], held: [], findings: [] });
+  });
+
+  it('that only sets minAvailable is held for a policy that insists on the other key', async () => {
+    const swap = { set: { 'spec.maxUnavailable': 1 }, remove: ['spec.minAvailable'] };
+    const project = charted({ primary: { pdb: { minAvailable: 3 } } }, ONLY_MINIMUM);
+    project.policies({ name: 'swap', rule: 'fields', match: { kinds: ['PodDisruptionBudget'] }, ...swap });
+    expect((await project.plan()).held).toMatchObject([{ reason: 'unmapped-value' }]);
   });
 
   it('spreads the pods', async () => {
@@ -127,6 +139,82 @@ describe("a chart's own value", () => {
 
   it('sizes them, and keeps the rest of a preset', async () => {
     expect((await valuesAfter(charted({ team: 'shop' }).policies(SIZE))).resources).toEqual(SIZED);
+  });
+});
+
+describe('a missing budget', () => {
+  const OFF = { primary: { pdb: { create: false } } };
+  const template = (from, to) => ({ [BUDGET]: CHART[BUDGET].replace(from, to) });
+  const createdBy = (project) => Object.keys(project.manifests()).filter((file) => file.includes('/created/'));
+
+  it.each([
+    ['its switch', OFF, {}, 1, { create: true }],
+    ['its switch and its limit', OFF, {}, 2, { create: true, maxUnavailable: 2 }],
+    ['a switch, under another name', OFF, template('name: db', 'name: db-pdb'), 1, { create: true }],
+    [
+      'a section that is empty by default',
+      { primary: { replicaCount: 3 } },
+      {
+        'values.yaml': CHART['values.yaml'].replace(/pdb:[\s\S]*/, 'pdb: {}\n'),
+        ...template('.pdb.create', '.pdb'),
+      },
+      1,
+      { maxUnavailable: 1 },
+    ],
+  ])('is made by the chart, through %s', async (_, values, files, maxUnavailable, pdb) => {
+    const project = charted(values, files).policies({ ...REPAIR, maxUnavailable });
+    project.staysEdited = true;
+    expect((await project.plan()).changes).toMatchObject([{ route: 'source', status: 'new', file: VALUES }]);
+    expect((await valuesAfter(project)).pdb).toEqual(pdb);
+    expect([limitsOf(project.built()), createdBy(project)]).toEqual([{ maxUnavailable }, []]);
+    expect(await project.plan()).toMatchObject({ changes: [{ route: 'source', status: 'pending' }], held: [] });
+    expect(await project.sync().plan()).toMatchObject({ changes: [], held: [], findings: [] });
+  });
+
+  it.each([
+    ['has no budget', { [BUDGET]: '' }],
+    ['has only the other limit', ONLY_MINIMUM],
+    ['selects more pods', template('{ matchLabels: { app: db } }', '{ matchLabels: {} }')],
+    [
+      'makes more with that switch',
+      template(/apiVersion/, 'apiVersion: v1\nkind: Service\nmetadata: { name: x }\n---\n$&'),
+    ],
+  ])('gets a manifest if the chart %s', async (_, files) => {
+    const project = charted(OFF, files).policies(REPAIR);
+    expect(await editsBy(project)).toEqual({});
+    expect(createdBy(project)).toHaveLength(1);
+  });
+
+  it("is made through a release's inline values, and the plan names it", async () => {
+    const chart = { spec: { chart: 'chart', sourceRef: { kind: 'GitRepository', name: 'flux-system' } } };
+    const release = {
+      apiVersion: 'helm.toolkit.fluxcd.io/v2',
+      kind: 'HelmRelease',
+      metadata: { name: 'db', namespace: 'flux-system' },
+      spec: { chart, releaseName: 'db', targetNamespace: 'shop', values: OFF },
+    };
+    const parent = kustomization('releases', { path: 'releases' });
+    const files = inFolder('chart', { ...CHART, ...template('name: db', 'name: db-pdb') });
+    const project = gitOpsProject({ ...files, 'releases/db.yaml': release }).policies(REPAIR);
+    const built = helmTemplate(project, 'db', 'chart', ['--set=primary.pdb.create=false']);
+    project.state(gitRepository(), parent, appliedBy(parent, [release]), appliedBy(release, built), NO_BUDGETS);
+    expect((await project.succeed('synth')).stdout).toContain('under the name db-pdb');
+    expect(parse(project.read('releases/db.yaml')).spec.values.primary.pdb).toEqual({ create: true });
+    expect(createdBy(project)).toEqual([]);
+  });
+
+  it('gets no twin while the app has one that is not synced yet', async () => {
+    const project = charted(OFF).policies(REPAIR);
+    project.write({ [VALUES]: { primary: { pdb: { minAvailable: 2 } } } });
+    expect(await project.plan()).toMatchObject({ changes: [], held: [{ reason: 'blocks-drains' }] });
+  });
+
+  it('is held if the sync that brings it would do harm', async () => {
+    const project = charted(OFF).policies(REPAIR);
+    const claims = '  volumeClaimTemplates: [{ metadata: { name: data } }]\n';
+    project.write({ 'chart/templates/statefulset.yaml': CHART['templates/statefulset.yaml'] + claims }).sync();
+    project.write({ [VALUES]: { primary: { ...OFF.primary, replicaCount: 1 } } });
+    expect(await project.plan()).toMatchObject({ changes: [], held: [{ reason: 'sync-differs' }] });
   });
 });
 

@@ -16,6 +16,7 @@ import { reversalsOfTarget } from '../patches/added-values.js';
 import type { Patched } from '../patches/patched.js';
 import { raisesOf } from '../sync/going-back.js';
 import type { GitCorrection } from './git-correction.js';
+import { withLimitKept } from './kept-limit.js';
 import { refusalBeforeEditing } from './obstacles.js';
 import { wishFor } from './requests.js';
 import { startInGit } from './start.js';
@@ -63,8 +64,9 @@ export function correctInGit(
   const start = startInGit(subject, built.object, patched, stops);
   const reversals = active.flatMap((intent) => intent.reversals ?? []);
   const inGit = [start.asBuilt.source, start.patched, reversals.map(({ recovered }) => recovered)];
-  const correction = correct(target, active, start, repetitionInSource(inGit));
-  if (isHold(correction)) return correction;
+  const wanted = correct(target, active, start, repetitionInSource(inGit));
+  if (isHold(wanted)) return wanted;
+  const correction = subject.keepsLimit ? withLimitKept(wanted, subject, active) : wanted;
 
   // An edit cannot reach what only the live object has, such as a sidecar that a webhook has injected.
   const isInGit = ({ path, to }: Difference) =>

@@ -11,6 +11,8 @@ export interface Subject {
   readonly blind: readonly string[];
   /** The Helm values of ours that this run has taken out of its app's files, along with our patches. */
   readonly reopened?: readonly Reopened[];
+  /** It is a budget, and no edit was found that replaces its limit by one of the other kind. */
+  readonly keepsLimit?: boolean;
   /** The workloads in the state that its app deploys. */
   siblings(): readonly AnyObject[];
   /** Whether its app has been synced from the files as they are. */

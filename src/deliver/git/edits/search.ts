@@ -170,7 +170,7 @@ class Search {
   }
 }
 
-function workbenchFor(start: Tree, { renderer, readers }: Prover): Omit<Workbench, 'tree'> {
+export function workbenchFor(start: Tree, { renderer, readers }: Prover): Omit<Workbench, 'tree'> {
   return {
     toolbox: renderer.toolbox,
     start,

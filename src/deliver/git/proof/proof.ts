@@ -184,8 +184,8 @@ export function noWayTo({ place: { app }, path }: Request, built: Built | undefi
 
 function unwishedIn(shift: Shift, app: App, { wishes }: Prover): Shift | undefined {
   const { id, before, after } = shift;
-  if (!before || !after) return shift;
   const wish = wishes.get(keyOf(app, id));
+  if (!before || !after) return !before && wish?.isNew ? undefined : shift;
   // A new checksum in a pod template restarts the pods, so it is allowed only if the plan has a restart anyway.
   const restartsAnyway = wish && !equal(podTemplateOf(before.object), podTemplateOf(wish.desired));
   const differences = (wish ? straying(shift.differences, after.object, wish) : shift.differences).filter(

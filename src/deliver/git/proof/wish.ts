@@ -19,6 +19,8 @@ export interface Wish extends Pick<Versions, 'desired'> {
   /** The id of the object as the app builds it, which may lack the live object's namespace. */
   readonly id: string;
   readonly requests: readonly Request[];
+  /** The app does not build the object yet. */
+  readonly isNew?: boolean;
 }
 
 /** One field of a wish. */

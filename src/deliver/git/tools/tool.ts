@@ -68,6 +68,8 @@ export interface Templating<P extends Part> {
   mayBeRandom(part: P, tree: Tree, toolbox: Toolbox): Promise<boolean>;
   /** The part as it is rendered in a cluster that has these objects, where a template can look them up. */
   asUpgrade(part: P, installed: readonly AnyObject[]): P;
+  /** Guesses which values make it build a budget like this one for a workload, which the write's place names. */
+  budgetWrites(budget: AnyObject, write: Write<ObjectPlace>, workload: Built<P>, bench: Workbench): Guesses;
   /** For a field that no value sets. */
   noValueFor(app: App, path: FieldPath): Hold;
   /** What to do if a template refuses a value. */

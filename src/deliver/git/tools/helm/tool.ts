@@ -11,6 +11,7 @@ import { postRendererSlots } from '../kustomize/patch-slots.js';
 import type { Holder } from '../kustomize/setters.js';
 import { writesThrough } from '../kustomize/setters.js';
 import type { EntrySource, Installation, Tool } from '../tool.js';
+import { budgetValues } from './budget-values.js';
 import { chartIn, localChart } from './chart-address.js';
 import { isDerived } from './derived.js';
 import { isHook } from './hooks.js';
@@ -48,6 +49,7 @@ export const helmTool: Tool<HelmPart> = {
     mayBeRandom,
     asUpgrade: (part, installed) => ({ ...part, installed }),
     isDerived,
+    budgetWrites: (budget, ...inputs) => valueWrites(...inputs, ({ values }) => budgetValues(budget, values)),
     noValueFor: (app, path) => ({
       reason: 'unmapped-value',
       message: `It is deployed by ${nameOfApp(app)} from a chart in which no value was found that sets ${formatPath(path)}. Change the chart or, if it has such a value, name it under sources in trueup.yaml.`,

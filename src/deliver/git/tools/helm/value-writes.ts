@@ -27,6 +27,7 @@ export async function* valueWrites(
   write: Write<ObjectPlace>,
   { object, part }: Built<HelmPart>,
   bench: Workbench,
+  guess: (search: ValueSearch) => AsyncIterable<ValueChange> | Iterable<ValueChange> = changesFor,
 ): AsyncGenerator<Write | Hold> {
   const { app } = write.place;
   // Probing starts from the unedited values, so that all fields can share the same cached renders.
@@ -40,7 +41,7 @@ export async function* valueWrites(
     update: () => value,
   }));
 
-  for await (const change of changesFor({ write, object, part: probed, values, bench })) {
+  for await (const change of guess({ write, object, part: probed, values, bench })) {
     for (const all of companions.length > 0 ? [change, [...change, ...companions]] : [change]) {
       const writes = layerWrites(all, part, { areChosen: isUmbrellaValue(change, chart), areShared });
       yield* writes;
