@@ -1,23 +1,27 @@
 import { sumOf } from '../../core/base/collections.js';
-import { listItem } from './markdown-text.js';
+import { folded, listItem } from './markdown-text.js';
 
 /** GitHub allows 65,536 characters in a body. This budget is in bytes, and leaves room for a hidden mark. */
-const BUDGET = 60_000;
+export const PAGE_BYTES = 60_000;
 const VITAL_SHARE = 0.8;
 
 export interface Block {
   readonly text: string;
+  /** What stands for the text if the page is short of room. */
+  readonly brief?: string;
   /** How many objects or other items the text covers, to count what is left out for length. */
   readonly items: number;
 }
 
 export interface Section {
   readonly title: string;
-  /** What stands right above the blocks, such as the head of a table. */
+  /** A line above the blocks. */
   readonly lead?: string;
   readonly blocks: readonly Block[];
-  /** No blank line parts the blocks, as in a table. */
+  /** No blank line parts the blocks. */
   readonly isTight?: boolean;
+  /** The section is collapsed under its title. */
+  readonly isFolded?: boolean;
   /** The section gets its room before all others, so it is the last to be cut. */
   readonly isVital?: boolean;
 }
@@ -31,7 +35,7 @@ export function pageOf(head: readonly string[], all: readonly Section[], foot: r
   const sections = all.filter(({ blocks }) => blocks.length > 0);
   const sizeOf = ({ blocks }: Section) => sumOf(blocks, ({ text }) => bytesOf(text));
   const frames = sections.map((section) => framed(section, [], Number.MAX_SAFE_INTEGER));
-  let left = BUDGET - sumOf([...head, ...frames, ...foot], bytesOf);
+  let left = PAGE_BYTES - sumOf([...head, ...frames, ...foot], bytesOf);
   const rendered = new Map<Section, string>();
   // Each section gets an equal share of the room. The smallest go first, so that larger ones get what those leave.
   const rank = (section: Section) => sizeOf(section) - (section.isVital ? Number.MAX_SAFE_INTEGER : 0);
@@ -49,20 +53,22 @@ function bytesOf(text: string): number {
   return Buffer.byteLength(text) + 2;
 }
 
-function fitting(blocks: readonly Block[], room: number): { shown: string[]; omitted: number } {
-  const shown: string[] = [];
-  let [size, omitted] = [0, 0];
-  for (const { text, items } of blocks) {
-    if (size + bytesOf(text) > room) omitted += items;
-    else {
-      shown.push(text);
-      size += bytesOf(text);
-    }
-  }
-  return { shown, omitted };
+/** As many blocks as fit in brief, and then as many of those as fit in full. */
+export function fitting(blocks: readonly Block[], room: number): { shown: string[]; omitted: number } {
+  let left = room;
+  const take = (bytes: number) => {
+    if (bytes > left) return false;
+    left -= bytes;
+    return true;
+  };
+  const kept = blocks.filter(({ text, brief = text }) => take(bytesOf(brief)));
+  const shown = kept.map(({ text, brief = text }) => (take(bytesOf(text) - bytesOf(brief)) ? text : brief));
+  const itemsIn = (some: readonly Block[]) => sumOf(some, ({ items }) => items);
+  return { shown, omitted: itemsIn(blocks) - itemsIn(kept) };
 }
 
-function framed({ title, lead, isTight }: Section, shown: readonly string[], omitted: number): string {
+function framed({ title, lead, isTight, isFolded }: Section, shown: readonly string[], omitted: number): string {
   const note = omitted > 0 ? `\n\n_Left out for length: ${omitted} more. \`trueup plan\` lists them all._` : '';
-  return `### ${title}\n\n${[...(lead ? [lead] : []), ...shown].join(isTight ? '\n' : '\n\n')}${note}`;
+  const body = [...(lead ? [lead] : []), ...shown].join(isTight ? '\n' : '\n\n') + note;
+  return isFolded ? folded(title, body) : `### ${title}\n\n${body}`;
 }

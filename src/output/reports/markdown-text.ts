@@ -3,12 +3,23 @@ import { atMost } from '../../core/base/words.js';
 
 const MAX_LINE = 400;
 const MAX_LINES = 40;
+const MAX_SHORT = 80;
 const MAX_URL = 1000;
-const WORD_JOINER = '&#8288;';
+/** An invisible character, which parts what a forge would act on. */
+const JOINER = '\u2060';
+const WORD_JOINER = `&#${JOINER.charCodeAt(0)};`;
+const REFERENCE = /@|(?<!&)#|!(?=\d)|:(?=\S)|\bwww(?=\.)|\bGH(?=-\d)/gi;
+
+/**
+ * What acts even in code, since a forge reads it in the page's source or in a squashed commit: a closing keyword
+ * before a reference, and the start of a comment, which could pass for trueup's hidden mark.
+ */
+const ACTS_IN_CODE = /\b(clos|fix|resolv|implement|reopen)(?=(e?[sd]?|ing):?\s+(issues?\s+)?\S*[#!/-]\d)|<(?=!--)/gi;
 
 function clipped(text: string, length = MAX_LINE): string {
   const safe = printable(text.slice(0, length + 1));
-  return safe.length > length ? `${safe.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : safe;
+  const short = safe.length > length ? `${safe.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : safe;
+  return short.replace(ACTS_IN_CODE, (start) => `${start.slice(0, 1)}${JOINER}${start.slice(1)}`);
 }
 
 function fenceFor(text: string, least: number): string {
@@ -16,19 +27,27 @@ function fenceFor(text: string, least: number): string {
 }
 
 export function code(text: string): string {
-  const safe = clipped(text);
+  // Two fences with nothing between them would be one, and pair with a later fence.
+  const safe = clipped(text) || '""';
   const [fence, padding] = [fenceFor(safe, 1), safe.includes('`') ? ' ' : ''];
   return fence + padding + safe + padding + fence;
+}
+
+/** A value within a line of text. */
+export function shortCode(text: string): string {
+  return code(clipped(text, MAX_SHORT));
 }
 
 /** Running text, in which nothing is markup, a link, a mention or a reference to an issue. */
 export function prose(text: string): string {
   return clipped(text, 2 * MAX_LINE)
     .replace(/[\\`*_[\]<>&|~$]|^[-+=/]|(?<=^\d+)[.)]/g, (character) => `&#${character.charCodeAt(0)};`)
-    .replace(
-      /@|(?<!&)#|!(?=\d)|:(?=\S)|\bwww(?=\.)|\bGH(?=-\d)/gi,
-      (start) => `${start === '#' ? '&#35;' : start}${WORD_JOINER}`,
-    );
+    .replace(REFERENCE, (start) => `${start === '#' ? '&#35;' : start}${WORD_JOINER}`);
+}
+
+/** Text for a title, where a forge reads no markup, but does act on mentions and references. */
+export function titleText(text: string, length: number): string {
+  return clipped(text.replace(REFERENCE, `$&${JOINER}`), length);
 }
 
 export function codeBlock(language: string, lines: readonly string[]): string {
@@ -58,5 +77,6 @@ export function link(text: string, url: string): string {
   const address = URL.parse(url);
   if (!address || !/^https?:$/.test(address.protocol) || address.href.length > MAX_URL) return prose(text);
   const encode = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
-  return `[${prose(text)}](${address.origin}${(address.pathname + address.search + address.hash).replace(/[()[\]\\`|]/g, encode)})`;
+  const withoutLogin = address.origin + address.pathname + address.search + address.hash;
+  return `[${prose(text)}](${withoutLogin.replace(/[()\\`]/g, encode)})`;
 }

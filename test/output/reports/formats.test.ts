@@ -105,13 +105,15 @@ describe('Markdown', () => {
       shop().state(database('a', { replicas: 1, containers: CONTAINERS }), database('b', { containers: CONTAINERS })),
       'markdown',
     );
-    expect(markdown.match(/^(#|(- )?\*\*).*/gm)).toEqual([
+    expect(markdown.match(/^(#|(- (⚠️ )?)?\*\*).*/gm)).toEqual([
       '## trueup plan for `prod`',
       '**6 changes · 4 pod restarts · 4 volumes protected (40 GiB)**',
+      '### What goes down',
+      '- ⚠️ **1 database**, while the only replica restarts: `StatefulSet/default/a`',
+      '### What it does',
+      '- ⚠️ **New major version** on `StatefulSet/default/a` and `StatefulSet/default/b`: `containers[agent].image` from `1.0` to `2.0` (agent)',
+      '- **4 PersistentVolumes**: `spec.persistentVolumeReclaimPolicy` from `Delete` to `Retain` (retain)',
       '### Risks',
-      '### Changes',
-      '- **2 StatefulSets**: restarts 4 pods (overlay; `agent`)',
-      '- **4 PersistentVolumes**: restarts nothing (overlay; `retain`)',
       '### Partly evaluated',
       '### Warnings',
     ]);
@@ -128,7 +130,7 @@ describe('Markdown', () => {
     const markdown = await planAs(shop().state(fleet, boundClaim('bound')), 'markdown');
     expect(markdown.length).toBeLessThan(65_536);
     const omitted = [...markdown.matchAll(/Left out for length: (\d+) more/g)].map(([, amount]) => Number(amount));
-    const shown = [/^- `.*\(overlay; /gm, /^- `StatefulSet.*Helm release/gm, /^- `PersistentVolumeClaim/gm].map(
+    const shown = [/^- `spec\..* on `/gm, /^- `StatefulSet.*Helm release/gm, /^- `PersistentVolumeClaim/gm].map(
       (entry) => markdown.match(entry).length,
     );
     expect(shown.map((amount, i) => amount + omitted[i])).toEqual([751, 750, 1500]);
@@ -163,7 +165,7 @@ describe('text from the cluster stays text', () => {
   it('in Markdown, outside code', async () => {
     const outsideCode = (await planAs(hostile(), 'markdown'))
       .replace(/^( *`{3,})\w+\n[\s\S]*?\n\1$/gm, '')
-      .replace(/`[^`\n]+`/g, '');
+      .replace(/(`+)(?!`).*?(?<!`)\1(?!`)/g, '');
     expect(outsideCode).toContain('img src');
     expect(outsideCode).not.toMatch(/<img|\]\(|@team|`|^ *\//m);
   });

@@ -4,6 +4,7 @@ import { mounting } from '../../support/operators.ts';
 import { agent, CONTAINERS, retain } from '../../support/policies.ts';
 import { listOf, newProject } from '../../support/project.ts';
 import { edited } from '../../support/sync.ts';
+import { deployment } from './workloads.ts';
 
 const markdownOf = async (project) => (await project.succeed('plan', '--format=markdown')).stdout;
 
@@ -11,7 +12,7 @@ it('names a volume by its claim', async () => {
   const project = newProject()
     .state(database('orders', { namespace: 'shop' }))
     .policies(retain());
-  expect(await markdownOf(project)).toContain('- `shop/data-orders-2 on PersistentVolume/');
+  expect(await markdownOf(project)).toContain('`shop/data-orders-2 on PersistentVolume/');
 });
 
 it('names every database that goes down, and cuts other things first', async () => {
@@ -19,18 +20,12 @@ it('names every database that goes down, and cuts other things first', async () 
   const containersOf = (name) => ({ ...CONTAINERS, agent: `registry.example.com/${name}:1.0` });
   const state = names.map((name) => statefulSet(name, { replicas: 1, containers: containersOf(name) }));
   const markdown = await markdownOf(newProject().state(state).policies(agent()));
-  const [risks, changes] = markdown.split('### Changes');
+  const [risks, changes] = markdown.split('### What it does');
   expect(new Set(risks.match(/db-\d+/g))).toEqual(new Set(names));
   expect(changes).toContain('Left out for length');
   expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);
 });
 
-function deployment(name, spec, podSpec) {
-  const { selector, template } = statefulSet(name, { containers: CONTAINERS, podSpec }).spec;
-  const { replicas = 1 } = spec;
-  const status = { replicas, readyReplicas: replicas, updatedReplicas: replicas };
-  return resource('apps/v1', 'Deployment', name, { spec: { selector, template, ...spec }, status });
-}
 const rolling = (maxSurge, maxUnavailable) => ({ strategy: { rollingUpdate: { maxSurge, maxUnavailable } } });
 const RECREATE = { strategy: { type: 'Recreate' } };
 
@@ -48,7 +43,7 @@ it.each([
   const volumes = accessMode && [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
   const claim = resource('v1', 'PersistentVolumeClaim', 'data', { spec: { accessModes: [accessMode] } });
   const project = newProject()
-    .state(deployment('web', spec, { volumes }), accessMode ? claim : [])
+    .state(deployment('web', spec, { containers: CONTAINERS, podSpec: { volumes } }), accessMode ? claim : [])
     .policies(agent(), retain());
   const [change] = (await project.plan()).changes;
   expect(change.risks.filter((risk) => risk.includes('down'))).toEqual(
@@ -58,9 +53,12 @@ it.each([
 
 it('names the databases that go down before the other workloads', async () => {
   const project = newProject()
-    .state(deployment('api', RECREATE), statefulSet('orders', { replicas: 1, containers: CONTAINERS }))
+    .state(
+      deployment('api', RECREATE, { containers: CONTAINERS }),
+      statefulSet('orders', { replicas: 1, containers: CONTAINERS }),
+    )
     .policies(agent());
-  expect((await markdownOf(project)).match(/(?<=⚠️ `)\w+/g)).toEqual(['StatefulSet', 'Deployment']);
+  expect((await markdownOf(project)).match(/(?<=^- ⚠️ \*\*1 .*: `)\w+/gm)).toEqual(['StatefulSet', 'Deployment']);
 });
 
 it.each([
@@ -97,7 +95,8 @@ it('does not say that a custom resource restarts nothing', async () => {
       match: { kinds: ['Cache.example.com'] },
     });
   const markdown = await markdownOf(project);
-  expect(markdown).toContain('may restart pods');
+  expect(markdown).toContain('Its operator decides whether pods restart');
+  expect(markdown).toContain('**Nothing goes down**, as far as trueup can tell. See the risks.');
   expect(markdown).not.toMatch(/restarts nothing|no restarts/);
 });
 
