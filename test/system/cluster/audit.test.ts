@@ -18,8 +18,8 @@ it('from a neglected estate: audit, synth and merge leave nothing for a policy t
 
   expect(await audit('--write')).toEqual([
     ...['delete-volume data-orders-0', 'delete-volume data-orders-1'],
-    ...['one-node orders', 'one-node api', 'one-node web'],
-    ...['blocking-budget orders', 'no-budget api', 'no-budget web'],
+    ...['one-node orders', 'one-node api', 'one-node mail', 'one-node web'],
+    ...['blocking-budget orders', 'no-budget api', 'no-budget mail', 'no-budget web'],
     'no-priority orders, by hand',
   ]);
   await project.succeed('snapshot');
@@ -27,11 +27,13 @@ it('from a neglected estate: audit, synth and merge leave nothing for a policy t
   await project.deliver();
   await nodes.settle('shop');
   expect(await audit('--live')).toEqual(['no-priority orders, by hand']);
+  const budgets = cluster.list('poddisruptionbudgets', 'shop').map(({ metadata }) => metadata.name);
+  expect(budgets).toEqual(['api-deployment', 'mail-pdb', 'orders', 'web-deployment']);
 
   for (const node of ['a1', 'b1', 'c1']) {
     expect(await nodes.drain(node, 'shop')).toEqual([]);
     expect(nodes.mirror.list('Pod', 'shop').filter((pod) => isReady(pod) && pod.spec.nodeName !== node)).toHaveLength(
-      6,
+      8,
     );
     cluster.kubectl(['uncordon', node]);
   }

@@ -74,8 +74,26 @@ spec:
             requests: { cpu: 100m, memory: 128Mi }
 `;
 
+/** A chart whose budget is switched off. */
+const MAIL_CHART = {
+  'Chart.yaml': 'apiVersion: v2\nname: mail\nversion: 1.0.0\n',
+  'values.yaml': 'pdb:\n  create: false\ntopologySpreadConstraints: []\n',
+  'templates/deployment.yaml': `${deployment('mail')}      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints: {{- toYaml . | nindent 8 }}
+      {{- end }}
+`,
+  'templates/budget.yaml': `{{- if .Values.pdb.create }}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: { name: mail-pdb }
+spec: { selector: { matchLabels: { app: mail } }, maxUnavailable: 1 }
+{{- end }}
+`,
+};
+
 export const APPS = {
   orders: ORDERS_CHART,
+  mail: MAIL_CHART,
   web: { 'web.yaml': deployment('web'), 'kustomization.yaml': 'resources:\n  - web.yaml\n' },
   api: { 'api.yaml': deployment('api') },
 };
@@ -84,10 +102,11 @@ export const APPS = {
 export async function deployNeglected({ cluster, controller, nodes }, project, names) {
   await nodes.addNode({ name: 'a1', labels: { [ZONE]: 'a' } });
   for (const name of names) project.write(inFolder(`apps/${name}`, APPS[name]));
-  if (isFlux) project.write({ 'releases/orders.yaml': controller.releaseOf('orders', 'shop') });
+  const released = names.filter((name) => isFlux && 'Chart.yaml' in APPS[name]);
+  for (const name of released) project.write({ [`releases/${name}/release.yaml`]: controller.releaseOf(name, 'shop') });
   project.commit();
   for (const name of names)
-    controller.deploy(project, name, 'shop', isFlux && name === 'orders' ? { path: 'releases' } : {});
+    controller.deploy(project, name, 'shop', released.includes(name) ? { path: `releases/${name}` } : {});
   await controller.settle(project);
   await eventually(() => cluster.get('pod', 'orders-1', 'shop'));
   await nodes.settle('shop');
