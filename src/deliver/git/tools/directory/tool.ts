@@ -6,7 +6,7 @@ import { withoutSecrets } from '../../build/objects.js';
 import { BuildFailure } from '../../build/programs.js';
 import type { Toolbox } from '../../build/toolbox.js';
 import type { Tree } from '../../repository/tree.js';
-import { amendmentFor } from '../kustomize/operations.js';
+import { patchRewriteFor } from '../kustomize/operations.js';
 import { overrideSlots } from '../kustomize/patch-slots.js';
 import type { Part, Rendered, Tool } from '../tool.js';
 import { definitionWrites } from './definition-writes.js';
@@ -29,7 +29,7 @@ export function directoryPart(
 export const directoryTool: Tool<DirectoryPart> = {
   render,
   sourceWrites: (write, built, { tree }) => definitionWrites(write, built, tree),
-  patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, amendmentFor(write, built)),
+  patchWrites: (write, built) => overrideSlots(built.object, built.part.overrides, patchRewriteFor(write, built)),
   markers: [],
   entryPart({ repository, artifact, file, folder, isMarked }) {
     if (file) return directoryPart([file]);

@@ -6,7 +6,7 @@ import { nameOfApp } from '../../apps/app.js';
 import { notRendered } from '../../apps/not-found.js';
 import { partAt } from '../../apps/place.js';
 import { platformOf } from '../../apps/platform.js';
-import { amendmentFor } from '../kustomize/operations.js';
+import { patchRewriteFor } from '../kustomize/operations.js';
 import { postRendererSlots } from '../kustomize/patch-slots.js';
 import type { Holder } from '../kustomize/setters.js';
 import { writesThrough } from '../kustomize/setters.js';
@@ -34,7 +34,7 @@ export const helmTool: Tool<HelmPart> = {
     // Where environments share the declaration of a release, one environment's values are a patch of that.
     if (!write.isPatch) for await (const next of valueWrites(write, built, bench)) if (!isHold(next)) yield next;
     if (postRenderers && !built.part.postRendersHooks && isHook(built.object)) yield UNREACHABLE_HOOK;
-    else yield* postRendererSlots(built.object, postRenderers?.place, amendmentFor(write, built));
+    else yield* postRendererSlots(built.object, postRenderers?.place, patchRewriteFor(write, built));
   },
 
   markers: ['Chart.yaml'],

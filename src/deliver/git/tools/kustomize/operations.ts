@@ -18,10 +18,10 @@ function pointerTo(location: Location): string {
 }
 
 /** Gives the text of our patch with one more write. `indent` is that of the text's lines after the first. */
-export type Amendment = (text: string, indent?: string) => string;
+export type PatchRewrite = (text: string, indent?: string) => string;
 
 /** Adds to a JSON patch the operations that carry out a write to a built object. */
-export function amendmentFor(write: Write, { object, unfilled }: Built): Amendment {
+export function patchRewriteFor(write: Write, { object, unfilled }: Built): PatchRewrite {
   const { at } = write.place;
   // A patch runs before Flux fills in variables, and a variable may stand for a whole list.
   const patched = locate(unfilled, at) ? unfilled : object;

@@ -12,7 +12,7 @@ import { isOwnPatch, isOwnTransformer, PATCH_KEY, VACANT } from '../../repositor
 import type { Tree } from '../../repository/tree.js';
 import type { Built } from '../tool.js';
 import { kustomizationIn } from './kustomization.js';
-import type { Amendment } from './operations.js';
+import type { PatchRewrite } from './operations.js';
 import type { KustomizePart } from './part.js';
 
 /**
@@ -33,22 +33,22 @@ function targetsFor({ kind, metadata: { namespace } }: AnyObject, name: string):
   return targets.map(onOneLine);
 }
 
-function amongPatches(target: JsonObject, amend: Amendment): Update {
+function amongPatches(target: JsonObject, rewrite: PatchRewrite): Update {
   return (value) => {
     const patches = listAt(value);
     const index = patches.findIndex((entry) => isOwnPatch(entry) && equal(mapAt(entry, 'target'), target));
-    if (index < 0) return [...patches, { target, patch: amend(VACANT) }];
-    return along([index, 'patch'], (text) => amend(String(text)))(patches);
+    if (index < 0) return [...patches, { target, patch: rewrite(VACANT) }];
+    return along([index, 'patch'], (text) => rewrite(String(text)))(patches);
   };
 }
 
-function amongTransformers(target: JsonObject, amend: Amendment): Update {
+function amongTransformers(target: JsonObject, rewrite: PatchRewrite): Update {
   const metadata = onOneLine({ name: safeName(`${target.kind}-${target.name}`.toLowerCase()) });
   const head = writeKubernetesYaml({ apiVersion: 'builtin', kind: 'PatchTransformer', metadata, target }) + PATCH_KEY;
   return (value) => {
     const transformers = listAt(value);
     const index = transformers.findIndex((entry) => isOwnTransformer(entry) && entry.startsWith(head));
-    return along([index < 0 ? transformers.length : index], (text) => amend(String(text ?? head + VACANT), '  '))(
+    return along([index < 0 ? transformers.length : index], (text) => rewrite(String(text ?? head + VACANT), '  '))(
       transformers,
     );
   };
@@ -71,7 +71,7 @@ function ownKustomizationOf({ artifact, folder, kustomizations }: KustomizePart,
 /** The places for our patch: the app's own kustomization or, if other apps read that too, the app's declaration. */
 export function kustomizeSlots(
   { object, part, file: definedIn }: Built<KustomizePart>,
-  amend: Amendment,
+  rewrite: PatchRewrite,
   tree: Tree,
 ): Write[] {
   const file = ownKustomizationOf(part, definedIn);
@@ -86,30 +86,30 @@ export function kustomizeSlots(
   const isInUse = (target: JsonObject) => ownPatches.some((entry) => equal(mapAt(entry, 'target'), target));
   const patches = targetsFor(object, bareName)
     .sort((a, b) => Number(isInUse(b)) - Number(isInUse(a)))
-    .map((target) => amongPatches(target, amend));
+    .map((target) => amongPatches(target, rewrite));
   return [
     ...writesAt(within(own, 'patches'), patches),
     ...writesAt(within(part.overrides.at(-1)?.place, 'patches'), patches),
     // Only a transformer runs after `images`, `replicas`, `replacements` and the common labels and annotations.
     ...writesAt(
       within(own, 'transformers'),
-      targetsFor(object, name).map((target) => amongTransformers(target, amend)),
+      targetsFor(object, name).map((target) => amongTransformers(target, rewrite)),
     ),
   ];
 }
 
 /** The place for our patch if an app's folder has no kustomization: the `patches` of its declaration. */
-export function overrideSlots(object: AnyObject, overrides: readonly Placed[], amend: Amendment): Write[] {
-  const patches = targetsFor(object, object.metadata.name).map((target) => amongPatches(target, amend));
+export function overrideSlots(object: AnyObject, overrides: readonly Placed[], rewrite: PatchRewrite): Write[] {
+  const patches = targetsFor(object, object.metadata.name).map((target) => amongPatches(target, rewrite));
   return writesAt(within(overrides.at(-1)?.place, 'patches'), patches);
 }
 
 /** The place for our patch in a Helm release: a post-renderer after those that it has. */
-export function postRendererSlots(object: AnyObject, place: Place | undefined, amend: Amendment): Write[] {
+export function postRendererSlots(object: AnyObject, place: Place | undefined, rewrite: PatchRewrite): Write[] {
   const amongRenderers = (target: JsonObject) => (value: unknown) => {
     const renderers = listAt(value);
     const index = renderers.findLastIndex((renderer) => listAt(renderer, 'kustomize', 'patches').some(isOwnPatch));
-    const update = along(['kustomize', 'patches'], amongPatches(target, amend));
+    const update = along(['kustomize', 'patches'], amongPatches(target, rewrite));
     return along([index < 0 ? renderers.length : index], update)(renderers);
   };
   return writesAt(place, targetsFor(object, object.metadata.name).slice(0, -1).map(amongRenderers));

@@ -7,7 +7,7 @@ import type { Artifact } from '../../repository/artifact.js';
 import type { Tree } from '../../repository/tree.js';
 import type { Tool } from '../tool.js';
 import { inputsOf, KUSTOMIZATION_NAMES, mapIn, readKustomization } from './kustomization.js';
-import { amendmentFor } from './operations.js';
+import { patchRewriteFor } from './operations.js';
 import type { KustomizePart } from './part.js';
 import { kustomizeSlots } from './patch-slots.js';
 import { renderKustomize } from './render.js';
@@ -31,7 +31,7 @@ export function kustomizePart(
 export const kustomizeTool: Tool<KustomizePart> = {
   render: renderKustomize,
   sourceWrites: (write, built, { tree }) => writesThrough(holdersOf(built.part, tree), write, built, tree),
-  patchWrites: (write, built, { tree }) => kustomizeSlots(built, amendmentFor(write, built), tree),
+  patchWrites: (write, built, { tree }) => kustomizeSlots(built, patchRewriteFor(write, built), tree),
   markers: KUSTOMIZATION_NAMES,
   entryPart({ artifact, tree, path, file, folder }) {
     const own =
