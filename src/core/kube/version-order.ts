@@ -1,3 +1,4 @@
+import { memoized } from '../base/collections.js';
 import { parseImage } from './image.js';
 
 /** How a new version compares with the old. `unknown` is for two that have no order, such as `latest` and `16.4`. */
@@ -84,7 +85,7 @@ export function orderOfVersions(from: string, to: string): Order {
   return (builds.find(({ step }) => step !== 0)?.step ?? 0) < 0 ? 'older' : 'not-older';
 }
 
-function versionsIn(tag: string): TagVersion[] {
+const versionsIn = memoized((tag: string): readonly TagVersion[] => {
   const text = tag
     .toLowerCase()
     .replace(COMMIT, '')
@@ -98,7 +99,7 @@ function versionsIn(tag: string): TagVersion[] {
     versions.push({ word, numbers, isBuild: versions.length > 0 && !isLeading && BUILD_WORD.test(word) });
   }
   return versions;
-}
+});
 
 function counterpartOf(
   version: TagVersion,

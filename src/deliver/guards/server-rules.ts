@@ -1,3 +1,4 @@
+import { lazy } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { formatViolation } from '../../core/base/json-schema.js';
 import { suggest } from '../../core/base/words.js';
@@ -105,8 +106,9 @@ function unknownFieldFault(before: AnyObject, path: FieldPath): string | undefin
 function schemaFault(before: AnyObject, after: AnyObject, path: FieldPath): string | undefined {
   const schema = schemaAt(kindOf(before), path);
   if (!schema) return undefined;
-  const [old, found] = [before, after].map((object) => faultsOf(schema, getField(object, path)));
-  const violation = found?.find((fault) => !old?.some((other) => equal(other, fault)));
+  const faultsIn = (object: AnyObject) => faultsOf(schema, getField(object, path));
+  const old = lazy(() => faultsIn(before));
+  const violation = faultsIn(after).find((fault) => !old().some((other) => equal(other, fault)));
   return violation && `${formatViolation({ ...violation, location: [formatPath(path), ...violation.location] })}.`;
 }
 

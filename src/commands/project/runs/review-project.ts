@@ -61,7 +61,8 @@ export function checkOutputIsShipped(site: Site, { repository }: Project): void 
 export function checkIsCommitted(project: Project, cluster: string, files: readonly string[]): void {
   // Output that is written elsewhere is only a preview, and is never committed.
   if (project.options.out !== undefined || !isInside(project.out, project.top)) return;
-  const paths = files.map((file) => portableRelative(project.top, join(project.out, cluster, file)));
+  const folder = portableRelative(project.top, join(project.out, cluster));
+  const paths = files.map((file) => `${folder}/${file}`);
   const ignored = firstIgnored(project.top, paths);
   if (!ignored) return;
   throw new InputError({
