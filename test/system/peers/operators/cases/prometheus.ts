@@ -16,6 +16,8 @@ import {
   upgrades,
 } from './common.ts';
 
+const STORAGE = { storage: { volumeClaimTemplate: { spec: claimOf('10Gi') } } };
+
 function subjectOf(kind, name, volume, repository, [old, next], spec, ...more) {
   const unrolled = { restarts: 0, stays: true, note: /restarts no pod/ };
   return {
@@ -42,7 +44,7 @@ function subjectOf(kind, name, volume, repository, [old, next], spec, ...more) {
       grows(
         [0, 1].map((i) => `${name}-db-${volume}-${name}-db-${i}`),
         undefined,
-        { spec: { storage: { volumeClaimTemplate: { spec: claimOf('10Gi') } } } },
+        { spec: STORAGE },
       ),
       tolerates('tolerations', {
         ...unrolled,
@@ -64,7 +66,8 @@ export const prometheus = subjectOf(
   'db',
   'quay.io/prometheus/prometheus',
   ['v3.5.0', 'v3.6.0'],
-  {},
+  // Without a claim, a restart would lose its data and be held.
+  STORAGE,
   upgrades('thanos-sidecar', `${THANOS}:v0.39.1`, 'thanos.version', { spec: SIDECAR }),
   upgrades('thanos-sidecar', 'example.com/thanos:v0.39.1', ['thanos.image', 'thanos.version'], {
     spec: { thanos: { ...SIDECAR.thanos, image: 'example.com/thanos:v0.39.0' } },
