@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { application, appliedBy, editsBy, gitOpsProject } from '../../support/gitops.ts';
+import { application, appliedBy, editsBy, gitOpsProject, scripted } from '../../support/gitops.ts';
 import { agent, agentImageOf, DEDICATED, MAINTENANCE, podSpecOf, SPOT, tolerate } from '../../support/policies.ts';
 import { helmTemplate } from './lab/builds.ts';
 
@@ -250,4 +250,18 @@ it('a key that an undo had to leave goes once the base has been undone too', asy
   await project.policies().succeed('undo', spot.name);
   expect(project.read(STAGING)).toBe('site: staging\n');
   expect(await project.check()).toBe(0);
+});
+
+it("an undo puts a removed line back into the chart's own values, where it was", async () => {
+  const app = application('staging', { path: 'chart', helm: { valueFiles: [`../${STAGING}`] } });
+  const project = gitOpsProject({
+    'chart/Chart.yaml': { apiVersion: 'v2', name: 'db', version: '1.0.0' },
+    'chart/values.yaml': { ...DEFAULTS, resources: { limits: { memory: '1Gi', cpu: '500m' } } },
+    'chart/templates/db.yaml': TEMPLATE.replace(/resources: .*/, 'resources: {{ toJson .Values.resources }}'),
+    [STAGING]: 'site: staging\n',
+    ...scripted('no-limit', 'delete pod.containers[0].resources.limits.cpu;'),
+  });
+  project.state(app, appliedBy(app, helmTemplate(project, 'staging', 'chart', [`--values=${STAGING}`])));
+  // This also undoes the edit, and expects the old bytes.
+  expect(await editsBy(project)).toEqual({ 'chart/values.yaml': ['-    cpu: 500m'] });
 });

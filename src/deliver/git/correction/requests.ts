@@ -68,6 +68,7 @@ export function wishFor(
       mappings: entry?.values,
       companions,
       added: reversals.find((one) => one.added && touches([one], path))?.added,
+      editedIn: reversals.find((one) => one.file && touches([one], path))?.file,
     };
   });
   return { app, id, desired, requests };

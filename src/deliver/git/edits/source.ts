@@ -29,7 +29,8 @@ export const homeEditor: Editor = {
 async function* undoingFirst(write: Write, bench: Workbench): AsyncGenerator<Offer> {
   const { added } = write;
   const file = added && resolve(bench.toolbox.repository.root, added.file);
-  if (!added || !file || bench.tree.documents(file)[added.document] == null) return yield* offers(write, bench);
+  if (!added || !file || bench.tree.documents(file)[added.document] == null)
+    return yield* editedFileFirst(write, bench);
   const [place, remove] = [{ file, document: added.document, at: [] }, withoutAdditions(added.additions)];
   yield offerOf({ place, update: remove }, bench);
   for await (const offer of offers(write, bench)) {
@@ -38,6 +39,17 @@ async function* undoingFirst(write: Write, bench: Workbench): AsyncGenerator<Off
       yield { edit: { ...place, update: (value) => remove(along(edit.at, edit.update)(value)) } };
     yield offer;
   }
+}
+
+/** A line that a policy has removed goes back into its file, although another layer of values would build the same. */
+async function* editedFileFirst(write: Write, bench: Workbench): AsyncGenerator<Offer> {
+  if (!write.editedIn) return yield* offers(write, bench);
+  const file = resolve(bench.toolbox.repository.root, write.editedIn);
+  const elsewhere: Offer[] = [];
+  for await (const offer of offers(write, bench))
+    if (!isHold(offer) && offer.edit?.file === file) yield offer;
+    else elsewhere.push(offer);
+  yield* elsewhere;
 }
 
 async function* offers(write: Write, bench: Workbench): AsyncGenerator<Offer> {

@@ -23,6 +23,8 @@ export interface Write<P extends Place = Place> {
   readonly companions?: Readonly<JsonObject>;
   /** For an undo: what the policy's edit has added. */
   readonly added?: AddedLines;
+  /** For an undo of an edit that has added nothing: its file, relative to the project. */
+  readonly editedIn?: string;
   /** Where a Helm value of ours set the field, until this run took it out. */
   readonly home?: AddedLines;
 }
