@@ -115,6 +115,9 @@ export function sketchOf<Kind extends SketchedKind>(kind: Kind, object: AnyObjec
 }
 
 function sparingIn(marks: Readonly<Record<string, string | undefined>>): Labels | undefined {
-  const found = SPARING.filter(([key, value]) => marks[key]?.includes(value));
+  const found = SPARING.flatMap(([key, parts]) => {
+    const present = parts.filter((part) => marks[key]?.includes(part));
+    return present.length > 0 ? [[key, present.join()]] : [];
+  });
   return found.length > 0 ? Object.fromEntries(found) : undefined;
 }

@@ -71,3 +71,8 @@ export function annotate(
 export function hasHookAnnotation(object: AnyObject): boolean {
   return HOOK_ANNOTATIONS.some((key) => annotationOf(object, key));
 }
+
+/** A snapshot has only the key of this annotation, but `keep` is its one value. */
+export function isKeptByHelm(live: AnyObject): boolean {
+  return annotationOf(live, 'helm.sh/resource-policy') !== undefined;
+}

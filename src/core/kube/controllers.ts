@@ -23,8 +23,8 @@ export interface ControllerTraits {
   /** The annotation that asks it to look at an app again. */
   readonly refreshAnnotation: string;
   readonly hookAnnotation?: string;
-  /** The annotations, each with a part of its value, that keep it from pruning an object. */
-  readonly sparing: Readonly<Record<string, string>>;
+  /** The annotations, each with the parts of its value, that keep it from deleting an object. */
+  readonly sparing: Readonly<Record<string, readonly string[]>>;
   /** Its ConfigMap that names fields to ignore in all apps. `group` is that of an API which shows it to be installed. */
   readonly configMap?: { readonly name: string; readonly group: string; rulesIn(data: unknown): IgnoreRule[] };
   /**
@@ -67,7 +67,7 @@ export const ARGO_CD = {
   openAnnotations: /^argocd\.argoproj\.io\/(tracking-id|sync-options|compare-options|hook)$/,
   refreshAnnotation: 'argocd.argoproj.io/refresh',
   hookAnnotation: 'argocd.argoproj.io/hook',
-  sparing: { 'argocd.argoproj.io/sync-options': 'Prune=false' },
+  sparing: { 'argocd.argoproj.io/sync-options': ['Prune=false', 'Delete=false'] },
   configMap: { name: 'argocd-cm', group: 'argoproj.io', rulesIn: ignoreRulesIn },
   steadyStatus: {
     'Application.argoproj.io': ({ resources, history, sync, sourceHydrator, ...status }) => ({
@@ -121,7 +121,7 @@ export const FLUX = {
   managers: /^kustomize-controller$/,
   openAnnotations: /^kustomize\.toolkit\.fluxcd\.io\//,
   refreshAnnotation: 'reconcile.fluxcd.io/requestedAt',
-  sparing: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled', 'helm.sh/resource-policy': 'keep' },
+  sparing: { 'kustomize.toolkit.fluxcd.io/prune': ['disabled'], 'helm.sh/resource-policy': ['keep'] },
   steadyStatus: {
     'Kustomization.kustomize.toolkit.fluxcd.io': ({ inventory, history }) => ({
       inventory,

@@ -60,6 +60,8 @@ export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
 
   /** A chart's `lookup` finds the live objects, so it can keep a password that it once made up. */
   readonly rendersInCluster?: boolean;
+  /** Whether such a chart has not been upgraded since its install, at which `lookup` found nothing. */
+  isNewlyInstalled?(app: AnyObject): boolean;
   /** It may apply as `kubectl apply` does, and then leaves a copy of its manifest on the object. */
   readonly writesLastApplied?: boolean;
   /** The fields of an object that a sync leaves as they are. */
@@ -68,6 +70,8 @@ export interface AppKind extends Pick<AppRef, 'kind' | 'title'> {
   prunes(app: AnyObject, live: AnyObject): boolean;
   /** Whether a sync that someone starts by hand deletes it, if they ask for pruning. */
   prunesIfAsked?(live: AnyObject): boolean;
+  /** Whether this object is deleted when its app is. */
+  takesAlong(app: AnyObject, live: AnyObject): boolean;
   /** The app's own list of its objects, without hooks. */
   resourcesOf(app: AnyObject): ListedResource[];
   /** How to make the controller apply all of an app again, where "sync the app" would not do that. */

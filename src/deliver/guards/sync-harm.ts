@@ -2,6 +2,7 @@ import { standInFor } from '../../cluster/operators/stand-in.js';
 import type { Operated } from '../../cluster/store/operated.js';
 import { replicasOf } from '../../cluster/store/rollout.js';
 import { describeMove, keepsData, versionMoves } from '../../cluster/store/version-moves.js';
+import { isEmpty } from '../../core/base/json.js';
 import { count } from '../../core/base/words.js';
 import { REDACTED } from '../../core/kube/annotations.js';
 import { configReferencesOf } from '../../core/kube/config-references.js';
@@ -20,6 +21,7 @@ import {
   mountedClaimsOf,
   podTemplateOf,
 } from '../../core/kube/workloads.js';
+import { mapAt } from '../../core/yaml/location.js';
 import { immutabilityFault } from './server-rules.js';
 
 /** What a sync would do to an object that no policy has asked for, and that the guards would refuse of a policy. */
@@ -28,8 +30,8 @@ export interface SyncHarm {
   readonly deed: string;
   /** The fields that do it. Empty if the harm is to the object as a whole, or if their values must not be shown. */
   readonly differences: readonly Difference[];
-  /** What to do, if neither a commit of the live value nor a sync is enough. */
-  readonly remedy?: string;
+  /** What to do, if neither a commit of the live value nor a sync is enough. `resync` says how to have the app synced. */
+  remedy?(resync: string): string;
 }
 
 /** Judges the differences that come with a sync, besides the planned ones. One that Git has made has the cause `commit`. */
@@ -57,30 +59,45 @@ export function harmOfSync(
       (isDestructive(difference.path, difference.to ?? '') ? `let Kubernetes delete the data of ${id}` : undefined);
     if (deed) return { deed, differences: [difference] };
     if (!mayBeRefused || !immutabilityFault(live, difference)) continue;
-    const recreation = isKind(live, 'StatefulSet')
-      ? ' or, if Git is right, delete the StatefulSet with --cascade=orphan, which keeps its pods and claims, and have it made anew'
-      : '';
+    const recreation = (resync: string) =>
+      isKind(live, 'StatefulSet')
+        ? ` or, if Git is right, delete the StatefulSet with --cascade=orphan, which keeps its pods and claims, and ${resync}`
+        : '';
     return {
       deed: `fail, since the API server refuses that change of ${id}`,
       differences: [difference],
-      remedy: `First commit what the cluster has${recreation}.`,
+      remedy: (resync) => `First commit what the cluster has${recreation(resync)}.`,
     };
   }
   return undefined;
 }
 
-/** Judges an object that a sync deletes, since it has left Git. `others` are the objects that stay. */
+/** An object that a sync deletes. */
+export interface Deletion {
+  /** As the state has it or, failing that, as Git had it. If neither does, its `spec` is empty. */
+  readonly object: AnyObject;
+  /** Set if an operator's resource has volumes, or may have. */
+  readonly hasOperatedData: boolean;
+  /** The app or the set of apps that has left Git, if the object only goes with that. */
+  readonly along?: AnyObject;
+}
+
+/** Judges what a sync deletes, since it has left Git. `others` are the objects that stay. */
 export function harmOfPruning(
-  live: AnyObject,
+  { object: live, hasOperatedData, along }: Deletion,
   others: readonly AnyObject[],
-  operated?: Operated,
 ): SyncHarm | undefined {
-  const deleting = (why: string) => ({ deed: `delete ${idOf(live)}, which has left Git and ${why}`, differences: [] });
+  const subject = along
+    ? `${idOf(along)}, which has left Git, and with it ${idOf(live)}, which`
+    : `${idOf(live)}, which has left Git and`;
+  const deleting = (why: string) => ({ deed: `delete ${subject} ${why}`, differences: [] });
+  if (isEmpty(mapAt(live, 'spec')) && (hasOperatedData || isKind(live, 'StatefulSet')))
+    return deleting('may keep data');
   const hasData = live.kind.startsWith('PersistentVolume') || claimVolumesOf(live).length > 0;
-  if (hasData || operated?.parts.some(keepsData)) return deleting('keeps data');
+  if (hasData || hasOperatedData) return deleting('keeps data');
   if (isKind(live, 'Namespace')) return deleting('takes all that is in it along');
   const user = others.find((other) => isUsedBy(live, other));
-  const remedy = `First put it back into Git, or copy it under another name and commit that name.`;
+  const remedy = () => 'First put it back into Git, or copy it under another name and commit that name.';
   return user && { ...deleting(`is still used by ${idOf(user)}`), remedy };
 }
 

@@ -18,7 +18,7 @@ export const ORIGIN_KINDS = [...FILTERS.keys()];
 /** An app, or a source that apps read, with only its owner, its locations and its versions. */
 export function factsOf(object: KubeObject): KubeObject {
   const { apiVersion, kind, metadata } = object;
-  const { spec = {}, status } = mapAt(FILTERS.get(kindOf(object))?.(object));
+  const { spec = {}, status, finalizers } = mapAt(FILTERS.get(kindOf(object))?.(object));
   const annotations = pick(metadata.annotations, ANNOTATIONS);
   const facts: JsonObject = {
     apiVersion,
@@ -26,6 +26,7 @@ export function factsOf(object: KubeObject): KubeObject {
     metadata: {
       ...pick(metadata, ['name', 'namespace', 'uid', 'labels', 'ownerReferences']),
       annotations: isEmpty(annotations) ? undefined : annotations,
+      finalizers: isEmpty(finalizers) ? undefined : finalizers,
     },
     spec,
     status,

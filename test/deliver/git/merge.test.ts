@@ -244,6 +244,106 @@ describe('an object that has left Git', () => {
   });
 });
 
+describe('an app that has left Git', () => {
+  const CHILD = 'apps/shop/orders.yaml';
+  const FINALIZER = { finalizers: ['resources-finalizer.argocd.argoproj.io/background'] };
+  const SET = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'ApplicationSet',
+    metadata: { name: 'all', namespace: 'argocd' },
+  };
+  const argo = (metadata, rest = {}) =>
+    application('orders', { path: 'orders' }, { namespace: 'orders', metadata, ...rest });
+  const flux = (spec) => kustomization('orders', { path: 'orders', targetNamespace: 'orders', ...spec });
+  const release = (spec) => ({
+    apiVersion: 'helm.toolkit.fluxcd.io/v2',
+    kind: 'HelmRelease',
+    metadata: { name: 'orders', namespace: 'orders' },
+    spec: { chart: { spec: { chart: 'orders' } }, ...spec },
+  });
+  const listing = (group, kind) => ({
+    status: { resources: [{ group, version: 'v1', kind, namespace: 'orders', name: 'one' }] },
+  });
+  const database = (annotations = {}) => {
+    const [object] = readKubernetesYaml(databaseWithClaimYaml('16.1'));
+    return { ...object, metadata: { name: 'orders', annotations } };
+  };
+
+  /** The shop has deployed `declared`, which is or makes the app of `objects`. */
+  function dropping(app, objects, declared = app) {
+    const inCluster = () => [declared === app ? [] : app, appliedBy(app, objects)];
+    const files = { ...FILES, [CHILD]: JSON.stringify(declared) };
+    return shop(inCluster, { files, spec: PRUNING }).write({ [CHILD]: '# gone\n' });
+  }
+  const ofSet = { ...FINALIZER, ownerReferences: [{ ...SET, metadata: undefined, name: 'all', controller: true }] };
+
+  it.each(
+    [
+      ['an Application with a finalizer', argo(FINALIZER), [database()]],
+      ['an ApplicationSet', argo(ofSet), [database()], SET],
+      ['a Kustomization that prunes', flux(), [database()]],
+      ['a Kustomization that deletes', flux({ prune: false, deletionPolicy: 'Delete' }), [database()]],
+      ['a HelmRelease', release(), [database()]],
+    ].map(([name, ...rest]) => [name, rest]),
+  )('holds the edit if %s takes a database along', async (_, parts) => {
+    expect(messagesOf(await planOf(dropping(...parts)))).toMatch(
+      /^sync-differs: .*, which has left Git, and with it StatefulSet\/orders\/orders, which keeps data/,
+    );
+  });
+
+  it.each([
+    ['', 'PersistentVolumeClaim'],
+    ['postgresql.cnpg.io', 'Cluster'],
+  ])('holds it for a $1 that only its own list has', async (group, kind) => {
+    const plan = await planOf(dropping(argo(FINALIZER, listing(group, kind)), []));
+    expect(messagesOf(plan)).toMatch(new RegExp(`with it ${kind}\\S*/orders/one, which .*keeps? data`));
+  });
+
+  it.each([
+    ['an Application has no finalizer', argo(), {}],
+    ['Argo CD has to spare it', argo(FINALIZER), { 'argocd.argoproj.io/sync-options': 'Delete=false' }],
+    ['a Kustomization orphans it', flux({ deletionPolicy: 'Orphan' }), {}],
+    ['a Kustomization does not prune', flux({ prune: false }), {}],
+    ['a HelmRelease is suspended', release({ suspend: true }), {}],
+    ['Helm keeps it', release(), { 'helm.sh/resource-policy': 'keep' }],
+  ])('leaves the database if %s', async (_, app, annotations) => {
+    expect(await planOf(dropping(app, [database(annotations)]))).toMatchObject({
+      held: [],
+      syncChanges: [{ object: { kind: app.kind }, fate: 'deleted' }],
+    });
+  });
+
+  it('lists the harmless objects that go with it', async () => {
+    expect(await planOf(dropping(argo(FINALIZER), readKubernetesYaml(databaseYaml('web'))))).toMatchObject({
+      held: [],
+      syncChanges: [{ object: { kind: 'Application' } }, { object: { name: 'web' }, fate: 'deleted' }],
+    });
+  });
+});
+
+it.each([
+  [
+    'the same folder',
+    'apps/shop',
+    [expect.stringMatching(/^Another cluster .* through clusters\/dev\/kustomization.yaml/)],
+  ],
+  ['a folder of its own', 'apps/elsewhere', []],
+])('tells of a cluster without a snapshot if it shares a declaration that names %s', async (_, path, notes) => {
+  const root = kustomization('root', { path: 'clusters/prod' });
+  const app = kustomization('shop', { path: 'apps/shop', targetNamespace: 'shop' });
+  const patch = JSON.stringify([{ op: 'replace', path: '/spec/path', value: 'apps/shop' }]);
+  const project = gitOpsProject({
+    ...FILES,
+    'clusters/base/shop.yaml': { ...app, spec: { ...app.spec, path } },
+    'clusters/base/kustomization.yaml': { resources: ['shop.yaml'] },
+    'clusters/prod/kustomization.yaml': { resources: ['../base'], patches: [{ patch, target: { name: 'shop' } }] },
+    'clusters/dev/kustomization.yaml': { resources: ['../base'] },
+  }).policies(LABEL);
+  const objects = appliedBy(app, Object.values(FILES).flatMap(readKubernetesYaml));
+  project.write({ 'export.json': listOf(root, appliedBy(root, [app]), gitRepository(), objects) });
+  expect(await planOf(project)).toMatchObject({ changes: [{ status: 'new' }], syncNotes: notes });
+});
+
 describe('hidden text of a workload', () => {
   const files = { ...FILES, [DB]: FILES[DB].replace('env: [', 'env: [{ name: DB_PASSWORD, value: first-quince }, ') };
   const [SYNC, BEFORE, AFTER] = ['10', '09', '11'].map((hour) => `2026-01-05T${hour}:00:00Z`);

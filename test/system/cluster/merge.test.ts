@@ -1,4 +1,5 @@
 import { beforeAll, expect, it } from 'vitest';
+import { application, databaseYaml, kustomization } from '../../support/gitops.ts';
 import { MAINTENANCE, podSpecOf, reasonsOf, tolerate } from '../../support/policies.ts';
 import { databaseChart } from './lab/estate.ts';
 import { changedFields, eventually, inFolder, isFlux, useLab } from './lab/index.ts';
@@ -175,6 +176,123 @@ it.each([
   const isReplaced = password() !== before;
   expect(isReplaced).toBe(!(isFlux && what === 'it'));
   expect(reasonsOf(plan)).toEqual(isReplaced ? { [name]: 'sync-differs' } : {});
+});
+
+const claimIn = (namespace) => ({
+  apiVersion: 'v1',
+  kind: 'PersistentVolumeClaim',
+  metadata: { name: 'backups', namespace },
+  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+});
+
+it('counts the restart for a checksum of a made-up key, and holds nothing for it', async () => {
+  const files = chart();
+  const hashing = `checksum/token-secret: {{ include (print .Template.BasePath "/secret.yaml") . | sha256sum }}`;
+  const project = await deployed('hashed', {
+    ...files,
+    'templates/secret.yaml': files['templates/secret.yaml'].replace('password: {{ $old.password', 'key: {{ $old.key'),
+    [TEMPLATE]: files[TEMPLATE].replace('annotations: { ', `$&${hashing}, `),
+  });
+  const checksum = () => cluster.get('statefulset', 'hashed', 'hashed').spec.template.metadata.annotations;
+  const restarts = [];
+  for (const team of ['data', 'storage']) {
+    project.policies({ ...LABEL, set: { 'metadata.labels.team': team } });
+    const [before, { held, syncChanges }] = [checksum(), await planned(project)];
+    await project.synth();
+    await synced(project, 'hashed');
+    restarts.push(checksum()['checksum/token-secret'] !== before['checksum/token-secret']);
+    expect([held, syncChanges.some((one) => one.restarts > 0)]).toEqual([[], restarts.at(-1)]);
+  }
+  expect(restarts).toEqual([true, !isFlux]);
+});
+
+it.runIf(isFlux)('holds a release whose chart refuses an upgrade without its password, as Flux does', async () => {
+  const refusal = '{{ if and .Release.IsUpgrade (not .Values.password) }}{{ fail "Give the password" }}{{ end }}';
+  const project = (await deployed('strict', { ...chart(), 'templates/NOTES.txt': refusal })).policies(LABEL);
+  expect(reasonsOf(await planned(project))).toEqual({ strict: 'sync-differs' });
+  project.commit();
+  await controller.fetch(project);
+  await eventually(() =>
+    expect(JSON.stringify(cluster.get('helmrelease', 'strict', 'strict').status)).toContain('Give the password'),
+  );
+});
+
+/** Does what a hold says to have an app applied again. */
+async function resync(project, name, message) {
+  if (isFlux) cluster.run('flux', /run flux (.*)\./.exec(message)[1].split(' '));
+  else cluster.patch('applications.argoproj.io', name, 'argocd', { operation: { sync: {} } });
+  await settled(project, name);
+}
+
+it('lets the edit through once the app has been synced, as its hold says', async () => {
+  const project = (await deployed('resynced', chart({ password: 'chosen' }))).policies(LABEL);
+  cluster.kubectl(['scale', 'statefulset/resynced', '--replicas=5', '--namespace=resynced']);
+  const [{ message }] = (await planned(project)).held;
+  await resync(project, 'resynced', message);
+  expect(cluster.get('statefulset', 'resynced', 'resynced').spec.replicas).toBe(1);
+  expect(await planned(project)).toMatchObject({ held: [], syncChanges: [], changes: [{ status: 'new' }] });
+});
+
+it('lets the edit through once a StatefulSet has been made anew, as its hold says, and keeps its pod', async () => {
+  const project = (await deployed('remade', chart({ password: 'chosen' }))).policies(LABEL);
+  const uids = () => cluster.list('pods,pvc', 'remade').map(({ metadata }) => metadata.uid);
+  await eventually(() => expect(uids()).toHaveLength(2));
+  const before = uids();
+  const file = `apps/remade/${TEMPLATE}`;
+  project.write({ [file]: project.read(file).replace('storage: 1024Mi', 'storage: 2Gi') }).commit();
+  const [{ message }] = (await planned(project)).held;
+  expect(message).toContain('--cascade=orphan');
+
+  cluster.kubectl(['delete', 'statefulset/remade', '--cascade=orphan', '--namespace=remade']);
+  if (isFlux) await controller.fetch(project);
+  await resync(project, 'remade', message);
+  const [claim] = cluster.get('statefulset', 'remade', 'remade').spec.volumeClaimTemplates;
+  expect([claim.spec.resources.requests.storage, uids()]).toEqual(['2Gi', before]);
+  expect(await planned(project)).toMatchObject({ held: [], changes: [{ status: 'new' }] });
+});
+
+it.each([
+  ['takes', true],
+  ['leaves', false],
+])('holds the edit only if an app that has left Git %s its claim', async (verb, cascades) => {
+  const [name, child] = [`parent-${verb}`, `child-${verb}`];
+  const project = (await lab.project(name)).policies(LABEL);
+  const declared = isFlux
+    ? kustomization(child, { path: 'child', prune: cascades })
+    : application(
+        child,
+        { repoURL: project.repoURL, path: 'child' },
+        {
+          namespace: name,
+          metadata: { finalizers: cascades ? ['resources-finalizer.argocd.argoproj.io'] : undefined },
+        },
+      );
+  if (!isFlux) Object.assign(declared.spec, { project: 'default', syncPolicy: { automated: {} } });
+  const file = `apps/${name}/child.yaml`;
+  const database = databaseYaml().replace('metadata:\n', `$&  namespace: ${name}\n`);
+  project.write({ [file]: declared, [`apps/${name}/db.yaml`]: database, 'child/claim.yaml': claimIn(name) }).commit();
+  const pruning = { spec: { prune: true }, syncPolicy: { automated: { prune: true } } };
+  controller.deploy(project, name, isFlux ? undefined : name, pruning);
+  await eventually(() => cluster.get('pvc', 'backups', name));
+  await controller.settle(project);
+
+  const { held } = await planned(project.write({ [file]: null }));
+  expect(held).toMatchObject(cascades ? [{ message: expect.stringContaining('with it PersistentVolumeClaim') }] : []);
+  project.commit();
+  await controller.settle(project);
+  await eventually(() => expect(controller.apps(project)).toHaveLength(1));
+  await eventually(() => expect(cluster.list('pvc', name)).toHaveLength(cascades ? 0 : 1));
+});
+
+it.skipIf(isFlux)('only notes a claim that has left an app which does not prune, and the merge leaves it', async () => {
+  const project = await deployed('kept', { ...chart({ password: 'chosen' }), 'templates/claim.yaml': claimIn('kept') });
+  expect(await planned(project.write({ 'apps/kept/templates/claim.yaml': null }).policies(LABEL))).toMatchObject({
+    held: [],
+    syncNotes: expect.arrayContaining([expect.stringContaining('with pruning may delete PersistentVolumeClaim')]),
+  });
+  await project.synth();
+  await synced(project, 'kept');
+  expect(cluster.get('pvc', 'backups', 'kept').metadata.deletionTimestamp).toBeUndefined();
 });
 
 it('has nothing to say of an autoscaler, admission and ignored differences, before the merge or after', async () => {

@@ -13,7 +13,14 @@ import { automation, recreation } from './hazards.js';
 import { argoOrigin } from './origin.js';
 import { applicationSet } from './sets/application-set.js';
 import { APPLICATION, ARGO_TRACKING_ID, argoSourcesOf, SYNC_OPTIONS, unlessInCluster } from './spec.js';
-import { awaitsPruning, ignoredByArgo, isPrunable, isPrunedByArgo, repositoriesThatSync } from './sync-policy.js';
+import {
+  awaitsPruning,
+  ignoredByArgo,
+  isDeletedWithApplication,
+  isPrunable,
+  isPrunedByArgo,
+  repositoriesThatSync,
+} from './sync-policy.js';
 
 const sourcesOf = (app: AnyObject | undefined) => argoSourcesOf(app).map(({ source }) => source);
 const remoteOf = (app: AnyObject) => unlessInCluster(valueAt(app, ['spec', 'destination']));
@@ -67,6 +74,7 @@ export const application: AppKind = {
   ignoredIn: ignoredByArgo,
   prunes: isPrunedByArgo,
   prunesIfAsked: isPrunable,
+  takesAlong: isDeletedWithApplication,
   resourcesOf: (app) => resourcesOf(app).filter(({ isHook }) => !isHook),
   isLeftBehind: awaitsPruning,
   syncsOnAnyCommitOf: repositoriesThatSync,

@@ -14,7 +14,7 @@ export const argocd: Controller = {
   appKinds: [application],
   syncKind: application,
   facts: ARGO_FACTS,
-  factAnnotations: [ARGO_TRACKING_ID, IMAGE_UPDATER_LIST],
+  factAnnotations: [ARGO_TRACKING_ID, SYNC_OPTIONS, IMAGE_UPDATER_LIST],
   tracking,
   manifests: {
     annotations: {

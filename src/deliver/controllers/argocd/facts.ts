@@ -6,7 +6,7 @@ import { leaveOut, noting, only, urlsWithoutLogin, urlWithoutLogin } from '../fa
 import { withPatchedKeys } from '../patch-facts.js';
 import { INLINE_KEYS, inlineKeysIn } from './inline-keys.js';
 import { APPLICATION, APPLICATION_SET } from './spec.js';
-import { repositoriesThatSync } from './sync-policy.js';
+import { cascadingFinalizersOf, repositoriesThatSync } from './sync-policy.js';
 
 const helmOptions = only('releaseName namespace kubeVersion apiVersions skipSchemaValidation ignoreMissingValueFiles', {
   valueFiles: urlsWithoutLogin,
@@ -50,6 +50,10 @@ function statusOf(app: AnyObject): unknown {
 }
 
 export const ARGO_FACTS: Record<string, FactFilter> = {
-  [APPLICATION]: (app) => ({ spec: spec(valueAt(app, ['spec'])), status: statusOf(app as AnyObject) }),
+  [APPLICATION]: (app) => ({
+    finalizers: cascadingFinalizersOf(app),
+    spec: spec(valueAt(app, ['spec'])),
+    status: statusOf(app as AnyObject),
+  }),
   [APPLICATION_SET]: only('', { spec: only('goTemplate') }),
 };

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../core/base/json.js';
 import { isObject, stepsOfPointer } from '../../../core/base/json.js';
-import { annotationOf } from '../../../core/kube/annotations.js';
+import { annotationOf, isKeptByHelm } from '../../../core/kube/annotations.js';
 import { ARGO_CD } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import type { IgnoreRule } from '../../../core/kube/ignored-differences.js';
@@ -53,6 +53,18 @@ export function isPrunable(live: AnyObject): boolean {
 
 export function isPrunedByArgo(app: AnyObject, live: AnyObject): boolean {
   return isPrunable(live) && isAutomated(app) && valueAt(app, ['spec', 'syncPolicy', 'automated', 'prune']) === true;
+}
+
+/** The finalizer may end in `/foreground` or `/background`. */
+export function cascadingFinalizersOf(app: unknown): string[] {
+  return listAt<string>(app, 'metadata', 'finalizers').filter((one) =>
+    String(one).startsWith('resources-finalizer.argocd.argoproj.io'),
+  );
+}
+
+export function isDeletedWithApplication(app: AnyObject, live: AnyObject): boolean {
+  const isSpared = annotationOf(live, SYNC_OPTIONS)?.includes('Delete=false') || isKeptByHelm(live);
+  return cascadingFinalizersOf(app).length > 0 && !isSpared;
 }
 
 /** An object that has left Git keeps its tracking id until a sync prunes it. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Store } from '../../../cluster/store/store.js';
-import { annotationOf } from '../../../core/kube/annotations.js';
+import { annotationOf, isKeptByHelm } from '../../../core/kube/annotations.js';
 import { FLUX } from '../../../core/kube/controllers.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
@@ -13,7 +13,7 @@ import { asFluxSends } from './go-types.js';
 import { helmReleaseOrigin } from './helm-release-origin.js';
 import { HELM_RELEASE, KUSTOMIZATION, KUSTOMIZE_PREFIX } from './kinds.js';
 import { fluxKustomizationOrigin } from './kustomization-origin.js';
-import { ignoredByFlux, inventoryRefsOf, isKeptByHelm, isPrunedByKustomization } from './sync-policy.js';
+import { ignoredByFlux, inventoryRefsOf, isDeletedWithKustomization, isPrunedByKustomization } from './sync-policy.js';
 
 const SKIPS = [
   { key: 'ssa', value: 'IfNotPresent' },
@@ -46,6 +46,7 @@ export const kustomization: AppKind = {
   asSent: asFluxSends,
   ignoredIn: ignoredByFlux,
   prunes: isPrunedByKustomization,
+  takesAlong: (app, live) => !isSuspended(app) && isDeletedWithKustomization(app, live),
   syncedAt: (app) => lastRunOf(app, 'firstReconciled', 'lastReconciledStatus', 'ReconciliationSucceeded'),
   inertiaOf(live, built) {
     const skip = SKIPS.find(({ key, value }) =>
@@ -76,9 +77,14 @@ export const helmRelease: AppKind = {
   syncedAt: (app) => lastRunOf(app, 'lastDeployed', 'status', 'deployed'),
   inertiaOf: (_live, built) => hookInertiaOf(built),
   rendersInCluster: true,
+  isNewlyInstalled(app) {
+    const [first, last] = ['firstDeployed', 'lastDeployed'].map((key) => timeAt(app, 'status', 'history', 0, key));
+    return first !== undefined && first === last;
+  },
   // Without `--force`, Flux finds the release up to date and leaves a change by hand alone.
   resyncAdvice: ({ name, namespace }) => `run flux reconcile helmrelease ${name} -n ${namespace} --force`,
   prunes: (_app, live) => !isKeptByHelm(live),
+  takesAlong: (app, live) => !isSuspended(app) && !isKeptByHelm(live),
   isLeftBehind: (_app, live) => isKeptByHelm(live),
 };
 
@@ -95,7 +101,7 @@ function fluxKind(kind: string, prefix: string) {
       release: textAt(app, 'spec', 'releaseName'),
     }),
     resourcesOf: inventoryRefsOf,
-    isSuspended: (app) => valueAt(app, ['spec', 'suspend']) === true,
+    isSuspended,
   } satisfies Partial<AppKind>;
 }
 
@@ -116,4 +122,8 @@ function inventoryOf(kustomization: AnyObject): string[] | undefined {
 function lastRunOf(app: AnyObject, timeKey: string, resultKey: string, success: string): number | undefined {
   const last = valueAt(app, ['status', 'history', 0]);
   return (textAt(last, resultKey) ?? success) === success ? timeAt(last, timeKey) : undefined;
+}
+
+function isSuspended(app: AnyObject): boolean {
+  return valueAt(app, ['spec', 'suspend']) === true;
 }

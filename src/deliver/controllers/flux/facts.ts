@@ -13,6 +13,7 @@ export const FLUX_FACTS: Record<string, FactFilter> = {
       only('sourceRef path targetNamespace namePrefix nameSuffix images ignoreMissingComponents suspend kubeConfig', {
         components: urlsWithoutLogin,
         patches: leaveOut,
+        deletionPolicy: String,
         prune: (prune) => prune === true || undefined,
         ignore: only('paths', { target: only('group version kind name namespace labelSelector annotationSelector') }),
         postBuild: leaveOut,

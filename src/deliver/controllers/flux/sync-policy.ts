@@ -1,9 +1,8 @@
 import { stepsOfPointer } from '../../../core/base/json.js';
-import { annotationOf } from '../../../core/kube/annotations.js';
 import type { AnyObject, ObjectRef } from '../../../core/kube/identity.js';
 import { groupOf } from '../../../core/kube/kinds.js';
 import { isSelectedBy } from '../../../core/kube/selector.js';
-import { listAt, valueAt } from '../../../core/yaml/location.js';
+import { listAt, textAt, valueAt } from '../../../core/yaml/location.js';
 import type { IgnoredFields } from '../ignored-fields.js';
 import { isUnderPattern } from '../ignored-fields.js';
 import { fluxMarkOn } from './hazards.js';
@@ -40,9 +39,10 @@ export function isPrunedByKustomization(app: AnyObject, live: AnyObject): boolea
   return valueAt(app, ['spec', 'prune']) === true && !fluxMarkOn(live, 'prune', 'disabled');
 }
 
-/** A snapshot has only the key of this annotation, but `keep` is its one value. */
-export function isKeptByHelm(live: AnyObject): boolean {
-  return annotationOf(live, 'helm.sh/resource-policy') !== undefined;
+export function isDeletedWithKustomization(app: AnyObject, live: AnyObject): boolean {
+  const policy = textAt(app, 'spec', 'deletionPolicy') ?? 'MirrorPrune';
+  const deletes = policy === 'MirrorPrune' ? valueAt(app, ['spec', 'prune']) === true : policy !== 'Orphan';
+  return deletes && !fluxMarkOn(live, 'prune', 'disabled');
 }
 
 /** An entry's id is `namespace_name_group_kind`, with `__` for a colon in the name. */

@@ -51,7 +51,7 @@ export class AppObjects {
   }
 
   /** The workloads in the state that an app deploys. */
-  workloadsOf({ ref }: App): AnyObject[] {
+  workloadsOf({ ref }: Pick<App, 'ref'>): AnyObject[] {
     return ref ? this.siblingsOf({ type: 'git', app: ref }) : [];
   }
 

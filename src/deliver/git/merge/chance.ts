@@ -4,6 +4,7 @@ import type { Difference } from '../../../core/kube/diff.js';
 import { formatPath } from '../../../core/kube/field-path.js';
 import type { AnyObject } from '../../../core/kube/identity.js';
 import { idOf, isKind } from '../../../core/kube/identity.js';
+import { touches } from '../../../core/plan/change.js';
 import { mapAt } from '../../../core/yaml/location.js';
 import { appKindOf } from '../../controllers/catalog.js';
 import type { SyncHarm } from '../../guards/sync-harm.js';
@@ -11,7 +12,7 @@ import type { App } from '../apps/app.js';
 import type { Renderer } from '../build/renderer.js';
 import { noiseOf } from '../proof/proof.js';
 import type { Shift } from '../proof/shifts.js';
-import { shiftsBetween } from '../proof/shifts.js';
+import { differencesIn, isDerivedIn, shiftsBetween } from '../proof/shifts.js';
 import type { Tree } from '../repository/tree.js';
 
 /** What a chart makes up anew with each render. */
@@ -19,6 +20,8 @@ export interface Chance {
   readonly shifts: readonly Shift[];
   /** Those that a sync really sends anew. A chart that can look up the old values may keep some. */
   readonly renewed: readonly Shift[];
+  /** Some of those are checksums that change only with the first upgrade, if at all. */
+  readonly hasFirstChecksums?: boolean;
   /** The chart refuses an upgrade, as some do without their password. So it is not known to keep any value. */
   readonly isUpgradeRefused?: boolean;
 }
@@ -47,9 +50,26 @@ export async function chanceIn(app: App, tree: Tree, renderer: Renderer): Promis
     if (first.failures.length + second.failures.length > 0) continue;
     // An upgrade deletes what a chart renders only while it is missing, and the next one makes it up anew.
     const deleted = shifts.filter(({ id }) => !first.objects.has(id));
-    return { shifts, renewed: [...shiftsBetween(first, second), ...deleted] };
+    const renewed = [...shiftsBetween(first, second), ...deleted];
+    const checksums =
+      app.ref?.facts && appKindOf(app.ref).isNewlyInstalled?.(app.ref.facts) ? checksumsIn(shifts, renewed) : [];
+    return { shifts, renewed: [...renewed, ...checksums], hasFirstChecksums: checksums.length > 0 };
   }
   return { shifts, renewed: shifts, isUpgradeRefused: true };
+}
+
+/**
+ * To hash its Secret, a chart renders that a second time. At the install this makes up another password, so the checksum
+ * changes once, when an upgrade finds the real one.
+ */
+function checksumsIn(shifts: readonly Shift[], renewed: readonly Shift[]): Shift[] {
+  return shifts.flatMap((shift) => {
+    const { id, after } = shift;
+    const differences = shift.differences.filter(
+      (one) => after && isDerivedIn(after, one) && !touches(differencesIn(renewed, id), one.path),
+    );
+    return differences.length > 0 ? { ...shift, differences } : [];
+  });
 }
 
 function hasOnlyCertificates(object: AnyObject): boolean {
@@ -72,7 +92,7 @@ export function harmOfRenewing(
     deed: `replace ${keys} of ${idOf(secret)}, which its chart makes up anew with each render${orFail}`,
     differences: [],
     // Once the chart is given a Secret, it no longer builds its own, and a sync may prune that.
-    remedy:
+    remedy: () =>
       'First copy that Secret under another name, and commit values that give the chart the copy as its existing Secret.',
   };
 }

@@ -18,7 +18,7 @@ import type { AppSync, SideChange } from '../../side-change.js';
 import { MADE_UP, wholeChange } from '../../side-change.js';
 import { nameOfApp } from '../apps/app.js';
 import { builtFor } from '../build/renderer.js';
-import { differencesIn, isHookRun } from '../proof/shifts.js';
+import { differencesIn, isDerivedIn, isHookRun } from '../proof/shifts.js';
 import { ignoredIn, objectInertiaOf } from '../sync/inertia.js';
 import type { Built } from '../tools/tool.js';
 import type { Caused, Evidence } from './causes.js';
@@ -32,7 +32,7 @@ import { unmetIn } from './unmet.js';
 
 /** All that a sync of the app changes besides what is planned, object by object, and what the plan has to say of it. */
 export function effectsOf(comparison: Comparison): Pick<AppSync, 'sideChanges' | 'notes'> {
-  const { app, build, packed } = comparison;
+  const { app, build, packed, chance } = comparison;
   const built = [...build.objects.values()];
   const { deleted, possible } = pruningOf(comparison);
   const changes = [...built.flatMap((one) => changeOfBuilt(one, comparison) ?? []), ...deleted];
@@ -40,6 +40,11 @@ export function effectsOf(comparison: Comparison): Pick<AppSync, 'sideChanges' |
   const notes = [
     ...possible.map(({ deed }) => `A sync of ${nameOfApp(app)} with pruning may ${deed}.`),
     ...built.flatMap(({ object }) => autoscalingNote(object, comparison) ?? []),
+    ...(chance.hasFirstChecksums
+      ? [
+          `The first upgrade of ${nameOfApp(app)} may change the checksums of what its chart has made up, so the plan counts their restarts.`,
+        ]
+      : []),
     ...(packed && !equal(changes, sideChanges)
       ? [`${packed.why} So the plan leaves those changes out. ${packed.advice}`]
       : []),
@@ -125,6 +130,12 @@ function changeOfBuilt(built: Built, comparison: Comparison): SideChange | undef
   if (differences.length === 0) return undefined;
 
   const operated = objects.cluster.store.operated.of(live);
-  const harm = harmOfSync(live, differences, operated);
+  // A checksum may be named after a Secret. What the chart makes up in that Secret is judged there.
+  const checksums = random.filter((one) => isDerivedIn(built, one));
+  const harm = harmOfSync(
+    live,
+    differences.filter(({ path }) => !touches(checksums, path)),
+    operated,
+  );
   return { object: live, fate: 'changed', differences, planned: planned?.desired ?? live, operated, harm };
 }

@@ -37,7 +37,7 @@ export function harmHold(app: App, sideChanges: readonly SideChange[]): Hold | u
         ? `First commit what the cluster has or, if Git is right, ${resyncAdviceOf(app)}.`
         : // Hidden values cannot be compared, so only a sync shows that Git and the cluster agree again.
           `First make sure that Git has the value that is in use, and ${resyncAdviceOf(app)}.`;
-  const message = `An edit makes ${nameOfApp(app)} sync, and that would also ${deed}${values.length > 0 ? `: ${listOf(values)}` : ''}. ${remedy ?? usual}`;
+  const message = `An edit makes ${nameOfApp(app)} sync, and that would also ${deed}${values.length > 0 ? `: ${listOf(values)}` : ''}. ${remedy?.(resyncAdviceOf(app)) ?? usual}`;
   return { reason: 'sync-differs', message };
 }
 

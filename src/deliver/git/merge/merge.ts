@@ -27,6 +27,7 @@ import { effectsOf, evidenceOn } from './compare.js';
 import type { Comparison } from './comparison.js';
 import { harmHold, ignoredHold, misbuiltHold, unbuiltHold } from './holds.js';
 import { commitFieldsOf } from './next-commit.js';
+import { otherClustersNote } from './other-clusters.js';
 import { compilePacked, unpackedHold, withUnpackedTold } from './packed.js';
 
 /** What the check of a merge makes of the deliveries. */
@@ -96,12 +97,12 @@ export async function checkMerge(
         top: renderer.repository.top,
         deliveryTo: (live) => byLive.get(live),
       };
-      return { comparison, causes, unedited };
+      return { comparison, causes, unedited, elsewhere: await otherClustersNote(app, found.tree, workshop) };
     }),
   );
 
   const holds = new Map<Target, Refusal>();
-  for (const { comparison, causes, unedited } of checked) {
+  for (const { comparison, causes, unedited, elsewhere } of checked) {
     const { app, build, isPastWhole, packed } = comparison;
     const isWhole = build.failures.length === 0;
     const { sideChanges, notes } = effectsOf(comparison);
@@ -109,7 +110,7 @@ export async function checkMerge(
     const sync: AppSync = {
       app: nameOfApp(app),
       sideChanges,
-      notes,
+      notes: elsewhere ? [...notes, elsewhere] : notes,
       objects,
       isSuspended: suspensionOf(app) !== undefined,
     };

@@ -25,7 +25,7 @@ export function shiftsBetween(from: Build, to: Build): Shift[] {
 }
 
 export function differencesIn(shifts: readonly Shift[], id: string): readonly Difference[] {
-  return shifts.find((shift) => shift.id === id)?.differences ?? [];
+  return shifts.flatMap((shift) => (shift.id === id ? shift.differences : []));
 }
 
 /** Whether a difference between two versions of an object is one of its chart's checksums or version labels. */

@@ -1,5 +1,5 @@
 import { mapValues } from '../../../../core/base/json.js';
-import { annotationOf } from '../../../../core/kube/annotations.js';
+import { isKeptByHelm } from '../../../../core/kube/annotations.js';
 import { type AnyObject, isKind } from '../../../../core/kube/identity.js';
 import { mapAt } from '../../../../core/yaml/location.js';
 import type { Rewrite } from './actions.js';
@@ -25,7 +25,7 @@ export function withLookups(chart: Chart, objects: readonly AnyObject[]): Chart 
 
 /** Whether an object stays in the cluster although an upgrade no longer renders it. */
 export function outlivesUpgrade(object: AnyObject): boolean {
-  return annotationOf(object, 'helm.sh/resource-policy') === 'keep' || isHook(object);
+  return isKeptByHelm(object) || isHook(object);
 }
 
 /** The copy of the chart is written to disk, so it gets the keys of a Secret or ConfigMap, and no more of any object. */
