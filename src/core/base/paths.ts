@@ -1,7 +1,13 @@
 import { isAbsolute, relative, sep } from 'node:path';
 
+/** A backslash, or a step that is empty, `.` or `..`. */
+const UNTIDY = /\\|(^|\/)\.{0,2}(\/|$)/;
+
 /** A relative path with `/` on every system, since it ends up in files that are committed. */
 export function portableRelative(from: string, to: string): string {
+  // A run asks this of thousands of files, most of which plainly lie in the folder.
+  const rest = from && to.startsWith(`${from}/`) ? to.slice(from.length + 1) : '';
+  if (!UNTIDY.test(rest)) return rest;
   return relative(from, to).replaceAll(sep, '/') || '.';
 }
 

@@ -1,4 +1,4 @@
-import { unique } from '../../core/base/collections.js';
+import { perObject, unique } from '../../core/base/collections.js';
 import { isHold } from '../../core/plan/plan.js';
 import type { Attempt, Refusal } from '../delivery.js';
 import type { Stops } from '../stops.js';
@@ -18,7 +18,7 @@ import { removalOf } from './patches/added-values.js';
 import { wishesToKeep } from './patches/patched.js';
 import { vacating } from './patches/patched-files.js';
 import type { Snag, Stripped } from './patches/snags.js';
-import { aroundSnags } from './patches/snags.js';
+import { aroundSnags, strip } from './patches/snags.js';
 import type { Attempted, Outlook } from './patches/value-notes.js';
 import { outlooksOf } from './patches/value-notes.js';
 import type { WatchedObject } from './patches/watch.js';
@@ -38,6 +38,10 @@ export interface InGit extends Proved {
   readonly outlooks: readonly Outlook[];
 }
 
+const stripPatches = perObject((workshop: Workshop) =>
+  strip(workshop.patchedFiles, (file) => vacating(file, workshop.renderer.repository.tree), workshop),
+);
+
 const UNRENEWABLE =
   'They no longer fit it, so the app does not build. Take a snapshot that has every object that they correct or, if one is gone, remove its patch.';
 
@@ -49,12 +53,13 @@ const UNRENEWABLE =
 export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<InGit> {
   const { renderer, readers, patchedFiles, unjudgedFiles } = workshop;
   const disk = renderer.repository.tree;
-  const watches = await watchValues(workshop);
+  // As a rule no value is outdated, so the builds without our patches need not wait for those without our values.
+  const [watches, withoutPatches] = await Promise.all([watchValues(workshop), stripPatches(workshop)]);
   const outdated = new Map(watches.map((one) => [one.subject, outdatedOf(one)]));
   const removals = [...outdated.values()].flat().map(({ lines }) => removalOf(lines, disk));
   const files = unique([...patchedFiles, ...removals.map(({ file }) => file)]);
   const editsOf = (file: string) => [...vacating(file, disk), ...removals.filter((one) => one.file === file)];
-  const { result, frozen } = await aroundSnags<Proved>(files, editsOf, workshop, async (stripped) => {
+  const attempt = async (stripped: Stripped) => {
     const { vacated } = stripped;
     // Once a patch breaks its build, only the state can tell what it was for.
     const unrenewable = [...stripped.patched]
@@ -66,7 +71,9 @@ export async function attemptInGit(workshop: Workshop, stops: Stops): Promise<In
       reopened: outdated.get(subject)?.filter(({ lines }) => vacated.includes(removalOf(lines, disk).file)),
     }));
     return attemptOn(stripped, { ...workshop, subjects }, watches, stops);
-  });
+  };
+  const first = removals.length === 0 ? withoutPatches : undefined;
+  const { result, frozen } = await aroundSnags<Proved>(files, editsOf, workshop, attempt, first);
   const outlooks = await outlooksOf(result, workshop, stops);
   return { ...result, tree: await withoutEmptiedFiles(result.tree, workshop), frozen, watches, outlooks };
 }

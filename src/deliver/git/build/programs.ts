@@ -43,6 +43,7 @@ export class Programs {
 
   /** Asks for the versions, which every build needs first, so that the answers come while other work goes on. */
   warmUp(): void {
+    void this.limit();
     for (const program of ['helm', 'kustomize'] as const) void this.versionOf(program);
   }
 

@@ -28,18 +28,19 @@ export interface Stripped {
 
 /**
  * Takes patches out of some files with the given edits, and makes an attempt on what is left. A file that causes a snag
- * is frozen, with the reason, and the rest is tried again.
+ * is frozen, with the reason, and the rest is tried again. `first` is the result of `strip` on all files, if that is known.
  */
 export async function aroundSnags<T>(
   files: readonly string[],
   editsOf: EditsOf,
   workshop: Workshop,
   attempt: (stripped: Stripped) => Promise<T | Snag[]>,
+  first?: Stripped | Snag[],
 ): Promise<{ result: T; frozen: ReadonlyMap<string, string> }> {
   const frozen = new Map<string, string>();
   for (;;) {
     const rest = files.filter((file) => !frozen.has(file));
-    const stripped = await strip(rest, editsOf, workshop);
+    const stripped = (frozen.size === 0 && first) || (await strip(rest, editsOf, workshop));
     const result = Array.isArray(stripped) ? stripped : await attempt(stripped);
     if (!Array.isArray(result)) return { result, frozen };
     // An attempt on no files meets no snag, and each snag freezes one file at least, so this ends.
@@ -52,7 +53,11 @@ export async function aroundSnags<T>(
 }
 
 /** Makes the edits, and builds the apps that they reach. */
-async function strip(files: readonly string[], editsOf: EditsOf, workshop: Workshop): Promise<Stripped | Snag[]> {
+export async function strip(
+  files: readonly string[],
+  editsOf: EditsOf,
+  workshop: Workshop,
+): Promise<Stripped | Snag[]> {
   const { renderer } = workshop;
   const disk = renderer.repository.tree;
   let unpatched = disk;

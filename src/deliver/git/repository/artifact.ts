@@ -17,6 +17,7 @@ export interface Mount {
 /** The files that a controller builds from: a whole checkout or, with Flux, parts of several. Paths start at its top. */
 export class Artifact {
   private readonly contents = new Map<string, string[]>();
+  private readonly joined = memoized((folder: string) => memoized((name: string) => posix.join(folder, name)));
 
   constructor(
     private readonly disk: Disk,
@@ -25,8 +26,13 @@ export class Artifact {
 
   /** The file on disk that a path stands for. The path may come in two parts, to be joined. */
   fileAt(path: string, name?: string): string | undefined {
-    const entry = this.find(name === undefined ? path : posix.join(path, name));
+    const entry = this.find(name === undefined ? path : this.pathIn(path, name));
     return entry?.isFolder === false ? entry.path : undefined;
+  }
+
+  /** Joins two paths. Each version of an app's files asks for the same ones, so they are kept. */
+  pathIn(folder: string, name: string): string {
+    return this.joined(folder)(name);
   }
 
   /** The files on disk for those of some paths that have one. */

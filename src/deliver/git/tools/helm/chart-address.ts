@@ -1,4 +1,5 @@
 import { posix, resolve } from 'node:path';
+import { memoized, perObject } from '../../../../core/base/collections.js';
 import { isObject } from '../../../../core/base/json.js';
 import { portableRelative } from '../../../../core/base/paths.js';
 import { listAt, textAt } from '../../../../core/yaml/location.js';
@@ -98,7 +99,7 @@ export function distantChart({ url, revision = 'HEAD' }: GitAddress, path: strin
 export function chartIn(artifact: Artifact, path: string, around: Surroundings): FoundChart {
   if (!artifact.fileAt(path, 'Chart.yaml') && !artifact.fileAt(path))
     throw notRendered(`${nameOfApp(around.app)} names the chart ${path}, which the repository does not have.`);
-  around.partFiles.push(...artifact.filesAt(pathsOfChart(artifact, path, around)));
+  around.partFiles.push(...filesOfChart(around.tree)(artifact)(path));
   const about = aboutChart(artifact, path, around.tree);
   const approximated = listAt(about, 'dependencies').flatMap((dependency) => {
     const [name = '', version, repository = 'file://'] = ['name', 'version', 'repository'].map((key) =>
@@ -114,15 +115,20 @@ export function chartIn(artifact: Artifact, path: string, around: Surroundings):
   return { chart: { type: 'folder', artifact, path }, defaults, approximated };
 }
 
-function pathsOfChart(artifact: Artifact, path: string, around: Surroundings, above: readonly string[] = []): string[] {
+/** Many releases install one chart. */
+const filesOfChart = perObject((tree: Tree) =>
+  perObject((artifact: Artifact) => memoized((path: string) => artifact.filesAt(pathsOfChart(artifact, path, tree)))),
+);
+
+function pathsOfChart(artifact: Artifact, path: string, tree: Tree, above: readonly string[] = []): string[] {
   const file = artifact.fileAt(path, 'Chart.yaml');
   if (!file || above.includes(path)) return [];
-  const local = [...String(around.tree.read(file)).matchAll(/file:\/\/([^\s"',}]+)/g)].map(([, to = '']) =>
+  const local = [...String(tree.read(file)).matchAll(/file:\/\/([^\s"',}]+)/g)].map(([, to = '']) =>
     posix.join(path, to, '.'),
   );
   return [
     ...artifact.filesUnder(path),
-    ...local.flatMap((next) => pathsOfChart(artifact, next, around, [...above, path])),
+    ...local.flatMap((next) => pathsOfChart(artifact, next, tree, [...above, path])),
   ];
 }
 

@@ -11,7 +11,7 @@ const FOLDER_LISTS = ['resources', 'bases', 'components', ...PLUGIN_LISTS];
 
 /** The path of a folder's kustomization file. */
 export function kustomizationIn(artifact: Artifact, folder: string): string | undefined {
-  return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((path) => artifact.fileAt(path));
+  return KUSTOMIZATION_NAMES.map((name) => artifact.pathIn(folder, name)).find((path) => artifact.fileAt(path));
 }
 
 /** The content of a file that has one document. */
@@ -35,7 +35,7 @@ export function inputsOf(artifact: Artifact, tree: Tree, folder: string, kustomi
     const names = textsIn(value).filter((text) => !text.includes('\n'));
     // A generator's file may be written `key=path`.
     for (const name of names.flatMap((text) => [text, text.slice(text.indexOf('=') + 1)]))
-      if (artifact.fileAt(home, name)) paths.add(posix.join(home, name));
+      if (artifact.fileAt(home, name)) paths.add(artifact.pathIn(home, name));
   };
   const visit = (value: JsonObject, home: string, isPlugin: boolean): void => {
     addFilesNamedIn(value, home);
@@ -49,7 +49,7 @@ export function inputsOf(artifact: Artifact, tree: Tree, folder: string, kustomi
       for (const entry of textsIn(value[list])) {
         const file = artifact.fileAt(home, entry);
         if (holdsPlugins) addFilesNamedIn(file ? tree.documents(file) : readDocument(entry), home);
-        const nested = kustomizationIn(artifact, posix.join(home, entry));
+        const nested = kustomizationIn(artifact, artifact.pathIn(home, entry));
         if (!nested || kustomizations.has(nested)) continue;
         kustomizations.add(nested);
         paths.add(nested);
