@@ -6,16 +6,16 @@ import { deployingAppOf } from '../../owners/app-finder.js';
 import { namedBy, refTo } from '../../owners/apps.js';
 import type { AppObjects } from './app-objects.js';
 
-/** An object of an app. */
-export interface Content {
+/** An object that a sync deletes. */
+export interface DeletedObject {
   readonly object: AnyObject;
   /** False if the state lacks it, so that only its name or its manifest is known. */
   readonly isLive: boolean;
 }
 
 /** All that is deleted along with an app or a set of apps, through the apps in those too. Nothing for any other object. */
-export function contentsOf(deleted: AnyObject, objects: AppObjects): Content[] {
-  const all = new Map<string, Content>([[idOf(deleted), { object: deleted, isLive: false }]]);
+export function contentsOf(deleted: AnyObject, objects: AppObjects): DeletedObject[] {
+  const all = new Map<string, DeletedObject>([[idOf(deleted), { object: deleted, isLive: false }]]);
   // A map's iterator also visits what is added meanwhile. An app may list itself.
   for (const { object } of all.values())
     for (const one of [...appsMadeBy(object, objects), ...takenAlongBy(object, objects)])
@@ -28,7 +28,7 @@ export function outlineOf({ apiVersion, kind, namespace, name }: ObjectRef): Any
   return { apiVersion, kind, metadata: { namespace, name }, spec: {} } as AnyObject;
 }
 
-function appsMadeBy(set: AnyObject, { cluster: { site } }: AppObjects): Content[] {
+function appsMadeBy(set: AnyObject, { cluster: { site } }: AppObjects): DeletedObject[] {
   const kind = APP_KINDS.find((one) => one.set?.kind === kindOf(set));
   const isMade = (app: AnyObject) =>
     controllerOf(app)?.kind === set.kind && controllerOf(app)?.name === set.metadata.name;
@@ -36,7 +36,7 @@ function appsMadeBy(set: AnyObject, { cluster: { site } }: AppObjects): Content[
   return apps.filter(isMade).map((object) => ({ object, isLive: false }));
 }
 
-function takenAlongBy(declared: AnyObject, objects: AppObjects): Content[] {
+function takenAlongBy(declared: AnyObject, objects: AppObjects): DeletedObject[] {
   const { site } = objects.cluster;
   const kind = APP_KINDS.find((one) => one.kind === kindOf(declared));
   const app = kind && site.facts.get(kind.kind, declared.metadata.name, declared.metadata.namespace);

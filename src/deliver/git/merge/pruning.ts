@@ -17,7 +17,7 @@ import { builtFor } from '../build/renderer.js';
 import { isHookRun } from '../proof/shifts.js';
 import type { AppObjects } from './app-objects.js';
 import type { Comparison } from './comparison.js';
-import { type Content, contentsOf, outlineOf } from './contents.js';
+import { contentsOf, type DeletedObject, outlineOf } from './contents.js';
 
 /** What a sync does to the objects that have left Git. */
 export interface Pruning {
@@ -64,7 +64,7 @@ export function pruningOf({ app, build, synced, isPastWhole, objects }: Comparis
   return { deleted, possible };
 }
 
-function hasOperatedData({ object, isLive }: Content, { cluster }: AppObjects): boolean {
+function hasOperatedData({ object, isLive }: DeletedObject, { cluster }: AppObjects): boolean {
   const { operated } = cluster.store;
   if (isLive) return operated.of(object)?.parts.some(keepsData) ?? false;
   const operator = operated.operators.find(({ kind }) => kind === kindOf(object));
