@@ -111,6 +111,8 @@ export interface History {
   readonly current: ReadonlyMap<string, Recorded>;
   /** The records at the commit that `--base` names. */
   readonly base?: ReadonlyMap<string, Recorded>;
+  /** The records that an open pull request would write. */
+  readonly proposed?: ReadonlyMap<string, Memory>;
 }
 
 export const NO_HISTORY: History = { current: new Map() };

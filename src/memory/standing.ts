@@ -5,7 +5,7 @@ import { policiesOf } from '../core/plan/change.js';
 import { createsObject, reachesSuccessor, usesManifest } from '../core/plan/routes.js';
 import type { Versions } from '../core/plan/versions.js';
 import { isAnnotated } from './annotations.js';
-import type { History, Recorded } from './memory.js';
+import type { History, Memory, Recorded } from './memory.js';
 import { isAbout, onceSynced, type Recollection, recall, recordsOf, respelt } from './recall.js';
 
 /** Where an object stands before any policy has run. */
@@ -17,6 +17,8 @@ export interface Standing extends Pick<Versions, 'baseline' | 'committed'> {
   readonly record?: Recorded;
   /** The record of an earlier object of the same name, if that object's manifest is still in the output. */
   readonly predecessor?: Recorded;
+  /** What an open pull request would write for it. */
+  readonly proposed?: Memory;
   /** Whether the output has a manifest for it. */
   readonly hasManifest: boolean;
 }
@@ -33,8 +35,9 @@ export function compileStandings(
   return (live) => {
     const isNew = !live.metadata.uid && !store.find(refOf(live));
     const records = hasHistory ? recordsOf(history, idOf(live)) : [];
+    const proposed = history.proposed?.get(idOf(live));
     if (records.length === 0 && !isAnnotated(live))
-      return { isNew, hasManifest: false, baseline: live, committed: live };
+      return { isNew, proposed, hasManifest: false, baseline: live, committed: live };
     return getOrCreate(known, live, () => {
       // An edit of an app's files also applies to a recreated object, although its uid is new.
       const isOwn = (record: Recorded) => isAbout(record, live) || (!usesManifest(record) && isInGit(live));
@@ -47,7 +50,7 @@ export function compileStandings(
       const baseline = applied ? respelt(live, applied.memory) : live;
       const committed = applied && !applied.isConfirmed ? onceSynced(baseline, applied.memory) : baseline;
       const hasManifest = record !== undefined && usesManifest(record) && record.text() !== undefined;
-      return { isNew, recollection, record, predecessor, hasManifest, baseline, committed };
+      return { isNew, recollection, record, predecessor, proposed, hasManifest, baseline, committed };
     });
   };
 }

@@ -40,12 +40,35 @@ export function formatOption(...formats: string[]): Option {
   return new Option('--format <format>', 'how to print the result').choices(formats).default('text');
 }
 
+const REQUEST_TIMEOUT = [
+  '--request-timeout <time>',
+  'how long one call of kubectl may take (default: 30s)',
+  seconds,
+] as const;
+const BUILD_TIMEOUT = [
+  '--build-timeout <time>',
+  'how long one call of helm or kustomize may take (default: 120s)',
+  seconds,
+] as const;
+
+/** For the commands of the CI jobs. */
+export function withJobFlags(command: Command): Command {
+  return command
+    .option(
+      '--forge <name[=url]>',
+      "github, gitlab, gitea or forgejo, and its address (default: the CI job's or the remote's)",
+      nonEmpty,
+    )
+    .option(...REQUEST_TIMEOUT)
+    .option(...BUILD_TIMEOUT);
+}
+
 export function withLiveFlags(command: Command): Command {
   return command
     .option('--live', "read the cluster of kubectl's current context")
     .option('--context <name>', 'read the cluster of this context; repeat it for a fleet', repeated)
     .option('--kubeconfig <file>', 'read the live cluster with this kubeconfig', nonEmpty)
-    .option('--request-timeout <time>', 'how long one call of kubectl may take (default: 30s)', seconds)
+    .option(...REQUEST_TIMEOUT)
     .option('--cluster <name>', 'pick one cluster, or name the one that is read', nonEmpty);
 }
 
@@ -58,7 +81,7 @@ export function withStateFlags(command: Command): Command {
 export function withOutFlag(command: Command): Command {
   return command
     .option('--out <folder>', 'where the output is (default: manifests)', nonEmpty)
-    .option('--build-timeout <time>', 'how long one call of helm or kustomize may take (default: 120s)', seconds);
+    .option(...BUILD_TIMEOUT);
 }
 
 export function withProjectFlags(command: Command): Command {

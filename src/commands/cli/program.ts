@@ -2,10 +2,12 @@ import { Command, CommanderError } from 'commander';
 import { InputError, messageOf } from '../../core/base/problems.js';
 import { printable } from '../../core/base/text.js';
 import { addAudit } from './audit.js';
+import { addCheck } from './check.js';
 import { addExplain } from './explain.js';
 import { withExamples } from './flags.js';
 import { addInit } from './init.js';
 import { addPlan } from './plan.js';
+import { addPropose } from './propose.js';
 import { addPvcs } from './pvcs.js';
 import { addRehearse } from './rehearse.js';
 import { addSnapshot } from './snapshot.js';
@@ -37,6 +39,8 @@ export function createProgram(terminal: Terminal): Command {
     addUndo,
     addExplain,
     addVerify,
+    addPropose,
+    addCheck,
     addRehearse,
     addPvcs,
   ])

@@ -2,12 +2,14 @@ import { unique } from '../../core/base/collections.js';
 import type { Problem } from '../../core/base/problems.js';
 import { collecting, InputError } from '../../core/base/problems.js';
 import { findCommit } from '../../deliver/git/repository/git.js';
+import type { Scope } from '../../engine/gates/scope.js';
+import type { History } from '../../memory/memory.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { checkScope } from './check-scope.js';
 import { checkDestinations } from './clusters/destinations.js';
 import type { StateProvider } from './clusters/providers.js';
 import { providersOf, snapshotProviders } from './clusters/providers.js';
-import type { RunOptions } from './options.js';
+import type { ProjectOptions } from './project.js';
 import { Project } from './project.js';
 
 /** All that a run reads, apart from the states of the clusters. */
@@ -18,10 +20,12 @@ export interface Inputs {
   /** Every cluster that the project knows of, in this run or not. */
   readonly clusters: readonly string[];
   readonly baseCommit?: string;
+  /** Set if the run is for one pull request. */
+  partIn?(cluster: string): Pick<Scope, 'share' | 'restarts'> & Pick<History, 'proposed'>;
 }
 
 /** Opens a run's inputs. If any is bad, the exports are checked too, so that one run reports all problems. */
-export async function openInputs(options: RunOptions): Promise<Inputs> {
+export async function openInputs(options: ProjectOptions): Promise<Inputs> {
   const problems: Problem[] = [];
   const project = await Project.open(options, problems);
   const policies = (await collecting(problems, () => project.loadPolicies())) ?? [];

@@ -26,7 +26,7 @@ import type { RunOptions } from './options.js';
 import { parseSettings } from './parse-settings.js';
 import { loadPolicies } from './policies/load-policies.js';
 
-const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
+export const SETTINGS_FILES = ['trueup.yaml', 'trueup.yml'];
 
 /** What earlier runs left for one cluster. */
 export interface EarlierOutput {
@@ -36,11 +36,18 @@ export interface EarlierOutput {
   readonly paths: readonly string[];
 }
 
+export interface ProjectOptions extends RunOptions {
+  /** A folder that is read and written in place of the project's snapshots. */
+  readonly snapshots?: string;
+}
+
 /** A folder with settings, policies, snapshots and output. */
 export class Project {
   readonly top: string;
   readonly out: string;
   readonly snapshots: string;
+  /** Where the snapshots are committed. */
+  readonly snapshotsHome: string;
   readonly policies: string;
   /** Where the output is committed. `out` differs from it only if `--out` writes a preview outside the repository. */
   readonly home: string;
@@ -50,19 +57,20 @@ export class Project {
   private constructor(
     readonly root: string,
     readonly settings: Settings,
-    readonly options: RunOptions,
+    readonly options: ProjectOptions,
   ) {
     this.folders = { ...DEFAULT_FOLDERS, ...settings.folders };
     this.top = repositoryTopOf(root);
     this.out = resolve(root, options.out ?? this.folders.manifests);
-    this.snapshots = resolve(root, this.folders.snapshots);
+    this.snapshotsHome = resolve(root, this.folders.snapshots);
+    this.snapshots = options.snapshots ?? this.snapshotsHome;
     this.policies = resolve(root, this.folders.policies);
     this.home = isInside(this.out, this.top) ? this.out : resolve(root, this.folders.manifests);
-    this.repository = new Repository(root, settings, [this.out, this.home, this.snapshots]);
+    this.repository = new Repository(root, settings, [this.out, this.home, this.snapshotsHome]);
   }
 
   /** Given `problems`, it adds bad settings to them and opens all the same, so that a run can report other bad input too. */
-  static async open(options: RunOptions, gathered?: Problem[]): Promise<Project> {
+  static async open(options: ProjectOptions, gathered?: Problem[]): Promise<Project> {
     const problems = gathered ?? [];
     const root = realpathSync(options.directory ?? '.');
     const [file, second] = SETTINGS_FILES.filter((name) => existsSync(join(root, name)));

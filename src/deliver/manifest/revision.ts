@@ -80,5 +80,10 @@ export function revised(memory: Memory, earlier: Memory | undefined, correction:
       ...expecting(committed, correction.asked),
     ]);
   const revision = isSame ? memory.revision.replace(/^\d+/, String(countOf(memory) + 1)) : memory.revision;
-  return withoutLiveText({ ...memory, revision, reviewed: formatReviewed(versions) || undefined });
+  // A pull request keeps its manifest, and so its reviews, for as long as the guard would let that through.
+  const { proposed } = standing;
+  const isAsProposed =
+    proposed?.revision === revision && proposed.uid === live.metadata.uid && !isRefused(proposed, live, baseline);
+  const reviewed = isAsProposed ? proposed.reviewed : formatReviewed(versions) || undefined;
+  return withoutLiveText({ ...memory, revision, reviewed });
 }

@@ -9,13 +9,12 @@ import { liftedBudgetHolds } from './lifted-budgets.js';
 import type { Rehearsable } from './rehearsal.js';
 import { rehearsalHolds } from './rehearsal.js';
 import { podDowngrades, replacedPods } from './replaced-pods.js';
-import { restartWaits, type Scope } from './scope.js';
+import { restartWaits } from './scope.js';
 import { type Staged, stageWaits } from './stages.js';
 import { type Paced, planWaves } from './waves.js';
 
 /** What the gates see of one cluster. */
 export interface Gated extends Staged, Paced, Rehearsable {
-  readonly scope: Scope;
   readonly groups: readonly Group[];
 }
 
@@ -49,7 +48,7 @@ export function nextStops(clusters: readonly Gated[], attempts: Attempts, stops:
   if (holds) return stops.withFirm(holds);
 
   const waits = firstFound(
-    ({ targets, scope }) => (scope.restarts === false ? unstopped(restartWaits(targets, attempts, stops)) : []),
+    ({ targets, scope }) => (scope.restarts === false ? unstopped(restartWaits(targets, attempts, stops, scope)) : []),
     (cluster) => unstopped(stageWaits(cluster, attempts, stops)),
     (cluster) => unstopped(planWaves(cluster, attempts, stops)?.waits ?? []),
     ({ groups }) => groupWaits(groups, attempts, stops),

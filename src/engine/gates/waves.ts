@@ -17,11 +17,13 @@ import { type Target, unsyncedOf } from '../../deliver/target.js';
 import type { Memory, WrittenField } from '../../memory/memory.js';
 import type { Exception } from '../../policy/settings/settings.js';
 import { restartersOf, restartsBetween, sideRestartersOf } from './restarts.js';
+import type { Scope } from './scope.js';
 import type { Staged } from './stages.js';
 
 /** What waves need to know of one cluster. A wave is the workloads that may restart at the same time. */
 export interface Paced extends Pick<Staged, 'targets' | 'stageOf'> {
   readonly store: Store;
+  readonly scope: Scope;
   readonly maxWorkloads?: number;
   excusesOf(
     workload: Pick<Target, 'live' | 'intents' | 'operated'>,
@@ -83,7 +85,8 @@ export function planWaves(
           target.standing.record?.told?.restarted ||
           sideRestartersOf(effectiveOf(target, attempts)).length > 0,
       ),
-      ({ live }) => `${live.metadata.namespace} ${live.metadata.name} ${live.kind}`,
+      ({ live }) =>
+        `${paced.scope.share?.has(idOf(live)) ? 0 : 1} ${live.metadata.namespace} ${live.metadata.name} ${live.kind}`,
     );
     const { places, excuses } = takenPlaces(workloads, attempts, stops, paced);
     return { places, excuses, waits: admit(workloads, places, attempts, stops, maxWorkloads) };

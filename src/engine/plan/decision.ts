@@ -2,10 +2,11 @@ import { sortBy } from '../../core/base/collections.js';
 import { idOf } from '../../core/kube/identity.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import { deliveryTo } from '../../deliver/delivery.js';
-import type { Stop } from '../../deliver/stops.js';
+import type { Stop, Stoppable } from '../../deliver/stops.js';
 import type { Target } from '../../deliver/target.js';
 import type { Intent } from '../../policy/evaluate/intent.js';
 import type { ObjectUpdate } from '../../rehearsal/scene.js';
+import { freshRestartersOf } from '../gates/restarts.js';
 import type { Settled } from '../settle.js';
 import type { Survey } from '../survey.js';
 import type { Outcome } from './outcomes.js';
@@ -19,6 +20,8 @@ export interface Decision {
   /** A stop on the object as a whole, and not on one intent. */
   readonly stop?: Stop;
   isStopped(intent: Intent): boolean;
+  /** The intents, or the whole target, that `--no-restarts` would leave out. */
+  restarters(): Stoppable[];
 }
 
 export function decisionsOf({ targets }: Survey, settled: Settled): Decision[] {
@@ -30,6 +33,7 @@ export function decisionsOf({ targets }: Survey, settled: Settled): Decision[] {
       delivery,
       stop: stops.on(target),
       isStopped: (intent) => Boolean(stops.onIntent(intent, target)),
+      restarters: () => freshRestartersOf(target, delivery, stops),
       outcomes: target.intents.map((intent) => outcomeOf(intent, target, settled)),
     };
   });

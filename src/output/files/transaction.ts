@@ -22,6 +22,10 @@ export interface FileChange {
   readonly after?: string;
 }
 
+export function changesText({ before, after }: FileChange): boolean {
+  return before !== after;
+}
+
 const LOCK = '.trueup-lock';
 const PARTIAL = '.trueup-partial';
 const LOCK_STALE_MS = 5000;

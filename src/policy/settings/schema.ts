@@ -118,6 +118,19 @@ export const settingsSchema = map({
     maxWorkloads,
     stages: list("The order in which a policy's restarts go. The first that matches counts.", stage),
   }),
+  pullRequests: map({
+    splitBy: choice(
+      ['policy', 'cluster', 'stage', 'namespace', 'owner'],
+      'What gets a pull request of its own. By default there is one without restarts, and one with.',
+    ),
+    limit: { ...maxWorkloads, description: 'How many may be open at once.' },
+    prefix: {
+      ...text('What the names of their branches start with. The default is trueup/.'),
+      pattern: '^(\\w[\\w-]*/)+$',
+      patternDescription: 'words that each end in a slash, such as trueup/eu/',
+    },
+    dashboard: flag('Whether an issue tells where everything stands. The default is true.'),
+  }),
   folders: map({
     policies: text('The default is policies.'),
     snapshots: text('The default is snapshots.'),

@@ -35,7 +35,9 @@ export async function loadCluster(
 }
 
 /** What the planner starts from in one cluster. */
-export function inputOf(site: Site, state: State, history: History, { project, policies }: Inputs): ClusterInput {
+export function inputOf(site: Site, state: State, history: History, inputs: Inputs): ClusterInput {
+  const { project, policies } = inputs;
+  const { proposed, ...part } = inputs.partIn?.(site.name) ?? {};
   const { options } = project;
   const store = new Store(site.name, state, {
     hashKey: hashKeyOf(options),
@@ -47,11 +49,17 @@ export function inputOf(site: Site, state: State, history: History, { project, p
     store,
     site,
     policies,
-    history,
+    history: { ...history, proposed },
     today: todayOf(options),
     defines: project.defines,
     undo,
     allowDowngrade,
-    scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts, isUndoAlone: undo && !only?.length },
+    scope: {
+      only: undo ? [...undo, ...(only ?? [])] : only,
+      stage,
+      restarts,
+      isUndoAlone: undo && !only?.length,
+      ...part,
+    },
   };
 }

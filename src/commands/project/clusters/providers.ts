@@ -24,7 +24,7 @@ const FOLDER_NAME = /^[A-Za-z0-9][\w.@-]{0,99}$/;
 const WITHOUT_CLUSTER = `Run trueup snapshot, pass --live or --state, or export one: ${EXPORT_COMMAND} > snapshots/prod.json`;
 
 /** A cluster's name is a folder's name, and a context may be called anything, such as an ARN. */
-function clusterNameOf(text: string): string {
+export function clusterNameOf(text: string): string {
   return FOLDER_NAME.test(text) ? text : safeName(text);
 }
 

@@ -11,7 +11,7 @@ import { compilePublicTexts } from '../../../engine/public-texts.js';
 import { essentialsOf } from '../../../engine/snapshot/essentials.js';
 import { needsOfCluster, sketchedOfCluster } from '../../../engine/snapshot/needs.js';
 import { OwnedFolder } from '../../../output/files/owned-folder.js';
-import { Transaction } from '../../../output/files/transaction.js';
+import { changesText, Transaction } from '../../../output/files/transaction.js';
 import { settingsFor } from '../../../policy/settings/settings.js';
 import { sketchedFor } from '../../../rehearsal/needs.js';
 import { hasPatchesFolder, migratePatches } from '../../migrations/patches/migrate.js';
@@ -21,7 +21,8 @@ import { otherSites } from '../clusters/other-sites.js';
 import type { StateProvider } from '../clusters/providers.js';
 import type { Inputs } from '../inputs.js';
 import { openInputs } from '../inputs.js';
-import { hashKeyOf, type RunOptions, todayOf } from '../options.js';
+import { hashKeyOf, todayOf } from '../options.js';
+import type { ProjectOptions } from '../project.js';
 
 export interface SavedSnapshot {
   readonly folder: string;
@@ -36,7 +37,7 @@ const WITHOUT_POLICIES = ['StatefulSet', 'Pod', 'PersistentVolumeClaim', 'Persis
  * @throws InputError
  */
 export async function saveSnapshots(
-  options: RunOptions = {},
+  options: ProjectOptions = {},
 ): Promise<{ saved: SavedSnapshot[]; problems: Problem[] }> {
   const inputs = await openInputs({ ...options, live: options.live || !options.state?.length });
   const problems: Problem[] = [];
@@ -123,6 +124,6 @@ async function save({ name, read }: StateProvider, inputs: Inputs): Promise<Save
   return {
     folder: folder.name,
     objects: state.objects.length,
-    changedFiles: changes.filter(({ before, after }) => before !== after).length,
+    changedFiles: changes.filter(changesText).length,
   };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { withoutCiSecrets } from '../../../core/base/ci-secrets.js';
 import { lazy, memoized } from '../../../core/base/collections.js';
 import { isInside } from '../../../core/base/paths.js';
 import type { ProgramCall } from '../../../core/base/run-program.js';
@@ -55,7 +56,7 @@ export class Programs {
   private async runNow(program: string, args: readonly string[], call: Call = {}): Promise<string> {
     const { env: given = process.env, buildTimeout = 120 } = this.options;
     // By default Go spends a third of such a short run on collecting garbage.
-    const env = { GOGC: '400', ...given };
+    const env = { GOGC: '400', ...withoutCiSecrets(given) };
     const { error, stdout, stderr } = await runProgram(program, args, buildTimeout, {
       ...call,
       env,

@@ -40,7 +40,7 @@ export function openCheckout(top: string, urls: readonly string[], revisions: re
 }
 
 /** A CI job's shallow clone does not know the default branch. */
-function defaultBranchesOf(top: string): string[] {
+export function defaultBranchesOf(top: string): string[] {
   const [head] = askGit(top, 'symbolic-ref', '--short', 'refs/remotes/origin/HEAD');
   return head ? [head.slice('origin/'.length)] : ['main', 'master'];
 }

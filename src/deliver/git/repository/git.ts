@@ -13,8 +13,8 @@ export function repositoryTopOf(folder: string): string {
   }
 }
 
-function git(cwd: string, args: readonly string[], input?: string): Buffer {
-  return execFileSync('git', args, { cwd, input, stdio: 'pipe', maxBuffer: 2 ** 31 });
+export function git(cwd: string, args: readonly string[], input?: string, env?: NodeJS.ProcessEnv): Buffer {
+  return execFileSync('git', args, { cwd, input, env, stdio: 'pipe', maxBuffer: 2 ** 31 });
 }
 
 /** The lines that Git prints: none if it fails, as it does outside a repository. */
@@ -38,16 +38,22 @@ export function findCommit(top: string, ref: string): string | undefined {
 export function filesAtCommit(top: string, commit: string, folder: string): Map<string, Buffer> {
   const listing = git(top, ['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', `${folder}/`]).toString();
   const blobs = [...listing.matchAll(/\d+ blob (\w+)\t([^\0]+)\0/g)];
-  const contents = git(top, ['cat-file', '--batch'], blobs.map(([, hash]) => `${hash}\n`).join(''));
-  let offset = 0;
-  return new Map(
-    blobs.map(([, , path = '']) => {
-      const start = contents.indexOf('\n', offset) + 1;
-      const end = start + Number(contents.toString('utf8', offset, start).split(' ')[2]);
-      offset = end + 1;
-      return [posix.relative(folder, path), contents.subarray(start, end)];
-    }),
+  const contents = contentsOf(
+    top,
+    blobs.map(([, hash = '']) => hash),
   );
+  return new Map(blobs.map(([, , path = ''], i) => [posix.relative(folder, path), contents[i] as Buffer]));
+}
+
+export function contentsOf(top: string, blobs: readonly string[], env?: NodeJS.ProcessEnv): Buffer[] {
+  const contents = git(top, ['cat-file', '--batch'], blobs.map((hash) => `${hash}\n`).join(''), env);
+  let offset = 0;
+  return blobs.map(() => {
+    const start = contents.indexOf('\n', offset) + 1;
+    const end = start + Number(contents.toString('utf8', offset, start).split(' ')[2]);
+    offset = end + 1;
+    return contents.subarray(start, end);
+  });
 }
 
 /** A file at a commit, by its path from the top. It is empty if the commit lacks it. */

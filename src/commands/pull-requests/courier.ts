@@ -1,0 +1,277 @@
+import { groupBy, lazy, unique } from '../../core/base/collections.js';
+import { isInside } from '../../core/base/paths.js';
+import { InputError } from '../../core/base/problems.js';
+import { listOf } from '../../core/base/words.js';
+import type { Amendment, Link, ParcelStatus, ParcelView } from '../../core/plan/overview.js';
+import type { Plan } from '../../core/plan/plan.js';
+import type { FileChange } from '../../output/files/transaction.js';
+import { changesText } from '../../output/files/transaction.js';
+import { amendmentText } from '../../output/reports/forge/amendment.js';
+import { pullRequestPage } from '../../output/reports/forge/pull-request.js';
+import { planAsTitle } from '../../output/reports/title.js';
+import type { PullRequest } from '../forges/forge.js';
+import type { Project } from '../project/project.js';
+import { amendmentOf } from './amendment.js';
+import { isProjectFile, snapshotChanges } from './checkout.js';
+import type { Clerk } from './clerk.js';
+import { keepComment } from './comments.js';
+import type { OpenRequest } from './destination.js';
+import { type Destination, isCurrent } from './destination.js';
+import type { Destinations } from './destinations.js';
+import { isSamePage, marked, markIn, withoutMark } from './marks.js';
+import type { OpenParcel } from './open-parcel.js';
+import type { PackedParcel } from './pack.js';
+import type { Piece } from './pieces.js';
+import type { WholePlan } from './wanted.js';
+
+export interface CourierParts {
+  readonly project: Project;
+  readonly destinations: Destinations;
+  readonly wanted: WholePlan;
+  readonly clerk: Clerk;
+  readonly asksOwners: boolean;
+  /** The clusters whose state is missing or old in this run. */
+  readonly unsure: readonly string[];
+}
+
+/** One destination's part of a parcel. */
+interface Leg {
+  readonly destination: Destination;
+  readonly tree: string;
+  readonly request?: OpenRequest;
+  /** Undefined if there is no such branch yet. */
+  readonly difference?: Pick<Amendment, 'conflicts' | 'files'>;
+}
+
+/**
+ * Brings the branches and pull requests of a parcel up to date. A run may be killed after any step, so each step is one
+ * that the next run finds done, or does.
+ */
+export class Courier {
+  /** The checkout with the snapshots that explain this run's corrections. */
+  private readonly homeTree: () => string;
+  private readonly edited: ReadonlySet<string>;
+
+  constructor(private readonly parts: CourierParts) {
+    const { committer } = parts.destinations.home.parts;
+    this.homeTree = lazy(() => committer.treeWith(committer.head, snapshotChanges(parts.project, committer)));
+    this.edited = new Set(parts.wanted.changes.filter(changesText).map(({ path }) => path));
+  }
+
+  /** @throws Overtaken */
+  async expectSameBases(destinations: readonly Destination[]): Promise<void> {
+    const { project, clerk } = this.parts;
+    // A dry run is also for trying policies that are not merged yet.
+    if (clerk.isDryRun) return;
+    for (const one of destinations)
+      await one.expectSameBase((path) => this.edited.has(path) || isProjectFile(project, path));
+  }
+
+  /** What a person has done that keeps a parcel from getting a pull request that it lacks. */
+  async refusalOf(parcel: PackedParcel): Promise<ParcelView | undefined> {
+    const { branch, content } = parcel;
+    for (const destination of this.changesOf(parcel).keys()) {
+      if (destination.requests.has(branch)) continue;
+      const ended = await destination.lastEnded(branch);
+      if (ended && !ended.isMerged && markIn(ended, 'pull request')?.content === content)
+        return viewOf(parcel, 'declined', [destination.linkTo(ended)]);
+      const head = await destination.headOf(branch);
+      // After a squash merge, the branch still has commits that the base lacks.
+      if (head && !destination.isOwn(head) && !(ended?.isMerged && ended.head === head))
+        return viewOf(parcel, 'taken-over');
+    }
+    return undefined;
+  }
+
+  /** `isApproved` if the parcel was cut down to what its approved pull requests have. */
+  async send(parcel: PackedParcel, open: OpenParcel | undefined, isApproved: boolean): Promise<ParcelView> {
+    const { clerk } = this.parts;
+    const { branch } = parcel;
+    const legs = await this.legsOf(parcel);
+    const stale = legs.filter(({ difference }) => !difference || !isCurrent(difference));
+    const spare = (open?.requests ?? []).filter((request) => !legs.some((leg) => leg.request === request));
+
+    if (open && stale.length + spare.length > 0) {
+      const states = await open.reviewStates();
+      const approved = open.requests.filter((request) => states.get(request) === 'approved');
+      const hasGrown = open.among(parcel.pieces).length < parcel.pieces.length;
+      if (approved.length > 0 && (hasGrown || this.isUnsure(open))) return open.viewAs('approved');
+      // The comment goes first: after the push, a later run could not tell that there was an approval.
+      for (const request of approved) {
+        const difference = stale.find((leg) => leg.request === request)?.difference;
+        if (difference || spare.includes(request)) await this.explain(request, open, parcel.recorded, difference);
+      }
+    }
+
+    const title = titleOf(parcel.plan);
+    await this.expectSameBases(legs.filter((leg) => stale.includes(leg) || !leg.request).map((leg) => leg.destination));
+    for (const { destination, tree } of stale) {
+      const what = `${destination.branchOf(branch)} to ${destination.parts.name}: ${title}`;
+      await clerk.does('push', what, () => destination.push(branch, tree, title, this.counts));
+    }
+    for (const request of spare) await this.close(request);
+    const links = await this.publish(parcel, legs);
+    return viewOf(parcel, isApproved ? 'approved' : 'open', links);
+  }
+
+  /** Closes a parcel's pull requests. False if they stay, since a cluster that has failed may still need them. */
+  async withdraw(open: OpenParcel): Promise<boolean> {
+    if (this.isUnsure(open)) return false;
+    await this.expectSameBases([this.parts.destinations.home]);
+    for (const [request, state] of await open.reviewStates()) {
+      if (state === 'approved') await this.explain(request, open, []);
+      await this.close(request);
+    }
+    return true;
+  }
+
+  /** Without its mark, so that no run takes it for one that a person has closed. */
+  async close(request: PullRequest & Pick<OpenRequest, 'destination'>): Promise<void> {
+    const { forge } = request.destination.parts;
+    await this.parts.clerk.does('close', request.url, () =>
+      forge.editPullRequest(request.number, withoutMark(request), 'closed'),
+    );
+  }
+
+  /** A newer snapshot alone is no reason to push. */
+  private readonly counts = (path: string): boolean => !isInside(path, this.parts.project.snapshotsHome);
+
+  private isUnsure({ recorded }: OpenParcel): boolean {
+    const { unsure } = this.parts;
+    return unsure.length > 0 && (recorded.length === 0 || recorded.some(({ cluster }) => unsure.includes(cluster)));
+  }
+
+  /** The one with the record comes first, since an edit that is merged without its record cannot be undone. */
+  private changesOf({ changes }: PackedParcel): Map<Destination, FileChange[]> {
+    const { destinations, project } = this.parts;
+    const groups = groupBy(changes, ({ path }) => destinations.of(path));
+    const [stray] = groups.get(undefined) ?? [];
+    if (stray)
+      throw new InputError({
+        where: project.nameOf(stray.path),
+        message: 'is in a checkout without a remote on this forge; run trueup synth and commit it',
+      });
+    return new Map(destinations.all.flatMap((one) => (groups.has(one) ? [[one, groups.get(one) ?? []]] : [])));
+  }
+
+  private async legsOf(parcel: PackedParcel): Promise<Leg[]> {
+    const legs: Leg[] = [];
+    for (const [destination, changes] of this.changesOf(parcel)) {
+      const { committer } = destination.parts;
+      const tree = committer.treeWith(
+        destination === this.parts.destinations.home ? this.homeTree() : committer.head,
+        changes,
+      );
+      const request = destination.requests.get(parcel.branch);
+      const head = request?.head ?? (await destination.headOf(parcel.branch));
+      const isUsable = head && (request || destination.isOwn(head));
+      legs.push({
+        destination,
+        tree,
+        request,
+        difference: isUsable ? destination.compare(head, tree, this.counts) : undefined,
+      });
+    }
+    return legs;
+  }
+
+  private async explain(
+    request: OpenRequest,
+    open: OpenParcel,
+    now: readonly Piece[],
+    difference?: Leg['difference'],
+  ): Promise<void> {
+    const pieces = amendmentOf(open.recorded, now, this.parts.wanted.plan);
+    const text = amendmentText({ ...pieces, conflicts: [], files: [], ...difference, isClosed: !difference });
+    await this.parts.clerk.does('comment', `on ${request.url}, which was approved`, () =>
+      keepComment(request.destination.parts.forge, request.number, `amends ${request.head}`, text),
+    );
+  }
+
+  /** Opens the pull requests that are missing, and then gives each its reviewers and its links to the others. */
+  private async publish(parcel: PackedParcel, legs: readonly Leg[]): Promise<Link[]> {
+    const { clerk, destinations } = this.parts;
+    const requests = new Map<Destination, PullRequest>(
+      legs.flatMap(({ destination, request }) => (request ? [[destination, request]] : [])),
+    );
+    const linksBesides = (own?: Destination) =>
+      legs.flatMap(({ destination }) => {
+        const request = requests.get(destination);
+        return request && destination !== own ? destination.linkTo(request) : [];
+      });
+    const pageFor = (destination: Destination, asked: readonly string[]) => {
+      const { plan, audience, content } = parcel;
+      const page = pullRequestPage({
+        plan,
+        audience,
+        hasRecord: destination === destinations.home,
+        companions: linksBesides(destination),
+      });
+      const companions = legs.filter((leg) => leg.destination !== destination).map((leg) => leg.destination.parts.name);
+      return marked(page, 'pull request', { content, companions, asked });
+    };
+
+    for (const { destination } of legs.filter(({ request }) => !request)) {
+      const { forge, base, name } = destination.parts;
+      const branch = destination.branchOf(parcel.branch);
+      const opened = await clerk.does('open', `a pull request for ${branch} in ${name}`, () =>
+        forge.openPullRequest(branch, base, pageFor(destination, [])),
+      );
+      if (opened) requests.set(destination, await this.withoutTwins(destination, opened));
+    }
+    for (const { destination } of legs) {
+      const request = requests.get(destination);
+      const asked = await this.askOwners(parcel, destination, request);
+      const page = pageFor(destination, asked);
+      if (request && !isSamePage(request, page))
+        await clerk.does('update', `the text of ${request.url}`, () =>
+          destination.parts.forge.editPullRequest(request.number, page),
+        );
+    }
+    return linksBesides();
+  }
+
+  /** Two runs that open a pull request at the same moment can both succeed. Both then keep the older. */
+  private async withoutTwins(destination: Destination, opened: PullRequest): Promise<PullRequest> {
+    const all = await destination.parts.forge.openPullRequests(destination.parts.base);
+    const [first = opened, ...twins] = all.filter(({ branch }) => branch === opened.branch);
+    for (const twin of twins) await this.close({ ...twin, destination });
+    return first;
+  }
+
+  /** Each owner is asked once, so that one who has reviewed, or whom a person has removed, is left in peace. */
+  private async askOwners(
+    { delivered }: PackedParcel,
+    destination: Destination,
+    request?: PullRequest,
+  ): Promise<readonly string[]> {
+    const { asksOwners, clerk, destinations, project } = this.parts;
+    const asked = (request && markIn(request, 'pull request')?.asked) ?? [];
+    const files = asksOwners
+      ? delivered.map(({ subject }) => subject.file).filter((file) => destinations.of(file) === destination)
+      : [];
+    const owners = unique(unique(files).flatMap(destinations.ownersOf)).filter((owner) => !asked.includes(owner));
+    if (owners.length === 0) return asked;
+    const refused = await clerk.does('ask', `${listOf(owners)} to review ${request?.url ?? 'it'}`, async () =>
+      request ? destination.parts.forge.requestReviews(request.number, owners) : [],
+    );
+    if (request && refused?.length)
+      project.options.onWarning?.({
+        where: request.url,
+        message: `the forge would not ask ${listOf(refused)} to review it; check that they can read the repository`,
+      });
+    return [...asked, ...owners];
+  }
+}
+
+function titleOf(plan: Plan): string {
+  return planAsTitle(plan).trim();
+}
+
+export function viewOf(
+  { branch, plan }: Pick<PackedParcel, 'branch' | 'plan'>,
+  status: ParcelStatus,
+  links: readonly Link[] = [],
+): ParcelView {
+  return { branch, title: titleOf(plan), status, links };
+}

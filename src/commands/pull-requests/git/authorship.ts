@@ -1,0 +1,33 @@
+import { digest } from '../../../core/base/json.js';
+import { Committer } from './committer.js';
+
+const PROJECT = 'Trueup-Project';
+const DIFF = 'Trueup-Diff';
+
+/** A commit's message. `project` tells apart the projects that share a repository. */
+export function commitMessage(committer: Committer, title: string, tree: string, project: string): string {
+  return `${title}\n\n${PROJECT}: ${project}\n${DIFF}: ${diffDigest(committer, committer.head, tree)}\n`;
+}
+
+/**
+ * Whether a branch has only trueup's work for this project. A forge's "Update branch" button adds a clean merge of the
+ * base, or rebases our commit under another committer, and neither is work that a push could destroy.
+ */
+export function isOwnBranch(committer: Committer, head: string, base: string, project: string): boolean {
+  const trailer = (key: string) => `%(trailers:key=${key},valueonly,separator=%x20)`;
+  const format = ['%T', '%P', '%ae', '%ce', trailer(PROJECT), trailer(DIFF)].join('%x00');
+  const lines = committer.run(['rev-list', '--no-commit-header', `--format=${format}`, head, `^${base}`]).split('\n');
+  return lines.filter(Boolean).every((line) => {
+    const [tree = '', parents = '', author, by, of, diff] = line.split('\0');
+    const [first = '', second, third] = parents.split(' ');
+    if (second) return !third && committer.merge(first, second).tree === tree;
+    if (author !== Committer.email || (of && of !== project)) return false;
+    return by === Committer.email || diff === diffDigest(committer, first, tree);
+  });
+}
+
+/** Of the lines that change, without their positions, so that a rebase keeps it. */
+function diffDigest(committer: Committer, from: string, to: string): string {
+  const patch = committer.run(['diff-tree', '-r', '--patch', '--unified=0', '--text', from, to]);
+  return digest(patch.replace(/^(index|@@) .*$/gm, ''), 16);
+}
