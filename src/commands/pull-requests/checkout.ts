@@ -11,7 +11,7 @@ import { changesText } from '../../output/files/transaction.js';
 import { type Project, SETTINGS_FILES } from '../project/project.js';
 import type { Destinations } from './destinations.js';
 import type { Committer } from './git/committer.js';
-import type { Job } from './job.js';
+import type { CiJob } from './job.js';
 
 /** Whether a file decides what every plan of the project is: a setting, a policy or what trueup has written. */
 export function isProjectFile({ root, policies, out, snapshotsHome }: Project, path: string): boolean {
@@ -22,7 +22,7 @@ export function isProjectFile({ root, policies, out, snapshotsHome }: Project, p
 }
 
 /** A copy of the project's snapshots, which a new snapshot can replace without a change to the checkout. */
-export function copyOfSnapshots({ snapshotsHome }: Project, { scratch }: Job): string {
+export function copyOfSnapshots({ snapshotsHome }: Project, { scratch }: CiJob): string {
   const copy = join(scratch, 'snapshots');
   if (existsSync(snapshotsHome)) cpSync(snapshotsHome, copy, { recursive: true, dereference: true });
   return copy;

@@ -77,7 +77,7 @@ export class Courier {
         return viewOf(parcel, 'declined', [destination.linkTo(ended)]);
       const head = await destination.headOf(branch);
       // After a squash merge, the branch still has commits that the base lacks.
-      if (head && !destination.isOwn(head) && !(ended?.isMerged && ended.head === head))
+      if (head && !destination.isOwn(branch, head) && !(ended?.isMerged && ended.head === head))
         return viewOf(parcel, 'taken-over');
     }
     return undefined;
@@ -164,7 +164,7 @@ export class Courier {
       );
       const request = destination.requests.get(parcel.branch);
       const head = request?.head ?? (await destination.headOf(parcel.branch));
-      const isUsable = head && (request || destination.isOwn(head));
+      const isUsable = head && (request || destination.isOwn(parcel.branch, head));
       legs.push({
         destination,
         tree,

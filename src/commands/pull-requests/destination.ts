@@ -75,7 +75,7 @@ export class Destination {
         head,
         start,
         paths,
-        isOwn: this.isOwn(head),
+        isOwn: this.isOwn(parcelOf(request.branch), head),
       });
     }
     return groups.flatMap(([, ...twins]) => twins);
@@ -92,8 +92,8 @@ export class Destination {
     return head;
   }
 
-  isOwn(head: string): boolean {
-    return isOwnBranch(this.parts.committer, head, this.tip, this.parts.project);
+  isOwn(parcelBranch: string, head: string): boolean {
+    return isOwnBranch(this.parts.committer, { name: this.branchOf(parcelBranch), head }, this.tip, this.parts.project);
   }
 
   lastEnded(parcelBranch: string): Promise<EndedPullRequest | undefined> {
@@ -131,7 +131,7 @@ export class Destination {
     this.heads = new Map([...this.heads, ...(await remote.heads(branch))]);
     const head = await this.headOf(parcelBranch);
     // If another run has pushed the same, both can go on.
-    if (!head || !this.isOwn(head) || !isCurrent(this.compare(head, tree, counts)))
+    if (!head || !this.isOwn(parcelBranch, head) || !isCurrent(this.compare(head, tree, counts)))
       throw new Overtaken(`Someone has pushed to ${branch} of ${name} during this run.`);
   }
 

@@ -17,7 +17,7 @@ import type { OpenRequest } from './destination.js';
 import { Destination } from './destination.js';
 import { Committer } from './git/committer.js';
 import { Remote } from './git/remote.js';
-import type { Job } from './job.js';
+import type { CiJob } from './job.js';
 
 /** Where the pull requests of a project go. */
 export class Destinations {
@@ -54,7 +54,7 @@ export class Destinations {
  * token, they look as if nothing had been proposed yet.
  * @throws InputError
  */
-export async function destinationsOf(project: Project, job: Job): Promise<Destinations> {
+export async function destinationsOf(project: Project, job: CiJob): Promise<Destinations> {
   const { settings, root } = project;
   const token = job.secrets.TRUEUP_TOKEN;
   const locate = () => locateForge({ flag: job.options.forge, env: job.options.env, remote: remoteUrlOf(project.top) });
@@ -78,8 +78,7 @@ export async function destinationsOf(project: Project, job: Job): Promise<Destin
       name: `${address?.path ?? project.nameOf(top)}${isOtherBranch ? `, branch ${base}` : ''}`,
       base,
       suffix: isOtherBranch ? `--${safeName(base)}` : '',
-      project:
-        home?.parts.project ?? `${located?.address.path}/${portableRelative(top, root)} on ${base}`.replace('/. ', ' '),
+      project: home?.parts.project ?? `${base}:${portableRelative(top, root)}`,
       committer,
       forge: address && token ? await kind.connect(address, token) : EMPTY_FORGE,
       remote,

@@ -12,7 +12,7 @@ export interface JobOptions extends RunOptions {
 }
 
 /** What `propose` and `check` share: secrets that nothing else gets, and a folder outside the checkout. */
-export interface Job {
+export interface CiJob {
   /** Without the secrets. */
   readonly options: JobOptions & { readonly env: NodeJS.ProcessEnv };
   readonly secrets: Partial<Record<(typeof CI_SECRETS)[number], string>>;
@@ -20,7 +20,7 @@ export interface Job {
   readonly scratch: string;
 }
 
-export async function inJob<Result>(given: JobOptions, work: (job: Job) => Promise<Result>): Promise<Result> {
+export async function inJob<Result>(given: JobOptions, work: (job: CiJob) => Promise<Result>): Promise<Result> {
   const { env = process.env } = given;
   // A secret that was pasted often ends in a line break, and one that is not set arrives as an empty text.
   const secrets = Object.fromEntries(CI_SECRETS.map((name) => [name, env[name]?.trim() || undefined]));
@@ -40,7 +40,7 @@ export async function inJob<Result>(given: JobOptions, work: (job: Job) => Promi
  * @throws InputError
  */
 export async function clustersIn(
-  { options, secrets, scratch }: Job,
+  { options, secrets, scratch }: CiJob,
   name: 'TRUEUP_KUBECONFIG' | 'TRUEUP_VERIFY_KUBECONFIG',
 ): Promise<Pick<RunOptions, 'kubeconfig' | 'context'> | undefined> {
   const secret = secrets[name];

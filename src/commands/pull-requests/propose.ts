@@ -13,7 +13,7 @@ import { Courier } from './courier.js';
 import { Dashboard } from './dashboard.js';
 import { Overtaken } from './destination.js';
 import { destinationsOf } from './destinations.js';
-import type { Job, JobOptions } from './job.js';
+import type { CiJob, JobOptions } from './job.js';
 import { clustersIn, inJob } from './job.js';
 import { OpenParcel } from './open-parcel.js';
 import { Round } from './round.js';
@@ -60,7 +60,7 @@ export function propose({ dryRun = false, onStep = () => {}, ...options }: Propo
   });
 }
 
-async function proposeAll(job: Job, clerk: Clerk, problems: Problem[]): Promise<Overview | undefined> {
+async function proposeAll(job: CiJob, clerk: Clerk, problems: Problem[]): Promise<Overview | undefined> {
   const checkout = await Project.open(job.options);
   const split = new Split(checkout.settings);
   const destinations = await destinationsOf(checkout, job);
@@ -118,7 +118,7 @@ async function proposeAll(job: Job, clerk: Clerk, problems: Problem[]): Promise<
 }
 
 /** With `TRUEUP_KUBECONFIG`, saves a new snapshot of each cluster outside the checkout. One that fails keeps its old one. */
-async function takeSnapshots(checkout: Project, job: Job, problems: Problem[]) {
+async function takeSnapshots(checkout: Project, job: CiJob, problems: Problem[]) {
   const live = await clustersIn(job, 'TRUEUP_KUBECONFIG');
   if (!live) return { snapshots: undefined, unread: [] };
   const snapshots = copyOfSnapshots(checkout, job);

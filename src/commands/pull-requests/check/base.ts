@@ -5,7 +5,7 @@ import { askGit, findCommit, git } from '../../../deliver/git/repository/git.js'
 import { DEFAULT_REVISION } from '../../../policy/settings/settings.js';
 import type { CheckedRequest } from '../../forges/forge.js';
 import type { Project } from '../../project/project.js';
-import type { Job } from '../job.js';
+import type { CiJob } from '../job.js';
 
 /**
  * The commit that a pull request starts from.
@@ -33,7 +33,7 @@ export function baseCommitOf(
  * Checks the base out beside the project, and gives the project's folder there. It gets links to what a job has besides
  * the commit: packages, other checkouts and copies of charts.
  */
-export function checkOutBase({ top, root, settings }: Project, commit: string, { scratch }: Job): string {
+export function checkOutBase({ top, root, settings }: Project, commit: string, { scratch }: CiJob): string {
   // The copy keeps its whole path, so that one such as ../warehouse stays inside the scratch folder.
   const inCopy = (path: string) => join(scratch, 'base', path.replace(/^\w:/, ''));
   const copy = inCopy(top);

@@ -21,7 +21,7 @@ import { Project } from '../../project/project.js';
 import { synthesize } from '../../project/runs/synthesis.js';
 import { verifyOutput } from '../../project/runs/verify-output.js';
 import { keepComment } from '../comments.js';
-import type { Job, JobOptions } from '../job.js';
+import type { CiJob, JobOptions } from '../job.js';
 import { clustersIn, inJob } from '../job.js';
 import type { Piece } from '../pieces.js';
 import { PieceSet, piecesIn } from '../pieces.js';
@@ -76,7 +76,7 @@ export function check(options: JobOptions): Promise<CheckResult> {
   });
 }
 
-async function judge(project: Project, commit: string, job: Job): Promise<CheckResult> {
+async function judge(project: Project, commit: string, job: CiJob): Promise<CheckResult> {
   const { top, root, out } = project;
   const touched = [...(filesChangedSince(top, commit) ?? [])].filter(Boolean).map((file) => join(top, file));
   const directory = checkOutBase(project, commit, job);
@@ -155,7 +155,7 @@ async function verify(
   verdict: Verdict,
   base: string,
   { claimed, elsewhere }: Record<'claimed' | 'elsewhere', PieceSet>,
-  job: Job,
+  job: CiJob,
 ): Promise<void> {
   const live = await clustersIn(job, 'TRUEUP_VERIFY_KUBECONFIG');
   if (!live)
@@ -201,7 +201,7 @@ async function post(
   view: CheckView,
   project: Project,
   located: LocatedForge | undefined,
-  { options, secrets }: Job,
+  { options, secrets }: CiJob,
 ): Promise<void> {
   const text = checkAsMarkdown(view);
   const summary = options.env.GITHUB_STEP_SUMMARY;

@@ -8,7 +8,7 @@ import { changesText } from '../../../output/files/transaction.js';
 import { openInputs } from '../../project/inputs.js';
 import type { Project } from '../../project/project.js';
 import type { Synthesis } from '../../project/runs/synthesis.js';
-import type { Job } from '../job.js';
+import type { CiJob } from '../job.js';
 import { PieceSet, piecesAmong } from '../pieces.js';
 import { wantedBy } from '../wanted.js';
 
@@ -26,7 +26,7 @@ export interface Baseline {
   readonly faults: ReadonlySet<string>;
 }
 
-export async function baselineIn(directory: string, head: Project, { options }: Job): Promise<Baseline> {
+export async function baselineIn(directory: string, head: Project, { options }: CiJob): Promise<Baseline> {
   const problems: Problem[] = [];
   const quiet = { ...options, directory, base: undefined, snapshots: head.snapshots, onWarning: undefined };
   const wanted = await collecting(problems, async () => wantedBy(await openInputs(quiet), []));

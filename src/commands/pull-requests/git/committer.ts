@@ -5,7 +5,7 @@ import { portableRelative } from '../../../core/base/paths.js';
 import { InputError } from '../../../core/base/problems.js';
 import { askGit, contentsOf, findCommit, git } from '../../../deliver/git/repository/git.js';
 import type { FileChange } from '../../../output/files/transaction.js';
-import type { Job } from '../job.js';
+import type { CiJob } from '../job.js';
 
 const [NAME, EMAIL] = ['trueup', 'trueup@noreply.invalid'];
 const NO_BLOB = /^0+$/;
@@ -21,7 +21,7 @@ export class Committer {
   /** @throws InputError */
   constructor(
     readonly top: string,
-    { scratch, options }: Job,
+    { scratch, options }: CiJob,
   ) {
     const head = findCommit(top, 'HEAD');
     if (!head) throw new InputError({ where: top, message: 'is no Git checkout with a commit' });
