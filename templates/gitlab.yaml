@@ -1,6 +1,6 @@
 # Add a pipeline schedule for the default branch, with the variable TRUEUP_JOB set to propose, and these CI/CD variables:
 #   TRUEUP_KUBECONFIG         File, protected. A kubeconfig with read-only rights. Each context is a cluster, and names
-#                             its folder under snapshots/.
+#                             its folder under snapshots/. Without it, the snapshots in the repository are used.
 #   TRUEUP_TOKEN              Masked, protected. A project token with the role Developer and the scopes api and
 #                             write_repository.
 #   TRUEUP_COMMENT_TOKEN      Optional, masked. A project token with the role Reporter and the scope api, to post plans.
@@ -11,7 +11,8 @@
 .trueup:
   stage: test
   needs: []
-  image: node:22
+  # The release of Alpine sets the versions of helm and kustomize. Keep them near those that your controller builds with.
+  image: node:22-alpine3.23
   variables:
     GIT_DEPTH: 0
     # GitLab caches only what is inside the checkout.
@@ -23,9 +24,9 @@
   # id_tokens:
   #   CLOUD_TOKEN: { aud: sts.amazonaws.com }
   before_script:
-    - bash .ci/trueup.sh install
+    - apk add --no-cache git kubectl helm kustomize
     - npm ci
-    # - apt-get update && apt-get install --yes awscli
+    # - apk add --no-cache aws-cli
     # - export AWS_ROLE_ARN=arn:aws:iam::123456789012:role/trueup-read AWS_WEB_IDENTITY_TOKEN_FILE=$(mktemp)
     # - echo "$CLOUD_TOKEN" > "$AWS_WEB_IDENTITY_TOKEN_FILE"
 
@@ -35,12 +36,12 @@ trueup:propose:
   rules:
     - if: $TRUEUP_JOB == "propose" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
-    - bash .ci/trueup.sh propose
+    - npx --no trueup propose
 
 trueup:check:
   extends: .trueup
   rules:
-    # A maintainer can run a fork's pipeline with this project's variables, so there is no job for one.
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
+    # A fork is checked in the fork. If a maintainer runs its pipeline here, with this project's variables, it has no job.
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_PROJECT_ID
   script:
-    - bash .ci/trueup.sh check
+    - npx --no trueup check

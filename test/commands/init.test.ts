@@ -149,3 +149,36 @@ it.each([
   });
   expect(project.read('.gitlab-ci.yml')).toBe(pipeline);
 });
+
+it.each([
+  [undefined, [], '.github/workflows/trueup.yaml'],
+  ['https://git.example.com/team/platform.git', [], '.github/workflows/trueup.yaml'],
+  ['git@gitlab.com:team/platform.git', [], '.gitlab-ci.yml'],
+  ['https://codeberg.org/team/platform.git', [], '.gitea/workflows/trueup.yaml'],
+  ['ssh://git@forgejo.example.com:2222/team/platform.git', [], '.gitea/workflows/trueup.yaml'],
+  ['git@github.com:team/platform.git', ['--ci', 'gitea'], '.gitea/workflows/trueup.yaml'],
+])('takes the CI system from the remote %s and the flags %j', async (remote, flags, file) => {
+  const project = newProject();
+  project.commit();
+  if (remote) project.git('remote', 'add', 'origin', remote);
+  const { stdout } = await project.succeed('init', ...flags);
+  expect(stdout.match(/(?<=^wrote )\.(ci|git(hub|lab|ea)).*/gm)).toEqual([file]);
+});
+
+it.each([
+  [['.github'], '.github'],
+  [['.github', '.gitea'], '.gitea'],
+  [['.gitea', '.forgejo'], '.forgejo'],
+])('adds to the workflows that Gitea or Forgejo runs, among those of %j', async (folders, used) => {
+  const project = newProject(Object.fromEntries(folders.map((folder) => [`${folder}/workflows/mine.yaml`, ''])));
+  await project.succeed('init', '--ci', 'gitea');
+  expect(project.read(`${used}/workflows/trueup.yaml`)).toContain('For Gitea and Forgejo');
+});
+
+it('tells how to replace the script of an earlier release', async () => {
+  const project = newProject({ '.ci/trueup.sh': '', '.github/workflows/trueup.yaml': '# old' });
+  expect((await project.succeed('init')).stdout).toContain('Delete .ci/trueup.sh and the workflow');
+  project.write({ '.ci': null, '.github': null });
+  expect((await project.succeed('init')).stdout).not.toContain('.ci/trueup.sh');
+  expect(project.read('.github/workflows/trueup.yaml')).toContain('trueup propose');
+});

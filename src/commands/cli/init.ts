@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { CONTROLLER_TRAITS } from '../../core/kube/controllers.js';
+import { CI_SYSTEMS } from '../project/init/ci-systems.js';
 import type { InitOptions } from '../project/init/init.js';
 import { withExamples } from './flags.js';
 import type { Terminal } from './terminal.js';
@@ -9,7 +10,12 @@ export function addInit(program: Command, terminal: Terminal): void {
   const command = program
     .command('init')
     .description('write a working project, with a CI job; it overwrites nothing')
-    .addOption(new Option('--ci <system>', 'the CI system').choices(['github', 'gitlab']).default('github'))
+    .addOption(
+      new Option(
+        '--ci <system>',
+        `the CI system; gitea is also for Forgejo (default: what the Git remote shows, or ${CI_SYSTEMS[0]})`,
+      ).choices(CI_SYSTEMS),
+    )
     .addOption(
       new Option(
         '--controller <name>',

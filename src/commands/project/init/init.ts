@@ -4,14 +4,19 @@ import { removeChurn } from '../../../cluster/state/churn.js';
 import { snapshotFiles } from '../../../cluster/state/snapshot.js';
 import { unique } from '../../../core/base/collections.js';
 import { kindOf } from '../../../core/kube/kinds.js';
-import { repositoryTopOf } from '../../../deliver/git/repository/git.js';
+import { remoteUrlOf, repositoryTopOf } from '../../../deliver/git/repository/git.js';
 import { database } from '../../../engine/testing/builders.js';
+import { FORGE_KINDS } from '../../forges/catalog.js';
+import { kindHosting } from '../../forges/locate.js';
+import { parseRemote } from '../../forges/remote.js';
+import { CI_SYSTEMS, type CiSystem } from './ci-systems.js';
 import { gitOpsShownBy } from './gitops.js';
 import { ciJob, template } from './templates.js';
 
 export interface InitOptions {
   readonly directory: string;
-  readonly ci: 'github' | 'gitlab';
+  /** By default, that of the forge which the Git remote shows. */
+  readonly ci?: CiSystem;
   /** By default, the one whose objects the repository has. */
   readonly controller?: string;
 }
@@ -24,6 +29,9 @@ export interface InitResult {
   /** What is left for the user to do. */
   readonly steps: readonly string[];
 }
+
+/** Releases before 0.3.0 wrote it. */
+const OLD_SCRIPT = '.ci/trueup.sh';
 
 /** Writes what a project lacks. Where there are policies or snapshots already, it adds no samples to them. */
 export function init({ directory, ci, controller }: InitOptions): InitResult {
@@ -38,7 +46,7 @@ export function init({ directory, ci, controller }: InitOptions): InitResult {
   ];
   const top = repositoryTopOf(directory);
   const shown = gitOpsShownBy(top, controller);
-  const job = ciJob(ci, directory);
+  const job = ciJob(ci ?? ciShownBy(remoteUrlOf(top)), directory);
   // npm would rename a packed file that is called .gitignore.
   const ofGit = ['gitignore', 'gitattributes'].map((name) => [`.${name}`, template(name)] as [string, string]);
   const files = new Map([
@@ -47,7 +55,6 @@ export function init({ directory, ci, controller }: InitOptions): InitResult {
     ...ofGit,
     ['snapshots/.gitignore', template('snapshots.gitignore')],
     [job.file, job.text],
-    ['.ci/trueup.sh', template('ci.sh')],
     ...samples.filter(([file]) => !occupied.some((folder) => file.startsWith(`${folder}/`))),
   ]);
 
@@ -61,6 +68,8 @@ export function init({ directory, ci, controller }: InitOptions): InitResult {
   const steps = [
     ...(present.includes('trueup.yaml') ? [] : shown.steps),
     ...job.steps,
+    existsSync(join(directory, OLD_SCRIPT)) &&
+      `Delete ${OLD_SCRIPT} and the workflow that runs it, and run trueup init again: trueup now does that work itself.`,
     top !== directory && `Move ${job.file} to the top of the repository, and have its jobs run in this folder.`,
   ].filter((step) => step !== false);
   return {
@@ -69,6 +78,13 @@ export function init({ directory, ci, controller }: InitOptions): InitResult {
     kept: [...present.filter((file) => !extended.includes(file)), ...occupied.map((folder) => `${folder}/`)],
     steps,
   };
+}
+
+/** A host such as gitlab.example.com is good enough for this guess, since no token follows it. */
+function ciShownBy(remote: string | undefined): CiSystem {
+  const words = parseRemote(remote)?.host.split(/[.-]/) ?? [];
+  const kind = kindHosting(remote) ?? FORGE_KINDS.find(({ names }) => names.some((name) => words.includes(name)));
+  return CI_SYSTEMS.find((ci) => kind?.names.includes(ci)) ?? CI_SYSTEMS[0];
 }
 
 /** Tells whether any line was missing. A link is left alone, since it may lead out of the repository. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { own } from '../../../core/base/json.js';
 import { readPackageFile } from '../../../core/base/package.js';
+import type { CiSystem } from './ci-systems.js';
 
 interface CiJob {
   readonly file: string;
@@ -10,6 +11,7 @@ interface CiJob {
   readonly steps: readonly string[];
 }
 
+const GITEA_FOLDERS = ['.forgejo/workflows', '.gitea/workflows', '.github/workflows'];
 const PIPELINE = '.gitlab-ci.yml';
 const INCLUDED = 'trueup.gitlab-ci.yml';
 const MERGE_REQUEST_RULE = /^ {4}#.*\n {4}- if: \$CI_PIPELINE_SOURCE == "merge_request_event".*\n/m;
@@ -21,10 +23,16 @@ export function template(name: string): string {
   return readPackageFile(`templates/${name}`);
 }
 
-/** If the repository has a GitLab pipeline already, our jobs take one of its stages, and run in its kind of pipeline. */
-export function ciJob(ci: 'github' | 'gitlab', directory: string): CiJob {
+export function ciJob(ci: CiSystem, directory: string): CiJob {
   const text = template(`${ci}.yaml`);
-  if (ci === 'github') return { file: '.github/workflows/trueup.yaml', text, steps: [] };
+  if (ci === 'gitlab') return gitLabJob(text, directory);
+  // Gitea and Forgejo read only the first of their folders that exists, so a new one would switch other workflows off.
+  const inUse = ci === 'gitea' && GITEA_FOLDERS.find((folder) => existsSync(join(directory, folder)));
+  return { file: `${inUse || `.${ci}/workflows`}/trueup.yaml`, text, steps: [] };
+}
+
+/** If the repository has a pipeline already, our jobs take one of its stages, and run in its kind of pipeline. */
+function gitLabJob(text: string, directory: string): CiJob {
   const path = join(directory, PIPELINE);
   const pipeline = existsSync(path) ? readFileSync(path, 'utf8') : undefined;
   if (pipeline === undefined || pipeline.includes('trueup:propose')) return { file: PIPELINE, text, steps: [] };
