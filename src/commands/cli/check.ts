@@ -14,10 +14,10 @@ export function addCheck(program: Command, terminal: Terminal): void {
     )
     .action(async (flags: JobOptions) => {
       const { check } = await import('../pull-requests/check/check.js');
-      const { problems, ...view } = await check(terminal.options(flags));
-      terminal.print(checkAsText({ ...view, failures: [...problems, ...view.failures] }, terminal.style));
-      if (view.failures.length > 0) terminal.failCheck();
-      terminal.fail(problems);
+      const result = await check(terminal.options(flags));
+      terminal.print(checkAsText(result, terminal.style));
+      if (result.failures.length > 0) terminal.failCheck();
+      terminal.fail(result.errors);
     });
   withExamples(command, [
     'trueup check                      in CI, on a pull request',

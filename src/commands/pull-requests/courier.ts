@@ -1,4 +1,4 @@
-import { groupBy, lazy, unique } from '../../core/base/collections.js';
+import { groupBy, unique } from '../../core/base/collections.js';
 import { isInside } from '../../core/base/paths.js';
 import { InputError } from '../../core/base/problems.js';
 import { listOf } from '../../core/base/words.js';
@@ -12,7 +12,7 @@ import { planAsTitle } from '../../output/reports/title.js';
 import type { PullRequest } from '../forges/forge.js';
 import type { Project } from '../project/project.js';
 import { amendmentOf } from './amendment.js';
-import { isProjectFile, snapshotChanges } from './checkout.js';
+import { isProjectFile } from './checkout.js';
 import type { Clerk } from './clerk.js';
 import { keepComment } from './comments.js';
 import type { OpenRequest } from './destination.js';
@@ -22,6 +22,7 @@ import { isSamePage, marked, markIn, withoutMark } from './marks.js';
 import type { OpenParcel } from './open-parcel.js';
 import type { PackedParcel } from './pack.js';
 import type { Piece } from './pieces.js';
+import { SnapshotCommits } from './snapshot-commits.js';
 import type { WholePlan } from './wanted.js';
 
 export interface CourierParts {
@@ -48,13 +49,11 @@ interface Leg {
  * that the next run finds done, or does.
  */
 export class Courier {
-  /** The checkout with the snapshots that explain this run's corrections. */
-  private readonly homeTree: () => string;
+  private readonly snapshots: SnapshotCommits;
   private readonly edited: ReadonlySet<string>;
 
   constructor(private readonly parts: CourierParts) {
-    const { committer } = parts.destinations.home.parts;
-    this.homeTree = lazy(() => committer.treeWith(committer.head, snapshotChanges(parts.project, committer)));
+    this.snapshots = new SnapshotCommits(parts.project, parts.destinations.home);
     this.edited = new Set(parts.wanted.changes.filter(changesText).map(({ path }) => path));
   }
 
@@ -85,7 +84,7 @@ export class Courier {
 
   /** `isApproved` if the parcel was cut down to what its approved pull requests have. */
   async send(parcel: PackedParcel, open: OpenParcel | undefined, isApproved: boolean): Promise<ParcelView> {
-    const { clerk } = this.parts;
+    const { clerk, destinations } = this.parts;
     const { branch } = parcel;
     const legs = await this.legsOf(parcel);
     const stale = legs.filter(({ difference }) => !difference || !isCurrent(difference));
@@ -107,7 +106,9 @@ export class Courier {
     await this.expectSameBases(legs.filter((leg) => stale.includes(leg) || !leg.request).map((leg) => leg.destination));
     for (const { destination, tree } of stale) {
       const what = `${destination.branchOf(branch)} to ${destination.parts.name}: ${title}`;
-      await clerk.does('push', what, () => destination.push(branch, tree, title, this.counts));
+      const parent =
+        destination === destinations.home ? this.snapshots.startOf(branch) : destination.parts.committer.head;
+      await clerk.does('push', what, () => destination.push(branch, { tree, title, parent }, this.counts));
     }
     for (const request of spare) await this.close(request);
     const links = await this.publish(parcel, legs);
@@ -126,7 +127,7 @@ export class Courier {
   }
 
   /** Without its mark, so that no run takes it for one that a person has closed. */
-  async close(request: PullRequest & Pick<OpenRequest, 'destination'>): Promise<void> {
+  private async close(request: OpenRequest): Promise<void> {
     const { forge } = request.destination.parts;
     await this.parts.clerk.does('close', request.url, () =>
       forge.editPullRequest(request.number, withoutMark(request), 'closed'),
@@ -159,7 +160,7 @@ export class Courier {
     for (const [destination, changes] of this.changesOf(parcel)) {
       const { committer } = destination.parts;
       const tree = committer.treeWith(
-        destination === this.parts.destinations.home ? this.homeTree() : committer.head,
+        destination === this.parts.destinations.home ? this.snapshots.tree() : committer.head,
         changes,
       );
       const request = destination.requests.get(parcel.branch);
@@ -217,7 +218,7 @@ export class Courier {
       const opened = await clerk.does('open', `a pull request for ${branch} in ${name}`, () =>
         forge.openPullRequest(branch, base, pageFor(destination, [])),
       );
-      if (opened) requests.set(destination, await this.withoutTwins(destination, opened));
+      if (opened) requests.set(destination, opened);
     }
     for (const { destination } of legs) {
       const request = requests.get(destination);
@@ -229,14 +230,6 @@ export class Courier {
         );
     }
     return linksBesides();
-  }
-
-  /** Two runs that open a pull request at the same moment can both succeed. Both then keep the older. */
-  private async withoutTwins(destination: Destination, opened: PullRequest): Promise<PullRequest> {
-    const all = await destination.parts.forge.openPullRequests(destination.parts.base);
-    const [first = opened, ...twins] = all.filter(({ branch }) => branch === opened.branch);
-    for (const twin of twins) await this.close({ ...twin, destination });
-    return first;
   }
 
   /** Each owner is asked once, so that one who has reviewed, or whom a person has removed, is left in peace. */

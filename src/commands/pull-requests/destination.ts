@@ -4,7 +4,7 @@ import { InputError } from '../../core/base/problems.js';
 import type { Amendment, Link } from '../../core/plan/overview.js';
 import { isShallow } from '../../deliver/git/repository/git.js';
 import type { EndedPullRequest, Forge, Owners, PullRequest } from '../forges/forge.js';
-import { commitMessage, isOwnBranch } from './git/authorship.js';
+import { isOwnBranch, ownCommit } from './git/authorship.js';
 import type { Committer } from './git/committer.js';
 import type { Heads, Remote } from './git/remote.js';
 import type { Split } from './split.js';
@@ -21,6 +21,12 @@ export interface OpenRequest extends PullRequest {
   readonly paths: ReadonlySet<string>;
   /** No person has committed to it. */
   readonly isOwn: boolean;
+}
+
+interface NewCommit {
+  readonly tree: string;
+  readonly title: string;
+  readonly parent: string;
 }
 
 export interface DestinationParts {
@@ -49,8 +55,8 @@ export class Destination {
     this.tip = parts.committer.head;
   }
 
-  /** Reads the branches and the open pull requests. Gives those that repeat an older one. */
-  async load(split: Split): Promise<PullRequest[]> {
+  /** Reads the branches and the open pull requests. Gives the groups that have twins, as after a race. */
+  async load(split: Split): Promise<PullRequest[][]> {
     const { base, committer, forge, remote, suffix, name } = this.parts;
     if (!remote) return [];
     this.heads = await remote.heads(base, `${split.prefix}*`);
@@ -78,7 +84,7 @@ export class Destination {
         isOwn: this.isOwn(parcelOf(request.branch), head),
       });
     }
-    return groups.flatMap(([, ...twins]) => twins);
+    return groups.filter(({ length }) => length > 1);
   }
 
   branchOf(parcelBranch: string): string {
@@ -123,10 +129,14 @@ export class Destination {
    * Puts a tree on a parcel's branch.
    * @throws Overtaken
    */
-  async push(parcelBranch: string, tree: string, title: string, counts: (path: string) => boolean): Promise<void> {
+  async push(
+    parcelBranch: string,
+    { tree, title, parent }: NewCommit,
+    counts: (path: string) => boolean,
+  ): Promise<void> {
     const { committer, project, remote, name } = this.parts;
     const branch = this.branchOf(parcelBranch);
-    const commit = committer.commit(tree, commitMessage(committer, title, tree, project));
+    const commit = ownCommit(committer, tree, title, parent, project);
     if (!remote || (await remote.push(commit, branch, this.heads.get(branch)))) return;
     this.heads = new Map([...this.heads, ...(await remote.heads(branch))]);
     const head = await this.headOf(parcelBranch);

@@ -50,8 +50,9 @@ export async function pack(
   const delivered = pieces.filter((piece) =>
     piece.isRecorded ? inRecord.has(piece.cluster, idOf(piece.object)) : paths.has(piece.file),
   );
-  // trueup's own files, such as the guard, are worth a pull request only when no other one would bring them.
-  const changes = delivered.length > 0 || wanted.pieces.length === 0 ? all : [];
+  // trueup's own files, such as the guard, get a pull request only if they are in use and no other one would bring them.
+  const isUpkeep = wanted.pieces.length === 0 && inputs.project.writtenClusters().length > 0;
+  const changes = delivered.length > 0 || isUpkeep ? all : [];
   return {
     ...parcel,
     plan: planOf(delivered, (synthesis ?? wanted).plan),

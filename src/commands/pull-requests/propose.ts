@@ -3,6 +3,7 @@ import { sortBy, uniqueBy } from '../../core/base/collections.js';
 import type { Problem } from '../../core/base/problems.js';
 import { collecting, formatProblem, InputError } from '../../core/base/problems.js';
 import type { Overview } from '../../core/plan/overview.js';
+import { closeTwins } from '../forges/twins.js';
 import { clusterNameOf } from '../project/clusters/providers.js';
 import { openInputs } from '../project/inputs.js';
 import { Project } from '../project/project.js';
@@ -71,9 +72,9 @@ async function proposeAll(job: CiJob, clerk: Clerk, problems: Problem[]): Promis
     });
 
   const { snapshots, unread } = await takeSnapshots(checkout, job, problems);
-  const twins = [];
   for (const destination of destinations.all)
-    for (const twin of await destination.load(split)) twins.push({ ...twin, destination });
+    for (const twins of await destination.load(split))
+      await clerk.does('close', `a twin of ${twins[0]?.url}`, () => closeTwins(destination.parts.forge, twins));
   const inputs = await openInputs({ ...job.options, snapshots });
   const { project } = inputs;
   const open = new Map(
@@ -94,7 +95,6 @@ async function proposeAll(job: CiJob, clerk: Clerk, problems: Problem[]): Promis
   const unsure = [...unread, ...wanted.plan.failed];
   const courier = new Courier({ project, destinations, wanted, clerk, unsure, asksOwners: split.by === 'owner' });
   await courier.expectSameBases(destinations.all);
-  for (const twin of twins) await courier.close(twin);
 
   const hasDashboard = project.settings.pullRequests?.dashboard ?? true;
   const dashboard = hasDashboard ? new Dashboard(destinations.home.parts.forge, split.prefix, clerk) : undefined;

@@ -23,7 +23,8 @@ export function clusterFiles(entries: readonly Entry[], options: OutputOptions):
   const kept = new Map(
     filed.flatMap(({ memory: { file = '' }, manifest, text = '' }) => (manifest ? [] : [[file, text]])),
   );
-  if (chart.apps && filed.length === 0)
+  // Once there, it stays: one branch may add it while another adds the first manifest.
+  if (chart.apps && (filed.length === 0 || options.earlier.includes('sync/.keep')))
     kept.set('sync/.keep', `${SIGNATURE} Git keeps no empty folder, and root.yaml needs this one.\n`);
   const memories = placed.map(({ memory }) => memory);
   return new Map([...kept, ...chart.toFiles(), ...recordFiles(memories, options.clusterUid)]);

@@ -170,7 +170,7 @@ it("loads the base's own policies, which import trueup, and leaves the checkout 
   job.env = team.home.env;
   job.git('status');
   const before = job.files('.');
-  expect((await job.succeed('check')).stdout).toContain('behind');
+  expect((await job.succeed('check')).stdout).toContain('lacks 1 other correction');
   expect(job.files('.')).toEqual(before);
   expect(await job.trueup('check', '--base', 'nowhere')).toMatchObject({
     code: 2,

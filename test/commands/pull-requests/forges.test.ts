@@ -1,8 +1,12 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { startGitHub } from '../../support/forges/github.js';
+import { startGitLab } from '../../support/forges/gitlab.js';
 import { testProposing } from '../../support/forges/proposing.js';
 
-describe.each([['GitHub', startGitHub]])("trueup propose on %s's stand-in", (_, start) => {
+describe.each([
+  ['GitHub', startGitHub],
+  ['GitLab', startGitLab],
+])("trueup propose on %s's stand-in", (_, start) => {
   let forge: Awaited<ReturnType<typeof start>>;
   beforeAll(async () => {
     forge = await start();

@@ -93,12 +93,17 @@ it('lets a change wait that needs what another pull request creates', async () =
     value: 1,
   });
   const policies = [
-    { name: 'class', rule: 'ensure', objects: [priorityClass('database')] },
     { name: 'use', rule: 'fields', match: { kinds: ['StatefulSet'] }, set: { 'pod.priorityClassName': 'database' } },
   ];
   const team = await teamOn(forge, {
     policies,
     settings: splitBy('policy'),
+    files: {
+      'policies/class.ts': `import { ApiObject } from 'cdk8s';
+        import { ensure } from 'trueup';
+        const build = (chart) => new ApiObject(chart, 'class', ${JSON.stringify(priorityClass('database'))});
+        export default ensure({ name: 'class', reads: ['PriorityClass'], build });`,
+    },
     state: [databaseIn('shop'), priorityClass('low')],
   });
   expect(await team.propose()).toContain('1 change in no pull request yet');
@@ -148,6 +153,21 @@ it('opens no more than the limit, volumes first, and closes for them only what n
   await team.propose();
   expect(await team.openBranches()).toEqual(['trueup/namespace/a', 'trueup/namespace/z']);
 });
+
+it.each(['abc', 'cba', 'bca'])(
+  'merges the pull requests of three runs in the order %s, with no run between',
+  async (order) => {
+    const team = await teamOn(forge, { policies: [agent()], settings: splitBy('namespace') });
+    for (const names of ['a', 'ab', 'abc']) {
+      team.state = inNamespaces(...names);
+      await team.commit({ 'README.md': names });
+      expect((await team.propose()).match(/^Pushed/gm)).toHaveLength(1);
+    }
+    await team.expectNothingToDo();
+    for (const name of order) await team.does('merge', `trueup/namespace/${name}`);
+    await team.pull().succeed('synth', '--check');
+  },
+);
 
 it('closes the usual two when a split is set, but lets an approved one keep its pieces', async () => {
   const team = await teamOn(forge, { policies: [retain(), agent()], state: databaseIn('shop') });

@@ -179,13 +179,18 @@ export class Team extends Hosted {
   }
 
   /** Kills each run once it has written one thing, until a run has nothing left to write. Gives the number of kills. */
-  async proposeWithKills(afterEach = () => {}) {
+  async proposeWithKills() {
     const job = await this.proposingJob();
+    // A step that leaves no trace, such as asking for a review, is done again, and then goes on.
+    let last = '';
     for (let kills = 0; kills < 40; kills++) {
       const run = this.start(job);
+      let isFirst = true;
       this.forge.intercept(async ({ method, path, isGit }, when) => {
         const isWrite = method !== 'GET' && (isGit ? path.endsWith('receive-pack') : !path.endsWith('graphql'));
-        if (when === 'after' && isWrite) run.kill();
+        if (when !== 'after' || !isWrite) return;
+        if (!isFirst || path !== last) run.kill();
+        [isFirst, last] = [false, path];
       });
       const { code, output } = await run.result;
       this.forge.intercept(undefined);
@@ -193,7 +198,6 @@ export class Team extends Hosted {
         expect(code, output).toBe(0);
         return kills;
       }
-      await afterEach();
     }
     throw new Error('Each run writes something again.');
   }

@@ -1,60 +1,18 @@
-import { portableRelative } from '../../../core/base/paths.js';
-import type { Problem } from '../../../core/base/problems.js';
-import { collecting, formatProblem } from '../../../core/base/problems.js';
 import type { ObjectRef } from '../../../core/kube/identity.js';
 import { idOf } from '../../../core/kube/identity.js';
+import { policiesOf } from '../../../core/plan/change.js';
 import type { ClusterPlan, Finding, Plan } from '../../../core/plan/plan.js';
-import { changesText } from '../../../output/files/transaction.js';
-import { openInputs } from '../../project/inputs.js';
-import type { Project } from '../../project/project.js';
-import type { Synthesis } from '../../project/runs/synthesis.js';
-import type { CiJob } from '../job.js';
-import { PieceSet, piecesAmong } from '../pieces.js';
-import { wantedBy } from '../wanted.js';
+import type { PieceSet } from '../pieces.js';
 
-/** What the base's files come to, with the pull request's state. */
-export interface Baseline {
-  /** The project's folder in a checkout of the base. */
-  readonly directory: string;
-  /** Undefined if the base cannot be planned. */
-  readonly plan?: Plan;
-  /** Every piece that the base wants, holds or has waiting. */
-  readonly outstanding: PieceSet;
-  /** The files that `synth` would change, from the project. */
-  readonly stale: ReadonlySet<string>;
-  /** What fails a check there, as `formatProblem` words it. */
-  readonly faults: ReadonlySet<string>;
-}
-
-export async function baselineIn(directory: string, head: Project, { options }: CiJob): Promise<Baseline> {
-  const problems: Problem[] = [];
-  const quiet = { ...options, directory, base: undefined, snapshots: head.snapshots, onWarning: undefined };
-  const wanted = await collecting(problems, async () => wantedBy(await openInputs(quiet), []));
-  const stopped = wanted ? piecesAmong(wanted.plan, ({ held, waiting }) => [...held, ...waiting]) : [];
-  const asInHead = (text: string) => text.replaceAll(`${head.root}/`, '');
-  return {
-    directory,
-    plan: wanted?.plan,
-    outstanding: new PieceSet([...(wanted?.pieces ?? []), ...stopped]),
-    stale: new Set(wanted?.changes.filter(changesText).map(({ path }) => portableRelative(directory, path))),
-    faults: new Set(
-      [...problems, ...(wanted?.problems ?? []), ...downgradeProblems(wanted?.downgrades ?? [])]
-        .map(formatProblem)
-        .map(asInHead),
-    ),
-  };
-}
-
-export function downgradeProblems(downgrades: Synthesis['downgrades']): Problem[] {
-  // The advice at the end differs with --base.
-  return downgrades.map(({ cluster, object, message }) => ({
-    where: `${cluster}: ${idOf(object)}`,
-    message: message.replace(' with the same --base', ''),
-  }));
-}
+const NO_PLAN: Plan = { clusters: [], warnings: [], policies: [], failed: [], rollouts: [] };
 
 /** A pull request's plan without what the plan of its base has too. `claimed` are the pieces that the pull request writes. */
-export function effectIn(plan: Plan, { plan: base, outstanding }: Baseline, claimed: PieceSet): Plan {
+export function effectIn(
+  planned: Plan | undefined,
+  base: Plan | undefined,
+  { outstanding, claimed }: Record<'outstanding' | 'claimed', PieceSet>,
+): Plan {
+  const plan = planned ?? NO_PLAN;
   const clusters = plan.clusters.map((cluster): ClusterPlan => {
     const before = base?.clusters.find(({ name }) => name === cluster.name);
     const isClaimed = (object: ObjectRef) => claimed.has(cluster.name, idOf(object));
@@ -64,13 +22,14 @@ export function effectIn(plan: Plan, { plan: base, outstanding }: Baseline, clai
     const changes = cluster.changes.filter(
       ({ object, fields }) => isClaimed(object) || besides(fields, fieldsBefore.get(idOf(object))).length > 0,
     );
-    const ifChanged = <Entry>(entries: readonly Entry[]) => (changes.length > 0 ? entries : []);
+    const policies = policiesOf(changes.flatMap(({ fields }) => fields));
+    const restarts = changes.some((change) => change.restarts > 0);
     return {
       ...cluster,
       changes,
-      syncChanges: ifChanged(cluster.syncChanges),
-      syncNotes: ifChanged(cluster.syncNotes),
-      risks: ifChanged(cluster.risks),
+      syncChanges: cluster.syncChanges.filter((change) => change.policies.some((one) => policies.includes(one))),
+      syncNotes: changes.length > 0 ? cluster.syncNotes : [],
+      risks: restarts ? cluster.risks : [],
       held: cluster.held.filter(isNew),
       waiting: cluster.waiting.filter(isNew),
       excepted: besides(cluster.excepted, before?.excepted),

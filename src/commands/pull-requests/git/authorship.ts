@@ -5,9 +5,10 @@ import { Committer } from './committer.js';
 const PROJECT = 'Trueup-Project';
 const DIFF = 'Trueup-Diff';
 
-/** A commit's message. `project` tells apart the projects that share a repository. */
-export function commitMessage(committer: Committer, title: string, tree: string, project: string): string {
-  return `${title}\n\n${PROJECT}: ${project}\n${DIFF}: ${diffDigest(committer, committer.head, tree)}\n`;
+/** A commit that a later run knows for its own. `project` tells apart the projects that share a repository. */
+export function ownCommit(committer: Committer, tree: string, title: string, parent: string, project: string): string {
+  const message = `${title}\n\n${PROJECT}: ${project}\n${DIFF}: ${diffDigest(committer, parent, tree)}\n`;
+  return committer.commit(tree, message, parent);
 }
 
 /**

@@ -88,8 +88,8 @@ export class Committer {
     return this.run([...plain, 'write-tree']);
   }
 
-  commit(tree: string, message: string): string {
-    return this.run(['commit-tree', '-p', this.head, tree], message);
+  commit(tree: string, message: string, ...parents: string[]): string {
+    return this.run(['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree], message);
   }
 
   /** The absolute paths of the files that differ. */

@@ -5,6 +5,8 @@ import { runProgram } from '../../../core/base/run-program.js';
 import type { ForgeAddress } from '../../forges/forge.js';
 import type { Committer } from './committer.js';
 
+/** Under a URL, Git would find the checkout's own remote, and move its branches to commits that the checkout lacks. */
+const NAME = 'trueup-forge';
 const SECONDS = 600;
 const RETRIES = 2;
 const PASSING = /error: (429|5\d\d)|HTTP (429|5\d\d)|unexpected disconnect|early EOF|Empty reply|Connection reset/;
@@ -30,14 +32,14 @@ export class Remote {
   }
 
   async defaultBranch(): Promise<string | undefined> {
-    const listing = await this.call('read', ['ls-remote', '--symref', this.url, 'HEAD']);
+    const listing = await this.call('read', ['ls-remote', '--symref', NAME, 'HEAD']);
     return /^ref: refs\/heads\/(\S+)/.exec(listing)?.[1];
   }
 
   /** `patterns` may end in `*`. */
   async heads(...patterns: string[]): Promise<Heads> {
     const refs = patterns.map((pattern) => `refs/heads/${pattern}`);
-    const listing = await this.call('read', ['ls-remote', '--heads', this.url, ...refs]);
+    const listing = await this.call('read', ['ls-remote', '--heads', NAME, ...refs]);
     return new Map(
       [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, head = '', name = '']) => [name, head]),
     );
@@ -47,7 +49,7 @@ export class Remote {
     const answers = this.committer.run(['cat-file', '--batch-check'], commits.map((one) => `${one}\n`).join(''));
     const missing = commits.filter((commit) => answers.includes(`${commit} missing`));
     const quiet = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-maintenance'];
-    if (missing.length > 0) await this.call('read', ['fetch', ...quiet, this.url, ...missing]);
+    if (missing.length > 0) await this.call('read', ['fetch', ...quiet, NAME, ...missing]);
   }
 
   /** A shallow checkout cannot tell where a pull request left its base. */
@@ -63,7 +65,7 @@ export class Remote {
   async push(commit: string, branch: string, seen = ''): Promise<boolean> {
     const [ref, plain] = [`refs/heads/${branch}`, ['--no-verify', '--no-follow-tags', '--recurse-submodules=no']];
     try {
-      await this.call('write', ['push', ...plain, `--force-with-lease=${ref}:${seen}`, this.url, `${commit}:${ref}`]);
+      await this.call('write', ['push', ...plain, `--force-with-lease=${ref}:${seen}`, NAME, `${commit}:${ref}`]);
       return true;
     } catch (error) {
       if (OVERTAKEN.test(messageOf(error)) && ((await this.heads(branch)).get(branch) ?? '') !== seen) return false;
@@ -73,7 +75,7 @@ export class Remote {
 
   private call(right: 'read' | 'write', args: readonly string[], more: NodeJS.ProcessEnv = {}): Promise<string> {
     const { top: cwd, env: given } = this.committer;
-    const env = { ...given, ...more, ...this.loginFor(given), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+    const env = { ...given, ...more, ...this.settingsFor(given), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
     const attempt = async () => {
       const { error, stdout, stderr } = await runProgram('git', args, SECONDS, { cwd, env, maxBuffer: 2 ** 30 });
       if (!error) return stdout;
@@ -92,8 +94,9 @@ export class Remote {
   }
 
   /** Anyone on the machine can see a process's arguments, so the login goes into its variables. */
-  private loginFor({ GIT_CONFIG_COUNT }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  private settingsFor({ GIT_CONFIG_COUNT }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     const settings = [
+      [`remote.${NAME}.url`, this.url],
       // An empty value drops the login that the job's checkout step may have left.
       [`http.${this.url}.extraHeader`, ''],
       [`http.${this.url}.extraHeader`, `Authorization: Basic ${this.login}`],
