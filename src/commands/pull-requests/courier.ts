@@ -14,7 +14,7 @@ import type { Project } from '../project/project.js';
 import { amendmentOf } from './amendment.js';
 import { isProjectFile } from './checkout.js';
 import type { Clerk } from './clerk.js';
-import { keepComment } from './comments.js';
+import { commentOnce } from './comments.js';
 import type { OpenRequest } from './destination.js';
 import { type Destination, isCurrent } from './destination.js';
 import type { Destinations } from './destinations.js';
@@ -22,6 +22,7 @@ import { isSamePage, marked, markIn, withoutMark } from './marks.js';
 import type { OpenParcel } from './open-parcel.js';
 import type { PackedParcel } from './pack.js';
 import type { Piece } from './pieces.js';
+import { contentOf } from './pieces.js';
 import { SnapshotCommits } from './snapshot-commits.js';
 import type { WholePlan } from './wanted.js';
 
@@ -185,7 +186,7 @@ export class Courier {
     const pieces = amendmentOf(open.recorded, now, this.parts.wanted.plan);
     const text = amendmentText({ ...pieces, conflicts: [], files: [], ...difference, isClosed: !difference });
     await this.parts.clerk.does('comment', `on ${request.url}, which was approved`, () =>
-      keepComment(request.destination.parts.forge, request.number, `amends ${request.head}`, text),
+      commentOnce(request.destination.parts.forge, request.number, `amends ${request.head} to ${contentOf(now)}`, text),
     );
   }
 

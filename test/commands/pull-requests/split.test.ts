@@ -4,6 +4,7 @@ import { deployedFrom } from '../../support/forges/proposing.js';
 import { databaseIn, QUIET, RESTARTS, teamOn } from '../../support/forges/team.js';
 import { databaseYaml } from '../../support/gitops.js';
 import { agent, retain, tolerate } from '../../support/policies.js';
+import { ROOT } from '../../support/project.js';
 import { synced } from '../../support/sync.js';
 
 let forge: Awaited<ReturnType<typeof startGitHub>>;
@@ -57,8 +58,8 @@ it('splits by stage, and offers a later stage only its volumes', async () => {
   });
   await team.propose();
   expect((await team.open()).map(({ branch, title }) => [branch, title])).toEqual([
-    ['trueup/stage/rest', 'Protect 2 volumes for retain'],
-    ['trueup/stage/canary', 'Restart 2 pods and protect 2 volumes for agent and retain'],
+    ['trueup/stage/rest', 'Protect 2 volumes for retain (stage rest)'],
+    ['trueup/stage/canary', 'Restart 2 pods and protect 2 volumes for agent and retain (stage canary)'],
   ]);
   expect((await team.dashboard()).body).toMatch(/rest.*waits for stage canary/);
 });
@@ -99,7 +100,7 @@ it('lets a change wait that needs what another pull request creates', async () =
     policies,
     settings: splitBy('policy'),
     files: {
-      'policies/class.ts': `import { ApiObject } from 'cdk8s';
+      'policies/class.ts': `import { ApiObject } from '${ROOT}/node_modules/cdk8s';
         import { ensure } from 'trueup';
         const build = (chart) => new ApiObject(chart, 'class', ${JSON.stringify(priorityClass('database'))});
         export default ensure({ name: 'class', reads: ['PriorityClass'], build });`,

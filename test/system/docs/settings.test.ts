@@ -37,6 +37,15 @@ const CHECKS = {
     project.write({ 'trueup.yaml': null });
     expect(await unseen()).toContain('Secret');
   },
+  async 'docs/ci.md: One for each team'(project) {
+    project.state(['billing', 'lab', 'shop'].map((namespace) => workload('db', { namespace }))).commit();
+    const { stdout } = await project.succeed('propose', '--dry-run');
+    expect(stdout.match(/trueup\/\S+ \(\w+\)/g)).toEqual([
+      'trueup/namespace/billing (open)',
+      'trueup/namespace/lab (open)',
+      'trueup/namespace/shop (queued)',
+    ]);
+  },
   async 'docs/controllers.md: Several clusters'(project) {
     project.state(workload('db')).write({ 'snapshots/staging.json': listOf(workload('db')) });
     expect(await destinationsOf(project, 'staging')).toEqual(new Set(['staging']));
@@ -94,7 +103,10 @@ const CHECKS = {
   },
 };
 
-const blocks = blocksWith('yaml', /^(sources|repositories|gitops|rollout|exceptions|takeOver|clusters|nodePools):/m);
+const blocks = blocksWith(
+  'yaml',
+  /^(sources|repositories|gitops|rollout|exceptions|takeOver|clusters|nodePools|pullRequests):/m,
+);
 
 it('all settings in the docs have their check here', () => {
   expect(blocks.map(({ place }) => place).sort()).toEqual(Object.keys(CHECKS).sort());

@@ -21,8 +21,8 @@ import { PieceSet, piecesAmong, piecesIn } from '../pieces.js';
 import { wantedBy } from '../wanted.js';
 import { checkOutBase } from './base.js';
 import { effectIn } from './effect.js';
-import type { Faults } from './verdict.js';
-import { Verdict, whereOf } from './verdict.js';
+import type { Faults } from './judgement.js';
+import { Judgement, whereOf } from './judgement.js';
 import { verifyAgainstBase } from './verify.js';
 
 const STALE = 'is not what trueup synth would write';
@@ -61,20 +61,20 @@ export async function judge(project: Project, commit: string, job: CiJob): Promi
       },
     });
 
-  const verdict = new Verdict(output.length > 0);
+  const judgement = new Judgement(output.length > 0);
   const { plan, ...faults } = await faultsOfOutput({ ...job.options, base: commit }, partWith(claimed), root);
   const own = new Set(touched.map((path) => project.nameOf(path)));
-  await verdict.weigh(
+  await judgement.weigh(
     faults,
     () => faultsOfOutput(onBase, partWith(new PieceSet([])), root),
     ({ where }) => own.has(where),
   );
-  await verifyAgainstBase(verdict, directory, { claimed, elsewhere }, job);
+  await verifyAgainstBase(judgement, directory, { claimed, elsewhere }, job);
 
   const behind = (base?.pieces ?? []).filter(claimed.lacks).length;
   const remedy = `run trueup synth --no-restarts --base ${commit.slice(0, 12)} and commit the result or, on a branch of trueup's, wait for its next run`;
   const notes = [
-    ...withStaleAsOne(verdict.notes, `as on the base: ${STALE}`, 'trueup propose mends that'),
+    ...withStaleAsOne(judgement.notes, `as on the base: ${STALE}`, 'trueup propose mends that'),
     ...(behind > 0
       ? [{ where: 'The base', message: `lacks ${count(behind, 'other correction')}, which trueup propose offers` }]
       : []),
@@ -83,8 +83,8 @@ export async function judge(project: Project, commit: string, job: CiJob): Promi
       message: 'is edited in another repository or branch, and was proved when that edit was written',
     })),
   ];
-  const failures = [...verdict.errors, ...withStaleAsOne(verdict.failures, STALE, remedy)];
-  return { plan: effectIn(plan, base?.plan, { outstanding, claimed }), failures, errors: verdict.errors, notes };
+  const failures = [...judgement.errors, ...withStaleAsOne(judgement.failures, STALE, remedy)];
+  return { plan: effectIn(plan, base?.plan, { outstanding, claimed }), failures, errors: judgement.errors, notes };
 }
 
 function textAt(path: string): string | undefined {

@@ -4,11 +4,11 @@ import { verifyOutput } from '../../project/runs/verify-output.js';
 import type { CiJob } from '../job.js';
 import { clustersIn } from '../job.js';
 import type { PieceSet } from '../pieces.js';
-import { type Verdict, whereOf } from './verdict.js';
+import { type Judgement, whereOf } from './judgement.js';
 
 /** Runs `verify` if the job has the credentials for it. `base` is the project's folder in a checkout of the base. */
 export async function verifyAgainstBase(
-  verdict: Verdict,
+  judgement: Judgement,
   base: string,
   { claimed, elsewhere }: Record<'claimed' | 'elsewhere', PieceSet>,
   job: CiJob,
@@ -36,11 +36,11 @@ export async function verifyAgainstBase(
   };
 
   const found = await verifyIn(job.options.directory);
-  await verdict.weigh(
+  await judgement.weigh(
     found,
     () => verifyIn(base),
     ({ where }) => own.has(where),
   );
   for (const { where, message } of found.skipped)
-    if (own.has(where)) verdict.notes.push({ where, message: `not proved: ${message}` });
+    if (own.has(where)) judgement.notes.push({ where, message: `not proved: ${message}` });
 }

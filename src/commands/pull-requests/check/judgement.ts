@@ -10,7 +10,7 @@ export interface Faults {
 }
 
 /** Sorts what is wrong into what a pull request has to answer for, and what its base has too. */
-export class Verdict {
+export class Judgement {
   readonly failures: Problem[] = [];
   readonly errors: Problem[] = [];
   readonly notes: Problem[] = [];
