@@ -28,6 +28,29 @@ export interface SimulatedNode extends NodeSketch {
   mounts: number;
 }
 
+type NodeOrigin = Pick<SimulatedNode, 'like' | 'isScaledUp' | 'isTailored'>;
+
+export function emptyNodeOf(
+  { name, labels, taints, isCordoned, allocatable }: NodeSketch,
+  { like, isScaledUp, isTailored }: NodeOrigin = {},
+): SimulatedNode {
+  return {
+    name,
+    labels,
+    taints,
+    isCordoned,
+    allocatable,
+    like,
+    isScaledUp,
+    isTailored,
+    isGone: false,
+    isDown: false,
+    pods: [],
+    used: {},
+    mounts: 0,
+  };
+}
+
 export interface SimulatedPod {
   readonly sketch: PodSketch;
   readonly set: PodSet;
@@ -80,27 +103,10 @@ export class Simulation {
     for (const members of this.bySet.values()) members.fewestReady = members.ready;
   }
 
-  addNode(
-    { name, labels, taints, isCordoned, allocatable }: NodeSketch,
-    { like, isScaledUp, isTailored }: Pick<SimulatedNode, 'like' | 'isScaledUp' | 'isTailored'> = {},
-  ): SimulatedNode {
-    const node = {
-      name,
-      labels,
-      taints,
-      isCordoned,
-      allocatable,
-      like,
-      isScaledUp,
-      isTailored,
-      isGone: false,
-      isDown: false,
-      pods: [],
-      used: {},
-      mounts: 0,
-    };
+  addNode(sketch: NodeSketch, origin?: NodeOrigin): SimulatedNode {
+    const node = emptyNodeOf(sketch, origin);
     this.nodes.add(node);
-    this.nodeNamed.set(name, node);
+    this.nodeNamed.set(node.name, node);
     this.roomChanges.push(node);
     return node;
   }

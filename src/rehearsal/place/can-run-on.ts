@@ -3,8 +3,8 @@ import type { PodSketch } from '../../cluster/sketches/pod.js';
 import { sketchOfPod } from '../../cluster/sketches/pod.js';
 import type { DeepReadonly } from '../../core/base/json.js';
 import type { Node, PersistentVolume, PodSpec } from '../../core/kube/types.js';
-import type { VolumeSketch } from '../scene.js';
-import type { SimulatedNode } from '../simulation.js';
+import type { NodeSketch, VolumeSketch } from '../scene.js';
+import { emptyNodeOf } from '../simulation.js';
 import { checkNodeAffinity } from './node-affinity.js';
 import { checkSize } from './room.js';
 import { checkTaints } from './taints.js';
@@ -17,14 +17,7 @@ export function canRunOn(
   volumes: readonly DeepReadonly<PersistentVolume>[] = [],
 ): boolean {
   const pod = sketchOfPod({ apiVersion: 'v1', kind: 'Pod', metadata: { name: '' }, spec }) as PodSketch;
-  const empty = {
-    ...sketchOf('Node', node),
-    isGone: false,
-    isDown: false,
-    pods: [],
-    used: {},
-    mounts: 0,
-  } as SimulatedNode;
+  const empty = emptyNodeOf(sketchOf('Node', node) as NodeSketch);
   return (
     [checkNodeAffinity, checkTaints, checkSize].every((prepare) => !prepare(pod)?.(empty)) &&
     volumes.every((volume) => isWithinReach(sketchOf('PersistentVolume', volume) as VolumeSketch, empty))
