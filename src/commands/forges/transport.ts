@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry, { AbortError } from 'p-retry';
+import { own } from '../../core/base/json.js';
 import { messageOf } from '../../core/base/problems.js';
 import type { CALL_LIMITS, FailedCall } from './failures.js';
 
 export type CallLimits = Readonly<Record<keyof typeof CALL_LIMITS, number>>;
 
 /** What went wrong in a call, without what the call was for. */
-export type CallFailure = Omit<FailedCall, 'address' | 'token' | 'action' | 'right'>;
+export type CallFailure = Omit<FailedCall, 'address' | 'token' | 'action' | 'right'> & {
+  /** For a refusal that another try may not meet. */
+  readonly mayPass?: boolean;
+};
 
 export class FailedTry extends Error {
   readonly failure: CallFailure;
@@ -59,6 +63,17 @@ function isJson(text: string, headers: Headers): boolean {
   }
 }
 
+/** A message is a text, a list, or lists by field. */
+export function complaintIn(text: string): string {
+  try {
+    const reply = JSON.parse(text);
+    const complaint = own(reply, 'message') ?? own(reply, 'error');
+    return typeof complaint === 'string' ? complaint : JSON.stringify(complaint ?? reply);
+  } catch {
+    return text;
+  }
+}
+
 /** Tells whether to wait for a rate limit. All calls of one connection share twice the longest wait. */
 export function patienceFor({ retries, longestWaitMs }: CallLimits): (waitMs: number, retried: number) => boolean {
   let leftMs = 2 * longestWaitMs;
@@ -82,7 +97,7 @@ export function retrierFor(limits: CallLimits): <T>(attempt: () => Promise<T>, m
       async onFailedAttempt(error) {
         if (!(error instanceof FailedTry)) throw error;
         const { status, waitMs = 0 } = error.failure;
-        const mayPass = status === 429 || (mayHappenTwice && isUncertain(error.failure));
+        const mayPass = error.failure.mayPass || status === 429 || (mayHappenTwice && isUncertain(error.failure));
         if (!mayPass || !mayWait(waitMs, error.attemptNumber - 1)) throw error;
         await sleep(waitMs);
       },

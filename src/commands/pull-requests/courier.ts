@@ -109,7 +109,7 @@ export class Courier {
       const what = `${destination.branchOf(branch)} to ${destination.parts.name}: ${title}`;
       const parent =
         destination === destinations.home ? this.snapshots.startOf(branch) : destination.parts.committer.head;
-      await clerk.does('push', what, () => destination.push(branch, { tree, title, parent }, this.counts));
+      await clerk.does('push', what, () => destination.push(branch, { tree, title, parent }));
     }
     for (const request of spare) await this.close(request);
     const links = await this.publish(parcel, legs);

@@ -129,19 +129,11 @@ export class Destination {
    * Puts a tree on a parcel's branch.
    * @throws Overtaken
    */
-  async push(
-    parcelBranch: string,
-    { tree, title, parent }: NewCommit,
-    counts: (path: string) => boolean,
-  ): Promise<void> {
+  async push(parcelBranch: string, { tree, title, parent }: NewCommit): Promise<void> {
     const { committer, project, remote, name } = this.parts;
     const branch = this.branchOf(parcelBranch);
     const commit = ownCommit(committer, tree, title, parent, project);
-    if (!remote || (await remote.push(commit, branch, this.heads.get(branch)))) return;
-    this.heads = new Map([...this.heads, ...(await remote.heads(branch))]);
-    const head = await this.headOf(parcelBranch);
-    // If another run has pushed the same, both can go on.
-    if (!head || !this.isOwn(parcelBranch, head) || !isCurrent(this.compare(head, tree, counts)))
+    if (remote && !(await remote.push(commit, branch, this.heads.get(branch))))
       throw new Overtaken(`Someone has pushed to ${branch} of ${name} during this run.`);
   }
 

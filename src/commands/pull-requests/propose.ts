@@ -55,7 +55,7 @@ export function propose({ dryRun = false, onStep = () => {}, ...options }: Propo
     } catch (error) {
       if (error instanceof InputError) throw new InputError([...problems, ...error.problems]);
       if (!(error instanceof Overtaken)) throw error;
-      onStep(`${error.message} Stopped: a run from the new commits goes on from here.`);
+      onStep(`${error.message} Stopped; the next run goes on from there.`);
       return { steps: clerk.done, problems };
     }
   });

@@ -70,9 +70,10 @@ export class Hosted {
     return (await this.open()).map(({ branch }) => branch).sort();
   }
 
-  /** The newest pull request from a branch. */
+  /** A branch's open pull request, or else its newest. */
   async request(branch) {
-    return (await this.requests()).findLast((request) => request.branch === branch);
+    const own = (await this.requests()).filter((request) => request.branch === branch);
+    return own.find(({ state }) => state === 'open') ?? own.at(-1);
   }
 
   async comments(branch) {

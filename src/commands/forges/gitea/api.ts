@@ -1,9 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import pRetry from 'p-retry';
 import { isObject, own } from '../../../core/base/json.js';
-import { messageOf } from '../../../core/base/problems.js';
-import { CALL_LIMITS, type FailedCall, forgeFailure, waitAskedBy } from '../failures.js';
+import { CALL_LIMITS, forgeFailure, waitAskedBy } from '../failures.js';
 import type { ForgeAddress } from '../forge.js';
+import { complaintIn, FailedTry, fetchAt, retrierFor, unexpectedReply } from '../transport.js';
 
 export interface GiteaCall {
   readonly action: string;
@@ -25,14 +23,6 @@ interface Reply {
   readonly total: number;
 }
 
-type Failure = Pick<FailedCall, 'status' | 'detail' | 'waitMs'>;
-
-class FailedTry extends Error {
-  constructor(readonly failure: Failure) {
-    super('A call to Gitea failed.');
-  }
-}
-
 /** The server caps it, by default at 50, so a short page need not be the last. */
 const PAGE_SIZE = '100';
 
@@ -40,10 +30,13 @@ const PAGE_SIZE = '100';
 export class GiteaApi {
   readonly #address: ForgeAddress;
   readonly #token: string;
+  readonly #fetch: ReturnType<typeof fetchAt>;
+  readonly #retried = retrierFor(CALL_LIMITS);
 
   constructor(address: ForgeAddress, token: string) {
     this.#address = address;
-    this.#token = token.trim();
+    this.#token = token;
+    this.#fetch = fetchAt(address.api, CALL_LIMITS);
   }
 
   /** Undefined after a refusal that the call tolerates. */
@@ -77,44 +70,22 @@ export class GiteaApi {
   }
 
   async #send(call: GiteaCall, isExpected: (value: unknown) => boolean): Promise<Reply | undefined> {
-    const attempt = async (number: number) =>
-      number > 1 && (await call.hasWorked?.()) ? undefined : this.#try(call, isExpected);
+    let tries = 0;
+    const attempt = async () => (tries++ > 0 && (await call.hasWorked?.()) ? undefined : this.#try(call, isExpected));
     try {
-      return await pRetry(attempt, {
-        retries: CALL_LIMITS.retries,
-        minTimeout: CALL_LIMITS.firstWaitMs,
-        async onFailedAttempt(error) {
-          if (!(error instanceof FailedTry && mayPass(error.failure))) throw error;
-          if (error.retriesLeft > 0) await sleep(error.failure.waitMs ?? 0);
-        },
-      });
+      return await this.#retried(attempt, true);
     } catch (error) {
       if (!(error instanceof FailedTry)) throw error;
-      const { action } = call;
-      throw forgeFailure({
-        ...error.failure,
-        address: this.#address,
-        token: this.#token,
-        action,
-        right: rightFor(call),
-      });
+      const about = { address: this.#address, token: this.#token, action: call.action, right: rightFor(call) };
+      throw forgeFailure({ ...error.failure, ...about });
     }
   }
 
-  async #try(call: GiteaCall, isExpected: (value: unknown) => boolean): Promise<Reply | undefined> {
-    const { status, ok, headers, text } = await this.#fetch(call).catch((error) => {
-      throw new FailedTry({ detail: messageOf(error.cause ?? error) || error.cause?.code });
-    });
-    const value = jsonIn(text);
-    if (call.method === 'DELETE' && status === 204) return undefined;
-    if (ok && isExpected(value)) return { value, total: Number(headers.get('x-total-count') ?? Infinity) };
-    const detail = ok ? '' : String(own(value, 'message') ?? text);
-    if (call.tolerates?.(status, detail)) return undefined;
-    throw new FailedTry({ status, detail, waitMs: waitAskedBy(headers.get('retry-after')) });
-  }
-
-  async #fetch({ method, path, query, body }: GiteaCall) {
-    const response = await fetch(`${this.#address.api}/${path}${query ? `?${new URLSearchParams(query)}` : ''}`, {
+  async #try(
+    { method, path, query, body, tolerates }: GiteaCall,
+    isExpected: (value: unknown) => boolean,
+  ): Promise<Reply | undefined> {
+    const response = await this.#fetch(`${this.#address.api}/${path}${query ? `?${new URLSearchParams(query)}` : ''}`, {
       method,
       headers: {
         authorization: `token ${this.#token}`,
@@ -122,19 +93,24 @@ export class GiteaApi {
         'content-type': 'application/json',
       },
       body: body && JSON.stringify(body),
-      // A redirect may lead to another host, and turns a POST into a GET that seems to work.
-      redirect: 'manual',
-      signal: AbortSignal.timeout(CALL_LIMITS.timeoutMs),
     });
     const { status, ok, headers } = response;
-    return { status, ok, headers, text: await response.text() };
+    if (status === 204) return undefined;
+    if (ok) {
+      const value = await response.json();
+      if (!isExpected(value)) throw unexpectedReply();
+      return { value, total: Number(headers.get('x-total-count') ?? Infinity) };
+    }
+    const detail = complaintIn(await response.text());
+    if (tolerates?.(status, detail)) return undefined;
+    // Gitea refuses the later of two edits that overlap.
+    throw new FailedTry({
+      status,
+      detail,
+      waitMs: waitAskedBy(headers.get('retry-after')),
+      mayPass: detail.includes('already changed'),
+    });
   }
-}
-
-function mayPass({ status, detail = '', waitMs = 0 }: Failure): boolean {
-  if (waitMs > CALL_LIMITS.longestWaitMs) return false;
-  // Gitea refuses the later of two edits that overlap.
-  return status === undefined || status < 300 || status === 429 || status >= 500 || /already changed/.test(detail);
 }
 
 function rightFor({ scope, method }: GiteaCall): string {
@@ -144,11 +120,3 @@ function rightFor({ scope, method }: GiteaCall): string {
 }
 
 const isListOfObjects = (value: unknown) => Array.isArray(value) && value.every(isObject);
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

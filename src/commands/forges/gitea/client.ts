@@ -9,11 +9,9 @@ import type {
   PullRequest,
   ReviewState,
 } from '../forge.js';
+import { closeTwins, TWIN } from '../twins.js';
 import { GiteaApi, type GiteaCall } from './api.js';
 import type { GiteaComment, GiteaIssue, GiteaPull, GiteaRef, GiteaReview, GiteaUser } from './replies.js';
-
-/** The whole body of a pull request that lost a race. */
-const DUPLICATE = 'Another run of trueup opened a pull request for this branch at the same time.';
 
 const isNotFound = (status: number) => status === 404;
 
@@ -36,7 +34,7 @@ export class GiteaForge implements Forge {
 
   async lastEndedPullRequest(branch: string, base: string): Promise<EndedPullRequest | undefined> {
     const isWanted = (pull: GiteaPull) =>
-      isOwnBranchInto(base, pull) && pull.head.label === branch && pull.body !== DUPLICATE;
+      isOwnBranchInto(base, pull) && pull.head.label === branch && pull.body !== TWIN;
     let hasAny: boolean | undefined;
     // The list has the newest first, and no filter by branch.
     for await (const { items, isLast } of this.#api.pages<GiteaPull>(this.#listOfPulls('closed', base))) {
@@ -56,10 +54,8 @@ export class GiteaForge implements Forge {
       body: { head: branch, base, title, body },
       tolerates: (status) => status === 409,
     });
-    // Gitea looks for an open one before it takes its time to make the new one, so two runs at once can both succeed.
-    const [oldest, ...others] = (await this.openPullRequests(base)).filter((one) => one.branch === branch);
-    for (const other of others) await this.editPullRequest(other.number, { ...other, body: DUPLICATE }, 'closed');
-    const pullRequest = oldest ?? (made && pullRequestOf(made));
+    const open = (await this.openPullRequests(base)).filter((one) => one.branch === branch);
+    const pullRequest = (await closeTwins(this, open)) ?? (made && pullRequestOf(made));
     if (pullRequest) return pullRequest;
     const { server, path } = this.#address;
     throw new InputError({

@@ -1,9 +1,16 @@
 import { createRequesterFn, type RequestOptions } from '@gitbeaker/requester-utils';
 import { Gitlab } from '@gitbeaker/rest';
-import { own } from '../../../core/base/json.js';
 import { waitAskedBy } from '../failures.js';
 import type { ForgeAddress } from '../forge.js';
-import { type CallFailure, type CallLimits, FailedTry, fetchAt, retrierFor, unexpectedReply } from '../transport.js';
+import {
+  type CallFailure,
+  type CallLimits,
+  complaintIn,
+  FailedTry,
+  fetchAt,
+  retrierFor,
+  unexpectedReply,
+} from '../transport.js';
 
 export type GitLabClient = Gitlab;
 
@@ -31,17 +38,6 @@ function waitIn({ status, headers }: Response): number | undefined {
   return (
     waitAskedBy(headers.get('retry-after')) ?? (reset ? Math.max(Number(reset) * 1000 - Date.now(), 0) : undefined)
   );
-}
-
-/** A message is a text, a list, or lists by field. */
-function complaintIn(text: string): string {
-  try {
-    const reply = JSON.parse(text);
-    const complaint = own(reply, 'message') ?? own(reply, 'error');
-    return typeof complaint === 'string' ? complaint : JSON.stringify(complaint ?? reply);
-  } catch {
-    return text;
-  }
 }
 
 /** Any other error than a `FailedTry` comes of reading a reply that lacks a field. */
