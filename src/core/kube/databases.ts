@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { memoized } from '../base/collections.js';
 import type { DeepReadonly } from '../base/json.js';
 import { fullRepositoryOf, parseImage } from './image.js';
 import type { Container, PodSpec } from './types.js';
@@ -56,13 +57,23 @@ const USUAL_FOLDERS = new Map<string | undefined, string>([
   ['mongo', '/data/db'],
 ]);
 
-const repositoryOf = ({ image }: DeepReadonly<Container>) => parseImage(image ?? '')?.repository ?? '';
-const isDatabase = (container: DeepReadonly<Container>) =>
-  [NEEDS_MAJORITY, HAS_PRIMARY].some((names) => names.test(repositoryOf(container)));
+/** Thousands of pods share a few images. */
+const aboutImage = memoized((image: string | undefined) => {
+  const repository = parseImage(image ?? '')?.repository ?? '';
+  const [, official] = /\/library\/(\w+)$/.exec(fullRepositoryOf(repository)) ?? [];
+  const hasPrimary = HAS_PRIMARY.test(repository);
+  return {
+    hasPrimary,
+    isDatabase: hasPrimary || NEEDS_MAJORITY.test(repository),
+    usualFolder: USUAL_FOLDERS.get(official),
+  };
+});
+
+const isDatabase = ({ image }: DeepReadonly<Container>) => aboutImage(image).isDatabase;
 
 /** Whether pods of this spec run a known database that replicates without a vote. */
 export function hasPrimary({ containers }: Spec): boolean {
-  return containers.some((container) => HAS_PRIMARY.test(repositoryOf(container)));
+  return containers.some(({ image }) => aboutImage(image).hasPrimary);
 }
 
 /** The places in a pod that do not follow it. A database that has no volume counts with its container. */
@@ -107,8 +118,7 @@ export function declaredFleetingVolumesOf(spec: Spec): FleetingVolume[] | undefi
 
 /** Where one of Docker's official images keeps its data, unless it is told otherwise. */
 export function usualFolderOf(image: string | undefined): string | undefined {
-  const [, name] = /\/library\/(\w+)$/.exec(fullRepositoryOf(parseImage(image ?? '')?.repository ?? '')) ?? [];
-  return USUAL_FOLDERS.get(name);
+  return aboutImage(image).usualFolder;
 }
 
 /** Whether a container runs a known database as its image does, and is no client or script. */
@@ -122,11 +132,13 @@ function runsServer(container: DeepReadonly<Container>): boolean {
   );
 }
 
+const asFolder = memoized((path: string) => posix.join(path, '/'));
+
 /** The mounts that may have a container's data: all of them, unless its data folder is certain. */
 function mountsNearData(container: DeepReadonly<Container>): readonly Mount[] {
   const mounts = container.volumeMounts ?? [];
   const folder = mounts.length > 0 && runsServer(container) && certainFolderOf(container);
-  const isWithin = (inner: string, outer: string) => posix.join(inner, '/').startsWith(posix.join(outer, '/'));
+  const isWithin = (inner: string, outer: string) => asFolder(inner).startsWith(asFolder(outer));
   return folder ? mounts.filter(({ mountPath }) => isWithin(folder, mountPath) || isWithin(mountPath, folder)) : mounts;
 }
 

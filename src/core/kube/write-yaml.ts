@@ -1,4 +1,5 @@
 import type { ScalarTag, Tags } from 'yaml';
+import { lazy } from '../base/collections.js';
 import { yaml, yamlUtil } from '../base/libraries.js';
 import { escapeCharacter } from '../base/text.js';
 
@@ -51,8 +52,12 @@ function styled(_: unknown, value: unknown): unknown {
   return oneLiners.has(value as object) ? new (yaml().Document)().createNode(value, { flow: true }) : value;
 }
 
+/** A new document would put its schema together anew for each of thousands of manifests. */
+const scratchDocument = lazy(() => new (yaml().Document)(undefined, { customTags }));
+
 /** Writes YAML, and quotes each string that kubectl, Kustomize or another reader could take for something else. */
 export function writeKubernetesYaml(value: unknown, layout: YamlLayout = {}): string {
-  const options = { customTags, lineWidth: 0, aliasDuplicateObjects: false, directives: false, ...layout };
-  return yaml().stringify(value, styled, options);
+  const document = scratchDocument();
+  document.contents = document.createNode(value, styled, { aliasDuplicateObjects: false });
+  return document.toString({ lineWidth: 0, directives: false, ...layout });
 }

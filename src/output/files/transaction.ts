@@ -63,7 +63,7 @@ export class Transaction {
 
   /** A change whose two texts are equal writes nothing, but makes sure that the file is still as it was read. */
   async commit(changes: readonly FileChange[]): Promise<void> {
-    const effective = changes.filter(({ before, after }) => before !== after);
+    const effective = changes.filter(changesText);
     if (effective.length === 0) return;
     await this.locked(async () => {
       await this.rollBack();
@@ -75,8 +75,8 @@ export class Transaction {
         });
       try {
         const entries = effective.map((change) => ({ ...change, path: portableRelative(this.folder, change.path) }));
-        this.put(this.journal, JSON.stringify(entries));
-        await this.putAll(effective.map(({ path, after }) => [path, after]));
+        this.put({ path: this.journal, after: JSON.stringify(entries) });
+        await this.putAll(effective);
         rmSync(this.journal);
       } catch (error) {
         // If this fails too, the journal stays for the next run.
@@ -108,7 +108,7 @@ export class Transaction {
     // What someone has edited since is theirs. New files go first, which makes room on a full disk.
     const done = changes.filter(({ path, after }) => readIfPresent(path) === after);
     done.sort((a, b) => Number(a.before !== undefined) - Number(b.before !== undefined));
-    await this.putAll(done.map(({ path, before }) => [path, before]));
+    await this.putAll(done.map(({ path, before, after }) => ({ path, before: after, after: before })));
     for (const { path } of changes) this.removeEmptyFolders(dirname(path));
     rmSync(this.journal);
   }
@@ -122,16 +122,16 @@ export class Transaction {
     );
   }
 
-  private async putAll(files: readonly [string, string | undefined][]): Promise<void> {
+  private async putAll(changes: readonly FileChange[]): Promise<void> {
     const madeFolders = new Set<string>();
-    for (const [i, [path, text]] of files.entries()) {
+    for (const [i, change] of changes.entries()) {
       // Yield so that the lock's timer can fire. Otherwise another run could take the lock.
       if (i % FILES_BETWEEN_PAUSES === 0) await setImmediate();
-      this.put(path, text, madeFolders);
+      this.put(change, madeFolders);
     }
   }
 
-  private put(path: string, text: string | undefined, madeFolders = new Set<string>()): void {
+  private put({ path, before, after: text }: FileChange, madeFolders = new Set<string>()): void {
     if (text === undefined) {
       rmSync(path, { force: true });
       this.removeEmptyFolders(dirname(path));
@@ -140,7 +140,7 @@ export class Transaction {
     const folder = dirname(path);
     if (!madeFolders.has(folder)) mkdirSync(folder, { recursive: true });
     madeFolders.add(folder);
-    writeFileSync(path + PARTIAL, text, { flag: 'wx', mode: statSync(path, { throwIfNoEntry: false })?.mode });
+    writeFileSync(path + PARTIAL, text, { flag: 'wx', mode: before === undefined ? undefined : statSync(path).mode });
     renameSync(path + PARTIAL, path);
   }
 
