@@ -13,6 +13,7 @@ export { digest } from '../core/base/json.js';
 export type { JsonSchema, Violation } from '../core/base/json-schema.js';
 export { annotate } from '../core/kube/annotations.js';
 export { type ConfigReference, configReferencesOf } from '../core/kube/config-references.js';
+export { databaseIn, isCache } from '../core/kube/database-images.js';
 export { type Digests, digestsOf } from '../core/kube/digests.js';
 export { type DraftField, describeField, type FieldDescription, fieldsAt } from '../core/kube/draft-fields.js';
 export { type AnyObject, controllerOf, idOf, isKind, type ObjectRef, refOf } from '../core/kube/identity.js';

@@ -33,7 +33,7 @@ export function dataLossOf(volume: FleetingVolume | undefined, changesNode: bool
     return {
       reason: 'data-in-pod',
       cause: `Its container ${volume.name} has no volume at its data folder, so any restart erases its database.`,
-      fix: 'Back it up, mount a PersistentVolumeClaim at that folder, and restore it there.',
+      fix: `Back it up, mount a PersistentVolumeClaim at ${volume.folder ?? 'the very folder that the server writes to'}, and restore it there.`,
     };
   if (volume && !volume.isOnNode)
     return {
@@ -48,6 +48,23 @@ export function dataLossOf(volume: FleetingVolume | undefined, changesNode: bool
         fix,
       }
     : undefined;
+}
+
+/** Why nobody can tell whether a restart erases a database. A known operator's description leaves no doubt. */
+export function dataDoubtOf(
+  volumes: readonly FleetingVolume[] | undefined,
+  component: ComponentDefinition | undefined,
+): Trouble | undefined {
+  const container = component
+    ? undefined
+    : volumes?.find(({ isContainer, hasDatabase }) => isContainer && !hasDatabase);
+  return (
+    container && {
+      reason: 'data-in-pod',
+      cause: `A restart may erase its data, since container ${container.name} ${container.folder ? `has no claim at ${container.folder}` : 'may write outside any claim'}.`,
+      fix: 'Check first that the server writes to a claim.',
+    }
+  );
 }
 
 /** A claim that someone has deleted stays only for as long as a pod uses it. */

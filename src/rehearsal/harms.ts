@@ -2,7 +2,7 @@ import type { ComponentDefinition } from '../cluster/operators/operator.js';
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { compareText, groupBy } from '../core/base/collections.js';
 import type { DeepReadonly } from '../core/base/json.js';
-import { hasPrimary } from '../core/kube/databases.js';
+import { hasPrimary, votingOf } from '../core/kube/databases.js';
 import { idOf } from '../core/kube/identity.js';
 import type { PodSpec } from '../core/kube/types.js';
 import { isOfDatabase, lossAmong } from './data-loss.js';
@@ -15,6 +15,12 @@ import { troubleOf } from './setback.js';
 import type { Simulation } from './simulation.js';
 
 export type Harm = Omit<WorkloadHarm, 'certain'>;
+
+export const TWO_MEMBERS: Trouble = {
+  reason: 'one-replica',
+  cause: 'It has two members, and loses its majority while either is away.',
+  fix: 'Add a third member.',
+};
 
 const HARMS: readonly Harm['harm'][] = ['loses-data', 'down', 'loses-majority'];
 
@@ -71,7 +77,12 @@ function harmOf(
   const isLasting = harmAt(ready) !== undefined;
   const [, lasting] =
     fates.find(([, { outcome }]) => isLasting && (outcome === 'stranded' || outcome === 'lost')) ?? [];
-  return { ...facts, harm, isLasting, ...(lasting ? troubleOf(lasting as Trouble) : passingCauseOf(replicas, type)) };
+  return {
+    ...facts,
+    harm,
+    isLasting,
+    ...(lasting ? troubleOf(lasting as Trouble) : passingCauseOf(replicas, harm, type)),
+  };
 }
 
 /** Whether a workload serves only while most of its pods are up. */
@@ -85,10 +96,14 @@ export function goesByMajority(
   component: ComponentDefinition | undefined,
 ): boolean {
   if (component) return Boolean(component.needsMajority);
-  return isDatabase && kind === 'StatefulSet' && replicas > 2 && !(spec && hasPrimary(spec));
+  if (!isDatabase || kind !== 'StatefulSet') return false;
+  // Two members of most databases may have an arbiter or controllers elsewhere.
+  if (replicas === 2) return spec !== undefined && votingOf(spec) === 'always';
+  return replicas > 2 && !(spec && hasPrimary(spec));
 }
 
-function passingCauseOf(replicas: number, type: Scenario['type']): Trouble {
+function passingCauseOf(replicas: number, harm: Harm['harm'], type: Scenario['type']): Trouble {
+  if (replicas === 2 && harm === 'loses-majority') return TWO_MEMBERS;
   if (replicas === 1)
     return { reason: 'one-replica', cause: 'It has one replica.', fix: 'Add a replica, or accept the downtime.' };
   return type === 'outage'

@@ -1,6 +1,7 @@
 import type { PodSketch } from '../cluster/sketches/pod.js';
 import { isKind } from '../core/kube/identity.js';
-import { claimLossOf, dataLossOf, fleetingDataOf } from './data-loss.js';
+import { claimLossOf, dataDoubtOf, dataLossOf, fleetingDataOf, isOfDatabase } from './data-loss.js';
+import { goesByMajority, TWO_MEMBERS } from './harms.js';
 import { strandedByNewSpread } from './next-drain.js';
 import { modelFor, scalableNodesOf } from './place/new-nodes.js';
 import { NODE_FILTERS, nodesFor } from './place/place.js';
@@ -11,6 +12,7 @@ import { roll } from './replace/roll.js';
 import type { Rollout } from './replace/rollouts.js';
 import type { Templates } from './replace/successor.js';
 import { successorOf, unchanged } from './replace/successor.js';
+import type { Trouble } from './result.js';
 import type { ObjectUpdate, Scene } from './scene.js';
 import type { Foreseen } from './setback.js';
 import { foreseenOf, isSetback } from './setback.js';
@@ -57,7 +59,11 @@ export function playRollouts(
     if (!stuck?.setback) {
       const failure = unseenFailureOf(rollout, rolled, simulation);
       const drainFailure = strandedByNewSpread(rollout, rolled, simulation);
-      return { failure, dataLoss, drainFailure, risks: sideEffectsOf(rolled, replacer, preemptions) };
+      const risks = [
+        ...databaseRisksOf(rollout, rolled, simulation.scene),
+        ...sideEffectsOf(rolled, replacer, preemptions),
+      ];
+      return { failure, dataLoss, drainFailure, risks };
     }
     takeBack(rolled, replacer);
     return { failure: { ...foreseenOf(stuck.setback), pod: stuck.today.name }, dataLoss, risks: [] };
@@ -112,6 +118,19 @@ function dataLossIn({ deleted, made }: Rolled, scene: Scene): PodTrouble | undef
     if (loss && today.phase !== 'pending') return { ...loss, pod: today.name };
   }
   return undefined;
+}
+
+/** What a restart may do to a database although all its pods come back. */
+function databaseRisksOf({ workload, before, replicas }: Rollout, { deleted }: Rolled, scene: Scene): Trouble[] {
+  const running = [...deleted.keys()].filter(({ today }) => today.phase !== 'pending');
+  const doubt = running.map(({ today, set }) => dataDoubtOf(today.fleeting, set.component)).find(Boolean);
+  const [first] = running;
+  const facts = { kind: workload.kind, replicas, spec: before.spec };
+  const needsBoth =
+    first &&
+    replicas === 2 &&
+    goesByMajority({ ...facts, isDatabase: isOfDatabase(first.today, scene) }, first.set.component);
+  return [...(doubt ? [doubt] : []), ...(needsBoth ? [TWO_MEMBERS] : [])];
 }
 
 function sideEffectsOf({ made }: Rolled, { preempted }: Replacer, earlier: number): PodTrouble[] {

@@ -102,6 +102,12 @@ it('refuses a namespace that the cluster lacks', async () => {
 });
 
 describe('--write', () => {
+  it('suggests a plan of the state that it has read', async () => {
+    const project = newProject({ 'my export.json': listOf(plain(neglected()), EMPTY_LISTS) });
+    const { stderr } = await project.trueup('audit', '--state', 'my export.json', '--write');
+    expect(stderr).toContain("trueup plan --state 'my export.json'\n");
+  });
+
   it('saves what the manual shows, and plan delivers all of it', async () => {
     const project = projectOf(neglected());
     expect(await audit(project, '--write')).toMatchObject({

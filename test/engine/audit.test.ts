@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { defineCheck, disruptionBudget } from '../../src/index.js';
+import { recommendedFile } from '../../src/output/files/recommended.js';
 import { summarize } from '../../src/output/reports/audit/summary.js';
 import { CHECKS } from '../../src/policy/checks/catalog.js';
 import { budget, disk, HOST, mounting, nodes, plain, pod, workload, ZONE } from '../rehearsal/estate.ts';
@@ -127,6 +128,53 @@ describe('a workload whose data would not survive', () => {
       'Move its data',
       'Add a replica',
     ]);
+  });
+});
+
+describe('a database', () => {
+  const HASTY = { terminationGracePeriodSeconds: 5, limits: { maxUnavailable: 0 } };
+  const running = (image, mountPath, rest) => ({
+    container: { image, volumeMounts: [{ name: 'data', mountPath }], ...rest },
+  });
+  const ETCD = running('quay.io/coreos/etcd:v3.5.0', '/data');
+  const POSTGRES = running('postgres:17', '/var/lib/postgresql/data');
+  const stepsIn = ({ findings }, start) =>
+    findings.filter(({ fix }) => fix.startsWith(start)).map(({ check }) => check);
+
+  it('whose data may not be in its claim gets no policy, and no finding for that alone', () => {
+    const doubtful = running('example.com/postgres:17', '/data');
+    const audit = auditOf([BASE, db(APART, { ...doubtful, ...HASTY })]);
+    expect(stepsIn(audit, 'A restart may erase its data')).toEqual(['short-shutdown', 'blocking-budget']);
+    expect(audit.recommended).toEqual([]);
+    expect(auditOf([BASE, db(APART, doubtful)]).findings).toEqual([]);
+  });
+
+  it('with two members that vote is told to add a third, and gets no policy', () => {
+    const audit = auditOf([BASE, db(['a1', 'b1'], { ...ETCD, ...HASTY })]);
+    expect(stepsIn(audit, 'Add a third member')).toEqual(['single-replica', 'short-shutdown', 'blocking-budget']);
+    expect([audit.findings.length, audit.recommended]).toEqual([3, []]);
+  });
+
+  it('with two members and perhaps an arbiter gets no policy, and no finding for that alone', () => {
+    const mongo = running('mongo:7', '/data/db');
+    expect(auditOf([BASE, db(['a1', 'b1'], { ...mongo, ...HASTY })]).recommended).toEqual([]);
+    expect(auditOf([BASE, db(['a1', 'b1'], mongo)]).findings).toEqual([]);
+  });
+
+  it.each([
+    ['three members', APART, ETCD],
+    ['a primary and a standby', ['a1', 'b1'], POSTGRES],
+  ])('with %s gets its policies without a warning', (_, on, options) => {
+    const { recommended } = auditOf([BASE, db(on, { ...options, ...HASTY })]);
+    expect(recommended.map(({ warning }) => warning)).toEqual([undefined, undefined]);
+  });
+
+  it('with one replica is named by each policy that takes it down', () => {
+    const audit = auditOf([BASE, db(['a1'], { ...POSTGRES, ...HASTY })]);
+    for (const text of [summarize(audit).policies.join(), recommendedFile([audit], false)]) {
+      expect(text).toContain('The restart takes the database StatefulSet/data/db down');
+      expect(text).toContain('It lets a drain take the database StatefulSet/data/db down');
+    }
   });
 });
 

@@ -54,12 +54,25 @@ async function run({ format, failOn = [], ...options }: AuditFlags, terminal: Te
   const { audit, written, problems } = await auditProject(terminal.options(options));
   terminal.print(FORMATS[format](audit, terminal));
   const isFixable = audit.clusters.some((cluster) => meets(cluster, 'fixable'));
-  if (written) terminal.note([`Wrote ${written}. Read it, and then see what it would change: trueup plan --live`]);
+  if (written)
+    terminal.note([
+      `Wrote ${written}. Read it, and then see what it would change: trueup plan ${stateFlagsOf(options)}`,
+    ]);
   else if (options.write && !isFixable) terminal.note(['Wrote nothing, since no new policy would fix a finding.']);
   else if (!options.write && isFixable && format === 'text')
     terminal.note(['trueup audit --write saves these policies.']);
   if (audit.clusters.some((cluster) => failOn.some((condition) => meets(cluster, condition)))) terminal.failCheck();
   terminal.fail(problems);
+}
+
+function stateFlagsOf({ state = [] }: AuditOptions): string {
+  const quoted = (path: string) => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
+  return (
+    [state]
+      .flat()
+      .map((path) => `--state ${quoted(path)}`)
+      .join(' ') || '--live'
+  );
 }
 
 function meets({ findings, skipped, recommended, unseen }: ClusterAudit, condition: Condition): boolean {

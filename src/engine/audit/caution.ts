@@ -1,3 +1,4 @@
+import { votingOf } from '../../core/kube/databases.js';
 import type { AuditCheck, AuditedWorkload } from '../../policy/define/check.js';
 
 /** What has to be done before a finding's own step, and whether that rules out the check's remedy. */
@@ -8,8 +9,31 @@ export interface Caution {
 
 export function cautionFor(check: AuditCheck, workload: AuditedWorkload): Caution | undefined {
   const ofData = dataCautionFor(check, workload);
-  if (ofData || !check.remedy?.restarts || isFullyReady(workload)) return ofData;
+  if (ofData || !takesPodsAway(check)) return ofData;
+  if (mayNeedBothMembers(workload))
+    return {
+      first: 'Add a third member first, since two that vote have no majority while one is away.',
+      isByHand: true,
+    };
+  if (!check.remedy?.restarts || isFullyReady(workload)) return undefined;
   return { first: 'Get all its pods ready first, since a restart takes one more away.', isByHand: true };
+}
+
+/** When the check's remedy takes a database down: with its own restart, or with each drain that it lets through. */
+export function downtimeFor(check: AuditCheck, workload: AuditedWorkload): 'restart' | 'drain' | undefined {
+  const { isDatabase, replicas, replicated } = workload;
+  if (!isDatabase || !takesPodsAway(check)) return undefined;
+  if (!check.remedy?.restarts) return replicas === 1 ? 'drain' : undefined;
+  const isAtOnce = replicated?.kind === 'Deployment' && replicated.spec.strategy?.type === 'Recreate';
+  return replicas === 1 || isAtOnce ? 'restart' : undefined;
+}
+
+function takesPodsAway({ movesPods, remedy }: AuditCheck): boolean {
+  return Boolean(movesPods || remedy?.restarts);
+}
+
+function mayNeedBothMembers({ replicas, needsMajority, isOperated, isDatabase, spec }: AuditedWorkload): boolean {
+  return replicas === 2 && (needsMajority || (isDatabase && !isOperated && votingOf(spec) !== undefined));
 }
 
 function isFullyReady({ pods, replicated, replicas = pods.length }: AuditedWorkload): boolean {
@@ -23,12 +47,13 @@ function isFullyReady({ pods, replicated, replicas = pods.length }: AuditedWorkl
  * about data gets a warning, and no check has to remember to ask for one.
  */
 function dataCautionFor(check: AuditCheck, workload: AuditedWorkload): Caution | undefined {
-  const loss = check.harm === 'loses-data' ? undefined : workload.dataLoss();
-  if (!loss) return undefined;
-  if (loss.reason !== 'data-on-node') {
+  if (check.harm === 'loses-data') return undefined;
+  const [loss, doubt] = [workload.dataLoss(), workload.dataDoubt];
+  if (loss && loss.reason !== 'data-on-node') {
     const first = 'Move its data first, since a restart or an eviction erases it (fleeting-data).';
-    return { first, isByHand: Boolean(check.movesPods || check.remedy?.restarts) };
+    return { first, isByHand: takesPodsAway(check) };
   }
+  if (doubt) return { first: `${doubt.cause} ${doubt.fix}`, isByHand: takesPodsAway(check) };
   const first = 'Move its data first, since that cannot follow a pod to another node (fleeting-data).';
-  return check.movesPods ? { first, isByHand: true } : undefined;
+  return loss && check.movesPods ? { first, isByHand: true } : undefined;
 }

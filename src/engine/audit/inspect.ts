@@ -8,7 +8,7 @@ import type { AuditCheck, AuditContext, AuditHarm } from '../../policy/define/ch
 import type { ClusterSettings } from '../../policy/settings/settings.js';
 import { Scene } from '../../rehearsal/scene.js';
 import { compileExceptions } from '../gates/exceptions.js';
-import { cautionFor } from './caution.js';
+import { cautionFor, downtimeFor } from './caution.js';
 import { Examiner } from './examiner.js';
 import { type AuditScope, isAudited, isSeen, kindsNeededBy } from './scope.js';
 import type { Inspected } from './workloads.js';
@@ -32,6 +32,8 @@ export interface Reported {
   readonly cause: string;
   readonly fix: string;
   readonly isByHand?: boolean;
+  /** When the check's remedy takes the subject down, if that is a database. */
+  readonly downtime?: 'restart' | 'drain';
   readonly covers?: readonly AnyObject[];
   readonly isExcepted: boolean;
 }
@@ -91,7 +93,19 @@ export function inspect(
         const caution = 'metadata' in given ? undefined : cautionFor(check, given);
         const fix = caution ? `${caution.first} Then: ${step}` : step;
         const isByHand = details.isByHand || caution?.isByHand;
-        const finding = { check, subject, object, harm, cause, fix, isByHand, covers, isExcepted: isExcepted(object) };
+        const downtime = 'metadata' in given ? undefined : downtimeFor(check, given);
+        const finding = {
+          check,
+          subject,
+          object,
+          harm,
+          cause,
+          fix,
+          isByHand,
+          downtime,
+          covers,
+          isExcepted: isExcepted(object),
+        };
         getOrCreate(reported, keyOf(check.name, subject, object), () => finding);
       };
       const sees: AuditContext['sees'] = (written) => {

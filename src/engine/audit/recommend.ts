@@ -1,6 +1,7 @@
 import type { State } from '../../cluster/state/state.js';
 import { Store } from '../../cluster/store/store.js';
-import { groupBy, indexBy, memoized, sumOf, uniqueBy } from '../../core/base/collections.js';
+import { groupBy, indexBy, memoized, sumOf, unique, uniqueBy } from '../../core/base/collections.js';
+import { someNames } from '../../core/base/words.js';
 import { type AnyObject, controllerOf, homeNamespaceOf, idOf } from '../../core/kube/identity.js';
 import { kindOf } from '../../core/kube/kinds.js';
 import { siteOf } from '../../deliver/owners/facts.js';
@@ -186,7 +187,20 @@ function adviceOf(drafts: readonly DraftPolicy[], { effects, after }: Tried): Ad
     for (const finding of removed) policies.set(finding, draft.name);
     const fixes = uniqueBy(removed, ({ check, object }) => keyOf(check.name, object)).length;
     const restarts = sumOf(own, (effect) => effect.restarts);
-    return fixes > 0 ? { policy: draft.written(), why: draft.remedy.why, fixes, restarts } : [];
+    const warning = warningOf(removed);
+    return fixes > 0
+      ? { policy: draft.written(), why: draft.remedy.why, fixes, restarts, ...(warning && { warning }) }
+      : [];
   });
   return { recommended, policies };
+}
+
+function warningOf(removed: readonly Reported[]): string | undefined {
+  const down = removed.filter(({ downtime }) => downtime);
+  if (down.length === 0) return undefined;
+  const names = unique(down.map(({ subject }) => idOf(subject)));
+  const databases = `the ${names.length > 1 ? 'databases' : 'database'} ${someNames(names, 3)}`;
+  return down[0]?.downtime === 'restart'
+    ? `The restart takes ${databases} down, since no other replica serves meanwhile.`
+    : `It lets a drain take ${databases} down, since no other replica serves meanwhile.`;
 }

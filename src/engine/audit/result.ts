@@ -43,4 +43,6 @@ export interface Recommendation {
   readonly fixes: number;
   /** How many pods it restarts. */
   readonly restarts: number;
+  /** Which databases it takes down, as a sentence. */
+  readonly warning?: string;
 }

@@ -7,7 +7,14 @@ import { type AnyObject, idOf, isKind } from '../../core/kube/identity.js';
 import { claimVolumesOf, podTemplateOf, WORKLOAD_KINDS } from '../../core/kube/workloads.js';
 import type { AuditedWorkload } from '../../policy/define/check.js';
 import { admit } from '../../rehearsal/admit/admit.js';
-import { claimLossOf, dataLossOf, diskLossOf, fleetingDataOf, keepsData } from '../../rehearsal/data-loss.js';
+import {
+  claimLossOf,
+  dataDoubtOf,
+  dataLossOf,
+  diskLossOf,
+  fleetingDataOf,
+  keepsData,
+} from '../../rehearsal/data-loss.js';
 import { Foresight } from '../../rehearsal/foresight.js';
 import { goesByMajority } from '../../rehearsal/harms.js';
 import type { PodSet } from '../../rehearsal/pod-sets.js';
@@ -100,6 +107,7 @@ function inspectedOf(
     isDatabase,
     needsMajority: goesByMajority({ kind: workload.kind, isDatabase, replicas: replicas ?? 0, spec }, component),
     pods: pods.map(({ name, node, phase, priority = 0 }) => ({ name, node, isReady: !phase, priority })),
+    dataDoubt: dataDoubtOf(volumes, component),
     dataLoss: lazy(
       () =>
         dataLossOf(fleeting, true) ??

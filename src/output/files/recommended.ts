@@ -16,7 +16,7 @@ export function recommendedFile(clusters: readonly ClusterAudit[], isFleet: bool
   return [commentOf(HEAD), ...entries].join('\n');
 }
 
-function entryOf({ policy, why, fixes, restarts }: Recommendation, cluster: string | false): string {
+function entryOf({ policy, why, fixes, restarts, warning }: Recommendation, cluster: string | false): string {
   const match = Object.entries({ ...(cluster && { clusters: [cluster] }), ...policy.match }).map(([key, value]) => [
     key,
     key === 'exclude'
@@ -24,7 +24,11 @@ function entryOf({ policy, why, fixes, restarts }: Recommendation, cluster: stri
       : onOneLine(structuredClone(value)),
   ]);
   const effect = restarts > 0 ? `RESTARTS ${count(restarts, 'pod')}` : 'restarts nothing';
-  const comment = commentOf([why, `It fixes ${count(fixes, 'finding')}, and ${effect}.`]);
+  const comment = commentOf([
+    why,
+    `It fixes ${count(fixes, 'finding')}, and ${effect}.`,
+    ...(warning ? [warning] : []),
+  ]);
   const keys = Object.entries(policy).map(([key, value]) => [
     key,
     Array.isArray(value) ? onOneLine([...value]) : value,

@@ -16,8 +16,9 @@ export const oneNode = defineCheck({
       // The loss of data is the worse harm, and hides that it goes down too.
       const hasAll = harm === 'loses-data' && workload.pods.every(({ node, isReady }) => !isReady || node === lost);
       if (harm === 'down' || hasAll) report(`All its ready pods are on node ${lost}.`);
-      // With only two nodes, one of them has to have the majority.
-      if (harm === 'loses-majority' && outOf > 2) report(`It loses its majority with node ${lost}.`);
+      // With only two nodes, one of them has to have the majority. Two members lose it wherever they are.
+      if (harm === 'loses-majority' && outOf > 2 && workload.replicas !== 2)
+        report(`It loses its majority with node ${lost}.`);
     }
   },
 });

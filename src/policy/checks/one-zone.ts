@@ -15,8 +15,9 @@ export const oneZone = defineCheck({
     for (const { lost, harm, outOf, stranded } of workload.outages('zone')) {
       const isByHand = stranded.some(({ reason }) => reason === 'volume-out-of-reach');
       if (harm === 'down') report(`All its ready pods are in zone ${lost}.`, { isByHand });
-      // With only two zones, one of them has to have the majority.
-      if (harm === 'loses-majority' && outOf > 2) report(`It loses its majority with zone ${lost}.`, { isByHand });
+      // With only two zones, one of them has to have the majority. Two members lose it wherever they are.
+      if (harm === 'loses-majority' && outOf > 2 && workload.replicas !== 2)
+        report(`It loses its majority with zone ${lost}.`, { isByHand });
     }
   },
 });

@@ -10,7 +10,7 @@ export function worstStranding(
   for (const { lost, stranded, isLasting } of worstFirst) {
     const trouble = stranded.find(({ reason }) => reasons.includes(reason));
     if (!trouble) continue;
-    const cause = trouble.cause.replace(/^Its/, () => `Without ${of} ${lost}, its`);
+    const cause = `The loss of ${of} ${lost} strands it. ${trouble.cause}`;
     return { cause, fix: trouble.fix, harm: isLasting ? 'goes-down' : 'other' };
   }
   return undefined;

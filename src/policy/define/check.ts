@@ -65,6 +65,8 @@ export interface AuditedWorkload {
   }[];
   /** Why its data would not outlast a pod or a node. */
   dataLoss(): Trouble | undefined;
+  /** Why trueup cannot tell whether its data would outlast a pod. */
+  readonly dataDoubt?: Trouble;
   /** Why one of its running pods could not be made again today or, if it has none, why it would get none. */
   restartTrouble(): Trouble | undefined;
   /** What the loss of each node, or of each zone, does to it. Losses that only move its pods are left out. */

@@ -7,6 +7,7 @@ import {
   type DeepReadonly,
   type Deployment,
   type DisruptionBudget,
+  databaseIn,
   desiredHealthyOf,
   excludeEachOther,
   isSelectedBy,
@@ -104,11 +105,14 @@ export function repairBudget(
       budget,
     );
   }
-  context.note(
-    `It blocks every drain.${pods === 1 ? ' Once mended, its one pod is down during a drain.' : ''}`,
-    budget,
-  );
+  context.note(`It blocks every drain.${costOfDrain(pods, workload)}`, budget);
   return true;
+}
+
+function costOfDrain(pods: number, { spec }: Budgeted): string {
+  if (pods === 1) return ' Once mended, its one pod is down during a drain.';
+  const isPair = pods === 2 && spec.template.spec.containers.some(({ image }) => databaseIn(image)?.votes);
+  return isPair ? ' Once mended, two members that vote have no majority during a drain, so add a third.' : '';
 }
 
 /** Each budget that shares pods with an earlier one. */

@@ -4,8 +4,10 @@ import {
   type Container,
   claimVolumesOf,
   containersOf,
+  databaseIn,
   defineRule,
   fieldsAt,
+  isCache,
   type PodSpec,
   type PolicyOptions,
   parseQuantity,
@@ -28,7 +30,7 @@ export interface RightSizeOptions extends PolicyOptions {
   readonly margin?: string;
   /** A smaller change is not worth a restart. @default '20%' */
   readonly ignoreBelow?: string;
-  /** Also lower the memory of workloads with claims. @default false */
+  /** Also lower the memory of databases, caches and workloads with claims. @default false */
   readonly lowerDatabaseMemory?: boolean;
 }
 
@@ -51,7 +53,10 @@ export const rightSize = defineRule<RightSizeOptions, Workload>({
     resources: { type: 'array', items: { enum: [...RESOURCES] }, minItems: 1, description: 'By default, both.' },
     margin: { ...SHARE, description: 'Added to the advice. By default, 15%.' },
     ignoreBelow: { ...SHARE, description: 'A smaller change is not worth a restart. By default, 20%.' },
-    lowerDatabaseMemory: { type: 'boolean', description: 'Also lower the memory of workloads with claims.' },
+    lowerDatabaseMemory: {
+      type: 'boolean',
+      description: 'Also lower the memory of databases, caches and workloads with claims.',
+    },
   },
   behaviour: ({ resources = RESOURCES, margin = '15%', ignoreBelow = '20%', lowerDatabaseMemory }) => ({
     reads: [
@@ -69,10 +74,13 @@ export const rightSize = defineRule<RightSizeOptions, Workload>({
         return context.report('It has no requests, and a first one would change its QoS class. Set one with fields.');
 
       const scaling = scalingResourcesOf(workload, cluster);
-      const keepsMemory = !lowerDatabaseMemory && claimVolumesOf(workload).length > 0;
+      const hasClaims = claimVolumesOf(workload).length > 0;
       const shares = { margin: shareOf(margin), ignoreBelow: shareOf(ignoreBelow) };
       for (const container of containersOf(pod)) {
         const own = advice.find(({ containerName }) => containerName === container.name);
+        // A cache that is still filling uses far less than it is set up for.
+        const keepsMemory =
+          !lowerDatabaseMemory && (hasClaims || databaseIn(container.image) || isCache(container.image));
         for (const resource of resources.filter((one) => !scaling.includes(one))) {
           const floor = resource === 'cpu' ? 0 : keepsMemory ? Infinity : bufferOf(workload, container, cluster);
           const request = own && requestFor(container, resource, own, { ...shares, floor });

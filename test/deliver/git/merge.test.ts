@@ -164,7 +164,7 @@ describe('a sync that would do harm', () => {
     await project.synth('--state=export.json', '--cluster=prod');
     commit(project, 'export.json', 'postgres:16.1', 'postgres:17.2');
     expect((await planOf(project)).syncChanges).toMatchObject([
-      { risks: [expect.stringContaining('back from postgres:17.2')] },
+      { risks: [expect.stringContaining('back from postgres:17.2'), expect.stringContaining('has no claim at')] },
     ]);
   });
 });

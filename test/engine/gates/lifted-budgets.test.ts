@@ -74,3 +74,13 @@ it.each([
   const plan = await project.plan('--state=raw.json');
   expect({ changed: namesOf(plan.changes), held: reasonsOf(plan) }).toEqual(outcome);
 });
+
+it.each([
+  [['a1', 'b1'], true],
+  [['a1', 'b1', 'c1'], false],
+])('the repair of the budget of etcd on %j warns of its majority: %s', (on, warns) => {
+  const container = { image: 'quay.io/coreos/etcd:v3.5.0', volumeMounts: [{ name: 'data', mountPath: '/data' }] };
+  const etcd = db(on, { container, limits: { minAvailable: on.length } });
+  const [{ notes }] = tryPolicies(disruptionBudget(REPAIR), plain([BASE, etcd])).plan.changes;
+  expect(notes.join().includes('no majority during a drain')).toBe(warns);
+});

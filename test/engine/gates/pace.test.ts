@@ -7,7 +7,9 @@ import { newProject } from '../../support/project.ts';
 
 describe('many restarts at once', () => {
   const many = (count, options) =>
-    Array.from({ length: count }, (_, i) => statefulSet(`db-${i}`, { containers: CONTAINERS, ...options }));
+    Array.from({ length: count }, (_, i) =>
+      statefulSet(`db-${i}`, { containers: { ...CONTAINERS, db: 'example.com/db:1' }, ...options }),
+    );
 
   it.each([
     [

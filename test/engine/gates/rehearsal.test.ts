@@ -156,7 +156,7 @@ describe('a restart is held, and its harmless neighbour is delivered', () => {
     [
       'a database whose claim is not at its data folder',
       'loses-data',
-      'mount a PersistentVolumeClaim at that folder',
+      'mount a PersistentVolumeClaim at /var/lib/mysql,',
       (ok) => {
         const volumeMounts = [{ name: 'data', mountPath: ok ? '/var/lib/mysql' : '/data' }];
         const database = statefulSet('db', ['a1'], { disks: ZONE, container: { image: 'mysql:8', volumeMounts } });
@@ -410,5 +410,32 @@ describe('a snapshot', () => {
     const project = await snapshotOf();
     project.write({ 'snapshots/prod/data/sketches.snapshot.json': '{"format": "trueup/sketches", "Pod": [1]}' });
     expect(await project.trueup('plan')).toMatchObject({ code: 2, stderr: expect.stringContaining('is damaged') });
+  });
+});
+
+describe('a restart that is delivered has a risk', () => {
+  const at = (mountPath, rest) => ({
+    disks: ZONE,
+    container: { image: 'postgres:17', volumeMounts: [{ name: 'data', mountPath }], ...rest },
+  });
+  const risksOf = (objects) => planOf(restart(), objects).changes[0].risks.join(' ');
+  const DOUBT = `A restart may erase its data, since container main has no claim at ${DATA}.`;
+
+  it('if something unseen may have moved the data into the claim', () => {
+    const unseen = { envFrom: [{ secretRef: { name: 'login' } }] };
+    expect(risksOf(statefulSet('db', ['a1'], at('/data', unseen)))).toContain(DOUBT);
+    expect(risksOf(statefulSet('db', ['a1'], at(DATA, unseen)))).not.toContain('erase');
+  });
+
+  it('if the state has no pod that shows whether a database has a volume', () => {
+    expect(risksOf([statefulSet('db', ['a1'], at('/data'))[0]])).toContain(DOUBT);
+    expect(risksOf([statefulSet('db', ['a1'], at(DATA))[0]])).not.toContain('erase');
+  });
+
+  it('if it costs two members their majority', () => {
+    const etcd = at('/data', { image: 'quay.io/coreos/etcd:v3.5.0' });
+    expect(risksOf(statefulSet('db', ['a1', 'a2'], etcd))).toContain('Add a third member.');
+    expect(risksOf(statefulSet('db', ['a1', 'a2', 'a3'], etcd))).not.toContain('majority');
+    expect(risksOf(statefulSet('db', ['a1', 'a2'], at(DATA)))).not.toContain('majority');
   });
 });

@@ -7,8 +7,9 @@ import { edited, synced } from '../../support/sync.ts';
 
 describe('the impact of a change', () => {
   const image = containerImage({ name: 'agent', container: 'agent', tag: '2.0' });
+  const containers = { ...CONTAINERS, db: 'example.com/db:1' };
   const changeOf = (options, policy = image, more = []) =>
-    tryPolicies(policy, [statefulSet('db', { containers: CONTAINERS, ...options }), more]).plan.changes[0];
+    tryPolicies(policy, [statefulSet('db', { containers, ...options }), more]).plan.changes[0];
 
   it.each([
     [{}, 3, []],
@@ -22,7 +23,7 @@ describe('the impact of a change', () => {
   });
 
   it('warns of a rollout that is under way, and counts what a lifted partition lets through', () => {
-    const halfway = edited(statefulSet('db', { containers: CONTAINERS }), ({ status }) =>
+    const halfway = edited(statefulSet('db', { containers }), ({ status }) =>
       Object.assign(status, { updateRevision: 'next', updatedReplicas: 1 }),
     );
     expect(tryPolicies(image, [halfway]).plan.changes[0].risks).toEqual(['It is already in the middle of a rollout.']);

@@ -17,8 +17,8 @@ import { synced } from '../../support/sync.ts';
 const DB = 'StatefulSet/default/db';
 const BIG = { requests: { cpu: '2', memory: '4Gi' } };
 const TARGET = { cpu: '500m', memory: '1048576000' };
-const sized = (resources, spec = { volumeClaimTemplates: [] }) =>
-  statefulSet('db', { podSpec: { containers: [{ name: 'db', image: 'postgres:16', resources }] }, spec });
+const sized = (resources, spec = { volumeClaimTemplates: [] }, image = 'example.com/app:1') =>
+  statefulSet('db', { podSpec: { containers: [{ name: 'db', image, resources }] }, spec });
 const amounts = (fields) => ({
   [DB]: Object.fromEntries(
     Object.entries(fields).map(([path, to]) => [`spec.template.spec.containers[db].resources.${path}`, to]),
@@ -76,6 +76,11 @@ testPolicy(policy, [
     corrections: amounts(MEMORY),
   },
   { name: "does not lower a database's memory", state: [sized(BIG, {}), advice], corrections: amounts(CPU) },
+  ...['redis:7', 'postgres:17'].map((image) => ({
+    name: `does not lower the memory of ${image} without a claim`,
+    state: [sized(BIG, undefined, image), advice],
+    corrections: amounts(CPU),
+  })),
   {
     name: "raises a database's memory",
     state: [sized({ requests: { cpu: '575m', memory: '256Mi' } }, {}), advice],

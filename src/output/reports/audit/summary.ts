@@ -61,8 +61,8 @@ export function summarize(cluster: ClusterAudit): AuditSummary {
     sections,
     unseen,
     policies: recommended.map(
-      ({ policy, fixes, restarts }) =>
-        `${policy.name} fixes ${count(fixes, 'finding')}${restarts > 0 ? `, and restarts ${count(restarts, 'pod')}` : ''}.`,
+      ({ policy, fixes, restarts, warning }) =>
+        `${policy.name} fixes ${count(fixes, 'finding')}${restarts > 0 ? `, and restarts ${count(restarts, 'pod')}` : ''}.${warning ? ` ${warning}` : ''}`,
     ),
   };
 }
