@@ -64,6 +64,16 @@ describe('the report', () => {
     expect(code).toBe(1);
   });
 
+  it('passes every gate without the Secrets, and says in one line what it skipped', async () => {
+    const needy = web(undefined, { container: { envFrom: [{ secretRef: { name: 'login' } }] } });
+    expect(await audit(projectOf([BASE, needy]), '--fail-on', 'other,not-evaluated')).toMatchObject({
+      code: 0,
+      stdout:
+        'prod: No findings\n1 workload checked.\nSecrets were not listed, as is usual, so missing-secret was skipped.\n',
+      stderr: '',
+    });
+  });
+
   it('keeps names as text in every format', async () => {
     const project = projectOf([BASE, web(['a1'], { limits: null }, '<b>[x](y)\u001b')]);
     const as = async (format) => (await audit(project, '--format', format)).stdout;

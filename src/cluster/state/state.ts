@@ -54,7 +54,7 @@ export interface Need extends Omit<Listing, 'only'> {
   readonly optional?: boolean;
   /** Only objects without a controller are needed. Most of a large cluster is the pods of controllers. */
   readonly onlyUncontrolled?: boolean;
-  /** A live read lists only the names, so that the content stays in the cluster. */
+  /** A live read takes only the names. kubectl receives the metadata too. */
   readonly onlyNames?: boolean;
   /** Only what some operators make is needed. A live read skips the kind unless one of those operators is installed. */
   readonly onlyOf?: { readonly kinds: readonly string[]; wants(object: KubeObject): boolean };

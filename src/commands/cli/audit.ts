@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Audit, ClusterAudit } from '../../engine/audit/result.js';
+import { blindSpotsOf } from '../../output/reports/audit/blind-spots.js';
 import { auditAsHtml } from '../../output/reports/audit/html.js';
 import { auditAsMarkdown } from '../../output/reports/audit/markdown.js';
 import { auditAsSarif } from '../../output/reports/audit/sarif.js';
@@ -75,7 +76,8 @@ function stateFlagsOf({ state = [] }: AuditOptions): string {
   );
 }
 
-function meets({ findings, skipped, recommended, unseen }: ClusterAudit, condition: Condition): boolean {
+function meets(cluster: ClusterAudit, condition: Condition): boolean {
+  const [{ findings, recommended }, { skipped, unseen }] = [cluster, blindSpotsOf(cluster)];
   if (condition === 'fixable') return recommended.length > 0;
   if (condition === 'not-evaluated') return unseen.length > 0;
   const isAsBad = ({ harm }: { harm: AuditHarm }) => AUDIT_HARMS.indexOf(harm) <= AUDIT_HARMS.indexOf(condition);

@@ -264,6 +264,12 @@ it('finds a missing Secret by the names alone, and says so if it may not list th
     unseen: ['Secret'],
     skipped: [{ check: 'peek' }, { check: 'missing-secret' }],
   });
+  const gated = () => project.trueup('audit', '--kubeconfig', reader, '--fail-on=not-evaluated');
+  expect(await gated()).toMatchObject({ code: 1, stdout: expect.stringContaining('peek could not run') });
+  project.write({ 'policies/peek.ts': null });
+  const usual = await gated();
+  expect(usual).toMatchObject({ code: 0, stdout: expect.stringContaining('missing-secret was skipped') });
+  expect(usual.stderr).not.toContain('warning');
 });
 
 it.each([

@@ -15,8 +15,8 @@ const WHOLE_PLAN = 'prod: 13 changes, 6 pod restarts, 9 volumes protected (90 Gi
 
 /** In the example, with no other program on the PATH. Only `verify` finds an earlier output there. */
 const RESULTS = {
-  audit: prints('could not run. Use --live'),
-  'audit --write': prints('could not run. Use --live'),
+  audit: prints('could not run. That takes a live cluster'),
+  'audit --write': prints('could not run. That takes a live cluster'),
   'audit --live': asksKubectl(),
   'audit --live --write': asksKubectl(),
   init: prints('wrote .github/workflows/trueup.yaml\n'),

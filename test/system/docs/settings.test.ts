@@ -29,14 +29,6 @@ const CHECKS = {
     const single = findings.filter(({ check }) => check === 'single-replica');
     expect([single.map(({ object }) => object.namespace), excepted]).toEqual([['shop'], 1]);
   },
-  async 'docs/audit.md: Rights'(project) {
-    const containers = [{ name: 'web', image: 'web:1', envFrom: [{ secretRef: { name: 'login' } }] }];
-    project.state(workload('web', { podSpec: { containers } }));
-    const unseen = async () => JSON.parse((await project.succeed('audit', '--format=json')).stdout).clusters[0].unseen;
-    expect(await unseen()).not.toContain('Secret');
-    project.write({ 'trueup.yaml': null });
-    expect(await unseen()).toContain('Secret');
-  },
   async 'docs/ci.md: One for each team'(project) {
     project.state(['billing', 'lab', 'shop'].map((namespace) => workload('db', { namespace }))).commit();
     const { stdout } = await project.succeed('propose', '--dry-run');

@@ -32,6 +32,7 @@ export async function readLive(
   const needs = await withoutUninstalled(options.needs, discovery);
   const collector = new Collector(needs, sketched);
   const { where } = kubectl;
+  const wantsOnlyNames = (kind: string) => needs.some((one) => one.onlyNames && one.kind === kind);
 
   async function listPages({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
     const url = `${urlOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${resource}?limit=${PAGE_SIZE}`;
@@ -60,7 +61,10 @@ export async function readLive(
     }
   }
 
-  /** For a table the API server sends only each object's metadata, of which kubectl prints the name. */
+  /**
+   * kubectl prints only a table's cells, so no data reaches this process. It does receive each object's annotations: it
+   * has no way to ask for a table with `includeObject=None`.
+   */
   async function listNames({ apiVersion, kind, resource }: Resource, namespace: string | undefined): Promise<void> {
     const place = namespace ? `--namespace=${namespace}` : '--all-namespaces';
     // The user's kuberc may have other defaults for these flags.
@@ -75,7 +79,7 @@ export async function readLive(
   /** Gives what was listed, or undefined if that is forbidden and the run can do without. */
   async function listIn(resource: Resource, { optional, ...scope }: Need): Promise<Listing | undefined> {
     const namespaces = resource.namespaced ? scope.namespaces : undefined;
-    const read = needs.some(({ kind, onlyNames }) => onlyNames && kind === scope.kind) ? listNames : listPages;
+    const read = wantsOnlyNames(scope.kind) ? listNames : listPages;
     try {
       await pMap(namespaces ?? [undefined], (namespace) => read(resource, namespace), { concurrency: 2 });
       return { kind: scope.kind, namespaces };
@@ -93,7 +97,9 @@ export async function readLive(
     const wide = isWider ? await listIn(resource, { ...widest, optional: true }) : undefined;
     if (!scope) return { sketched: wide };
     const whole = wide ? { kind, namespaces: scope.namespaces } : await listIn(resource, scope);
-    if (!whole) onWarning?.({ where, message: `may not list ${resource.resource}, and goes on without them` });
+    // Few accounts may list the kinds of which only names are wanted, so that is no cause for a warning.
+    if (!whole && !wantsOnlyNames(kind))
+      onWarning?.({ where, message: `may not list ${resource.resource}, and goes on without them` });
     return { whole, sketched: wide ?? whole };
   }
 

@@ -21,7 +21,7 @@ export function auditAsSarif({ clusters, failed }: Audit, version: string): stri
   const rules = uniqueBy(results, ({ ruleId }) => ruleId).map(({ ruleId, title }) => ({ id: ruleId, text: title }));
   const notes = [
     ...failed.map((name) => `Cluster ${name} could not be audited.`),
-    ...clusters.flatMap((cluster) => (cluster.unseen.length > 0 ? `${cluster.name}: ${unseenOf(cluster)}` : [])),
+    ...clusters.flatMap((cluster) => (unseenOf(cluster) ? `${cluster.name}: ${unseenOf(cluster)}` : [])),
   ];
   return toSarif({ rules, results, notes, hasFailed: failed.length > 0 }, version);
 }

@@ -4,6 +4,7 @@ import { idOf } from '../../../core/kube/identity.js';
 import type { AuditFinding, ClusterAudit } from '../../../engine/audit/result.js';
 import type { AuditHarm } from '../../../policy/define/check.js';
 import type { Tone } from '../html-page.js';
+import { blindSpotsOf } from './blind-spots.js';
 
 const HARMS: Record<AuditHarm, { readonly heading: string; readonly tone: Tone; readonly total: string }> = {
   'loses-data': { heading: 'Can lose data', tone: 'bad', total: 'about data' },
@@ -39,7 +40,7 @@ export function summarize(cluster: ClusterAudit): AuditSummary {
     ...HARMS[harm],
     groups: [...groupBy(own, (one) => `${one.check} ${fixOf(one)}`).values()].map(groupOf),
   }));
-  const unseen = unseenOf(cluster);
+  const [unseen, { excused }] = [unseenOf(cluster), blindSpotsOf(cluster)];
   const fixed = sumOf(recommended, ({ fixes }) => fixes);
   const amounts = sections.map(({ total, groups }) => `${sumOf(groups, (one) => one.findings.length)} ${total}`);
   const nothing = unseen ? 'No findings in what could be seen' : 'No findings';
@@ -57,6 +58,7 @@ export function summarize(cluster: ClusterAudit): AuditSummary {
       ]
         .filter(Boolean)
         .join(' '),
+      ...(excused ? [`Secrets were not listed, as is usual, so ${excused} was skipped.`] : []),
     ],
     sections,
     unseen,
@@ -84,7 +86,8 @@ function groupOf(all: readonly [AuditFinding, ...AuditFinding[]]): FindingGroup 
   };
 }
 
-export function unseenOf({ unseen, skipped }: ClusterAudit): string | undefined {
+export function unseenOf(cluster: ClusterAudit): string | undefined {
+  const { unseen, skipped } = blindSpotsOf(cluster);
   if (unseen.length === 0) return undefined;
   const kinds = unique(unseen.map((kind) => plural(kind.split('.')[0] as string)));
   const checks = someNames(
@@ -97,8 +100,6 @@ export function unseenOf({ unseen, skipped }: ClusterAudit): string | undefined 
 
 /** An export of Secrets would put their data in a file. */
 function adviceOn(unseen: readonly string[]): string {
-  const advice = 'Use --live with the right to list those';
-  if (!unseen.includes('Secret')) return `${advice}, or export them too.`;
-  if (unseen.length > 1) return `${advice}, or export all but the Secrets.`;
-  return `${advice}, which reads only their names, or give the check an exception.`;
+  const advice = 'That takes a live cluster with the right to list them';
+  return unseen.includes('Secret') ? `${advice}.` : `${advice}, or an export that has them.`;
 }
