@@ -53,7 +53,12 @@ export function correct(
   if (isHold(asked)) return asked;
   for (const intent of intents) {
     const objection = intent.objectionTo?.(input);
-    if (objection) return { reason: 'policy', message: `As Git has it: ${objection}`, policies: [intent.policy.name] };
+    if (objection)
+      return {
+        reason: ownHoldReasonOf(intent),
+        message: `As Git has it: ${objection}`,
+        policies: [intent.policy.name],
+      };
   }
   const desired = applyDifferences(input, asked);
   const changes = attributed(diffObjects(before, desired), asked, earlier);
@@ -87,4 +92,9 @@ function isGivenBack({ path, policies }: WrittenField, { reversals = [] }: Targe
   const isUndone = (policy: string) =>
     reversals.some((one) => one.undo === 'over' && one.policy === policy && equal(one.path, path));
   return path.at(-1) === 'image' && policies.every(isUndone);
+}
+
+/** The reason of a hold that the policy itself asks for. */
+export function ownHoldReasonOf({ policy }: Intent): Hold['reason'] {
+  return policy.keepsDrains ? 'blocks-drains' : 'policy';
 }

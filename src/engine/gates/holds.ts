@@ -1,5 +1,6 @@
 import type { AnyObject } from '../../core/kube/identity.js';
 import { isHold } from '../../core/plan/plan.js';
+import { ownHoldReasonOf } from '../../deliver/correction.js';
 import type { Attempts } from '../../deliver/delivery.js';
 import { operatorHold } from '../../deliver/operator-holds.js';
 import type { Stopped, Stops } from '../../deliver/stops.js';
@@ -19,7 +20,7 @@ export function firstStops(
       operatorHold(intent, target) ??
       (intent.hold === undefined
         ? undefined
-        : { reason: intent.unplaced ? 'operator-owned' : 'policy', message: intent.hold });
+        : { reason: intent.unplaced ? 'operator-owned' : ownHoldReasonOf(intent), message: intent.hold });
     return hold ? [[intent, { type: 'held', hold }]] : [];
   });
 }

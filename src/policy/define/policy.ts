@@ -75,6 +75,7 @@ export interface PolicyBehaviour<Subject extends KubeObject = KubeObject> {
   readonly keepsPlacement?: boolean;
   /**
    * Holds the policy's change if a spread constraint that it adds would strand a pod in a drain. Otherwise that is a risk.
+   * The policy's own holds then have that reason too, `blocks-drains`.
    * @default false
    */
   readonly keepsDrains?: boolean;

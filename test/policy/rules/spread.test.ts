@@ -139,7 +139,7 @@ describe('a required spread', () => {
     await project.succeed('snapshot', '--state=raw.json', '--cluster=prod');
     expect(await project.plan()).toMatchObject({
       changes: [{ object: { name: 'even' } }],
-      held: [{ object: { name: 'db' }, message: expect.stringContaining('keep 2 pods in a') }],
+      held: [{ object: { name: 'db' }, reason: 'blocks-drains', message: expect.stringContaining('keep 2 pods in a') }],
     });
   });
 });
