@@ -1,3 +1,4 @@
+import { unique } from '../../core/base/collections.js';
 import { equal } from '../../core/base/json.js';
 import { listOf } from '../../core/base/words.js';
 import { applyDifferences } from '../../core/kube/diff.js';
@@ -57,6 +58,12 @@ export async function deliverInGit(
   const givingWay = reopened.filter(({ region }) => touches(leavingPatch, region)).map(({ lines }) => lines);
   const valueFile = givingWay[0]?.file;
   const ours = valueFile ? 'value' : 'patch';
+  notes.push(
+    ...otherFileNotes(
+      main?.file,
+      written.map(({ file }) => file),
+    ),
+  );
   if (correction.keepsLimit && written.length > 0)
     notes.push('Its chart has only this limit, so that gets the number which has the same effect today.');
   if (givenWay.length > 0) notes.push(`Its source has changed ${listOf(givenWay)}, and our ${ours} gives way to that.`);
@@ -89,6 +96,12 @@ export async function deliverInGit(
     risks: hookImageRisks(fresh, await renderer.build(app, found.tree)),
     inertia,
   };
+}
+
+/** A change names one file, and a reviewer has to know of all. */
+export function otherFileNotes(named: string | undefined, edited: readonly string[]): string[] {
+  const others = unique(edited).filter((file) => file !== named);
+  return others.length > 0 ? [`It also edits ${listOf(others)}.`] : [];
 }
 
 function isPatch({ route }: Granted): boolean {

@@ -253,15 +253,16 @@ it('a key that an undo had to leave goes once the base has been undone too', asy
 });
 
 it("an undo puts a removed line back into the chart's own values, where it was", async () => {
-  const app = application('staging', { path: 'chart', helm: { valueFiles: [`../${STAGING}`] } });
+  // Inline values can take no null, so the default has to leave the chart.
+  const app = application('staging', { path: 'chart', helm: { valuesObject: { site: 'staging' } } });
   const project = gitOpsProject({
     'chart/Chart.yaml': { apiVersion: 'v2', name: 'db', version: '1.0.0' },
     'chart/values.yaml': { ...DEFAULTS, resources: { limits: { memory: '1Gi', cpu: '500m' } } },
     'chart/templates/db.yaml': TEMPLATE.replace(/resources: .*/, 'resources: {{ toJson .Values.resources }}'),
-    [STAGING]: 'site: staging\n',
+    'argocd/staging.yaml': app,
     ...scripted('no-limit', 'delete pod.containers[0].resources.limits.cpu;'),
   });
-  project.state(app, appliedBy(app, helmTemplate(project, 'staging', 'chart', [`--values=${STAGING}`])));
+  project.state(app, appliedBy(app, helmTemplate(project, 'staging', 'chart', ['--set=site=staging'])));
   // This also undoes the edit, and expects the old bytes.
   expect(await editsBy(project)).toEqual({ 'chart/values.yaml': ['-    cpu: 500m'] });
 });

@@ -30,27 +30,34 @@ export function layerWrites(change: ValueChange, part: HelmPart, { areChosen, ar
   const absent = above.filter(({ values }) => !values).sort((a, b) => Number(isWholeFile(b)) - Number(isWholeFile(a)));
   const inChart: Layer[] = winner < 0 ? [{ form: 'map', values: {}, place: defaults }] : [];
   const isOwnChart = !areShared && parameters.length === 0;
-  const others = areChosen
-    ? [inChart, present, absent]
+  const winning = layers.filter((_, i) => i === winner);
+  const [first, last] = areChosen
+    ? [winning, [...inChart, ...present, ...absent]]
     : isOwnChart
-      ? [present, inChart, absent]
-      : [present, absent, inChart];
-  const candidates = [...layers.filter((_, i) => i === winner), ...others.flat()];
-  const writes = candidates.flatMap((layer) => writeIn(layer, change) ?? []);
-  return [...writes, ...nullWrites(change, candidates)];
+      ? [
+          [...winning, ...present],
+          [...inChart, ...absent],
+        ]
+      : [[...winning, ...present, ...absent], inChart];
+  const writesIn = (some: readonly Layer[], values = change) => some.flatMap((layer) => writeIn(layer, values) ?? []);
+  if (!change.some(({ update }) => editable(() => update(undefined) ?? null) === null))
+    return writesIn([...first, ...last]);
+
+  // Taking a key out of a layer uncovers the one below, and only a null removes that.
+  const hiddenBy = (blank: null | '') =>
+    change.map(({ key, update }) => ({ key, update: (value: unknown) => update(value) ?? blank }));
+  const removalsIn = (some: readonly Layer[]) => [
+    ...writesIn(some),
+    ...writesIn(some.filter(keepsNull), hiddenBy(null)),
+  ];
+  // Many templates take an empty text for no value, which is still better than deleting a chart's default.
+  const blankable = winner < 0 && defaults ? first.filter((layer) => layer.values && !keepsNull(layer)) : [];
+  return [...removalsIn(first), ...writesIn(blankable, hiddenBy('')), ...removalsIn(last)];
 }
 
-/**
- * Taking a key out of a layer uncovers the one below, and only a null removes that. It goes only where Helm reads the
- * text itself: on its way through the API server, a null in an inline map may be dropped.
- */
-function nullWrites(change: ValueChange, layers: readonly Layer[]): Write[] {
-  const isRemoval = change.some(({ update }) => editable(() => update(undefined) ?? null) === null);
-  const nulled = change.map(({ key, update }) => ({ key, update: (value: unknown) => update(value) ?? null }));
-  const readByHelm = layers.filter(
-    ({ form, place }) => form === 'text' || (place && 'file' in place && place.at.length === 0),
-  );
-  return isRemoval ? readByHelm.flatMap((layer) => writeIn(layer, nulled) ?? []) : [];
+/** Whether Helm reads the text itself. On its way through the API server, a null in an inline map may be dropped. */
+function keepsNull({ form, place }: Layer): boolean {
+  return form === 'text' || (place !== undefined && 'file' in place && place.at.length === 0);
 }
 
 function isWholeFile({ place }: Layer): boolean {
