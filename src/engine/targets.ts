@@ -2,7 +2,7 @@ import { NotInSnapshot } from '../cluster/store/omissions.js';
 import { reloadedBy } from '../cluster/store/reloader.js';
 import type { Store } from '../cluster/store/store.js';
 import { Discretion } from '../core/kube/discretion.js';
-import type { AnyObject } from '../core/kube/identity.js';
+import type { AnyObject, ObjectRef } from '../core/kube/identity.js';
 import { idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { policiesOf } from '../core/plan/change.js';
@@ -14,6 +14,7 @@ import type { ClusterTargets } from '../deliver/route.js';
 import type { Target } from '../deliver/target.js';
 import type { Recoveries } from '../deliver/undo/old-values.js';
 import type { History, Memory, Recorded } from '../memory/memory.js';
+import { liveRefOf } from '../memory/memory.js';
 import { predates, recordsOf } from '../memory/recall.js';
 import type { Standing } from '../memory/standing.js';
 import { compileMatch, labelKeysOf } from '../policy/define/match.js';
@@ -82,7 +83,9 @@ export function findTargets(cluster: Evaluated): Pick<ClusterTargets, 'targets' 
     const [record] = recordsOf(history, id) as [Recorded];
     const live = store.find(record.object);
     if (!live) {
-      const isGone = isSurelyAbsent(record, store) && !(createsObject(record) && isUnjudged(record));
+      const isGone =
+        isSurelyAbsent(liveRefOf(record), store) &&
+        !((createsObject(record) || record.chartMade) && isUnjudged(record));
       (isGone && isInScope(record, scope) && !scope.stage ? gone : untouched).push(record);
     } else if (predates(live, record)) {
       targets.delete(live);
@@ -96,7 +99,13 @@ export function findTargets(cluster: Evaluated): Pick<ClusterTargets, 'targets' 
 
   const all = [...targets.values()];
   const toCreate = new Set(all.filter(({ standing }) => standing.isNew).map(({ live }) => idOf(live)));
-  return { targets: all, untouched: untouched.filter(({ object }) => !toCreate.has(idOf(object))), gone };
+  const awaited = new Set(all.filter(({ standing }) => standing.isNew).map(({ standing }) => standing.record));
+  return {
+    targets: all,
+    untouched: untouched.filter(({ object }) => !toCreate.has(idOf(object))),
+    // What an earlier run has written to create an object is not gone, but has yet to be synced.
+    gone: gone.filter((record) => !awaited.has(record)),
+  };
 }
 
 /** Whether our own change of a label is why a policy no longer selects an object. The correction then has to stay. */
@@ -110,7 +119,7 @@ function isDeselectedByUs(live: AnyObject, { fields }: Memory, { policies, store
   });
 }
 
-function isSurelyAbsent({ object }: Memory, store: Store): boolean {
+function isSurelyAbsent(object: ObjectRef, store: Store): boolean {
   try {
     return store.knows(kindOf(object), object.namespace) && !store.lookUp(object);
   } catch (error) {

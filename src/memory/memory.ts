@@ -81,6 +81,18 @@ export interface Told {
   readonly restarted?: readonly ObjectRef[];
 }
 
+/** How an app's chart came to make a budget that a policy asked for. */
+export interface ChartMade {
+  /** The chart's name for it. The record goes by the policy's. */
+  readonly name: string;
+  /** The workload whose app makes it. */
+  readonly workload: ObjectRef;
+  /** The files whose values switch it on, relative to the project. */
+  readonly files: readonly string[];
+  /** Those that asked for it. Others may have corrected it since. */
+  readonly policies: readonly string[];
+}
+
 /** What trueup has written to one object. */
 export interface Memory {
   readonly object: ObjectRef;
@@ -95,6 +107,7 @@ export interface Memory {
   readonly reviewed?: string;
   /** The app's file that has our patch for the object, relative to the project. */
   readonly patchedIn?: string;
+  readonly chartMade?: ChartMade;
   readonly fields: readonly WrittenField[];
   readonly told?: Told;
   readonly reversals?: readonly Reversal[];
@@ -116,6 +129,11 @@ export interface History {
 }
 
 export const NO_HISTORY: History = { current: new Map() };
+
+/** The object as the cluster calls it. */
+export function liveRefOf({ object, chartMade }: Memory): ObjectRef {
+  return chartMade ? { ...object, name: chartMade.name } : object;
+}
 
 export function countOf({ revision }: Memory): number {
   return Number.parseInt(revision, 10);

@@ -31,13 +31,13 @@ export function recordFiles(memories: readonly Memory[], cluster?: string): [str
 }
 
 function formatEntry(memory: Memory): string {
-  const { object, uid, createdAt, route, revision, file, patchedIn, fields, reviewed, told } = memory;
+  const { object, uid, createdAt, route, revision, file, patchedIn, chartMade, fields, reviewed, told } = memory;
   const reversals = memory.reversals?.map(({ isFileGuessed, ...one }) =>
     isFileGuessed ? { ...one, file: undefined } : one,
   );
   // `canonical` would sort the parts of a list entry's key, whose order shows when a path is printed.
   const written = fields.map(({ path, ...rest }) => ({ path, ...canonical(rest) }));
-  const identity = { object, uid, createdAt, route, revision, file, patchedIn };
+  const identity = { object, uid, createdAt, route, revision, file, patchedIn, chartMade };
   // `isVetted` tells the reader to skip `withoutCarriedText`, which would take a policy's own text for the cluster's.
   const isVetted = withoutCarriedText(memory) !== memory || undefined;
   return JSON.stringify({ ...identity, fields: written, reviewed, told, reversals, isVetted });
@@ -86,7 +86,16 @@ function isRef(ref: ObjectRef | undefined): boolean {
 }
 
 function checked(entry: unknown, where: string): Memory {
-  const { object, route, revision, file, fields, reversals = [], told }: Partial<Memory> = isObject(entry) ? entry : {};
+  const {
+    object,
+    route,
+    revision,
+    file,
+    fields,
+    reversals = [],
+    told,
+    chartMade,
+  }: Partial<Memory> = isObject(entry) ? entry : {};
   const isMemory =
     isRef(object) &&
     typeof revision === 'string' &&
@@ -95,6 +104,10 @@ function checked(entry: unknown, where: string): Memory {
     Array.isArray(fields) &&
     fields.every((field) => Array.isArray(field?.path) && Array.isArray(field.policies)) &&
     [told?.restarted ?? []].every((refs) => Array.isArray(refs) && refs.every(isRef)) &&
+    (chartMade === undefined ||
+      (typeof chartMade?.name === 'string' &&
+        isRef(chartMade.workload) &&
+        [chartMade.files, chartMade.policies].every(Array.isArray))) &&
     Array.isArray(reversals) &&
     reversals.every((reversal) => Array.isArray(reversal?.path) && typeof reversal.policy === 'string');
   if (!isMemory) throw new InputError({ where, message: DAMAGED });

@@ -41,7 +41,7 @@ export function compileStandings(
     return getOrCreate(known, live, () => {
       // An edit of an app's files also applies to a recreated object, although its uid is new.
       const isOwn = (record: Recorded) => isAbout(record, live) || (!usesManifest(record) && isInGit(live));
-      const own = records.filter((record) => (isNew ? createsObject(record) : isOwn(record)));
+      const own = records.filter((record) => (isNew ? createsObject(record) || record.chartMade : isOwn(record)));
       const predecessor = records.find((record) => !own.includes(record) && reachesSuccessor(record) && record.text());
       const [record] = own;
       const recollection = recall(own, live);

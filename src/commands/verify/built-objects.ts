@@ -40,7 +40,7 @@ const OWNER_MARKS = [
 ];
 
 /** Only under the field manager of an app's own kind does a dry run show what leaves the object. */
-function applierOf({ ref, site }: App): AppKind {
+export function applierOf({ ref, site }: App): AppKind {
   return ref ? appKindOf(ref) : controllerNamed(site.settings.gitops.controller).syncKind;
 }
 

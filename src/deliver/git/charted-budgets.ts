@@ -1,9 +1,14 @@
 import { lazy } from '../../core/base/collections.js';
+import { listOf } from '../../core/base/words.js';
 import type { AnyObject } from '../../core/kube/identity.js';
-import { idOf, isKind } from '../../core/kube/identity.js';
+import { idOf, isKind, refOf } from '../../core/kube/identity.js';
 import { isWorkload } from '../../core/kube/workloads.js';
 import { policiesOf } from '../../core/plan/change.js';
-import { isHold } from '../../core/plan/plan.js';
+import type { Finding } from '../../core/plan/plan.js';
+import { byPolicies, isHold } from '../../core/plan/plan.js';
+import { usesManifest } from '../../core/plan/routes.js';
+import { liveRefOf } from '../../memory/memory.js';
+import { remember } from '../../memory/remember.js';
 import { correct } from '../correction.js';
 import type { Attempt } from '../delivery.js';
 import { refuse } from '../delivery.js';
@@ -16,6 +21,7 @@ import type { Build } from './build/renderer.js';
 import { builtFor } from './build/renderer.js';
 import type { GitCorrection } from './correction/git-correction.js';
 import { IN_SOURCE, startInGit } from './correction/start.js';
+import { otherFileNotes } from './delivery.js';
 import { budgetsFor, limitsBetween, switchOn } from './edits/budget-switch.js';
 import type { Grant } from './edits/editor.js';
 import type { Request, Wish } from './proof/wish.js';
@@ -37,7 +43,9 @@ export interface Charted {
 export function missingBudgetsIn(clusters: readonly ClusterTargets[]): Target[] {
   return clusters
     .flatMap(({ targets }) => targets)
-    .filter(({ live, standing }) => standing.isNew && !standing.record && isKind(live, 'PodDisruptionBudget'));
+    .filter(
+      ({ live, standing }) => standing.isNew && !usesManifest(standing.record) && isKind(live, 'PodDisruptionBudget'),
+    );
 }
 
 /**
@@ -95,14 +103,26 @@ export async function chartedBudgets(
     const subject = { ...workload, target, reopened: undefined };
     const inGit = startInGit(subject, budget.object, [], stops);
     charted.corrections.push({ ...subject, active, built: budget, start: inGit, asked, changes, fresh, desired, wish });
+    const { name } = budget.object.metadata;
+    const file = switched && renderer.repository.nameOf(switched.edit.file);
+    const files = switched?.tree.differingFrom(charted.tree).map((one) => renderer.repository.nameOf(one)) ?? [];
+    const earlier = target.standing.recollection?.memory;
+    const memory = switched && {
+      ...remember({ route: 'source', desired: budget.object, changes, after: earlier }),
+      object: refOf(live),
+      chartMade: { name, workload: refOf(workload.target.live), files, policies: request.policies },
+    };
     charted.attempts.set(target, {
       route: 'source',
       committed: switched ? live : desired,
       desired,
       changes,
       fresh,
-      file: switched && renderer.repository.nameOf(switched.edit.file),
-      notes: [`Its chart makes it, under the name ${budget.object.metadata.name}.`],
+      memory: memory ?? earlier,
+      // Taking the values back would delete the budget.
+      undoable: { before: live, changes: [] },
+      file,
+      notes: [`Its chart makes it, under the name ${name}.`, ...otherFileNotes(file, files)],
       inertia: inertiaOf(app, workload.target.live, built.object),
     });
     if (!switched) continue;
@@ -111,4 +131,14 @@ export async function chartedBudgets(
     charted.grants.set(request, { route: 'source', edit: switched.edit });
   }
   return charted;
+}
+
+/** Findings for the budgets that charts make for the policies which are undone. */
+export function stayingBudgetsIn({ history, undo = [] }: ClusterTargets): Finding[] {
+  return [...history.current.values()].flatMap((record) => {
+    const policies = undo.filter((policy) => record.chartMade?.policies.includes(policy));
+    if (!record.chartMade || policies.length === 0) return [];
+    const message = `It stays, since trueup deletes nothing. Its chart makes it, so switch it off by hand in ${listOf(record.chartMade.files)}.`;
+    return { object: liveRefOf(record), ...byPolicies(policies), message };
+  });
 }

@@ -50,7 +50,11 @@ export function memoryOf(correction: GitCorrection, patch: Patch | undefined): M
     const entry = entryFor(field, correction, !touches(staying, field.path));
     return entry ? { ...entry, ...replacedBy(field, correction, patch) } : [];
   });
-  return { ...memoryWith(entries, patch ? 'patch' : 'source', desired, last), ...(patch && { patchedIn: patch.file }) };
+  return {
+    ...memoryWith(entries, patch ? 'patch' : 'source', desired, last),
+    ...(patch && { patchedIn: patch.file }),
+    ...(earlier?.chartMade && { chartMade: earlier.chartMade }),
+  };
 }
 
 function touchedAt(

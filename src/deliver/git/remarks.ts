@@ -10,6 +10,7 @@ import type { WrittenField } from '../../memory/memory.js';
 import type { ClusterTargets, Remarks } from '../route.js';
 import { lineageOf } from './apps/app.js';
 import type { InGit } from './attempt.js';
+import { stayingBudgetsIn } from './charted-budgets.js';
 import type { GitCorrection } from './correction/git-correction.js';
 import { downgradeRemedy } from './patches/hidden.js';
 import { hasPatch } from './patches/patched-files.js';
@@ -51,6 +52,7 @@ export function gitRemarksOn(
     findings: [
       ...ofCluster.flatMap((one) => [...overriddenIn(one), ...unwatchedIn(one)]),
       ...own.flatMap(findingsOf),
+      ...stayingBudgetsIn(cluster),
       ...cluster.gone.flatMap((record) => leftOverFindings(record, cluster.undo ?? [], tree)),
     ],
     steps: [...steps, ...unique(unwatched)],

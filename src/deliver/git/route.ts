@@ -55,7 +55,9 @@ function routedBy(inGit: InGit, targets: readonly Target[], workshop: Workshop):
 export function hasPartInGit({ targets, gone, untouched }: ClusterTargets): boolean {
   const records = [...gone, ...untouched, ...targets.flatMap(({ standing }) => standing.record ?? [])];
   return (
-    targets.some(isInGit) || records.some(({ patchedIn }) => patchedIn) || gone.some(({ route }) => route === 'source')
+    targets.some(isInGit) ||
+    records.some(({ patchedIn, chartMade }) => patchedIn || chartMade) ||
+    gone.some(({ route }) => route === 'source')
   );
 }
 

@@ -165,6 +165,8 @@ function unrecordedOf(target: Target, asked: readonly string[], findings: Findin
   for (const { path, value, underPatch, policies } of memory?.fields ?? []) {
     for (const policy of policies.filter((name) => asked.includes(name))) {
       if (standing.record?.reversals?.some((one) => one.policy === policy && touches([one], path))) continue;
+      // The Git route tells of a budget that a chart makes, since that may have another name than its record.
+      if (memory?.chartMade?.policies.includes(policy)) continue;
       if (createsObject(memory)) {
         const message = 'It stays, since trueup deletes nothing. Delete it by hand once its manifest has left.';
         findings.push(findingOn(live, [policy], message));

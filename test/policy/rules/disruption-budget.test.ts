@@ -9,6 +9,7 @@ import {
 } from '../../../src/engine/testing/index.js';
 import { disruptionBudget } from '../../../src/index.js';
 import { cloudNativePg } from '../../support/operated.ts';
+import { newProject } from '../../support/project.ts';
 import { edited, trackedBy } from '../../support/sync.ts';
 
 const BUDGET = 'PodDisruptionBudget/default/db';
@@ -184,4 +185,20 @@ it.each([
   { minAvailable: 'half' },
 ])('refuses %j', (options) => {
   expect(disruptionBudget({ name: 'budget', ...options }).violations).toHaveLength(1);
+});
+
+it('is pending and not withdrawn until its sync, unless no policy asks for it any more', async () => {
+  const noBudgets = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudgetList', items: [] };
+  const rule = { name: 'budget', rule: 'disruptionBudget' };
+  const project = newProject()
+    .state(db, noBudgets)
+    .policies({ ...rule, maxUnavailable: 1 });
+  await project.synth();
+  expect(await project.plan()).toMatchObject({ changes: [{ route: 'create', status: 'pending' }], withdrawn: [] });
+  const withdrawn = [{ object: { kind: 'PodDisruptionBudget', name: 'db' } }];
+  expect(await project.policies({ ...rule, minAvailable: 9 }).plan()).toMatchObject({ held: [{}], withdrawn: [] });
+  expect(await project.policies({ ...rule, maxUnavailable: 1, match: { names: ['web'] } }).plan()).toMatchObject({
+    changes: [],
+    withdrawn,
+  });
 });

@@ -83,14 +83,14 @@ const limitsOf = (objects) => {
   return limits;
 };
 
-function charted(values, files = {}) {
-  const app = application('db', { path: 'chart', helm: { valueFiles: ['../env/values.yaml'] } });
+function charted(values, files = {}, { isShared = true, helm = { valueFiles: ['../env/values.yaml'] } } = {}) {
+  const app = application('db', { path: 'chart', helm });
   const project = gitOpsProject({
     ...inFolder('chart', { ...CHART, ...files }),
     [VALUES]: values,
     'argocd/db.yaml': app,
     // Another app has the chart too, so its own files have to stay.
-    'argocd/other.yaml': application('other', { path: 'chart' }, { namespace: 'other' }),
+    ...(isShared && { 'argocd/other.yaml': application('other', { path: 'chart' }, { namespace: 'other' }) }),
   });
   project.built = () => helmTemplate(project, 'db', 'chart', [`--values=${VALUES}`]);
   project.sync = () => project.state(app, appliedBy(app, project.built()), ADVICE, NO_BUDGETS);
@@ -115,6 +115,31 @@ describe("a chart's own value", () => {
     const project = charted(values, files).policies({ ...REPAIR, maxUnavailable });
     await valuesAfter(project);
     expect(limitsOf(project.built())).toEqual({ maxUnavailable });
+  });
+
+  it("is overridden in the app's values, although no other app has the chart", async () => {
+    const project = charted({ team: 'shop' }, blockingDefault, { isShared: false }).policies(REPAIR);
+    expect((await valuesAfter(project)).pdb).toEqual({ minAvailable: null, maxUnavailable: 1 });
+  });
+
+  it('is overridden by an empty text where a null may get lost', async () => {
+    const helm = { valuesObject: { team: 'shop' } };
+    const project = charted({}, blockingDefault, { isShared: false, helm }).policies(REPAIR);
+    expect(Object.keys(await editsBy(project))).toEqual(['argocd/db.yaml']);
+    expect(parse(project.read('argocd/db.yaml')).spec.source.helm.valuesObject.primary.pdb).toEqual({
+      minAvailable: '',
+      maxUnavailable: 1,
+    });
+  });
+
+  it('names both files if the two limits are in different ones', async () => {
+    const helm = { valueFiles: ['../env/values.yaml', '../env/last.yaml'] };
+    const project = charted({ primary: { pdb: { minAvailable: 3 } } }, {}, { helm });
+    project.write({ 'env/last.yaml': { team: 'shop' } }).policies({ ...REPAIR, maxUnavailable: 2 });
+    expect((await project.plan()).changes).toMatchObject([
+      { file: 'env/last.yaml', notes: expect.arrayContaining([`It also edits ${VALUES}.`]) },
+    ]);
+    expect(Object.keys(await editsBy(project))).toEqual(['env/last.yaml', VALUES]);
   });
 
   it('that only sets minAvailable gets the number with the same effect', async () => {
@@ -169,6 +194,35 @@ describe('a missing budget', () => {
     expect([limitsOf(project.built()), createdBy(project)]).toEqual([{ maxUnavailable }, []]);
     expect(await project.plan()).toMatchObject({ changes: [{ route: 'source', status: 'pending' }], held: [] });
     expect(await project.sync().plan()).toMatchObject({ changes: [], held: [], findings: [] });
+  });
+
+  it.each([true, false])("leaves the chart's default limit alone (shared: %s)", async (isShared) => {
+    const files = {
+      'values.yaml': CHART['values.yaml']
+        .replace('minAvailable: ""', 'minAvailable: 1')
+        .replace('create: true', 'create: false'),
+    };
+    const project = charted({ team: 'shop' }, files, { isShared }).policies(REPAIR);
+    project.staysEdited = true;
+    expect((await valuesAfter(project)).pdb).toEqual({ create: true, minAvailable: null, maxUnavailable: 1 });
+  });
+
+  it.each([
+    ['db', false],
+    ['db', true],
+    ['db-pdb', false],
+    ['db-pdb', true],
+  ])('stays in an undo, which says so (name: %s, synced: %s)', async (name, isSynced) => {
+    const project = charted(OFF, template('name: db', `name: ${name}`)).policies(REPAIR);
+    await project.synth();
+    const [values, output] = [project.read(VALUES), project.files()];
+    if (isSynced) project.sync();
+    await project.synth();
+    expect(project.files()).toEqual(output);
+    const { stdout } = await project.write({ policies: null }).succeed('undo', REPAIR.name);
+    expect(stdout.match(/stays/g)).toHaveLength(1);
+    expect(stdout).toMatch(new RegExp(`PodDisruptionBudget/shop/${name} .*\\n.*switch it off by hand in ${VALUES}`));
+    expect(project.read(VALUES)).toBe(values);
   });
 
   it.each([

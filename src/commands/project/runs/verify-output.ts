@@ -16,10 +16,13 @@ import type { Owner } from '../../../deliver/owners/owner.js';
 import type { Site } from '../../../deliver/owners/site.js';
 import { SITE_NEEDS } from '../../../engine/snapshot/needs.js';
 import type { Memory } from '../../../memory/memory.js';
+import { liveRefOf } from '../../../memory/memory.js';
 import { readManifest } from '../../../output/files/earlier-output.js';
 import { usesNamespaceLabels } from '../../../policy/define/match.js';
 import { matchesOf, settingsFor } from '../../../policy/settings/settings.js';
+import type { Edited } from '../../verify/built-objects.js';
 import { type EditsVerified, isOutstanding, verifyEdited } from '../../verify/built-objects.js';
+import { verifyChartMade } from '../../verify/chart-made.js';
 import { DryRun, type VerifyFailure } from '../../verify/dry-run.js';
 import { verifyManifests } from '../../verify/manifests.js';
 import { verifyPods } from '../../verify/pods.js';
@@ -83,12 +86,17 @@ async function verifyCluster(project: Project, cluster: string, kubectl: Kubectl
   const ownerOf = compileOwners(new Store(cluster, state), site, project.defines);
   const dryRun = new DryRun(kubectl);
 
-  const liveById = await dryRun.read(
-    inApps.map(({ object: { apiVersion, kind, ...metadata } }) => ({ apiVersion, kind, metadata })),
-  );
+  const refs = inApps.flatMap((memory) => [
+    liveRefOf(memory),
+    ...(memory.chartMade ? [memory.chartMade.workload] : []),
+  ]);
+  const liveById = await dryRun.read(refs.map(({ apiVersion, kind, ...metadata }) => ({ apiVersion, kind, metadata })));
   // A synced edit belongs to the app's owner and is not checked again. A patch stays ours, and has to go on building.
   const isPatch = ({ file, patchedIn }: Memory) => Boolean(patchedIn ?? (file && folder.files.has(file)));
   const due = inApps.flatMap((memory) => {
+    // Until a chart has made its budget, only the workload tells which app that is.
+    const workload = memory.chartMade && liveById.get(idOf(memory.chartMade.workload));
+    if (workload && !liveById.has(idOf(liveRefOf(memory)))) return [{ memory, live: workload }];
     const live = liveById.get(idOf(memory.object));
     return live && (isPatch(memory) || isOutstanding(memory, live)) ? [{ memory, live }] : [];
   });
@@ -129,14 +137,27 @@ async function verifyInApps(
     return owner.type === 'git' ? [{ ...one, site, owner }] : [];
   });
   const { deployed } = listApps([site, ...(await otherSites(project, [site.name]))], inGit);
-  const { skipped, ...verified } = await withRenderer(repository, options, (renderer) =>
-    verifyEdited(deployed, renderer, dryRun),
+  const isAwaited = ({ memory, live }: Edited) => idOf(live) !== idOf(memory.object);
+  const [edited, made] = await withRenderer(
+    repository,
+    options,
+    async (renderer) =>
+      [
+        await verifyEdited(
+          deployed.filter((one) => !isAwaited(one)),
+          renderer,
+          dryRun,
+        ),
+        await verifyChartMade(deployed.filter(isAwaited), renderer, dryRun),
+      ] as const,
   );
   const unowned = due.filter(({ live }) => !inGit.some((owned) => owned.live === live));
   return {
-    ...verified,
+    results: edited.results,
+    failures: [...edited.failures, ...made.failures],
     skipped: [
-      ...skipped,
+      ...edited.skipped,
+      ...made.skipped,
       ...unowned.map(({ live }) => ({ subject: idOf(live), message: 'no app deploys it any more' })),
     ],
   };
