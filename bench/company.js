@@ -6,6 +6,7 @@ import { dump, loadAll } from 'js-yaml';
 import { TOLERATION } from './fleet.js';
 
 const REPO_URL = 'https://git.example.com/company.git';
+const SETTINGS = { gitops: { controller: 'flux', repoURL: REPO_URL, revision: 'main' } };
 const CHART = 'charts/service';
 const ENVIRONMENTS = ['dev', 'test', 'demo', 'staging', 'prod'];
 const RELEASES_PER_TEAM = 10;
@@ -65,7 +66,7 @@ const syncOf = (name, spec) => ({ ...KUSTOMIZATION, metadata: { name, namespace:
 function filesOf(teams) {
   const files = {
     'clusters/defaults.yaml': syncOf('any', DEFAULTS),
-    'trueup.yaml': { gitops: { controller: 'flux', repoURL: REPO_URL, revision: 'main' } },
+    'trueup.yaml': SETTINGS,
     'policies/staging.yaml': POLICIES,
     '.gitignore': '/.cache\n/.work\n/*.txt\n',
   };
@@ -225,7 +226,16 @@ export function company(folder, amount, kubeconfig) {
       command: cli('explain', 'Deployment/team-0/service-0-0', '--cluster=staging'),
       check: (output) => match(output, /Route: source/),
     },
-    synth: { command: cli('synth'), check: expectOwnFilesEdited },
+    propose: {
+      command: cli('propose', '--dry-run'),
+      check: (output) => strictEqual(output.match(/^Would push/gm).length, 1),
+    },
+    'propose, by team': {
+      command: cli('propose', '--dry-run'),
+      before: () => write('trueup.yaml', { ...SETTINGS, pullRequests: { splitBy: 'namespace' } }),
+      check: (output) => strictEqual(output.match(/^Would push/gm).length, teams.length),
+    },
+    synth: { command: cli('synth'), before: restore, check: expectOwnFilesEdited },
     'synth, empty cache, all held': {
       command: cli('synth'),
       before() {
@@ -247,6 +257,7 @@ export function company(folder, amount, kubeconfig) {
     },
     verify: { command: cli('verify', `--kubeconfig=${kubeconfig}`, '--cluster=staging') },
     '--check, before the sync': { command: cli('synth', '--check'), before: () => changeOneLine('5m', '6m') },
+    check: { command: cli('check', '--base=HEAD~'), check: (output) => match(output, /check passed/) },
     '--check, after the sync': {
       command: cli('synth', '--check'),
       before() {

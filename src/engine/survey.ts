@@ -34,11 +34,13 @@ export function survey(input: ClusterInput): Survey {
   const ownerOf = compileOwners(store, site, defines);
   const isInGit = (live: AnyObject) => ownerOf(live).type === 'git';
   const standingOf = compileStandings(store, history, isInGit);
-  const evaluation = evaluate(store, policies, {
-    committed: (live) => standingOf(live).committed,
-    isInGit,
-    authorsOf: (live) => pastAuthorsOf(standingOf(live)),
-  });
+  const evaluation =
+    input.evaluation ??
+    evaluate(store, policies, {
+      committed: (live) => standingOf(live).committed,
+      isInGit,
+      authorsOf: (live) => pastAuthorsOf(standingOf(live)),
+    });
   const evaluated = { ...input, scope, evaluation, ownerOf, standingOf };
   const found = findTargets(evaluated);
 

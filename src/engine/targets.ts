@@ -6,7 +6,7 @@ import type { AnyObject, ObjectRef } from '../core/kube/identity.js';
 import { idOf } from '../core/kube/identity.js';
 import { kindOf } from '../core/kube/kinds.js';
 import { policiesOf } from '../core/plan/change.js';
-import { createsObject } from '../core/plan/routes.js';
+import { createsObject, usesManifest } from '../core/plan/routes.js';
 import type { Defines } from '../deliver/owners/find-owner.js';
 import type { Owner } from '../deliver/owners/owner.js';
 import type { Site } from '../deliver/owners/site.js';
@@ -39,6 +39,8 @@ export interface ClusterInput {
   readonly allowDowngrade?: boolean;
   /** The old values that an undo needs and the record leaves out, as found in Git's history. */
   readonly recoveries?: Recoveries;
+  /** What an earlier survey has made of the same store, policies and history. */
+  readonly evaluation?: Evaluation;
 }
 
 /** A cluster whose policies have run. */
@@ -66,8 +68,13 @@ export function findTargets(cluster: Evaluated): Pick<ClusterTargets, 'targets' 
     };
   };
 
+  // Another pull request's object needs no target, unless our edits for it are in files that this one may change.
+  const isOthers = (id: string) =>
+    scope.share?.takes(id) === false && recordsOf(history, id).every((record) => usesManifest(record));
+
   const targets = new Map<AnyObject, Target>();
   for (const [live, intents] of evaluation.intents) {
+    if (scope.share && isOthers(idOf(live))) continue;
     const [standing, owner] = [standingOf(live), ownerOf(live)];
     // A live object that complies is still a target if we have written to it, or if its app's files may not comply.
     const isQuiet =
@@ -82,7 +89,8 @@ export function findTargets(cluster: Evaluated): Pick<ClusterTargets, 'targets' 
   for (const id of new Set([...history.current.keys(), ...(history.base?.keys() ?? [])])) {
     const [record] = recordsOf(history, id) as [Recorded];
     const live = store.find(record.object);
-    if (!live) {
+    if (isOthers(id)) untouched.push(record);
+    else if (!live) {
       const isGone =
         isSurelyAbsent(liveRefOf(record), store) &&
         !((createsObject(record) || record.chartMade) && isUnjudged(record));

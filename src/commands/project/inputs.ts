@@ -3,6 +3,7 @@ import type { Problem } from '../../core/base/problems.js';
 import { collecting, InputError } from '../../core/base/problems.js';
 import { findCommit } from '../../deliver/git/repository/git.js';
 import type { Scope } from '../../engine/gates/scope.js';
+import type { ClusterInput } from '../../engine/targets.js';
 import type { History } from '../../memory/memory.js';
 import type { Policy } from '../../policy/define/policy.js';
 import { checkScope } from './check-scope.js';
@@ -20,6 +21,8 @@ export interface Inputs {
   /** Every cluster that the project knows of, in this run or not. */
   readonly clusters: readonly string[];
   readonly baseCommit?: string;
+  /** By cluster: what an earlier plan of the same inputs has read and evaluated. */
+  readonly surveyed?: ReadonlyMap<string, Pick<ClusterInput, 'store' | 'site' | 'evaluation'>>;
   /** Set if the run is for one pull request. */
   partIn?(cluster: string): Pick<Scope, 'share' | 'restarts'> & Pick<History, 'proposed'>;
 }

@@ -29,12 +29,8 @@ export interface PackedParcel extends Parcel {
  * Plans one parcel by itself, so that its edits are proved, and its restarts rehearsed, without the others'.
  * @throws InputError
  */
-export async function pack(
-  parcel: Parcel,
-  open: OpenParcel | undefined,
-  wanted: WholePlan,
-  inputs: Inputs,
-): Promise<PackedParcel> {
+export async function pack(parcel: Parcel, open: OpenParcel | undefined, wanted: WholePlan): Promise<PackedParcel> {
+  const { inputs } = wanted;
   const { pieces } = parcel;
   const own = open?.recorded ?? [];
   const synthesis = isWhole(parcel, own, wanted)
@@ -65,9 +61,10 @@ export async function pack(
 
 /** Whether the plan of the whole project is this parcel's plan too. */
 function isWhole({ pieces }: Parcel, own: readonly Piece[], wanted: WholePlan): boolean {
+  if (pieces.length !== wanted.pieces.length) return false;
   const reviewed = new Map(wanted.pieces.map((piece) => [keyOf(piece), piece.memory?.reviewed]));
   const isKept = (piece: Piece) => !reviewed.has(keyOf(piece)) || reviewed.get(keyOf(piece)) === piece.memory?.reviewed;
-  return pieces.length === wanted.pieces.length && own.every(isKept);
+  return own.every(isKept);
 }
 
 function planAlone({ pieces, isQuiet }: Parcel, own: readonly Piece[], inputs: Inputs): Promise<Synthesis> {

@@ -99,7 +99,6 @@ async function proposeAll(job: CiJob, clerk: Clerk, problems: Problem[]): Promis
   const hasDashboard = project.settings.pullRequests?.dashboard ?? true;
   const dashboard = hasDashboard ? new Dashboard(destinations.home.parts.forge, split.prefix, clerk) : undefined;
   const round = new Round({
-    inputs,
     split,
     destinations,
     wanted,

@@ -2,7 +2,6 @@ import { uniqueBy } from '../../core/base/collections.js';
 import type { Problem } from '../../core/base/problems.js';
 import { collecting } from '../../core/base/problems.js';
 import type { Delay, Link, ParcelView, PieceName } from '../../core/plan/overview.js';
-import type { Inputs } from '../project/inputs.js';
 import { type Courier, viewOf } from './courier.js';
 import type { Destinations } from './destinations.js';
 import type { Marks } from './marks.js';
@@ -18,7 +17,6 @@ import type { WantedPiece, WholePlan } from './wanted.js';
 const MAX_FAILURES = 3;
 
 export interface RoundParts {
-  readonly inputs: Inputs;
   readonly split: Split;
   readonly destinations: Destinations;
   readonly wanted: WholePlan;
@@ -128,7 +126,7 @@ export class Round {
   }
 
   private async deliver(parcel: Parcel): Promise<ParcelView | undefined> {
-    const { inputs, wanted, courier } = this.parts;
+    const { wanted, courier } = this.parts;
     const { branch, pieces } = parcel;
     const open = this.parts.open.get(branch);
     const unplanned = { branch, plan: planOf(pieces, wanted.plan) };
@@ -139,8 +137,8 @@ export class Round {
       if (!this.hasRoomFor(1) && !protectsVolume(parcel)) return viewOf(unplanned, 'queued');
     }
 
-    inputs.project.options.onProgress?.(`Planning ${branch}`);
-    const packed = await pack(parcel, open, wanted, inputs);
+    wanted.inputs.project.options.onProgress?.(`Planning ${branch}`);
+    const packed = await pack(parcel, open, wanted);
     const delivered = new Set(packed.delivered);
     this.leftOver.push(...pieces.filter((piece) => !delivered.has(piece)));
     if (packed.changes.length === 0) return this.withdraw(branch);
@@ -170,7 +168,8 @@ export class Round {
 
   private hasRoomFor(more: number): boolean {
     return (
-      this.occupied.size + more <= (this.parts.inputs.project.settings.pullRequests?.limit ?? Number.POSITIVE_INFINITY)
+      this.occupied.size + more <=
+      (this.parts.wanted.inputs.project.settings.pullRequests?.limit ?? Number.POSITIVE_INFINITY)
     );
   }
 

@@ -33,9 +33,11 @@ interface Subject {
 
 export interface WholePlan extends Synthesis {
   readonly pieces: readonly WantedPiece[];
+  /** For the plans of its parts, which then need not read the states or run the policies again. */
+  readonly inputs: Inputs;
 }
 
-/** What is known of a target while its cluster is planned. It refers to no object, so that the state can be freed. */
+/** What only the planner knows of a target. */
 interface Sighting {
   readonly file?: string;
   readonly fresh: readonly Piece[];
@@ -53,11 +55,16 @@ export async function wantedBy(inputs: Inputs, proposed: readonly Piece[]): Prom
     share: { takes: () => true, has: (id, policy) => inRequests.has(cluster, id, policy) },
     proposed: proposedIn(cluster, proposed),
   });
+  const surveyed = new Map<string, Pick<Survey, 'store' | 'site' | 'evaluation'>>();
   const sightings = new Map<string, Map<string, Sighting>>();
   const synthesis = await synthesize(
     { ...inputs, partIn },
     {
-      observe: (survey, decisions) => sightings.set(survey.site.name, sightingsIn(survey, decisions)),
+      observe(survey, decisions) {
+        const { store, site, evaluation } = survey;
+        surveyed.set(site.name, { store, site, evaluation });
+        sightings.set(site.name, sightingsIn(survey, decisions));
+      },
     },
   );
 
@@ -100,7 +107,7 @@ export async function wantedBy(inputs: Inputs, proposed: readonly Piece[]): Prom
       };
     }),
   );
-  return { ...synthesis, pieces };
+  return { ...synthesis, pieces, inputs: { ...inputs, surveyed } };
 }
 
 function sightingsIn({ site, stageOf }: Survey, decisions: readonly Decision[]): Map<string, Sighting> {

@@ -23,6 +23,8 @@ export async function loadCluster(
   const { project, policies } = inputs;
   const { options, settings } = project;
   const { history } = output;
+  const surveyed = inputs.surveyed?.get(name);
+  if (surveyed) return { ...surveyed, ...runOf(name, history, inputs) };
   const state = await read(
     [...needsOfCluster(name, policies, settingsFor(settings, name), history), ...needs],
     sketchedOfCluster(name, policies, history),
@@ -37,29 +39,26 @@ export async function loadCluster(
 /** What the planner starts from in one cluster. */
 export function inputOf(site: Site, state: State, history: History, inputs: Inputs): ClusterInput {
   const { project, policies } = inputs;
-  const { proposed, ...part } = inputs.partIn?.(site.name) ?? {};
-  const { options } = project;
   const store = new Store(site.name, state, {
-    hashKey: hashKeyOf(options),
+    hashKey: hashKeyOf(project.options),
     operators: policies[0]?.operators,
     publicTextsOf: compilePublicTexts(policies, history),
   });
-  const { undo, allowDowngrade, only, stage, restarts } = options;
+  return { store, site, ...runOf(site.name, history, inputs) };
+}
+
+function runOf(cluster: string, history: History, inputs: Inputs): Omit<ClusterInput, 'store' | 'site'> {
+  const { project, policies } = inputs;
+  const { undo, allowDowngrade, only, stage, restarts } = project.options;
+  const { proposed, ...part } = inputs.partIn?.(cluster) ?? {};
+  const isUndoAlone = undo && !only?.length;
   return {
-    store,
-    site,
     policies,
     history: { ...history, proposed },
-    today: todayOf(options),
+    today: todayOf(project.options),
     defines: project.defines,
     undo,
     allowDowngrade,
-    scope: {
-      only: undo ? [...undo, ...(only ?? [])] : only,
-      stage,
-      restarts,
-      isUndoAlone: undo && !only?.length,
-      ...part,
-    },
+    scope: { only: undo ? [...undo, ...(only ?? [])] : only, stage, restarts, isUndoAlone, ...part },
   };
 }

@@ -19,6 +19,7 @@ export async function synth(options: RunOptions & { readonly check?: boolean } =
   if (!options.check) await project.transaction.recover();
   const { changes, ...rest } = await synthesize(inputs);
   if (!options.check) {
+    options.onProgress?.('Writing');
     await project.transaction.commit(changes);
     project.addToGit(changes);
   }

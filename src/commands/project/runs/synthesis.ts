@@ -31,7 +31,6 @@ export interface Synthesis extends PlanResult {
  */
 export async function synthesize(inputs: Inputs, inquiry?: Inquiry): Promise<Synthesis> {
   const planned = await planProject(inputs, inquiry);
-  inputs.project.options.onProgress?.('Writing');
   const problems = [...planned.problems];
   const outputs = new Map<ClusterResult, FileChange[]>();
   for (const result of planned.results) {
