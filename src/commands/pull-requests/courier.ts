@@ -1,37 +1,29 @@
-import { groupBy, unique } from '../../core/base/collections.js';
+import { groupBy } from '../../core/base/collections.js';
 import { isInside } from '../../core/base/paths.js';
 import { InputError } from '../../core/base/problems.js';
-import { listOf } from '../../core/base/words.js';
 import type { Amendment, Link, ParcelStatus, ParcelView } from '../../core/plan/overview.js';
 import type { Plan } from '../../core/plan/plan.js';
 import type { FileChange } from '../../output/files/transaction.js';
 import { changesText } from '../../output/files/transaction.js';
 import { amendmentText } from '../../output/reports/forge/amendment.js';
-import { pullRequestPage } from '../../output/reports/forge/pull-request.js';
 import { planAsTitle } from '../../output/reports/title.js';
-import type { PullRequest } from '../forges/forge.js';
-import type { Project } from '../project/project.js';
 import { amendmentOf } from './amendment.js';
 import { isProjectFile } from './checkout.js';
-import type { Clerk } from './clerk.js';
 import { commentOnce } from './comments.js';
 import type { OpenRequest } from './destination.js';
 import { type Destination, isCurrent } from './destination.js';
-import type { Destinations } from './destinations.js';
-import { isSamePage, marked, markIn, withoutMark } from './marks.js';
+import { markIn, withoutMark } from './marks.js';
 import type { OpenParcel } from './open-parcel.js';
 import type { PackedParcel } from './pack.js';
 import type { Piece } from './pieces.js';
 import { contentOf } from './pieces.js';
+import type { Publisher } from './publish.js';
+import { publish } from './publish.js';
 import { SnapshotCommits } from './snapshot-commits.js';
 import type { WholePlan } from './wanted.js';
 
-export interface CourierParts {
-  readonly project: Project;
-  readonly destinations: Destinations;
+export interface CourierParts extends Publisher {
   readonly wanted: WholePlan;
-  readonly clerk: Clerk;
-  readonly asksOwners: boolean;
   /** The clusters whose state is missing or old in this run. */
   readonly unsure: readonly string[];
 }
@@ -83,8 +75,7 @@ export class Courier {
     return undefined;
   }
 
-  /** `isApproved` if the parcel was cut down to what its approved pull requests have. */
-  async send(parcel: PackedParcel, open: OpenParcel | undefined, isApproved: boolean): Promise<ParcelView> {
+  async send(parcel: PackedParcel, open: OpenParcel | undefined): Promise<ParcelView> {
     const { clerk, destinations } = this.parts;
     const { branch } = parcel;
     const legs = await this.legsOf(parcel);
@@ -112,8 +103,12 @@ export class Courier {
       await clerk.does('push', what, () => destination.push(branch, { tree, title, parent }));
     }
     for (const request of spare) await this.close(request);
-    const links = await this.publish(parcel, legs);
-    return viewOf(parcel, isApproved ? 'approved' : 'open', links);
+    const links = await publish(
+      parcel,
+      legs.map(({ destination }) => destination),
+      this.parts,
+    );
+    return viewOf(parcel, parcel.isApproved ? 'approved' : 'open', links);
   }
 
   /** Closes a parcel's pull requests. False if they stay, since a cluster that has failed may still need them. */
@@ -188,73 +183,6 @@ export class Courier {
     await this.parts.clerk.does('comment', `on ${request.url}, which was approved`, () =>
       commentOnce(request.destination.parts.forge, request.number, `amends ${request.head} to ${contentOf(now)}`, text),
     );
-  }
-
-  /** Opens the pull requests that are missing, and then gives each its reviewers and its links to the others. */
-  private async publish(parcel: PackedParcel, legs: readonly Leg[]): Promise<Link[]> {
-    const { clerk, destinations } = this.parts;
-    const requests = new Map<Destination, PullRequest>(
-      legs.flatMap(({ destination, request }) => (request ? [[destination, request]] : [])),
-    );
-    const linksBesides = (own?: Destination) =>
-      legs.flatMap(({ destination }) => {
-        const request = requests.get(destination);
-        return request && destination !== own ? destination.linkTo(request) : [];
-      });
-    const pageFor = (destination: Destination, asked: readonly string[]) => {
-      const { plan, audience, content } = parcel;
-      const page = pullRequestPage({
-        plan,
-        audience,
-        hasRecord: destination === destinations.home,
-        companions: linksBesides(destination),
-      });
-      const companions = legs.filter((leg) => leg.destination !== destination).map((leg) => leg.destination.parts.name);
-      return marked(page, 'pull request', { content, companions, asked });
-    };
-
-    for (const { destination } of legs.filter(({ request }) => !request)) {
-      const { forge, base, name } = destination.parts;
-      const branch = destination.branchOf(parcel.branch);
-      const opened = await clerk.does('open', `a pull request for ${branch} in ${name}`, () =>
-        forge.openPullRequest(branch, base, pageFor(destination, [])),
-      );
-      if (opened) requests.set(destination, opened);
-    }
-    for (const { destination } of legs) {
-      const request = requests.get(destination);
-      const asked = await this.askOwners(parcel, destination, request);
-      const page = pageFor(destination, asked);
-      if (request && !isSamePage(request, page))
-        await clerk.does('update', `the text of ${request.url}`, () =>
-          destination.parts.forge.editPullRequest(request.number, page),
-        );
-    }
-    return linksBesides();
-  }
-
-  /** Each owner is asked once, so that one who has reviewed, or whom a person has removed, is left in peace. */
-  private async askOwners(
-    { delivered }: PackedParcel,
-    destination: Destination,
-    request?: PullRequest,
-  ): Promise<readonly string[]> {
-    const { asksOwners, clerk, destinations, project } = this.parts;
-    const asked = (request && markIn(request, 'pull request')?.asked) ?? [];
-    const files = asksOwners
-      ? delivered.map(({ subject }) => subject.file).filter((file) => destinations.of(file) === destination)
-      : [];
-    const owners = unique(unique(files).flatMap(destinations.ownersOf)).filter((owner) => !asked.includes(owner));
-    if (owners.length === 0) return asked;
-    const refused = await clerk.does('ask', `${listOf(owners)} to review ${request?.url ?? 'it'}`, async () =>
-      request ? destination.parts.forge.requestReviews(request.number, owners) : [],
-    );
-    if (request && refused?.length)
-      project.options.onWarning?.({
-        where: request.url,
-        message: `the forge would not ask ${listOf(refused)} to review it; check that they can read the repository`,
-      });
-    return [...asked, ...owners];
   }
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { NonEmpty } from '../../core/base/collections.js';
-import { lazy, unique } from '../../core/base/collections.js';
+import { lazy, memoized, unique } from '../../core/base/collections.js';
 import { safeName } from '../../core/base/names.js';
 import { portableRelative } from '../../core/base/paths.js';
 import { collecting } from '../../core/base/problems.js';
@@ -21,6 +21,8 @@ import type { CiJob } from './job.js';
 
 /** Where the pull requests of a project go. */
 export class Destinations {
+  private readonly topOf = memoized(repositoryTopOf);
+
   /** `all` starts with the project's own. */
   constructor(readonly all: NonEmpty<Destination>) {}
 
@@ -30,7 +32,7 @@ export class Destinations {
 
   /** Undefined if the file's checkout has no remote on the forge. */
   of(file: string): Destination | undefined {
-    const top = repositoryTopOf(dirname(file));
+    const top = this.topOf(dirname(file));
     return this.all.find(({ parts }) => parts.committer.top === top);
   }
 

@@ -93,7 +93,7 @@ async function proposeAll(job: CiJob, clerk: Clerk, problems: Problem[]): Promis
   if (!clerk.isDryRun) expectCommitted(project, destinations, wanted.changes);
 
   const unsure = [...unread, ...wanted.plan.failed];
-  const courier = new Courier({ project, destinations, wanted, clerk, unsure, asksOwners: split.by === 'owner' });
+  const courier = new Courier({ project, destinations, wanted, clerk, unsure });
   await courier.expectSameBases(destinations.all);
 
   const hasDashboard = project.settings.pullRequests?.dashboard ?? true;
@@ -106,12 +106,12 @@ async function proposeAll(job: CiJob, clerk: Clerk, problems: Problem[]): Promis
     courier,
     declined: async () => (await dashboard?.declined()) ?? {},
   });
-  await round.run();
+  const delayed = await round.run();
   problems.push(...uniqueBy(round.problems, formatProblem));
   if (round.problems.length > 0) return undefined;
 
   const parcels = sortBy(round.views.values(), ({ branch }) => branch);
-  const overview = { plan: wanted.plan, parcels, delayed: round.delayed, unread };
+  const overview = { plan: wanted.plan, parcels, delayed, unread };
   await collecting(problems, () => dashboard?.write(overview, round.declined));
   return overview;
 }

@@ -1,7 +1,8 @@
 import { uniqueBy } from '../../core/base/collections.js';
 import type { Problem } from '../../core/base/problems.js';
 import { collecting } from '../../core/base/problems.js';
-import type { Delay, Link, ParcelView, PieceName } from '../../core/plan/overview.js';
+import type { Delayed, Link, ParcelView } from '../../core/plan/overview.js';
+import { allot, delayedBy } from './allot.js';
 import { type Courier, viewOf } from './courier.js';
 import type { Destinations } from './destinations.js';
 import type { Marks } from './marks.js';
@@ -27,13 +28,12 @@ export interface RoundParts {
   readonly declined: () => Promise<Marks['dashboard']['declined']>;
 }
 
-/** One pass over all parcels: which there are, in what order they go, and which get the room under the limit. */
+/** One pass over all parcels: in what order they go, and which get the room under the limit. */
 export class Round {
+  /** By branch. */
   readonly views = new Map<string, ParcelView>();
-  readonly delayed: (PieceName & { readonly delay: Delay })[] = [];
   readonly declined: Record<string, { content: string; link: Link }> = {};
   readonly problems: Problem[] = [];
-  private readonly approved = new Set<string>();
   /** The branches that take room under the limit. */
   private readonly occupied: Set<string>;
   /** The pieces that their own parcel could not deliver. */
@@ -45,75 +45,33 @@ export class Round {
     this.occupied = new Set(parts.open.keys());
   }
 
-  /** @throws Overtaken */
-  async run(): Promise<void> {
-    const { split, open } = this.parts;
-    const parcels = byUrgency(await this.parcels());
-    const isOpen = ({ branch }: Parcel) => open.has(branch);
-    const hasRest = split.by && !this.views.has(split.quietBranch) && !this.approved.has(split.quietBranch);
+  /**
+   * Gives the pieces that no pull request has.
+   * @throws Overtaken
+   */
+  async run(): Promise<Delayed[]> {
+    const { split, destinations, wanted, open } = this.parts;
+    const { parcels, untouched, delayed } = await allot(wanted.pieces, split, destinations, open);
+    for (const view of untouched) this.views.set(view.branch, view);
+    // One Helm value may feed the workloads of two teams, so that neither's pull request can have it alone.
+    const isFixed = (branch: string) =>
+      this.views.has(branch) || parcels.some((one) => one.branch === branch && one.isApproved);
+    const forLeftOvers = split.by && !isFixed(split.quietBranch) ? split.quietBranch : undefined;
+    const inOrder = byUrgency(parcels.filter(({ branch }) => branch !== forLeftOvers));
 
     // What is open goes first, since closing some of it makes room.
-    for (const parcel of parcels.filter(isOpen)) await this.handle(parcel);
-    for (const branch of open.keys())
-      if (
-        !parcels.some((parcel) => parcel.branch === branch) &&
-        !this.views.has(branch) &&
-        !(hasRest && branch === split.quietBranch)
-      )
-        await this.handle({ branch, pieces: [] }, { isGone: true });
+    for (const parcel of inOrder.filter(({ branch }) => open.has(branch))) await this.handle(parcel);
     await this.attempt(() => this.makeRoom(0));
-    for (const parcel of parcels.filter((one) => !isOpen(one))) await this.handle(parcel);
+    for (const parcel of inOrder.filter(({ branch }) => !open.has(branch))) await this.handle(parcel);
+    if (forLeftOvers) await this.handle({ branch: forLeftOvers, pieces: this.leftOver.splice(0) });
 
-    // One Helm value may feed the workloads of two teams, so that neither's pull request can have it alone.
-    if (hasRest) await this.handle({ branch: split.quietBranch, pieces: this.leftOver.splice(0) });
     const delivered = new PieceSet(this.sent.flatMap((parcel) => parcel.delivered));
-    this.delay(uniqueBy(this.leftOver, keyOf).filter(delivered.lacks), 'depends');
+    return [...delayed, ...delayedBy('depends', uniqueBy(this.leftOver, keyOf).filter(delivered.lacks))];
   }
 
-  /** The parcels as the settings split them, but for those that keep the pieces they have. */
-  private async parcels(): Promise<Parcel[]> {
-    const { split, destinations, wanted, open } = this.parts;
-    const pieces = wanted.pieces.filter(({ file }) => destinations.of(file));
-    this.delay(
-      wanted.pieces.filter(({ file }) => !destinations.of(file)),
-      'no-forge',
-    );
-    const natural = new Map(split.parcelsOf(pieces, destinations.ownersOf).map((parcel) => [parcel.branch, parcel]));
-
-    const kept = new Map<string, Parcel>();
-    for (const [branch, one] of open) {
-      const parcel = split.parcelOf(branch, one.among(pieces), natural.get(branch));
-      const has = new Set(parcel.pieces);
-      const wants = natural.get(branch)?.pieces ?? [];
-      const protection = await one.protection();
-      if (protection) this.views.set(branch, one.viewAs(protection));
-      // The forge is asked only if the answer matters, since most runs have nothing to do.
-      else if ((has.size !== wants.length || wants.some((piece) => !has.has(piece))) && (await one.isApproved()))
-        this.approved.add(branch);
-      else continue;
-      kept.set(branch, parcel);
-    }
-
-    const taken = new Set(
-      [...kept.values()].filter(({ branch }) => !split.overlaps(branch)).flatMap((one) => one.pieces),
-    );
-    const free = split.parcelsOf(
-      pieces.filter((piece) => !taken.has(piece)),
-      destinations.ownersOf,
-    );
-    const rest = free.filter(({ branch }) => !kept.has(branch));
-    const placed = new Set([...kept.values(), ...rest].flatMap((parcel) => parcel.pieces));
-    for (const { branch, pieces: own } of free.filter(({ branch }) => kept.has(branch))) {
-      const waiting = own.filter((piece) => !placed.has(piece));
-      this.delay(waiting, this.approved.has(branch) ? 'approved' : 'depends');
-      for (const piece of waiting) placed.add(piece);
-    }
-    return [...rest, ...[...kept.values()].filter(({ branch }) => this.approved.has(branch))];
-  }
-
-  private handle(parcel: Parcel, { isGone = false } = {}): Promise<void> {
+  private handle(parcel: Parcel): Promise<void> {
     return this.attempt(async () => {
-      const view = isGone ? await this.withdraw(parcel.branch) : await this.deliver(parcel);
+      const view = await this.deliver(parcel);
       if (view) this.views.set(parcel.branch, view);
     });
   }
@@ -126,9 +84,10 @@ export class Round {
   }
 
   private async deliver(parcel: Parcel): Promise<ParcelView | undefined> {
-    const { wanted, courier } = this.parts;
+    const { split, wanted, courier } = this.parts;
     const { branch, pieces } = parcel;
     const open = this.parts.open.get(branch);
+    if (pieces.length === 0 && branch !== split.quietBranch) return this.withdraw(branch);
     const unplanned = { branch, plan: planOf(pieces, wanted.plan) };
     if (!open && pieces.length > 0) {
       const noted = (await this.parts.declined())[branch];
@@ -150,7 +109,7 @@ export class Round {
       return viewOf(packed, 'queued');
     this.occupied.add(branch);
     this.sent.push(packed);
-    return courier.send(packed, open, this.approved.has(branch));
+    return courier.send(packed, open);
   }
 
   private decline(view: ParcelView, content: string): ParcelView {
@@ -167,10 +126,8 @@ export class Round {
   }
 
   private hasRoomFor(more: number): boolean {
-    return (
-      this.occupied.size + more <=
-      (this.parts.wanted.inputs.project.settings.pullRequests?.limit ?? Number.POSITIVE_INFINITY)
-    );
+    const { limit } = this.parts.wanted.inputs.project.settings.pullRequests ?? {};
+    return limit === undefined || this.occupied.size + more <= limit;
   }
 
   /** Closes the least urgent pull requests that no one has reviewed. They are opened again when there is room. */
@@ -184,9 +141,5 @@ export class Round {
         this.views.set(parcel.branch, viewOf(parcel, 'queued'));
     }
     return this.hasRoomFor(more);
-  }
-
-  private delay(pieces: readonly PieceName[], delay: Delay): void {
-    for (const { cluster, object, policy } of pieces) this.delayed.push({ cluster, object, policy, delay });
   }
 }

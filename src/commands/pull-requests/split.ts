@@ -18,6 +18,8 @@ export interface Parcel {
   readonly audience?: string;
   /** It leaves out whatever restarts pods. */
   readonly isQuiet?: boolean;
+  /** It is cut down to the pieces that its approved pull requests have. */
+  readonly isApproved?: boolean;
 }
 
 /** For each way to split: the names of a piece's parcel. */

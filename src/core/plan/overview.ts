@@ -67,13 +67,17 @@ export interface ParcelView {
  */
 export type Delay = 'approved' | 'depends' | 'no-forge';
 
+export interface Delayed extends PieceName {
+  readonly delay: Delay;
+}
+
 /** What the dashboard tells. */
 export interface Overview {
   /** The plan of the whole project. */
   readonly plan: Plan;
   readonly parcels: readonly ParcelView[];
   /** The pieces that the plan delivers, and no parcel has. */
-  readonly delayed: readonly (PieceName & { readonly delay: Delay })[];
+  readonly delayed: readonly Delayed[];
   /** The clusters whose state could not be read, and which are planned from their last merged snapshot, if any. */
   readonly unread: readonly string[];
 }
