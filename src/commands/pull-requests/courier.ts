@@ -2,11 +2,10 @@ import { groupBy } from '../../core/base/collections.js';
 import { isInside } from '../../core/base/paths.js';
 import { InputError } from '../../core/base/problems.js';
 import type { Amendment, Link, ParcelStatus, ParcelView } from '../../core/plan/overview.js';
-import type { Plan } from '../../core/plan/plan.js';
 import type { FileChange } from '../../output/files/transaction.js';
 import { changesText } from '../../output/files/transaction.js';
 import { amendmentText } from '../../output/reports/forge/amendment.js';
-import { planAsTitle } from '../../output/reports/title.js';
+import { pullRequestTitle } from '../../output/reports/forge/pull-request.js';
 import { amendmentOf } from './amendment.js';
 import { isProjectFile } from './checkout.js';
 import { commentOnce } from './comments.js';
@@ -70,7 +69,7 @@ export class Courier {
       const head = await destination.headOf(branch);
       // After a squash merge, the branch still has commits that the base lacks.
       if (head && !destination.isOwn(branch, head) && !(ended?.isMerged && ended.head === head))
-        return viewOf(parcel, 'taken-over');
+        return viewOf(parcel, 'blocked');
     }
     return undefined;
   }
@@ -94,7 +93,7 @@ export class Courier {
       }
     }
 
-    const title = titleOf(parcel.plan);
+    const title = pullRequestTitle(parcel);
     await this.expectSameBases(legs.filter((leg) => stale.includes(leg) || !leg.request).map((leg) => leg.destination));
     for (const { destination, tree } of stale) {
       const what = `${destination.branchOf(branch)} to ${destination.parts.name}: ${title}`;
@@ -186,14 +185,10 @@ export class Courier {
   }
 }
 
-function titleOf(plan: Plan): string {
-  return planAsTitle(plan).trim();
-}
-
 export function viewOf(
-  { branch, plan }: Pick<PackedParcel, 'branch' | 'plan'>,
+  parcel: Pick<PackedParcel, 'branch' | 'plan' | 'audience'>,
   status: ParcelStatus,
   links: readonly Link[] = [],
 ): ParcelView {
-  return { branch, title: titleOf(plan), status, links };
+  return { branch: parcel.branch, title: pullRequestTitle(parcel), status, links };
 }

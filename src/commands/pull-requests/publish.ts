@@ -2,12 +2,12 @@ import { unique } from '../../core/base/collections.js';
 import { listOf } from '../../core/base/words.js';
 import type { Link } from '../../core/plan/overview.js';
 import { pullRequestPage } from '../../output/reports/forge/pull-request.js';
-import type { PullRequest } from '../forges/forge.js';
+import type { Page, PullRequest } from '../forges/forge.js';
 import type { Project } from '../project/project.js';
 import type { Clerk } from './clerk.js';
 import type { Destination } from './destination.js';
 import type { Destinations } from './destinations.js';
-import { isSamePage, marked, markIn } from './marks.js';
+import { isSamePage, marked, markIn, withPeoplesWords } from './marks.js';
 import type { PackedParcel } from './pack.js';
 
 export interface Publisher {
@@ -39,7 +39,7 @@ export async function publish(
       companions: linksBesides(own),
     });
     const companions = places.filter((one) => one !== own).map(({ parts }) => parts.name);
-    return marked(page, 'pull request', { content, companions, asked });
+    return marked(page, 'pull request', { content, title: page.title, companions, asked });
   };
 
   for (const destination of places.filter((one) => !requests.get(one))) {
@@ -50,12 +50,16 @@ export async function publish(
   }
   for (const [destination, request] of requests) {
     const page = pageFor(destination, await askOwners(parcel, destination, request, publisher));
-    if (request && !isSamePage(request, page))
-      await clerk.does('update', `the text of ${request.url}`, () =>
-        destination.parts.forge.editPullRequest(request.number, page),
-      );
+    if (request && !isSamePage(request, withPeoplesWords(page, request)))
+      await clerk.does('update', `the text of ${request.url}`, () => rewrite(destination, request, page));
   }
   return linksBesides();
+}
+
+/** Planning can take minutes, in which a person may have edited the pull request, or merged it. */
+async function rewrite({ parts: { forge, base } }: Destination, { number }: PullRequest, page: Page): Promise<void> {
+  const present = (await forge.openPullRequests(base)).find((one) => one.number === number);
+  if (present) await forge.editPullRequest(number, withPeoplesWords(page, present));
 }
 
 /** Gives all who were asked so far. Each is asked once, so that one whom a person has removed is left in peace. */

@@ -88,7 +88,7 @@ export class Round {
     const { branch, pieces } = parcel;
     const open = this.parts.open.get(branch);
     if (pieces.length === 0 && branch !== split.quietBranch) return this.withdraw(branch);
-    const unplanned = { branch, plan: planOf(pieces, wanted.plan) };
+    const unplanned = { ...parcel, plan: planOf(pieces, wanted.plan) };
     if (!open && pieces.length > 0) {
       const noted = (await this.parts.declined())[branch];
       if (noted?.content === contentOf(pieces))

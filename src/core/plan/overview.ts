@@ -48,9 +48,10 @@ export interface Amendment {
  * - `taken-over`: a person has committed to its branch, so it is left alone until the branch is merged or deleted.
  * - `half-merged`: a companion is merged, and the pull request with the record is left alone until it is merged too.
  * - `declined`: a person has closed its pull request. Reopening that, or any new content, brings it back.
+ * - `blocked`: it has no pull request, since its branch still has a person's commits.
  * - `queued`: `pullRequests.limit` leaves no room for it.
  */
-export type ParcelStatus = 'open' | 'approved' | 'taken-over' | 'half-merged' | 'declined' | 'queued';
+export type ParcelStatus = 'open' | 'approved' | 'taken-over' | 'half-merged' | 'declined' | 'blocked' | 'queued';
 
 export interface ParcelView {
   readonly branch: string;

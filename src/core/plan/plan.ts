@@ -80,6 +80,8 @@ export interface PlannedChange {
   readonly status: 'new' | 'pending' | 'refused' | 'undone';
   /** The file of the object's own app that this run edits for the change. */
   readonly file?: string;
+  /** It takes back what a deleted policy did. */
+  readonly isUndo?: boolean;
   readonly restarts: number;
   /** More pods than `restarts` may restart: that is up to the object's operator, or to Stakater Reloader. */
   readonly mayRestart?: boolean;

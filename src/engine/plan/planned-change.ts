@@ -4,7 +4,7 @@ import { annotationOf, MEMORY } from '../../core/kube/annotations.js';
 import { idOf, refOf } from '../../core/kube/identity.js';
 import { wasSetBack } from '../../core/kube/managers.js';
 import type { Change } from '../../core/plan/change.js';
-import { touches } from '../../core/plan/change.js';
+import { policiesOf, touches } from '../../core/plan/change.js';
 import type { PlannedChange } from '../../core/plan/plan.js';
 import type { Delivery } from '../../deliver/delivery.js';
 import { isRefused } from '../../deliver/manifest/revision.js';
@@ -28,12 +28,14 @@ export function changeOf(
   const isOurs = delivery.fresh.length > 0 || changes.some(({ path }) => touches(delivery.memory?.fields ?? [], path));
   const { file, notes = [], risks = [] } = (isOurs && toldOf(decision)) || {};
   const { baseline } = target.standing;
+  const authors = policiesOf(changes);
   const impact = assessor.assess(baseline, desired, changes, inertia !== undefined);
   return {
     object: refOf(target.live),
     route,
     status: statusOf(delivery, target, survey),
     file,
+    isUndo: target.intents.some(({ reversals, policy }) => reversals && authors.includes(policy.name)) || undefined,
     fields: toFieldChanges(
       baseline,
       changes.map((change) => withEveryAuthor(change, decision)),

@@ -31,6 +31,7 @@ export function planAsTitle({ clusters }: Plan): string {
 
   const all = policiesOf([...changes.flatMap(({ fields }) => fields), ...withdrawn]);
   const policies = all.length > MAX_POLICIES ? count(all.length, 'policy') : listOf(all);
-  const title = listOf(deeds).replace(/^./, (first) => first.toUpperCase()) + (policies && ` for ${policies}`);
+  const purpose = changes.length > 0 && changes.every(({ isUndo }) => isUndo) ? 'to undo' : 'for';
+  const title = listOf(deeds).replace(/^./, (first) => first.toUpperCase()) + (policies && ` ${purpose} ${policies}`);
   return `${printable(title).slice(0, MAX_LENGTH)}\n`;
 }

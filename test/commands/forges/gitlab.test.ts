@@ -38,22 +38,6 @@ it("leaves out GitLab's own notes, which have this account's name", async () => 
   expect(await forge.ownComments(number)).toEqual([]);
 });
 
-describe('a draft', () => {
-  it.each(['Draft: ', '[draft] ', '(Draft) Draft: '])('that a person has marked with "%s" stays one', async (mark) => {
-    const { forge, number, request } = await withMergeRequest();
-    request.title = mark + request.title;
-    expect(await forge.openPullRequests('main')).toMatchObject([PAGE]);
-    await forge.editPullRequest(number, { ...PAGE, title: 'Protect more' });
-    expect(request.title).toBe(`${mark}Protect more`);
-  });
-
-  it.each(['draft: 2 changes', 'Drafts: 2 changes'])('is not made by the title "%s"', async (title) => {
-    const { forge, request } = await withMergeRequest({ ...PAGE, title });
-    expect(request.title).not.toMatch(/^draft:/i);
-    expect(await forge.openPullRequests('main')).toMatchObject([{ title }]);
-  });
-});
-
 it('closes the twin of a merge request that was opened twice at once, and does not count it as ended', async () => {
   const { forge, path, repository } = await connected(driver, gitlab, GitLabForge);
   driver.intercept(({ method }, when) => {

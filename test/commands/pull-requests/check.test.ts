@@ -137,6 +137,43 @@ it('judges an entry of a merge queue against the entry before it', async () => {
   expect((await queued('b', 'a', 'readme')).code).toBe(0);
 });
 
+it('judges a branch that is behind by its merge, with what is not committed, and says if it conflicts', async () => {
+  const state = [databaseIn('a'), databaseIn('b')];
+  const team = await teamOn(forge, {
+    policies: [agent()],
+    settings: { rollout: { maxWorkloads: 1 } },
+    files: exported(state),
+  });
+  const restarting = (name) => async (project) => {
+    await project.policies(agent('2.0', { match: { namespaces: [name] } })).synth();
+    project.policies(agent());
+  };
+  await team.commit(restarting('b'), 'b');
+  await team.commit({ 'notes.md': 'Mine.' }, 'notes');
+  await team.commit(restarting('a'));
+  const jobOn = (branch) => team.job(branch, { number: 1, branch });
+  expect(await (await jobOn('b')).trueup('check')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('maxWorkloads is 1'),
+  });
+
+  const job = await jobOn('notes');
+  expect((await job.succeed('check')).stdout).toContain('has no corrections');
+  job.write({ 'policies/volumes.yaml': [retain()] }).git('status');
+  const before = job.files('.');
+  expect(await job.trueup('check')).toMatchObject({ code: 1, stdout: expect.stringContaining('Stale output') });
+  expect(job.files('.')).toEqual(before);
+
+  await team.commit({ 'notes.md': 'Theirs.' });
+  expect((await (await jobOn('notes')).succeed('check')).stdout).toContain('conflicts with its base');
+});
+
+it("names a file in the output that is not trueup's", async () => {
+  const file = 'manifests/prod/apply/shop/volumes/mine.yaml';
+  const verdict = await verdictOn(await settled([retain()]), { [file]: 'kind: PersistentVolume' });
+  expect(verdict).toEqual({ code: 0, text: expect.stringContaining(`${file}: was not written by trueup`) });
+});
+
 it('works for a fork: without secrets, or with a token that cannot comment', async () => {
   const team = await settled([retain()]);
   await team.commit(README, 'work');

@@ -6,7 +6,7 @@ import { databaseIn, QUIET, RESTARTS, teamOn } from '../../support/forges/team.j
 import { databaseYaml } from '../../support/gitops.js';
 import { agent, retain } from '../../support/policies.js';
 import { listOf } from '../../support/project.js';
-import { edited } from '../../support/sync.js';
+import { edited, synced } from '../../support/sync.js';
 
 let forge: Awaited<ReturnType<typeof startGitHub>>;
 beforeAll(async () => {
@@ -42,6 +42,26 @@ it('does not push when a workload is scaled, but does when the guard would refus
   await team.propose();
   expect([team.heads() === heads, team.git('rev-parse', QUIET)]).toEqual([false, quiet]);
   expect(await team.comments(RESTARTS)).toHaveLength(1);
+});
+
+it('carries an undo through its later waves, under a title that says so', async () => {
+  const state = [databaseIn('a'), databaseIn('b')];
+  const team = await teamOn(forge, { policies: [agent()], state });
+  await team.propose();
+  await team.does('merge', RESTARTS);
+  const upgraded = synced(team.pull(), state);
+  await team.commit(async (project) => {
+    const file = team.home.write({ 'export.json': listOf(upgraded) }).path('export.json');
+    await project.succeed('snapshot', '--state', file, '--cluster', 'prod');
+    project.policies().write({ 'trueup.yaml': { gitops: { repoURL: team.url }, rollout: { maxWorkloads: 1 } } });
+    await project.succeed('undo', 'agent');
+  });
+  team.state = synced(team.project, upgraded);
+  await team.propose();
+  expect((await team.open()).find(({ branch }) => branch === RESTARTS).title).toBe(
+    'Restart 2 pods and withdraw 1 manifest to undo agent',
+  );
+  await team.expectToPass(RESTARTS);
 });
 
 it('takes new pieces into a pull request that is not approved', async () => {

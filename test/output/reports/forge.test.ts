@@ -187,7 +187,7 @@ describe('a pull request', () => {
     const { title, body } = pageFor(planOf({ changes: [change('a')] }), { audience: '@team/payments' });
     expect(title).toBe('Restart 3 pods for tune (team/payments)');
     expect(body).toMatch(/^.* in `prod`, for `@team\/payments`\n/);
-    expect(body).toMatch(/\n_Once approved.*commit of your own.*Closing it declines this content\._\n$/);
+    expect(body).toMatch(/\n_Once approved.*commit of your own.*Closing it declines this content\..*_\n$/);
   });
 });
 
@@ -237,7 +237,7 @@ describe('the dashboard', () => {
     ['could not be planned', true, { plan: planOf({}, { failed: ['edge'] }) }],
     ['why it could not be read', true, { unread: ['edge'] }],
     ['stuck, one pod is not ready', true, { plan: planOf({ wave: inFlight(true) }) }],
-    ['review it', true, { parcels: [parcel('open')] }],
+    ['review and merge it', true, { parcels: [parcel('open')] }],
     ['Merge it', true, { parcels: [parcel('approved')] }],
     ['leaves it alone', true, { parcels: [parcel('taken-over')] }],
     [
@@ -259,7 +259,7 @@ describe('the dashboard', () => {
     ['comes in the next one', false, { delayed: [piece('db', { delay: 'approved' })] }],
     ['after another pull request', false, { delayed: [piece('db', { delay: 'depends' })] }],
     ['(`trueup/queued`): **queued**', false, { parcels: [parcel('queued', [])] }],
-    ['Reopen it', false, { parcels: [parcel('declined')] }],
+    ['Reopen it', true, { parcels: [parcel('declined')] }],
   ])('tells: %s', (text, needsPerson, overview) => {
     const { title, body, hasNews } = dashboardFor(overview);
     expect([title, hasNews, body.startsWith('**Needs a person')]).toEqual(['trueup dashboard', true, needsPerson]);
@@ -274,7 +274,7 @@ describe('the dashboard', () => {
       held: [entry('b', 'Take it over.')],
     });
     const { body } = dashboardFor({ plan, parcels: [parcel('declined'), parcel('open'), parcel('half-merged')] });
-    expect(titlesIn(body)).toEqual(['Open pull requests', 'Held', 'Waiting', 'Not open']);
+    expect(titlesIn(body)).toEqual(['Open pull requests', 'Closed or blocked', 'Held', 'Waiting']);
     expect(body.match(/(?<=Title )[\w-]+/g)).toEqual(['half-merged', 'open', 'declined']);
     expect(body).not.toContain('shop/db');
   });
@@ -290,10 +290,10 @@ describe('the dashboard', () => {
 describe('the check', () => {
   const problem = { where: 'manifests/a.yaml', message: 'Run trueup synth.' };
 
-  it('is one line for a pull request that changes nothing in a cluster', () => {
+  it('is one line for a pull request without corrections', () => {
     const view = viewOf({ plan: planOf({ syncNotes: ['Any commit syncs shop.'] }) });
-    expect(checkAsMarkdown(view)).toBe('**trueup check passed.** This pull request changes nothing in a cluster.\n');
-    expect(checkAsText(view, PLAIN)).toBe('trueup check passed. This pull request changes nothing in a cluster.\n');
+    expect(checkAsMarkdown(view)).toBe('**trueup check passed.** This pull request has no corrections.\n');
+    expect(checkAsText(view, PLAIN)).toBe('trueup check passed. This pull request has no corrections.\n');
   });
 
   it.each([checkAsMarkdown, (view) => checkAsText(view, PLAIN)])(

@@ -128,6 +128,25 @@ export function testProposing(forgeOf) {
     }
   });
 
+  it("keeps a person's block on merging, and their notes", async () => {
+    const team = await teamOn(forgeOf(), { policies: [agent()], state: databaseIn('shop') });
+    await team.propose();
+    const { title, body } = await team.request(RESTARTS);
+    await team.does('edit', RESTARTS, {
+      title: `WIP: ${title}`,
+      body: `Not before Tuesday.\r\n\r\n${body}\r\nCHG-123`,
+    });
+    await team.expectNothingToDo();
+
+    team.state = [databaseIn('shop'), databaseIn('billing')];
+    await team.propose();
+    expect(await team.request(RESTARTS)).toMatchObject({
+      title: 'WIP: Restart 4 pods for agent',
+      body: expect.stringMatching(/^Not before Tuesday\.[\s\S]*billing[\s\S]*CHG-123$/),
+    });
+    await team.expectNothingToDo();
+  });
+
   it('keeps an approval when a database appears, and says what changed when it has to push', async () => {
     const team = await teamOn(forgeOf(), { policies: [agent()], state: databaseIn('shop') });
     await team.propose();

@@ -62,6 +62,7 @@ function personAt(site, name) {
     requestChanges: reviewing('changes-requested'),
     merge: on((repository, request, style = 'merge') => repository.merge(request, name, style)),
     close: on((_, item) => Object.assign(item, { state: 'closed' })),
+    edit: on((_, item, page) => Object.assign(item, page)),
     reopen: on((_, item) => Object.assign(item, { state: 'open' })),
     comment: on((repository, item, body) => repository.comment(item, { author: name, body })),
   };

@@ -14,7 +14,7 @@ import { askedOnce, asList, type CallLimits, singleWriterFor, unexpectedReply } 
 import { closeTwins, endsWithBody, TWIN } from '../twins.js';
 import { type GitLabClient, gitLabClient, gitLabFailureIn, isRefusedWith } from './client.js';
 import { addReviewers } from './reviewers.js';
-import { readBody, readTitle, writtenBody, writtenTitle } from './text.js';
+import { readBody, writtenBody } from './text.js';
 
 const RIGHT = 'the scope api and the role Developer';
 
@@ -35,7 +35,7 @@ function issueOf({ iid, web_url: url, title, description }: IssueReply): Issue {
 }
 
 function pullRequestOf(reply: IssueReply & { source_branch: string }): PullRequest {
-  return { ...issueOf(reply), title: readTitle(reply.title), branch: reply.source_branch };
+  return { ...issueOf(reply), branch: reply.source_branch };
 }
 
 export class GitLabForge implements Forge {
@@ -99,7 +99,7 @@ export class GitLabForge implements Forge {
       const options = { description: writtenBody(body) };
       const listOpen = () => this.#mergeRequests({ targetBranch: base, sourceBranch: branch, state: 'opened' });
       const made = await this.#writeOnce(
-        () => this.#client.MergeRequests.create(this.#path, branch, base, writtenTitle(title), options),
+        () => this.#client.MergeRequests.create(this.#path, branch, base, title, options),
         async () => (await listOpen()).length > 0,
       ).catch((error) => {
         // This means that the branch has one already.
@@ -115,9 +115,8 @@ export class GitLabForge implements Forge {
 
   async editPullRequest(number: number, { title, body }: Page, state?: 'closed'): Promise<void> {
     await this.#call(`edit merge request !${number}`, async () => {
-      const earlier = await this.#client.MergeRequests.show(this.#path, number);
       await this.#client.MergeRequests.edit(this.#path, number, {
-        title: writtenTitle(title, earlier.title),
+        title,
         description: writtenBody(body),
         stateEvent: state && 'close',
       });

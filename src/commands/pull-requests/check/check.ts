@@ -12,7 +12,8 @@ import { Project } from '../../project/project.js';
 import { keepComment } from '../comments.js';
 import type { CiJob, JobOptions } from '../job.js';
 import { inJob } from '../job.js';
-import { baseCommitOf } from './base.js';
+import { baseOf } from './base.js';
+import { checkOutMerged } from './copies.js';
 import type { CheckResult } from './judge.js';
 import { judge } from './judge.js';
 
@@ -27,11 +28,21 @@ export function check(options: JobOptions): Promise<CheckResult> {
     const { forge: flag, env, base } = job.options;
     const locate = () => locateForge({ flag, env, remote: remoteUrlOf(project.top) });
     const located = flag ? locate() : await collecting([], locate);
-    const commit = baseCommitOf(project.top, base, located?.request ?? {}, project.settings.gitops?.revision);
-    const result = await judge(project, commit, job);
+    const { tip, start } = baseOf(project.top, base, located?.request ?? {}, project.settings.gitops?.revision);
+    const result = await judgeMerge(project, tip, start, job);
     await post(result, project, located, job);
     return result;
   });
+}
+
+/** GitHub checks out the merge, but other forges the branch, which may be harmless only beside its old base. */
+async function judgeMerge(project: Project, tip: string, start: string, job: CiJob): Promise<CheckResult> {
+  if (tip === start) return judge(project, tip, job);
+  const directory = checkOutMerged(project, tip, job);
+  if (directory) return judge(await Project.open({ ...job.options, directory }, []), tip, job);
+  const result = await judge(project, start, job);
+  const message = 'conflicts with its base, so it was judged against the commit that it started from';
+  return { ...result, notes: [{ where: 'The pull request', message }, ...result.notes] };
 }
 
 /** A fork's job has no token, or one that cannot write, and its verdict counts all the same. */

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { unique } from '../../../core/base/collections.js';
 import { isInside, portableRelative } from '../../../core/base/paths.js';
 import type { Problem } from '../../../core/base/problems.js';
@@ -9,7 +9,8 @@ import { idOf } from '../../../core/kube/identity.js';
 import type { CheckView } from '../../../core/plan/overview.js';
 import type { Plan } from '../../../core/plan/plan.js';
 import { usesManifest } from '../../../core/plan/routes.js';
-import { filesChangedSince, repositoryTopOf } from '../../../deliver/git/repository/git.js';
+import { repositoryTopOf } from '../../../deliver/git/repository/git.js';
+import { isOwnFile } from '../../../output/files/earlier-output.js';
 import { changesText } from '../../../output/files/transaction.js';
 import type { Inputs } from '../../project/inputs.js';
 import { openInputs } from '../../project/inputs.js';
@@ -19,13 +20,13 @@ import type { CiJob } from '../job.js';
 import type { Piece } from '../pieces.js';
 import { PieceSet, piecesAmong, piecesIn } from '../pieces.js';
 import { wantedBy } from '../wanted.js';
-import { checkOutBase } from './base.js';
+import { changedPathsIn, checkOut } from './copies.js';
 import { effectIn } from './effect.js';
 import type { Faults } from './judgement.js';
 import { Judgement, whereOf } from './judgement.js';
 import { verifyAgainstBase } from './verify.js';
 
-const STALE = 'is not what trueup synth would write';
+const STALE = 'is stale';
 
 export interface CheckResult extends CheckView {
   /** The failures that are bad input, and no verdict on the output. */
@@ -34,10 +35,10 @@ export interface CheckResult extends CheckView {
 
 /** Judges what a checkout changes since a commit. Both are planned from the checkout's state, so that only files differ. */
 export async function judge(project: Project, commit: string, job: CiJob): Promise<CheckResult> {
-  const { top, root, out, snapshots } = project;
-  const directory = checkOutBase(project, commit, job);
+  const { root, out, snapshots } = project;
+  const directory = checkOut(project, commit, job);
   const onBase = { ...job.options, directory, snapshots, base: commit, onWarning: undefined };
-  const touched = [...(filesChangedSince(top, commit) ?? [])].filter(Boolean).map((file) => join(top, file));
+  const touched = changedPathsIn(project, commit);
   const output = touched
     .filter((path) => isInside(path, out))
     .map((path) => ({ path, before: textAt(resolve(directory, portableRelative(root, path))), after: textAt(path) }));
@@ -62,19 +63,33 @@ export async function judge(project: Project, commit: string, job: CiJob): Promi
     });
 
   const judgement = new Judgement(output.length > 0);
-  const { plan, ...faults } = await faultsOfOutput({ ...job.options, base: commit }, partWith(claimed), root);
+  const { plan, ...faults } = await faultsOfOutput(
+    { ...job.options, directory: root, base: commit },
+    partWith(claimed),
+    root,
+  );
   const own = new Set(touched.map((path) => project.nameOf(path)));
   await judgement.weigh(
     faults,
     () => faultsOfOutput(onBase, partWith(new PieceSet([])), root),
     ({ where }) => own.has(where),
   );
-  await verifyAgainstBase(judgement, directory, { claimed, elsewhere }, job);
+  await verifyAgainstBase(judgement, { own: root, base: directory }, { claimed, elsewhere }, job);
 
   const behind = (base?.pieces ?? []).filter(claimed.lacks).length;
-  const remedy = `run trueup synth --no-restarts --base ${commit.slice(0, 12)} and commit the result or, on a branch of trueup's, wait for its next run`;
+  const remedy = `Run trueup synth --no-restarts --base ${commit.slice(0, 12)} and commit the result. On a branch of trueup's, wait for its next run.`;
+  const strangers = output.filter(
+    ({ path, after }) =>
+      after !== undefined &&
+      /\.(ya?ml|json)$/.test(path) &&
+      !isOwnFile(portableRelative(out, path).replace(/^[^/]+\//, ''), after),
+  );
   const notes = [
-    ...withStaleAsOne(judgement.notes, `as on the base: ${STALE}`, 'trueup propose mends that'),
+    ...withStaleAsOne(judgement.notes, 'The base has that too, and trueup propose mends it.'),
+    ...strangers.map(({ path }) => ({
+      where: project.nameOf(path),
+      message: "was not written by trueup, which has not judged it, although trueup's apps may apply it",
+    })),
     ...(behind > 0
       ? [{ where: 'The base', message: `lacks ${count(behind, 'other correction')}, which trueup propose offers` }]
       : []),
@@ -83,7 +98,7 @@ export async function judge(project: Project, commit: string, job: CiJob): Promi
       message: 'is edited in another repository or branch, and was proved when that edit was written',
     })),
   ];
-  const failures = [...judgement.errors, ...withStaleAsOne(judgement.failures, STALE, remedy)];
+  const failures = [...judgement.errors, ...withStaleAsOne(judgement.failures, remedy)];
   return { plan: effectIn(plan, base?.plan, { outstanding, claimed }), failures, errors: judgement.errors, notes };
 }
 
@@ -126,10 +141,9 @@ async function faultsOfOutput(
   };
 }
 
-function withStaleAsOne(problems: readonly Problem[], stale: string, remedy: string): Problem[] {
-  const files = problems.filter(({ message }) => message === stale).map(({ where }) => where);
-  const others = problems.filter(({ message }) => message !== stale);
-  return files.length === 0
-    ? others
-    : [{ where: 'The output', message: `${stale}; ${remedy}. That goes for ${someNames(files, 5)}` }, ...others];
+function withStaleAsOne(problems: readonly Problem[], remedy: string): Problem[] {
+  const isStale = ({ message }: Problem) => message.startsWith(STALE);
+  const files = problems.filter(isStale).map(({ where }) => where);
+  const stale = { where: 'Stale output', message: `trueup synth would change ${someNames(files, 5)}. ${remedy}` };
+  return [...(files.length > 0 ? [stale] : []), ...problems.filter((problem) => !isStale(problem))];
 }

@@ -25,7 +25,7 @@ export class Judgement {
     const known = new Set([...failures, ...errors].map(formatProblem));
     const sort = (problem: Problem, counts: boolean, own: Problem[]) => {
       if (counts || !known.has(formatProblem(problem))) own.push(problem);
-      else this.notes.push({ ...problem, message: `as on the base: ${problem.message}` });
+      else this.notes.push({ ...problem, message: `${problem.message} (the base has this too)` });
     };
     for (const failure of found.failures) sort(failure, isOwn(failure), this.failures);
     for (const error of found.errors) sort(error, this.writesOutput, this.errors);

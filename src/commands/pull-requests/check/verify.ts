@@ -6,10 +6,10 @@ import { clustersIn } from '../job.js';
 import type { PieceSet } from '../pieces.js';
 import { type Judgement, whereOf } from './judgement.js';
 
-/** Runs `verify` if the job has the credentials for it. `base` is the project's folder in a checkout of the base. */
+/** Runs `verify` if the job has the credentials for it. */
 export async function verifyAgainstBase(
   judgement: Judgement,
-  base: string,
+  directories: Record<'own' | 'base', string>,
   { claimed, elsewhere }: Record<'claimed' | 'elsewhere', PieceSet>,
   job: CiJob,
 ): Promise<void> {
@@ -21,7 +21,7 @@ export async function verifyAgainstBase(
     });
 
   const own = new Set<string>();
-  const verifyIn = async (directory: string | undefined) => {
+  const verifyIn = async (directory: string) => {
     const errors: Problem[] = [];
     const { verifications = [], problems = [] } =
       (await collecting(errors, () => verifyOutput({ ...job.options, ...live, directory }))) ?? {};
@@ -35,10 +35,10 @@ export async function verifyAgainstBase(
     return { errors: [...errors, ...problems], failures: listed('failures'), skipped: listed('skipped') };
   };
 
-  const found = await verifyIn(job.options.directory);
+  const found = await verifyIn(directories.own);
   await judgement.weigh(
     found,
-    () => verifyIn(base),
+    () => verifyIn(directories.base),
     ({ where }) => own.has(where),
   );
   for (const { where, message } of found.skipped)

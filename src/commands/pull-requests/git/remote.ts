@@ -80,7 +80,11 @@ export class Remote {
       const { error, stdout, stderr } = await runProgram('git', args, SECONDS, { cwd, env, maxBuffer: 2 ** 30 });
       if (!error) return stdout;
       const said = error.killed ? `no answer within ${SECONDS} seconds` : stderr.replace(/\s+/g, ' ').trim();
-      const safe = said.replaceAll(this.token, '***').replaceAll(this.login, '***');
+      // Git asks for a login when the forge has refused the token.
+      const safe = said
+        .replace(/fatal: could not read Username.*/, 'the token was refused')
+        .replaceAll(this.token, '***')
+        .replaceAll(this.login, '***');
       const advice = NO_RIGHT.test(said)
         ? `TRUEUP_TOKEN has to be valid, and to ${right} this repository's contents. `
         : '';

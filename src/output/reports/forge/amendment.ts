@@ -25,7 +25,7 @@ export function amendmentText(amendment: Amendment): string {
 }
 
 function headlineOf({ conflicts, dropped, changed, files, isClosed }: Amendment): string {
-  if (isClosed) return '**trueup has closed this approved pull request**, since none of its changes is left to make.';
+  if (isClosed) return '**trueup has closed this approved pull request**, since none of its changes can be made now.';
   const pushed = '**trueup has pushed this approved pull request again**';
   if (dropped.length + changed.length + files.length > 0)
     return `${pushed}, since some of what was approved is no longer right. Please review what differs.`;

@@ -71,7 +71,7 @@ function verdictOf({ failures }: CheckView): string {
 function remarkOf({ plan, failures }: CheckView): string {
   if (failures.length > 0 || plan.failed.length > 0 || changesClusters(plan)) return '';
   const isLater = plan.clusters.some(({ waiting }) => waiting.length > 0);
-  return ` This pull request changes nothing in a cluster${isLater ? ' by itself' : ''}.`;
+  return ` This pull request has no corrections${isLater ? ', but some will follow it' : ''}.`;
 }
 
 function hasEntries(cluster: ClusterPlan): boolean {

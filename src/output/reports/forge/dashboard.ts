@@ -32,7 +32,8 @@ const ABOUT_PARCEL: Record<ParcelStatus, string> = {
   'taken-over':
     '**taken over**. A person has committed to it, so trueup leaves it alone until it is merged or its branch is deleted.',
   approved: '**approved**. Merge it.',
-  open: 'review it.',
+  open: 'review and merge it.',
+  blocked: "**blocked**. Its branch still has a person's commits, so merge or delete that branch.",
   queued: '**queued**. `pullRequests.limit` leaves no room for it until another is merged or closed.',
   declined: '**declined**. Reopen it to bring it back, or add an exception to drop it for good.',
 };
@@ -92,6 +93,7 @@ function sectionsForPeople({ plan, parcels, delayed, unread }: Overview): Sectio
       ...parcelsSection('Open pull requests', parcels, ['half-merged', 'taken-over', 'approved', 'open']),
       isVital: true,
     },
+    parcelsSection('Closed or blocked', parcels, ['blocked', 'declined']),
     mergedSection('Merged but refused or undone', plan, ['undone', 'refused']),
     { ...steps, blocks: [...steps.blocks, ...delayBlocks(plan, delayed, ['no-forge'])] },
     listSection(plan, 'Held', 'held'),
@@ -107,7 +109,7 @@ function sectionsUnderWay({ plan, parcels, delayed }: Overview): Section[] {
     waveSection('Rolling out', acrossClusters(plan, rollingIn)),
     mergedSection('Merged but not synced yet', plan, ['pending']),
     { ...waiting, blocks: [...waiting.blocks, ...delayBlocks(plan, delayed, ['approved', 'depends'])] },
-    parcelsSection('Not open', parcels, ['queued', 'declined']),
+    parcelsSection('Queued', parcels, ['queued']),
   ];
 }
 

@@ -12,7 +12,7 @@ import { planAsTitle } from '../title.js';
 const [MAX_DEEDS, MAX_AUDIENCE] = [150, 48];
 
 const BEHAVIOUR =
-  '_Once approved, this pull request takes nothing new. A commit of your own stops trueup from touching it. Closing it declines this content._';
+  '_Once approved, this pull request takes nothing new. A commit of your own stops trueup from touching it. Closing it declines this content. Notes above or below this text stay._';
 
 /** The title and body of a pull request, for a reviewer with two minutes. */
 export function pullRequestPage(view: PullRequestView): { title: string; body: string } {
@@ -31,10 +31,10 @@ export function pullRequestPage(view: PullRequestView): { title: string; body: s
     ],
     [BEHAVIOUR],
   );
-  return { title: titleOf(view), body };
+  return { title: pullRequestTitle(view), body };
 }
 
-function titleOf({ plan, audience }: PullRequestView): string {
+export function pullRequestTitle({ plan, audience }: Pick<PullRequestView, 'plan' | 'audience'>): string {
   const deeds = titleText(planAsTitle(plan).trimEnd(), MAX_DEEDS);
   // Without its @, an owner's name mentions no one, and needs no invisible character in the commit that merges this.
   return audience ? `${deeds} (${titleText(audience.replace(/(?<!\S)@/g, ''), MAX_AUDIENCE)})` : deeds;

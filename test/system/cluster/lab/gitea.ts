@@ -151,6 +151,7 @@ class GiteaLab {
         await eventually(() => act('POST', `${path}/pulls/${number}/merge`, { Do: style }), 30);
       },
       close: (path, number) => act('PATCH', `${path}/pulls/${number}`, { state: 'closed' }),
+      edit: (path, number, page) => act('PATCH', `${path}/pulls/${number}`, page),
       reopen: (path, number) => act('PATCH', `${path}/pulls/${number}`, { state: 'open' }),
       comment: (path, number, body) => act('POST', `${path}/issues/${number}/comments`, { body }),
       openIssue: async (path, title, body) => (await act('POST', `${path}/issues`, { title, body })).number,
