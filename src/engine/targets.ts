@@ -1,6 +1,7 @@
 import { NotInSnapshot } from '../cluster/store/omissions.js';
 import { reloadedBy } from '../cluster/store/reloader.js';
 import type { Store } from '../cluster/store/store.js';
+import { lazy } from '../core/base/collections.js';
 import { Discretion } from '../core/kube/discretion.js';
 import type { AnyObject, ObjectRef } from '../core/kube/identity.js';
 import { idOf } from '../core/kube/identity.js';
@@ -68,9 +69,16 @@ export function findTargets(cluster: Evaluated): Pick<ClusterTargets, 'targets' 
     };
   };
 
+  // A workload's chart may make what this pull request creates for it, and only the workload's target tells its app.
+  const causes = lazy(() => {
+    const taken = [...evaluation.intents].flatMap(([live, intents]) => (scope.share?.takes(idOf(live)) ? intents : []));
+    return new Set(taken.flatMap(({ isCreation, standsFor = [] }) => (isCreation ? standsFor.map(idOf) : [])));
+  });
   // Another pull request's object needs no target, unless our edits for it are in files that this one may change.
   const isOthers = (id: string) =>
-    scope.share?.takes(id) === false && recordsOf(history, id).every((record) => usesManifest(record));
+    scope.share?.takes(id) === false &&
+    !causes().has(id) &&
+    recordsOf(history, id).every((record) => usesManifest(record));
 
   const targets = new Map<AnyObject, Target>();
   for (const [live, intents] of evaluation.intents) {
