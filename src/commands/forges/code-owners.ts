@@ -14,7 +14,7 @@ export function firstFileOf(paths: readonly string[], read: (path: string) => st
 
 /** The rules of a CODEOWNERS file. A backslash keeps a space or a `#` in a word. */
 export function ownersLinesIn(text: string): OwnersLine[] {
-  return text.split(/\r?\n/).flatMap((line) => {
+  return text.split(/[\r\n]/).flatMap((line) => {
     // A byte order mark counts as white space.
     const words: string[] = line.match(/(?:\\.|\S)+/g) ?? [];
     const comment = words.findIndex((word) => word.startsWith('#'));

@@ -77,7 +77,7 @@ export async function destinationsOf(project: Project, job: CiJob): Promise<Dest
     const read = (path: string) =>
       existsSync(join(top, path)) ? decodeText(readFileSync(join(top, path))) : undefined;
     return new Destination({
-      name: `${address?.path ?? project.nameOf(top)}${isOtherBranch ? `, branch ${base}` : ''}`,
+      name: `${address?.path ?? 'this repository'}${isOtherBranch ? `, branch ${base}` : ''}`,
       base,
       suffix: isOtherBranch ? `--${safeName(base)}` : '',
       project: home?.parts.project ?? `${base}:${portableRelative(top, root)}`,

@@ -34,7 +34,7 @@ export function gitLabOwnersBy(read: (path: string) => string | undefined): Owne
 function sectionsIn(text: string): Entry[][] {
   const sections = new Map<string, Entry[]>();
   let section = { name: '', defaults: '' };
-  for (const line of text.split('\n').map((one) => one.trim())) {
+  for (const line of text.split(/[\r\n]/).map((one) => one.trim())) {
     if (line === '' || line.startsWith('#')) continue;
     const heading = HEADING.exec(line)?.groups;
     if (heading) {
