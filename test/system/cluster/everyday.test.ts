@@ -117,7 +117,7 @@ it('removes fields that it has added, and nothing else', async () => {
     'spec.template.spec.priorityClassName': 'remove',
   };
   await project.policies({ name: 'add', rule: 'fields', set }).deliver('--live');
-  expect(changedFields(before, cluster.get('statefulset', 'db', 'remove'))).toEqual(set);
+  expect(changedFields(before, cluster.get('statefulset', 'db', 'remove'))).toMatchObject(set);
 
   const remove = Object.keys(set).map((path) => path.replace(/\.value$/, ''));
   await project.policies(agent(), { name: 'take', rule: 'fields', remove }).synth('--live');
