@@ -1,16 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { podManifest, statefulSetManifest, volumeManifest } from './workloads.ts';
 
+/** The manifests of 0.2.0 have a hash of the template that they were reviewed for, which mounts its claim at /data. */
+function reviewedStatefulSet(name, namespace) {
+  const manifest = statefulSetManifest(name, namespace, { replicas: 0 });
+  manifest.spec.template.spec.containers[0].volumeMounts[0].mountPath = '/data';
+  return manifest;
+}
+
 /** The objects that the projects of an earlier release correct, and a function that reads them. */
 export function createObjectsOf(cluster, prefix) {
   const namespaces = [`${prefix}-a`, `${prefix}-b`];
   cluster.create(
-    statefulSetManifest('created', namespaces[0], { replicas: 0 }),
-    statefulSetManifest('edited', namespaces[1], { replicas: 0 }),
+    reviewedStatefulSet('created', namespaces[0]),
+    reviewedStatefulSet('edited', namespaces[1]),
     podManifest('bare', namespaces[0]),
     volumeManifest(`${prefix}-disk`, namespaces[0]),
   );
-  cluster.apply(statefulSetManifest('applied', namespaces[1], { replicas: 0 }));
+  cluster.apply(reviewedStatefulSet('applied', namespaces[1]));
   return () => [
     ...namespaces.flatMap((namespace) => cluster.list('statefulsets,pods', namespace)),
     cluster.get('pv', `${prefix}-disk`),
