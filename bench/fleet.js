@@ -63,7 +63,7 @@ function database(index, { brokenEvery = 10, perNamespace = 50 }) {
     containers: [
       container('db', 'postgres:16', {
         env: [
-          { name: 'PGDATA', value: '/data/pg' },
+          { name: 'PGDATA', value: '/var/lib/postgresql/data/pg' },
           { name: 'POSTGRES_PASSWORD', valueFrom: { secretKeyRef: { key: 'password', name } } },
         ],
         ports: [{ containerPort: 5432, name: 'sql', protocol: 'TCP' }],
