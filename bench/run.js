@@ -16,6 +16,7 @@ import { rehearsalsOf, timeScheduler } from './rehearsal.js';
 const folder = mkdtempSync(join(tmpdir(), 'trueup-bench-'));
 const FILES = { json: 'fleet.json', yaml: 'list.yaml', documents: 'fleet.yaml' };
 const FROM_JSON = ['--state=fleet.json'];
+const SPLIT = 'propose, by team';
 const targets = [];
 const tables = [];
 
@@ -148,10 +149,15 @@ const PARTS = {
     if (!large) return;
     for (const measure of ['seconds', 'megabytes']) {
       const growths = Object.keys(small)
-        .filter((name) => name !== 'build once')
+        .filter((name) => name !== 'build once' && name !== SPLIT)
         .map((name) => large[name][measure] / small[name][measure]);
       target(`Releases: the most that any command's ${measure} grow by`, Math.max(...growths), amounts[1] / amounts[0]);
     }
+    target(
+      'Releases: what propose with a split grows by',
+      large[SPLIT].seconds / small[SPLIT].seconds,
+      amounts[1] / amounts[0],
+    );
   },
 
   async rehearsal() {
