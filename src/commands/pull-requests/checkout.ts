@@ -75,7 +75,7 @@ export function expectCommitted(project: Project, destinations: Destinations, ch
     const ignored = [...edited].filter(
       (path) => present.has(path) && destinations.of(path)?.parts.committer === committer && !tracked.has(path),
     );
-    return [...[...(filesChangedSince(top, head) ?? [])].map((file) => join(top, file)).filter(counts), ...ignored];
+    return [...changedPathsIn(top, head).filter(counts), ...ignored];
   });
   throwProblems(
     unique(dirty).map((path) => ({
@@ -83,4 +83,9 @@ export function expectCommitted(project: Project, destinations: Destinations, ch
       message: 'has changes that are not committed, and a pull request starts from the commit; commit or restore it',
     })),
   );
+}
+
+/** The absolute paths of the files that differ from a commit. */
+export function changedPathsIn(top: string, commit: string): string[] {
+  return [...(filesChangedSince(top, commit) ?? [])].filter(Boolean).map((file) => join(top, file));
 }

@@ -6,6 +6,7 @@ import { policiesOf } from '../../core/plan/change.js';
 import type { PieceName } from '../../core/plan/overview.js';
 import type { ClusterPlan, Finding, Plan } from '../../core/plan/plan.js';
 import type { Memory, Recorded, WrittenField } from '../../memory/memory.js';
+import { countOf } from '../../memory/memory.js';
 import { recordsIn } from '../../output/files/earlier-output.js';
 import type { FileChange } from '../../output/files/transaction.js';
 import { changesText } from '../../output/files/transaction.js';
@@ -94,7 +95,7 @@ function piecesBetween(cluster: string, before: Recorded | undefined, memory: Re
 /** What a reviewer would call the same content: the same values for the same objects, whatever else has moved. */
 export function contentOf(pieces: readonly Piece[]): string {
   return digest(
-    sortBy(pieces, keyOf).map((piece) => [keyOf(piece), piece.fields, piece.memory?.revision.split('-')[0]]),
+    sortBy(pieces, keyOf).map((piece) => [keyOf(piece), piece.fields, piece.memory && countOf(piece.memory)]),
     16,
   );
 }

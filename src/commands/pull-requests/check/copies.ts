@@ -11,8 +11,9 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { portableRelative } from '../../../core/base/paths.js';
-import { askGit, filesChangedSince, git } from '../../../deliver/git/repository/git.js';
+import { askGit, git } from '../../../deliver/git/repository/git.js';
 import type { Project } from '../../project/project.js';
+import { changedPathsIn } from '../checkout.js';
 import { Committer } from '../git/committer.js';
 import type { CiJob } from '../job.js';
 
@@ -60,7 +61,7 @@ export function checkOutMerged(project: Project, commit: string, job: CiJob): st
   const committer = new Committer(project.top, job);
   const { tree, conflicts } = committer.merge(commit, committer.head);
   const moved = new Set(committer.pathsBetween(committer.head, tree));
-  const uncommitted = changedPathsIn(project, committer.head);
+  const uncommitted = changedPathsIn(project.top, committer.head);
   if (conflicts.length > 0 || uncommitted.some((path) => moved.has(path))) return undefined;
 
   const directory = checkOut(project, commit, job);
@@ -76,9 +77,4 @@ export function checkOutMerged(project: Project, commit: string, job: CiJob): st
     else if (entry.isFile() && !(existsSync(target) && realpathSync(target) === path)) cpSync(path, target);
   }
   return directory;
-}
-
-/** The absolute paths of the files that differ from a commit. */
-export function changedPathsIn({ top }: Project, commit: string): string[] {
-  return [...(filesChangedSince(top, commit) ?? [])].filter(Boolean).map((file) => join(top, file));
 }

@@ -16,11 +16,12 @@ import type { Inputs } from '../../project/inputs.js';
 import { openInputs } from '../../project/inputs.js';
 import type { Project, ProjectOptions } from '../../project/project.js';
 import { synthesize } from '../../project/runs/synthesis.js';
+import { changedPathsIn } from '../checkout.js';
 import type { CiJob } from '../job.js';
 import type { Piece } from '../pieces.js';
 import { PieceSet, piecesAmong, piecesIn } from '../pieces.js';
 import { wantedBy } from '../wanted.js';
-import { changedPathsIn, checkOut } from './copies.js';
+import { checkOut } from './copies.js';
 import { effectIn } from './effect.js';
 import type { Faults } from './judgement.js';
 import { Judgement, whereOf } from './judgement.js';
@@ -38,7 +39,7 @@ export async function judge(project: Project, commit: string, job: CiJob): Promi
   const { root, out, snapshots } = project;
   const directory = checkOut(project, commit, job);
   const onBase = { ...job.options, directory, snapshots, base: commit, onWarning: undefined };
-  const touched = changedPathsIn(project, commit);
+  const touched = changedPathsIn(project.top, commit);
   const output = touched
     .filter((path) => isInside(path, out))
     .map((path) => ({ path, before: textAt(resolve(directory, portableRelative(root, path))), after: textAt(path) }));
